@@ -1,0 +1,36 @@
+"""Decide which sentences are worth paying people to label."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rayal.errors import InputError, RayalError
+
+if TYPE_CHECKING:
+    from rayal.api.models import evaluate, load, train
+    from rayal.api.selecting import Batch, select
+    from rayal.execution.executor import Compute
+    from rayal.models.segmenter import Segmenter
+    from rayal.stats.f1 import Scores
+
+__version__ = "0.1.0"
+__all__ = ["Batch", "Compute", "InputError", "RayalError", "Scores", "Segmenter", "evaluate", "load", "select", "train"]
+
+# Loaded on first use, so that `rayal --help` imports no numerical library.
+_HOMES = {
+    "rayal.api.models": ("evaluate", "load", "train"),
+    "rayal.api.selecting": ("Batch", "select"),
+    "rayal.execution.executor": ("Compute",),
+    "rayal.models.segmenter": ("Segmenter",),
+    "rayal.stats.f1": ("Scores",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'rayal' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

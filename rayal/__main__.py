@@ -1,0 +1,3 @@
+from rayal.cli.app import main
+
+main()

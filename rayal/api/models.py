@@ -1,0 +1,66 @@
+"""Train, store, open and evaluate segmenters."""
+
+import logging
+import os
+from collections.abc import Sequence
+
+from rayal.execution.executor import Compute
+from rayal.formats.reading import Reading
+from rayal.models import segmenter as segmenters
+from rayal.models import stored
+from rayal.models.segmenter import Segmenter
+from rayal.pipeline.replicas import train_segmenter
+from rayal.pipeline.runner import running
+from rayal.pipeline.settings import Training, from_flags
+from rayal.stats.f1 import Scores
+from rayal.storage import files
+from rayal.storage.files import Location
+from rayal.storage.labels import Locations, read_labels, urls_of
+from rayal.storage.outputs import publish
+from rayal.text.sentence import Sentence
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    train: Locations,
+    validation: Locations,
+    out: Location | None = None,
+    *,
+    replicas: int = 10,
+    seed: int = 0,
+    label_format: str | None = None,
+    encoding: str | None = None,
+    overwrite: bool = False,
+    compute: Compute | None = None,
+) -> Segmenter:
+    """Train replicas and return the best by validation word F1. With `out`, also store it there."""
+    training = from_flags(Training, replicas=replicas, seed=seed)
+    if out is not None:
+        files.check_output(os.fspath(out), overwrite)
+    reading = Reading(label_format, encoding)
+    labels, held_out = read_labels(urls_of(train), reading), read_labels(urls_of(validation), reading)
+    warn_of_overlap(labels, held_out)
+    with running(compute) as runner:
+        segmenter = train_segmenter(labels, held_out, training, runner)
+    if out is not None:
+        publish({os.fspath(out): stored.to_bytes(segmenter)}, overwrite)
+    return segmenter
+
+
+def load(model: Location) -> Segmenter:
+    """Open a stored model."""
+    return stored.from_bytes(files.read(os.fspath(model)), os.fspath(model))
+
+
+def evaluate(
+    model: Segmenter | Location, labels: Locations, *, label_format: str | None = None, encoding: str | None = None
+) -> Scores:
+    """Measure a model against labelled text."""
+    segmenter = model if isinstance(model, Segmenter) else load(model)
+    return segmenters.evaluate(segmenter.model, read_labels(urls_of(labels), Reading(label_format, encoding)))
+
+
+def warn_of_overlap(train: Sequence[Sentence], validation: Sequence[Sentence]) -> None:
+    if shared := len({s.text for s in train} & {s.text for s in validation}):
+        log.warning("%d validation sentences are also training sentences, which flatters validation F1", shared)

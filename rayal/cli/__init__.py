@@ -1,0 +1,1 @@
+"""A file a command: each parses, calls and prints."""

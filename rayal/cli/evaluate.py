@@ -1,0 +1,28 @@
+"""`rayal evaluate`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish
+
+
+def evaluate(
+    model: Annotated[str, Argument(metavar="MODEL")],
+    labels: Annotated[list[str], Argument(metavar="FILE...", help="Labelled text.")],
+    label_format: options.LabelFormat = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure a segmenter against labelled text."""
+    scores = rayal.evaluate(model, labels, label_format=label_format, encoding=encoding)
+    finish(
+        asdict(scores),
+        as_json,
+        f"Word F1      {scores.word_f1:.4f}  (precision {scores.word_precision:.4f}, recall {scores.word_recall:.4f})",
+        f"Boundary F1  {scores.boundary_f1:.4f}",
+        f"Sentences    {scores.sentences:,}",
+    )

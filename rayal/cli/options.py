@@ -1,0 +1,27 @@
+"""Flags that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout.")]
+Seed = Annotated[int, Option(help="The same seed and input give the same result.")]
+Cpus = Annotated[int | None, Option(help="Start a private local Ray with this many workers. [default: every core]")]
+Address = Annotated[str | None, Option(help="Join the running Ray cluster at HOST:PORT.")]
+Inline = Annotated[bool, Option("--inline", help="Run in this process, without Ray.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
+Replicas = Annotated[int, Option(help="Models to train. The best by validation word F1 is kept.")]
+Model = Annotated[str, Option(help="The kind of model.")]
+Pool = Annotated[str, Option(metavar="URL", help="A Parquet file, folder or glob of unlabelled sentences.")]
+Train = Annotated[list[str], Option(metavar="FILE", help="Labelled training text. May be repeated.")]
+Validation = Annotated[list[str], Option(metavar="FILE", help="Labelled text that picks the best replica.")]
+TextColumn = Annotated[str, Option(help="The column that holds the sentences.")]
+DomainColumn = Annotated[str | None, Option(help="The column that holds each sentence's domain. [default: domain]")]
+Encoding = Annotated[str | None, Option(help="For text files that are not UTF-8, UTF-16 or Thai cp874.")]
+LabelFormat = Annotated[
+    str | None,
+    Option(
+        help="For labels whose file name does not say: pipe, spaces, conllu, kytea, jsonl, parquet, csv, tsv, xlsx, "
+        "label-studio or doccano."
+    ),
+]

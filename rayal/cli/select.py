@@ -1,0 +1,48 @@
+"""`rayal select`."""
+
+import sys
+from typing import Annotated, Any
+
+from typer import Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.summary import batch_lines
+from rayal.cli.terminal import finish
+
+
+def select(
+    *,
+    pool: options.Pool,
+    out: Annotated[str, Option(metavar="FILE", help="The batch. Its extension gives its format.")],
+    train: options.Train = [],
+    validation: options.Validation = [],
+    scorer: Annotated[str | None, Option(metavar="MODEL", help="A trained model, in place of --train.")] = None,
+    n: Annotated[int, Option("-n", help="Sentences in the batch.")] = 1000,
+    strategy: Annotated[str, Option(help="margin, or random.")] = "margin",
+    exclude: Annotated[list[str], Option(metavar="PATH", help="Earlier batches, or a folder. May be repeated.")] = [],
+    length_penalty: Annotated[str, Option(metavar="auto|λ", help="auto matches the pool's mean length.")] = "auto",
+    min_length: Annotated[str, Option(metavar="auto|off|N", help="auto: a third of the pool's median.")] = "auto",
+    max_length: Annotated[str, Option(metavar="auto|off|N", help="auto: the pool's 99.5th percentile.")] = "auto",
+    junk_filter: Annotated[bool, Option(help="Leave out URLs, mojibake and other scripts.")] = True,
+    near_duplicate_filter: Annotated[bool, Option(help="Leave out near-copies.")] = True,
+    guards: Annotated[bool, Option(help="--no-guards turns off all four guards above.")] = True,
+    replicas: options.Replicas = 10,
+    text_column: options.TextColumn = "text",
+    domain_column: options.DomainColumn = None,
+    label_format: options.LabelFormat = None,
+    encoding: options.Encoding = None,
+    batch_format: Annotated[str | None, Option(help="For when the name of --out does not say.")] = None,
+    overwrite: options.Overwrite = False,
+    seed: options.Seed = 0,
+    cpus: options.Cpus = None,
+    address: options.Address = None,
+    inline: options.Inline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Select the sentences of a pool that are most worth labelling."""
+    flags: dict[str, Any] = dict(locals())
+    for name in ("cpus", "address", "inline", "as_json"):
+        del flags[name]
+    batch = rayal.select(**flags, compute=rayal.Compute(cpus=cpus, address=address, inline=inline))
+    finish(batch.manifest, as_json, *batch_lines(batch.manifest, sys.stdout.isatty()))

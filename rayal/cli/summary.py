@@ -1,0 +1,38 @@
+"""A batch's lengths and domains beside the pool's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rayal.cli.terminal import table
+
+_TITLES = {"batch": "batch", "pool": "pool", "literal": "λ = 1, no guards"}
+_MEASURES = {
+    "sentences": "sentences",
+    "mean_length": "mean code points",
+    "median_length": "median",
+    "p95_length": "95th percentile",
+    "max_length": "longest",
+}
+_DOMAINS_SHOWN = 12
+
+
+def profiles_table(profiles: Mapping[str, Mapping[str, Any]]) -> str:
+    shown = {title: profiles[name] for name, title in _TITLES.items() if name in profiles}
+    rows = [[label, *(f"{profile[key]:,.0f}" for profile in shown.values())] for key, label in _MEASURES.items()]
+    for domain in list(profiles["pool"]["domains"])[:_DOMAINS_SHOWN]:
+        shares = (profile["domains"].get(domain, 0) / max(profile["sentences"], 1) for profile in shown.values())
+        rows.append([domain[:30], *(f"{share:.1%}" for share in shares)])
+    return table(["", *shown], rows)
+
+
+def counts_line(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts.items() if count) or "none"
+
+
+def batch_lines(manifest: Mapping[str, Any], with_table: bool) -> list[str]:
+    penalty = "at random" if manifest["length_penalty"] is None else f"λ = {manifest['length_penalty']:g}"
+    return [
+        *(["", profiles_table(manifest["profiles"]), ""] if with_table else []),
+        f"Left out: {counts_line(manifest['left_out'])}",
+        f"Wrote {manifest['selected']:,} sentences to {manifest['batch']} ({penalty}, {manifest['timings']['total']:.0f} s)",
+    ]

@@ -1,0 +1,26 @@
+"""The errors that rayal raises on purpose."""
+
+
+class RayalError(Exception):
+    """The job failed. The message says why, and what to do."""
+
+    exit_status = 1
+
+
+class InputError(RayalError):
+    """A file or an argument is wrong, and running again unchanged will not help."""
+
+    exit_status = 2
+
+
+def bad_file(file: str, cause: str, remedy: str, line: int | None = None, unit: str = "line") -> InputError:
+    """Build the one shape of message that every bad file gets."""
+    place = file if line is None else f"{file}, {unit} {line}"
+    return InputError(f"{place}: {cause}. {remedy}.")
+
+
+def brief(error: BaseException) -> str:
+    """Shorten a library's error to a clause that fits inside a message."""
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    first = text.strip().splitlines()[0] if text.strip() else type(error).__name__
+    return "".join(c if c.isprintable() else "?" for c in first[:200]).rstrip(". ")

@@ -1,0 +1,1 @@
+"""Where tasks run. The only importer of Ray."""

@@ -1,0 +1,1 @@
+"""A file a format, to and from sentences."""

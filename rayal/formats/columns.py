@@ -1,0 +1,92 @@
+"""What the columns of a table mean, whether it came as JSON, Parquet, CSV or xlsx."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from rayal.formats.kytea import from_kytea, to_kytea
+from rayal.formats.pipe import from_pipe, to_pipe
+from rayal.formats.record import Record, RowError
+from rayal.formats.source import check_decoded
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import Sentence
+
+Row = Mapping[str, Any]
+Rows = Iterator[tuple[int, Row | RowError]]
+"""Each row's line in its file, and its values under `column_name`s."""
+
+ANSWERS = ("segmented", "tokens", "partial")
+HEADINGS = ("text", *ANSWERS)
+"""A row of a sheet that has one of these is its header."""
+
+
+def column_name(heading: object) -> str:
+    return "_".join(str(heading).replace("\ufeff", "").casefold().split())
+
+
+def records(rows: Rows) -> Iterator[Record]:
+    for line, row in rows:
+        try:
+            if isinstance(row, RowError):
+                raise row
+            yield record(line, row)
+        except RowError as problem:
+            yield Record(line, problem=problem)
+
+
+def record(line: int, row: Row) -> Record:
+    text, segmented, suggestion, partial = (cell(row, name) for name in ("text", "segmented", "suggestion", "partial"))
+    answers = set()
+    verdict: Any = (segmented or "").strip().casefold()
+    if verdict not in ("ok", "skip") or segmented == text:
+        verdict = None
+        if segmented and not segmented.isspace():
+            answers.add(from_pipe(segmented))
+    if partial:
+        answers.add(from_kytea(partial))
+    if (tokens := row.get("tokens")) not in (None, "", []):
+        if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
+            raise RowError("`tokens` is not a list of strings", "Make it one, or put pipe text in `segmented`")
+        answers.add(Sentence.from_tokens(map(check_decoded, tokens)))
+    if len(answers) > 1:
+        raise RowError("its `segmented`, `tokens` and `partial` columns disagree", "Keep only one of them")
+    return Record(
+        line,
+        text,
+        next((answer for answer in answers if answer.text), None),
+        (cell(row, "id") or "").strip() or None,
+        from_pipe(suggestion) if suggestion else None,
+        verdict,
+        cell(row, "annotator"),
+        cell(row, "domain"),
+    )
+
+
+def cell(row: Row, name: str) -> str | None:
+    value = row.get(name)
+    if value is None or value == "" or value != value:  # NaN is how data frames save an empty cell
+        return None
+    if isinstance(value, bytes):
+        value = value.decode("utf-8", "rayal-mark")
+    if isinstance(value, list | dict):
+        raise RowError(f"`{name}` is not text", "Make it a string (a list of words belongs in `tokens`)")
+    return check_decoded(str(value))
+
+
+def label_rows(sentences: Iterable[Sentence], lists: bool) -> list[dict[str, Any]]:
+    """Labelled sentences as rows. `lists` says whether the format can hold a list."""
+    rows = []
+    for sentence in sentences:
+        row: dict[str, Any] = {"id": sentence_id(sentence.text), "text": sentence.text}
+        if sentence.is_partial:
+            row["partial"] = to_kytea(sentence)
+        elif lists:
+            row["tokens"] = sentence.tokens
+        else:
+            pipes = to_pipe(sentence)
+            row["segmented"] = f"{pipes}|" if pipes.strip().casefold() in ("", "ok", "skip") else pipes
+        rows.append(row)
+    return rows
+
+
+def headings(rows: Iterable[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row)) or ["id", "text", "segmented"]

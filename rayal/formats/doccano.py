@@ -1,0 +1,64 @@
+"""doccano's JSONL for sequence labelling. Offsets count UTF-16 units.
+
+doccano exports rows that nobody has looked at. So an empty `label` is no answer, and nor is
+one that still equals the row's `suggestion`, until the annotator comments `ok`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rayal.formats import columns, jsonl, label_studio
+from rayal.formats.columns import Row
+from rayal.formats.pipe import from_pipe
+from rayal.formats.record import Record, RowError, whole
+from rayal.formats.spans import LABEL, from_spans, from_utf16, utf16_offsets
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import Sentence
+
+_KEYS = ("label", "labels", "entities")
+
+
+def has_spans(row: Row) -> bool:
+    spans = _spans(row)
+    return spans is not None and not any(row.get(name) for name in columns.ANSWERS)
+
+
+def _spans(row: Row) -> list[Sequence[int] | Row] | None:
+    lists = (row[key] for key in _KEYS if isinstance(row.get(key), list))
+    return next((spans for spans in lists if all(isinstance(span, list | dict) for span in spans)), None)
+
+
+def record(line: int, row: Row) -> Record:
+    blank, spans = columns.record(line, row), _spans(row) or []
+    if blank.text is None:
+        raise RowError("the row has spans but no `text`", "Export it again")
+    comments = {
+        str(c.get("comment") if isinstance(c, dict) else c).strip().casefold() for c in row.get("comments") or []
+    }
+    if "skip" in comments:
+        return replace(blank, verdict="skip")
+    if not spans:
+        return blank
+    objects = [span for span in spans if isinstance(span, dict)]
+    if objects and "start" in objects[0]:  # Label Studio's JSON-MIN export has the same shape
+        return replace(blank, labels=label_studio.from_values(blank.text, objects))
+    pairs = [(s["start_offset"], s["end_offset"]) for s in objects] or [(s[0], s[1]) for s in spans]  # type: ignore[index]
+    labels = from_spans(blank.text, from_utf16(blank.text, pairs))
+    return blank if labels == blank.suggestion and "ok" not in comments else replace(blank, labels=labels)
+
+
+def write(sentences: Sequence[Sentence]) -> bytes:
+    return jsonl.write({"id": sentence_id(s.text), "text": s.text, "label": _label(s)} for s in sentences)
+
+
+def write_batch(table: Sequence[Row]) -> bytes:
+    return jsonl.write(
+        {key: value for key, value in row.items() if key not in columns.ANSWERS}
+        | {"label": _label(from_pipe(row["suggestion"] or ""))}
+        for row in table
+    )
+
+
+def _label(sentence: Sentence) -> list[tuple[int, int, str]]:
+    offsets = utf16_offsets(sentence.text)
+    return [(offsets[start], offsets[end], LABEL) for start, end in whole(sentence).spans]

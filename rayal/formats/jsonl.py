@@ -1,0 +1,81 @@
+"""JSON: one object a line, or one array of objects."""
+
+import base64
+import json
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from rayal.errors import bad_file
+from rayal.formats.columns import Row, Rows, column_name
+from rayal.formats.record import RowError
+from rayal.formats.source import Source
+
+
+def rows(source: Source) -> Rows:
+    for number, line in source.numbered():
+        try:
+            value = json.loads(line, strict=False)
+        except (ValueError, RecursionError) as error:
+            cause = f"this is not JSON ({getattr(error, 'msg', 'it is too large or too deep')})"
+            yield number, RowError(cause, "Put one whole JSON object on each line")
+        else:
+            for item in value if isinstance(value, list) and value and isinstance(value[0], dict) else [value]:
+                yield number, _row(item)
+
+
+def document_rows(source: Source) -> Rows:
+    """A `.json` file. A row's line is where its object starts."""
+    text = source.text()
+    decoder, at, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
+    in_array = text.lstrip().startswith("[")
+    at = text.index("[") + 1 if in_array else 0
+    while True:
+        while at < len(text) and text[at] in " \t\r\n,":
+            at += 1
+        if (text[at:].strip() == "]") if in_array and text[at : at + 1] == "]" else (not in_array and at == len(text)):
+            return
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            cause = f"this is not JSON ({getattr(error, 'msg', 'it is too large or too deep')})"
+            raise bad_file(source.name, cause, "Export or copy it again", getattr(error, "lineno", line)) from None
+        yield line, _row(value)
+
+
+def _row(value: Any) -> Row | RowError:
+    if not isinstance(value, dict):
+        return RowError("this is not a JSON object", 'Write each row as {"text": ...}')
+    return {column_name(key): item for key, item in value.items()}
+
+
+def write(table: Iterable[Row]) -> bytes:
+    return "".join(f"{dumps(row)}\n" for row in table).encode()
+
+
+def dumps(value: Any) -> str:
+    """Readable JSON on one line, even to a reader that ends lines at U+2028."""
+    text = json.dumps(plain(value), ensure_ascii=False)
+    return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+
+
+def plain(value: Any) -> Any:
+    """Any Arrow value as one that JSON has."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def as_cell(value: Any) -> Any:
+    """Any Arrow value as one that a spreadsheet has."""
+    value = plain(value)
+    if isinstance(value, int) and abs(value) >= 10**15:  # Excel keeps 15 digits
+        return str(value)
+    return dumps(value) if isinstance(value, list | dict) else value

@@ -1,0 +1,105 @@
+"""Label Studio: tasks out, exports in. A submitted annotation is a label; a prediction never is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rayal.formats import columns
+from rayal.formats.columns import Row, column_name
+from rayal.formats.jsonl import dumps
+from rayal.formats.pipe import from_pipe
+from rayal.formats.record import Record, RowError, whole
+from rayal.formats.spans import LABEL, from_spans, from_utf16
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import Sentence
+
+CONFIG = f"""<View>
+  <Style>.htx-text, .lsf-htx-richtext {{ white-space: pre-wrap; font-size: 1.6em; line-height: 2; }}</Style>
+  <Header value="Mark each word, then submit. Skip what cannot be segmented."/>
+  <Labels name="words" toName="text">
+    <Label value="{LABEL}" selected="true"/>
+  </Labels>
+  <Text name="text" value="$text" granularity="symbol" saveTextResult="yes"/>
+</View>
+"""
+
+
+def is_task(row: Row) -> bool:
+    return isinstance(row.get("data"), dict)
+
+
+def records(line: int, task: Row) -> Iterator[Record]:
+    """One record for each annotation, or one without labels for a task that has none."""
+    data = {column_name(key): value for key, value in task["data"].items()}
+    blank = columns.record(line, {key: value for key, value in data.items() if key not in columns.ANSWERS})
+    if blank.text is None:
+        raise RowError("the task's data has no `text`", "Export from a project that shows $text")
+    annotations = task.get("annotations") or task.get("completions") or []
+    if not annotations:
+        yield blank
+    for annotation in annotations:
+        by = annotation.get("completed_by")
+        by = by.get("email") or by.get("id") if isinstance(by, dict) else by
+        signed = replace(blank, annotator=None if by is None else str(by))
+        if annotation.get("was_cancelled"):
+            yield replace(signed, verdict="skip")
+            continue
+        values = [item["value"] for item in annotation.get("result") or [] if "start" in item.get("value", ())]
+        try:
+            yield replace(signed, labels=from_values(blank.text, values) if values else None)
+        except RowError as problem:
+            yield replace(signed, problem=problem)
+
+
+def from_values(text: str, values: Sequence[Row]) -> Sentence:
+    """Offsets count code points, or UTF-16 units in old versions. Each span's own text tells which."""
+    spans = [(value["start"], value["end"]) for value in values]
+
+    def fit() -> bool:
+        quoted = (value.get("text") for value in values)
+        return all(
+            end <= len(text) and said in (None, text[start:end], text[start:end].replace("\n", "\\n"))
+            for (start, end), said in zip(spans, quoted, strict=True)
+        )
+
+    if not fit():
+        spans = from_utf16(text, spans)
+        if not fit():
+            raise RowError("a span's text is not what its offsets point at", "Export again, with the text unedited")
+    return from_spans(text, spans)
+
+
+def write(sentences: Sequence[Sentence]) -> bytes:
+    return _array(
+        [
+            {"data": {"id": sentence_id(s.text), "text": s.text}, "annotations": [{"result": _result(s)}]}
+            for s in sentences
+        ]
+    )
+
+
+def write_batch(table: Sequence[Row]) -> bytes:
+    tasks = []
+    for row in table:
+        task: dict[str, Any] = {"data": {key: value for key, value in row.items() if key not in columns.ANSWERS}}
+        if row["suggestion"]:
+            task["predictions"] = [{"model_version": "rayal", "result": _result(from_pipe(row["suggestion"]))}]
+        tasks.append(task)
+    return _array(tasks)
+
+
+def _result(sentence: Sentence) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": f"w{start}",
+            "from_name": "words",
+            "to_name": "text",
+            "type": "labels",
+            "value": {"start": start, "end": end, "text": sentence.text[start:end], "labels": [LABEL]},
+        }
+        for start, end in whole(sentence).spans
+    ]
+
+
+def _array(tasks: Sequence[Row]) -> bytes:
+    return ("[\n" + ",\n".join(map(dumps, tasks)) + "\n]\n").encode()

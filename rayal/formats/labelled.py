@@ -1,0 +1,65 @@
+"""From a file's records to labels that can be trusted. A silent misread is the worst fault."""
+
+import logging
+from collections.abc import Sequence
+
+from rayal.errors import bad_file
+from rayal.formats.record import Record, RowError
+from rayal.text.alignment import realign
+from rayal.text.sentence import BREAK, MAX_CODE_POINTS, Sentence
+
+log = logging.getLogger(__name__)
+
+_LONGER_THAN_A_WORD = 30
+
+
+def answer_of(record: Record) -> Sentence | None:
+    """The row's labels, on the row's own text. None if it has no answer."""
+    if record.problem:
+        raise record.problem
+    labels = record.suggestion if record.verdict == "ok" else record.labels
+    if labels is None and record.verdict == "ok":
+        raise RowError("it says `ok` but has no suggestion", "Write the segmented text")
+    if labels is None:
+        return None
+    if len(labels.text) > MAX_CODE_POINTS:
+        raise RowError(f"the sentence is longer than the limit of {MAX_CODE_POINTS:,} code points", "Split it")
+    if aligned := realign(labels, record.text or labels.text):
+        return aligned
+    raise RowError("its tokens do not add up to its text", "Change nothing but the breaks")
+
+
+def looks_raw(sentence: Sentence) -> bool:
+    """Whether a sentence's "words" are so long that nobody can have segmented it."""
+    return not sentence.is_partial and len(sentence.text) > _LONGER_THAN_A_WORD * (sentence.gaps.count(BREAK) + 1)
+
+
+def labelled(name: str, records: Sequence[Record], stated: bool) -> list[tuple[Record, Sentence]]:
+    """Every answer in a file. Any bad row refuses it; so does raw text, unless the user `stated` the format."""
+    unit = "row" if name.lower().endswith((".xlsx", ".parquet")) else "line"
+    found = []
+    for record in records:
+        try:
+            if sentence := answer_of(record):
+                found.append((record, sentence))
+        except RowError as problem:
+            raise bad_file(name, problem.cause, problem.remedy, record.line, unit) from None
+    if records and not found:
+        remedy = "Fill in the `segmented` column, or submit the annotations; a suggestion is not a label"
+        raise bad_file(name, "none of its rows is labelled", remedy, records[0].line, unit)
+    if len(found) < len(records):
+        log.warning("%s: %d of %d rows are skipped or have no labels", name, len(records) - len(found), len(records))
+
+    raw = [record.line for record, sentence in found if looks_raw(sentence)]
+    unbroken = [record.line for record, s in found if len(s.text) > 1 and BREAK not in s.gaps and not s.is_partial]
+    if not stated and (10 * len(raw) > len(found) or 2 * len(unbroken) > len(found)):
+        suspects = max(raw, unbroken, key=len)
+        cause = f"{len(suspects):,} of {len(found):,} sentences look like raw, unsegmented text"
+        remedy = (
+            "Put `|` between the words. If spaces separate them, pass --label-format spaces; "
+            "if the file is right as it is, name its format with --label-format"
+        )
+        raise bad_file(name, cause, remedy, suspects[0], unit)
+    if 50 * len(raw) > len(found):
+        log.warning("%s, %s %d: this and %d more look unsegmented", name, unit, raw[0], len(raw) - 1)
+    return found

@@ -1,0 +1,86 @@
+r"""Pipe text: `กิน|ข้าว| |แล้ว`, one sentence a line.
+
+A backslash makes the next `|`, `\` or `<` literal. In a file, `\u000a` and its like stand for
+the characters that would end or hide a line. Any other backslash is text.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from rayal.errors import bad_file
+from rayal.formats.record import Record, RowError, whole
+from rayal.formats.source import Source, check_decoded
+from rayal.text.sentence import Sentence
+
+UNCONFIRMED = "?\t"
+"""Starts each line of a campaign's batch. The annotator deletes it, or types `skip` in place of the `?`."""
+
+_TAG = r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)(?:(?:[ ]+value)?[ ]*=(?:\"[^\"]{0,200}\"|'[^']{0,200}'|[^<>]{0,200}))?>"
+_PIECE = re.compile(rf"\\([|\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+|.)", re.DOTALL)
+_NOT_IN_A_LINE = re.compile("[\0\t\n\r\x0e\ufeff]")
+_MARKED = re.compile(r"(\?|ok|skip)\t", re.IGNORECASE)
+
+
+def from_pipe(line: str) -> Sentence:
+    if "\\" not in line and "<" not in line:
+        return Sentence.from_tokens(line.split("|"))
+    tokens: list[list[str]] = [[]]
+    for literal, code, is_break, text in _PIECE.findall(line):
+        if is_break:
+            tokens.append([])
+        else:
+            tokens[-1].append(chr(int(code, 16)) if code else literal or text)
+    return Sentence.from_tokens(map("".join, tokens))
+
+
+def to_pipe(sentence: Sentence) -> str:
+    tokens = whole(sentence).tokens
+    if "<" in sentence.text:  # a tag could otherwise form across two tokens
+        has_tag = re.search(r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)\b", sentence.text)
+        return "|".join(re.sub(r"[|\\<]" if has_tag else r"[|\\]", r"\\\g<0>", token) for token in tokens)
+    return "|".join(token.replace("\\", "\\\\").replace("|", "\\|") for token in tokens)
+
+
+def to_line(sentence: Sentence) -> str:
+    line = _NOT_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", to_pipe(sentence))
+    return f"{line}|" if line.isspace() or _looks_like_kytea(line) else line
+
+
+def read(source: Source, stated: bool = False) -> Iterator[Record]:
+    """With `stated`, the user has named the format, so nothing is refused for looking like another."""
+    lines = list(source.numbered())
+    if not stated:
+        _refuse_other_formats(source.name, lines)
+    for number, line in lines:
+        try:
+            marked = _MARKED.match(check_decoded(line))
+        except RowError as problem:
+            yield Record(number, problem=problem)
+            continue
+        sentence = from_pipe(line[marked.end() :] if marked else line)
+        mark = marked[1].lower() if marked else "ok"
+        if mark != "ok":
+            yield Record(number, sentence.text, suggestion=sentence, verdict="skip" if mark == "skip" else None)
+        elif sentence.text:
+            yield Record(number, labels=sentence)
+
+
+def write(sentences: Iterable[Sentence]) -> bytes:
+    return "".join(f"{to_line(sentence)}\n" for sentence in sentences).encode()
+
+
+def _looks_like_kytea(line: str) -> bool:
+    return len(line) > 4 and len(line) % 2 == 1 and "-" in line[1::2] and not line[1::2].strip("|- ?")
+
+
+def _refuse_other_formats(name: str, lines: list[tuple[int, str]]) -> None:
+    signs = {
+        "kytea": _looks_like_kytea,
+        "conllu": lambda line: line.count("\t") == 9 and line[0].isdigit(),
+        "jsonl": lambda line: line.startswith('{"') and line.endswith("}"),
+    }
+    for other, looks_like in signs.items():
+        found = [number for number, line in lines[:200] if looks_like(line)]
+        if 3 * len(found) > len(lines[:200]):
+            remedy = f"Say which it is with --label-format {other} or --label-format pipe"
+            raise bad_file(name, f"this looks like {other}, not pipe text", remedy, found[0])

@@ -1,0 +1,38 @@
+"""What every reader yields: one row of a file, and whatever it says."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rayal.text.sentence import Sentence
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    line: int
+    text: str | None = None
+    """The row's text, where it is given apart from the labels."""
+    labels: Sentence | None = None
+    id: str | None = None
+    suggestion: Sentence | None = None
+    """What a model proposed. Never a label by itself."""
+    verdict: Literal["ok", "skip"] | None = None
+    annotator: str | None = None
+    domain: str | None = None
+    problem: "RowError | None" = None
+    """Set when this row alone is bad. Training refuses the file; a delivery rejects just the row."""
+
+
+class RowError(Exception):
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause, self.remedy = cause, remedy
+
+
+class CannotCarryError(Exception):
+    """A writer was given a sentence that its format has no way to hold."""
+
+
+def whole(sentence: Sentence) -> Sentence:
+    if sentence.is_partial:
+        raise CannotCarryError("it is only partly labelled")
+    return sentence

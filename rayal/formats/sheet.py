@@ -1,0 +1,39 @@
+"""A grid of cells, from CSV or xlsx: where its header is, and what its rows hold."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from rayal.errors import InputError, bad_file
+from rayal.formats.columns import Rows, column_name
+from rayal.formats.record import RowError
+
+HEADER_WITHIN = 50
+"""Rows of titles and notes that may stand above the header."""
+
+
+def header_index(grid: Sequence[Sequence[Any]], wanted: Collection[str]) -> int | None:
+    """The row with most of the wanted headings: a title that is just "Text" loses to the real header."""
+    counts = [len({column_name(cell) for cell in cells} & {*wanted}) for cells in grid[:HEADER_WITHIN]]
+    return counts.index(max(counts)) if any(counts) else None
+
+
+def no_header(name: str, wanted: Collection[str]) -> InputError:
+    if "segmented" in wanted:
+        return bad_file(name, "no header row has a `segmented` or `text` column", "Add a header that names them", 1)
+    return bad_file(name, f"no header row has a {next(iter(wanted))!r} column", "Name the column with --text-column", 1)
+
+
+def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collection[str], strict: bool) -> Rows:
+    """`grid` starts at the header. With `strict`, a cell beyond the last heading makes its row bad."""
+    cells_by_line = iter(grid)
+    line, header = next(cells_by_line)
+    names = [column_name("" if cell is None else cell) for cell in header]
+    if twice := next((column for column in wanted if names.count(column) > 1), None):
+        raise bad_file(name, f"two columns are named {twice!r}", "Rename one", line)
+    for line, cells in cells_by_line:
+        if all(cell in (None, "") for cell in cells) or [column_name(cell) for cell in cells] == names:
+            continue
+        if strict and any(cell.strip() for cell in cells[len(names) :]):
+            yield line, RowError("the row has more cells than the header", "Put quotes around text with a separator")
+        else:
+            yield line, {column: cell for column, cell in zip(names, cells, strict=False) if column}

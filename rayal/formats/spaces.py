@@ -1,0 +1,26 @@
+"""Space-separated words, as is usual for Chinese and Japanese. Only ever read on request: in Thai a space is text."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from rayal.formats.record import CannotCarryError, Record, RowError, whole
+from rayal.formats.source import Source, check_decoded
+from rayal.text.sentence import Sentence
+
+
+def read(source: Source) -> Iterator[Record]:
+    for number, line in source.numbered():
+        try:
+            yield Record(number, labels=Sentence.from_tokens(check_decoded(line).split()))
+        except RowError as problem:
+            yield Record(number, problem=problem)
+
+
+def write(sentences: Iterable[Sentence]) -> bytes:
+    return "".join(map(_line, sentences)).encode()
+
+
+def _line(sentence: Sentence) -> str:
+    if re.search("\\s|^\ufeff", sentence.text):
+        raise CannotCarryError("it has spaces of its own")
+    return " ".join(whole(sentence).tokens) + "\n"

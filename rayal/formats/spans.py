@@ -1,0 +1,40 @@
+"""Words marked as spans of a text, as annotation tools keep them."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from rayal.formats.record import RowError
+from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
+
+LABEL = "word"
+Span = tuple[int, int]
+_REMEDY = "Correct the marks in the annotation tool, and export again"
+
+
+def from_spans(text: str, spans: Iterable[Span]) -> Sentence:
+    """Unmarked whitespace is a token. Other unmarked text is unknown: nobody said that it is one word."""
+    gaps = bytearray([BREAK]) * max(len(text) - 1, 0)
+    done = 0
+    for start, end in [*sorted(set(spans)), (len(text), len(text) + 1)]:
+        if type(start) is not int or type(end) is not int or not 0 <= start < end <= len(text) + (start == len(text)):
+            raise RowError(f"the span {start}-{end} is not inside the text", _REMEDY)
+        if start < done:
+            raise RowError(f"two spans overlap at character {start + 1}", _REMEDY)
+        for at in range(done, start - 1):
+            left, right = text[at].isspace(), text[at + 1].isspace()
+            gaps[at] = NO_BREAK if left and right else BREAK if left or right else UNKNOWN
+        gaps[start : end - 1] = bytes(end - 1 - start)
+        done = end
+    return Sentence(text, bytes(gaps))
+
+
+def utf16_offsets(text: str) -> list[int]:
+    """Where each code point starts, and the text ends, in UTF-16 units."""
+    return list(accumulate((1 + (character > "\uffff") for character in text), initial=0))
+
+
+def from_utf16(text: str, spans: Sequence[Span]) -> list[Span]:
+    places = {offset: index for index, offset in enumerate(utf16_offsets(text))}
+    if not all(start in places and end in places for start, end in spans):
+        raise RowError("a span runs outside the text or cuts a character in two", _REMEDY)
+    return [(places[start], places[end]) for start, end in spans]

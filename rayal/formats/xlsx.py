@@ -1,0 +1,80 @@
+"""Excel workbooks. Every sheet with a header is read; every string is written as text, never as a formula."""
+
+import io
+import re
+import warnings
+from collections.abc import Collection, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from rayal.errors import InputError, bad_file, brief
+from rayal.formats import archives, sheet
+from rayal.formats.columns import HEADINGS, Row, Rows, headings
+from rayal.formats.jsonl import as_cell
+from rayal.formats.record import CannotCarryError
+from rayal.formats.source import Source
+
+_MAX_CELL = 32_767
+_WIDE = ("text", "suggestion", "segmented", "partial")
+_NOT_IN_XML = re.compile("_(?=x[0-9A-Fa-f]{4})|[\0-\x08\x0b-\x1f\ufffe\uffff]")
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+
+
+def rows(source: Source, wanted: Collection[str] = HEADINGS) -> Rows:
+    import openpyxl
+
+    found = False
+    try:
+        archives.check_zip(source.name, source.stream)
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
+            book = openpyxl.load_workbook(source.stream, read_only=True, data_only=True, keep_links=False)
+        for page in book.worksheets:
+            page.reset_dimensions()  # some programs state them wrongly
+            grid = ([_restored(cell) for cell in cells] for cells in page.iter_rows(values_only=True))
+            head = list(islice(grid, sheet.HEADER_WITHIN))
+            if (index := sheet.header_index(head, wanted)) is not None:
+                found = True
+                yield from sheet.rows(source.name, enumerate(chain(head[index:], grid), index + 1), wanted, False)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets out whatever its zip and XML readers raise
+        cause = f"this is not an xlsx workbook, or it is damaged ({brief(error)})"
+        raise bad_file(source.name, cause, "Save it again as .xlsx, with no password") from None
+    if not found:
+        raise sheet.no_header(source.name, wanted)
+
+
+def _restored(cell: Any) -> Any:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell) if isinstance(cell, str) else cell
+
+
+def write(table: Sequence[Row]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.styles import Alignment, Font
+
+    book = Workbook()
+    page = book.active
+    page.title, page.freeze_panes = "sentences", "A2"
+    names = headings(table)
+    wrapped, font, bold = Alignment(wrap_text=True, vertical="top"), Font("Tahoma", 12), Font("Tahoma", 12, bold=True)
+    for line, values in enumerate(chain([names], ([row.get(name) for name in names] for row in table)), 1):
+        for column, value in enumerate(map(as_cell, values), 1):
+            cell = page.cell(line, column, _escaped(value, line) if isinstance(value, str) else value)
+            cell.font = bold if line == 1 else font
+            if names[column - 1] in _WIDE:
+                cell.alignment = wrapped
+            if isinstance(value, str) or value is None:
+                cell.number_format = "@"  # also keeps what an annotator types from becoming a formula or a date
+                cell.data_type = "s" if value else "n"
+    for cell, name in zip(page[1], names, strict=True):
+        page.column_dimensions[cell.column_letter].width = 60 if name in _WIDE else 14
+    out = io.BytesIO()
+    book.save(out)
+    return out.getvalue()
+
+
+def _escaped(value: str, line: int) -> str | None:
+    escaped = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+    if len(escaped.encode("utf-16-le")) > 2 * _MAX_CELL:
+        raise CannotCarryError(f"row {line} needs a cell longer than Excel's {_MAX_CELL:,} characters")
+    return escaped or None

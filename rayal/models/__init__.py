@@ -1,0 +1,1 @@
+"""Segmenters: their features, training, fast kernels and stored weights. Pure."""

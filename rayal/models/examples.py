@@ -1,0 +1,74 @@
+"""Labelled sentences as one stream of positions, hashed once for every replica to train on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.models.features import FEATURES, MARGIN, feature_rows
+from rayal.models.lexicon import Lexicon, words_of
+from rayal.text.hashing import id_words
+from rayal.text.packed import Packed, Utf8, pack_gaps
+from rayal.text.sentence import BREAK, UNKNOWN, Sentence
+
+_FOLDS = 10
+_SHARED = -1
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One entry a position, with MARGIN empty positions around each sentence."""
+
+    lexicon: Lexicon
+    table_rows: int
+    rows: NDArray[np.uint32]
+    present: NDArray[np.bool_]
+    breaks: NDArray[np.bool_]
+    weights: NDArray[np.float32]
+    """Of the gap after the position. Zero unless it is a decision with a label."""
+
+    @classmethod
+    def of(
+        cls, sentences: Sequence[Sentence], weights: Sequence[float] | None = None, words: Iterable[str] = ()
+    ) -> Examples:
+        """The order of the sentences does not matter. `words` join the lexicon."""
+        folds = id_words(Utf8.of([s.text for s in sentences]))[:, 0] % _FOLDS
+        order = sorted(range(len(sentences)), key=lambda i: (folds[i], sentences[i].text, sentences[i].gaps))
+        sentences, folds = [sentences[i] for i in order], folds[order]
+        texts, gaps = Packed.of([s.text for s in sentences]), pack_gaps(sentences)
+        lexicon, shapes = _held_out_shapes(sentences, folds.tolist(), texts, words)
+        table_rows = 1 << min(max(len(gaps).bit_length() - 1, 14), 22)
+
+        places = np.arange(len(gaps)) + MARGIN * np.repeat(np.arange(1, len(texts) + 1), texts.lengths)
+        size = len(gaps) + MARGIN * (len(texts) + 1)
+        rows = np.zeros((size, FEATURES), np.uint32)
+        present, breaks, gap_weights = np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size, np.float32)
+        rows[places] = feature_rows(texts, shapes, table_rows)
+        present[places] = True
+        breaks[places] = gaps == BREAK
+        gap_weights[places] = texts.decisions() & (gaps != UNKNOWN)
+        if weights is not None:
+            gap_weights[places] *= np.repeat(np.array(weights, np.float32)[order], texts.lengths)
+        return cls(lexicon, table_rows, rows, present, breaks, gap_weights)
+
+
+def _held_out_shapes(
+    sentences: Sequence[Sentence], folds: list[int], texts: Packed, words: Iterable[str]
+) -> tuple[Lexicon, NDArray[np.uint16]]:
+    """Match each fold against the other folds' words, or the model would learn that every word is known."""
+    owner = dict.fromkeys(words, _SHARED)
+    for sentence, fold in zip(sentences, folds, strict=True):
+        for word in words_of(sentence):
+            if owner.setdefault(word, fold) != fold:
+                owner[word] = _SHARED
+    listed = sorted(filter(Lexicon.holds, owner))
+    lexicon, owners = Lexicon.of(listed), np.array([owner[word] for word in listed])
+    edges = np.searchsorted(folds, range(_FOLDS + 1))
+    parts = [
+        Lexicon(lexicon.words[owners != fold]).shapes(texts.slice(edges[fold], edges[fold + 1]))
+        for fold in range(_FOLDS)
+    ]
+    return lexicon, np.concatenate(parts)

@@ -1,0 +1,128 @@
+"""One training step of the network on a CPU, compiled. The tests hold it to autograd's step.
+
+A step is so small that torch's dispatch would cost several times its arithmetic. These
+kernels update the module's own parameters in place, through numpy views.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.compiled import kernel
+from rayal.models.features import FEATURES, WINDOW
+from rayal.models.feedforward import EMBEDDING, INPUTS, UNITS, hidden_block
+from rayal.models.simd import LANES, add, fma, load, splat, store, zeros
+
+Floats = NDArray[np.float32]
+
+
+@kernel
+def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Floats) -> None:
+    for at in range(len(rows)):
+        total = zeros()
+        for feature in range(FEATURES):
+            total = fma(splat(scales, at * FEATURES + feature), load(table, rows[at, feature] * EMBEDDING), total)
+        store(positions, at * EMBEDDING, total)
+
+
+@kernel
+def hidden_sums(positions: Floats, windows: NDArray[np.int64], hidden: Floats, bias: Floats, sums: Floats) -> None:
+    last, width = len(windows) - 1, len(bias)
+    for a in range(0, len(windows), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        for unit in range(0, width, UNITS):
+            block = hidden_block(positions, (windows[a], windows[b], windows[c], windows[d]), hidden, bias, unit)
+            for index, gap in enumerate((a, b, c, d)):
+                store(sums, gap * width + unit, block[2 * index])
+                store(sums, gap * width + unit + LANES, block[2 * index + 1])
+
+
+@kernel
+def output_gradients(
+    sums: Floats, targets: Floats, weights: Floats, output: Floats, bias: Floats,
+    d_hidden_bias: Floats, d_output: Floats, d_bias: Floats,
+) -> None:  # fmt: skip
+    """Differentiate the weighted log loss. `sums` is overwritten with its own gradient."""
+    zero = np.float32(0)
+    for gap in range(len(sums)):
+        logit = bias[0]
+        for unit in range(len(output)):
+            logit += max(sums[gap, unit], zero) * output[unit]
+        error = np.float32((1 / (1 + np.exp(-np.float64(logit))) - targets[gap]) * weights[gap])
+        error = error if abs(error) > 1e-12 else zero  # subnormal numbers are very slow
+        d_bias[0] += error
+        for unit in range(len(output)):
+            d_output[unit] += max(sums[gap, unit], zero) * error
+        for unit in range(len(output)):
+            sums[gap, unit] = output[unit] * error * np.float32(sums[gap, unit] > 0)
+        for unit in range(len(output)):
+            d_hidden_bias[unit] += sums[gap, unit]
+
+
+@kernel
+def hidden_gradient(positions: Floats, windows: NDArray[np.int64], d_sums: Floats, d_hidden: Floats) -> None:
+    width = d_sums.shape[1]
+    for unit in range(0, width, UNITS):
+        for k in range(0, INPUTS, 4):
+            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zeros()
+            for gap in range(len(windows)):
+                g0, g1 = load(d_sums, gap * width + unit), load(d_sums, gap * width + unit + LANES)
+                at = windows[gap] * EMBEDDING + k
+                x = splat(positions, at)
+                a0, a1 = fma(x, g0, a0), fma(x, g1, a1)
+                x = splat(positions, at + 1)
+                b0, b1 = fma(x, g0, b0), fma(x, g1, b1)
+                x = splat(positions, at + 2)
+                c0, c1 = fma(x, g0, c0), fma(x, g1, c1)
+                x = splat(positions, at + 3)
+                d0, d1 = fma(x, g0, d0), fma(x, g1, d1)
+            for index, total in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+                store(d_hidden, (k + index // 2) * width + unit + index % 2 * LANES, total)
+
+
+@kernel
+def position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: Floats, d_positions: Floats) -> None:
+    width = d_sums.shape[1]
+    for gap in range(len(windows)):
+        p0 = p1 = p2 = p3 = p4 = p5 = p6 = p7 = zeros()
+        for unit in range(width):
+            g, at = splat(d_sums, gap * width + unit), unit * INPUTS
+            p0, p1 = fma(g, load(transposed, at), p0), fma(g, load(transposed, at + 8), p1)
+            p2, p3 = fma(g, load(transposed, at + 16), p2), fma(g, load(transposed, at + 24), p3)
+            p4, p5 = fma(g, load(transposed, at + 32), p4), fma(g, load(transposed, at + 40), p5)
+            p6, p7 = fma(g, load(transposed, at + 48), p6), fma(g, load(transposed, at + 56), p7)
+        totals = (p0, p1, p2, p3, p4, p5, p6, p7)
+        for index in range(WINDOW):
+            at = (windows[gap] + index) * EMBEDDING
+            store(d_positions, at, add(load(d_positions, at), totals[index]))
+
+
+@kernel
+def adagrad(
+    table: Floats, squares: Floats, rows: NDArray[np.uint32], scales: Floats, d_positions: Floats, rate: np.float32
+) -> None:
+    """Adagrad with one accumulator a row, applied use by use, so the sparse gradient is never sorted."""
+    for at in range(len(rows)):
+        square = np.float32(0)
+        for lane in range(EMBEDDING):
+            square += d_positions[at, lane] * d_positions[at, lane]
+        square /= np.float32(EMBEDDING)
+        for feature in range(FEATURES):
+            squares[rows[at, feature]] += square * scales[at, feature] * scales[at, feature]
+    steps = np.empty(FEATURES, np.float32)
+    for at in range(len(rows)):
+        gradient = load(d_positions, at * EMBEDDING)
+        for feature in range(FEATURES):
+            steps[feature] = -rate * scales[at, feature] / np.sqrt(squares[rows[at, feature]])
+            place = rows[at, feature] * EMBEDDING
+            store(table, place, fma(splat(steps, feature), gradient, load(table, place)))
+
+
+@kernel
+def adam(values: Floats, gradient: Floats, mean: Floats, square: Floats, step: int, rate: float) -> None:
+    """torch.optim.Adam with its default settings."""
+    size, spread = rate / (1 - 0.9**step), 1 / (1 - 0.999**step)
+    for at in range(len(values)):
+        mean[at] = 0.9 * mean[at] + 0.1 * gradient[at]
+        mean[at] = mean[at] if abs(mean[at]) > 1e-30 else 0  # a dead unit's mean would turn subnormal
+        square[at] = 0.999 * square[at] + 0.001 * gradient[at] * gradient[at]
+        values[at] -= size * mean[at] / (np.sqrt(square[at] * spread) + 1e-8)

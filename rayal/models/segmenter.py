@@ -1,0 +1,83 @@
+"""A trained model, with what a selection needs to know about its training."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.stats.f1 import Scores, score
+from rayal.text.characters import MARK, SPACE, character_classes
+from rayal.text.familiarity import Familiarity
+from rayal.text.fingerprints import Fingerprints
+from rayal.text.packed import Packed, pack_gaps
+from rayal.text.sentence import Sentence
+
+
+class Model(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    def logits(self, texts: Packed) -> NDArray[np.float32]:
+        """The log-odds of a break after each code point; minus infinity where none can fall."""
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Everything needed to build the model again."""
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    """Splits text into words. Get one from `rayal.train` or `rayal.load`."""
+
+    model: Model = field(repr=False)
+    familiarity: Familiarity = field(repr=False)
+    known: Fingerprints = field(repr=False)
+    """Its training and validation sentences, which no batch that it scores may hold."""
+    training: dict[str, Any]
+    """How it was trained: the seed, every replica's validation F1, and which replica this is."""
+
+    def segment(self, text: str) -> list[str]:
+        """The text's tokens, which concatenate to the text."""
+        return self.segment_many([text])[0]
+
+    def segment_many(self, texts: Iterable[str]) -> list[list[str]]:
+        return [sentence.tokens for sentence, _ in predict(self.model, list(texts))]
+
+    def logits(self, text: str) -> list[float | None]:
+        """The log-odds of a break at each gap; None where no break can fall."""
+        return nullable(next(predict(self.model, [text]))[1])
+
+
+def nullable(logits: NDArray[np.float32]) -> list[float | None]:
+    return [None if logit == -np.inf else logit for logit in logits.tolist()]
+
+
+def predict(model: Model, texts: Sequence[str]) -> Iterator[tuple[Sentence, NDArray[np.float32]]]:
+    """Each text's best labelling, and the logits of its gaps."""
+    packed = Packed.of(texts)
+    logits = model.logits(packed)
+    for text, start in zip(texts, packed.offsets.tolist(), strict=False):
+        own = logits[start : start + max(len(text) - 1, 0)]
+        yield Sentence(text, (own > 0).tobytes()), own
+
+
+def evaluate(model: Model, gold: Sequence[Sentence]) -> Scores:
+    texts = Packed.of([sentence.text for sentence in gold])
+    return score(texts, pack_gaps(gold), model.logits(texts) > 0)
+
+
+def trivial_f1(gold: Sequence[Sentence]) -> float:
+    """The best word F1 that needs no learning: break nowhere, everywhere, at spaces, or between classes."""
+    texts, gaps = Packed.of([sentence.text for sentence in gold]), pack_gaps(gold)
+    classes = character_classes()[texts.codes]
+    bases = classes[np.maximum.accumulate(np.where(classes == MARK, 0, np.arange(len(classes))))]
+    following = np.roll(bases, -1)
+    rules = (False, True, (bases == SPACE) | (following == SPACE), bases != following)
+    return max(score(texts, gaps, texts.decisions() & rule).word_f1 for rule in rules)
+
+
+def is_finite(model: Model) -> bool:
+    return all(np.isfinite(array).all() for array in model.arrays().values())

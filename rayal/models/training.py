@@ -1,0 +1,74 @@
+"""Train one replica of the network. Its weights depend on the seed and the data alone."""
+
+import numpy as np
+import torch
+
+from rayal.models import fused
+from rayal.models.examples import Examples
+from rayal.models.feedforward import EMBEDDING, UNITS, FeedForward
+from rayal.models.minibatches import Minibatch, minibatches
+from rayal.models.network import Network
+
+TABLE_RATE = 0.05
+DENSE_RATE = 0.01
+_FIRST_SQUARE = 1e-8
+
+
+def train_network(examples: Examples, seed: int, width: int = UNITS) -> FeedForward:
+    network = Network(examples.table_rows, width, seed)
+    trainer = FusedTrainer(network)
+    for batch in minibatches(examples, seed):
+        trainer.step(batch, min(1.0, 2 * (1 - batch.progress)))
+    return network.export(examples.lexicon)
+
+
+class AutogradTrainer:
+    """What a step is: the summed log loss, Adam on the dense layers, Adagrad on the table."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.adam = torch.optim.Adam(network.dense())
+        self.squares = torch.full((len(network.table),), _FIRST_SQUARE, device=network.table.device)
+
+    def step(self, batch: Minibatch, decay: float) -> None:
+        network = self.network
+        arrays = (batch.rows.astype(np.int64), batch.scales, batch.windows, batch.targets, batch.weights)
+        rows, scales, windows, targets, weights = (torch.from_numpy(a).to(network.table.device) for a in arrays)
+        positions = network.embed(rows, scales).detach().requires_grad_()
+        logits = network.decide(positions, windows)
+        self.adam.zero_grad()
+        torch.nn.functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum").backward()
+        self.adam.param_groups[0]["lr"] = DENSE_RATE * decay
+        self.adam.step()
+        assert positions.grad is not None
+        uses, rows = (scales[..., None] * positions.grad[:, None]).flatten(0, 1), rows.flatten()
+        self.squares.index_add_(0, rows, uses.square().mean(1))
+        network.table.data.index_add_(0, rows, uses * self.squares[rows, None].rsqrt(), alpha=-TABLE_RATE * decay)
+
+
+class FusedTrainer:
+    """The same step through compiled kernels, for a network on the CPU."""
+
+    def __init__(self, network: Network) -> None:
+        self.table = network.table.detach().numpy()
+        self.dense = [parameter.detach().numpy() for parameter in network.dense()]
+        self.moments = [np.zeros((2, values.size), np.float32) for values in self.dense]
+        self.squares = np.full(len(self.table), _FIRST_SQUARE, np.float32)
+        self.steps = 0
+
+    def step(self, batch: Minibatch, decay: float) -> None:
+        hidden, hidden_bias, output, output_bias = self.dense
+        d_hidden, *d_rest = gradients = [np.zeros(values.shape, np.float32) for values in self.dense]
+        positions, d_positions = np.zeros((2, len(batch.rows), EMBEDDING), np.float32)
+        sums = np.empty((len(batch.windows), len(output)), np.float32)
+
+        fused.embed(self.table, batch.rows, batch.scales, positions)
+        fused.hidden_sums(positions, batch.windows, hidden, hidden_bias, sums)
+        fused.output_gradients(sums, batch.targets, batch.weights, output, output_bias, *d_rest)
+        fused.hidden_gradient(positions, batch.windows, sums, d_hidden)
+        fused.position_gradient(batch.windows, sums, hidden.T.copy(), d_positions)
+
+        self.steps += 1
+        for values, gradient, (mean, square) in zip(self.dense, gradients, self.moments, strict=True):
+            fused.adam(values.reshape(-1), gradient.reshape(-1), mean, square, self.steps, DENSE_RATE * decay)
+        fused.adagrad(self.table, self.squares, batch.rows, batch.scales, d_positions, np.float32(TABLE_RATE * decay))

@@ -1,0 +1,1 @@
+"""One selection: train replicas, scan shards, merge."""

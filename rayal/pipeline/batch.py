@@ -1,0 +1,50 @@
+"""The selected rows of the pool, as the table that users get."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rayal.formats.pipe import to_pipe
+from rayal.models.segmenter import Segmenter, predict
+from rayal.selection.margin import margins
+from rayal.stats.profile import Profile
+from rayal.storage.pool import Columns, same_name
+from rayal.storage.rows import domains_of
+from rayal.text.ids import sentence_id
+from rayal.text.packed import Packed
+
+_ANSWER_COLUMNS = ("segmented", "tokens", "partial", "label")
+"""A pool column with one of these names would be read back as an annotator's answer."""
+
+
+def texts_of(rows: pa.Table) -> list[str]:
+    return [text.decode() for text in rows.column(0).to_pylist()]
+
+
+def batch_table(rows: pa.Table, score: NDArray[np.float64], scorer: Segmenter | None) -> pa.Table:
+    texts = texts_of(rows)
+    suggestions = log_margins = tokens = [None] * len(texts)
+    if scorer:
+        packed = Packed.of(texts)
+        log_margins, tokens = (part.tolist() for part in margins(scorer.model.logits(packed), packed.offsets))
+        suggestions = [to_pipe(sentence) for sentence, _ in predict(scorer.model, texts)]  # type: ignore[misc]
+    columns = {
+        "id": pa.array(map(sentence_id, texts), pa.string()),
+        "text": pa.array(texts, pa.string()),
+        "suggestion": pa.array(suggestions, pa.string()),
+        "rank": pa.array(range(1, len(texts) + 1), pa.int64()),
+        "score": pa.array(score),
+        "log_margin": pa.array(log_margins, pa.float64()),
+        "length": pa.array(tokens, pa.int64()),
+    }
+    for name, column in zip(rows.column_names[1:], rows.columns[1:], strict=True):
+        free = name
+        while same_name(free) in (*map(same_name, columns), *_ANSWER_COLUMNS):
+            free = f"pool_{free}"
+        columns[free] = column.cast(pa.string()) if column.type == pa.large_string() else column
+    return pa.table(columns)
+
+
+def profile_of(rows: pa.Table, columns: Columns) -> Profile:
+    names, indices = domains_of(rows, columns)
+    return Profile.of(texts_of(rows), [names[index] for index in indices] if columns.domain else ())

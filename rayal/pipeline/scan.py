@@ -1,0 +1,116 @@
+"""Score every shard, keep each one's best candidates, and merge them as they arrive."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rayal.pipeline.rankings import Ranking
+from rayal.pipeline.runner import Runner
+from rayal.selection.screen import PASSED, REASONS, Screen
+from rayal.selection.shortlist import CANDIDATE, Candidates, survivors
+from rayal.storage.pool import Columns, Pool, Shard
+from rayal.storage.rows import as_text, read_shard, utf8_of
+from rayal.text.hashing import id_words, scramble
+
+_PENDING_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    columns: Columns
+    ranking: Ranking
+    screen: Screen
+    penalties: tuple[float, ...]
+    depth: int
+    literal_depth: int = 0
+    """How many lines to keep by the paper's formula (no guards, a penalty of 1), to show beside the batch."""
+
+
+class Shortlist:
+    """The best candidates so far, with their rows of the pool."""
+
+    def __init__(self, penalties: tuple[float, ...], depth: int) -> None:
+        self._penalties, self._depth = penalties, depth
+        self._parts: list[tuple[Candidates, pa.Table]] = []
+        self._pending = 0
+
+    def add(self, candidates: Candidates, table: pa.Table) -> None:
+        self._parts.append((candidates, table))
+        self._pending += table.nbytes + candidates.nbytes
+        if self._pending > _PENDING_BYTES:
+            self.best()
+
+    def best(self) -> tuple[Candidates, pa.Table]:
+        candidates = np.concatenate([part for part, _ in self._parts])
+        rows = survivors(candidates, self._penalties, self._depth)
+        table = pa.concat_tables([table for _, table in self._parts])
+        # Filtering goes chunk by chunk, where taking would first join them all.
+        table = table.filter(np.isin(np.arange(len(table)), rows, kind="table")).combine_chunks()
+        self._parts, self._pending = [(candidates[rows], table)], 0
+        return self._parts[0]
+
+
+@dataclass
+class Scan:
+    """What a shard, or the whole pool, came to."""
+
+    lists: dict[str, tuple[Candidates, pa.Table]] = field(default_factory=dict)
+    """Under "batch" and "literal"."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """Lines by the reason against them, and the "passed" with their "passed_code_points"."""
+
+
+def scan(pool: Pool, plan: Plan, runner: Runner) -> Scan:
+    lists, counts = _shortlists(plan), Counter[str]()
+    for _, part in runner.map("scan", scan_shard, plan, pool.shards):
+        counts.update(part.counts)
+        for name, best in part.lists.items():
+            lists[name].add(*best)
+    with runner.timing("merge"):
+        return Scan({name: shortlist.best() for name, shortlist in lists.items()}, counts)
+
+
+def scan_shard(plan: Plan, shard: Shard) -> Scan:
+    lists, counts = _shortlists(plan), Counter[str]()
+    for chunk in read_shard(shard, plan.columns):
+        ids = id_words(chunk.utf8)
+        found = np.zeros(len(ids), CANDIDATE)
+        found["high"], found["low"], found["size"] = ids[:, 0], ids[:, 1], chunk.texts.lengths
+        found["tie"] = _tie_breaks(chunk.table)
+        found["base"], found["slope"] = plan.ranking.rank(chunk.texts, ids)
+        reasons, found["key"] = plan.screen.apply(chunk.texts, ids)
+
+        passed = reasons == PASSED
+        lists["batch"].add(found[passed], chunk.table.filter(passed))
+        if plan.literal_depth:
+            unknown = reasons != REASONS.index("known")
+            found["key"] = found["high"]
+            lists["literal"].add(found[unknown], chunk.table if unknown.all() else chunk.table.filter(unknown))
+        counts.update(dict(zip((*REASONS, "passed"), np.bincount(reasons, minlength=PASSED + 1).tolist(), strict=True)))
+        counts["passed_code_points"] += int(found["size"][passed].sum())
+    return Scan({name: shortlist.best() for name, shortlist in lists.items()}, counts)
+
+
+def _shortlists(plan: Plan) -> dict[str, Shortlist]:
+    lists = {"batch": Shortlist(plan.penalties, plan.depth)}
+    if plan.literal_depth:
+        lists["literal"] = Shortlist((1.0,), plan.literal_depth)
+    empty = pa.schema([("", pa.large_binary()), *plan.columns.others]).empty_table()
+    for shortlist in lists.values():
+        shortlist.add(np.zeros(0, CANDIDATE), empty)
+    return lists
+
+
+def _tie_breaks(table: pa.Table) -> NDArray[np.uint64]:
+    """A hash of each row's other columns, so that of equal texts the same row wins in any order."""
+    ties = np.zeros(len(table), np.uint64)
+    for column in table.columns[1:]:
+        hashes = id_words(utf8_of(pc.fill_null(as_text(column), "\0")))
+        ties = scramble(ties + hashes[:, 0])
+    return ties

@@ -1,0 +1,123 @@
+"""One selection: set the guards, scan the pool, pick the batch."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+
+from rayal.models.segmenter import Segmenter
+from rayal.pipeline.batch import batch_table, profile_of
+from rayal.pipeline.rankings import AtRandom, ByMargin
+from rayal.pipeline.runner import Runner
+from rayal.pipeline.scan import Plan, Scan, scan
+from rayal.pipeline.settings import Limit, Selecting
+from rayal.selection.picking import PENALTY_GRID, Pick, Picker
+from rayal.selection.screen import REASONS, Screen
+from rayal.selection.shortlist import scores
+from rayal.stats.profile import Profile
+from rayal.storage.pool import Pool
+from rayal.storage.rows import utf8_of
+from rayal.text.fingerprints import Fingerprints
+from rayal.text.packed import Packed, decode
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    known: Fingerprints
+    """Never selected, by id or by folded key."""
+    avoided: Sequence[str] = ()
+    """Texts whose near-duplicates are never selected either."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    table: pa.Table
+    """The batch, in rank order."""
+    facts: dict[str, Any]
+    """What a manifest says about how it was reached."""
+
+
+def select(
+    pool: Pool,
+    profile: Profile,
+    scorer: Segmenter | None,
+    exclusions: Exclusions,
+    settings: Selecting,
+    runner: Runner,
+    round_number: int = 0,
+) -> Selection:
+    plan = _plan(pool, profile, scorer, exclusions, settings, round_number)
+    while True:
+        found = scan(pool, plan, runner)
+        with runner.timing("merge"):
+            pick = _pick(found, plan, exclusions.avoided, settings.n)
+        if not pick.cut_short:
+            break
+        plan = replace(plan, depth=4 * plan.depth)
+        log.info("Near-duplicates used up the spare candidates: scanning again, for %s", f"{plan.depth:,}")
+    pool.check_unchanged()
+
+    candidates, rows = found.lists["batch"]
+    rows = rows.take(pick.rows)
+    table = batch_table(rows, scores(candidates[pick.rows], pick.penalty), scorer)
+    left_out = {reason: found.counts[reason] for reason in REASONS} | {"near_duplicate": pick.near_duplicates}
+    facts = {
+        "length_penalty": pick.penalty if settings.strategy == "margin" else None,
+        "guards": _guards(plan.screen),
+        "rows_read": pool.rows,
+        "left_out": dict(sorted(profile.unusable.items())) | left_out,
+        "profiles": {"pool": profile.summary(), "batch": profile_of(rows, pool.columns).summary()},
+    }
+    if plan.literal_depth:
+        facts["profiles"]["literal"] = profile_of(found.lists["literal"][1], pool.columns).summary()
+    if 2 * left_out["junk"] > profile.lines:
+        log.warning("Most of the pool looks like junk beside the labelled text. Are they in the same script?")
+    return Selection(table, facts)
+
+
+def _plan(
+    pool: Pool,
+    profile: Profile,
+    scorer: Segmenter | None,
+    exclusions: Exclusions,
+    settings: Selecting,
+    round_number: int,
+) -> Plan:
+    guarded = settings.guards and settings.strategy != "random"
+
+    def limit(setting: Limit, automatic: int) -> int | None:
+        return setting if isinstance(setting, int) else automatic if guarded and setting == "auto" else None
+
+    screen = Screen(
+        exclusions.known,
+        min_length=limit(settings.min_length, profile.quantile(0.5) // 3),
+        max_length=limit(settings.max_length, profile.quantile(0.995)),
+        familiarity=scorer.familiarity if scorer and guarded and settings.junk_filter else None,
+        fold=guarded and settings.near_duplicate_filter,
+    )
+    depth = 2 * settings.n + 200
+    if settings.strategy == "random":
+        return Plan(pool.columns, AtRandom(settings.seed, round_number), screen, (0.0,), depth)
+    assert scorer is not None
+    penalties = PENALTY_GRID if settings.length_penalty == "auto" else (settings.length_penalty,)
+    return Plan(pool.columns, ByMargin(scorer.model), screen, penalties, depth, settings.n if guarded else 0)
+
+
+def _pick(found: Scan, plan: Plan, avoided: Sequence[str], n: int) -> Pick:
+    candidates, rows = found.lists["batch"]
+    picker = Picker(candidates, decode(utf8_of(rows.column(0)))[0], plan.depth, Packed.of(avoided), plan.screen.fold)
+    mean_length = found.counts["passed_code_points"] / max(found.counts["passed"], 1)
+    return picker.nearest_length(n, plan.penalties, mean_length)
+
+
+def _guards(screen: Screen) -> dict[str, Any]:
+    return {
+        "min_length": screen.min_length,
+        "max_length": screen.max_length,
+        "junk_filter": screen.familiarity is not None,
+        "near_duplicate_filter": screen.fold,
+    }

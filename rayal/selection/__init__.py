@@ -1,0 +1,1 @@
+"""Margins, shortlists, guards and near-duplicates. Pure: arrays in, arrays out."""

@@ -1,0 +1,76 @@
+"""Labels and exclusions, from files, folders, globs and archives."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+
+from rayal.errors import bad_file
+from rayal.formats import archives, pipe
+from rayal.formats.labelled import labelled
+from rayal.formats.names import format_of
+from rayal.formats.reading import Reading, is_beside_the_data, read_file
+from rayal.formats.record import Record
+from rayal.formats.source import Source
+from rayal.storage import files
+from rayal.storage.files import Location
+from rayal.text.sentence import Sentence
+
+Locations = Location | Sequence[Location]
+
+
+def urls_of(locations: Locations | None) -> list[str]:
+    if locations is None:
+        return []
+    return [os.fspath(one) for one in ([locations] if isinstance(locations, str | os.PathLike) else locations)]
+
+
+def data_files(urls: Sequence[str]) -> list[str]:
+    """Each file once, however many of the paths lead to it."""
+    found = {}
+    for url in urls:
+        for name in files.find(url):
+            if name == url or not is_beside_the_data(name):
+                found.setdefault(files.url_of(*files.resolve(name)), name)
+    return list(found.values())
+
+
+def read_records(urls: Sequence[str], reading: Reading) -> Iterator[tuple[str, list[Record]]]:
+    for url in data_files(urls):
+        with files.opened(url) as stream:
+            yield from read_file(url, stream, reading)
+
+
+def read_answers(urls: Sequence[str], reading: Reading) -> list[tuple[Record, Sentence]]:
+    found = [
+        answer
+        for name, records in read_records(urls, reading)
+        for answer in labelled(name, records, stated=reading.format is not None)
+    ]
+    if not found:
+        raise bad_file(", ".join(urls), "it is empty: there are no labelled sentences", "Give a file that has some")
+    return found
+
+
+def read_labels(urls: Sequence[str], reading: Reading) -> list[Sentence]:
+    return [sentence for _, sentence in read_answers(urls, reading)]
+
+
+def read_exclusions(urls: Sequence[str], encoding: str | None) -> list[str]:
+    """Every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
+    texts: list[str] = []
+    for url in data_files(urls):
+        data = files.read(url)
+        is_lines = format_of(url) == "pipe" and not url.lower().endswith(".zip")
+        for name, records in read_file(url, io.BytesIO(data), Reading("pipe" if is_lines else None, encoding)):
+            for record in records:
+                shown = record.labels or record.suggestion
+                if not record.text and not shown:
+                    problem = record.problem
+                    cause, remedy = (problem.cause, problem.remedy) if problem else ("it has no text", "Name it `text`")
+                    raise bad_file(name, cause, remedy, record.line)
+                texts.append(record.text or (shown.text if shown else ""))
+        if is_lines:  # the lines may be raw text with pipes of its own
+            for name, stream in archives.members(url, io.BytesIO(data)):
+                lines = (line for _, line in Source(name, stream, encoding).numbered())
+                texts += [line for line in lines if pipe.from_pipe(line).text != line]
+    return texts

@@ -1,0 +1,1 @@
+"""Sentences, gaps, ids and packed arrays. Pure."""

@@ -1,0 +1,76 @@
+"""What rayal knows about a code point, whatever the script."""
+
+import unicodedata
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Stored models index their weights by these numbers: append, never renumber.
+(
+    OTHER,
+    SPACE,
+    DIGIT,
+    PUNCTUATION,
+    SYMBOL,
+    MARK,
+    UPPER,
+    LOWER,
+    LETTER,
+    MODIFIER,
+    HAN,
+    HIRAGANA,
+    KATAKANA,
+    PICTOGRAPH,
+    JOINER,
+    FLAG_HALF,
+) = range(16)
+CLASSES = 16
+
+CODE_POINTS = 0x110000
+ALPHABETS_END = 0x20000
+"""Above this are only ideographs, tags, variation selectors and private use."""
+
+_BY_CATEGORY = {"Lu": UPPER, "Lt": UPPER, "Ll": LOWER, "Lm": MODIFIER, "Lo": LETTER}
+_BY_MAJOR_CATEGORY = {"N": DIGIT, "P": PUNCTUATION, "S": SYMBOL, "M": MARK}
+_LETTER_RANGES = (
+    (0x3041, 0x309F, HIRAGANA),
+    (0x30A0, 0x30FF, KATAKANA),
+    (0xFF66, 0xFF9D, KATAKANA),
+    (0x3400, 0x9FFF, HAN),
+    (0xF900, 0xFAFF, HAN),
+)
+_RANGES = (
+    (0x2194, 0x21AA, PICTOGRAPH),
+    (0x2300, 0x23FF, PICTOGRAPH),
+    (0x25A0, 0x2767, PICTOGRAPH),
+    (0x2794, 0x27BF, PICTOGRAPH),
+    (0x2B00, 0x2BFF, PICTOGRAPH),
+    (0x1F000, 0x1FAFF, PICTOGRAPH),
+    (0x200D, 0x200D, JOINER),
+    (0x1F1E6, 0x1F1FF, FLAG_HALF),
+    (0x1F3FB, 0x1F3FF, MARK),  # skin tones
+    (0x20000, 0x3FFFF, HAN),
+    (0xE0020, 0xE007F, MARK),  # the tags that spell a region's flag
+    (0xE0100, 0xE01EF, MARK),  # variation selectors
+)
+
+
+@cache
+def character_classes() -> NDArray[np.uint8]:
+    """The class of every code point."""
+    table = np.zeros(CODE_POINTS, np.uint8)
+    table[:ALPHABETS_END] = [_class_of(chr(code)) for code in range(ALPHABETS_END)]
+    for first, last, kind in _LETTER_RANGES:
+        block = table[first : last + 1]
+        block[block == LETTER] = kind
+    for first, last, kind in _RANGES:
+        table[first : last + 1] = kind
+    return table
+
+
+def _class_of(character: str) -> int:
+    if character.isspace():
+        return SPACE
+    category = unicodedata.category(character)
+    return _BY_CATEGORY.get(category) or _BY_MAJOR_CATEGORY.get(category[0], OTHER)

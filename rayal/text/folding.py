@@ -1,0 +1,96 @@
+"""The folded key: equal for texts that differ only in how they were typed.
+
+It ignores letter case, compatibility forms, spacing, zero-width marks, which digits a number
+has, repeated characters, the order of combining marks, NIKHAHIT + SARA AA typed for SARA AM,
+and two SARA E typed for SARA AE. Stored text is never folded.
+"""
+
+import unicodedata
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.compiled import kernel
+from rayal.text.characters import ALPHABETS_END, CODE_POINTS
+from rayal.text.hashing import scramble
+from rayal.text.packed import Packed
+
+FOLD_VERSION = 1
+"""Models store keys, so a change to what folds together needs a new number."""
+
+_SARA_E, _SARA_AE = 0x0E40, 0x0E41
+_BITS = 21
+_MARK_BIT = 1 << 20  # a folded code point fits in the 20 bits below
+_ONE = (1 << _BITS) - 1
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def folded_keys(texts: Packed) -> NDArray[np.uint64]:
+    keys = np.empty(len(texts), np.uint64)
+    _fold(texts.codes, texts.offsets, _fold_table(), keys)
+    return keys
+
+
+@cache
+def _fold_table() -> NDArray[np.int64]:
+    """Up to three folded code points for each code point, 21 bits each. Zero drops it."""
+    table = np.arange(CODE_POINTS, dtype=np.int64) & (_MARK_BIT - 1)
+    for code in range(ALPHABETS_END):
+        character = chr(code)
+        category = unicodedata.category(character)
+        plain = category in ("Cn", "Co", "Cs") or (category == "Lo" and unicodedata.is_normalized("NFKD", character))
+        if not plain and not 0xAC00 <= code <= 0xD7A3:
+            table[code] = _entry(unicodedata.normalize("NFKD", character).casefold())
+    syllable = np.arange(0xD7A4 - 0xAC00)  # Hangul decomposes by arithmetic
+    final = np.where(syllable % 28, 0x11A7 + syllable % 28, 0)
+    table[0xAC00:0xD7A4] = 0x1100 + syllable // 588 | (0x1161 + syllable % 588 // 28) << _BITS | final << 2 * _BITS
+    table[0xFE00:0xFE10] = table[0xE0100:0xE01F0] = 0  # variation selectors
+    return table
+
+
+def _entry(folded: str) -> int:
+    parts = []
+    for character in folded:
+        category = unicodedata.category(character)
+        if category == "Nd":
+            parts.append(ord("0"))
+        elif category not in ("Cf", "Cc") and not character.isspace():
+            parts.append(ord(character) | (_MARK_BIT if category[0] == "M" else 0))
+    return sum(part << _BITS * index for index, part in enumerate(parts[:3]))
+
+
+@kernel
+def _fold(
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], table: NDArray[np.int64], keys: NDArray[np.uint64]
+) -> None:
+    longest = 0
+    for row in range(len(keys)):
+        longest = max(longest, offsets[row + 1] - offsets[row])
+    parts = np.empty(3 * longest + 1, np.int64)
+    for row in range(len(keys)):
+        count, previous = 0, 0
+        for code in codes[offsets[row] : offsets[row + 1]]:
+            entry = table[code]
+            if entry == _SARA_E and previous == _SARA_E:
+                entry = _SARA_AE
+                count -= 1
+            while entry > _ONE:
+                parts[np.uint64(count)] = entry & _ONE
+                count += 1
+                entry >>= _BITS
+            parts[np.uint64(count)] = entry
+            count += entry != 0
+            previous = entry if entry else previous
+        parts[count] = 0  # flushes the last cluster
+
+        # A cluster is a base and the *set* of its marks, so their order and doubling are lost.
+        # Selects stand in for branches, which Thai's marks would make unpredictable.
+        key, cluster, last = np.uint64(0), np.uint64(0), np.uint64(0)
+        for part in parts[: count + 1]:
+            is_base = part < _MARK_BIT
+            key = (key ^ key >> np.uint64(29)) * _MULTIPLIER + cluster if is_base & (cluster != last) else key
+            last = cluster if is_base else last
+            mark = np.uint64(1) << np.uint64(20 + part % 43)
+            cluster = np.uint64(part) if is_base else cluster | mark
+        keys[row] = scramble(key)

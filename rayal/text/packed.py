@@ -1,0 +1,188 @@
+"""Many texts as flat arrays, which is what every kernel reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.compiled import kernel, read_only
+from rayal.text.characters import FLAG_HALF, JOINER, MARK, PICTOGRAPH, SPACE, character_classes
+from rayal.text.sentence import NO_BREAK, Sentence
+
+
+@dataclass(frozen=True)
+class Utf8:
+    """Text `i` is `data[offsets[i]:offsets[i + 1]]`, as in an Arrow column."""
+
+    data: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Utf8:
+        encoded = [text.encode() for text in texts]
+        return cls(np.frombuffer(b"".join(encoded), np.uint8), _offsets([len(item) for item in encoded]))
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Text `i` is `codes[offsets[i]:offsets[i + 1]]`.
+
+    An array with one entry a code point describes the gap *after* that code point.
+    """
+
+    codes: NDArray[np.uint32]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Packed:
+        codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32).copy()
+        return cls(codes, _offsets([len(text) for text in texts]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def slice(self, start: int, stop: int) -> Packed:
+        offsets = self.offsets[start : stop + 1]
+        return Packed(self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def take(self, rows: NDArray[np.int64]) -> Packed:
+        offsets = _offsets(self.lengths[rows])
+        codes = np.empty(offsets[-1], np.uint32)
+        _gather(self.codes, self.offsets[rows], offsets, codes)
+        return Packed(codes, offsets)
+
+    def decisions(self) -> NDArray[np.bool_]:
+        """Where a break can fall: not after a text's end, before a combining mark, or inside an emoji."""
+        allowed = np.empty(len(self.codes), np.bool_)
+        _decisions(self.codes, self.offsets, character_classes(), allowed)
+        return allowed
+
+    def undecidable(self) -> NDArray[np.bool_]:
+        """Which texts give an annotator nothing to decide: blank ones, and a single character or emoji."""
+        found = np.empty(len(self), np.bool_)
+        _undecidable(self.codes, self.offsets, character_classes(), found)
+        return found
+
+
+def pack_gaps(sentences: Sequence[Sentence]) -> NDArray[np.uint8]:
+    """Line the sentences' gaps up with their packed code points."""
+    end = bytes([NO_BREAK])
+    return np.frombuffer(b"".join(s.gaps + end for s in sentences if s.text), np.uint8)
+
+
+def decode(texts: Utf8) -> tuple[Packed, NDArray[np.bool_]]:
+    """Decode UTF-8. A text that is not valid comes out empty, and is flagged in the second array."""
+    codes = np.empty(texts.offsets[-1] - texts.offsets[0], np.uint32)
+    offsets = np.zeros(len(texts.offsets), np.int64)
+    invalid = np.zeros(len(offsets) - 1, np.bool_)
+    _decode(read_only(texts.data), read_only(texts.offsets), codes, offsets, invalid)
+    return Packed(codes[: offsets[-1]], offsets), invalid
+
+
+def _offsets(lengths: list[int] | NDArray[np.int64]) -> NDArray[np.int64]:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:], dtype=np.int64)
+    return offsets
+
+
+@kernel
+def _gather(
+    source: NDArray[np.uint32], starts: NDArray[np.int64], offsets: NDArray[np.int64], codes: NDArray[np.uint32]
+) -> None:
+    for row in range(len(starts)):
+        text, out = source[starts[row] :], codes[offsets[row] : offsets[row + 1]]
+        for at in range(len(out)):
+            out[at] = text[at]
+
+
+@kernel
+def _decode(
+    data: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+    codes: NDArray[np.uint32],
+    offsets: NDArray[np.int64],
+    invalid: NDArray[np.bool_],
+) -> None:
+    for row in range(len(invalid)):
+        text, out = data[starts[row] : starts[row + 1]], codes[offsets[row] :]
+        at, count, bad = 0, 0, False
+        while at < len(text) and not bad:
+            lead = int(text[np.uint64(at)])  # an unsigned index skips numba's wrap-around test
+            if lead & 0xF0 == 0xE0 and at + 2 < len(text):
+                second, third = int(text[np.uint64(at + 1)]) ^ 0x80, int(text[np.uint64(at + 2)]) ^ 0x80
+                code = (lead & 0x0F) << 12 | second << 6 | third
+                bad = (second | third) > 0x3F or code < 0x800 or code >> 11 == 0x1B
+                at += 3
+            elif lead < 0x80:
+                code = lead
+                at += 1
+            else:
+                size = 2 if lead < 0xE0 else 4
+                code = lead & (0x1F if size == 2 else 0x07)
+                bad = lead < 0xC2 or 0xE0 <= lead < 0xF0 or lead > 0xF4 or at + size > len(text)
+                for following in range(at + 1, min(at + size, len(text))):
+                    bad |= text[following] & 0xC0 != 0x80
+                    code = code << 6 | int(text[following]) & 0x3F
+                bad |= size == 4 and not 0x10000 <= code <= 0x10FFFF
+                at += size
+            out[np.uint64(count)] = code
+            count += 1
+        invalid[row] = bad
+        offsets[row + 1] = offsets[row] + (0 if bad else count)
+
+
+@kernel
+def _decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]) -> None:
+    highest = 0
+    for at in range(len(text)):
+        kind = classes[text[at]]
+        highest = max(highest, kind)
+        allowed[at - 1] = kind != MARK
+    if highest >= JOINER:  # rare, so the common loop above stays free of branches
+        in_emoji, open_flag, previous = False, False, -1
+        for at in range(len(text)):
+            kind = classes[text[at]]
+            joined = in_emoji and (kind == JOINER or (kind == PICTOGRAPH and previous == JOINER))
+            if joined or (kind == FLAG_HALF and open_flag):
+                allowed[at - 1] = False
+            open_flag = kind == FLAG_HALF and not open_flag
+            in_emoji = kind == PICTOGRAPH or (in_emoji and kind in (MARK, JOINER))
+            previous = kind
+    if len(text):
+        allowed[-1] = False
+
+
+@kernel
+def _decisions(
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]
+) -> None:
+    for row in range(len(offsets) - 1):
+        start, end = offsets[row], offsets[row + 1]
+        _decide(codes[start:end], classes, allowed[start:end])
+
+
+@kernel
+def _undecidable(
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], classes: NDArray[np.uint8], found: NDArray[np.bool_]
+) -> None:
+    for row in range(len(found)):
+        text = codes[offsets[row] : offsets[row + 1]]
+        visible, bases = False, 0
+        for code in text:
+            kind = classes[code]
+            visible |= kind > SPACE
+            bases += kind != MARK and kind < PICTOGRAPH
+            if visible and bases > 1:  # settles nearly every line within two code points
+                break
+        found[row] = not visible
+        if visible and bases < 2:
+            allowed = np.empty(len(text), np.bool_)
+            _decide(text, classes, allowed)
+            found[row] = not allowed.any()
