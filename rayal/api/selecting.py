@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -66,6 +66,7 @@ def select(
     max_length: int | Literal["auto", "off"] = "auto",
     junk_filter: bool = True,
     near_duplicate_filter: bool = True,
+    quota: str | Mapping[str, float] = "none",
     exclude: Locations | None = None,
     replicas: int = 10,
     seed: int = 0,
@@ -85,7 +86,8 @@ def select(
     training = from_flags(Training, replicas=replicas, seed=seed)
     settings = from_flags(
         Selecting, n=n, strategy=strategy, length_penalty=length_penalty, guards=guards, min_length=min_length,
-        max_length=max_length, junk_filter=junk_filter, near_duplicate_filter=near_duplicate_filter, seed=seed,
+        max_length=max_length, junk_filter=junk_filter, near_duplicate_filter=near_duplicate_filter, quota=quota,
+        seed=seed,
     )  # fmt: skip
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
     _check_labels_or_scorer(inputs, scorer is not None, settings)
@@ -105,6 +107,7 @@ def select(
     with running(compute) as runner:
         profile = survey(opened, runner)
         _check_size(opened.url, profile.lines, "usable sentences", settings.n)
+        selection.shares_of(settings, profile)
         if labels and held_out:
             segmenter = train_segmenter(labels, held_out, training, runner)
         if segmenter and settings.strategy != "random":

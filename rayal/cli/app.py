@@ -10,13 +10,14 @@ from typing import Annotated, NoReturn
 import typer
 
 from rayal import __version__
-from rayal.cli import demo, evaluate, segment, select, train
+from rayal.cli import convert, demo, evaluate, pool, segment, select, train
 from rayal.cli.terminal import reporting
 from rayal.errors import RayalError, brief
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True, rich_markup_mode=None)
-for command in (demo.demo, select.select, train.train, segment.segment, evaluate.evaluate):
+for command in (demo.demo, select.select, train.train, segment.segment, evaluate.evaluate, convert.convert):
     app.command()(command)
+app.add_typer(pool.app, name="pool")
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdout, sys.stderr):  # cron's locale may be ASCII
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, so Ray is cleaned up
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinds like Ctrl-C, so that Ray is cleaned up
     try:
         with reporting():
             app(arguments, prog_name="rayal")

@@ -27,6 +27,7 @@ def select(
     junk_filter: Annotated[bool, Option(help="Leave out URLs, mojibake and other scripts.")] = True,
     near_duplicate_filter: Annotated[bool, Option(help="Leave out near-copies.")] = True,
     guards: Annotated[bool, Option(help="--no-guards turns off all four guards above.")] = True,
+    quota: Annotated[str, Option(help="Shares by domain: none, equal, proportional, or news=0.6,chat=0.4.")] = "none",
     replicas: options.Replicas = 10,
     text_column: options.TextColumn = "text",
     domain_column: options.DomainColumn = None,

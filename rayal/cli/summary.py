@@ -31,8 +31,9 @@ def counts_line(counts: Mapping[str, int]) -> str:
 
 def batch_lines(manifest: Mapping[str, Any], with_table: bool) -> list[str]:
     penalty = "at random" if manifest["length_penalty"] is None else f"λ = {manifest['length_penalty']:g}"
+    seconds = manifest["timings"]["total"]
     return [
         *(["", profiles_table(manifest["profiles"]), ""] if with_table else []),
         f"Left out: {counts_line(manifest['left_out'])}",
-        f"Wrote {manifest['selected']:,} sentences to {manifest['batch']} ({penalty}, {manifest['timings']['total']:.0f} s)",
+        f"Wrote {manifest['selected']:,} sentences to {manifest['batch']} ({penalty}, {seconds:.0f} s)",
     ]

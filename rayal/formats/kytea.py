@@ -18,7 +18,9 @@ _ESCAPED = re.compile(rf"(\\.|[^\\]){_TAGS}([-| ?](?=.)|\Z)", re.DOTALL)
 
 
 def from_kytea(line: str) -> Sentence:
-    characters, gaps, at = [], [], 0
+    characters: list[str] = []
+    gaps: list[int] = []
+    at = 0
     while found := _ESCAPED.match(line, at):
         characters.append(found[1][-1])
         at = found.end()

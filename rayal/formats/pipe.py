@@ -15,7 +15,8 @@ from rayal.text.sentence import Sentence
 UNCONFIRMED = "?\t"
 """Starts each line of a campaign's batch. The annotator deletes it, or types `skip` in place of the `?`."""
 
-_TAG = r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)(?:(?:[ ]+value)?[ ]*=(?:\"[^\"]{0,200}\"|'[^']{0,200}'|[^<>]{0,200}))?>"
+_TAG_START = r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)\b"  # BEST's and VISTEC's; `<3` and `<b>` are text
+_TAG = _TAG_START + r"""(?:(?: +value)? *=(?:"[^"]{0,200}"|'[^']{0,200}'|[^<>]{0,200}))?>"""
 _PIECE = re.compile(rf"\\([|\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+|.)", re.DOTALL)
 _NOT_IN_A_LINE = re.compile("[\0\t\n\r\x0e\ufeff]")
 _MARKED = re.compile(r"(\?|ok|skip)\t", re.IGNORECASE)
@@ -34,11 +35,8 @@ def from_pipe(line: str) -> Sentence:
 
 
 def to_pipe(sentence: Sentence) -> str:
-    tokens = whole(sentence).tokens
-    if "<" in sentence.text:  # a tag could otherwise form across two tokens
-        has_tag = re.search(r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)\b", sentence.text)
-        return "|".join(re.sub(r"[|\\<]" if has_tag else r"[|\\]", r"\\\g<0>", token) for token in tokens)
-    return "|".join(token.replace("\\", "\\\\").replace("|", "\\|") for token in tokens)
+    tokens = [token.replace("\\", "\\\\").replace("|", "\\|") for token in whole(sentence).tokens]
+    return re.sub(_TAG_START, r"\\\g<0>", "|".join(tokens))
 
 
 def to_line(sentence: Sentence) -> str:

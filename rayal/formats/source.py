@@ -25,7 +25,7 @@ _UNDECODED = re.compile("[\ud800-\udfff]")
 _ENCODING_REMEDY = "Save the file as UTF-8, or name its encoding with --encoding"
 
 # Whatever the encoding, a byte that does not decode becomes a lone surrogate, so that its line can be named.
-codecs.register_error("rayal-mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("rayal-mark", lambda error: ("\udcff", error.end))
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Source:
                 yield line.removeprefix("\ufeff")  # joined files have a mark at the start of each part
         finally:
             if not text.closed:
-                text.detach().detach()  # type: ignore[attr-defined]
+                text.detach().detach()
 
     def numbered(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, without their ends."""
@@ -86,7 +86,7 @@ def _unmarked(sample: bytes) -> str:
     as_thai = sample.decode("cp874", "replace")
     marks = len(re.findall("[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\ufffd]", as_thai))
     seated = len(
-        re.findall("(?<=[\u0e01-\u0e2e])[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]", as_kytea := as_thai.replace("-", ""))
+        re.findall("(?<=[\u0e01-\u0e2e])[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]", joined := as_thai.replace("-", ""))
     )
-    seated += len(re.findall("(?<=[\u0e31\u0e34-\u0e39])[\u0e48-\u0e4c]", as_kytea))
+    seated += len(re.findall("(?<=[\u0e31\u0e34-\u0e39])[\u0e48-\u0e4c]", joined))
     return "cp874" if marks and seated >= 0.9 * marks else "utf-8"

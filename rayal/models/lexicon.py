@@ -57,6 +57,8 @@ class Lexicon:
         _match(texts.codes, texts.offsets, read_only(edges), read_only(states), ends)
         shapes = np.empty(len(texts.codes), np.uint16)
         _shapes(ends, shapes)
+        last = texts.offsets[1:][texts.lengths > 0] - 1
+        shapes[last] -= shapes[last] % _LEVELS**2  # a word that starts after a text's end is the next text's
         return shapes
 
     @cached_property
@@ -106,7 +108,7 @@ def _build(words: NDArray[np.uint32], edges: NDArray[np.int64], states: NDArray[
                 continue
             slot = _slot(edges, parent << 21 | symbol)
             if edges[slot] == 0:
-                fallback = _advance(edges, states, np.int64(states[parent, 0]), symbol) if depth else 0
+                fallback = _advance(edges, states, int(states[parent, 0]), symbol) if depth else 0
                 edges[slot] = parent << 21 | symbol
                 states[slot, 0], states[slot, 1] = fallback, states[fallback, 1]
             if depth + 1 == LONGEST or words[row, depth + 1] == 0:

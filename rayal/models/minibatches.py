@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +39,10 @@ class Minibatch:
 def minibatches(examples: Examples, seed: int) -> Iterator[Minibatch]:
     random = np.random.default_rng(seed)
     schedule = _schedule(examples, random)
-    stream = tuple(map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights)))
-    chances, scale = (DROPOUT * 256).astype(np.uint8), 1 / (1 - DROPOUT)
+    stream: tuple[Any, ...] = tuple(
+        map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
+    )
+    chances, scale = (DROPOUT * 256).astype(np.uint8), np.reciprocal(1 - DROPOUT)
     for step, starts in enumerate(schedule):
         size = len(starts) * _RUN_POSITIONS
         dice = random.bit_generator.random_raw(size).view(np.uint8).reshape(size, 8)

@@ -15,7 +15,7 @@ from rayal.pipeline.runner import Runner
 from rayal.selection.screen import PASSED, REASONS, Screen
 from rayal.selection.shortlist import CANDIDATE, Candidates, survivors
 from rayal.storage.pool import Columns, Pool, Shard
-from rayal.storage.rows import as_text, read_shard, utf8_of
+from rayal.storage.rows import as_text, domains_of, read_shard, utf8_of
 from rayal.text.hashing import id_words, scramble
 
 _PENDING_BYTES = 64 << 20
@@ -28,6 +28,8 @@ class Plan:
     screen: Screen
     penalties: tuple[float, ...]
     depth: int
+    quota_domains: tuple[str, ...] = ()
+    """The domains that each get a shortlist of their own. If there are any, the others get none."""
     literal_depth: int = 0
     """How many lines to keep by the paper's formula (no guards, a penalty of 1), to show beside the batch."""
 
@@ -78,6 +80,7 @@ def scan(pool: Pool, plan: Plan, runner: Runner) -> Scan:
 
 def scan_shard(plan: Plan, shard: Shard) -> Scan:
     lists, counts = _shortlists(plan), Counter[str]()
+    groups = {domain: group for group, domain in enumerate(plan.quota_domains)}
     for chunk in read_shard(shard, plan.columns):
         ids = id_words(chunk.utf8)
         found = np.zeros(len(ids), CANDIDATE)
@@ -87,12 +90,18 @@ def scan_shard(plan: Plan, shard: Shard) -> Scan:
         reasons, found["key"] = plan.screen.apply(chunk.texts, ids)
 
         passed = reasons == PASSED
-        lists["batch"].add(found[passed], chunk.table.filter(passed))
         if plan.literal_depth:
             unknown = reasons != REASONS.index("known")
-            found["key"] = found["high"]
-            lists["literal"].add(found[unknown], chunk.table if unknown.all() else chunk.table.filter(unknown))
-        counts.update(dict(zip((*REASONS, "passed"), np.bincount(reasons, minlength=PASSED + 1).tolist(), strict=True)))
+            literal = found[unknown]
+            literal["key"] = literal["high"]
+            lists["literal"].add(literal, chunk.table if unknown.all() else chunk.table.filter(unknown))
+        if plan.quota_domains:
+            names, indices = domains_of(chunk.table, plan.columns)
+            found["group"] = np.array([groups.get(name, -1) for name in names], np.int32)[indices]
+            passed &= found["group"] >= 0
+        lists["batch"].add(found[passed], chunk.table.filter(passed))
+        counts.update(dict(zip(REASONS, np.bincount(reasons).tolist(), strict=False)))
+        counts["passed"] += int(passed.sum())
         counts["passed_code_points"] += int(found["size"][passed].sum())
     return Scan({name: shortlist.best() for name, shortlist in lists.items()}, counts)
 

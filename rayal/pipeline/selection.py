@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from rayal.errors import InputError
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import batch_table, profile_of
 from rayal.pipeline.rankings import AtRandom, ByMargin
@@ -14,6 +15,7 @@ from rayal.pipeline.runner import Runner
 from rayal.pipeline.scan import Plan, Scan, scan
 from rayal.pipeline.settings import Limit, Selecting
 from rayal.selection.picking import PENALTY_GRID, Pick, Picker
+from rayal.selection.quotas import apportion
 from rayal.selection.screen import REASONS, Screen
 from rayal.selection.shortlist import scores
 from rayal.stats.profile import Profile
@@ -54,7 +56,7 @@ def select(
     while True:
         found = scan(pool, plan, runner)
         with runner.timing("merge"):
-            pick = _pick(found, plan, exclusions.avoided, settings.n)
+            pick = _pick(found, plan, exclusions.avoided, settings.n, shares_of(settings, profile))
         if not pick.cut_short:
             break
         plan = replace(plan, depth=4 * plan.depth)
@@ -65,7 +67,7 @@ def select(
     rows = rows.take(pick.rows)
     table = batch_table(rows, scores(candidates[pick.rows], pick.penalty), scorer)
     left_out = {reason: found.counts[reason] for reason in REASONS} | {"near_duplicate": pick.near_duplicates}
-    facts = {
+    facts: dict[str, Any] = {
         "length_penalty": pick.penalty if settings.strategy == "margin" else None,
         "guards": _guards(plan.screen),
         "rows_read": pool.rows,
@@ -77,6 +79,23 @@ def select(
     if 2 * left_out["junk"] > profile.lines:
         log.warning("Most of the pool looks like junk beside the labelled text. Are they in the same script?")
     return Selection(table, facts)
+
+
+def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
+    """Each domain's share of the batch, in name order. Empty without a quota."""
+    if settings.quota == "none":
+        return {}
+    if not profile.domains:
+        raise InputError("--quota needs domains, and the pool has none. Name their column with --domain-column.")
+    if isinstance(settings.quota, str):
+        return {
+            name: lines if settings.quota == "proportional" else 1 for name, lines in sorted(profile.domains.items())
+        }
+    shares = {name: share for name, share in sorted(settings.quota.items()) if share}
+    if (unknown := sorted(settings.quota.keys() - profile.domains.keys())) or not shares:
+        cause = f"names {unknown[0]!r}, which is not in the pool" if unknown else "gives no domain a share"
+        raise InputError(f"--quota {cause}. The pool's domains are: {', '.join(sorted(profile.domains)[:30])}.")
+    return shares
 
 
 def _plan(
@@ -99,19 +118,22 @@ def _plan(
         familiarity=scorer.familiarity if scorer and guarded and settings.junk_filter else None,
         fold=guarded and settings.near_duplicate_filter,
     )
-    depth = 2 * settings.n + 200
+    shares = shares_of(settings, profile)
+    depth = 2 * max(apportion(settings.n, list(shares.values()) or [1])) + 200
     if settings.strategy == "random":
-        return Plan(pool.columns, AtRandom(settings.seed, round_number), screen, (0.0,), depth)
+        return Plan(pool.columns, AtRandom(settings.seed, round_number), screen, (0.0,), depth, tuple(shares))
     assert scorer is not None
     penalties = PENALTY_GRID if settings.length_penalty == "auto" else (settings.length_penalty,)
-    return Plan(pool.columns, ByMargin(scorer.model), screen, penalties, depth, settings.n if guarded else 0)
+    return Plan(
+        pool.columns, ByMargin(scorer.model), screen, penalties, depth, tuple(shares), settings.n if guarded else 0
+    )
 
 
-def _pick(found: Scan, plan: Plan, avoided: Sequence[str], n: int) -> Pick:
+def _pick(found: Scan, plan: Plan, avoided: Sequence[str], n: int, shares: dict[str, float]) -> Pick:
     candidates, rows = found.lists["batch"]
     picker = Picker(candidates, decode(utf8_of(rows.column(0)))[0], plan.depth, Packed.of(avoided), plan.screen.fold)
     mean_length = found.counts["passed_code_points"] / max(found.counts["passed"], 1)
-    return picker.nearest_length(n, plan.penalties, mean_length)
+    return picker.nearest_length(n, list(shares.values()) or [1], plan.penalties, mean_length)
 
 
 def _guards(screen: Screen) -> dict[str, Any]:

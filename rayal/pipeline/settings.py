@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from rayal.errors import InputError
 
@@ -30,7 +30,15 @@ class Selecting(Settings):
     max_length: Limit = "auto"
     junk_filter: bool = True
     near_duplicate_filter: bool = True
+    quota: Literal["none", "equal", "proportional"] | dict[str, Annotated[float, Field(ge=0, lt=1e18)]] = "none"
     seed: Seed = 0
+
+    @field_validator("quota", mode="before")
+    @classmethod
+    def _shares_from_text(cls, value: Any) -> Any:
+        if isinstance(value, str) and "=" in value:
+            return {name.strip(): share for name, _, share in (part.rpartition("=") for part in value.split(","))}
+        return value
 
 
 S = TypeVar("S", bound=Settings)

@@ -59,7 +59,7 @@ def _hash(codes: NDArray[np.uint32], start: int) -> np.uint64:
     word = np.uint64(1)
     for at in range(start, min(start + GRAM, len(codes))):
         word = (word ^ word >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(codes[at])
-    return scramble(word)  # type: ignore[no-any-return]
+    return scramble(word)
 
 
 @kernel

@@ -101,7 +101,9 @@ def find(url: str) -> dict[str, dict[str, Any]]:
             return {url: filesystem.info(path)}
         if filesystem.exists(path):
             roots = [path]
-        elif (is_local(filesystem) and not any(sign in path for sign in "*?[")) or not (roots := [root for root in filesystem.glob(path) if not _is_hidden(root.rsplit("/", 1)[-1])]):
+        else:
+            roots = [root for root in filesystem.glob(path) if not _is_hidden(root.rsplit("/", 1)[-1])]
+        if not roots:
             raise FileNotFoundError(path)
         found = {url_of(filesystem, name): info for root in roots for name, info in _below(filesystem, root)}
     return dict(sorted(found.items()))

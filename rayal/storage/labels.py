@@ -2,17 +2,19 @@
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rayal.errors import bad_file
 from rayal.formats import archives, pipe
 from rayal.formats.labelled import labelled
-from rayal.formats.names import format_of
+from rayal.formats.names import EXTENSIONS, format_of, output_format
 from rayal.formats.reading import Reading, is_beside_the_data, read_file
 from rayal.formats.record import Record
 from rayal.formats.source import Source
+from rayal.formats.writing import labels_file
 from rayal.storage import files
 from rayal.storage.files import Location
+from rayal.storage.outputs import publish
 from rayal.text.sentence import Sentence
 
 Locations = Location | Sequence[Location]
@@ -26,7 +28,7 @@ def urls_of(locations: Locations | None) -> list[str]:
 
 def data_files(urls: Sequence[str]) -> list[str]:
     """Each file once, however many of the paths lead to it."""
-    found = {}
+    found: dict[str, str] = {}
     for url in urls:
         for name in files.find(url):
             if name == url or not is_beside_the_data(name):
@@ -74,3 +76,10 @@ def read_exclusions(urls: Sequence[str], encoding: str | None) -> list[str]:
                 lines = (line for _, line in Source(name, stream, encoding).numbered())
                 texts += [line for line in lines if pipe.from_pipe(line).text != line]
     return texts
+
+
+def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Sequence[Sentence]], None]:
+    """Check the output now, and return the function that writes it."""
+    settled = output_format(url, kind, tuple(EXTENSIONS), "--to")
+    files.check_output(url, overwrite)
+    return lambda sentences: publish({url: labels_file(url, settled, sentences)}, overwrite)

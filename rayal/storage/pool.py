@@ -18,6 +18,7 @@ from rayal.errors import RayalError, bad_file, brief
 from rayal.storage import files
 
 TEXT = "text"
+UNFINISHED = "_UNFINISHED"
 SHARD_BYTES = 48 << 20
 _BYTES_A_ROW = 64  # dictionary-encoded text looks tiny in a footer, but every row must still be scored
 _NOT_DATA = (".crc", ".json", ".md", ".yaml", ".yml", ".log")
@@ -58,6 +59,9 @@ class Columns:
     others: pa.Schema
     domain: str | None
 
+    def domain_only(self) -> Columns:
+        return Columns(pa.schema([self.others.field(self.domain)] if self.domain else []), self.domain)
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -84,7 +88,7 @@ def open_pool(
     if not listing:
         raise bad_file(url, "the pool has no Parquet files", "Make one with `rayal pool build`")
     with ThreadPoolExecutor(16) as threads:
-        footers = list(threads.map(lambda item: _read_footer(*item, url, text_column), listing.items()))
+        footers = list(threads.map(lambda name: _read_footer(name, listing[name], url, text_column), listing))
     filled = [footer for footer in footers if footer.rows]
     columns = _columns(url, filled, domain_column) if filled else Columns(pa.schema([]), None)
     rows = sum(footer.rows for footer in filled)
@@ -97,7 +101,7 @@ def same_name(name: str) -> str:
 
 
 def stamp_of(info: dict[str, Any]) -> str:
-    version = next((info[key] for key in ("ETag", "etag", "generation", "mtime", "created") if info.get(key)), "")
+    version = next((info[key] for key in ("ETag", "etag", "generation", "mtime") if info.get(key)), "")
     return f"{info['size']}:{version}"
 
 
@@ -127,6 +131,8 @@ class _Footer:
 
 def _listing(url: str) -> dict[str, dict[str, Any]]:
     found = files.find(url)
+    if "://" in url and files.exists(files.join(url, UNFINISHED)):
+        raise bad_file(url, "`rayal pool build` has not finished here", f"Wait for it, or remove {UNFINISHED}")
     if list(found) == [url]:
         return found
     return {name: info for name, info in found.items() if info["size"] and not name.lower().endswith(_NOT_DATA)}

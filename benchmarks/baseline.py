@@ -1,0 +1,135 @@
+"""The round written the plain way: Ray tasks to train, Ray Data with numpy and batched torch to score.
+
+It has the same network and features as rayal. It borrows what has no plain numpy form (the
+readers, the lexicon's matcher, the rule for where a break can fall) and rayal's quick start of
+Ray. It has no guards and no survey. Each of these works in its favour.
+
+Usage: baseline.py POOL TRAIN VALIDATION
+"""
+
+import json
+import sys
+import time
+from typing import Any
+
+import numpy as np
+import ray
+import ray.data
+import torch
+from numpy.typing import NDArray
+
+from rayal.execution.private_ray import private_ray
+from rayal.formats.reading import Reading
+from rayal.models.examples import Examples
+from rayal.models.features import FEATURES, MARGIN, RESERVED_ROWS, WINDOW
+from rayal.models.feedforward import EMBEDDING, UNITS, FeedForward
+from rayal.models.lexicon import Lexicon
+from rayal.models.minibatches import DROPOUT, EPOCHS
+from rayal.models.network import Network
+from rayal.models.segmenter import evaluate
+from rayal.models.training import DENSE_RATE, TABLE_RATE
+from rayal.storage.labels import read_labels
+from rayal.text.characters import CLASSES, CODE_POINTS, character_classes
+from rayal.text.packed import Packed
+from rayal.text.sentence import Sentence
+
+STEP = 1024  # positions, as in rayal
+N = 1000
+
+
+def logits_of(network: Network, positions: torch.Tensor) -> torch.Tensor:
+    windows = positions.flatten().unfold(0, WINDOW * EMBEDDING, EMBEDDING)
+    return torch.relu(windows @ network.hidden + network.hidden_bias) @ network.output + network.output_bias
+
+
+@ray.remote
+def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[float, FeedForward]:
+    torch.set_num_threads(1)
+    torch.manual_seed(seed)
+    network = Network(examples.table_rows, UNITS, seed)
+    optimisers = [torch.optim.Adagrad([network.table], TABLE_RATE), torch.optim.Adam(network.dense(), DENSE_RATE)]
+    rows, present = torch.tensor(examples.rows.astype(np.int64)), torch.tensor(examples.present)
+    breaks, weights, keep = (
+        torch.tensor(examples.breaks).float(),
+        torch.tensor(examples.weights),
+        torch.tensor(1 - DROPOUT),
+    )
+    for _ in range(EPOCHS):
+        for start in (torch.randperm(len(rows) // STEP - 1) * STEP).tolist():
+            seen, gaps = slice(start, start + STEP + WINDOW - 1), slice(start + MARGIN, start + MARGIN + STEP)
+            scales = (torch.rand(rows[seen].shape) < keep) / keep * present[seen, None]
+            positions = torch.nn.functional.embedding_bag(
+                rows[seen], network.table, mode="sum", sparse=True, per_sample_weights=scales
+            )
+            loss = torch.nn.functional.binary_cross_entropy_with_logits(
+                logits_of(network, positions), breaks[gaps], weights[gaps], reduction="sum"
+            )
+            network.zero_grad()
+            loss.backward()
+            for optimiser in optimisers:
+                optimiser.step()
+    model = network.export(examples.lexicon)
+    return evaluate(model, validation).word_f1, model
+
+
+def pack(texts: Packed, lexicon: Lexicon, table_rows: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The texts as one padded stream of table rows, and where each code point lies in it."""
+    places = np.arange(len(texts.codes)) + MARGIN * np.repeat(np.arange(1, len(texts) + 1), texts.lengths)
+    codes = np.full(places[-1] + WINDOW, CODE_POINTS, np.uint64)
+    codes[places] = texts.codes
+    rows = np.zeros((len(codes), FEATURES), np.int64)
+    gram = np.ones(len(codes), np.uint64)
+    for column, shift in enumerate((0, -1, 1, -2), 1):
+        gram = ((gram ^ gram >> 32) + np.roll(codes, shift) + 1) * np.uint64(0x9E3779B97F4A7C15)
+        rows[:, column] = RESERVED_ROWS + ((gram >> 32) * (table_rows - RESERVED_ROWS) >> 32)
+    rows[places, 0] = character_classes()[texts.codes]
+    rows[places, 5] = CLASSES + lexicon.shapes(texts)
+    return rows, places
+
+
+_loaded: dict[str, tuple[Network, Lexicon]] = {}
+
+
+def score(batch: dict[str, Any], model: "ray.ObjectRef[FeedForward]") -> dict[str, Any]:
+    if model.hex() not in _loaded:
+        torch.set_num_threads(1)
+        weights = ray.get(model)
+        network = Network(len(weights.table), UNITS, 0)
+        network.load_state_dict({name: torch.tensor(getattr(weights, name)) for name in network.state_dict()})
+        _loaded[model.hex()] = network, weights.lexicon
+    network, lexicon = _loaded[model.hex()]
+    texts = Packed.of(batch["text"].tolist())
+    rows, places = pack(texts, lexicon, len(network.table))
+    scales = torch.zeros(rows.shape)
+    scales[places] = 1
+    with torch.inference_mode():
+        logits = logits_of(network, network.embed(torch.from_numpy(rows), scales)).numpy()[places - MARGIN]
+    logits = np.where(texts.decisions(), logits, -np.inf)
+    certainty, starts = np.abs(logits), texts.offsets[:-1]
+    least = np.maximum(np.minimum.reduceat(certainty, starts), 1e-6)
+    log_margin = np.log1p(-np.exp(-least)) - np.add.reduceat(np.log1p(np.exp(-certainty)), starts)
+    penalised = log_margin + np.log(np.add.reduceat(logits > 0, starts) + 1)
+    return {"text": batch["text"], "score": penalised}
+
+
+def main(pool: str, train_file: str, validation_file: str) -> None:
+    clock = [time.monotonic()]
+    with private_ray(None):
+        clock.append(time.monotonic())
+        examples = ray.put(Examples.of(read_labels([train_file], Reading())))
+        validation = ray.put(read_labels([validation_file], Reading()))
+        f1, model = max(ray.get([train.remote(examples, validation, seed) for seed in range(10)]), key=lambda r: r[0])
+        clock.append(time.monotonic())
+        scored = ray.data.read_parquet(pool).map_batches(score, fn_args=[ray.put(model)], batch_size=512)
+        texts, scores = np.empty(0, object), np.empty(0)
+        for batch in scored.iter_batches(batch_size=50_000):
+            texts, scores = np.concatenate([texts, batch["text"]]), np.concatenate([scores, batch["score"]])
+            best = np.argsort(scores)[:N]
+            texts, scores = texts[best], scores[best]
+        clock.append(time.monotonic())
+    timings = dict(zip(("start", "train", "score"), np.diff(clock).tolist(), strict=True))
+    print(json.dumps({"word_f1": f1, "selected": len(texts), "timings": timings}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

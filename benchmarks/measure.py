@@ -1,0 +1,55 @@
+"""What the benchmarks share: the corpora, and timing a command with all its processes."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+
+def corpora() -> Path:
+    if "RAYAL_CORPORA" not in os.environ:
+        sys.exit("Set RAYAL_CORPORA to the folder of corpora described in docs/benchmarks.md.")
+    return Path(os.environ["RAYAL_CORPORA"])
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_mib: float
+    """The highest resident memory of any one process."""
+    result: dict[str, Any]
+
+
+def run(*arguments: object) -> Run:
+    """Run Python with these arguments. It must print one JSON object last."""
+    started, peak = time.monotonic(), 0
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
+        process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=out, stderr=log)
+        while True:
+            with suppress(psutil.Error, OSError, IndexError):
+                for member in (process, *process.children(recursive=True)):
+                    peak = max(peak, int(Path(f"/proc/{member.pid}/status").read_text().split("VmHWM:")[1].split()[0]))
+            with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
+                status = process.wait(0.25)
+                break
+        seconds = time.monotonic() - started
+        out.seek(0)
+        log.seek(0)
+        if status:
+            sys.exit(log.read().decode()[-3000:])
+        return Run(seconds, peak / 1024, json.loads(out.read().splitlines()[-1]))
+
+
+def select(pool: object, out: object, *flags: object) -> Run:
+    """`rayal select`, trained on the BEST seed unless the flags name a scorer."""
+    best = corpora() / "best"
+    labels = () if "--scorer" in flags else ("--train", best / "seed.txt", "--validation", best / "validation.txt")
+    return run("-m", "rayal", "select", "--pool", pool, "--out", out, "--overwrite", "--json", *labels, *flags)

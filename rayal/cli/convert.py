@@ -1,0 +1,28 @@
+"""`rayal convert`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rayal.cli import options
+from rayal.cli.terminal import finish
+
+
+def convert(
+    sources: Annotated[list[str], Argument(metavar="FILE...", help="Labelled text: files, folders or globs.")],
+    out: Annotated[str, Option(metavar="FILE", help="Its extension gives its format.")],
+    to: Annotated[str | None, Option(metavar="FORMAT", help="For when the name of --out does not say.")] = None,
+    label_format: options.LabelFormat = None,
+    encoding: options.Encoding = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write labelled text in another format."""
+    from rayal.formats.reading import Reading
+    from rayal.storage.labels import label_writer, read_labels
+
+    write = label_writer(out, to, overwrite)
+    sentences = read_labels(sources, Reading(label_format, encoding))
+    write(sentences)
+    facts = {"path": out, "sentences": len(sentences), "partial": sum(s.is_partial for s in sentences)}
+    finish(facts, as_json, f"Wrote {len(sentences):,} sentences to {out}")

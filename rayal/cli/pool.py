@@ -1,0 +1,59 @@
+"""`rayal pool build` and `rayal pool inspect`."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from rayal.cli import options
+from rayal.cli.summary import counts_line, profiles_table
+from rayal.cli.terminal import finish
+
+app = Typer(no_args_is_help=True, help="Build or inspect a pool of unlabelled sentences.")
+
+
+@app.command()
+def build(
+    sources: Annotated[list[str], Argument(metavar="[DOMAIN=]FILE...", help="Text, CSV, JSONL or Parquet.")],
+    out: Annotated[str, Option(metavar="URL", help="The folder to write.")],
+    append: Annotated[bool, Option("--append", help="Add to the pool what it does not have yet.")] = False,
+    text_column: options.TextColumn = "text",
+    domain_column: options.DomainColumn = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Turn files, folders and globs into a pool, dropping duplicates.
+
+    A row's domain is the DOMAIN given, or else its domain column, or else its file's name.
+    """
+    from rayal.api.pools import build_pool
+    from rayal.storage.pool_sources import Sources
+
+    facts = build_pool([_named(s) for s in sources], out, Sources(text_column, domain_column, encoding), append)
+    finish(facts, as_json, *_lines(facts), f"Wrote {facts['rows']:,} sentences to {out}")
+
+
+@app.command()
+def inspect(
+    url: Annotated[str, Argument(metavar="URL")],
+    text_column: options.TextColumn = "text",
+    domain_column: options.DomainColumn = None,
+    as_json: options.Json = False,
+) -> None:
+    """Count a pool's rows, domains, lengths, duplicates and unusable rows."""
+    from rayal.api.pools import inspect_pool
+
+    facts = inspect_pool(url, text_column, domain_column)
+    finish(facts, as_json, f"{facts['rows']:,} rows in {facts['files']:,} files", *_lines(facts))
+
+
+def _named(source: str) -> tuple[str | None, str]:
+    found = re.fullmatch(r"([^/=]+)=(.+)", source)
+    return (found[1], found[2]) if found and not os.path.exists(source) else (None, source)
+
+
+def _lines(facts: Mapping[str, Any]) -> list[str]:
+    counts = [f"Duplicates: {facts['duplicates']:,}", f"Unusable rows: {counts_line(facts['unusable'])}"]
+    return [profiles_table({"pool": facts}), "", *counts]

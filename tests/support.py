@@ -1,0 +1,149 @@
+"""Helpers for the tests."""
+
+import io
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+from hypothesis import strategies as st
+
+import rayal
+from rayal.cli.app import main
+from rayal.text.sentence import Sentence
+
+ROOT = Path(__file__).parent.parent
+INLINE = rayal.Compute(inline=True)
+RAYAL = [sys.executable, "-m", "rayal"]
+
+AWKWARD = [
+    *"กขเแา่้ำํ ab1|\\-?/&<>\"',;=+@#_\t\n\r\0\u200b\u200d\u2028\ufeff\xa0😀👩🏽🇹🇭中",
+    "<NE>",
+    "ok",
+    "_x0041_",
+    "\\u000a",
+]
+texts = st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), max_size=14).map("".join)
+
+
+@st.composite
+def sentences(draw, partial=False):
+    text = draw(texts.filter(bool))
+    gaps = st.lists(st.integers(0, 2 if partial else 1), min_size=len(text) - 1, max_size=len(text) - 1)
+    return Sentence(text, bytes(draw(gaps)))
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def refused(self, *words, status=2):
+        """Check that the command ended with one short message, holding these words."""
+        message = self.err.splitlines()[-1]
+        assert (self.status, message[:7]) == (status, "error: "), self.err
+        assert "Traceback" not in self.err
+        assert "RAYAL_TRACEBACK" not in self.err
+        for word in words:
+            assert str(word) in message
+
+
+def cli(*arguments):
+    """Run a command in this process."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), newline="", write_through=True) for _ in range(2))
+    before, status = signal.getsignal(signal.SIGTERM), 0
+    try:
+        with redirect_stdout(out), redirect_stderr(err):
+            main([str(argument) for argument in arguments])
+    except SystemExit as stop:
+        status = stop.code
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    return Outcome(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+def spawn(*arguments, **options):
+    command = [*RAYAL, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def finished(process):
+    out, err = process.communicate(timeout=300)
+    return Outcome(process.returncode, out, err)
+
+
+def write_pool(path, texts, row_group_size=None, **columns):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table({"text": texts, **columns}), path, row_group_size=row_group_size)
+    return path
+
+
+def jsonl(path):
+    return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+
+
+def write_jsonl(path, rows):
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+    return path
+
+
+def jaccard(a, b):
+    a, b = ({text[i : i + 5] for i in range(max(len(text) - 4, 1))} for text in (a, b))
+    return len(a & b) / len(a | b)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def family(pid):
+    with suppress(psutil.Error):
+        return psutil.Process(pid).children(recursive=True)
+    return []
+
+
+def alive(processes):
+    found = []
+    for process in processes:
+        with suppress(psutil.Error):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+def quiet_ray_environment(home):
+    """For a Ray that rayal does not start: on loopback, and with the file that stops the metadata probe."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    return os.environ | {
+        "HOME": str(home),
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+        "RAY_AUTH_TOKEN": "0123456789abcdef" * 4,
+    }

@@ -1,0 +1,56 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from support import jaccard
+
+from rayal.selection.draw import draws
+from rayal.selection.near_duplicates import Shingler, SimilarTexts
+from rayal.selection.picking import PENALTY_GRID
+from rayal.selection.shortlist import CANDIDATE, ranked, survivors
+from rayal.text.hashing import id_words
+from rayal.text.packed import Packed, Utf8
+
+
+@given(st.integers(0, 10_000), st.integers(1, 30), st.integers(1, 9))
+def test_merging_shards_equals_sorting_the_whole_pool(seed, depth, shards):
+    random = np.random.default_rng(seed)
+    distinct = np.zeros(150, CANDIDATE)
+    distinct["high"], distinct["low"] = random.integers(5, size=150), random.permutation(150)
+    distinct["key"] = random.integers(90, size=150)
+    distinct["base"], distinct["slope"] = -random.integers(12, size=150), np.log(random.integers(1, 6, size=150))
+    pool = distinct[random.integers(150, size=400)]  # duplicates, spread over the shards
+    pool["tie"], pool["group"] = random.integers(3, size=400), random.integers(2, size=400)
+
+    merged = pool[:0]
+    for shard in np.array_split(pool, shards):
+        merged = np.concatenate([merged, shard[survivors(shard, PENALTY_GRID, depth)]])
+        merged = merged[survivors(merged, PENALTY_GRID, depth)]
+
+    rows = pool.tolist()
+    for penalty in PENALTY_GRID:
+        expected, keys = [], {0: set(), 1: set()}
+        for row in sorted(rows, key=lambda r: (r[4] + penalty * r[5], *r[:3], r[7])):
+            if row[3] not in keys[row[7]] and len(keys[row[7]]) < depth:
+                keys[row[7]].add(row[3])
+                expected.append(row)
+        assert merged[ranked(merged, penalty, depth)].tolist() == expected
+
+
+@given(st.text("abc", min_size=1, max_size=40), st.lists(st.tuples(st.integers(0, 40), st.text("abcd", max_size=4))))
+def test_near_duplicates_equal_comparing_every_pair(base, edits):
+    lines = [base, *(base[:at] + new + base[at + 1 :] or "a" for at, new in edits)]
+    packed, kept = Packed.of(lines), []
+    shingler, index = Shingler(packed), SimilarTexts(1)
+    for row, line in enumerate(lines):
+        similar = index.resembles(shingler.grams(packed, row))
+        assert similar == any(jaccard(line, other) >= 0.7 for other in kept)
+        if not similar:
+            index.add(shingler.grams(packed, row))
+            kept.append(line)
+
+
+def test_every_line_is_drawn_equally_often():
+    ids = id_words(Utf8.of([f"line {i}" for i in range(50)]))
+    samples = [np.argsort(draws(ids, seed, round_number))[:10] for seed in range(50) for round_number in range(40)]
+    counts = np.bincount(np.concatenate(samples))
+    assert ((counts - 400) ** 2 / 320).sum() < 86  # chi-squared with 49 degrees of freedom, at 0.1%
