@@ -20,10 +20,28 @@ def kernel(function: F) -> F:
     numba notices edits to a kernel's own file only. After editing a helper that kernels in
     other files call, run `make clean`.
     """
+    return _compiled(function)
+
+
+def inner(function: F) -> F:
+    """A kernel that allocates nothing. It counts no references, and is inlined into the kernels that call it."""
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
+def _compiled(function: F, **options: bool) -> F:
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     except RuntimeError:  # a read-only install, run by a user with no home
-        return cast(F, numba.njit(nogil=True, error_model="numpy")(function))
+        return cast(F, numba.njit(nogil=True, error_model="numpy", **options)(function))
+
+
+def aligned(array: NDArray[S]) -> NDArray[S]:
+    """A read-only copy that starts on a cache line, so that no row of eight floats straddles two."""
+    room = np.empty(array.nbytes + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return read_only(copy)
 
 
 def read_only(array: NDArray[S]) -> NDArray[S]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel
+from rayal.compiled import inner, kernel
 from rayal.models.lexicon import SHAPES
 from rayal.text.characters import CLASSES, CODE_POINTS, character_classes
 from rayal.text.packed import Packed
@@ -42,7 +42,7 @@ def _row(gram: np.uint64, table_rows: int) -> np.uint64:
     return np.uint64(RESERVED_ROWS) + ((gram >> np.uint64(32)) * shared >> np.uint64(32))
 
 
-@kernel
+@inner
 def text_rows(
     text: NDArray[np.uint32],
     shapes: NDArray[np.uint16],
@@ -68,7 +68,7 @@ def text_rows(
         before = code
 
 
-@kernel
+@inner
 def _all_rows(
     codes: NDArray[np.uint32],
     offsets: NDArray[np.int64],

@@ -1,15 +1,16 @@
 """The feed-forward segmenter's weights and their compiled forward pass. No torch here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel, read_only
+from rayal.compiled import aligned, inner, kernel
 from rayal.models.features import FEATURES, MARGIN, RESERVED_ROWS, WINDOW, text_rows
 from rayal.models.lexicon import Lexicon
-from rayal.models.simd import LANES, add, fma, load, relu_dot, splat, store
+from rayal.models.simd import LANES, add, fma, load, prefetch, relu_dot, splat, store
 from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 
@@ -49,22 +50,29 @@ class FeedForward:
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         logits = np.full(len(texts.codes), -np.inf, np.float32)
-        weights = map(read_only, (self.table, self.hidden, self.hidden_bias, self.output, self.output_bias))
         _forward(
             texts.codes, texts.offsets, texts.decisions(), self.lexicon.shapes(texts), character_classes(),
-            logits, *weights,
+            logits, *self._weights,
         )  # fmt: skip
         return logits
 
+    @cached_property
+    def _weights(self) -> list[NDArray[np.float32]]:
+        return [aligned(array) for array in (self.table, self.hidden, self.hidden_bias, self.output, self.output_bias)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The aligned copies stay behind when a model is sent to a worker."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return vars(self) | {"lexicon": self.lexicon.words}
+        return self.__getstate__() | {"lexicon": self.lexicon.words}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "FeedForward":
         return cls(Lexicon(arrays["lexicon"]), **{name: array for name, array in arrays.items() if name != "lexicon"})
 
 
-@kernel
+@inner
 def hidden_block(
     inputs: NDArray[np.float32],
     windows: tuple[int, int, int, int],
@@ -111,10 +119,9 @@ def _forward(
     inputs = np.zeros((longest + 2 * MARGIN) * EMBEDDING, np.float32)
     gaps = np.zeros(longest + 4, np.int64)
 
-    for row in range(len(offsets) - 1):
-        start, end = offsets[row], offsets[row + 1]
+    for row in range(-1, len(offsets) - 1):  # the first turn, on no text, only hashes ahead
+        start, end, next_end = offsets[max(row, 0)], offsets[row + 1], offsets[min(row + 2, len(offsets) - 1)]
         allowed, out = decisions[start:end], logits[start:end]
-        text_rows(codes[start:end], shapes[start:end], classes, len(table), rows)
         count = 0
         for at in range(end - start):
             total = load(table, rows[at, 0] * EMBEDDING)
@@ -128,7 +135,12 @@ def _forward(
         for at in range(count, count + 3):  # fill the last group of four by repeating its last gap
             gaps[at] = gaps[max(count - 1, 0)]
 
+        # The next text's table rows are fetched from memory while this one's arithmetic runs.
+        text_rows(codes[end:next_end], shapes[end:next_end], classes, len(table), rows)
         for at in range(0, count, 4):
+            for ahead in range(at * 3 // 2, min(at * 3 // 2 + 6, next_end - end)):
+                for feature in range(2, FEATURES - 1):
+                    prefetch(table, rows[np.uint64(ahead), feature] * EMBEDDING)
             a, b, c, d = gaps[at], gaps[at + 1], gaps[at + 2], gaps[at + 3]
             za = zb = zc = zd = output_bias[0]
             for unit in range(0, len(output), UNITS):

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel, read_only
+from rayal.compiled import inner, kernel, read_only
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -77,7 +77,7 @@ class Lexicon:
         return edges, states
 
 
-@kernel
+@inner
 def _slot(edges: NDArray[np.int64], key: int) -> np.uint64:
     """Where an edge is, or the empty slot where it would go."""
     mask = np.uint64(len(edges) - 1)
@@ -87,7 +87,7 @@ def _slot(edges: NDArray[np.int64], key: int) -> np.uint64:
     return slot
 
 
-@kernel
+@inner
 def _advance(edges: NDArray[np.int64], states: NDArray[np.int32], state: int, symbol: int) -> int:
     while True:
         slot = _slot(edges, state << 21 | symbol)
@@ -116,7 +116,7 @@ def _build(words: NDArray[np.uint32], edges: NDArray[np.int64], states: NDArray[
             reached[row] = slot
 
 
-@kernel
+@inner
 def _match(
     codes: NDArray[np.uint32],
     offsets: NDArray[np.int64],

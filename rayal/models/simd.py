@@ -75,6 +75,20 @@ def splat(_typing: Any, array: Any, _index: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
+    """Start bringing `array[index]` into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word, pointer = ir.IntType(32), _address(context, builder, signature, arguments)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, word(0), word(3), word(1)])  # for reading, kept close, as data
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), emit
+
+
+@intrinsic
 def add(_typing: Any, _a: Any, _b: Any) -> Any:
     """`a + b`."""
     return _lanes(_lanes, _lanes), lambda _context, builder, _signature, arguments: builder.fadd(*arguments)

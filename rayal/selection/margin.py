@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel
+from rayal.compiled import inner, kernel
 
 LEAST_CERTAINTY = 1e-6
 """The floor under min |z|: a logit of zero would give a margin of zero, and a log of minus infinity."""
@@ -45,7 +45,7 @@ def _doubts(logits: NDArray[np.float32], odds: NDArray[np.float64]) -> None:
         odds[at] = y
 
 
-@kernel
+@inner
 def _margins(
     logits: NDArray[np.float32],
     odds: NDArray[np.float64],

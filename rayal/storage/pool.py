@@ -19,7 +19,7 @@ from rayal.storage import files
 
 TEXT = "text"
 UNFINISHED = "_UNFINISHED"
-SHARD_BYTES = 48 << 20
+SHARD_BYTES = 24 << 20
 _BYTES_A_ROW = 64  # dictionary-encoded text looks tiny in a footer, but every row must still be scored
 _NOT_DATA = (".crc", ".json", ".md", ".yaml", ".yml", ".log")
 

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel, read_only
+from rayal.compiled import inner, kernel, read_only
 from rayal.text.characters import CODE_POINTS, HAN, KATAKANA, MARK, SPACE, character_classes
 from rayal.text.packed import Packed
 
@@ -91,7 +91,7 @@ def _count(codes: NDArray[np.uint32], seen: NDArray[np.uint8]) -> None:
         previous = int(code)
 
 
-@kernel
+@inner
 def _shares(
     codes: NDArray[np.uint32],
     offsets: NDArray[np.int64],

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel, read_only
+from rayal.compiled import inner, kernel, read_only
 from rayal.text.characters import FLAG_HALF, JOINER, MARK, PICTOGRAPH, SPACE, character_classes
 from rayal.text.sentence import NO_BREAK, Sentence
 
@@ -102,7 +102,7 @@ def _gather(
             out[at] = text[at]
 
 
-@kernel
+@inner
 def _decode(
     data: NDArray[np.uint8],
     starts: NDArray[np.int64],
@@ -138,7 +138,7 @@ def _decode(
         offsets[row + 1] = offsets[row] + (0 if bad else count)
 
 
-@kernel
+@inner
 def _decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]) -> None:
     highest = 0
     for at in range(len(text)):
@@ -159,7 +159,7 @@ def _decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArr
         allowed[-1] = False
 
 
-@kernel
+@inner
 def _decisions(
     codes: NDArray[np.uint32], offsets: NDArray[np.int64], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]
 ) -> None:

@@ -1,0 +1,57 @@
+# An autoscaling cluster on AWS. See docs/cluster.md before `ray up cluster.yaml`.
+cluster_name: rayal
+max_workers: 20
+idle_timeout_minutes: 5
+auth_mode: token
+
+provider:
+  type: aws
+  region: us-west-2
+  cache_stopped_nodes: false
+
+auth:
+  ssh_user: ubuntu
+
+# The image has Ray and Python at the versions that rayal pins, and the NVIDIA libraries for the GPU group.
+docker:
+  image: rayproject/ray:2.61.0-py311-cpu
+  worker_image: rayproject/ray:2.61.0-py311-cpu
+  container_name: ray
+  pull_before_run: true
+
+head_node_type: head
+available_node_types:
+  head:
+    resources: { CPU: 0 } # the head only drives, so that every task lands on a worker
+    node_config:
+      InstanceType: m6i.large
+      BlockDeviceMappings: &disk
+        - DeviceName: /dev/sda1
+          Ebs: { VolumeSize: 140, VolumeType: gp3 }
+  cpu:
+    min_workers: 0
+    max_workers: 20
+    resources: { CPU: 16 }
+    node_config:
+      InstanceType: c6i.4xlarge
+      InstanceMarketOptions: { MarketType: spot }
+      BlockDeviceMappings: *disk
+
+# Run `python -m build --wheel` first: every node installs that wheel, with the pinned versions.
+file_mounts:
+  /tmp/rayal/dist: dist
+  /tmp/rayal/constraints.txt: constraints.txt
+
+setup_commands:
+  - pip install --constraint /tmp/rayal/constraints.txt "$(ls /tmp/rayal/dist/rayal-*.whl)[s3]"
+
+# Ray's default commands open the dashboard on 0.0.0.0. Here it is on loopback: reach it with `ray dashboard`.
+head_start_ray_commands:
+  - ray stop
+  - >-
+    ulimit -n 65536; ray start --head --port=6379 --object-manager-port=8076 --dashboard-host=127.0.0.1
+    --autoscaling-config=~/ray_bootstrap_config.yaml --disable-usage-stats
+
+worker_start_ray_commands:
+  - ray stop
+  - ulimit -n 65536; ray start --address=$RAY_HEAD_IP:6379 --object-manager-port=8076 --disable-usage-stats
