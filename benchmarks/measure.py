@@ -38,7 +38,7 @@ def run(*arguments: object) -> Run:
                 for member in (process, *process.children(recursive=True)):
                     peak = max(peak, int(Path(f"/proc/{member.pid}/status").read_text().split("VmHWM:")[1].split()[0]))
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                status = process.wait(0.25)
+                status = process.wait(0.25 if time.monotonic() - started > 3 else 0.02)
                 break
         seconds = time.monotonic() - started
         out.seek(0)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rayal.errors import InputError, RayalError
 
 if TYPE_CHECKING:
+    from rayal.api.campaigns import Campaign
     from rayal.api.models import evaluate, load, train
     from rayal.api.selecting import Batch, select
     from rayal.execution.executor import Compute
@@ -13,10 +14,23 @@ if TYPE_CHECKING:
     from rayal.stats.f1 import Scores
 
 __version__ = "0.1.0"
-__all__ = ["Batch", "Compute", "InputError", "RayalError", "Scores", "Segmenter", "evaluate", "load", "select", "train"]
+__all__ = [
+    "Batch",
+    "Campaign",
+    "Compute",
+    "InputError",
+    "RayalError",
+    "Scores",
+    "Segmenter",
+    "evaluate",
+    "load",
+    "select",
+    "train",
+]
 
 # Loaded on first use, so that `rayal --help` imports no numerical library.
 _HOMES = {
+    "rayal.api.campaigns": ("Campaign",),
     "rayal.api.models": ("evaluate", "load", "train"),
     "rayal.api.selecting": ("Batch", "select"),
     "rayal.execution.executor": ("Compute",),

@@ -1,7 +1,12 @@
+import logging
 import os
+import uuid
 from pathlib import Path
+from unittest import mock
 
+import fsspec
 import pytest
+from annotators import Team
 from hypothesis import HealthCheck, settings
 
 import rayal
@@ -43,3 +48,41 @@ def corpora():
     if "RAYAL_CORPORA" not in os.environ:
         pytest.skip("set RAYAL_CORPORA to the folder of real corpora (docs/benchmarks.md)")
     return Path(os.environ["RAYAL_CORPORA"])
+
+
+@pytest.fixture(scope="session")
+def gold(corpus):
+    """The right answer to each line of the pool, as pipe text."""
+    return {sentence.text: "|".join(sentence.tokens) for _, sentence in corpus.pool}
+
+
+@pytest.fixture
+def team(data, gold, tmp_path):
+    """Starts a small campaign, with annotators who know the gold labels."""
+    return lambda location=None, **settings: Team(location or tmp_path / "campaign", data, gold, tmp_path, settings)
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    """moto's S3 server, on loopback. Gives the environment that points clients at it."""
+    from moto.server import ThreadedMotoServer
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    environment = {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+        "AWS_ACCESS_KEY_ID": "test-key-id",
+        "AWS_SECRET_ACCESS_KEY": "test-secret-never-shown",
+        "AWS_DEFAULT_REGION": "us-east-1",
+    }
+    with mock.patch.dict(os.environ, environment):
+        yield environment
+    server.stop()
+
+
+@pytest.fixture
+def bucket(s3_server):
+    name = f"s3://test-{uuid.uuid4().hex}"
+    fsspec.filesystem("s3").mkdir(name)
+    return name

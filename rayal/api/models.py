@@ -11,7 +11,7 @@ from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import train_segmenter
 from rayal.pipeline.runner import running
-from rayal.pipeline.settings import Training, from_flags
+from rayal.settings import Training, from_flags
 from rayal.stats.f1 import Scores
 from rayal.storage import files
 from rayal.storage.files import Location

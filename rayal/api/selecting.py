@@ -24,8 +24,8 @@ from rayal.pipeline import selection
 from rayal.pipeline.replicas import check_scorer, train_segmenter
 from rayal.pipeline.runner import running
 from rayal.pipeline.selection import Exclusions
-from rayal.pipeline.settings import Selecting, Training, from_flags
 from rayal.pipeline.survey import survey
+from rayal.settings import Selecting, Training, from_flags
 from rayal.storage import files
 from rayal.storage.files import Location
 from rayal.storage.labels import Locations, data_files, read_exclusions, read_labels, urls_of
@@ -59,6 +59,7 @@ def select(
     validation: Locations | None = None,
     scorer: Segmenter | Location | None = None,
     n: int = 1000,
+    code_points: int = 0,
     strategy: str = "margin",
     length_penalty: float | Literal["auto"] = "auto",
     guards: bool = True,
@@ -87,7 +88,7 @@ def select(
     settings = from_flags(
         Selecting, n=n, strategy=strategy, length_penalty=length_penalty, guards=guards, min_length=min_length,
         max_length=max_length, junk_filter=junk_filter, near_duplicate_filter=near_duplicate_filter, quota=quota,
-        seed=seed,
+        code_points=code_points, seed=seed,
     )  # fmt: skip
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
     _check_labels_or_scorer(inputs, scorer is not None, settings)
@@ -97,7 +98,8 @@ def select(
         _check_output(path, os.fspath(pool), inputs, overwrite)
 
     opened = open_pool(os.fspath(pool), text_column, domain_column)
-    _check_size(opened.url, opened.rows, "rows", settings.n)
+    least = 1 if settings.code_points else settings.n
+    selection.check_pool_size(opened.url, opened.rows, "rows", least)
     reading = Reading(label_format, encoding)
     labels, held_out = (read_labels(inputs[name], reading) if inputs[name] else [] for name in ("train", "validation"))
     warn_of_overlap(labels, held_out)
@@ -106,7 +108,7 @@ def select(
 
     with running(compute) as runner:
         profile = survey(opened, runner)
-        _check_size(opened.url, profile.lines, "usable sentences", settings.n)
+        selection.check_pool_size(opened.url, profile.lines, "usable sentences", least)
         selection.shares_of(settings, profile)
         if labels and held_out:
             segmenter = train_segmenter(labels, held_out, training, runner)
@@ -118,7 +120,7 @@ def select(
         exclusions = Exclusions(known.exact_only()) if is_literal else Exclusions(known, excluded)
         chosen = selection.select(opened, profile, segmenter, exclusions, settings, runner)
 
-    _check_result(opened.url, chosen, settings.n)
+    _check_result(opened.url, chosen, least)
     manifest = {
         "format_version": MANIFEST_VERSION,
         "rayal_version": __version__,
@@ -147,18 +149,12 @@ def _check_labels_or_scorer(inputs: dict[str, list[str]], has_scorer: bool, sett
 
 def _check_output(path: str, pool: str, inputs: dict[str, list[str]], overwrite: bool) -> None:
     files.check_output(path, overwrite)
-    target = files.url_of(*files.resolve(path))
-    if target.startswith(files.url_of(*files.resolve(pool)).rstrip("/") + "/"):
+    target = files.absolute(path)
+    if target.startswith(files.absolute(pool).rstrip("/") + "/"):
         raise bad_file(path, "this is inside the pool, so it would become part of it", "Write it somewhere else")
     sources = [pool, *(name for urls in inputs.values() for name in data_files(urls))]
-    if any(target == files.url_of(*files.resolve(name)) for name in sources):
+    if any(target == files.absolute(name) for name in sources):
         raise bad_file(path, "this is also an input, and replacing it would lose it", "Choose another name")
-
-
-def _check_size(url: str, count: int, what: str, n: int) -> None:
-    if count < n:
-        cause = f"the pool has only {count:,} {what}, fewer than the {n:,} asked for"
-        raise bad_file(url, cause, "Lower -n, or use a larger pool")
 
 
 def _check_result(url: str, chosen: selection.Selection, n: int) -> None:

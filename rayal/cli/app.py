@@ -10,13 +10,30 @@ from typing import Annotated, NoReturn
 import typer
 
 from rayal import __version__
-from rayal.cli import convert, demo, evaluate, pool, segment, select, train
+from rayal.cli import (
+    convert,
+    demo,
+    evaluate,
+    export,
+    ingest,
+    init,
+    pool,
+    segment,
+    select,
+    status,
+    train,
+    upkeep,
+    withdraw,
+)
+from rayal.cli.round import run_round
 from rayal.cli.terminal import reporting
 from rayal.errors import RayalError, brief
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True, rich_markup_mode=None)
-for command in (demo.demo, select.select, train.train, segment.segment, evaluate.evaluate, convert.convert):
-    app.command()(command)
+_ALONE = (demo.demo, select.select, train.train, segment.segment, evaluate.evaluate, convert.convert)
+_CAMPAIGN = (init.init, run_round, ingest.ingest, status.status, export.export, withdraw.cancel, withdraw.release)
+for command in (*_ALONE, *_CAMPAIGN, upkeep.verify, upkeep.gc):
+    app.command(command.__name__.removeprefix("run_"))(command)
 app.add_typer(pool.app, name="pool")
 
 
@@ -54,8 +71,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(f"{type(error).__name__}: {brief(error)}. Set RAYAL_TRACEBACK=1 to see where.", 1, arguments)
 
 
-def _fail(message: str, status: int, arguments: Sequence[str]) -> NoReturn:
+def _fail(message: str, code: int, arguments: Sequence[str]) -> NoReturn:
     print(f"error: {message}", file=sys.stderr)
     if "--json" in arguments:
         print(json.dumps({"error": message}, ensure_ascii=False))
-    sys.exit(status)
+    sys.exit(code)

@@ -11,7 +11,7 @@ from rayal.cli.terminal import finish
 def convert(
     sources: Annotated[list[str], Argument(metavar="FILE...", help="Labelled text: files, folders or globs.")],
     out: Annotated[str, Option(metavar="FILE", help="Its extension gives its format.")],
-    to: Annotated[str | None, Option(metavar="FORMAT", help="For when the name of --out does not say.")] = None,
+    to: options.To = None,
     label_format: options.LabelFormat = None,
     encoding: options.Encoding = None,
     overwrite: options.Overwrite = False,

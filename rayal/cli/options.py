@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout.")]
 Seed = Annotated[int, Option(help="The same seed and input give the same result.")]
@@ -25,3 +25,7 @@ LabelFormat = Annotated[
         "label-studio or doccano."
     ),
 ]
+Campaign = Annotated[str, Argument(metavar="CAMPAIGN", help="The campaign's folder or URL.", show_default=False)]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
+Strategy = Annotated[str, Option(help="margin or random.")]
+To = Annotated[str | None, Option(metavar="FORMAT", help="For when the name of --out does not say.")]

@@ -46,9 +46,8 @@ def members(name: str, stream: IO[bytes], streaming: bool = False) -> Iterator[t
                     raise _too_large(name, MAX_BYTES)
             unpacked.seek(0)
             yield name, unpacked
-        elif size > limit:
-            raise _too_large(name, limit)
         else:
+            check_size(name, size, limit)
             yield name, stream
     except (*DAMAGE, NotImplementedError, RuntimeError) as error:
         raise damaged(name, error) from None
@@ -63,8 +62,12 @@ def _not_nested(name: str, member: str, stream: IO[bytes]) -> IO[bytes]:
 def check_zip(name: str, stream: IO[bytes], limit: int = MAX_BYTES) -> None:
     """zipfile never gives more of a member than its stated size, so the stated sizes are a true bound."""
     with zipfile.ZipFile(stream) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limit:
-            raise _too_large(name, limit)
+        check_size(name, sum(member.file_size for member in archive.infolist()), limit)
+
+
+def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise _too_large(name, limit)
 
 
 def damaged(name: str, error: BaseException) -> InputError:

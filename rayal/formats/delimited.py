@@ -52,8 +52,11 @@ def _quotes_balance(lines: list[str], whole: bool) -> bool:
 def _cells(
     name: str, lines: Iterator[str], skipped: int, delimiter: str, quoted: bool
 ) -> Iterator[tuple[int, list[str]]]:
+    header = next(lines)
+    spaced = 0 < header.count(delimiter) == header.count(f"{delimiter} ")
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
-        lines, delimiter=delimiter, strict=True, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        chain([header], lines), delimiter=delimiter, strict=True, quoting=quoting, skipinitialspace=spaced
     )
     line = skipped + 1
     try:

@@ -13,7 +13,11 @@ from rayal.formats.source import Source
 
 
 def rows(source: Source) -> Rows:
-    for number, line in source.numbered():
+    lines = source.numbered()
+    for number, line in lines:
+        if number == 1 and line.lstrip().startswith("[") and not line.rstrip().endswith("]"):
+            yield from _values(source.name, "\n".join([line, *(rest for _, rest in lines)]))
+            return
         try:
             value = json.loads(line, strict=False)
         except (ValueError, RecursionError) as error:
@@ -26,8 +30,11 @@ def rows(source: Source) -> Rows:
 
 def document_rows(source: Source) -> Rows:
     """A `.json` file. A row's line is where its object starts."""
-    text = source.text()
-    decoder, at, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
+    return _values(source.name, source.text())
+
+
+def _values(name: str, text: str) -> Rows:
+    decoder, line, counted = json.JSONDecoder(strict=False), 1, 0
     in_array = text.lstrip().startswith("[")
     at = text.index("[") + 1 if in_array else 0
     while True:
@@ -40,7 +47,7 @@ def document_rows(source: Source) -> Rows:
             value, at = decoder.raw_decode(text, at)
         except (ValueError, RecursionError) as error:
             cause = f"this is not JSON ({getattr(error, 'msg', 'it is too large or too deep')})"
-            raise bad_file(source.name, cause, "Export or copy it again", getattr(error, "lineno", line)) from None
+            raise bad_file(name, cause, "Export or copy it again", getattr(error, "lineno", line)) from None
         yield line, _row(value)
 
 

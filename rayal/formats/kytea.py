@@ -29,6 +29,8 @@ def from_kytea(line: str) -> Sentence:
         gaps.append(_GAPS[found[2]])
     if len(line) % 2 and not line[1::2].strip("|- ?"):
         return Sentence(line[::2], bytes(_GAPS[marker] for marker in line[1::2]))
+    if line != line.rstrip():
+        return from_kytea(line.rstrip())
     raise RowError(f"near character {at + 1}, a `|`, `-`, `?` or space is missing or extra", "Put one in every gap")
 
 

@@ -47,6 +47,8 @@ def labelled(name: str, records: Sequence[Record], stated: bool) -> list[tuple[R
     if records and not found:
         remedy = "Fill in the `segmented` column, or submit the annotations; a suggestion is not a label"
         raise bad_file(name, "none of its rows is labelled", remedy, records[0].line, unit)
+    if not records:
+        log.warning("%s is empty", name)
     if len(found) < len(records):
         log.warning("%s: %d of %d rows are skipped or have no labels", name, len(records) - len(found), len(records))
 

@@ -19,6 +19,7 @@ _TAG_START = r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)\b"  # BEST's and VIS
 _TAG = _TAG_START + r"""(?:(?: +value)? *=(?:"[^"]{0,200}"|'[^']{0,200}'|[^<>]{0,200}))?>"""
 _PIECE = re.compile(rf"\\([|\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+|.)", re.DOTALL)
 _NOT_IN_A_LINE = re.compile("[\0\t\n\r\x0e\ufeff]")
+_STRAY_SPACES = re.compile(r"(?<=[^|\s])[ \t]+$")  # after the last word, and not a token of their own
 _MARKED = re.compile(r"(\?|ok|skip)\t", re.IGNORECASE)
 
 
@@ -41,7 +42,7 @@ def to_pipe(sentence: Sentence) -> str:
 
 def to_line(sentence: Sentence) -> str:
     line = _NOT_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", to_pipe(sentence))
-    return f"{line}|" if line.isspace() or _looks_like_kytea(line) else line
+    return f"{line}|" if line.isspace() or _STRAY_SPACES.search(line) or _looks_like_kytea(line) else line
 
 
 def read(source: Source, stated: bool = False) -> Iterator[Record]:
@@ -55,7 +56,7 @@ def read(source: Source, stated: bool = False) -> Iterator[Record]:
         except RowError as problem:
             yield Record(number, problem=problem)
             continue
-        sentence = from_pipe(line[marked.end() :] if marked else line)
+        sentence = from_pipe(_STRAY_SPACES.sub("", line[marked.end() :] if marked else line))
         mark = marked[1].lower() if marked else "ok"
         if mark != "ok":
             yield Record(number, sentence.text, suggestion=sentence, verdict="skip" if mark == "skip" else None)

@@ -57,7 +57,8 @@ def write(table: Sequence[Row]) -> bytes:
     page.title, page.freeze_panes = "sentences", "A2"
     names = headings(table)
     wrapped, font, bold = Alignment(wrap_text=True, vertical="top"), Font("Tahoma", 12), Font("Tahoma", 12, bold=True)
-    for line, values in enumerate([names, *([row.get(name) for name in names] for row in table)], 1):
+    grid: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in table)]
+    for line, values in enumerate(grid, 1):
         for column, value in enumerate(map(as_cell, values), 1):
             cell = page.cell(line, column, _escaped(value, line) if isinstance(value, str) else value)
             cell.font = bold if line == 1 else font

@@ -45,6 +45,10 @@ def batch_table(rows: pa.Table, score: NDArray[np.float64], scorer: Segmenter | 
     return pa.table(columns)
 
 
-def profile_of(rows: pa.Table, columns: Columns) -> Profile:
+def domain_list(rows: pa.Table, columns: Columns) -> list[str | None]:
     names, indices = domains_of(rows, columns)
-    return Profile.of(texts_of(rows), [names[index] for index in indices] if columns.domain else ())
+    return [names[index] if columns.domain else None for index in indices]
+
+
+def profile_of(rows: pa.Table, columns: Columns) -> Profile:
+    return Profile.of(texts_of(rows), [domain for domain in domain_list(rows, columns) if domain is not None])

@@ -10,7 +10,7 @@ from rayal.errors import InputError
 from rayal.models.examples import Examples
 from rayal.models.segmenter import Model, Segmenter, evaluate, is_finite, trivial_f1
 from rayal.pipeline.runner import Runner
-from rayal.pipeline.settings import Training
+from rayal.settings import Training
 from rayal.text.familiarity import Familiarity
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.packed import Packed

@@ -7,17 +7,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from rayal.errors import InputError
+from rayal.errors import InputError, bad_file
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline.batch import batch_table, profile_of
+from rayal.pipeline.batch import batch_table, domain_list, profile_of
 from rayal.pipeline.rankings import AtRandom, ByMargin
 from rayal.pipeline.runner import Runner
 from rayal.pipeline.scan import Plan, Scan, scan
-from rayal.pipeline.settings import Limit, Selecting
-from rayal.selection.picking import PENALTY_GRID, Pick, Picker
+from rayal.selection.picking import PENALTY_GRID, Pick, Picker, Size
 from rayal.selection.quotas import apportion
 from rayal.selection.screen import REASONS, Screen
 from rayal.selection.shortlist import scores
+from rayal.settings import Limit, Selecting
 from rayal.stats.profile import Profile
 from rayal.storage.pool import Pool
 from rayal.storage.rows import utf8_of
@@ -39,6 +39,7 @@ class Exclusions:
 class Selection:
     table: pa.Table
     """The batch, in rank order."""
+    domains: list[str | None]
     facts: dict[str, Any]
     """What a manifest says about how it was reached."""
 
@@ -56,7 +57,7 @@ def select(
     while True:
         found = scan(pool, plan, runner)
         with runner.timing("merge"):
-            pick = _pick(found, plan, exclusions.avoided, settings.n, shares_of(settings, profile))
+            pick = _pick(found, plan, exclusions.avoided, settings, shares_of(settings, profile))
         if not pick.cut_short:
             break
         plan = replace(plan, depth=4 * plan.depth)
@@ -78,7 +79,13 @@ def select(
         facts["profiles"]["literal"] = profile_of(found.lists["literal"][1], pool.columns).summary()
     if 2 * left_out["junk"] > profile.lines:
         log.warning("Most of the pool looks like junk beside the labelled text. Are they in the same script?")
-    return Selection(table, facts)
+    return Selection(table, domain_list(rows, pool.columns), facts)
+
+
+def check_pool_size(url: str, count: int, what: str, n: int) -> None:
+    if count < n:
+        cause = f"the pool has only {count:,} {what}, fewer than the {n:,} asked for"
+        raise bad_file(url, cause, "Lower -n, or use a larger pool")
 
 
 def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
@@ -129,11 +136,13 @@ def _plan(
     )
 
 
-def _pick(found: Scan, plan: Plan, avoided: Sequence[str], n: int, shares: dict[str, float]) -> Pick:
+def _pick(found: Scan, plan: Plan, avoided: Sequence[str], settings: Selecting, shares: dict[str, float]) -> Pick:
     candidates, rows = found.lists["batch"]
     picker = Picker(candidates, decode(utf8_of(rows.column(0)))[0], plan.depth, Packed.of(avoided), plan.screen.fold)
     mean_length = found.counts["passed_code_points"] / max(found.counts["passed"], 1)
-    return picker.nearest_length(n, list(shares.values()) or [1], plan.penalties, mean_length)
+    return picker.nearest_length(
+        Size(settings.n, list(shares.values()) or [1], settings.code_points), plan.penalties, mean_length
+    )
 
 
 def _guards(screen: Screen) -> dict[str, Any]:

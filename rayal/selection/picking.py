@@ -1,6 +1,6 @@
 """From the merged candidates to a batch: one greedy pass, best first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,19 @@ from rayal.selection.shortlist import Candidates, Rows, ranked
 from rayal.text.packed import Packed
 
 PENALTY_GRID = tuple(step / 4 for step in range(33))
+
+
+Offers = Callable[[list[int]], Iterable[int]]
+"""Gives rows in the order in which to consider them. It may watch the list of those taken so far."""
+
+
+@dataclass(frozen=True)
+class Size:
+    sentences: int
+    shares: Sequence[float]
+    """By group."""
+    code_points: int = 0
+    """0 is no limit."""
 
 
 @dataclass(frozen=True)
@@ -29,56 +42,66 @@ class Picker:
     def __init__(self, candidates: Candidates, texts: Packed, depth: int, avoided: Packed, spread: bool) -> None:
         """`avoided` texts may have no near-duplicate in the batch. With `spread`, nor may the batch's own."""
         self._candidates, self._texts, self._depth, self._spread = candidates, texts, depth, spread
-        self._groups, self._keys = candidates["group"], candidates["key"]
+        self._groups, self._keys, self._sizes = candidates["group"], candidates["key"], candidates["size"]
         self._shingler = Shingler(texts, avoided)
         self._avoided = SimilarTexts(len(avoided))
         for row in range(len(avoided)):
             self._avoided.add(self._shingler.grams(avoided, row))
 
-    def top(self, n: int, shares: Sequence[float], penalty: float) -> Pick:
-        """The best `n`, shared out between the groups. What a group cannot fill goes to the others."""
-        order = ranked(self._candidates, penalty, self._depth)
-        groups = self._candidates["group"]
-        listed = np.bincount(groups[order], minlength=len(shares))
-        exhausted: dict[int, int] = {}
+    def top(self, size: Size, penalty: float) -> Pick:
+        order = ranked(self._candidates, penalty, self._depth).tolist()
+        return self.fill(size, penalty, lambda _: order)
+
+    def fill(self, size: Size, penalty: float, offers: Offers) -> Pick:
+        """Share the batch out between the groups. What a group cannot fill goes to the others."""
+        listed = np.bincount(self._groups[ranked(self._candidates, penalty, self._depth)], minlength=len(size.shares))
+        n, exhausted = size.sentences, dict[int, int]()
         while True:
-            quotas = apportion(n, shares, exhausted)
-            rows, passed_over = self.walk(order.tolist(), quotas)
-            filled = np.bincount(groups[rows], minlength=len(shares))
+            quotas = apportion(n, size.shares, exhausted)
+            rows, passed_over, is_full = self._walk(offers, quotas, size.code_points)
+            if is_full and len(size.shares) > 1:  # the code points ran out first: share out what they allow
+                n, exhausted = min(len(rows), n - 1), {}
+                continue
+            filled = np.bincount(self._groups[rows], minlength=len(quotas))
             short = np.flatnonzero(filled < quotas)
-            cut_short = bool((listed[short] == self._depth).any())
-            if cut_short or not len(short):
+            cut_short = not is_full and bool((listed[short] == self._depth).any())
+            if is_full or cut_short or not len(short):
                 return Pick(rows, penalty, passed_over, cut_short)
             exhausted |= {int(group): int(filled[group]) for group in short}
 
-    def walk(self, order: Iterable[int], quotas: Sequence[int]) -> tuple[Rows, int]:
-        """Take rows in order until the quotas are full. Also count the near-duplicates passed over."""
-        kept: dict[int, int] = {}  # by key, which two groups may share
-        room, wanted, passed_over = list(quotas), sum(quotas), 0
+    def _walk(self, offers: Offers, quotas: Sequence[int], code_points: int) -> tuple[Rows, int, bool]:
+        """The rows taken, how many near-duplicates were passed over, and whether the code points ran out."""
+        kept: list[int] = []
+        keys = set()  # two groups may each list the same one
+        room, wanted, passed_over, used = list(quotas), sum(quotas), 0, 0
         batch = SimilarTexts(min(wanted, len(self._texts)))
-        for row in order:
+        for row in offers(kept) if wanted else ():
             if not room[self._groups[row]]:
                 continue
             grams = self._shingler.grams(self._texts, row)
-            if self._keys[row] in kept or self._avoided.resembles(grams) or batch.resembles(grams):
+            if self._keys[row] in keys or self._avoided.resembles(grams) or batch.resembles(grams):
                 passed_over += 1
                 continue
+            used += int(self._sizes[row])
+            if 0 < code_points < used:  # skipping to a line that fits would bias a random sample
+                return np.array(kept, np.int64), passed_over, True
             if self._spread:
                 batch.add(grams)
-            kept[self._keys[row]] = row
+            kept.append(row)
+            keys.add(self._keys[row])
             room[self._groups[row]] -= 1
             if len(kept) == wanted:
                 break
-        return np.array(list(kept.values()), np.int64), passed_over
+        return np.array(kept, np.int64), passed_over, False
 
-    def nearest_length(self, n: int, shares: Sequence[float], penalties: Sequence[float], mean_length: float) -> Pick:
+    def nearest_length(self, size: Size, penalties: Sequence[float], mean_length: float) -> Pick:
         """The batch whose mean length is nearest the target. A higher penalty shortens it, so bisect."""
         tried: list[tuple[float, Pick]] = []
         low, high = 0, len(penalties) - 1
         while low <= high:
             middle = (low + high) // 2
-            pick = self.top(n, shares, penalties[middle])
-            excess = self._candidates["size"][pick.rows].sum() / max(len(pick.rows), 1) - mean_length
+            pick = self.top(size, penalties[middle])
+            excess = self._sizes[pick.rows].sum() / max(len(pick.rows), 1) - mean_length
             tried.append((abs(excess), pick))
             low, high = (middle + 1, high) if excess > 0 else (low, middle - 1)
         return min(tried, key=lambda item: (item[0], item[1].penalty))[1]

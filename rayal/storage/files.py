@@ -5,6 +5,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,6 +31,37 @@ def resolve(url: str) -> tuple[AbstractFileSystem, str]:
     return filesystem, path
 
 
+def stamp_of(info: dict[str, Any]) -> str:
+    """From a file's details, something that changes whenever the file is written."""
+    version = next((info[key] for key in ("ETag", "etag", "generation", "mtime") if info.get(key)), "")
+    return f"{info['size']}:{version}"
+
+
+def modified(info: dict[str, Any]) -> float:
+    when = next((info[key] for key in ("mtime", "LastModified", "created") if info.get(key)), 0.0)
+    return when.timestamp() if isinstance(when, datetime) else float(when)
+
+
+def absolute(url: str) -> str:
+    return url_of(*resolve(url))
+
+
+def listing(url: str) -> dict[str, dict[str, Any]]:
+    """The files directly in a folder, by name. A folder that is not there has none."""
+    filesystem, path = resolve(url)
+    with reading(url), suppress(FileNotFoundError, NotADirectoryError):
+        if is_local(filesystem):  # fsspec's own listing fails if a file goes while it runs
+            found = {}
+            for entry in os.scandir(path):
+                with suppress(FileNotFoundError):
+                    if entry.is_file():
+                        found[entry.name] = {"size": entry.stat().st_size, "mtime": entry.stat().st_mtime}
+            return found
+        details = filesystem.ls(path, detail=True)
+        return {d["name"].rsplit("/", 1)[-1]: d for d in details if d["type"] == "file" and d["name"][-1] != "/"}
+    return {}
+
+
 def is_local(filesystem: AbstractFileSystem) -> bool:
     return isinstance(filesystem, LocalFileSystem)
 
@@ -41,6 +73,10 @@ def url_of(filesystem: AbstractFileSystem, path: str) -> str:
 
 def join(url: str, *names: str) -> str:
     return "/".join([url.rstrip("/"), *names])
+
+
+def stem(url: str) -> str:
+    return url.rsplit("/", 1)[-1].split(".")[0]
 
 
 def exists(url: str) -> bool:
@@ -156,7 +192,7 @@ def write(url: str, data: bytes, overwrite: bool = True) -> None:
         if is_local(filesystem):
             _write_local(Path(path), data, overwrite)
         else:
-            filesystem.pipe_file(path, data, mode="overwrite" if overwrite else "create")
+            _write_remote(filesystem, path, data, overwrite)
 
 
 def remove(url: str) -> None:
@@ -164,6 +200,17 @@ def remove(url: str) -> None:
     filesystem, path = resolve(url)
     with suppress(OSError):
         filesystem.rm_file(path)
+
+
+def _write_remote(filesystem: AbstractFileSystem, path: str, data: bytes, overwrite: bool) -> None:
+    try:
+        filesystem.pipe_file(path, data, mode="overwrite" if overwrite else "create")
+    except OSError:
+        # A lost race can surface as any error, and so can a write whose answer was lost. Look.
+        if overwrite or not filesystem.exists(path):
+            raise
+        if filesystem.cat_file(path) != data:
+            raise FileExistsError(path) from None
 
 
 def _write_local(path: Path, data: bytes, overwrite: bool) -> None:

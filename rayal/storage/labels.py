@@ -4,14 +4,13 @@ import io
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from rayal.errors import bad_file
+from rayal.errors import InputError, bad_file
 from rayal.formats import archives, pipe
 from rayal.formats.labelled import labelled
 from rayal.formats.names import EXTENSIONS, format_of, output_format
 from rayal.formats.reading import Reading, is_beside_the_data, read_file
 from rayal.formats.record import Record
 from rayal.formats.source import Source
-from rayal.formats.writing import labels_file
 from rayal.storage import files
 from rayal.storage.files import Location
 from rayal.storage.outputs import publish
@@ -32,7 +31,7 @@ def data_files(urls: Sequence[str]) -> list[str]:
     for url in urls:
         for name in files.find(url):
             if name == url or not is_beside_the_data(name):
-                found.setdefault(files.url_of(*files.resolve(name)), name)
+                found.setdefault(files.absolute(name), name)
     return list(found.values())
 
 
@@ -49,8 +48,12 @@ def read_answers(urls: Sequence[str], reading: Reading) -> list[tuple[Record, Se
         for answer in labelled(name, records, stated=reading.format is not None)
     ]
     if not found:
-        raise bad_file(", ".join(urls), "it is empty: there are no labelled sentences", "Give a file that has some")
+        raise no_labels(urls)
     return found
+
+
+def no_labels(urls: Sequence[str]) -> InputError:
+    return bad_file(", ".join(urls), "it is empty: there are no labelled sentences", "Give a file that has some")
 
 
 def read_labels(urls: Sequence[str], reading: Reading) -> list[Sentence]:
@@ -80,6 +83,8 @@ def read_exclusions(urls: Sequence[str], encoding: str | None) -> list[str]:
 
 def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Sequence[Sentence]], None]:
     """Check the output now, and return the function that writes it."""
+    from rayal.formats.writing import labels_file  # brings in pyarrow, which reading seldom needs
+
     settled = output_format(url, kind, tuple(EXTENSIONS), "--to")
     files.check_output(url, overwrite)
     return lambda sentences: publish({url: labels_file(url, settled, sentences)}, overwrite)

@@ -76,14 +76,14 @@ class Pool:
         return hashlib.sha256(json.dumps(sorted(file.footer for file in self.files)).encode()).hexdigest()
 
     def check_unchanged(self) -> None:
-        if {url: stamp_of(info) for url, info in _listing(self.url).items()} != {f.url: f.stamp for f in self.files}:
+        if stamps_of(self.url) != {file.url: file.stamp for file in self.files}:
             raise PoolChangedError(self.url)
 
 
 def open_pool(
     url: str, text_column: str = TEXT, domain_column: str | None = None, shard_bytes: int = SHARD_BYTES
 ) -> Pool:
-    url = files.url_of(*files.resolve(url))
+    url = files.absolute(url)
     listing = _listing(url)
     if not listing:
         raise bad_file(url, "the pool has no Parquet files", "Make one with `rayal pool build`")
@@ -95,14 +95,13 @@ def open_pool(
     return Pool(url, tuple(f.file for f in footers), columns, tuple(_shards(filled, shard_bytes)), rows)
 
 
+def stamps_of(url: str) -> dict[str, str]:
+    return {name: files.stamp_of(info) for name, info in _listing(url).items()}
+
+
 def same_name(name: str) -> str:
     """Column names match whatever their letter case and outer spaces."""
     return name.strip().casefold()
-
-
-def stamp_of(info: dict[str, Any]) -> str:
-    version = next((info[key] for key in ("ETag", "etag", "generation", "mtime") if info.get(key)), "")
-    return f"{info['size']}:{version}"
 
 
 @contextmanager
@@ -150,7 +149,7 @@ def _read_footer(url: str, info: dict[str, Any], root: str, text_column: str) ->
     partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in folders)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     return _Footer(
-        PoolFile(url, stamp_of(info), digest, text, partitions),
+        PoolFile(url, files.stamp_of(info), digest, text, partitions),
         metadata.num_rows,
         [field for field in schema if field.name != text and not field.name.startswith("__index_level_")],
         [max(group.total_byte_size, group.num_rows * _BYTES_A_ROW) for group in groups],

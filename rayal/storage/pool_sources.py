@@ -63,7 +63,7 @@ class Sources:
                 domains = pa.chunked_array([pa.nulls(len(table))]) if domain or not own else table[own]
                 table = table.drop_columns([own] if own else [])
                 others = [f"source_{n}" if same_name(n) in ("text", "domain") else n for n in table.column_names[1:]]
-                named = pc.fill_null(as_text(domains), domain or _stem(piece.file.url)).cast(pa.string())
+                named = pc.fill_null(as_text(domains), domain or files.stem(piece.file.url)).cast(pa.string())
                 yield Chunk(
                     table.rename_columns(["", *others]).add_column(1, "domain", named), chunk.texts, chunk.unusable
                 )
@@ -81,7 +81,7 @@ class Sources:
 
     def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[dict[str, Any]]:
         wanted, own = column_name(self.text_column), column_name(self.domain_column or "domain")
-        count, has_text, has_domain, first, fallback = 0, False, False, None, _stem(name)
+        count, has_text, has_domain, first, fallback = 0, False, False, None, files.stem(name)
         for line, row in rows:
             count += 1
             try:
@@ -115,7 +115,3 @@ def _is_parquet(url: str) -> bool:
         return kind == "parquet"
     with files.opened(url) as stream:
         return stream.read(4) in (b"PAR1", b"")
-
-
-def _stem(url: str) -> str:
-    return url.rsplit("/", 1)[-1].split(".")[0]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.storage import files
-from rayal.storage.pool import Columns, Piece, PoolChangedError, Shard, parquet_file, same_name, stamp_of
+from rayal.storage.pool import Columns, Piece, PoolChangedError, Shard, parquet_file, same_name
 from rayal.text.packed import Packed, Utf8, decode
 from rayal.text.sentence import MAX_CODE_POINTS
 
@@ -113,5 +113,5 @@ def _tables(piece: Piece, columns: Columns) -> Iterator[pa.Table]:
 def _check_unchanged(piece: Piece) -> None:
     filesystem, path = files.resolve(piece.file.url)
     with files.reading(piece.file.url):
-        if stamp_of(filesystem.info(path)) != piece.file.stamp:
+        if files.stamp_of(filesystem.info(path)) != piece.file.stamp:
             raise PoolChangedError(piece.file.url)

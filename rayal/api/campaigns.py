@@ -1,0 +1,139 @@
+"""Run a campaign. Each method imports what it needs, so that `status` and a waiting `round` start quickly."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.store import Store
+from rayal.errors import InputError
+from rayal.execution.executor import Compute
+from rayal.formats.reading import Reading
+from rayal.settings import from_flags
+from rayal.storage.files import Location
+from rayal.storage.labels import Locations, data_files, urls_of
+
+Result = dict[str, Any]
+
+
+class Campaign:
+    """A campaign in a folder or under an object-store prefix.
+
+    Each method is the command of the same name, and returns what that prints with `--json`.
+    """
+
+    def __init__(self, location: Location) -> None:
+        self._store = Store.open(os.fspath(location))
+
+    @property
+    def url(self) -> str:
+        return self._store.url
+
+    @property
+    def _latest(self) -> Store:
+        self._store.refresh()
+        return self._store
+
+    @staticmethod
+    def init(
+        location: Location,
+        *,
+        pool: Location,
+        train: Locations,
+        validation: Locations,
+        test: Locations,
+        label_format: str | None = None,
+        encoding: str | None = None,
+        **settings: Any,
+    ) -> Result:
+        """Start a campaign. `settings` are keys of campaign.toml."""
+        from rayal.campaign.creation import create
+
+        checked = from_flags(CampaignSettings, pool=os.fspath(pool), **settings)
+        labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
+        return create(os.fspath(location), checked, labels, Reading(label_format, encoding))
+
+    def round(self, *, seed: int | None = None, compute: Compute | None = None) -> Result:
+        """Take in the inbox, then select the next batch if enough of the last is back."""
+        from rayal.campaign.rounds import run_round
+
+        if seed is not None and seed < 0:
+            raise InputError("--seed cannot be negative.")
+        return run_round(self._latest, compute, seed)
+
+    def ingest(
+        self,
+        files: Locations | None = None,
+        *,
+        annotator: str | None = None,
+        dry_run: bool = False,
+        label_format: str | None = None,
+        encoding: str | None = None,
+    ) -> Result:
+        """Take in these files, or else the inbox. A file that cannot be read raises, after the others are in."""
+        from rayal.campaign.intake import Intake
+
+        intake = Intake(self._latest, Reading(label_format, encoding), dry_run)
+        if urls := urls_of(files):
+            intake.take_files(data_files(urls), annotator)
+        else:
+            intake.take_inbox()
+        if intake.errors:
+            raise InputError(" ".join(intake.errors))
+        return intake.summary()
+
+    def status(self) -> Result:
+        """What was spent, what is out, how each arm does, and what to do next."""
+        from rayal.campaign.status import status
+
+        return status(self._latest)
+
+    def export(
+        self,
+        out: Location,
+        *,
+        arm: str | None = None,
+        as_of: int | None = None,
+        set: str = "training",
+        model: bool = False,
+        batch: int | None = None,
+        to: str | None = None,
+        overwrite: bool = False,
+    ) -> Result:
+        """Write labels; or the best model, with `model` or a name ending in .safetensors; or a round's batch."""
+        from rayal.campaign import exporting
+
+        store, path = self._latest, os.fspath(out)
+        if arm not in (None, "active", "passive"):
+            raise InputError(f"--arm cannot be {arm!r}: it should be active or passive.")
+        if batch is not None:
+            return exporting.export_batch(store, path, batch, overwrite)
+        commit = exporting.end_of_round(store, as_of)
+        if model or path.endswith(".safetensors"):
+            return exporting.export_model(store, path, arm, commit, overwrite)
+        return exporting.export_labels(store, path, set, arm, commit, to, overwrite)
+
+    def cancel(self, round: int | None = None) -> Result:
+        """Stop waiting for a round's batch. Late answers to it still count."""
+        from rayal.campaign.withdrawal import cancel
+
+        return cancel(self._latest, round)
+
+    def release(self, round: int | None = None, *, skipped: bool = False) -> Result:
+        """Let cancelled sentences be selected and issued again."""
+        from rayal.campaign.withdrawal import release
+
+        return release(self._latest, round, skipped)
+
+    def verify(self) -> Result:
+        """Check every stored byte against its hash."""
+        from rayal.campaign.upkeep import verify
+
+        return verify(Store.open(self.url))
+
+    def gc(self, *, older_than: float = 7, dry_run: bool = False) -> Result:
+        """Remove intermediate results older than this many days."""
+        from rayal.campaign.upkeep import collect_garbage
+
+        return collect_garbage(self._latest, older_than, dry_run)

@@ -1,0 +1,83 @@
+"""The slow part of a round: retrain, evaluate, select, commit."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from rayal.campaign.arms import Arms
+from rayal.campaign.drawing import Drawing, remaining
+from rayal.campaign.events import Delivered, Finished, Selected
+from rayal.campaign.issuing import annotators_files, sentence_rows
+from rayal.campaign.rounds import pool_stamp
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.store import Store
+from rayal.execution.executor import Compute
+from rayal.models import stored
+from rayal.pipeline.replicas import check_scorer
+from rayal.pipeline.runner import running
+from rayal.pipeline.survey import survey
+from rayal.storage.cache import Cache
+from rayal.storage.commit_log import check_store
+from rayal.storage.pool import open_pool
+
+log = logging.getLogger(__name__)
+
+
+def advance(
+    store: Store, settings: CampaignSettings, compute: Compute | None, is_holder: Callable[[], bool]
+) -> Selected | Finished | None:
+    """Commit the next round, or that there is none. None means that another process changed the campaign first."""
+    check_store(store.url)
+    based_on, number = len(store.history), len(store.rounds) + 1
+    room = {arm: left for arm in settings.arms if (left := remaining(store.tally, settings, arm))}
+    stamp = pool_stamp(settings.pool) if room else None
+    pool = open_pool(settings.pool, settings.text_column, settings.domain_column or None) if room else None
+
+    with running(compute, Cache(store.path("cache"))) as runner:
+        profile = survey(pool, runner) if pool else None
+        arms = Arms(store.ledger(), settings, runner, time.time())
+        evaluation = arms.evaluate(store.blobs, based_on)
+        scorer, drawn = arms.model("active"), {}
+        if pool and profile:
+            if settings.strategy != "random" and "active" in room:
+                check_scorer(scorer)
+            drawing = Drawing(pool, profile, arms.ledger, settings, runner, number)
+            drawn = {arm: drawing.draw(arm, scorer, left) for arm, left in room.items()}
+        is_over = not any(len(selection.table) for selection in drawn.values())
+        suggester = arms.model(None if settings.control else "active") if settings.suggestions and not is_over else None
+    if runner.reused:
+        log.info("Reused stored results: %s", ", ".join(f"{count} {step}" for step, count in runner.reused.items()))
+
+    def decide() -> Selected | Finished | None:
+        # Deliveries may arrive meanwhile: they change only which sentences still need issuing.
+        if not is_holder() or not all(isinstance(logged.event, Delivered) for logged in store.history[based_on:]):
+            return None
+        recorded = settings.model_dump(mode="json")
+        if is_over:
+            exhausted = "the pool has nothing left to select" + " within the budget" * (
+                settings.budget_unit != "sentences"
+            )
+            return Finished(
+                reason=exhausted if room else "the budget is spent",
+                settings=recorded,
+                evaluation=evaluation,
+                pool=stamp,
+            )
+        assert pool is not None
+        pool.check_unchanged()
+        rows = sentence_rows(drawn, store.ledger(), suggester)
+        issued = [row for row in rows if row["issued"]]
+        return Selected(
+            round=number,
+            settings=recorded,
+            evaluation=evaluation,
+            facts={arm: selection.facts for arm, selection in drawn.items()},
+            pool=pool.fingerprint,
+            scorer_blob=store.blobs.put(stored.to_bytes(scorer)),
+            sentences_blob=store.blobs.put_json(rows),
+            issued=len(issued),
+            credited=sum(len(row["arms"]) for row in rows) - len(issued),
+            files=annotators_files(store.blobs, f"round-{number:04}", settings.batch_format, issued),
+        )
+
+    return store.commit(decide)

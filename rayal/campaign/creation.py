@@ -1,0 +1,83 @@
+"""Start a campaign."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from rayal.campaign import settings as settings_file
+from rayal.campaign.events import Created, gaps_to_text
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.store import Store
+from rayal.errors import bad_file
+from rayal.execution.executor import InlineExecutor
+from rayal.formats.labelled import labelled
+from rayal.formats.reading import Reading
+from rayal.pipeline.runner import Runner
+from rayal.pipeline.selection import check_pool_size, shares_of
+from rayal.pipeline.survey import survey
+from rayal.storage import files
+from rayal.storage.commit_log import check_store
+from rayal.storage.labels import no_labels, read_records
+from rayal.storage.pool import open_pool
+from rayal.text.folding import folded_keys
+from rayal.text.packed import Packed
+
+log = logging.getLogger(__name__)
+
+_INBOX_NOTE = b"Put annotators' files in this folder. `rayal round` reads them, and never changes or deletes one.\n"
+_SURVEY_ROWS = 2_000_000  # a larger pool is first read by the first round, on the cluster
+
+
+def create(
+    url: str, settings: CampaignSettings, labels: Mapping[str, Sequence[str]], reading: Reading
+) -> dict[str, Any]:
+    """`labels` gives the files of the seed, validation and test sets."""
+    store = Store(url)
+    exists = bad_file(url, "there is already a campaign here", "Choose another folder")
+    if store.history or any(files.listing(store.path(name)) for name in ("batches", "deliveries")):
+        raise exists
+    pool = open_pool(settings.pool, settings.text_column, settings.domain_column or None)
+    if store.url.startswith(pool.url.rstrip("/") + "/") or store.url == pool.url:
+        raise bad_file(url, "this is inside the pool", "Choose another folder")
+    check_pool_size(pool.url, pool.rows, "rows", settings.n)
+    parts = {part: label_rows(urls, reading) for part, urls in labels.items()}
+    if pool.rows <= _SURVEY_ROWS:
+        shares_of(settings, survey(pool, Runner(InlineExecutor())))
+
+    keys = {part: np.unique(folded_keys(Packed.of([row["text"] for row in rows]))) for part, rows in parts.items()}
+    overlap = {}
+    for first, second in combinations(keys, 2):
+        overlap[f"{first}_{second}"] = shared = len(np.intersect1d(keys[first], keys[second]))
+        if shared:
+            log.warning(
+                "The %s and %s sets overlap in %d sentences, copies included, which flatters F1", first, second, shared
+            )
+
+    check_store(store.url)
+    created = Created(**{f"{part}_blob": store.blobs.put_json(rows) for part, rows in parts.items()})
+    files.write(store.path("inbox", "README.md"), _INBOX_NOTE)
+    files.write(
+        store.path(settings_file.FILE), settings_file.to_toml(settings.model_copy(update={"pool": pool.url})).encode()
+    )
+    if not store.commit(lambda: None if store.history else created):
+        raise exists
+    return {"campaign": store.url, **store.tally["given"], "overlap": overlap, "pool_rows": pool.rows}
+
+
+def label_rows(urls: Sequence[str], reading: Reading) -> list[dict[str, Any]]:
+    """Labels as a blob's rows. Of several files, each one's name is its rows' domain unless they have their own."""
+    read = [
+        (name, labelled(name, records, reading.format is not None)) for name, records in read_records(urls, reading)
+    ]
+    rows = [
+        {"text": sentence.text, "gaps": gaps_to_text(sentence.gaps), "domain": record.domain or domain}
+        for name, answers in read
+        for domain in [files.stem(name) if len(read) > 1 else None]
+        for record, sentence in answers
+    ]
+    if not rows:
+        raise no_labels(urls)
+    return rows

@@ -1,0 +1,68 @@
+"""Get labels, models and batches out of a campaign, as of any round."""
+
+from typing import Any
+
+from rayal.campaign.arms import labels_of
+from rayal.campaign.events import Evaluation, Selected
+from rayal.campaign.store import Store
+from rayal.campaign.withdrawal import round_number
+from rayal.errors import InputError
+from rayal.labels.ledger import ARMS
+from rayal.storage import files
+from rayal.storage.labels import label_writer
+from rayal.storage.outputs import publish
+
+SETS = ("training", "bought", "seed", "validation", "test")
+
+
+def end_of_round(store: Store, number: int | None) -> int:
+    """The last commit of a round: it lasts until the next is selected. Round 0 is the time before the first."""
+    if number is None:
+        return len(store.history)
+    starts = [1, *(logged.number for logged in store.history if isinstance(logged.event, Selected))]
+    start = starts[number and round_number(store, number)]
+    return next((at.number - 1 for at in store.history[start:] if isinstance(at.event, Selected)), len(store.history))
+
+
+def export_labels(
+    store: Store, out: str, which: str, arm: str | None, commit: int, kind: str | None, overwrite: bool
+) -> dict[str, Any]:
+    if which not in SETS:
+        raise InputError(f"--set cannot be {which!r}: it should be one of {', '.join(SETS)}.")
+    write = label_writer(out, kind, overwrite)
+    ledger = store.ledger_at(commit)
+    chosen = next((one for one in ARMS if one == arm), None)
+    if which == "training":
+        entries = (
+            ledger.common() + ledger.own(chosen)
+            if chosen
+            else [*ledger.parts["seed"].values(), *ledger.bought.values()]
+        )
+    else:
+        entries = ledger.drawn(chosen) if chosen and which == "bought" else list(ledger.parts[which].values())  # type: ignore[index]
+    labels = labels_of(entries)
+    write(labels)
+    return {"path": out, "sentences": len(labels)}
+
+
+def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite: bool) -> dict[str, Any]:
+    """Of the models trained on the labels that there were by then, the latest round's best by validation F1."""
+    files.check_output(out, overwrite)
+    evaluations: list[Evaluation] = [one for one in store.evaluations if one.based_on <= commit]
+    points = [point for one in evaluations[-1:] for point in one.points if arm in (None, point.arm)]
+    if not points:
+        raise InputError(f"{store.url}: no such model has been trained yet. Run `rayal round` first.")
+    best = max(points, key=lambda point: point.validation_f1)
+    publish({out: store.blobs.get(best.model_blob)}, overwrite)
+    return {"path": out, "arm": best.arm, "word_f1": best.word_f1, "validation_f1": best.validation_f1}
+
+
+def export_batch(store: Store, out: str, number: int, overwrite: bool) -> dict[str, Any]:
+    """The annotators' file again, byte for byte."""
+    files.check_output(out, overwrite)
+    selected = store.rounds[round_number(store, number) - 1]
+    name = list(selected.files)[-1]
+    if not out.endswith(ending := name[name.index(".") :]):
+        raise InputError(f"{out}: that batch was issued as {ending}. End the name with that.")
+    publish({out + one.removeprefix(name): store.blobs.get(blob) for one, blob in selected.files.items()}, overwrite)
+    return {"path": out, "sentences": selected.issued}

@@ -1,0 +1,138 @@
+"""Match a delivery's rows to the sentences that were issued, and decide what each row adds."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from rayal.campaign.events import gaps_to_text
+from rayal.formats.labelled import looks_raw
+from rayal.formats.record import Record, RowError
+from rayal.labels.entry import Entry
+from rayal.labels.ledger import Ledger
+from rayal.text.alignment import realign, without_spacing
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import BREAK, Sentence
+
+COUNTS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
+_ONLY_BREAKS = "Change nothing but the breaks"
+
+
+@dataclass
+class Matching:
+    ledger: Ledger
+    annotator: str | None
+    stated: bool
+    """The user named the format, and so vouches for answers that look unsegmented."""
+    is_repeat: bool
+    """These very bytes were read before, so they cannot be anyone's change of mind."""
+    counts: Counter[str] = field(default_factory=lambda: Counter(dict.fromkeys(COUNTS, 0)))
+    answers: list[dict[str, Any]] = field(default_factory=list)
+    rejects: list[dict[str, Any]] = field(default_factory=list)
+
+    def add_file(self, name: str, records: list[Record]) -> None:
+        answered = [record.labels for record in records if record.labels]
+        mostly_raw = 2 * sum(BREAK not in s.gaps and not s.is_partial for s in answered) > max(len(answered), 2)
+        latest: dict[tuple[str, str, bool], bytes | None] = {}
+        for record in records:
+            try:
+                if found := self._read(record, mostly_raw):
+                    named = record.annotator or self.annotator
+                    key = (found[0], named or f"file {name.rsplit('/', 1)[-1]}", bool(named))
+                    if not named and latest.get(key, found[1]) != found[1]:  # two answers in one file are two votes
+                        key = (key[0], f"{key[1]}, line {record.line}", False)
+                    self.counts["unchanged"] += key in latest
+                    latest[key] = found[1]
+                else:
+                    self.counts["unanswered"] += 1
+            except RowError as problem:
+                shown = record.labels or record.suggestion
+                self.counts["rejected"] += 1
+                self.rejects.append(
+                    {
+                        "file": name,
+                        "line": record.line,
+                        "reason": problem.cause,
+                        "remedy": problem.remedy,
+                        "id": record.id,
+                    }
+                    | {"text": record.text, "answer": "|".join(shown.tokens) if shown else None}
+                )
+        for (identity, voter, is_named), gaps in latest.items():
+            if self._is_news(self.ledger.bought[identity], gaps, voter, is_named):
+                self.counts["skipped" if gaps is None else "accepted"] += 1
+                self.answers.append({"id": identity, "gaps": gaps_to_text(gaps), "voter": voter})
+            else:
+                self.counts["unchanged"] += 1
+
+    def _read(self, record: Record, mostly_raw: bool) -> tuple[str, bytes | None] | None:
+        """The row's sentence and its gaps (None for a skip), or None if the row has no answer."""
+        if record.problem:
+            raise record.problem
+        identity, entry = self._find(record)
+        if entry is None:
+            if record.labels or record.verdict:
+                raise RowError(
+                    "the campaign did not issue this sentence", f"{_ONLY_BREAKS}; `revise` corrects the seed"
+                )
+            return None
+        if record.verdict == "skip":
+            return identity, None
+        if record.text is not None and without_spacing(record.text) != without_spacing(entry.text):
+            if without_spacing(record.text.replace("|", "")) == without_spacing(entry.text.replace("|", "")):
+                raise RowError("the breaks were typed into the `text` column", "Put them in `segmented`")
+            raise RowError("the text was changed", _ONLY_BREAKS)
+        if record.labels:
+            if (labels := realign(record.labels, entry.text)) is None:
+                raise RowError("the text was changed: the tokens do not add up to it", _ONLY_BREAKS)
+            if (
+                not self.stated
+                and BREAK not in labels.gaps
+                and (mostly_raw or looks_raw(labels))
+                and not labels.is_partial
+            ):
+                raise RowError(
+                    "the answer has no break in it", "Segment it, or if it is one word ingest it with --label-format"
+                )
+            return identity, labels.gaps
+
+        suggested = entry.issue.suggestion if entry.issue else None
+        if record.suggestion and not self._was_suggested(record.suggestion, entry):
+            remedy = "Put the answer in `segmented`; in pipe text, delete the leading ? to confirm a line"
+            raise RowError("the `suggestion` was edited, and a suggestion is not an answer", remedy)
+        if record.verdict == "ok":
+            if suggested is None:
+                raise RowError("it says `ok`, but there was no suggestion", "Write the segmented text")
+            return identity, suggested
+        return None
+
+    def _was_suggested(self, shown: Sentence, entry: Entry) -> bool:
+        aligned = realign(shown, entry.text)
+        suggested = entry.issue.suggestion if entry.issue else None
+        return aligned is not None and aligned.gaps == (suggested or bytes(len(aligned.gaps)))
+
+    def _find(self, record: Record) -> tuple[str, Entry | None]:
+        bought = self.ledger.bought
+        if record.id and (identity := record.id.lower()) in bought:
+            return identity, bought[identity]
+        shown = record.labels or record.suggestion
+        text = record.text or (shown.text if shown else "")
+        if (identity := sentence_id(text)) not in bought:
+            near = self._by_letters.get(without_spacing(text), [])
+            near = [one for one in near if bought[one].state == "pending"] if len(near) > 1 else near
+            identity = near[0] if len(near) == 1 else identity
+        return identity, bought.get(identity)
+
+    @cached_property
+    def _by_letters(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for identity, entry in self.ledger.bought.items():
+            index[without_spacing(entry.text)].append(identity)
+        return index
+
+    def _is_news(self, entry: Entry, gaps: bytes | None, voter: str, is_named: bool) -> bool:
+        """An unsigned answer that the sentence already has is a copy of a file, and not a second opinion."""
+        own = [answer.gaps for answer in entry.answers if answer.voter == voter]
+        if own and not self.is_repeat:
+            return own[-1] != gaps
+        return gaps not in (own if is_named else [answer.gaps for answer in entry.answers])

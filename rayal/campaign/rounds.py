@@ -1,0 +1,111 @@
+"""`rayal round`: take in, decide whether there is work, do it once, and publish only what is committed.
+
+This module imports nothing slow, since most runs from cron only find that they must wait.
+"""
+
+import json
+import logging
+import re
+from typing import Any
+
+from rayal.campaign.events import Delivered, Finished, Published, Selected
+from rayal.campaign.intake import Intake
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.store import Store
+from rayal.execution.executor import Compute
+from rayal.storage import files
+from rayal.storage.blobs import damaged, sha256
+from rayal.storage.lease import Lease, leased
+
+log = logging.getLogger(__name__)
+
+
+def run_round(store: Store, compute: Compute | None, seed: int | None = None) -> dict[str, Any]:
+    intake = Intake(store)
+    intake.take_inbox()
+    for error in intake.errors:
+        log.warning("%s It will be read again when it changes.", error)
+    settings = store.settings()
+    settings = settings if seed is None else settings.model_copy(update={"seed": seed})
+    status = idle_status(store, settings)
+    if status is None:
+        with leased(store.path("leases"), settings.lease_seconds) as lease:
+            status = _work(store, settings, lease, compute) if lease else "busy"
+    rounds, tally = store.rounds, store.tally
+    is_out = rounds and status in ("selected", "waiting") and not unpublished(store)
+    result = {"status": status, "round": len(rounds), "batch": batch_url(store, rounds[-1]) if is_out else None}
+    if status == "selected":
+        result |= {"issued": rounds[-1].issued, "credited": rounds[-1].credited}
+    if status == "finished":
+        result["reason"] = list(store.events(Finished))[-1].reason
+    return result | {"pending": tally["pending"], "labelled": tally["labelled"], "inbox": intake.summary()}
+
+
+def _work(store: Store, settings: CampaignSettings, lease: Lease, compute: Compute | None) -> str:
+    store.refresh()
+    if status := idle_status(store, settings):
+        return status
+    if not unpublished(store):
+        _check_no_lost_round(store)
+        from rayal.campaign.advance import advance
+
+        event = advance(store, settings, compute, lease.is_held)
+        if not isinstance(event, Selected):
+            return "finished" if event else "busy"
+    selected = unpublished(store)
+    if selected is None or not lease.is_held():
+        return "busy"
+    for name, blob in selected.files.items():
+        if not files.exists(store.path("batches", name)):  # one that is there may hold an annotator's work
+            files.write(store.path("batches", name), store.blobs.get(blob))
+    return (
+        "selected" if store.commit(lambda: Published(round=selected.round) if unpublished(store) else None) else "busy"
+    )
+
+
+def idle_status(store: Store, settings: CampaignSettings) -> str | None:
+    """`waiting` or `finished`, or None if there is work to do."""
+    if unpublished(store):
+        return None
+    if rounds := store.rounds:
+        pending = store.tally["pending_by_round"].get(str(len(rounds)), 0)
+        if rounds[-1].issued - pending < settings.min_returned * rounds[-1].issued - 1e-9:
+            return "waiting"
+    return "finished" if _still_finished(store, settings) else None
+
+
+def _still_finished(store: Store, settings: CampaignSettings) -> bool:
+    """New labels, new settings or a new pool reopen the question."""
+    last = next(reversed(list(store.events(Finished))), None)
+    if last is None or CampaignSettings.model_validate(last.settings) != settings:
+        return False
+    since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
+    if not all(isinstance(event, Delivered) and not event.answers_blob for event in since):
+        return False
+    return last.pool is None or last.pool == pool_stamp(settings.pool)
+
+
+def pool_stamp(url: str) -> str:
+    from rayal.storage.pool import stamps_of
+
+    return sha256(json.dumps(stamps_of(files.absolute(url))).encode())
+
+
+def unpublished(store: Store) -> Selected | None:
+    rounds = store.rounds
+    return rounds[-1] if rounds and len(rounds) not in {event.round for event in store.events(Published)} else None
+
+
+def batch_url(store: Store, selected: Selected) -> str:
+    return store.path("batches", list(selected.files)[-1])
+
+
+def _check_no_lost_round(store: Store) -> None:
+    """A log cut back to an earlier commit looks whole, but would issue a batch's sentences again."""
+    for name in files.listing(store.path("batches")):
+        if (found := re.match(r"round-(\d+)\.", name)) and int(found[1]) > len(store.rounds):
+            store.refresh()
+            if int(found[1]) > len(store.rounds):
+                raise damaged(
+                    store.log.url, f"batches/{name} exists, but the log's last entries, which made it, are gone"
+                )

@@ -1,0 +1,31 @@
+"""`rayal export`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish
+
+
+def export(
+    campaign: options.Campaign,
+    out: Annotated[str, Option(metavar="FILE", help="Labels in any format, or NAME.safetensors for the best model.")],
+    arm: Annotated[str | None, Option(help="active or passive. [default: both]")] = None,
+    as_of: Annotated[int | None, Option(metavar="ROUND", help="As things stood at the end of this round.")] = None,
+    which: Annotated[
+        str, Option("--set", help="training (seed and bought), bought, seed, validation or test.")
+    ] = "training",
+    model: Annotated[bool, Option("--model", help="Write the best model, whatever the file's name.")] = False,
+    batch: Annotated[int | None, Option(metavar="ROUND", help="Write this round's batch again.")] = None,
+    to: options.To = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write a campaign's labels, its best model, or a batch."""
+    result = rayal.Campaign(campaign).export(
+        out, arm=arm, as_of=as_of, set=which, model=model, batch=batch, to=to, overwrite=overwrite
+    )
+    what = "the {arm} arm's model (test word F1 {word_f1:.4f})" if "arm" in result else "{sentences:,} sentences"
+    finish(result, as_json, f"Wrote {what.format(**result)} to {out}")

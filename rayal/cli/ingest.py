@@ -1,0 +1,31 @@
+"""`rayal ingest`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish
+
+_COUNTS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
+
+
+def ingest(
+    campaign: options.Campaign,
+    files: Annotated[list[str] | None, Argument(metavar="[FILE...]", help="[default: the inbox]")] = None,
+    annotator: Annotated[str | None, Option(help="Who answered, where the rows do not say.")] = None,
+    dry_run: options.DryRun = False,
+    label_format: options.LabelFormat = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Take in annotators' answers."""
+    result = rayal.Campaign(campaign).ingest(
+        files, annotator=annotator, dry_run=dry_run, label_format=label_format, encoding=encoding
+    )
+    finish(
+        result,
+        as_json,
+        ", ".join(f"{result[key]:,} {key}" for key in _COUNTS) + " (a dry run: nothing was stored)" * dry_run,
+    )

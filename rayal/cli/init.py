@@ -1,0 +1,45 @@
+"""`rayal init`."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish
+
+
+def init(
+    campaign: options.Campaign,
+    *,
+    pool: options.Pool,
+    train: options.Train,
+    validation: options.Validation,
+    test: Annotated[list[str], Option(metavar="FILE", help="Labelled text on which the arms are compared.")],
+    n: Annotated[int, Option("-n", help="Sentences a round, for each arm.")] = 1000,
+    budget: Annotated[int, Option(help="What each arm may draw in all.")] = 15_000,
+    budget_unit: Annotated[str, Option(help="sentences or code_points.")] = "sentences",
+    control: Annotated[bool, Option(help="Buy a random batch beside each active one.")] = True,
+    suggestions: Annotated[bool, Option(help="Show annotators a model's segmentation.")] = True,
+    batch_format: Annotated[
+        str, Option(help="jsonl, parquet, csv, tsv, xlsx, pipe, label-studio or doccano.")
+    ] = "jsonl",
+    strategy: options.Strategy = "margin",
+    replicas: options.Replicas = 10,
+    text_column: options.TextColumn = "text",
+    domain_column: options.DomainColumn = None,
+    label_format: options.LabelFormat = None,
+    encoding: options.Encoding = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Start a campaign. Its other settings are in CAMPAIGN/campaign.toml."""
+    flags: dict[str, Any] = dict(locals()) | {"domain_column": domain_column or ""}
+    del flags["campaign"], flags["as_json"]
+    made = rayal.Campaign.init(campaign, **flags)
+    finish(
+        made,
+        as_json,
+        f"Copied in {made['seed']:,} seed, {made['validation']:,} validation and {made['test']:,} test sentences",
+        f"Read {made['campaign']}/campaign.toml, then run: rayal round {campaign}",
+    )

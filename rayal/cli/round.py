@@ -1,0 +1,29 @@
+"""`rayal round`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish
+
+_SAYS = {
+    "selected": "selected: round {round} has {issued:,} sentences to label, in {batch}",
+    "waiting": "waiting: {pending:,} sentences are still out",
+    "busy": "busy: another process is working on this campaign",
+    "finished": "finished: {reason}",
+}
+
+
+def run_round(
+    campaign: options.Campaign,
+    seed: Annotated[int | None, Option(help="For this round only, in place of the campaign's.")] = None,
+    cpus: options.Cpus = None,
+    address: options.Address = None,
+    inline: options.Inline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Take in the inbox, and select the next batch when it is due. Safe to run at any time."""
+    result = rayal.Campaign(campaign).round(seed=seed, compute=rayal.Compute(cpus=cpus, address=address, inline=inline))
+    finish(result, as_json, _SAYS[result["status"]].format(**result))

@@ -1,0 +1,39 @@
+"""`rayal status`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish, table
+
+
+def status(campaign: options.Campaign, as_json: options.Json = False) -> None:
+    """Say what was spent, what is out, how each arm does, and what to do next."""
+    facts = rayal.Campaign(campaign).status()
+    finish(facts, as_json, *_lines(facts))
+
+
+def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
+    yield "Round {rounds}: {labelled:,} labelled, {pending:,} out, {skipped:,} skipped, {cancelled:,} cancelled".format(
+        **facts
+    )
+    yield "Spent: {sentences:,} sentences, {code_points:,} code points".format(**facts["spent"]) + (
+        f"; {facts['shared']:,} serve both arms" if facts["shared"] else ""
+    )
+    rows = [
+        [arm, f"{one[facts['budget_unit']]:,} of {facts['budget']:,}", f"{one['labelled']:,}", f"{one['pending']:,}"]
+        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", f"{one['evaluated_at']:,} labels"])
+        for arm, one in facts["arms"].items()
+    ]
+    yield ""
+    yield table(["arm", facts["budget_unit"].replace("_", " "), "labelled", "out", "test word F1", "measured at"], rows)
+    yield ""
+    if (agreement := facts["agreement"])["gap_agreement"] is not None:
+        yield "{compared:,} have several answers: {disputed:,} differ, and {gap_agreement:.1%} of gaps agree".format(
+            **agreement
+        )
+    if facts["rejected"]:
+        yield f"{facts['rejected']:,} delivered rows were rejected: see the campaign's rejects folder"
+    yield from (f"Not read: {error}" for error in facts["unreadable"])
+    yield facts["next"]

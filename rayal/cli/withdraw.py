@@ -1,0 +1,30 @@
+"""`rayal cancel` and `rayal release`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish
+
+
+def cancel(
+    campaign: options.Campaign,
+    number: Annotated[int | None, Option("--round", help="[default: the latest]")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Stop waiting for a batch. Late answers still count."""
+    result = rayal.Campaign(campaign).cancel(number)
+    finish(result, as_json, "Cancelled the {cancelled:,} unanswered sentences of round {round}".format(**result))
+
+
+def release(
+    campaign: options.Campaign,
+    number: Annotated[int | None, Option("--round", help="[default: every round]")] = None,
+    skipped: Annotated[bool, Option("--skipped", help="Release the skipped sentences too.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Let cancelled sentences be issued again."""
+    result = rayal.Campaign(campaign).release(number, skipped=skipped)
+    finish(result, as_json, "Released {released:,} sentences".format(**result))

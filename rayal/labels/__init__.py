@@ -1,0 +1,1 @@
+"""The ledger of labels: who said what, and what counts. Pure: time is passed in."""

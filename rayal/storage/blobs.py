@@ -1,0 +1,46 @@
+"""Immutable files, named by the SHA-256 of their bytes."""
+
+import gzip
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from rayal.errors import InputError, RayalError
+from rayal.storage import files
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def damaged(url: str, cause: str) -> RayalError:
+    return RayalError(f"{url}: {cause}. Restore this file from a backup; `rayal verify` checks the others.")
+
+
+@dataclass(frozen=True)
+class Blobs:
+    url: str
+
+    def put(self, data: bytes) -> str:
+        name = sha256(data)
+        url = files.join(self.url, name)
+        if not files.exists(url) or files.read(url) != data:
+            files.write(url, data)
+        return name
+
+    def get(self, name: str) -> bytes:
+        url = files.join(self.url, name)
+        try:
+            data = files.read(url)
+        except InputError:
+            raise damaged(url, "this stored file is missing or cannot be read") from None
+        if sha256(data) != name:
+            raise damaged(url, "this stored file no longer matches its hash")
+        return data
+
+    def put_json(self, value: Any) -> str:
+        return self.put(gzip.compress(json.dumps(value, ensure_ascii=False).encode(), 3, mtime=0))
+
+    def get_json(self, name: str) -> Any:
+        return json.loads(gzip.decompress(self.get(name)))

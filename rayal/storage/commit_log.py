@@ -1,0 +1,96 @@
+"""A log of numbered commits. Creating the next number, if it is absent, is the only way to add one."""
+
+import json
+import re
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from rayal.errors import bad_file
+from rayal.storage import files
+from rayal.storage.blobs import damaged, sha256
+
+VERSION = 1
+_CAN_CREATE_IF_ABSENT = {"file", "local", "s3", "s3a", "gs", "gcs"}
+
+
+@dataclass(frozen=True)
+class Commit:
+    number: int
+    sha256: str
+    body: dict[str, Any]
+
+
+class CommitLog:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.commits: list[Commit] = []
+
+    def refresh(self) -> None:
+        """Read what has been added. Each commit holds its own hash and its parent's, so damage cannot pass."""
+        numbers = [int(name[:8]) for name in files.listing(self.url) if re.fullmatch(r"\d{8}\.json", name)]
+        # Counting up to the highest also finds a commit that a listing, made while it was written, missed.
+        wanted = range(len(self.commits) + 1, max(numbers, default=0) + 1)
+        with ThreadPoolExecutor(16 if "://" in self.url else 1) as threads:
+            for number, data in zip(wanted, threads.map(self._read, wanted), strict=True):
+                self.commits.append(self._parse(number, data))
+
+    def append(self, body: dict[str, Any]) -> bool:
+        """False if another process has taken the next number: refresh, decide again, and retry."""
+        number = len(self.commits) + 1
+        # The nonce lets a writer that lost the store's answer tell its own commit from a rival's.
+        entry = {"version": VERSION, "number": number, "parent": self._head(), "nonce": uuid.uuid4().hex, "body": body}
+        data = json.dumps(entry | {"sha256": _checksum(entry)}, ensure_ascii=False).encode() + b"\n"
+        try:
+            files.write(self._url(number), data, overwrite=False)
+        except FileExistsError:
+            return False
+        self.commits.append(self._parse(number, data))
+        return True
+
+    def _head(self) -> str | None:
+        return self.commits[-1].sha256 if self.commits else None
+
+    def _url(self, number: int) -> str:
+        return files.join(self.url, f"{number:08}.json")
+
+    def _read(self, number: int) -> bytes:
+        if "://" not in self.url and not files.exists(self._url(number)):
+            raise damaged(self._url(number), "this log entry is missing")
+        return files.read(self._url(number))
+
+    def _parse(self, number: int, data: bytes) -> Commit:
+        url = self._url(number)
+        try:
+            entry = json.loads(data)
+            if entry["version"] > VERSION:
+                cause = f"this has format version {entry['version']}, newer than this rayal's {VERSION}"
+                raise bad_file(url, cause, "Upgrade rayal")
+            checksum = entry.pop("sha256")
+            if (checksum, entry["number"], entry["parent"]) == (_checksum(entry), number, self._head()):
+                return Commit(number, checksum, entry["body"])
+        except (ValueError, KeyError, TypeError):
+            pass
+        raise damaged(url, "this log entry is truncated or damaged")
+
+
+def _checksum(entry: dict[str, Any]) -> str:
+    return sha256(json.dumps(entry, sort_keys=True).encode())
+
+
+def check_store(url: str) -> None:
+    """Refuse a store where two writers could both believe that they made the same commit."""
+    protocols = files.resolve(url)[0].protocol
+    probe = files.join(url, f".{uuid.uuid4().hex}.tmp")
+    # Other fsspec drivers check and then write, which would pass the probe and still race.
+    if _CAN_CREATE_IF_ABSENT & {*([protocols] if isinstance(protocols, str) else protocols)}:
+        try:
+            files.write(probe, b"first", overwrite=False)
+            files.write(probe, b"second", overwrite=False)
+        except FileExistsError:
+            return
+        finally:
+            files.remove(probe)
+    remedy = "Use a local or NFS folder, S3, or Google Cloud Storage"
+    raise bad_file(url, "this store cannot create a file only if it is absent, so it could issue a batch twice", remedy)

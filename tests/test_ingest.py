@@ -1,0 +1,147 @@
+import csv
+import json
+
+import openpyxl
+import pytest
+from support import cli, jsonl, write_jsonl
+
+from rayal.formats.pipe import from_pipe
+from rayal.storage.blobs import sha256
+
+
+@pytest.fixture
+def out(team):
+    """A campaign with a batch out."""
+    team = team()
+    return team, team.rows()
+
+
+def test_partial_repeated_and_out_of_order(out):
+    team, rows = out
+    answers = team.answered(rows)
+    assert team.deliver(answers[:5] + rows[5:8]) == {"accepted": 5, "unanswered": 3}
+    assert team.deliver(answers[:9][::-1], dry_run=True) == {"accepted": 4, "unchanged": 5}
+    assert team.campaign.status()["labelled"] == 5
+    assert len(list((team.location / "deliveries").iterdir())) == 1
+    assert team.deliver(answers[:9][::-1]) == {"accepted": 4, "unchanged": 5}
+    assert team.labels() == {row["text"]: row["segmented"] for row in answers[:9]}
+
+
+def test_rows_are_matched_by_id_or_text_and_realigned(out):
+    team, rows = out
+    first, second, third = team.answered([row for row in rows if " " in row["text"]][:3])
+    delivered = [
+        {"id": first["id"], "segmented": " OK "},
+        {"segmented": second["segmented"].replace("| |", "|") + " "},
+        {"id": 17, "text": third["text"].replace(" ", "\xa0"), "tokens": third["segmented"].split("|")},
+    ]
+    assert team.deliver(delivered) == {"accepted": 3}
+    assert team.labels() == {first["text"]: first["suggestion"]} | {r["text"]: r["segmented"] for r in (second, third)}
+
+
+def test_bad_rows_are_rejected_with_reasons_and_the_rest_accepted(out):
+    team, rows = out
+    long = max(rows[6:], key=lambda row: len(row["text"]))
+    answers = team.answered(rows)
+    delivered = [
+        answers[0],
+        answers[1] | {"segmented": answers[1]["segmented"] + "|ฮ"},
+        {"segmented": "=ไม่|เคย|ส่ง"},
+        rows[2] | {"suggestion": "|".join(rows[2]["text"])},
+        rows[3] | {"text": answers[3]["segmented"]},
+        answers[4] | {"id": rows[5]["id"]},
+        long | {"segmented": long["text"]},
+        "nonsense",
+    ]
+    result = cli("ingest", team.location, team.file(delivered), "--json").json
+    assert (result["accepted"], result["rejected"]) == (1, 7)
+    with open(result["rejects"][0], encoding="utf-8-sig") as stream:
+        rejects = list(csv.DictReader(stream))
+    reasons = [
+        "was changed",
+        "did not issue",
+        "`suggestion` was edited",
+        "`text` column",
+        "was changed",
+        "no break",
+        "JSON",
+    ]
+    assert [(r["line"], reason in r["reason"]) for r, reason in zip(rejects, reasons, strict=True)] == [
+        (str(n), True) for n in range(2, 9)
+    ]
+    assert rejects[1]["answer"].startswith("'=")
+
+
+def test_disagreeing_answers_are_all_kept(out):
+    team, [row, *_] = out
+    right, odd = team.gold[row["text"]], "|".join(row["text"])
+
+    def answer(who, segmented):
+        team.deliver([row | {"segmented": segmented}], annotator=who)
+        return team.labels()[row["text"]]
+
+    assert [answer("a", right), answer("b", odd), answer("c", right), answer("d", "skip")] == [right, odd, right, right]
+    assert answer("a", odd) == odd
+    agreement = team.campaign.status()["agreement"]
+    assert (agreement["compared"], agreement["disputed"]) == (1, 1)
+    assert 0 < agreement["gap_agreement"] < 1
+
+
+def test_an_old_file_sent_again_undoes_no_correction(out):
+    team, rows = out
+    wrong = [rows[0] | {"segmented": "|".join(rows[0]["text"])}]
+    team.deliver(wrong)
+    team.deliver(team.answered(rows[:1]))
+    assert team.deliver(wrong + team.answered(rows[1:2])) == {"unchanged": 1, "accepted": 1}
+    assert team.labels()[rows[0]["text"]] == team.gold[rows[0]["text"]]
+
+
+def test_a_half_copied_file_does_no_harm(out):
+    team, rows = out
+    whole = team.file(team.answered(rows)).read_bytes()
+    arriving, sheet = team.location / "inbox/answers.jsonl", team.location / "inbox/other.xlsx"
+    sheet.write_bytes(b"PK half a workbook")
+    for size in (0, 30, len(whole) // 2):
+        arriving.write_bytes(whole[:size])
+        assert team.round()["status"] == "waiting"
+    assert "other.xlsx" in team.campaign.status()["unreadable"][0]
+    assert (team.location / "deliveries" / sha256(sheet.read_bytes())).exists()
+    arriving.write_bytes(whole)
+    assert team.round()["status"] == "selected"
+    assert team.labels() == {row["text"]: team.gold[row["text"]] for row in rows}
+    assert arriving.read_bytes() == whole
+    commits = len(list((team.location / "log").iterdir()))
+    assert team.round()["inbox"]["unchanged"] == 0
+    assert len(list((team.location / "log").iterdir())) == commits
+
+
+def confirm_first_row(kind, path):
+    """Do what the docs tell an annotator to do when the suggestion is right."""
+    if kind == "xlsx":
+        book = openpyxl.load_workbook(path)
+        book.active["D2"] = "ok"
+        book.save(path)
+    elif kind in ("csv", "tsv"):
+        lines = path.read_text("utf-8").split("\n")
+        path.write_text("\n".join([lines[0], lines[1] + "ok", *lines[2:]]), "utf-16")
+    elif kind == "pipe":
+        path.write_bytes(path.read_bytes().removeprefix(b"?\t"))
+    elif kind == "doccano":
+        first, *rest = jsonl(path)
+        write_jsonl(path, [first | {"Comments": ["ok"]}, *rest])
+    else:
+        first, *rest = json.loads(path.read_bytes())
+        path.write_text(json.dumps([first | {"annotations": first["predictions"]}, *rest]))
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "csv", "tsv", "pipe", "doccano", "label-studio"])
+def test_an_untouched_suggestion_is_no_label_until_confirmed(team, kind):
+    team = team(batch_format=kind)
+    result = team.round()
+    untouched = team.campaign.ingest(result["batch"])
+    assert (untouched["accepted"], untouched["rejected"], untouched["unanswered"]) == (0, 0, result["issued"])
+    confirm_first_row(kind, team.location / result["batch"])
+    assert team.campaign.ingest(result["batch"])["accepted"] == 1
+    [(text, label)] = team.labels().items()
+    assert from_pipe(label).text == text
+    assert "export --batch 1" in team.campaign.verify()["problems"][0]
