@@ -7,21 +7,27 @@ from rayal.errors import InputError, RayalError
 
 if TYPE_CHECKING:
     from rayal.api.campaigns import Campaign
+    from rayal.api.contract import check_model
     from rayal.api.models import evaluate, load, train
     from rayal.api.selecting import Batch, select
     from rayal.execution.executor import Compute
+    from rayal.models.plugin import CustomModel
     from rayal.models.segmenter import Segmenter
     from rayal.stats.f1 import Scores
+    from rayal.text.sentence import Sentence
 
 __version__ = "0.1.0"
 __all__ = [
     "Batch",
     "Campaign",
     "Compute",
+    "CustomModel",
     "InputError",
     "RayalError",
     "Scores",
     "Segmenter",
+    "Sentence",
+    "check_model",
     "evaluate",
     "load",
     "select",
@@ -30,6 +36,9 @@ __all__ = [
 
 # Loaded on first use, so that `rayal --help` imports no numerical library.
 _HOMES = {
+    "rayal.api.contract": ("check_model",),
+    "rayal.models.plugin": ("CustomModel",),
+    "rayal.text.sentence": ("Sentence",),
     "rayal.api.campaigns": ("Campaign",),
     "rayal.api.models": ("evaluate", "load", "train"),
     "rayal.api.selecting": ("Batch", "select"),

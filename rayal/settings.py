@@ -1,5 +1,7 @@
 """What to select, and how."""
 
+import tomllib
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -14,17 +16,78 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+class Piece(Settings):
+    """A weight of a + b * t^alpha, kept within 0 to 1, while the training size t is below `until`."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    until: int = 2**62
+    a: float = 0
+    b: float = 0
+    alpha: float = Field(1, ge=-10, le=10)
+
+
+def weight_at(schedule: Sequence[Piece], size: int) -> float:
+    """By the first piece that holds at this size; 0 if none does."""
+    piece = next((piece for piece in schedule if size < piece.until), Piece())
+    return min(max(piece.a + piece.b * float(max(size, 1)) ** piece.alpha, 0.0), 1.0)
+
+
+class Prior(Settings):
+    """What is believed of a learning curve before any round. A spread is a standard deviation, of the log but for headroom."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    exponent: float = Field(0.35, gt=0)
+    exponent_spread: float = Field(0.5, ge=0, le=5)
+    headroom: float = Field(0.7, gt=0, le=1)
+    """The share of the seed model's error that labels without end would remove."""
+    headroom_spread: float = Field(0.25, ge=0)
+    efficiency: float = Field(1.0, gt=0)
+    """How many passive labels an active one is worth."""
+    efficiency_spread: float = Field(1.0, ge=0, le=5)
+
+
 class Seeded(Settings):
     seed: Annotated[int, Field(ge=0)] = Field(0, description="The same seed and input give the same result.")
 
 
 class Training(Seeded):
-    replicas: int = Field(10, ge=1, le=1000, description="Models to train. The best by validation word F1 is kept.")
+    replicas: int = Field(10, ge=1, le=100, description="Models to train. The best by validation word F1 is kept.")
+    model: str = Field("feedforward", description="The scorer: feedforward, perceptron, bilstm or module:Class.")
+    mix: dict[str, Annotated[float, Field(ge=0, lt=1e18)] | Literal["rest"] | list[Piece]] = Field(
+        {}, description='Score with several in place of that, such as { perceptron = 0.3, feedforward = "rest" }.'
+    )
+    combine: Literal["best", "mean"] = Field("best", description="Score with the best replica, or the mean of all.")
+    compare_replicas: bool = Field(False, description="Also select with each replica, to see how their batches differ.")
+
+    @field_validator("mix", mode="before")
+    @classmethod
+    def _mix_from_text(cls, value: Any) -> Any:
+        try:
+            return tomllib.loads(f"mix = {{ {value} }}")["mix"] if isinstance(value, str) else value
+        except tomllib.TOMLDecodeError:
+            raise ValueError("it should look like perceptron=0.3,feedforward=0.7") from None
+
+    def shares_at(self, size: int) -> dict[str, float]:
+        """Each kind's share of the scorer at this many training sentences. A kind with none is left out."""
+        weights = {
+            kind: weight_at(w, size) if isinstance(w, list) else w for kind, w in self.mix.items() if w != "rest"
+        }
+        rest = [kind for kind in self.mix if kind not in weights]
+        weights |= dict.fromkeys(rest, max(1 - sum(weights.values()), 0) / max(len(rest), 1))
+        if self.mix and not any(weights.values()):
+            raise InputError(f"The mix gives every model a weight of 0 at {size:,} training sentences. Change it.")
+        total = sum(weights.values())
+        return {kind: weight / total for kind, weight in sorted(weights.items()) if weight} or {self.model: 1.0}
 
 
 class Selecting(Seeded):
     n: int = Field(1000, ge=1, le=1_000_000, description="Sentences in a batch, for each arm.")
     code_points: int = Field(0, ge=0, description="A batch also stops at this many code points. 0 is no limit.")
+    stretches: int = Field(
+        0, ge=0, le=100, description="Ask only for this many doubtful stretches of a sentence. 0 asks for all of it."
+    )
     strategy: Literal["margin", "random"] = Field("margin", description="margin or random.")
     length_penalty: Literal["auto"] | Annotated[float, Field(ge=0, le=1000)] = Field(
         "auto", description='λ, or "auto" to match the pool\'s mean length.'

@@ -1,10 +1,12 @@
 import logging
 import os
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
 import fsspec
+import numpy as np
 import pytest
 from annotators import Team
 from hypothesis import HealthCheck, settings
@@ -12,7 +14,11 @@ from hypothesis import HealthCheck, settings
 import rayal
 from rayal.demo import corpus as corpus_files
 from rayal.demo import synthetic
+from rayal.selection.near_duplicates import Shingler, SimilarTexts
+from rayal.text.folding import folded_keys
+from rayal.text.packed import Packed
 
+os.environ["OMP_NUM_THREADS"] = "1"  # some tests fork, which torch's threads do not survive
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.pop("RAY_ADDRESS", None)
 os.environ.pop("RAYAL_TRACEBACK", None)
@@ -25,7 +31,21 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def corpus():
-    return synthetic.corpus(pool_size=3000)
+    """No line of its pool is a near-copy of a held-out one, so that tests can count on every line."""
+    made = synthetic.corpus(pool_size=4000)
+    held_out, pool = (
+        Packed.of([s.text for s in part]) for part in (made.validation + made.test, [s for _, s in made.pool])
+    )
+    shingler, index = Shingler(pool), SimilarTexts(len(held_out))
+    for row in range(len(held_out)):
+        index.add(shingler.grams(held_out, row))
+    is_copy = np.isin(folded_keys(pool), folded_keys(held_out))
+    kept = [
+        line
+        for row, line in enumerate(made.pool)
+        if not is_copy[row] and not index.resembles(shingler.grams(pool, row))
+    ]
+    return replace(made, pool=kept[:3000])
 
 
 @pytest.fixture(scope="session")

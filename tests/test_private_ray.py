@@ -66,7 +66,7 @@ def test_ray_stays_on_loopback_and_gives_the_inline_batch(data, tmp_path, scratc
 )
 def test_stopping_leaves_no_process_and_no_file(data, tmp_path, scratch, stop, when):
     environment = os.environ | {"TMPDIR": str(scratch)}
-    process = spawn(*job(data, tmp_path / "batch.jsonl", 900), env=environment, start_new_session=True)
+    process = spawn(*job(data, tmp_path / "batch.jsonl", 100), env=environment, start_new_session=True)
     wait_for(lambda: any(when in child.name() for child in alive(family(process.pid))))
     started = family(process.pid)
     os.killpg(process.pid, stop) if stop == signal.SIGINT else process.send_signal(stop)

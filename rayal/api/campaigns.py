@@ -89,12 +89,32 @@ class Campaign:
 
         return status(self._latest)
 
+    def report(
+        self, out: Location | None = None, *, half_samples: int | None = None, compute: Compute | None = None
+    ) -> Result:
+        """Work out the gains and their uncertainty. With `out`, also write them as one HTML page."""
+        from rayal.campaign.assessment import assess
+        from rayal.pipeline.runner import running
+        from rayal.report.page import campaign_page
+        from rayal.storage.cache import Cache
+        from rayal.storage.outputs import page_writer
+
+        if half_samples is not None and not 0 <= half_samples <= 100:
+            raise InputError("--half-samples must be from 0 to 100.")
+        write = None if out is None else page_writer(os.fspath(out))
+        with running(compute, Cache(self._store.path("cache"))) as runner:
+            facts = assess(self._latest, runner, half_samples)
+        if write:
+            write(campaign_page(facts))
+        return facts
+
     def export(
         self,
         out: Location,
         *,
         arm: str | None = None,
         as_of: int | None = None,
+        commit: int | None = None,
         set: str = "training",
         model: bool = False,
         batch: int | None = None,
@@ -109,22 +129,85 @@ class Campaign:
             raise InputError(f"--arm cannot be {arm!r}: it should be active or passive.")
         if batch is not None:
             return exporting.export_batch(store, path, batch, overwrite)
-        commit = exporting.end_of_round(store, as_of)
+        if commit is not None and (as_of is not None or not 1 <= commit <= len(store.history)):
+            raise InputError(f"--commit takes a number from 1 to {len(store.history)}, in place of --as-of.")
+        commit = commit or exporting.end_of_round(store, as_of)
         if model or path.endswith(".safetensors"):
             return exporting.export_model(store, path, arm, commit, overwrite)
         return exporting.export_labels(store, path, set, arm, commit, to, overwrite)
 
-    def cancel(self, round: int | None = None) -> Result:
+    def cancel(self, round: int | None = None, *, relabel: int | None = None) -> Result:
         """Stop waiting for a round's batch. Late answers to it still count."""
-        from rayal.campaign.withdrawal import cancel
+        from rayal.campaign.withdrawal import cancel, cancel_relabelling
 
-        return cancel(self._latest, round)
+        return cancel(self._latest, round) if relabel is None else cancel_relabelling(self._latest, relabel)
 
     def release(self, round: int | None = None, *, skipped: bool = False) -> Result:
         """Let cancelled sentences be selected and issued again."""
         from rayal.campaign.withdrawal import release
 
         return release(self._latest, round, skipped)
+
+    def revise(
+        self,
+        files: Locations,
+        guideline: str,
+        *,
+        dry_run: bool = False,
+        label_format: str | None = None,
+        encoding: str | None = None,
+    ) -> Result:
+        """Record labels under a new guideline."""
+        from rayal.campaign.revising import revise
+
+        return revise(self._latest, data_files(urls_of(files)), guideline, Reading(label_format, encoding), dry_run)
+
+    def undo(self, revision: int | None = None) -> Result:
+        """Undo a revision: by default the latest."""
+        from rayal.campaign.revising import undo
+
+        return undo(self._latest, revision)
+
+    def relabel(self, n: int = 1000, *, dry_run: bool = False) -> Result:
+        """Issue the old labels that the current guideline is likeliest to change."""
+        from rayal.campaign.relabelling import relabel
+
+        return relabel(self._latest, n, dry_run)
+
+    def regime(
+        self, test: Locations | None = None, *, label_format: str | None = None, encoding: str | None = None
+    ) -> Result:
+        """Fold both arms into the common seed, enlarge the test set, and restart both arms."""
+        from rayal.campaign.regimes import start_regime
+
+        return start_regime(self._latest, urls_of(test), Reading(label_format, encoding))
+
+    def reevaluate(
+        self, model: str | None = None, *, todays_labels: bool = False, compute: Compute | None = None
+    ) -> Result:
+        """Evaluate every past round under another model."""
+        from rayal.campaign.hindsight import reevaluate
+
+        return reevaluate(self._latest, model, todays_labels, compute)
+
+    def what_if(
+        self,
+        round: int | None = None,
+        *,
+        model: str | None = None,
+        same_labels: bool = False,
+        compute: Compute | None = None,
+    ) -> Result:
+        """Select a past round again under today's labels, and compare with what was bought."""
+        from rayal.campaign.hindsight import what_if
+
+        return what_if(self._latest, round, model, same_labels, compute)
+
+    def history(self) -> Result:
+        """The campaign's commits."""
+        from rayal.campaign.history import history
+
+        return history(self._latest)
 
     def verify(self) -> Result:
         """Check every stored byte against its hash."""

@@ -2,14 +2,15 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 from rayal.execution.executor import Compute
 from rayal.formats.reading import Reading
 from rayal.models import segmenter as segmenters
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline.replicas import train_segmenter
+from rayal.pipeline.replicas import Trainer, check_models
 from rayal.pipeline.runner import running
 from rayal.settings import Training, from_flags
 from rayal.stats.f1 import Scores
@@ -28,6 +29,9 @@ def train(
     out: Location | None = None,
     *,
     replicas: int = 10,
+    model: str = "feedforward",
+    mix: str | Mapping[str, Any] = "",
+    combine: Literal["best", "mean"] = "best",
     seed: int = 0,
     label_format: str | None = None,
     encoding: str | None = None,
@@ -35,14 +39,15 @@ def train(
     compute: Compute | None = None,
 ) -> Segmenter:
     """Train replicas and return the best by validation word F1. With `out`, also store it there."""
-    training = from_flags(Training, replicas=replicas, seed=seed)
+    training = from_flags(Training, replicas=replicas, model=model, mix=mix, combine=combine, seed=seed)
+    check_models(training)
     if out is not None:
         files.check_output(os.fspath(out), overwrite)
     reading = Reading(label_format, encoding)
     labels, held_out = read_labels(urls_of(train), reading), read_labels(urls_of(validation), reading)
     warn_of_overlap(labels, held_out)
     with running(compute) as runner:
-        segmenter = train_segmenter(labels, held_out, training, runner)
+        segmenter = Trainer(labels, held_out, training, runner).scorer()
     if out is not None:
         publish({os.fspath(out): stored.to_bytes(segmenter)}, overwrite)
     return segmenter

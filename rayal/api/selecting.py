@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -20,8 +21,9 @@ from rayal.formats.reading import Reading
 from rayal.formats.writing import batch_files
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline import selection
-from rayal.pipeline.replicas import check_scorer, train_segmenter
+from rayal.pipeline import selection, stability
+from rayal.pipeline.batch import doubtful_samples
+from rayal.pipeline.replicas import Trainer, check_models, check_scorer
 from rayal.pipeline.runner import running
 from rayal.pipeline.selection import Exclusions
 from rayal.pipeline.survey import survey
@@ -29,7 +31,7 @@ from rayal.settings import Selecting, Training, from_flags
 from rayal.storage import files
 from rayal.storage.files import Location
 from rayal.storage.labels import Locations, data_files, read_exclusions, read_labels, urls_of
-from rayal.storage.outputs import publish
+from rayal.storage.outputs import page_writer, publish
 from rayal.storage.pool import open_pool
 from rayal.text.fingerprints import Fingerprints
 
@@ -70,12 +72,17 @@ def select(
     quota: str | Mapping[str, float] = "none",
     exclude: Locations | None = None,
     replicas: int = 10,
+    model: str = "feedforward",
+    mix: str | Mapping[str, Any] = "",
+    combine: Literal["best", "mean"] = "best",
+    compare_replicas: bool = False,
     seed: int = 0,
     text_column: str = "text",
     domain_column: str | None = None,
     label_format: str | None = None,
     encoding: str | None = None,
     batch_format: str | None = None,
+    report: Location | None = None,
     overwrite: bool = False,
     compute: Compute | None = None,
 ) -> Batch:
@@ -84,7 +91,10 @@ def select(
     Give `train` and `validation` labels, or a trained `scorer`. With `out`, the batch and its
     manifest are written there. Each argument is the flag of `rayal select` with the same name.
     """
-    training = from_flags(Training, replicas=replicas, seed=seed)
+    training = from_flags(
+        Training, replicas=replicas, model=model, mix=mix, combine=combine, compare_replicas=compare_replicas, seed=seed
+    )
+    check_models(training)
     settings = from_flags(
         Selecting, n=n, strategy=strategy, length_penalty=length_penalty, guards=guards, min_length=min_length,
         max_length=max_length, junk_filter=junk_filter, near_duplicate_filter=near_duplicate_filter, quota=quota,
@@ -92,10 +102,14 @@ def select(
     )  # fmt: skip
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
     _check_labels_or_scorer(inputs, scorer is not None, settings)
+    if compare_replicas and not (inputs["train"] and inputs["validation"]):
+        raise InputError("--compare-replicas needs --train and --validation: a stored model is only one replica.")
     path = None if out is None else os.fspath(out)
     if path is not None:
         batch_format = output_format(path, batch_format, BATCH_FORMATS, "--batch-format")
         _check_output(path, os.fspath(pool), inputs, overwrite)
+
+    write_page = None if report is None else page_writer(os.fspath(report))
 
     opened = open_pool(os.fspath(pool), text_column, domain_column)
     least = 1 if settings.code_points else settings.n
@@ -110,15 +124,19 @@ def select(
         profile = survey(opened, runner)
         selection.check_pool_size(opened.url, profile.lines, "usable sentences", least)
         selection.shares_of(settings, profile)
+        trainer = Trainer(labels, held_out, training, runner)
         if labels and held_out:
-            segmenter = train_segmenter(labels, held_out, training, runner)
+            segmenter = trainer.scorer()
         if segmenter and settings.strategy != "random":
             check_scorer(segmenter, () if labels else held_out)
         known = Fingerprints.of([*excluded, *(sentence.text for sentence in (*labels, *held_out))])
         known = known | segmenter.known if segmenter else known
         is_literal = not (settings.guards and settings.near_duplicate_filter)
         exclusions = Exclusions(known.exact_only()) if is_literal else Exclusions(known, excluded)
-        chosen = selection.select(opened, profile, segmenter, exclusions, settings, runner)
+        choose = partial(selection.select, opened, profile, exclusions=exclusions, settings=settings, runner=runner)
+        chosen = choose(segmenter, sweep=report is not None)
+        if compare_replicas:
+            chosen.facts["replica_batches"] = stability.compare_replicas(trainer, choose)
 
     _check_result(opened.url, chosen, least)
     manifest = {
@@ -127,7 +145,9 @@ def select(
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "batch": path,
         "selected": len(chosen.table),
-        "settings": settings.model_dump() | {"text_column": text_column, "domain_column": opened.columns.domain},
+        "settings": settings.model_dump()
+        | training.model_dump()
+        | {"text_column": text_column, "domain_column": opened.columns.domain},
         "inputs": {"pool": {"url": opened.url, "files": len(opened.files), "fingerprint": opened.fingerprint}}
         | {name: _fingerprints(urls) for name, urls in inputs.items()},
         "scorer": segmenter and segmenter.training | {"sha256": hashlib.sha256(stored.to_bytes(segmenter)).hexdigest()},
@@ -137,6 +157,11 @@ def select(
     if path is not None and batch_format is not None:
         described = (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode()
         publish({path + MANIFEST: described} | batch_files(path, batch_format, chosen.table), overwrite)
+    if write_page:
+        from rayal.report.page import preview_page
+
+        texts = chosen.table["text"].to_pylist()
+        write_page(preview_page(manifest, doubtful_samples(segmenter, texts, chosen.domains) if segmenter else []))
     return Batch(path, chosen.table, manifest)
 
 

@@ -8,8 +8,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.labels.entry import Arm, Entry
 from rayal.labels.ledger import Ledger
 from rayal.models import stored
-from rayal.models.segmenter import Segmenter
-from rayal.pipeline.replicas import train_segmenter
+from rayal.pipeline.replicas import Trainer
 from rayal.pipeline.runner import Runner
 from rayal.stats.f1 import score, word_counts
 from rayal.storage.blobs import Blobs
@@ -28,23 +27,27 @@ class Arms:
     settings: CampaignSettings
     runner: Runner
     time: float
-    _trained: dict[Arm | None, Segmenter] = field(default_factory=dict)
+    _trainers: dict[Arm | None, Trainer] = field(default_factory=dict)
 
-    def model(self, arm: Arm | None) -> Segmenter:
-        """Trained from scratch on the common seed and the arm's labels; with None, on the common seed alone."""
+    def trainer(self, arm: Arm | None) -> Trainer:
+        """For the common seed and the arm's labels, less those that have expired. None is the common seed alone."""
         own = self.ledger.own(arm) if arm else []
         arm = arm if own else None
-        if arm not in self._trained:
-            labels = labels_of(self.ledger.common() + own)
-            self._trained[arm] = train_segmenter(labels, self.ledger.labels("validation"), self.settings, self.runner)
-        return self._trained[arm]
+        if arm not in self._trainers:
+            entries = self.ledger.common() + own
+            verdicts = [verdict for entry in entries if (verdict := entry.verdict)]
+            weights = self.settings.expiry.weights(verdicts, self.time, self.ledger.rounds)
+            labels = [label for label, weight in zip(labels_of(entries), weights, strict=True) if weight]
+            validation = self.ledger.labels("validation")
+            self._trainers[arm] = Trainer(labels, validation, self.settings, self.runner, [w for w in weights if w])
+        return self._trainers[arm]
 
-    def evaluate(self, blobs: Blobs, based_on: int) -> Evaluation:
+    def evaluate(self, blobs: Blobs, based_on: int, labels_from: int | None = None) -> Evaluation:
         test = self.ledger.labels("test")
         texts, gold = Packed.of([sentence.text for sentence in test]), pack_gaps(test)
         points = []
         for arm in self.settings.arms:
-            segmenter, own = self.model(arm), labels_of(self.ledger.own(arm))
+            segmenter, own = self.trainer(arm).best(self.settings.evaluated), labels_of(self.ledger.own(arm))
             breaks = segmenter.model.logits(texts) > 0
             scores = score(texts, gold, breaks)
             point = Point(
@@ -52,6 +55,7 @@ class Arms:
                 sentences=len(own),
                 code_points=sum(len(label.text) for label in own),
                 gaps=sum(len(label.gaps) - label.gaps.count(UNKNOWN) for label in own),
+                trained_on=segmenter.training["sentences"],
                 word_f1=scores.word_f1,
                 boundary_f1=scores.boundary_f1,
                 validation_f1=segmenter.training["word_f1"],
@@ -60,12 +64,16 @@ class Arms:
                 counts_blob=blobs.put_json(word_counts(texts, gold, breaks).tolist()),
             )
             points.append(point)
-        fingerprint = digest([[sentence.text, gaps_to_text(sentence.gaps)] for sentence in test])
+        common = labels_of(self.ledger.common())
         return Evaluation(
             based_on=based_on,
+            labels_of=labels_from,
+            round=self.ledger.rounds,
             time=self.time,
-            model="feedforward",
-            test=fingerprint,
+            model=self.settings.evaluated,
+            test=digest([[sentence.text, gaps_to_text(sentence.gaps)] for sentence in test]),
             regime=self.ledger.regime,
+            seed_sentences=len(common),
+            seed_code_points=sum(len(label.text) for label in common),
             points=points,
         )

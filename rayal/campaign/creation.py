@@ -15,6 +15,7 @@ from rayal.errors import bad_file
 from rayal.execution.executor import InlineExecutor
 from rayal.formats.labelled import labelled
 from rayal.formats.reading import Reading
+from rayal.pipeline.replicas import check_models
 from rayal.pipeline.runner import Runner
 from rayal.pipeline.selection import check_pool_size, shares_of
 from rayal.pipeline.survey import survey
@@ -39,6 +40,7 @@ def create(
     exists = bad_file(url, "there is already a campaign here", "Choose another folder")
     if store.history or any(files.listing(store.path(name)) for name in ("batches", "deliveries")):
         raise exists
+    check_models(settings)
     pool = open_pool(settings.pool, settings.text_column, settings.domain_column or None)
     if store.url.startswith(pool.url.rstrip("/") + "/") or store.url == pool.url:
         raise bad_file(url, "this is inside the pool", "Choose another folder")
@@ -73,7 +75,13 @@ def label_rows(urls: Sequence[str], reading: Reading) -> list[dict[str, Any]]:
         (name, labelled(name, records, reading.format is not None)) for name, records in read_records(urls, reading)
     ]
     rows = [
-        {"text": sentence.text, "gaps": gaps_to_text(sentence.gaps), "domain": record.domain or domain}
+        {
+            "text": sentence.text,
+            "gaps": gaps_to_text(sentence.gaps),
+            "domain": record.domain or domain,
+            "file": name,
+            "line": record.line,
+        }
         for name, answers in read
         for domain in [files.stem(name) if len(read) > 1 else None]
         for record, sentence in answers

@@ -30,6 +30,8 @@ class Point(_Stored):
     sentences: int
     code_points: int
     gaps: int
+    trained_on: int
+    """Sentences, with the seed and without those that had expired."""
     word_f1: float
     boundary_f1: float
     validation_f1: float
@@ -41,11 +43,17 @@ class Point(_Stored):
 class Evaluation(_Stored):
     based_on: int
     """The commit whose labels were trained on."""
+    labels_of: int | None
+    """Set if those sentences' labels, and the test set, were taken from this later commit."""
+    round: int
+    """Rounds selected by then."""
     time: float
     model: str
     test: str
     """A hash of the test labels. F1 values compare only where it is the same."""
     regime: int
+    seed_sentences: int
+    seed_code_points: int
     points: list[Point]
 
 
@@ -77,6 +85,8 @@ class Published(_Stored):
 
     type: Literal["published"] = "published"
     round: int
+    relabel: bool = False
+    """The number is a relabel batch's."""
 
 
 class Finished(_Stored):
@@ -102,6 +112,7 @@ class Delivered(_Stored):
 class Cancelled(_Stored):
     type: Literal["cancelled"] = "cancelled"
     round: int
+    relabel: bool = False
 
 
 class Released(_Stored):
@@ -109,7 +120,42 @@ class Released(_Stored):
     ids_blob: str
 
 
-Event = Created | Selected | Published | Finished | Delivered | Cancelled | Released
+class Revised(_Stored):
+    type: Literal["revised"] = "revised"
+    guideline: str
+    deliveries: list[str]
+    labels_blob: str
+    changed: int
+
+
+class Undone(_Stored):
+    type: Literal["undone"] = "undone"
+    revision: int
+
+
+class Requeued(_Stored):
+    """A batch of old labels to check against the current guideline."""
+
+    type: Literal["requeued"] = "requeued"
+    number: int
+    sentences_blob: str
+    files: dict[str, str]
+
+
+class RegimeStarted(_Stored):
+    type: Literal["regime"] = "regime"
+    test_blob: str
+
+
+class Reevaluated(_Stored):
+    type: Literal["reevaluated"] = "reevaluated"
+    evaluations: list[Evaluation]
+
+
+Event = (
+    Created | Selected | Published | Finished | Delivered | Cancelled | Released
+    | Revised | Undone | Requeued | RegimeStarted | Reevaluated
+)  # fmt: skip
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rayal.campaign.arms import labels_of
-from rayal.campaign.events import Evaluation, Selected
+from rayal.campaign.events import Evaluation, RegimeStarted, Revised, Selected, Undone
 from rayal.campaign.store import Store
 from rayal.campaign.withdrawal import round_number
 from rayal.errors import InputError
@@ -13,15 +13,16 @@ from rayal.storage.labels import label_writer
 from rayal.storage.outputs import publish
 
 SETS = ("training", "bought", "seed", "validation", "test")
+_TURNS = (Selected, Revised, Undone, RegimeStarted)
 
 
 def end_of_round(store: Store, number: int | None) -> int:
-    """The last commit of a round: it lasts until the next is selected. Round 0 is the time before the first."""
+    """The last commit of a round: it lasts until the next round, revision or regime. Round 0 is the start."""
     if number is None:
         return len(store.history)
     starts = [1, *(logged.number for logged in store.history if isinstance(logged.event, Selected))]
     start = starts[number and round_number(store, number)]
-    return next((at.number - 1 for at in store.history[start:] if isinstance(at.event, Selected)), len(store.history))
+    return next((at.number - 1 for at in store.history[start:] if isinstance(at.event, _TURNS)), len(store.history))
 
 
 def export_labels(

@@ -59,7 +59,7 @@ class Matching:
                     | {"text": record.text, "answer": "|".join(shown.tokens) if shown else None}
                 )
         for (identity, voter, is_named), gaps in latest.items():
-            if self._is_news(self.ledger.bought[identity], gaps, voter, is_named):
+            if self._is_news(self._asked[identity], gaps, voter, is_named):
                 self.counts["skipped" if gaps is None else "accepted"] += 1
                 self.answers.append({"id": identity, "gaps": gaps_to_text(gaps), "voter": voter})
             else:
@@ -112,16 +112,27 @@ class Matching:
         return aligned is not None and aligned.gaps == (suggested or bytes(len(aligned.gaps)))
 
     def _find(self, record: Record) -> tuple[str, Entry | None]:
-        bought = self.ledger.bought
+        bought = self._asked
         if record.id and (identity := record.id.lower()) in bought:
             return identity, bought[identity]
         shown = record.labels or record.suggestion
         text = record.text or (shown.text if shown else "")
+        if not self.is_repeat and (again := self._relabels.get(without_spacing(text))):
+            return again, bought[again]
         if (identity := sentence_id(text)) not in bought:
             near = self._by_letters.get(without_spacing(text), [])
             near = [one for one in near if bought[one].state == "pending"] if len(near) > 1 else near
             identity = near[0] if len(near) == 1 else identity
         return identity, bought.get(identity)
+
+    @cached_property
+    def _asked(self) -> dict[str, Entry]:
+        return self.ledger.bought | self.ledger.relabels
+
+    @cached_property
+    def _relabels(self) -> dict[str, str]:
+        """A row with no id answers the latest request to relabel its text, if there is one."""
+        return {without_spacing(entry.text): identity for identity, entry in self.ledger.relabels.items()}
 
     @cached_property
     def _by_letters(self) -> dict[str, list[str]]:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from rayal.campaign.events import Cancelled, Created, Delivered, Event, Released, Selected, gaps_from_text
+from rayal.campaign import events
+from rayal.campaign.events import gaps_from_text
 from rayal.labels.entry import Answer, Draw, Entry, Issue
 from rayal.labels.ledger import Ledger, Part
 from rayal.storage.blobs import Blobs
@@ -14,41 +15,98 @@ class Replay:
     blobs: Blobs
     ledger: Ledger = field(default_factory=Ledger)
     commits: int = 0
-    rounds: int = 0
 
-    def apply(self, event: Event, time: float) -> None:
+    def apply(self, event: events.Event, time: float) -> None:
         self.commits += 1
-        bought = self.ledger.bought
         match event:
-            case Created():
+            case events.Created():
                 self._add("seed", event.seed_blob, time)
                 self._add("validation", event.validation_blob, time)
                 self._add("test", event.test_blob, time)
-            case Selected():
-                self.rounds = event.round
-                for row in self.blobs.get_json(event.sentences_blob):
-                    entry = bought.setdefault(sentence_id(row["text"]), Entry(row["text"], row["domain"]))
-                    entry.draws += [Draw(arm, event.round, self.ledger.regime) for arm in row["arms"]]
-                    if row["issued"]:
-                        entry.answers.clear()  # a released skip does not answer the new request
-                        entry.issue = Issue(event.round, gaps_from_text(row["suggestion"]), 0)
-            case Delivered() if event.answers_blob:
-                for row in self.blobs.get_json(event.answers_blob):
-                    bought[row["id"]].answers.append(
-                        Answer(gaps_from_text(row["gaps"]), row["voter"], time, self.rounds)
-                    )
-            case Cancelled():
-                for entry in bought.values():
+            case events.Selected():
+                self._select(event)
+            case events.Delivered() if event.answers_blob:
+                self._deliver(event.answers_blob, time)
+            case events.Cancelled():
+                for entry in (self.ledger.relabels if event.relabel else self.ledger.bought).values():
                     if entry.issue and entry.issue.round == event.round and entry.state == "pending":
-                        entry.issue.state = "cancelled"
-            case Released():
-                for entry in map(bought.__getitem__, self.blobs.get_json(event.ids_blob)):
-                    assert entry.issue is not None
-                    entry.issue.state = "released"
-                    for draw in entry.draws:
-                        draw.released = True
+                        entry.issue.state = "released" if event.relabel else "cancelled"
+            case events.Released():
+                self._release(event)
+            case events.Revised():
+                self._revise(event, time)
+            case events.Undone():
+                self._undo(event.revision)
+            case events.Requeued():
+                self._requeue(event)
+            case events.RegimeStarted():
+                self.ledger.regime += 1
+                self._add("test", event.test_blob, time)
 
     def _add(self, part: Part, blob: str, time: float) -> None:
+        ledger, guideline = self.ledger, self.ledger.guideline
         for number, row in enumerate(self.blobs.get_json(blob)):
-            entry = self.ledger.parts[part].setdefault(sentence_id(row["text"]), Entry(row["text"], row["domain"]))
-            entry.answers.append(Answer(gaps_from_text(row["gaps"]), f"row {number}", time, self.rounds))
+            entry = ledger.parts[part].setdefault(sentence_id(row["text"]), Entry(row["text"], row["domain"]))
+            entry.answers.append(Answer(gaps_from_text(row["gaps"]), f"row {number}", time, ledger.rounds, guideline))
+
+    def _select(self, event: events.Selected) -> None:
+        ledger, guideline = self.ledger, self.ledger.guideline
+        ledger.rounds = event.round
+        for row in self.blobs.get_json(event.sentences_blob):
+            entry = ledger.bought.setdefault(sentence_id(row["text"]), Entry(row["text"], row["domain"]))
+            entry.draws += [Draw(arm, event.round, ledger.regime) for arm in row["arms"]]
+            if row["issued"]:
+                entry.answers.clear()  # a released skip does not answer the new request
+                entry.issue = Issue(event.round, gaps_from_text(row["suggestion"]), guideline)
+
+    def _deliver(self, blob: str, time: float) -> None:
+        """An answer follows the guideline under which it was asked for."""
+        ledger = self.ledger
+        for row in self.blobs.get_json(blob):
+            entry = ledger.bought.get(row["id"]) or ledger.relabels[row["id"]]
+            issue = entry.issue
+            assert issue is not None
+            answer = Answer(
+                gaps_from_text(row["gaps"]), row["voter"], time, ledger.rounds, issue.guideline, issue.revision
+            )
+            entry.answers.append(answer)
+            if issue.revision and answer.gaps is not None and ledger.revisions[issue.revision - 1] is not None:
+                for own in ledger.entries(row["id"].partition("-")[2]):
+                    own.answers.append(answer)
+
+    def _release(self, event: events.Released) -> None:
+        for entry in map(self.ledger.bought.__getitem__, self.blobs.get_json(event.ids_blob)):
+            assert entry.issue is not None
+            entry.issue.state = "released"
+            for draw in entry.draws:
+                draw.released = True
+
+    def _revise(self, event: events.Revised, time: float) -> None:
+        ledger, guideline = self.ledger, self.ledger.guideline
+        if event.guideline != ledger.guidelines[guideline]:
+            guideline = len(ledger.guidelines)
+            ledger.guidelines.append(event.guideline)
+        ledger.revisions.append(guideline)
+        for row in self.blobs.get_json(event.labels_blob):
+            answer = Answer(
+                gaps_from_text(row["gaps"]), "revision", time, ledger.rounds, guideline, len(ledger.revisions)
+            )
+            for entry in ledger.entries(row["id"]):
+                entry.answers.append(answer)
+
+    def _undo(self, revision: int) -> None:
+        self.ledger.revisions[revision - 1] = None
+        for part in self.ledger.parts.values():
+            for entry in part.values():
+                entry.answers = [answer for answer in entry.answers if answer.revision != revision]
+        for entry in self.ledger.relabels.values():
+            if entry.issue and entry.issue.revision == revision:
+                entry.issue.state = "released"
+
+    def _requeue(self, event: events.Requeued) -> None:
+        """Its answers join the guideline's first revision, so they last as long as the guideline does."""
+        guideline = self.ledger.guideline
+        revision = self.ledger.revisions.index(guideline) + 1
+        for row in self.blobs.get_json(event.sentences_blob):
+            issue = Issue(event.number, gaps_from_text(row["suggestion"]), guideline, revision=revision)
+            self.ledger.relabels[row["id"]] = Entry(row["text"], issue=issue)

@@ -6,9 +6,10 @@ This module imports nothing slow, since most runs from cron only find that they 
 import json
 import logging
 import re
+import time
 from typing import Any
 
-from rayal.campaign.events import Delivered, Finished, Published, Selected
+from rayal.campaign.events import Delivered, Finished, Published, Reevaluated, Selected
 from rayal.campaign.intake import Intake
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.store import Store
@@ -27,6 +28,8 @@ def run_round(store: Store, compute: Compute | None, seed: int | None = None) ->
         log.warning("%s It will be read again when it changes.", error)
     settings = store.settings()
     settings = settings if seed is None else settings.model_copy(update={"seed": seed})
+    if warning := expiry_warning(store, settings):
+        log.warning(warning)
     status = idle_status(store, settings)
     if status is None:
         with leased(store.path("leases"), settings.lease_seconds) as lease:
@@ -55,12 +58,20 @@ def _work(store: Store, settings: CampaignSettings, lease: Lease, compute: Compu
     selected = unpublished(store)
     if selected is None or not lease.is_held():
         return "busy"
-    for name, blob in selected.files.items():
-        if not files.exists(store.path("batches", name)):  # one that is there may hold an annotator's work
-            files.write(store.path("batches", name), store.blobs.get(blob))
+    write_batch(store, selected.files)
     return (
         "selected" if store.commit(lambda: Published(round=selected.round) if unpublished(store) else None) else "busy"
     )
+
+
+def write_batch(store: Store, blobs: dict[str, str]) -> None:
+    for name, blob in blobs.items():
+        if not files.exists(store.path("batches", name)):  # one that is there may hold an annotator's work
+            files.write(store.path("batches", name), store.blobs.get(blob))
+
+
+def expiry_warning(store: Store, settings: CampaignSettings) -> str | None:
+    return settings.expiry.warning(store.tally["cohorts"], time.time(), len(store.rounds))
 
 
 def idle_status(store: Store, settings: CampaignSettings) -> str | None:
@@ -80,7 +91,9 @@ def _still_finished(store: Store, settings: CampaignSettings) -> bool:
     if last is None or CampaignSettings.model_validate(last.settings) != settings:
         return False
     since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
-    if not all(isinstance(event, Delivered) and not event.answers_blob for event in since):
+    if not all(
+        isinstance(event, Reevaluated) or (isinstance(event, Delivered) and not event.answers_blob) for event in since
+    ):
         return False
     return last.pool is None or last.pool == pool_stamp(settings.pool)
 
@@ -93,7 +106,8 @@ def pool_stamp(url: str) -> str:
 
 def unpublished(store: Store) -> Selected | None:
     rounds = store.rounds
-    return rounds[-1] if rounds and len(rounds) not in {event.round for event in store.events(Published)} else None
+    published = {event.round for event in store.events(Published) if not event.relabel}
+    return rounds[-1] if rounds and len(rounds) not in published else None
 
 
 def batch_url(store: Store, selected: Selected) -> str:

@@ -5,13 +5,15 @@ import json
 import re
 import textwrap
 import tomllib
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from rayal.errors import bad_file
-from rayal.settings import Count, Selecting, Training, first_problem
+from rayal.labels.expiry import Expiry
+from rayal.settings import Count, Prior, Selecting, Training, first_problem
 
+Amount = Annotated[float, Field(ge=0, lt=1e15)]
 FILE = "campaign.toml"
 
 
@@ -31,6 +33,29 @@ class CampaignSettings(Selecting, Training):
     suggestions: bool = Field(
         True, description="Show annotators a segmentation. With a control arm, its model has seen only the seed."
     )
+    evaluation_model: str = Field("", description='The model on which the arms are compared. "" follows `model`.')
+    expire_after_days: int = Field(0, ge=0, description="Stop training on a label this old. 0 is never.")
+    expire_after_rounds: int = Field(
+        0, ge=0, description="Stop training on a label after this many rounds. 0 is never."
+    )
+    half_life_days: float = Field(0, ge=0, description="Halve a label's weight at each such age. 0 is never.")
+    half_life_rounds: float = Field(0, ge=0, description="The same, by rounds.")
+    keep_at_least: Count = Field(1000, description="So many of the newest labels never expire.")
+    price_per_sentence: Amount = Field(0, description="What labels cost. The three prices add up; 0 is no price.")
+    price_per_code_point: Amount = 0
+    price_per_gap: Amount = 0
+    currency: str = ""
+    target_f1: float = Field(
+        0, ge=0, le=1, description="Finish when the active arm's test word F1 reaches this. 0 is never."
+    )
+    value_per_f1_point: Amount = Field(
+        0, description="What 0.01 of word F1 is worth to you. Finish when the next batch costs more. 0 is never."
+    )
+    half_samples: int = Field(
+        4, ge=0, le=100, description="Pairs of half-sized models behind each of the report's points."
+    )
+    prior: Prior = Field(Prior(), description="What you expect of the learning curves: see docs/report.md.")
+    prior_from: str = Field("", description="An earlier campaign to take the prior from instead.")
     lease_seconds: Annotated[float, Field(ge=1)] = Field(
         120.0, description="How long a silent round on another machine blocks the next."
     )
@@ -38,6 +63,24 @@ class CampaignSettings(Selecting, Training):
     @property
     def arms(self) -> tuple[Literal["active", "passive"], ...]:
         return ("active", "passive") if self.control else ("active",)
+
+    @model_validator(mode="after")
+    def _value_needs_a_price(self) -> Self:
+        if self.value_per_f1_point and not self.price(1, 1, 1):
+            raise ValueError("value_per_f1_point needs a price to be set")
+        return self
+
+    def price(self, sentences: float, code_points: float, gaps: float) -> float:
+        return self.price_per_sentence * sentences + self.price_per_code_point * code_points + self.price_per_gap * gaps
+
+    @property
+    def evaluated(self) -> str:
+        return self.evaluation_model or self.model
+
+    @property
+    def expiry(self) -> Expiry:
+        limits = (self.expire_after_days, self.expire_after_rounds, self.half_life_days, self.half_life_rounds)
+        return Expiry(*limits, self.keep_at_least)
 
     def selecting(self, **changes: Any) -> Selecting:
         return Selecting(**{name: getattr(self, name) for name in Selecting.model_fields} | changes)
@@ -47,12 +90,13 @@ _FIRST = ("pool", "text_column", "domain_column", "n", "budget", "budget_unit", 
 
 
 def to_toml(settings: CampaignSettings) -> str:
-    lines = ["# rayal reads this file at every round, and records what it said.", ""]
+    lines = ["# rayal reads this file at every round, and records what it said."]
     values = settings.model_dump()
     for name in dict.fromkeys([*_FIRST, *values]):
         comment = CampaignSettings.model_fields[name].description or ""
-        lines += [*(f"# {line}" for line in textwrap.wrap(comment, 100)), f"{name} = {_toml(values[name])}", ""]
-    return "\n".join(lines)
+        lines += [""] * bool(comment) + [f"# {line}" for line in textwrap.wrap(comment, 100)]
+        lines.append(f"{name} = {_toml(values[name])}")
+    return "\n".join(lines) + "\n"
 
 
 def _toml(value: Any) -> str:

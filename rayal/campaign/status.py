@@ -3,7 +3,7 @@
 from typing import Any
 
 from rayal.campaign.events import Delivered, Finished
-from rayal.campaign.rounds import batch_url, idle_status, unpublished
+from rayal.campaign.rounds import batch_url, expiry_warning, idle_status, unpublished
 from rayal.campaign.store import Store
 
 
@@ -19,7 +19,9 @@ def status(store: Store) -> dict[str, Any]:
     }  # fmt: skip
     latest = {event.name: event for event in store.events(Delivered)}.values()
     waiting_for = [batch_url(store, rounds[int(number) - 1]) for number in tally["pending_by_round"]]
+    del tally["cohorts"]
     return tally | {
+        "warnings": [warning] if (warning := expiry_warning(store, settings)) else [],
         "status": state,
         "rounds": len(rounds),
         "budget": settings.budget,

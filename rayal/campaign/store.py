@@ -49,6 +49,11 @@ class Store:
     def settings(self) -> CampaignSettings:
         return settings.from_toml(files.read(self.path(settings.FILE)), self.path(settings.FILE))
 
+    def settings_at(self, commit: int) -> dict[str, Any] | None:
+        """What the round that was based on this commit recorded."""
+        later = (logged.event for logged in self.history[commit:])
+        return next((event.settings for event in later if isinstance(event, Selected | Finished)), None)
+
     def refresh(self) -> None:
         self.log.refresh()
         for commit in self.log.commits[len(self.history) :]:

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from rayal.campaign.events import Delivered, blobs_of
+from rayal.campaign.events import Delivered, Revised, blobs_of
 from rayal.campaign.store import Store
 from rayal.errors import InputError, RayalError
 from rayal.storage import files
@@ -16,9 +16,10 @@ _DAY = 86_400
 def verify(store: Store) -> dict[str, Any]:
     """Opening the store has checked the log. This checks everything that the log names, and all beside it."""
     problems, checked = [], len(store.history)
+    revisions = {name for event in store.events(Revised) for name in event.deliveries}
     wanted = (
         (store.blobs, {name for logged in store.history for name in blobs_of(logged.event)}),
-        (store.deliveries, {event.sha256 for event in store.events(Delivered)}),
+        (store.deliveries, {event.sha256 for event in store.events(Delivered)} | revisions),
     )
     for blobs, names in wanted:
         for name in sorted(names | {name for name in files.listing(blobs.url) if len(name) == 64}):

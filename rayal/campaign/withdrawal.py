@@ -1,6 +1,6 @@
 """Stop waiting for a batch, and let its sentences be issued again."""
 
-from rayal.campaign.events import Cancelled, Released
+from rayal.campaign.events import Cancelled, Released, Requeued
 from rayal.campaign.store import Store
 from rayal.errors import InputError
 
@@ -24,6 +24,15 @@ def cancel(store: Store, number: int | None) -> dict[str, int]:
 
     store.commit(decide)
     return {"round": number, "cancelled": counts[-1]}
+
+
+def cancel_relabelling(store: Store, number: int) -> dict[str, int]:
+    """Its unanswered sentences go back in the queue."""
+    if not any(event.number == number for event in store.events(Requeued)):
+        raise InputError(f"{store.url}: there is no relabel batch {number}. `rayal history` lists them.")
+    before = store.tally["relabelling"]
+    store.commit(lambda: Cancelled(round=number, relabel=True))
+    return {"round": number, "cancelled": before - store.tally["relabelling"]}
 
 
 def release(store: Store, number: int | None, skipped: bool) -> dict[str, int]:

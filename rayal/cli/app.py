@@ -15,9 +15,12 @@ from rayal.cli import (
     demo,
     evaluate,
     export,
+    hindsight,
     ingest,
     init,
     pool,
+    report,
+    revise,
     segment,
     select,
     status,
@@ -31,9 +34,19 @@ from rayal.errors import RayalError, brief
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True, rich_markup_mode=None)
 _ALONE = (demo.demo, select.select, train.train, segment.segment, evaluate.evaluate, convert.convert)
-_CAMPAIGN = (init.init, run_round, ingest.ingest, status.status, export.export, withdraw.cancel, withdraw.release)
-for command in (*_ALONE, *_CAMPAIGN, upkeep.verify, upkeep.gc):
-    app.command(command.__name__.removeprefix("run_"))(command)
+_CAMPAIGN = (
+    init.init,
+    run_round,
+    ingest.ingest,
+    status.status,
+    report.report,
+    export.export,
+    withdraw.cancel,
+    withdraw.release,
+)
+_CHANGES = (revise.revise, revise.undo, revise.relabel, revise.regime, hindsight.reevaluate, hindsight.what_if)
+for command in (*_ALONE, *_CAMPAIGN, *_CHANGES, hindsight.history, upkeep.verify, upkeep.gc):
+    app.command(command.__name__.removeprefix("run_").replace("_", "-"))(command)
 app.add_typer(pool.app, name="pool")
 
 

@@ -14,6 +14,7 @@ def export(
     out: Annotated[str, Option(metavar="FILE", help="Labels in any format, or NAME.safetensors for the best model.")],
     arm: Annotated[str | None, Option(help="active or passive. [default: both]")] = None,
     as_of: Annotated[int | None, Option(metavar="ROUND", help="As things stood at the end of this round.")] = None,
+    commit: Annotated[int | None, Option(help="As of this commit in `rayal history`.")] = None,
     which: Annotated[
         str, Option("--set", help="training (seed and bought), bought, seed, validation or test.")
     ] = "training",
@@ -25,7 +26,7 @@ def export(
 ) -> None:
     """Write a campaign's labels, its best model, or a batch."""
     result = rayal.Campaign(campaign).export(
-        out, arm=arm, as_of=as_of, set=which, model=model, batch=batch, to=to, overwrite=overwrite
+        out, arm=arm, as_of=as_of, commit=commit, set=which, model=model, batch=batch, to=to, overwrite=overwrite
     )
     what = "the {arm} arm's model (test word F1 {word_f1:.4f})" if "arm" in result else "{sentences:,} sentences"
     finish(result, as_json, f"Wrote {what.format(**result)} to {out}")

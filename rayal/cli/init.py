@@ -26,6 +26,7 @@ def init(
     ] = "jsonl",
     strategy: options.Strategy = "margin",
     replicas: options.Replicas = 10,
+    model: options.Model = "feedforward",
     text_column: options.TextColumn = "text",
     domain_column: options.DomainColumn = None,
     label_format: options.LabelFormat = None,

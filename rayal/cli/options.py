@@ -1,8 +1,11 @@
 """Flags that several commands share."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+import rayal
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout.")]
 Seed = Annotated[int, Option(help="The same seed and input give the same result.")]
@@ -11,7 +14,9 @@ Address = Annotated[str | None, Option(help="Join the running Ray cluster at HOS
 Inline = Annotated[bool, Option("--inline", help="Run in this process, without Ray.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 Replicas = Annotated[int, Option(help="Models to train. The best by validation word F1 is kept.")]
-Model = Annotated[str, Option(help="The kind of model.")]
+Model = Annotated[str, Option(help="feedforward, perceptron, bilstm, or your own as module:Class.")]
+Mix = Annotated[str, Option(help="Several kinds as one, such as perceptron=0.3,feedforward=0.7.", show_default=False)]
+Combine = Annotated[str, Option(help="best replica, or the mean of all.")]
 Pool = Annotated[str, Option(metavar="URL", help="A Parquet file, folder or glob of unlabelled sentences.")]
 Train = Annotated[list[str], Option(metavar="FILE", help="Labelled training text. May be repeated.")]
 Validation = Annotated[list[str], Option(metavar="FILE", help="Labelled text that picks the best replica.")]
@@ -29,3 +34,9 @@ Campaign = Annotated[str, Argument(metavar="CAMPAIGN", help="The campaign's fold
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
 Strategy = Annotated[str, Option(help="margin or random.")]
 To = Annotated[str | None, Option(metavar="FORMAT", help="For when the name of --out does not say.")]
+
+
+def arguments(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """A command's flags as the arguments of its function, which has the same names."""
+    where = {name: flags[name] for name in ("cpus", "address", "inline")}
+    return {k: v for k, v in flags.items() if k not in (*where, "as_json")} | {"compute": rayal.Compute(**where)}

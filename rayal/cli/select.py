@@ -1,7 +1,7 @@
 """`rayal select`."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -30,11 +30,18 @@ def select(
     guards: Annotated[bool, Option(help="--no-guards turns off all four guards above.")] = True,
     quota: Annotated[str, Option(help="Shares by domain: none, equal, proportional, or news=0.6,chat=0.4.")] = "none",
     replicas: options.Replicas = 10,
+    model: options.Model = "feedforward",
+    mix: options.Mix = "",
+    combine: options.Combine = "best",
+    compare_replicas: Annotated[bool, Option("--compare-replicas", help="Also select with each replica.")] = False,
     text_column: options.TextColumn = "text",
     domain_column: options.DomainColumn = None,
     label_format: options.LabelFormat = None,
     encoding: options.Encoding = None,
     batch_format: Annotated[str | None, Option(help="For when the name of --out does not say.")] = None,
+    report: Annotated[
+        str | None, Option(metavar="FILE.html", help="Also write a preview, with a sweep over λ.")
+    ] = None,
     overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
     cpus: options.Cpus = None,
@@ -43,8 +50,5 @@ def select(
     as_json: options.Json = False,
 ) -> None:
     """Select the sentences of a pool that are most worth labelling."""
-    flags: dict[str, Any] = dict(locals())
-    for name in ("cpus", "address", "inline", "as_json"):
-        del flags[name]
-    batch = rayal.select(**flags, compute=rayal.Compute(cpus=cpus, address=address, inline=inline))
+    batch = rayal.select(**options.arguments(locals()))
     finish(batch.manifest, as_json, *batch_lines(batch.manifest, sys.stdout.isatty()))

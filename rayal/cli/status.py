@@ -36,4 +36,9 @@ def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
     if facts["rejected"]:
         yield f"{facts['rejected']:,} delivered rows were rejected: see the campaign's rejects folder"
     yield from (f"Not read: {error}" for error in facts["unreadable"])
+    if facts["outdated"]:
+        yield "{outdated:,} labels predate guideline {guideline}; {relabelling:,} are out to be relabelled".format(
+            **facts
+        )
+    yield from facts["warnings"]
     yield facts["next"]

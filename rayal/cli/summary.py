@@ -29,11 +29,21 @@ def counts_line(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts.items() if count) or "none"
 
 
+def replicas_lines(found: Mapping[str, Any]) -> list[str]:
+    rows = [
+        [name, "{:.1%} to {:.1%}".format(*one["share"]), "{:.0f} to {:.0f}".format(*one["mean_length"])]
+        for name, one in found["domains"].items()
+    ]
+    shared = "Two replicas' batches share {mean_overlap:.0%} on average, and {least_overlap:.0%} at least"
+    return [shared.format(**found), table(["", "share", "mean code points"], rows[:_DOMAINS_SHOWN]), ""]
+
+
 def batch_lines(manifest: Mapping[str, Any], with_table: bool) -> list[str]:
     penalty = "at random" if manifest["length_penalty"] is None else f"λ = {manifest['length_penalty']:g}"
     seconds = manifest["timings"]["total"]
     return [
         *(["", profiles_table(manifest["profiles"]), ""] if with_table else []),
+        *(replicas_lines(manifest["replica_batches"]) if "replica_batches" in manifest else []),
         f"Left out: {counts_line(manifest['left_out'])}",
         f"Wrote {manifest['selected']:,} sentences to {manifest['batch']} ({penalty}, {seconds:.0f} s)",
     ]

@@ -15,6 +15,9 @@ def train(
     validation: options.Validation,
     out: Annotated[str, Option(metavar="MODEL", help="The model file to write.")],
     replicas: options.Replicas = 10,
+    model: options.Model = "feedforward",
+    mix: options.Mix = "",
+    combine: options.Combine = "best",
     label_format: options.LabelFormat = None,
     encoding: options.Encoding = None,
     overwrite: options.Overwrite = False,
@@ -25,8 +28,5 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a segmenter."""
-    segmenter = rayal.train(
-        train, validation, out, replicas=replicas, seed=seed, label_format=label_format, encoding=encoding,
-        overwrite=overwrite, compute=rayal.Compute(cpus=cpus, address=address, inline=inline),
-    )  # fmt: skip
+    segmenter = rayal.train(**options.arguments(locals()))
     finish(segmenter.training | {"path": out}, as_json, f"Wrote {out}")

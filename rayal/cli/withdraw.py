@@ -12,11 +12,12 @@ from rayal.cli.terminal import finish
 def cancel(
     campaign: options.Campaign,
     number: Annotated[int | None, Option("--round", help="[default: the latest]")] = None,
+    relabel: Annotated[int | None, Option(metavar="BATCH", help="Cancel this relabel batch instead.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Stop waiting for a batch. Late answers still count."""
-    result = rayal.Campaign(campaign).cancel(number)
-    finish(result, as_json, "Cancelled the {cancelled:,} unanswered sentences of round {round}".format(**result))
+    result = rayal.Campaign(campaign).cancel(number, relabel=relabel)
+    finish(result, as_json, "Cancelled the {cancelled:,} unanswered sentences of batch {round}".format(**result))
 
 
 def release(

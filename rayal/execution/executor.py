@@ -1,6 +1,6 @@
 """What the pipeline asks of a place that runs tasks, and the one that runs them here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -10,11 +10,13 @@ from rayal.errors import InputError
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Resources = Mapping[str, float]
+"""What each task needs, by Ray's names: "CPU" (1 unless given), "GPU", "memory" or a custom one."""
 
 
 class Executor(Protocol):
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
         """Yield `(index, function(shared, items[index]))` for every item, in any order.
 
@@ -26,7 +28,7 @@ class Executor(Protocol):
 
 class InlineExecutor:
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
         for index, item in enumerate(items):
             yield index, function(shared, item)
@@ -72,14 +74,16 @@ class _OnDemand:
         self._compute = compute
         self._executor: Executor | None = None
 
-    def map(self, function: Callable[..., Any], shared: Any, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    def map(
+        self, function: Callable[..., Any], shared: Any, items: Sequence[Any], resources: Resources
+    ) -> Iterator[tuple[int, Any]]:
         if not items:
             return iter(())
         if self._executor is None:
             from rayal.execution.on_ray import RayExecutor
 
             self._executor = RayExecutor(self._compute)
-        return self._executor.map(function, shared, items)
+        return self._executor.map(function, shared, items, resources)
 
     def close(self) -> None:
         if self._executor is not None:

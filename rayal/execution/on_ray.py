@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import ray
 from ray.exceptions import RayError, RayTaskError
 
 from rayal.errors import InputError, RayalError, brief
-from rayal.execution.executor import Compute, Item, Result, Shared
+from rayal.execution.executor import Compute, Item, Resources, Result, Shared
 from rayal.execution.private_ray import private_ray
 from rayal.execution.signals import uninterrupted
 
@@ -36,7 +37,7 @@ def in_job() -> bool:
 
 class RayExecutor:
     def __init__(self, compute: Compute) -> None:
-        self._stack = ExitStack()
+        self._stack, self._is_private = ExitStack(), False
         if ray.is_initialized() or in_job():
             if compute.cpus is not None:
                 log.warning("--cpus is ignored: this program already runs on a Ray cluster")
@@ -46,11 +47,20 @@ class RayExecutor:
             self._stack.enter_context(_joined(compute.address))
         else:
             self._stack.enter_context(private_ray(compute.cpus))
+            self._is_private = True
 
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
-        task = ray.remote(_run).options(num_cpus=1, name=function.__name__)
+        self._check_available(resources)
+        custom = {name: amount for name, amount in resources.items() if name not in ("CPU", "GPU", "memory")}
+        needs = {
+            "num_cpus": resources.get("CPU", 1),
+            "num_gpus": resources.get("GPU"),
+            "memory": resources.get("memory"),
+        }
+        # Ray ends a worker after each GPU task unless told otherwise, and the model would be loaded again.
+        task = ray.remote(max_calls=0)(_run).options(name=function.__name__, resources=custom, **needs)
         boxed = [ray.put(shared)]
         waiting = enumerate(items)
         running: dict[ray.ObjectRef[Any], int] = {}
@@ -69,8 +79,28 @@ class RayExecutor:
                 for reference in running:
                     ray.cancel(reference)
 
+    def _check_available(self, resources: Resources) -> None:
+        """Ray would wait for ever for a node that has what a task needs."""
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        if not any(all(node.get(name, 0) >= amount for name, amount in resources.items()) for node in nodes):
+            needs = " and ".join(f"{amount:g} {name}" for name, amount in resources.items())
+            if not self._is_private and _has_autoscaler():
+                log.warning("No node has %s: waiting for the autoscaler to start one", needs)
+            else:
+                raise InputError(f"Each task needs {needs}, and no node has that. Run on one that does, or on the CPU.")
+
     def close(self) -> None:
         self._stack.close()
+
+
+def _has_autoscaler() -> bool:
+    """`ray up` leaves its configuration on the head, and KubeRay names the cluster in every pod."""
+    return "RAY_CLUSTER_NAME" in os.environ or "available_node_types" in _bootstrap_config()
+
+
+def _bootstrap_config() -> str:
+    path = Path.home() / "ray_bootstrap_config.yaml"
+    return path.read_text() if path.exists() else ""
 
 
 def _result(reference: "ray.ObjectRef[Any]") -> Any:

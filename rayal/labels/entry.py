@@ -36,6 +36,8 @@ class Issue:
     suggestion: bytes | None
     guideline: int
     state: Literal["out", "cancelled", "released"] = "out"
+    revision: int | None = None
+    """For a request to relabel: the revision that its answers join."""
 
 
 @dataclass(slots=True)
@@ -82,6 +84,11 @@ class Entry:
         if self.answers:
             return "skipped"
         return "cancelled" if self.issue and self.issue.state == "cancelled" else "pending"
+
+    @property
+    def regime(self) -> int:
+        """The regime in which it was bought."""
+        return next((draw for draw in self.draws if not draw.released), self.draws[-1]).regime
 
     def draw_by(self, arm: Arm) -> Draw | None:
         """The arm's standing claim. A released one stands again if a late label arrives."""

@@ -1,11 +1,12 @@
 """Every sentence that a campaign knows, and the views of them that training and selection need."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, Literal
 
 from rayal.labels.entry import Arm, Entry
+from rayal.labels.expiry import day_of
 from rayal.text.sentence import UNKNOWN, Sentence
 
 Part = Literal["seed", "validation", "test", "bought"]
@@ -17,7 +18,39 @@ ARMS: tuple[Arm, ...] = ("active", "passive")
 class Ledger:
     parts: dict[Part, dict[str, Entry]] = field(default_factory=lambda: {part: {} for part in PARTS})
     """Entries by id. A text that is in two parts has an entry in each."""
+    relabels: dict[str, Entry] = field(default_factory=dict)
+    """Requests to relabel, by "rBATCH-ID". Their answers are also added to the sentence's own entries."""
+    guidelines: list[str] = field(default_factory=lambda: ["original"])
+    revisions: list[int | None] = field(default_factory=list)
+    """Each revision's guideline, or None once it is undone."""
+    rounds: int = 0
     regime: int = 0
+
+    @property
+    def guideline(self) -> int:
+        return max(filter(None, self.revisions), default=0)
+
+    def standing_guidelines(self) -> list[str]:
+        return [name for index, name in enumerate(self.guidelines) if index in (0, *self.revisions)]
+
+    def is_outdated(self, entry: Entry) -> bool:
+        return (verdict := entry.verdict) is not None and verdict.guideline < self.guideline
+
+    def entries(self, identity: str) -> list[Entry]:
+        return [part[identity] for part in self.parts.values() if identity in part]
+
+    def with_labels_of(self, later: "Ledger") -> "Ledger":
+        """The sentences that were labelled here, as old as here but with their later labels, and the later test set."""
+
+        def relabelled(entry: Entry, newer: Entry) -> Entry:
+            old, new = entry.verdict, newer.verdict
+            return replace(entry, answers=[old._replace(gaps=new.gaps)]) if old and new else entry
+
+        parts = {
+            part: {k: relabelled(e, later.parts[part][k]) for k, e in own.items()} for part, own in self.parts.items()
+        }
+        parts["test"] = later.parts["test"]
+        return replace(self, parts=parts)
 
     @property
     def bought(self) -> dict[str, Entry]:
@@ -28,7 +61,7 @@ class Ledger:
 
     def common(self) -> list[Entry]:
         """What both arms train on: the seed, and whatever either bought in an earlier regime."""
-        folded = (e for e in self.bought.values() if e.draws[0].regime < self.regime and e.state == "labelled")
+        folded = (e for e in self.bought.values() if e.regime < self.regime and e.state == "labelled")
         return [*self.parts["seed"].values(), *folded]
 
     def drawn(self, arm: Arm) -> list[Entry]:
@@ -36,7 +69,7 @@ class Ledger:
 
     def own(self, arm: Arm) -> list[Entry]:
         """What the arm has beyond the common labels."""
-        return [e for e in self.drawn(arm) if e.draws[0].regime == self.regime and e.state == "labelled"]
+        return [e for e in self.drawn(arm) if e.regime == self.regime and e.state == "labelled"]
 
     def tally(self) -> dict[str, Any]:
         """What `status` says. A cancelled sentence costs nothing unless its answer comes; a skipped one does."""
@@ -64,7 +97,21 @@ class Ledger:
             "arms": arms,
             "given": {part: len(self.parts[part]) for part in PARTS[:3]},
             "agreement": self._agreement(),
+            "regime": self.regime,
+            "guideline": self.guidelines[self.guideline],
+            "relabelling": sum(entry.state == "pending" for entry in self.relabels.values()),
+            **self._ages(),
         }
+
+    def _ages(self) -> dict[str, Any]:
+        """How many labels follow an older guideline, and the training labels by the day and round they came."""
+        guideline, outdated, cohorts = self.guideline, 0, Counter[tuple[int, int]]()
+        for part, entries in self.parts.items():
+            for entry in entries.values():
+                if verdict := entry.verdict:
+                    outdated += verdict.guideline < guideline
+                    cohorts[day_of(verdict.time), verdict.round] += part in ("seed", "bought")
+        return {"outdated": outdated, "cohorts": [[*when, count] for when, count in cohorts.items() if count]}
 
     def _agreement(self) -> dict[str, Any]:
         """Over the sentences with two votes or more: how many differ, and the share of gaps on which two agree."""

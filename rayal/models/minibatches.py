@@ -13,11 +13,11 @@ from rayal.models.examples import Examples
 from rayal.models.features import FEATURES, MARGIN, WINDOW
 
 EPOCHS = 4
-MIN_STEPS = 300
-"""A small training set gets more epochs, or the dense layers would hardly move."""
+MORE_EPOCHS, ENOUGH_STEPS, MIN_STEPS = 10, 1700, 300
+"""A smaller training set gets more epochs, and a tiny one still more, or the dense layers would hardly move."""
 RUN_GAPS = 32
 RUNS_A_STEP = 32
-DROPOUT = np.array([0.0, 0.2, 0.4, 0.5, 0.6, 0.2], np.float32)
+DROPOUT = np.array([0.0, 0.25, 0.5, 0.6, 0.7, 0.3], np.float32)
 """By feature. Hiding long n-grams teaches the short ones what to say when the long are unseen."""
 
 _RUN_POSITIONS = RUN_GAPS + WINDOW - 1
@@ -56,7 +56,7 @@ def _schedule(examples: Examples, random: np.random.Generator) -> list[NDArray[n
     """For each step, where its runs start. Runs with no label are left out."""
     steps: list[NDArray[np.int64]] = []
     epochs = 0
-    while epochs < EPOCHS or len(steps) < MIN_STEPS:
+    while epochs < EPOCHS or len(steps) < (ENOUGH_STEPS if epochs < MORE_EPOCHS else MIN_STEPS):
         starts = np.arange(-random.integers(RUN_GAPS), len(examples.weights), RUN_GAPS)
         starts = random.permutation(starts[np.maximum.reduceat(examples.weights, starts.clip(0)) > 0])
         steps += np.array_split(starts, math.ceil(len(starts) / RUNS_A_STEP))

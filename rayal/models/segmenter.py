@@ -4,28 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.models.model import Model
 from rayal.stats.f1 import Scores, score
 from rayal.text.characters import MARK, SPACE, character_classes
 from rayal.text.familiarity import Familiarity
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
-
-
-class Model(Protocol):
-    @property
-    def kind(self) -> str: ...
-
-    def logits(self, texts: Packed) -> NDArray[np.float32]:
-        """The log-odds of a break after each code point; minus infinity where none can fall."""
-
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        """Everything needed to build the model again."""
 
 
 @dataclass(frozen=True)

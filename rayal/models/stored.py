@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from rayal.errors import bad_file, brief
 from rayal.models.feedforward import FeedForward
+from rayal.models.mixture import Mixture
+from rayal.models.model import Model
+from rayal.models.perceptron import Perceptron
+from rayal.models.plugin import Plugin
 from rayal.models.segmenter import Segmenter, is_finite
 from rayal.text.familiarity import Familiarity
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.folding import FOLD_VERSION
 
 VERSION = 1
-_KINDS = {FeedForward.kind: FeedForward}
 
 
 def to_bytes(segmenter: Segmenter) -> bytes:
@@ -28,7 +31,7 @@ def to_bytes(segmenter: Segmenter) -> bytes:
     header = {
         "format": "model",
         "version": VERSION,
-        "kind": segmenter.model.kind,
+        **_outline(segmenter.model),
         "fold_version": FOLD_VERSION,
         "training": segmenter.training,
     }
@@ -42,15 +45,35 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
         header = json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["rayal"])
         if header["version"] > VERSION:
             raise bad_file(name, f"the model has format version {header['version']}", "Upgrade rayal to open it")
-
-        def part(prefix: str) -> dict[str, Any]:
-            return {key.removeprefix(prefix): value for key, value in arrays.items() if key.startswith(prefix)}
-
-        model = _KINDS[header["kind"]].from_arrays(part("model."))
-        segmenter = Segmenter(model, Familiarity(**part("junk.")), Fingerprints(**part("known.")), header["training"])
+        model = _model(header, _part(arrays, "model."))
+        segmenter = Segmenter(
+            model, Familiarity(**_part(arrays, "junk.")), Fingerprints(**_part(arrays, "known.")), header["training"]
+        )
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         cause = f"this is not a rayal model, or it is damaged ({brief(error)})"
         raise bad_file(name, cause, "Give a file that `rayal train` wrote") from None
     if not is_finite(model):
         raise bad_file(name, "the model has non-finite weights", "Train it again")
     return segmenter
+
+
+def _outline(model: Model) -> dict[str, Any]:
+    if isinstance(model, Mixture):
+        return {"kind": model.kind, "members": [_outline(member) for member in model.members], "weights": model.weights}
+    return {"kind": model.kind}
+
+
+def _model(outline: dict[str, Any], arrays: dict[str, Any]) -> Model:
+    match outline["kind"]:
+        case FeedForward.kind:
+            return FeedForward.from_arrays(arrays)
+        case Perceptron.kind:
+            return Perceptron.from_arrays(arrays)
+        case Mixture.kind:
+            members = (_model(member, _part(arrays, f"{index}.")) for index, member in enumerate(outline["members"]))
+            return Mixture(tuple(members), tuple(outline["weights"]))
+    return Plugin(outline["kind"], arrays["data"])
+
+
+def _part(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
+    return {key.removeprefix(prefix): value for key, value in arrays.items() if key.startswith(prefix)}

@@ -1,5 +1,9 @@
 """The selected rows of the pool, as the table that users get."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -13,6 +17,8 @@ from rayal.storage.rows import domains_of
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 
+_SAMPLES = 10
+_DOUBT = 0.1
 _ANSWER_COLUMNS = ("segmented", "tokens", "partial", "label")
 """A pool column with one of these names would be read back as an annotator's answer."""
 
@@ -52,3 +58,17 @@ def domain_list(rows: pa.Table, columns: Columns) -> list[str | None]:
 
 def profile_of(rows: pa.Table, columns: Columns) -> Profile:
     return Profile.of(texts_of(rows), [domain for domain in domain_list(rows, columns) if domain is not None])
+
+
+def doubtful_samples(scorer: Segmenter, texts: Sequence[str], domains: Sequence[str | None]) -> list[dict[str, Any]]:
+    """Sentences from across a batch, each cut at its breaks and doubtful gaps, with each cut's chance of a break."""
+    rows, samples = range(0, len(texts), max(len(texts) // _SAMPLES, 1))[:_SAMPLES], []
+    for row, (sentence, logits) in zip(rows, predict(scorer.model, [texts[row] for row in rows]), strict=True):
+        chances = [*(0.5 + 0.5 * np.tanh(logits / 2)).tolist(), 1.0]
+        cuts = [at for at, chance in enumerate(chances, 1) if chance > _DOUBT]
+        pieces = [
+            {"text": sentence.text[start:end], "chance": chances[end - 1], "doubtful": chances[end - 1] < 1 - _DOUBT}
+            for start, end in pairwise([0, *cuts])
+        ]
+        samples.append({"domain": domains[row], "pieces": pieces})
+    return samples

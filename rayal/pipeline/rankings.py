@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.errors import InputError
-from rayal.models.segmenter import Model
+from rayal.models.model import Model
 from rayal.selection.draw import draws
 from rayal.selection.margin import margins
 from rayal.text.packed import Packed

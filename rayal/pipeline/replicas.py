@@ -1,14 +1,19 @@
-"""Train replicas from different seeds, and keep the best by validation word F1."""
+"""Train replicas from different seeds, and make a scorer of them."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from rayal.errors import InputError
 from rayal.models.examples import Examples
-from rayal.models.segmenter import Model, Segmenter, evaluate, is_finite, trivial_f1
+from rayal.models.kinds import BUILT_IN, Lesson, resources_of
+from rayal.models.mixture import Mixture
+from rayal.models.model import Model
+from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
 from rayal.pipeline.runner import Runner
 from rayal.settings import Training
 from rayal.text.familiarity import Familiarity
@@ -20,49 +25,128 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class _Lesson:
-    examples: Examples
+class _Replicas:
+    models: dict[int, Model]
+    """Only the best, unless the settings call for all."""
+    f1s: list[float]
+
+    @property
+    def best(self) -> int:
+        return self.f1s.index(max(self.f1s))
+
+
+@dataclass
+class Trainer:
+    """Models of one training set. Each kind is trained once, when first asked for."""
+
+    train: Sequence[Sentence]
     validation: Sequence[Sentence]
+    settings: Training
+    runner: Runner
+    weights: Sequence[float] | None = None
+    _trained: dict[str, _Replicas] = field(default_factory=dict)
+
+    def best(self, kind: str) -> Segmenter:
+        """The kind's best replica by validation word F1. The lowest index wins a tie."""
+        replicas = self._replicas(kind)
+        return self._segmenter(replicas.models[replicas.best], self._facts(kind))
+
+    def scorer(self, replica: int | None = None) -> Segmenter:
+        """The settings' mix of kinds: each as its best replica, the mean of them all, or the one named."""
+        shares = self.settings.shares_at(len(self.train))
+        members: list[tuple[Model, float]] = []
+        for kind, share in shares.items():
+            replicas = self._replicas(kind)
+            is_mean = self.settings.combine == "mean" and replica is None
+            indices = sorted(replicas.models) if is_mean else [replicas.best if replica is None else replica]
+            members += [(replicas.models[index], share / len(indices)) for index in indices]
+        heaviest = max(shares, key=shares.__getitem__)
+        if len(members) == 1:
+            return self._segmenter(members[0][0], self._facts(heaviest))
+        mixture = Mixture(*zip(*members, strict=True))
+        facts = self._facts(heaviest) | {
+            "model": mixture.kind,
+            "combine": self.settings.combine,
+            "mix": [self._facts(kind) | {"weight": share} for kind, share in shares.items()],
+            "word_f1": evaluate(mixture, self.validation).word_f1,
+        }
+        return self._segmenter(mixture, facts)
+
+    def lesson(self, kind: str) -> Lesson:
+        weights = self.weights or [1.0] * len(self.train)
+        device = "cuda" if resources_of(kind).get("GPU") else "cpu"
+        return Lesson(kind, self._examples if kind in BUILT_IN else (self.train, weights), self.validation, device)
+
+    def _replicas(self, kind: str) -> _Replicas:
+        if kind not in self._trained:
+            count, keep_all = self.settings.replicas, self.settings.combine == "mean" or self.settings.compare_replicas
+            found = _Replicas({}, [-1.0] * count)
+            for index, (model, f1) in self.runner.map(
+                "train", train_replica, self.lesson(kind), self._seeds, resources_of(kind)
+            ):
+                found.models[index], found.f1s[index] = model, f1
+                for other in () if keep_all else found.models.keys() - {found.best}:
+                    del found.models[other]
+            log.info(
+                "Best of %d %s models: validation word F1 %.4f (lowest %.4f)",
+                count,
+                kind,
+                max(found.f1s),
+                min(found.f1s),
+            )
+            self._trained[kind] = found
+        return self._trained[kind]
+
+    def _facts(self, kind: str) -> dict[str, Any]:
+        replicas = self._replicas(kind)
+        return {
+            "model": kind,
+            "replicas": [{"seed": seed, "word_f1": f1} for seed, f1 in zip(self._seeds, replicas.f1s, strict=True)],
+            "best_replica": replicas.best,
+            "word_f1": max(replicas.f1s),
+        }
+
+    def _segmenter(self, model: Model, facts: dict[str, Any]) -> Segmenter:
+        familiarity, known, trivial = self._common
+        return Segmenter(
+            model,
+            familiarity,
+            known,
+            facts | {"seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": trivial},
+        )
+
+    @cached_property
+    def _seeds(self) -> list[int]:
+        return [replica_seed(self.settings.seed, index) for index in range(self.settings.replicas)]
+
+    @cached_property
+    def _examples(self) -> Examples:
+        examples = Examples.of(self.train, self.weights)
+        if not examples.weights.any():
+            raise InputError(
+                "The training labels have no labelled gap to learn from. Give longer, segmented sentences."
+            )
+        return examples
+
+    @cached_property
+    def _common(self) -> tuple[Familiarity, Fingerprints, float]:
+        texts = sorted(sentence.text for sentence in self.train)
+        known = Fingerprints.of(texts + [sentence.text for sentence in self.validation])
+        return Familiarity.learn(Packed.of(texts)), known, trivial_f1(self.validation)
 
 
-def train_segmenter(
-    train: Sequence[Sentence], validation: Sequence[Sentence], settings: Training, runner: Runner
-) -> Segmenter:
-    replicas, seed = settings.replicas, settings.seed
-    lesson = _Lesson(Examples.of(train), validation)
-    if not lesson.examples.weights.any():
-        raise InputError("The training labels have no labelled gap to learn from. Give longer, segmented sentences.")
-    seeds = [int(np.random.SeedSequence([seed, index]).generate_state(1)[0]) for index in range(replicas)]
-
-    f1s = [0.0] * replicas
-    best: tuple[float, int, Model] | None = None
-    for index, (model, f1) in runner.map("train", train_replica, lesson, seeds):
-        f1s[index] = f1
-        if best is None or (f1, -index) > (best[0], -best[1]):
-            best = (f1, index, model)
-    assert best is not None
-    f1, index, model = best
-    log.info("Replica %d of %d is best: validation word F1 %.4f (lowest %.4f)", index + 1, replicas, f1, min(f1s))
-
-    texts = sorted(sentence.text for sentence in train)
-    training = {
-        "model": model.kind,
-        "seed": seed,
-        "sentences": len(train),
-        "replicas": [{"seed": s, "word_f1": f} for s, f in zip(seeds, f1s, strict=True)],
-        "best_replica": index,
-        "word_f1": f1,
-        "trivial_word_f1": trivial_f1(validation),
-    }
-    known = Fingerprints.of(texts + [sentence.text for sentence in validation])
-    return Segmenter(model, Familiarity.learn(Packed.of(texts)), known, training)
+def replica_seed(seed: int, index: int) -> int:
+    return int(np.random.SeedSequence([seed, index]).generate_state(1)[0])
 
 
-def train_replica(lesson: _Lesson, seed: int) -> tuple[Model, float]:
-    from rayal.models.training import train_network  # only a process that trains pays for importing torch
-
-    model = train_network(lesson.examples, seed)
+def train_replica(lesson: Lesson, seed: int) -> tuple[Model, float]:
+    model = lesson.train(seed)
     return model, evaluate(model, lesson.validation).word_f1
+
+
+def check_models(settings: Training) -> None:
+    for kind in settings.mix or [settings.model]:
+        resources_of(kind)
 
 
 def check_scorer(scorer: Segmenter, validation: Sequence[Sentence] = ()) -> None:

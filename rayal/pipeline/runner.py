@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rayal import __version__
-from rayal.execution.executor import Compute, Executor, Item, Result, Shared, executor_for
+from rayal.execution.executor import Compute, Executor, Item, Resources, Result, Shared, executor_for
 from rayal.progress import display
 from rayal.storage.cache import Cache
 from rayal.storage.values import digest
@@ -23,7 +23,12 @@ class Runner:
         self._seconds: dict[str, float] = defaultdict(float)
 
     def map(
-        self, step: str, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+        self,
+        step: str,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Sequence[Item],
+        resources: Resources | None = None,
     ) -> Iterator[tuple[int, Result]]:
         cache, missing = self._cache, list(range(len(items)))
         if cache:
@@ -38,7 +43,7 @@ class Runner:
         if not missing:
             return
         with self.timing("start"):
-            results = self._executor.map(function, shared, [items[index] for index in missing])
+            results = self._executor.map(function, shared, [items[index] for index in missing], resources or {})
         with self.timing(step), display.get()(step, len(missing)) as advance:
             for position, result in results:
                 if cache:

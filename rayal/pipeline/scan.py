@@ -30,6 +30,7 @@ class Plan:
     depth: int
     quota_domains: tuple[str, ...] = ()
     """The domains that each get a shortlist of their own. If there are any, the others get none."""
+    resources: dict[str, float] = field(default_factory=dict)
     literal_depth: int = 0
     """How many lines to keep by the paper's formula (no guards, a penalty of 1), to show beside the batch."""
 
@@ -70,7 +71,7 @@ class Scan:
 
 def scan(pool: Pool, plan: Plan, runner: Runner) -> Scan:
     lists, counts = _shortlists(plan), Counter[str]()
-    for _, part in runner.map("scan", scan_shard, plan, pool.shards):
+    for _, part in runner.map("scan", scan_shard, plan, pool.shards, plan.resources):
         counts.update(part.counts)
         for name, best in part.lists.items():
             lists[name].add(*best)

@@ -8,12 +8,13 @@ from typing import Any
 import pyarrow as pa
 
 from rayal.errors import InputError, bad_file
+from rayal.models.kinds import for_scanning
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import batch_table, domain_list, profile_of
 from rayal.pipeline.rankings import AtRandom, ByMargin
 from rayal.pipeline.runner import Runner
-from rayal.pipeline.scan import Plan, Scan, scan
-from rayal.selection.picking import PENALTY_GRID, Pick, Picker, Size
+from rayal.pipeline.scan import Plan, scan
+from rayal.selection.picking import PENALTY_GRID, Picker, Size
 from rayal.selection.quotas import apportion
 from rayal.selection.screen import REASONS, Screen
 from rayal.selection.shortlist import scores
@@ -25,6 +26,8 @@ from rayal.text.fingerprints import Fingerprints
 from rayal.text.packed import Packed, decode
 
 log = logging.getLogger(__name__)
+
+_SWEEP = PENALTY_GRID[::4]
 
 
 @dataclass(frozen=True)
@@ -52,19 +55,34 @@ def select(
     settings: Selecting,
     runner: Runner,
     round_number: int = 0,
+    sweep: bool = False,
 ) -> Selection:
+    """With `sweep`, the facts also describe the batches that other length penalties would give."""
     plan = _plan(pool, profile, scorer, exclusions, settings, round_number)
+    size, penalties = (
+        Size(settings.n, list(shares_of(settings, profile).values()) or [1], settings.code_points),
+        plan.penalties,
+    )
+    swept = _SWEEP if sweep and settings.strategy == "margin" else ()
+    plan = replace(plan, penalties=tuple(sorted({*penalties, *swept})))
     while True:
         found = scan(pool, plan, runner)
         with runner.timing("merge"):
-            pick = _pick(found, plan, exclusions.avoided, settings, shares_of(settings, profile))
+            candidates, rows = found.lists["batch"]
+            texts = decode(utf8_of(rows.column(0)))[0]
+            picker = Picker(candidates, texts, plan.depth, Packed.of(exclusions.avoided), plan.screen.fold)
+            pick = picker.nearest_length(
+                size, penalties, found.counts["passed_code_points"] / max(found.counts["passed"], 1)
+            )
         if not pick.cut_short:
             break
         plan = replace(plan, depth=4 * plan.depth)
         log.info("Near-duplicates used up the spare candidates: scanning again, for %s", f"{plan.depth:,}")
     pool.check_unchanged()
 
-    candidates, rows = found.lists["batch"]
+    others = [
+        {"length_penalty": p} | profile_of(rows.take(picker.top(size, p).rows), pool.columns).summary() for p in swept
+    ]
     rows = rows.take(pick.rows)
     table = batch_table(rows, scores(candidates[pick.rows], pick.penalty), scorer)
     left_out = {reason: found.counts[reason] for reason in REASONS} | {"near_duplicate": pick.near_duplicates}
@@ -75,6 +93,8 @@ def select(
         "left_out": dict(sorted(profile.unusable.items())) | left_out,
         "profiles": {"pool": profile.summary(), "batch": profile_of(rows, pool.columns).summary()},
     }
+    if others:
+        facts["sweep"] = others
     if plan.literal_depth:
         facts["profiles"]["literal"] = profile_of(found.lists["literal"][1], pool.columns).summary()
     if 2 * left_out["junk"] > profile.lines:
@@ -131,17 +151,9 @@ def _plan(
         return Plan(pool.columns, AtRandom(settings.seed, round_number), screen, (0.0,), depth, tuple(shares))
     assert scorer is not None
     penalties = PENALTY_GRID if settings.length_penalty == "auto" else (settings.length_penalty,)
+    model, resources = for_scanning(scorer.model)
     return Plan(
-        pool.columns, ByMargin(scorer.model), screen, penalties, depth, tuple(shares), settings.n if guarded else 0
-    )
-
-
-def _pick(found: Scan, plan: Plan, avoided: Sequence[str], settings: Selecting, shares: dict[str, float]) -> Pick:
-    candidates, rows = found.lists["batch"]
-    picker = Picker(candidates, decode(utf8_of(rows.column(0)))[0], plan.depth, Packed.of(avoided), plan.screen.fold)
-    mean_length = found.counts["passed_code_points"] / max(found.counts["passed"], 1)
-    return picker.nearest_length(
-        Size(settings.n, list(shares.values()) or [1], settings.code_points), plan.penalties, mean_length
+        pool.columns, ByMargin(model), screen, penalties, depth, tuple(shares), resources, settings.n if guarded else 0
     )
 
 

@@ -32,6 +32,13 @@ class Lease:
         state = self._holder | {"until": time.time() + (self._seconds if seconds is None else seconds)}
         files.write(_url(self._folder, self._number), json.dumps(state).encode(), overwrite=not first)
 
+    def release(self) -> None:
+        """The file stays where it can, so that no later holder gets this number."""
+        try:
+            self.renew(-1e9)
+        except RayalError:  # a full disk
+            files.remove(_url(self._folder, self._number))
+
 
 @contextmanager
 def leased(url: str, seconds: float) -> Iterator[Lease | None]:
@@ -54,8 +61,7 @@ def leased(url: str, seconds: float) -> Iterator[Lease | None]:
     finally:
         finished.set()
         heartbeat.join()
-        with suppress(RayalError):
-            lease.renew(-1e9)
+        lease.release()
 
 
 def _acquire(url: str, seconds: float) -> Lease | None:

@@ -1,7 +1,8 @@
 """Results that appear whole or not at all."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
+from rayal.errors import bad_file
 from rayal.storage import files
 
 
@@ -25,3 +26,11 @@ def publish(contents: Mapping[str, bytes], overwrite: bool) -> None:
         if isinstance(error, FileExistsError):
             raise files.already_exists(main) from None
         raise
+
+
+def page_writer(url: str) -> Callable[[bytes], None]:
+    """Check the output now. A page is made again at will, so an old one is replaced: hence only under such a name."""
+    if not url.lower().endswith((".html", ".htm")):
+        raise bad_file(url, "a report is a web page", "End its name with .html")
+    files.check_output(url, overwrite=True)
+    return lambda page: files.write(url, page)

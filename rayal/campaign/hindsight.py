@@ -1,0 +1,72 @@
+"""Look at past rounds again: under another model, or with today's labels."""
+
+from typing import Any
+
+from rayal.campaign.arms import Arms
+from rayal.campaign.drawing import Drawing, remaining
+from rayal.campaign.events import Evaluation, Finished, Reevaluated, Selected
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.store import Store
+from rayal.campaign.withdrawal import round_number
+from rayal.errors import InputError
+from rayal.execution.executor import Compute
+from rayal.models.kinds import resources_of
+from rayal.pipeline.runner import Runner, running
+from rayal.pipeline.stability import by_domain, overlap
+from rayal.pipeline.survey import survey
+from rayal.storage.cache import Cache
+from rayal.storage.pool import open_pool
+
+
+def arms_then(store: Store, evaluation: Evaluation, settings: CampaignSettings, runner: Runner) -> Arms:
+    """The arms as an evaluation saw them."""
+    ledger = store.ledger_at(evaluation.based_on)
+    if evaluation.labels_of is not None:
+        ledger = ledger.with_labels_of(store.ledger_at(evaluation.labels_of))
+    return Arms(ledger, settings, runner, evaluation.time)
+
+
+def reevaluate(store: Store, model: str | None, todays_labels: bool, compute: Compute | None) -> dict[str, Any]:
+    """Train a model on what each arm had at each past round. The report draws the new curves beside the old."""
+    round_number(store, None)
+    model = model or store.settings().evaluated
+    resources_of(model)
+    labels_of, evaluations = len(store.history) if todays_labels else None, []
+    with running(compute, Cache(store.path("cache"))) as runner:
+        for event in [logged.event for logged in store.history if isinstance(logged.event, Selected | Finished)]:
+            settings = CampaignSettings.model_validate(event.settings | {"evaluation_model": model})
+            arms = arms_then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
+            evaluations.append(arms.evaluate(store.blobs, event.evaluation.based_on, labels_of))
+    store.commit(lambda: Reevaluated(evaluations=evaluations))
+    rows = [
+        {"round": one.round, "regime": one.regime, "test": one.test[:12]}
+        | {point.arm: {"sentences": point.sentences, "word_f1": point.word_f1} for point in one.points}
+        for one in evaluations
+    ]
+    return {"model": model, "todays_labels": todays_labels, "evaluations": rows}
+
+
+def what_if(
+    store: Store, number: int | None, model: str | None, same_labels: bool, compute: Compute | None
+) -> dict[str, Any]:
+    """Select a past round's active batch again. Nothing is issued."""
+    selected = store.rounds[round_number(store, number) - 1]
+    if "active" not in selected.facts:
+        raise InputError(f"Round {selected.round} had no active batch. Name another.")
+    settings = CampaignSettings.model_validate(selected.settings | ({"model": model, "mix": {}} if model else {}))
+    pool = open_pool(store.settings().pool, settings.text_column, settings.domain_column or None)
+    seen = selected.evaluation.model_copy(update={"labels_of": None if same_labels else len(store.history)})
+    with running(compute, Cache(store.path("cache"))) as runner:
+        scorer = arms_then(store, seen, settings, runner).trainer("active").scorer()
+        then = store.ledger_at(seen.based_on)
+        drawing = Drawing(pool, survey(pool, runner), then, settings, runner, selected.round)
+        again = drawing.draw("active", scorer, remaining(then.tally(), settings, "active"))
+    bought = [row for row in store.blobs.get_json(selected.sentences_blob) if "active" in row["arms"]]
+    texts = again.table["text"].to_pylist()
+    return {
+        "round": selected.round,
+        "overlap": overlap(texts, [row["text"] for row in bought]),
+        "bought": by_domain([row["domain"] for row in bought], [len(row["text"]) for row in bought]),
+        "what_if": by_domain(again.domains, [len(text) for text in texts]),
+        "pool_changed": pool.fingerprint != selected.pool,
+    }

@@ -1,0 +1,109 @@
+"""Is choosing saving money, and is it time to stop?"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from rayal.campaign.series import Series, grouped
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.store import Store
+from rayal.errors import bad_file
+from rayal.settings import Prior
+from rayal.stats.curves import ACTIVE, SURE, Curves, interval
+from rayal.stats.gains import first_vs_final, last_vs_max
+
+_LEAST_ROUNDS = 2
+_WORDS = {"money": "cost", "gaps": "labelled gaps", "code_points": "annotated text"}
+
+
+def cost_unit(settings: CampaignSettings) -> str:
+    """Never sentences, unless that is what is paid for: chosen sentences tend to be longer."""
+    return "money" if settings.price(1, 1, 1) else "gaps" if settings.stretches else "code_points"
+
+
+def prior_of(settings: CampaignSettings) -> Prior:
+    if not settings.prior_from:
+        return settings.prior
+    earlier = Store.open(settings.prior_from)
+    if not earlier.evaluations:
+        raise bad_file(settings.prior_from, "this campaign has no round to take a prior from", "Change prior_from")
+    theirs = earlier.settings()
+    series = Series(earlier, grouped(earlier, earlier.evaluations)[-1], theirs, None)
+    return series.fit(cost_unit(theirs), theirs.prior).as_prior()
+
+
+def gains(series: Series, prior: Prior) -> dict[str, Any]:
+    """By unit: the paper's two measures, and the fitted gain. Empty until both arms have bought labels."""
+    found = {}
+    for unit in dict.fromkeys(("sentences", "code_points", cost_unit(series.settings))):
+        active, passive = series.curve("active", unit), series.curve("passive", unit)
+        if passive and passive[-1][0] and active[-1][0]:
+            curves, size = series.fit(unit, prior), passive[-1][0]
+            found[unit] = {
+                "last_vs_max": asdict(last_vs_max(active, passive)),
+                "first_vs_final": asdict(first_vs_final(active, passive)),
+                "fitted": interval(curves.gain(size)),
+                "saved": interval(size * curves.gain(size)),
+                "probability": curves.chance_of_gain(size),
+            }
+    return found
+
+
+def verdict(series: Series | None, found: dict[str, Any], settings: CampaignSettings) -> dict[str, Any]:
+    def say(answer: str, sentence: str) -> dict[str, Any]:
+        return {"answer": answer, "sentence": sentence}
+
+    if series is None:
+        return say("too early", "Nothing can be said yet: no round has been run.")
+    if not series.curve("passive", "sentences"):
+        return say("no control", "Without a control arm, there is no telling whether choosing sentences saves money.")
+    if not (gain := found.get(unit := cost_unit(settings))):
+        return say("too early", "Nothing can be said yet: no round's labels have been evaluated.")
+    chance, fitted = gain["probability"], gain["fitted"]
+    if chance >= SURE and fitted["low"] is not None:
+        saving = f"about {fitted['median']:.0%} of the {_WORDS[unit]} (90% interval {fitted['low']:.0%} to {fitted['high']:.0%})"
+        return say("saving", f"Yes: choosing sentences saves {saving} that random ones need for the same F1.")
+    if chance <= 1 - SURE:
+        return say("losing", f"No: for the same {_WORDS[unit]}, random sentences are doing better than chosen ones.")
+    return say(
+        "inconclusive",
+        f"It is not clear yet that choosing sentences saves anything: the probability is {min(chance, 0.98):.0%}.",
+    )
+
+
+def advice(series: Series, prior: Prior) -> dict[str, Any]:
+    """`stop` is true only by a rule that the settings turn on."""
+    settings, unit = series.settings, cost_unit(series.settings)
+    latest = [point for point in series.points if point.arm == "active"][-1]
+    found: dict[str, Any] = {"stop": False, "next_batch": None, "needed": None}
+    if 0 < settings.target_f1 <= latest.word_f1:
+        return found | {
+            "stop": True,
+            "reason": f"word F1 {latest.word_f1:.4f} has reached the target of {settings.target_f1:g}",
+        }
+    if sum(size > 0 for size, _ in series.curve("active", "sentences")) < _LEAST_ROUNDS:
+        return found | {"reason": "it takes two rounds of labels to see the curve's slope"}
+
+    curves, size = series.fit(unit, prior), series.curve("active", unit)[-1][0]
+    batch = min(settings.n, (settings.code_points or np.inf) * latest.sentences / latest.code_points)
+    rise = curves.f1(ACTIVE, size * (1 + batch / latest.sentences)) - curves.f1(ACTIVE, size)
+    price = batch * sum(
+        settings.price(p.sentences, p.code_points, p.gaps) / max(p.sentences, 1)
+        for p in series.evaluations[-1].points
+        if p.arm in settings.arms
+    )
+    value = 100 * float(rise.mean()) * settings.value_per_f1_point
+    found["next_batch"] = {"f1_gain": interval(rise), "price": price or None, "value": value or None}
+    reason = f"the next batch should add about {np.median(rise):.4f} word F1"
+    if settings.target_f1:
+        found["needed"] = _needed(curves, settings.target_f1, size, latest.sentences)
+    if settings.value_per_f1_point:
+        found["stop"] = value < price
+        reason += f", which is worth {value:,.0f} and costs {price:,.0f} {settings.currency}".rstrip()
+    return found | {"reason": reason}
+
+
+def _needed(curves: Curves, target: float, size: float, sentences: int) -> dict[str, Any]:
+    more = np.maximum(curves.size_for(ACTIVE, target) - size, 0) * sentences / size
+    return {"target_f1": target, "sentences": interval(more), "probability_reachable": float(np.isfinite(more).mean())}

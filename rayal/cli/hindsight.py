@@ -1,0 +1,69 @@
+"""The commands that look back: `history`, `reevaluate` and `what-if`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish, table
+
+Model = Annotated[str | None, Option(help="Use this kind of model instead.")]
+
+
+def history(campaign: options.Campaign, as_json: options.Json = False) -> None:
+    """List a campaign's commits."""
+    result = rayal.Campaign(campaign).history()
+    finish(result, as_json, *("{commit:>5}  {time}  {type:<11} {summary}".format(**row) for row in result["commits"]))
+
+
+def reevaluate(
+    campaign: options.Campaign,
+    model: Model = None,
+    todays_labels: Annotated[bool, Option("--todays-labels", help="With revisions, and today's test set.")] = False,
+    cpus: options.Cpus = None,
+    address: options.Address = None,
+    inline: options.Inline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Evaluate every past round under another model: do the old selections help it?"""
+    compute = rayal.Compute(cpus=cpus, address=address, inline=inline)
+    result = rayal.Campaign(campaign).reevaluate(model, todays_labels=todays_labels, compute=compute)
+    rows = [
+        [str(row["round"]), row["test"][:6]]
+        + [
+            f"{row[arm]['word_f1']:.4f} at {row[arm]['sentences']:,}" if arm in row else ""
+            for arm in ("active", "passive")
+        ]
+        for row in result["evaluations"]
+    ]
+    finish(
+        result,
+        as_json,
+        f"Test word F1 of {result['model']}",
+        table(["after round", "test set", "active", "passive"], rows),
+    )
+
+
+def what_if(
+    campaign: options.Campaign,
+    number: Annotated[int | None, Option("--round", help="[default: the latest]")] = None,
+    model: Model = None,
+    same_labels: Annotated[bool, Option("--same-labels", help="Use the labels as they were then.")] = False,
+    cpus: options.Cpus = None,
+    address: options.Address = None,
+    inline: options.Inline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Select a past round again under today's labels, and compare with what was bought. Nothing is issued."""
+    compute = rayal.Compute(cpus=cpus, address=address, inline=inline)
+    result = rayal.Campaign(campaign).what_if(number, model=model, same_labels=same_labels, compute=compute)
+    sides = (result["bought"], result["what_if"])
+    rows = [[name, *(f"{side.get(name, {'share': 0})['share']:.1%}" for side in sides)] for name in sides[0] | sides[1]]
+    note = " (the pool has changed since)" * result["pool_changed"]
+    finish(
+        result,
+        as_json,
+        f"{result['overlap']:.1%} of the batch is the same{note}",
+        table(["", "bought", "what if"], rows),
+    )

@@ -1,0 +1,68 @@
+"""The commands for a change of guideline: `revise`, `undo`, `relabel` and `regime`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish, table
+
+
+def revise(
+    campaign: options.Campaign,
+    files: Annotated[list[str], Argument(metavar="FILE...", help="The revised labels, changed or not.")],
+    guideline: Annotated[str, Option(metavar="NAME", help="A new name, or the current one to add to it.")],
+    dry_run: options.DryRun = False,
+    label_format: options.LabelFormat = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Record labels under a new guideline. Nothing is overwritten."""
+    result = rayal.Campaign(campaign).revise(
+        files, guideline, dry_run=dry_run, label_format=label_format, encoding=encoding
+    )
+    counts = "{changed:,} sentences changed, in {gaps_changed:,} gaps; {unchanged:,} unchanged, {rejected:,} unknown"
+    rows = [[change["from"], change["to"], f"{change['count']:,}"] for change in result["commonest"]]
+    left = f"{result['outdated']:,} labels follow an older guideline: `rayal relabel` issues the likeliest to change"
+    closing = ["A dry run: nothing was stored"] if dry_run else [left] * bool(result["outdated"])
+    finish(result, as_json, counts.format(**result), *[table(["from", "to", "times"], rows)] * bool(rows), *closing)
+
+
+def undo(
+    campaign: options.Campaign,
+    revision: Annotated[int | None, Option(help="[default: the latest]")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Undo a revision."""
+    result = rayal.Campaign(campaign).undo(revision)
+    finish(result, as_json, "Undid revision {revision}. The guideline is {guideline}".format(**result))
+
+
+def relabel(
+    campaign: options.Campaign,
+    n: Annotated[int, Option("-n", help="Sentences in the batch.")] = 1000,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Issue the old labels that the new guideline is likeliest to change."""
+    result = rayal.Campaign(campaign).relabel(n, dry_run=dry_run)
+    says = {
+        "selected": "{issued:,} sentences, of which about {expected_changes:,.0f} should change"
+        + ": {batch}" * (not dry_run),
+        "finished": "No label on an older guideline is left to issue",
+        "busy": "busy: another process is working on this campaign",
+    }
+    finish(result, as_json, says[result["status"]].format(**result))
+
+
+def regime(
+    campaign: options.Campaign,
+    test: Annotated[list[str], Option(metavar="FILE", help="Labels from outside, to add to the test set.")] = [],
+    label_format: options.LabelFormat = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Fold both arms' labels into the common seed, and restart both arms."""
+    result = rayal.Campaign(campaign).regime(test, label_format=label_format, encoding=encoding)
+    finish(result, as_json, "Regime {regime}: {seed:,} seed and {test:,} test sentences".format(**result))

@@ -1,0 +1,79 @@
+"""What a revision changed, and which other labels it is likely to change."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.text.characters import character_classes
+from rayal.text.sentence import BREAK, UNKNOWN, Sentence
+
+_SLOTS = 1 << 20
+_TEMPLATES = 9
+_PIECE = 12
+
+
+def changed_gaps(old: Sentence, new: Sentence) -> list[bool]:
+    return [a != b and UNKNOWN not in (a, b) for a, b in zip(old.gaps, new.gaps, strict=True)]
+
+
+def changed_stretches(old: Sentence, new: Sentence) -> Iterator[tuple[str, str]]:
+    """Each stretch between two breaks that both have, where they differ: before and after, with pipes."""
+    shared = [at for at, gaps in enumerate(zip(old.gaps, new.gaps, strict=True), 1) if gaps == (BREAK, BREAK)]
+    for start, end in pairwise([0, *shared, len(old.text)]):
+        before, after = ("|".join(Sentence(s.text[start:end], s.gaps[start : end - 1]).tokens) for s in (old, new))
+        if before != after:
+            yield before, after
+
+
+def chances_of_change(revised: Sequence[tuple[Sentence, Sentence]], others: Sequence[Sentence]) -> NDArray[np.float64]:
+    """For each of `others`, the probability that some gap changes, learnt from (old, new) pairs.
+
+    A logistic regression predicts each gap's change from its old label and the old words around it.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    rows = np.concatenate([_features(old) for old, _ in revised])
+    targets = np.array([flag for old, new in revised for flag in changed_gaps(old, new)], float)
+    used, columns = np.unique(rows, return_inverse=True)
+    columns = columns.reshape(rows.shape)
+
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        logits = weights[columns].sum(axis=1)
+        errors = np.repeat(expit(logits) - targets, _TEMPLATES)
+        value = (np.logaddexp(0, logits) - targets * logits).sum() + 0.05 * (weights**2).sum()
+        return float(value), np.bincount(columns.ravel(), errors, len(used)) + 0.1 * weights
+
+    weights = np.zeros(_SLOTS)
+    weights[used] = minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", options={"maxiter": 150}).x
+    return np.array([-np.expm1(-np.logaddexp(0, weights[_features(one)].sum(axis=1)).sum()) for one in others])
+
+
+def _features(sentence: Sentence) -> NDArray[np.int64]:
+    text, classes, rows = sentence.text, character_classes(), []
+    spans = sentence.spans
+    for (start, end), (_, following_end) in zip(spans, [*spans[1:], (0, 0)], strict=True):
+        for at in range(start + 1, min(end + 1, len(text))):
+            left, right = (
+                text[max(start, at - _PIECE) : at],
+                text[at : min(end if at < end else following_end, at + _PIECE)],
+            )
+            kinds = f"{classes[ord(left[-1])]} {classes[ord(right[0])]}"
+            parts = (
+                "",
+                left,
+                right,
+                f"{left}|{right}",
+                f"{left[-2:]}|{right[:2]}",
+                left[-1],
+                right[0],
+                kinds,
+                min(end - start, _PIECE),
+            )
+            rows.append(
+                [zlib.crc32(f"{i}{sentence.gaps[at - 1]}{part}".encode()) % _SLOTS for i, part in enumerate(parts)]
+            )
+    return np.array(rows, np.int64).reshape(-1, _TEMPLATES)

@@ -1,0 +1,116 @@
+"""The averaged perceptron: linear in the network's features, with a weight for each place in the window."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.compiled import kernel, read_only
+from rayal.models.examples import Examples
+from rayal.models.features import FEATURES, MARGIN, WINDOW
+from rayal.models.feedforward import EMBEDDING, INPUTS, UNITS, FeedForward
+from rayal.models.lexicon import Lexicon
+from rayal.text.packed import Packed, pack_gaps
+from rayal.text.sentence import UNKNOWN, Sentence
+
+EPOCHS = 5
+_RUN = 32
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    kind: ClassVar[str] = "perceptron"
+
+    lexicon: Lexicon
+    table: NDArray[np.float32]
+    """Column j of a row is its weight at the window's position j."""
+    calibration: NDArray[np.float32]
+    """The slope and the offset that turn a sum into log-odds."""
+
+    def __post_init__(self) -> None:
+        _ = self._network  # checks the shapes
+
+    @cached_property
+    def _network(self) -> FeedForward:
+        """The same function as a network, to share its kernel: a sum is relu(sum) - relu(-sum)."""
+        hidden, output = np.zeros((INPUTS, UNITS), np.float32), np.zeros(UNITS, np.float32)
+        hidden[:: EMBEDDING + 1, :2] = 1, -1
+        slope, offset = self.calibration
+        output[:2] = slope, -slope
+        return FeedForward(self.lexicon, self.table, hidden, output * 0, output, np.array([offset], np.float32))
+
+    def logits(self, texts: Packed) -> NDArray[np.float32]:
+        return self._network.logits(texts)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {"lexicon": self.lexicon.words, "table": self.table, "calibration": self.calibration}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Perceptron:
+        return cls(Lexicon(arrays["lexicon"]), arrays["table"], arrays["calibration"])
+
+
+def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: int) -> Perceptron:
+    random = np.random.default_rng(seed)
+    starts = np.concatenate([random.permutation(np.arange(0, len(examples.weights), _RUN)) for _ in range(EPOCHS)])
+    table, lagged = np.zeros((examples.table_rows, WINDOW), np.float32), np.zeros((examples.table_rows, WINDOW))
+    stream: tuple[Any, ...] = tuple(
+        map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
+    )
+    steps = _learn(starts, table, lagged, *stream)
+    averaged = (table - lagged / steps).astype(np.float32)
+
+    texts, gold = Packed.of([sentence.text for sentence in validation]), pack_gaps(validation)
+    sums = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32)).logits(texts)
+    known = np.isfinite(sums) & (gold != UNKNOWN)
+    return Perceptron(examples.lexicon, averaged, _platt(sums[known].astype(float), gold[known] == 1))
+
+
+def _platt(sums: NDArray[np.float64], breaks: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """Platt scaling, by Newton's method. Its softened targets keep the slope finite when nothing is wrong."""
+    ones = breaks.sum()
+    targets = np.where(breaks, (ones + 1) / (ones + 2), 1 / (len(breaks) - ones + 2))
+    inputs, fit = np.stack([sums, np.ones_like(sums)]), np.zeros(2)
+    for _ in range(25):
+        chance = 0.5 + 0.5 * np.tanh((fit[0] * sums + fit[1]) / 2)
+        # einsum keeps BLAS, whose sums depend on its threads, out of the weights.
+        curvature = np.einsum("in,jn,n->ij", inputs, inputs, chance * (1 - chance)) + 1e-6 * np.eye(2)
+        fit -= np.linalg.solve(curvature, np.einsum("in,n->i", inputs, chance - targets))
+    return fit.astype(np.float32)
+
+
+@kernel
+def _learn(
+    starts: NDArray[np.int64],
+    table: NDArray[np.float32],
+    lagged: NDArray[np.float64],
+    rows: NDArray[np.uint32],
+    present: NDArray[np.bool_],
+    breaks: NDArray[np.bool_],
+    weights: NDArray[np.float32],
+) -> int:
+    """`lagged` sums each update times its step, from which the average over all steps follows."""
+    step = 1
+    for start in starts:
+        for gap in range(start, min(start + _RUN, len(weights))):
+            if weights[gap] == 0:
+                continue
+            total = np.float32(0)
+            for place in range(WINDOW):
+                if present[gap - MARGIN + place]:
+                    for feature in range(FEATURES):
+                        total += table[rows[gap - MARGIN + place, feature], place]
+            sign = 1 if breaks[gap] else -1
+            if sign * total <= 0:
+                for place in range(WINDOW):
+                    if present[gap - MARGIN + place]:
+                        for feature in range(FEATURES):
+                            table[rows[gap - MARGIN + place, feature], place] += sign * weights[gap]
+                            lagged[rows[gap - MARGIN + place, feature], place] += sign * weights[gap] * step
+            step += 1
+    return step

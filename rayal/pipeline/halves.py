@@ -1,0 +1,59 @@
+"""Half-sampling: train on complementary halves of a training set, to see how much F1 owes to the sample."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.execution.executor import InlineExecutor
+from rayal.models.kinds import resources_of
+from rayal.models.segmenter import evaluate
+from rayal.pipeline.replicas import Trainer, replica_seed
+from rayal.pipeline.runner import Runner
+from rayal.selection.draw import draws
+from rayal.settings import Training
+from rayal.text.hashing import id_words
+from rayal.text.packed import Utf8
+from rayal.text.sentence import Sentence
+
+_RUNS = ((0, 0), (1, 1), (0, 2))  # each run's half and seed: both halves, then the first again
+
+
+@dataclass(frozen=True)
+class _Study:
+    kind: str
+    train: Sequence[Sentence]
+    weights: Sequence[float]
+    is_seed: NDArray[np.bool_]
+    validation: Sequence[Sentence]
+    test: Sequence[Sentence]
+    seed: int
+
+
+def half_sample(
+    trainer: Trainer, kind: str, seed_texts: Collection[str], test: Sequence[Sentence], pairs: int
+) -> NDArray[np.float64]:
+    """For each pair, the three test F1s that `stats.uncertainty.half_sampling` takes."""
+    is_seed = np.array([sentence.text in seed_texts for sentence in trainer.train])
+    weights = trainer.weights or [1.0] * len(is_seed)
+    study = _Study(kind, trainer.train, weights, is_seed, trainer.validation, test, trainer.settings.seed)
+    runs = [(pair, *run) for pair in range(pairs) for run in _RUNS]
+    found = dict(trainer.runner.map("halves", train_on_half, study, runs, resources_of(kind)))
+    return np.array([found[index] for index in range(len(runs))]).reshape(pairs, len(_RUNS))
+
+
+def halves(texts: Sequence[str], is_seed: NDArray[np.bool_], seed: int, pair: int) -> NDArray[np.int64]:
+    """Each text's half. The seed set is split by itself, so both arms get the same halves of it."""
+    places, half = draws(id_words(Utf8.of(texts)), seed + 1, pair), np.zeros(len(texts), np.int64)
+    for rows in (np.flatnonzero(is_seed), np.flatnonzero(~is_seed)):
+        half[rows[np.argsort(places[rows])[len(rows) // 2 :]]] = 1
+    return half
+
+
+def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
+    pair, half, variant = run
+    rows = np.flatnonzero(halves([s.text for s in study.train], study.is_seed, study.seed, pair) == half).tolist()
+    train, weights = [study.train[row] for row in rows], [study.weights[row] for row in rows]
+    lesson = Trainer(train, study.validation, Training(), Runner(InlineExecutor()), weights).lesson(study.kind)
+    return evaluate(lesson.train(replica_seed(study.seed, len(_RUNS) * pair + variant)), study.test).word_f1

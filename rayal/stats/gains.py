@@ -1,0 +1,51 @@
+"""Sampling gain: the share of labels that choosing saved. Sizes leave out the seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Curve = Sequence[tuple[float, float]]
+"""Sizes, rising, each with its F1."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    status: Literal["reached", "not reached", "inconclusive"]
+    gain: float | None = None
+    active: float | None = None
+    """The size at which the active arm passed the passive arm's F1."""
+    passive: float | None = None
+
+
+def last_vs_max(active: Curve, passive: Curve) -> Gain:
+    """The paper's cautious measure: the last time that active just passed the best passive F1."""
+    if not passive:
+        return Gain("inconclusive")
+    size, best = max(passive, key=lambda point: point[1])
+    above = [f1 > best for _, f1 in active]
+    crossings = [active[at][0] for at in range(len(active)) if above[at] and not (at and above[at - 1])]
+    if crossings and not above[-1]:  # it passed, and fell back
+        return Gain("inconclusive", passive=size)
+    return _gain(crossings[-1] if crossings else None, size)
+
+
+def first_vs_final(active: Curve, passive: Curve, interpolate: bool = False) -> Gain:
+    """The paper's lenient measure: the first time that active passed the final passive F1."""
+    if not passive:
+        return Gain("inconclusive")
+    size, final = passive[-1]
+    at = next((at for at, (_, f1) in enumerate(active) if f1 > final), None)
+    if at and interpolate:
+        (x0, y0), (x1, y1) = active[at - 1], active[at]
+        return _gain(x0 + (x1 - x0) * (final - y0) / (y1 - y0), size)
+    return _gain(None if at is None else active[at][0], size)
+
+
+def _gain(active: float | None, passive: float) -> Gain:
+    if passive == 0 or active == 0:  # random labels did not improve on the seed, so there is nothing to match
+        return Gain("inconclusive")
+    return (
+        Gain("not reached", passive=passive)
+        if active is None
+        else Gain("reached", 1 - active / passive, active, passive)
+    )

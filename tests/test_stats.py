@@ -1,0 +1,85 @@
+import os
+
+import numpy as np
+import pytest
+from curve_worlds import World, coverage, false_claims
+
+from rayal.pipeline.halves import halves
+from rayal.stats.curves import ACTIVE
+from rayal.stats.gains import first_vs_final, last_vs_max
+from rayal.stats.uncertainty import bootstrap_covariance, half_sampling
+
+PASSIVE_F1 = (0.900, 0.904, 0.907, 0.909, 0.911, 0.914, 0.913)
+
+
+def curve(*f1s):
+    return [(1000 * (index + 1), f1) for index, f1 in enumerate(f1s)]
+
+
+@pytest.mark.parametrize(
+    ("active", "cautious", "lenient"),
+    [
+        ((0.903, 0.907, 0.911, 0.915, 0.916, 0.917, 0.918), 1 / 3, 3 / 7),  # the paper's 33% and 43%
+        ((0.903, 0.909, 0.915, 0.912, 0.916, 0.917, 0.918), 1 - 5000 / 6000, 1 - 3000 / 7000),
+    ],
+)
+def test_the_papers_gains(active, cautious, lenient):
+    assert last_vs_max(curve(*active), curve(*PASSIVE_F1)).gain == pytest.approx(cautious)
+    assert first_vs_final(curve(*active), curve(*PASSIVE_F1)).gain == pytest.approx(lenient)
+
+
+def test_no_gain_is_a_proper_answer():
+    passive = curve(*PASSIVE_F1)
+    assert (
+        first_vs_final(curve(0.9, 0.913), passive).status
+        == last_vs_max(curve(0.9, 0.914), passive).status
+        == "not reached"
+    )
+    assert last_vs_max(curve(0.92, 0.9), passive).status == "inconclusive"
+    assert first_vs_final([(0, 0.92)], [(0, 0.92), (1000, 0.91)]).status == "inconclusive"
+    assert first_vs_final(curve(0.910, 0.916), passive, interpolate=True).active == pytest.approx(1500)
+
+
+def test_the_bootstrap_equals_drawing_new_test_sets():
+    random = np.random.default_rng(0)
+
+    def test_set():
+        words = random.integers(5, 20, 400)
+        first = random.binomial(words, 0.9)
+        return [np.stack([right, words, words], axis=1) for right in (first, random.binomial(first, 0.98))]
+
+    true = np.cov(np.array([[one[:, 0].sum() / one[:, 1].sum() for one in test_set()] for _ in range(1500)]).T)
+    np.testing.assert_allclose(bootstrap_covariance(test_set()), true, rtol=0.25)
+
+
+def test_half_sampling_tells_the_sample_from_training_noise():
+    random = np.random.default_rng(0)
+    first, second = random.normal(size=(2, 4000, 50)).mean(axis=2)  # an F1 that is a mean over 100 sentences
+    noise = half_sampling(np.stack([first, second, first], axis=1) + random.normal(0, 0.1, (4000, 3)))
+    assert (noise.sample, noise.training) == pytest.approx((1 / 100, 0.01), rel=0.1)
+
+
+def test_both_arms_get_the_same_halves_of_the_seed():
+    seed, is_seed = [f"seed {i}" for i in range(20)], np.arange(30) < 20
+    active, passive = (halves(seed + [f"{arm} {i}" for i in range(10)], is_seed, 0, 3) for arm in "ap")
+    assert active[:20].tolist() == passive[:20].tolist()
+    assert (active[:20].sum(), active[20:].sum()) == (10, 5)
+
+
+def test_the_labels_needed_invert_the_curve():
+    curves = World(0, 7, identical=False).look(7)
+    rising = curves.reach[ACTIVE] > 0
+    np.testing.assert_allclose(curves.size_for(ACTIVE, curves.f1(ACTIVE, 12))[rising], 12, rtol=1e-6)
+    assert np.isinf(curves.size_for(ACTIVE, 2.0)).all()
+
+
+def test_intervals_cover_the_truth():
+    found = coverage(1000)
+    print(found)
+    assert all(0.85 <= share <= 0.95 for share in found.values()), found
+
+
+def test_identical_arms_seldom_claim_a_gain():
+    found = false_claims(1000 if os.environ.get("RAYAL_TEST_LONG") else 100)
+    print(found)
+    assert found <= 0.07
