@@ -12,10 +12,9 @@ provider:
 auth:
   ssh_user: ubuntu
 
-# The image has Ray and Python at the versions that rayal pins, and the NVIDIA libraries for the GPU group.
+# The image has Ray and Python at the versions that rayal pins.
 docker:
   image: rayproject/ray:2.61.0-py311-cpu
-  worker_image: rayproject/ray:2.61.0-py311-cpu
   container_name: ray
   pull_before_run: true
 
@@ -36,6 +35,17 @@ available_node_types:
       InstanceType: c6i.4xlarge
       InstanceMarketOptions: { MarketType: spot }
       BlockDeviceMappings: *disk
+      IamInstanceProfile: &profile { Name: rayal-node }
+  gpu: # optional: it starts only for --device cuda, or a custom model that asks for a GPU
+    min_workers: 0
+    max_workers: 2
+    resources: { CPU: 4, GPU: 1 }
+    docker:
+      worker_image: rayproject/ray:2.61.0-py311-gpu
+    node_config:
+      InstanceType: g6.xlarge
+      BlockDeviceMappings: *disk
+      IamInstanceProfile: *profile
 
 # Run `python -m build --wheel` first: every node installs that wheel, with the pinned versions.
 file_mounts:

@@ -9,8 +9,8 @@ Display = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 
 @contextmanager
-def _silent(_name: str, _total: int) -> Iterator[Callable[[], None]]:
+def silent(_name: str, _total: int) -> Iterator[Callable[[], None]]:
     yield lambda: None
 
 
-display: ContextVar[Display] = ContextVar("display", default=_silent)
+display: ContextVar[Display] = ContextVar("display", default=silent)

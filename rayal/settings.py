@@ -2,9 +2,9 @@
 
 import tomllib
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from rayal.errors import InputError
 
@@ -34,7 +34,7 @@ def weight_at(schedule: Sequence[Piece], size: int) -> float:
 
 
 class Prior(Settings):
-    """What is believed of a learning curve before any round. A spread is a standard deviation, of the log but for headroom."""
+    """Beliefs about a learning curve. A spread is a standard deviation: of the log, but for headroom."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -52,7 +52,11 @@ class Seeded(Settings):
     seed: Annotated[int, Field(ge=0)] = Field(0, description="The same seed and input give the same result.")
 
 
-class Training(Seeded):
+class OnDevice(Seeded):
+    device: Literal["cpu", "cuda"] = Field("cpu", description="cuda trains networks, and runs custom models, on GPUs.")
+
+
+class Training(OnDevice):
     replicas: int = Field(10, ge=1, le=100, description="Models to train. The best by validation word F1 is kept.")
     model: str = Field("feedforward", description="The scorer: feedforward, perceptron, bilstm or module:Class.")
     mix: dict[str, Annotated[float, Field(ge=0, lt=1e18)] | Literal["rest"] | list[Piece]] = Field(
@@ -82,13 +86,11 @@ class Training(Seeded):
         return {kind: weight / total for kind, weight in sorted(weights.items()) if weight} or {self.model: 1.0}
 
 
-class Selecting(Seeded):
+class Selecting(OnDevice):
     n: int = Field(1000, ge=1, le=1_000_000, description="Sentences in a batch, for each arm.")
     code_points: int = Field(0, ge=0, description="A batch also stops at this many code points. 0 is no limit.")
-    stretches: int = Field(
-        0, ge=0, le=100, description="Ask only for this many doubtful stretches of a sentence. 0 asks for all of it."
-    )
-    strategy: Literal["margin", "random"] = Field("margin", description="margin or random.")
+    partial: bool = Field(False, description="Ask only for each chosen sentence's most doubtful stretch.")
+    strategy: Literal["margin", "coverage", "random"] = Field("margin", description="margin, coverage or random.")
     length_penalty: Literal["auto"] | Annotated[float, Field(ge=0, le=1000)] = Field(
         "auto", description='λ, or "auto" to match the pool\'s mean length.'
     )
@@ -100,6 +102,26 @@ class Selecting(Seeded):
     quota: Literal["none", "equal", "proportional"] | dict[str, Annotated[float, Field(ge=0, lt=1e18)]] = Field(
         "none", description='Shares by domain: "none", "equal", "proportional", or { news = 0.6, chat = 0.4 }.'
     )
+
+    @property
+    def is_guarded(self) -> bool:
+        """A guard would bias a random sample."""
+        return self.guards and self.strategy != "random"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _enough_for_the_code_points(cls, values: Any) -> Any:
+        """With no n, a size in code points is the only limit, for any batch whose lines average four or more."""
+        if values.get("n", 0) is None:
+            size = values.get("code_points")
+            return values | {"n": min(size // 4 + 1, 1_000_000) if isinstance(size, int) and size > 0 else 1000}
+        return values
+
+    @model_validator(mode="after")
+    def _partial_needs_doubts(self) -> Self:
+        if self.partial and self.strategy == "random":
+            raise ValueError("Partial annotation needs a model's doubts: use the margin or coverage strategy")
+        return self
 
     @field_validator("quota", mode="before")
     @classmethod

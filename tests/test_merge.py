@@ -6,7 +6,7 @@ from support import jaccard
 from rayal.selection.draw import draws
 from rayal.selection.near_duplicates import Shingler, SimilarTexts
 from rayal.selection.picking import PENALTY_GRID
-from rayal.selection.shortlist import CANDIDATE, ranked, survivors
+from rayal.selection.shortlist import CANDIDATE, could_survive, ranked, survivors
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8
 
@@ -21,10 +21,12 @@ def test_merging_shards_equals_sorting_the_whole_pool(seed, depth, shards):
     pool = distinct[random.integers(150, size=400)]  # duplicates, spread over the shards
     pool["tie"], pool["group"] = random.integers(3, size=400), random.integers(2, size=400)
 
-    merged = pool[:0]
+    merged, cutoffs = pool[:0], {}
     for shard in np.array_split(pool, shards):
-        merged = np.concatenate([merged, shard[survivors(shard, PENALTY_GRID, depth)]])
-        merged = merged[survivors(merged, PENALTY_GRID, depth)]
+        best = shard[survivors(shard, PENALTY_GRID, depth)[0]]
+        merged = np.concatenate([merged, best[could_survive(best, PENALTY_GRID, cutoffs)]])
+        kept, cutoffs = survivors(merged, PENALTY_GRID, depth)
+        merged = merged[kept]
 
     rows = pool.tolist()
     for penalty in PENALTY_GRID:

@@ -23,7 +23,7 @@ def labels(data):
     return ("--train", data / "train.txt", "--validation", data / "validation.txt")
 
 
-@pytest.mark.parametrize("name", ["feedforward", "feedforward-large", "perceptron", "bilstm", "custom:PairCounts"])
+@pytest.mark.parametrize("name", ["feedforward", "perceptron", "bilstm", "custom:PairCounts"])
 def test_the_contract(name):
     assert rayal.check_model(name) is None
 

@@ -9,9 +9,7 @@ from hypothesis import strategies as st
 from support import INLINE, cli, write_jsonl, write_pool
 
 import rayal
-from rayal.api import selecting
 from rayal.selection.quotas import apportion
-from rayal.storage.pool import open_pool
 
 LINES = ["กินข้าว", "ไปตลาด", "อ่านหนังสือ"]
 
@@ -95,13 +93,12 @@ def test_shares_become_whole_numbers_that_add_up(total, shares):
         ("a=0.25, b=0.75", {"a": 15, "b": 45}),
     ],
 )
-def test_quotas_are_exact_under_sharding(corpus, scorer, tmp_path, monkeypatch, quota, expected):
+def test_quotas_are_exact_under_sharding(corpus, scorer, tmp_path, quota, expected):
     lines, domains = [sentence.text for _, sentence in corpus.pool[:1000]], ["a"] * 700 + ["b"] * 290 + ["c"] * 10
     options = {"scorer": scorer, "guards": False, "length_penalty": 1, "compute": INLINE}
     pool = write_pool(tmp_path / "pool.parquet", lines, 50, domain=domains)
     ranking = rayal.select(pool, n=1000, **options).table.to_pylist()
-    monkeypatch.setattr(selecting, "open_pool", lambda *args: open_pool(*args, shard_bytes=1))
-    batch = rayal.select(pool, n=60, quota=quota, **options).table.to_pylist()
+    batch = rayal.select(pool, n=60, quota=quota, shard_mib=0.01, **options).table.to_pylist()
     assert Counter(row["domain"] for row in batch) == expected
     for domain, count in expected.items():
         assert [r["id"] for r in batch if r["domain"] == domain] == [r["id"] for r in ranking if r["domain"] == domain][

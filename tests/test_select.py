@@ -12,7 +12,6 @@ from support import INLINE, cli, jaccard, jsonl, write_pool
 
 import rayal
 from rayal.api import selecting
-from rayal.storage.pool import open_pool
 from rayal.text.ids import sentence_id
 
 
@@ -44,17 +43,16 @@ def test_no_guards_is_the_papers_formula(scorer, lines, tmp_path, penalty):
     assert batch.table["score"].to_pylist() == pytest.approx([score(text) for text in texts(batch)])
 
 
-@pytest.mark.parametrize("strategy", ["margin", "random"])
-def test_the_batch_is_the_same_for_any_sharding_and_order(scorer, lines, tmp_path, monkeypatch, strategy):
+@pytest.mark.parametrize("strategy", ["margin", "coverage", "random"])
+def test_the_batch_is_the_same_for_any_sharding_and_order(scorer, lines, tmp_path, strategy):
     rows = [(text, domain, [len(domain)]) for text in lines[:900] for domain in ("a", "bb")]
     batches = []
-    for layout, (parts, group, shard_bytes) in enumerate([(1, None, 1 << 30), (3, 100, 1), (7, 37, 50_000)]):
+    for layout, (parts, group, shard_bytes) in enumerate([(1, None, 1 << 30), (3, 400, 9000), (7, 37, 50_000)]):
         random.Random(layout).shuffle(rows)
         for part in range(parts):
             text, domain, extra = map(list, zip(*rows[part::parts], strict=True))
             write_pool(tmp_path / f"{layout}/{part}.parquet", text, group, domain=domain, extra=extra)
-        monkeypatch.setattr(selecting, "open_pool", lambda *args, size=shard_bytes: open_pool(*args, shard_bytes=size))
-        batches.append(select(tmp_path / str(layout), scorer, strategy=strategy))
+        batches.append(select(tmp_path / str(layout), scorer, strategy=strategy, shard_mib=shard_bytes / 2**20))
     assert batches[0].table == batches[1].table == batches[2].table
     assert batches[0].manifest["left_out"] == batches[1].manifest["left_out"]
 

@@ -5,11 +5,10 @@ import random
 import numpy as np
 
 from rayal.errors import RayalError
-from rayal.execution.executor import InlineExecutor
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter, evaluate
 from rayal.pipeline.replicas import Trainer
-from rayal.pipeline.runner import Runner
+from rayal.pipeline.runner import inline
 from rayal.settings import Training
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -26,7 +25,7 @@ def check_model(name: str) -> None:
     probe = Packed.of([*(sentence.text for sentence in validation), *_AWKWARD])
 
     def trained(labels: list[Sentence], weights: list[float] | None = None) -> Segmenter:
-        return Trainer(labels, validation, Training(replicas=1), Runner(InlineExecutor()), weights).best(name)
+        return Trainer(labels, validation, Training(replicas=1), inline(), weights).best(name)
 
     def require(holds: bool | np.bool_, promise: str) -> None:
         if not holds:

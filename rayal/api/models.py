@@ -32,6 +32,7 @@ def train(
     model: str = "feedforward",
     mix: str | Mapping[str, Any] = "",
     combine: Literal["best", "mean"] = "best",
+    device: Literal["cpu", "cuda"] = "cpu",
     seed: int = 0,
     label_format: str | None = None,
     encoding: str | None = None,
@@ -39,7 +40,7 @@ def train(
     compute: Compute | None = None,
 ) -> Segmenter:
     """Train replicas and return the best by validation word F1. With `out`, also store it there."""
-    training = from_flags(Training, replicas=replicas, model=model, mix=mix, combine=combine, seed=seed)
+    training = from_flags(Training, replicas=replicas, model=model, mix=mix, combine=combine, device=device, seed=seed)
     check_models(training)
     if out is not None:
         files.check_output(os.fspath(out), overwrite)

@@ -15,6 +15,7 @@ from rayal.storage.pool import Columns, Pool, open_pool
 from rayal.storage.pool_sources import Sources
 from rayal.storage.pool_writer import SeenTexts, writing_pool
 from rayal.storage.rows import Chunk, read_shard
+from rayal.storage.shards import unsliced
 from rayal.text.hashing import id_words
 
 
@@ -53,7 +54,7 @@ def inspect_pool(url: Location, text_column: str = "text", domain_column: str | 
 
 def _read_through(pool: Pool, seen: SeenTexts) -> tuple[Profile, int]:
     profile, duplicates, columns = Profile(), 0, pool.columns.domain_only()
-    for shard in pool.shards:
+    for shard in unsliced(pool.shards):
         for chunk in read_shard(shard, columns):
             profile.add(survey_chunk(chunk, columns))
             duplicates += int((~seen.add(id_words(chunk.utf8))).sum())

@@ -1,5 +1,6 @@
 """Select a batch."""
 
+import functools
 import hashlib
 import json
 import logging
@@ -7,7 +8,6 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -16,23 +16,25 @@ from rayal import __version__
 from rayal.api.models import load, warn_of_overlap
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
-from rayal.formats.names import BATCH_FORMATS, MANIFEST, output_format
+from rayal.formats.names import BATCH_FORMATS, MANIFEST, PARTIAL_FORMATS, output_format
 from rayal.formats.reading import Reading
 from rayal.formats.writing import batch_files
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline import selection, stability
 from rayal.pipeline.batch import doubtful_samples
+from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
 from rayal.pipeline.replicas import Trainer, check_models, check_scorer
 from rayal.pipeline.runner import running
-from rayal.pipeline.selection import Exclusions
-from rayal.pipeline.survey import survey
+from rayal.pipeline.survey import survey, without_corrupt_files
 from rayal.settings import Selecting, Training, from_flags
 from rayal.storage import files
+from rayal.storage.cache import working
 from rayal.storage.files import Location
 from rayal.storage.labels import Locations, data_files, read_exclusions, read_labels, urls_of
 from rayal.storage.outputs import page_writer, publish
 from rayal.storage.pool import open_pool
+from rayal.storage.shards import SHARD_BYTES
 from rayal.text.fingerprints import Fingerprints
 
 log = logging.getLogger(__name__)
@@ -60,9 +62,10 @@ def select(
     train: Locations | None = None,
     validation: Locations | None = None,
     scorer: Segmenter | Location | None = None,
-    n: int = 1000,
+    n: int | None = None,
     code_points: int = 0,
     strategy: str = "margin",
+    partial: bool = False,
     length_penalty: float | Literal["auto"] = "auto",
     guards: bool = True,
     min_length: int | Literal["auto", "off"] = "auto",
@@ -84,6 +87,10 @@ def select(
     batch_format: str | None = None,
     report: Location | None = None,
     overwrite: bool = False,
+    skip_corrupt: bool = False,
+    work: Location | None = None,
+    shard_mib: float = SHARD_BYTES / 2**20,
+    device: Literal["cpu", "cuda"] = "cpu",
     compute: Compute | None = None,
 ) -> Batch:
     """Select the `n` sentences of a Parquet pool that are most worth labelling.
@@ -91,39 +98,41 @@ def select(
     Give `train` and `validation` labels, or a trained `scorer`. With `out`, the batch and its
     manifest are written there. Each argument is the flag of `rayal select` with the same name.
     """
-    training = from_flags(
-        Training, replicas=replicas, model=model, mix=mix, combine=combine, compare_replicas=compare_replicas, seed=seed
-    )
+    given = locals()
+    training = from_flags(Training, **{name: given[name] for name in Training.model_fields})
     check_models(training)
-    settings = from_flags(
-        Selecting, n=n, strategy=strategy, length_penalty=length_penalty, guards=guards, min_length=min_length,
-        max_length=max_length, junk_filter=junk_filter, near_duplicate_filter=near_duplicate_filter, quota=quota,
-        code_points=code_points, seed=seed,
-    )  # fmt: skip
+    settings = from_flags(Selecting, **{name: given[name] for name in Selecting.model_fields})
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
     _check_labels_or_scorer(inputs, scorer is not None, settings)
     if compare_replicas and not (inputs["train"] and inputs["validation"]):
         raise InputError("--compare-replicas needs --train and --validation: a stored model is only one replica.")
     path = None if out is None else os.fspath(out)
     if path is not None:
-        batch_format = output_format(path, batch_format, BATCH_FORMATS, "--batch-format")
+        batch_format = output_format(
+            path, batch_format, PARTIAL_FORMATS if partial else BATCH_FORMATS, "--batch-format"
+        )
         _check_output(path, os.fspath(pool), inputs, overwrite)
 
     write_page = None if report is None else page_writer(os.fspath(report))
 
-    opened = open_pool(os.fspath(pool), text_column, domain_column)
+    if not 0 < shard_mib < 2**20:
+        raise InputError("--shard-mib must be a positive number.")
+    opened = open_pool(os.fspath(pool), text_column, domain_column, skip_corrupt, max(int(shard_mib * 2**20), 1))
     least = 1 if settings.code_points else settings.n
-    selection.check_pool_size(opened.url, opened.rows, "rows", least)
+    check_pool_size(opened.url, opened.rows, "rows", least)
     reading = Reading(label_format, encoding)
     labels, held_out = (read_labels(inputs[name], reading) if inputs[name] else [] for name in ("train", "validation"))
     warn_of_overlap(labels, held_out)
     excluded = read_exclusions(inputs["exclude"], encoding)
     segmenter = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
 
-    with running(compute) as runner:
+    with working(path, None if work is None else os.fspath(work)) as cache, running(compute, cache) as runner:
+        if device == "cuda":
+            runner.executor.check({"GPU": 1})
+        opened = without_corrupt_files(opened, runner) if skip_corrupt else opened
         profile = survey(opened, runner)
-        selection.check_pool_size(opened.url, profile.lines, "usable sentences", least)
-        selection.shares_of(settings, profile)
+        check_pool_size(opened.url, profile.lines, "usable sentences", least)
+        shares_of(settings, profile)
         trainer = Trainer(labels, held_out, training, runner)
         if labels and held_out:
             segmenter = trainer.scorer()
@@ -132,8 +141,12 @@ def select(
         known = Fingerprints.of([*excluded, *(sentence.text for sentence in (*labels, *held_out))])
         known = known | segmenter.known if segmenter else known
         is_literal = not (settings.guards and settings.near_duplicate_filter)
-        exclusions = Exclusions(known.exact_only()) if is_literal else Exclusions(known, excluded)
-        choose = partial(selection.select, opened, profile, exclusions=exclusions, settings=settings, runner=runner)
+        exclusions = (
+            Exclusions(known.exact_only(), (), excluded) if is_literal else Exclusions(known, excluded, excluded)
+        )
+        choose = functools.partial(
+            selection.select, opened, profile, exclusions=exclusions, settings=settings, runner=runner
+        )
         chosen = choose(segmenter, sweep=report is not None)
         if compare_replicas:
             chosen.facts["replica_batches"] = stability.compare_replicas(trainer, choose)
@@ -152,6 +165,8 @@ def select(
         | {name: _fingerprints(urls) for name, urls in inputs.items()},
         "scorer": segmenter and segmenter.training | {"sha256": hashlib.sha256(stored.to_bytes(segmenter)).hexdigest()},
         **chosen.facts,
+        "skipped_files": opened.skipped,
+        "reused": dict(runner.reused),
         "timings": runner.timings(),
     }
     if path is not None and batch_format is not None:

@@ -19,7 +19,7 @@ from rayal.models import stored
 from rayal.pipeline.replicas import check_models, check_scorer
 from rayal.pipeline.runner import Runner, running
 from rayal.pipeline.stability import compare_replicas
-from rayal.pipeline.survey import survey
+from rayal.pipeline.survey import survey, without_corrupt_files
 from rayal.storage.cache import Cache
 from rayal.storage.commit_log import check_store
 from rayal.storage.pool import open_pool
@@ -36,9 +36,14 @@ def advance(
     based_on, number = len(store.history), len(store.rounds) + 1
     room = {arm: left for arm in settings.arms if (left := remaining(store.tally, settings, arm))}
     stamp = pool_stamp(settings.pool) if room else None
-    pool = open_pool(settings.pool, settings.text_column, settings.domain_column or None) if room else None
+    pool = (
+        open_pool(settings.pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt)
+        if room
+        else None
+    )
 
     with running(compute, Cache(store.path("cache"))) as runner:
+        pool = without_corrupt_files(pool, runner) if pool and settings.skip_corrupt else pool
         profile = survey(pool, runner) if pool else None
         arms = Arms(store.ledger(), settings, runner, time.time())
         evaluation = arms.evaluate(store.blobs, based_on)

@@ -12,12 +12,11 @@ from rayal.campaign.events import Created, gaps_to_text
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.store import Store
 from rayal.errors import bad_file
-from rayal.execution.executor import InlineExecutor
 from rayal.formats.labelled import labelled
 from rayal.formats.reading import Reading
+from rayal.pipeline.planning import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
-from rayal.pipeline.runner import Runner
-from rayal.pipeline.selection import check_pool_size, shares_of
+from rayal.pipeline.runner import inline
 from rayal.pipeline.survey import survey
 from rayal.storage import files
 from rayal.storage.commit_log import check_store
@@ -47,7 +46,7 @@ def create(
     check_pool_size(pool.url, pool.rows, "rows", settings.n)
     parts = {part: label_rows(urls, reading) for part, urls in labels.items()}
     if pool.rows <= _SURVEY_ROWS:
-        shares_of(settings, survey(pool, Runner(InlineExecutor())))
+        shares_of(settings, survey(pool, inline()))
 
     keys = {part: np.unique(folded_keys(Packed.of([row["text"] for row in rows]))) for part, rows in parts.items()}
     overlap = {}

@@ -7,11 +7,12 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.labels.entry import Arm
 from rayal.labels.ledger import Ledger
 from rayal.models.segmenter import Segmenter
+from rayal.pipeline.planning import Exclusions
 from rayal.pipeline.runner import Runner
-from rayal.pipeline.selection import Exclusions, Selection, select
+from rayal.pipeline.selection import Selection, select
+from rayal.settings import Selecting
 from rayal.stats.profile import Profile
 from rayal.storage.pool import Pool
-from rayal.text.fingerprints import Fingerprints
 
 
 def remaining(tally: dict[str, Any], settings: CampaignSettings, arm: Arm) -> int:
@@ -36,23 +37,30 @@ class Drawing:
         if arm == "active":
             selecting = settings.selecting(**size)
         else:
-            selecting = settings.selecting(**size, strategy="random", min_length="off", max_length="off", quota="none")
+            selecting = settings.selecting(
+                **size, strategy="random", min_length="off", max_length="off", quota="none", partial=False
+            )
         chooser = scorer if arm == "active" else None
         return select(
-            self.pool, self.profile, chooser, self._exclusions(arm), selecting, self.runner, self._stream(arm)
+            self.pool,
+            self.profile,
+            chooser,
+            self._exclusions(arm, selecting),
+            selecting,
+            self.runner,
+            self._stream(arm),
         )
 
     def _stream(self, arm: Arm) -> int:
         """Separate random draws for each arm and round."""
         return 2 * self.round + (arm == "active")
 
-    def _exclusions(self, arm: Arm) -> Exclusions:
+    def _exclusions(self, arm: Arm, selecting: Selecting) -> Exclusions:
         """What the other arm bought is not avoided but credited, so that each arm draws as it would alone."""
-        ledger, settings = self.ledger, self.settings
+        ledger = self.ledger
         held_out = [entry.text for part in ("validation", "test") for entry in ledger.parts[part].values()]
         own = [entry.text for entry in ledger.common() + ledger.drawn(arm)]
         if arm == "active":  # no label will come for these, whoever drew them
             own += [entry.text for entry in ledger.bought.values() if entry.state in ("skipped", "cancelled")]
-        if arm == "active" and settings.guards and settings.near_duplicate_filter:
-            return Exclusions(Fingerprints.of(held_out + own), held_out + own)
-        return Exclusions(Fingerprints.of(held_out) | Fingerprints.of(own).exact_only(), held_out)
+        promised = [entry.text for entry in ledger.drawn(arm) if entry.state == "pending"]
+        return Exclusions.for_arm(held_out, own, selecting, promised)

@@ -13,7 +13,7 @@ from rayal.execution.executor import Compute
 from rayal.models.kinds import resources_of
 from rayal.pipeline.runner import Runner, running
 from rayal.pipeline.stability import by_domain, overlap
-from rayal.pipeline.survey import survey
+from rayal.pipeline.survey import survey, without_corrupt_files
 from rayal.storage.cache import Cache
 from rayal.storage.pool import open_pool
 
@@ -54,10 +54,11 @@ def what_if(
     if "active" not in selected.facts:
         raise InputError(f"Round {selected.round} had no active batch. Name another.")
     settings = CampaignSettings.model_validate(selected.settings | ({"model": model, "mix": {}} if model else {}))
-    pool = open_pool(store.settings().pool, settings.text_column, settings.domain_column or None)
+    pool = open_pool(store.settings().pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt)
     seen = selected.evaluation.model_copy(update={"labels_of": None if same_labels else len(store.history)})
     with running(compute, Cache(store.path("cache"))) as runner:
         scorer = arms_then(store, seen, settings, runner).trainer("active").scorer()
+        pool = without_corrupt_files(pool, runner) if settings.skip_corrupt else pool
         then = store.ledger_at(seen.based_on)
         drawing = Drawing(pool, survey(pool, runner), then, settings, runner, selected.round)
         again = drawing.draw("active", scorer, remaining(then.tally(), settings, "active"))

@@ -13,6 +13,7 @@ from rayal.labels.ledger import Ledger
 from rayal.text.alignment import realign, without_spacing
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import BREAK, Sentence
+from rayal.text.stretches import within
 
 COUNTS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
 _ONLY_BREAKS = "Change nothing but the breaks"
@@ -83,7 +84,7 @@ class Matching:
                 raise RowError("the breaks were typed into the `text` column", "Put them in `segmented`")
             raise RowError("the text was changed", _ONLY_BREAKS)
         if record.labels:
-            if (labels := realign(record.labels, entry.text)) is None:
+            if (labels := _on_entry(record.labels, entry)) is None:
                 raise RowError("the text was changed: the tokens do not add up to it", _ONLY_BREAKS)
             if (
                 not self.stated
@@ -107,7 +108,7 @@ class Matching:
         return None
 
     def _was_suggested(self, shown: Sentence, entry: Entry) -> bool:
-        aligned = realign(shown, entry.text)
+        aligned = _on_entry(shown, entry)
         suggested = entry.issue.suggestion if entry.issue else None
         return aligned is not None and aligned.gaps == (suggested or bytes(len(aligned.gaps)))
 
@@ -147,3 +148,9 @@ class Matching:
         if own and not self.is_repeat:
             return own[-1] != gaps
         return gaps not in (own if is_named else [answer.gaps for answer in entry.answers])
+
+
+def _on_entry(labels: Sentence, entry: Entry) -> Sentence | None:
+    """Labels of the whole sentence, or of the stretch that was asked for."""
+    stretch = entry.issue.stretch if entry.issue else None
+    return realign(labels, entry.text) or (stretch and within(entry.text, stretch, labels))

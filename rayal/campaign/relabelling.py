@@ -71,7 +71,7 @@ def _queue(ledger: Ledger, n: int) -> list[dict[str, Any]]:
         if not ledger.is_outdated(entry):
             if before := Entry(entry.text, answers=[a for a in entry.answers if a.guideline < ledger.guideline]).label:
                 pairs.append((before, label))
-        elif key not in asked:
+        elif key not in asked and not label.is_partial:
             old[key] = label
     if not old:
         return []

@@ -57,7 +57,8 @@ class Replay:
             entry.draws += [Draw(arm, event.round, ledger.regime) for arm in row["arms"]]
             if row["issued"]:
                 entry.answers.clear()  # a released skip does not answer the new request
-                entry.issue = Issue(event.round, gaps_from_text(row["suggestion"]), guideline)
+                stretch = (row["stretch"][0], row["stretch"][1]) if row.get("stretch") else None
+                entry.issue = Issue(event.round, gaps_from_text(row["suggestion"]), guideline, stretch=stretch)
 
     def _deliver(self, blob: str, time: float) -> None:
         """An answer follows the guideline under which it was asked for."""

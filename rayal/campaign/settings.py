@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from rayal.errors import bad_file
+from rayal.formats.names import PARTIAL_FORMATS
 from rayal.labels.expiry import Expiry
 from rayal.settings import Count, Prior, Selecting, Training, first_problem
 
@@ -21,6 +22,7 @@ class CampaignSettings(Selecting, Training):
     pool: str = Field(description="The Parquet pool. It may grow or be rewritten between rounds.")
     text_column: str = "text"
     domain_column: str = Field("", description='"" means the column named domain, or the only partition.')
+    skip_corrupt: bool = Field(False, description="Leave out damaged files of the pool, and do not stop.")
     budget: Count = Field(15_000, description="What each arm may draw in all. Raise it to carry on.")
     budget_unit: Literal["sentences", "code_points"] = Field("sentences", description="sentences or code_points.")
     control: bool = Field(True, description="Buy a random batch beside each active one, to measure the saving.")
@@ -65,9 +67,11 @@ class CampaignSettings(Selecting, Training):
         return ("active", "passive") if self.control else ("active",)
 
     @model_validator(mode="after")
-    def _value_needs_a_price(self) -> Self:
+    def _fit_together(self) -> Self:
         if self.value_per_f1_point and not self.price(1, 1, 1):
             raise ValueError("value_per_f1_point needs a price to be set")
+        if self.partial and self.batch_format not in PARTIAL_FORMATS:
+            raise ValueError(f"Partial annotation needs one of these batch formats: {', '.join(PARTIAL_FORMATS)}")
         return self
 
     def price(self, sentences: float, code_points: float, gaps: float) -> float:

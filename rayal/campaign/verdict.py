@@ -19,7 +19,7 @@ _WORDS = {"money": "cost", "gaps": "labelled gaps", "code_points": "annotated te
 
 def cost_unit(settings: CampaignSettings) -> str:
     """Never sentences, unless that is what is paid for: chosen sentences tend to be longer."""
-    return "money" if settings.price(1, 1, 1) else "gaps" if settings.stretches else "code_points"
+    return "money" if settings.price(1, 1, 1) else "gaps" if settings.partial else "code_points"
 
 
 def prior_of(settings: CampaignSettings) -> Prior:
@@ -62,8 +62,11 @@ def verdict(series: Series | None, found: dict[str, Any], settings: CampaignSett
         return say("too early", "Nothing can be said yet: no round's labels have been evaluated.")
     chance, fitted = gain["probability"], gain["fitted"]
     if chance >= SURE and fitted["low"] is not None:
-        saving = f"about {fitted['median']:.0%} of the {_WORDS[unit]} (90% interval {fitted['low']:.0%} to {fitted['high']:.0%})"
-        return say("saving", f"Yes: choosing sentences saves {saving} that random ones need for the same F1.")
+        saving = "about {median:.0%} (90% interval {low:.0%} to {high:.0%})".format(**fitted)
+        return say(
+            "saving",
+            f"Yes: choosing sentences saves {saving} of the {_WORDS[unit]} that random ones need for the same F1.",
+        )
     if chance <= 1 - SURE:
         return say("losing", f"No: for the same {_WORDS[unit]}, random sentences are doing better than chosen ones.")
     return say(

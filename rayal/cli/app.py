@@ -23,6 +23,7 @@ from rayal.cli import (
     revise,
     segment,
     select,
+    simulate,
     status,
     train,
     upkeep,
@@ -48,6 +49,7 @@ _CHANGES = (revise.revise, revise.undo, revise.relabel, revise.regime, hindsight
 for command in (*_ALONE, *_CAMPAIGN, *_CHANGES, hindsight.history, upkeep.verify, upkeep.gc):
     app.command(command.__name__.removeprefix("run_").replace("_", "-"))(command)
 app.add_typer(pool.app, name="pool")
+app.add_typer(simulate.app, name="simulate")
 
 
 def _show_version(wanted: bool) -> None:

@@ -15,7 +15,7 @@ def init(
     pool: options.Pool,
     train: options.Train,
     validation: options.Validation,
-    test: Annotated[list[str], Option(metavar="FILE", help="Labelled text on which the arms are compared.")],
+    test: options.Test,
     n: Annotated[int, Option("-n", help="Sentences a round, for each arm.")] = 1000,
     budget: Annotated[int, Option(help="What each arm may draw in all.")] = 15_000,
     budget_unit: Annotated[str, Option(help="sentences or code_points.")] = "sentences",
@@ -25,6 +25,7 @@ def init(
         str, Option(help="jsonl, parquet, csv, tsv, xlsx, pipe, label-studio or doccano.")
     ] = "jsonl",
     strategy: options.Strategy = "margin",
+    partial: options.Partial = False,
     replicas: options.Replicas = 10,
     model: options.Model = "feedforward",
     text_column: options.TextColumn = "text",

@@ -32,7 +32,11 @@ LabelFormat = Annotated[
 ]
 Campaign = Annotated[str, Argument(metavar="CAMPAIGN", help="The campaign's folder or URL.", show_default=False)]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
-Strategy = Annotated[str, Option(help="margin or random.")]
+Strategy = Annotated[str, Option(help="margin, coverage or random.")]
+Partial = Annotated[bool, Option("--partial", help="Ask only for each sentence's most doubtful stretch.")]
+CodePoints = Annotated[int, Option(help="A batch also stops at this many code points. 0 is no limit.")]
+Test = Annotated[list[str], Option(metavar="FILE", help="Labelled text on which models are compared.")]
+Device = Annotated[str, Option(help="cuda trains networks, and runs custom models, on GPUs.")]
 To = Annotated[str | None, Option(metavar="FORMAT", help="For when the name of --out does not say.")]
 
 

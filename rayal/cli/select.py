@@ -18,9 +18,12 @@ def select(
     train: options.Train = [],
     validation: options.Validation = [],
     scorer: Annotated[str | None, Option(metavar="MODEL", help="A trained model, in place of --train.")] = None,
-    n: Annotated[int, Option("-n", help="Sentences in the batch.")] = 1000,
-    code_points: Annotated[int, Option(help="Also stop at this many code points. [default: no limit]")] = 0,
+    n: Annotated[
+        int | None, Option("-n", help="Sentences in the batch. [default: 1000, or what fits --code-points]")
+    ] = None,
+    code_points: options.CodePoints = 0,
     strategy: options.Strategy = "margin",
+    partial: options.Partial = False,
     exclude: Annotated[list[str], Option(metavar="PATH", help="Earlier batches, or a folder. May be repeated.")] = [],
     length_penalty: Annotated[str, Option(metavar="auto|λ", help="auto matches the pool's mean length.")] = "auto",
     min_length: Annotated[str, Option(metavar="auto|off|N", help="auto: a third of the pool's median.")] = "auto",
@@ -43,6 +46,10 @@ def select(
         str | None, Option(metavar="FILE.html", help="Also write a preview, with a sweep over λ.")
     ] = None,
     overwrite: options.Overwrite = False,
+    skip_corrupt: Annotated[bool, Option("--skip-corrupt", help="Leave out damaged files of the pool.")] = False,
+    work: Annotated[str | None, Option(metavar="URL", help="Keep intermediate results here, and reuse them.")] = None,
+    shard_mib: Annotated[float, Option(help="The size of a task. It does not change the batch.")] = 24,
+    device: options.Device = "cpu",
     seed: options.Seed = 0,
     cpus: options.Cpus = None,
     address: options.Address = None,

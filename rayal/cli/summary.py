@@ -39,7 +39,11 @@ def replicas_lines(found: Mapping[str, Any]) -> list[str]:
 
 
 def batch_lines(manifest: Mapping[str, Any], with_table: bool) -> list[str]:
-    penalty = "at random" if manifest["length_penalty"] is None else f"λ = {manifest['length_penalty']:g}"
+    penalty = (
+        manifest["settings"]["strategy"]
+        if manifest["length_penalty"] is None
+        else f"λ = {manifest['length_penalty']:g}"
+    )
     seconds = manifest["timings"]["total"]
     return [
         *(["", profiles_table(manifest["profiles"]), ""] if with_table else []),

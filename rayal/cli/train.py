@@ -21,6 +21,7 @@ def train(
     label_format: options.LabelFormat = None,
     encoding: options.Encoding = None,
     overwrite: options.Overwrite = False,
+    device: options.Device = "cpu",
     seed: options.Seed = 0,
     cpus: options.Cpus = None,
     address: options.Address = None,

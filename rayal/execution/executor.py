@@ -1,9 +1,9 @@
 """What the pipeline asks of a place that runs tasks, and the one that runs them here."""
 
+import glob
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from rayal.errors import InputError
 
@@ -23,6 +23,12 @@ class Executor(Protocol):
         A task may be run twice, so it must have no effect but its result.
         """
 
+    def check(self, resources: Resources) -> None:
+        """Refuse what no task could get."""
+
+    def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
+        """The name of a node whose workers cannot see the URL, if there is one."""
+
     def close(self) -> None: ...
 
 
@@ -30,8 +36,16 @@ class InlineExecutor:
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
+        self.check(resources)
         for index, item in enumerate(items):
             yield index, function(shared, item)
+
+    def check(self, resources: Resources) -> None:
+        if resources.get("GPU") and not glob.glob("/dev/nvidia[0-9]*"):
+            raise InputError("This needs a GPU, and this machine has none. Run on one that does, or with --device cpu.")
+
+    def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
+        return None
 
     def close(self) -> None:
         pass
@@ -59,32 +73,9 @@ class Compute:
             raise InputError(f"--cpus must be at least 1, not {self.cpus}.")
 
 
-@contextmanager
-def executor_for(compute: Compute) -> Iterator[Executor]:
-    """Ray is imported and started by the first task, so a run that has none pays for neither."""
-    executor = InlineExecutor() if compute.inline else _OnDemand(compute)
-    try:
-        yield executor
-    finally:
-        executor.close()
+def start(compute: Compute) -> Executor:
+    if compute.inline:
+        return InlineExecutor()
+    from rayal.execution.on_ray import RayExecutor  # importing Ray takes a second
 
-
-class _OnDemand:
-    def __init__(self, compute: Compute) -> None:
-        self._compute = compute
-        self._executor: Executor | None = None
-
-    def map(
-        self, function: Callable[..., Any], shared: Any, items: Sequence[Any], resources: Resources
-    ) -> Iterator[tuple[int, Any]]:
-        if not items:
-            return iter(())
-        if self._executor is None:
-            from rayal.execution.on_ray import RayExecutor
-
-            self._executor = RayExecutor(self._compute)
-        return self._executor.map(function, shared, items, resources)
-
-    def close(self) -> None:
-        if self._executor is not None:
-            self._executor.close()
+    return RayExecutor(compute)

@@ -1,16 +1,16 @@
 """Run tasks on Ray."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import ray
 from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from rayal.environment import has_autoscaler, in_job
 from rayal.errors import InputError, RayalError, brief
 from rayal.execution.executor import Compute, Item, Resources, Result, Shared
 from rayal.execution.private_ray import private_ray
@@ -18,6 +18,7 @@ from rayal.execution.signals import uninterrupted
 
 log = logging.getLogger(__name__)
 
+_RETRIES = 10  # of a task whose worker or node died: spot machines go in groups
 _shared_by_worker: dict[str, Any] = {}
 
 
@@ -30,9 +31,8 @@ def _run(function: Callable[[Any, Any], Any], boxed: list["ray.ObjectRef[Any]"],
     return function(_shared_by_worker[key], item)
 
 
-def in_job() -> bool:
-    """Whether `ray job submit` started this process. RAY_ADDRESS alone is no request to join a cluster."""
-    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+def _look(can_see: Callable[[str], bool], url: str) -> bool:
+    return can_see(url)
 
 
 class RayExecutor:
@@ -52,7 +52,7 @@ class RayExecutor:
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
-        self._check_available(resources)
+        self.check(resources)
         custom = {name: amount for name, amount in resources.items() if name not in ("CPU", "GPU", "memory")}
         needs = {
             "num_cpus": resources.get("CPU", 1),
@@ -60,7 +60,9 @@ class RayExecutor:
             "memory": resources.get("memory"),
         }
         # Ray ends a worker after each GPU task unless told otherwise, and the model would be loaded again.
-        task = ray.remote(max_calls=0)(_run).options(name=function.__name__, resources=custom, **needs)
+        task = ray.remote(max_calls=0, max_retries=_RETRIES)(_run).options(
+            name=function.__name__, resources=custom, **needs
+        )
         boxed = [ray.put(shared)]
         waiting = enumerate(items)
         running: dict[ray.ObjectRef[Any], int] = {}
@@ -79,28 +81,40 @@ class RayExecutor:
                 for reference in running:
                     ray.cancel(reference)
 
-    def _check_available(self, resources: Resources) -> None:
+    def check(self, resources: Resources) -> None:
         """Ray would wait for ever for a node that has what a task needs."""
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        if not any(all(node.get(name, 0) >= amount for name, amount in resources.items()) for node in nodes):
+        if resources and not any(
+            all(node.get(name, 0) >= amount for name, amount in resources.items()) for node in nodes
+        ):
             needs = " and ".join(f"{amount:g} {name}" for name, amount in resources.items())
-            if not self._is_private and _has_autoscaler():
+            if not self._is_private and has_autoscaler():
                 log.warning("No node has %s: waiting for the autoscaler to start one", needs)
             else:
-                raise InputError(f"Each task needs {needs}, and no node has that. Run on one that does, or on the CPU.")
+                raise InputError(
+                    f"Each task needs {needs}, and no node has that. Run on one that does, or with --device cpu."
+                )
+
+    def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
+        if url.startswith("memory://"):
+            return "any node"
+        if self._is_private:
+            return None
+        names, probe = {}, ray.remote(_look)
+        for node in ray.nodes():
+            if node["Alive"] and node["Resources"].get("CPU"):
+                pinned = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+                names[probe.options(num_cpus=0, scheduling_strategy=pinned).remote(can_see, url)] = node[
+                    "NodeManagerAddress"
+                ]
+        for answer in ray.wait(list(names), num_returns=len(names), timeout=60)[0] if names else ():
+            with suppress(RayError):  # a node that has just gone will run no task either
+                if not ray.get(answer):
+                    return f"node {names[answer]}"
+        return None
 
     def close(self) -> None:
         self._stack.close()
-
-
-def _has_autoscaler() -> bool:
-    """`ray up` leaves its configuration on the head, and KubeRay names the cluster in every pod."""
-    return "RAY_CLUSTER_NAME" in os.environ or "available_node_types" in _bootstrap_config()
-
-
-def _bootstrap_config() -> str:
-    path = Path.home() / "ray_bootstrap_config.yaml"
-    return path.read_text() if path.exists() else ""
 
 
 def _result(reference: "ray.ObjectRef[Any]") -> Any:

@@ -1,14 +1,17 @@
 """What the columns of a table mean, whether it came as JSON, Parquet, CSV or xlsx."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from rayal.formats.kytea import from_kytea, to_kytea
 from rayal.formats.pipe import from_pipe, to_pipe
 from rayal.formats.record import Record, RowError
 from rayal.formats.source import check_decoded
+from rayal.text.alignment import without_spacing
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import Stretch, within
 
 Row = Mapping[str, Any]
 Rows = Iterator[tuple[int, Row | RowError]]
@@ -47,6 +50,10 @@ def record(line: int, row: Row) -> Record:
         if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
             raise RowError("`tokens` is not a list of strings", "Make it one, or put pipe text in `segmented`")
         answers.add(Sentence.from_tokens(map(check_decoded, tokens)))
+    proposed = from_pipe(suggestion) if suggestion else None
+    if text and (stretch := stretch_of(row, text)):
+        answers = {_in_sentence(text, stretch, answer) for answer in answers}
+        proposed = proposed and _in_sentence(text, stretch, proposed)
     if len(answers) > 1:
         raise RowError("its `segmented`, `tokens` and `partial` columns disagree", "Keep only one of them")
     return Record(
@@ -54,11 +61,30 @@ def record(line: int, row: Row) -> Record:
         text,
         next((answer for answer in answers if answer.text), None),
         (cell(row, "id") or "").strip() or None,
-        from_pipe(suggestion) if suggestion else None,
+        proposed,
         verdict,
         cell(row, "annotator"),
         cell(row, "domain"),
     )
+
+
+def stretch_of(row: Row, text: str) -> Stretch | None:
+    """Where a batch for partial annotation says that the row's question lies."""
+    start, end = cell(row, "stretch_start"), cell(row, "stretch_end")
+    if start is None and end is None:
+        return None
+    with suppress(TypeError, ValueError, OverflowError):
+        first, last = int(float(start or "")), int(float(end or ""))
+        if 0 <= first < last <= len(text) and without_spacing(
+            cell(row, "stretch") or text[first:last]
+        ) == without_spacing(text[first:last]):
+            return first, last
+    raise RowError("its stretch is not where `stretch_start` and `stretch_end` say", "Change only `segmented`")
+
+
+def _in_sentence(text: str, stretch: Stretch, labels: Sentence) -> Sentence:
+    """Labels that are not for the stretch are left as they are: they may be for the whole sentence."""
+    return within(text, stretch, labels) or labels
 
 
 def cell(row: Row, name: str) -> str | None:

@@ -12,6 +12,7 @@ from rayal.formats.record import Record, RowError, whole
 from rayal.formats.spans import LABEL, from_spans, from_utf16
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import within
 
 CONFIG = f"""<View>
   <Style>.htx-text, .lsf-htx-richtext {{ white-space: pre-wrap; font-size: 1.6em; line-height: 2; }}</Style>
@@ -22,6 +23,11 @@ CONFIG = f"""<View>
   <Text name="text" value="$text" granularity="symbol" saveTextResult="yes"/>
 </View>
 """
+PARTIAL_CONFIG = (
+    CONFIG.replace("$text", "$stretch")
+    .replace("Mark each word,", "Cut the stretch in brackets wherever a word ends,")
+    .replace("  <Labels", '  <Text name="sentence" value="$in_context"/>\n  <Labels')
+)
 
 
 def is_task(row: Row) -> bool:
@@ -34,6 +40,7 @@ def records(line: int, task: Row) -> Iterator[Record]:
     blank = columns.record(line, {key: value for key, value in data.items() if key not in columns.ANSWERS})
     if blank.text is None:
         raise RowError("the task's data has no `text`", "Export from a project that shows $text")
+    start, end = stretch = columns.stretch_of(data, blank.text) or (0, len(blank.text))
     annotations = task.get("annotations") or task.get("completions") or []
     if not annotations:
         yield blank
@@ -46,7 +53,10 @@ def records(line: int, task: Row) -> Iterator[Record]:
             continue
         values = [item["value"] for item in annotation.get("result") or [] if "start" in item.get("value", ())]
         try:
-            yield replace(signed, labels=from_values(blank.text, values) if values else None)
+            yield replace(
+                signed,
+                labels=within(blank.text, stretch, from_values(blank.text[start:end], values)) if values else None,
+            )
         except RowError as problem:
             yield replace(signed, problem=problem)
 

@@ -16,6 +16,7 @@ EXTENSIONS = {
     "xlsx": (".xlsx", ".xlsm"),
 }
 BATCH_FORMATS = ("parquet", "jsonl", "csv", "tsv", "xlsx", "pipe", "label-studio", "doccano")
+PARTIAL_FORMATS = tuple(kind for kind in BATCH_FORMATS if kind not in ("pipe", "doccano"))
 
 MANIFEST = ".manifest.json"
 LABELLING_CONFIG = ".config.xml"

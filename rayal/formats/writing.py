@@ -48,7 +48,8 @@ def labels_file(name: str, kind: str, sentences: Sequence[Sentence]) -> bytes:
 
 def batch_files(name: str, kind: str, table: pa.Table) -> dict[str, bytes]:
     """The batch under its own name, after anything that belongs beside it."""
-    beside = {name + LABELLING_CONFIG: label_studio.CONFIG.encode()} if kind == "label-studio" else {}
+    config = label_studio.PARTIAL_CONFIG if "stretch" in table.column_names else label_studio.CONFIG
+    beside = {name + LABELLING_CONFIG: config.encode()} if kind == "label-studio" else {}
     try:
         return beside | {name: archives.packed(name, _batch(kind, table))}
     except CannotCarryError as error:
@@ -60,7 +61,9 @@ def _batch(kind: str, table: pa.Table) -> bytes:
         return parquet.write_table(table)
     for_campaign = "segmented" in table.column_names
     if kind in ("csv", "tsv", "xlsx") and not for_campaign:  # a sheet is for working in
-        table = table.add_column(3, "segmented", pa.nulls(len(table), pa.string()))
+        table = table.add_column(
+            table.column_names.index("suggestion") + 1, "segmented", pa.nulls(len(table), pa.string())
+        )
     rows = table.to_pylist()
     if kind == "pipe":
         shown = (

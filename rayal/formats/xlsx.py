@@ -15,7 +15,7 @@ from rayal.formats.record import CannotCarryError
 from rayal.formats.source import Source
 
 _MAX_CELL = 32_767
-_WIDE = ("text", "suggestion", "segmented", "partial")
+_WIDE = ("text", "suggestion", "segmented", "partial", "in_context")
 _NOT_IN_XML = re.compile("_(?=x[0-9A-Fa-f]{4})|[\0-\x08\x0b-\x1f\ufffe\uffff]")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 

@@ -36,6 +36,8 @@ class Issue:
     suggestion: bytes | None
     guideline: int
     state: Literal["out", "cancelled", "released"] = "out"
+    stretch: tuple[int, int] | None = None
+    """Set if only this part of the sentence was asked for."""
     revision: int | None = None
     """For a request to relabel: the revision that its answers join."""
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rayal.models.examples import Examples
-from rayal.models.feedforward import UNITS
+from rayal.models.feedforward import FeedForward
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.perceptron import Perceptron, train_perceptron
 from rayal.models.plugin import Plugin, find_class
 from rayal.text.sentence import Sentence
 
-_WIDTHS = {"feedforward": UNITS, "feedforward-large": 4 * UNITS}
-BUILT_IN = (*_WIDTHS, Perceptron.kind)
+BUILT_IN = (FeedForward.kind, Perceptron.kind)
+_NETWORK_GPU_SHARE = 0.25
 Resources = dict[str, float]
 
 
@@ -35,21 +35,23 @@ class Lesson:
             return train_perceptron(self.material, self.validation, seed)
         from rayal.models.training import train_network  # only a process that trains pays for importing torch
 
-        return train_network(self.material, seed, _WIDTHS[self.kind])
+        return train_network(self.material, seed, self.device)
 
 
-def resources_of(kind: str) -> Resources:
-    """What one of the kind's tasks asks Ray for. Also checks that there is such a kind."""
-    return {} if kind in BUILT_IN else dict(getattr(find_class(kind), "resources", {}))
+def resources_of(kind: str, device: str = "cpu") -> Resources:
+    """What one of the kind's training tasks asks Ray for. Also checks that there is such a kind."""
+    if kind in BUILT_IN:
+        return {"GPU": _NETWORK_GPU_SHARE} if device == "cuda" and kind == FeedForward.kind else {}
+    return ({"GPU": 1} if device == "cuda" else {}) | dict(getattr(find_class(kind), "resources", {}))
 
 
-def for_scanning(model: Model) -> tuple[Model, Resources]:
-    """The model as scan tasks should run it, and what each of them needs."""
+def for_scanning(model: Model, device: str) -> tuple[Model, Resources]:
+    """The model as scan tasks should run it, and what each of them needs. The built-in kernels stay on the CPU."""
     if isinstance(model, Mixture):
-        members, needs = zip(*map(for_scanning, model.members), strict=True)
+        members, needs = zip(*(for_scanning(member, device) for member in model.members), strict=True)
         most = {name: max(need.get(name, 0) for need in needs) for need in needs for name in need}
         return Mixture(members, model.weights), most
     if isinstance(model, Plugin):
-        resources = resources_of(model.kind)
+        resources = resources_of(model.kind, device)
         return replace(model, device="cuda" if resources.get("GPU") else "cpu"), resources
     return model, {}

@@ -49,7 +49,7 @@ def find_class(name: str) -> type[CustomModel]:
     """By `module:Class`, or by the name of an entry point."""
     installed = {point.name: point for point in entry_points(group=GROUP)} if ":" not in name else {}
     if ":" not in name and name not in installed:
-        known = ", ".join(["feedforward", "feedforward-large", "perceptron", *sorted(installed)])
+        known = ", ".join(["feedforward", "perceptron", *sorted(installed)])
         raise InputError(f"There is no model named {name!r}. Choose one of {known}, or give module:Class.")
     try:
         found = (installed.get(name) or EntryPoint(name, name, GROUP)).load()

@@ -26,6 +26,8 @@ class Segmenter:
     familiarity: Familiarity = field(repr=False)
     known: Fingerprints = field(repr=False)
     """Its training and validation sentences, which no batch that it scores may hold."""
+    contexts: NDArray[np.uint32] = field(repr=False)
+    """Hashes of the contexts of the gaps that it was trained on."""
     training: dict[str, Any]
     """How it was trained: the seed, every replica's validation F1, and which replica this is."""
 

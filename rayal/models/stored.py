@@ -27,6 +27,7 @@ def to_bytes(segmenter: Segmenter) -> bytes:
         "model": segmenter.model.arrays(),
         "junk": {"scripts": junk.scripts, "seen": junk.seen, "limits": junk.limits},
         "known": {"ids": known.ids, "keys": known.keys},
+        "labelled": {"contexts": segmenter.contexts},
     }
     header = {
         "format": "model",
@@ -47,7 +48,11 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
             raise bad_file(name, f"the model has format version {header['version']}", "Upgrade rayal to open it")
         model = _model(header, _part(arrays, "model."))
         segmenter = Segmenter(
-            model, Familiarity(**_part(arrays, "junk.")), Fingerprints(**_part(arrays, "known.")), header["training"]
+            model,
+            Familiarity(**_part(arrays, "junk.")),
+            Fingerprints(**_part(arrays, "known.")),
+            arrays["labelled.contexts"],
+            header["training"],
         )
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         cause = f"this is not a rayal model, or it is damaged ({brief(error)})"

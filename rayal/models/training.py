@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from rayal.errors import InputError
 from rayal.models import fused
 from rayal.models.examples import Examples
 from rayal.models.feedforward import EMBEDDING, UNITS, FeedForward
@@ -14,9 +15,11 @@ DENSE_RATE = 0.01
 _FIRST_SQUARE = 1e-8
 
 
-def train_network(examples: Examples, seed: int, width: int = UNITS) -> FeedForward:
-    network = Network(examples.table_rows, width, seed)
-    trainer = FusedTrainer(network)
+def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedForward:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise InputError("This torch cannot use the GPU. Install its CUDA build, or use --device cpu.")
+    network = Network(examples.table_rows, UNITS, seed).to(device)
+    trainer = FusedTrainer(network) if device == "cpu" else AutogradTrainer(network)
     for batch in minibatches(examples, seed):
         trainer.step(batch, min(1.0, 2 * (1 - batch.progress)))
     return network.export(examples.lexicon)

@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from rayal.formats.pipe import to_pipe
 from rayal.models.segmenter import Segmenter, predict
 from rayal.selection.margin import margins
+from rayal.selection.picking import Pick
 from rayal.stats.profile import Profile
 from rayal.storage.pool import Columns, same_name
 from rayal.storage.rows import domains_of
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
+from rayal.text.stretches import Stretch, part_of, stretch_columns
 
 _SAMPLES = 10
 _DOUBT = 0.1
-_ANSWER_COLUMNS = ("segmented", "tokens", "partial", "label")
+_ANSWER_COLUMNS = ("segmented", "tokens", "partial", "label", *stretch_columns("", (0, 0)))
 """A pool column with one of these names would be read back as an annotator's answer."""
 
 
@@ -27,19 +28,23 @@ def texts_of(rows: pa.Table) -> list[str]:
     return [text.decode() for text in rows.column(0).to_pylist()]
 
 
-def batch_table(rows: pa.Table, score: NDArray[np.float64], scorer: Segmenter | None) -> pa.Table:
+def batch_table(rows: pa.Table, pick: Pick, scorer: Segmenter | None) -> pa.Table:
     texts = texts_of(rows)
-    suggestions = log_margins = tokens = [None] * len(texts)
+    suggestions: list[str | None] = [None] * len(texts)
+    log_margins = tokens = [None] * len(texts)
     if scorer:
         packed = Packed.of(texts)
         log_margins, tokens = (part.tolist() for part in margins(scorer.model.logits(packed), packed.offsets))
-        suggestions = [to_pipe(sentence) for sentence, _ in predict(scorer.model, texts)]  # type: ignore[misc]
+        stretches = pick.stretches or [(0, len(text)) for text in texts]
+        suggestions = [
+            to_pipe(part_of(s, part)) for (s, _), part in zip(predict(scorer.model, texts), stretches, strict=True)
+        ]
     columns = {
         "id": pa.array(map(sentence_id, texts), pa.string()),
         "text": pa.array(texts, pa.string()),
         "suggestion": pa.array(suggestions, pa.string()),
         "rank": pa.array(range(1, len(texts) + 1), pa.int64()),
-        "score": pa.array(score),
+        "score": pa.array(pick.scores, pa.float64()),
         "log_margin": pa.array(log_margins, pa.float64()),
         "length": pa.array(tokens, pa.int64()),
     }
@@ -48,7 +53,17 @@ def batch_table(rows: pa.Table, score: NDArray[np.float64], scorer: Segmenter | 
         while same_name(free) in (*map(same_name, columns), *_ANSWER_COLUMNS):
             free = f"pool_{free}"
         columns[free] = column.cast(pa.string()) if column.type == pa.large_string() else column
-    return pa.table(columns)
+    table = pa.table(columns)
+    return table if pick.stretches is None else with_stretches(table, pick.stretches)
+
+
+def with_stretches(table: pa.Table, stretches: Sequence[Stretch]) -> pa.Table:
+    """Show each row's stretch, just before its suggestion."""
+    rows = [stretch_columns(text, stretch) for text, stretch in zip(table["text"].to_pylist(), stretches, strict=True)]
+    for name in stretch_columns("", (0, 0)):
+        place = table.num_columns if name.startswith("stretch_") else table.column_names.index("suggestion")
+        table = table.add_column(place, name, pa.array([row[name] for row in rows]))
+    return table
 
 
 def domain_list(rows: pa.Table, columns: Columns) -> list[str | None]:

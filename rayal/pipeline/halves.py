@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.execution.executor import InlineExecutor
 from rayal.models.kinds import resources_of
 from rayal.models.segmenter import evaluate
 from rayal.pipeline.replicas import Trainer, replica_seed
-from rayal.pipeline.runner import Runner
+from rayal.pipeline.runner import inline
 from rayal.selection.draw import draws
 from rayal.settings import Training
 from rayal.text.hashing import id_words
@@ -28,7 +27,7 @@ class _Study:
     is_seed: NDArray[np.bool_]
     validation: Sequence[Sentence]
     test: Sequence[Sentence]
-    seed: int
+    settings: Training
 
 
 def half_sample(
@@ -37,9 +36,10 @@ def half_sample(
     """For each pair, the three test F1s that `stats.uncertainty.half_sampling` takes."""
     is_seed = np.array([sentence.text in seed_texts for sentence in trainer.train])
     weights = trainer.weights or [1.0] * len(is_seed)
-    study = _Study(kind, trainer.train, weights, is_seed, trainer.validation, test, trainer.settings.seed)
+    settings = Training(seed=trainer.settings.seed, device=trainer.settings.device)
+    study = _Study(kind, trainer.train, weights, is_seed, trainer.validation, test, settings)
     runs = [(pair, *run) for pair in range(pairs) for run in _RUNS]
-    found = dict(trainer.runner.map("halves", train_on_half, study, runs, resources_of(kind)))
+    found = dict(trainer.runner.map("halves", train_on_half, study, runs, resources_of(kind, trainer.settings.device)))
     return np.array([found[index] for index in range(len(runs))]).reshape(pairs, len(_RUNS))
 
 
@@ -53,7 +53,9 @@ def halves(texts: Sequence[str], is_seed: NDArray[np.bool_], seed: int, pair: in
 
 def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
     pair, half, variant = run
-    rows = np.flatnonzero(halves([s.text for s in study.train], study.is_seed, study.seed, pair) == half).tolist()
+    rows = np.flatnonzero(
+        halves([s.text for s in study.train], study.is_seed, study.settings.seed, pair) == half
+    ).tolist()
     train, weights = [study.train[row] for row in rows], [study.weights[row] for row in rows]
-    lesson = Trainer(train, study.validation, Training(), Runner(InlineExecutor()), weights).lesson(study.kind)
-    return evaluate(lesson.train(replica_seed(study.seed, len(_RUNS) * pair + variant)), study.test).word_f1
+    lesson = Trainer(train, study.validation, study.settings, inline(), weights).lesson(study.kind)
+    return evaluate(lesson.train(replica_seed(study.settings.seed, len(_RUNS) * pair + variant)), study.test).word_f1

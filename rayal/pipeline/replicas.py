@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.models.examples import Examples
@@ -16,10 +17,11 @@ from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
 from rayal.pipeline.runner import Runner
 from rayal.settings import Training
+from rayal.text.contexts import contexts_at
 from rayal.text.familiarity import Familiarity
 from rayal.text.fingerprints import Fingerprints
-from rayal.text.packed import Packed
-from rayal.text.sentence import Sentence
+from rayal.text.packed import Packed, pack_gaps
+from rayal.text.sentence import UNKNOWN, Sentence
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +76,7 @@ class Trainer:
 
     def lesson(self, kind: str) -> Lesson:
         weights = self.weights or [1.0] * len(self.train)
-        device = "cuda" if resources_of(kind).get("GPU") else "cpu"
+        device = "cuda" if resources_of(kind, self.settings.device).get("GPU") else "cpu"
         return Lesson(kind, self._examples if kind in BUILT_IN else (self.train, weights), self.validation, device)
 
     def _replicas(self, kind: str) -> _Replicas:
@@ -82,7 +84,7 @@ class Trainer:
             count, keep_all = self.settings.replicas, self.settings.combine == "mean" or self.settings.compare_replicas
             found = _Replicas({}, [-1.0] * count)
             for index, (model, f1) in self.runner.map(
-                "train", train_replica, self.lesson(kind), self._seeds, resources_of(kind)
+                "train", train_replica, self.lesson(kind), self._seeds, resources_of(kind, self.settings.device)
             ):
                 found.models[index], found.f1s[index] = model, f1
                 for other in () if keep_all else found.models.keys() - {found.best}:
@@ -107,11 +109,12 @@ class Trainer:
         }
 
     def _segmenter(self, model: Model, facts: dict[str, Any]) -> Segmenter:
-        familiarity, known, trivial = self._common
+        familiarity, known, contexts, trivial = self._common
         return Segmenter(
             model,
             familiarity,
             known,
+            contexts,
             facts | {"seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": trivial},
         )
 
@@ -129,10 +132,14 @@ class Trainer:
         return examples
 
     @cached_property
-    def _common(self) -> tuple[Familiarity, Fingerprints, float]:
-        texts = sorted(sentence.text for sentence in self.train)
+    def _common(self) -> tuple[Familiarity, Fingerprints, NDArray[np.uint32], float]:
+        texts = [sentence.text for sentence in self.train]
+        packed = Packed.of(texts)
+        contexts = np.unique(
+            contexts_at(packed, np.flatnonzero(packed.decisions() & (pack_gaps(self.train) != UNKNOWN)))
+        )
         known = Fingerprints.of(texts + [sentence.text for sentence in self.validation])
-        return Familiarity.learn(Packed.of(texts)), known, trivial_f1(self.validation)
+        return Familiarity.learn(Packed.of(sorted(texts))), known, contexts, trivial_f1(self.validation)
 
 
 def replica_seed(seed: int, index: int) -> int:

@@ -4,10 +4,13 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from rayal import __version__
-from rayal.execution.executor import Compute, Executor, Item, Resources, Result, Shared, executor_for
+from rayal.errors import bad_file
+from rayal.execution.executor import Compute, Executor, Item, Resources, Result, Shared, start
 from rayal.progress import display
+from rayal.storage import files
 from rayal.storage.cache import Cache
 from rayal.storage.values import digest
 
@@ -15,12 +18,23 @@ from rayal.storage.values import digest
 class Runner:
     """With a cache, each task's result is stored under a hash of all its inputs, and a rerun reuses it."""
 
-    def __init__(self, executor: Executor, cache: Cache | None = None) -> None:
+    def __init__(self, compute: Compute, cache: Cache | None = None) -> None:
         self.reused: Counter[str] = Counter()
         """Tasks that did not have to run, by step."""
-        self._executor, self._cache = executor, cache
+        self._compute, self._cache = compute, cache
+        self._seen: set[str] = set()
         self._started = time.monotonic()
         self._seconds: dict[str, float] = defaultdict(float)
+
+    @cached_property
+    def executor(self) -> Executor:
+        """Started by the first task that has to run, so that a run with none pays for no Ray."""
+        with self.timing("start"):
+            return start(self._compute)
+
+    def close(self) -> None:
+        if "executor" in vars(self):
+            self.executor.close()
 
     def map(
         self,
@@ -29,7 +43,9 @@ class Runner:
         shared: Shared,
         items: Sequence[Item],
         resources: Resources | None = None,
+        reads: str | None = None,
     ) -> Iterator[tuple[int, Result]]:
+        """`reads` is a URL that the tasks will open."""
         cache, missing = self._cache, list(range(len(items)))
         if cache:
             common = digest((__version__, function.__module__, function.__name__, shared))
@@ -42,8 +58,12 @@ class Runner:
                     yield index, stored
         if not missing:
             return
-        with self.timing("start"):
-            results = self._executor.map(function, shared, [items[index] for index in missing], resources or {})
+        if reads and reads not in self._seen:
+            if node := self.executor.blind_node(files.is_visible, reads):
+                remedy = "Put it on shared storage such as S3, and give the workers the credentials; or use --inline"
+                raise bad_file(reads, f"the workers on {node} cannot see this", remedy)
+            self._seen.add(reads)
+        results = self.executor.map(function, shared, [items[index] for index in missing], resources or {})
         with self.timing(step), display.get()(step, len(missing)) as advance:
             for position, result in results:
                 if cache:
@@ -64,5 +84,13 @@ class Runner:
 
 @contextmanager
 def running(compute: Compute | None, cache: Cache | None = None) -> Iterator[Runner]:
-    with executor_for(compute or Compute()) as executor:
-        yield Runner(executor, cache)
+    runner = Runner(compute or Compute(), cache)
+    try:
+        yield runner
+    finally:
+        runner.close()
+
+
+def inline() -> Runner:
+    """For work that is small, or already inside a task."""
+    return Runner(Compute(inline=True))

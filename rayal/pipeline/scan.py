@@ -10,21 +10,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rayal.pipeline.rankings import Ranking
 from rayal.pipeline.runner import Runner
+from rayal.pipeline.strategies import Strategy
 from rayal.selection.screen import PASSED, REASONS, Screen
-from rayal.selection.shortlist import CANDIDATE, Candidates, survivors
-from rayal.storage.pool import Columns, Pool, Shard
+from rayal.selection.shortlist import CANDIDATE, Candidates, Cutoffs, could_survive, survivors
+from rayal.storage.pool import Columns, Pool
 from rayal.storage.rows import as_text, domains_of, read_shard, utf8_of
+from rayal.storage.shards import Shard
 from rayal.text.hashing import id_words, scramble
 
-_PENDING_BYTES = 64 << 20
+_PENDING_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
 class Plan:
     columns: Columns
-    ranking: Ranking
+    strategy: Strategy
     screen: Screen
     penalties: tuple[float, ...]
     depth: int
@@ -41,21 +42,26 @@ class Shortlist:
     def __init__(self, penalties: tuple[float, ...], depth: int) -> None:
         self._penalties, self._depth = penalties, depth
         self._parts: list[tuple[Candidates, pa.Table]] = []
-        self._pending = 0
+        self._pending, self._room = 0, _PENDING_BYTES
+        self._cutoffs: Cutoffs = {}
 
     def add(self, candidates: Candidates, table: pa.Table) -> None:
+        if self._cutoffs:
+            hopeful = could_survive(candidates, self._penalties, self._cutoffs)
+            candidates, table = candidates[hopeful], table.filter(hopeful)
         self._parts.append((candidates, table))
         self._pending += table.nbytes + candidates.nbytes
-        if self._pending > _PENDING_BYTES:
+        if self._pending > self._room:
             self.best()
 
     def best(self) -> tuple[Candidates, pa.Table]:
         candidates = np.concatenate([part for part, _ in self._parts])
-        rows = survivors(candidates, self._penalties, self._depth)
+        rows, self._cutoffs = survivors(candidates, self._penalties, self._depth)
         table = pa.concat_tables([table for _, table in self._parts])
         # Filtering goes chunk by chunk, where taking would first join them all.
         table = table.filter(np.isin(np.arange(len(table)), rows, kind="table")).combine_chunks()
         self._parts, self._pending = [(candidates[rows], table)], 0
+        self._room = max(_PENDING_BYTES, table.nbytes // 4)  # a long list is worth sorting only for many newcomers
         return self._parts[0]
 
 
@@ -71,7 +77,7 @@ class Scan:
 
 def scan(pool: Pool, plan: Plan, runner: Runner) -> Scan:
     lists, counts = _shortlists(plan), Counter[str]()
-    for _, part in runner.map("scan", scan_shard, plan, pool.shards, plan.resources):
+    for _, part in runner.map("scan", scan_shard, plan, pool.shards, plan.resources, pool.url):
         counts.update(part.counts)
         for name, best in part.lists.items():
             lists[name].add(*best)
@@ -87,7 +93,7 @@ def scan_shard(plan: Plan, shard: Shard) -> Scan:
         found = np.zeros(len(ids), CANDIDATE)
         found["high"], found["low"], found["size"] = ids[:, 0], ids[:, 1], chunk.texts.lengths
         found["tie"] = _tie_breaks(chunk.table)
-        found["base"], found["slope"] = plan.ranking.rank(chunk.texts, ids)
+        found["base"], found["slope"] = plan.strategy.rank(chunk.texts, ids)
         reasons, found["key"] = plan.screen.apply(chunk.texts, ids)
 
         passed = reasons == PASSED

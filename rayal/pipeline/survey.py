@@ -1,25 +1,45 @@
 """A first, cheap pass over the pool: its lengths set the guards, and a damaged file shows before any training."""
 
 import logging
-from collections import Counter
+from collections import Counter, deque
 
 import numpy as np
 
 from rayal.errors import InputError
 from rayal.pipeline.runner import Runner
 from rayal.stats.profile import Profile
-from rayal.storage.pool import Columns, Pool, Shard
+from rayal.storage.pool import Columns, CorruptFileError, Pool
 from rayal.storage.rows import Chunk, domains_of, read_shard
+from rayal.storage.shards import Shard, unsliced
 
 log = logging.getLogger(__name__)
 
 MAX_DOMAINS = 10_000
 
 
+def without_corrupt_files(pool: Pool, runner: Runner) -> Pool:
+    """Read every column once. A file with any damage is left out whole, whatever the shards."""
+    found = runner.map("check", corrupt_files, pool.columns, unsliced(pool.shards), reads=pool.url)
+    pool = pool.without({url for _, urls in found for url in urls})
+    for url in pool.skipped:
+        log.warning("%s is damaged, and is left out", url)
+    return pool
+
+
+def corrupt_files(columns: Columns, shard: Shard) -> list[str]:
+    found = []
+    for piece in shard:
+        try:
+            deque(read_shard((piece,), columns), maxlen=0)
+        except CorruptFileError:
+            found.append(piece.file.url)
+    return found
+
+
 def survey(pool: Pool, runner: Runner) -> Profile:
     columns = pool.columns.domain_only()
     profile = Profile()
-    for _, part in runner.map("survey", survey_shard, columns, pool.shards):
+    for _, part in runner.map("survey", survey_shard, columns, unsliced(pool.shards), reads=pool.url):
         profile.add(part)
         if len(profile.domains) > MAX_DOMAINS:
             raise InputError(

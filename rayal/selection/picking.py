@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rayal.selection.near_duplicates import Shingler, SimilarTexts
 from rayal.selection.quotas import apportion
-from rayal.selection.shortlist import Candidates, Rows, ranked
+from rayal.selection.shortlist import Candidates, Rows, ranked, scores
 from rayal.text.packed import Packed
 
 PENALTY_GRID = tuple(step / 4 for step in range(33))
@@ -29,11 +30,13 @@ class Size:
 @dataclass(frozen=True)
 class Pick:
     rows: Rows
+    scores: NDArray[np.float64]
     penalty: float
     near_duplicates: int
     """Candidates that ranked high enough, and were passed over."""
     cut_short: bool
     """The pass ran off the end of a shortlist, so a deeper scan could change it."""
+    stretches: list[tuple[int, int]] | None = None
 
 
 class Picker:
@@ -41,20 +44,23 @@ class Picker:
 
     def __init__(self, candidates: Candidates, texts: Packed, depth: int, avoided: Packed, spread: bool) -> None:
         """`avoided` texts may have no near-duplicate in the batch. With `spread`, nor may the batch's own."""
-        self._candidates, self._texts, self._depth, self._spread = candidates, texts, depth, spread
+        self._candidates, self.texts, self._depth, self._spread = candidates, texts, depth, spread
         self._groups, self._keys, self._sizes = candidates["group"], candidates["key"], candidates["size"]
         self._shingler = Shingler(texts, avoided)
         self._avoided = SimilarTexts(len(avoided))
         for row in range(len(avoided)):
             self._avoided.add(self._shingler.grams(avoided, row))
 
+    def order(self, penalty: float) -> Rows:
+        return ranked(self._candidates, penalty, self._depth)
+
     def top(self, size: Size, penalty: float) -> Pick:
-        order = ranked(self._candidates, penalty, self._depth).tolist()
+        order = self.order(penalty).tolist()
         return self.fill(size, penalty, lambda _: order)
 
     def fill(self, size: Size, penalty: float, offers: Offers) -> Pick:
         """Share the batch out between the groups. What a group cannot fill goes to the others."""
-        listed = np.bincount(self._groups[ranked(self._candidates, penalty, self._depth)], minlength=len(size.shares))
+        listed = np.bincount(self._groups[self.order(penalty)], minlength=len(size.shares))
         n, exhausted = size.sentences, dict[int, int]()
         while True:
             quotas = apportion(n, size.shares, exhausted)
@@ -66,7 +72,7 @@ class Picker:
             short = np.flatnonzero(filled < quotas)
             cut_short = not is_full and bool((listed[short] == self._depth).any())
             if is_full or cut_short or not len(short):
-                return Pick(rows, penalty, passed_over, cut_short)
+                return Pick(rows, scores(self._candidates[rows], penalty), penalty, passed_over, cut_short)
             exhausted |= {int(group): int(filled[group]) for group in short}
 
     def _walk(self, offers: Offers, quotas: Sequence[int], code_points: int) -> tuple[Rows, int, bool]:
@@ -74,11 +80,11 @@ class Picker:
         kept: list[int] = []
         keys = set()  # two groups may each list the same one
         room, wanted, passed_over, used = list(quotas), sum(quotas), 0, 0
-        batch = SimilarTexts(min(wanted, len(self._texts)))
+        batch = SimilarTexts(min(wanted, len(self.texts)))
         for row in offers(kept) if wanted else ():
             if not room[self._groups[row]]:
                 continue
-            grams = self._shingler.grams(self._texts, row)
+            grams = self._shingler.grams(self.texts, row)
             if self._keys[row] in keys or self._avoided.resembles(grams) or batch.resembles(grams):
                 passed_over += 1
                 continue

@@ -24,6 +24,8 @@ CANDIDATE = np.dtype(
 )
 Candidates = NDArray[np.void]
 Rows = NDArray[np.int64]
+Cutoffs = dict[int, NDArray[np.float64]]
+"""By group, the score of the last on the list for each penalty."""
 
 
 def scores(candidates: Candidates, penalty: float) -> NDArray[np.float64]:
@@ -37,16 +39,34 @@ def ranked(candidates: Candidates, penalty: float, depth: int) -> Rows:
     return _in_order(candidates, score, rows)
 
 
-def survivors(candidates: Candidates, penalties: Sequence[float], depth: int) -> Rows:
-    """Every row that `ranked` gives for any of the penalties."""
+def survivors(candidates: Candidates, penalties: Sequence[float], depth: int) -> tuple[Rows, Cutoffs]:
+    """Every row that `ranked` gives for any of the penalties, and what a later candidate must beat."""
+    if len(candidates) <= depth:
+        return np.arange(len(candidates)), {}
     kept = np.zeros(len(candidates), np.bool_)
-    groups = _groups(candidates)
+    groups = {int(candidates["group"][rows[0]]): rows for rows in _groups(candidates)}
+    cutoffs = {group: np.full(len(penalties), np.inf) for group in groups}
     base, slope = candidates["base"].copy(), candidates["slope"].copy()
-    for penalty in penalties:
+    for index, penalty in enumerate(penalties):
         score = base + penalty * slope
-        for group in groups:
-            kept[_best(candidates, score, group, depth)] = True
-    return np.flatnonzero(kept)
+        for group, rows in groups.items():
+            best = _best(candidates, score, rows, depth)
+            kept[best] = True
+            if len(best) == depth:
+                cutoffs[group][index] = score[best[-1]]
+    return np.flatnonzero(kept), cutoffs
+
+
+def could_survive(candidates: Candidates, penalties: Sequence[float], cutoffs: Cutoffs) -> NDArray[np.bool_]:
+    """A quick test that spares most newcomers the sorting."""
+    hopeful = np.ones(len(candidates), np.bool_)
+    for rows in _groups(candidates):
+        if len(rows) and (limits := cutoffs.get(int(candidates["group"][rows[0]]))) is not None:
+            base, slope = candidates["base"][rows], candidates["slope"][rows]
+            hopeful[rows] = np.any(
+                [base + p * slope <= limit for p, limit in zip(penalties, limits, strict=True)], axis=0
+            )
+    return hopeful
 
 
 def _groups(candidates: Candidates) -> list[Rows]:

@@ -81,6 +81,7 @@ def _checksum(entry: dict[str, Any]) -> str:
 
 def check_store(url: str) -> None:
     """Refuse a store where two writers could both believe that they made the same commit."""
+    files.check_lasting(url)
     protocols = files.resolve(url)[0].protocol
     probe = files.join(url, f".{uuid.uuid4().hex}.tmp")
     # Other fsspec drivers check and then write, which would pass the probe and still race.

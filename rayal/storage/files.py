@@ -1,6 +1,7 @@
 """Whole files, at a local path or any fsspec URL."""
 
 import errno
+import io
 import os
 import uuid
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from rayal.errors import InputError, RayalError, bad_file, brief
+from rayal.storage.remote import Ranges, Retrying, check_no_secret
 
 Location = str | os.PathLike[str]
 
@@ -21,6 +23,7 @@ Location = str | os.PathLike[str]
 def resolve(url: str) -> tuple[AbstractFileSystem, str]:
     if "://" not in url:
         return LocalFileSystem(), os.path.abspath(os.path.expanduser(url))
+    check_no_secret(url)
     try:
         # A cached listing would hide what another process has written since.
         options = {} if url.startswith(("http:", "https:")) else {"use_listings_cache": False}
@@ -28,7 +31,7 @@ def resolve(url: str) -> tuple[AbstractFileSystem, str]:
     except (ImportError, ValueError) as error:
         remedy = "Check the URL, and install its driver (s3fs for s3://, gcsfs for gs://)"
         raise bad_file(url, f"this kind of URL cannot be opened ({brief(error)})", remedy) from None
-    return filesystem, path
+    return (filesystem if is_local(filesystem) else Retrying(filesystem)), path
 
 
 def stamp_of(info: dict[str, Any]) -> str:
@@ -79,6 +82,14 @@ def stem(url: str) -> str:
     return url.rsplit("/", 1)[-1].split(".")[0]
 
 
+def is_visible(url: str) -> bool:
+    try:
+        filesystem, path = resolve(url)
+        return bool(filesystem.exists(path) or filesystem.glob(path))
+    except (RayalError, OSError):
+        return False
+
+
 def exists(url: str) -> bool:
     filesystem, path = resolve(url)
     with reading(url):
@@ -109,13 +120,19 @@ def writing(url: str) -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise RayalError(f"{url}: the disk is full ({brief(error)}). Free some space, and run again.") from None
+        if isinstance(error, ConnectionError):
+            raise RayalError(f"{url}: writing failed ({brief(error)}). Check the storage, and run again.") from None
         raise bad_file(url, f"cannot write there ({brief(error)})", "Choose a place that you can write to") from None
 
 
 @contextmanager
 def opened(url: str) -> Iterator[IO[bytes]]:
     filesystem, path = resolve(url)
-    with reading(url), filesystem.open(path, "rb") as stream:
+    by_ranges = not is_local(filesystem) and not url.startswith(("http:", "https:"))  # not every web server has them
+    with (
+        reading(url),
+        io.BufferedReader(Ranges(filesystem, path), 1 << 20) if by_ranges else filesystem.open(path, "rb") as stream,
+    ):
         yield stream
 
 
@@ -164,6 +181,7 @@ def _is_hidden(name: str) -> bool:
 
 def check_output(url: str, overwrite: bool = False) -> None:
     """Refuse now what `write` would refuse after the work is done."""
+    check_lasting(url)
     filesystem, path = resolve(url)
     with writing(url):
         if filesystem.isdir(path):
@@ -175,10 +193,15 @@ def check_output(url: str, overwrite: bool = False) -> None:
             folder = str(next(parent for parent in Path(path).parents if parent.exists()))
         probe = f"{folder}/.{uuid.uuid4().hex}.tmp"
         try:
-            with filesystem.open(probe, "wb") as stream:
-                stream.write(b"rayal")
+            filesystem.pipe_file(probe, b"rayal")
         finally:
             remove(url_of(filesystem, probe))
+
+
+def check_lasting(url: str) -> None:
+    if "/runtime_resources/working_dir_files/" in absolute(url):
+        remedy = "Give an absolute path on shared storage, or a URL such as s3://bucket/name"
+        raise bad_file(url, "this is in the job's working directory, a temporary copy that Ray deletes", remedy)
 
 
 def already_exists(url: str) -> InputError:
@@ -200,6 +223,15 @@ def remove(url: str) -> None:
     filesystem, path = resolve(url)
     with suppress(OSError):
         filesystem.rm_file(path)
+
+
+def remove_folder(url: str) -> None:
+    """Remove a folder of plain files, if that can be done."""
+    with suppress(RayalError, OSError):
+        for name in listing(url):
+            remove(join(url, name))
+        if is_local(resolve(url)[0]):
+            os.rmdir(absolute(url))
 
 
 def _write_remote(filesystem: AbstractFileSystem, path: str, data: bytes, overwrite: bool) -> None:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rayal.errors import RayalError, bad_file, brief
+from rayal.errors import InputError, RayalError, bad_file, brief
 from rayal.storage import files
+from rayal.storage.shards import SHARD_BYTES, PoolFile, Shard, cut
 
 TEXT = "text"
 UNFINISHED = "_UNFINISHED"
-SHARD_BYTES = 24 << 20
 _BYTES_A_ROW = 64  # dictionary-encoded text looks tiny in a footer, but every row must still be scored
 _NOT_DATA = (".crc", ".json", ".md", ".yaml", ".yml", ".log")
 
@@ -32,24 +32,8 @@ class PoolChangedError(RayalError):
         return f"{self.args[0]}: the pool changed while it was being read. Run again when nothing is writing to it."
 
 
-@dataclass(frozen=True)
-class PoolFile:
-    url: str
-    stamp: str
-    """Changes whenever the file is written."""
-    footer: str
-    """A hash of its size and metadata, which a copy of the file shares."""
-    text_column: str
-    partitions: tuple[tuple[str, str | None], ...]
-
-
-@dataclass(frozen=True)
-class Piece:
-    file: PoolFile
-    groups: tuple[int, ...]
-
-
-Shard = tuple[Piece, ...]
+class CorruptFileError(InputError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -69,30 +53,59 @@ class Pool:
     files: tuple[PoolFile, ...]
     columns: Columns
     shards: tuple[Shard, ...]
-    rows: int
+    stamps: dict[str, str]
+    """Of every file, the skipped ones too."""
+
+    @property
+    def rows(self) -> int:
+        return sum(file.rows for file in self.files)
+
+    @property
+    def skipped(self) -> list[str]:
+        return sorted(self.stamps.keys() - {file.url for file in self.files})
 
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(sorted(file.footer for file in self.files)).encode()).hexdigest()
 
+    def without(self, urls: Collection[str]) -> Pool:
+        shards = (tuple(piece for piece in shard if piece.file.url not in urls) for shard in self.shards)
+        return replace(
+            self, files=tuple(f for f in self.files if f.url not in urls), shards=tuple(filter(None, shards))
+        )
+
     def check_unchanged(self) -> None:
-        if stamps_of(self.url) != {file.url: file.stamp for file in self.files}:
+        if stamps_of(self.url) != self.stamps:
             raise PoolChangedError(self.url)
 
 
 def open_pool(
-    url: str, text_column: str = TEXT, domain_column: str | None = None, shard_bytes: int = SHARD_BYTES
+    url: str,
+    text_column: str = TEXT,
+    domain_column: str | None = None,
+    skip_corrupt: bool = False,
+    shard_bytes: int = SHARD_BYTES,
 ) -> Pool:
     url = files.absolute(url)
     listing = _listing(url)
     if not listing:
         raise bad_file(url, "the pool has no Parquet files", "Make one with `rayal pool build`")
-    with ThreadPoolExecutor(16) as threads:
-        footers = list(threads.map(lambda name: _read_footer(name, listing[name], url, text_column), listing))
-    filled = [footer for footer in footers if footer.rows]
+
+    def footer_of(name: str) -> _Footer | None:
+        try:
+            return _read_footer(name, listing[name], url, text_column)
+        except CorruptFileError:
+            if skip_corrupt:
+                return None
+            raise
+
+    with ThreadPoolExecutor(32 if "://" in url else 4) as threads:
+        footers = list(filter(None, threads.map(footer_of, listing)))
+    filled = [footer for footer in footers if footer.file.rows]
     columns = _columns(url, filled, domain_column) if filled else Columns(pa.schema([]), None)
-    rows = sum(footer.rows for footer in filled)
-    return Pool(url, tuple(f.file for f in footers), columns, tuple(_shards(filled, shard_bytes)), rows)
+    shards = tuple(cut(((footer.file, footer.groups) for footer in filled), shard_bytes))
+    stamps = {name: files.stamp_of(info) for name, info in listing.items()}
+    return Pool(url, tuple(footer.file for footer in footers), columns, shards, stamps)
 
 
 def stamps_of(url: str) -> dict[str, str]:
@@ -113,8 +126,9 @@ def parquet_file(url: str) -> Iterator[pq.ParquetFile]:
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             if isinstance(error, MemoryError) or getattr(error, "errno", None) or type(error) in _FROM_STORAGE:
                 raise
-            remedy = "Replace or remove it; `rayal pool build` makes a pool from text, CSV or JSONL"
-            raise bad_file(url, f"this is not Parquet, or it is damaged ({brief(error)})", remedy) from None
+            remedy = "Replace it, or pass --skip-corrupt; `rayal pool build` makes a pool from text, CSV or JSONL"
+            cause = f"this is not Parquet, or it is damaged ({brief(error)})"
+            raise CorruptFileError(str(bad_file(url, cause, remedy))) from None
 
 
 _FROM_STORAGE = (FileNotFoundError, PermissionError, TimeoutError, ConnectionError)
@@ -123,9 +137,8 @@ _FROM_STORAGE = (FileNotFoundError, PermissionError, TimeoutError, ConnectionErr
 @dataclass(frozen=True)
 class _Footer:
     file: PoolFile
-    rows: int
     fields: list[pa.Field]
-    group_bytes: list[int]
+    groups: list[tuple[int, int]]
 
 
 def _listing(url: str) -> dict[str, dict[str, Any]]:
@@ -149,10 +162,9 @@ def _read_footer(url: str, info: dict[str, Any], root: str, text_column: str) ->
     partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in folders)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     return _Footer(
-        PoolFile(url, files.stamp_of(info), digest, text, partitions),
-        metadata.num_rows,
+        PoolFile(url, files.stamp_of(info), digest, metadata.num_rows, text, partitions),
         [field for field in schema if field.name != text and not field.name.startswith("__index_level_")],
-        [max(group.total_byte_size, group.num_rows * _BYTES_A_ROW) for group in groups],
+        [(group.num_rows, max(group.total_byte_size, group.num_rows * _BYTES_A_ROW)) for group in groups],
     )
 
 
@@ -201,18 +213,3 @@ def _common(kinds: set[pa.DataType]) -> pa.DataType:
         return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     except pa.ArrowException:
         return pa.large_string()
-
-
-def _shards(footers: Sequence[_Footer], shard_bytes: int) -> Iterator[Shard]:
-    """Consecutive row groups, about `shard_bytes` of them a shard, whatever the number of workers."""
-    pieces: dict[PoolFile, list[int]] = {}
-    size = 0
-    for footer in footers:
-        for group, group_bytes in enumerate(footer.group_bytes):
-            if pieces and size + group_bytes > shard_bytes:
-                yield tuple(Piece(file, tuple(groups)) for file, groups in pieces.items())
-                pieces, size = {}, 0
-            pieces.setdefault(footer.file, []).append(group)
-            size += group_bytes
-    if pieces:
-        yield tuple(Piece(file, tuple(groups)) for file, groups in pieces.items())

@@ -22,6 +22,7 @@ from rayal.storage import files
 from rayal.storage.labels import data_files
 from rayal.storage.pool import open_pool, same_name
 from rayal.storage.rows import Chunk, as_text, read_shard, usable
+from rayal.storage.shards import unsliced
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ class Sources:
 
     def _parquet(self, url: str, domain: str | None) -> Iterator[Chunk]:
         pool = open_pool(url, self.text_column, self.domain_column)
-        for piece in (piece for shard in pool.shards for piece in shard):
+        for piece in (piece for shard in unsliced(pool.shards) for piece in shard):
             for chunk in read_shard((piece,), pool.columns):
                 table, own = chunk.table, pool.columns.domain
                 domains = pa.chunked_array([pa.nulls(len(table))]) if domain or not own else table[own]

@@ -74,6 +74,7 @@ class PoolWriter:
 def writing_pool(url: str, append: bool) -> Iterator[PoolWriter]:
     """The new files join the pool only if the block ends well."""
     filesystem, path = files.resolve(url)
+    files.check_lasting(url)
     is_local = files.is_local(filesystem)
     with files.writing(url):
         if filesystem.isfile(path) or (not append and filesystem.exists(path) and filesystem.ls(path)):

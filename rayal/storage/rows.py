@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.storage import files
-from rayal.storage.pool import Columns, Piece, PoolChangedError, Shard, parquet_file, same_name
+from rayal.storage.pool import Columns, PoolChangedError, parquet_file, same_name
+from rayal.storage.shards import Piece, Shard
 from rayal.text.packed import Packed, Utf8, decode
 from rayal.text.sentence import MAX_CODE_POINTS
 
@@ -99,8 +100,14 @@ def _tables(piece: Piece, columns: Columns) -> Iterator[pa.Table]:
         partitions = {same_name(key): value for key, value in file.partitions}
         sources = [present.get(same_name(name)) for name in columns.others.names]
         wanted = [file.text_column, *filter(None, sources)]
-        for batch in parquet.iter_batches(_BATCH_ROWS, piece.groups, wanted, use_threads=False):
-            table = pa.Table.from_batches([batch])
+        (first, last), at = piece.rows or (0, file.rows), 0
+        for batch in parquet.iter_batches(_BATCH_ROWS, list(piece.groups), wanted, use_threads=False):
+            start, at = at, at + len(batch)
+            if start >= last:
+                break
+            if at <= first:
+                continue
+            table = pa.Table.from_batches([batch[max(first - start, 0) : last - start]])
             arrays = [table[file.text_column].cast(pa.large_binary())]
             for field, source in zip(columns.others, sources, strict=True):
                 value = partitions.get(same_name(field.name))

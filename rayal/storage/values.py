@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.lib.format import dtype_to_descr
+from pydantic import BaseModel
 
 
 def digest(value: Any) -> str:
@@ -43,6 +44,8 @@ def _tree(value: Any, buffers: list[Any]) -> Any:
         return value
     if isinstance(value, bytes):
         return ["bytes", value.hex()]
+    if isinstance(value, range):
+        return ["range", value.start, value.stop]
     if isinstance(value, list | tuple):
         return [type(value).__name__, [_tree(item, buffers) for item in value]]
     if isinstance(value, dict):
@@ -58,6 +61,8 @@ def _tree(value: Any, buffers: list[Any]) -> Any:
             writer.write_table(value)
         buffers.append(sink.getvalue().to_pybytes())
         return ["table", len(buffers) - 1]
+    if isinstance(value, BaseModel):
+        return ["settings", value.model_dump_json()]
     fields = {field.name: _tree(getattr(value, field.name), buffers) for field in dataclasses.fields(value)}
     return ["dataclass", type(value).__module__, type(value).__name__, fields]
 

@@ -1,0 +1,28 @@
+"""How much sooner the relabel queue finds the labels that a new guideline changes than random order does."""
+
+import random
+
+import numpy as np
+from measure import corpora
+
+from rayal.formats.reading import Reading
+from rayal.labels.changes import chances_of_change
+from rayal.simulation.guideline import Guideline
+from rayal.storage.labels import read_labels
+
+
+def main() -> None:
+    labels = read_labels([str(corpora() / "best/seed.txt")], Reading())
+    random.Random(0).shuffle(labels)
+    guideline = Guideline.touching(labels, 0.4)
+    print("| Revised first | Still to change | Read to find half | 80% | 95% |\n| --- | --- | --- | --- | --- |")
+    for count in (200, 1000):
+        rest = labels[count:]
+        order = np.argsort(-chances_of_change([(old, guideline.apply(old)) for old in labels[:count]], rest))
+        found = np.cumsum([guideline.apply(rest[row]) != rest[row] for row in order])
+        read = [f"{(np.searchsorted(found, share * found[-1]) + 1) / len(rest):.0%}" for share in (0.5, 0.8, 0.95)]
+        print(f"| {count:,} | {found[-1] / len(rest):.0%} | {' | '.join(read)} |")
+
+
+if __name__ == "__main__":
+    main()

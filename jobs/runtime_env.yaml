@@ -1,0 +1,10 @@
+# For a cluster whose nodes do not have rayal. From the repository's root:
+#   ray job submit --runtime-env jobs/runtime_env.yaml -- python jobs/select_batch.py --pool s3://...
+# Put no secret here: Ray shows a job's environment in its dashboard.
+working_dir: .
+excludes: [docs, tests, benchmarks]
+pip:
+  - --constraint ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/constraints.txt
+  - rayal[s3] @ file://${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}
+config:
+  setup_timeout_seconds: 1800

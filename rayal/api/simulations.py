@@ -1,0 +1,57 @@
+"""Run a simulation, and write its figures and pictures."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rayal.execution.executor import Compute
+from rayal.formats import covtype as covtype_format
+from rayal.formats.reading import Reading
+from rayal.pipeline.runner import running
+from rayal.report import pictures
+from rayal.settings import from_flags
+from rayal.simulation import covtype, paper, segmentation
+from rayal.storage import files
+from rayal.storage.cache import Cache
+from rayal.storage.labels import read_labels
+from rayal.text.sentence import Sentence
+
+RESULTS = "results.json"
+FORMAT_VERSION = 1
+
+
+def simulate_segmentation(out: str, strategy: Sequence[str], compute: Compute, **flags: Any) -> dict[str, Any]:
+    labels = _labels(out, flags)
+    result = segmentation.simulate(labels, strategy, from_flags(segmentation.Simulating, **flags), out, compute)
+    return _write(out, result, {"curves.png": pictures.strategies(result)})
+
+
+def simulate_paper(out: str, compute: Compute, **flags: Any) -> dict[str, Any]:
+    labels = _labels(out, flags)
+    result = paper.replay(labels, from_flags(paper.Scenario, **flags), out, compute)
+    return _write(
+        out, result, {f"figure-{n}.png": pictures.paper_figure(n, one) for n, one in result["figures"].items()}
+    )
+
+
+def simulate_covtype(data: str, out: str, compute: Compute, **flags: Any) -> dict[str, Any]:
+    settings = from_flags(covtype.Covtype, **flags)
+    files.check_output(files.join(out, RESULTS), overwrite=True)
+    features, classes = covtype_format.read(data, files.read(data))
+    with running(compute, Cache(files.join(out, "cache"))) as runner:
+        result = covtype.simulate(features, classes, settings, runner)
+    return _write(out, result, {"figure-3.png": pictures.covtype(result)})
+
+
+def _labels(out: str, flags: dict[str, Any]) -> dict[str, list[Sentence]]:
+    """Read the labels, and take their flags out."""
+    files.check_output(files.join(out, RESULTS), overwrite=True)
+    reading = Reading(flags.pop("label_format"), flags.pop("encoding"))
+    return {name: read_labels(flags.pop(name), reading) for name in ("train", "validation", "test", "gold")}
+
+
+def _write(out: str, result: dict[str, Any], drawn: Mapping[str, bytes]) -> dict[str, Any]:
+    result = {"format_version": FORMAT_VERSION, **result, "pictures": [files.join(out, name) for name in drawn]}
+    for name, data in {**drawn, RESULTS: json.dumps(result, ensure_ascii=False).encode()}.items():
+        files.write(files.join(out, name), data)
+    return result

@@ -1,0 +1,1 @@
+"""Rehearsals: the real pipeline with gold labels as the annotator, and the paper's experiments."""

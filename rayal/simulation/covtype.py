@@ -1,0 +1,143 @@
+"""The paper's figure 3: sampling schemes on Covertype, across a switch from a logistic model to a kernel one."""
+
+import warnings
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from rayal.errors import InputError
+from rayal.pipeline.runner import Runner
+from rayal.settings import Piece, Seeded, weight_at
+from rayal.stats.bands import band
+
+_COMPONENTS, _GAMMA = 400, 0.1
+_NUMERIC = 10  # the other columns are 0 or 1
+Schedule = tuple[tuple[int, float, float, float], ...]
+"""The logistic model's share of the scorer, as pieces: until, a, b and alpha. The kernel model has the rest."""
+
+
+class Covtype(Seeded):
+    rounds: int = Field(20, ge=1, le=1000)
+    trials: int = Field(15, ge=1, le=1000)
+    fit_trials: int = Field(2, ge=1, le=100)
+    rho: float = Field(1.0, gt=0, le=1)
+    n: int = Field(2000, ge=10)
+    subset: int = Field(40_000, ge=10)
+    holdout: int = Field(10_000, ge=10)
+    switch: int = Field(16_000, ge=1)
+
+
+@dataclass(frozen=True)
+class _Data:
+    features: NDArray[np.float32]
+    classes: NDArray[np.bool_]
+    sizes: tuple[int, ...]
+    subset: int
+    holdout: int
+    switch: int
+
+
+def simulate(
+    features: NDArray[np.float32], classes: NDArray[np.bool_], settings: Covtype, runner: Runner
+) -> dict[str, Any]:
+    sizes = tuple(settings.n * number for number in range(1, settings.rounds + 1))
+    if len(classes) < settings.holdout + sizes[-1] or settings.subset < settings.n:
+        raise InputError(
+            f"{len(classes):,} rows are too few for the holdout and {settings.rounds} rounds. Lower --rounds."
+        )
+    numeric = features[:, :_NUMERIC]
+    numeric[:] = (numeric - numeric.mean(axis=0)) / np.maximum(numeric.std(axis=0), 1e-9)
+    data = _Data(features, classes, sizes, settings.subset, settings.holdout, settings.switch)
+    discounts = settings.rho ** np.arange(settings.rounds)
+
+    def accuracies(step: str, schedules: list[Schedule | None], trials: int, stream: int) -> NDArray[np.float64]:
+        runs = [(schedule, (settings.seed, stream, trial)) for schedule in schedules for trial in range(trials)]
+        done = dict(runner.map(step, run_trial, data, runs))
+        return np.array([done[index] for index in range(len(runs))]).reshape(len(schedules), trials, -1)
+
+    candidates = _candidates(settings)
+    fitted = candidates[
+        int(np.argmax(accuracies("fit", [*candidates], settings.fit_trials, 1).mean(axis=1) @ discounts))
+    ]
+    schemes: dict[str, Schedule | None] = {
+        "passive": None,
+        "margin-logistic": ((2**62, 1, 0, 1),),
+        "margin-kernel_logistic": (),
+        "margin-naive_adaptive": ((settings.switch, 1, 0, 1),),
+        "margin-power": fitted,
+    }
+    found = dict(zip(schemes, accuracies("trials", list(schemes.values()), settings.trials, 0), strict=True))
+    utility = {name: band(trials @ discounts / discounts.sum()) for name, trials in found.items()}
+    return {
+        "settings": settings.model_dump(),
+        "sizes": list(sizes),
+        "curves": {name: trials.tolist() for name, trials in found.items()},
+        "bands": {name: band(trials) for name, trials in found.items()},
+        "utility": utility,
+        "ranking": sorted(utility, key=lambda name: -utility[name]["mean"]),
+        "schedule": [piece.model_dump() for piece in _pieces(fitted)],
+    }
+
+
+def _candidates(settings: Covtype) -> list[Schedule]:
+    """Power laws through chosen weights at the ends of the stretch before the switch, and of the one after."""
+
+    def through(
+        until: int, start: int, end: int, first: float, last: float, alpha: float
+    ) -> tuple[int, float, float, float]:
+        slope = (last - first) / (max(end, start + 1) ** alpha - start**alpha)
+        return until, first - slope * start**alpha, slope, alpha
+
+    switch, end = settings.switch, settings.n * settings.rounds
+    before = [
+        through(switch, settings.n, switch, *form) for form in ((1, 0, 2), (1, 0, 0.5), (0.5, 0.25, 1), (0.5, 0, 1))
+    ]
+    return list(product(before, [through(2**62, switch, end, first, 0, -1) for first in (0, 0.25)]))
+
+
+def _pieces(schedule: Schedule) -> list[Piece]:
+    return [Piece(until=until, a=a, b=b, alpha=alpha) for until, a, b, alpha in schedule]
+
+
+def run_trial(data: _Data, run: tuple[Schedule | None, tuple[int, ...]]) -> list[float]:
+    """Test accuracy at each size. Every scheme of a trial has the same holdout, first batch and kernel features."""
+    from sklearn.decomposition import PCA
+    from sklearn.kernel_approximation import RBFSampler
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
+    schedule, random = run[0], np.random.default_rng(run[1])
+    holdout, free = np.split(random.permutation(len(data.classes)), [data.holdout])
+    # Whitening, which needs no labels, lets each fit converge in a few steps.
+    sampler = RBFSampler(gamma=_GAMMA, n_components=_COMPONENTS, random_state=int(random.integers(2**31)))
+    kernel = make_pipeline(sampler, PCA(whiten=True, svd_solver="covariance_eigh")).fit(data.features[free[:10_000]])
+    views = {"logistic": lambda rows: data.features[rows], "kernel": lambda rows: kernel.transform(data.features[rows])}
+    models = {
+        "logistic": LogisticRegression(solver="newton-cholesky"),
+        "kernel": LogisticRegression(C=0.1, warm_start=True, tol=1e-3),
+    }
+    tested = {name: view(holdout) for name, view in views.items()}
+    seen = {name: np.empty((data.sizes[-1], rows.shape[1]), np.float32) for name, rows in tested.items()}
+    labelled, new, accuracies = free[:0], np.arange(data.sizes[0]), []
+
+    for size in data.sizes:
+        for name, view in views.items():
+            seen[name][len(labelled) : size] = view(free[new])
+        labelled, free = np.concatenate([labelled, free[new]]), np.delete(free, new)
+        current = "logistic" if size < data.switch else "kernel"
+        share = 0.0 if schedule is None else weight_at(_pieces(schedule), size)
+        scoring = {name: w for name, w in (("logistic", share), ("kernel", 1 - share)) if w and schedule is not None}
+        with warnings.catch_warnings(action="ignore"):
+            for name in sorted({current, *scoring}):
+                models[name].fit(seen[name][:size], data.classes[labelled])
+        accuracies.append(float(models[current].score(tested[current], data.classes[holdout])))
+        new = random.choice(len(free), min(data.subset, len(free)), replace=False)
+        if scoring and size < data.sizes[-1]:
+            chance = sum(w * models[name].predict_proba(views[name](free[new]))[:, 1] for name, w in scoring.items())
+            new = new[np.argsort(np.abs(chance - 0.5), kind="stable")]
+        new = new[: data.sizes[0]]
+    return accuracies

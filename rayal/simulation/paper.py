@@ -1,0 +1,139 @@
+"""The paper's live experiment, replayed as a real campaign with gold labels as the annotators."""
+
+import json
+import logging
+import random
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import pyarrow as pa
+from pydantic import Field
+
+from rayal.campaign import settings as settings_file
+from rayal.campaign.creation import create
+from rayal.campaign.events import Reevaluated, RegimeStarted, Revised
+from rayal.campaign.hindsight import reevaluate
+from rayal.campaign.intake import Intake
+from rayal.campaign.regimes import start_regime
+from rayal.campaign.revising import revise
+from rayal.campaign.rounds import run_round
+from rayal.campaign.series import Series, grouped
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.store import Store
+from rayal.campaign.upkeep import collect_garbage
+from rayal.errors import InputError, RayalError
+from rayal.execution.executor import Compute
+from rayal.formats import parquet, pipe
+from rayal.formats.reading import Reading
+from rayal.labels.ledger import ARMS, PARTS
+from rayal.settings import Seeded
+from rayal.simulation.guideline import Guideline
+from rayal.stats.gains import first_vs_final, last_vs_max
+from rayal.storage import files
+from rayal.text.folding import folded_keys
+from rayal.text.packed import Packed
+from rayal.text.sentence import Sentence
+
+log = logging.getLogger(__name__)
+
+_REVISED_SHARE = 0.4
+
+
+class Scenario(Seeded):
+    n: int = Field(1000, ge=1)
+    rounds_before: int = Field(8, ge=1)
+    rounds_after: int = Field(7, ge=1)
+    replicas: int = Field(10, ge=1, le=100)
+    test_size: int = Field(52_000, ge=0)
+
+
+def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, compute: Compute | None) -> dict[str, Any]:
+    """Each step looks at the campaign first, so a rerun goes on from where the last one stopped."""
+    extra, pool = _split(labels, scenario)
+    gold, guideline = (
+        {sentence.text: sentence for sentence in pool},
+        Guideline.touching(labels["train"], _REVISED_SHARE),
+    )
+
+    def saved(name: str, sentences: list[Sentence]) -> list[str]:
+        files.write(files.join(out, "inputs", f"{name}.txt"), pipe.write(sentences))
+        return [files.join(out, "inputs", f"{name}.txt")]
+
+    settings = CampaignSettings(
+        pool=files.absolute(files.join(out, "inputs", "pool.parquet")), n=scenario.n, replicas=scenario.replicas,
+        seed=scenario.seed, budget=scenario.n * scenario.rounds_before, model="perceptron", suggestions=False,
+    )  # fmt: skip
+    store = Store(files.join(out, "campaign"))
+    if not store.history:
+        files.write(settings.pool, parquet.write_table(pa.table({"text": list(gold)})))
+        sets = {
+            part: saved(part, labels[name]) for part, name in (("seed", "train"), ("validation",) * 2, ("test",) * 2)
+        }
+        create(store.url, settings, sets, Reading("pipe"))
+        store.refresh()
+    elif any(getattr(store.settings(), key) != getattr(settings, key) for key in ("n", "replicas", "seed")):
+        raise InputError(f"{out}: this holds a run with other settings. Name a new folder.")
+
+    if not any(store.events(Revised)):
+        _play(store, settings, gold.__getitem__, compute)
+        if not any(store.events(Reevaluated)):
+            reevaluate(store, "feedforward", False, compute)
+        old = [label for part in PARTS for label in store.ledger().labels(part)]
+        revise(store, saved("revision", [guideline.apply(label) for label in old]), "compounds", Reading("pipe"), False)
+    if not any(store.events(RegimeStarted)):
+        start_regime(store, saved("more-test", [guideline.apply(s) for s in extra]) if extra else [], Reading("pipe"))
+    budget = scenario.n * (scenario.rounds_before + scenario.rounds_after)
+    _play(
+        store,
+        settings.model_copy(update={"model": "feedforward", "budget": budget}),
+        lambda text: guideline.apply(gold[text]),
+        compute,
+    )
+
+    [revision] = store.events(Revised)
+    figures = dict(zip(("1a", "1b", "2"), grouped(store, store.evaluations), strict=True))
+    return {
+        "settings": scenario.model_dump(),
+        "revised_share": revision.changed / len(store.blobs.get_json(revision.labels_blob)),
+        "test_sentences": store.tally["given"]["test"],
+        "figures": {name: _figure(Series(store, group, settings, None)) for name, group in figures.items()},
+    }
+
+
+def _split(labels: dict[str, list[Sentence]], scenario: Scenario) -> tuple[list[Sentence], list[Sentence]]:
+    """The labels that later join the test set, and the pool. Neither holds a copy of anything else."""
+    given = [sentence for name in ("train", "validation", "test") for sentence in labels[name]]
+    every = given + random.Random(scenario.seed).sample(labels["gold"], len(labels["gold"]))
+    first = {
+        key: row for row, key in reversed(list(enumerate(folded_keys(Packed.of([s.text for s in every])).tolist())))
+    }
+    distinct = [every[row] for row in sorted(first.values()) if row >= len(given)]
+    cut = max(scenario.test_size - len(labels["test"]), 0)
+    if len(distinct) < cut + 2 * scenario.n * (scenario.rounds_before + scenario.rounds_after):
+        raise InputError(f"{len(distinct):,} gold sentences are too few. Give more, or lower --test-size or -n.")
+    return distinct[:cut], distinct[cut:]
+
+
+def _play(store: Store, settings: CampaignSettings, answer: Callable[[str], Sentence], compute: Compute | None) -> None:
+    files.write(store.path(settings_file.FILE), settings_file.to_toml(settings).encode())
+    while (result := run_round(store, compute))["status"] != "finished":
+        if result["status"] == "busy":
+            raise RayalError(f"{store.url}: another process is running this scenario. Wait for it.")
+        texts = [json.loads(line)["text"] for line in files.read(result["batch"]).splitlines()]
+        Intake(store, Reading("pipe")).take(f"gold-{result['round']}.txt", pipe.write(map(answer, texts)), None)
+        collect_garbage(store, 0, dry_run=False)
+    collect_garbage(store, 0, dry_run=False)
+
+
+def _figure(series: Series) -> dict[str, Any]:
+    gains = {
+        unit: {
+            measure.__name__: asdict(measure(*(series.curve(arm, unit) for arm in ARMS)))
+            for measure in (last_vs_max, first_vs_final)
+        }
+        for unit in ("sentences", "code_points")
+    }
+    keys = {"sentences", "code_points", "word_f1"}
+    curves = {arm: [point.model_dump(include=keys) for point in series.points if point.arm == arm] for arm in ARMS}
+    return {"model": series.evaluations[0].model, "curves": curves, "gains": gains}

@@ -1,0 +1,105 @@
+"""Rehearse a campaign on labelled text: several strategies, several trials, one task each."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import Field
+
+from rayal.campaign.events import gaps_to_text
+from rayal.errors import InputError
+from rayal.execution.executor import Compute
+from rayal.models.kinds import resources_of
+from rayal.pipeline.runner import running
+from rayal.pipeline.survey import survey
+from rayal.settings import Seeded
+from rayal.simulation.trials import PARTIAL_FACTOR, Study, parse_strategy, run_trial
+from rayal.stats.bands import band, mean_gain
+from rayal.storage import files
+from rayal.storage.blobs import sha256
+from rayal.storage.cache import Cache
+from rayal.storage.pool import open_pool
+from rayal.text.sentence import Sentence
+
+log = logging.getLogger(__name__)
+
+UNITS = ("sentences", "code_points", "gaps")
+_THROTTLING_SHARE = 0.1
+
+
+class Simulating(Seeded):
+    n: int = Field(1000, ge=1, le=300_000)
+    code_points: int = Field(0, ge=0)
+    rounds: int = Field(7, ge=1, le=1000)
+    trials: int = Field(5, ge=1, le=1000)
+    replicas: int = Field(1, ge=1, le=100)
+    model: str = "feedforward"
+
+
+def simulate(
+    labels: dict[str, list[Sentence]],
+    strategies: Sequence[str],
+    settings: Simulating,
+    out: str,
+    compute: Compute | None,
+) -> dict[str, Any]:
+    """`labels` has the train, validation, test and gold sets. Finished runs are kept in `out`, and reused."""
+    names = list(dict.fromkeys(["random", *strategies]))
+    needs = resources_of(settings.model)
+    for _, scorer in map(parse_strategy, names):
+        needs |= resources_of(scorer or settings.model)
+    if any(sentence.is_partial for sentence in labels["gold"]):
+        raise InputError("The gold labels are partial, and cannot stand in for an annotator. Give whole labels.")
+    warnings = _throttling(names, settings, len({sentence.text for sentence in labels["gold"]}))
+    pool = open_pool(gold_pool(labels["train"] + labels["gold"], out))
+    runs = [(name, trial) for trial in range(settings.trials) for name in names]
+    with running(compute, Cache(files.join(out, "cache"))) as runner:
+        sets = labels["train"], labels["validation"], labels["test"]
+        study = Study(pool, survey(pool, runner), *sets, **settings.model_dump(exclude={"trials"}))
+        done = {
+            runs[index]: points for index, points in runner.map("simulate", run_trial, study, runs, needs, pool.url)
+        }
+    curves = {name: [done[name, trial] for trial in range(settings.trials)] for name in names}
+
+    def pairs(name: str, unit: str) -> list[list[tuple[float, float]]]:
+        return [[(point[unit], point["word_f1"]) for point in trial] for trial in curves[name]]
+
+    return {
+        "settings": settings.model_dump(),
+        "curves": curves,
+        "bands": {
+            name: {key: band([[p[key] for p in trial] for trial in curves[name]]) for key in (*UNITS, "word_f1")}
+            for name in names
+        },
+        "gains": {
+            name: {unit: mean_gain(pairs(name, unit), pairs("random", unit)) for unit in UNITS} for name in names[1:]
+        },
+        "warnings": warnings,
+        "reused": runner.reused["simulate"],
+    }
+
+
+def gold_pool(sentences: Sequence[Sentence], out: str) -> str:
+    """Named by its content and written once, so that a rerun finds the same pool."""
+    table = pa.table({"text": [s.text for s in sentences], "gold": [gaps_to_text(s.gaps) for s in sentences]})
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, row_group_size=50_000)
+    data = bytes(sink.getvalue())
+    if not files.exists(url := files.join(out, "cache", f"gold-{sha256(data)[:16]}.parquet")):
+        files.write(url, data)
+    return url
+
+
+def _throttling(names: Sequence[str], settings: Simulating, pool_size: int) -> list[str]:
+    factor = PARTIAL_FACTOR if any(name.startswith("partial") for name in names) else 1
+    share = factor * settings.n * settings.rounds / pool_size
+    if share <= _THROTTLING_SHARE:
+        return []
+    warning = (
+        f"A run takes up to {min(share, 1):.0%} of the {pool_size:,} gold sentences. So small a pool throttles the "
+        "comparison: the strategies end up with much the same sentences, and gains look smaller than they are."
+    )
+    log.warning(warning)
+    return [warning]

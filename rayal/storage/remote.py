@@ -1,0 +1,87 @@
+"""What an object store needs that a disk does not: retries, and reading by ranges."""
+
+import io
+import random
+import re
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from fsspec import AbstractFileSystem
+
+from rayal.errors import bad_file, brief
+
+T = TypeVar("T")
+
+_PAUSES = (0.1, 0.3, 1, 3, 9)
+_PATIENCE = 90  # seconds: a driver may have spent long on its own retries
+_FINAL = (FileNotFoundError, FileExistsError, PermissionError, IsADirectoryError, NotADirectoryError)
+_SECRET = re.compile(
+    r"(?<=://)[^/@]*:[^/]*@|(?<=[?&])[\w-]*(?:signature|token|credential|key|sig)=[^&]*", re.IGNORECASE
+)
+
+
+def check_no_secret(url: str) -> None:
+    """A URL is written to logs, manifests and settings, so it may hold no password."""
+    if _SECRET.search(url):
+        remedy = "Give them in the environment, or in fsspec's configuration"
+        raise bad_file(_SECRET.sub("…", url), "this URL holds credentials", remedy)
+
+
+def retried(call: Callable[[], T]) -> T:
+    """Call, and again with backoff after an error that may pass. Whatever a driver raises comes out as an OSError."""
+    deadline, pauses = time.monotonic() + _PATIENCE, iter(_PAUSES)
+    while True:
+        try:
+            return call()
+        except _FINAL:
+            raise
+        except Exception as error:
+            if "Credentials" in type(error).__name__:
+                raise PermissionError("no credentials were found") from None
+            if (pause := next(pauses, None)) is None or time.monotonic() > deadline:
+                raise ConnectionError(brief(error)) from error
+            time.sleep(pause * random.uniform(0.5, 1))
+
+
+class Retrying:
+    """A file system whose every call is retried."""
+
+    def __init__(self, filesystem: AbstractFileSystem) -> None:
+        self._filesystem = filesystem
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._filesystem, name)
+        return (lambda *args, **options: retried(lambda: found(*args, **options))) if callable(found) else found
+
+
+class Ranges(io.RawIOBase):
+    """A remote file where each read is one retried request, for just the bytes wanted."""
+
+    def __init__(self, filesystem: AbstractFileSystem, path: str) -> None:
+        self._filesystem, self._path, self._at = filesystem, path, 0
+        details = filesystem.info(path)
+        if details["type"] == "directory":
+            raise IsADirectoryError(path)
+        self._size = int(details["size"])
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = max(offset + (0, self._at, self._size)[whence], 0)
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        end = min(self._at + len(buffer), self._size)
+        data = self._filesystem.cat_file(self._path, start=self._at, end=end) if end > self._at else b""
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)
+
+    def readall(self) -> bytes:
+        rest = bytearray(max(self._size - self._at, 0))
+        return bytes(rest[: self.readinto(rest)])
