@@ -144,3 +144,25 @@ def test_expiry_warns_first_and_deletes_nothing(team):
     team.play(2)
     assert [one.points[0].trained_on for one in Store(str(team.location)).evaluations] == [300, 320, 100]
     assert len(team.labels(set="training")) == 360
+
+
+def test_relabelling_lasts_as_long_as_its_guideline(team):
+    team = team()
+    bought = team.play()
+    old = everything(team)
+    for part in (slice(100), slice(100, 200)):
+        team.campaign.revise(revision_file(team, dict(list(old.items())[part])), "v2")
+    rows = team.rows(team.campaign.relabel(2000)["batch"])
+    assert "accepted" not in team.deliver(
+        [{"segmented": team.gold[row["text"]]} for row in bought]
+    )  # an old file again
+    changed = [row for row in rows if joined(row["suggestion"]) != row["suggestion"]]
+    assert team.deliver([{"segmented": joined(row["suggestion"])} for row in changed]) == {"accepted": len(changed)}
+    team.campaign.undo(1)
+    now = everything(team)
+    assert all(now[row["text"]] == joined(row["suggestion"]) for row in changed)
+
+    [later, *_] = team.play()
+    team.campaign.undo()
+    team.campaign.revise(team.file([{"tokens": list(later["text"])}]), "original")
+    assert team.labels()[later["text"]] == "|".join(later["text"])

@@ -147,6 +147,8 @@ def test_label_studio_exports(tmp_path):
         ("a.csv", 'segmented\na|b\n"c|d\ne|f\n', ["line 3", "quote"]),
         ("a.csv", "id,segmented\n1,a|,|b\n", ["line 2", "more cells"]),
         ("a.csv", "id,words\n1,a|b\n", ["segmented"]),
+        ("a.csv", "text,segmented,\nกินข้าว,,กิน|ข้าว\n", ["line 2", "wrong column"]),
+        ("a.csv", f"id,text,suggestion,segmented\ns{'0' * 32},???????,???|????,ok\n", ["line 2", "question marks"]),
         ("a.conllu", "1\tword\n", ["line 1", "10"]),
         ("a.xlsx", "PK nonsense", ["xlsx"]),
         ("a.parquet", "nonsense", ["Parquet"]),
@@ -158,6 +160,11 @@ def test_label_studio_exports(tmp_path):
 def test_what_cannot_be_trusted_is_refused(tmp_path, name, content, words):
     cli("convert", saved(tmp_path, name, content), "--out", tmp_path / "out.jsonl").refused(name, *words)
     assert not (tmp_path / "out.jsonl").exists()
+
+
+def test_a_quotation_over_two_rows_of_tsv_merges_nothing(tmp_path):
+    path = saved(tmp_path, "a.tsv", 'id\tsegmented\n1\t"|กิน|ข้าว\n2\tไป|ไหน|"\n')
+    assert tokens_of(path) == [['"', "กิน", "ข้าว"], ["ไป", "ไหน", '"']]
 
 
 def test_flags_settle_what_is_ambiguous(tmp_path):

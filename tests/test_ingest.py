@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import zipfile
 
 import openpyxl
 import pytest
@@ -145,3 +147,28 @@ def test_an_untouched_suggestion_is_no_label_until_confirmed(team, kind):
     [(text, label)] = team.labels().items()
     assert from_pipe(label).text == text
     assert "export --batch 1" in team.campaign.verify()["problems"][0]
+
+
+def test_odd_entries_in_the_inbox_stop_nothing(out):
+    team, rows = out
+    inbox, answers = team.location / "inbox", team.answered(rows)
+    (inbox / "gone.txt").symlink_to("nowhere")
+    (folder := inbox / os.fsdecode("สมชาย".encode("cp874"))).mkdir()
+    write_jsonl(folder / "_final.jsonl", answers[:2])
+    with zipfile.ZipFile(inbox / "licensed.zip", "w") as archive:
+        archive.writestr("a.docx", "not labels")
+        archive.writestr("~$b.xlsx", "a lock")
+        archive.write(team.file(answers[2:5]), "b.jsonl")
+    (inbox / "more.dat").write_text(answers[5]["segmented"], "utf-8")
+    assert team.round()["inbox"]["accepted"] == 5
+    assert len(team.campaign.status()["unreadable"]) == 2
+    (inbox / "licensed.zip").unlink()
+    (folder / "_final.jsonl").unlink()
+    assert team.campaign.ingest(label_format="pipe")["accepted"] == 1
+    assert len(team.campaign.status()["unreadable"]) == 1
+
+
+def test_a_doccano_row_that_lost_its_suggestion_is_still_untouched(team):
+    team = team(batch_format="doccano")
+    rows = [{"text": row["text"], "label": row["label"]} for row in team.rows()]
+    assert team.deliver(rows) == {"unanswered": len(rows)}

@@ -101,7 +101,7 @@ def test_covtype_schemes(forest, tmp_path):
     curves = {name: np.array(trials) for name, trials in result["curves"].items()}
     assert len({tuple(trials[:, 0]) for trials in curves.values()}) == 1
     assert np.array_equal(curves["margin-logistic"][:, :3], curves["margin-naive_adaptive"][:, :3])
-    assert curves["passive"][:, 1].max() < 0.75 < curves["passive"][:, 2].min()
+    assert curves["passive"][:, 2].mean() > curves["passive"][:, 1].mean() + 0.15
     utility = {name: (trials @ [8, 4, 2, 1]).mean() / 15 for name, trials in curves.items()}
     assert [result["utility"][name]["mean"] for name in result["ranking"]] == pytest.approx(
         sorted(utility.values(), reverse=True)

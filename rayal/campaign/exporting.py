@@ -1,9 +1,10 @@
 """Get labels, models and batches out of a campaign, as of any round."""
 
+from itertools import takewhile
 from typing import Any
 
 from rayal.campaign.arms import labels_of
-from rayal.campaign.events import Evaluation, RegimeStarted, Revised, Selected, Undone
+from rayal.campaign.events import Delivered, Evaluation, Selected
 from rayal.campaign.store import Store
 from rayal.campaign.withdrawal import round_number
 from rayal.errors import InputError
@@ -13,16 +14,16 @@ from rayal.storage.labels import label_writer
 from rayal.storage.outputs import publish
 
 SETS = ("training", "bought", "seed", "validation", "test")
-_TURNS = (Selected, Revised, Undone, RegimeStarted)
 
 
 def end_of_round(store: Store, number: int | None) -> int:
-    """The last commit of a round: it lasts until the next round, revision or regime. Round 0 is the start."""
+    """A round ends with the last answers that came before the next was selected. Round 0 is the start."""
     if number is None:
         return len(store.history)
     starts = [1, *(logged.number for logged in store.history if isinstance(logged.event, Selected))]
     start = starts[number and round_number(store, number)]
-    return next((at.number - 1 for at in store.history[start:] if isinstance(at.event, _TURNS)), len(store.history))
+    during = takewhile(lambda logged: not isinstance(logged.event, Selected), store.history[start:])
+    return max((at.number for at in during if isinstance(at.event, Delivered) and at.event.answers_blob), default=start)
 
 
 def export_labels(

@@ -37,12 +37,12 @@ class Intake:
 
     def take_inbox(self) -> None:
         """Read each file that is new or has changed. A subfolder's name is its files' annotator."""
-        inbox = self.store.path("inbox")
+        inbox, is_told_how = self.store.path("inbox"), self.reading != Reading()
         for url, info in _files_in(inbox):
             taken = list(self.store.events(Delivered))
             # A local file is hashed anyway: that is cheap, and a copy can keep its old time and size.
             stamp = files.stamp_of(info) if "://" in url else None
-            if stamp and any((event.name, event.stamp) == (url, stamp) for event in taken):
+            if stamp and not is_told_how and any((event.name, event.stamp) == (url, stamp) for event in taken):
                 continue
             try:
                 data = _read(url)
@@ -50,7 +50,7 @@ class Intake:
                 log.warning("%s", error)
                 continue
             digest = sha256(data)
-            if not any((event.name, event.sha256) == (url, digest) for event in taken):
+            if is_told_how or not any((event.name, event.sha256) == (_printable(url), digest) for event in taken):
                 folders = url.removeprefix(inbox).split("/")[1:-1]
                 self.take(url, data, folders[0] if folders else None, stamp)
 
@@ -61,14 +61,15 @@ class Intake:
     def take(self, name: str, data: bytes, annotator: str | None, stamp: str | None = None) -> None:
         store = self.store
         digest = sha256(data) if self.dry_run else store.deliveries.put(data)
-        name = name.encode(errors="replace").decode()
+        name, annotator = _printable(name), annotator and _printable(annotator)
         read: list[tuple[str, list[Record]]] = []
-        error = None
+        errors: list[str] = []
         try:
-            read = list(read_file(name, io.BytesIO(data), self.reading))
+            read.extend(read_file(name, io.BytesIO(data), self.reading, errors))
         except InputError as refusal:
-            error = str(refusal)
-            self.errors.append(error)
+            errors.append(str(refusal))
+        self.errors += errors
+        error = " ".join(errors) or None
         matchings: list[Matching] = []
 
         def decide() -> Delivered | None:
@@ -82,7 +83,7 @@ class Intake:
             rejects = delimited.write(found.rejects) if found.rejects else None
             if rejects:  # before the commit, after which this file is not read again
                 files.write(self._rejects_url(name, digest), rejects)
-            if not found.answers and any(event.name == name for event in earlier):
+            if not found.answers and any(event.name == name and (error or not event.error) for event in earlier):
                 return None
             return Delivered(
                 name=name, sha256=digest, stamp=stamp, error=error, counts=dict(found.counts),
@@ -94,7 +95,7 @@ class Intake:
         self._report(name, digest, matchings[-1], error)
 
     def _report(self, name: str, digest: str, found: Matching, error: str | None) -> None:
-        if error:
+        if error and not found.counts.total():
             return
         self.counts = {key: count + found.counts[key] for key, count in self.counts.items()}
         log.info(
@@ -109,6 +110,11 @@ class Intake:
     def _rejects_url(self, name: str, digest: str) -> str:
         stem = re.sub(r"[\\\x00-\x1f]", "_", files.stem(name))[:50]
         return self.store.path("rejects", f"{stem}-{digest[:8]}.csv")
+
+
+def _printable(name: str) -> str:
+    """A name on disk need not be UTF-8."""
+    return name.encode(errors="replace").decode()
 
 
 def _files_in(inbox: str) -> list[tuple[str, dict[str, Any]]]:

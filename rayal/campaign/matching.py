@@ -95,7 +95,8 @@ class Matching:
                 raise RowError(
                     "the answer has no break in it", "Segment it, or if it is one word ingest it with --label-format"
                 )
-            return identity, labels.gaps
+            is_untouched = record.prefilled and entry.issue and labels.gaps == entry.issue.suggestion
+            return None if is_untouched else (identity, labels.gaps)
 
         suggested = entry.issue.suggestion if entry.issue else None
         if record.suggestion and not self._was_suggested(record.suggestion, entry):
@@ -118,7 +119,7 @@ class Matching:
             return identity, bought[identity]
         shown = record.labels or record.suggestion
         text = record.text or (shown.text if shown else "")
-        if not self.is_repeat and (again := self._relabels.get(without_spacing(text))):
+        if (again := self._relabels.get(without_spacing(text))) and self._answers_relabelling(record, again):
             return again, bought[again]
         if (identity := sentence_id(text)) not in bought:
             near = self._by_letters.get(without_spacing(text), [])
@@ -126,13 +127,25 @@ class Matching:
             identity = near[0] if len(near) == 1 else identity
         return identity, bought.get(identity)
 
+    def _answers_relabelling(self, record: Record, request: str) -> bool:
+        """With no id, a label that the sentence had before may just be an old file again, and confirms nothing."""
+        asked = self.ledger.relabels[request]
+        labels = record.labels and realign(record.labels, asked.text)
+        old = (
+            a
+            for entry in self.ledger.entries(request.partition("-")[2])
+            for a in entry.answers
+            if a not in asked.answers
+        )
+        return labels is not None and all(answer.gaps != labels.gaps for answer in old)
+
     @cached_property
     def _asked(self) -> dict[str, Entry]:
         return self.ledger.bought | self.ledger.relabels
 
     @cached_property
     def _relabels(self) -> dict[str, str]:
-        """A row with no id answers the latest request to relabel its text, if there is one."""
+        """The latest request to relabel each text."""
         return {without_spacing(entry.text): identity for identity, entry in self.ledger.relabels.items()}
 
     @cached_property

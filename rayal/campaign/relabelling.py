@@ -29,7 +29,8 @@ def relabel(store: Store, n: int, dry_run: bool) -> dict[str, Any]:
                 return None
             number = len(list(store.events(Requeued))) + 1
             rows = [row | {"id": f"r{number}-{row['id']}"} for row in rows]
-            named = annotators_files(store.blobs, f"relabel-{number:04}", settings.batch_format, rows)
+            kind = "csv" if settings.batch_format == "pipe" else settings.batch_format  # confirming a label takes an id
+            named = annotators_files(store.blobs, f"relabel-{number:04}", kind, rows)
             return Requeued(number=number, sentences_blob=store.blobs.put_json(rows), files=named)
 
         store.commit(decide)

@@ -1,5 +1,6 @@
 """Fold events into the ledger. Nothing else changes a campaign's state."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rayal.campaign import events
@@ -8,6 +9,8 @@ from rayal.labels.entry import Answer, Draw, Entry, Issue
 from rayal.labels.ledger import Ledger, Part
 from rayal.storage.blobs import Blobs
 from rayal.text.ids import sentence_id
+
+_REVISER = "(revision)"
 
 
 @dataclass
@@ -90,22 +93,35 @@ class Replay:
         ledger.revisions.append(guideline)
         for row in self.blobs.get_json(event.labels_blob):
             answer = Answer(
-                gaps_from_text(row["gaps"]), "revision", time, ledger.rounds, guideline, len(ledger.revisions)
+                gaps_from_text(row["gaps"]), _REVISER, time, ledger.rounds, guideline, len(ledger.revisions)
             )
             for entry in ledger.entries(row["id"]):
                 entry.answers.append(answer)
 
     def _undo(self, revision: int) -> None:
-        self.ledger.revisions[revision - 1] = None
-        for part in self.ledger.parts.values():
+        """Relabelling lasts as long as its guideline does. Ordinary answers pass to the guideline that stands."""
+        ledger = self.ledger
+        guideline, ledger.revisions[revision - 1] = ledger.revisions[revision - 1], None
+        heir = ledger.revisions.index(guideline) + 1 if guideline in ledger.revisions else None
+        standing = max((one for one in ledger.revisions if one and guideline and one <= guideline), default=0)
+
+        def kept(answers: list[Answer]) -> Iterator[Answer]:
+            for answer in answers:
+                if answer.revision != revision:
+                    yield answer._replace(guideline=standing) if answer.guideline == guideline else answer
+                elif heir and answer.voter != _REVISER:
+                    yield answer._replace(revision=heir)
+
+        for part in (*ledger.parts.values(), ledger.relabels):
             for entry in part.values():
-                entry.answers = [answer for answer in entry.answers if answer.revision != revision]
-        for entry in self.ledger.relabels.values():
-            if entry.issue and entry.issue.revision == revision:
-                entry.issue.state = "released"
+                entry.answers = list(kept(entry.answers))
+                if (issue := entry.issue) and issue.revision == revision:
+                    issue.revision, issue.state = heir or revision, issue.state if heir else "released"
+                elif issue and issue.guideline == guideline:
+                    issue.guideline = standing
 
     def _requeue(self, event: events.Requeued) -> None:
-        """Its answers join the guideline's first revision, so they last as long as the guideline does."""
+        """Its answers join the guideline's first standing revision."""
         guideline = self.ledger.guideline
         revision = self.ledger.revisions.index(guideline) + 1
         for row in self.blobs.get_json(event.sentences_blob):

@@ -17,7 +17,8 @@ def status(store: Store) -> dict[str, Any]:
         for arm, counts in tally["arms"].items()
         if arm in settings.arms or counts["sentences"]
     }  # fmt: skip
-    latest = {event.name: event for event in store.events(Delivered)}.values()
+    by_name = {event.name: event for event in store.events(Delivered)}
+    latest = {event.sha256: event for event in store.events(Delivered) if by_name[event.name] is event}.values()
     waiting_for = [batch_url(store, rounds[int(number) - 1]) for number in tally["pending_by_round"]]
     del tally["cohorts"]
     return tally | {

@@ -34,7 +34,9 @@ def members(name: str, stream: IO[bytes], streaming: bool = False) -> Iterator[t
             check_zip(name, stream, limit)
             with zipfile.ZipFile(stream) as archive:
                 for member in sorted(archive.namelist()):
-                    if not member.endswith("/") and not any(part.startswith((".", "__")) for part in member.split("/")):
+                    if not member.endswith("/") and not any(
+                        part.startswith((".", "__MACOSX", "~$")) for part in member.split("/")
+                    ):
                         with archive.open(member) as inner:
                             yield from members(f"{name}/{member}", _not_nested(name, member, inner), streaming)
         elif name != inner_name(name):

@@ -1,5 +1,6 @@
 """What the columns of a table mean, whether it came as JSON, Parquet, CSV or xlsx."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,8 @@ Row = Mapping[str, Any]
 Rows = Iterator[tuple[int, Row | RowError]]
 """Each row's line in its file, and its values under `column_name`s."""
 
+UNNAMED = "column_"
+_OUR_ID = re.compile("s[0-9a-f]{32}")
 ANSWERS = ("segmented", "tokens", "partial")
 HEADINGS = ("text", *ANSWERS)
 """A row of a sheet that has one of these is its header."""
@@ -50,6 +53,11 @@ def record(line: int, row: Row) -> Record:
         if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
             raise RowError("`tokens` is not a list of strings", "Make it one, or put pipe text in `segmented`")
         answers.add(Sentence.from_tokens(map(check_decoded, tokens)))
+    identity = (cell(row, "id") or "").strip() or None
+    if text and "???" in text and _OUR_ID.fullmatch(identity or "") and identity != sentence_id(text):
+        raise RowError("its text has turned into question marks", "Save the sheet again as xlsx, or as CSV UTF-8")
+    if text and not answers and not verdict:
+        _check_no_stray_answer(row, text)
     proposed = from_pipe(suggestion) if suggestion else None
     if text and (stretch := stretch_of(row, text)):
         answers = {_in_sentence(text, stretch, answer) for answer in answers}
@@ -60,12 +68,23 @@ def record(line: int, row: Row) -> Record:
         line,
         text,
         next((answer for answer in answers if answer.text), None),
-        (cell(row, "id") or "").strip() or None,
+        identity,
         proposed,
         verdict,
         cell(row, "annotator"),
         cell(row, "domain"),
     )
+
+
+def _check_no_stray_answer(row: Row, text: str) -> None:
+    for name, value in row.items():
+        if name == "words" and isinstance(value, str) and '"start"' in value:
+            raise RowError("this is Label Studio's CSV export", "Export as JSON")
+        if isinstance(value, str) and name not in ("text", "suggestion") and value != text:
+            is_pipe_text = "|" in value and without_spacing(from_pipe(value).text) == without_spacing(text)
+            is_verdict = name.startswith(UNNAMED) and value.strip().casefold() in ("ok", "skip")
+            if is_verdict or (is_pipe_text and not name.startswith("pool_")):
+                raise RowError(f"the answer is in the wrong column, `{name}`", "Move it to `segmented`")
 
 
 def stretch_of(row: Row, text: str) -> Stretch | None:

@@ -43,10 +43,11 @@ def rows(source: Source, wanted: Collection[str] = HEADINGS, prefer: str = ",") 
 def _quotes_balance(lines: list[str], whole: bool) -> bool:
     """Excel quotes TSV as it does CSV. Most other programs leave a quote as plain text."""
     try:
-        list(csv.reader(lines, delimiter="\t", strict=True))
+        merged = len(list(csv.reader(lines, delimiter="\t", strict=True))) < len(lines)
     except csv.Error as error:
         return not whole and "end of data" in str(error)
-    return True
+    # A quotation that runs over two sentences balances too, but then every line is a whole row by itself.
+    return not merged or lines[0].startswith('"') or len({line.count("\t") for line in lines if line.strip()}) > 1
 
 
 def _cells(
@@ -71,7 +72,8 @@ def _cells(
 def write(table: Sequence[Row], delimiter: str = ",") -> bytes:
     names = headings(table)
     out = io.StringIO()
-    writer = csv.writer(out, delimiter=delimiter)
+    has_tabs = delimiter == "\t" and any("\t" in str(value) for row in table for value in row.values())
+    writer = csv.writer(out, delimiter=delimiter, quoting=csv.QUOTE_ALL if has_tabs else csv.QUOTE_MINIMAL)
     writer.writerow(map(_defused, names))
     writer.writerows([_defused(row.get(name)) for name in names] for row in table)
     return codecs.BOM_UTF8 + out.getvalue().encode()  # without the mark, Excel garbles Thai

@@ -15,7 +15,7 @@ from rayal.formats.spans import LABEL, from_spans, from_utf16, utf16_offsets
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 
-_KEYS = ("label", "labels", "entities")
+_KEYS = ("label", "labels", "entities", "words")
 
 
 def has_spans(row: Row) -> bool:
@@ -29,7 +29,8 @@ def _spans(row: Row) -> list[Sequence[int] | Row] | None:
 
 
 def record(line: int, row: Row) -> Record:
-    blank, spans = columns.record(line, row), _spans(row) or []
+    meta = row.get("meta") if isinstance(row.get("meta"), dict) else None  # where some versions keep our columns
+    blank, spans = columns.record(line, {**(meta or {}), **row}), _spans(row) or []
     if blank.text is None:
         raise RowError("the row has spans but no `text`", "Export it again")
     comments = {
@@ -44,7 +45,9 @@ def record(line: int, row: Row) -> Record:
         return replace(blank, labels=label_studio.from_values(blank.text, objects))
     pairs = [(s["start_offset"], s["end_offset"]) for s in objects] or [(s[0], s[1]) for s in spans]  # type: ignore[index]
     labels = from_spans(blank.text, from_utf16(blank.text, pairs))
-    return blank if labels == blank.suggestion and "ok" not in comments else replace(blank, labels=labels)
+    if "ok" in comments:
+        return replace(blank, labels=labels)
+    return blank if labels == blank.suggestion else replace(blank, labels=labels, prefilled=True)
 
 
 def write(sentences: Sequence[Sentence]) -> bytes:

@@ -27,24 +27,32 @@ class Reading:
 def is_beside_the_data(name: str) -> bool:
     """Whether a file found in a folder or a zip is only there to describe the others."""
     base = name.rsplit("/", 1)[-1].lower()
-    return base.endswith((MANIFEST, LABELLING_CONFIG, ".md", ".ini", "thumbs.db")) or base.startswith(
-        ("readme", "licen")
-    )
+    is_note = base.split(".")[0] in ("readme", "license", "licence")
+    return is_note or base.endswith((MANIFEST, LABELLING_CONFIG, ".md", ".ini", "thumbs.db"))
 
 
-def read_file(name: str, stream: IO[bytes], reading: Reading) -> Iterator[tuple[str, list[Record]]]:
-    """The records of the file, or of each file in an archive."""
+def read_file(
+    name: str, stream: IO[bytes], reading: Reading, errors: list[str] | None = None
+) -> Iterator[tuple[str, list[Record]]]:
+    """The records of the file, or of each file in an archive. With `errors`, one that cannot be read is noted there."""
     for member, inner in archives.members(name, stream):
-        if member != name and is_beside_the_data(member):
-            continue
-        kind = reading.format or format_of(member)
-        if kind is None:
-            remedy = f"Rename it, or pass --label-format with one of {', '.join(EXTENSIONS)}"
-            raise bad_file(member, "its name does not say what format it is in", remedy)
         try:
-            yield member, list(_records(Source(member, inner, reading.encoding), kind, reading.format is not None))
-        except archives.DAMAGE as error:
-            raise archives.damaged(member, error) from None
+            if member == name or not is_beside_the_data(member):
+                yield member, _read_member(Source(member, inner, reading.encoding), reading.format)
+        except InputError as error:
+            if errors is None:
+                raise
+            errors.append(str(error))
+
+
+def _read_member(source: Source, stated: str | None) -> list[Record]:
+    if (kind := stated or format_of(source.name)) is None:
+        remedy = f"Rename it, or pass --label-format with one of {', '.join(EXTENSIONS)}"
+        raise bad_file(source.name, "its name does not say what format it is in", remedy)
+    try:
+        return list(_records(source, kind, stated is not None))
+    except archives.DAMAGE as error:
+        raise archives.damaged(source.name, error) from None
 
 
 def table_rows(source: Source, kind: str, wanted: tuple[str, ...] = columns.HEADINGS) -> Rows:

@@ -18,6 +18,8 @@ class Record:
     verdict: Literal["ok", "skip"] | None = None
     annotator: str | None = None
     domain: str | None = None
+    prefilled: bool = False
+    """The tool would export a suggestion as these labels even if nobody had looked at it."""
     problem: "RowError | None" = None
     """Set when this row alone is bad. Training refuses the file; a delivery rejects just the row."""
 

@@ -1,10 +1,11 @@
 """A grid of cells, from CSV or xlsx: where its header is, and what its rows hold."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from rayal.errors import InputError, bad_file
-from rayal.formats.columns import Rows, column_name
+from rayal.formats.columns import UNNAMED, Rows, column_name
 from rayal.formats.record import RowError
 
 HEADER_WITHIN = 50
@@ -36,4 +37,5 @@ def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collectio
         if strict and any(cell.strip() for cell in cells[len(names) :]):
             yield line, RowError("the row has more cells than the header", "Put quotes around text with a separator")
         else:
-            yield line, {column: cell for column, cell in zip(names, cells, strict=False) if column}
+            named = enumerate(zip_longest(names, cells), 1)
+            yield line, {name or f"{UNNAMED}{at}": cell for at, (name, cell) in named if name or cell not in (None, "")}

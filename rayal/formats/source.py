@@ -61,8 +61,13 @@ class Source:
     def _encoding(self, sample: bytes) -> str:
         marked = next((name for mark, name in _MARKS if sample.startswith(mark)), None)
         try:
-            return marked or (codecs.lookup(self.encoding).name if self.encoding else _unmarked(sample))
-        except LookupError:
+            name = marked or (codecs.lookup(self.encoding).name if self.encoding else _unmarked(sample))
+            b"abcd".decode(name, "rayal-mark")  # refuses codecs that are not for text
+            if not marked and name in ("utf-16", "utf-32"):
+                found = _unmarked(sample)
+                return found if found.startswith(name) else f"{name}-le"
+            return name
+        except (LookupError, UnicodeError):
             raise bad_file(self.name, f"{self.encoding!r} is not an encoding", "Correct --encoding") from None
 
 

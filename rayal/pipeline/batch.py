@@ -20,7 +20,20 @@ from rayal.text.stretches import Stretch, part_of, stretch_columns
 
 _SAMPLES = 10
 _DOUBT = 0.1
-_ANSWER_COLUMNS = ("segmented", "tokens", "partial", "label", *stretch_columns("", (0, 0)))
+_ANSWER_COLUMNS = (
+    "segmented",
+    "tokens",
+    "partial",
+    "annotator",
+    "label",
+    "labels",
+    "entities",
+    "words",
+    "comments",
+    "data",
+    "meta",
+    *stretch_columns("", (0, 0)),
+)
 """A pool column with one of these names would be read back as an annotator's answer."""
 
 

@@ -145,8 +145,8 @@ def read(url: str) -> bytes:
 def find(url: str) -> dict[str, dict[str, Any]]:
     """The file, or the files in a folder or matching a glob, each with its details. Sorted by URL.
 
-    Below a folder, names that start with a dot, an underscore or `~$` belong to other programs
-    (`.crc`, `_SUCCESS`, Excel's lock files) and are passed over.
+    Below a folder, names like `.crc`, `_SUCCESS` and `~$book.xlsx` belong to other programs, and are
+    passed over.
     """
     filesystem, path = resolve(url)
     with reading(url):
@@ -168,7 +168,8 @@ def _below(filesystem: AbstractFileSystem, root: str) -> Iterator[tuple[str, dic
             if not name.endswith("/") and not any(map(_is_hidden, name[len(root) :].split("/"))):
                 yield name, info
     elif not os.path.isdir(root):
-        yield root, filesystem.info(root)
+        with suppress(FileNotFoundError):  # a broken link, or a file that has just been moved
+            yield root, {"size": (details := os.stat(root)).st_size, "mtime": details.st_mtime}
     else:  # unlike fsspec's walk, this follows links and does not pass over a folder that it cannot read
         for name in os.listdir(root):
             if not _is_hidden(name):
@@ -176,7 +177,7 @@ def _below(filesystem: AbstractFileSystem, root: str) -> Iterator[tuple[str, dic
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
+    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name and "." not in name)
 
 
 def check_output(url: str, overwrite: bool = False) -> None:
