@@ -1,3 +1,3 @@
-from rayal.cli.app import main
+from rayal.cli.app import run
 
-main()
+run()

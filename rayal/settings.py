@@ -13,7 +13,7 @@ Limit = Literal["auto", "off"] | Count
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Piece(Settings):

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from itertools import islice
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -34,6 +35,8 @@ def test_lexicon_shapes_equal_brute_force(words, lines):
             )
             expected.append(81 * ending + 9 * starting + spanning)
     assert Lexicon.of(words).shapes(Packed.of(lines)).tolist() == expected
+    with mock.patch("rayal.models.lexicon._WORTH_A_TABLE", 0):
+        assert Lexicon.of(words).shapes(Packed.of(lines)).tolist() == expected
 
 
 @pytest.mark.parametrize("width", [16, 48])

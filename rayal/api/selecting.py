@@ -127,13 +127,14 @@ def select(
     segmenter = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
 
     with working(path, None if work is None else os.fspath(work)) as cache, running(compute, cache) as runner:
+        trainer = Trainer(labels, held_out, training, runner)
+        runner.start_alongside(trainer.prepare)
         if device == "cuda":
             runner.executor.check({"GPU": 1})
         opened = without_corrupt_files(opened, runner) if skip_corrupt else opened
         profile = survey(opened, runner)
         check_pool_size(opened.url, profile.lines, "usable sentences", least)
         shares_of(settings, profile)
-        trainer = Trainer(labels, held_out, training, runner)
         if labels and held_out:
             segmenter = trainer.scorer()
         if segmenter and settings.strategy != "random":

@@ -20,7 +20,7 @@ def gaps_from_text(text: str | None) -> bytes | None:
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Point(_Stored):

@@ -47,7 +47,11 @@ class Store:
         return files.join(self.url, *names)
 
     def settings(self) -> CampaignSettings:
-        return settings.from_toml(files.read(self.path(settings.FILE)), self.path(settings.FILE))
+        """A relative path in them starts at the campaign, since cron's working directory is no guide."""
+        read = settings.from_toml(files.read(self.path(settings.FILE)), self.path(settings.FILE))
+        paths = {"pool": read.pool, "prior_from": read.prior_from}
+        relative = {key: path for key, path in paths.items() if path and "://" not in path and path[0] not in "/~"}
+        return read.model_copy(update={key: files.absolute(self.path(path)) for key, path in relative.items()})
 
     def settings_at(self, commit: int) -> dict[str, Any] | None:
         """What the round that was based on this commit recorded."""

@@ -1,7 +1,9 @@
 """The `rayal` command. Command modules import their heavy parts only when they run."""
 
+import gc
 import json
 import os
+import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -10,46 +12,49 @@ from typing import Annotated, NoReturn
 import typer
 
 from rayal import __version__
-from rayal.cli import (
-    convert,
-    demo,
-    evaluate,
-    export,
-    hindsight,
-    ingest,
-    init,
-    pool,
-    report,
-    revise,
-    segment,
-    select,
-    simulate,
-    status,
-    train,
-    upkeep,
-    withdraw,
-)
-from rayal.cli.round import run_round
 from rayal.cli.terminal import reporting
 from rayal.errors import RayalError, brief
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True, rich_markup_mode=None)
-_ALONE = (demo.demo, select.select, train.train, segment.segment, evaluate.evaluate, convert.convert)
-_CAMPAIGN = (
-    init.init,
-    run_round,
-    ingest.ingest,
-    status.status,
-    report.report,
-    export.export,
-    withdraw.cancel,
-    withdraw.release,
-)
-_CHANGES = (revise.revise, revise.undo, revise.relabel, revise.regime, hindsight.reevaluate, hindsight.what_if)
-for command in (*_ALONE, *_CAMPAIGN, *_CHANGES, hindsight.history, upkeep.verify, upkeep.gc):
-    app.command(command.__name__.removeprefix("run_").replace("_", "-"))(command)
-app.add_typer(pool.app, name="pool")
-app.add_typer(simulate.app, name="simulate")
+_COMMANDS = {
+    "demo": "demo:demo",
+    "select": "select:select",
+    "train": "train:train",
+    "segment": "segment:segment",
+    "evaluate": "evaluate:evaluate",
+    "convert": "convert:convert",
+    "init": "init:init",
+    "round": "round:run_round",
+    "ingest": "ingest:ingest",
+    "status": "status:status",
+    "report": "report:report",
+    "export": "export:export",
+    "cancel": "withdraw:cancel",
+    "release": "withdraw:release",
+    "revise": "revise:revise",
+    "undo": "revise:undo",
+    "relabel": "revise:relabel",
+    "regime": "revise:regime",
+    "reevaluate": "hindsight:reevaluate",
+    "what-if": "hindsight:what_if",
+    "history": "hindsight:history",
+    "verify": "upkeep:verify",
+    "gc": "upkeep:gc",
+    "pool": "pool:app",
+    "simulate": "simulate:app",
+}
+
+
+def _app(asked: str) -> typer.Typer:
+    """With just the command that was asked for, if there is one: building them all takes a tenth of a second."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True, rich_markup_mode=None)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_rayal)
+    for name in [asked] if asked in _COMMANDS else _COMMANDS:
+        command = pkgutil.resolve_name(f"rayal.cli.{_COMMANDS[name]}")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -58,7 +63,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
 def _rayal(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
 ) -> None:
@@ -75,7 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinds like Ctrl-C, so that Ray is cleaned up
     try:
         with reporting():
-            app(arguments, prog_name="rayal")
+            _app(arguments[0] if arguments else "")(arguments, prog_name="rayal")
     except KeyboardInterrupt:
         sys.exit(130)
     except RayalError as error:
@@ -84,6 +88,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if os.environ.get("RAYAL_TRACEBACK"):
             raise
         _fail(f"{type(error).__name__}: {brief(error)}. Set RAYAL_TRACEBACK=1 to see where.", 1, arguments)
+
+
+def run() -> None:
+    """`main`, in a process of its own. Importing and exiting are both much quicker with less garbage collection."""
+    gc.set_threshold(50_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def _fail(message: str, code: int, arguments: Sequence[str]) -> NoReturn:

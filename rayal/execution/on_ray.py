@@ -1,6 +1,8 @@
 """Run tasks on Ray."""
 
+import gc
 import logging
+import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
@@ -22,9 +24,10 @@ _RETRIES = 10  # of a task whose worker or node died: spot machines go in groups
 _shared_by_worker: dict[str, Any] = {}
 
 
-def _run(function: Callable[[Any, Any], Any], boxed: list["ray.ObjectRef[Any]"], item: Any) -> Any:
+def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> Any:
     """The shared value comes boxed, so that a worker unpacks it once and not once a task."""
-    key = boxed[0].hex()
+    gc.set_threshold(50_000)  # collecting at the default pace adds a fifth to the time that imports take
+    function, key = pkgutil.resolve_name(name), boxed[0].hex()
     if key not in _shared_by_worker:
         _shared_by_worker.clear()
         _shared_by_worker[key] = ray.get(boxed[0])
@@ -71,7 +74,7 @@ class RayExecutor:
                 # Twice the CPUs keeps workers busy, tells an autoscaler to grow, and bounds the results held.
                 room = max(2 * int(ray.cluster_resources().get("CPU", 0)), 4) - len(running)
                 for index, item in islice(waiting, max(room, 0)):
-                    running[task.remote(function, boxed, item)] = index
+                    running[task.remote(f"{function.__module__}:{function.__name__}", boxed, item)] = index
                 if not running:
                     return
                 for done in ray.wait(list(running), timeout=1)[0]:

@@ -10,21 +10,27 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import psutil
 import ray
 from ray import _raylet
-from ray._private import node, ray_constants, utils
+from ray._private import node, ray_constants, services, utils
 
 from rayal.errors import RayalError, brief
 from rayal.execution.signals import uninterrupted
 
 _PREFIX = "rayal-ray-"
 _LONGEST_TEMP = 20  # Ray's sockets go 85 bytes deeper, and a socket's path may have 107
+_IDLE = 'sh -c "while kill -0 $PPID; do sleep 1; done"'
+_NO_AGENTS = dict.fromkeys(("dashboard_agent_command", "runtime_env_agent_command"), _IDLE) | dict.fromkeys(
+    ("metrics_agent_port", "metrics_export_port", "dashboard_agent_listen_port", "runtime_env_agent_port"), "1"
+)
 _MIB = 1 << 20
 
 
@@ -48,6 +54,7 @@ def _environment() -> dict[str, str]:
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),  # keeps other users out, and writes nothing to ~/.ray
         "RAY_enable_metrics_collection": "0",
+        "RAY_task_events_report_interval_ms": "0",
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
@@ -63,9 +70,13 @@ def _start(cpus: int, folder: Path) -> None:
     store = min(2048 * _MIB, psutil.virtual_memory().total // 8)
     shared_memory = shutil.disk_usage("/dev/shm").free if os.path.isdir("/dev/shm") else 0
     try:
-        # The API server hosts the probe of the cloud metadata addresses, and tasks do not need it.
+        # Tasks need none of Ray's five Python daemons, which take longer to start than all the rest.
+        # One of them, the API server, is what probes the cloud metadata addresses.
         with (
             mock.patch.object(node.Node, "start_api_server"),
+            mock.patch.object(node.Node, "start_monitor"),
+            mock.patch.object(node.Node, "start_log_monitor"),
+            mock.patch.object(services, "start_ray_process", partial(_without_agents, services.start_ray_process)),
             mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
             mock.patch.object(utils, "set_sigterm_handler"),
         ):
@@ -81,6 +92,14 @@ def _start(cpus: int, folder: Path) -> None:
             )
     except Exception as error:
         raise RayalError(f"Ray did not start ({brief(error)}). --inline runs without it.") from error
+
+
+def _without_agents(start: Callable[..., Any], command: list[str], *arguments: Any, **options: Any) -> Any:
+    """The raylet insists on its two agents. It gets idle stand-ins, and port numbers so that it waits for none."""
+
+    if any(word.startswith("--dashboard_agent_command=") for word in command):
+        command = [*command, *(f"--{flag}={value}" for flag, value in _NO_AGENTS.items())]  # a flag's last value holds
+    return start(command, *arguments, **options)
 
 
 def _stop(folder: Path) -> None:

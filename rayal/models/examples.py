@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,15 +31,13 @@ class Examples:
     """Of the gap after the position. Zero unless it is a decision with a label."""
 
     @classmethod
-    def of(
-        cls, sentences: Sequence[Sentence], weights: Sequence[float] | None = None, words: Iterable[str] = ()
-    ) -> Examples:
-        """The order of the sentences does not matter. `words` join the lexicon."""
+    def of(cls, sentences: Sequence[Sentence], weights: Sequence[float] | None = None) -> Examples:
+        """The order of the sentences does not matter."""
         folds = id_words(Utf8.of([s.text for s in sentences]))[:, 0] % _FOLDS
         order = sorted(range(len(sentences)), key=lambda i: (folds[i], sentences[i].text, sentences[i].gaps))
         sentences, folds = [sentences[i] for i in order], folds[order]
         texts, gaps = Packed.of([s.text for s in sentences]), pack_gaps(sentences)
-        lexicon, shapes = _held_out_shapes(sentences, folds.tolist(), texts, words)
+        lexicon, shapes = _held_out_shapes(sentences, folds.tolist(), texts)
         table_rows = 1 << min(max(len(gaps).bit_length() - 1, 14), 22)
 
         places = np.arange(len(gaps)) + MARGIN * np.repeat(np.arange(1, len(texts) + 1), texts.lengths)
@@ -56,10 +54,10 @@ class Examples:
 
 
 def _held_out_shapes(
-    sentences: Sequence[Sentence], folds: list[int], texts: Packed, words: Iterable[str]
+    sentences: Sequence[Sentence], folds: list[int], texts: Packed
 ) -> tuple[Lexicon, NDArray[np.uint16]]:
     """Match each fold against the other folds' words, or the model would learn that every word is known."""
-    owner = dict.fromkeys(words, _SHARED)
+    owner: dict[str, int] = {}
     for sentence, fold in zip(sentences, folds, strict=True):
         for word in words_of(sentence):
             if owner.setdefault(word, fold) != fold:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
+from rayal.text.characters import CODE_POINTS
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -19,6 +20,8 @@ LONGEST = 16
 _LEVELS = 9  # lengths from 8 up count as one
 SHAPES = _LEVELS**3
 _BLOCK = 4096
+_WALKERS = 16
+_WORTH_A_TABLE = 150_000  # code points at once
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -54,7 +57,10 @@ class Lexicon:
         """For each gap, one number for three lengths: the longest word that ends at it, starts at it, and spans it."""
         ends = np.zeros(len(texts.codes) + LONGEST, np.uint16)
         edges, states = self._automaton
-        _match(texts.codes, texts.offsets, read_only(edges), read_only(states), ends)
+        if len(texts.codes) >= _WORTH_A_TABLE and self._table is not None:
+            _match_by_table(texts.codes, texts.offsets, *self._table, ends)
+        else:
+            _match(texts.codes, texts.offsets, read_only(edges), read_only(states), ends)
         shapes = np.empty(len(texts.codes), np.uint16)
         _shapes(ends, shapes)
         last = texts.offsets[1:][texts.lengths > 0] - 1
@@ -75,6 +81,22 @@ class Lexicon:
         edges[0] = -1
         _build(ordered, edges, states)
         return edges, states
+
+    @cached_property
+    def _table(self) -> tuple[NDArray[np.uint8], NDArray[np.uint16], NDArray[np.uint16]] | None:
+        """The automaton with every move worked out, if that is small: the columns, moves and words' lengths."""
+        edges, states = self._automaton
+        slots, symbols = np.flatnonzero(edges), np.unique(self.words[self.words > 0])
+        if len(slots) > 1 << 16 or len(symbols) > 255 or (symbols > CODE_POINTS).any():
+            return None
+        columns, number = np.zeros(CODE_POINTS, np.uint8), np.zeros(len(edges), np.int64)
+        columns[symbols - 1], number[slots] = np.arange(1, len(symbols) + 1), np.arange(len(slots))
+        moves, level = np.zeros((len(slots), len(symbols) + 1), np.uint16), slots[:1]
+        while len(level):  # a state moves as its fallback does, but for its own edges
+            moves[number[level]] = moves[number[states[level, 0]]]
+            level = slots[np.isin(edges[slots] >> 21, level, kind="table")]
+            moves[number[edges[level] >> 21], columns[(edges[level] & (1 << 21) - 1) - 1]] = number[level]
+        return columns, moves, states[slots, 1].astype(np.uint16)
 
 
 @inner
@@ -130,6 +152,26 @@ def _match(
         for at in range(len(text)):
             state = _advance(edges, states, state, text[at] + 1)
             out[at] = states[np.uint64(state), 1]
+
+
+@kernel
+def _match_by_table(
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], columns: NDArray[np.uint8], moves: NDArray[np.uint16],
+    words: NDArray[np.uint16], ends: NDArray[np.uint16],
+) -> None:  # fmt: skip
+    """Each move waits for memory, so several stretches of the text are walked in step."""
+    span = len(codes) // _WALKERS + 1
+    goes_on = np.ones(len(codes) + 1, np.uint16)
+    for start in offsets:
+        goes_on[start] = 0
+    walkers = np.zeros(_WALKERS, np.uint16)
+    for step in range(-LONGEST, span):  # a state depends on no more than the last LONGEST code points
+        for walker in range(_WALKERS):
+            at = np.uint64(walker * span + step)
+            if at < np.uint64(len(codes)):
+                walkers[walker] = moves[np.uint64(walkers[walker] * goes_on[at]), columns[codes[at]]]
+                if step >= 0:
+                    ends[at] = words[walkers[walker]]
 
 
 @kernel

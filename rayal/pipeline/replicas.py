@@ -74,6 +74,11 @@ class Trainer:
         }
         return self._segmenter(mixture, facts)
 
+    def prepare(self) -> None:
+        """Do the driver's part of training now. It can run in a thread while Ray starts."""
+        if self.train and self.validation:
+            _ = [self.lesson(kind) for kind in self.settings.shares_at(len(self.train))], self._common
+
     def lesson(self, kind: str) -> Lesson:
         weights = self.weights or [1.0] * len(self.train)
         device = "cuda" if resources_of(kind, self.settings.device).get("GPU") else "cpu"

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -31,6 +32,13 @@ class Runner:
         """Started by the first task that has to run, so that a run with none pays for no Ray."""
         with self.timing("start"):
             return start(self._compute)
+
+    def start_alongside(self, work: Callable[[], None]) -> None:
+        """Ray's start is mostly waiting, so do other work meanwhile."""
+        with ThreadPoolExecutor(1) as thread:
+            done = thread.submit(work)
+            _ = self.executor
+        done.result()
 
     def close(self) -> None:
         if "executor" in vars(self):

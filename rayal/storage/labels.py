@@ -41,11 +41,11 @@ def read_records(urls: Sequence[str], reading: Reading) -> Iterator[tuple[str, l
             yield from read_file(url, stream, reading)
 
 
-def read_answers(urls: Sequence[str], reading: Reading) -> list[tuple[Record, Sentence]]:
+def read_labels(urls: Sequence[str], reading: Reading) -> list[Sentence]:
     found = [
-        answer
+        sentence
         for name, records in read_records(urls, reading)
-        for answer in labelled(name, records, stated=reading.format is not None)
+        for _, sentence in labelled(name, records, stated=reading.format is not None)
     ]
     if not found:
         raise no_labels(urls)
@@ -54,10 +54,6 @@ def read_answers(urls: Sequence[str], reading: Reading) -> list[tuple[Record, Se
 
 def no_labels(urls: Sequence[str]) -> InputError:
     return bad_file(", ".join(urls), "it is empty: there are no labelled sentences", "Give a file that has some")
-
-
-def read_labels(urls: Sequence[str], reading: Reading) -> list[Sentence]:
-    return [sentence for _, sentence in read_answers(urls, reading)]
 
 
 def read_exclusions(urls: Sequence[str], encoding: str | None) -> list[str]:

@@ -1,0 +1,143 @@
+"""Word F1 and speed on one core, beside other Thai segmenters. Needs `pip install -e '.[peers]'`."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+os.environ |= {"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "PYTHAINLP_OFFLINE": "1"}
+
+from typing import Any
+
+import attacut
+import icu
+import nlpo3
+import numpy as np
+import pycrfsuite
+import pythainlp
+from measure import corpora
+
+import rayal
+from rayal.compiled import aligned
+from rayal.formats.reading import Reading
+from rayal.models import fused
+from rayal.models.features import feature_rows
+from rayal.selection.margin import margins
+from rayal.stats.f1 import score
+from rayal.storage.labels import read_labels
+from rayal.text.characters import character_classes
+from rayal.text.packed import Packed, pack_gaps
+from rayal.text.sentence import BREAK, Sentence
+
+Segment = Callable[[Sequence[str]], list[list[str]]]
+SETS = {
+    "BEST": ["best/seed.txt", "best/validation.txt", "best/test.txt"],
+    "TUD": [f"ud-thai-tud/th_tud-ud-{part}.conllu" for part in ("train", "dev", "test")],
+}
+
+
+def crf_features(text: str) -> list[list[str]]:
+    """For each gap: the 1- to 3-grams of characters, and of their classes, within three on each side."""
+    padded = f"^^{text}$$"
+    classes = "".join(chr(97 + character_classes()[ord(character)]) for character in padded)
+    places = [(start, size) for size in (1, 2, 3) for start in range(7 - size)]
+    return [
+        [
+            f"{tag}{start}{size}{line[gap + start : gap + start + size]}"
+            for tag, line in (("c", padded), ("k", classes))
+            for start, size in places
+        ]
+        for gap in range(len(text) - 1)
+    ]
+
+
+def crf(train: Sequence[Sentence]) -> Segment:
+    trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
+    for sentence in train:
+        trainer.append(crf_features(sentence.text), [str(gap) for gap in sentence.gaps])
+    trainer.set_params({"c1": 0.1, "c2": 0.1, "max_iterations": 100})
+    with tempfile.NamedTemporaryFile() as file:
+        trainer.train(file.name)
+        tagger.open(file.name)
+    return lambda texts: [Sentence(text, bytes(map(int, tagger.tag(crf_features(text))))).tokens for text in texts]
+
+
+def icu_breaks(texts: Sequence[str]) -> list[list[int]]:
+    breaker, found = icu.BreakIterator.createWordInstance(icu.Locale("th")), []
+    for text in texts:
+        breaker.setText(text)
+        found.append([0, *breaker])
+    return found
+
+
+def ready_made() -> dict[str, Segment]:
+    nlpo3.load_dict(os.path.join(os.path.dirname(pythainlp.__file__), "corpus/words_th.txt"), "words")
+    neural = attacut.Tokenizer("attacut-sc")
+    return {
+        "PyThaiNLP newmm": lambda texts: [pythainlp.word_tokenize(text, engine="newmm") for text in texts],
+        "nlpO3": lambda texts: [nlpo3.segment(text, "words") for text in texts],
+        "ICU": lambda texts: [
+            [t[a:b] for a, b in pairwise(cuts)] for t, cuts in zip(texts, icu_breaks(texts), strict=True)
+        ],
+        "AttaCut": lambda texts: [neural.tokenize(text) for text in texts],
+    }
+
+
+def rate(work: Callable[[], object], texts: Sequence[str], repeats: int) -> float:
+    work()
+    started = time.perf_counter()
+    for _ in range(repeats):
+        work()
+    return repeats * sum(map(len, texts)) / (time.perf_counter() - started) / 1e6
+
+
+def ceiling(model: Any, packed: Packed, texts: Sequence[str]) -> float:
+    """The rate if nothing were done but the table lookups and the hidden layer's products."""
+    rows = feature_rows(packed, model.lexicon.shapes(packed), len(model.table))
+    scales, positions = np.ones(rows.shape, np.float32), np.zeros((len(rows) + 8, 8), np.float32)
+    windows, table = np.flatnonzero(packed.decisions()), aligned(model.table)
+    sums = np.empty((len(windows), len(model.output)), np.float32)
+
+    def work() -> None:
+        fused.embed(table, rows, scales, positions)
+        fused.hidden_sums(positions, windows, model.hidden, model.hidden_bias, sums)
+
+    return rate(work, texts, 30)
+
+
+def main() -> None:
+    rows: dict[str, list[str]] = {}
+    for name, paths in reversed(SETS.items()):
+        train, validation, test = (corpora() / path for path in paths)
+        gold = read_labels([str(test)], Reading())
+        texts = [sentence.text for sentence in gold]
+        ours = {
+            kind: rayal.train(train, validation, model=kind, compute=rayal.Compute(inline=True))
+            for kind in ("feedforward", "perceptron")
+        }
+        tools = {f"rayal {kind}": model.segment_many for kind, model in ours.items()}
+        for tool, segment in (tools | {"CRFsuite": crf(read_labels([str(train)], Reading()))} | ready_made()).items():
+            segment(texts[:50])
+            started = time.perf_counter()
+            found = [Sentence.from_tokens(tokens) for tokens in segment(texts)]
+            speed = sum(map(len, texts)) / (time.perf_counter() - started) / 1e6
+            # A tool that changes a text has nothing that can be matched in it.
+            found = [
+                one if one.text == text else Sentence.from_tokens([text])
+                for one, text in zip(found, texts, strict=True)
+            ]
+            f1 = score(Packed.of(texts), pack_gaps(gold), pack_gaps(found) == BREAK).word_f1
+            rows[tool] = [f"{f1:.4f}", *rows.get(tool, []), *[f"{speed:.2f}"] * (name == "BEST")]
+    print("| | BEST | TUD | Million code points a second |\n| --- | --- | --- | --- |")
+    print("\n".join(f"| {tool} | {' | '.join(cells)} |" for tool, cells in rows.items()))
+
+    packed = Packed.of(texts)
+    kernel = rate(lambda: margins(ours["feedforward"].model.logits(packed), packed.offsets), texts, 30)
+    breaks = rate(lambda: icu_breaks(texts), texts, 10)
+    print(f"\nCeiling: {ceiling(ours['feedforward'].model, packed, texts):.1f}")
+    print(f"Text to margins: {kernel:.1f}; ICU's breaks alone: {breaks:.1f}; ratio {kernel / breaks:.1f}")
+
+
+if __name__ == "__main__":
+    main()
