@@ -24,6 +24,7 @@ available_node_types:
     resources: { CPU: 0 } # the head only drives, so that every task lands on a worker
     node_config:
       InstanceType: m6i.large
+      IamInstanceProfile: { Name: rayal-head }
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
           Ebs: { VolumeSize: 140, VolumeType: gp3 }

@@ -9,7 +9,12 @@ def in_job() -> bool:
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
-def has_autoscaler() -> bool:
-    """`ray up` leaves its configuration on the head, and KubeRay names the cluster in every pod."""
-    config = Path.home() / "ray_bootstrap_config.yaml"
-    return "RAY_CLUSTER_NAME" in os.environ or (config.exists() and "available_node_types" in config.read_text())
+def autoscaler_offers() -> list[dict[str, float]] | None:
+    """The resources of each kind of node that could be started. None where that cannot be told, as under KubeRay."""
+    config = Path.home() / "ray_bootstrap_config.yaml"  # `ray up` leaves it on the head
+    if config.exists():
+        import yaml
+
+        kinds = (yaml.safe_load(config.read_text()) or {}).get("available_node_types", {}).values()
+        return [kind.get("resources", {}) for kind in kinds if kind.get("max_workers")]
+    return None if "RAY_CLUSTER_NAME" in os.environ else []

@@ -141,6 +141,7 @@ def quiet_ray_environment(home):
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     return os.environ | {
         "HOME": str(home),
+        "RAY_TMPDIR": str(home),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_USAGE_STATS_ENABLED": "0",

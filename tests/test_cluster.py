@@ -24,7 +24,7 @@ from rayal.storage import files
 def cluster(s3_server):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         environment, dashboard = quiet_ray_environment(Path(folder)), free_port()
-        command = [sys.executable, ROOT / "tests/three_nodes.py", f"{folder}/r", str(dashboard), str(free_port())]
+        command = [sys.executable, ROOT / "tests/three_nodes.py", str(dashboard), str(free_port())]
         process = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         try:
             address = json.loads(process.stdout.readline())["address"]

@@ -36,6 +36,7 @@ def test_no_gain_is_a_proper_answer():
         == "not reached"
     )
     assert last_vs_max(curve(0.92, 0.9), passive).status == "inconclusive"
+    assert last_vs_max(curve(0.92), passive).status == first_vs_final(curve(0.92), passive).status == "inconclusive"
     assert first_vs_final([(0, 0.92)], [(0, 0.92), (1000, 0.91)]).status == "inconclusive"
     assert first_vs_final(curve(0.910, 0.916), passive, interpolate=True).active == pytest.approx(1500)
 

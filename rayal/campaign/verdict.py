@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from rayal.campaign.drawing import remaining
+from rayal.campaign.events import Point
 from rayal.campaign.series import Series, grouped
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.store import Store
@@ -89,13 +91,14 @@ def advice(series: Series, prior: Prior) -> dict[str, Any]:
         return found | {"reason": "it takes two rounds of labels to see the curve's slope"}
 
     curves, size = series.fit(unit, prior), series.curve("active", unit)[-1][0]
-    batch = min(settings.n, (settings.code_points or np.inf) * latest.sentences / latest.code_points)
-    rise = curves.f1(ACTIVE, size * (1 + batch / latest.sentences)) - curves.f1(ACTIVE, size)
-    price = batch * sum(
-        settings.price(p.sentences, p.code_points, p.gaps) / max(p.sentences, 1)
-        for p in series.evaluations[-1].points
-        if p.arm in settings.arms
-    )
+    bought = {point.arm: point if point.sentences else latest for point in series.evaluations[-1].points}
+    rise = curves.f1(ACTIVE, size * (1 + _growth(latest, settings))) - curves.f1(ACTIVE, size)
+    buying = [
+        bought.get(arm, latest)
+        for arm in settings.arms
+        if arm == "active" or remaining(series.store.tally, settings, arm)
+    ]
+    price = sum(_growth(one, settings) * settings.price(one.sentences, one.code_points, one.gaps) for one in buying)
     value = 100 * float(rise.mean()) * settings.value_per_f1_point
     found["next_batch"] = {"f1_gain": interval(rise), "price": price or None, "value": value or None}
     reason = f"the next batch should add about {np.median(rise):.4f} word F1"
@@ -110,3 +113,8 @@ def advice(series: Series, prior: Prior) -> dict[str, Any]:
 def _needed(curves: Curves, target: float, size: float, sentences: int) -> dict[str, Any]:
     more = np.maximum(curves.size_for(ACTIVE, target) - size, 0) * sentences / size
     return {"target_f1": target, "sentences": interval(more), "probability_reachable": float(np.isfinite(more).mean())}
+
+
+def _growth(point: Point, settings: CampaignSettings) -> float:
+    """An arm's next batch, as a share of what it has bought so far."""
+    return min(settings.n / point.sentences, (settings.code_points or np.inf) / point.code_points)

@@ -37,6 +37,9 @@ Partial = Annotated[bool, Option("--partial", help="Ask only for each sentence's
 CodePoints = Annotated[int, Option(help="A batch also stops at this many code points. 0 is no limit.")]
 Test = Annotated[list[str], Option(metavar="FILE", help="Labelled text on which models are compared.")]
 Device = Annotated[str, Option(help="cuda trains networks, and runs custom models, on GPUs.")]
+Sentences = Annotated[
+    int | None, Option("-n", help="Sentences in a batch. [default: 1000, or what fits --code-points]")
+]
 To = Annotated[str | None, Option(metavar="FORMAT", help="For when the name of --out does not say.")]
 
 

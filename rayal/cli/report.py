@@ -21,5 +21,6 @@ def report(
     """Say whether choosing sentences is saving money, and when to stop."""
     compute = rayal.Compute(cpus=cpus, address=address, inline=inline)
     facts = rayal.Campaign(campaign).report(out, half_samples=half_samples, compute=compute)
-    advice = facts["advice"] and f"{'Stop' if facts['advice']['stop'] else 'Go on'}: {facts['advice']['reason']}."
+    go_on = "If you go on" if facts["status"] == "finished" else "Go on"
+    advice = facts["advice"] and f"{'Stop' if facts['advice']['stop'] else go_on}: {facts['advice']['reason']}."
     finish(facts, as_json, *filter(None, [facts["verdict"]["sentence"], advice, out and f"Wrote {out}"]))

@@ -18,9 +18,7 @@ def select(
     train: options.Train = [],
     validation: options.Validation = [],
     scorer: Annotated[str | None, Option(metavar="MODEL", help="A trained model, in place of --train.")] = None,
-    n: Annotated[
-        int | None, Option("-n", help="Sentences in the batch. [default: 1000, or what fits --code-points]")
-    ] = None,
+    n: options.Sentences = None,
     code_points: options.CodePoints = 0,
     strategy: options.Strategy = "margin",
     partial: options.Partial = False,

@@ -26,7 +26,7 @@ def segmentation(
     strategy: Annotated[
         list[str], Option(help="margin, coverage or partial, with :MODEL for another scorer. May be repeated.")
     ] = ["margin"],
-    n: Size = 1000,
+    n: options.Sentences = None,
     code_points: options.CodePoints = 0,
     rounds: int = 7,
     trials: int = 5,

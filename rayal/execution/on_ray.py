@@ -3,8 +3,9 @@
 import gc
 import logging
 import pkgutil
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from itertools import islice
 from typing import Any
 
@@ -12,7 +13,7 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from rayal.environment import has_autoscaler, in_job
+from rayal.environment import autoscaler_offers, in_job
 from rayal.errors import InputError, RayalError, brief
 from rayal.execution.executor import Compute, Item, Resources, Result, Shared
 from rayal.execution.private_ray import private_ray
@@ -20,6 +21,7 @@ from rayal.execution.signals import uninterrupted
 
 log = logging.getLogger(__name__)
 
+_PATIENCE = 1200  # seconds for an autoscaler to bring a node
 _RETRIES = 10  # of a task whose worker or node died: spot machines go in groups
 _shared_by_worker: dict[str, Any] = {}
 
@@ -41,6 +43,8 @@ def _look(can_see: Callable[[str], bool], url: str) -> bool:
 class RayExecutor:
     def __init__(self, compute: Compute) -> None:
         self._stack, self._is_private = ExitStack(), False
+        if not ray.is_initialized():  # Ray reports a lost node on stdout, which is for the result alone
+            self._stack.enter_context(redirect_stdout(sys.stderr))
         if ray.is_initialized() or in_job():
             if compute.cpus is not None:
                 log.warning("--cpus is ignored: this program already runs on a Ray cluster")
@@ -56,15 +60,9 @@ class RayExecutor:
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
         self.check(resources)
-        custom = {name: amount for name, amount in resources.items() if name not in ("CPU", "GPU", "memory")}
-        needs = {
-            "num_cpus": resources.get("CPU", 1),
-            "num_gpus": resources.get("GPU"),
-            "memory": resources.get("memory"),
-        }
         # Ray ends a worker after each GPU task unless told otherwise, and the model would be loaded again.
         task = ray.remote(max_calls=0, max_retries=_RETRIES)(_run).options(
-            name=function.__name__, resources=custom, **needs
+            name=function.__name__, **_options(resources)
         )
         boxed = [ray.put(shared)]
         waiting = enumerate(items)
@@ -86,17 +84,21 @@ class RayExecutor:
 
     def check(self, resources: Resources) -> None:
         """Ray would wait for ever for a node that has what a task needs."""
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        if resources and not any(
-            all(node.get(name, 0) >= amount for name, amount in resources.items()) for node in nodes
-        ):
-            needs = " and ".join(f"{amount:g} {name}" for name, amount in resources.items())
-            if not self._is_private and has_autoscaler():
-                log.warning("No node has %s: waiting for the autoscaler to start one", needs)
-            else:
-                raise InputError(
-                    f"Each task needs {needs}, and no node has that. Run on one that does, or with --device cpu."
-                )
+        needs = " and ".join(f"{amount:g} {name}" for name, amount in resources.items())
+
+        def fits(node: Resources) -> bool:
+            return all(node.get(name, 0) >= amount for name, amount in resources.items())
+
+        if not resources or any(fits(node["Resources"]) for node in ray.nodes() if node["Alive"]):
+            return
+        offers = [] if self._is_private else autoscaler_offers()
+        if offers is None or any(map(fits, offers)):
+            log.warning("No node has %s: waiting up to %d minutes for one to start", needs, _PATIENCE // 60)
+            demand = ray.remote(_look).options(**_options(resources)).remote(bool, "")
+            if ray.wait([demand], timeout=_PATIENCE)[0]:
+                return
+            ray.cancel(demand)
+        raise InputError(f"Each task needs {needs}, and no node has that. Run on one that does, or with --device cpu.")
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
         if url.startswith("memory://"):
@@ -110,7 +112,9 @@ class RayExecutor:
                 names[probe.options(num_cpus=0, scheduling_strategy=pinned).remote(can_see, url)] = node[
                     "NodeManagerAddress"
                 ]
-        for answer in ray.wait(list(names), num_returns=len(names), timeout=60)[0] if names else ():
+        if not names:  # a cluster that has scaled to zero must start a worker anyway
+            return None if ray.get(probe.options(num_cpus=1).remote(can_see, url)) else "the cluster's nodes"
+        for answer in ray.wait(list(names), num_returns=len(names), timeout=60)[0]:
             with suppress(RayError):  # a node that has just gone will run no task either
                 if not ray.get(answer):
                     return f"node {names[answer]}"
@@ -118,6 +122,12 @@ class RayExecutor:
 
     def close(self) -> None:
         self._stack.close()
+
+
+def _options(resources: Resources) -> dict[str, Any]:
+    custom = {name: amount for name, amount in resources.items() if name not in ("CPU", "GPU", "memory")}
+    named = {"num_cpus": resources.get("CPU", 1), "num_gpus": resources.get("GPU"), "memory": resources.get("memory")}
+    return named | {"resources": custom}
 
 
 def _result(reference: "ray.ObjectRef[Any]") -> Any:

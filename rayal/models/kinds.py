@@ -1,7 +1,11 @@
 """Each kind of model by its name: how it is trained, and what its tasks need."""
 
+import hashlib
+import inspect
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -26,6 +30,8 @@ class Lesson:
     material: Examples | tuple[Sequence[Sentence], Sequence[float]]
     validation: Sequence[Sentence]
     device: str
+    code: str
+    """From `code_of`, so that editing a custom model does not reuse its stored results."""
 
     def train(self, seed: int) -> Model:
         if not isinstance(self.material, Examples):
@@ -36,6 +42,15 @@ class Lesson:
         from rayal.models.training import train_network  # only a process that trains pays for importing torch
 
         return train_network(self.material, seed, self.device)
+
+
+def code_of(kind: str) -> str:
+    """A hash of the file that defines a custom model."""
+    if kind in BUILT_IN:
+        return ""
+    with suppress(TypeError, OSError):
+        return hashlib.sha256(Path(inspect.getfile(find_class(kind))).read_bytes()).hexdigest()
+    return ""
 
 
 def resources_of(kind: str, device: str = "cpu") -> Resources:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.models.examples import Examples
-from rayal.models.kinds import BUILT_IN, Lesson, resources_of
+from rayal.models.kinds import BUILT_IN, Lesson, code_of, resources_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
@@ -82,7 +82,9 @@ class Trainer:
     def lesson(self, kind: str) -> Lesson:
         weights = self.weights or [1.0] * len(self.train)
         device = "cuda" if resources_of(kind, self.settings.device).get("GPU") else "cpu"
-        return Lesson(kind, self._examples if kind in BUILT_IN else (self.train, weights), self.validation, device)
+        return Lesson(
+            kind, self._examples if kind in BUILT_IN else (self.train, weights), self.validation, device, code_of(kind)
+        )
 
     def _replicas(self, kind: str) -> _Replicas:
         if kind not in self._trained:

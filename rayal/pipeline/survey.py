@@ -50,7 +50,7 @@ def survey(pool: Pool, runner: Runner) -> Profile:
     if profile.unusable:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(profile.unusable.items()))
         log.info("Rows with no sentence to label: %s", counts)
-    return profile
+    return profile.in_order()
 
 
 def survey_shard(columns: Columns, shard: Shard) -> Profile:

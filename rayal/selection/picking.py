@@ -1,7 +1,7 @@
 """From the merged candidates to a batch: one greedy pass, best first."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,20 +59,29 @@ class Picker:
         return self.fill(size, penalty, lambda _: order)
 
     def fill(self, size: Size, penalty: float, offers: Offers) -> Pick:
+        """Under both quotas and a size in code points, bisect for the most sentences whose shares fit."""
+        pick, is_full = self._fill(size, penalty, offers)
+        if is_full and len(size.shares) > 1:
+            fits, too_many = 0, min(size.sentences, len(self.texts) + 1)
+            while too_many - fits > 1:
+                middle = (fits + too_many) // 2
+                is_full = self._fill(replace(size, sentences=middle), penalty, offers)[1]
+                fits, too_many = (fits, middle) if is_full else (middle, too_many)
+            pick = self._fill(replace(size, sentences=fits), penalty, offers)[0]
+        return pick
+
+    def _fill(self, size: Size, penalty: float, offers: Offers) -> tuple[Pick, bool]:
         """Share the batch out between the groups. What a group cannot fill goes to the others."""
         listed = np.bincount(self._groups[self.order(penalty)], minlength=len(size.shares))
-        n, exhausted = size.sentences, dict[int, int]()
+        exhausted: dict[int, int] = {}
         while True:
-            quotas = apportion(n, size.shares, exhausted)
+            quotas = apportion(size.sentences, size.shares, exhausted)
             rows, passed_over, is_full = self._walk(offers, quotas, size.code_points)
-            if is_full and len(size.shares) > 1:  # the code points ran out first: share out what they allow
-                n, exhausted = min(len(rows), n - 1), {}
-                continue
             filled = np.bincount(self._groups[rows], minlength=len(quotas))
             short = np.flatnonzero(filled < quotas)
             cut_short = not is_full and bool((listed[short] == self._depth).any())
             if is_full or cut_short or not len(short):
-                return Pick(rows, scores(self._candidates[rows], penalty), penalty, passed_over, cut_short)
+                return Pick(rows, scores(self._candidates[rows], penalty), penalty, passed_over, cut_short), is_full
             exhausted |= {int(group): int(filled[group]) for group in short}
 
     def _walk(self, offers: Offers, quotas: Sequence[int], code_points: int) -> tuple[Rows, int, bool]:

@@ -31,6 +31,8 @@ from rayal.settings import Seeded
 from rayal.simulation.guideline import Guideline
 from rayal.stats.gains import first_vs_final, last_vs_max
 from rayal.storage import files
+from rayal.storage.blobs import sha256
+from rayal.storage.values import digest
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
@@ -65,16 +67,17 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
         seed=scenario.seed, budget=scenario.n * scenario.rounds_before, model="perceptron", suggestions=False,
     )  # fmt: skip
     store = Store(files.join(out, "campaign"))
+    stamp = digest([scenario, *(sha256(pipe.write(part)) for part in labels.values())]).encode()
+    if store.history and files.read(files.join(out, "inputs", "stamp")) != stamp:
+        raise InputError(f"{out}: this holds a run with other labels or settings. Name a new folder.")
     if not store.history:
+        files.write(files.join(out, "inputs", "stamp"), stamp)
         files.write(settings.pool, parquet.write_table(pa.table({"text": list(gold)})))
         sets = {
             part: saved(part, labels[name]) for part, name in (("seed", "train"), ("validation",) * 2, ("test",) * 2)
         }
         create(store.url, settings, sets, Reading("pipe"))
         store.refresh()
-    elif any(getattr(store.settings(), key) != getattr(settings, key) for key in ("n", "replicas", "seed")):
-        raise InputError(f"{out}: this holds a run with other settings. Name a new folder.")
-
     if not any(store.events(Revised)):
         _play(store, settings, gold.__getitem__, compute)
         if not any(store.events(Reevaluated)):

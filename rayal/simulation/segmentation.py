@@ -1,6 +1,7 @@
 """Rehearse a campaign on labelled text: several strategies, several trials, one task each."""
 
 import logging
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from pydantic import Field
 from rayal.campaign.events import gaps_to_text
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
-from rayal.models.kinds import resources_of
+from rayal.models.kinds import code_of, resources_of
 from rayal.pipeline.runner import running
 from rayal.pipeline.survey import survey
 from rayal.settings import Seeded
@@ -30,7 +31,7 @@ _THROTTLING_SHARE = 0.1
 
 
 class Simulating(Seeded):
-    n: int = Field(1000, ge=1, le=300_000)
+    n: int | None = Field(None, ge=1, le=300_000)
     code_points: int = Field(0, ge=0)
     rounds: int = Field(7, ge=1, le=1000)
     trials: int = Field(5, ge=1, le=1000)
@@ -47,17 +48,23 @@ def simulate(
 ) -> dict[str, Any]:
     """`labels` has the train, validation, test and gold sets. Finished runs are kept in `out`, and reused."""
     names = list(dict.fromkeys(["random", *strategies]))
-    needs = resources_of(settings.model)
-    for _, scorer in map(parse_strategy, names):
-        needs |= resources_of(scorer or settings.model)
+    kinds = sorted({settings.model, *(scorer for _, scorer in map(parse_strategy, names) if scorer)})
+    needs = {name: amount for kind in kinds for name, amount in resources_of(kind).items()}
+    settings = settings if settings.n or settings.code_points else settings.model_copy(update={"n": 1000})
     if any(sentence.is_partial for sentence in labels["gold"]):
         raise InputError("The gold labels are partial, and cannot stand in for an annotator. Give whole labels.")
-    warnings = _throttling(names, settings, len({sentence.text for sentence in labels["gold"]}))
+    warnings = _throttling(names, settings, {sentence.text for sentence in labels["gold"]})
     pool = open_pool(gold_pool(labels["train"] + labels["gold"], out))
     runs = [(name, trial) for trial in range(settings.trials) for name in names]
     with running(compute, Cache(files.join(out, "cache"))) as runner:
         sets = labels["train"], labels["validation"], labels["test"]
-        study = Study(pool, survey(pool, runner), *sets, **settings.model_dump(exclude={"trials"}))
+        study = Study(
+            pool,
+            survey(pool, runner),
+            *sets,
+            code=tuple(filter(None, map(code_of, kinds))),
+            **settings.model_dump(exclude={"trials"}),
+        )
         done = {
             runs[index]: points for index, points in runner.map("simulate", run_trial, study, runs, needs, pool.url)
         }
@@ -92,13 +99,14 @@ def gold_pool(sentences: Sequence[Sentence], out: str) -> str:
     return url
 
 
-def _throttling(names: Sequence[str], settings: Simulating, pool_size: int) -> list[str]:
+def _throttling(names: Sequence[str], settings: Simulating, pool: set[str]) -> list[str]:
     factor = PARTIAL_FACTOR if any(name.startswith("partial") for name in names) else 1
-    share = factor * settings.n * settings.rounds / pool_size
+    by_text = (settings.code_points or math.inf) / sum(map(len, pool))
+    share = settings.rounds * min(factor * (settings.n or math.inf) / len(pool), by_text)
     if share <= _THROTTLING_SHARE:
         return []
     warning = (
-        f"A run takes up to {min(share, 1):.0%} of the {pool_size:,} gold sentences. So small a pool throttles the "
+        f"A run takes up to {min(share, 1):.0%} of the {len(pool):,} gold sentences. So small a pool throttles the "
         "comparison: the strategies end up with much the same sentences, and gains look smaller than they are."
     )
     log.warning(warning)

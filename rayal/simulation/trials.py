@@ -33,12 +33,14 @@ class Study:
     seed_set: Sequence[Sentence]
     validation: Sequence[Sentence]
     test: Sequence[Sentence]
-    n: int
+    n: int | None
     code_points: int
     rounds: int
     replicas: int
     model: str
     seed: int
+    code: tuple[str, ...] = ()
+    """Of the custom models, so that editing one does not reuse its stored runs."""
 
 
 def parse_strategy(name: str) -> tuple[str, str]:
@@ -64,7 +66,7 @@ def run_trial(study: Study, run: tuple[str, int]) -> list[dict[str, Any]]:
         return [within(s.text, part, part_of(s, part)) or s for s, part in zip(gold, batch.stretches, strict=True)]
 
     size = {"n": study.n, "code_points": study.code_points, "seed": seed}
-    as_partial = {"strategy": "coverage", "partial": True, "n": PARTIAL_FACTOR * study.n}
+    as_partial = {"strategy": "coverage", "partial": True, "n": study.n and PARTIAL_FACTOR * study.n}
     settings = Selecting.model_validate(size | (as_partial if strategy == "partial" else {"strategy": strategy}))
     points, bought = [], list[Sentence]()
     with _quiet():

@@ -24,7 +24,7 @@ def last_vs_max(active: Curve, passive: Curve) -> Gain:
     size, best = max(passive, key=lambda point: point[1])
     above = [f1 > best for _, f1 in active]
     crossings = [active[at][0] for at in range(len(active)) if above[at] and not (at and above[at - 1])]
-    if crossings and not above[-1]:  # it passed, and fell back
+    if crossings and (not above[-1] or all(above)):  # it fell back, or it passed before the curve begins
         return Gain("inconclusive", passive=size)
     return _gain(crossings[-1] if crossings else None, size)
 
@@ -35,6 +35,8 @@ def first_vs_final(active: Curve, passive: Curve, interpolate: bool = False) -> 
         return Gain("inconclusive")
     size, final = passive[-1]
     at = next((at for at, (_, f1) in enumerate(active) if f1 > final), None)
+    if at == 0:  # it passed before the curve begins, and there is no telling when
+        return Gain("inconclusive", passive=size)
     if at and interpolate:
         (x0, y0), (x1, y1) = active[at - 1], active[at]
         return _gain(x0 + (x1 - x0) * (final - y0) / (y1 - y0), size)
@@ -42,7 +44,7 @@ def first_vs_final(active: Curve, passive: Curve, interpolate: bool = False) -> 
 
 
 def _gain(active: float | None, passive: float) -> Gain:
-    if passive == 0 or active == 0:  # random labels did not improve on the seed, so there is nothing to match
+    if passive == 0:  # random labels did not improve on the seed, so there is nothing to match
         return Gain("inconclusive")
     return (
         Gain("not reached", passive=passive)

@@ -25,6 +25,13 @@ class Profile:
         self.domains.update(other.domains)
         self.unusable.update(other.unusable)
 
+    def in_order(self) -> Profile:
+        """The same, whatever the order in which its parts were added: it goes into cache keys."""
+        lengths, domains, unusable = (
+            dict(sorted(counts.items())) for counts in (self.lengths, self.domains, self.unusable)
+        )
+        return Profile(Counter(lengths), Counter(domains), Counter(unusable))  # type: ignore[arg-type]
+
     @property
     def lines(self) -> int:
         return self.lengths.total()

@@ -1,0 +1,143 @@
+"""The steps of one `rayal select`: check and read everything, choose, describe."""
+
+import functools
+import hashlib
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from rayal import __version__
+from rayal.api.models import load, warn_of_overlap
+from rayal.errors import InputError, bad_file
+from rayal.formats.reading import Reading
+from rayal.models import stored
+from rayal.models.segmenter import Segmenter
+from rayal.pipeline import selection, stability
+from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
+from rayal.pipeline.replicas import Trainer, check_models, check_scorer
+from rayal.pipeline.runner import Runner
+from rayal.pipeline.survey import survey, without_corrupt_files
+from rayal.settings import Selecting, Training
+from rayal.storage import files
+from rayal.storage.files import Location
+from rayal.storage.labels import data_files, read_exclusions, read_labels
+from rayal.storage.pool import Pool
+from rayal.text.fingerprints import Fingerprints
+from rayal.text.sentence import Sentence
+
+log = logging.getLogger(__name__)
+
+MANIFEST_VERSION = 1
+
+
+@dataclass
+class SelectJob:
+    pool: Pool
+    inputs: dict[str, list[str]]
+    """The files under "train", "validation" and "exclude"."""
+    settings: Selecting
+    training: Training
+    labels: list[Sentence]
+    validation: list[Sentence]
+    excluded: list[str]
+    scorer: Segmenter | None
+
+    @classmethod
+    def read(
+        cls,
+        pool: Pool,
+        inputs: dict[str, list[str]],
+        scorer: Segmenter | Location | None,
+        settings: Selecting,
+        training: Training,
+        reading: Reading,
+    ) -> "SelectJob":
+        has_labels = bool(inputs["train"] and inputs["validation"])
+        if scorer is not None and inputs["train"]:
+            raise InputError("--train and --scorer each give the model. Keep one; --exclude leaves more sentences out.")
+        if scorer is None and settings.strategy != "random" and not has_labels:
+            raise InputError("Give --train and --validation, or --scorer. With no labels yet, use --strategy random.")
+        if training.compare_replicas and not has_labels:
+            raise InputError("--compare-replicas needs --train and --validation: a stored model is only one replica.")
+        check_models(training)
+        check_pool_size(pool.url, pool.rows, "rows", _least(settings))
+        labels, validation = (
+            read_labels(inputs[name], reading) if inputs[name] else [] for name in ("train", "validation")
+        )
+        warn_of_overlap(labels, validation)
+        excluded = read_exclusions(inputs["exclude"], reading.encoding)
+        loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
+        return cls(pool, inputs, settings, training, labels, validation, excluded, loaded)
+
+    def choose(self, runner: Runner, skip_corrupt: bool, sweep: bool) -> selection.Selection:
+        settings, trainer = self.settings, Trainer(self.labels, self.validation, self.training, runner)
+        runner.start_alongside(trainer.prepare)
+        if settings.device == "cuda":
+            runner.executor.check({"GPU": 1})
+        self.pool = without_corrupt_files(self.pool, runner) if skip_corrupt else self.pool
+        profile = survey(self.pool, runner)
+        check_pool_size(self.pool.url, profile.lines, "usable sentences", _least(settings))
+        shares_of(settings, profile)
+
+        if self.labels and self.validation:
+            self.scorer = trainer.scorer()
+        if self.scorer and settings.strategy != "random":
+            check_scorer(self.scorer, () if self.labels else self.validation)
+        select = functools.partial(
+            selection.select, self.pool, profile, exclusions=self._exclusions(), settings=settings, runner=runner
+        )
+        chosen = select(self.scorer, sweep=sweep)
+        _check_result(self.pool.url, chosen, _least(settings))
+        if self.training.compare_replicas:
+            chosen.facts["replica_batches"] = stability.compare_replicas(trainer, select)
+        return chosen
+
+    def manifest(
+        self, path: str | None, text_column: str, chosen: selection.Selection, runner: Runner
+    ) -> dict[str, Any]:
+        pool, scorer = self.pool, self.scorer
+        columns = {"text_column": text_column, "domain_column": pool.columns.domain}
+        return {
+            "format_version": MANIFEST_VERSION,
+            "rayal_version": __version__,
+            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            "batch": path,
+            "selected": len(chosen.table),
+            "settings": self.settings.model_dump() | self.training.model_dump() | columns,
+            "inputs": {"pool": {"url": pool.url, "files": len(pool.files), "fingerprint": pool.fingerprint}}
+            | {name: _fingerprints(urls) for name, urls in self.inputs.items()},
+            "scorer": scorer and scorer.training | {"sha256": hashlib.sha256(stored.to_bytes(scorer)).hexdigest()},
+            **chosen.facts,
+            "skipped_files": pool.skipped,
+            "reused": dict(runner.reused),
+            "timings": runner.timings(),
+        }
+
+    def _exclusions(self) -> Exclusions:
+        known = Fingerprints.of([*self.excluded, *(sentence.text for sentence in (*self.labels, *self.validation))])
+        known = known | self.scorer.known if self.scorer else known
+        if self.settings.guards and self.settings.near_duplicate_filter:
+            return Exclusions(known, self.excluded, self.excluded)
+        return Exclusions(known.exact_only(), (), self.excluded)
+
+
+def _least(settings: Selecting) -> int:
+    """The sentences that the batch was promised."""
+    return 1 if settings.code_points else settings.n
+
+
+def _check_result(url: str, chosen: selection.Selection, n: int) -> None:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in chosen.facts["left_out"].items() if count)
+    if not len(chosen.table):
+        raise bad_file(url, f"no sentence is left to select ({reasons})", "Use a larger pool, or --no-guards")
+    if len(chosen.table) < n:
+        log.warning(
+            "The pool allows only %d of the %d sentences asked for (left out: %s). Use a larger pool, or --no-guards.",
+            len(chosen.table), n, f"{reasons} and copies" if reasons else "copies",
+        )  # fmt: skip
+
+
+def _fingerprints(urls: Sequence[str]) -> list[dict[str, str]]:
+    return [{"url": name, "sha256": hashlib.sha256(files.read(name)).hexdigest()} for name in data_files(urls)]
