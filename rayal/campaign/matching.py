@@ -33,11 +33,15 @@ class Matching:
 
     def add_file(self, name: str, records: list[Record]) -> None:
         answered = [record.labels for record in records if record.labels]
-        mostly_raw = 2 * sum(BREAK not in s.gaps and not s.is_partial for s in answered) > max(len(answered), 2)
+        # A long name is rightly one word, so only many answers without a break are suspect.
+        unbroken = [s for s in answered if BREAK not in s.gaps and not s.is_partial]
+        mostly_raw = 2 * len(unbroken) > max(len(answered), 2)
+        suspects = set(unbroken if mostly_raw else filter(looks_raw, unbroken))
+        suspects = suspects if 10 * len(suspects) > len(answered) and not self.stated else set()
         latest: dict[tuple[str, str, bool], bytes | None] = {}
         for record in records:
             try:
-                if found := self._read(record, mostly_raw):
+                if found := self._read(record, suspects):
                     named = record.annotator or self.annotator
                     key = (found[0], named or f"file {name.rsplit('/', 1)[-1]}", bool(named))
                     if not named and latest.get(key, found[1]) != found[1]:  # two answers in one file are two votes
@@ -66,7 +70,7 @@ class Matching:
             else:
                 self.counts["unchanged"] += 1
 
-    def _read(self, record: Record, mostly_raw: bool) -> tuple[str, bytes | None] | None:
+    def _read(self, record: Record, suspects: set[Sentence]) -> tuple[str, bytes | None] | None:
         """The row's sentence and its gaps (None for a skip), or None if the row has no answer."""
         if record.problem:
             raise record.problem
@@ -86,12 +90,7 @@ class Matching:
         if record.labels:
             if (labels := _on_entry(record.labels, entry)) is None:
                 raise RowError("the text was changed: the tokens do not add up to it", _ONLY_BREAKS)
-            if (
-                not self.stated
-                and BREAK not in labels.gaps
-                and (mostly_raw or looks_raw(labels))
-                and not labels.is_partial
-            ):
+            if record.labels in suspects:
                 raise RowError(
                     "the answer has no break in it", "Segment it, or if it is one word ingest it with --label-format"
                 )

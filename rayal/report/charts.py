@@ -42,5 +42,5 @@ def replicas(series: Facts) -> str:
             axes.scatter([x for x, _ in dots], [y for _, y in dots], s=12, color=colour, alpha=0.6, label=name)
     axes.margins(x=0.1)
     axes.set(xlabel="After round", ylabel="Validation word F1")
-    axes.legend(frameon=False, loc="best")
+    axes.legend(loc="best")
     return as_svg(figure)
