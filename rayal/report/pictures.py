@@ -55,5 +55,5 @@ def covtype(result: Facts) -> bytes:
     axes.set(
         xlabel="Labelled examples", ylabel=f"Test accuracy, mean of {result['settings']['trials']} trials, 95% band"
     )
-    axes.legend(frameon=False, loc="lower right")
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return as_png(figure)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy.special import expit
 
 from rayal.errors import InputError
 from rayal.pipeline.runner import Runner
@@ -120,6 +121,14 @@ def run_trial(data: _Data, run: tuple[Schedule | None, tuple[int, ...]]) -> list
         "logistic": LogisticRegression(solver="newton-cholesky"),
         "kernel": LogisticRegression(C=0.1, warm_start=True, tol=1e-3),
     }
+
+    def logits(name: str, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        if name == "logistic":
+            return models[name].decision_function(data.features[rows])
+        # Folding the whitening into the weights spares a matrix product for every candidate.
+        weights = kernel[1].components_.T @ (models[name].coef_[0] / np.sqrt(kernel[1].explained_variance_))
+        return sampler.transform(data.features[rows]) @ weights - kernel[1].mean_ @ weights + models[name].intercept_
+
     tested = {name: view(holdout) for name, view in views.items()}
     seen = {name: np.empty((data.sizes[-1], rows.shape[1]), np.float32) for name, rows in tested.items()}
     labelled, new, accuracies = free[:0], np.arange(data.sizes[0]), []
@@ -137,7 +146,7 @@ def run_trial(data: _Data, run: tuple[Schedule | None, tuple[int, ...]]) -> list
         accuracies.append(float(models[current].score(tested[current], data.classes[holdout])))
         new = random.choice(len(free), min(data.subset, len(free)), replace=False)
         if scoring and size < data.sizes[-1]:
-            chance = sum(w * models[name].predict_proba(views[name](free[new]))[:, 1] for name, w in scoring.items())
+            chance = sum(w * expit(logits(name, free[new])) for name, w in scoring.items())
             new = new[np.argsort(np.abs(chance - 0.5), kind="stable")]
         new = new[: data.sizes[0]]
     return accuracies
