@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,22 +31,27 @@ class Run:
 
 def run(*arguments: object) -> Run:
     """Run Python with these arguments. It must print one JSON object last."""
-    started, peak = time.monotonic(), 0
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
-        process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=out, stderr=log)
-        while True:
+    peaks, finished = [0], threading.Event()
+
+    def watch(process: psutil.Process) -> None:
+        """Seldom, since looking takes a core's time too. The kernel keeps each process's high-water mark."""
+        while not finished.wait(1):
             with suppress(psutil.Error, OSError, IndexError):
                 for member in (process, *process.children(recursive=True)):
-                    peak = max(peak, int(Path(f"/proc/{member.pid}/status").read_text().split("VmHWM:")[1].split()[0]))
-            with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                status = process.wait(0.25 if time.monotonic() - started > 3 else 0.02)
-                break
+                    peaks.append(int(Path(f"/proc/{member.pid}/status").read_text().split("VmHWM:")[1].split()[0]))
+
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
+        started = time.monotonic()
+        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=out, stderr=log)
+        threading.Thread(target=watch, args=[psutil.Process(process.pid)], daemon=True).start()
+        status = process.wait()
         seconds = time.monotonic() - started
+        finished.set()
         out.seek(0)
         log.seek(0)
         if status:
             sys.exit(log.read().decode()[-3000:])
-        return Run(seconds, peak / 1024, json.loads(out.read().splitlines()[-1]))
+        return Run(seconds, max(peaks) / 1024, json.loads(out.read().splitlines()[-1]))
 
 
 def select(pool: object, out: object, *flags: object) -> Run:

@@ -15,17 +15,17 @@ SEEDS = 3
 
 
 def main(pool: str) -> None:
-    print("| Scorer | Shared by two seeds' batches | Social share | Seconds |\n| --- | --- | --- | --- |")
+    print("| Scorer | Shared by two seeds' batches | Social share |\n| --- | --- | --- |")
     for name, flags in SCORERS.items():
-        batches, social, seconds = [], [], []
+        batches, social = [], []
         for seed in range(SEEDS):
             with tempfile.TemporaryDirectory() as scratch:
-                seconds.append(select(pool, f"{scratch}/b.parquet", "--seed", seed, *flags).seconds)
+                select(pool, f"{scratch}/b.parquet", "--seed", seed, *flags)
                 table = pq.read_table(f"{scratch}/b.parquet")
             batches.append(table["id"].to_pylist())
             social.append(table["domain"].to_pylist().count("social") / len(table))
         shared = fmean(overlap(*pair) for pair in combinations(batches, 2))
-        print(f"| {name} | {shared:.0%} | {min(social):.1%} to {max(social):.1%} | {fmean(seconds):.0f} |", flush=True)
+        print(f"| {name} | {shared:.0%} | {min(social):.1%} to {max(social):.1%} |", flush=True)
 
 
 if __name__ == "__main__":
