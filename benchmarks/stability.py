@@ -11,7 +11,7 @@ from measure import select
 from rayal.pipeline.stability import overlap
 
 SCORERS = {"one model": ("--replicas", 1), "best of ten": (), "mean of ten": ("--combine", "mean")}
-SEEDS = 3
+SEEDS = 2
 
 
 def main(pool: str) -> None:

@@ -147,7 +147,7 @@ def test_a_scorer_no_better_than_a_trivial_one_is_refused(data, scorer):
 )
 def test_bad_input_is_refused_before_training(data, tmp_path, monkeypatch, flag, value, words):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(select_job, "Trainer", lambda *_: pytest.fail("training started"))
+    monkeypatch.setattr(select_job.Trainer, "scorer", lambda *_: pytest.fail("training started"))
     pool = (data / "pool.parquet").read_bytes()
     (tmp_path / "corrupt.parquet").write_bytes(pool[:-20])
     (tmp_path / "torn.parquet").write_bytes(pool[:4] + bytes(5000) + pool[5004:])

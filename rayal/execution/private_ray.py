@@ -27,7 +27,7 @@ from rayal.execution.signals import uninterrupted
 
 _PREFIX = "rayal-ray-"
 _LONGEST_TEMP = 20  # Ray's sockets go 85 bytes deeper, and a socket's path may have 107
-_IDLE = 'sh -c "while kill -0 $PPID; do sleep 1; done"'
+_IDLE = """sh -c "trap '' INT; while kill -0 $PPID; do sleep 1; done" """  # Ctrl-C is the driver's to handle
 _NO_AGENTS = dict.fromkeys(("dashboard_agent_command", "runtime_env_agent_command"), _IDLE) | dict.fromkeys(
     ("metrics_agent_port", "metrics_export_port", "dashboard_agent_listen_port", "runtime_env_agent_port"), "1"
 )
