@@ -18,6 +18,7 @@ from rayal.pipeline import selection, stability
 from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
 from rayal.pipeline.replicas import Trainer, check_models, check_scorer
 from rayal.pipeline.runner import Runner
+from rayal.pipeline.scan import warm_up
 from rayal.pipeline.survey import survey, without_corrupt_files
 from rayal.settings import Selecting, Training
 from rayal.storage import files
@@ -73,7 +74,7 @@ class SelectJob:
 
     def choose(self, runner: Runner, skip_corrupt: bool, sweep: bool) -> selection.Selection:
         settings, trainer = self.settings, Trainer(self.labels, self.validation, self.training, runner)
-        runner.start_alongside(trainer.prepare)
+        runner.start(warm_up, trainer.prepare)
         if settings.device == "cuda":
             runner.executor.check({"GPU": 1})
         self.pool = without_corrupt_files(self.pool, runner) if skip_corrupt else self.pool

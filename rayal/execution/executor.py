@@ -29,6 +29,9 @@ class Executor(Protocol):
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
         """The name of a node whose workers cannot see the URL, if there is one."""
 
+    def warm_up(self, function: Callable[[], None]) -> None:
+        """Call the function in each worker that was started for this run."""
+
     def close(self) -> None: ...
 
 
@@ -46,6 +49,9 @@ class InlineExecutor:
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
         return None
+
+    def warm_up(self, function: Callable[[], None]) -> None:
+        pass
 
     def close(self) -> None:
         pass

@@ -26,10 +26,23 @@ _RETRIES = 10  # of a task whose worker or node died: spot machines go in groups
 _shared_by_worker: dict[str, Any] = {}
 
 
+def _imported(name: str) -> Any:
+    gc.set_threshold(50_000)  # collecting at the default pace adds a fifth to the time that imports take
+    return pkgutil.resolve_name(name)
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}:{function.__name__}"
+
+
+def _call(name: str) -> None:
+    _imported(name)()
+    gc.freeze()
+
+
 def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> Any:
     """The shared value comes boxed, so that a worker unpacks it once and not once a task."""
-    gc.set_threshold(50_000)  # collecting at the default pace adds a fifth to the time that imports take
-    function, key = pkgutil.resolve_name(name), boxed[0].hex()
+    function, key = _imported(name), boxed[0].hex()
     if key not in _shared_by_worker:
         _shared_by_worker.clear()
         _shared_by_worker[key] = ray.get(boxed[0])
@@ -70,9 +83,9 @@ class RayExecutor:
         try:
             while True:
                 # Twice the CPUs keeps workers busy, tells an autoscaler to grow, and bounds the results held.
-                room = max(2 * int(ray.cluster_resources().get("CPU", 0)), 4) - len(running)
+                room = max(2 * _cpus(), 4) - len(running)
                 for index, item in islice(waiting, max(room, 0)):
-                    running[task.remote(f"{function.__module__}:{function.__name__}", boxed, item)] = index
+                    running[task.remote(_name_of(function), boxed, item)] = index
                 if not running:
                     return
                 for done in ray.wait(list(running), timeout=1)[0]:
@@ -120,8 +133,18 @@ class RayExecutor:
                     return f"node {names[answer]}"
         return None
 
+    def warm_up(self, function: Callable[[], None]) -> None:
+        if self._is_private:
+            task = ray.remote(max_retries=_RETRIES)(_call)
+            for reference in [task.remote(_name_of(function)) for _ in range(_cpus())]:
+                _result(reference)
+
     def close(self) -> None:
         self._stack.close()
+
+
+def _cpus() -> int:
+    return int(ray.cluster_resources().get("CPU", 0))
 
 
 def _options(resources: Resources) -> dict[str, Any]:

@@ -110,7 +110,9 @@ def _stop(folder: Path) -> None:
             with suppress(psutil.Error):
                 if any(str(folder) in word for word in child.cmdline()):
                     family += [child, *child.children(recursive=True)]
-        ray.shutdown()
+        end_all = node.Node.kill_all_processes  # by default it waits a second for daemons that have nothing to save
+        with mock.patch.object(node.Node, "kill_all_processes", lambda self, **_: end_all(self, False, False)):
+            ray.shutdown()
         for process in family:
             with suppress(psutil.Error):
                 process.kill()

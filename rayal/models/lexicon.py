@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,8 @@ LONGEST = 16
 _LEVELS = 9  # lengths from 8 up count as one
 SHAPES = _LEVELS**3
 _BLOCK = 4096
-_WALKERS = 16
+_WALKERS, _STRETCH = 16, 260  # at a power of two, the walkers would crowd one set of the cache
+_MOST_MOVES = 1 << 25
 _WORTH_A_TABLE = 150_000  # code points at once
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -83,20 +85,28 @@ class Lexicon:
         return edges, states
 
     @cached_property
-    def _table(self) -> tuple[NDArray[np.uint8], NDArray[np.uint16], NDArray[np.uint16]] | None:
-        """The automaton with every move worked out, if that is small: the columns, moves and words' lengths."""
+    def _table(self) -> tuple[NDArray[np.uint32], NDArray[Any], NDArray[np.uint16]] | None:
+        """The automaton with every move worked out, if that is small.
+
+        It is where each code point's row starts; the moves, by symbol and then state; and each state's words.
+        States are numbered by depth, which keeps the busy ones together in the processor's cache.
+        """
         edges, states = self._automaton
         slots, symbols = np.flatnonzero(edges), np.unique(self.words[self.words > 0])
-        if len(slots) > 1 << 16 or len(symbols) > 255 or (symbols > CODE_POINTS).any():
+        if len(slots) * (len(symbols) + 1) > _MOST_MOVES or (symbols > CODE_POINTS).any():
             return None
-        columns, number = np.zeros(CODE_POINTS, np.uint8), np.zeros(len(edges), np.int64)
-        columns[symbols - 1], number[slots] = np.arange(1, len(symbols) + 1), np.arange(len(slots))
-        moves, level = np.zeros((len(slots), len(symbols) + 1), np.uint16), slots[:1]
+        moves = np.zeros((len(symbols) + 1, len(slots)), np.uint16 if len(slots) <= 1 << 16 else np.uint32)
+        number, words = np.zeros(len(edges), np.int64), np.zeros(len(slots), np.uint16)
+        level, count = slots[:1], 1
         while len(level):  # a state moves as its fallback does, but for its own edges
-            moves[number[level]] = moves[number[states[level, 0]]]
+            moves[:, count - len(level) : count] = moves.take(number[states[level, 0]], axis=1)
+            words[count - len(level) : count] = states[level, 1]
             level = slots[np.isin(edges[slots] >> 21, level, kind="table")]
-            moves[number[edges[level] >> 21], columns[(edges[level] & (1 << 21) - 1) - 1]] = number[level]
-        return columns, moves, states[slots, 1].astype(np.uint16)
+            number[level], count = np.arange(count, count + len(level)), count + len(level)
+            moves[1 + np.searchsorted(symbols, edges[level] & (1 << 21) - 1), number[edges[level] >> 21]] = number[level]
+        starts = np.zeros(CODE_POINTS, np.uint32)
+        starts[symbols - 1] = len(slots) * np.arange(1, len(symbols) + 1)
+        return starts, moves.reshape(-1), words
 
 
 @inner
@@ -156,47 +166,59 @@ def _match(
 
 @kernel
 def _match_by_table(
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], columns: NDArray[np.uint8], moves: NDArray[np.uint16],
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], starts: NDArray[np.uint32], moves: NDArray[Any],
     words: NDArray[np.uint16], ends: NDArray[np.uint16],
 ) -> None:  # fmt: skip
-    """Each move waits for memory, so several stretches of the text are walked in step."""
-    span = len(codes) // _WALKERS + 1
-    goes_on = np.ones(len(codes) + 1, np.uint16)
-    for start in offsets:
-        goes_on[start] = 0
-    walkers = np.zeros(_WALKERS, np.uint16)
-    for step in range(-LONGEST, span):  # a state depends on no more than the last LONGEST code points
-        for walker in range(_WALKERS):
-            at = np.uint64(walker * span + step)
-            if at < np.uint64(len(codes)):
-                walkers[walker] = moves[np.uint64(walkers[walker] * goes_on[at]), columns[codes[at]]]
-                if step >= 0:
-                    ends[at] = words[walkers[walker]]
+    """Each move waits for memory, so several stretches of a block are walked in step.
+
+    A state depends on no more than the last LONGEST code points, so each walker starts that far back.
+    """
+    block = _WALKERS * _STRETCH
+    rows, masks, states = np.zeros((3, block + LONGEST), np.uint32)
+    walkers = np.zeros(_WALKERS, np.uint32)
+    for first in range(0, len(codes), block):
+        back = min(first, LONGEST)
+        source, target = codes[first - back : first + block], rows[LONGEST - back :]
+        for at in range(len(source)):
+            target[at] = starts[source[at]]
+        masks[:] = 0xFFFFFFFF
+        for start in offsets[np.searchsorted(offsets, first - back) : np.searchsorted(offsets, first + block)]:
+            masks[start - first + LONGEST] = 0  # a text starts from the root
+        for step in range(_STRETCH + LONGEST):
+            for walker in range(_WALKERS):
+                place = np.uint64(walker * _STRETCH + step)
+                walkers[walker] = states[place] = moves[rows[place] + (walkers[walker] & masks[place])]
+        out, reached = ends[first : min(first + block, len(codes))], states[LONGEST:]
+        for at in range(len(out)):
+            out[at] = words[reached[at]]
+
+
+@inner
+def _longest(lengths: np.uint16) -> np.uint8:
+    """The bit length, read from a float's exponent, which vectorises."""
+    return np.uint8(max((np.float32(np.int32(lengths)).view(np.int32) >> 23) - 126, 0))
 
 
 @kernel
 def _shapes(ends: NDArray[np.uint16], shapes: NDArray[np.uint16]) -> None:
-    """Every inner loop runs over a block with no branch, so that it vectorises. No word spans two texts."""
-    longest = np.empty(_BLOCK + LONGEST, np.uint16)
-    starting, spanning = np.empty(_BLOCK, np.uint16), np.empty(_BLOCK, np.uint16)
-    top = np.uint16(_LEVELS - 1)
+    """Every loop runs over a block with no branch, so that it vectorises. No word spans two texts."""
+    ending, spanning = np.empty(_BLOCK + LONGEST, np.uint8), np.empty(_BLOCK, np.uint8)
+    starting, top = np.empty(_BLOCK, np.uint16), np.uint8(_LEVELS - 1)
     for first in range(0, len(shapes), _BLOCK):
         out, block = shapes[first : first + _BLOCK], ends[first : first + _BLOCK + LONGEST]
         for at in range(len(block)):
-            longest[at] = 0
-        for length in range(2, LONGEST + 1):
-            bit, value = np.uint16(1 << length - 1), np.uint16(length)
-            for at in range(len(block)):
-                longest[at] = max(longest[at], value if block[at] & bit else np.uint16(0))
+            ending[at] = _longest(block[at])
         for at in range(len(out)):
-            starting[at] = spanning[at] = 0
-        for ahead in range(1, LONGEST + 1):
-            bit, value = np.uint16(1 << ahead - 1), np.uint16(ahead)
-            later, lengths = block[ahead:], longest[ahead:]
-            for at in range(len(out)):
-                starting[at] = max(starting[at], value if later[at] & bit else np.uint16(0))
-            for at in range(len(out)):
-                length = lengths[at]
-                spanning[at] = max(spanning[at], length if length > value else np.uint16(0))
+            lengths = np.uint16(0)
+            for ahead in range(1, LONGEST + 1):
+                lengths = np.uint16(lengths | block[np.uint64(at + ahead)] & np.uint16(1 << ahead - 1))
+            starting[at] = lengths
         for at in range(len(out)):
-            out[at] = (min(longest[at], top) * _LEVELS + min(starting[at], top)) * _LEVELS + min(spanning[at], top)
+            most = np.uint8(0)
+            for ahead in range(1, LONGEST):
+                length = ending[np.uint64(at + ahead)]
+                most = max(most, length if length > np.uint8(ahead) else np.uint8(0))
+            spanning[at] = most
+        for at in range(len(out)):
+            level = min(ending[at], top) * _LEVELS + min(_longest(starting[at]), top)
+            out[at] = level * _LEVELS + min(spanning[at], top)

@@ -33,12 +33,13 @@ class Runner:
         with self.timing("start"):
             return start(self._compute)
 
-    def start_alongside(self, work: Callable[[], None]) -> None:
-        """Ray's start is mostly waiting, so do other work meanwhile."""
-        with ThreadPoolExecutor(1) as thread:
-            done = thread.submit(work)
-            _ = self.executor
-        done.result()
+    def start(self, warm_up: Callable[[], None], meanwhile: Callable[[], None]) -> None:
+        """Start the workers now, and call `warm_up` in each. The driver only waits for that, so it does other work."""
+        executor = self.executor
+        with self.timing("start"), ThreadPoolExecutor(1) as thread:
+            done = thread.submit(meanwhile)
+            executor.warm_up(warm_up)
+            done.result()
 
     def close(self) -> None:
         if "executor" in vars(self):

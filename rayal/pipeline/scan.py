@@ -15,8 +15,9 @@ from rayal.pipeline.strategies import Strategy
 from rayal.selection.screen import PASSED, REASONS, Screen
 from rayal.selection.shortlist import CANDIDATE, Candidates, Cutoffs, could_survive, survivors
 from rayal.storage.pool import Columns, Pool
-from rayal.storage.rows import as_text, domains_of, read_shard, utf8_of
+from rayal.storage.rows import as_text, domains_of, read_shard, usable, utf8_of
 from rayal.storage.shards import Shard
+from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words, scramble
 
 _PENDING_BYTES = 32 << 20
@@ -41,28 +42,34 @@ class Shortlist:
 
     def __init__(self, penalties: tuple[float, ...], depth: int) -> None:
         self._penalties, self._depth = penalties, depth
-        self._parts: list[tuple[Candidates, pa.Table]] = []
+        self._parts: list[tuple[Candidates, pa.Table, NDArray[np.bool_]]] = []
         self._pending, self._room = 0, _PENDING_BYTES
         self._cutoffs: Cutoffs = {}
 
-    def add(self, candidates: Candidates, table: pa.Table) -> None:
+    def add(self, candidates: Candidates, table: pa.Table, wanted: NDArray[np.bool_] | None = None) -> None:
+        wanted = np.ones(len(candidates), np.bool_) if wanted is None else wanted
         if self._cutoffs:
-            hopeful = could_survive(candidates, self._penalties, self._cutoffs)
-            candidates, table = candidates[hopeful], table.filter(hopeful)
-        self._parts.append((candidates, table))
+            wanted = wanted & could_survive(candidates, self._penalties, self._cutoffs)
+        candidates = candidates.compress(wanted)
+        if 2 * len(candidates) < len(table):  # most of a table is not worth copying, only to be cut down again
+            table, wanted = table.filter(wanted), np.ones(len(candidates), np.bool_)
+        self._parts.append((candidates, table, wanted))
         self._pending += table.nbytes + candidates.nbytes
         if self._pending > self._room:
             self.best()
 
     def best(self) -> tuple[Candidates, pa.Table]:
-        candidates = np.concatenate([part for part, _ in self._parts])
+        lists, tables, masks = zip(*self._parts, strict=True)
+        candidates = np.concatenate([part.view(np.uint8) for part in lists]).view(CANDIDATE)  # or it goes by field
         rows, self._cutoffs = survivors(candidates, self._penalties, self._depth)
-        table = pa.concat_tables([table for _, table in self._parts])
+        table = pa.concat_tables(tables)
+        kept = np.zeros(len(table), np.bool_)
+        kept[np.flatnonzero(np.concatenate(masks))[rows]] = True
         # Filtering goes chunk by chunk, where taking would first join them all.
-        table = table.filter(np.isin(np.arange(len(table)), rows, kind="table")).combine_chunks()
-        self._parts, self._pending = [(candidates[rows], table)], 0
+        candidates, table = candidates.take(rows), table.filter(kept).combine_chunks()
+        self._parts, self._pending = [(candidates, table, np.ones(len(rows), np.bool_))], 0
         self._room = max(_PENDING_BYTES, table.nbytes // 4)  # a long list is worth sorting only for many newcomers
-        return self._parts[0]
+        return candidates, table
 
 
 @dataclass
@@ -98,19 +105,24 @@ def scan_shard(plan: Plan, shard: Shard) -> Scan:
 
         passed = reasons == PASSED
         if plan.literal_depth:
-            unknown = reasons != REASONS.index("known")
-            literal = found[unknown]
+            literal = found.copy()
             literal["key"] = literal["high"]
-            lists["literal"].add(literal, chunk.table if unknown.all() else chunk.table.filter(unknown))
+            lists["literal"].add(literal, chunk.table, reasons != REASONS.index("known"))
         if plan.quota_domains:
             names, indices = domains_of(chunk.table, plan.columns)
             found["group"] = np.array([groups.get(name, -1) for name in names], np.int32)[indices]
             passed &= found["group"] >= 0
-        lists["batch"].add(found[passed], chunk.table.filter(passed))
+        lists["batch"].add(found, chunk.table, passed)
         counts.update(dict(zip(REASONS, np.bincount(reasons).tolist(), strict=False)))
         counts["passed"] += int(passed.sum())
         counts["passed_code_points"] += int(found["size"][passed].sum())
     return Scan({name: shortlist.best() for name, shortlist in lists.items()}, counts)
+
+
+def warm_up() -> None:
+    """Load the kernels and build the tables that any scan needs, which takes a new process a second or two."""
+    chunk = usable(pa.table({"": pa.array([b"a line"], pa.large_binary())}))
+    Screen(Fingerprints.of(["another"]), fold=True).apply(chunk.texts, id_words(chunk.utf8))
 
 
 def _shortlists(plan: Plan) -> dict[str, Shortlist]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.compiled import kernel, read_only
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8
@@ -37,7 +38,20 @@ class Fingerprints:
 
 def among(values: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[np.bool_]:
     """Which values are in a sorted array."""
-    if not len(ordered):
-        return np.zeros(len(values), np.bool_)
-    found: NDArray[np.bool_] = ordered[np.searchsorted(ordered, values) % len(ordered)] == values
+    found = np.zeros(len(values), np.bool_)
+    if len(ordered):
+        _among(read_only(np.ascontiguousarray(values)), read_only(ordered), found)
     return found
+
+
+@kernel
+def _among(values: NDArray[np.uint64], ordered: NDArray[np.uint64], found: NDArray[np.bool_]) -> None:
+    """All the binary searches take each step together, so none waits on a branch or on memory."""
+    places, size = np.zeros(len(values), np.uint64), len(ordered)
+    while size > 1:
+        half = np.uint64(size // 2)
+        for row in range(len(values)):
+            places[row] += half * np.uint64(ordered[places[row] + half] <= values[row])
+        size -= size // 2
+    for row in range(len(values)):
+        found[row] = ordered[places[row]] == values[row]

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel
+from rayal.compiled import inner
 from rayal.text.characters import ALPHABETS_END, CODE_POINTS
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
@@ -35,7 +35,8 @@ def folded_keys(texts: Packed) -> NDArray[np.uint64]:
 @cache
 def _fold_table() -> NDArray[np.int64]:
     """Up to three folded code points for each code point, 21 bits each. Zero drops it."""
-    table = np.arange(CODE_POINTS, dtype=np.int64) & (_MARK_BIT - 1)
+    table = np.arange(CODE_POINTS, dtype=np.int64)
+    table &= _MARK_BIT - 1
     for code in range(ALPHABETS_END):
         character = chr(code)
         category = unicodedata.category(character)
@@ -60,37 +61,31 @@ def _entry(folded: str) -> int:
     return sum(part << _BITS * index for index, part in enumerate(parts[:3]))
 
 
-@kernel
+@inner
+def _absorb(part: int, key: np.uint64, cluster: np.uint64, last: np.uint64) -> tuple[np.uint64, np.uint64, np.uint64]:
+    """A cluster is a base and the *set* of its marks, so their order and doubling are lost.
+
+    Masks stand in for branches, which Thai's marks would make unpredictable.
+    """
+    is_mark = np.uint64(-(part >> 20))
+    stays = is_mark | np.uint64(-np.int64(cluster == last))
+    key = key & stays | (key ^ key >> np.uint64(29)) * _MULTIPLIER + cluster & ~stays
+    marked = cluster | np.uint64(1) << np.uint64(20 + np.uint32(part) % np.uint32(43))
+    return key, marked & is_mark | np.uint64(part) & ~is_mark, last & is_mark | cluster & ~is_mark
+
+
+@inner
 def _fold(
     codes: NDArray[np.uint32], offsets: NDArray[np.int64], table: NDArray[np.int64], keys: NDArray[np.uint64]
 ) -> None:
-    longest = 0
     for row in range(len(keys)):
-        longest = max(longest, offsets[row + 1] - offsets[row])
-    parts = np.empty(3 * longest + 1, np.int64)
-    for row in range(len(keys)):
-        count, previous = 0, 0
+        key, cluster, last = np.uint64(0), np.uint64(0), np.uint64(0)
         for code in codes[offsets[row] : offsets[row + 1]]:
             entry = table[code]
-            if entry == _SARA_E and previous == _SARA_E:
-                entry = _SARA_AE
-                count -= 1
-            while entry > _ONE:
-                parts[np.uint64(count)] = entry & _ONE
-                count += 1
+            if (entry ^ _SARA_E) | (np.int64(cluster) ^ _SARA_E) == 0:
+                cluster = np.uint64(_SARA_AE)
+                continue
+            while entry:
+                key, cluster, last = _absorb(entry & _ONE, key, cluster, last)
                 entry >>= _BITS
-            parts[np.uint64(count)] = entry
-            count += entry != 0
-            previous = entry if entry else previous
-        parts[count] = 0  # flushes the last cluster
-
-        # A cluster is a base and the *set* of its marks, so their order and doubling are lost.
-        # Selects stand in for branches, which Thai's marks would make unpredictable.
-        key, cluster, last = np.uint64(0), np.uint64(0), np.uint64(0)
-        for part in parts[: count + 1]:
-            is_base = part < _MARK_BIT
-            key = (key ^ key >> np.uint64(29)) * _MULTIPLIER + cluster if is_base & (cluster != last) else key
-            last = cluster if is_base else last
-            mark = np.uint64(1) << np.uint64(20 + part % 43)
-            cluster = np.uint64(part) if is_base else cluster | mark
-        keys[row] = scramble(key)
+        keys[row] = scramble(_absorb(0, key, cluster, last)[0])

@@ -67,7 +67,7 @@ class Packed:
     def undecidable(self) -> NDArray[np.bool_]:
         """Which texts give an annotator nothing to decide: blank ones, and a single character or emoji."""
         found = np.empty(len(self), np.bool_)
-        _undecidable(self.codes, self.offsets, character_classes(), found)
+        _undecidable(self.codes, self.offsets, character_classes(), np.empty(len(self.codes), np.bool_), found)
         return found
 
 
@@ -140,11 +140,11 @@ def _decode(
 
 @inner
 def _decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]) -> None:
-    highest = 0
-    for at in range(len(text)):
-        kind = classes[text[at]]
+    highest, following = np.uint8(0), text[1:]
+    for at in range(len(following)):
+        kind = classes[following[at]]
         highest = max(highest, kind)
-        allowed[at - 1] = kind != MARK
+        allowed[at] = kind != MARK
     if highest >= JOINER:  # rare, so the common loop above stays free of branches
         in_emoji, open_flag, previous = False, False, -1
         for at in range(len(text)):
@@ -168,9 +168,13 @@ def _decisions(
         _decide(codes[start:end], classes, allowed[start:end])
 
 
-@kernel
+@inner
 def _undecidable(
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], classes: NDArray[np.uint8], found: NDArray[np.bool_]
+    codes: NDArray[np.uint32],
+    offsets: NDArray[np.int64],
+    classes: NDArray[np.uint8],
+    room: NDArray[np.bool_],
+    found: NDArray[np.bool_],
 ) -> None:
     for row in range(len(found)):
         text = codes[offsets[row] : offsets[row + 1]]
@@ -183,6 +187,6 @@ def _undecidable(
                 break
         found[row] = not visible
         if visible and bases < 2:
-            allowed = np.empty(len(text), np.bool_)
+            allowed = room[: len(text)]
             _decide(text, classes, allowed)
             found[row] = not allowed.any()
