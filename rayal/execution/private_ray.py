@@ -79,6 +79,7 @@ def _start(cpus: int, folder: Path) -> None:
             mock.patch.object(services, "start_ray_process", partial(_without_agents, services.start_ray_process)),
             mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
             mock.patch.object(utils, "set_sigterm_handler"),
+            mock.patch.object(utils, "get_dashboard_dependency_error", ImportError),  # half a second of imports
         ):
             ray.init(
                 "local",
