@@ -55,6 +55,9 @@ def _environment() -> dict[str, str]:
         "RAY_AUTH_TOKEN": secrets.token_hex(32),  # keeps other users out, and writes nothing to ~/.ray
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",
+        # The raylet races its own object store, and by default sleeps a second when it loses.
+        "RAY_raylet_client_connect_timeout_milliseconds": "25",
+        "RAY_raylet_client_num_connect_attempts": "1000",
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }

@@ -103,7 +103,9 @@ class Lexicon:
             words[count - len(level) : count] = states[level, 1]
             level = slots[np.isin(edges[slots] >> 21, level, kind="table")]
             number[level], count = np.arange(count, count + len(level)), count + len(level)
-            moves[1 + np.searchsorted(symbols, edges[level] & (1 << 21) - 1), number[edges[level] >> 21]] = number[level]
+            moves[1 + np.searchsorted(symbols, edges[level] & (1 << 21) - 1), number[edges[level] >> 21]] = number[
+                level
+            ]
         starts = np.zeros(CODE_POINTS, np.uint32)
         starts[symbols - 1] = len(slots) * np.arange(1, len(symbols) + 1)
         return starts, moves.reshape(-1), words
@@ -175,14 +177,18 @@ def _match_by_table(
     """
     block = _WALKERS * _STRETCH
     rows, masks, states = np.zeros((3, block + LONGEST), np.uint32)
-    walkers = np.zeros(_WALKERS, np.uint32)
+    walkers, text = np.zeros(_WALKERS, np.uint32), 0
     for first in range(0, len(codes), block):
         back = min(first, LONGEST)
         source, target = codes[first - back : first + block], rows[LONGEST - back :]
         for at in range(len(source)):
             target[at] = starts[source[at]]
         masks[:] = 0xFFFFFFFF
-        for start in offsets[np.searchsorted(offsets, first - back) : np.searchsorted(offsets, first + block)]:
+        while offsets[text] < first - back:
+            text += 1
+        for start in offsets[text:]:
+            if start >= first + block:
+                break
             masks[start - first + LONGEST] = 0  # a text starts from the root
         for step in range(_STRETCH + LONGEST):
             for walker in range(_WALKERS):

@@ -60,7 +60,10 @@ _RANGES = (
 def character_classes() -> NDArray[np.uint8]:
     """The class of every code point."""
     table = np.zeros(CODE_POINTS, np.uint8)
-    table[:ALPHABETS_END] = [_class_of(chr(code)) for code in range(ALPHABETS_END)]
+    for category, codes in codes_by_category().items():
+        table[codes] = _BY_CATEGORY.get(category) or _BY_MAJOR_CATEGORY.get(category[0], OTHER)
+        if category[0] == "Z" or category == "Cc":
+            table[[code for code in codes.tolist() if chr(code).isspace()]] = SPACE
     for first, last, kind in _LETTER_RANGES:
         block = table[first : last + 1]
         block[block == LETTER] = kind
@@ -69,8 +72,12 @@ def character_classes() -> NDArray[np.uint8]:
     return table
 
 
-def _class_of(character: str) -> int:
-    if character.isspace():
-        return SPACE
-    category = unicodedata.category(character)
-    return _BY_CATEGORY.get(category) or _BY_MAJOR_CATEGORY.get(category[0], OTHER)
+@cache
+def codes_by_category() -> dict[str, NDArray[np.int64]]:
+    """The code points below ALPHABETS_END, by Unicode general category."""
+    names = "".join(map(unicodedata.category, map(chr, range(ALPHABETS_END))))
+    categories = np.frombuffer(names.encode(), np.uint16)
+    return {
+        found.tobytes().decode(): np.flatnonzero(categories == found)
+        for found in np.flatnonzero(np.bincount(categories)).astype(np.uint16)
+    }

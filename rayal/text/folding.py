@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
-from rayal.text.characters import ALPHABETS_END, CODE_POINTS
+from rayal.text.characters import CODE_POINTS, codes_by_category
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 
@@ -20,6 +20,7 @@ FOLD_VERSION = 1
 """Models store keys, so a change to what folds together needs a new number."""
 
 _SARA_E, _SARA_AE = 0x0E40, 0x0E41
+_CASELESS = ("Lo", "So", "Sm")
 _BITS = 21
 _MARK_BIT = 1 << 20  # a folded code point fits in the 20 bits below
 _ONE = (1 << _BITS) - 1
@@ -37,12 +38,11 @@ def _fold_table() -> NDArray[np.int64]:
     """Up to three folded code points for each code point, 21 bits each. Zero drops it."""
     table = np.arange(CODE_POINTS, dtype=np.int64)
     table &= _MARK_BIT - 1
-    for code in range(ALPHABETS_END):
-        character = chr(code)
-        category = unicodedata.category(character)
-        plain = category in ("Cn", "Co", "Cs") or (category == "Lo" and unicodedata.is_normalized("NFKD", character))
-        if not plain and not 0xAC00 <= code <= 0xD7A3:
-            table[code] = _entry(unicodedata.normalize("NFKD", character).casefold())
+    for category, codes in codes_by_category().items():
+        for character in () if category in ("Cn", "Co", "Cs") else map(chr, codes.tolist()):
+            plain = category in _CASELESS and unicodedata.is_normalized("NFKD", character)
+            if not plain and not "\uac00" <= character <= "\ud7a3":
+                table[ord(character)] = _entry(unicodedata.normalize("NFKD", character).casefold())
     syllable = np.arange(0xD7A4 - 0xAC00)  # Hangul decomposes by arithmetic
     final = np.where(syllable % 28, 0x11A7 + syllable % 28, 0)
     table[0xAC00:0xD7A4] = 0x1100 + syllable // 588 | (0x1161 + syllable % 588 // 28) << _BITS | final << 2 * _BITS

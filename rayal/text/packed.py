@@ -189,4 +189,6 @@ def _undecidable(
         if visible and bases < 2:
             allowed = room[: len(text)]
             _decide(text, classes, allowed)
-            found[row] = not allowed.any()
+            found[row] = True
+            for is_decision in allowed:
+                found[row] &= not is_decision
