@@ -7,24 +7,56 @@ kernels update the module's own parameters in place, through numpy views.
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel
+from rayal.compiled import inner, kernel
 from rayal.models.features import FEATURES, WINDOW
 from rayal.models.feedforward import EMBEDDING, INPUTS, UNITS, hidden_block
-from rayal.models.simd import LANES, add, fma, load, splat, store, zeros
+from rayal.models.simd import LANES, add, fma, load, prefetch, splat, store, zeros
 
 Floats = NDArray[np.float32]
 
 
 @kernel
+def step(
+    table: Floats, squares: Floats, dense: tuple[Floats, Floats, Floats, Floats], moments: Floats,
+    rows: NDArray[np.uint32], scales: Floats, windows: NDArray[np.int64], targets: Floats, weights: Floats,
+    number: int, dense_rate: float, table_rate: np.float32,
+) -> None:  # fmt: skip
+    """`dense` is the hidden and output layers' weights and biases, each flat. `moments` is Adam's state for them."""
+    hidden, hidden_bias, output, output_bias = dense
+    width = len(output)
+    gradient = np.zeros(moments.shape[1], np.float32)
+    d_hidden, d_rest = gradient[: len(hidden)], gradient[len(hidden) :]
+    positions, d_positions = np.zeros((2, len(rows), EMBEDDING), np.float32)
+    sums, transposed = np.empty((len(windows), width), np.float32), np.empty((width, INPUTS), np.float32)
+    for unit in range(width):
+        for k in range(INPUTS):
+            transposed[unit, k] = hidden[k * width + unit]
+
+    embed(table, rows, scales, positions)
+    hidden_sums(positions, windows, hidden, hidden_bias, sums)
+    _output_gradients(sums, targets, weights, output, output_bias, d_rest[:width], d_rest[width:-1], d_rest[-1:])
+    _hidden_gradient(positions, windows, sums, d_hidden)
+    _position_gradient(windows, sums, transposed, d_positions)
+
+    at = 0
+    for values in dense:
+        _adam(values, gradient[at:], moments[0, at:], moments[1, at:], number, dense_rate)
+        at += len(values)
+    _adagrad(table, squares, rows, scales, d_positions, table_rate, np.empty(rows.size, np.float32))
+
+
+@inner
 def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Floats) -> None:
     for at in range(len(rows)):
+        for feature in range(2, FEATURES - 1):  # the longer n-grams' rows are seldom in the processor's cache
+            prefetch(table, rows[np.uint64(min(at + 8, len(rows) - 1)), feature] * EMBEDDING)
         total = zeros()
         for feature in range(FEATURES):
             total = fma(splat(scales, at * FEATURES + feature), load(table, rows[at, feature] * EMBEDDING), total)
         store(positions, at * EMBEDDING, total)
 
 
-@kernel
+@inner
 def hidden_sums(positions: Floats, windows: NDArray[np.int64], hidden: Floats, bias: Floats, sums: Floats) -> None:
     last, width = len(windows) - 1, len(bias)
     for a in range(0, len(windows), 4):
@@ -36,8 +68,8 @@ def hidden_sums(positions: Floats, windows: NDArray[np.int64], hidden: Floats, b
                 store(sums, gap * width + unit + LANES, block[2 * index + 1])
 
 
-@kernel
-def output_gradients(
+@inner
+def _output_gradients(
     sums: Floats, targets: Floats, weights: Floats, output: Floats, bias: Floats,
     d_hidden_bias: Floats, d_output: Floats, d_bias: Floats,
 ) -> None:  # fmt: skip
@@ -58,8 +90,8 @@ def output_gradients(
             d_hidden_bias[unit] += sums[gap, unit]
 
 
-@kernel
-def hidden_gradient(positions: Floats, windows: NDArray[np.int64], d_sums: Floats, d_hidden: Floats) -> None:
+@inner
+def _hidden_gradient(positions: Floats, windows: NDArray[np.int64], d_sums: Floats, d_hidden: Floats) -> None:
     width = d_sums.shape[1]
     for unit in range(0, width, UNITS):
         for k in range(0, INPUTS, 4):
@@ -79,8 +111,8 @@ def hidden_gradient(positions: Floats, windows: NDArray[np.int64], d_sums: Float
                 store(d_hidden, (k + index // 2) * width + unit + index % 2 * LANES, total)
 
 
-@kernel
-def position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: Floats, d_positions: Floats) -> None:
+@inner
+def _position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: Floats, d_positions: Floats) -> None:
     width = d_sums.shape[1]
     for gap in range(len(windows)):
         p0 = p1 = p2 = p3 = p4 = p5 = p6 = p7 = zeros()
@@ -96,10 +128,11 @@ def position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: Fl
             store(d_positions, at, add(load(d_positions, at), totals[index]))
 
 
-@kernel
-def adagrad(
-    table: Floats, squares: Floats, rows: NDArray[np.uint32], scales: Floats, d_positions: Floats, rate: np.float32
-) -> None:
+@inner
+def _adagrad(
+    table: Floats, squares: Floats, rows: NDArray[np.uint32], scales: Floats, d_positions: Floats, rate: np.float32,
+    steps: Floats,
+) -> None:  # fmt: skip
     """Adagrad with one accumulator a row, applied use by use, so the sparse gradient is never sorted."""
     for at in range(len(rows)):
         square = np.float32(0)
@@ -108,17 +141,20 @@ def adagrad(
         square /= np.float32(EMBEDDING)
         for feature in range(FEATURES):
             squares[rows[at, feature]] += square * scales[at, feature] * scales[at, feature]
-    steps = np.empty(FEATURES, np.float32)
+    for at in range(len(rows)):
+        for feature in range(FEATURES):
+            steps[at * FEATURES + feature] = squares[rows[at, feature]]
+    for use in range(len(steps)):  # apart, so that the roots and divisions vectorise
+        steps[use] = -rate * scales.flat[use] / np.sqrt(steps[use])
     for at in range(len(rows)):
         gradient = load(d_positions, at * EMBEDDING)
         for feature in range(FEATURES):
-            steps[feature] = -rate * scales[at, feature] / np.sqrt(squares[rows[at, feature]])
             place = rows[at, feature] * EMBEDDING
-            store(table, place, fma(splat(steps, feature), gradient, load(table, place)))
+            store(table, place, fma(splat(steps, at * FEATURES + feature), gradient, load(table, place)))
 
 
-@kernel
-def adam(values: Floats, gradient: Floats, mean: Floats, square: Floats, step: int, rate: float) -> None:
+@inner
+def _adam(values: Floats, gradient: Floats, mean: Floats, square: Floats, step: int, rate: float) -> None:
     """torch.optim.Adam with its default settings."""
     size, spread = rate / (1 - 0.9**step), 1 / (1 - 0.999**step)
     for at in range(len(values)):

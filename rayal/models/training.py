@@ -6,7 +6,7 @@ import torch
 from rayal.errors import InputError
 from rayal.models import fused
 from rayal.models.examples import Examples
-from rayal.models.feedforward import EMBEDDING, UNITS, FeedForward
+from rayal.models.feedforward import UNITS, FeedForward
 from rayal.models.minibatches import Minibatch, minibatches
 from rayal.models.network import Network
 
@@ -54,24 +54,15 @@ class FusedTrainer:
 
     def __init__(self, network: Network) -> None:
         self.table = network.table.detach().numpy()
-        self.dense = [parameter.detach().numpy() for parameter in network.dense()]
-        self.moments = [np.zeros((2, values.size), np.float32) for values in self.dense]
+        self.dense = tuple(parameter.detach().numpy().reshape(-1) for parameter in network.dense())
+        self.moments = np.zeros((2, sum(map(len, self.dense))), np.float32)
         self.squares = np.full(len(self.table), _FIRST_SQUARE, np.float32)
         self.steps = 0
 
     def step(self, batch: Minibatch, decay: float) -> None:
-        hidden, hidden_bias, output, output_bias = self.dense
-        d_hidden, *d_rest = gradients = [np.zeros(values.shape, np.float32) for values in self.dense]
-        positions, d_positions = np.zeros((2, len(batch.rows), EMBEDDING), np.float32)
-        sums = np.empty((len(batch.windows), len(output)), np.float32)
-
-        fused.embed(self.table, batch.rows, batch.scales, positions)
-        fused.hidden_sums(positions, batch.windows, hidden, hidden_bias, sums)
-        fused.output_gradients(sums, batch.targets, batch.weights, output, output_bias, *d_rest)
-        fused.hidden_gradient(positions, batch.windows, sums, d_hidden)
-        fused.position_gradient(batch.windows, sums, hidden.T.copy(), d_positions)
-
         self.steps += 1
-        for values, gradient, (mean, square) in zip(self.dense, gradients, self.moments, strict=True):
-            fused.adam(values.reshape(-1), gradient.reshape(-1), mean, square, self.steps, DENSE_RATE * decay)
-        fused.adagrad(self.table, self.squares, batch.rows, batch.scales, d_positions, np.float32(TABLE_RATE * decay))
+        fused.step(
+            self.table, self.squares, self.dense, self.moments,
+            batch.rows, batch.scales, batch.windows, batch.targets, batch.weights,
+            self.steps, DENSE_RATE * decay, np.float32(TABLE_RATE * decay),
+        )  # fmt: skip
