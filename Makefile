@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-label-studio lint clean
+.PHONY: demo test test-label-studio lint
 
 demo: .venv/.installed
 	$(BIN)/rayal demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-label-studio: .venv/.installed-dev .venv-label-studio/bin/label-studio
 	RAYAL_LABEL_STUDIO=$(CURDIR)/.venv-label-studio/bin/label-studio $(BIN)/pytest tests/test_label_studio.py
@@ -30,7 +30,3 @@ lint: .venv/.installed-dev
 .venv/.installed-dev: .venv/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
-
-# Also drops the compiled kernels.
-clean:
-	find rayal tests -name __pycache__ -prune -exec rm -r {} +

@@ -22,7 +22,7 @@ from rayal.execution.private_ray import private_ray
 from rayal.formats.reading import Reading
 from rayal.models.examples import Examples
 from rayal.models.features import FEATURES, MARGIN, RESERVED_ROWS, WINDOW
-from rayal.models.feedforward import EMBEDDING, UNITS, FeedForward
+from rayal.models.feedforward import EMBEDDING, FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.models.minibatches import DROPOUT, EPOCHS
 from rayal.models.network import Network
@@ -46,7 +46,7 @@ def logits_of(network: Network, positions: torch.Tensor) -> torch.Tensor:
 def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[float, FeedForward]:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    network = Network(examples.table_rows, UNITS, seed)
+    network = Network(examples.table_rows, seed)
     optimisers = [torch.optim.Adagrad([network.table], TABLE_RATE), torch.optim.Adam(network.dense(), DENSE_RATE)]
     rows, present = torch.tensor(examples.rows.astype(np.int64)), torch.tensor(examples.present)
     breaks, weights, keep = (
@@ -94,7 +94,7 @@ def score(batch: dict[str, Any], model: "ray.ObjectRef[FeedForward]") -> dict[st
     if model.hex() not in _loaded:
         torch.set_num_threads(1)
         weights = ray.get(model)
-        network = Network(len(weights.table), UNITS, 0)
+        network = Network(len(weights.table), 0)
         network.load_state_dict({name: torch.tensor(getattr(weights, name)) for name in network.state_dict()})
         _loaded[model.hex()] = network, weights.lexicon
     network, lexicon = _loaded[model.hex()]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
@@ -41,17 +41,26 @@ def _compiled(function: F, **options: bool) -> F:
 
 
 class _KernelCache(FunctionCache):
-    """numba's cache, mended twice. These are its private names, so pyproject.toml holds numba to one release."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        """numba watches only a kernel's own file, and would keep the old code of a helper from another."""
-        super().__init__(function)
-        self._cache_file._source_stamp = _sources_digest()
+    """numba's cache, mended. These are its private names, so pyproject.toml holds numba to one release."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """numba would first import its whole compiler, which is half a second in every process."""
-        rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        rtsys.initialize(context)  # numba would import its whole compiler here: half a second in every process
+        self._open(signature)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        self._open(signature)
+        with suppress(OSError):  # a full disk costs only the next run's time
+            self._save_overload(signature, result)
+
+    def _open(self, signature: Any) -> None:
+        """One index a signature, or workers that compile at once could file one's code under the other's.
+
+        Its stamp covers every kernel: numba's would miss a change to a helper in another file.
+        """
+        name = f"{self._impl.filename_base}.{hashlib.sha256(str(signature).encode()).hexdigest()[:12]}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, _sources_digest())
 
 
 @cache

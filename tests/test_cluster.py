@@ -17,7 +17,7 @@ import pytest
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication
 from support import ROOT, alive, cli, family, finished, free_port, quiet_ray_environment, spawn, wait_for
 
-from rayal.storage import files
+from rayal.storage import files, folders
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +86,7 @@ def working_on(cluster, task):
 
 
 def stored(job, name, step):
-    return [key for key in files.listing(f"{job.bucket}/.{name}.work") if key.startswith(step)]
+    return [key for key in folders.listing(f"{job.bucket}/.{name}.work") if key.startswith(step)]
 
 
 def test_a_stopped_job_resumes_and_gives_the_local_batch(cluster, job, s3_server):

@@ -1,4 +1,5 @@
 import json
+import random
 from dataclasses import replace
 from itertools import islice
 from unittest import mock
@@ -39,10 +40,23 @@ def test_lexicon_shapes_equal_brute_force(words, lines):
         assert Lexicon.of(words).shapes(Packed.of(lines)).tolist() == expected
 
 
-@pytest.mark.parametrize("width", [16, 48])
+@pytest.mark.parametrize("count", [40, 12_000])  # the larger needs more than 16 bits for a state
+def test_the_table_of_moves_matches_as_the_automaton_does(count):
+    dice = random.Random(count)
+    words = ["".join(dice.choices("abcd", k=dice.randint(2, 16))) for _ in range(count)]
+    words += ["".join(dice.choices("abcd", k=16)) for _ in range(count // 2)]
+    lines = Packed.of(["".join(dice.choices(words, k=dice.randint(0, 9)))[dice.randrange(4) :] for _ in range(4000)])
+    lexicon = Lexicon.of(words)
+    assert lexicon._table[1].itemsize == (2 if count < 100 else 4)
+    with mock.patch("rayal.models.lexicon._WORTH_A_TABLE", 0):
+        by_table = lexicon.shapes(lines)
+    with mock.patch("rayal.models.lexicon._WORTH_A_TABLE", 10**9):
+        assert np.array_equal(by_table, lexicon.shapes(lines))
+
+
 @given(st.lists(texts.filter(bool), min_size=1, max_size=5))
-def test_kernel_agrees_with_torch(width, lines):
-    network = Network(2000, width, seed=1)
+def test_kernel_agrees_with_torch(lines):
+    network = Network(2000, seed=1)
     network.table.data = torch.randn(2000, 8, generator=torch.Generator().manual_seed(2))
     lexicon = Lexicon.of([lines[0][:3], "กข"])
     expected = []
@@ -58,10 +72,9 @@ def test_kernel_agrees_with_torch(width, lines):
     np.testing.assert_allclose(network.export(lexicon).logits(Packed.of(lines)), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("width", [16, 32])
-def test_fused_steps_equal_autograd(corpus, width):
+def test_fused_steps_equal_autograd(corpus):
     examples = Examples.of(corpus.train, weights=np.linspace(0.2, 1, len(corpus.train)))
-    networks = [Network(examples.table_rows, width, seed=3) for _ in range(2)]
+    networks = [Network(examples.table_rows, seed=3) for _ in range(2)]
     for network in networks:  # at exactly zero, Adam would only amplify rounding
         network.table.data = 0.1 * torch.randn(network.table.shape, generator=torch.Generator().manual_seed(4))
     trainers = FusedTrainer(networks[0]), AutogradTrainer(networks[1])
@@ -127,7 +140,7 @@ def test_bad_model_files_are_refused(scorer, tmp_path):
     ("folder", "names", "least"),
     [
         ("best", ("seed.txt", "validation.txt", "test.txt"), 0.935),
-        ("ud-thai-tud", [f"th_tud-ud-{part}.conllu" for part in ("train", "dev", "test")], 0.895),
+        ("ud-thai-tud", [f"th_tud-ud-{part}.conllu" for part in ("train", "dev", "test")], 0.905),
     ],
 )
 def test_accuracy_on_real_text(corpora, folder, names, least):

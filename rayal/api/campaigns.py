@@ -116,12 +116,11 @@ class Campaign:
         as_of: int | None = None,
         commit: int | None = None,
         set: str = "training",
-        model: bool = False,
         batch: int | None = None,
         to: str | None = None,
         overwrite: bool = False,
     ) -> Result:
-        """Write labels; or the best model, with `model` or a name ending in .safetensors; or a round's batch."""
+        """Write labels; or the best model, to a name ending in .safetensors; or a round's batch."""
         from rayal.campaign import exporting
 
         store, path = self._latest, os.fspath(out)
@@ -132,7 +131,7 @@ class Campaign:
         if commit is not None and (as_of is not None or not 1 <= commit <= len(store.history)):
             raise InputError(f"--commit takes a number from 1 to {len(store.history)}, in place of --as-of.")
         commit = commit or exporting.end_of_round(store, as_of)
-        if model or path.endswith(".safetensors"):
+        if path.endswith(".safetensors"):
             return exporting.export_model(store, path, arm, commit, overwrite)
         return exporting.export_labels(store, path, set, arm, commit, to, overwrite)
 

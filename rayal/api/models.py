@@ -17,7 +17,7 @@ from rayal.stats.f1 import Scores
 from rayal.storage import files
 from rayal.storage.files import Location
 from rayal.storage.labels import Locations, read_labels, urls_of
-from rayal.storage.outputs import publish
+from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def train(
     training = from_flags(Training, replicas=replicas, model=model, mix=mix, combine=combine, device=device, seed=seed)
     check_models(training)
     if out is not None:
-        files.check_output(os.fspath(out), overwrite)
+        check_output(os.fspath(out), overwrite)
     reading = Reading(label_format, encoding)
     labels, held_out = read_labels(urls_of(train), reading), read_labels(urls_of(validation), reading)
     warn_of_overlap(labels, held_out)

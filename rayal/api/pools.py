@@ -9,7 +9,7 @@ import pyarrow as pa
 from rayal.errors import bad_file
 from rayal.pipeline.survey import survey_chunk
 from rayal.stats.profile import Profile
-from rayal.storage import files
+from rayal.storage import folders
 from rayal.storage.files import Location
 from rayal.storage.pool import Columns, Pool, open_pool
 from rayal.storage.pool_sources import Sources
@@ -24,7 +24,7 @@ def build_pool(
 ) -> dict[str, Any]:
     """Each source is a domain (or None) and a path. Of equal texts, the first read is kept."""
     for _, url in sources:
-        files.find(url)
+        folders.find(url)
     seen, profile, duplicates = SeenTexts(), Profile(), 0
     columns = Columns(pa.schema([("domain", pa.string())]), "domain")
     if append:

@@ -19,7 +19,7 @@ from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
 from rayal.pipeline.replicas import Trainer, check_models, check_scorer
 from rayal.pipeline.runner import Runner
 from rayal.pipeline.scan import warm_up
-from rayal.pipeline.survey import survey, without_corrupt_files
+from rayal.pipeline.survey import surveyed
 from rayal.settings import Selecting, Training
 from rayal.storage import files
 from rayal.storage.files import Location
@@ -77,8 +77,7 @@ class SelectJob:
         runner.start(warm_up, trainer.prepare)
         if settings.device == "cuda":
             runner.executor.check({"GPU": 1})
-        self.pool = without_corrupt_files(self.pool, runner) if skip_corrupt else self.pool
-        profile = survey(self.pool, runner)
+        self.pool, profile = surveyed(self.pool, runner, skip_corrupt)
         check_pool_size(self.pool.url, profile.lines, "usable sentences", _least(settings))
         shares_of(settings, profile)
 

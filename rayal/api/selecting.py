@@ -22,7 +22,7 @@ from rayal.storage import files
 from rayal.storage.cache import working
 from rayal.storage.files import Location
 from rayal.storage.labels import Locations, data_files, urls_of
-from rayal.storage.outputs import page_writer, publish
+from rayal.storage.outputs import check_output, page_writer, publish
 from rayal.storage.pool import open_pool
 from rayal.storage.shards import SHARD_BYTES
 
@@ -113,7 +113,7 @@ def select(
 
 
 def _check_output(path: str, pool: str, inputs: dict[str, list[str]], overwrite: bool) -> None:
-    files.check_output(path, overwrite)
+    check_output(path, overwrite)
     target = files.absolute(path)
     if target.startswith(files.absolute(pool).rstrip("/") + "/"):
         raise bad_file(path, "this is inside the pool, so it would become part of it", "Write it somewhere else")

@@ -14,6 +14,7 @@ from rayal.simulation import covtype, paper, segmentation
 from rayal.storage import files
 from rayal.storage.cache import Cache
 from rayal.storage.labels import read_labels
+from rayal.storage.outputs import check_output
 from rayal.text.sentence import Sentence
 
 RESULTS = "results.json"
@@ -36,7 +37,7 @@ def simulate_paper(out: str, compute: Compute, **flags: Any) -> dict[str, Any]:
 
 def simulate_covtype(data: str, out: str, compute: Compute, **flags: Any) -> dict[str, Any]:
     settings = from_flags(covtype.Covtype, **flags)
-    files.check_output(files.join(out, RESULTS), overwrite=True)
+    check_output(files.join(out, RESULTS), overwrite=True)
     features, classes = covtype_format.read(data, files.read(data))
     with running(compute, Cache(files.join(out, "cache"))) as runner:
         result = covtype.simulate(features, classes, settings, runner)
@@ -45,7 +46,7 @@ def simulate_covtype(data: str, out: str, compute: Compute, **flags: Any) -> dic
 
 def _labels(out: str, flags: dict[str, Any]) -> dict[str, list[Sentence]]:
     """Read the labels, and take their flags out."""
-    files.check_output(files.join(out, RESULTS), overwrite=True)
+    check_output(files.join(out, RESULTS), overwrite=True)
     reading = Reading(flags.pop("label_format"), flags.pop("encoding"))
     return {name: read_labels(flags.pop(name), reading) for name in ("train", "validation", "test", "gold")}
 

@@ -15,14 +15,15 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.store import Store
 from rayal.campaign.verdict import advice, prior_of
 from rayal.execution.executor import Compute
+from rayal.labels.entry import Arm
 from rayal.models import stored
+from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import check_models, check_scorer
 from rayal.pipeline.runner import Runner, running
+from rayal.pipeline.selection import Selection
 from rayal.pipeline.stability import compare_replicas
-from rayal.pipeline.survey import survey, without_corrupt_files
 from rayal.storage.cache import Cache
 from rayal.storage.commit_log import check_store
-from rayal.storage.pool import open_pool
 
 log = logging.getLogger(__name__)
 
@@ -33,72 +34,73 @@ def advance(
     """Commit the next round, or that there is none. None means that another process changed the campaign first."""
     check_store(store.url)
     check_models(settings)
-    based_on, number = len(store.history), len(store.rounds) + 1
-    room = {arm: left for arm in settings.arms if (left := remaining(store.tally, settings, arm))}
-    stamp = pool_stamp(settings.pool) if room else None
-    pool = (
-        open_pool(settings.pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt)
-        if room
-        else None
-    )
-
+    based_on = len(store.history)
     with running(compute, Cache(store.path("cache"))) as runner:
-        pool = without_corrupt_files(pool, runner) if pool and settings.skip_corrupt else pool
-        profile = survey(pool, runner) if pool else None
-        arms = Arms(store.ledger(), settings, runner, time.time())
-        evaluation = arms.evaluate(store.blobs, based_on)
-        scorer, drawn = arms.trainer("active").scorer(), {}
-        stop = _reason_to_stop(store, evaluation, settings, runner) if room else "the budget is spent"
-        if pool and profile and not stop:
-            if settings.strategy != "random" and "active" in room:
-                check_scorer(scorer)
-            drawing = Drawing(pool, profile, arms.ledger, settings, runner, number)
-            drawn = {arm: drawing.draw(arm, scorer, left) for arm, left in room.items()}
-            if settings.compare_replicas and "active" in room:
-                again = partial(drawing.draw, "active", room=room["active"])
-                drawn["active"].facts["replica_batches"] = compare_replicas(arms.trainer("active"), again)
-        is_over = not any(len(selection.table) for selection in drawn.values())
-        suggester = None
-        if settings.suggestions and not is_over:
-            suggester = arms.trainer(None if settings.control else "active").best(settings.evaluated)
+        event_for_now = _work_out(store, settings, runner)
     if runner.reused:
         log.info("Reused stored results: %s", ", ".join(f"{count} {step}" for step, count in runner.reused.items()))
 
     def decide() -> Selected | Finished | None:
         # Deliveries may arrive meanwhile: they change only which sentences still need issuing.
-        if not is_holder() or not all(
-            isinstance(logged.event, Delivered | Reevaluated) for logged in store.history[based_on:]
-        ):
-            return None
-        recorded = settings.model_dump(mode="json")
-        if is_over:
-            exhausted = "the pool has nothing left to select" + " within the budget" * (
-                settings.budget_unit != "sentences"
-            )
-            return Finished(
-                reason=stop or exhausted,
-                settings=recorded,
-                evaluation=evaluation,
-                pool=None if stop else stamp,
-            )
-        assert pool is not None
-        pool.check_unchanged()
-        rows = sentence_rows(drawn, store.ledger(), suggester)
-        issued = [row for row in rows if row["issued"]]
-        return Selected(
-            round=number,
-            settings=recorded,
-            evaluation=evaluation,
-            facts={arm: selection.facts for arm, selection in drawn.items()},
-            pool=pool.fingerprint,
-            scorer_blob=store.blobs.put(stored.to_bytes(scorer)),
-            sentences_blob=store.blobs.put_json(rows),
-            issued=len(issued),
-            credited=sum(len(row["arms"]) for row in rows) - len(issued),
-            files=annotators_files(store.blobs, f"round-{number:04}", settings.batch_format, issued),
-        )
+        since = (logged.event for logged in store.history[based_on:])
+        is_current = is_holder() and all(isinstance(event, Delivered | Reevaluated) for event in since)
+        return event_for_now() if is_current else None
 
     return store.commit(decide)
+
+
+def _work_out(store: Store, settings: CampaignSettings, runner: Runner) -> Callable[[], Selected | Finished]:
+    """Do all the computing. What is returned makes the event, for the campaign as it stands by then."""
+    room = {arm: left for arm in settings.arms if (left := remaining(store.tally, settings, arm))}
+    arms = Arms(store.ledger(), settings, runner, time.time())
+    drawing = Drawing.open(arms.ledger, settings, runner, len(store.rounds) + 1) if room else None
+    evaluation = arms.evaluate(store.blobs, len(store.history))
+    finished = partial(Finished, settings=settings.model_dump(mode="json"), evaluation=evaluation, pool=None)
+    if drawing is None:
+        return partial(finished, reason="the budget is spent")
+    if reason := _reason_to_stop(store, evaluation, settings, runner):
+        return partial(finished, reason=reason)
+
+    trainer = arms.trainer("active")
+    scorer = trainer.scorer()
+    if settings.strategy != "random" and "active" in room:
+        check_scorer(scorer)
+    drawn = {arm: drawing.draw(arm, scorer, left) for arm, left in room.items()}
+    if not any(len(selection.table) for selection in drawn.values()):
+        limit = "" if settings.budget_unit == "sentences" else " within the budget"
+        reason = f"the pool has nothing left to select{limit}"
+        return partial(finished, reason=reason, pool=pool_stamp(drawing.pool.stamps))
+    if settings.compare_replicas and "active" in room:
+        again = partial(drawing.draw, "active", room=room["active"])
+        drawn["active"].facts["replica_batches"] = compare_replicas(trainer, again)
+    neutral = arms.trainer(None if settings.control else "active")
+    suggester = neutral.best(settings.evaluated) if settings.suggestions else None
+    return partial(_selected, store, drawing, drawn, evaluation, scorer, suggester)
+
+
+def _selected(
+    store: Store,
+    drawing: Drawing,
+    drawn: dict[Arm, Selection],
+    evaluation: Evaluation,
+    scorer: Segmenter,
+    suggester: Segmenter | None,
+) -> Selected:
+    drawing.pool.check_unchanged()
+    rows = sentence_rows(drawn, store.ledger(), suggester)
+    issued = [row for row in rows if row["issued"]]
+    return Selected(
+        round=drawing.round,
+        settings=drawing.settings.model_dump(mode="json"),
+        evaluation=evaluation,
+        facts={arm: selection.facts for arm, selection in drawn.items()},
+        pool=drawing.pool.fingerprint,
+        scorer_blob=store.blobs.put(stored.to_bytes(scorer)),
+        sentences_blob=store.blobs.put_json(rows),
+        issued=len(issued),
+        credited=sum(len(row["arms"]) for row in rows) - len(issued),
+        files=annotators_files(store.blobs, f"round-{drawing.round:04}", drawing.settings.batch_format, issued),
+    )
 
 
 def _reason_to_stop(store: Store, latest: Evaluation, settings: CampaignSettings, runner: Runner) -> str | None:

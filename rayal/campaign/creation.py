@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rayal.campaign import settings as settings_file
+from rayal.campaign.drawing import pool_of
 from rayal.campaign.events import Created, gaps_to_text
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.store import Store
@@ -17,11 +18,10 @@ from rayal.formats.reading import Reading
 from rayal.pipeline.planning import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
 from rayal.pipeline.runner import inline
-from rayal.pipeline.survey import survey
-from rayal.storage import files
+from rayal.pipeline.survey import surveyed
+from rayal.storage import files, folders
 from rayal.storage.commit_log import check_store
 from rayal.storage.labels import no_labels, read_records
-from rayal.storage.pool import open_pool
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 
@@ -37,16 +37,16 @@ def create(
     """`labels` gives the files of the seed, validation and test sets."""
     store = Store(url)
     exists = bad_file(url, "there is already a campaign here", "Choose another folder")
-    if store.history or any(files.listing(store.path(name)) for name in ("batches", "deliveries")):
+    if store.history or any(folders.listing(store.path(name)) for name in ("batches", "deliveries")):
         raise exists
     check_models(settings)
-    pool = open_pool(settings.pool, settings.text_column, settings.domain_column or None)
+    pool = pool_of(settings)
     if store.url.startswith(pool.url.rstrip("/") + "/") or store.url == pool.url:
         raise bad_file(url, "this is inside the pool", "Choose another folder")
     check_pool_size(pool.url, pool.rows, "rows", settings.n)
     parts = {part: label_rows(urls, reading) for part, urls in labels.items()}
     if pool.rows <= _SURVEY_ROWS:
-        shares_of(settings, survey(pool, inline()))
+        shares_of(settings, surveyed(pool, inline(), settings.skip_corrupt)[1])
 
     keys = {part: np.unique(folded_keys(Packed.of([row["text"] for row in rows]))) for part, rows in parts.items()}
     overlap = {}

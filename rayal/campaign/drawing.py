@@ -10,13 +10,18 @@ from rayal.models.segmenter import Segmenter
 from rayal.pipeline.planning import Exclusions
 from rayal.pipeline.runner import Runner
 from rayal.pipeline.selection import Selection, select
+from rayal.pipeline.survey import surveyed
 from rayal.settings import Selecting
 from rayal.stats.profile import Profile
-from rayal.storage.pool import Pool
+from rayal.storage.pool import Pool, open_pool
 
 
 def remaining(tally: dict[str, Any], settings: CampaignSettings, arm: Arm) -> int:
     return max(settings.budget - int(tally["arms"][arm][settings.budget_unit]), 0)
+
+
+def pool_of(settings: CampaignSettings) -> Pool:
+    return open_pool(settings.pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt)
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,10 @@ class Drawing:
     settings: CampaignSettings
     runner: Runner
     round: int
+
+    @classmethod
+    def open(cls, ledger: Ledger, settings: CampaignSettings, runner: Runner, round: int) -> "Drawing":
+        return cls(*surveyed(pool_of(settings), runner, settings.skip_corrupt), ledger, settings, runner, round)
 
     def draw(self, arm: Arm, scorer: Segmenter, room: int) -> Selection:
         """`room` is what is left of the arm's budget."""

@@ -9,9 +9,8 @@ from rayal.campaign.store import Store
 from rayal.campaign.withdrawal import round_number
 from rayal.errors import InputError
 from rayal.labels.ledger import ARMS
-from rayal.storage import files
 from rayal.storage.labels import label_writer
-from rayal.storage.outputs import publish
+from rayal.storage.outputs import check_output, publish
 
 SETS = ("training", "bought", "seed", "validation", "test")
 
@@ -49,7 +48,7 @@ def export_labels(
 
 def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite: bool) -> dict[str, Any]:
     """Of the models trained on the labels that there were by then, the latest round's best by validation F1."""
-    files.check_output(out, overwrite)
+    check_output(out, overwrite)
     evaluations: list[Evaluation] = [one for one in store.evaluations if one.based_on <= commit]
     points = [point for one in evaluations[-1:] for point in one.points if arm in (None, point.arm)]
     if not points:
@@ -61,7 +60,7 @@ def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite
 
 def export_batch(store: Store, out: str, number: int, overwrite: bool) -> dict[str, Any]:
     """The annotators' file again, byte for byte."""
-    files.check_output(out, overwrite)
+    check_output(out, overwrite)
     selected = store.rounds[round_number(store, number) - 1]
     name = list(selected.files)[-1]
     if not out.endswith(ending := name[name.index(".") :]):

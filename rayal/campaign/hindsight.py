@@ -13,9 +13,7 @@ from rayal.execution.executor import Compute
 from rayal.models.kinds import resources_of
 from rayal.pipeline.runner import Runner, running
 from rayal.pipeline.stability import by_domain, overlap
-from rayal.pipeline.survey import survey, without_corrupt_files
 from rayal.storage.cache import Cache
-from rayal.storage.pool import open_pool
 
 
 def arms_then(store: Store, evaluation: Evaluation, settings: CampaignSettings, runner: Runner) -> Arms:
@@ -53,14 +51,13 @@ def what_if(
     selected = store.rounds[round_number(store, number) - 1]
     if "active" not in selected.facts:
         raise InputError(f"Round {selected.round} had no active batch. Name another.")
-    settings = CampaignSettings.model_validate(selected.settings | ({"model": model, "mix": {}} if model else {}))
-    pool = open_pool(store.settings().pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt)
+    changes = {"pool": store.settings().pool} | ({"model": model, "mix": {}} if model else {})
+    settings = CampaignSettings.model_validate(selected.settings | changes)
     seen = selected.evaluation.model_copy(update={"labels_of": None if same_labels else len(store.history)})
     with running(compute, Cache(store.path("cache"))) as runner:
-        scorer = arms_then(store, seen, settings, runner).trainer("active").scorer()
-        pool = without_corrupt_files(pool, runner) if settings.skip_corrupt else pool
         then = store.ledger_at(seen.based_on)
-        drawing = Drawing(pool, survey(pool, runner), then, settings, runner, selected.round)
+        drawing = Drawing.open(then, settings, runner, selected.round)
+        scorer = arms_then(store, seen, settings, runner).trainer("active").scorer()
         again = drawing.draw("active", scorer, remaining(then.tally(), settings, "active"))
     bought = [row for row in store.blobs.get_json(selected.sentences_blob) if "active" in row["arms"]]
     texts = again.table["text"].to_pylist()
@@ -69,5 +66,5 @@ def what_if(
         "overlap": overlap(texts, [row["text"] for row in bought]),
         "bought": by_domain([row["domain"] for row in bought], [len(row["text"]) for row in bought]),
         "what_if": by_domain(again.domains, [len(text) for text in texts]),
-        "pool_changed": pool.fingerprint != selected.pool,
+        "pool_changed": drawing.pool.fingerprint != selected.pool,
     }

@@ -14,7 +14,7 @@ from rayal.errors import InputError, bad_file
 from rayal.formats import archives, delimited
 from rayal.formats.reading import Reading, is_beside_the_data, read_file
 from rayal.formats.record import Record
-from rayal.storage import files
+from rayal.storage import files, folders
 from rayal.storage.blobs import sha256
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Intake:
         for url, info in _files_in(inbox):
             taken = list(self.store.events(Delivered))
             # A local file is hashed anyway: that is cheap, and a copy can keep its old time and size.
-            stamp = files.stamp_of(info) if "://" in url else None
+            stamp = folders.stamp_of(info) if "://" in url else None
             if stamp and not is_told_how and any((event.name, event.stamp) == (url, stamp) for event in taken):
                 continue
             try:
@@ -51,8 +51,8 @@ class Intake:
                 continue
             digest = sha256(data)
             if is_told_how or not any((event.name, event.sha256) == (_printable(url), digest) for event in taken):
-                folders = url.removeprefix(inbox).split("/")[1:-1]
-                self.take(url, data, folders[0] if folders else None, stamp)
+                subfolders = url.removeprefix(inbox).split("/")[1:-1]
+                self.take(url, data, subfolders[0] if subfolders else None, stamp)
 
     def take_files(self, urls: Sequence[str], annotator: str | None) -> None:
         for url in urls:
@@ -119,9 +119,9 @@ def _printable(name: str) -> str:
 
 def _files_in(inbox: str) -> list[tuple[str, dict[str, Any]]]:
     """Oldest first, so that the latest answer is the last read."""
-    found = files.find(inbox) if files.exists(inbox) else {}
+    found = folders.find(inbox) if files.exists(inbox) else {}
     wanted = [(url, info) for url, info in found.items() if info["size"] and not is_beside_the_data(url)]
-    return sorted(wanted, key=lambda item: files.modified(item[1]))
+    return sorted(wanted, key=lambda item: folders.modified(item[1]))
 
 
 def _read(url: str) -> bytes:

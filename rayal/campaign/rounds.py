@@ -14,7 +14,7 @@ from rayal.campaign.intake import Intake
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.store import Store
 from rayal.execution.executor import Compute
-from rayal.storage import files
+from rayal.storage import files, folders
 from rayal.storage.blobs import damaged, sha256
 from rayal.storage.lease import Lease, leased
 
@@ -95,13 +95,15 @@ def _still_finished(store: Store, settings: CampaignSettings) -> bool:
         isinstance(event, Reevaluated) or (isinstance(event, Delivered) and not event.answers_blob) for event in since
     ):
         return False
-    return last.pool is None or last.pool == pool_stamp(settings.pool)
-
-
-def pool_stamp(url: str) -> str:
+    if last.pool is None:
+        return True
     from rayal.storage.pool import stamps_of
 
-    return sha256(json.dumps(stamps_of(files.absolute(url))).encode())
+    return last.pool == pool_stamp(stamps_of(files.absolute(settings.pool)))
+
+
+def pool_stamp(stamps: dict[str, str]) -> str:
+    return sha256(json.dumps(stamps).encode())
 
 
 def unpublished(store: Store) -> Selected | None:
@@ -116,7 +118,7 @@ def batch_url(store: Store, selected: Selected) -> str:
 
 def _check_no_lost_round(store: Store) -> None:
     """A log cut back to an earlier commit looks whole, but would issue a batch's sentences again."""
-    for name in files.listing(store.path("batches")):
+    for name in folders.listing(store.path("batches")):
         if (found := re.match(r"round-(\d+)\.", name)) and int(found[1]) > len(store.rounds):
             store.refresh()
             if int(found[1]) > len(store.rounds):

@@ -6,7 +6,7 @@ from typing import Any
 from rayal.campaign.events import Delivered, Revised, blobs_of
 from rayal.campaign.store import Store
 from rayal.errors import InputError, RayalError
-from rayal.storage import files
+from rayal.storage import files, folders
 from rayal.storage.blobs import sha256
 from rayal.storage.cache import is_intact
 
@@ -22,21 +22,21 @@ def verify(store: Store) -> dict[str, Any]:
         (store.deliveries, {event.sha256 for event in store.events(Delivered)} | revisions),
     )
     for blobs, names in wanted:
-        for name in sorted(names | {name for name in files.listing(blobs.url) if len(name) == 64}):
+        for name in sorted(names | {name for name in folders.listing(blobs.url) if len(name) == 64}):
             checked += 1
             try:
                 blobs.get(name)
             except RayalError as error:
                 problems.append(str(error))
     issued = {name: (one.round, blob) for one in store.rounds for name, blob in one.files.items()}
-    for name in files.listing(store.path("batches")).keys() & issued.keys():
+    for name in folders.listing(store.path("batches")).keys() & issued.keys():
         checked += 1
         if sha256(files.read(url := store.path("batches", name))) != issued[name][1]:
             problems.append(
                 f"{url}: this is no longer the batch as issued. If it holds answers, move it to the inbox; "
                 f"`rayal export --batch {issued[name][0]}` writes it again."
             )
-    for name in files.listing(store.path("cache")):
+    for name in folders.listing(store.path("cache")):
         url = store.path("cache", name)
         if not name.startswith("."):
             checked += 1
@@ -55,8 +55,8 @@ def collect_garbage(store: Store, days: float, dry_run: bool) -> dict[str, Any]:
         raise InputError("--older-than must be a number of days, 0 or more.")
     now, removed, size = time.time(), 0, 0
     for folder in ("", "cache", "blobs", "deliveries", "log", "leases", "batches", "rejects"):
-        for name, info in files.listing(store.path(folder)).items():
-            age = (now - files.modified(info)) / _DAY
+        for name, info in folders.listing(store.path(folder)).items():
+            age = (now - folders.modified(info)) / _DAY
             is_temporary = name.startswith(".") and name.endswith(".tmp")
             if age >= max(days, 1) if is_temporary else folder == "cache" and age >= days:
                 removed, size = removed + 1, size + info["size"]

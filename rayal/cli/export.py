@@ -18,7 +18,6 @@ def export(
     which: Annotated[
         str, Option("--set", help="training (seed and bought), bought, seed, validation or test.")
     ] = "training",
-    model: Annotated[bool, Option("--model", help="Write the best model, whatever the file's name.")] = False,
     batch: Annotated[int | None, Option(metavar="ROUND", help="Write this round's batch again.")] = None,
     to: options.To = None,
     overwrite: options.Overwrite = False,
@@ -26,7 +25,7 @@ def export(
 ) -> None:
     """Write a campaign's labels, its best model, or a batch."""
     result = rayal.Campaign(campaign).export(
-        out, arm=arm, as_of=as_of, commit=commit, set=which, model=model, batch=batch, to=to, overwrite=overwrite
+        out, arm=arm, as_of=as_of, commit=commit, set=which, batch=batch, to=to, overwrite=overwrite
     )
     what = "the {arm} arm's model (test word F1 {word_f1:.4f})" if "arm" in result else "{sentences:,} sentences"
     finish(result, as_json, f"Wrote {what.format(**result)} to {out}")

@@ -17,7 +17,6 @@ from rayal.text.packed import Packed
 EMBEDDING = LANES
 INPUTS = WINDOW * EMBEDDING
 UNITS = 2 * LANES
-"""Hidden units come in blocks of this many."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +34,11 @@ class FeedForward:
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, so nothing of another shape may reach it.
-        width = max(self.output.size // UNITS, 1) * UNITS
         shapes = {
             "table": (max(self.table.size // EMBEDDING, RESERVED_ROWS + 1), EMBEDDING),
-            "hidden": (INPUTS, width),
-            "hidden_bias": (width,),
-            "output": (width,),
+            "hidden": (INPUTS, UNITS),
+            "hidden_bias": (UNITS,),
+            "output": (UNITS,),
             "output_bias": (1,),
         }
         for name, shape in shapes.items():
@@ -78,15 +76,13 @@ def hidden_block(
     windows: tuple[int, int, int, int],
     hidden: NDArray[np.float32],
     hidden_bias: NDArray[np.float32],
-    unit: int,
 ) -> Any:
-    """One block of hidden sums for four windows. Eight sums in flight is what fills the FMA units."""
+    """The hidden sums of four windows. Eight sums in flight is what fills the FMA units."""
     a, b, c, d = windows
-    a0 = b0 = c0 = d0 = load(hidden_bias, unit)
-    a1 = b1 = c1 = d1 = load(hidden_bias, unit + LANES)
-    width = len(hidden_bias)
+    a0 = b0 = c0 = d0 = load(hidden_bias, 0)
+    a1 = b1 = c1 = d1 = load(hidden_bias, LANES)
     for k in range(INPUTS):
-        w0, w1 = load(hidden, k * width + unit), load(hidden, k * width + unit + LANES)
+        w0, w1 = load(hidden, k * UNITS), load(hidden, k * UNITS + LANES)
         x = splat(inputs, a * EMBEDDING + k)
         a0, a1 = fma(x, w0, a0), fma(x, w1, a1)
         x = splat(inputs, b * EMBEDDING + k)
@@ -142,12 +138,7 @@ def _forward(
                 for feature in range(2, FEATURES - 1):
                     prefetch(table, rows[np.uint64(ahead), feature] * EMBEDDING)
             a, b, c, d = gaps[at], gaps[at + 1], gaps[at + 2], gaps[at + 3]
-            za = zb = zc = zd = output_bias[0]
-            for unit in range(0, len(output), UNITS):
-                a0, a1, b0, b1, c0, c1, d0, d1 = hidden_block(inputs, (a, b, c, d), hidden, hidden_bias, unit)
-                w0, w1 = load(output, unit), load(output, unit + LANES)
-                za += relu_dot(a0, a1, w0, w1)
-                zb += relu_dot(b0, b1, w0, w1)
-                zc += relu_dot(c0, c1, w0, w1)
-                zd += relu_dot(d0, d1, w0, w1)
-            out[a], out[b], out[c], out[d] = za, zb, zc, zd
+            a0, a1, b0, b1, c0, c1, d0, d1 = hidden_block(inputs, (a, b, c, d), hidden, hidden_bias)
+            w0, w1, bias = load(output, 0), load(output, LANES), output_bias[0]
+            out[a], out[b] = bias + relu_dot(a0, a1, w0, w1), bias + relu_dot(b0, b1, w0, w1)
+            out[c], out[d] = bias + relu_dot(c0, c1, w0, w1), bias + relu_dot(d0, d1, w0, w1)

@@ -1,7 +1,7 @@
 """One training step of the network on a CPU, compiled. The tests hold it to autograd's step.
 
-A step is so small that torch's dispatch would cost several times its arithmetic. These
-kernels update the module's own parameters in place, through numpy views.
+A step is so small that torch's dispatch would cost several times its arithmetic. This one
+updates the module's own parameters in place, through numpy views.
 """
 
 import numpy as np
@@ -17,24 +17,23 @@ Floats = NDArray[np.float32]
 
 @kernel
 def step(
-    table: Floats, squares: Floats, dense: tuple[Floats, Floats, Floats, Floats], moments: Floats,
+    table: Floats, squares: Floats, dense: tuple[Floats, ...], moments: Floats,
     rows: NDArray[np.uint32], scales: Floats, windows: NDArray[np.int64], targets: Floats, weights: Floats,
     number: int, dense_rate: float, table_rate: np.float32,
 ) -> None:  # fmt: skip
     """`dense` is the hidden and output layers' weights and biases, each flat. `moments` is Adam's state for them."""
     hidden, hidden_bias, output, output_bias = dense
-    width = len(output)
     gradient = np.zeros(moments.shape[1], np.float32)
     d_hidden, d_rest = gradient[: len(hidden)], gradient[len(hidden) :]
     positions, d_positions = np.zeros((2, len(rows), EMBEDDING), np.float32)
-    sums, transposed = np.empty((len(windows), width), np.float32), np.empty((width, INPUTS), np.float32)
-    for unit in range(width):
+    sums, transposed = np.empty((len(windows), UNITS), np.float32), np.empty((UNITS, INPUTS), np.float32)
+    for unit in range(UNITS):
         for k in range(INPUTS):
-            transposed[unit, k] = hidden[k * width + unit]
+            transposed[unit, k] = hidden[k * UNITS + unit]
 
     embed(table, rows, scales, positions)
     hidden_sums(positions, windows, hidden, hidden_bias, sums)
-    _output_gradients(sums, targets, weights, output, output_bias, d_rest[:width], d_rest[width:-1], d_rest[-1:])
+    _output_gradients(sums, targets, weights, output, output_bias, d_rest[:UNITS], d_rest[UNITS:-1], d_rest[-1:])
     _hidden_gradient(positions, windows, sums, d_hidden)
     _position_gradient(windows, sums, transposed, d_positions)
 
@@ -58,14 +57,13 @@ def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Fl
 
 @inner
 def hidden_sums(positions: Floats, windows: NDArray[np.int64], hidden: Floats, bias: Floats, sums: Floats) -> None:
-    last, width = len(windows) - 1, len(bias)
+    last = len(windows) - 1
     for a in range(0, len(windows), 4):
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        for unit in range(0, width, UNITS):
-            block = hidden_block(positions, (windows[a], windows[b], windows[c], windows[d]), hidden, bias, unit)
-            for index, gap in enumerate((a, b, c, d)):
-                store(sums, gap * width + unit, block[2 * index])
-                store(sums, gap * width + unit + LANES, block[2 * index + 1])
+        block = hidden_block(positions, (windows[a], windows[b], windows[c], windows[d]), hidden, bias)
+        for index, gap in enumerate((a, b, c, d)):
+            store(sums, gap * UNITS, block[2 * index])
+            store(sums, gap * UNITS + LANES, block[2 * index + 1])
 
 
 @inner
@@ -77,47 +75,44 @@ def _output_gradients(
     zero = np.float32(0)
     for gap in range(len(sums)):
         logit = bias[0]
-        for unit in range(len(output)):
+        for unit in range(UNITS):
             logit += max(sums[gap, unit], zero) * output[unit]
         error = np.float32((1 / (1 + np.exp(-np.float64(logit))) - targets[gap]) * weights[gap])
         error = error if abs(error) > 1e-12 else zero  # subnormal numbers are very slow
         d_bias[0] += error
-        for unit in range(len(output)):
+        for unit in range(UNITS):
             d_output[unit] += max(sums[gap, unit], zero) * error
-        for unit in range(len(output)):
+        for unit in range(UNITS):
             sums[gap, unit] = output[unit] * error * np.float32(sums[gap, unit] > 0)
-        for unit in range(len(output)):
+        for unit in range(UNITS):
             d_hidden_bias[unit] += sums[gap, unit]
 
 
 @inner
 def _hidden_gradient(positions: Floats, windows: NDArray[np.int64], d_sums: Floats, d_hidden: Floats) -> None:
-    width = d_sums.shape[1]
-    for unit in range(0, width, UNITS):
-        for k in range(0, INPUTS, 4):
-            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zeros()
-            for gap in range(len(windows)):
-                g0, g1 = load(d_sums, gap * width + unit), load(d_sums, gap * width + unit + LANES)
-                at = windows[gap] * EMBEDDING + k
-                x = splat(positions, at)
-                a0, a1 = fma(x, g0, a0), fma(x, g1, a1)
-                x = splat(positions, at + 1)
-                b0, b1 = fma(x, g0, b0), fma(x, g1, b1)
-                x = splat(positions, at + 2)
-                c0, c1 = fma(x, g0, c0), fma(x, g1, c1)
-                x = splat(positions, at + 3)
-                d0, d1 = fma(x, g0, d0), fma(x, g1, d1)
-            for index, total in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
-                store(d_hidden, (k + index // 2) * width + unit + index % 2 * LANES, total)
+    for k in range(0, INPUTS, 4):
+        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zeros()
+        for gap in range(len(windows)):
+            g0, g1 = load(d_sums, gap * UNITS), load(d_sums, gap * UNITS + LANES)
+            at = windows[gap] * EMBEDDING + k
+            x = splat(positions, at)
+            a0, a1 = fma(x, g0, a0), fma(x, g1, a1)
+            x = splat(positions, at + 1)
+            b0, b1 = fma(x, g0, b0), fma(x, g1, b1)
+            x = splat(positions, at + 2)
+            c0, c1 = fma(x, g0, c0), fma(x, g1, c1)
+            x = splat(positions, at + 3)
+            d0, d1 = fma(x, g0, d0), fma(x, g1, d1)
+        for index, total in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+            store(d_hidden, (k + index // 2) * UNITS + index % 2 * LANES, total)
 
 
 @inner
 def _position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: Floats, d_positions: Floats) -> None:
-    width = d_sums.shape[1]
     for gap in range(len(windows)):
         p0 = p1 = p2 = p3 = p4 = p5 = p6 = p7 = zeros()
-        for unit in range(width):
-            g, at = splat(d_sums, gap * width + unit), unit * INPUTS
+        for unit in range(UNITS):
+            g, at = splat(d_sums, gap * UNITS + unit), unit * INPUTS
             p0, p1 = fma(g, load(transposed, at), p0), fma(g, load(transposed, at + 8), p1)
             p2, p3 = fma(g, load(transposed, at + 16), p2), fma(g, load(transposed, at + 24), p3)
             p4, p5 = fma(g, load(transposed, at + 32), p4), fma(g, load(transposed, at + 40), p5)

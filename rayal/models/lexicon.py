@@ -202,7 +202,7 @@ def _match_by_table(
 @inner
 def _longest(lengths: np.uint16) -> np.uint8:
     """The bit length, read from a float's exponent, which vectorises."""
-    return np.uint8(max((np.float32(np.int32(lengths)).view(np.int32) >> 23) - 126, 0))
+    return np.uint8(max(int(np.float32(np.int32(lengths)).view(np.int32) >> 23) - 126, 0))
 
 
 @kernel

@@ -5,19 +5,19 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
-from rayal.models.feedforward import EMBEDDING, INPUTS, FeedForward
+from rayal.models.feedforward import EMBEDDING, INPUTS, UNITS, FeedForward
 from rayal.models.lexicon import Lexicon
 
 
 class Network(nn.Module):
-    def __init__(self, table_rows: int, width: int, seed: int) -> None:
+    def __init__(self, table_rows: int, seed: int) -> None:
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
         # A row starts at zero, so an n-gram that training never saw says nothing.
         self.table = nn.Parameter(torch.zeros(table_rows, EMBEDDING))
-        self.hidden = nn.Parameter(torch.randn(INPUTS, width, generator=generator) * INPUTS**-0.5)
-        self.hidden_bias = nn.Parameter(torch.full((width,), 0.01))
-        self.output = nn.Parameter(torch.randn(width, generator=generator) * width**-0.5)
+        self.hidden = nn.Parameter(torch.randn(INPUTS, UNITS, generator=generator) * INPUTS**-0.5)
+        self.hidden_bias = nn.Parameter(torch.full((UNITS,), 0.01))
+        self.output = nn.Parameter(torch.randn(UNITS, generator=generator) * UNITS**-0.5)
         self.output_bias = nn.Parameter(torch.zeros(1))
 
     def dense(self) -> list[nn.Parameter]:

@@ -6,7 +6,7 @@ import torch
 from rayal.errors import InputError
 from rayal.models import fused
 from rayal.models.examples import Examples
-from rayal.models.feedforward import UNITS, FeedForward
+from rayal.models.feedforward import FeedForward
 from rayal.models.minibatches import Minibatch, minibatches
 from rayal.models.network import Network
 
@@ -18,7 +18,7 @@ _FIRST_SQUARE = 1e-8
 def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedForward:
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("This torch cannot use the GPU. Install its CUDA build, or use --device cpu.")
-    network = Network(examples.table_rows, UNITS, seed).to(device)
+    network = Network(examples.table_rows, seed).to(device)
     trainer = FusedTrainer(network) if device == "cpu" else AutogradTrainer(network)
     for batch in minibatches(examples, seed):
         trainer.step(batch, min(1.0, 2 * (1 - batch.progress)))

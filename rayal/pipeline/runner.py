@@ -4,7 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 
 from rayal import __version__
@@ -55,30 +55,33 @@ class Runner:
         reads: str | None = None,
     ) -> Iterator[tuple[int, Result]]:
         """`reads` is a URL that the tasks will open."""
-        cache, missing = self._cache, list(range(len(items)))
+        cache, keys, missing = self._cache, [], dict(enumerate(items))
         if cache:
             common = digest((__version__, function.__module__, function.__name__, shared))
-            keys, missing = [f"{step}-{digest((common, item))}" for item in items], []
-            for index, key in enumerate(keys):
-                if (stored := cache.get(key)) is None:
-                    missing.append(index)
-                else:
-                    self.reused[step] += 1
-                    yield index, stored
+            keys = [f"{step}-{digest((common, item))}" for item in items]
+            for index, stored in cache.found(keys):
+                del missing[index]
+                self.reused[step] += 1
+                yield index, stored
         if not missing:
             return
-        if reads and reads not in self._seen:
-            if node := self.executor.blind_node(files.is_visible, reads):
-                remedy = "Put it on shared storage such as S3, and give the workers the credentials; or use --inline"
-                raise bad_file(reads, f"the workers on {node} cannot see this", remedy)
-            self._seen.add(reads)
-        results = self.executor.map(function, shared, [items[index] for index in missing], resources or {})
-        with self.timing(step), display.get()(step, len(missing)) as advance:
+        if reads:
+            self._check_visible(reads)
+        indices = list(missing)
+        results = self.executor.map(function, shared, list(missing.values()), resources or {})
+        storing = cache.storing() if cache else nullcontext()
+        with self.timing(step), display.get()(step, len(missing)) as advance, storing as store:
             for position, result in results:
-                if cache:
-                    cache.put(keys[missing[position]], result)
-                yield missing[position], result
+                if store:
+                    store(keys[indices[position]], result)
+                yield indices[position], result
                 advance()
+
+    def _check_visible(self, url: str) -> None:
+        if url not in self._seen and (node := self.executor.blind_node(files.is_visible, url)):
+            remedy = "Put it on shared storage such as S3, and give the workers the credentials; or use --inline"
+            raise bad_file(url, f"the workers on {node} cannot see this", remedy)
+        self._seen.add(url)
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:

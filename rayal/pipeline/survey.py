@@ -17,7 +17,13 @@ log = logging.getLogger(__name__)
 MAX_DOMAINS = 10_000
 
 
-def without_corrupt_files(pool: Pool, runner: Runner) -> Pool:
+def surveyed(pool: Pool, runner: Runner, skip_corrupt: bool = False) -> tuple[Pool, Profile]:
+    """The pool as it will be scanned, and its profile."""
+    pool = _without_corrupt_files(pool, runner) if skip_corrupt else pool
+    return pool, _profile(pool, runner)
+
+
+def _without_corrupt_files(pool: Pool, runner: Runner) -> Pool:
     """Read every column once. A file with any damage is left out whole, whatever the shards."""
     found = runner.map("check", corrupt_files, pool.columns, unsliced(pool.shards), reads=pool.url)
     pool = pool.without({url for _, urls in found for url in urls})
@@ -36,7 +42,7 @@ def corrupt_files(columns: Columns, shard: Shard) -> list[str]:
     return found
 
 
-def survey(pool: Pool, runner: Runner) -> Profile:
+def _profile(pool: Pool, runner: Runner) -> Profile:
     columns = pool.columns.domain_only()
     profile = Profile()
     for _, part in runner.map("survey", survey_shard, columns, unsliced(pool.shards), reads=pool.url):

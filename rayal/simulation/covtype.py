@@ -126,7 +126,8 @@ def run_trial(data: _Data, run: tuple[Schedule | None, tuple[int, ...]]) -> list
         if name == "logistic":
             return models[name].decision_function(data.features[rows])
         # Folding the whitening into the weights spares a matrix product for every candidate.
-        weights = kernel[1].components_.T @ (models[name].coef_[0] / np.sqrt(kernel[1].explained_variance_))
+        scales = np.sqrt(kernel[1].explained_variance_).clip(np.finfo(np.float32).eps)  # as PCA itself clips them
+        weights = kernel[1].components_.T @ (models[name].coef_[0] / scales)
         return sampler.transform(data.features[rows]) @ weights - kernel[1].mean_ @ weights + models[name].intercept_
 
     tested = {name: view(holdout) for name, view in views.items()}

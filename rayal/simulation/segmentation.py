@@ -14,7 +14,7 @@ from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.models.kinds import code_of, resources_of
 from rayal.pipeline.runner import running
-from rayal.pipeline.survey import survey
+from rayal.pipeline.survey import surveyed
 from rayal.settings import Seeded
 from rayal.simulation.trials import PARTIAL_FACTOR, Study, parse_strategy, run_trial
 from rayal.stats.bands import band, mean_gain
@@ -60,7 +60,7 @@ def simulate(
         sets = labels["train"], labels["validation"], labels["test"]
         study = Study(
             pool,
-            survey(pool, runner),
+            surveyed(pool, runner)[1],
             *sets,
             code=tuple(filter(None, map(code_of, kinds))),
             **settings.model_dump(exclude={"trials"}),

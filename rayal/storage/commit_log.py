@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from rayal.errors import bad_file
-from rayal.storage import files
+from rayal.storage import files, folders
 from rayal.storage.blobs import damaged, sha256
+from rayal.storage.outputs import check_lasting
 
 VERSION = 1
 _CAN_CREATE_IF_ABSENT = {"file", "local", "s3", "s3a", "gs", "gcs"}
@@ -29,7 +30,7 @@ class CommitLog:
 
     def refresh(self) -> None:
         """Read what has been added. Each commit holds its own hash and its parent's, so damage cannot pass."""
-        numbers = [int(name[:8]) for name in files.listing(self.url) if re.fullmatch(r"\d{8}\.json", name)]
+        numbers = [int(name[:8]) for name in folders.listing(self.url) if re.fullmatch(r"\d{8}\.json", name)]
         # Counting up to the highest also finds a commit that a listing, made while it was written, missed.
         wanted = range(len(self.commits) + 1, max(numbers, default=0) + 1)
         with ThreadPoolExecutor(16 if "://" in self.url else 1) as threads:
@@ -81,7 +82,7 @@ def _checksum(entry: dict[str, Any]) -> str:
 
 def check_store(url: str) -> None:
     """Refuse a store where two writers could both believe that they made the same commit."""
-    files.check_lasting(url)
+    check_lasting(url)
     protocols = files.resolve(url)[0].protocol
     probe = files.join(url, f".{uuid.uuid4().hex}.tmp")
     # Other fsspec drivers check and then write, which would pass the probe and still race.

@@ -11,9 +11,9 @@ from rayal.formats.names import EXTENSIONS, format_of, output_format
 from rayal.formats.reading import Reading, is_beside_the_data, read_file
 from rayal.formats.record import Record
 from rayal.formats.source import Source
-from rayal.storage import files
+from rayal.storage import files, folders
 from rayal.storage.files import Location
-from rayal.storage.outputs import publish
+from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import Sentence
 
 Locations = Location | Sequence[Location]
@@ -29,7 +29,7 @@ def data_files(urls: Sequence[str]) -> list[str]:
     """Each file once, however many of the paths lead to it."""
     found: dict[str, str] = {}
     for url in urls:
-        for name in files.find(url):
+        for name in folders.find(url):
             if name == url or not is_beside_the_data(name):
                 found.setdefault(files.absolute(name), name)
     return list(found.values())
@@ -82,5 +82,5 @@ def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Seque
     from rayal.formats.writing import labels_file  # brings in pyarrow, which reading seldom needs
 
     settled = output_format(url, kind, tuple(EXTENSIONS), "--to")
-    files.check_output(url, overwrite)
+    check_output(url, overwrite)
     return lambda sentences: publish({url: labels_file(url, settled, sentences)}, overwrite)

@@ -17,7 +17,7 @@ from typing import Any
 import psutil
 
 from rayal.errors import InputError, RayalError
-from rayal.storage import files
+from rayal.storage import files, folders
 
 
 class Lease:
@@ -100,7 +100,7 @@ def _machine() -> str:
 
 
 def _numbers(url: str) -> list[int]:
-    return [int(name) for name in files.listing(url) if name.isdigit()]
+    return [int(name) for name in folders.listing(url) if name.isdigit()]
 
 
 def _url(folder: str, number: int) -> str:

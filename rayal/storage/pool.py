@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rayal.errors import InputError, RayalError, bad_file, brief
-from rayal.storage import files
+from rayal.storage import files, folders
 from rayal.storage.shards import SHARD_BYTES, PoolFile, Shard, cut
 
 TEXT = "text"
@@ -104,12 +104,12 @@ def open_pool(
     filled = [footer for footer in footers if footer.file.rows]
     columns = _columns(url, filled, domain_column) if filled else Columns(pa.schema([]), None)
     shards = tuple(cut(((footer.file, footer.groups) for footer in filled), shard_bytes))
-    stamps = {name: files.stamp_of(info) for name, info in listing.items()}
+    stamps = {name: folders.stamp_of(info) for name, info in listing.items()}
     return Pool(url, tuple(footer.file for footer in footers), columns, shards, stamps)
 
 
 def stamps_of(url: str) -> dict[str, str]:
-    return {name: files.stamp_of(info) for name, info in _listing(url).items()}
+    return {name: folders.stamp_of(info) for name, info in _listing(url).items()}
 
 
 def same_name(name: str) -> str:
@@ -142,7 +142,7 @@ class _Footer:
 
 
 def _listing(url: str) -> dict[str, dict[str, Any]]:
-    found = files.find(url)
+    found = folders.find(url)
     if "://" in url and files.exists(files.join(url, UNFINISHED)):
         raise bad_file(url, "`rayal pool build` has not finished here", f"Wait for it, or remove {UNFINISHED}")
     if list(found) == [url]:
@@ -158,11 +158,11 @@ def _read_footer(url: str, info: dict[str, Any], root: str, text_column: str) ->
     digest = hashlib.sha256(b"%d:%b" % (info["size"], serialised.getvalue().to_pybytes())).hexdigest()
     text = _text_field(url, schema, text_column) if metadata.num_rows else ""
     fixed = root.split("*")[0].rpartition("/")[0] if "*" in root else root
-    folders = [part.partition("=") for part in url.removeprefix(fixed).split("/")[:-1] if "=" in part]
-    partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in folders)
+    levels = [part.partition("=") for part in url.removeprefix(fixed).split("/")[:-1] if "=" in part]
+    partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in levels)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     return _Footer(
-        PoolFile(url, files.stamp_of(info), digest, metadata.num_rows, text, partitions),
+        PoolFile(url, folders.stamp_of(info), digest, metadata.num_rows, text, partitions),
         [field for field in schema if field.name != text and not field.name.startswith("__index_level_")],
         [(group.num_rows, max(group.total_byte_size, group.num_rows * _BYTES_A_ROW)) for group in groups],
     )

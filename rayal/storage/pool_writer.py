@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import bad_file
 from rayal.storage import files
+from rayal.storage.outputs import check_lasting, check_output
 from rayal.storage.pool import UNFINISHED
 from rayal.text.fingerprints import among
 
@@ -74,7 +75,7 @@ class PoolWriter:
 def writing_pool(url: str, append: bool) -> Iterator[PoolWriter]:
     """The new files join the pool only if the block ends well."""
     filesystem, path = files.resolve(url)
-    files.check_lasting(url)
+    check_lasting(url)
     is_local = files.is_local(filesystem)
     with files.writing(url):
         if filesystem.isfile(path) or (not append and filesystem.exists(path) and filesystem.ls(path)):
@@ -84,7 +85,7 @@ def writing_pool(url: str, append: bool) -> Iterator[PoolWriter]:
     writer = PoolWriter(f"{beside}/.{token}.tmp" if is_local else url, f"part-{token}" if append else "part")
     marker = files.join(url, UNFINISHED)
     if is_local:
-        files.check_output(f"{beside}/{token}")
+        check_output(f"{beside}/{token}")
     else:  # an object store cannot rename a folder into place, so readers are warned off meanwhile
         files.write(marker, b"A pool is being written here.\n")
     try:

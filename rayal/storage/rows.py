@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rayal.errors import InputError
-from rayal.storage import files
+from rayal.storage import files, folders
 from rayal.storage.pool import Columns, PoolChangedError, parquet_file, same_name
 from rayal.storage.shards import Piece, Shard
 from rayal.text.packed import Packed, Utf8, decode
@@ -120,5 +120,5 @@ def _tables(piece: Piece, columns: Columns) -> Iterator[pa.Table]:
 def _check_unchanged(piece: Piece) -> None:
     filesystem, path = files.resolve(piece.file.url)
     with files.reading(piece.file.url):
-        if files.stamp_of(filesystem.info(path)) != piece.file.stamp:
+        if folders.stamp_of(filesystem.info(path)) != piece.file.stamp:
             raise PoolChangedError(piece.file.url)

@@ -1,0 +1,86 @@
+"""The files in a folder or matching a glob, and what their details say."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from fsspec import AbstractFileSystem
+
+from rayal.errors import RayalError
+from rayal.storage.files import absolute, is_local, join, reading, remove, resolve, url_of
+
+
+def listing(url: str) -> dict[str, dict[str, Any]]:
+    """The files directly in a folder, by name. A folder that is not there has none."""
+    filesystem, path = resolve(url)
+    with reading(url), suppress(FileNotFoundError, NotADirectoryError):
+        if is_local(filesystem):  # fsspec's own listing fails if a file goes while it runs
+            found = {}
+            for entry in os.scandir(path):
+                with suppress(FileNotFoundError):
+                    if entry.is_file():
+                        found[entry.name] = {"size": entry.stat().st_size, "mtime": entry.stat().st_mtime}
+            return found
+        details = filesystem.ls(path, detail=True)
+        return {d["name"].rsplit("/", 1)[-1]: d for d in details if d["type"] == "file" and d["name"][-1] != "/"}
+    return {}
+
+
+def find(url: str) -> dict[str, dict[str, Any]]:
+    """The file, or the files in a folder or matching a glob, each with its details. Sorted by URL.
+
+    Below a folder, names like `.crc`, `_SUCCESS` and `~$book.xlsx` belong to other programs, and are
+    passed over.
+    """
+    filesystem, path = resolve(url)
+    with reading(url):
+        if filesystem.isfile(path):
+            return {url: filesystem.info(path)}
+        if filesystem.exists(path):
+            roots = [path]
+        else:
+            roots = [root for root in filesystem.glob(path) if not _is_hidden(root.rsplit("/", 1)[-1])]
+        if not roots:
+            raise FileNotFoundError(path)
+        found = {url_of(filesystem, name): info for root in roots for name, info in _below(filesystem, root)}
+    return dict(sorted(found.items()))
+
+
+def _below(filesystem: AbstractFileSystem, root: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if not is_local(filesystem):
+        for name, info in filesystem.find(root, detail=True).items():
+            if not name.endswith("/") and not any(map(_is_hidden, name[len(root) :].split("/"))):
+                yield name, info
+    elif not os.path.isdir(root):
+        with suppress(FileNotFoundError):  # a broken link, or a file that has just been moved
+            yield root, {"size": (details := os.stat(root)).st_size, "mtime": details.st_mtime}
+    else:  # unlike fsspec's walk, this follows links and does not pass over a folder that it cannot read
+        for name in os.listdir(root):
+            if not _is_hidden(name):
+                yield from _below(filesystem, f"{root}/{name}")
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name and "." not in name)
+
+
+def stamp_of(info: dict[str, Any]) -> str:
+    """From a file's details, something that changes whenever the file is written."""
+    version = next((info[key] for key in ("ETag", "etag", "generation", "mtime") if info.get(key)), "")
+    return f"{info['size']}:{version}"
+
+
+def modified(info: dict[str, Any]) -> float:
+    when = next((info[key] for key in ("mtime", "LastModified", "created") if info.get(key)), 0.0)
+    return when.timestamp() if isinstance(when, datetime) else float(when)
+
+
+def remove_folder(url: str) -> None:
+    """Remove a folder of plain files, if that can be done."""
+    with suppress(RayalError, OSError):
+        for name in listing(url):
+            remove(join(url, name))
+        if is_local(resolve(url)[0]):
+            os.rmdir(absolute(url))
