@@ -9,10 +9,8 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.store import Store
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
-from rayal.formats.reading import Reading
 from rayal.settings import from_flags
-from rayal.storage.files import Location
-from rayal.storage.labels import Locations, data_files, urls_of
+from rayal.storage.files import Location, Locations, urls_of
 
 Result = dict[str, Any]
 
@@ -49,6 +47,7 @@ class Campaign:
     ) -> Result:
         """Start a campaign. `settings` are keys of campaign.toml."""
         from rayal.campaign.creation import create
+        from rayal.formats.reading import Reading
 
         checked = from_flags(CampaignSettings, pool=os.fspath(pool), **settings)
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
@@ -73,6 +72,8 @@ class Campaign:
     ) -> Result:
         """Take in these files, or else the inbox. A file that cannot be read raises, after the others are in."""
         from rayal.campaign.intake import Intake
+        from rayal.formats.reading import Reading
+        from rayal.storage.labels import data_files
 
         intake = Intake(self._latest, Reading(label_format, encoding), dry_run)
         if urls := urls_of(files):
@@ -158,6 +159,8 @@ class Campaign:
     ) -> Result:
         """Record labels under a new guideline."""
         from rayal.campaign.revising import revise
+        from rayal.formats.reading import Reading
+        from rayal.storage.labels import data_files
 
         return revise(self._latest, data_files(urls_of(files)), guideline, Reading(label_format, encoding), dry_run)
 
@@ -178,6 +181,7 @@ class Campaign:
     ) -> Result:
         """Fold both arms into the common seed, enlarge the test set, and restart both arms."""
         from rayal.campaign.regimes import start_regime
+        from rayal.formats.reading import Reading
 
         return start_regime(self._latest, urls_of(test), Reading(label_format, encoding))
 

@@ -15,8 +15,8 @@ from rayal.pipeline.runner import running
 from rayal.settings import Training, from_flags
 from rayal.stats.f1 import Scores
 from rayal.storage import files
-from rayal.storage.files import Location
-from rayal.storage.labels import Locations, read_labels, urls_of
+from rayal.storage.files import Location, Locations, urls_of
+from rayal.storage.labels import read_labels
 from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import Sentence
 

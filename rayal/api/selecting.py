@@ -20,8 +20,8 @@ from rayal.pipeline.runner import running
 from rayal.settings import Selecting, Training, from_flags
 from rayal.storage import files
 from rayal.storage.cache import working
-from rayal.storage.files import Location
-from rayal.storage.labels import Locations, data_files, urls_of
+from rayal.storage.files import Location, Locations, urls_of
+from rayal.storage.labels import data_files
 from rayal.storage.outputs import check_output, page_writer, publish
 from rayal.storage.pool import open_pool
 from rayal.storage.shards import SHARD_BYTES

@@ -9,9 +9,9 @@ from rayal.campaign.arms import Arms
 from rayal.campaign.drawing import Drawing, remaining
 from rayal.campaign.events import Delivered, Evaluation, Finished, Reevaluated, Selected
 from rayal.campaign.issuing import annotators_files, sentence_rows
-from rayal.campaign.rounds import pool_stamp
 from rayal.campaign.series import Series, grouped
 from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.standing import pool_stamp
 from rayal.campaign.store import Store
 from rayal.campaign.verdict import advice, prior_of
 from rayal.execution.executor import Compute

@@ -3,19 +3,18 @@
 This module imports nothing slow, since most runs from cron only find that they must wait.
 """
 
-import json
 import logging
 import re
-import time
 from typing import Any
 
-from rayal.campaign.events import Delivered, Finished, Published, Reevaluated, Selected
+from rayal.campaign.events import Finished, Published, Selected
 from rayal.campaign.intake import Intake
 from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.standing import batch_url, expiry_warning, idle_status, unpublished
 from rayal.campaign.store import Store
 from rayal.execution.executor import Compute
 from rayal.storage import files, folders
-from rayal.storage.blobs import damaged, sha256
+from rayal.storage.blobs import damaged
 from rayal.storage.lease import Lease, leased
 
 log = logging.getLogger(__name__)
@@ -68,52 +67,6 @@ def write_batch(store: Store, blobs: dict[str, str]) -> None:
     for name, blob in blobs.items():
         if not files.exists(store.path("batches", name)):  # one that is there may hold an annotator's work
             files.write(store.path("batches", name), store.blobs.get(blob))
-
-
-def expiry_warning(store: Store, settings: CampaignSettings) -> str | None:
-    return settings.expiry.warning(store.tally["cohorts"], time.time(), len(store.rounds))
-
-
-def idle_status(store: Store, settings: CampaignSettings) -> str | None:
-    """`waiting` or `finished`, or None if there is work to do."""
-    if unpublished(store):
-        return None
-    if rounds := store.rounds:
-        pending = store.tally["pending_by_round"].get(str(len(rounds)), 0)
-        if rounds[-1].issued - pending < settings.min_returned * rounds[-1].issued - 1e-9:
-            return "waiting"
-    return "finished" if _still_finished(store, settings) else None
-
-
-def _still_finished(store: Store, settings: CampaignSettings) -> bool:
-    """New labels, new settings or a new pool reopen the question."""
-    last = next(reversed(list(store.events(Finished))), None)
-    if last is None or CampaignSettings.model_validate(last.settings) != settings:
-        return False
-    since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
-    if not all(
-        isinstance(event, Reevaluated) or (isinstance(event, Delivered) and not event.answers_blob) for event in since
-    ):
-        return False
-    if last.pool is None:
-        return True
-    from rayal.storage.pool import stamps_of
-
-    return last.pool == pool_stamp(stamps_of(files.absolute(settings.pool)))
-
-
-def pool_stamp(stamps: dict[str, str]) -> str:
-    return sha256(json.dumps(stamps).encode())
-
-
-def unpublished(store: Store) -> Selected | None:
-    rounds = store.rounds
-    published = {event.round for event in store.events(Published) if not event.relabel}
-    return rounds[-1] if rounds and len(rounds) not in published else None
-
-
-def batch_url(store: Store, selected: Selected) -> str:
-    return store.path("batches", list(selected.files)[-1])
 
 
 def _check_no_lost_round(store: Store) -> None:

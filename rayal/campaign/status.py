@@ -3,7 +3,7 @@
 from typing import Any
 
 from rayal.campaign.events import Delivered, Finished
-from rayal.campaign.rounds import batch_url, expiry_warning, idle_status, unpublished
+from rayal.campaign.standing import batch_url, expiry_warning, idle_status, unpublished
 from rayal.campaign.store import Store
 
 

@@ -93,6 +93,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def run() -> None:
     """`main`, in a process of its own. Importing and exiting are both much quicker with less garbage collection."""
     gc.set_threshold(50_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
     try:
         main()
     finally:

@@ -1,27 +1,37 @@
 """Whole files, at a local path or any fsspec URL."""
 
+from __future__ import annotations
+
 import errno
 import io
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
-
-import fsspec
-from fsspec import AbstractFileSystem
-from fsspec.implementations.local import LocalFileSystem
+from typing import IO, TYPE_CHECKING
 
 from rayal.errors import RayalError, bad_file, brief
 from rayal.storage.remote import Ranges, Retrying, check_no_secret
 
+if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
+
 Location = str | os.PathLike[str]
+Locations = Location | Sequence[Location]
+
+
+def urls_of(locations: Locations | None) -> list[str]:
+    if locations is None:
+        return []
+    return [os.fspath(one) for one in ([locations] if isinstance(locations, str | os.PathLike) else locations)]
 
 
 def resolve(url: str) -> tuple[AbstractFileSystem, str]:
+    import fsspec  # a sixth of what `rayal status` would take, and on a local folder it needs none of it
+
     if "://" not in url:
-        return LocalFileSystem(), os.path.abspath(os.path.expanduser(url))
+        return fsspec.filesystem("file"), absolute(url)
     check_no_secret(url)
     try:
         # A cached listing would hide what another process has written since.
@@ -34,11 +44,11 @@ def resolve(url: str) -> tuple[AbstractFileSystem, str]:
 
 
 def absolute(url: str) -> str:
-    return url_of(*resolve(url))
+    return url_of(*resolve(url)) if "://" in url else os.path.abspath(os.path.expanduser(url))
 
 
 def is_local(filesystem: AbstractFileSystem) -> bool:
-    return isinstance(filesystem, LocalFileSystem)
+    return bool(filesystem.protocol == ("file", "local"))
 
 
 def url_of(filesystem: AbstractFileSystem, path: str) -> str:
@@ -63,6 +73,8 @@ def is_visible(url: str) -> bool:
 
 
 def exists(url: str) -> bool:
+    if "://" not in url:
+        return os.path.exists(absolute(url))
     filesystem, path = resolve(url)
     with reading(url):
         return bool(filesystem.exists(path))
@@ -109,8 +121,10 @@ def opened(url: str) -> Iterator[IO[bytes]]:
 
 
 def read(url: str) -> bytes:
-    filesystem, path = resolve(url)
     with reading(url):
+        if "://" not in url:
+            return Path(absolute(url)).read_bytes()
+        filesystem, path = resolve(url)
         return bytes(filesystem.cat_file(path))
 
 

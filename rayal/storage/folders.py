@@ -1,28 +1,31 @@
 """The files in a folder or matching a glob, and what their details say."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
-
-from fsspec import AbstractFileSystem
+from typing import TYPE_CHECKING, Any
 
 from rayal.errors import RayalError
 from rayal.storage.files import absolute, is_local, join, reading, remove, resolve, url_of
 
+if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
+
 
 def listing(url: str) -> dict[str, dict[str, Any]]:
     """The files directly in a folder, by name. A folder that is not there has none."""
-    filesystem, path = resolve(url)
     with reading(url), suppress(FileNotFoundError, NotADirectoryError):
-        if is_local(filesystem):  # fsspec's own listing fails if a file goes while it runs
+        if "://" not in (path := absolute(url)):  # fsspec's own listing fails if a file goes while it runs
             found = {}
             for entry in os.scandir(path):
                 with suppress(FileNotFoundError):
                     if entry.is_file():
                         found[entry.name] = {"size": entry.stat().st_size, "mtime": entry.stat().st_mtime}
             return found
+        filesystem, path = resolve(url)
         details = filesystem.ls(path, detail=True)
         return {d["name"].rsplit("/", 1)[-1]: d for d in details if d["type"] == "file" and d["name"][-1] != "/"}
     return {}

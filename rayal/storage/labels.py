@@ -1,7 +1,6 @@
 """Labels and exclusions, from files, folders, globs and archives."""
 
 import io
-import os
 from collections.abc import Callable, Iterator, Sequence
 
 from rayal.errors import InputError, bad_file
@@ -12,17 +11,8 @@ from rayal.formats.reading import Reading, is_beside_the_data, read_file
 from rayal.formats.record import Record
 from rayal.formats.source import Source
 from rayal.storage import files, folders
-from rayal.storage.files import Location
 from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import Sentence
-
-Locations = Location | Sequence[Location]
-
-
-def urls_of(locations: Locations | None) -> list[str]:
-    if locations is None:
-        return []
-    return [os.fspath(one) for one in ([locations] if isinstance(locations, str | os.PathLike) else locations)]
 
 
 def data_files(urls: Sequence[str]) -> list[str]:

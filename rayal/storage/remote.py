@@ -1,15 +1,18 @@
 """What an object store needs that a disk does not: retries, and reading by ranges."""
 
+from __future__ import annotations
+
 import io
 import random
 import re
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-from fsspec import AbstractFileSystem
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rayal.errors import bad_file, brief
+
+if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
 
 T = TypeVar("T")
 
