@@ -12,33 +12,42 @@ from measure import corpora, run, select
 from rayal.pipeline.scan import Shortlist
 from rayal.selection.picking import PENALTY_GRID
 from rayal.selection.shortlist import CANDIDATE
+from rayal.storage.cache import Cache
 
 
-def merge_many(shards: int = 10_000, size: int = 8000) -> None:
+def merge_many(scratch: str, shards: int = 10_000, size: int = 5000) -> None:
     """The driver's part alone. Each result is as long as a real shard's, and its scores are drawn afresh."""
     random, shortlist = np.random.default_rng(0), Shortlist(PENALTY_GRID, 2200)
-    table, found = pa.table({"": pa.array([bytes(230)] * size, pa.large_binary())}), np.zeros(size, CANDIDATE)
-    found["slope"], seconds, peak = np.log(random.integers(3, 60, size)), 0.0, 0
-    for shard in range(shards):
-        found["high"] = found["key"] = np.arange(size) + shard * size
-        found["base"] = -np.exp(found["slope"]) * random.gamma(4, 0.05, size)
-        started = time.perf_counter()
-        shortlist.add(found.copy(), table)
-        seconds, peak = seconds + time.perf_counter() - started, max(peak, psutil.Process().memory_info().rss)
-    print(f"Merging {shards:,} shard results: {seconds:.1f} s, {peak >> 20} MiB, {len(shortlist.best()[0]):,} kept")
+    texts = [random.integers(64, size=230, dtype=np.uint8).tobytes() for _ in range(size)]
+    table, found = pa.table({"": pa.array(texts, pa.large_binary())}), np.zeros(size, CANDIDATE)
+    found["slope"], merging, peak = np.log(random.integers(3, 60, size)), 0.0, 0
+    began = time.perf_counter()
+    with Cache(scratch).storing() as store:
+        for shard in range(shards):
+            found["high"] = found["key"] = np.arange(size) + shard * size
+            found["base"] = -np.exp(found["slope"]) * random.gamma(4, 0.05, size)
+            store(f"result-{shard % 100}", (found, table))
+            started = time.perf_counter()
+            shortlist.add(found, table)
+            merging, peak = merging + time.perf_counter() - started, max(peak, psutil.Process().memory_info().rss)
+    seconds, kept = time.perf_counter() - began, len(shortlist.best()[0])
+    print(f"{shards:,} shard results: stored and merged in {seconds:.1f} s, of which merging took {merging:.1f} s")
+    print(f"The driver peaked at {peak >> 20} MiB, and kept {kept:,}")
 
 
 def main(pool: str, large: str) -> None:
-    best = corpora() / "best"
+    best, scans, peaks = corpora() / "best", [], []
     with tempfile.TemporaryDirectory() as scratch:
         labels = ("--train", best / "seed.txt", "--validation", best / "validation.txt")
         run("-m", "rayal", "train", *labels, "--out", f"{scratch}/model", "--replicas", 1, "--inline", "--json")
+        select(pool, f"{scratch}/b.parquet", "--scorer", f"{scratch}/model")  # compiles the kernels
         cases = {
             "1.4 million rows": (pool, "--cpus", 2),
-            "one worker": (pool, "--cpus", 1),
-            "coverage": (pool, "--cpus", 2, "--strategy", "coverage"),
-            "N = 100,000": (pool, "--cpus", 2, "-n", 100_000),
+            "1.4 million rows, one worker": (pool, "--cpus", 1),
             "14 million rows": (large, "--cpus", 2),
+            "14 million rows, one worker": (large, "--cpus", 1),
+            "Coverage": (pool, "--cpus", 2, "--strategy", "coverage"),
+            "N = 100,000": (pool, "--cpus", 2, "-n", 100_000),
         }
         print("| | Survey and census | Scan | Merge | Largest process |\n| --- | --- | --- | --- | --- |")
         for name, (url, *flags) in cases.items():
@@ -46,7 +55,13 @@ def main(pool: str, large: str) -> None:
             steps = done.result["timings"]
             seconds = (steps["survey"] + steps.get("census", 0), steps["scan"], steps["merge"])
             print(f"| {name} | {' | '.join(f'{s:.1f} s' for s in seconds)} | {done.peak_mib:.0f} MiB |", flush=True)
-    merge_many()
+            scans.append(steps["scan"])
+            peaks.append(done.peak_mib)
+        print(
+            f"\nTen times the rows: {scans[2] / scans[0]:.1f} times the scan, {peaks[2] / peaks[0]:.2f} times the memory"
+        )
+        print(f"Two workers against one: {scans[1] / scans[0]:.2f}, and {scans[3] / scans[2]:.2f} on the larger pool")
+        merge_many(f"{scratch}/results")
 
 
 if __name__ == "__main__":

@@ -87,6 +87,12 @@ def finished(process):
     return Outcome(process.returncode, out, err)
 
 
+def imports_of(*arguments):
+    """What a command prints, and the modules that it imports."""
+    done = finished(spawn(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}))
+    return done.out, {line.rsplit("|", 1)[-1].strip() for line in done.err.splitlines()}
+
+
 def write_pool(path, texts, row_group_size=None, **columns):
     path.parent.mkdir(parents=True, exist_ok=True)
     pq.write_table(pa.table({"text": texts, **columns}), path, row_group_size=row_group_size)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from annotators import texts
-from support import INLINE, ROOT, cli, jaccard, write_jsonl, write_pool
+from support import INLINE, ROOT, cli, imports_of, jaccard, write_jsonl, write_pool
 
 import rayal
 from rayal.campaign import advance
@@ -43,16 +43,13 @@ def test_waiting_starts_nothing_heavy(team):
     team = team(min_returned=0.5)
     rows = team.rows()
     write_jsonl(team.location / "inbox/some.jsonl", team.answered(rows[: len(rows) // 2 - 1]))
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "rayal", "round", team.location], capture_output=True, text=True
-    )
-    assert done.stdout.startswith("waiting")
-    assert not {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()} & {
-        "ray",
-        "torch",
-        "numba",
-        "pyarrow",
-    }
+    heavy = {"ray", "torch", "numba", "pyarrow"}
+    said, imported = imports_of("round", team.location)
+    assert said.startswith("waiting")
+    assert not imported & heavy
+    said, imported = imports_of("status", team.location)
+    assert said.startswith("Round 1")
+    assert not imported & {*heavy, "numpy", "fsspec"}
     write_jsonl(team.location / "inbox/some.jsonl", team.answered(rows[: len(rows) // 2 + 1]))
     assert team.round()["round"] == 2
 

@@ -9,7 +9,7 @@ import sys
 import threading
 
 import pytest
-from support import RAYAL, ROOT, cli
+from support import RAYAL, ROOT, cli, imports_of
 
 from rayal.demo import published
 from rayal.errors import RayalError
@@ -35,10 +35,7 @@ def test_segment_gives_a_line_for_each_line(data, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    trace = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "rayal", "--help"], capture_output=True, text=True
-    )
-    imported = {line.rsplit("|", 1)[-1].strip() for line in trace.stderr.splitlines()}
+    _, imported = imports_of("--help")
     assert "typer" in imported
     assert not imported & {"torch", "ray", "numba", "numpy", "pyarrow"}
 

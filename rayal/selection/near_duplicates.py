@@ -8,7 +8,7 @@ index's lists short.
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel
+from rayal.compiled import inner, kernel
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 
@@ -39,14 +39,15 @@ class SimilarTexts:
     def __init__(self, expected: int) -> None:
         self._heads = np.zeros(1 << (32 * expected).bit_length(), np.int32)
         self._grams = np.empty(1024, np.uint64)
-        self._links = np.zeros((1024, 3), np.int32)  # the next link, and the bounds of a text in `_grams`
+        self._links = np.zeros((1024, 5), np.int32)
+        """For an indexed gram: the next link, a few of its bits, its place in `_grams`, and its text's end and size."""
         self._stored, self._linked = 0, 1
 
     def add(self, grams: Grams) -> None:
         if self._stored + len(grams) > len(self._grams):
             self._grams = np.resize(self._grams, 2 * (self._stored + len(grams)))
         if self._linked + len(grams) > len(self._links):
-            self._links = np.resize(self._links, (2 * (self._linked + len(grams)), 3))
+            self._links = np.resize(self._links, (2 * (self._linked + len(grams)), 5))
         self._linked = _add(grams, self._heads, self._links, self._grams, self._stored, self._linked)
         self._stored += len(grams)
 
@@ -89,37 +90,43 @@ def _compact(ordered: Grams) -> int:
     return count
 
 
-@kernel
-def _prefix(grams: Grams) -> Grams:
-    return grams[: len(grams) - (_TENTHS * len(grams) + 9) // 10 + 1]
+@inner
+def _indexed(size: int) -> int:
+    return size - (_TENTHS * size + 9) // 10 + 1
 
 
-@kernel
+@inner
+def _tag(gram: np.uint64) -> np.int32:
+    return np.int32(gram >> np.uint64(25) & np.uint64(0x7FFFFFFF))
+
+
+@inner
 def _add(grams: Grams, heads: NDArray[np.int32], links: NDArray[np.int32], store: Grams, stored: int, link: int) -> int:
     for at in range(len(grams)):
         store[stored + at] = grams[at]
-    for gram in _prefix(grams):
-        slot = gram & np.uint64(len(heads) - 1)
-        links[link, 0], links[link, 1], links[link, 2] = heads[slot], stored, stored + len(grams)
+    for at, gram in enumerate(grams[: _indexed(len(grams))]):
+        slot, entry = gram & np.uint64(len(heads) - 1), links[link]
+        entry[0], entry[1], entry[2] = heads[slot], _tag(gram), stored + at
+        entry[3], entry[4] = stored + len(grams), len(grams)
         heads[slot] = link
         link += 1
     return link
 
 
-@kernel
+@inner
 def _resembles(grams: Grams, heads: NDArray[np.int32], links: NDArray[np.int32], store: Grams) -> bool:
-    for gram in _prefix(grams):
+    """Two texts are compared from a gram that they share onwards: from the first such gram, that counts them all."""
+    for at, gram in enumerate(grams[: _indexed(len(grams))]):
         link = heads[gram & np.uint64(len(heads) - 1)]
         while link:
-            other = store[links[link, 1] : links[link, 2]]
-            needed = (_TENTHS * (len(grams) + len(other)) + 9 + _TENTHS) // (10 + _TENTHS)
-            mine = theirs = shared = 0
-            while shared < needed <= shared + min(len(grams) - mine, len(other) - theirs):
-                a, b = grams[mine], other[theirs]
+            link, tag, theirs, end, size = links[link]
+            needed = (_TENTHS * (len(grams) + size) + 9 + _TENTHS) // (10 + _TENTHS)
+            mine, shared = at, 0
+            while tag == _tag(gram) and shared < needed <= shared + min(len(grams) - mine, end - theirs):
+                a, b = grams[mine], store[theirs]
                 shared += a == b
                 mine += a <= b
                 theirs += a >= b
             if shared >= needed:
                 return True
-            link = links[link, 0]
     return False
