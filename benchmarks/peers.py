@@ -38,29 +38,32 @@ SETS = {
 
 
 def crf_features(text: str) -> list[list[str]]:
-    """For each gap: the 1- to 3-grams of characters, and of their classes, within three on each side."""
+    """For each character: the 1- to 4-grams, and the classes, within two on each side."""
     padded = f"^^{text}$$"
     classes = "".join(chr(97 + character_classes()[ord(character)]) for character in padded)
-    places = [(start, size) for size in (1, 2, 3) for start in range(7 - size)]
+    places = [("c", padded, start, size) for size in (1, 2, 3, 4) for start in range(6 - size)]
+    places += [("k", classes, start, 1) for start in range(5)]
     return [
-        [
-            f"{tag}{start}{size}{line[gap + start : gap + start + size]}"
-            for tag, line in (("c", padded), ("k", classes))
-            for start, size in places
-        ]
-        for gap in range(len(text) - 1)
+        ["bias", *(f"{tag}{start}{size}{line[at + start : at + start + size]}" for tag, line, start, size in places)]
+        for at in range(len(text))
     ]
 
 
 def crf(train: Sequence[Sentence]) -> Segment:
+    """Its features and penalties were chosen on BEST's validation set."""
     trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
     for sentence in train:
-        trainer.append(crf_features(sentence.text), [str(gap) for gap in sentence.gaps])
-    trainer.set_params({"c1": 0.1, "c2": 0.1, "max_iterations": 100})
+        tags = "".join(f"B{'I' * (len(word) - 2)}E" if len(word) > 1 else "S" for word in sentence.tokens)
+        trainer.append(crf_features(sentence.text), list(tags))
+    trainer.set_params({"c1": 0.02, "c2": 0.05, "max_iterations": 120})
     with tempfile.NamedTemporaryFile() as file:
         trainer.train(file.name)
         tagger.open(file.name)
-    return lambda texts: [Sentence(text, bytes(map(int, tagger.tag(crf_features(text))))).tokens for text in texts]
+
+    def segment(text: str) -> list[str]:
+        return Sentence(text, bytes(tag in "BS" for tag in tagger.tag(crf_features(text))[1:])).tokens
+
+    return lambda texts: list(map(segment, texts))
 
 
 def icu_breaks(texts: Sequence[str]) -> list[list[int]]:

@@ -57,9 +57,7 @@ def main(pool: str, large: str) -> None:
             print(f"| {name} | {' | '.join(f'{s:.1f} s' for s in seconds)} | {done.peak_mib:.0f} MiB |", flush=True)
             scans.append(steps["scan"])
             peaks.append(done.peak_mib)
-        print(
-            f"\nTen times the rows: {scans[2] / scans[0]:.1f} times the scan, {peaks[2] / peaks[0]:.2f} times the memory"
-        )
+        print(f"\nTen times the rows: scan × {scans[2] / scans[0]:.1f}, memory × {peaks[2] / peaks[0]:.2f}")
         print(f"Two workers against one: {scans[1] / scans[0]:.2f}, and {scans[3] / scans[2]:.2f} on the larger pool")
         merge_many(f"{scratch}/results")
 

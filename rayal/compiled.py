@@ -45,29 +45,34 @@ class _KernelCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)  # numba would import its whole compiler here: half a second in every process
-        self._open(signature)
+        self._open(signature, context.codegen())
         with suppress(OSError):
             return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        self._open(signature)
+        self._open(signature, result.codegen)
         with suppress(OSError):  # a full disk costs only the next run's time
             self._save_overload(signature, result)
+            for path in Path(self.cache_path).glob("*.nb[ic]"):
+                if _sources_digest() not in path.name:
+                    path.unlink(missing_ok=True)
 
-    def _open(self, signature: Any) -> None:
-        """One index a signature, or workers that compile at once could file one's code under the other's.
+    def _open(self, signature: Any, processor: Any) -> None:
+        """A file's name says all that its code depends on.
 
-        Its stamp covers every kernel: numba's would miss a change to a helper in another file.
+        With numba's numbered files, workers that compile at once could file one's code under the other's
+        name. It would also keep a kernel whose helper in another file has changed.
         """
-        name = f"{self._impl.filename_base}.{hashlib.sha256(str(signature).encode()).hexdigest()[:12]}"
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, _sources_digest())
+        variant = hashlib.sha256(f"{signature} {processor.magic_tuple()}".encode()).hexdigest()[:12]
+        name = f"{self._impl.filename_base}.{_sources_digest()}.{variant}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, None)
 
 
 @cache
 def _sources_digest() -> str:
     root = Path(__file__).parent
     paths = [Path(__file__), *(path for name in _KERNEL_PACKAGES for path in sorted((root / name).glob("*.py")))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 
 def aligned(array: NDArray[S]) -> NDArray[S]:

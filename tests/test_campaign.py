@@ -180,3 +180,26 @@ def test_the_walk_through_in_the_docs(tmp_path):
     assert done.returncode == 0, done.stderr
     assert all(word in done.stdout for word in ("selected", "waiting", "finished", "0 damaged"))
     assert rayal.Campaign(tmp_path / "walk/campaign").round(compute=INLINE)["labelled"] > 380
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["ingest", "--annotator", "a"], "--annotator"),
+        (["cancel", "--round", 1, "--relabel", 1], "--round"),
+        (["export", "--out", "b.jsonl", "--batch", 1, "--arm", "active"], "--arm"),
+        (["export", "--out", "m.safetensors", "--set", "test"], "--set"),
+        (["report", "--seed", -1], "--seed"),
+    ],
+)
+def test_a_flag_that_would_do_nothing_is_refused(team, words, named):
+    cli(words[0], team().location, *words[1:]).refused(named)
+
+
+def test_another_seed_selects_another_batch(team):
+    team = team()
+    team.round()
+    overlaps = [
+        cli("what-if", team.location, "--inline", "--json", *more).json["overlap"] for more in ([], ["--seed", 7])
+    ]
+    assert overlaps[0] == 1 > overlaps[1]

@@ -49,8 +49,8 @@ def test_a_campaign_through_a_switch_a_revision_and_a_new_regime(team, corpus, g
     outside = [{"segmented": f"{word}|ชอบ|กิน|ปลา|ทอด"} for word in ("แมว", "หมา", "นก")]
     assert team.campaign.regime(team.file(outside)) == {
         "regime": 1,
-        "seed": 300 + len(bought),
-        "test": 503,
+        "seed_sentences": 300 + len(bought),
+        "test_sentences": 503,
         "test_added": 3,
     }
     assert not texts(team.play(2)) & bought

@@ -6,6 +6,7 @@ import typing
 
 import pytest
 from annotators import texts
+from fixtures.interface import interface
 from support import INLINE, ROOT, jsonl
 
 import rayal
@@ -56,8 +57,10 @@ def test_a_stored_campaign_opens_whole_and_goes_on(sample):
     assert not texts(jsonl(result["batch"])) & texts(jsonl(sample / "labels.jsonl"))
 
 
-def test_the_public_names_stay():
-    released = "Batch Campaign Compute CustomModel InputError RayalError Scores Segmenter Sentence"
-    for name in f"{released} check_model evaluate load select train".split():
-        assert name in rayal.__all__
-        assert getattr(rayal, name).__doc__
+@pytest.mark.parametrize("released", sorted((ROOT / "tests/fixtures").glob("interface-*.txt")), ids=lambda p: p.name)
+def test_every_released_command_flag_function_and_argument_stays(released):
+    assert set(released.read_text().splitlines()) - interface() == set()
+
+
+def test_the_public_names_say_what_they_are():
+    assert all(getattr(rayal, name).__doc__ for name in rayal.__all__)

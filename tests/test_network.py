@@ -119,13 +119,17 @@ def test_a_stored_model_is_the_same_model(data, scorer):
 
 def test_bad_model_files_are_refused(scorer, tmp_path):
     good = stored.to_bytes(scorer)
-    arrays, header = safetensors.numpy.load(good), {"version": 1, "kind": "feedforward", "training": {}}
+    arrays, header = (
+        safetensors.numpy.load(good),
+        {"version": 1, "fold_version": 1, "kind": "feedforward", "training": {}},
+    )
     cases = {
         "not a rayal model": good[:-100],
         "non-finite": stored.to_bytes(
             replace(scorer, model=replace(scorer.model, output=scorer.model.output * np.nan))
         ),
         "Upgrade": safetensors.numpy.save(arrays, {"rayal": json.dumps(header | {"version": 99})}),
+        "newer hashes": safetensors.numpy.save(arrays, {"rayal": json.dumps(header | {"fold_version": 2})}),
         "shape": safetensors.numpy.save(
             arrays | {"model.hidden": arrays["model.hidden"][:9]}, {"rayal": json.dumps(header)}
         ),

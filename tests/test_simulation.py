@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from support import cli
 
+from rayal.errors import InputError
 from rayal.formats import covtype
 from rayal.simulation.guideline import Guideline
 from rayal.stats.bands import band, mean_gain
@@ -64,7 +65,7 @@ def forest():
     return rows.astype(int)
 
 
-def test_both_covtype_layouts_read_alike(forest):
+def test_all_covtype_layouts_read_alike(forest):
     uci = "".join(",".join(map(str, row)) + "\r\n" for row in forest)
     libsvm = "".join(
         f"{2 if row[-1] == 2 else 1} " + " ".join(f"{i}:{v}" for i, v in enumerate(row[:-1], 1) if v or i == 1) + "\n"
@@ -73,9 +74,12 @@ def test_both_covtype_layouts_read_alike(forest):
     for features, classes in (
         covtype.read("a.data.gz", gzip.compress(uci.encode())),
         covtype.read("a", libsvm.encode()),
+        covtype.read("a.tsv", ("Elevation\tAspect\n" + uci.replace(",", "\t").replace("\r", "\t\r") + "\t\t").encode()),
     ):
         assert np.array_equal(features, forest[:, :-1])
         assert np.array_equal(classes, forest[:, -1] == 2)
+    with pytest.raises(InputError, match="line 1"):  # a first row with a gap is no header
+        covtype.read("a", ("n/a" + uci[uci.index(",") :]).encode())
 
 
 def test_covtype_schemes(forest, tmp_path):

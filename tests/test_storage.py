@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 
 import pytest
@@ -11,7 +12,8 @@ from rayal.models.examples import Examples
 from rayal.models.segmenter import evaluate
 from rayal.models.training import train_network
 from rayal.pipeline import scan
-from rayal.storage import files, remote
+from rayal.storage import files, folders, remote
+from rayal.storage.cache import Cache
 from rayal.storage.labels import read_labels
 from rayal.storage.pool import open_pool
 from rayal.storage.rows import read_shard
@@ -113,3 +115,25 @@ def test_the_gpu_path_trains_on_any_torch_device(data, corpus):
 def test_cuda_without_a_gpu_is_refused(data, tmp_path):
     labels = ("--train", data / "train.txt", "--validation", data / "validation.txt")
     cli("train", *labels, "--out", tmp_path / "m", "--device", "cuda", "--inline").refused("GPU", "--device cpu")
+
+
+def test_a_failure_to_start_leaves_stdout_for_the_result(data, tmp_path):
+    job = ("select", "--pool", data / "pool.parquet", "--scorer", data / "model", "--out", tmp_path / "b.csv", "--json")
+    assert "job server" in json.loads(cli(*job, "--address", "http://127.0.0.1:9").out)["error"]
+
+
+def test_many_results_are_stored_and_found_on_s3(bucket):
+    cache, keys = Cache(f"{bucket}/work"), [f"scan-{number}" for number in range(60)]
+    with cache.storing() as store:
+        for number in range(0, 60, 2):
+            store(keys[number], [number])
+    files.write(f"{bucket}/work/scan-4", b"torn")
+    assert dict(cache.found(keys)) == {number: [number] for number in range(0, 60, 2) if number != 4}
+    folders.remove_folder(cache.url)
+    assert not folders.listing(cache.url)
+
+
+def test_a_model_is_stored_on_s3_and_scores_from_there(bucket, data):
+    trained = rayal.train(data / "train.txt", data / "validation.txt", f"{bucket}/model", replicas=1, compute=INLINE)
+    batches = [rayal.select(data / "pool.parquet", scorer=s, n=9, compute=INLINE) for s in (trained, f"{bucket}/model")]
+    assert batches[0].table == batches[1].table

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from rayal.campaign.settings import CampaignSettings
@@ -57,9 +58,7 @@ class Campaign:
         """Take in the inbox, then select the next batch if enough of the last is back."""
         from rayal.campaign.rounds import run_round
 
-        if seed is not None and seed < 0:
-            raise InputError("--seed cannot be negative.")
-        return run_round(self._latest, compute, seed)
+        return run_round(self._latest, compute, _checked(seed))
 
     def ingest(
         self,
@@ -78,6 +77,8 @@ class Campaign:
         intake = Intake(self._latest, Reading(label_format, encoding), dry_run)
         if urls := urls_of(files):
             intake.take_files(data_files(urls), annotator)
+        elif annotator:
+            raise InputError("--annotator needs files. In the inbox, put each annotator's in a folder of their name.")
         else:
             intake.take_inbox()
         if intake.errors:
@@ -91,7 +92,12 @@ class Campaign:
         return status(self._latest)
 
     def report(
-        self, out: Location | None = None, *, half_samples: int | None = None, compute: Compute | None = None
+        self,
+        out: Location | None = None,
+        *,
+        half_samples: int | None = None,
+        seed: int | None = None,
+        compute: Compute | None = None,
     ) -> Result:
         """Work out the gains and their uncertainty. With `out`, also write them as one HTML page."""
         from rayal.campaign.assessment import assess
@@ -104,7 +110,7 @@ class Campaign:
             raise InputError("--half-samples must be from 0 to 100.")
         write = None if out is None else page_writer(os.fspath(out))
         with running(compute, Cache(self._store.path("cache"))) as runner:
-            facts = assess(self._latest, runner, half_samples)
+            facts = assess(self._latest, runner, half_samples, _checked(seed))
         if write:
             write(campaign_page(facts))
         return facts
@@ -127,12 +133,15 @@ class Campaign:
         store, path = self._latest, os.fspath(out)
         if arm not in (None, "active", "passive"):
             raise InputError(f"--arm cannot be {arm!r}: it should be active or passive.")
+        for_labels = {"--set": None if set == "training" else set, "--to": to}
         if batch is not None:
+            _refuse_beside("--batch", for_labels | {"--arm": arm, "--as-of": as_of, "--commit": commit})
             return exporting.export_batch(store, path, batch, overwrite)
         if commit is not None and (as_of is not None or not 1 <= commit <= len(store.history)):
             raise InputError(f"--commit takes a number from 1 to {len(store.history)}, in place of --as-of.")
         commit = commit or exporting.end_of_round(store, as_of)
         if path.endswith(".safetensors"):
+            _refuse_beside("a model", for_labels)
             return exporting.export_model(store, path, arm, commit, overwrite)
         return exporting.export_labels(store, path, set, arm, commit, to, overwrite)
 
@@ -140,7 +149,10 @@ class Campaign:
         """Stop waiting for a round's batch. Late answers to it still count."""
         from rayal.campaign.withdrawal import cancel, cancel_relabelling
 
-        return cancel(self._latest, round) if relabel is None else cancel_relabelling(self._latest, relabel)
+        if relabel is None:
+            return cancel(self._latest, round)
+        _refuse_beside("--relabel", {"--round": round})
+        return cancel_relabelling(self._latest, relabel)
 
     def release(self, round: int | None = None, *, skipped: bool = False) -> Result:
         """Let cancelled sentences be selected and issued again."""
@@ -186,12 +198,17 @@ class Campaign:
         return start_regime(self._latest, urls_of(test), Reading(label_format, encoding))
 
     def reevaluate(
-        self, model: str | None = None, *, todays_labels: bool = False, compute: Compute | None = None
+        self,
+        model: str | None = None,
+        *,
+        todays_labels: bool = False,
+        seed: int | None = None,
+        compute: Compute | None = None,
     ) -> Result:
         """Evaluate every past round under another model."""
         from rayal.campaign.hindsight import reevaluate
 
-        return reevaluate(self._latest, model, todays_labels, compute)
+        return reevaluate(self._latest, model, todays_labels, _checked(seed), compute)
 
     def what_if(
         self,
@@ -199,12 +216,13 @@ class Campaign:
         *,
         model: str | None = None,
         same_labels: bool = False,
+        seed: int | None = None,
         compute: Compute | None = None,
     ) -> Result:
         """Select a past round again under today's labels, and compare with what was bought."""
         from rayal.campaign.hindsight import what_if
 
-        return what_if(self._latest, round, model, same_labels, compute)
+        return what_if(self._latest, round, model, same_labels, _checked(seed), compute)
 
     def history(self) -> Result:
         """The campaign's commits."""
@@ -223,3 +241,14 @@ class Campaign:
         from rayal.campaign.upkeep import collect_garbage
 
         return collect_garbage(self._latest, older_than, dry_run)
+
+
+def _checked(seed: int | None) -> int | None:
+    if seed is not None and seed < 0:
+        raise InputError("--seed cannot be negative.")
+    return seed
+
+
+def _refuse_beside(what: str, flags: Mapping[str, object]) -> None:
+    if given := [flag for flag, value in flags.items() if value is not None]:
+        raise InputError(f"{given[0]} does not go with {what}. Leave it out.")

@@ -62,6 +62,8 @@ class SelectJob:
             raise InputError("Give --train and --validation, or --scorer. With no labels yet, use --strategy random.")
         if training.compare_replicas and not has_labels:
             raise InputError("--compare-replicas needs --train and --validation: a stored model is only one replica.")
+        if scorer is not None and (training.mix or (training.model, training.combine) != ("feedforward", "best")):
+            raise InputError("--model, --mix and --combine say how to train, and --scorer is trained. Leave them out.")
         check_models(training)
         check_pool_size(pool.url, pool.rows, "rows", _least(settings))
         labels, validation = (

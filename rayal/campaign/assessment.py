@@ -21,11 +21,11 @@ from rayal.stats.uncertainty import half_sampling
 _Z90 = 1.645
 
 
-def assess(store: Store, runner: Runner, half_samples: int | None) -> dict[str, Any]:
+def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | None) -> dict[str, Any]:
     settings = store.settings()
     settings = settings if half_samples is None else settings.model_copy(update={"half_samples": half_samples})
     prior, unit, standing = verdict.prior_of(settings), verdict.cost_unit(settings), status(store)
-    every = [Series(store, group, settings, runner) for group in grouped(store, store.evaluations)]
+    every = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
     described, current = [_describe(series, prior) for series in every], every[-1] if every else None
     gains = described[-1]["gains"] if described else {}
     return {

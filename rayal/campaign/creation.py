@@ -65,7 +65,8 @@ def create(
     )
     if not store.commit(lambda: None if store.history else created):
         raise exists
-    return {"campaign": store.url, **store.tally["given"], "overlap": overlap, "pool_rows": pool.rows}
+    sizes = {f"{part}_sentences": count for part, count in store.tally["given"].items()}
+    return {"campaign": store.url, **sizes, "overlap": overlap, "pool_rows": pool.rows}
 
 
 def label_rows(urls: Sequence[str], reading: Reading) -> list[dict[str, Any]]:

@@ -24,7 +24,9 @@ def arms_then(store: Store, evaluation: Evaluation, settings: CampaignSettings, 
     return Arms(ledger, settings, runner, evaluation.time)
 
 
-def reevaluate(store: Store, model: str | None, todays_labels: bool, compute: Compute | None) -> dict[str, Any]:
+def reevaluate(
+    store: Store, model: str | None, todays_labels: bool, seed: int | None, compute: Compute | None
+) -> dict[str, Any]:
     """Train a model on what each arm had at each past round. The report draws the new curves beside the old."""
     round_number(store, None)
     model = model or store.settings().evaluated
@@ -32,7 +34,7 @@ def reevaluate(store: Store, model: str | None, todays_labels: bool, compute: Co
     labels_of, evaluations = len(store.history) if todays_labels else None, []
     with running(compute, Cache(store.path("cache"))) as runner:
         for event in [logged.event for logged in store.history if isinstance(logged.event, Selected | Finished)]:
-            settings = CampaignSettings.model_validate(event.settings | {"evaluation_model": model})
+            settings = CampaignSettings.model_validate(event.settings | {"evaluation_model": model}).with_seed(seed)
             arms = arms_then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
             evaluations.append(arms.evaluate(store.blobs, event.evaluation.based_on, labels_of))
     store.commit(lambda: Reevaluated(evaluations=evaluations))
@@ -45,14 +47,14 @@ def reevaluate(store: Store, model: str | None, todays_labels: bool, compute: Co
 
 
 def what_if(
-    store: Store, number: int | None, model: str | None, same_labels: bool, compute: Compute | None
+    store: Store, number: int | None, model: str | None, same_labels: bool, seed: int | None, compute: Compute | None
 ) -> dict[str, Any]:
     """Select a past round's active batch again. Nothing is issued."""
     selected = store.rounds[round_number(store, number) - 1]
     if "active" not in selected.facts:
         raise InputError(f"Round {selected.round} had no active batch. Name another.")
     changes = {"pool": store.settings().pool} | ({"model": model, "mix": {}} if model else {})
-    settings = CampaignSettings.model_validate(selected.settings | changes)
+    settings = CampaignSettings.model_validate(selected.settings | changes).with_seed(seed)
     seen = selected.evaluation.model_copy(update={"labels_of": None if same_labels else len(store.history)})
     with running(compute, Cache(store.path("cache"))) as runner:
         then = store.ledger_at(seen.based_on)

@@ -36,4 +36,5 @@ def start_regime(store: Store, test: Sequence[str], reading: Reading) -> dict[st
     store.commit(decide)
     ledger = store.ledger()
     tests = len(ledger.parts["test"])
-    return {"regime": ledger.regime, "seed": len(ledger.common()), "test": tests, "test_added": tests - before}
+    sizes = {"seed_sentences": len(ledger.common()), "test_sentences": tests, "test_added": tests - before}
+    return {"regime": ledger.regime} | sizes

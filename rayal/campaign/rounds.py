@@ -25,8 +25,7 @@ def run_round(store: Store, compute: Compute | None, seed: int | None = None) ->
     intake.take_inbox()
     for error in intake.errors:
         log.warning("%s It will be read again when it changes.", error)
-    settings = store.settings()
-    settings = settings if seed is None else settings.model_copy(update={"seed": seed})
+    settings = store.settings().with_seed(seed)
     if warning := expiry_warning(store, settings):
         log.warning(warning)
     status = idle_status(store, settings)

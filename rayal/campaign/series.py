@@ -40,6 +40,8 @@ class Series:
     evaluations: list[Evaluation]
     settings: CampaignSettings
     runner: Runner | None
+    seed: int | None = None
+    """For the half-sized models, in place of each round's own."""
 
     @cached_property
     def points(self) -> list[Point]:
@@ -71,7 +73,7 @@ class Series:
             return []
         for one in self.evaluations:
             recorded = CampaignSettings.model_validate(self.store.settings_at(one.based_on) or self.settings)
-            arms = arms_then(self.store, one, recorded, self.runner)
+            arms = arms_then(self.store, one, recorded.with_seed(self.seed), self.runner)
             seed_texts, test = {s.text for s in labels_of(arms.ledger.common())}, arms.ledger.labels("test")
             found += [half_sample(arms.trainer(point.arm), one.model, seed_texts, test, pairs) for point in one.points]
         return found

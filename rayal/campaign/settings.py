@@ -20,7 +20,7 @@ FILE = "campaign.toml"
 
 class CampaignSettings(Selecting, Training):
     pool: str = Field(description="The Parquet pool. It may grow or be rewritten between rounds.")
-    text_column: str = "text"
+    text_column: str = Field("text", description="The column that holds the sentences.")
     domain_column: str = Field("", description='"" means the column named domain, or the only partition.')
     skip_corrupt: bool = Field(False, description="Leave out damaged files of the pool, and do not stop.")
     budget: Count = Field(15_000, description="What each arm may draw in all. Raise it to carry on.")
@@ -46,7 +46,7 @@ class CampaignSettings(Selecting, Training):
     price_per_sentence: Amount = Field(0, description="What labels cost. The three prices add up; 0 is no price.")
     price_per_code_point: Amount = 0
     price_per_gap: Amount = 0
-    currency: str = ""
+    currency: str = Field("", description="Shown beside the report's sums, such as THB.")
     target_f1: float = Field(
         0, ge=0, le=1, description="Finish when the active arm's test word F1 reaches this. 0 is never."
     )
@@ -85,6 +85,9 @@ class CampaignSettings(Selecting, Training):
     def expiry(self) -> Expiry:
         limits = (self.expire_after_days, self.expire_after_rounds, self.half_life_days, self.half_life_rounds)
         return Expiry(*limits, self.keep_at_least)
+
+    def with_seed(self, seed: int | None) -> Self:
+        return self if seed is None else self.model_copy(update={"seed": seed})
 
     def selecting(self, **changes: Any) -> Selecting:
         return Selecting(**{name: getattr(self, name) for name in Selecting.model_fields} | changes)

@@ -6,6 +6,11 @@ from rayal.campaign.events import Delivered, Finished
 from rayal.campaign.standing import batch_url, expiry_warning, idle_status, unpublished
 from rayal.campaign.store import Store
 
+_FROM_THE_TALLY = (
+    *("labelled", "pending", "skipped", "cancelled", "spent", "shared"),
+    *("agreement", "regime", "guideline", "outdated", "relabelling"),
+)
+
 
 def status(store: Store) -> dict[str, Any]:
     settings, tally, rounds = store.settings(), store.tally, store.rounds
@@ -20,8 +25,7 @@ def status(store: Store) -> dict[str, Any]:
     by_name = {event.name: event for event in store.events(Delivered)}
     latest = {event.sha256: event for event in store.events(Delivered) if by_name[event.name] is event}.values()
     waiting_for = [batch_url(store, rounds[int(number) - 1]) for number in tally["pending_by_round"]]
-    del tally["cohorts"]
-    return tally | {
+    return {key: tally[key] for key in _FROM_THE_TALLY} | {
         "warnings": [warning] if (warning := expiry_warning(store, settings)) else [],
         "status": state,
         "rounds": len(rounds),

@@ -32,7 +32,7 @@ def cancel_relabelling(store: Store, number: int) -> dict[str, int]:
         raise InputError(f"{store.url}: there is no relabel batch {number}. `rayal history` lists them.")
     before = store.tally["relabelling"]
     store.commit(lambda: Cancelled(round=number, relabel=True))
-    return {"round": number, "cancelled": before - store.tally["relabelling"]}
+    return {"relabel": number, "cancelled": before - store.tally["relabelling"]}
 
 
 def release(store: Store, number: int | None, skipped: bool) -> dict[str, int]:

@@ -28,6 +28,8 @@ def demo(
     from rayal.demo import corpus, published, synthetic
 
     compute = rayal.Compute(cpus=cpus, address=address, inline=inline)
+    if out and out.parts and out.parts[0].endswith(":"):
+        raise rayal.InputError("--out cannot be a URL for the demo. Name a local folder.")
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise rayal.InputError(f"{out}: this already exists. Name a new folder.")
     made = published.corpus() if real else synthetic.corpus(seed)

@@ -30,6 +30,7 @@ def init(
     model: options.Model = "feedforward",
     text_column: options.TextColumn = "text",
     domain_column: options.DomainColumn = None,
+    skip_corrupt: options.SkipCorrupt = False,
     label_format: options.LabelFormat = None,
     encoding: options.Encoding = None,
     seed: options.Seed = 0,
@@ -42,6 +43,7 @@ def init(
     finish(
         made,
         as_json,
-        f"Copied in {made['seed']:,} seed, {made['validation']:,} validation and {made['test']:,} test sentences",
+        "Copied in {seed_sentences:,} seed, {validation_sentences:,} validation and {test_sentences:,} test "
+        "sentences".format(**made),
         f"Read {made['campaign']}/campaign.toml, then run: rayal round {campaign}",
     )

@@ -9,6 +9,7 @@ import rayal
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout.")]
 Seed = Annotated[int, Option(help="The same seed and input give the same result.")]
+OtherSeed = Annotated[int | None, Option(help="For this run only, in place of the campaign's.")]
 Cpus = Annotated[int | None, Option(help="Start a private local Ray with this many workers. [default: every core]")]
 Address = Annotated[str | None, Option(help="Join the running Ray cluster at HOST:PORT.")]
 Inline = Annotated[bool, Option("--inline", help="Run in this process, without Ray.")]
@@ -22,6 +23,7 @@ Train = Annotated[list[str], Option(metavar="FILE", help="Labelled training text
 Validation = Annotated[list[str], Option(metavar="FILE", help="Labelled text that picks the best replica.")]
 TextColumn = Annotated[str, Option(help="The column that holds the sentences.")]
 DomainColumn = Annotated[str | None, Option(help="The column that holds each sentence's domain. [default: domain]")]
+SkipCorrupt = Annotated[bool, Option("--skip-corrupt", help="Leave out damaged files of the pool.")]
 Encoding = Annotated[str | None, Option(help="For text files that are not UTF-8, UTF-16 or Thai cp874.")]
 LabelFormat = Annotated[
     str | None,

@@ -65,4 +65,5 @@ def regime(
 ) -> None:
     """Fold both arms' labels into the common seed, and restart both arms."""
     result = rayal.Campaign(campaign).regime(test, label_format=label_format, encoding=encoding)
-    finish(result, as_json, "Regime {regime}: {seed:,} seed and {test:,} test sentences".format(**result))
+    says = "Regime {regime}: {seed_sentences:,} seed and {test_sentences:,} test sentences"
+    finish(result, as_json, says.format(**result))

@@ -1,9 +1,5 @@
 """`rayal round`."""
 
-from typing import Annotated
-
-from typer import Option
-
 import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish
@@ -18,7 +14,7 @@ _SAYS = {
 
 def run_round(
     campaign: options.Campaign,
-    seed: Annotated[int | None, Option(help="For this round only, in place of the campaign's.")] = None,
+    seed: options.OtherSeed = None,
     cpus: options.Cpus = None,
     address: options.Address = None,
     inline: options.Inline = False,

@@ -44,7 +44,7 @@ def select(
         str | None, Option(metavar="FILE.html", help="Also write a preview, with a sweep over λ.")
     ] = None,
     overwrite: options.Overwrite = False,
-    skip_corrupt: Annotated[bool, Option("--skip-corrupt", help="Leave out damaged files of the pool.")] = False,
+    skip_corrupt: options.SkipCorrupt = False,
     work: Annotated[str | None, Option(metavar="URL", help="Keep intermediate results here, and reuse them.")] = None,
     shard_mib: Annotated[float, Option(help="The size of a task. It does not change the batch.")] = 24,
     device: options.Device = "cpu",

@@ -17,7 +17,8 @@ def cancel(
 ) -> None:
     """Stop waiting for a batch. Late answers still count."""
     result = rayal.Campaign(campaign).cancel(number, relabel=relabel)
-    finish(result, as_json, "Cancelled the {cancelled:,} unanswered sentences of batch {round}".format(**result))
+    batch = f"round {result['round']}" if relabel is None else f"relabel batch {relabel}"
+    finish(result, as_json, f"Cancelled the {result['cancelled']:,} unanswered sentences of {batch}")
 
 
 def release(

@@ -55,19 +55,19 @@ def _look(can_see: Callable[[str], bool], url: str) -> bool:
 
 class RayExecutor:
     def __init__(self, compute: Compute) -> None:
-        self._stack, self._is_private = ExitStack(), False
-        if not ray.is_initialized():  # Ray reports a lost node on stdout, which is for the result alone
-            self._stack.enter_context(redirect_stdout(sys.stderr))
-        if ray.is_initialized() or in_job():
-            if compute.cpus is not None:
-                log.warning("--cpus is ignored: this program already runs on a Ray cluster")
-            if not ray.is_initialized():
-                self._stack.enter_context(_joined(compute.address or "auto"))
-        elif compute.address:
-            self._stack.enter_context(_joined(compute.address))
-        else:
-            self._stack.enter_context(private_ray(compute.cpus))
-            self._is_private = True
+        is_joined = ray.is_initialized()
+        self._is_private = not (is_joined or in_job() or compute.address)
+        if compute.cpus is not None and not self._is_private:
+            log.warning("--cpus is ignored: this program already runs on a Ray cluster")
+        if compute.address and is_joined:
+            log.warning("The address is ignored: this program has already joined a Ray cluster")
+        with ExitStack() as stack:
+            if not is_joined:
+                stack.enter_context(redirect_stdout(sys.stderr))  # Ray reports a lost node there
+                stack.enter_context(
+                    private_ray(compute.cpus) if self._is_private else _joined(compute.address or "auto")
+                )
+            self._stack = stack.pop_all()
 
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources

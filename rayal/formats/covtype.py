@@ -13,6 +13,7 @@ from rayal.formats import archives
 from rayal.formats.source import Source
 
 COLUMNS = 54
+_AS_COMMAS = str.maketrans(";\t", ",,", '"')
 
 
 def read(name: str, data: bytes) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
@@ -34,15 +35,20 @@ def _rows(name: str, data: bytes) -> Iterator[NDArray[np.float32]]:
         if member != name and ".data" not in member.rsplit("/", 1)[-1]:  # UCI's zip also has its notes
             continue
         for index, (number, line) in enumerate(Source(member, stream).numbered()):
+            cells = line.translate(_AS_COMMAS).rstrip(", ").split(",")
+            if cells == [""] or (not index and all(cell.strip()[:1].isalpha() for cell in cells)):  # empty, or a header
+                continue
+            if ";" in line and "." in line:
+                cause = "beside semicolons, a point may mark thousands or decimals"
+                raise bad_file(member, cause, "Save it with commas between the numbers", number)
             try:
-                yield _row(line)
+                yield _row(line, cells)
             except (ValueError, IndexError):
-                if index or not line.lstrip('"')[:1].isalpha():  # a first line of words is a header
-                    cause = f"this is not {COLUMNS} numbers and a class, with commas or as LIBSVM's index:value"
-                    raise bad_file(member, cause, "Give the Covertype data", number) from None
+                cause = f"this is not {COLUMNS} numbers and a class, with commas or as LIBSVM's index:value"
+                raise bad_file(member, cause, "Give the Covertype data", number) from None
 
 
-def _row(line: str) -> NDArray[np.float32]:
+def _row(line: str, cells: list[str]) -> NDArray[np.float32]:
     if ":" in line:
         label, *pairs = line.split()
         row = np.zeros(COLUMNS + 1, np.float32)
@@ -50,7 +56,7 @@ def _row(line: str) -> NDArray[np.float32]:
             row[range(-1, COLUMNS)[int(column)]] = float(value)
         row[-1] = float(label)
     else:
-        row = np.array(line.replace(";", ",").split(","), np.float32).reshape(COLUMNS + 1)
+        row = np.array(cells, np.float32).reshape(COLUMNS + 1)
     if not np.isfinite(row).all():
         raise ValueError(line)
     return row

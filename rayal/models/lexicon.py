@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import inner, kernel, read_only
+from rayal.compiled import inner, kernel
 from rayal.text.characters import CODE_POINTS
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -55,14 +57,17 @@ class Lexicon:
     def holds(word: str) -> bool:
         return 2 <= len(word) <= LONGEST
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What is worked out from the words stays behind when a model is sent."""
+        return {"words": self.words}
+
     def shapes(self, texts: Packed) -> NDArray[np.uint16]:
         """For each gap, one number for three lengths: the longest word that ends at it, starts at it, and spans it."""
         ends = np.zeros(len(texts.codes) + LONGEST, np.uint16)
-        edges, states = self._automaton
         if len(texts.codes) >= _WORTH_A_TABLE and self._table is not None:
             _match_by_table(texts.codes, texts.offsets, *self._table, ends)
         else:
-            _match(texts.codes, texts.offsets, read_only(edges), read_only(states), ends)
+            _match(texts.codes, texts.offsets, *self._automaton, ends)
         shapes = np.empty(len(texts.codes), np.uint16)
         _shapes(ends, shapes)
         last = texts.offsets[1:][texts.lengths > 0] - 1
@@ -91,6 +96,9 @@ class Lexicon:
         It is where each code point's row starts; the moves, by symbol and then state; and each state's words.
         States are numbered by depth, which keeps the busy ones together in the processor's cache.
         """
+        twin = _with_tables.setdefault(hashlib.sha256(self.words.tobytes()).digest(), self)
+        if twin is not self:  # every replica in a mixture has the same words
+            return twin._table
         edges, states = self._automaton
         slots, symbols = np.flatnonzero(edges), np.unique(self.words[self.words > 0])
         if len(slots) * (len(symbols) + 1) > _MOST_MOVES or (symbols > CODE_POINTS).any():
@@ -109,6 +117,9 @@ class Lexicon:
         starts = np.zeros(CODE_POINTS, np.uint32)
         starts[symbols - 1] = len(slots) * np.arange(1, len(symbols) + 1)
         return starts, moves.reshape(-1), words
+
+
+_with_tables: WeakValueDictionary[bytes, Lexicon] = WeakValueDictionary()
 
 
 @inner

@@ -46,6 +46,8 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
         header = json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["rayal"])
         if header["version"] > VERSION:
             raise bad_file(name, f"the model has format version {header['version']}", "Upgrade rayal to open it")
+        if header["fold_version"] > FOLD_VERSION:
+            raise bad_file(name, "the model knows its sentences by newer hashes", "Upgrade rayal to open it")
         model = _model(header, _part(arrays, "model."))
         segmenter = Segmenter(
             model,

@@ -81,7 +81,7 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
     if not any(store.events(Revised)):
         _play(store, settings, gold.__getitem__, compute)
         if not any(store.events(Reevaluated)):
-            reevaluate(store, "feedforward", False, compute)
+            reevaluate(store, "feedforward", False, None, compute)
         old = [label for part in PARTS for label in store.ledger().labels(part)]
         revise(store, saved("revision", [guideline.apply(label) for label in old]), "compounds", Reading("pipe"), False)
     if not any(store.events(RegimeStarted)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -83,7 +84,7 @@ def modified(info: dict[str, Any]) -> float:
 def remove_folder(url: str) -> None:
     """Remove a folder of plain files, if that can be done."""
     with suppress(RayalError, OSError):
-        for name in listing(url):
-            remove(join(url, name))
+        with ThreadPoolExecutor(16) as threads:
+            threads.map(remove, [join(url, name) for name in listing(url)])
         if is_local(resolve(url)[0]):
             os.rmdir(absolute(url))

@@ -126,7 +126,10 @@ def parquet_file(url: str) -> Iterator[pq.ParquetFile]:
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             if isinstance(error, MemoryError) or getattr(error, "errno", None) or type(error) in _FROM_STORAGE:
                 raise
-            remedy = "Replace it, or pass --skip-corrupt; `rayal pool build` makes a pool from text, CSV or JSONL"
+            remedy = (
+                "Replace it, or leave it out with --skip-corrupt (skip_corrupt in campaign.toml); "
+                "`rayal pool build` makes a pool from text, CSV or JSONL"
+            )
             cause = f"this is not Parquet, or it is damaged ({brief(error)})"
             raise CorruptFileError(str(bad_file(url, cause, remedy))) from None
 
