@@ -8,22 +8,16 @@ from itertools import pairwise
 
 os.environ |= {"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "PYTHAINLP_OFFLINE": "1"}
 
-from typing import Any
 
 import attacut
-import icu
 import nlpo3
-import numpy as np
 import pycrfsuite
 import pythainlp
+from kernel import icu_breaks
 from measure import corpora
 
 import rayal
-from rayal.compiled import aligned
 from rayal.formats.reading import Reading
-from rayal.models import fused
-from rayal.models.features import feature_rows
-from rayal.selection.margin import margins
 from rayal.stats.f1 import score
 from rayal.storage.labels import read_labels
 from rayal.text.characters import character_classes
@@ -66,14 +60,6 @@ def crf(train: Sequence[Sentence]) -> Segment:
     return lambda texts: list(map(segment, texts))
 
 
-def icu_breaks(texts: Sequence[str]) -> list[list[int]]:
-    breaker, found = icu.BreakIterator.createWordInstance(icu.Locale("th")), []
-    for text in texts:
-        breaker.setText(text)
-        found.append([0, *breaker])
-    return found
-
-
 def ready_made() -> dict[str, Segment]:
     nlpo3.load_dict(os.path.join(os.path.dirname(pythainlp.__file__), "corpus/words_th.txt"), "words")
     neural = attacut.Tokenizer("attacut-sc")
@@ -85,28 +71,6 @@ def ready_made() -> dict[str, Segment]:
         ],
         "AttaCut": lambda texts: [neural.tokenize(text) for text in texts],
     }
-
-
-def rate(work: Callable[[], object], texts: Sequence[str], repeats: int) -> float:
-    work()
-    started = time.perf_counter()
-    for _ in range(repeats):
-        work()
-    return repeats * sum(map(len, texts)) / (time.perf_counter() - started) / 1e6
-
-
-def ceiling(model: Any, packed: Packed, texts: Sequence[str]) -> float:
-    """The rate if nothing were done but the table lookups and the hidden layer's products."""
-    rows = feature_rows(packed, model.lexicon.shapes(packed), len(model.table))
-    scales, positions = np.ones(rows.shape, np.float32), np.zeros((len(rows) + 8, 8), np.float32)
-    windows, table = np.flatnonzero(packed.decisions()), aligned(model.table)
-    sums = np.empty((len(windows), len(model.output)), np.float32)
-
-    def work() -> None:
-        fused.embed(table, rows, scales, positions)
-        fused.hidden_sums(positions, windows, model.hidden, model.hidden_bias, sums)
-
-    return rate(work, texts, 30)
 
 
 def main() -> None:
@@ -134,12 +98,6 @@ def main() -> None:
             rows[tool] = [f"{f1:.4f}", *rows.get(tool, []), *[f"{speed:.2f}"] * (name == "BEST")]
     print("| | BEST | TUD | Million code points a second |\n| --- | --- | --- | --- |")
     print("\n".join(f"| {tool} | {' | '.join(cells)} |" for tool, cells in rows.items()))
-
-    packed = Packed.of(texts)
-    kernel = rate(lambda: margins(ours["feedforward"].model.logits(packed), packed.offsets), texts, 30)
-    breaks = rate(lambda: icu_breaks(texts), texts, 10)
-    print(f"\nCeiling: {ceiling(ours['feedforward'].model, packed, texts):.1f}")
-    print(f"Text to margins: {kernel:.1f}; ICU's breaks alone: {breaks:.1f}; ratio {kernel / breaks:.1f}")
 
 
 if __name__ == "__main__":

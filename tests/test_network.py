@@ -72,6 +72,13 @@ def test_kernel_agrees_with_torch(lines):
     np.testing.assert_allclose(network.export(lexicon).logits(Packed.of(lines)), expected, atol=1e-4)
 
 
+def test_a_text_scores_the_same_wherever_it_falls_among_others(corpus, scorer):
+    lines = [sentence.text for sentence in corpus.test[:60]]
+    lines = [*lines[:30], "", "".join(lines), *[""] * 400, "ก", *lines[30:], ""]
+    alone = np.concatenate([scorer.model.logits(Packed.of([line])) for line in lines])
+    assert np.array_equal(scorer.model.logits(Packed.of(lines)), alone)
+
+
 def test_fused_steps_equal_autograd(corpus):
     examples = Examples.of(corpus.train, weights=np.linspace(0.2, 1, len(corpus.train)))
     networks = [Network(examples.table_rows, seed=3) for _ in range(2)]

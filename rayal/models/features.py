@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import inner, kernel
+from rayal.compiled import inner
 from rayal.models.lexicon import SHAPES
 from rayal.text.characters import CLASSES, CODE_POINTS, character_classes
 from rayal.text.packed import Packed
 
-FEATURES = 6
+GRAMS = 4
+FEATURES = GRAMS + 2
 """Table rows a position: its class, the 1-, 2-, 3- and 4-gram around it, and the known words around it."""
 
 RESERVED_ROWS = CLASSES + SHAPES
@@ -26,57 +27,55 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 def feature_rows(texts: Packed, shapes: NDArray[np.uint16], table_rows: int) -> NDArray[np.uint32]:
     """The table rows of every position, shaped (positions, FEATURES)."""
-    rows = np.empty((len(texts.codes), FEATURES), np.uint32)
-    _all_rows(texts.codes, texts.offsets, shapes, character_classes(), table_rows, rows)
+    size = len(texts.codes) + MARGIN * len(texts)
+    stream, grams = np.empty(size + WINDOW, np.uint32), np.empty((GRAMS, size), np.uint32)
+    hash_texts(texts.codes, texts.offsets, table_rows, stream, grams)
+    places = np.arange(len(texts.codes)) + MARGIN * np.repeat(np.arange(len(texts)), texts.lengths)
+    rows = np.empty((len(places), FEATURES), np.uint32)
+    rows[:, 0], rows[:, -1] = character_classes()[texts.codes], CLASSES + shapes
+    for gram in range(GRAMS):
+        rows[:, 1 + gram] = grams[gram, places]
     return rows
 
 
-@kernel
-def _extend(gram: np.uint64, code: int) -> np.uint64:
-    return ((gram ^ gram >> np.uint64(32)) + np.uint64(code + 1)) * _MULTIPLIER
-
-
-@kernel
-def _row(gram: np.uint64, table_rows: int) -> np.uint64:
-    shared = np.uint64(table_rows - RESERVED_ROWS)
-    return np.uint64(RESERVED_ROWS) + ((gram >> np.uint64(32)) * shared >> np.uint64(32))
+@inner
+def _extend(gram: np.uint64, code: np.uint32) -> np.uint64:
+    return ((gram ^ gram >> np.uint64(32)) + np.uint64(code) + np.uint64(1)) * _MULTIPLIER
 
 
 @inner
-def text_rows(
-    text: NDArray[np.uint32],
-    shapes: NDArray[np.uint16],
-    classes: NDArray[np.uint8],
-    table_rows: int,
-    rows: NDArray[np.uint32],
-) -> None:
-    """Fill `rows` for one text. The n-grams of position i are i, i..i+1, i-1..i+1 and i-1..i+2."""
-    size = len(text)
-    before = _EDGE
-    for at in range(size):
-        code = int(text[at])
-        one = _extend(np.uint64(1), code)
-        two = _extend(one, int(text[np.uint64(at + 1)]) if at + 1 < size else _EDGE)
-        three = _extend(two, before)
-        four = _extend(three, int(text[np.uint64(at + 2)]) if at + 2 < size else _EDGE)
-        rows[at, 0] = classes[text[at]]
-        rows[at, 1] = _row(one, table_rows)
-        rows[at, 2] = _row(two, table_rows)
-        rows[at, 3] = _row(three, table_rows)
-        rows[at, 4] = _row(four, table_rows)
-        rows[at, 5] = CLASSES + shapes[at]
-        before = code
+def _row(gram: np.uint64, shared_rows: np.uint32) -> np.uint64:
+    return np.uint64(RESERVED_ROWS) + ((gram >> np.uint64(32)) * np.uint64(shared_rows) >> np.uint64(32))
 
 
 @inner
-def _all_rows(
+def hash_texts(
     codes: NDArray[np.uint32],
     offsets: NDArray[np.int64],
-    shapes: NDArray[np.uint16],
-    classes: NDArray[np.uint8],
     table_rows: int,
-    rows: NDArray[np.uint32],
-) -> None:
+    stream: NDArray[np.uint32],
+    grams: NDArray[np.uint32],
+) -> int:
+    """Fill `grams` with the rows of each position's n-grams: i, i..i+1, i-1..i+1 and i-1..i+2.
+
+    The texts are laid end to end, each followed by MARGIN positions that mean nothing, so that one loop
+    with no branch can hash them all in vectors. That length is returned; `stream` needs WINDOW more.
+    """
+    size, stream[0] = 0, _EDGE
     for row in range(len(offsets) - 1):
-        start, end = offsets[row], offsets[row + 1]
-        text_rows(codes[start:end], shapes[start:end], classes, table_rows, rows[start:end])
+        text, laid = codes[offsets[row] : offsets[row + 1]], stream[1 + size :]
+        for at in range(len(text)):
+            laid[at] = text[at]
+        for at in range(MARGIN):
+            laid[len(text) + at] = _EDGE
+        size += len(text) + MARGIN
+    own, following, after_that, shared_rows = stream[1:], stream[2:], stream[3:], np.uint32(table_rows - RESERVED_ROWS)
+    ones, twos, threes, fours = grams[0], grams[1], grams[2], grams[3]
+    for at in range(size):
+        one = _extend(np.uint64(1), own[at])
+        two = _extend(one, following[at])
+        three = _extend(two, stream[at])
+        four = _extend(three, after_that[at])
+        ones[at], twos[at] = _row(one, shared_rows), _row(two, shared_rows)
+        threes[at], fours[at] = _row(three, shared_rows), _row(four, shared_rows)
+    return size

@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import aligned, inner, kernel
-from rayal.models.features import FEATURES, MARGIN, RESERVED_ROWS, WINDOW, text_rows
+from rayal.models.features import GRAMS, MARGIN, RESERVED_ROWS, WINDOW, hash_texts
 from rayal.models.lexicon import Lexicon
-from rayal.models.simd import LANES, add, fma, load, prefetch, relu_dot, splat, store
-from rayal.text.characters import character_classes
+from rayal.models.simd import LANES, add, fma, load, prefetch, relu_dot, splat, store, zeros
+from rayal.text.characters import CLASSES, character_classes
 from rayal.text.packed import Packed
 
 EMBEDDING = LANES
 INPUTS = WINDOW * EMBEDDING
 UNITS = 2 * LANES
+_GROUP = 512  # positions of whole texts that are scored together
+_FETCHES = 5  # positions for every four decisions, as in Thai
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,34 @@ def hidden_block(
     return a0, a1, b0, b1, c0, c1, d0, d1
 
 
+@inner
+def _embed(
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], decisions: NDArray[np.bool_], shapes: NDArray[np.uint16],
+    classes: NDArray[np.uint8], table: NDArray[np.float32], grams: NDArray[np.uint32],
+    inputs: NDArray[np.float32], windows: NDArray[np.int64], gaps: NDArray[np.uint64],
+) -> int:  # fmt: skip
+    """Sum each position's rows into `inputs`, laid out as `hash_texts` does, behind a first empty margin.
+
+    Also list each decision's window and its index among the code points, and return how many there are.
+    """
+    count = place = 0
+    for row in range(len(offsets) - 1):
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            total = load(table, classes[codes[at]] * EMBEDDING)
+            for gram in range(GRAMS):
+                total = add(total, load(table, grams[gram, np.uint64(place)] * EMBEDDING))
+            store(inputs, (MARGIN + place) * EMBEDDING, add(total, load(table, (CLASSES + shapes[at]) * EMBEDDING)))
+            windows[np.uint64(count)], gaps[np.uint64(count)] = place, at
+            count += decisions[at]
+            place += 1
+        for _ in range(MARGIN):
+            store(inputs, (MARGIN + place) * EMBEDDING, zeros())
+            place += 1
+    for spare in range(count, count + 3):  # fill the last four by repeating the last decision
+        windows[spare], gaps[spare] = windows[max(count - 1, 0)], gaps[max(count - 1, 0)]
+    return count
+
+
 @kernel
 def _forward(
     codes: NDArray[np.uint32],
@@ -108,37 +138,33 @@ def _forward(
     output: NDArray[np.float32],
     output_bias: NDArray[np.float32],
 ) -> None:
-    longest = 0
-    for row in range(len(offsets) - 1):
+    texts, longest = len(offsets) - 1, 0
+    for row in range(texts):
         longest = max(longest, offsets[row + 1] - offsets[row])
-    rows = np.empty((longest, FEATURES), np.uint32)
-    inputs = np.zeros((longest + 2 * MARGIN) * EMBEDDING, np.float32)
-    gaps = np.zeros(longest + 4, np.int64)
+    room = _GROUP + longest + 2 * WINDOW
+    stream, grams = np.zeros(room, np.uint32), np.zeros((GRAMS, room), np.uint32)
+    inputs, windows, gaps = np.zeros(room * EMBEDDING, np.float32), np.zeros(room, np.int64), np.zeros(room, np.uint64)
 
-    for row in range(-1, len(offsets) - 1):  # the first turn, on no text, only hashes ahead
-        start, end, next_end = offsets[max(row, 0)], offsets[row + 1], offsets[min(row + 2, len(offsets) - 1)]
-        allowed, out = decisions[start:end], logits[start:end]
-        count = 0
-        for at in range(end - start):
-            total = load(table, rows[at, 0] * EMBEDDING)
-            for feature in range(1, FEATURES):
-                total = add(total, load(table, rows[at, feature] * EMBEDDING))
-            store(inputs, (at + MARGIN) * EMBEDDING, total)
-            gaps[np.uint64(count)] = at
-            count += allowed[at]
-        for at in range(MARGIN * EMBEDDING):
-            inputs[(end - start + MARGIN) * EMBEDDING + at] = 0
-        for at in range(count, count + 3):  # fill the last group of four by repeating its last gap
-            gaps[at] = gaps[max(count - 1, 0)]
+    first = last = 0  # the first turn, on no text, only hashes ahead
+    while first < texts:
+        group = offsets[first : last + 1]
+        count = _embed(codes, group, decisions, shapes, classes, table, grams, inputs, windows, gaps)
+        first = last
+        while last < texts and offsets[last] - offsets[first] + MARGIN * (last - first) < _GROUP:
+            last += 1
+        size = hash_texts(codes, offsets[first : last + 1], len(table), stream, grams)
 
-        # The next text's table rows are fetched from memory while this one's arithmetic runs.
-        text_rows(codes[end:next_end], shapes[end:next_end], classes, len(table), rows)
         for at in range(0, count, 4):
-            for ahead in range(at * 3 // 2, min(at * 3 // 2 + 6, next_end - end)):
-                for feature in range(2, FEATURES - 1):
-                    prefetch(table, rows[np.uint64(ahead), feature] * EMBEDDING)
-            a, b, c, d = gaps[at], gaps[at + 1], gaps[at + 2], gaps[at + 3]
+            # The next group's table rows are fetched from memory while this one's arithmetic runs.
+            ahead = min(at // 4 * _FETCHES, max(size - _FETCHES, 0))
+            for step in range(_FETCHES):
+                for gram in range(1, GRAMS):
+                    prefetch(table, grams[gram, np.uint64(ahead + step)] * EMBEDDING)
+            a, b, c, d = windows[at], windows[at + 1], windows[at + 2], windows[at + 3]
             a0, a1, b0, b1, c0, c1, d0, d1 = hidden_block(inputs, (a, b, c, d), hidden, hidden_bias)
             w0, w1, bias = load(output, 0), load(output, LANES), output_bias[0]
-            out[a], out[b] = bias + relu_dot(a0, a1, w0, w1), bias + relu_dot(b0, b1, w0, w1)
-            out[c], out[d] = bias + relu_dot(c0, c1, w0, w1), bias + relu_dot(d0, d1, w0, w1)
+            logits[gaps[at]], logits[gaps[at + 1]] = bias + relu_dot(a0, a1, w0, w1), bias + relu_dot(b0, b1, w0, w1)
+            logits[gaps[at + 2]], logits[gaps[at + 3]] = (
+                bias + relu_dot(c0, c1, w0, w1),
+                bias + relu_dot(d0, d1, w0, w1),
+            )

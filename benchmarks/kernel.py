@@ -1,0 +1,73 @@
+"""One core's scoring, beside ICU's break iterator and its own ceiling. Needs `pip install -e '.[peers]'`."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+import icu
+import numpy as np
+from measure import corpora
+
+import rayal
+from rayal.compiled import aligned
+from rayal.formats.reading import Reading
+from rayal.models import fused
+from rayal.models.features import WINDOW, feature_rows
+from rayal.models.feedforward import EMBEDDING, UNITS, FeedForward
+from rayal.selection.margin import margins
+from rayal.storage.labels import read_labels
+from rayal.text.packed import Packed, Utf8, decode
+
+
+def icu_breaks(texts: list[str]) -> list[list[int]]:
+    breaker, found = icu.BreakIterator.createWordInstance(icu.Locale("th")), []
+    for text in texts:
+        breaker.setText(text)
+        found.append([0, *breaker])
+    return found
+
+
+def score(model: FeedForward, utf8: Utf8) -> None:
+    packed, _ = decode(utf8)
+    margins(model.logits(packed), packed.offsets)
+
+
+def ceiling(model: FeedForward, packed: Packed) -> Callable[[], None]:
+    """Nothing but the table lookups and the hidden layer's products."""
+    rows = feature_rows(packed, model.lexicon.shapes(packed), len(model.table))
+    scales, positions = np.ones(rows.shape, np.float32), np.zeros((len(rows) + WINDOW, EMBEDDING), np.float32)
+    windows, table = np.flatnonzero(packed.decisions()), aligned(model.table)
+    sums = np.empty((len(windows), UNITS), np.float32)
+
+    def work() -> None:
+        fused.embed(table, rows, scales, positions)
+        fused.hidden_sums(positions, windows, model.hidden, model.hidden_bias, sums)
+
+    return work
+
+
+def main() -> None:
+    best = corpora() / "best"
+    model = rayal.train(
+        best / "seed.txt", best / "validation.txt", replicas=1, compute=rayal.Compute(inline=True)
+    ).model
+    texts = [sentence.text for sentence in read_labels([str(best / "test.txt")], Reading())]
+    utf8, size = Utf8.of(texts), sum(map(len, texts))
+    works = {
+        "rayal": lambda: score(model, utf8),
+        "ICU": lambda: icu_breaks(texts),
+        "ceiling": ceiling(model, Packed.of(texts)),
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(100):  # in turn, so that a busy moment slows all three
+        for name, work in works.items():
+            started = time.perf_counter()
+            work()
+            seconds[name].append(time.perf_counter() - started)
+    rates = {name: size / statistics.median(times) / 1e6 for name, times in seconds.items()}
+    print("Million code points a second:", ", ".join(f"{name} {rate:.1f}" for name, rate in rates.items()))
+    print(f"{rates['rayal'] / rates['ICU']:.1f} times ICU, and {rates['rayal'] / rates['ceiling']:.0%} of the ceiling")
+
+
+if __name__ == "__main__":
+    main()
