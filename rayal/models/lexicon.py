@@ -25,7 +25,7 @@ SHAPES = _LEVELS**3
 _BLOCK = 4096
 _WALKERS, _STRETCH = 16, 260  # at a power of two, the walkers would crowd one set of the cache
 _MOST_MOVES = 1 << 25
-_WORTH_A_TABLE = 150_000  # code points at once
+_WORTH_A_TABLE = 80_000  # code points at once
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 

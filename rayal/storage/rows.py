@@ -36,14 +36,27 @@ class Chunk:
 
 
 def read_shard(shard: Shard, columns: Columns) -> Iterator[Chunk]:
+    """Small files' rows are joined, since each chunk has a fixed cost."""
+    held: list[pa.Table] = []
+    rows = 0
     for piece in shard:
-        try:
-            for table in _tables(piece, columns):
-                yield usable(table)
-        except InputError:
-            _check_unchanged(piece)  # a file caught half rewritten is not a damaged one
-            raise
-        _check_unchanged(piece)
+        for table in _checked_tables(piece, columns):
+            held.append(table)
+            rows += len(table)
+            if 2 * rows >= _BATCH_ROWS:
+                yield usable(pa.concat_tables(held).combine_chunks())
+                held, rows = [], 0
+    if held:
+        yield usable(pa.concat_tables(held).combine_chunks())
+
+
+def _checked_tables(piece: Piece, columns: Columns) -> Iterator[pa.Table]:
+    try:
+        yield from _tables(piece, columns)
+    except InputError:
+        _check_unchanged(piece)  # a file caught half rewritten is not a damaged one
+        raise
+    _check_unchanged(piece)
 
 
 def usable(table: pa.Table) -> Chunk:
