@@ -1,4 +1,4 @@
-"""`rayal round` as a job: ray job submit --working-dir . -- python jobs/run_round.py CAMPAIGN"""
+"""`rayal round` as a job: ray job submit --working-dir jobs -- python run_round.py CAMPAIGN"""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`rayal select` as a job: ray job submit --working-dir . -- python jobs/select_batch.py --pool ..."""
+"""`rayal select` as a job: ray job submit --working-dir jobs -- python select_batch.py --pool ..."""
 
 import sys
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import ir
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
@@ -17,6 +18,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 S = TypeVar("S", bound=np.generic)
 
 _KERNEL_PACKAGES = ("text", "selection", "models")
+
+# numba would make its file names relative, which fails once the working directory is gone. Where Ray's nodes
+# share a disk, each one that joins a job deletes that directory, and unpacks it again.
+ir.Loc._get_path = lambda place: place.filename
 
 
 def kernel(function: F) -> F:

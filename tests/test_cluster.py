@@ -71,8 +71,8 @@ def ray_job(cluster, verb, *words):
     return done.returncode, done.stdout + done.stderr
 
 
-def submit(cluster, script, *words, options=()):
-    return ray_job(cluster, "submit", *options, "--working-dir", ROOT / "jobs", "--", "python", script, *words)
+def submit(cluster, script, *words, options=(), folder=ROOT / "jobs"):
+    return ray_job(cluster, "submit", *options, "--working-dir", folder, "--", "python", script, *words)
 
 
 def working_on(cluster, task):
@@ -101,6 +101,13 @@ def test_a_stopped_job_resumes_and_gives_the_local_batch(cluster, job, s3_server
     assert json.loads(manifest)["reused"]
     assert s3_server["AWS_SECRET_ACCESS_KEY"] not in manifest + log
     assert not stored(job, "job.jsonl", "")
+
+
+def test_a_job_may_upload_the_whole_checkout(cluster, job):
+    """Its copy of rayal is then the one that runs, and compiles its kernels in the job's temporary folder."""
+    status, log = submit(cluster, "jobs/select_batch.py", *job.flags, "--out", f"{job.bucket}/all.jsonl", folder=ROOT)
+    assert status == 0, log
+    assert files.read(f"{job.bucket}/all.jsonl") == job.batch
 
 
 def test_a_submitted_round_gives_the_local_batch(cluster, job, team):

@@ -36,8 +36,8 @@ MANIFEST_VERSION = 1
 @dataclass
 class SelectJob:
     pool: Pool
-    inputs: dict[str, list[str]]
-    """The files under "train", "validation" and "exclude"."""
+    inputs: dict[str, list[dict[str, str]]]
+    """The files under "train", "validation" and "exclude", with their hashes when they were read."""
     settings: Selecting
     training: Training
     labels: list[Sentence]
@@ -72,7 +72,8 @@ class SelectJob:
         warn_of_overlap(labels, validation)
         excluded = read_exclusions(inputs["exclude"], reading.encoding)
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
-        return cls(pool, inputs, settings, training, labels, validation, excluded, loaded)
+        hashed = {name: _fingerprints(urls) for name, urls in inputs.items()}
+        return cls(pool, hashed, settings, training, labels, validation, excluded, loaded)
 
     def choose(self, runner: Runner, skip_corrupt: bool, sweep: bool) -> selection.Selection:
         settings, trainer = self.settings, Trainer(self.labels, self.validation, self.training, runner)
@@ -109,7 +110,7 @@ class SelectJob:
             "selected": len(chosen.table),
             "settings": self.settings.model_dump() | self.training.model_dump() | columns,
             "inputs": {"pool": {"url": pool.url, "files": len(pool.files), "fingerprint": pool.fingerprint}}
-            | {name: _fingerprints(urls) for name, urls in self.inputs.items()},
+            | self.inputs,
             "scorer": scorer and scorer.training | {"sha256": hashlib.sha256(stored.to_bytes(scorer)).hexdigest()},
             **chosen.facts,
             "skipped_files": pool.skipped,
