@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rayal.compiled import kernel, read_only
 from rayal.models.examples import Examples
 from rayal.models.features import FEATURES, MARGIN, WINDOW
+from rayal.models.simd import prefetch
 
 EPOCHS = 4
 MORE_EPOCHS, ENOUGH_STEPS, MIN_STEPS = 10, 1700, 300
@@ -79,17 +80,23 @@ def _fill(
     breaks: NDArray[np.bool_],
     weights: NDArray[np.float32],
 ) -> int:
-    count = 0
+    count, last = 0, len(present) - 1
     for run in range(len(starts)):
+        ahead = min(max(starts[min(run + 1, len(starts) - 1)] - MARGIN, 0), last)
+        for offset in range(0, _RUN_POSITIONS, 2):  # each run lies somewhere else in memory
+            prefetch(all_rows, (ahead + offset) * FEATURES)
+        for offset in range(0, _RUN_POSITIONS + 16, 16):
+            prefetch(weights, ahead + offset)
+            prefetch(present, ahead + offset)
+            prefetch(breaks, ahead + offset)
         for offset in range(_RUN_POSITIONS):
             at = np.uint64(run * _RUN_POSITIONS + offset)
             # Both ends of the stream are empty positions, so clipping reads nothing twice.
-            place = np.uint64(min(max(starts[run] + offset - MARGIN, 0), len(present) - 1))
+            place = np.uint64(min(max(starts[run] + offset - MARGIN, 0), last))
+            is_present = present[place]
             for feature in range(FEATURES):
                 rows[at, feature] = all_rows[place, feature]
-                scales[at, feature] = scale[feature] * np.float32(
-                    present[place] & (dice[at, feature] >= chances[feature])
-                )
+                scales[at, feature] = scale[feature] * np.float32(is_present & (dice[at, feature] >= chances[feature]))
             if MARGIN <= offset < MARGIN + RUN_GAPS:
                 windows[count] = run * _RUN_POSITIONS + offset - MARGIN
                 labels[0, count], labels[1, count] = breaks[place], weights[place]

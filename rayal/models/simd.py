@@ -79,7 +79,8 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
     """Start bringing `array[index]` into the cache."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word, pointer = ir.IntType(32), _address(context, builder, signature, arguments)
+        word = ir.IntType(32)
+        pointer = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [pointer, word(0), word(3), word(1)])  # for reading, kept close, as data

@@ -142,9 +142,8 @@ class Trainer:
     def _common(self) -> tuple[Familiarity, Fingerprints, NDArray[np.uint32], float]:
         texts = [sentence.text for sentence in self.train]
         packed = Packed.of(texts)
-        contexts = np.unique(
-            contexts_at(packed, np.flatnonzero(packed.decisions() & (pack_gaps(self.train) != UNKNOWN)))
-        )
+        labelled = np.flatnonzero(packed.decisions() & (pack_gaps(self.train) != UNKNOWN))
+        contexts, _ = np.unique(contexts_at(packed, labelled), return_counts=True)  # this way sorts, which is quicker
         known = Fingerprints.of(texts + [sentence.text for sentence in self.validation])
         return Familiarity.learn(Packed.of(sorted(texts))), known, contexts, trivial_f1(self.validation)
 

@@ -17,7 +17,7 @@ from rayal.text.packed import Packed, Utf8, decode
 from rayal.text.sentence import MAX_CODE_POINTS
 
 NO_DOMAIN = "(none)"
-_BATCH_ROWS = 4096
+_BATCH_ROWS = 8192
 
 
 @dataclass(frozen=True)
