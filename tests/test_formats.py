@@ -152,7 +152,7 @@ def test_label_studio_exports(tmp_path):
         ("a.conllu", "1\tword\n", ["line 1", "10"]),
         ("a.xlsx", "PK nonsense", ["xlsx"]),
         ("a.parquet", "nonsense", ["Parquet"]),
-        ("a.txt.gz", gzip.compress(PIPES.encode())[:-9], ["unpacked"]),
+        ("a.txt.gz", gzip.compress(PIPES.encode(), mtime=0)[:-9], ["unpacked"]),
         ("a.docx", "x", ["--label-format"]),
         pytest.param("long.txt", "ab|" * 500_001, ["line 1", "1,000,000"], id="long"),
     ],
