@@ -8,8 +8,10 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from support import RAYAL, alive, cli, family, finished, spawn, wait_for
 
@@ -19,6 +21,12 @@ def scratch():
     """A TMPDIR short enough for Ray's sockets."""
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         yield Path(folder)
+
+
+def names_of(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):  # it ended since it was listed
+            yield process.name()
 
 
 def job(data, out, replicas=3):
@@ -67,7 +75,7 @@ def test_ray_stays_on_loopback_and_gives_the_inline_batch(data, tmp_path, scratc
 def test_stopping_leaves_no_process_and_no_file(data, tmp_path, scratch, stop, when):
     environment = os.environ | {"TMPDIR": str(scratch)}
     process = spawn(*job(data, tmp_path / "batch.jsonl", 100), env=environment, start_new_session=True)
-    wait_for(lambda: any(when in child.name() for child in alive(family(process.pid))))
+    wait_for(lambda: any(when in name for name in names_of(alive(family(process.pid)))))
     started = family(process.pid)
     os.killpg(process.pid, stop) if stop == signal.SIGINT else process.send_signal(stop)
     outcome = finished(process)
