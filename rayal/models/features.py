@@ -25,12 +25,17 @@ _EDGE = CODE_POINTS  # stands for whatever lies beyond a text's ends
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
+def places_of(texts: Packed) -> NDArray[np.int64]:
+    """Where each code point lies once the texts are laid end to end, each followed by MARGIN empty positions."""
+    return np.arange(len(texts.codes)) + MARGIN * np.repeat(np.arange(len(texts)), texts.lengths)
+
+
 def feature_rows(texts: Packed, shapes: NDArray[np.uint16], table_rows: int) -> NDArray[np.uint32]:
     """The table rows of every position, shaped (positions, FEATURES)."""
     size = len(texts.codes) + MARGIN * len(texts)
     stream, grams = np.empty(size + WINDOW, np.uint32), np.empty((GRAMS, size), np.uint32)
     hash_texts(texts.codes, texts.offsets, table_rows, stream, grams)
-    places = np.arange(len(texts.codes)) + MARGIN * np.repeat(np.arange(len(texts)), texts.lengths)
+    places = places_of(texts)
     rows = np.empty((len(places), FEATURES), np.uint32)
     rows[:, 0], rows[:, -1] = character_classes()[texts.codes], CLASSES + shapes
     for gram in range(GRAMS):

@@ -111,9 +111,8 @@ class Lexicon:
             words[count - len(level) : count] = states[level, 1]
             level = slots[np.isin(edges[slots] >> 21, level, kind="table")]
             number[level], count = np.arange(count, count + len(level)), count + len(level)
-            moves[1 + np.searchsorted(symbols, edges[level] & (1 << 21) - 1), number[edges[level] >> 21]] = number[
-                level
-            ]
+            parents, own = edges[level] >> 21, edges[level] & (1 << 21) - 1
+            moves[1 + np.searchsorted(symbols, own), number[parents]] = number[level]
         starts = np.zeros(CODE_POINTS, np.uint32)
         starts[symbols - 1] = len(slots) * np.arange(1, len(symbols) + 1)
         return starts, moves.reshape(-1), words

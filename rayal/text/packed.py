@@ -190,5 +190,5 @@ def _undecidable(
             allowed = room[: len(text)]
             _decide(text, classes, allowed)
             found[row] = True
-            for is_decision in allowed:
+            for is_decision in allowed:  # `any` would have numba import scipy in every process
                 found[row] &= not is_decision
