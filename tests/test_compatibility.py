@@ -6,7 +6,7 @@ import typing
 
 import pytest
 from annotators import texts
-from fixtures.interface import interface
+from fixtures.interface import declared, printed
 from support import INLINE, ROOT, jsonl
 
 import rayal
@@ -15,7 +15,7 @@ from rayal.formats.reading import Reading
 from rayal.storage.labels import read_records
 
 
-@pytest.fixture(params=sorted((ROOT / "tests/fixtures").glob("*.tar.xz")), ids=lambda path: path.name)
+@pytest.fixture(params=sorted((ROOT / "tests/fixtures").glob("version-*.tar.xz")), ids=lambda path: path.name)
 def sample(request, tmp_path):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
@@ -57,9 +57,17 @@ def test_a_stored_campaign_opens_whole_and_goes_on(sample):
     assert not texts(jsonl(result["batch"])) & texts(jsonl(sample / "labels.jsonl"))
 
 
-@pytest.mark.parametrize("released", sorted((ROOT / "tests/fixtures").glob("interface-*.txt")), ids=lambda p: p.name)
-def test_every_released_command_flag_function_and_argument_stays(released):
-    assert set(released.read_text().splitlines()) - interface() == set()
+RELEASED = {
+    line for path in (ROOT / "tests/fixtures").glob("interface-*.txt") for line in path.read_text().splitlines()
+}
+
+
+def test_every_released_command_flag_function_argument_and_default_stays():
+    assert {line for line in RELEASED if " --json ." not in line} - declared() == set()
+
+
+def test_every_released_json_key_stays(tmp_path):
+    assert {line for line in RELEASED if " --json ." in line} - printed(tmp_path) == set()
 
 
 def test_the_public_names_say_what_they_are():

@@ -1,0 +1,57 @@
+"""What release 0.1.0 computed from stored inputs is what today's code computes from them."""
+
+import json
+import tarfile
+
+import pytest
+from fixtures import pin
+from support import INLINE, ROOT
+
+import rayal
+
+
+@pytest.fixture
+def pinned(tmp_path, monkeypatch):
+    with tarfile.open(ROOT / "tests/fixtures/results-0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    return json.loads((tmp_path / "results.json").read_bytes())
+
+
+def assert_holds(now, then, place=""):
+    """Keys may have been added since, and a float may differ in its last digits."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value, f"{place}.{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), place
+        for index, (ours, theirs) in enumerate(zip(now, then, strict=True)):
+            assert_holds(ours, theirs, f"{place}[{index}]")
+    else:
+        assert now == (pytest.approx(then, rel=1e-5) if isinstance(then, float) else then), place
+
+
+@pytest.mark.parametrize("name", pin.BATCHES)
+def test_every_strategy_gives_its_released_batch(pinned, name):
+    batch = pin.select(name)
+    assert_holds({"rows": batch.table.to_pylist(), "facts": batch.manifest}, pinned["batches"][name])
+
+
+def test_a_simulation_gives_its_released_curves(pinned):
+    assert_holds(pin.simulate("rehearsal"), pinned["simulation"])
+
+
+def test_a_stored_campaign_gives_its_released_curves(pinned):
+    report = rayal.Campaign("campaign").report(half_samples=1, compute=INLINE)
+    assert_holds(report, {key: pinned["report"][key] for key in ("series", "gains", "batches", "spent")})
+
+
+def test_a_stored_campaign_selects_its_released_next_batch(pinned):
+    assert pin.play(rayal.Campaign("campaign")) == pinned["next_batch"]
+
+
+def test_a_stored_campaigns_curve_stays_one_curve_after_a_new_round(pinned):
+    campaign = rayal.Campaign("campaign")
+    pin.play(campaign)
+    [series] = campaign.report(half_samples=0, compute=INLINE)["series"]
+    assert [point["round"] for point in series["points"] if point["arm"] == "active"] == [0, 1, 2]
