@@ -10,7 +10,7 @@ test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-label-studio: .venv/.installed-dev .venv-label-studio/bin/label-studio
-	RAYAL_LABEL_STUDIO=$(CURDIR)/.venv-label-studio/bin/label-studio $(BIN)/pytest tests/test_label_studio.py
+	RAYAL_LABEL_STUDIO=$(CURDIR)/.venv-label-studio/bin/label-studio $(BIN)/pytest tests/formats/test_label_studio.py
 
 .venv-label-studio/bin/label-studio:
 	$(PYTHON) -m venv .venv-label-studio

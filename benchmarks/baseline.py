@@ -19,16 +19,16 @@ import torch
 from numpy.typing import NDArray
 
 from rayal.execution.private_ray import private_ray
-from rayal.formats.reading import Reading
+from rayal.formats.label_files import read_labels
+from rayal.formats.reading import ReadOptions
 from rayal.models.examples import Examples
-from rayal.models.features import FEATURES, MARGIN, RESERVED_ROWS, WINDOW
-from rayal.models.feedforward import EMBEDDING, FeedForward
+from rayal.models.features import FEATURES, PADDING, RESERVED_ROWS, WINDOW
+from rayal.models.feedforward.minibatches import DROPOUT, EPOCHS
+from rayal.models.feedforward.network import Network
+from rayal.models.feedforward.training import DENSE_RATE, TABLE_RATE
+from rayal.models.feedforward.weights import EMBEDDING, FeedForward
 from rayal.models.lexicon import Lexicon
-from rayal.models.minibatches import DROPOUT, EPOCHS
-from rayal.models.network import Network
 from rayal.models.segmenter import evaluate
-from rayal.models.training import DENSE_RATE, TABLE_RATE
-from rayal.storage.labels import read_labels
 from rayal.text.characters import CLASSES, CODE_POINTS, character_classes
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
@@ -56,7 +56,7 @@ def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[fl
     )
     for _ in range(EPOCHS):
         for start in (torch.randperm(len(rows) // STEP - 1) * STEP).tolist():
-            seen, gaps = slice(start, start + STEP + WINDOW - 1), slice(start + MARGIN, start + MARGIN + STEP)
+            seen, gaps = slice(start, start + STEP + WINDOW - 1), slice(start + PADDING, start + PADDING + STEP)
             scales = (torch.rand(rows[seen].shape) < keep) / keep * present[seen, None]
             positions = torch.nn.functional.embedding_bag(
                 rows[seen], network.table, mode="sum", sparse=True, per_sample_weights=scales
@@ -74,7 +74,7 @@ def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[fl
 
 def pack(texts: Packed, lexicon: Lexicon, table_rows: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The texts as one padded stream of table rows, and where each code point lies in it."""
-    places = np.arange(len(texts.codes)) + MARGIN * np.repeat(np.arange(1, len(texts) + 1), texts.lengths)
+    places = np.arange(len(texts.codes)) + PADDING * np.repeat(np.arange(1, len(texts) + 1), texts.lengths)
     codes = np.full(places[-1] + WINDOW, CODE_POINTS, np.uint64)
     codes[places] = texts.codes
     rows = np.zeros((len(codes), FEATURES), np.int64)
@@ -103,7 +103,7 @@ def score(batch: dict[str, Any], model: "ray.ObjectRef[FeedForward]") -> dict[st
     scales = torch.zeros(rows.shape)
     scales[places] = 1
     with torch.inference_mode():
-        logits = logits_of(network, network.embed(torch.from_numpy(rows), scales)).numpy()[places - MARGIN]
+        logits = logits_of(network, network.embed(torch.from_numpy(rows), scales)).numpy()[places - PADDING]
     logits = np.where(texts.decisions(), logits, -np.inf)
     certainty, starts = np.abs(logits), texts.offsets[:-1]
     least = np.maximum(np.minimum.reduceat(certainty, starts), 1e-6)
@@ -116,8 +116,8 @@ def main(pool: str, train_file: str, validation_file: str) -> None:
     clock = [time.monotonic()]
     with private_ray(None):
         clock.append(time.monotonic())
-        examples = ray.put(Examples.of(read_labels([train_file], Reading())))
-        validation = ray.put(read_labels([validation_file], Reading()))
+        examples = ray.put(Examples.of(read_labels([train_file], ReadOptions())))
+        validation = ray.put(read_labels([validation_file], ReadOptions()))
         f1, model = max(ray.get([train.remote(examples, validation, seed) for seed in range(10)]), key=lambda r: r[0])
         clock.append(time.monotonic())
         scored = ray.data.read_parquet(pool).map_batches(score, fn_args=[ray.put(model)], batch_size=512)

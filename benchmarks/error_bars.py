@@ -7,15 +7,15 @@ import numpy as np
 from measure import corpora
 
 from rayal.execution.executor import Compute
-from rayal.formats.reading import Reading
+from rayal.execution.runner import running
+from rayal.formats.label_files import read_labels
+from rayal.formats.reading import ReadOptions
 from rayal.pipeline.halves import half_sample
 from rayal.pipeline.replicas import Trainer
-from rayal.pipeline.runner import running
 from rayal.settings import Prior, Training
 from rayal.stats.curves import ACTIVE, PASSIVE, SURE, fit
 from rayal.stats.f1 import word_counts
 from rayal.stats.uncertainty import bootstrap_covariance, half_sampling, training_covariance
-from rayal.storage.labels import read_labels
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
 
@@ -24,7 +24,7 @@ SETS, ARMS, ROUNDS, BATCH = 20, 10, 7, 1000
 
 def main() -> None:
     seed, validation, test, pool = (
-        read_labels([str(corpora() / "best" / name)], Reading())
+        read_labels([str(corpora() / "best" / name)], ReadOptions())
         for name in ("seed.txt", "validation.txt", "test.txt", "pool-*")
     )
     random.Random(0).shuffle(pool)

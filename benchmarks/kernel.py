@@ -10,12 +10,12 @@ from measure import corpora
 
 import rayal
 from rayal.compiled import aligned
-from rayal.formats.reading import Reading
-from rayal.models import fused
+from rayal.formats.label_files import read_labels
+from rayal.formats.reading import ReadOptions
 from rayal.models.features import WINDOW, feature_rows
-from rayal.models.feedforward import EMBEDDING, UNITS, FeedForward
-from rayal.selection.margin import margins
-from rayal.storage.labels import read_labels
+from rayal.models.feedforward import fused
+from rayal.models.feedforward.weights import EMBEDDING, UNITS, FeedForward
+from rayal.stats.margin import margins
 from rayal.text.packed import Packed, Utf8, decode
 
 
@@ -51,7 +51,7 @@ def main() -> None:
     model = rayal.train(
         best / "seed.txt", best / "validation.txt", replicas=1, compute=rayal.Compute(inline=True)
     ).model
-    texts = [sentence.text for sentence in read_labels([str(best / "test.txt")], Reading())]
+    texts = [sentence.text for sentence in read_labels([str(best / "test.txt")], ReadOptions())]
     utf8, size = Utf8.of(texts), sum(map(len, texts))
     works = {
         "rayal": lambda: score(model, utf8),

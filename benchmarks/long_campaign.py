@@ -9,9 +9,9 @@ from pathlib import Path
 from measure import run
 
 import rayal
-from rayal.campaign.events import Published, Selected, gaps_to_text
-from rayal.campaign.intake import Intake
-from rayal.campaign.store import Store
+from rayal.campaign.answers.intake import Intake
+from rayal.campaign.log.events import Published, Selected, gaps_to_text
+from rayal.campaign.log.store import Store
 from rayal.demo import corpus, synthetic
 from rayal.formats import pipe
 

@@ -17,9 +17,9 @@ from kernel import icu_breaks
 from measure import corpora
 
 import rayal
-from rayal.formats.reading import Reading
+from rayal.formats.label_files import read_labels
+from rayal.formats.reading import ReadOptions
 from rayal.stats.f1 import score
-from rayal.storage.labels import read_labels
 from rayal.text.characters import character_classes
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, Sentence
@@ -77,14 +77,16 @@ def main() -> None:
     rows: dict[str, list[str]] = {}
     for name, paths in reversed(SETS.items()):
         train, validation, test = (corpora() / path for path in paths)
-        gold = read_labels([str(test)], Reading())
+        gold = read_labels([str(test)], ReadOptions())
         texts = [sentence.text for sentence in gold]
         ours = {
             kind: rayal.train(train, validation, model=kind, compute=rayal.Compute(inline=True))
             for kind in ("feedforward", "perceptron")
         }
         tools = {f"rayal {kind}": model.segment_many for kind, model in ours.items()}
-        for tool, segment in (tools | {"CRFsuite": crf(read_labels([str(train)], Reading()))} | ready_made()).items():
+        for tool, segment in (
+            tools | {"CRFsuite": crf(read_labels([str(train)], ReadOptions()))} | ready_made()
+        ).items():
             segment(texts[:50])
             started = time.perf_counter()
             found = [Sentence.from_tokens(tokens) for tokens in segment(texts)]

@@ -5,14 +5,14 @@ import random
 import numpy as np
 from measure import corpora
 
-from rayal.formats.reading import Reading
-from rayal.labels.changes import chances_of_change
+from rayal.campaign.guidelines.changes import chances_of_change
+from rayal.formats.label_files import read_labels
+from rayal.formats.reading import ReadOptions
 from rayal.simulation.guideline import Guideline
-from rayal.storage.labels import read_labels
 
 
 def main() -> None:
-    labels = read_labels([str(corpora() / "best/seed.txt")], Reading())
+    labels = read_labels([str(corpora() / "best/seed.txt")], ReadOptions())
     random.Random(0).shuffle(labels)
     guideline = Guideline.touching(labels, 0.4)
     print("| Revised first | Still to change | Read to find half | 80% | 95% |\n| --- | --- | --- | --- | --- |")

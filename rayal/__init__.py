@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rayal.api.models import evaluate, load, train
     from rayal.api.selecting import Batch, select
     from rayal.execution.executor import Compute
-    from rayal.models.plugin import CustomModel
+    from rayal.models.custom import CustomModel
     from rayal.models.segmenter import Segmenter
     from rayal.stats.f1 import Scores
     from rayal.text.sentence import Sentence
@@ -37,7 +37,7 @@ __all__ = [
 # Loaded on first use, so that `rayal --help` imports no numerical library.
 _HOMES = {
     "rayal.api.contract": ("check_model",),
-    "rayal.models.plugin": ("CustomModel",),
+    "rayal.models.custom": ("CustomModel",),
     "rayal.text.sentence": ("Sentence",),
     "rayal.api.campaigns": ("Campaign",),
     "rayal.api.models": ("evaluate", "load", "train"),

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 F = TypeVar("F", bound=Callable[..., Any])
 S = TypeVar("S", bound=np.generic)
 
-_KERNEL_PACKAGES = ("text", "selection", "models")
+_KERNEL_PACKAGES = ("text", "stats", "selection", "models")
 
 # numba would make its file names relative, which fails once the working directory is gone. Where Ray's nodes
 # share a disk, each one that joins a job deletes that directory, and unpacks it again.
@@ -76,7 +76,7 @@ class _KernelCache(FunctionCache):
 @cache
 def _sources_digest() -> str:
     root = Path(__file__).parent
-    paths = [Path(__file__), *(path for name in _KERNEL_PACKAGES for path in sorted((root / name).glob("*.py")))]
+    paths = [Path(__file__), *(path for name in _KERNEL_PACKAGES for path in sorted((root / name).rglob("*.py")))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 

@@ -16,7 +16,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class Piece(Settings):
+class SchedulePiece(Settings):
     """A weight of a + b * t^alpha, kept within 0 to 1, while the training size t is below `until`."""
 
     model_config = ConfigDict(allow_inf_nan=False)
@@ -27,9 +27,9 @@ class Piece(Settings):
     alpha: float = Field(1, ge=-10, le=10)
 
 
-def weight_at(schedule: Sequence[Piece], size: int) -> float:
+def weight_at(schedule: Sequence[SchedulePiece], size: int) -> float:
     """By the first piece that holds at this size; 0 if none does."""
-    piece = next((piece for piece in schedule if size < piece.until), Piece())
+    piece = next((piece for piece in schedule if size < piece.until), SchedulePiece())
     return min(max(piece.a + piece.b * float(max(size, 1)) ** piece.alpha, 0.0), 1.0)
 
 
@@ -59,7 +59,7 @@ class OnDevice(Seeded):
 class Training(OnDevice):
     replicas: int = Field(10, ge=1, le=100, description="Models to train. The best by validation word F1 is kept.")
     model: str = Field("feedforward", description="The scorer: feedforward, perceptron, bilstm or module:Class.")
-    mix: dict[str, Annotated[float, Field(ge=0, lt=1e18)] | Literal["rest"] | list[Piece]] = Field(
+    mix: dict[str, Annotated[float, Field(ge=0, lt=1e18)] | Literal["rest"] | list[SchedulePiece]] = Field(
         {}, description='Score with several in place of that, such as { perceptron = 0.3, feedforward = "rest" }.'
     )
     combine: Literal["best", "mean"] = Field("best", description="Score with the best replica, or the mean of all.")

@@ -6,9 +6,9 @@ import re
 from support import INLINE, write_jsonl
 
 import rayal
-from rayal.formats.reading import Reading
+from rayal.formats.label_files import read_records
+from rayal.formats.reading import ReadOptions
 from rayal.storage import files
-from rayal.storage.labels import read_records
 
 
 class Team:
@@ -54,7 +54,7 @@ class Team:
         """Exported labels, as pipe text by text."""
         out = self.scratch / "export.jsonl"
         self.campaign.export(out, **{"set": "bought", "overwrite": True} | options)
-        [(_, records)] = read_records([str(out)], Reading())
+        [(_, records)] = read_records([str(out)], ReadOptions())
         return {record.text: "|".join(record.labels.tokens) for record in records}
 
     def set(self, **lines):

@@ -10,9 +10,9 @@ from fixtures.interface import declared, printed
 from support import INLINE, ROOT, jsonl
 
 import rayal
-from rayal.campaign.events import Event
-from rayal.formats.reading import Reading
-from rayal.storage.labels import read_records
+from rayal.campaign.log.events import Event
+from rayal.formats.label_files import read_records
+from rayal.formats.reading import ReadOptions
 
 
 @pytest.fixture(params=sorted((ROOT / "tests/fixtures").glob("version-*.tar.xz")), ids=lambda path: path.name)
@@ -31,7 +31,7 @@ def test_a_stored_model_gives_the_same_logits(sample):
 def test_stored_batches_read_and_are_excluded(sample):
     files = [
         [(r.id, r.text, r.suggestion) for r in records]
-        for _, records in read_records([str(sample / "batches")], Reading())
+        for _, records in read_records([str(sample / "batches")], ReadOptions())
     ]
     assert files == [files[0]] * 5
     options = {"scorer": sample / "model.safetensors", "n": 3, "compute": INLINE}

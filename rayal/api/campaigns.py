@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
-from rayal.campaign.store import Store
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.settings import from_flags
@@ -48,15 +48,15 @@ class Campaign:
     ) -> Result:
         """Start a campaign. `settings` are keys of campaign.toml."""
         from rayal.campaign.creation import create
-        from rayal.formats.reading import Reading
+        from rayal.formats.reading import ReadOptions
 
         checked = from_flags(CampaignSettings, pool=os.fspath(pool), **settings)
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
-        return create(os.fspath(location), checked, labels, Reading(label_format, encoding))
+        return create(os.fspath(location), checked, labels, ReadOptions(label_format, encoding))
 
     def round(self, *, seed: int | None = None, compute: Compute | None = None) -> Result:
         """Take in the inbox, then select the next batch if enough of the last is back."""
-        from rayal.campaign.rounds import run_round
+        from rayal.campaign.rounds.round import run_round
 
         return run_round(self._latest, compute, _checked(seed))
 
@@ -70,11 +70,11 @@ class Campaign:
         encoding: str | None = None,
     ) -> Result:
         """Take in these files, or else the inbox. A file that cannot be read raises, after the others are in."""
-        from rayal.campaign.intake import Intake
-        from rayal.formats.reading import Reading
-        from rayal.storage.labels import data_files
+        from rayal.campaign.answers.intake import Intake
+        from rayal.formats.label_files import data_files
+        from rayal.formats.reading import ReadOptions
 
-        intake = Intake(self._latest, Reading(label_format, encoding), dry_run)
+        intake = Intake(self._latest, ReadOptions(label_format, encoding), dry_run)
         if urls := urls_of(files):
             intake.take_files(data_files(urls), annotator)
         elif annotator:
@@ -101,7 +101,7 @@ class Campaign:
     ) -> Result:
         """Work out the gains and their uncertainty. With `out`, also write them as one HTML page."""
         from rayal.campaign.assessment import assess
-        from rayal.pipeline.runner import running
+        from rayal.execution.runner import running
         from rayal.report.page import campaign_page
         from rayal.storage.cache import Cache
         from rayal.storage.outputs import page_writer
@@ -147,7 +147,7 @@ class Campaign:
 
     def cancel(self, round: int | None = None, *, relabel: int | None = None) -> Result:
         """Stop waiting for a round's batch. Late answers to it still count."""
-        from rayal.campaign.withdrawal import cancel, cancel_relabelling
+        from rayal.campaign.rounds.cancelling import cancel, cancel_relabelling
 
         if relabel is None:
             return cancel(self._latest, round)
@@ -156,7 +156,7 @@ class Campaign:
 
     def release(self, round: int | None = None, *, skipped: bool = False) -> Result:
         """Let cancelled sentences be selected and issued again."""
-        from rayal.campaign.withdrawal import release
+        from rayal.campaign.rounds.cancelling import release
 
         return release(self._latest, round, skipped)
 
@@ -170,21 +170,21 @@ class Campaign:
         encoding: str | None = None,
     ) -> Result:
         """Record labels under a new guideline."""
-        from rayal.campaign.revising import revise
-        from rayal.formats.reading import Reading
-        from rayal.storage.labels import data_files
+        from rayal.campaign.guidelines.revising import revise
+        from rayal.formats.label_files import data_files
+        from rayal.formats.reading import ReadOptions
 
-        return revise(self._latest, data_files(urls_of(files)), guideline, Reading(label_format, encoding), dry_run)
+        return revise(self._latest, data_files(urls_of(files)), guideline, ReadOptions(label_format, encoding), dry_run)
 
     def undo(self, revision: int | None = None) -> Result:
         """Undo a revision: by default the latest."""
-        from rayal.campaign.revising import undo
+        from rayal.campaign.guidelines.revising import undo
 
         return undo(self._latest, revision)
 
     def relabel(self, n: int = 1000, *, dry_run: bool = False) -> Result:
         """Issue the old labels that the current guideline is likeliest to change."""
-        from rayal.campaign.relabelling import relabel
+        from rayal.campaign.guidelines.relabelling import relabel
 
         return relabel(self._latest, n, dry_run)
 
@@ -192,10 +192,10 @@ class Campaign:
         self, test: Locations | None = None, *, label_format: str | None = None, encoding: str | None = None
     ) -> Result:
         """Fold both arms into the common seed, enlarge the test set, and restart both arms."""
-        from rayal.campaign.regimes import start_regime
-        from rayal.formats.reading import Reading
+        from rayal.campaign.guidelines.regimes import start_regime
+        from rayal.formats.reading import ReadOptions
 
-        return start_regime(self._latest, urls_of(test), Reading(label_format, encoding))
+        return start_regime(self._latest, urls_of(test), ReadOptions(label_format, encoding))
 
     def reevaluate(
         self,
@@ -206,7 +206,7 @@ class Campaign:
         compute: Compute | None = None,
     ) -> Result:
         """Evaluate every past round under another model."""
-        from rayal.campaign.hindsight import reevaluate
+        from rayal.campaign.guidelines.past_rounds import reevaluate
 
         return reevaluate(self._latest, model, todays_labels, _checked(seed), compute)
 
@@ -220,25 +220,25 @@ class Campaign:
         compute: Compute | None = None,
     ) -> Result:
         """Select a past round again under today's labels, and compare with what was bought."""
-        from rayal.campaign.hindsight import what_if
+        from rayal.campaign.guidelines.past_rounds import what_if
 
         return what_if(self._latest, round, model, same_labels, _checked(seed), compute)
 
     def history(self) -> Result:
         """The campaign's commits."""
-        from rayal.campaign.history import history
+        from rayal.campaign.log.history import history
 
         return history(self._latest)
 
     def verify(self) -> Result:
         """Check every stored byte against its hash."""
-        from rayal.campaign.upkeep import verify
+        from rayal.campaign.log.upkeep import verify
 
         return verify(Store.open(self.url))
 
     def gc(self, *, older_than: float = 7, dry_run: bool = False) -> Result:
         """Remove intermediate results older than this many days."""
-        from rayal.campaign.upkeep import collect_garbage
+        from rayal.campaign.log.upkeep import collect_garbage
 
         return collect_garbage(self._latest, older_than, dry_run)
 

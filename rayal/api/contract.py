@@ -5,10 +5,10 @@ import random
 import numpy as np
 
 from rayal.errors import RayalError
+from rayal.execution.runner import inline
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter, evaluate
 from rayal.pipeline.replicas import Trainer
-from rayal.pipeline.runner import inline
 from rayal.settings import Training
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence

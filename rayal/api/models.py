@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from rayal.execution.executor import Compute
-from rayal.formats.reading import Reading
+from rayal.execution.runner import running
+from rayal.formats.label_files import read_labels
+from rayal.formats.reading import ReadOptions
 from rayal.models import segmenter as segmenters
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import Trainer, check_models
-from rayal.pipeline.runner import running
 from rayal.settings import Training, from_flags
 from rayal.stats.f1 import Scores
 from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
-from rayal.storage.labels import read_labels
 from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import Sentence
 
@@ -44,8 +44,8 @@ def train(
     check_models(training)
     if out is not None:
         check_output(os.fspath(out), overwrite)
-    reading = Reading(label_format, encoding)
-    labels, held_out = read_labels(urls_of(train), reading), read_labels(urls_of(validation), reading)
+    read_options = ReadOptions(label_format, encoding)
+    labels, held_out = read_labels(urls_of(train), read_options), read_labels(urls_of(validation), read_options)
     warn_of_overlap(labels, held_out)
     with running(compute) as runner:
         segmenter = Trainer(labels, held_out, training, runner).scorer()
@@ -64,7 +64,7 @@ def evaluate(
 ) -> Scores:
     """Measure a model against labelled text."""
     segmenter = model if isinstance(model, Segmenter) else load(model)
-    return segmenters.evaluate(segmenter.model, read_labels(urls_of(labels), Reading(label_format, encoding)))
+    return segmenters.evaluate(segmenter.model, read_labels(urls_of(labels), ReadOptions(label_format, encoding)))
 
 
 def warn_of_overlap(train: Sequence[Sentence], validation: Sequence[Sentence]) -> None:

@@ -11,20 +11,20 @@ from typing import Any
 from rayal import __version__
 from rayal.api.models import load, warn_of_overlap
 from rayal.errors import InputError, bad_file
-from rayal.formats.reading import Reading
+from rayal.execution.runner import Runner
+from rayal.formats.label_files import data_files, read_exclusions, read_labels
+from rayal.formats.reading import ReadOptions
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline import selection, stability
 from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
 from rayal.pipeline.replicas import Trainer, check_models, check_scorer
-from rayal.pipeline.runner import Runner
 from rayal.pipeline.scan import warm_up
-from rayal.pipeline.survey import surveyed
+from rayal.pool.pool import Pool
+from rayal.pool.survey import surveyed
 from rayal.settings import Selecting, Training
 from rayal.storage import files
 from rayal.storage.files import Location
-from rayal.storage.labels import data_files, read_exclusions, read_labels
-from rayal.storage.pool import Pool
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.sentence import Sentence
 
@@ -53,7 +53,7 @@ class SelectJob:
         scorer: Segmenter | Location | None,
         settings: Selecting,
         training: Training,
-        reading: Reading,
+        read_options: ReadOptions,
     ) -> "SelectJob":
         has_labels = bool(inputs["train"] and inputs["validation"])
         if scorer is not None and inputs["train"]:
@@ -67,10 +67,10 @@ class SelectJob:
         check_models(training)
         check_pool_size(pool.url, pool.rows, "rows", _least(settings))
         labels, validation = (
-            read_labels(inputs[name], reading) if inputs[name] else [] for name in ("train", "validation")
+            read_labels(inputs[name], read_options) if inputs[name] else [] for name in ("train", "validation")
         )
         warn_of_overlap(labels, validation)
-        excluded = read_exclusions(inputs["exclude"], reading.encoding)
+        excluded = read_exclusions(inputs["exclude"], read_options.encoding)
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
         hashed = {name: _fingerprints(urls) for name, urls in inputs.items()}
         return cls(pool, hashed, settings, training, labels, validation, excluded, loaded)

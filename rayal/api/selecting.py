@@ -11,20 +11,20 @@ import pyarrow as pa
 from rayal.api.select_job import SelectJob
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
+from rayal.execution.runner import running
+from rayal.formats.label_files import data_files
 from rayal.formats.names import BATCH_FORMATS, MANIFEST, PARTIAL_FORMATS, output_format
-from rayal.formats.reading import Reading
+from rayal.formats.reading import ReadOptions
 from rayal.formats.writing import batch_files
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import doubtful_samples
-from rayal.pipeline.runner import running
+from rayal.pool.pool import open_pool
+from rayal.pool.shards import SHARD_BYTES
 from rayal.settings import Selecting, Training, from_flags
 from rayal.storage import files
 from rayal.storage.cache import working
 from rayal.storage.files import Location, Locations, urls_of
-from rayal.storage.labels import data_files
 from rayal.storage.outputs import check_output, page_writer, publish
-from rayal.storage.pool import open_pool
-from rayal.storage.shards import SHARD_BYTES
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def select(
         _check_output(path, os.fspath(pool), inputs, overwrite)
     write_page = None if report is None else page_writer(os.fspath(report))
     opened = open_pool(os.fspath(pool), text_column, domain_column, skip_corrupt, max(int(shard_mib * 2**20), 1))
-    job = SelectJob.read(opened, inputs, scorer, settings, training, Reading(label_format, encoding))
+    job = SelectJob.read(opened, inputs, scorer, settings, training, ReadOptions(label_format, encoding))
 
     with working(path, None if work is None else os.fspath(work)) as cache:
         with running(compute, cache) as runner:

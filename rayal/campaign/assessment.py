@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from rayal.campaign import verdict
-from rayal.campaign.events import Revised, Undone
-from rayal.campaign.series import Series, grouped
+from rayal.campaign.analysis import conclusion
+from rayal.campaign.analysis.series import Series, grouped
+from rayal.campaign.log.events import Revised, Undone
+from rayal.campaign.log.store import Store
 from rayal.campaign.status import status
-from rayal.campaign.store import Store
+from rayal.execution.runner import Runner
 from rayal.models import stored
 from rayal.pipeline.batch import doubtful_samples
-from rayal.pipeline.runner import Runner
 from rayal.settings import Prior
 from rayal.stats.curves import interval
 from rayal.stats.uncertainty import half_sampling
@@ -24,14 +24,14 @@ _Z90 = 1.645
 def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | None) -> dict[str, Any]:
     settings = store.settings()
     settings = settings if half_samples is None else settings.model_copy(update={"half_samples": half_samples})
-    prior, unit, standing = verdict.prior_of(settings), verdict.cost_unit(settings), status(store)
+    prior, unit, standing = conclusion.prior_of(settings), conclusion.cost_unit(settings), status(store)
     every = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
     described, current = [_describe(series, prior) for series in every], every[-1] if every else None
     gains = described[-1]["gains"] if described else {}
     return {
         "campaign": store.url,
-        "verdict": verdict.verdict(current, gains, settings),
-        "advice": verdict.advice(current, prior) if current else None,
+        "verdict": conclusion.conclude(current, gains, settings),
+        "advice": conclusion.advice(current, prior) if current else None,
         "unit": unit,
         "currency": settings.currency,
         **{key: standing[key] for key in ("status", "rounds", "labelled", "pending", "spent")},
@@ -72,7 +72,7 @@ def _describe(series: Series, prior: Prior) -> dict[str, Any]:
         "noise": asdict(series.noise) | {"measured": bool(series.half_f1s)},
         "points": points,
         "differences": differences,
-        "gains": verdict.gains(series, prior),
+        "gains": conclusion.gains(series, prior),
     }
 
 

@@ -8,20 +8,19 @@ from typing import Any
 import numpy as np
 
 from rayal.campaign import settings as settings_file
-from rayal.campaign.drawing import pool_of
-from rayal.campaign.events import Created, gaps_to_text
+from rayal.campaign.answers.label_sets import label_rows
+from rayal.campaign.log.commits import check_store
+from rayal.campaign.log.events import Created
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.drawing import pool_of
 from rayal.campaign.settings import CampaignSettings
-from rayal.campaign.store import Store
 from rayal.errors import bad_file
-from rayal.formats.labelled import labelled
-from rayal.formats.reading import Reading
+from rayal.execution.runner import inline
+from rayal.formats.reading import ReadOptions
 from rayal.pipeline.planning import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
-from rayal.pipeline.runner import inline
-from rayal.pipeline.survey import surveyed
+from rayal.pool.survey import surveyed
 from rayal.storage import files, folders
-from rayal.storage.commit_log import check_store
-from rayal.storage.labels import no_labels, read_records
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 
@@ -32,7 +31,7 @@ _SURVEY_ROWS = 2_000_000  # a larger pool is first read by the first round, on t
 
 
 def create(
-    url: str, settings: CampaignSettings, labels: Mapping[str, Sequence[str]], reading: Reading
+    url: str, settings: CampaignSettings, labels: Mapping[str, Sequence[str]], read_options: ReadOptions
 ) -> dict[str, Any]:
     """`labels` gives the files of the seed, validation and test sets."""
     store = Store(url)
@@ -44,7 +43,7 @@ def create(
     if store.url.startswith(pool.url.rstrip("/") + "/") or store.url == pool.url:
         raise bad_file(url, "this is inside the pool", "Choose another folder")
     check_pool_size(pool.url, pool.rows, "rows", settings.n)
-    parts = {part: label_rows(urls, reading) for part, urls in labels.items()}
+    parts = {part: label_rows(urls, read_options) for part, urls in labels.items()}
     if pool.rows <= _SURVEY_ROWS:
         shares_of(settings, surveyed(pool, inline(), settings.skip_corrupt)[1])
 
@@ -67,25 +66,3 @@ def create(
         raise exists
     sizes = {f"{part}_sentences": count for part, count in store.tally["given"].items()}
     return {"campaign": store.url, **sizes, "overlap": overlap, "pool_rows": pool.rows}
-
-
-def label_rows(urls: Sequence[str], reading: Reading) -> list[dict[str, Any]]:
-    """Labels as a blob's rows. Of several files, each one's name is its rows' domain unless they have their own."""
-    read = [
-        (name, labelled(name, records, reading.format is not None)) for name, records in read_records(urls, reading)
-    ]
-    rows = [
-        {
-            "text": sentence.text,
-            "gaps": gaps_to_text(sentence.gaps),
-            "domain": record.domain or domain,
-            "file": name,
-            "line": record.line,
-        }
-        for name, answers in read
-        for domain in [files.stem(name) if len(read) > 1 else None]
-        for record, sentence in answers
-    ]
-    if not rows:
-        raise no_labels(urls)
-    return rows

@@ -3,13 +3,13 @@
 from itertools import takewhile
 from typing import Any
 
-from rayal.campaign.arms import labels_of
-from rayal.campaign.events import Delivered, Evaluation, Selected
-from rayal.campaign.store import Store
-from rayal.campaign.withdrawal import round_number
+from rayal.campaign.analysis.arms import labels_of
+from rayal.campaign.labels.ledger import ARMS
+from rayal.campaign.log.events import Delivered, Evaluation, Selected
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.cancelling import round_number
 from rayal.errors import InputError
-from rayal.labels.ledger import ARMS
-from rayal.storage.labels import label_writer
+from rayal.formats.label_files import label_writer
 from rayal.storage.outputs import check_output, publish
 
 SETS = ("training", "bought", "seed", "validation", "test")

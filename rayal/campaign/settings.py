@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from rayal.campaign.labels.expiry import Expiry
 from rayal.errors import bad_file
 from rayal.formats.names import PARTIAL_FORMATS
-from rayal.labels.expiry import Expiry
 from rayal.settings import Count, Prior, Selecting, Training, first_problem
 
 Amount = Annotated[float, Field(ge=0, lt=1e15)]
@@ -85,6 +85,9 @@ class CampaignSettings(Selecting, Training):
     def expiry(self) -> Expiry:
         limits = (self.expire_after_days, self.expire_after_rounds, self.half_life_days, self.half_life_rounds)
         return Expiry(*limits, self.keep_at_least)
+
+    def budget_left(self, tally: dict[str, Any], arm: str) -> int:
+        return max(self.budget - int(tally["arms"][arm][self.budget_unit]), 0)
 
     def with_seed(self, seed: int | None) -> Self:
         return self if seed is None else self.model_copy(update={"seed": seed})

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rayal.campaign.events import Delivered, Finished
-from rayal.campaign.standing import batch_url, expiry_warning, idle_status, unpublished
-from rayal.campaign.store import Store
+from rayal.campaign.log.events import Delivered, Finished
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.due import batch_url, expiry_warning, idle_status, unpublished
 
 _FROM_THE_TALLY = (
     *("labelled", "pending", "skipped", "cancelled", "spent", "shared"),

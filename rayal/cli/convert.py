@@ -18,11 +18,11 @@ def convert(
     as_json: options.Json = False,
 ) -> None:
     """Write labelled text in another format."""
-    from rayal.formats.reading import Reading
-    from rayal.storage.labels import label_writer, read_labels
+    from rayal.formats.label_files import label_writer, read_labels
+    from rayal.formats.reading import ReadOptions
 
     write = label_writer(out, to, overwrite)
-    sentences = read_labels(sources, Reading(label_format, encoding))
+    sentences = read_labels(sources, ReadOptions(label_format, encoding))
     write(sentences)
     facts = {"path": out, "sentences": len(sentences), "partial": sum(s.is_partial for s in sentences)}
     finish(facts, as_json, f"Wrote {len(sentences):,} sentences to {out}")

@@ -28,8 +28,8 @@ def build(
 
     A row's domain is the DOMAIN given, or else its domain column, or else its file's name.
     """
-    from rayal.api.pools import build_pool
-    from rayal.storage.pool_sources import Sources
+    from rayal.pool.build import build_pool
+    from rayal.pool.sources import Sources
 
     facts = build_pool([_named(s) for s in sources], out, Sources(text_column, domain_column, encoding), append)
     finish(facts, as_json, *_lines(facts), f"Wrote {facts['rows']:,} sentences to {out}")
@@ -43,7 +43,7 @@ def inspect(
     as_json: options.Json = False,
 ) -> None:
     """Count a pool's rows, domains, lengths, duplicates and unusable rows."""
-    from rayal.api.pools import inspect_pool
+    from rayal.pool.build import inspect_pool
 
     facts = inspect_pool(url, text_column, domain_column)
     finish(facts, as_json, f"{facts['rows']:,} rows in {facts['files']:,} files", *_lines(facts))

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from rayal.demo.corpus import Corpus
 from rayal.errors import RayalError, brief
-from rayal.formats.reading import Reading
+from rayal.formats.label_files import read_labels
+from rayal.formats.reading import ReadOptions
 from rayal.storage import files
-from rayal.storage.labels import read_labels
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ _MAX_BYTES = 32 << 20
 
 def corpus(pinned: Mapping[str, tuple[str, str]] = PINNED) -> Corpus:
     """Part of TUD's training set is the seed. The rest of it, PUD and Wisesight are the pool."""
-    parts = {name: read_labels([str(fetch(*pin))], Reading()) for name, pin in pinned.items()}
+    parts = {name: read_labels([str(fetch(*pin))], ReadOptions()) for name, pin in pinned.items()}
     domains = {"tud": parts["tud-train"][_SEED_SENTENCES:], "pud": parts["pud"], "wisesight": parts["wisesight"]}
     pool = [(domain, sentence) for domain, sentences in domains.items() for sentence in sentences]
     return Corpus(_CREDIT, parts["tud-train"][:_SEED_SENTENCES], parts["tud-dev"], parts["tud-test"], pool)

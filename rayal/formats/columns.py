@@ -42,9 +42,9 @@ def records(rows: Rows) -> Iterator[Record]:
 def record(line: int, row: Row) -> Record:
     text, segmented, suggestion, partial = (cell(row, name) for name in ("text", "segmented", "suggestion", "partial"))
     answers = set()
-    verdict: Any = (segmented or "").strip().casefold()
-    if verdict not in ("ok", "skip") or segmented == text:
-        verdict = None
+    mark: Any = (segmented or "").strip().casefold()
+    if mark not in ("ok", "skip") or segmented == text:
+        mark = None
         if segmented and not segmented.isspace():
             answers.add(from_pipe(segmented))
     if partial:
@@ -56,7 +56,7 @@ def record(line: int, row: Row) -> Record:
     identity = (cell(row, "id") or "").strip() or None
     if text and "???" in text and _OUR_ID.fullmatch(identity or "") and identity != sentence_id(text):
         raise RowError("its text has turned into question marks", "Save the sheet again as xlsx, or as CSV UTF-8")
-    if text and not answers and not verdict:
+    if text and not answers and not mark:
         _check_no_stray_answer(row, text)
     proposed = from_pipe(suggestion) if suggestion else None
     if text and (stretch := stretch_of(row, text)):
@@ -70,7 +70,7 @@ def record(line: int, row: Row) -> Record:
         next((answer for answer in answers if answer.text), None),
         identity,
         proposed,
-        verdict,
+        mark,
         cell(row, "annotator"),
         cell(row, "domain"),
     )
@@ -82,8 +82,8 @@ def _check_no_stray_answer(row: Row, text: str) -> None:
             raise RowError("this is Label Studio's CSV export", "Export as JSON")
         if isinstance(value, str) and name not in ("text", "suggestion") and value != text:
             is_pipe_text = "|" in value and without_spacing(from_pipe(value).text) == without_spacing(text)
-            is_verdict = name.startswith(UNNAMED) and value.strip().casefold() in ("ok", "skip")
-            if is_verdict or (is_pipe_text and not name.startswith("pool_")):
+            is_mark = name.startswith(UNNAMED) and value.strip().casefold() in ("ok", "skip")
+            if is_mark or (is_pipe_text and not name.startswith("pool_")):
                 raise RowError(f"the answer is in the wrong column, `{name}`", "Move it to `segmented`")
 
 

@@ -37,7 +37,7 @@ def record(line: int, row: Row) -> Record:
         str(c.get("comment") if isinstance(c, dict) else c).strip().casefold() for c in row.get("comments") or []
     }
     if "skip" in comments:
-        return replace(blank, verdict="skip")
+        return replace(blank, mark="skip")
     if not spans:
         return blank
     objects = [span for span in spans if isinstance(span, dict)]

@@ -49,7 +49,7 @@ def records(line: int, task: Row) -> Iterator[Record]:
         by = by.get("email") or by.get("id") if isinstance(by, dict) else by
         signed = replace(blank, annotator=None if by is None else str(by))
         if annotation.get("was_cancelled"):
-            yield replace(signed, verdict="skip")
+            yield replace(signed, mark="skip")
             continue
         values = [item["value"] for item in annotation.get("result") or [] if "start" in item.get("value", ())]
         try:

@@ -17,8 +17,8 @@ def answer_of(record: Record) -> Sentence | None:
     """The row's labels, on the row's own text. None if it has no answer."""
     if record.problem:
         raise record.problem
-    labels = record.suggestion if record.verdict == "ok" else record.labels
-    if labels is None and record.verdict == "ok":
+    labels = record.suggestion if record.mark == "ok" else record.labels
+    if labels is None and record.mark == "ok":
         raise RowError("it says `ok` but has no suggestion", "Write the segmented text")
     if labels is None:
         return None

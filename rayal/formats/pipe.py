@@ -59,7 +59,7 @@ def read(source: Source, stated: bool = False) -> Iterator[Record]:
         sentence = from_pipe(_STRAY_SPACES.sub("", line[marked.end() :] if marked else line))
         mark = marked[1].lower() if marked else "ok"
         if mark != "ok":
-            yield Record(number, sentence.text, suggestion=sentence, verdict="skip" if mark == "skip" else None)
+            yield Record(number, sentence.text, suggestion=sentence, mark="skip" if mark == "skip" else None)
         elif sentence.text:
             yield Record(number, labels=sentence)
 

@@ -13,7 +13,7 @@ from rayal.formats.source import Source
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """What the user has said about a file that its name and bytes do not settle."""
 
     format: str | None = None
@@ -32,13 +32,13 @@ def is_beside_the_data(name: str) -> bool:
 
 
 def read_file(
-    name: str, stream: IO[bytes], reading: Reading, errors: list[str] | None = None
+    name: str, stream: IO[bytes], read_options: ReadOptions, errors: list[str] | None = None
 ) -> Iterator[tuple[str, list[Record]]]:
     """The records of the file, or of each file in an archive. With `errors`, one that cannot be read is noted there."""
     for member, inner in archives.members(name, stream):
         try:
             if member == name or not is_beside_the_data(member):
-                yield member, _read_member(Source(member, inner, reading.encoding), reading.format)
+                yield member, _read_member(Source(member, inner, read_options.encoding), read_options.format)
         except InputError as error:
             if errors is None:
                 raise

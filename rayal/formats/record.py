@@ -15,7 +15,7 @@ class Record:
     id: str | None = None
     suggestion: Sentence | None = None
     """What a model proposed. Never a label by itself."""
-    verdict: Literal["ok", "skip"] | None = None
+    mark: Literal["ok", "skip"] | None = None
     annotator: str | None = None
     domain: str | None = None
     prefilled: bool = False

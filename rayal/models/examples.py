@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.models.features import FEATURES, MARGIN, feature_rows, places_of
+from rayal.models.features import FEATURES, PADDING, feature_rows, places_of
 from rayal.models.lexicon import Lexicon, words_of
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8, pack_gaps
@@ -20,7 +20,7 @@ _SHARED = -1
 
 @dataclass(frozen=True)
 class Examples:
-    """One entry a position, with MARGIN empty positions around each sentence."""
+    """One entry a position, with PADDING empty positions around each sentence."""
 
     lexicon: Lexicon
     table_rows: int
@@ -40,8 +40,8 @@ class Examples:
         lexicon, shapes = _held_out_shapes(sentences, folds.tolist(), texts)
         table_rows = 1 << min(max(len(gaps).bit_length() - 1, 14), 22)
 
-        places = MARGIN + places_of(texts)
-        size = len(gaps) + MARGIN * (len(texts) + 1)
+        places = PADDING + places_of(texts)
+        size = len(gaps) + PADDING * (len(texts) + 1)
         rows = np.zeros((size, FEATURES), np.uint32)
         present, breaks, gap_weights = np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size, np.float32)
         rows[places] = feature_rows(texts, shapes, table_rows)

@@ -18,7 +18,7 @@ RESERVED_ROWS = CLASSES + SHAPES
 WINDOW = 8
 """Positions that a gap sees: four on each side."""
 
-MARGIN = WINDOW // 2 - 1
+PADDING = WINDOW // 2 - 1
 """Empty positions that a window needs beyond each end of a text."""
 
 _EDGE = CODE_POINTS  # stands for whatever lies beyond a text's ends
@@ -26,13 +26,13 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def places_of(texts: Packed) -> NDArray[np.int64]:
-    """Where each code point lies once the texts are laid end to end, each followed by MARGIN empty positions."""
-    return np.arange(len(texts.codes)) + MARGIN * np.repeat(np.arange(len(texts)), texts.lengths)
+    """Where each code point lies once the texts are laid end to end, each followed by PADDING empty positions."""
+    return np.arange(len(texts.codes)) + PADDING * np.repeat(np.arange(len(texts)), texts.lengths)
 
 
 def feature_rows(texts: Packed, shapes: NDArray[np.uint16], table_rows: int) -> NDArray[np.uint32]:
     """The table rows of every position, shaped (positions, FEATURES)."""
-    size = len(texts.codes) + MARGIN * len(texts)
+    size = len(texts.codes) + PADDING * len(texts)
     stream, grams = np.empty(size + WINDOW, np.uint32), np.empty((GRAMS, size), np.uint32)
     hash_texts(texts.codes, texts.offsets, table_rows, stream, grams)
     places = places_of(texts)
@@ -63,7 +63,7 @@ def hash_texts(
 ) -> int:
     """Fill `grams` with the rows of each position's n-grams: i, i..i+1, i-1..i+1 and i-1..i+2.
 
-    The texts are laid end to end, each followed by MARGIN positions that mean nothing, so that one loop
+    The texts are laid end to end, each followed by PADDING positions that mean nothing, so that one loop
     with no branch can hash them all in vectors. That length is returned; `stream` needs WINDOW more.
     """
     size, stream[0] = 0, _EDGE
@@ -71,9 +71,9 @@ def hash_texts(
         text, laid = codes[offsets[row] : offsets[row + 1]], stream[1 + size :]
         for at in range(len(text)):
             laid[at] = text[at]
-        for at in range(MARGIN):
+        for at in range(PADDING):
             laid[len(text) + at] = _EDGE
-        size += len(text) + MARGIN
+        size += len(text) + PADDING
     own, following, after_that, shared_rows = stream[1:], stream[2:], stream[3:], np.uint32(table_rows - RESERVED_ROWS)
     ones, twos, threes, fours = grams[0], grams[1], grams[2], grams[3]
     for at in range(size):

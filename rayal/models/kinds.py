@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from rayal.models.custom import Plugin, find_class
 from rayal.models.examples import Examples
-from rayal.models.feedforward import FeedForward
+from rayal.models.feedforward.weights import FeedForward
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.perceptron import Perceptron, train_perceptron
-from rayal.models.plugin import Plugin, find_class
 from rayal.text.sentence import Sentence
 
 BUILT_IN = (FeedForward.kind, Perceptron.kind)
@@ -23,7 +23,7 @@ Resources = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingJob:
     """What every replica of one kind learns from."""
 
     kind: str
@@ -39,7 +39,9 @@ class Lesson:
             return Plugin(self.kind, np.frombuffer(trained.save(), np.uint8))
         if self.kind == Perceptron.kind:
             return train_perceptron(self.material, self.validation, seed)
-        from rayal.models.training import train_network  # only a process that trains pays for importing torch
+        from rayal.models.feedforward.training import (
+            train_network,  # only a process that trains pays for importing torch
+        )
 
         return train_network(self.material, seed, self.device)
 

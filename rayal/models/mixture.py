@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import kernel
 from rayal.models.model import Model
-from rayal.selection.margin import doubts
+from rayal.stats.margin import doubts
 from rayal.text.packed import Packed
 
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from rayal.compiled import kernel, read_only
 from rayal.models.examples import Examples
-from rayal.models.features import FEATURES, MARGIN, WINDOW
-from rayal.models.feedforward import EMBEDDING, INPUTS, UNITS, FeedForward
+from rayal.models.features import FEATURES, PADDING, WINDOW
+from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -102,15 +102,15 @@ def _learn(
                 continue
             total = np.float32(0)
             for place in range(WINDOW):
-                if present[gap - MARGIN + place]:
+                if present[gap - PADDING + place]:
                     for feature in range(FEATURES):
-                        total += table[rows[gap - MARGIN + place, feature], place]
+                        total += table[rows[gap - PADDING + place, feature], place]
             sign = 1 if breaks[gap] else -1
             if sign * total <= 0:
                 for place in range(WINDOW):
-                    if present[gap - MARGIN + place]:
+                    if present[gap - PADDING + place]:
                         for feature in range(FEATURES):
-                            table[rows[gap - MARGIN + place, feature], place] += sign * weights[gap]
-                            lagged[rows[gap - MARGIN + place, feature], place] += sign * weights[gap] * step
+                            table[rows[gap - PADDING + place, feature], place] += sign * weights[gap]
+                            lagged[rows[gap - PADDING + place, feature], place] += sign * weights[gap] * step
             step += 1
     return step

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from rayal.models.model import Model
 from rayal.stats.f1 import Scores, score
 from rayal.text.characters import MARK, SPACE, character_classes
-from rayal.text.familiarity import Familiarity
 from rayal.text.fingerprints import Fingerprints
+from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
 
@@ -23,7 +23,7 @@ class Segmenter:
     """Splits text into words. Get one from `rayal.train` or `rayal.load`."""
 
     model: Model = field(repr=False)
-    familiarity: Familiarity = field(repr=False)
+    junk_filter: JunkFilter = field(repr=False)
     known: Fingerprints = field(repr=False)
     """Its training and validation sentences, which no batch that it scores may hold."""
     contexts: NDArray[np.uint32] = field(repr=False)

@@ -8,21 +8,21 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from rayal.errors import bad_file, brief
-from rayal.models.feedforward import FeedForward
+from rayal.models.custom import Plugin
+from rayal.models.feedforward.weights import FeedForward
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.perceptron import Perceptron
-from rayal.models.plugin import Plugin
 from rayal.models.segmenter import Segmenter, is_finite
-from rayal.text.familiarity import Familiarity
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.folding import FOLD_VERSION
+from rayal.text.junk import JunkFilter
 
 VERSION = 1
 
 
 def to_bytes(segmenter: Segmenter) -> bytes:
-    junk, known = segmenter.familiarity, segmenter.known
+    junk, known = segmenter.junk_filter, segmenter.known
     parts: dict[str, dict[str, NDArray[Any]]] = {
         "model": segmenter.model.arrays(),
         "junk": {"scripts": junk.scripts, "seen": junk.seen, "limits": junk.limits},
@@ -51,7 +51,7 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
         model = _model(header, _part(arrays, "model."))
         segmenter = Segmenter(
             model,
-            Familiarity(**_part(arrays, "junk.")),
+            JunkFilter(**_part(arrays, "junk.")),
             Fingerprints(**_part(arrays, "known.")),
             arrays["labelled.contexts"],
             header["training"],

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from rayal.formats.pipe import to_pipe
 from rayal.models.segmenter import Segmenter, predict
-from rayal.selection.margin import margins
+from rayal.pool.pool import Columns, same_name
+from rayal.pool.rows import domains_of
 from rayal.selection.picking import Pick
+from rayal.stats.margin import margins
 from rayal.stats.profile import Profile
-from rayal.storage.pool import Columns, same_name
-from rayal.storage.rows import domains_of
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 from rayal.text.stretches import Stretch, part_of, stretch_columns

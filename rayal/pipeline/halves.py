@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.execution.runner import inline
 from rayal.models.kinds import resources_of
 from rayal.models.segmenter import evaluate
 from rayal.pipeline.replicas import Trainer, replica_seed
-from rayal.pipeline.runner import inline
 from rayal.selection.draw import draws
 from rayal.settings import Training
 from rayal.text.hashing import id_words
@@ -57,5 +57,5 @@ def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
         halves([s.text for s in study.train], study.is_seed, study.settings.seed, pair) == half
     ).tolist()
     train, weights = [study.train[row] for row in rows], [study.weights[row] for row in rows]
-    lesson = Trainer(train, study.validation, study.settings, inline(), weights).lesson(study.kind)
-    return evaluate(lesson.train(replica_seed(study.settings.seed, len(_RUNS) * pair + variant)), study.test).word_f1
+    job = Trainer(train, study.validation, study.settings, inline(), weights).job(study.kind)
+    return evaluate(job.train(replica_seed(study.settings.seed, len(_RUNS) * pair + variant)), study.test).word_f1

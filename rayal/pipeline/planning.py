@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rayal.errors import InputError, bad_file
+from rayal.execution.runner import Runner
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline.census import count_contexts
-from rayal.pipeline.runner import Runner
 from rayal.pipeline.strategies import AtRandom, ByCoverage, ByMargin, Strategy
+from rayal.pool.context_counts import count_contexts
+from rayal.pool.pool import Pool
 from rayal.selection.coverage import context_weights
 from rayal.selection.picking import PENALTY_GRID
 from rayal.selection.screen import Screen
 from rayal.settings import Limit, Selecting
 from rayal.stats.profile import Profile
-from rayal.storage.pool import Pool
 from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.packed import Packed
@@ -73,7 +73,7 @@ def screen_for(settings: Selecting, profile: Profile, scorer: Segmenter | None, 
         known,
         min_length=limit(settings.min_length, profile.quantile(0.5) // 3),
         max_length=limit(settings.max_length, profile.quantile(0.995)),
-        familiarity=scorer.familiarity if scorer and guarded and settings.junk_filter else None,
+        junk_filter=scorer.junk_filter if scorer and guarded and settings.junk_filter else None,
         fold=guarded and settings.near_duplicate_filter,
     )
 

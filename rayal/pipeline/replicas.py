@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.errors import InputError
+from rayal.execution.runner import Runner
 from rayal.models.examples import Examples
-from rayal.models.kinds import BUILT_IN, Lesson, code_of, resources_of
+from rayal.models.kinds import BUILT_IN, TrainingJob, code_of, resources_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
-from rayal.pipeline.runner import Runner
 from rayal.settings import Training
 from rayal.text.contexts import contexts_at
-from rayal.text.familiarity import Familiarity
 from rayal.text.fingerprints import Fingerprints
+from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -77,12 +77,12 @@ class Trainer:
     def prepare(self) -> None:
         """Do the driver's part of training now. It can run in a thread while Ray starts."""
         if self.train and self.validation:
-            _ = [self.lesson(kind) for kind in self.settings.shares_at(len(self.train))], self._common
+            _ = [self.job(kind) for kind in self.settings.shares_at(len(self.train))], self._common
 
-    def lesson(self, kind: str) -> Lesson:
+    def job(self, kind: str) -> TrainingJob:
         weights = self.weights or [1.0] * len(self.train)
         device = "cuda" if resources_of(kind, self.settings.device).get("GPU") else "cpu"
-        return Lesson(
+        return TrainingJob(
             kind, self._examples if kind in BUILT_IN else (self.train, weights), self.validation, device, code_of(kind)
         )
 
@@ -91,7 +91,7 @@ class Trainer:
             count, keep_all = self.settings.replicas, self.settings.combine == "mean" or self.settings.compare_replicas
             found = _Replicas({}, [-1.0] * count)
             for index, (model, f1) in self.runner.map(
-                "train", train_replica, self.lesson(kind), self._seeds, resources_of(kind, self.settings.device)
+                "train", train_replica, self.job(kind), self._seeds, resources_of(kind, self.settings.device)
             ):
                 found.models[index], found.f1s[index] = model, f1
                 for other in () if keep_all else found.models.keys() - {found.best}:
@@ -116,10 +116,10 @@ class Trainer:
         }
 
     def _segmenter(self, model: Model, facts: dict[str, Any]) -> Segmenter:
-        familiarity, known, contexts, trivial = self._common
+        junk_filter, known, contexts, trivial = self._common
         return Segmenter(
             model,
-            familiarity,
+            junk_filter,
             known,
             contexts,
             facts | {"seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": trivial},
@@ -139,22 +139,22 @@ class Trainer:
         return examples
 
     @cached_property
-    def _common(self) -> tuple[Familiarity, Fingerprints, NDArray[np.uint32], float]:
+    def _common(self) -> tuple[JunkFilter, Fingerprints, NDArray[np.uint32], float]:
         texts = [sentence.text for sentence in self.train]
         packed = Packed.of(texts)
         labelled = np.flatnonzero(packed.decisions() & (pack_gaps(self.train) != UNKNOWN))
         contexts, _ = np.unique(contexts_at(packed, labelled), return_counts=True)  # this way sorts, which is quicker
         known = Fingerprints.of(texts + [sentence.text for sentence in self.validation])
-        return Familiarity.learn(Packed.of(sorted(texts))), known, contexts, trivial_f1(self.validation)
+        return JunkFilter.learn(Packed.of(sorted(texts))), known, contexts, trivial_f1(self.validation)
 
 
 def replica_seed(seed: int, index: int) -> int:
     return int(np.random.SeedSequence([seed, index]).generate_state(1)[0])
 
 
-def train_replica(lesson: Lesson, seed: int) -> tuple[Model, float]:
-    model = lesson.train(seed)
-    return model, evaluate(model, lesson.validation).word_f1
+def train_replica(job: TrainingJob, seed: int) -> tuple[Model, float]:
+    model = job.train(seed)
+    return model, evaluate(model, job.validation).word_f1
 
 
 def check_models(settings: Training) -> None:

@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rayal.pipeline.runner import Runner
+from rayal.execution.runner import Runner
 from rayal.pipeline.strategies import Strategy
+from rayal.pool.pool import Columns, Pool
+from rayal.pool.rows import as_text, domains_of, read_shard, usable, utf8_of
+from rayal.pool.shards import Shard
 from rayal.selection.screen import PASSED, REASONS, Screen
 from rayal.selection.shortlist import CANDIDATE, Candidates, Cutoffs, could_survive, survivors
-from rayal.storage.pool import Columns, Pool
-from rayal.storage.rows import as_text, domains_of, read_shard, usable, utf8_of
-from rayal.storage.shards import Shard
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words, scramble
 

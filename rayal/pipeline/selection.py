@@ -6,20 +6,20 @@ from typing import Any
 
 import pyarrow as pa
 
+from rayal.execution.runner import Runner
 from rayal.models.kinds import for_scanning
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import batch_table, domain_list, profile_of
 from rayal.pipeline.planning import Exclusions, screen_for, shares_of, strategy_for
-from rayal.pipeline.runner import Runner
 from rayal.pipeline.scan import Plan, Scan, scan
 from rayal.pipeline.strategies import ByCoverage, ByMargin
+from rayal.pool.pool import Pool
+from rayal.pool.rows import utf8_of
 from rayal.selection.picking import PENALTY_GRID, Pick, Picker, Size
 from rayal.selection.quotas import apportion
 from rayal.selection.screen import REASONS
 from rayal.settings import Selecting
 from rayal.stats.profile import Profile
-from rayal.storage.pool import Pool
-from rayal.storage.rows import utf8_of
 from rayal.text.packed import Packed, decode
 
 log = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ def _facts(pool: Pool, profile: Profile, plan: Plan, found: Scan, pick: Pick) ->
         "guards": {
             "min_length": plan.screen.min_length,
             "max_length": plan.screen.max_length,
-            "junk_filter": plan.screen.familiarity is not None,
+            "junk_filter": plan.screen.junk_filter is not None,
             "near_duplicate_filter": plan.screen.fold,
         },
         "rows_read": pool.rows,

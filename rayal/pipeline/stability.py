@@ -9,7 +9,7 @@ from typing import Any
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import Trainer
 from rayal.pipeline.selection import Selection
-from rayal.storage.rows import NO_DOMAIN
+from rayal.pool.rows import NO_DOMAIN
 
 
 def overlap(first: Sequence[str], second: Sequence[str]) -> float:

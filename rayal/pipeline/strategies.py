@@ -10,8 +10,8 @@ from rayal.errors import InputError
 from rayal.models.model import Model
 from rayal.selection.coverage import PAID, Doubts, Greedy
 from rayal.selection.draw import draws
-from rayal.selection.margin import margins
 from rayal.selection.picking import Pick, Picker, Size
+from rayal.stats.margin import margins
 from rayal.text.packed import Packed
 
 Floats = NDArray[np.float64]

@@ -5,8 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rayal.report import charts
-from rayal.report.figures import COLOURS
+from rayal.report import campaign_charts
+from rayal.report.plotting import COLOURS
 
 _DOMAINS_SHOWN = len(COLOURS) - 1
 
@@ -26,5 +26,5 @@ def _render(name: str, pool: Mapping[str, Any] | None, **values: Any) -> bytes:
         "no bound" if value is None else format(value, form).replace("-", "−")
     )
     palette = dict(zip(list(pool["domains"])[:_DOMAINS_SHOWN], COLOURS, strict=False)) if pool else {}
-    environment.globals.update(charts=charts, palette=palette)
+    environment.globals.update(charts=campaign_charts, palette=palette)
     return environment.get_template(name).render(values).encode()

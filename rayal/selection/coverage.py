@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.selection.margin import doubts
+from rayal.stats.margin import doubts
 from rayal.text.contexts import contexts_at
 from rayal.text.packed import Packed
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.text.familiarity import Familiarity
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.folding import folded_keys
+from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed
 
 REASONS = ("known", "copy_of_known", "too_short", "too_long", "junk")
@@ -19,7 +19,7 @@ class Screen:
     known: Fingerprints
     min_length: int | None = None
     max_length: int | None = None
-    familiarity: Familiarity | None = None
+    junk_filter: JunkFilter | None = None
     fold: bool = False
     """Whether lines with the same folded key count as one."""
 
@@ -32,6 +32,6 @@ class Screen:
             among(keys, self.known.keys),
             never if self.min_length is None else texts.lengths < self.min_length,
             never if self.max_length is None else texts.lengths > self.max_length,
-            never if self.familiarity is None else self.familiarity.junk(texts),
+            never if self.junk_filter is None else self.junk_filter.junk(texts),
         ]
         return np.select(against, list(range(PASSED)), PASSED), keys if self.fold else ids[:, 0]

@@ -11,8 +11,8 @@ from pydantic import Field
 from scipy.special import expit
 
 from rayal.errors import InputError
-from rayal.pipeline.runner import Runner
-from rayal.settings import Piece, Seeded, weight_at
+from rayal.execution.runner import Runner
+from rayal.settings import SchedulePiece, Seeded, weight_at
 from rayal.stats.bands import band
 
 _COMPONENTS, _GAMMA = 400, 0.1
@@ -100,8 +100,8 @@ def _candidates(settings: Covtype) -> list[Schedule]:
     return list(product(before, [through(2**62, switch, end, first, 0, -1) for first in (0, 0.25)]))
 
 
-def _pieces(schedule: Schedule) -> list[Piece]:
-    return [Piece(until=until, a=a, b=b, alpha=alpha) for until, a, b, alpha in schedule]
+def _pieces(schedule: Schedule) -> list[SchedulePiece]:
+    return [SchedulePiece(until=until, a=a, b=b, alpha=alpha) for until, a, b, alpha in schedule]
 
 
 def run_trial(data: _Data, run: tuple[Schedule | None, tuple[int, ...]]) -> list[float]:

@@ -11,22 +11,22 @@ import pyarrow as pa
 from pydantic import Field
 
 from rayal.campaign import settings as settings_file
+from rayal.campaign.analysis.series import Series, grouped
+from rayal.campaign.answers.intake import Intake
 from rayal.campaign.creation import create
-from rayal.campaign.events import Reevaluated, RegimeStarted, Revised
-from rayal.campaign.hindsight import reevaluate
-from rayal.campaign.intake import Intake
-from rayal.campaign.regimes import start_regime
-from rayal.campaign.revising import revise
-from rayal.campaign.rounds import run_round
-from rayal.campaign.series import Series, grouped
+from rayal.campaign.guidelines.past_rounds import reevaluate
+from rayal.campaign.guidelines.regimes import start_regime
+from rayal.campaign.guidelines.revising import revise
+from rayal.campaign.labels.ledger import ARMS, PARTS
+from rayal.campaign.log.events import Reevaluated, RegimeStarted, Revised
+from rayal.campaign.log.store import Store
+from rayal.campaign.log.upkeep import collect_garbage
+from rayal.campaign.rounds.round import run_round
 from rayal.campaign.settings import CampaignSettings
-from rayal.campaign.store import Store
-from rayal.campaign.upkeep import collect_garbage
 from rayal.errors import InputError, RayalError
 from rayal.execution.executor import Compute
 from rayal.formats import parquet, pipe
-from rayal.formats.reading import Reading
-from rayal.labels.ledger import ARMS, PARTS
+from rayal.formats.reading import ReadOptions
 from rayal.settings import Seeded
 from rayal.simulation.guideline import Guideline
 from rayal.stats.gains import first_vs_final, last_vs_max
@@ -76,16 +76,20 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
         sets = {
             part: saved(part, labels[name]) for part, name in (("seed", "train"), ("validation",) * 2, ("test",) * 2)
         }
-        create(store.url, settings, sets, Reading("pipe"))
+        create(store.url, settings, sets, ReadOptions("pipe"))
         store.refresh()
     if not any(store.events(Revised)):
         _play(store, settings, gold.__getitem__, compute)
         if not any(store.events(Reevaluated)):
             reevaluate(store, "feedforward", False, None, compute)
         old = [label for part in PARTS for label in store.ledger().labels(part)]
-        revise(store, saved("revision", [guideline.apply(label) for label in old]), "compounds", Reading("pipe"), False)
+        revise(
+            store, saved("revision", [guideline.apply(label) for label in old]), "compounds", ReadOptions("pipe"), False
+        )
     if not any(store.events(RegimeStarted)):
-        start_regime(store, saved("more-test", [guideline.apply(s) for s in extra]) if extra else [], Reading("pipe"))
+        start_regime(
+            store, saved("more-test", [guideline.apply(s) for s in extra]) if extra else [], ReadOptions("pipe")
+        )
     budget = scenario.n * (scenario.rounds_before + scenario.rounds_after)
     _play(
         store,
@@ -124,7 +128,7 @@ def _play(store: Store, settings: CampaignSettings, answer: Callable[[str], Sent
         if result["status"] == "busy":
             raise RayalError(f"{store.url}: another process is running this scenario. Wait for it.")
         texts = [json.loads(line)["text"] for line in files.read(result["batch"]).splitlines()]
-        Intake(store, Reading("pipe")).take(f"gold-{result['round']}.txt", pipe.write(map(answer, texts)), None)
+        Intake(store, ReadOptions("pipe")).take(f"gold-{result['round']}.txt", pipe.write(map(answer, texts)), None)
         collect_garbage(store, 0, dry_run=False)
     collect_garbage(store, 0, dry_run=False)
 

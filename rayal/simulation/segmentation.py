@@ -9,19 +9,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field
 
-from rayal.campaign.events import gaps_to_text
+from rayal.campaign.log.events import gaps_to_text
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
+from rayal.execution.runner import running
 from rayal.models.kinds import code_of, resources_of
-from rayal.pipeline.runner import running
-from rayal.pipeline.survey import surveyed
+from rayal.pool.pool import open_pool
+from rayal.pool.survey import surveyed
 from rayal.settings import Seeded
 from rayal.simulation.trials import PARTIAL_FACTOR, Study, parse_strategy, run_trial
 from rayal.stats.bands import band, mean_gain
 from rayal.storage import files
 from rayal.storage.blobs import sha256
 from rayal.storage.cache import Cache
-from rayal.storage.pool import open_pool
 from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)

@@ -6,17 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from rayal.campaign.events import gaps_from_text
+from rayal.campaign.log.events import gaps_from_text
 from rayal.errors import InputError
+from rayal.execution.runner import inline
 from rayal.models.segmenter import Segmenter, evaluate
 from rayal.pipeline.planning import Exclusions
 from rayal.pipeline.replicas import Trainer
-from rayal.pipeline.runner import inline
 from rayal.pipeline.selection import select
+from rayal.pool.pool import Pool
 from rayal.progress import display, silent
 from rayal.settings import Selecting, Training
 from rayal.stats.profile import Profile
-from rayal.storage.pool import Pool
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import part_of, within
 

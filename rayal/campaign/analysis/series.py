@@ -1,0 +1,110 @@
+"""A campaign's evaluations as learning curves, with their errors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rayal.campaign.analysis.arms import arms_then, labels_of
+from rayal.campaign.labels.ledger import ARMS
+from rayal.campaign.log.events import Evaluation, Point, Reevaluated
+from rayal.campaign.log.store import Store
+from rayal.campaign.settings import CampaignSettings
+from rayal.execution.runner import Runner
+from rayal.pipeline.halves import half_sample
+from rayal.settings import Prior
+from rayal.stats import curves
+from rayal.stats.uncertainty import Floats, Noise, bootstrap_covariance, half_sampling, training_covariance
+
+_LEAST_TO_HALVE = 4
+
+
+def grouped(store: Store, live: Sequence[Evaluation]) -> list[list[Evaluation]]:
+    """Evaluations share a curve only with the same model, test labels and regime. The current curve is last."""
+    groups: dict[tuple[str, str, int], dict[tuple[int, ...], Evaluation]] = {}
+    redone = [one for event in store.events(Reevaluated) for one in event.evaluations]
+    for one in sorted([*live, *redone], key=lambda one: (one.based_on, one.labels_of or 0)):
+        groups.setdefault((one.model, one.test, one.regime), {})[tuple(p.sentences for p in one.points)] = one
+    found = [list(group.values()) for group in groups.values()]
+    current = (live[-1].model, live[-1].test, live[-1].regime) if live else None
+    return sorted(found, key=lambda group: (group[0].model, group[0].test, group[0].regime) == current)
+
+
+@dataclass
+class Series:
+    """One set of comparable evaluations. Without a runner, half-sampling is left out."""
+
+    store: Store
+    evaluations: list[Evaluation]
+    settings: CampaignSettings
+    runner: Runner | None
+    seed: int | None = None
+    """For the half-sized models, in place of each round's own."""
+
+    @cached_property
+    def points(self) -> list[Point]:
+        return [point for one in self.evaluations for point in one.points]
+
+    @cached_property
+    def arms(self) -> np.ndarray:
+        return np.array([ARMS.index(point.arm) for point in self.points])
+
+    def sizes(self, unit: str) -> Floats:
+        if unit == "money":
+            return np.array([self.settings.price(p.sentences, p.code_points, p.gaps) for p in self.points], float)
+        return np.array([getattr(point, unit) for point in self.points], float)
+
+    def curve(self, arm: str, unit: str) -> list[tuple[float, float]]:
+        return [
+            (size, p.word_f1) for size, p in zip(self.sizes(unit).tolist(), self.points, strict=True) if p.arm == arm
+        ]
+
+    @cached_property
+    def test_covariance(self) -> Floats:
+        return bootstrap_covariance([np.array(self.store.blobs.get_json(point.counts_blob)) for point in self.points])
+
+    @cached_property
+    def half_f1s(self) -> list[Floats]:
+        """For each point, or empty if there is no half-sampling."""
+        pairs, found = self.settings.half_samples, []
+        if not self.runner or not pairs or min(point.trained_on for point in self.points) < _LEAST_TO_HALVE:
+            return []
+        for one in self.evaluations:
+            recorded = CampaignSettings.model_validate(self.store.settings_at(one.based_on) or self.settings)
+            arms = arms_then(self.store, one, recorded.with_seed(self.seed), self.runner)
+            seed_texts, test = {s.text for s in labels_of(arms.ledger.common())}, arms.ledger.labels("test")
+            found += [half_sample(arms.trainer(point.arm), one.model, seed_texts, test, pairs) for point in one.points]
+        return found
+
+    @cached_property
+    def noise(self) -> Noise:
+        """Pooled over the points, since a few pairs alone say little. Failing that, each is a quarter of the test's."""
+        if self.half_f1s:
+            return half_sampling(np.concatenate(self.half_f1s))
+        variance = float(self.test_covariance.diagonal().mean())
+        return Noise(variance / 4, variance / 4)
+
+    def covariance(self, unit: str) -> Floats:
+        return self.test_covariance + training_covariance(
+            self.arms, self.sizes(unit), self._seed_size(unit), self.noise
+        )
+
+    def fit(self, unit: str, prior: Prior) -> curves.Curves:
+        # While an arm has no label of its own, or no new one, it has the same model: that is one observation.
+        first = {point.model_blob: index for index, point in reversed(list(enumerate(self.points)))}
+        rows = sorted(first.values())
+        f1s, covariance = np.array([point.word_f1 for point in self.points]), self.covariance(unit)
+        return curves.fit(
+            self.arms[rows],
+            self.sizes(unit)[rows],
+            f1s[rows],
+            covariance[np.ix_(rows, rows)],
+            self._seed_size(unit),
+            prior,
+        )
+
+    def _seed_size(self, unit: str) -> float:
+        sentences, code_points = self.evaluations[-1].seed_sentences, self.evaluations[-1].seed_code_points
+        sizes = {"sentences": sentences, "money": self.settings.price(sentences, code_points, code_points - sentences)}
+        return sizes.get(unit, code_points)

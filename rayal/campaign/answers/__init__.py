@@ -1,0 +1,1 @@
+"""What annotators send back, from the inbox to the log."""

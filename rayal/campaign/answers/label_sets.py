@@ -1,0 +1,33 @@
+"""The seed, validation and test sets, read from their files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rayal.campaign.log.events import gaps_to_text
+from rayal.formats.label_files import no_labels, read_records
+from rayal.formats.labelled import labelled
+from rayal.formats.reading import ReadOptions
+from rayal.storage import files
+
+
+def label_rows(urls: Sequence[str], read_options: ReadOptions) -> list[dict[str, Any]]:
+    """Labels as a blob's rows. Of several files, each one's name is its rows' domain unless they have their own."""
+    read = [
+        (name, labelled(name, records, read_options.format is not None))
+        for name, records in read_records(urls, read_options)
+    ]
+    rows = [
+        {
+            "text": sentence.text,
+            "gaps": gaps_to_text(sentence.gaps),
+            "domain": record.domain or domain,
+            "file": name,
+            "line": record.line,
+        }
+        for name, answers in read
+        for domain in [files.stem(name) if len(read) > 1 else None]
+        for record, sentence in answers
+    ]
+    if not rows:
+        raise no_labels(urls)
+    return rows

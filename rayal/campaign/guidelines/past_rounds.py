@@ -1,0 +1,64 @@
+"""Look at past rounds again: under another model, or with today's labels."""
+
+from typing import Any
+
+from rayal.campaign.analysis.arms import arms_then
+from rayal.campaign.log.events import Finished, Reevaluated, Selected
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.cancelling import round_number
+from rayal.campaign.rounds.drawing import Drawing
+from rayal.campaign.settings import CampaignSettings
+from rayal.errors import InputError
+from rayal.execution.executor import Compute
+from rayal.execution.runner import running
+from rayal.models.kinds import resources_of
+from rayal.pipeline.stability import by_domain, overlap
+from rayal.storage.cache import Cache
+
+
+def reevaluate(
+    store: Store, model: str | None, todays_labels: bool, seed: int | None, compute: Compute | None
+) -> dict[str, Any]:
+    """Train a model on what each arm had at each past round. The report draws the new curves beside the old."""
+    round_number(store, None)
+    model = model or store.settings().evaluated
+    resources_of(model)
+    labels_of, evaluations = len(store.history) if todays_labels else None, []
+    with running(compute, Cache(store.path("cache"))) as runner:
+        for event in [logged.event for logged in store.history if isinstance(logged.event, Selected | Finished)]:
+            settings = CampaignSettings.model_validate(event.settings | {"evaluation_model": model}).with_seed(seed)
+            arms = arms_then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
+            evaluations.append(arms.evaluate(store.blobs, event.evaluation.based_on, labels_of))
+    store.commit(lambda: Reevaluated(evaluations=evaluations))
+    rows = [
+        {"round": one.round, "regime": one.regime, "test": one.test[:12]}
+        | {point.arm: {"sentences": point.sentences, "word_f1": point.word_f1} for point in one.points}
+        for one in evaluations
+    ]
+    return {"model": model, "todays_labels": todays_labels, "evaluations": rows}
+
+
+def what_if(
+    store: Store, number: int | None, model: str | None, same_labels: bool, seed: int | None, compute: Compute | None
+) -> dict[str, Any]:
+    """Select a past round's active batch again. Nothing is issued."""
+    selected = store.rounds[round_number(store, number) - 1]
+    if "active" not in selected.facts:
+        raise InputError(f"Round {selected.round} had no active batch. Name another.")
+    changes = {"pool": store.settings().pool} | ({"model": model, "mix": {}} if model else {})
+    settings = CampaignSettings.model_validate(selected.settings | changes).with_seed(seed)
+    seen = selected.evaluation.model_copy(update={"labels_of": None if same_labels else len(store.history)})
+    with running(compute, Cache(store.path("cache"))) as runner:
+        then = store.ledger_at(seen.based_on)
+        drawing = Drawing.open(then, settings, runner, selected.round)
+        scorer = arms_then(store, seen, settings, runner).trainer("active").scorer()
+        again = drawing.draw("active", scorer, settings.budget_left(then.tally(), "active"))
+    bought = [row for row in store.blobs.get_json(selected.sentences_blob) if "active" in row["arms"]]
+    texts = again.table["text"].to_pylist()
+    return {
+        "round": selected.round,
+        "overlap": overlap(texts, [row["text"] for row in bought]),
+        "bought": by_domain([row["domain"] for row in bought], [len(row["text"]) for row in bought]),
+        "what_if": by_domain(again.domains, [len(text) for text in texts]),
+        "pool_changed": drawing.pool.fingerprint != selected.pool,
+    }

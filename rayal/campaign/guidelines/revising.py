@@ -1,0 +1,121 @@
+"""Record labels under a new guideline, or undo that. Nothing is overwritten."""
+
+import io
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from rayal.campaign.guidelines.changes import changed_gaps, changed_stretches
+from rayal.campaign.labels.ledger import PARTS, Ledger
+from rayal.campaign.log.events import Revised, Undone, gaps_to_text
+from rayal.campaign.log.store import Store
+from rayal.errors import InputError, bad_file
+from rayal.formats.label_files import no_labels
+from rayal.formats.labelled import labelled
+from rayal.formats.reading import ReadOptions, read_file
+from rayal.storage import files
+from rayal.text.alignment import realign, without_spacing
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import UNKNOWN, Sentence
+
+log = logging.getLogger(__name__)
+
+_SHOWN = 10
+Row = tuple[str, int, Sentence]
+"""A label, with its file and line."""
+
+
+def revise(
+    store: Store, urls: Sequence[str], guideline: str, read_options: ReadOptions, dry_run: bool
+) -> dict[str, Any]:
+    if not guideline.strip():
+        raise InputError("--guideline needs a name, such as v2.")
+    raw = {url: files.read(url) for url in urls}
+    stored = [] if dry_run else [store.deliveries.put(data) for data in raw.values()]
+    rows = [
+        (name, record.line, label)
+        for url, data in raw.items()
+        for name, records in read_file(url, io.BytesIO(data), read_options)
+        for record, label in labelled(name, records, read_options.format is not None)
+    ]
+    if not rows:
+        raise no_labels(urls)
+    result: dict[str, Any] = {}
+
+    def decide() -> Revised | None:
+        ledger = store.ledger()
+        if guideline != ledger.guidelines[ledger.guideline] and guideline in ledger.standing_guidelines():
+            raise InputError(f"{guideline!r} is an earlier guideline. Give a new name, or go back with `rayal undo`.")
+        labels, rejected = _match(ledger, rows)
+        if not labels:
+            raise bad_file(
+                rows[0][0], "none of these sentences is in the campaign", "Change only the breaks", rows[0][1]
+            )
+        is_current = guideline == ledger.guidelines[ledger.guideline]
+        news = {key: label for key, label in labels.items() if not (is_current and _has(ledger, key, label))}
+        result.update(_changes(ledger, labels), rejected=len(rejected), rejects=rejected, revision=None)
+        if dry_run or not news:
+            return None
+        result["revision"] = len(ledger.revisions) + 1
+        blob = store.blobs.put_json([{"id": key, "gaps": gaps_to_text(label.gaps)} for key, label in news.items()])
+        return Revised(guideline=guideline, deliveries=stored, labels_blob=blob, changed=result["changed"])
+
+    store.commit(decide)
+    for reject in result["rejects"][:_SHOWN]:
+        log.warning("%s, line %d: the campaign does not have this sentence", reject["file"], reject["line"])
+    return result | {"guideline": guideline, "outdated": store.tally["outdated"], "dry_run": dry_run}
+
+
+def undo(store: Store, number: int | None) -> dict[str, Any]:
+    def decide() -> Undone:
+        standing = [index for index, guideline in enumerate(store.ledger().revisions, 1) if guideline is not None]
+        if not standing or (number is not None and number not in standing):
+            raise InputError(f"{store.url}: there is no such revision to undo. `rayal history` lists them.")
+        return Undone(revision=number or standing[-1])
+
+    undone = store.commit(decide)
+    assert undone is not None
+    return {"revision": undone.revision, "guideline": store.tally["guideline"]}
+
+
+def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], list[dict[str, Any]]]:
+    by_letters = {without_spacing(entry.text): key for part in PARTS for key, entry in ledger.parts[part].items()}
+    labels, rejected = {}, []
+    for name, line, label in rows:
+        key = sentence_id(label.text)
+        key = key if ledger.entries(key) else by_letters.get(without_spacing(label.text), key)
+        entries = ledger.entries(key)
+        if not entries or (aligned := realign(label, entries[0].text)) is None:
+            rejected.append({"file": name, "line": line, "text": label.text})
+            continue
+        old = (entries[0].label or aligned).gaps  # a partial revision leaves the other gaps as they were
+        labels[key] = Sentence(
+            aligned.text, bytes(a if b == UNKNOWN else b for a, b in zip(old, aligned.gaps, strict=True))
+        )
+    return labels, rejected
+
+
+def _has(ledger: Ledger, key: str, label: Sentence) -> bool:
+    return all(
+        (v := entry.winner) and (v.gaps, v.guideline) == (label.gaps, ledger.guideline) for entry in ledger.entries(key)
+    )
+
+
+def _changes(ledger: Ledger, labels: dict[str, Sentence]) -> dict[str, Any]:
+    by_part, stretches, gaps, changed = Counter[str](), Counter[tuple[str, str]](), 0, 0
+    for key, new in labels.items():
+        olds = {part: ledger.parts[part][key].label for part in PARTS if key in ledger.parts[part]}
+        differing = {part: old for part, old in olds.items() if old != new}
+        by_part.update(list(differing))
+        changed += bool(differing)
+        if old := next(iter(differing.values()), None):
+            gaps += sum(changed_gaps(old, new))
+            stretches.update(changed_stretches(old, new))
+    return {
+        "changed": changed,
+        "unchanged": len(labels) - changed,
+        "gaps_changed": gaps,
+        "changed_by_set": dict(by_part),
+        "commonest": [{"from": a, "to": b, "count": count} for (a, b), count in stretches.most_common(_SHOWN)],
+    }

@@ -1,0 +1,1 @@
+"""The log of commits that a campaign is stored as, and the ledger replayed from it."""

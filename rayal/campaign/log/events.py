@@ -1,0 +1,173 @@
+"""What a commit can say. A field that ends in `_blob` names a stored file; docs/storage.md gives their rows."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from rayal.campaign.labels.entry import Arm
+
+_DIGITS = bytes.maketrans(b"\0\1\2", b"01?")
+_GAPS = bytes.maketrans(b"01?", b"\0\1\2")
+
+
+def gaps_to_text(gaps: bytes | None) -> str | None:
+    return None if gaps is None else gaps.translate(_DIGITS).decode()
+
+
+def gaps_from_text(text: str | None) -> bytes | None:
+    return None if text is None else text.encode().translate(_GAPS)
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Point(_Stored):
+    """One arm's model at one moment, on the common test set. Sizes leave out the common seed."""
+
+    arm: Arm
+    sentences: int
+    code_points: int
+    gaps: int
+    trained_on: int
+    """Sentences, with the seed and without those that had expired."""
+    word_f1: float
+    boundary_f1: float
+    validation_f1: float
+    replica_f1: list[float]
+    model_blob: str
+    counts_blob: str
+
+
+class Evaluation(_Stored):
+    based_on: int
+    """The commit whose labels were trained on."""
+    labels_of: int | None
+    """Set if those sentences' labels, and the test set, were taken from this later commit."""
+    round: int
+    """Rounds selected by then."""
+    time: float
+    model: str
+    test: str
+    """A hash of the test labels. F1 values compare only where it is the same."""
+    regime: int
+    seed_sentences: int
+    seed_code_points: int
+    points: list[Point]
+
+
+class Created(_Stored):
+    type: Literal["created"] = "created"
+    seed_blob: str
+    validation_blob: str
+    test_blob: str
+
+
+class Selected(_Stored):
+    type: Literal["selected"] = "selected"
+    round: int
+    settings: dict[str, Any]
+    evaluation: Evaluation
+    facts: dict[str, dict[str, Any]]
+    """By arm, as in the manifest of `select`."""
+    pool: str
+    scorer_blob: str
+    sentences_blob: str
+    issued: int
+    credited: int
+    files: dict[str, str]
+    """For annotators: each name and its blob, the batch itself last."""
+
+
+class Published(_Stored):
+    """The round's files have been put in batches/, and will not be again."""
+
+    type: Literal["published"] = "published"
+    round: int
+    relabel: bool = False
+    """The number is a relabel batch's."""
+
+
+class Finished(_Stored):
+    type: Literal["finished"] = "finished"
+    reason: str
+    settings: dict[str, Any]
+    evaluation: Evaluation
+    pool: str | None
+    """Set if a change to the pool could let the campaign go on."""
+
+
+class Delivered(_Stored):
+    type: Literal["delivered"] = "delivered"
+    name: str
+    sha256: str
+    stamp: str | None
+    error: str | None
+    counts: dict[str, int]
+    answers_blob: str | None
+    rejects_blob: str | None
+
+
+class Cancelled(_Stored):
+    type: Literal["cancelled"] = "cancelled"
+    round: int
+    relabel: bool = False
+
+
+class Released(_Stored):
+    type: Literal["released"] = "released"
+    ids_blob: str
+
+
+class Revised(_Stored):
+    type: Literal["revised"] = "revised"
+    guideline: str
+    deliveries: list[str]
+    labels_blob: str
+    changed: int
+
+
+class Undone(_Stored):
+    type: Literal["undone"] = "undone"
+    revision: int
+
+
+class Requeued(_Stored):
+    """A batch of old labels to check against the current guideline."""
+
+    type: Literal["requeued"] = "requeued"
+    number: int
+    sentences_blob: str
+    files: dict[str, str]
+
+
+class RegimeStarted(_Stored):
+    type: Literal["regime"] = "regime"
+    test_blob: str
+
+
+class Reevaluated(_Stored):
+    type: Literal["reevaluated"] = "reevaluated"
+    evaluations: list[Evaluation]
+
+
+Event = (
+    Created | Selected | Published | Finished | Delivered | Cancelled | Released
+    | Revised | Undone | Requeued | RegimeStarted | Reevaluated
+)  # fmt: skip
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def blobs_of(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from blobs_of(item)
+    elif isinstance(value, _Stored):
+        for name, item in value:
+            if name == "files":
+                yield from item.values()
+            elif name.endswith("_blob") and item:
+                yield item
+            else:
+                yield from blobs_of(item)

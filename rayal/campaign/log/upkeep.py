@@ -1,0 +1,65 @@
+"""Check a campaign's files, and remove the ones that only save time."""
+
+import time
+from typing import Any
+
+from rayal.campaign.log.events import Delivered, Revised, blobs_of
+from rayal.campaign.log.store import Store
+from rayal.errors import InputError, RayalError
+from rayal.storage import files, folders
+from rayal.storage.blobs import sha256
+from rayal.storage.cache import is_intact
+
+_DAY = 86_400
+
+
+def verify(store: Store) -> dict[str, Any]:
+    """Opening the store has checked the log. This checks everything that the log names, and all beside it."""
+    problems, checked = [], len(store.history)
+    revisions = {name for event in store.events(Revised) for name in event.deliveries}
+    wanted = (
+        (store.blobs, {name for logged in store.history for name in blobs_of(logged.event)}),
+        (store.deliveries, {event.sha256 for event in store.events(Delivered)} | revisions),
+    )
+    for blobs, names in wanted:
+        for name in sorted(names | {name for name in folders.listing(blobs.url) if len(name) == 64}):
+            checked += 1
+            try:
+                blobs.get(name)
+            except RayalError as error:
+                problems.append(str(error))
+    issued = {name: (one.round, blob) for one in store.rounds for name, blob in one.files.items()}
+    for name in folders.listing(store.path("batches")).keys() & issued.keys():
+        checked += 1
+        if sha256(files.read(url := store.path("batches", name))) != issued[name][1]:
+            problems.append(
+                f"{url}: this is no longer the batch as issued. If it holds answers, move it to the inbox; "
+                f"`rayal export --batch {issued[name][0]}` writes it again."
+            )
+    for name in folders.listing(store.path("cache")):
+        url = store.path("cache", name)
+        if not name.startswith("."):
+            checked += 1
+            try:
+                if not is_intact(files.read(url)):
+                    problems.append(f"{url}: this intermediate result is damaged. Delete it; nothing is lost.")
+            except InputError:  # collected meanwhile
+                continue
+    store.settings()
+    return {"ok": not problems, "checked": checked, "problems": problems}
+
+
+def collect_garbage(store: Store, days: float, dry_run: bool) -> dict[str, Any]:
+    """Remove old cached results, and the temporary files of writers killed over a day ago. Never a blob."""
+    if not days >= 0:
+        raise InputError("--older-than must be a number of days, 0 or more.")
+    now, removed, size = time.time(), 0, 0
+    for folder in ("", "cache", "blobs", "deliveries", "log", "leases", "batches", "rejects"):
+        for name, info in folders.listing(store.path(folder)).items():
+            age = (now - folders.modified(info)) / _DAY
+            is_temporary = name.startswith(".") and name.endswith(".tmp")
+            if age >= max(days, 1) if is_temporary else folder == "cache" and age >= days:
+                removed, size = removed + 1, size + info["size"]
+                if not dry_run:
+                    files.remove(files.join(store.path(folder), name))
+    return {"removed": removed, "bytes": size, "dry_run": dry_run}

@@ -1,0 +1,50 @@
+"""Stop waiting for a batch, and let its sentences be issued again."""
+
+from rayal.campaign.log.events import Cancelled, Released, Requeued
+from rayal.campaign.log.store import Store
+from rayal.errors import InputError
+
+
+def round_number(store: Store, number: int | None) -> int:
+    """The given round, or else the latest."""
+    rounds = len(store.rounds)
+    if not rounds:
+        raise InputError(f"{store.url}: there is no round yet. Run `rayal round` first.")
+    if number is not None and not 1 <= number <= rounds:
+        raise InputError(f"{store.url}: there is no round {number}. Name one from 1 to {rounds}.")
+    return number or rounds
+
+
+def cancel(store: Store, number: int | None) -> dict[str, int]:
+    number, counts = round_number(store, number), []
+
+    def decide() -> Cancelled | None:
+        counts.append(store.tally["pending_by_round"].get(str(number), 0))
+        return Cancelled(round=number) if counts[-1] else None
+
+    store.commit(decide)
+    return {"round": number, "cancelled": counts[-1]}
+
+
+def cancel_relabelling(store: Store, number: int) -> dict[str, int]:
+    """Its unanswered sentences go back in the queue."""
+    if not any(event.number == number for event in store.events(Requeued)):
+        raise InputError(f"{store.url}: there is no relabel batch {number}. `rayal history` lists them.")
+    before = store.tally["relabelling"]
+    store.commit(lambda: Cancelled(round=number, relabel=True))
+    return {"relabel": number, "cancelled": before - store.tally["relabelling"]}
+
+
+def release(store: Store, number: int | None, skipped: bool) -> dict[str, int]:
+    """Release the cancelled sentences of one round or of all, and with `skipped` the skipped ones too."""
+    number, counts = number and round_number(store, number), []
+    states = ("cancelled", "skipped") if skipped else ("cancelled",)
+
+    def decide() -> Released | None:
+        entries = store.ledger().bought.items()
+        ids = [key for key, e in entries if e.state in states and e.issue and number in (None, e.issue.round)]
+        counts.append(len(ids))
+        return Released(ids_blob=store.blobs.put_json(ids)) if ids else None
+
+    store.commit(decide)
+    return {"released": counts[-1]}

@@ -1,0 +1,76 @@
+"""Labels and exclusions, from files, folders, globs and archives."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+
+from rayal.errors import InputError, bad_file
+from rayal.formats import archives, pipe
+from rayal.formats.labelled import labelled
+from rayal.formats.names import EXTENSIONS, format_of, output_format
+from rayal.formats.reading import ReadOptions, is_beside_the_data, read_file
+from rayal.formats.record import Record
+from rayal.formats.source import Source
+from rayal.storage import files, folders
+from rayal.storage.outputs import check_output, publish
+from rayal.text.sentence import Sentence
+
+
+def data_files(urls: Sequence[str]) -> list[str]:
+    """Each file once, however many of the paths lead to it."""
+    found: dict[str, str] = {}
+    for url in urls:
+        for name in folders.find(url):
+            if name == url or not is_beside_the_data(name):
+                found.setdefault(files.absolute(name), name)
+    return list(found.values())
+
+
+def read_records(urls: Sequence[str], read_options: ReadOptions) -> Iterator[tuple[str, list[Record]]]:
+    for url in data_files(urls):
+        with files.opened(url) as stream:
+            yield from read_file(url, stream, read_options)
+
+
+def read_labels(urls: Sequence[str], read_options: ReadOptions) -> list[Sentence]:
+    found = [
+        sentence
+        for name, records in read_records(urls, read_options)
+        for _, sentence in labelled(name, records, stated=read_options.format is not None)
+    ]
+    if not found:
+        raise no_labels(urls)
+    return found
+
+
+def no_labels(urls: Sequence[str]) -> InputError:
+    return bad_file(", ".join(urls), "it is empty: there are no labelled sentences", "Give a file that has some")
+
+
+def read_exclusions(urls: Sequence[str], encoding: str | None) -> list[str]:
+    """Every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
+    texts: list[str] = []
+    for url in data_files(urls):
+        data = files.read(url)
+        is_lines = format_of(url) == "pipe" and not url.lower().endswith(".zip")
+        for name, records in read_file(url, io.BytesIO(data), ReadOptions("pipe" if is_lines else None, encoding)):
+            for record in records:
+                shown = record.labels or record.suggestion
+                if not record.text and not shown:
+                    problem = record.problem
+                    cause, remedy = (problem.cause, problem.remedy) if problem else ("it has no text", "Name it `text`")
+                    raise bad_file(name, cause, remedy, record.line)
+                texts.append(record.text or (shown.text if shown else ""))
+        if is_lines:  # the lines may be raw text with pipes of its own
+            for name, stream in archives.members(url, io.BytesIO(data)):
+                lines = (line for _, line in Source(name, stream, encoding).numbered())
+                texts += [line for line in lines if pipe.from_pipe(line).text != line]
+    return texts
+
+
+def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Sequence[Sentence]], None]:
+    """Check the output now, and return the function that writes it."""
+    from rayal.formats.writing import labels_file  # brings in pyarrow, which reading seldom needs
+
+    settled = output_format(url, kind, tuple(EXTENSIONS), "--to")
+    check_output(url, overwrite)
+    return lambda sentences: publish({url: labels_file(url, settled, sentences)}, overwrite)

@@ -1,1 +1,0 @@
-"""The ledger of labels: who said what, and what counts. Pure: time is passed in."""

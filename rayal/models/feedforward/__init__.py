@@ -1,0 +1,1 @@
+"""The feed-forward network: its weights and kernels, its torch module, and its training."""

@@ -1,0 +1,104 @@
+"""The order in which a replica sees its examples, and which features it is shown."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.compiled import kernel, read_only
+from rayal.models.examples import Examples
+from rayal.models.features import FEATURES, PADDING, WINDOW
+from rayal.models.simd import prefetch
+
+EPOCHS = 4
+MORE_EPOCHS, ENOUGH_STEPS, MIN_STEPS = 10, 1700, 300
+"""A smaller training set gets more epochs, and a tiny one still more, or the dense layers would hardly move."""
+RUN_GAPS = 32
+RUNS_A_STEP = 32
+DROPOUT = np.array([0.0, 0.25, 0.5, 0.6, 0.7, 0.3], np.float32)
+"""By feature. Hiding long n-grams teaches the short ones what to say when the long are unseen."""
+
+_RUN_POSITIONS = RUN_GAPS + WINDOW - 1
+
+
+@dataclass(frozen=True)
+class Minibatch:
+    """Runs of consecutive positions laid end to end, and the labelled windows in them."""
+
+    rows: NDArray[np.uint32]
+    scales: NDArray[np.float32]
+    windows: NDArray[np.int64]
+    targets: NDArray[np.float32]
+    weights: NDArray[np.float32]
+    progress: float
+    """The share of training done before this step."""
+
+
+def minibatches(examples: Examples, seed: int) -> Iterator[Minibatch]:
+    random = np.random.default_rng(seed)
+    schedule = _schedule(examples, random)
+    stream: tuple[Any, ...] = tuple(
+        map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
+    )
+    chances, scale = (DROPOUT * 256).astype(np.uint8), np.reciprocal(1 - DROPOUT)
+    for step, starts in enumerate(schedule):
+        size = len(starts) * _RUN_POSITIONS
+        dice = random.bit_generator.random_raw(size).view(np.uint8).reshape(size, 8)
+        rows, scales = np.empty((size, FEATURES), np.uint32), np.empty((size, FEATURES), np.float32)
+        windows, labels = np.empty(size, np.int64), np.empty((2, size), np.float32)
+        count = _fill(starts, dice, chances, scale, rows, scales, windows, labels, *stream)
+        yield Minibatch(rows, scales, windows[:count], labels[0, :count], labels[1, :count], step / len(schedule))
+
+
+def _schedule(examples: Examples, random: np.random.Generator) -> list[NDArray[np.int64]]:
+    """For each step, where its runs start. Runs with no label are left out."""
+    steps: list[NDArray[np.int64]] = []
+    epochs = 0
+    while epochs < EPOCHS or len(steps) < (ENOUGH_STEPS if epochs < MORE_EPOCHS else MIN_STEPS):
+        starts = np.arange(-random.integers(RUN_GAPS), len(examples.weights), RUN_GAPS)
+        starts = random.permutation(starts[np.maximum.reduceat(examples.weights, starts.clip(0)) > 0])
+        steps += np.array_split(starts, math.ceil(len(starts) / RUNS_A_STEP))
+        epochs += 1
+    return steps
+
+
+@kernel
+def _fill(
+    starts: NDArray[np.int64],
+    dice: NDArray[np.uint8],
+    chances: NDArray[np.uint8],
+    scale: NDArray[np.float32],
+    rows: NDArray[np.uint32],
+    scales: NDArray[np.float32],
+    windows: NDArray[np.int64],
+    labels: NDArray[np.float32],
+    all_rows: NDArray[np.uint32],
+    present: NDArray[np.bool_],
+    breaks: NDArray[np.bool_],
+    weights: NDArray[np.float32],
+) -> int:
+    count, last = 0, len(present) - 1
+    for run in range(len(starts)):
+        ahead = min(max(starts[min(run + 1, len(starts) - 1)] - PADDING, 0), last)
+        for offset in range(0, _RUN_POSITIONS, 2):  # each run lies somewhere else in memory
+            prefetch(all_rows, (ahead + offset) * FEATURES)
+        for offset in range(0, _RUN_POSITIONS + 16, 16):
+            prefetch(weights, ahead + offset)
+            prefetch(present, ahead + offset)
+            prefetch(breaks, ahead + offset)
+        for offset in range(_RUN_POSITIONS):
+            at = np.uint64(run * _RUN_POSITIONS + offset)
+            # Both ends of the stream are empty positions, so clipping reads nothing twice.
+            place = np.uint64(min(max(starts[run] + offset - PADDING, 0), last))
+            is_present = present[place]
+            for feature in range(FEATURES):
+                rows[at, feature] = all_rows[place, feature]
+                scales[at, feature] = scale[feature] * np.float32(is_present & (dice[at, feature] >= chances[feature]))
+            if PADDING <= offset < PADDING + RUN_GAPS:
+                windows[count] = run * _RUN_POSITIONS + offset - PADDING
+                labels[0, count], labels[1, count] = breaks[place], weights[place]
+                count += weights[place] > 0
+    return count

@@ -1,0 +1,218 @@
+"""A Parquet pool: its files, its columns and its shards, all read from the footers."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rayal.errors import InputError, RayalError, bad_file, brief
+from rayal.pool.shards import SHARD_BYTES, PoolFile, Shard, cut
+from rayal.storage import files, folders
+
+TEXT = "text"
+UNFINISHED = "_UNFINISHED"
+_BYTES_A_ROW = 64  # dictionary-encoded text looks tiny in a footer, but every row must still be scored
+_NOT_DATA = (".crc", ".json", ".md", ".yaml", ".yml", ".log")
+
+
+class PoolChangedError(RayalError):
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}: the pool changed while it was being read. Run again when nothing is writing to it."
+
+
+class CorruptFileError(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Every file's rows are brought to these: TEXT, then the other columns of all the files."""
+
+    others: pa.Schema
+    domain: str | None
+
+    def domain_only(self) -> Columns:
+        return Columns(pa.schema([self.others.field(self.domain)] if self.domain else []), self.domain)
+
+
+@dataclass(frozen=True)
+class Pool:
+    url: str
+    files: tuple[PoolFile, ...]
+    columns: Columns
+    shards: tuple[Shard, ...]
+    stamps: dict[str, str]
+    """Of every file, the skipped ones too."""
+
+    @property
+    def rows(self) -> int:
+        return sum(file.rows for file in self.files)
+
+    @property
+    def skipped(self) -> list[str]:
+        return sorted(self.stamps.keys() - {file.url for file in self.files})
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps(sorted(file.footer for file in self.files)).encode()).hexdigest()
+
+    def without(self, urls: Collection[str]) -> Pool:
+        shards = (tuple(file_part for file_part in shard if file_part.file.url not in urls) for shard in self.shards)
+        return replace(
+            self, files=tuple(f for f in self.files if f.url not in urls), shards=tuple(filter(None, shards))
+        )
+
+    def check_unchanged(self) -> None:
+        if stamps_of(self.url) != self.stamps:
+            raise PoolChangedError(self.url)
+
+
+def open_pool(
+    url: str,
+    text_column: str = TEXT,
+    domain_column: str | None = None,
+    skip_corrupt: bool = False,
+    shard_bytes: int = SHARD_BYTES,
+) -> Pool:
+    url = files.absolute(url)
+    listing = _listing(url)
+    if not listing:
+        raise bad_file(url, "the pool has no Parquet files", "Make one with `rayal pool build`")
+
+    def footer_of(name: str) -> _Footer | None:
+        try:
+            return _read_footer(name, listing[name], url, text_column)
+        except CorruptFileError:
+            if skip_corrupt:
+                return None
+            raise
+
+    with ThreadPoolExecutor(32 if "://" in url else 4) as threads:
+        footers = list(filter(None, threads.map(footer_of, listing)))
+    filled = [footer for footer in footers if footer.file.rows]
+    columns = _columns(url, filled, domain_column) if filled else Columns(pa.schema([]), None)
+    shards = tuple(cut(((footer.file, footer.groups) for footer in filled), shard_bytes))
+    stamps = {name: folders.stamp_of(info) for name, info in listing.items()}
+    return Pool(url, tuple(footer.file for footer in footers), columns, shards, stamps)
+
+
+def stamps_of(url: str) -> dict[str, str]:
+    return {name: folders.stamp_of(info) for name, info in _listing(url).items()}
+
+
+def same_name(name: str) -> str:
+    """Column names match whatever their letter case and outer spaces."""
+    return name.strip().casefold()
+
+
+@contextmanager
+def parquet_file(url: str) -> Iterator[pq.ParquetFile]:
+    with files.opened(url) as stream:
+        try:
+            # Pre-buffering would fetch a whole row group, however large.
+            yield pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            if isinstance(error, MemoryError) or getattr(error, "errno", None) or type(error) in _FROM_STORAGE:
+                raise
+            remedy = (
+                "Replace it, or leave it out with --skip-corrupt (skip_corrupt in campaign.toml); "
+                "`rayal pool build` makes a pool from text, CSV or JSONL"
+            )
+            cause = f"this is not Parquet, or it is damaged ({brief(error)})"
+            raise CorruptFileError(str(bad_file(url, cause, remedy))) from None
+
+
+_FROM_STORAGE = (FileNotFoundError, PermissionError, TimeoutError, ConnectionError)
+
+
+@dataclass(frozen=True)
+class _Footer:
+    file: PoolFile
+    fields: list[pa.Field]
+    groups: list[tuple[int, int]]
+
+
+def _listing(url: str) -> dict[str, dict[str, Any]]:
+    found = folders.find(url)
+    if "://" in url and files.exists(files.join(url, UNFINISHED)):
+        raise bad_file(url, "`rayal pool build` has not finished here", f"Wait for it, or remove {UNFINISHED}")
+    if list(found) == [url]:
+        return found
+    return {name: info for name, info in found.items() if info["size"] and not name.lower().endswith(_NOT_DATA)}
+
+
+def _read_footer(url: str, info: dict[str, Any], root: str, text_column: str) -> _Footer:
+    with parquet_file(url) as parquet:
+        metadata, schema = parquet.metadata, parquet.schema_arrow
+    serialised = pa.BufferOutputStream()
+    metadata.write_metadata_file(serialised)
+    digest = hashlib.sha256(b"%d:%b" % (info["size"], serialised.getvalue().to_pybytes())).hexdigest()
+    text = _text_field(url, schema, text_column) if metadata.num_rows else ""
+    fixed = root.split("*")[0].rpartition("/")[0] if "*" in root else root
+    levels = [part.partition("=") for part in url.removeprefix(fixed).split("/")[:-1] if "=" in part]
+    partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in levels)
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    return _Footer(
+        PoolFile(url, folders.stamp_of(info), digest, metadata.num_rows, text, partitions),
+        [field for field in schema if field.name != text and not field.name.startswith("__index_level_")],
+        [(group.num_rows, max(group.total_byte_size, group.num_rows * _BYTES_A_ROW)) for group in groups],
+    )
+
+
+def _text_field(url: str, schema: pa.Schema, wanted: str) -> str:
+    matches = [wanted] if wanted in schema.names else [n for n in schema.names if same_name(n) == same_name(wanted)]
+    if len(matches) != 1 or schema.names.count(matches[0]) != 1:
+        cause = f"there is no single text column named {wanted!r} (the columns are {', '.join(schema.names[:20])})"
+        raise bad_file(url, cause, "Name the right one with --text-column")
+    kind = _plain(schema.field(matches[0]).type)
+    if kind not in (pa.large_string(), pa.large_binary(), pa.null()):
+        raise bad_file(url, f"column {matches[0]!r} holds {kind}, not text", "Name the text column with --text-column")
+    return matches[0]
+
+
+def _plain(kind: pa.DataType) -> pa.DataType:
+    """One type for each of Arrow's many ways to hold the same values."""
+    if pa.types.is_dictionary(kind):
+        return _plain(kind.value_type)
+    if kind in (pa.string(), pa.string_view()):
+        return pa.large_string()
+    return pa.large_binary() if kind in (pa.binary(), pa.binary_view()) else kind
+
+
+def _columns(url: str, footers: Sequence[_Footer], domain_column: str | None) -> Columns:
+    names: dict[str, str] = {}
+    kinds: dict[str, set[pa.DataType]] = {}
+    for footer in footers:
+        partitions = [pa.field(key, pa.string()) for key, _ in footer.file.partitions]
+        for field in [*footer.fields, *partitions]:
+            name = names.setdefault(same_name(field.name), field.name)
+            kinds.setdefault(name, set()).add(_plain(field.type))
+    domain = names.get(same_name(domain_column or "domain"))
+    if domain_column and not domain:
+        cause = f"there is no column {domain_column!r} (beside the text there are: {', '.join(kinds) or 'none'})"
+        raise bad_file(url, cause, "Correct --domain-column")
+    keys = {same_name(key) for footer in footers for key, _ in footer.file.partitions}
+    if not domain and len(keys) == 1:
+        domain = names[keys.pop()]
+    return Columns(pa.schema([(name, _common(found)) for name, found in kinds.items()]), domain)
+
+
+def _common(kinds: set[pa.DataType]) -> pa.DataType:
+    """The type that holds a column's values from every file; text when they have nothing in common."""
+    schemas = [pa.schema([("column", kind)]) for kind in sorted(kinds, key=str)]
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+    except pa.ArrowException:
+        return pa.large_string()

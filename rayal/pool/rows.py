@@ -1,0 +1,137 @@
+"""Stream a shard's rows as chunks that the kernels can read without a copy."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rayal.errors import InputError
+from rayal.pool.pool import Columns, PoolChangedError, parquet_file, same_name
+from rayal.pool.shards import FilePart, Shard
+from rayal.storage import files, folders
+from rayal.text.packed import Packed, Utf8, decode
+from rayal.text.sentence import MAX_CODE_POINTS
+
+NO_DOMAIN = "(none)"
+_BATCH_ROWS = 8192
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Rows that each hold a sentence."""
+
+    table: pa.Table
+    """The text as bytes, in column 0, then the pool's other columns."""
+    texts: Packed
+    unusable: Counter[str]
+    """The rows that were dropped, by reason."""
+
+    @property
+    def utf8(self) -> Utf8:
+        return utf8_of(self.table.column(0))
+
+
+def read_shard(shard: Shard, columns: Columns) -> Iterator[Chunk]:
+    """Small files' rows are joined, since each chunk has a fixed cost."""
+    held: list[pa.Table] = []
+    rows = 0
+    for part in shard:
+        for table in _checked_tables(part, columns):
+            held.append(table)
+            rows += len(table)
+            if 2 * rows >= _BATCH_ROWS:
+                yield usable(pa.concat_tables(held).combine_chunks())
+                held, rows = [], 0
+    if held:
+        yield usable(pa.concat_tables(held).combine_chunks())
+
+
+def _checked_tables(part: FilePart, columns: Columns) -> Iterator[pa.Table]:
+    try:
+        yield from _tables(part, columns)
+    except InputError:
+        _check_unchanged(part)  # a file caught half rewritten is not a damaged one
+        raise
+    _check_unchanged(part)
+
+
+def usable(table: pa.Table) -> Chunk:
+    """Drop and count the rows with nothing to label."""
+    texts, invalid = decode(utf8_of(table.column(0)))
+    against = {
+        "null": table.column(0).is_null().to_numpy(),
+        "not_utf8": invalid,
+        "oversized": texts.lengths > MAX_CODE_POINTS,
+        "no_decision": texts.undecidable(),
+    }
+    unusable: Counter[str] = Counter()
+    kept = np.ones(len(table), np.bool_)
+    for reason, flags in against.items():
+        if count := int(np.count_nonzero(flags & kept)):
+            unusable[reason] = count
+            kept &= ~flags
+    if not unusable:
+        return Chunk(table, texts, unusable)
+    return Chunk(table.filter(kept), texts.take(np.flatnonzero(kept)), unusable)
+
+
+def utf8_of(column: pa.ChunkedArray) -> Utf8:
+    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if not len(array):
+        return Utf8.of([])
+    _, offsets, data = array.buffers()
+    return Utf8(
+        np.frombuffer(data or b"", np.uint8), np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
+    )
+
+
+def domains_of(table: pa.Table, columns: Columns) -> tuple[list[str], NDArray[np.int32]]:
+    """The distinct domains of the rows, and each row's index into them."""
+    if columns.domain is None:
+        return [NO_DOMAIN], np.zeros(len(table), np.int32)
+    column = table.column(1 + columns.others.get_field_index(columns.domain))
+    encoded = pc.fill_null(as_text(column), NO_DOMAIN).combine_chunks().dictionary_encode()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        return column.cast(pa.large_string())
+    except pa.ArrowException:  # lists, structs and bytes that are not text
+        values = [None if value is None else repr(value) for value in column.to_pylist()]
+        return pa.chunked_array([values], pa.large_string())
+
+
+def _tables(part: FilePart, columns: Columns) -> Iterator[pa.Table]:
+    file = part.file
+    with parquet_file(file.url) as parquet:
+        present = {same_name(name): name for name in parquet.schema_arrow.names if name != file.text_column}
+        partitions = {same_name(key): value for key, value in file.partitions}
+        sources = [present.get(same_name(name)) for name in columns.others.names]
+        wanted = [file.text_column, *filter(None, sources)]
+        (first, last), at = part.rows or (0, file.rows), 0
+        for batch in parquet.iter_batches(_BATCH_ROWS, list(part.groups), wanted, use_threads=False):
+            start, at = at, at + len(batch)
+            if start >= last:
+                break
+            if at <= first:
+                continue
+            table = pa.Table.from_batches([batch[max(first - start, 0) : last - start]])
+            arrays = [table[file.text_column].cast(pa.large_binary())]
+            for field, source in zip(columns.others, sources, strict=True):
+                value = partitions.get(same_name(field.name))
+                column = table[source] if source else pa.chunked_array([pa.repeat(value, len(table))])
+                is_text = field.type == pa.large_string()
+                arrays.append(as_text(column) if is_text else column.cast(field.type, safe=False))
+            yield pa.table(arrays, names=["", *columns.others.names])
+
+
+def _check_unchanged(part: FilePart) -> None:
+    filesystem, path = files.resolve(part.file.url)
+    with files.reading(part.file.url):
+        if folders.stamp_of(filesystem.info(path)) != part.file.stamp:
+            raise PoolChangedError(part.file.url)

@@ -1,0 +1,75 @@
+"""A first, cheap pass over the pool: its lengths set the guards, and a damaged file shows before any training."""
+
+import logging
+from collections import Counter, deque
+
+import numpy as np
+
+from rayal.errors import InputError
+from rayal.execution.runner import Runner
+from rayal.pool.pool import Columns, CorruptFileError, Pool
+from rayal.pool.rows import Chunk, domains_of, read_shard
+from rayal.pool.shards import Shard, unsliced
+from rayal.stats.profile import Profile
+
+log = logging.getLogger(__name__)
+
+MAX_DOMAINS = 10_000
+
+
+def surveyed(pool: Pool, runner: Runner, skip_corrupt: bool = False) -> tuple[Pool, Profile]:
+    """The pool as it will be scanned, and its profile."""
+    pool = _without_corrupt_files(pool, runner) if skip_corrupt else pool
+    return pool, _profile(pool, runner)
+
+
+def _without_corrupt_files(pool: Pool, runner: Runner) -> Pool:
+    """Read every column once. A file with any damage is left out whole, whatever the shards."""
+    found = runner.map("check", corrupt_files, pool.columns, unsliced(pool.shards), reads=pool.url)
+    pool = pool.without({url for _, urls in found for url in urls})
+    for url in pool.skipped:
+        log.warning("%s is damaged, and is left out", url)
+    return pool
+
+
+def corrupt_files(columns: Columns, shard: Shard) -> list[str]:
+    found = []
+    for file_part in shard:
+        try:
+            deque(read_shard((file_part,), columns), maxlen=0)
+        except CorruptFileError:
+            found.append(file_part.file.url)
+    return found
+
+
+def _profile(pool: Pool, runner: Runner) -> Profile:
+    columns = pool.columns.domain_only()
+    profile = Profile()
+    for _, part in runner.map("survey", survey_shard, columns, unsliced(pool.shards), reads=pool.url):
+        profile.add(part)
+        if len(profile.domains) > MAX_DOMAINS:
+            raise InputError(
+                f"{pool.url}: column {columns.domain!r} has more than {MAX_DOMAINS:,} values, too many for domains. "
+                "Name a coarser one with --domain-column."
+            )
+    log.info("The pool has %s sentences, %s code points", f"{profile.lines:,}", f"{profile.code_points:,}")
+    if profile.unusable:
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(profile.unusable.items()))
+        log.info("Rows with no sentence to label: %s", counts)
+    return profile.in_order()
+
+
+def survey_shard(columns: Columns, shard: Shard) -> Profile:
+    profile = Profile()
+    for chunk in read_shard(shard, columns):
+        profile.add(survey_chunk(chunk, columns))
+    return profile
+
+
+def survey_chunk(chunk: Chunk, columns: Columns) -> Profile:
+    lengths, counts = np.unique(chunk.texts.lengths, return_counts=True)
+    profile = Profile(Counter(dict(zip(lengths.tolist(), counts.tolist(), strict=True))), unusable=chunk.unusable)
+    if columns.domain:
+        names, indices = domains_of(chunk.table, columns)
+        profile.domains.update(dict(zip(names, np.bincount(indices).tolist(), strict=True)))
+    return profile

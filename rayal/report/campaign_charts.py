@@ -1,0 +1,46 @@
+"""The report's charts, as SVG."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rayal.report.plotting import COLOURS, GREY, UNITS, as_svg, banded, canvas
+
+Facts = Mapping[str, Any]
+_ARMS = {"active": ("active (chosen)", COLOURS[0]), "passive": ("passive (random)", COLOURS[1])}
+
+
+def learning_curves(series: Facts, unit: str, changes: Sequence[Facts]) -> str:
+    figure, [axes] = canvas()
+    for arm, (name, colour) in _ARMS.items():
+        if points := [point for point in series["points"] if point["arm"] == arm]:
+            x, y, low, high = ([point[key] for point in points] for key in (unit, "word_f1", "low", "high"))
+            banded(axes, x, y, low, high, name, colour)
+    sizes = {point["round"]: point[unit] for point in series["points"] if point["arm"] == "active"}
+    for after in {change["after_round"] for change in changes} & sizes.keys():
+        numbers = ",".join(str(n) for n, change in enumerate(changes, 1) if change["after_round"] == after)
+        axes.axvline(sizes[after], color=GREY, linestyle=":", linewidth=1.2)
+        axes.text(sizes[after], 1.01, f"[{numbers}]", transform=axes.get_xaxis_transform(), ha="center", color=GREY)
+    axes.set(xlabel=UNITS[unit], ylabel="Test word F1")
+    axes.legend(frameon=False, loc="lower right")
+    return as_svg(figure)
+
+
+def lead(series: Facts) -> str:
+    figure, [axes] = canvas()
+    x, y, low, high = ([row[key] for row in series["differences"]] for key in ("round", "lead", "low", "high"))
+    axes.axhline(0, color=GREY, linewidth=1)
+    banded(axes, x, y, low, high, "", COLOURS[2])
+    axes.set(xlabel="After round", ylabel="Active minus passive F1")
+    return as_svg(figure)
+
+
+def replicas(series: Facts) -> str:
+    figure, [axes] = canvas()
+    for shift, (arm, (name, colour)) in zip((-0.1, 0.1), _ARMS.items(), strict=True):
+        dots = [(p["round"] + shift, f1) for p in series["points"] if p["arm"] == arm for f1 in p["replica_f1"]]
+        if dots:
+            axes.scatter([x for x, _ in dots], [y for _, y in dots], s=12, color=colour, alpha=0.6, label=name)
+    axes.margins(x=0.1)
+    axes.set(xlabel="After round", ylabel="Validation word F1")
+    axes.legend(loc="best")
+    return as_svg(figure)

@@ -1,0 +1,59 @@
+"""The simulations' pictures, as PNG."""
+
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+from rayal.report.plotting import COLOURS, GREY, UNITS, as_png, banded, canvas
+
+Facts = Mapping[str, Any]
+_TITLES = {
+    "1a": "1(a): chosen by the perceptron, training the perceptron",
+    "1b": "1(b): the same sentences, training the network",
+    "2": "2: after the switch and the revision, on the network",
+}
+
+
+def strategies(result: Facts) -> bytes:
+    units = ["sentences", "code_points", *["gaps"] * any(name.startswith("partial") for name in result["bands"])]
+    figure, row = canvas(len(units), height=3.7)
+    for axes, unit in zip(row, units, strict=True):
+        for (name, bands), colour in zip(
+            result["bands"].items(), cycle((COLOURS[1], COLOURS[0], *COLOURS[2:])), strict=False
+        ):
+            f1 = bands["word_f1"]
+            banded(
+                axes, bands[unit]["mean"], f1["mean"], f1["low"] or f1["mean"], f1["high"] or f1["mean"], name, colour
+            )
+        axes.axhline(result["bands"]["random"]["word_f1"]["mean"][-1], color=GREY, linestyle=":", linewidth=1)
+        axes.set_xlabel(UNITS[unit])
+    row[0].set_ylabel(f"Test word F1, mean of {result['settings']['trials']} trials, 95% band")
+    figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
+    return as_png(figure)
+
+
+def paper_figure(name: str, facts: Facts) -> bytes:
+    figure, row = canvas(2)
+    for axes, unit in zip(row, ("sentences", "code_points"), strict=True):
+        for (arm, points), colour in zip(facts["curves"].items(), COLOURS, strict=False):
+            axes.plot(
+                [p[unit] for p in points], [p["word_f1"] for p in points], "o-", color=colour, label=arm, markersize=4
+            )
+        axes.set_xlabel(UNITS[unit])
+    row[0].set_ylabel("Test word F1")
+    row[0].legend(frameon=False, loc="lower right")
+    figure.suptitle(f"Figure {_TITLES[name]}")
+    return as_png(figure)
+
+
+def covtype(result: Facts) -> bytes:
+    figure, [axes] = canvas(width=7.5, height=4.2)
+    for (name, one), colour in zip(result["bands"].items(), (COLOURS[1], COLOURS[0], *COLOURS[2:]), strict=False):
+        banded(axes, result["sizes"], one["mean"], one["low"] or one["mean"], one["high"] or one["mean"], name, colour)
+    if result["settings"]["switch"] <= result["sizes"][-1]:
+        axes.axvline(result["settings"]["switch"], color=GREY, linestyle=":", label="switch to kernel_logistic")
+    axes.set(
+        xlabel="Labelled examples", ylabel=f"Test accuracy, mean of {result['settings']['trials']} trials, 95% band"
+    )
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return as_png(figure)

@@ -1,0 +1,205 @@
+import re
+import subprocess
+import sys
+
+import pytest
+from annotators import texts
+from support import INLINE, ROOT, cli, imports_of, jaccard, write_jsonl, write_pool
+
+import rayal
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds import advance
+from rayal.storage import files
+
+
+def test_a_campaign_runs_to_its_budget(team, data):
+    team = team(budget=50)
+    issued = team.play(3)
+    assert list(issued[0]) == ["id", "text", "suggestion", "segmented"]
+    assert team.round()["status"] == team.round()["status"] == "finished"
+    status = team.campaign.status()
+    assert (status["rounds"], status["pending"], status["labelled"]) == (3, 0, len(issued))
+    assert [(arm["labelled"], arm["evaluated_at"]) for arm in status["arms"].values()] == [(50, 50)] * 2
+    assert len(texts(issued)) == len(issued) == 100 - status["shared"]
+    assert [len(team.labels(arm="passive", as_of=number)) for number in range(4)] == [0, 20, 40, 50]
+    assert len(team.labels(arm="active", set="training")) == 350
+
+    best = team.campaign.export(team.scratch / "best.safetensors")
+    assert rayal.evaluate(best["path"], data / "test.txt").word_f1 == best["word_f1"]
+    team.set(budget=55)
+    assert len(team.rows()) in range(5, 11)
+    assert [one.settings["budget"] for one in Store(str(team.location)).rounds] == [50, 50, 50, 55]
+
+
+def test_a_budget_in_code_points(team):
+    team = team(budget=2000, budget_unit="code_points")
+    while (result := team.round())["status"] == "selected":
+        team.deliver(team.answered(team.rows(result["batch"])))
+    assert result["status"] == "finished"
+    assert all(1800 < arm["code_points"] <= 2000 for arm in team.campaign.status()["arms"].values())
+
+
+def test_waiting_starts_nothing_heavy(team):
+    team = team(min_returned=0.5)
+    rows = team.rows()
+    write_jsonl(team.location / "inbox/some.jsonl", team.answered(rows[: len(rows) // 2 - 1]))
+    heavy = {"ray", "torch", "numba", "pyarrow"}
+    said, imported = imports_of("round", team.location)
+    assert said.startswith("waiting")
+    assert not imported & heavy
+    said, imported = imports_of("status", team.location)
+    assert said.startswith("Round 1")
+    assert not imported & {*heavy, "numpy", "fsspec"}
+    write_jsonl(team.location / "inbox/some.jsonl", team.answered(rows[: len(rows) // 2 + 1]))
+    assert team.round()["round"] == 2
+
+
+def test_nothing_is_bought_twice_and_each_arm_gets_the_whole_pool(team, gold, tmp_path):
+    lines = list(gold)[:60]
+    team = team(pool=write_pool(tmp_path / "pool.parquet", lines), guards=False)
+    issued = team.play(3)
+    assert sorted(row["text"] for row in issued) == sorted(lines)
+    assert team.labels(arm="active").keys() == team.labels(arm="passive").keys() == set(lines)
+    assert team.round()["reason"] == "the pool has nothing left to select"
+    write_pool(tmp_path / "pool.parquet", list(gold)[:65][::-1])
+    assert texts(team.rows()) == set(list(gold)[60:65])
+
+
+def test_neither_arm_is_swayed_by_the_other(team, tmp_path):
+    honest, spoilt = team(tmp_path / "a"), team(tmp_path / "b")
+    honest.play()
+    only_active = honest.labels(arm="active").keys() - honest.labels(arm="passive").keys()
+    rows = spoilt.answered(spoilt.rows())
+    spoilt.deliver([row | {"segmented": "|".join(row["text"])} if row["text"] in only_active else row for row in rows])
+    later = [one.play() for one in (honest, spoilt)]
+    active, passive = zip(
+        *(Store(str(one.location)).rounds[1].evaluation.points for one in (honest, spoilt)), strict=True
+    )
+    assert passive[0] == passive[1]
+    assert active[0] != active[1]
+    assert honest.labels(arm="passive").keys() == spoilt.labels(arm="passive").keys()
+    honest.campaign.export(tmp_path / "seed.safetensors", as_of=0)
+    seed_only = rayal.load(tmp_path / "seed.safetensors")
+    assert all(row["suggestion"] == "|".join(seed_only.segment(row["text"])) for row in later[1])
+    arms = [row["text"] in honest.labels(arm="active") for row in later[0]]
+    assert arms not in (sorted(arms), sorted(arms, reverse=True))
+
+
+def test_held_out_sentences_and_near_copies_are_never_issued(team, corpus, gold, tmp_path):
+    held_out = [sentence.text for sentence in corpus.test[:40] + corpus.validation[:40]]
+    copies = [text + tail for text in held_out for tail in ("", "\u200b", "ฮะ")]
+    team = team(pool=write_pool(tmp_path / "pool.parquet", copies + list(gold)[:30]), n=100, guards=False)
+    issued = texts(team.rows())
+    assert len(issued) >= 25
+    assert max(jaccard(a, b) for a in issued for b in held_out) < 0.7
+
+
+def test_cancelled_and_skipped_stay_out_until_released(team, gold, tmp_path):
+    team = team(
+        pool=write_pool(tmp_path / "pool.parquet", list(gold)[:20]), control=False, guards=False, suggestions=False
+    )
+    rows = team.rows()
+    assert {row["suggestion"] for row in rows} == {""}
+    team.deliver([rows[0] | {"segmented": "skip"}])
+    assert team.campaign.cancel() == {"round": 1, "cancelled": 19}
+    assert team.round()["status"] == "finished"
+    assert team.deliver(team.answered(rows[1:2])) == {"accepted": 1}
+    assert team.campaign.release() == {"released": 18}
+    assert team.deliver(team.answered(rows[2:3])) == {"accepted": 1}
+    assert texts(team.play()) == texts(rows[3:])
+    assert len(team.labels(arm="active")) == 19
+    assert team.campaign.release(skipped=True) == {"released": 1}
+    assert texts(team.rows()) == texts(rows[:1])
+    assert team.round()["status"] == "waiting"
+
+
+def test_a_batch_that_was_taken_away_is_not_put_back(team, tmp_path):
+    team = team()
+    batch = team.round()["batch"]
+    original = files.read(batch)
+    files.remove(batch)
+    assert (team.round()["status"], files.exists(batch)) == ("waiting", False)
+    team.campaign.export(tmp_path / "again.jsonl", batch=1)
+    assert (tmp_path / "again.jsonl").read_bytes() == original
+
+
+def test_a_pool_that_changes_during_a_round_is_detected(team, gold, tmp_path, monkeypatch):
+    team = team(pool=write_pool(tmp_path / "pool/a.parquet", list(gold)[:500]).parent)
+    monkeypatch.setattr(advance, "check_scorer", lambda _: write_pool(tmp_path / "pool/a.parquet", list(gold)[:400]))
+    cli("round", team.location, "--inline").refused("changed", status=1)
+    assert team.campaign.status()["rounds"] == 0
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (("budget =", "bugdet ="), ["line", "'bugdet' is not a setting", "'budget'"]),
+        (("n = 20", "n = -1"), ["line", "n cannot be -1"]),
+        (("control = true", "control = yes"), ["not TOML", "line"]),
+    ],
+)
+def test_wrong_settings_are_refused(team, edit, words):
+    path = team().location / "campaign.toml"
+    path.write_text(path.read_text("utf-8").replace(*edit), "utf-8-sig", newline="\r\n")
+    cli("round", path.parent, "--inline").refused("campaign.toml", *words)
+
+
+def test_init_checks_first_and_reports_overlap(team, data, tmp_path):
+    with pytest.raises(rayal.InputError, match="no such file"):
+        team(test=tmp_path / "missing.txt")
+    assert not (tmp_path / "campaign").exists()
+    assert team(test=data / "train.txt").made["overlap"]["seed_test"] >= 299
+    with pytest.raises(rayal.InputError, match="already a campaign"):
+        team()
+    with pytest.raises(rayal.InputError, match="only if it is absent"):
+        team("memory://campaign")
+
+
+def test_the_same_campaign_on_s3(team, data, bucket):
+    files.write(f"{bucket}/pool/part.parquet", (data / "pool.parquet").read_bytes())
+    local, remote = team(), team(f"{bucket}/campaign", pool=f"{bucket}/pool")
+    first = local.play()
+    files.write(f"{bucket}/campaign/inbox/a.jsonl", remote.file(remote.answered(remote.rows())).read_bytes())
+    assert remote.rows() == local.rows()
+    assert remote.campaign.status()["labelled"] == len(first)
+    assert remote.campaign.gc(older_than=0)["removed"] > 0
+    assert remote.campaign.verify()["ok"]
+
+
+def test_a_store_that_ignores_the_condition_is_refused(team, bucket, monkeypatch):
+    monkeypatch.setattr(files, "_write_remote", lambda filesystem, path, data, _: filesystem.pipe_file(path, data))
+    with pytest.raises(rayal.InputError, match="only if it is absent"):
+        team(f"{bucket}/campaign")
+
+
+def test_the_walk_through_in_the_docs(tmp_path):
+    page = (ROOT / "docs/campaigns.md").read_text("utf-8").split("## Settings")[0]
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    prelude = f'set -eu\nrayal() {{ "{sys.executable}" -m rayal "$@"; }}\n'
+    done = subprocess.run(["bash", "-c", prelude + script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert all(word in done.stdout for word in ("selected", "waiting", "finished", "0 damaged"))
+    assert rayal.Campaign(tmp_path / "walk/campaign").round(compute=INLINE)["labelled"] > 380
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["ingest", "--annotator", "a"], "--annotator"),
+        (["cancel", "--round", 1, "--relabel", 1], "--round"),
+        (["export", "--out", "b.jsonl", "--batch", 1, "--arm", "active"], "--arm"),
+        (["export", "--out", "m.safetensors", "--set", "test"], "--set"),
+        (["report", "--seed", -1], "--seed"),
+    ],
+)
+def test_a_flag_that_would_do_nothing_is_refused(team, words, named):
+    cli(words[0], team().location, *words[1:]).refused(named)
+
+
+def test_another_seed_selects_another_batch(team):
+    team = team()
+    team.round()
+    overlaps = [
+        cli("what-if", team.location, "--inline", "--json", *more).json["overlap"] for more in ([], ["--seed", 7])
+    ]
+    assert overlaps[0] == 1 > overlaps[1]

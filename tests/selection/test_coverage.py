@@ -1,0 +1,118 @@
+"""The coverage strategy, and partial annotation."""
+
+import json
+import math
+from collections import Counter
+
+import openpyxl
+import pytest
+from label_studio_sdk.label_interface import LabelInterface
+from support import INLINE, cli, write_pool
+
+import rayal
+from rayal.campaign.log.store import Store
+from rayal.formats.label_files import read_labels
+from rayal.formats.pipe import from_pipe, to_pipe
+from rayal.formats.reading import ReadOptions
+from rayal.selection.coverage import FREQUENCY_POWER, OVERHEAD, PAID
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import UNKNOWN
+from rayal.text.stretches import part_of
+
+
+def test_coverage_equals_plain_greedy(corpus, scorer, gold, tmp_path):
+    def gaps(text):
+        padded = f"\0\0{text}\0\0"
+        return [(padded[at : at + 6], z) for at, z in enumerate(scorer.logits(text)) if z is not None]
+
+    lines = {text: gaps(text) for text in sorted(list(gold)[:150], key=sentence_id)}
+    counts = Counter(context for found in lines.values() for context, _ in found)
+    labelled, covered = {context for sentence in corpus.train for context, _ in gaps(sentence.text)}, set()
+
+    def worth(text):
+        first = dict(reversed([(context, z) for context, z in lines[text] if abs(z) < 7]))
+        values = (
+            counts[c] ** FREQUENCY_POWER * PAID ** ((c in labelled) + (c in covered)) / (1 + math.exp(abs(z)))
+            for c, z in first.items()
+        )
+        return sum(values) / (len(text) + OVERHEAD)
+
+    pool = write_pool(tmp_path / "pool.parquet", list(lines))
+    batch = rayal.select(pool, scorer=scorer, strategy="coverage", guards=False, n=12, compute=INLINE).table.to_pylist()
+    for row in batch:
+        best = max(lines, key=worth)
+        assert (row["text"], -row["score"]) == (best, pytest.approx(worth(best), rel=0.02))
+        covered |= {context for context, z in lines.pop(best) if abs(z) < 7}
+
+
+@pytest.mark.parametrize("strategy", ["margin", "coverage", "random"])
+@pytest.mark.parametrize("quota", ["none", "equal"])
+def test_a_batch_sized_in_code_points(data, scorer, strategy, quota):
+    batch = rayal.select(
+        data / "pool.parquet", scorer=scorer, strategy=strategy, code_points=3000, quota=quota, compute=INLINE
+    )
+    profile = batch.manifest["profiles"]["batch"]
+    assert 2700 < profile["code_points"] <= 3000
+    assert quota == "none" or abs(profile["domains"]["news"] - profile["domains"]["chat"]) <= 1
+
+
+def answer(gold, row):
+    return part_of(from_pipe(gold[row["text"]]), (row["stretch_start"], row["stretch_end"]))
+
+
+def check_partial(labels, gold):
+    for label in labels:
+        known = [
+            (ours, right)
+            for ours, right in zip(label.gaps, from_pipe(gold[label.text]).gaps, strict=True)
+            if ours != UNKNOWN
+        ]
+        assert 2 <= len(known) <= 12
+        assert all(ours == right for ours, right in known)
+
+
+@pytest.mark.parametrize("strategy", ["margin", "coverage"])
+def test_partial_annotation_in_a_spreadsheet(data, scorer, gold, tmp_path, strategy):
+    out = tmp_path / "batch.xlsx"
+    rows = rayal.select(
+        data / "pool.parquet", out, scorer=scorer, strategy=strategy, partial=True, n=30, compute=INLINE
+    ).table.to_pylist()
+    assert all(row["in_context"].replace("【", "").replace("】", "") == row["text"] for row in rows)
+    if strategy == "margin":
+        logits = [math.inf if z is None else abs(z) for z in scorer.logits(rows[0]["text"])]
+        assert rows[0]["stretch_start"] <= logits.index(min(logits)) < rows[0]["stretch_end"] - 1
+    book = openpyxl.load_workbook(out)
+    column = [cell.value for cell in book.active[1]].index("segmented") + 1
+    for line, row in enumerate(rows, 2):
+        right = to_pipe(answer(gold, row))
+        book.active.cell(line, column, "ok" if right == row["suggestion"] else right)
+    book.save(out)
+    labels = read_labels([str(out)], ReadOptions())
+    assert len(labels) == 30
+    check_partial(labels, gold)
+    training = ("--train", data / "train.txt", "--train", out, "--validation", data / "validation.txt", "--replicas", 1)
+    assert cli("train", *training, "--out", tmp_path / "m", "--inline", "--json").json["sentences"] == 330
+
+
+def test_partial_annotation_in_a_campaign_through_label_studio(team, gold, tmp_path):
+    team = team(strategy="coverage", partial=True, batch_format="label-studio")
+    batch = team.location / team.round()["batch"]
+    interface, tasks = (
+        LabelInterface(batch.with_name(f"{batch.name}.config.xml").read_text()),
+        json.loads(batch.read_bytes()),
+    )
+    interface.validate()
+    for task in tasks:
+        assert interface.validate_prediction(task["predictions"][0])
+        part = answer(gold, task["data"])
+        task["annotations"] = [
+            {"result": [{"value": {"start": a, "end": b, "text": part.text[a:b]}} for a, b in part.spans]}
+        ]
+    (team.location / "inbox/export.json").write_text(json.dumps(tasks))
+    assert team.round()["inbox"]["accepted"] == len(tasks)
+    active, passive = Store(str(team.location)).evaluations[-1].points
+    assert active.gaps < passive.gaps / 5 == (passive.code_points - 20) / 5
+    team.campaign.export(tmp_path / "active.kytea", arm="active", set="bought")
+    check_partial(
+        [label for label in read_labels([str(tmp_path / "active.kytea")], ReadOptions()) if label.is_partial], gold
+    )
