@@ -5,16 +5,30 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
+
+
+class ProfileSummary(TypedDict):
+    """The figures of a profile that are shown and stored. Lengths are in code points."""
+
+    sentences: int
+    code_points: int
+    mean_length: float
+    median_length: int
+    p95_length: int
+    max_length: int
+    domains: dict[str, int]
 
 
 @dataclass
 class Profile:
+    """Counts of a set of lines by their length and by their domain."""
+
     lengths: Counter[int] = field(default_factory=Counter)
-    """Lines by their length in code points."""
+    """The number of lines of each length, in code points."""
     domains: Counter[str] = field(default_factory=Counter)
     unusable: Counter[str] = field(default_factory=Counter)
-    """Rows that hold no sentence, by reason. They are in neither count above."""
+    """The number of rows that hold no sentence, for each reason. They are in neither count above."""
 
     @classmethod
     def of(cls, texts: Iterable[str], domains: Iterable[str] = ()) -> Profile:
@@ -26,7 +40,7 @@ class Profile:
         self.unusable.update(other.unusable)
 
     def in_order(self) -> Profile:
-        """The same, whatever the order in which its parts were added: it goes into cache keys."""
+        """Return a copy with sorted counts, so that a cache key does not depend on the order of the shards."""
         lengths, domains, unusable = (
             dict(sorted(counts.items())) for counts in (self.lengths, self.domains, self.unusable)
         )
@@ -41,7 +55,7 @@ class Profile:
         return sum(length * count for length, count in self.lengths.items())
 
     def quantile(self, share: float) -> int:
-        """The least length that at least this share of the lines do not exceed."""
+        """Return the least length that at least this share of the lines do not exceed."""
         below, wanted = 0, share * self.lines
         for length in sorted(self.lengths):
             below += self.lengths[length]
@@ -49,7 +63,7 @@ class Profile:
                 return length
         return 0
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> ProfileSummary:
         return {
             "sentences": self.lines,
             "code_points": self.code_points,
