@@ -40,19 +40,6 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"torch", "ray", "numba", "numpy", "pyarrow"}
 
 
-def test_kernels_are_compiled_once_and_need_no_writable_folder(data, tmp_path):
-    def segment(**environment):
-        command = [*RAYAL, "segment", data / "model"]
-        done = subprocess.run(command, input="กินข้าว", capture_output=True, text=True, env=os.environ | environment)
-        assert done.stdout.endswith("กิน|ข้าว\n"), done.stderr
-        return done.stdout
-
-    assert "saved" not in segment(NUMBA_DEBUG_CACHE="1")
-    # With only this locator, numba has nowhere to cache: as in a read-only install, for a user with no home.
-    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": "/proc/none"}
-    assert "cache" not in segment(NUMBA_DEBUG_CACHE="1", **nowhere)
-
-
 def test_the_demo_says_that_it_is_synthetic(tmp_path):
     shown = cli("demo", "--inline", "--out", tmp_path / "demo")
     assert shown.status == 0

@@ -1,0 +1,61 @@
+"""The decorators that turn a function into a kernel, and the arrays that kernels take."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+F = TypeVar("F", bound=Callable[..., Any])
+S = TypeVar("S", bound=np.generic)
+
+# The releases on which tests/test_compiled.py has passed. pyproject.toml allows the same ones.
+_IS_TRIED = (0, 62) <= numba.version_info.short <= (0, 68)
+
+if _IS_TRIED:
+    from rayal.compiled import internals
+else:
+    logging.getLogger(__name__).warning(
+        "rayal has not been tried with numba %s, so every run compiles its kernels again. "
+        "`pip install 'numba>=0.62,<0.69'` avoids the wait.",
+        numba.__version__,
+    )
+
+
+def kernel(function: F) -> F:
+    """Compile the function on first use, and keep the machine code on disk where any folder is writable.
+
+    Fast-math stays off: it lets a result depend on the processor and on where a sentence
+    falls in a vector, and the same input must give the same batch.
+    """
+    return _compile(function)
+
+
+def inner(function: F) -> F:
+    """Make a kernel that allocates nothing. It counts no references, and is inlined into the kernels that call it."""
+    return _compile(function, forceinline=True, **(internals.NO_REFERENCE_COUNTS if _IS_TRIED else {}))
+
+
+def _compile(function: F, **options: bool) -> F:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if _IS_TRIED:  # numba's own `cache=True` is no substitute: it misses an edit to a helper in another file
+        internals.keep_on_disk(compiled)
+    return cast(F, compiled)
+
+
+def aligned(array: NDArray[S]) -> NDArray[S]:
+    """Return a read-only copy that starts on a cache line, so that no row of eight floats straddles two."""
+    room = np.empty(array.nbytes + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return read_only(copy)
+
+
+def read_only(array: NDArray[S]) -> NDArray[S]:
+    """Return a view for a kernel. Ray hands out read-only arrays, and numba compiles again for writable ones."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

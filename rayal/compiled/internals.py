@@ -1,0 +1,62 @@
+"""All that rayal uses of numba's private names. It is imported only with a release that has been tried.
+
+numba's public cache misses an edit to a helper or a constant in another file. Its numbered files
+also let workers that compile at once file one's code under the other's name.
+"""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from numba.core import ir
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
+from numba.extending import is_jitted
+
+from rayal.compiled.cache_keys import code_key, variant_key
+
+NO_REFERENCE_COUNTS = {"_nrt": False}
+
+# numba would make its file names relative, which fails once the working directory is gone. Where Ray's nodes
+# share a disk, each one that joins a job deletes that directory, and unpacks it again.
+ir.Loc._get_path = lambda place: place.filename
+
+
+def keep_on_disk(kernel: Any) -> None:
+    """Give the kernel a cache, unless no folder is writable, as in a read-only install for a user with no home."""
+    if is_jitted(kernel):  # NUMBA_DISABLE_JIT leaves it a plain function
+        with suppress(RuntimeError):
+            kernel._cache = _KernelCache(kernel)
+
+
+class _KernelCache(FunctionCache):
+    """This is numba's cache, with files whose names say all that their code depends on."""
+
+    def __init__(self, kernel: Any) -> None:
+        super().__init__(kernel.py_func)
+        self._kernel = kernel
+        module = Path(kernel.py_func.__code__.co_filename).stem
+        self._stem = f"{module}.{kernel.py_func.__name__}.{sys.implementation.cache_tag}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # numba would import its whole compiler here: half a second in every process
+        with suppress(OSError):
+            self._open(signature, context.codegen())
+            return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the next run's time
+            current = self._open(signature, result.codegen)
+            self._save_overload(signature, result)
+            if "." not in self._kernel.py_func.__qualname__:  # the kernels that a factory makes share one name
+                for path in Path(self.cache_path).glob(f"{self._stem}.*.nb[ic]"):
+                    if not path.name.startswith(current):
+                        path.unlink(missing_ok=True)
+
+    def _open(self, signature: Any, processor: Any) -> str:
+        """Point the cache at one variant's file, and return how the names of all up-to-date files begin."""
+        current = f"{self._stem}.{code_key(self._kernel)}"
+        variant = variant_key(signature, processor.magic_tuple())
+        self._cache_file = IndexDataCacheFile(self.cache_path, f"{current}.{variant}", None)
+        return current
