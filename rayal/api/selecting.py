@@ -13,7 +13,7 @@ from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import data_files
-from rayal.formats.names import BATCH_FORMATS, MANIFEST, PARTIAL_FORMATS, output_format
+from rayal.formats.names import MANIFEST, batch_formats, output_format
 from rayal.formats.reading import ReadOptions
 from rayal.formats.writing import batch_files
 from rayal.models.segmenter import Segmenter
@@ -91,7 +91,7 @@ def select(
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
     path, kind = None if out is None else os.fspath(out), "parquet"
     if path is not None:
-        kind = output_format(path, batch_format, PARTIAL_FORMATS if partial else BATCH_FORMATS, "--batch-format")
+        kind = output_format(path, batch_format, batch_formats(bool(partial)), "--batch-format")
         _check_output(path, os.fspath(pool), inputs, overwrite)
     write_page = None if report is None else page_writer(os.fspath(report))
     opened = open_pool(os.fspath(pool), text_column, domain_column, skip_corrupt, max(int(shard_mib * 2**20), 1))

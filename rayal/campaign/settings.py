@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from rayal.campaign.labels.expiry import Expiry
 from rayal.errors import bad_file
-from rayal.formats.names import PARTIAL_FORMATS
+from rayal.formats.names import batch_formats, holds_batch
 from rayal.settings import Count, Prior, Selecting, Training, first_problem
 
 Amount = Annotated[float, Field(ge=0, lt=1e15)]
@@ -70,8 +70,8 @@ class CampaignSettings(Selecting, Training):
     def _fit_together(self) -> Self:
         if self.value_per_f1_point and not self.price(1, 1, 1):
             raise ValueError("value_per_f1_point needs a price to be set")
-        if self.partial and self.batch_format not in PARTIAL_FORMATS:
-            raise ValueError(f"Partial annotation needs one of these batch formats: {', '.join(PARTIAL_FORMATS)}")
+        if self.partial and not holds_batch(self.batch_format, partial=True):
+            raise ValueError(f"Partial annotation needs one of these batch formats: {', '.join(batch_formats(True))}")
         return self
 
     def price(self, sentences: float, code_points: float, gaps: float) -> float:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
+from rayal.formats.format import Format
 from rayal.formats.record import CannotCarryError, Record, RowError, whole
 from rayal.formats.source import Source, check_decoded
 from rayal.text.ids import sentence_id
@@ -67,3 +68,6 @@ def _block(sentence: Sentence) -> str:
             misc = "_" if following == " " else f"SpacesAfter={spaces}" if following.isspace() else "SpaceAfter=No"
             lines.append("\t".join([str(len(lines) - 1), token, *"_" * 7, misc]))
     return "\n".join(lines) + "\n\n"
+
+
+FORMAT = Format(extensions=(".conllu", ".conll"), read=read, write_labels=write)

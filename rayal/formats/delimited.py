@@ -13,8 +13,9 @@ from itertools import chain, islice
 from typing import Any
 
 from rayal.errors import bad_file, brief
-from rayal.formats import sheet
+from rayal.formats import columns, sheet
 from rayal.formats.columns import HEADINGS, Row, Rows, headings
+from rayal.formats.format import Format
 from rayal.formats.jsonl import as_cell
 from rayal.formats.source import MAX_LINE, Source
 
@@ -82,3 +83,18 @@ def write(table: Sequence[Row], delimiter: str = ",") -> bytes:
 def _defused(value: Any) -> Any:
     value = as_cell(value)
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _format(delimiter: str, extensions: tuple[str, ...]) -> Format:
+    return Format(
+        extensions=extensions,
+        read=lambda source: columns.records(rows(source, HEADINGS, delimiter)),
+        write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False), delimiter),
+        write_batch=lambda table: write(sheet.batch_rows(table), delimiter),
+        partial_batches=True,
+        pool_rows=lambda source, column: rows(source, (column,), delimiter),
+    )
+
+
+CSV = _format(",", (".csv",))
+TSV = _format("\t", (".tsv", ".tab"))

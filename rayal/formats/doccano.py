@@ -4,16 +4,23 @@ doccano exports rows that nobody has looked at. So an empty `label` is no answer
 one that still equals the row's `suggestion`, until the annotator comments `ok`.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from rayal.formats import columns, jsonl, label_studio
 from rayal.formats.columns import Row
+from rayal.formats.format import Format
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError, whole
 from rayal.formats.spans import LABEL, from_spans, from_utf16, utf16_offsets
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _KEYS = ("label", "labels", "entities", "words")
 
@@ -54,14 +61,23 @@ def write(sentences: Sequence[Sentence]) -> bytes:
     return jsonl.write({"id": sentence_id(s.text), "text": s.text, "label": _label(s)} for s in sentences)
 
 
-def write_batch(table: Sequence[Row]) -> bytes:
+def write_batch(table: pa.Table) -> bytes:
     return jsonl.write(
         {key: value for key, value in row.items() if key not in columns.ANSWERS}
         | {"label": _label(from_pipe(row["suggestion"] or ""))}
-        for row in table
+        for row in table.to_pylist()
     )
 
 
 def _label(sentence: Sentence) -> list[tuple[int, int, str]]:
     offsets = utf16_offsets(sentence.text)
     return [(offsets[start], offsets[end], LABEL) for start, end in whole(sentence).spans]
+
+
+FORMAT = Format(
+    extensions=(".doccano.jsonl",),
+    read=jsonl.read,
+    write_labels=write,
+    write_batch=write_batch,
+    pool_rows=jsonl.FORMAT.pool_rows,
+)

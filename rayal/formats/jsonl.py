@@ -3,13 +3,37 @@
 import base64
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rayal.errors import bad_file
+from rayal.formats import columns
 from rayal.formats.columns import Row, Rows, column_name
-from rayal.formats.record import RowError
+from rayal.formats.format import Format
+from rayal.formats.record import Record, RowError
 from rayal.formats.source import Source
+
+
+def read(source: Source) -> Iterator[Record]:
+    return records(rows(source))
+
+
+def records(table: Rows) -> Iterator[Record]:
+    """The annotation tools' exports share extensions with plain rows, so each row's shape says which it is."""
+    from rayal.formats import doccano, label_studio  # both are built on this file
+
+    for line, row in table:
+        try:
+            if isinstance(row, RowError):
+                raise row
+            if label_studio.is_task(row):
+                yield from label_studio.records(line, row)
+            else:
+                yield doccano.record(line, row) if doccano.has_spans(row) else columns.record(line, row)
+        except RowError as problem:
+            yield Record(line, problem=problem)
+        except (TypeError, KeyError, IndexError, AttributeError):
+            yield Record(line, problem=RowError("its annotations are not in the tool's usual form", "Export it again"))
 
 
 def rows(source: Source) -> Rows:
@@ -86,3 +110,13 @@ def as_cell(value: Any) -> Any:
     if isinstance(value, int) and abs(value) >= 10**15:  # Excel keeps 15 digits
         return str(value)
     return dumps(value) if isinstance(value, list | dict) else value
+
+
+FORMAT = Format(
+    extensions=(".jsonl", ".ndjson"),
+    read=read,
+    write_labels=lambda sentences: write(columns.label_rows(sentences, lists=True)),
+    write_batch=lambda table: write(table.to_pylist()),
+    partial_batches=True,
+    pool_rows=lambda source, _: rows(source),
+)

@@ -7,6 +7,7 @@ position. A line is tried KyTea's way first, which is also how it is written.
 import re
 from collections.abc import Iterable, Iterator
 
+from rayal.formats.format import Format
 from rayal.formats.record import CannotCarryError, Record, RowError
 from rayal.formats.source import Source, check_decoded
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
@@ -55,3 +56,6 @@ def _line(sentence: Sentence) -> str:
     if "\n" in sentence.text or "\r" in sentence.text:
         raise CannotCarryError("it has a line break")
     return to_kytea(sentence) + "\n"
+
+
+FORMAT = Format(extensions=(".kytea", ".part"), read=read, write_labels=write)

@@ -4,12 +4,13 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import archives, pipe
+from rayal.formats import FORMATS, archives, pipe
 from rayal.formats.labelled import labelled
-from rayal.formats.names import EXTENSIONS, format_of, output_format
+from rayal.formats.names import format_of, output_format
 from rayal.formats.reading import ReadOptions, is_beside_the_data, read_file
 from rayal.formats.record import Record
 from rayal.formats.source import Source
+from rayal.formats.writing import labels_file
 from rayal.storage import files, folders
 from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import Sentence
@@ -69,8 +70,6 @@ def read_exclusions(urls: Sequence[str], encoding: str | None) -> list[str]:
 
 def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Sequence[Sentence]], None]:
     """Check the output now, and return the function that writes it."""
-    from rayal.formats.writing import labels_file  # brings in pyarrow, which reading seldom needs
-
-    settled = output_format(url, kind, tuple(EXTENSIONS), "--to")
+    settled = output_format(url, kind, FORMATS, "--to")
     check_output(url, overwrite)
     return lambda sentences: publish({url: labels_file(url, settled, sentences)}, overwrite)

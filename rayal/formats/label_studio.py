@@ -1,18 +1,23 @@
 """Label Studio: tasks out, exports in. A submitted annotation is a label; a prediction never is."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rayal.formats import columns
+from rayal.formats import columns, jsonl
 from rayal.formats.columns import Row, column_name
-from rayal.formats.jsonl import dumps
+from rayal.formats.format import Format
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError, whole
 from rayal.formats.spans import LABEL, from_spans, from_utf16
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import within
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 CONFIG = f"""<View>
   <Style>.htx-text, .lsf-htx-richtext {{ white-space: pre-wrap; font-size: 1.6em; line-height: 2; }}</Style>
@@ -88,9 +93,9 @@ def write(sentences: Sequence[Sentence]) -> bytes:
     )
 
 
-def write_batch(table: Sequence[Row]) -> bytes:
+def write_batch(table: pa.Table) -> bytes:
     tasks = []
-    for row in table:
+    for row in table.to_pylist():
         task: dict[str, Any] = {"data": {key: value for key, value in row.items() if key not in columns.ANSWERS}}
         if row["suggestion"]:
             task["predictions"] = [{"model_version": "rayal", "result": _result(from_pipe(row["suggestion"]))}]
@@ -112,4 +117,20 @@ def _result(sentence: Sentence) -> list[dict[str, Any]]:
 
 
 def _array(tasks: Sequence[Row]) -> bytes:
-    return ("[\n" + ",\n".join(map(dumps, tasks)) + "\n]\n").encode()
+    return ("[\n" + ",\n".join(map(jsonl.dumps, tasks)) + "\n]\n").encode()
+
+
+def labelling_config(table: pa.Table) -> bytes:
+    """Gives the interface that a Label Studio project needs to show this batch."""
+    return (PARTIAL_CONFIG if "stretch" in table.column_names else CONFIG).encode()
+
+
+FORMAT = Format(
+    extensions=(".json",),
+    read=lambda source: jsonl.records(jsonl.document_rows(source)),
+    write_labels=write,
+    write_batch=write_batch,
+    partial_batches=True,
+    beside_batch={".config.xml": labelling_config},
+    pool_rows=lambda source, _: jsonl.document_rows(source),
+)

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Sequence
 
 from rayal.errors import bad_file
+from rayal.formats import FORMATS
+from rayal.formats.names import format_of
+from rayal.formats.raw_text import looks_raw, raw_records
 from rayal.formats.record import Record, RowError
 from rayal.text.alignment import realign
-from rayal.text.sentence import BREAK, MAX_CODE_POINTS, Sentence
+from rayal.text.sentence import MAX_CODE_POINTS, Sentence
 
 log = logging.getLogger(__name__)
-
-_LONGER_THAN_A_WORD = 30
 
 
 def answer_of(record: Record) -> Sentence | None:
@@ -29,14 +30,9 @@ def answer_of(record: Record) -> Sentence | None:
     raise RowError("its tokens do not add up to its text", "Change nothing but the breaks")
 
 
-def looks_raw(sentence: Sentence) -> bool:
-    """Whether a sentence's "words" are so long that nobody can have segmented it."""
-    return not sentence.is_partial and len(sentence.text) > _LONGER_THAN_A_WORD * (sentence.gaps.count(BREAK) + 1)
-
-
 def labelled(name: str, records: Sequence[Record], stated: bool) -> list[tuple[Record, Sentence]]:
     """Every answer in a file. Any bad row refuses it; so does raw text, unless the user `stated` the format."""
-    unit = "row" if name.lower().endswith((".xlsx", ".parquet")) else "line"
+    unit = FORMATS[kind].unit if (kind := format_of(name)) else "line"
     found = []
     for record in records:
         try:
@@ -52,16 +48,14 @@ def labelled(name: str, records: Sequence[Record], stated: bool) -> list[tuple[R
     if len(found) < len(records):
         log.warning("%s: %d of %d rows are skipped or have no labels", name, len(records) - len(found), len(records))
 
-    raw = [record.line for record, sentence in found if looks_raw(sentence)]
-    unbroken = [record.line for record, s in found if len(s.text) > 1 and BREAK not in s.gaps and not s.is_partial]
-    if not stated and (10 * len(raw) > len(found) or 2 * len(unbroken) > len(found)):
-        suspects = max(raw, unbroken, key=len)
+    if not stated and (suspects := raw_records(found)):
         cause = f"{len(suspects):,} of {len(found):,} sentences look like raw, unsegmented text"
         remedy = (
             "Put `|` between the words. If spaces separate them, pass --label-format spaces; "
             "if the file is right as it is, name its format with --label-format"
         )
-        raise bad_file(name, cause, remedy, suspects[0], unit)
+        raise bad_file(name, cause, remedy, suspects[0].line, unit)
+    raw = [record.line for record, sentence in found if looks_raw(sentence)]
     if 50 * len(raw) > len(found):
         log.warning("%s, %s %d: this and %d more look unsegmented", name, unit, raw[0], len(raw) - 1)
     return found

@@ -1,40 +1,39 @@
-"""The formats' names, and which one a file's name stands for."""
+"""Which format a file's name stands for, and which formats a job may write."""
+
+from collections.abc import Collection
 
 from rayal.errors import InputError
-
-EXTENSIONS = {
-    "pipe": (".txt", ".label", ".pipe", ".seg", ".text"),
-    "spaces": (),
-    "conllu": (".conllu", ".conll"),
-    "kytea": (".kytea", ".part"),
-    "doccano": (".doccano.jsonl",),
-    "jsonl": (".jsonl", ".ndjson"),
-    "label-studio": (".json",),
-    "parquet": (".parquet", ".pq"),
-    "csv": (".csv",),
-    "tsv": (".tsv", ".tab"),
-    "xlsx": (".xlsx", ".xlsm"),
-}
-BATCH_FORMATS = ("parquet", "jsonl", "csv", "tsv", "xlsx", "pipe", "label-studio", "doccano")
-PARTIAL_FORMATS = tuple(kind for kind in BATCH_FORMATS if kind not in ("pipe", "doccano"))
+from rayal.formats import FORMATS
 
 MANIFEST = ".manifest.json"
-LABELLING_CONFIG = ".config.xml"
-"""Added to a batch's name, these name the files beside it."""
+"""Added to a batch's name, this names the file that says how the batch was made."""
+
+
+def batch_formats(partial: bool = False) -> tuple[str, ...]:
+    """Lists the formats that can hold a batch or, with `partial`, a batch for partial annotation."""
+    return tuple(name for name in FORMATS if holds_batch(name, partial))
+
+
+def holds_batch(name: str, partial: bool = False) -> bool:
+    """Says whether `name` is one of `batch_formats`, and loads no other format to find out."""
+    return name in FORMATS and FORMATS[name].write_batch is not None and (FORMATS[name].partial_batches or not partial)
 
 
 def format_of(name: str) -> str | None:
+    """Gives the format with the longest extension that ends the name, once any archive's suffix is taken off."""
     name = name.lower()
     for suffix in (".gz", ".xz", ".zip"):
         name = name.removesuffix(suffix)
-    return next((kind for kind, endings in EXTENSIONS.items() if name.endswith(endings)), None)
+    found = {ending: kind for kind, format in FORMATS.items() for ending in format.extensions if name.endswith(ending)}
+    return found[max(found, key=len)] if found else None
 
 
-def output_format(name: str, stated: str | None, allowed: tuple[str, ...], flag: str) -> str:
+def output_format(name: str, stated: str | None, allowed: Collection[str], flag: str) -> str:
+    """Gives the format to write: the one `stated` with `flag`, or else the one that the file's name stands for."""
     kind = stated or format_of(name)
-    if kind not in allowed:
-        endings = ", ".join(EXTENSIONS[kind][0] for kind in allowed if EXTENSIONS[kind])
+    if kind is None or kind not in allowed:
         if stated:
             raise InputError(f"{flag} cannot be {stated!r}: it should be one of {', '.join(allowed)}.")
+        endings = ", ".join(ending for kind in allowed for ending in FORMATS[kind].extensions[:1])
         raise InputError(f"{name}: the name does not say what to write. End it with one of {endings}, or pass {flag}.")
     return kind

@@ -4,13 +4,20 @@ A backslash makes the next `|`, `\` or `<` literal. In a file, `\u000a` and its 
 the characters that would end or hide a line. Any other backslash is text.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from rayal.errors import bad_file
+from rayal.formats.format import Format
 from rayal.formats.record import Record, RowError, whole
 from rayal.formats.source import Source, check_decoded
 from rayal.text.sentence import Sentence
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 UNCONFIRMED = "?\t"
 """Starts each line of a campaign's batch. The annotator deletes it, or types `skip` in place of the `?`."""
@@ -45,10 +52,9 @@ def to_line(sentence: Sentence) -> str:
     return f"{line}|" if line.isspace() or _STRAY_SPACES.search(line) or _looks_like_kytea(line) else line
 
 
-def read(source: Source, stated: bool = False) -> Iterator[Record]:
-    """With `stated`, the user has named the format, so nothing is refused for looking like another."""
+def read(source: Source) -> Iterator[Record]:
     lines = list(source.numbered())
-    if not stated:
+    if not source.format_stated:
         _refuse_other_formats(source.name, lines)
     for number, line in lines:
         try:
@@ -68,6 +74,14 @@ def write(sentences: Iterable[Sentence]) -> bytes:
     return "".join(f"{to_line(sentence)}\n" for sentence in sentences).encode()
 
 
+def write_batch(table: pa.Table) -> bytes:
+    """Writes each row's suggestion. A campaign's batch, which has a `segmented` column, marks them as unconfirmed."""
+    mark = UNCONFIRMED if "segmented" in table.column_names else ""
+    rows = table.to_pylist()
+    shown = (from_pipe(row["suggestion"]) if row["suggestion"] else Sentence.from_tokens([row["text"]]) for row in rows)
+    return "".join(f"{mark}{to_line(sentence)}\n" for sentence in shown).encode()
+
+
 def _looks_like_kytea(line: str) -> bool:
     return len(line) > 4 and len(line) % 2 == 1 and "-" in line[1::2] and not line[1::2].strip("|- ?")
 
@@ -83,3 +97,13 @@ def _refuse_other_formats(name: str, lines: list[tuple[int, str]]) -> None:
         if 3 * len(found) > len(lines[:200]):
             remedy = f"Say which it is with --label-format {other} or --label-format pipe"
             raise bad_file(name, f"this looks like {other}, not pipe text", remedy, found[0])
+
+
+FORMAT = Format(
+    extensions=(".txt", ".label", ".pipe", ".seg", ".text"),
+    read=read,
+    write_labels=write,
+    write_batch=write_batch,
+    batch_has_ids=False,
+    pool_rows=lambda source, column: ((number, {column: line}) for number, line in source.numbered()),
+)

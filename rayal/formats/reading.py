@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import IO
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import archives, columns, conllu, delimited, doccano, jsonl, kytea, label_studio, pipe, spaces, xlsx
-from rayal.formats.columns import Rows
-from rayal.formats.names import EXTENSIONS, LABELLING_CONFIG, MANIFEST, format_of
-from rayal.formats.record import Record, RowError
+from rayal.formats import FORMATS, archives
+from rayal.formats.names import MANIFEST, format_of
+from rayal.formats.record import Record
 from rayal.formats.source import Source
 
 
@@ -20,15 +19,16 @@ class ReadOptions:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        if self.format is not None and self.format not in EXTENSIONS:
-            raise InputError(f"--label-format cannot be {self.format!r}: it should be one of {', '.join(EXTENSIONS)}.")
+        if self.format is not None and self.format not in FORMATS:
+            raise InputError(f"--label-format cannot be {self.format!r}: it should be one of {', '.join(FORMATS)}.")
 
 
 def is_beside_the_data(name: str) -> bool:
-    """Whether a file found in a folder or a zip is only there to describe the others."""
+    """Says whether a file found in a folder or a zip is only there to describe the others."""
     base = name.rsplit("/", 1)[-1].lower()
     is_note = base.split(".")[0] in ("readme", "license", "licence")
-    return is_note or base.endswith((MANIFEST, LABELLING_CONFIG, ".md", ".ini", "thumbs.db"))
+    beside_a_batch = [suffix for format in FORMATS.values() for suffix in format.beside_batch]
+    return is_note or base.endswith((MANIFEST, *beside_a_batch, ".md", ".ini", "thumbs.db"))
 
 
 def read_file(
@@ -38,62 +38,19 @@ def read_file(
     for member, inner in archives.members(name, stream):
         try:
             if member == name or not is_beside_the_data(member):
-                yield member, _read_member(Source(member, inner, read_options.encoding), read_options.format)
+                yield member, _read_member(member, inner, read_options)
         except InputError as error:
             if errors is None:
                 raise
             errors.append(str(error))
 
 
-def _read_member(source: Source, stated: str | None) -> list[Record]:
-    if (kind := stated or format_of(source.name)) is None:
-        remedy = f"Rename it, or pass --label-format with one of {', '.join(EXTENSIONS)}"
-        raise bad_file(source.name, "its name does not say what format it is in", remedy)
+def _read_member(name: str, stream: IO[bytes], read_options: ReadOptions) -> list[Record]:
+    if (kind := read_options.format or format_of(name)) is None:
+        remedy = f"Rename it, or pass --label-format with one of {', '.join(FORMATS)}"
+        raise bad_file(name, "its name does not say what format it is in", remedy)
+    source = Source(name, stream, read_options.encoding, format_stated=read_options.format is not None)
     try:
-        return list(_records(source, kind, stated is not None))
+        return list(FORMATS[kind].read(source))
     except archives.DAMAGE as error:
-        raise archives.damaged(source.name, error) from None
-
-
-def table_rows(source: Source, kind: str, wanted: tuple[str, ...] = columns.HEADINGS) -> Rows:
-    match kind:
-        case "csv" | "tsv":
-            return delimited.rows(source, wanted, "," if kind == "csv" else "\t")
-        case "xlsx":
-            return xlsx.rows(source, wanted)
-        case "parquet":
-            from rayal.formats import parquet
-
-            return parquet.rows(source)
-    return jsonl.document_rows(source) if kind == "label-studio" else jsonl.rows(source)
-
-
-def _records(source: Source, kind: str, stated: bool) -> Iterator[Record]:
-    match kind:
-        case "pipe":
-            return pipe.read(source, stated)
-        case "spaces":
-            return spaces.read(source)
-        case "conllu":
-            return conllu.read(source)
-        case "kytea":
-            return kytea.read(source)
-        case "jsonl" | "doccano" | "label-studio":
-            return _json_records(table_rows(source, kind))
-    return columns.records(table_rows(source, kind))
-
-
-def _json_records(rows: Rows) -> Iterator[Record]:
-    """The tools' exports share extensions with plain rows, so each row's shape says which it is."""
-    for line, row in rows:
-        try:
-            if isinstance(row, RowError):
-                raise row
-            if label_studio.is_task(row):
-                yield from label_studio.records(line, row)
-            else:
-                yield doccano.record(line, row) if doccano.has_spans(row) else columns.record(line, row)
-        except RowError as problem:
-            yield Record(line, problem=problem)
-        except (TypeError, KeyError, IndexError, AttributeError):
-            yield Record(line, problem=RowError("its annotations are not in the tool's usual form", "Export it again"))
+        raise archives.damaged(name, error) from None

@@ -1,12 +1,17 @@
 """A grid of cells, from CSV or xlsx: where its header is, and what its rows hold."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rayal.errors import InputError, bad_file
-from rayal.formats.columns import UNNAMED, Rows, column_name
+from rayal.formats.columns import UNNAMED, Row, Rows, column_name
 from rayal.formats.record import RowError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 HEADER_WITHIN = 50
 """Rows of titles and notes that may stand above the header."""
@@ -39,3 +44,13 @@ def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collectio
         else:
             named = enumerate(zip_longest(names, cells), 1)
             yield line, {name or f"{UNNAMED}{at}": cell for at, (name, cell) in named if name or cell not in (None, "")}
+
+
+def batch_rows(table: pa.Table) -> list[Row]:
+    """Gives a batch's rows, with an empty `segmented` column for the annotator to fill if it has none."""
+    import pyarrow as pa
+
+    if "segmented" not in table.column_names:
+        after_suggestion = table.column_names.index("suggestion") + 1
+        table = table.add_column(after_suggestion, "segmented", pa.nulls(len(table), pa.string()))
+    return list(table.to_pylist())

@@ -33,6 +33,8 @@ class Source:
     name: str
     stream: IO[bytes]
     encoding: str | None = None
+    format_stated: bool = False
+    """The user has named the file's format, so it is not refused for looking like another."""
 
     def lines(self) -> Iterator[str]:
         """Lines with their ends. Only LF, CRLF and CR end a line."""

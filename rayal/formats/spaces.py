@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from rayal.formats.format import Format
 from rayal.formats.record import CannotCarryError, Record, RowError, whole
 from rayal.formats.source import Source, check_decoded
 from rayal.text.sentence import Sentence
@@ -24,3 +25,6 @@ def _line(sentence: Sentence) -> str:
     if re.search("\\s|^\ufeff", sentence.text):
         raise CannotCarryError("it has spaces of its own")
     return " ".join(whole(sentence).tokens) + "\n"
+
+
+FORMAT = Format(extensions=(), read=read, write_labels=write)

@@ -8,8 +8,9 @@ from itertools import chain, islice
 from typing import Any
 
 from rayal.errors import InputError, bad_file, brief
-from rayal.formats import archives, sheet
+from rayal.formats import archives, columns, sheet
 from rayal.formats.columns import HEADINGS, Row, Rows, headings
+from rayal.formats.format import Format
 from rayal.formats.jsonl import as_cell
 from rayal.formats.record import CannotCarryError
 from rayal.formats.source import Source
@@ -79,3 +80,14 @@ def _escaped(value: str, line: int) -> str | None:
     if len(escaped.encode("utf-16-le")) > 2 * _MAX_CELL:
         raise CannotCarryError(f"row {line} needs a cell longer than Excel's {_MAX_CELL:,} characters")
     return escaped or None
+
+
+FORMAT = Format(
+    extensions=(".xlsx", ".xlsm"),
+    read=lambda source: columns.records(rows(source)),
+    write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False)),
+    write_batch=lambda table: write(sheet.batch_rows(table)),
+    partial_batches=True,
+    pool_rows=lambda source, column: rows(source, (column,)),
+    unit="row",
+)

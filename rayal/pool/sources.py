@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rayal.errors import bad_file
-from rayal.formats import archives, sheet
+from rayal.formats import FORMATS, archives, sheet
 from rayal.formats.columns import Row, Rows, cell, column_name
 from rayal.formats.jsonl import as_cell
 from rayal.formats.label_files import data_files
 from rayal.formats.names import format_of
-from rayal.formats.reading import is_beside_the_data, table_rows
+from rayal.formats.reading import is_beside_the_data
 from rayal.formats.record import RowError
 from rayal.formats.source import Source
 from rayal.pool.pool import open_pool, same_name
@@ -70,11 +70,10 @@ class Sources:
                 )
 
     def _text(self, source: Source, domain: str | None) -> Iterator[Chunk]:
-        kind, wanted = format_of(source.name) or "pipe", column_name(self.text_column)
-        if kind in ("conllu", "kytea"):
+        pool_rows = FORMATS[format_of(source.name) or "pipe"].pool_rows
+        if pool_rows is None:
             raise bad_file(source.name, "this is labelled text", "Turn it into JSONL first, with `rayal convert`")
-        lines: Rows = ((number, {wanted: line}) for number, line in source.numbered())
-        rows = self._rows(source.name, lines if kind == "pipe" else table_rows(source, kind, (wanted,)), domain)
+        rows = self._rows(source.name, pool_rows(source, column_name(self.text_column)), domain)
         while block := list(islice(rows, _BLOCK)):
             names = dict.fromkeys(name for row in block for name in row)
             columns = {name: pa.array([row.get(name) for row in block], pa.string()) for name in names}

@@ -14,10 +14,9 @@ from label_studio_sdk.label_interface import LabelInterface
 from support import INLINE, cli, jsonl, sentences, write_jsonl, write_pool
 
 import rayal
-from rayal.formats import archives, label_studio
+from rayal.formats import FORMATS, archives, label_studio
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.labelled import answer_of
-from rayal.formats.names import EXTENSIONS
 from rayal.formats.reading import ReadOptions, read_file
 from rayal.formats.writing import labels_file
 from rayal.text.sentence import Sentence
@@ -37,7 +36,7 @@ def saved(folder, name, content):
     return folder / name
 
 
-@pytest.mark.parametrize("kind", EXTENSIONS)
+@pytest.mark.parametrize("kind", FORMATS)
 @given(st.data())
 def test_what_is_written_reads_back_exactly(kind, data):
     written = data.draw(st.lists(sentences(partial=kind in CARRY_PARTIAL), min_size=1, max_size=3))

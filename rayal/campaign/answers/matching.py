@@ -8,11 +8,11 @@ from typing import Any
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.events import gaps_to_text
-from rayal.formats.labelled import looks_raw
+from rayal.formats.raw_text import raw_records
 from rayal.formats.record import Record, RowError
 from rayal.text.alignment import realign, without_spacing
 from rayal.text.ids import sentence_id
-from rayal.text.sentence import BREAK, Sentence
+from rayal.text.sentence import Sentence
 from rayal.text.stretches import within
 
 COUNTS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
@@ -32,12 +32,8 @@ class Matching:
     rejects: list[dict[str, Any]] = field(default_factory=list)
 
     def add_file(self, name: str, records: list[Record]) -> None:
-        answered = [record.labels for record in records if record.labels]
-        # A long name is rightly one word, so only many answers without a break are suspect.
-        unbroken = [s for s in answered if BREAK not in s.gaps and not s.is_partial]
-        mostly_raw = 2 * len(unbroken) > max(len(answered), 2)
-        suspects = set(unbroken if mostly_raw else filter(looks_raw, unbroken))
-        suspects = suspects if 10 * len(suspects) > len(answered) and not self.stated else set()
+        answered = [(record, record.labels) for record in records if record.labels]
+        suspects = set() if self.stated else set(raw_records(answered))
         latest: dict[tuple[str, str, bool], bytes | None] = {}
         for record in records:
             try:
@@ -70,7 +66,7 @@ class Matching:
             else:
                 self.counts["unchanged"] += 1
 
-    def _read(self, record: Record, suspects: set[Sentence]) -> tuple[str, bytes | None] | None:
+    def _read(self, record: Record, suspects: set[Record]) -> tuple[str, bytes | None] | None:
         """The row's sentence and its gaps (None for a skip), or None if the row has no answer."""
         if record.problem:
             raise record.problem
@@ -90,9 +86,10 @@ class Matching:
         if record.labels:
             if (labels := _on_entry(record.labels, entry)) is None:
                 raise RowError("the text was changed: the tokens do not add up to it", _ONLY_BREAKS)
-            if record.labels in suspects:
+            if record in suspects:
                 raise RowError(
-                    "the answer has no break in it", "Segment it, or if it is one word ingest it with --label-format"
+                    "the answer has no break in it, or too few",
+                    "Segment it, or if it is right ingest it with --label-format",
                 )
             is_untouched = record.prefilled and entry.issue and labels.gaps == entry.issue.suggestion
             return None if is_untouched else (identity, labels.gaps)

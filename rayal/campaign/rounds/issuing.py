@@ -9,7 +9,7 @@ import pyarrow as pa
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.events import gaps_from_text, gaps_to_text
-from rayal.formats.names import EXTENSIONS
+from rayal.formats import FORMATS
 from rayal.formats.pipe import to_pipe
 from rayal.formats.writing import batch_files
 from rayal.models.segmenter import Segmenter, predict
@@ -55,7 +55,9 @@ def annotators_files(blobs: Blobs, stem: str, kind: str, rows: Sequence[Mapping[
     table = pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
     if any(row.get("stretch") for row in rows):
         table = with_stretches(table, [_stretch(row) for row in shuffled])
-    return {name: blobs.put(data) for name, data in batch_files(stem + EXTENSIONS[kind][0], kind, table).items()}
+    return {
+        name: blobs.put(data) for name, data in batch_files(stem + FORMATS[kind].extensions[0], kind, table).items()
+    }
 
 
 def _stretch(row: Mapping[str, Any]) -> Stretch:
