@@ -1,4 +1,4 @@
-"""The contract that every model, ours or a user's, must keep."""
+"""Every model, ours or a user's, must keep the contract that this module checks."""
 
 import random
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rayal.campaign.analysis import conclusion
+from rayal.campaign.analysis import conclusion, stopping
 from rayal.campaign.analysis.series import Series, grouped
 from rayal.campaign.log.events import Revised, Undone
 from rayal.campaign.log.store import Store
@@ -31,7 +31,7 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     return {
         "campaign": store.url,
         "verdict": conclusion.conclude(current, gains, settings),
-        "advice": conclusion.advice(current, prior) if current else None,
+        "advice": stopping.advice(current, prior) if current else None,
         "unit": unit,
         "currency": settings.currency,
         **{key: standing[key] for key in ("status", "rounds", "labelled", "pending", "spent")},

@@ -1,1 +1,1 @@
-"""Segmenters: their features, training, fast kernels and stored weights. Pure."""
+"""This package holds the segmenters: their features, training, kernels and weights. It touches no files."""

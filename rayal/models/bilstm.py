@@ -1,4 +1,4 @@
-"""A worked example of a custom model: a character BiLSTM in torch. Installed under the name `bilstm`."""
+"""This character BiLSTM in torch is a worked example of a custom model. It is installed under the name `bilstm`."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class BiLSTM(nn.Module):
         self.output = nn.Sequential(nn.Linear(2 * _WIDTH, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, 1))
 
     def forward(self, texts: Sequence[str]) -> Tensor:
-        """A padded row of logits for each text. Each direction meets its padding last, so that it changes nothing."""
+        """Give each text a padded row of logits. Each direction meets its padding last, so that it changes nothing."""
         device = self.pairs.weight.device
         codes = pad_sequence([torch.tensor([*map(ord, text), 0]) for text in texts], batch_first=True).to(device)
         pairs = (codes[:, :-1] * 1_114_111 + codes[:, 1:]) % _PAIRS
@@ -41,7 +41,7 @@ class BiLSTM(nn.Module):
 
 
 class BiLSTMSegmenter:
-    """The four methods that rayal calls, around the module above."""
+    """This class wraps the torch module in the four methods that rayal calls."""
 
     resources: ClassVar[dict[str, float]] = {"CPU": 1}
 

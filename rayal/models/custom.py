@@ -1,19 +1,25 @@
-"""Users' own segmenters."""
+"""A custom model is a user's own class. This module finds it, and makes it a kind like any other."""
 
 from __future__ import annotations
 
 import hashlib
+import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from itertools import pairwise
-from typing import Any, Protocol, Self
+from pathlib import Path
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rayal.errors import InputError, brief
+from rayal.models.kinds import KINDS
+from rayal.models.model import Arrays
+from rayal.models.spec import ModelKind, Outline, Resources, TrainingJob, TrainingSet
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 
@@ -37,7 +43,7 @@ class CustomModel(Protocol):
         """Learn from the sentences' known gaps. The same arguments must give the same model."""
 
     def logits(self, texts: Sequence[str]) -> Sequence[ArrayLike]:
-        """For each text of n code points, n - 1 finite log-odds of a break."""
+        """Return n - 1 finite log-odds of a break for each text of n code points."""
 
     def save(self) -> bytes: ...
 
@@ -46,10 +52,10 @@ class CustomModel(Protocol):
 
 
 def find_class(name: str) -> type[CustomModel]:
-    """By `module:Class`, or by the name of an entry point."""
+    """Import a custom model's class, named as `module:Class` or by its entry point."""
     installed = {point.name: point for point in entry_points(group=GROUP)} if ":" not in name else {}
     if ":" not in name and name not in installed:
-        known = ", ".join(["feedforward", "perceptron", *sorted(installed)])
+        known = ", ".join([*KINDS, *sorted(installed)])
         raise InputError(f"There is no model named {name!r}. Choose one of {known}, or give module:Class.")
     try:
         found = (installed.get(name) or EntryPoint(name, name, GROUP)).load()
@@ -92,5 +98,37 @@ class Plugin:
     def _key(self) -> tuple[str, str, bytes]:
         return self.kind, self.device, hashlib.sha256(self.data.data).digest()
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
+    def arrays(self) -> Arrays:
         return {"data": self.data}
+
+
+WeightedSentences = tuple[Sequence[Sentence], Sequence[float]]
+
+
+@dataclass(frozen=True)
+class CustomKind(ModelKind[Plugin, WeightedSentences]):
+    """The spec of the custom model with this name. Loading a model file does not yet import its class."""
+
+    name: str
+
+    def material(self, labels: TrainingSet) -> WeightedSentences:
+        return labels.sentences, labels.weights or [1.0] * len(labels.sentences)
+
+    def train(self, job: TrainingJob[WeightedSentences], seed: int) -> Plugin:
+        trained = find_class(self.name).train(*job.material, job.validation, seed, job.device)
+        return Plugin(self.name, np.frombuffer(trained.save(), np.uint8))
+
+    def resources(self, device: str) -> Resources:
+        return ({"GPU": 1} if device == "cuda" else {}) | dict(getattr(find_class(self.name), "resources", {}))
+
+    def code(self) -> str:
+        with suppress(TypeError, OSError):  # a class that was typed at a prompt has no file
+            return hashlib.sha256(Path(inspect.getfile(find_class(self.name))).read_bytes()).hexdigest()
+        return ""
+
+    def load(self, outline: Outline, arrays: Arrays) -> Plugin:
+        return Plugin(self.name, arrays["data"])
+
+    def for_scanning(self, model: Plugin, device: str) -> tuple[Plugin, Resources]:
+        resources = self.resources(device)
+        return replace(model, device="cuda" if resources.get("GPU") else "cpu"), resources

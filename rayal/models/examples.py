@@ -1,4 +1,4 @@
-"""Labelled sentences as one stream of positions, hashed once for every replica to train on."""
+"""Examples are labelled sentences as one stream of positions, hashed once for every replica to train on."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _SHARED = -1
 
 @dataclass(frozen=True)
 class Examples:
-    """One entry a position, with PADDING empty positions around each sentence."""
+    """The arrays have one entry for each position, and PADDING empty positions surround each sentence."""
 
     lexicon: Lexicon
     table_rows: int
@@ -28,11 +28,11 @@ class Examples:
     present: NDArray[np.bool_]
     breaks: NDArray[np.bool_]
     weights: NDArray[np.float32]
-    """Of the gap after the position. Zero unless it is a decision with a label."""
+    """This weighs the gap after each position. It is zero unless that gap is a decision with a label."""
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence], weights: Sequence[float] | None = None) -> Examples:
-        """The order of the sentences does not matter."""
+        """Hash the sentences. Their order does not matter."""
         folds = id_words(Utf8.of([s.text for s in sentences]))[:, 0] % _FOLDS
         order = sorted(range(len(sentences)), key=lambda i: (folds[i], sentences[i].text, sentences[i].gaps))
         sentences, folds = [sentences[i] for i in order], folds[order]

@@ -1,4 +1,4 @@
-"""The features of a position, defined once for training and for scoring."""
+"""The features of a position are defined here once, for training and for scoring."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,28 +10,28 @@ from rayal.text.packed import Packed
 
 GRAMS = 4
 FEATURES = GRAMS + 2
-"""Table rows a position: its class, the 1-, 2-, 3- and 4-gram around it, and the known words around it."""
+"""A position has a table row for its class, for each of its 1- to 4-grams, and for the known words around it."""
 
 RESERVED_ROWS = CLASSES + SHAPES
 """The first rows of a table belong to classes and word shapes. Hashed n-grams share the rest."""
 
 WINDOW = 8
-"""Positions that a gap sees: four on each side."""
+"""A gap sees this many positions: four on each side."""
 
 PADDING = WINDOW // 2 - 1
-"""Empty positions that a window needs beyond each end of a text."""
+"""A window needs this many empty positions beyond each end of a text."""
 
 _EDGE = CODE_POINTS  # stands for whatever lies beyond a text's ends
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def places_of(texts: Packed) -> NDArray[np.int64]:
-    """Where each code point lies once the texts are laid end to end, each followed by PADDING empty positions."""
+    """Find where each code point lies once the texts are laid end to end, each followed by PADDING positions."""
     return np.arange(len(texts.codes)) + PADDING * np.repeat(np.arange(len(texts)), texts.lengths)
 
 
 def feature_rows(texts: Packed, shapes: NDArray[np.uint16], table_rows: int) -> NDArray[np.uint32]:
-    """The table rows of every position, shaped (positions, FEATURES)."""
+    """Return the table rows of every position, shaped (positions, FEATURES)."""
     size = len(texts.codes) + PADDING * len(texts)
     stream, grams = np.empty(size + WINDOW, np.uint32), np.empty((GRAMS, size), np.uint32)
     hash_texts(texts.codes, texts.offsets, table_rows, stream, grams)

@@ -1,74 +1,52 @@
-"""Each kind of model by its name: how it is trained, and what its tasks need."""
+"""The registry of model kinds. Listing their names imports no numpy.
 
-import hashlib
-import inspect
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+To add a kind, write a file with a subclass of `spec.ModelKind`, and give its instance a line in `KINDS`.
+"""
 
-import numpy as np
+from __future__ import annotations
 
-from rayal.models.custom import Plugin, find_class
-from rayal.models.examples import Examples
-from rayal.models.feedforward.weights import FeedForward
-from rayal.models.mixture import Mixture
-from rayal.models.model import Model
-from rayal.models.perceptron import Perceptron, train_perceptron
-from rayal.text.sentence import Sentence
+from typing import TYPE_CHECKING, Any
 
-BUILT_IN = (FeedForward.kind, Perceptron.kind)
-_NETWORK_GPU_SHARE = 0.25
-Resources = dict[str, float]
+from rayal.registry import Registry
 
+if TYPE_CHECKING:
+    from rayal.models.model import Model
+    from rayal.models.spec import ModelKind, Resources, StoredKind
 
-@dataclass(frozen=True)
-class TrainingJob:
-    """What every replica of one kind learns from."""
+KINDS: Registry[ModelKind[Any, Any]] = Registry(
+    {
+        "feedforward": "rayal.models.feedforward.kind:KIND",
+        "perceptron": "rayal.models.perceptron:KIND",
+    }
+)
+"""These are the built-in kinds that a user can train. Any other name is taken for a custom model."""
 
-    kind: str
-    material: Examples | tuple[Sequence[Sentence], Sequence[float]]
-    validation: Sequence[Sentence]
-    device: str
-    code: str
-    """From `code_of`, so that editing a custom model does not reuse its stored results."""
-
-    def train(self, seed: int) -> Model:
-        if not isinstance(self.material, Examples):
-            trained = find_class(self.kind).train(*self.material, self.validation, seed, self.device)
-            return Plugin(self.kind, np.frombuffer(trained.save(), np.uint8))
-        if self.kind == Perceptron.kind:
-            return train_perceptron(self.material, self.validation, seed)
-        from rayal.models.feedforward.training import (
-            train_network,  # only a process that trains pays for importing torch
-        )
-
-        return train_network(self.material, seed, self.device)
+COMPOSITES: Registry[StoredKind[Any]] = Registry({"mixture": "rayal.models.mixture:KIND"})
+"""These kinds are put together from trained models, so they are stored and scanned with, but never trained."""
 
 
-def code_of(kind: str) -> str:
-    """A hash of the file that defines a custom model."""
-    if kind in BUILT_IN:
-        return ""
-    with suppress(TypeError, OSError):
-        return hashlib.sha256(Path(inspect.getfile(find_class(kind))).read_bytes()).hexdigest()
-    return ""
+def kind_named(name: str) -> ModelKind[Any, Any]:
+    """Return the spec of a built-in kind or of a custom model."""
+    from rayal.models.custom import CustomKind
+
+    return KINDS.get(name) or CustomKind(name)
+
+
+def stored_kind_named(name: str) -> StoredKind[Any]:
+    """Return the spec of any kind that a model file can name."""
+    return COMPOSITES.get(name) or kind_named(name)
 
 
 def resources_of(kind: str, device: str = "cpu") -> Resources:
-    """What one of the kind's training tasks asks Ray for. Also checks that there is such a kind."""
-    if kind in BUILT_IN:
-        return {"GPU": _NETWORK_GPU_SHARE} if device == "cuda" and kind == FeedForward.kind else {}
-    return ({"GPU": 1} if device == "cuda" else {}) | dict(getattr(find_class(kind), "resources", {}))
+    """Return what one of the kind's training tasks asks Ray for. A name that is no kind is refused."""
+    return kind_named(kind).resources(device)
+
+
+def code_of(kind: str) -> str:
+    """Return a hash of the kind's code, or nothing if rayal's own version stands for it."""
+    return kind_named(kind).code()
 
 
 def for_scanning(model: Model, device: str) -> tuple[Model, Resources]:
-    """The model as scan tasks should run it, and what each of them needs. The built-in kernels stay on the CPU."""
-    if isinstance(model, Mixture):
-        members, needs = zip(*(for_scanning(member, device) for member in model.members), strict=True)
-        most = {name: max(need.get(name, 0) for need in needs) for need in needs for name in need}
-        return Mixture(members, model.weights), most
-    if isinstance(model, Plugin):
-        resources = resources_of(model.kind, device)
-        return replace(model, device="cuda" if resources.get("GPU") else "cpu"), resources
-    return model, {}
+    """Return the model as scan tasks should run it, and what each of those tasks needs."""
+    return stored_kind_named(model.kind).for_scanning(model, device)

@@ -1,13 +1,11 @@
-"""Known words, and how they lie around each gap of a text."""
+"""A lexicon holds the known words, and finds how they lie around each gap of a text."""
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,17 +18,19 @@ from rayal.text.sentence import UNKNOWN, Sentence
 LONGEST = 16
 """Longer words are left out. Single characters are too: the 1-grams already know them."""
 
+WORTH_A_TABLE = 80_000
+"""Matching this many code points at once repays building a table of every move. The result is the same."""
+
 _LEVELS = 9  # lengths from 8 up count as one
 SHAPES = _LEVELS**3
 _BLOCK = 4096
 _WALKERS, _STRETCH = 16, 260  # at a power of two, the walkers would crowd one set of the cache
 _MOST_MOVES = 1 << 25
-_WORTH_A_TABLE = 80_000  # code points at once
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def words_of(sentence: Sentence) -> list[str]:
-    """The tokens whose every gap is labelled."""
+    """Return the tokens whose every gap is labelled."""
     if not sentence.is_partial:
         return sentence.tokens
     return [sentence.text[a:b] for a, b in sentence.spans if UNKNOWN not in sentence.gaps[a : b - 1]]
@@ -38,7 +38,7 @@ def words_of(sentence: Sentence) -> list[str]:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """One word a row, as code points plus one, padded with zeros."""
+    """The known words. Each row of the array is one word, as code points plus one, padded with zeros."""
 
     words: NDArray[np.uint32]
 
@@ -62,9 +62,9 @@ class Lexicon:
         return {"words": self.words}
 
     def shapes(self, texts: Packed) -> NDArray[np.uint16]:
-        """For each gap, one number for three lengths: the longest word that ends at it, starts at it, and spans it."""
+        """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
         ends = np.zeros(len(texts.codes) + LONGEST, np.uint16)
-        if len(texts.codes) >= _WORTH_A_TABLE and self._table is not None:
+        if len(texts.codes) >= WORTH_A_TABLE and self._table is not None:
             _match_by_table(texts.codes, texts.offsets, *self._table, ends)
         else:
             _match(texts.codes, texts.offsets, *self._automaton, ends)
@@ -76,7 +76,7 @@ class Lexicon:
 
     @cached_property
     def _automaton(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-        """Aho-Corasick, with the edges in a hash table so that an alphabet of any size fits.
+        """Build the Aho-Corasick automaton, with its edges in a hash table so that an alphabet of any size fits.
 
         A state is the slot of the edge that leads to it; it holds its fallback, and a bit for
         each length of word that ends there. Slot 0 is the root.
@@ -91,14 +91,11 @@ class Lexicon:
 
     @cached_property
     def _table(self) -> tuple[NDArray[np.uint32], NDArray[Any], NDArray[np.uint16]] | None:
-        """The automaton with every move worked out, if that is small.
+        """Work out every move of the automaton, if the table of them is small enough.
 
-        It is where each code point's row starts; the moves, by symbol and then state; and each state's words.
+        The result holds where each code point's row starts, the moves by symbol and then state, and each state's words.
         States are numbered by depth, which keeps the busy ones together in the processor's cache.
         """
-        twin = _with_tables.setdefault(hashlib.sha256(self.words.tobytes()).digest(), self)
-        if twin is not self:  # every replica in a mixture has the same words
-            return twin._table
         edges, states = self._automaton
         slots, symbols = np.flatnonzero(edges), np.unique(self.words[self.words > 0])
         if len(slots) * (len(symbols) + 1) > _MOST_MOVES or (symbols > CODE_POINTS).any():
@@ -118,12 +115,9 @@ class Lexicon:
         return starts, moves.reshape(-1), words
 
 
-_with_tables: WeakValueDictionary[bytes, Lexicon] = WeakValueDictionary()
-
-
 @inner
 def _slot(edges: NDArray[np.int64], key: int) -> np.uint64:
-    """Where an edge is, or the empty slot where it would go."""
+    """Find the slot where an edge is, or the empty slot where it would go."""
     mask = np.uint64(len(edges) - 1)
     slot = np.uint64(key) * _MULTIPLIER >> np.uint64(32) & mask
     while edges[slot] != key and edges[slot] != 0:
@@ -211,7 +205,7 @@ def _match_by_table(
 
 @inner
 def _longest(lengths: np.uint16) -> np.uint8:
-    """The bit length, read from a float's exponent, which vectorises."""
+    """Return the bit length, read from a float's exponent, which vectorises."""
     return np.uint8(max(int(np.float32(np.int32(lengths)).view(np.int32) >> 23) - 126, 0))
 
 

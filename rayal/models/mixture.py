@@ -1,23 +1,51 @@
-"""Several models as one. At each gap, the probability of a break is the weighted mean of theirs."""
+"""A mixture scores with several models as if they were one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import kernel
-from rayal.models.model import Model
+from rayal.models.kinds import for_scanning, stored_kind_named
+from rayal.models.lexicon import Lexicon
+from rayal.models.model import Arrays, Model, part, prefixed
+from rayal.models.spec import Outline, Resources, StoredKind
 from rayal.stats.margin import doubts
 from rayal.text.packed import Packed
 
 
+@runtime_checkable
+class UsesLexicon(Model, Protocol):
+    """A model that looks up known words, and can do so in another model's copy of them."""
+
+    @property
+    def lexicon(self) -> Lexicon: ...
+
+    def with_lexicon(self, lexicon: Lexicon) -> Self: ...
+
+
 @dataclass(frozen=True)
 class Mixture:
+    """At each gap, the probability of a break is the weighted mean of the members' probabilities."""
+
     kind: ClassVar[str] = "mixture"
 
     members: tuple[Model, ...]
     weights: tuple[float, ...]
+
+    @classmethod
+    def of(cls, members: Iterable[Model], weights: Iterable[float]) -> Self:
+        """Mix the models. Those that know the same words share one lexicon, so its large tables are built once."""
+        lexicons: dict[bytes, Lexicon] = {}
+        shared = (
+            member.with_lexicon(lexicons.setdefault(member.lexicon.words.tobytes(), member.lexicon))
+            if isinstance(member, UsesLexicon)
+            else member
+            for member in members
+        )
+        return cls(tuple(shared), tuple(weights))
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         # Both chances are summed: one minus a sum near one would lose the doubt that selection looks for.
@@ -27,10 +55,32 @@ class Mixture:
             _add(logits, doubts(logits), weight, chances[0], chances[1])
         return np.where(texts.decisions(), np.log(chances[0] / chances[1]), -np.inf).astype(np.float32)
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return {
-            f"{i}.{name}": array for i, member in enumerate(self.members) for name, array in member.arrays().items()
-        }
+    def arrays(self) -> Arrays:
+        parts = (prefixed(str(index), member.arrays()) for index, member in enumerate(self.members))
+        return {name: array for arrays in parts for name, array in arrays.items()}
+
+
+class MixtureKind(StoredKind[Mixture]):
+    """A mixture is stored, loaded and readied member by member, each by its own kind."""
+
+    def outline(self, model: Mixture) -> Outline:
+        members = [stored_kind_named(member.kind).outline(member) for member in model.members]
+        return {"kind": model.kind, "members": members, "weights": list(model.weights)}
+
+    def load(self, outline: Outline, arrays: Arrays) -> Mixture:
+        members = (
+            stored_kind_named(member["kind"]).load(member, part(str(index), arrays))
+            for index, member in enumerate(outline["members"])
+        )
+        return Mixture.of(members, outline["weights"])
+
+    def for_scanning(self, model: Mixture, device: str) -> tuple[Mixture, Resources]:
+        members, needs = zip(*(for_scanning(member, device) for member in model.members), strict=True)
+        most = {name: max(need.get(name, 0) for need in needs) for need in needs for name in need}
+        return Mixture(members, model.weights), most
+
+
+KIND = MixtureKind()
 
 
 @kernel

@@ -1,9 +1,9 @@
-"""The averaged perceptron: linear in the network's features, with a weight for each place in the window."""
+"""The averaged perceptron is linear in the network's features, with a weight for each place in the window."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -15,6 +15,8 @@ from rayal.models.examples import Examples
 from rayal.models.features import FEATURES, PADDING, WINDOW
 from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward
 from rayal.models.lexicon import Lexicon
+from rayal.models.model import Arrays
+from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -24,20 +26,22 @@ _RUN = 32
 
 @dataclass(frozen=True)
 class Perceptron:
+    """A trained perceptron, calibrated so that its sums are log-odds."""
+
     kind: ClassVar[str] = "perceptron"
 
     lexicon: Lexicon
     table: NDArray[np.float32]
     """Column j of a row is its weight at the window's position j."""
     calibration: NDArray[np.float32]
-    """The slope and the offset that turn a sum into log-odds."""
+    """These are the slope and the offset that turn a sum into log-odds."""
 
     def __post_init__(self) -> None:
         _ = self._network  # checks the shapes
 
     @cached_property
     def _network(self) -> FeedForward:
-        """The same function as a network, to share its kernel: a sum is relu(sum) - relu(-sum)."""
+        """Write the same function as a network, to share its kernel: a sum is relu(sum) - relu(-sum)."""
         hidden, output = np.zeros((INPUTS, UNITS), np.float32), np.zeros(UNITS, np.float32)
         hidden[:: EMBEDDING + 1, :2] = 1, -1
         slope, offset = self.calibration
@@ -47,15 +51,31 @@ class Perceptron:
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         return self._network.logits(texts)
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
+    def with_lexicon(self, lexicon: Lexicon) -> Perceptron:
+        return replace(self, lexicon=lexicon)
+
+    def arrays(self) -> Arrays:
         return {"lexicon": self.lexicon.words, "table": self.table, "calibration": self.calibration}
 
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Perceptron:
-        return cls(Lexicon(arrays["lexicon"]), arrays["table"], arrays["calibration"])
+
+class PerceptronKind(ModelKind[Perceptron, Examples]):
+    """The perceptron trains and scans on the CPU, whatever the device."""
+
+    def material(self, labels: TrainingSet) -> Examples:
+        return labels.examples
+
+    def train(self, job: TrainingJob[Examples], seed: int) -> Perceptron:
+        return train_perceptron(job.material, job.validation, seed)
+
+    def load(self, outline: Outline, arrays: Arrays) -> Perceptron:
+        return Perceptron(Lexicon(arrays["lexicon"]), arrays["table"], arrays["calibration"])
+
+
+KIND = PerceptronKind()
 
 
 def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: int) -> Perceptron:
+    """Train one replica, and calibrate it on the validation set."""
     random = np.random.default_rng(seed)
     starts = np.concatenate([random.permutation(np.arange(0, len(examples.weights), _RUN)) for _ in range(EPOCHS)])
     table, lagged = np.zeros((examples.table_rows, WINDOW), np.float32), np.zeros((examples.table_rows, WINDOW))
@@ -72,7 +92,7 @@ def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: i
 
 
 def _platt(sums: NDArray[np.float64], breaks: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """Platt scaling, by Newton's method. Its softened targets keep the slope finite when nothing is wrong."""
+    """Fit Platt scaling by Newton's method. Its softened targets keep the slope finite when nothing is wrong."""
     ones = breaks.sum()
     targets = np.where(breaks, (ones + 1) / (ones + 2), 1 / (len(breaks) - ones + 2))
     inputs, fit = np.stack([sums, np.ones_like(sums)]), np.zeros(2)

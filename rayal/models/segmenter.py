@@ -1,14 +1,14 @@
-"""A trained model, with what a selection needs to know about its training."""
+"""A segmenter is a trained model, together with what a selection needs to know about its training."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.models.facts import TrainingFacts
 from rayal.models.model import Model
 from rayal.stats.f1 import Scores, score
 from rayal.text.characters import MARK, SPACE, character_classes
@@ -20,26 +20,27 @@ from rayal.text.sentence import Sentence
 
 @dataclass(frozen=True)
 class Segmenter:
-    """Splits text into words. Get one from `rayal.train` or `rayal.load`."""
+    """A segmenter splits text into words. Get one from `rayal.train` or `rayal.load`."""
 
     model: Model = field(repr=False)
     junk_filter: JunkFilter = field(repr=False)
     known: Fingerprints = field(repr=False)
-    """Its training and validation sentences, which no batch that it scores may hold."""
+    """These are its training and validation sentences, which no batch that it scores may hold."""
     contexts: NDArray[np.uint32] = field(repr=False)
-    """Hashes of the contexts of the gaps that it was trained on."""
-    training: dict[str, Any]
-    """How it was trained: the seed, every replica's validation F1, and which replica this is."""
+    """These are hashes of the contexts of the gaps that it was trained on."""
+    training: TrainingFacts
+    """This says how it was trained: the seed, every replica's validation F1, and which replica this is."""
 
     def segment(self, text: str) -> list[str]:
-        """The text's tokens, which concatenate to the text."""
+        """Return the text's tokens, which concatenate to the text."""
         return self.segment_many([text])[0]
 
     def segment_many(self, texts: Iterable[str]) -> list[list[str]]:
+        """Return each text's tokens. This is quicker than calling `segment` for each."""
         return [sentence.tokens for sentence, _ in predict(self.model, list(texts))]
 
     def logits(self, text: str) -> list[float | None]:
-        """The log-odds of a break at each gap; None where no break can fall."""
+        """Return the log-odds of a break at each gap, or None where no break can fall."""
         return nullable(next(predict(self.model, [text]))[1])
 
 
@@ -48,7 +49,7 @@ def nullable(logits: NDArray[np.float32]) -> list[float | None]:
 
 
 def predict(model: Model, texts: Sequence[str]) -> Iterator[tuple[Sentence, NDArray[np.float32]]]:
-    """Each text's best labelling, and the logits of its gaps."""
+    """Yield each text's best labelling, and the logits of its gaps."""
     packed = Packed.of(texts)
     logits = model.logits(packed)
     for text, start in zip(texts, packed.offsets.tolist(), strict=False):
@@ -57,12 +58,13 @@ def predict(model: Model, texts: Sequence[str]) -> Iterator[tuple[Sentence, NDAr
 
 
 def evaluate(model: Model, gold: Sequence[Sentence]) -> Scores:
+    """Score the model's segmentation of the sentences against their labels."""
     texts = Packed.of([sentence.text for sentence in gold])
     return score(texts, pack_gaps(gold), model.logits(texts) > 0)
 
 
 def trivial_f1(gold: Sequence[Sentence]) -> float:
-    """The best word F1 that needs no learning: break nowhere, everywhere, at spaces, or between classes."""
+    """Return the best word F1 without learning: break nowhere, everywhere, at spaces, or between classes."""
     texts, gaps = Packed.of([sentence.text for sentence in gold]), pack_gaps(gold)
     classes = character_classes()[texts.codes]
     bases = classes[np.maximum.accumulate(np.where(classes == MARK, 0, np.arange(len(classes))))]

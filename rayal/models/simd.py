@@ -1,4 +1,4 @@
-"""Eight float32 lanes as one value inside a kernel.
+"""These operations treat eight float32 lanes as one value inside a kernel.
 
 numba vectorises sums only under fast-math, which reorders them. These operations keep the
 order written and round as IEEE 754 says, so they give the same bits on every processor.
@@ -41,7 +41,7 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
 
 @intrinsic
 def load(_typing: Any, array: Any, _index: Any) -> Any:
-    """`array[index : index + 8]`."""
+    """Return `array[index : index + 8]`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer = builder.bitcast(_address(context, builder, signature, arguments), _VECTOR.as_pointer())
@@ -52,7 +52,7 @@ def load(_typing: Any, array: Any, _index: Any) -> Any:
 
 @intrinsic
 def store(_typing: Any, array: Any, _index: Any, _value: Any) -> Any:
-    """`array[index : index + 8] = value`."""
+    """Set `array[index : index + 8]` to the value."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer = builder.bitcast(_address(context, builder, signature, arguments), _VECTOR.as_pointer())
@@ -64,7 +64,7 @@ def store(_typing: Any, array: Any, _index: Any, _value: Any) -> Any:
 
 @intrinsic
 def splat(_typing: Any, array: Any, _index: Any) -> Any:
-    """`array[index]` in every lane."""
+    """Return `array[index]` in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         value = builder.load(_address(context, builder, signature, arguments))
@@ -91,13 +91,13 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
 
 @intrinsic
 def add(_typing: Any, _a: Any, _b: Any) -> Any:
-    """`a + b`."""
+    """Return `a + b`."""
     return _lanes(_lanes, _lanes), lambda _context, builder, _signature, arguments: builder.fadd(*arguments)
 
 
 @intrinsic
 def fma(_typing: Any, _a: Any, _b: Any, _c: Any) -> Any:
-    """`a * b + c`, rounded once."""
+    """Return `a * b + c`, rounded once."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
@@ -108,13 +108,13 @@ def fma(_typing: Any, _a: Any, _b: Any, _c: Any) -> Any:
 
 @intrinsic
 def zeros(_typing: Any) -> Any:
-    """Zero in every lane."""
+    """Return zero in every lane."""
     return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
 
 
 @intrinsic
 def relu_dot(_typing: Any, _a: Any, _b: Any, _x: Any, _y: Any) -> Any:
-    """The sum over the lanes of `max(a, 0) * x + max(b, 0) * y`."""
+    """Return the sum over the lanes of `max(a, 0) * x + max(b, 0) * y`."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         zero = ir.Constant(_VECTOR, None)

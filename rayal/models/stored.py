@@ -1,18 +1,17 @@
-"""The model file: safetensors, with one JSON header. Never a pickle."""
+"""The model file is safetensors with one JSON header, and never a pickle.
+
+The names of its tensors are a stored format. They are spelt out, here and in each model's `arrays()`, so that
+renaming a field cannot change them.
+"""
 
 import json
-from typing import Any
 
 import safetensors
 import safetensors.numpy
-from numpy.typing import NDArray
 
 from rayal.errors import bad_file, brief
-from rayal.models.custom import Plugin
-from rayal.models.feedforward.weights import FeedForward
-from rayal.models.mixture import Mixture
-from rayal.models.model import Model
-from rayal.models.perceptron import Perceptron
+from rayal.models.kinds import stored_kind_named
+from rayal.models.model import Arrays, part, prefixed
 from rayal.models.segmenter import Segmenter, is_finite
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.folding import FOLD_VERSION
@@ -22,25 +21,29 @@ VERSION = 1
 
 
 def to_bytes(segmenter: Segmenter) -> bytes:
-    junk, known = segmenter.junk_filter, segmenter.known
-    parts: dict[str, dict[str, NDArray[Any]]] = {
-        "model": segmenter.model.arrays(),
-        "junk": {"scripts": junk.scripts, "seen": junk.seen, "limits": junk.limits},
-        "known": {"ids": known.ids, "keys": known.keys},
-        "labelled": {"contexts": segmenter.contexts},
+    """Return the segmenter's model file. The same segmenter always gives the same bytes."""
+    model = segmenter.model
+    arrays: Arrays = {
+        **prefixed("model", model.arrays()),
+        "junk.scripts": segmenter.junk_filter.scripts,
+        "junk.seen": segmenter.junk_filter.seen,
+        "junk.limits": segmenter.junk_filter.limits,
+        "known.ids": segmenter.known.ids,
+        "known.keys": segmenter.known.keys,
+        "labelled.contexts": segmenter.contexts,
     }
     header = {
         "format": "model",
         "version": VERSION,
-        **_outline(segmenter.model),
+        **stored_kind_named(model.kind).outline(model),
         "fold_version": FOLD_VERSION,
         "training": segmenter.training,
     }
-    arrays = {f"{part}.{name}": array for part, named in parts.items() for name, array in named.items()}
     return safetensors.numpy.save(arrays, {"rayal": json.dumps(header, sort_keys=True)})
 
 
 def from_bytes(data: bytes, name: str) -> Segmenter:
+    """Read a model file, which any error will call by this name."""
     try:
         arrays = safetensors.numpy.load(data)
         header = json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["rayal"])
@@ -48,11 +51,11 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
             raise bad_file(name, f"the model has format version {header['version']}", "Upgrade rayal to open it")
         if header["fold_version"] > FOLD_VERSION:
             raise bad_file(name, "the model knows its sentences by newer hashes", "Upgrade rayal to open it")
-        model = _model(header, _part(arrays, "model."))
+        model = stored_kind_named(header["kind"]).load(header, part("model", arrays))
         segmenter = Segmenter(
             model,
-            JunkFilter(**_part(arrays, "junk.")),
-            Fingerprints(**_part(arrays, "known.")),
+            JunkFilter(scripts=arrays["junk.scripts"], seen=arrays["junk.seen"], limits=arrays["junk.limits"]),
+            Fingerprints(ids=arrays["known.ids"], keys=arrays["known.keys"]),
             arrays["labelled.contexts"],
             header["training"],
         )
@@ -62,25 +65,3 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
     if not is_finite(model):
         raise bad_file(name, "the model has non-finite weights", "Train it again")
     return segmenter
-
-
-def _outline(model: Model) -> dict[str, Any]:
-    if isinstance(model, Mixture):
-        return {"kind": model.kind, "members": [_outline(member) for member in model.members], "weights": model.weights}
-    return {"kind": model.kind}
-
-
-def _model(outline: dict[str, Any], arrays: dict[str, Any]) -> Model:
-    match outline["kind"]:
-        case FeedForward.kind:
-            return FeedForward.from_arrays(arrays)
-        case Perceptron.kind:
-            return Perceptron.from_arrays(arrays)
-        case Mixture.kind:
-            members = (_model(member, _part(arrays, f"{index}.")) for index, member in enumerate(outline["members"]))
-            return Mixture(tuple(members), tuple(outline["weights"]))
-    return Plugin(outline["kind"], arrays["data"])
-
-
-def _part(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
-    return {key.removeprefix(prefix): value for key, value in arrays.items() if key.startswith(prefix)}

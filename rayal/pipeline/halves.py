@@ -1,4 +1,4 @@
-"""Half-sampling: train on complementary halves of a training set, to see how much F1 owes to the sample."""
+"""Half-sampling trains on complementary halves of a training set, to see how much F1 owes to the sample."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -17,10 +17,13 @@ from rayal.text.packed import Utf8
 from rayal.text.sentence import Sentence
 
 _RUNS = ((0, 0), (1, 1), (0, 2))  # each run's half and seed: both halves, then the first again
+_CHOICE_OF_SCORER = ("replicas", "model", "mix", "combine", "compare_replicas")
 
 
 @dataclass(frozen=True)
 class _Study:
+    """What all the runs of one half-sampling share."""
+
     kind: str
     train: Sequence[Sentence]
     weights: Sequence[float]
@@ -33,18 +36,26 @@ class _Study:
 def half_sample(
     trainer: Trainer, kind: str, seed_texts: Collection[str], test: Sequence[Sentence], pairs: int
 ) -> NDArray[np.float64]:
-    """For each pair, the three test F1s that `stats.uncertainty.half_sampling` takes."""
+    """Return, for each pair, the three test F1s that `stats.uncertainty.half_sampling` takes."""
     is_seed = np.array([sentence.text in seed_texts for sentence in trainer.train])
     weights = trainer.weights or [1.0] * len(is_seed)
-    settings = Training(seed=trainer.settings.seed, device=trainer.settings.device)
+    settings = for_one_model(trainer.settings)
     study = _Study(kind, trainer.train, weights, is_seed, trainer.validation, test, settings)
     runs = [(pair, *run) for pair in range(pairs) for run in _RUNS]
     found = dict(trainer.runner.map("halves", train_on_half, study, runs, resources_of(kind, trainer.settings.device)))
     return np.array([found[index] for index in range(len(runs))]).reshape(pairs, len(_RUNS))
 
 
+def for_one_model(settings: Training) -> Training:
+    """Keep every training setting but those that choose the scorer among models.
+
+    A half trains one model of a given kind, so changing those, or a campaign's other settings, keeps its cached result.
+    """
+    return Training(**{name: getattr(settings, name) for name in Training.model_fields.keys() - _CHOICE_OF_SCORER})
+
+
 def halves(texts: Sequence[str], is_seed: NDArray[np.bool_], seed: int, pair: int) -> NDArray[np.int64]:
-    """Each text's half. The seed set is split by itself, so both arms get the same halves of it."""
+    """Put each text in half 0 or 1. The seed set is split by itself, so both arms get the same halves of it."""
     places, half = draws(id_words(Utf8.of(texts)), seed + 1, pair), np.zeros(len(texts), np.int64)
     for rows in (np.flatnonzero(is_seed), np.flatnonzero(~is_seed)):
         half[rows[np.argsort(places[rows])[len(rows) // 2 :]]] = 1
@@ -52,6 +63,7 @@ def halves(texts: Sequence[str], is_seed: NDArray[np.bool_], seed: int, pair: in
 
 
 def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
+    """Train one model on one half, and return its test word F1."""
     pair, half, variant = run
     rows = np.flatnonzero(
         halves([s.text for s in study.train], study.is_seed, study.settings.seed, pair) == half

@@ -4,18 +4,19 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
-from rayal.models.examples import Examples
-from rayal.models.kinds import BUILT_IN, TrainingJob, code_of, resources_of
+from rayal.models.facts import ModelFacts
+from rayal.models.kinds import kind_named, resources_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
+from rayal.models.spec import TrainingJob, TrainingSet
 from rayal.settings import Training
 from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints
@@ -28,8 +29,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Replicas:
+    """One kind's replicas, and each one's validation word F1."""
+
     models: dict[int, Model]
-    """Only the best, unless the settings call for all."""
+    """Only the best is kept, unless the settings call for all."""
     f1s: list[float]
 
     @property
@@ -37,9 +40,18 @@ class _Replicas:
         return self.f1s.index(max(self.f1s))
 
 
+class _Common(NamedTuple):
+    """What every segmenter of one training set carries beside its model."""
+
+    junk_filter: JunkFilter
+    known: Fingerprints
+    contexts: NDArray[np.uint32]
+    trivial_f1: float
+
+
 @dataclass
 class Trainer:
-    """Models of one training set. Each kind is trained once, when first asked for."""
+    """A trainer makes the models of one training set. Each kind is trained once, when first asked for."""
 
     train: Sequence[Sentence]
     validation: Sequence[Sentence]
@@ -49,12 +61,12 @@ class Trainer:
     _trained: dict[str, _Replicas] = field(default_factory=dict)
 
     def best(self, kind: str) -> Segmenter:
-        """The kind's best replica by validation word F1. The lowest index wins a tie."""
+        """Return the kind's best replica by validation word F1. The lowest index wins a tie."""
         replicas = self._replicas(kind)
         return self._segmenter(replicas.models[replicas.best], self._facts(kind))
 
     def scorer(self, replica: int | None = None) -> Segmenter:
-        """The settings' mix of kinds: each as its best replica, the mean of them all, or the one named."""
+        """Return the settings' mix of kinds: each as its best replica, the mean of them all, or the one named."""
         shares = self.settings.shares_at(len(self.train))
         members: list[tuple[Model, float]] = []
         for kind, share in shares.items():
@@ -65,11 +77,12 @@ class Trainer:
         heaviest = max(shares, key=shares.__getitem__)
         if len(members) == 1:
             return self._segmenter(members[0][0], self._facts(heaviest))
-        mixture = Mixture(*zip(*members, strict=True))
-        facts = self._facts(heaviest) | {
+        mixture = Mixture.of(*zip(*members, strict=True))
+        facts: ModelFacts = {
+            **self._facts(heaviest),
             "model": mixture.kind,
             "combine": self.settings.combine,
-            "mix": [self._facts(kind) | {"weight": share} for kind, share in shares.items()],
+            "mix": [{**self._facts(kind), "weight": share} for kind, share in shares.items()],
             "word_f1": evaluate(mixture, self.validation).word_f1,
         }
         return self._segmenter(mixture, facts)
@@ -79,12 +92,9 @@ class Trainer:
         if self.train and self.validation:
             _ = [self.job(kind) for kind in self.settings.shares_at(len(self.train))], self._common
 
-    def job(self, kind: str) -> TrainingJob:
-        weights = self.weights or [1.0] * len(self.train)
-        device = "cuda" if resources_of(kind, self.settings.device).get("GPU") else "cpu"
-        return TrainingJob(
-            kind, self._examples if kind in BUILT_IN else (self.train, weights), self.validation, device, code_of(kind)
-        )
+    def job(self, kind: str) -> TrainingJob[Any]:
+        """Return what each of the kind's replicas is trained from."""
+        return kind_named(kind).job(kind, self._labels, self.validation, self.settings.device)
 
     def _replicas(self, kind: str) -> _Replicas:
         if kind not in self._trained:
@@ -106,7 +116,7 @@ class Trainer:
             self._trained[kind] = found
         return self._trained[kind]
 
-    def _facts(self, kind: str) -> dict[str, Any]:
+    def _facts(self, kind: str) -> ModelFacts:
         replicas = self._replicas(kind)
         return {
             "model": kind,
@@ -115,14 +125,14 @@ class Trainer:
             "word_f1": max(replicas.f1s),
         }
 
-    def _segmenter(self, model: Model, facts: dict[str, Any]) -> Segmenter:
+    def _segmenter(self, model: Model, facts: ModelFacts) -> Segmenter:
         junk_filter, known, contexts, trivial = self._common
         return Segmenter(
             model,
             junk_filter,
             known,
             contexts,
-            facts | {"seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": trivial},
+            {**facts, "seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": trivial},
         )
 
     @cached_property
@@ -130,34 +140,32 @@ class Trainer:
         return [replica_seed(self.settings.seed, index) for index in range(self.settings.replicas)]
 
     @cached_property
-    def _examples(self) -> Examples:
-        examples = Examples.of(self.train, self.weights)
-        if not examples.weights.any():
-            raise InputError(
-                "The training labels have no labelled gap to learn from. Give longer, segmented sentences."
-            )
-        return examples
+    def _labels(self) -> TrainingSet:
+        return TrainingSet(self.train, self.weights)
 
     @cached_property
-    def _common(self) -> tuple[JunkFilter, Fingerprints, NDArray[np.uint32], float]:
+    def _common(self) -> _Common:
         texts = [sentence.text for sentence in self.train]
         packed = Packed.of(texts)
         labelled = np.flatnonzero(packed.decisions() & (pack_gaps(self.train) != UNKNOWN))
         contexts, _ = np.unique(contexts_at(packed, labelled), return_counts=True)  # this way sorts, which is quicker
         known = Fingerprints.of(texts + [sentence.text for sentence in self.validation])
-        return JunkFilter.learn(Packed.of(sorted(texts))), known, contexts, trivial_f1(self.validation)
+        return _Common(JunkFilter.learn(Packed.of(sorted(texts))), known, contexts, trivial_f1(self.validation))
 
 
 def replica_seed(seed: int, index: int) -> int:
+    """Derive one replica's random seed from the run's."""
     return int(np.random.SeedSequence([seed, index]).generate_state(1)[0])
 
 
-def train_replica(job: TrainingJob, seed: int) -> tuple[Model, float]:
+def train_replica(job: TrainingJob[Any], seed: int) -> tuple[Model, float]:
+    """Train one replica, and return it with its validation word F1."""
     model = job.train(seed)
     return model, evaluate(model, job.validation).word_f1
 
 
 def check_models(settings: Training) -> None:
+    """Refuse settings that name a model which cannot be found, before any work is done."""
     for kind in settings.mix or [settings.model]:
         resources_of(kind)
 

@@ -1,1 +1,1 @@
-"""Measures of a segmenter. Pure."""
+"""This package measures segmenters and learning curves. It touches no files."""

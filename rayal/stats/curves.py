@@ -1,4 +1,4 @@
-"""A Bayesian power law for each arm's learning curve.
+"""This module fits a Bayesian power law to each arm's learning curve.
 
 With x labels bought beyond a seed of size s, an arm's F1 is
 
@@ -11,6 +11,7 @@ parameters are weighed over a fixed quasi-random sample of their prior.
 
 from dataclasses import dataclass
 from functools import cache
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,16 +23,24 @@ from rayal.settings import Prior
 Floats = NDArray[np.float64]
 ACTIVE, PASSIVE = 0, 1
 SURE = 0.99
-"""The probability at which a verdict is given. It is this high because users look after every round."""
+"""A conclusion is drawn only at this probability, which is high because users look after every round."""
 
 _SHAPES, _DRAWS = 2048, 4000
 _WORTH_SPREAD = 1.0  # of the log of the arms' common worth: the pool may be unlike the seed
 _REACH_GAP = 0.1  # how far the arms' reaches may differ, as a share of the error at the start
 
 
+class Interval(TypedDict):
+    """A median and its 90% interval. None stands for a value without bound."""
+
+    median: float | None
+    low: float | None
+    high: float | None
+
+
 @dataclass(frozen=True)
 class Curves:
-    """Draws from the posterior, along the last axis. Where there are two rows, they are by arm."""
+    """The fitted curves, as draws from the posterior along the last axis. An array with two rows has one an arm."""
 
     seed_size: float
     start: Floats
@@ -40,23 +49,25 @@ class Curves:
     exponent: Floats
 
     def f1(self, arm: int, size: float) -> Floats:
+        """Return the arm's F1 once it has bought labels of this size."""
         return self.start + self.reach[arm] * (1 - (1 + self.worth[arm] * size / self.seed_size) ** -self.exponent)
 
     def size_for(self, arm: int, f1: Floats | float) -> Floats:
-        """Infinite where the curve never gets there."""
+        """Return the size at which the arm reaches this F1, or infinity where its curve never does."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             left = 1 - np.maximum(f1 - self.start, 0) / np.maximum(self.reach[arm], 1e-12)
             return np.where(left > 0, (left ** (-1 / self.exponent) - 1) * self.seed_size / self.worth[arm], np.inf)
 
     def gain(self, size: float) -> Floats:
-        """The share saved by the active arm in reaching the F1 that the passive arm has at this size."""
+        """Return the share that the active arm saves in reaching the F1 that the passive arm has at this size."""
         return 1 - self.size_for(ACTIVE, self.f1(PASSIVE, size)) / size
 
     def chance_of_gain(self, size: float) -> float:
+        """Return the probability that the active arm is ahead at this size."""
         return float(np.mean(self.f1(ACTIVE, size) > self.f1(PASSIVE, size)))
 
     def as_prior(self) -> Prior:
-        """For another campaign, with the spreads widened: it will not be quite like this one."""
+        """Make a prior for another campaign. The spreads are widened, since it will not be quite like this one."""
         logs, headroom = (
             np.log([self.exponent, self.worth[ACTIVE] / self.worth[PASSIVE]]),
             self.reach.mean(0) / (1 - self.start),
@@ -72,7 +83,7 @@ class Curves:
 def fit(
     arms: NDArray[np.int64], sizes: Floats, f1s: Floats, covariance: Floats, seed_size: float, prior: Prior
 ) -> Curves:
-    """One entry a measured point, with the covariance of their errors."""
+    """Fit the curves to measured points, given each one's arm, size and F1, and the covariance of their errors."""
     normal = _normal_sample()
     exponent = prior.exponent * np.exp(prior.exponent_spread * normal[0])
     edge = (np.log(prior.efficiency) + prior.efficiency_spread * normal[1]) / 2
@@ -103,17 +114,15 @@ def fit(
     return Curves(seed_size, start, np.array([reach + gap / 2, reach - gap / 2]), worth[:, drawn], exponent[drawn])
 
 
-def interval(draws: Floats) -> dict[str, float | None]:
-    """The median and the 90% interval. None stands for a value without bound."""
+def interval(draws: Floats) -> Interval:
+    """Sum up draws by their median and their 90% interval."""
     found = np.quantile(draws, [0.5, 0.05, 0.95], method="nearest").tolist()
-    return {
-        name: value if np.isfinite(value) else None
-        for name, value in zip(("median", "low", "high"), found, strict=True)
-    }
+    median, low, high = (value if np.isfinite(value) else None for value in found)
+    return {"median": median, "low": low, "high": high}
 
 
 @cache
 def _normal_sample() -> Floats:
-    """Mirrored in the arms' efficiency, so that the sample itself favours neither."""
+    """Draw the fixed sample of the prior. It is mirrored in the arms' efficiency, so that it favours neither."""
     half = ndtri(qmc.Sobol(3, seed=0).random(_SHAPES // 2)).T
     return np.concatenate([half, half * [[1], [-1], [1]]], axis=1)

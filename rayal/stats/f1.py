@@ -1,4 +1,4 @@
-"""Word F1 and boundary F1."""
+"""This module computes word F1 and boundary F1."""
 
 from dataclasses import dataclass
 
@@ -35,7 +35,7 @@ def score(texts: Packed, gold: NDArray[np.uint8], breaks: NDArray[np.bool_]) -> 
 
 
 def word_counts(texts: Packed, gold: NDArray[np.uint8], breaks: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """For each sentence: right, predicted and true words. A word that touches an unknown gap is not counted."""
+    """Count each sentence's right, predicted and true words. A word that touches an unknown gap is not counted."""
     last = np.zeros(len(texts.codes), np.bool_)
     last[texts.offsets[1:][texts.lengths > 0] - 1] = True
     true_ends, predicted_ends = (gold == BREAK) | last, breaks | last
@@ -43,7 +43,7 @@ def word_counts(texts: Packed, gold: NDArray[np.uint8], breaks: NDArray[np.bool_
     unknown, wrong = _running(gold == UNKNOWN), _running(true_ends != predicted_ends)
 
     def words(is_end: NDArray[np.bool_]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Each word's end, and the position of the gap before it."""
+        """Return each word's end, and the position of the gap before it."""
         ends = np.flatnonzero(is_end) + 1
         starts = np.concatenate([[0], ends])[:-1]
         before = np.maximum(starts - 1, 0)

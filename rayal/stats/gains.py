@@ -1,24 +1,55 @@
-"""Sampling gain: the share of labels that choosing saved. Sizes leave out the seed."""
+"""The sampling gain is the share of labels that choosing saved. Sizes leave out the seed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 Curve = Sequence[tuple[float, float]]
-"""Sizes, rising, each with its F1."""
+"""A learning curve is a list of rising sizes, each with its F1."""
+
+Status = Literal["reached", "not reached", "inconclusive"]
+
+
+class GainFacts(TypedDict):
+    """A `Gain` as JSON."""
+
+    status: Status
+    gain: float | None
+    active: float | None
+    passive: float | None
+
+
+class PaperGains(TypedDict):
+    """The gain by each of the paper's two measures."""
+
+    last_vs_max: GainFacts
+    first_vs_final: GainFacts
 
 
 @dataclass(frozen=True)
 class Gain:
-    status: Literal["reached", "not reached", "inconclusive"]
+    """Whether the active arm reached the passive arm's F1, and the share of labels that it saved if so."""
+
+    status: Status
     gain: float | None = None
     active: float | None = None
-    """The size at which the active arm passed the passive arm's F1."""
+    """This is the size at which the active arm passed the passive arm's F1."""
     passive: float | None = None
+
+    def facts(self) -> GainFacts:
+        return {"status": self.status, "gain": self.gain, "active": self.active, "passive": self.passive}
+
+
+def paper_gains(active: Curve, passive: Curve) -> PaperGains:
+    """Compare two arms' curves by both of the paper's measures."""
+    return {
+        "last_vs_max": last_vs_max(active, passive).facts(),
+        "first_vs_final": first_vs_final(active, passive).facts(),
+    }
 
 
 def last_vs_max(active: Curve, passive: Curve) -> Gain:
-    """The paper's cautious measure: the last time that active just passed the best passive F1."""
+    """Apply the paper's cautious measure: the last time that active just passed the best passive F1."""
     if not passive:
         return Gain("inconclusive")
     size, best = max(passive, key=lambda point: point[1])
@@ -30,7 +61,7 @@ def last_vs_max(active: Curve, passive: Curve) -> Gain:
 
 
 def first_vs_final(active: Curve, passive: Curve, interpolate: bool = False) -> Gain:
-    """The paper's lenient measure: the first time that active passed the final passive F1."""
+    """Apply the paper's lenient measure: the first time that active passed the final passive F1."""
     if not passive:
         return Gain("inconclusive")
     size, final = passive[-1]

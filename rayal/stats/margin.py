@@ -1,4 +1,4 @@
-"""The margin between the two most probable labellings of a whole sentence.
+"""A sentence's margin is the difference in probability between its two most probable labellings.
 
 With one independent logit z a gap, the runner-up flips the least certain gap, so
 
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from rayal.compiled import inner, kernel
 
 LEAST_CERTAINTY = 1e-6
-"""The floor under min |z|: a logit of zero would give a margin of zero, and a log of minus infinity."""
+"""This is the floor under min |z|: a logit of zero would give a margin of zero, and a log of minus infinity."""
 
 
 def margins(logits: NDArray[np.float32], offsets: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """Each sentence's log margin, and the number of tokens in its best labelling.
+    """Return each sentence's log margin, and the number of tokens in its best labelling.
 
     A logit of minus infinity is no decision. A sentence with none has a log margin of zero.
     """
@@ -27,7 +27,7 @@ def margins(logits: NDArray[np.float32], offsets: NDArray[np.int64]) -> tuple[ND
 
 
 def doubts(logits: NDArray[np.float32]) -> NDArray[np.float64]:
-    """exp(-|z|): the odds that a gap's likelier label is the wrong one."""
+    """Return exp(-|z|), the odds that a gap's likelier label is the wrong one."""
     odds = np.empty(len(logits))
     _doubts(logits, odds)
     return odds
@@ -35,7 +35,7 @@ def doubts(logits: NDArray[np.float32]) -> NDArray[np.float64]:
 
 @kernel
 def _doubts(logits: NDArray[np.float32], odds: NDArray[np.float64]) -> None:
-    """A series and eight squarings, right to 1e-13. Unlike libm's exp it vectorises, and is the same everywhere."""
+    """A series and eight squarings give exp to 1e-13. Unlike libm's, this vectorises and is the same everywhere."""
     for at in range(len(logits)):
         x = float(abs(logits[at]))
         x = (64.0 if x > 64 else x) * (-1 / 256)

@@ -1,4 +1,4 @@
-"""How far a measured F1 may be from the truth: by the test set, the training sample, and training itself."""
+"""A measured F1 varies with the test set, the training sample and training itself. This module estimates how much."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ RESAMPLES = 1000
 
 
 def bootstrap_covariance(counts: Sequence[NDArray[np.int64]], seed: int = 0) -> Floats:
-    """Of the models' word F1, over resampled test sentences. It is paired: every model gets the same resample.
+    """Estimate the covariance of the models' word F1 by resampling the test sentences.
 
-    Each model has a row for each sentence: its right, predicted and true words.
+    Every model gets the same resample. Each model has a row for each sentence: its right, predicted and true words.
     """
     right = np.stack([2.0 * one[:, 0] for one in counts], axis=1)
     words = np.stack([1.0 * one[:, 1:].sum(axis=1) for one in counts], axis=1)
@@ -26,16 +26,18 @@ def bootstrap_covariance(counts: Sequence[NDArray[np.int64]], seed: int = 0) -> 
 
 @dataclass(frozen=True)
 class Noise:
-    """Variances of one model's F1."""
+    """The two variances that training adds to one model's F1."""
 
     sample: float
-    """From which sentences happen to be in the seed and the batches."""
+    """This comes from which sentences happen to be in the seed and the batches."""
     training: float
-    """From the training run's own randomness."""
+    """This comes from the training run's own randomness."""
 
 
 def half_sampling(f1s: Floats) -> Noise:
-    """Each row holds three F1s: from one half of the training set, its other half, and the first with another seed.
+    """Estimate the noise from the F1s of half-sized models.
+
+    Each row holds three F1s: from one half of the training set, its other half, and the first with another seed.
 
     mean((F_A - F_B)²) / 4 estimates the whole set's variance. But F_A - F_B also holds the noise
     of two training runs, which does not halve when the data doubles, so that is taken out.

@@ -1,4 +1,4 @@
-"""A campaign's evaluations as learning curves, with their errors."""
+"""A series turns a campaign's evaluations into learning curves, with their errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _LEAST_TO_HALVE = 4
 
 
 def grouped(store: Store, live: Sequence[Evaluation]) -> list[list[Evaluation]]:
-    """Evaluations share a curve only with the same model, test labels and regime. The current curve is last."""
+    """Group the evaluations that share a model, test labels and a regime into curves. The current one is last."""
     groups: dict[tuple[str, str, int], dict[tuple[int, ...], Evaluation]] = {}
     redone = [one for event in store.events(Reevaluated) for one in event.evaluations]
     for one in sorted([*live, *redone], key=lambda one: (one.based_on, one.labels_of or 0)):
@@ -40,7 +40,7 @@ class Series:
     settings: CampaignSettings
     runner: Runner | None
     seed: int | None = None
-    """For the half-sized models, in place of each round's own."""
+    """If given, this random seed trains the half-sized models in place of each round's own."""
 
     @cached_property
     def points(self) -> list[Point]:
@@ -51,6 +51,7 @@ class Series:
         return np.array([ARMS.index(point.arm) for point in self.points])
 
     def sizes(self, unit: str) -> Floats:
+        """Return how much each point's arm had bought, in this unit."""
         if unit == "money":
             return np.array([self.settings.price(p.sentences, p.code_points, p.gaps) for p in self.points], float)
         return np.array([getattr(point, unit) for point in self.points], float)
@@ -66,7 +67,7 @@ class Series:
 
     @cached_property
     def half_f1s(self) -> list[Floats]:
-        """For each point, or empty if there is no half-sampling."""
+        """Each point has the test F1s of its half-sized models. The list is empty if there is no half-sampling."""
         pairs, found = self.settings.half_samples, []
         if not self.runner or not pairs or min(point.trained_on for point in self.points) < _LEAST_TO_HALVE:
             return []
@@ -79,18 +80,23 @@ class Series:
 
     @cached_property
     def noise(self) -> Noise:
-        """Pooled over the points, since a few pairs alone say little. Failing that, each is a quarter of the test's."""
+        """The noise is pooled over the points, since a few pairs alone say little.
+
+        Without half-sampling, each of its variances is taken to be a quarter of the test set's.
+        """
         if self.half_f1s:
             return half_sampling(np.concatenate(self.half_f1s))
         variance = float(self.test_covariance.diagonal().mean())
         return Noise(variance / 4, variance / 4)
 
     def covariance(self, unit: str) -> Floats:
+        """Return the covariance of the points' errors, from the test set and from training."""
         return self.test_covariance + training_covariance(
             self.arms, self.sizes(unit), self._seed_size(unit), self.noise
         )
 
     def fit(self, unit: str, prior: Prior) -> curves.Curves:
+        """Fit both arms' learning curves, with sizes in this unit."""
         # While an arm has no label of its own, or no new one, it has the same model: that is one observation.
         first = {point.model_blob: index for index, point in reversed(list(enumerate(self.points)))}
         rows = sorted(first.values())

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from rayal.campaign.analysis.arms import Arms
-from rayal.campaign.analysis.conclusion import advice, prior_of
+from rayal.campaign.analysis.conclusion import prior_of
 from rayal.campaign.analysis.series import Series, grouped
+from rayal.campaign.analysis.stopping import advice
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Delivered, Evaluation, Finished, Reevaluated, Selected

@@ -1,1 +1,1 @@
-"""The feed-forward network: its weights and kernels, its torch module, and its training."""
+"""This package holds the feed-forward network: its torch module, its training and its kernels."""

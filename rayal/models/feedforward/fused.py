@@ -1,4 +1,4 @@
-"""One training step of the network on a CPU, compiled. The tests hold it to autograd's step.
+"""This is one training step of the network, compiled for a CPU. The tests hold it to autograd's step.
 
 A step is so small that torch's dispatch would cost several times its arithmetic. This one
 updates the module's own parameters in place, through numpy views.
@@ -21,7 +21,7 @@ def step(
     rows: NDArray[np.uint32], scales: Floats, windows: NDArray[np.int64], targets: Floats, weights: Floats,
     number: int, dense_rate: float, table_rate: np.float32,
 ) -> None:  # fmt: skip
-    """`dense` is the hidden and output layers' weights and biases, each flat. `moments` is Adam's state for them."""
+    """Take one step. `dense` holds the dense layers' weights and biases, each flat, and `moments` Adam's state."""
     hidden, hidden_bias, output, output_bias = dense
     gradient = np.zeros(moments.shape[1], np.float32)
     d_hidden, d_rest = gradient[: len(hidden)], gradient[len(hidden) :]
@@ -128,7 +128,7 @@ def _adagrad(
     table: Floats, squares: Floats, rows: NDArray[np.uint32], scales: Floats, d_positions: Floats, rate: np.float32,
     steps: Floats,
 ) -> None:  # fmt: skip
-    """Adagrad with one accumulator a row, applied use by use, so the sparse gradient is never sorted."""
+    """Apply Adagrad use by use, with one accumulator a row, so the sparse gradient is never sorted."""
     for at in range(len(rows)):
         square = np.float32(0)
         for lane in range(EMBEDDING):
@@ -150,7 +150,7 @@ def _adagrad(
 
 @inner
 def _adam(values: Floats, gradient: Floats, mean: Floats, square: Floats, step: int, rate: float) -> None:
-    """torch.optim.Adam with its default settings."""
+    """Take a step of torch.optim.Adam with its default settings."""
     size, spread = rate / (1 - 0.9**step), 1 / (1 - 0.999**step)
     for at in range(len(values)):
         mean[at] = 0.9 * mean[at] + 0.1 * gradient[at]

@@ -1,4 +1,4 @@
-"""The order in which a replica sees its examples, and which features it is shown."""
+"""This module decides the order in which a replica sees its examples, and which features it is shown."""
 
 import math
 from collections.abc import Iterator
@@ -19,14 +19,14 @@ MORE_EPOCHS, ENOUGH_STEPS, MIN_STEPS = 10, 1700, 300
 RUN_GAPS = 32
 RUNS_A_STEP = 32
 DROPOUT = np.array([0.0, 0.25, 0.5, 0.6, 0.7, 0.3], np.float32)
-"""By feature. Hiding long n-grams teaches the short ones what to say when the long are unseen."""
+"""Each feature is hidden this often. Hiding long n-grams teaches the short ones what to say without them."""
 
 _RUN_POSITIONS = RUN_GAPS + WINDOW - 1
 
 
 @dataclass(frozen=True)
 class Minibatch:
-    """Runs of consecutive positions laid end to end, and the labelled windows in them."""
+    """A minibatch is runs of consecutive positions laid end to end, and the labelled windows in them."""
 
     rows: NDArray[np.uint32]
     scales: NDArray[np.float32]
@@ -34,7 +34,7 @@ class Minibatch:
     targets: NDArray[np.float32]
     weights: NDArray[np.float32]
     progress: float
-    """The share of training done before this step."""
+    """This is the share of training done before this step."""
 
 
 def minibatches(examples: Examples, seed: int) -> Iterator[Minibatch]:
@@ -54,7 +54,7 @@ def minibatches(examples: Examples, seed: int) -> Iterator[Minibatch]:
 
 
 def _schedule(examples: Examples, random: np.random.Generator) -> list[NDArray[np.int64]]:
-    """For each step, where its runs start. Runs with no label are left out."""
+    """List, for each step, where its runs start. Runs with no label are left out."""
     steps: list[NDArray[np.int64]] = []
     epochs = 0
     while epochs < EPOCHS or len(steps) < (ENOUGH_STEPS if epochs < MORE_EPOCHS else MIN_STEPS):

@@ -1,4 +1,4 @@
-"""The feed-forward segmenter as a torch module."""
+"""This is the feed-forward segmenter as a torch module."""
 
 from __future__ import annotations
 
@@ -24,11 +24,11 @@ class Network(nn.Module):
         return [self.hidden, self.hidden_bias, self.output, self.output_bias]
 
     def embed(self, rows: Tensor, scales: Tensor) -> Tensor:
-        """Each position's table rows, scaled and summed. A scale of zero drops a feature."""
+        """Scale and sum each position's table rows. A scale of zero drops a feature."""
         return nn.functional.embedding_bag(rows, self.table, per_sample_weights=scales, mode="sum")
 
     def decide(self, positions: Tensor, windows: Tensor) -> Tensor:
-        """The logit of each window, given as the index of its first position."""
+        """Return the logit of each window, which is given as the index of its first position."""
         inputs = positions.flatten().unfold(0, INPUTS, EMBEDDING)[windows]
         return torch.addmm(self.hidden_bias, inputs, self.hidden).relu() @ self.output + self.output_bias
 

@@ -26,7 +26,7 @@ def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedFor
 
 
 class AutogradTrainer:
-    """What a step is: the summed log loss, Adam on the dense layers, Adagrad on the table."""
+    """This trainer defines a step: the summed log loss, Adam on the dense layers, Adagrad on the table."""
 
     def __init__(self, network: Network) -> None:
         self.network = network
@@ -50,7 +50,7 @@ class AutogradTrainer:
 
 
 class FusedTrainer:
-    """The same step through compiled kernels, for a network on the CPU."""
+    """This trainer takes the same step through compiled kernels, for a network on the CPU."""
 
     def __init__(self, network: Network) -> None:
         self.table = network.table.detach().numpy()

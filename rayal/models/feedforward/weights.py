@@ -1,8 +1,8 @@
-"""The feed-forward segmenter's weights and their compiled forward pass. No torch here."""
+"""This module holds the feed-forward network's weights and their compiled forward pass. It imports no torch."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rayal.compiled import aligned, inner, kernel
 from rayal.models.features import GRAMS, PADDING, RESERVED_ROWS, WINDOW, hash_texts
 from rayal.models.lexicon import Lexicon
+from rayal.models.model import Arrays
 from rayal.models.simd import LANES, add, fma, load, prefetch, relu_dot, splat, store, zeros
 from rayal.text.characters import CLASSES, character_classes
 from rayal.text.packed import Packed
@@ -64,12 +65,29 @@ class FeedForward:
         """The aligned copies stay behind when a model is sent to a worker."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return self.__getstate__() | {"lexicon": self.lexicon.words}
+    def with_lexicon(self, lexicon: Lexicon) -> Self:
+        return replace(self, lexicon=lexicon)
+
+    def arrays(self) -> Arrays:
+        return {
+            "lexicon": self.lexicon.words,
+            "table": self.table,
+            "hidden": self.hidden,
+            "hidden_bias": self.hidden_bias,
+            "output": self.output,
+            "output_bias": self.output_bias,
+        }
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "FeedForward":
-        return cls(Lexicon(arrays["lexicon"]), **{name: array for name, array in arrays.items() if name != "lexicon"})
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(
+            lexicon=Lexicon(arrays["lexicon"]),
+            table=arrays["table"],
+            hidden=arrays["hidden"],
+            hidden_bias=arrays["hidden_bias"],
+            output=arrays["output"],
+            output_bias=arrays["output_bias"],
+        )
 
 
 @inner
@@ -79,7 +97,7 @@ def hidden_block(
     hidden: NDArray[np.float32],
     hidden_bias: NDArray[np.float32],
 ) -> Any:
-    """The hidden sums of four windows. Eight sums in flight is what fills the FMA units."""
+    """Return the hidden sums of four windows. Eight sums in flight is what fills the FMA units."""
     a, b, c, d = windows
     a0 = b0 = c0 = d0 = load(hidden_bias, 0)
     a1 = b1 = c1 = d1 = load(hidden_bias, LANES)
@@ -102,7 +120,7 @@ def _embed(
     classes: NDArray[np.uint8], table: NDArray[np.float32], grams: NDArray[np.uint32],
     inputs: NDArray[np.float32], windows: NDArray[np.int64], gaps: NDArray[np.uint64],
 ) -> int:  # fmt: skip
-    """Sum each position's rows into `inputs`, laid out as `hash_texts` does, behind a first empty margin.
+    """Sum each position's rows into `inputs`, laid out as `hash_texts` does, behind the first padding.
 
     Also list each decision's window and its index among the code points, and return how many there are.
     """

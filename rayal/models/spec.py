@@ -1,0 +1,101 @@
+"""A kind's spec says how its models are trained, loaded and readied for scanning."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, NotRequired, TypedDict, TypeVar
+
+from rayal.errors import InputError
+from rayal.models.examples import Examples
+from rayal.models.kinds import kind_named
+from rayal.models.model import Arrays, Model
+from rayal.text.sentence import Sentence
+
+Resources = dict[str, float]
+"""This is what a task asks Ray for, such as `{"GPU": 1}`."""
+
+Trained = TypeVar("Trained", bound=Model)
+Material = TypeVar("Material")
+
+
+class Outline(TypedDict):
+    """What the model file's header says of a model, so that it can be built again from its arrays."""
+
+    kind: str
+    members: NotRequired[list["Outline"]]
+    weights: NotRequired[list[float]]
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Labelled sentences, with the forms of them that several kinds can share."""
+
+    sentences: Sequence[Sentence]
+    weights: Sequence[float] | None
+
+    @cached_property
+    def examples(self) -> Examples:
+        """The sentences are hashed into features once, however many kinds and replicas train on them."""
+        examples = Examples.of(self.sentences, self.weights)
+        if not examples.weights.any():
+            raise InputError(
+                "The training labels have no labelled gap to learn from. Give longer, segmented sentences."
+            )
+        return examples
+
+
+@dataclass(frozen=True)
+class TrainingJob(Generic[Material]):
+    """Everything but the random seed that a replica depends on. It is sent to the workers, and keys the cache."""
+
+    kind: str
+    material: Material
+    validation: Sequence[Sentence]
+    device: str
+    code: str
+    """This is the kind's `code()`, so that editing a custom model does not reuse its cached results."""
+
+    def train(self, seed: int) -> Model:
+        return kind_named(self.kind).train(self, seed)
+
+
+class StoredKind(ABC, Generic[Trained]):
+    """How models of one kind are read from the model file, and how they scan a pool."""
+
+    def outline(self, model: Trained) -> Outline:
+        """Describe the model for the file's header."""
+        return {"kind": model.kind}
+
+    @abstractmethod
+    def load(self, outline: Outline, arrays: Arrays) -> Trained:
+        """Build a model from what its `arrays()` gave. Damaged arrays raise KeyError or ValueError."""
+
+    def for_scanning(self, model: Trained, device: str) -> tuple[Trained, Resources]:
+        """Return the model as scan tasks should run it, and what they need. By default it stays on the CPU."""
+        return model, {}
+
+
+class ModelKind(StoredKind[Trained], Generic[Trained, Material]):
+    """A kind of model that can be trained."""
+
+    @abstractmethod
+    def material(self, labels: TrainingSet) -> Material:
+        """Prepare what every replica learns from. This runs once, in the driver."""
+
+    @abstractmethod
+    def train(self, job: TrainingJob[Material], seed: int) -> Trained:
+        """Train one replica, in a worker. The same job and seed must give the same model."""
+
+    def resources(self, device: str) -> Resources:
+        """Return what one training task asks Ray for. A task that asks for no GPU trains on the CPU."""
+        return {}
+
+    def code(self) -> str:
+        """Return a hash of the kind's code, if it can change while rayal's version stays the same."""
+        return ""
+
+    def job(self, name: str, labels: TrainingSet, validation: Sequence[Sentence], device: str) -> TrainingJob[Material]:
+        """Gather what the replicas of the kind with this name need."""
+        device = "cuda" if self.resources(device).get("GPU") else "cpu"
+        return TrainingJob(name, self.material(labels), validation, device, self.code())
