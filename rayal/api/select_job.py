@@ -6,9 +6,9 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
 from rayal import __version__
+from rayal.api.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifest
 from rayal.api.models import load, warn_of_overlap
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
@@ -22,6 +22,7 @@ from rayal.pipeline.replicas import Trainer, check_models, check_scorer
 from rayal.pipeline.scan import warm_up
 from rayal.pool.pool import Pool
 from rayal.pool.survey import surveyed
+from rayal.selection.strategies import STRATEGIES
 from rayal.settings import Selecting, Training
 from rayal.storage import files
 from rayal.storage.files import Location
@@ -30,14 +31,13 @@ from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
-MANIFEST_VERSION = 1
-
 
 @dataclass
 class SelectJob:
+    """The checked inputs of one `rayal select`, and the steps that turn them into a batch."""
+
     pool: Pool
-    inputs: dict[str, list[dict[str, str]]]
-    """The files under "train", "validation" and "exclude", with their hashes when they were read."""
+    inputs: FileInputs
     settings: Selecting
     training: Training
     labels: list[Sentence]
@@ -55,15 +55,8 @@ class SelectJob:
         training: Training,
         read_options: ReadOptions,
     ) -> "SelectJob":
-        has_labels = bool(inputs["train"] and inputs["validation"])
-        if scorer is not None and inputs["train"]:
-            raise InputError("--train and --scorer each give the model. Keep one; --exclude leaves more sentences out.")
-        if scorer is None and settings.strategy != "random" and not has_labels:
-            raise InputError("Give --train and --validation, or --scorer. With no labels yet, use --strategy random.")
-        if training.compare_replicas and not has_labels:
-            raise InputError("--compare-replicas needs --train and --validation: a stored model is only one replica.")
-        if scorer is not None and (training.mix or (training.model, training.combine) != ("feedforward", "best")):
-            raise InputError("--model, --mix and --combine say how to train, and --scorer is trained. Leave them out.")
+        """Check that the arguments go together, and read every file, so that bad input shows before any work."""
+        _check_model_source(inputs, scorer is not None, settings, training)
         check_models(training)
         check_pool_size(pool.url, pool.rows, "rows", _least(settings))
         labels, validation = (
@@ -72,34 +65,38 @@ class SelectJob:
         warn_of_overlap(labels, validation)
         excluded = read_exclusions(inputs["exclude"], read_options.encoding)
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
-        hashed = {name: _fingerprints(urls) for name, urls in inputs.items()}
+        hashed = FileInputs(
+            train=_hashed(inputs["train"]), validation=_hashed(inputs["validation"]), exclude=_hashed(inputs["exclude"])
+        )
         return cls(pool, hashed, settings, training, labels, validation, excluded, loaded)
 
-    def choose(self, runner: Runner, skip_corrupt: bool, sweep: bool) -> selection.Selection:
+    def choose(
+        self, runner: Runner, skip_corrupt: bool, sweep: bool, list_dropped: bool = False
+    ) -> selection.Selection:
+        """Survey the pool, train a scorer if there are labels, and select."""
         settings, trainer = self.settings, Trainer(self.labels, self.validation, self.training, runner)
         runner.start(warm_up, trainer.prepare)
         if settings.device == "cuda":
             runner.executor.check({"GPU": 1})
         self.pool, profile = surveyed(self.pool, runner, skip_corrupt)
         check_pool_size(self.pool.url, profile.lines, "usable sentences", _least(settings))
-        shares_of(settings, profile)
+        shares_of(settings, profile)  # a wrong quota is refused before training
 
         if self.labels and self.validation:
             self.scorer = trainer.scorer()
-        if self.scorer and settings.strategy != "random":
+        if self.scorer and STRATEGIES[settings.strategy].model:
             check_scorer(self.scorer, () if self.labels else self.validation)
         select = functools.partial(
             selection.select, self.pool, profile, exclusions=self._exclusions(), settings=settings, runner=runner
         )
-        chosen = select(self.scorer, sweep=sweep)
+        chosen = select(self.scorer, sweep=sweep, list_dropped=list_dropped)
         _check_result(self.pool.url, chosen, _least(settings))
         if self.training.compare_replicas:
             chosen.facts["replica_batches"] = stability.compare_replicas(trainer, select)
         return chosen
 
-    def manifest(
-        self, path: str | None, text_column: str, chosen: selection.Selection, runner: Runner
-    ) -> dict[str, Any]:
+    def manifest(self, path: str | None, text_column: str, chosen: selection.Selection, runner: Runner) -> Manifest:
+        """Describe the batch, with all that is needed to make it again."""
         pool, scorer = self.pool, self.scorer
         columns = {"text_column": text_column, "domain_column": pool.columns.domain}
         return {
@@ -109,9 +106,13 @@ class SelectJob:
             "batch": path,
             "selected": len(chosen.table),
             "settings": self.settings.model_dump() | self.training.model_dump() | columns,
-            "inputs": {"pool": {"url": pool.url, "files": len(pool.files), "fingerprint": pool.fingerprint}}
-            | self.inputs,
-            "scorer": scorer and scorer.training | {"sha256": hashlib.sha256(stored.to_bytes(scorer)).hexdigest()},
+            "inputs": {
+                "pool": {"url": pool.url, "files": len(pool.files), "fingerprint": pool.fingerprint},
+                **self.inputs,
+            },
+            "scorer": {**scorer.training, "sha256": hashlib.sha256(stored.to_bytes(scorer)).hexdigest()}
+            if scorer
+            else None,
             **chosen.facts,
             "skipped_files": pool.skipped,
             "reused": dict(runner.reused),
@@ -119,15 +120,29 @@ class SelectJob:
         }
 
     def _exclusions(self) -> Exclusions:
-        known = Fingerprints.of([*self.excluded, *(sentence.text for sentence in (*self.labels, *self.validation))])
-        known = known | self.scorer.known if self.scorer else known
-        if self.settings.guards and self.settings.near_duplicate_filter:
-            return Exclusions(known, self.excluded, self.excluded)
-        return Exclusions(known.exact_only(), (), self.excluded)
+        labelled = Fingerprints.of([sentence.text for sentence in (*self.labels, *self.validation)])
+        if self.scorer:
+            labelled |= self.scorer.known
+        return Exclusions.of(self.settings, excluded=self.excluded, labelled=labelled, promised=self.excluded)
+
+
+def _check_model_source(
+    inputs: dict[str, list[str]], has_scorer: bool, settings: Selecting, training: Training
+) -> None:
+    """A strategy that needs a model gets it from labels or from a stored scorer, never from both."""
+    has_labels = bool(inputs["train"] and inputs["validation"])
+    if has_scorer and inputs["train"]:
+        raise InputError("--train and --scorer each give the model. Keep one; --exclude leaves more sentences out.")
+    if STRATEGIES[settings.strategy].model and not has_scorer and not has_labels:
+        raise InputError("Give --train and --validation, or --scorer. With no labels yet, use --strategy random.")
+    if training.compare_replicas and not has_labels:
+        raise InputError("--compare-replicas needs --train and --validation: a stored model is only one replica.")
+    if has_scorer and (training.mix or (training.model, training.combine) != ("feedforward", "best")):
+        raise InputError("--model, --mix and --combine say how to train, and --scorer is trained. Leave them out.")
 
 
 def _least(settings: Selecting) -> int:
-    """The sentences that the batch was promised."""
+    """Return the fewest sentences that make a full batch."""
     return 1 if settings.code_points else settings.n
 
 
@@ -142,5 +157,5 @@ def _check_result(url: str, chosen: selection.Selection, n: int) -> None:
         )  # fmt: skip
 
 
-def _fingerprints(urls: Sequence[str]) -> list[dict[str, str]]:
+def _hashed(urls: Sequence[str]) -> list[HashedFile]:
     return [{"url": name, "sha256": hashlib.sha256(files.read(name)).hexdigest()} for name in data_files(urls)]

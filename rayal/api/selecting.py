@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
+from rayal.api.manifest import Manifest
 from rayal.api.select_job import SelectJob
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
@@ -34,7 +35,7 @@ class Batch:
     path: str | None
     table: pa.Table = field(repr=False)
     """The sentences, in rank order."""
-    manifest: dict[str, Any] = field(repr=False)
+    manifest: Manifest = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.table)

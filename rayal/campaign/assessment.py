@@ -14,6 +14,7 @@ from rayal.campaign.status import status
 from rayal.execution.runner import Runner
 from rayal.models import stored
 from rayal.pipeline.batch import doubtful_samples
+from rayal.pipeline.facts import DoubtfulSample
 from rayal.settings import Prior
 from rayal.stats.curves import interval
 from rayal.stats.uncertainty import half_sampling
@@ -116,7 +117,7 @@ def _by_domain(store: Store) -> dict[str, dict[str, float]]:
     return found
 
 
-def _samples(store: Store) -> list[dict[str, Any]]:
+def _samples(store: Store) -> list[DoubtfulSample]:
     if not store.rounds:
         return []
     latest = store.rounds[-1]

@@ -1,14 +1,14 @@
-"""The selected rows of the pool, as the table that users get."""
+"""Turns the selected rows of the pool into the table that users get."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from rayal.formats.pipe import to_pipe
 from rayal.models.segmenter import Segmenter, predict
+from rayal.pipeline.facts import DoubtfulSample, SamplePiece
 from rayal.pool.pool import Columns, same_name
 from rayal.pool.rows import domains_of
 from rayal.selection.picking import Pick
@@ -42,6 +42,7 @@ def texts_of(rows: pa.Table) -> list[str]:
 
 
 def batch_table(rows: pa.Table, pick: Pick, scorer: Segmenter | None) -> pa.Table:
+    """Give the picked rows their ids, ranks and scores, and the scorer's suggestions if there is one."""
     texts = texts_of(rows)
     suggestions: list[str | None] = [None] * len(texts)
     log_margins = tokens = [None] * len(texts)
@@ -61,13 +62,19 @@ def batch_table(rows: pa.Table, pick: Pick, scorer: Segmenter | None) -> pa.Tabl
         "log_margin": pa.array(log_margins, pa.float64()),
         "length": pa.array(tokens, pa.int64()),
     }
+    table = with_pool_columns(columns, rows)
+    return table if pick.stretches is None else with_stretches(table, pick.stretches)
+
+
+def with_pool_columns(own: Mapping[str, pa.Array], rows: pa.Table) -> pa.Table:
+    """Add the pool's other columns after rayal's own, with `pool_` in front of any name that is taken."""
+    columns = dict(own)
     for name, column in zip(rows.column_names[1:], rows.columns[1:], strict=True):
         free = name
         while same_name(free) in (*map(same_name, columns), *_ANSWER_COLUMNS):
             free = f"pool_{free}"
         columns[free] = column.cast(pa.string()) if column.type == pa.large_string() else column
-    table = pa.table(columns)
-    return table if pick.stretches is None else with_stretches(table, pick.stretches)
+    return pa.table(columns)
 
 
 def with_stretches(table: pa.Table, stretches: Sequence[Stretch]) -> pa.Table:
@@ -88,13 +95,14 @@ def profile_of(rows: pa.Table, columns: Columns) -> Profile:
     return Profile.of(texts_of(rows), [domain for domain in domain_list(rows, columns) if domain is not None])
 
 
-def doubtful_samples(scorer: Segmenter, texts: Sequence[str], domains: Sequence[str | None]) -> list[dict[str, Any]]:
-    """Sentences from across a batch, each cut at its breaks and doubtful gaps, with each cut's chance of a break."""
-    rows, samples = range(0, len(texts), max(len(texts) // _SAMPLES, 1))[:_SAMPLES], []
+def doubtful_samples(scorer: Segmenter, texts: Sequence[str], domains: Sequence[str | None]) -> list[DoubtfulSample]:
+    """Take sentences from across a batch, and cut each at its breaks and its doubtful gaps."""
+    rows = range(0, len(texts), max(len(texts) // _SAMPLES, 1))[:_SAMPLES]
+    samples: list[DoubtfulSample] = []
     for row, (sentence, logits) in zip(rows, predict(scorer.model, [texts[row] for row in rows]), strict=True):
         chances = [*(0.5 + 0.5 * np.tanh(logits / 2)).tolist(), 1.0]
         cuts = [at for at, chance in enumerate(chances, 1) if chance > _DOUBT]
-        pieces = [
+        pieces: list[SamplePiece] = [
             {"text": sentence.text[start:end], "chance": chances[end - 1], "doubtful": chances[end - 1] < 1 - _DOUBT}
             for start, end in pairwise([0, *cuts])
         ]

@@ -1,20 +1,25 @@
-"""From the settings and the pool's profile to a scan's plan."""
+"""Turns the settings and the pool's profile into the plan of one selection."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 
 import numpy as np
 
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
+from rayal.models.kinds import for_scanning
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline.strategies import AtRandom, ByCoverage, ByMargin, Strategy
+from rayal.pipeline.scan import ScanJob
 from rayal.pool.context_counts import count_contexts
 from rayal.pool.pool import Pool
-from rayal.selection.coverage import context_weights
-from rayal.selection.picking import PENALTY_GRID
-from rayal.selection.screen import Screen
-from rayal.settings import Limit, Selecting
+from rayal.selection.guards.applying import guards_for
+from rayal.selection.guards.base import GuardInputs
+from rayal.selection.picking import PENALTY_GRID, Size
+from rayal.selection.quotas import apportion
+from rayal.selection.strategies import STRATEGIES
+from rayal.selection.strategies.base import ContextCounts, Strategy, StrategyInputs
+from rayal.settings import Selecting
 from rayal.stats.profile import Profile
 from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints
@@ -23,31 +28,108 @@ from rayal.text.packed import Packed
 
 @dataclass(frozen=True)
 class Exclusions:
+    """The texts that a selection must stay away from."""
+
     known: Fingerprints
-    """Never selected, by id or by folded key."""
+    """These are never selected, by id or by folded key."""
     avoided: Sequence[str] = ()
-    """Texts whose near-duplicates are never selected either."""
+    """The near-duplicates of these texts are never selected either."""
     promised: Sequence[str] = ()
-    """Texts that will be labelled, though the scorer has not seen them. Coverage counts their contexts as paid for."""
+    """These will be labelled, though the scorer has not seen them. Coverage counts their contexts as paid for."""
 
     @classmethod
-    def for_arm(
-        cls, held_out: list[str], own: list[str], settings: Selecting, promised: Sequence[str] = ()
+    def of(
+        cls,
+        settings: Selecting,
+        *,
+        held_out: Sequence[str] = (),
+        own: Sequence[str] = (),
+        excluded: Sequence[str] = (),
+        labelled: Fingerprints | None = None,
+        promised: Sequence[str] = (),
     ) -> "Exclusions":
-        """No copy of a held-out text is ever drawn. Of an arm's own texts, only a guard keeps copies out."""
-        if settings.is_guarded and settings.near_duplicate_filter:
-            return cls(Fingerprints.of(held_out + own), held_out + own, promised)
-        return cls(Fingerprints.of(held_out) | Fingerprints.of(own).exact_only(), held_out, promised)
+        """Keep all of these texts out of a batch, and decide which of them keep their look-alikes out too.
+
+        - `held_out` texts always keep out their copies and near-copies, which would spoil a measurement.
+        - `excluded` texts, which the user named, do so unless the user turned the near-duplicate filter off.
+        - `labelled` texts do the same for copies only, because a model remembers them only as hashes.
+        - An arm's `own` texts do so only if its strategy also takes guards, so that a control arm stays uniform.
+        """
+        filter_is_on = settings.guards and settings.near_duplicate_filter
+        avoided = [*held_out]
+        if filter_is_on:
+            avoided += [*excluded, *own] if settings.is_guarded else excluded
+        known = Fingerprints.of(avoided) | Fingerprints.of([*own, *excluded]).exact_only()
+        if labelled is not None:
+            known |= labelled if filter_is_on else labelled.exact_only()
+        return cls(known, avoided, promised)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that is decided before the pool is scanned."""
+
+    scan: ScanJob
+    strategy: Strategy
+    """The strategy as the driver runs it. The scan's copy may have its model on a GPU."""
+    guard_inputs: GuardInputs
+    size: Size
+    has_length_penalty: bool
+    penalties: tuple[float, ...]
+    """The length penalties among which the pick may choose."""
+    swept: tuple[float, ...]
+    """The length penalties whose batches are only described."""
+
+
+def plan_for(
+    pool: Pool,
+    profile: Profile,
+    scorer: Segmenter | None,
+    exclusions: Exclusions,
+    settings: Selecting,
+    runner: Runner,
+    stream: int,
+    sweep: bool,
+) -> Plan:
+    """Give the strategy what it declares that it needs, build the guards, and size the shortlists."""
+    spec, shares = STRATEGIES[settings.strategy], shares_of(settings, profile)
+    size = Size(settings.n, list(shares.values()) or [1], settings.code_points)
+
+    contexts = _context_counts(pool, profile, scorer, exclusions.promised, runner) if spec.counts else None
+    inputs = StrategyInputs(settings, stream, scorer.model if scorer and spec.model else None, contexts)
+    kind: type[Strategy] = resolve_name(spec.place)
+    strategy = kind.build(inputs)
+    model, resources = for_scanning(inputs.model, settings.device) if inputs.model is not None else (None, {})
+
+    has_penalty = spec.length_penalty and not settings.partial
+    asked = PENALTY_GRID if settings.length_penalty == "auto" else (settings.length_penalty,)
+    penalties = asked if has_penalty else (0.0,)
+    swept = PENALTY_GRID[::4] if has_penalty and sweep else ()
+
+    guard_inputs = GuardInputs(settings, profile, exclusions.known, scorer.junk_filter if scorer else None)
+    job = ScanJob(
+        columns=pool.columns,
+        strategy=strategy if model is inputs.model else kind.build(replace(inputs, model=model)),
+        guards=guards_for(guard_inputs),
+        drop_copies=settings.is_guarded and settings.near_duplicate_filter,
+        penalties=tuple(sorted({*penalties, *swept})),
+        depth=strategy.depth(max(apportion(size.sentences, size.shares))),
+        quota_domains=tuple(shares),
+        resources=resources,
+        unguarded_depth=settings.n if has_penalty and settings.is_guarded else 0,
+    )
+    return Plan(job, strategy, guard_inputs, size, has_penalty, penalties, swept)
 
 
 def check_pool_size(url: str, count: int, what: str, n: int) -> None:
+    """Refuse a pool that has fewer than `n` of `what`."""
     if count < n:
         cause = f"the pool has only {count:,} {what}, fewer than the {n:,} asked for"
         raise bad_file(url, cause, "Lower -n, or use a larger pool")
 
 
 def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
-    """Each domain's share of the batch, in name order. Empty without a quota."""
+    """Return each domain's share of the batch, in name order. Without a quota there are none."""
     if settings.quota == "none":
         return {}
     if not profile.domains:
@@ -63,39 +145,10 @@ def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
     return shares
 
 
-def screen_for(settings: Selecting, profile: Profile, scorer: Segmenter | None, known: Fingerprints) -> Screen:
-    guarded = settings.is_guarded
-
-    def limit(setting: Limit, automatic: int) -> int | None:
-        return setting if isinstance(setting, int) else automatic if guarded and setting == "auto" else None
-
-    return Screen(
-        known,
-        min_length=limit(settings.min_length, profile.quantile(0.5) // 3),
-        max_length=limit(settings.max_length, profile.quantile(0.995)),
-        junk_filter=scorer.junk_filter if scorer and guarded and settings.junk_filter else None,
-        fold=guarded and settings.near_duplicate_filter,
-    )
-
-
-def strategy_for(
-    settings: Selecting,
-    pool: Pool,
-    profile: Profile,
-    scorer: Segmenter | None,
-    promised: Sequence[str],
-    stream: int,
-    runner: Runner,
-) -> Strategy:
-    if settings.strategy == "random":
-        return AtRandom(settings.seed, stream)
-    assert scorer is not None
-    if settings.strategy == "coverage":
-        texts = Packed.of(promised)
-        paid = np.concatenate([scorer.contexts, contexts_at(texts, np.flatnonzero(texts.decisions()))])
-        return ByCoverage(
-            scorer.model, context_weights(count_contexts(pool, profile.code_points, runner), paid), settings.partial
-        )
-    if settings.partial:
-        return ByCoverage(scorer.model, np.ones(1, np.float32), partial=True)
-    return ByMargin(scorer.model, PENALTY_GRID if settings.length_penalty == "auto" else (settings.length_penalty,))
+def _context_counts(
+    pool: Pool, profile: Profile, scorer: Segmenter | None, promised: Sequence[str], runner: Runner
+) -> ContextCounts:
+    texts = Packed.of(promised)
+    paid = contexts_at(texts, np.flatnonzero(texts.decisions()))
+    counts = count_contexts(pool, profile.code_points, runner)
+    return ContextCounts(counts, np.concatenate([scorer.contexts, paid]) if scorer else paid)

@@ -1,9 +1,9 @@
-"""Score every shard, keep each one's best candidates, and merge them as they arrive."""
+"""The scan scores every shard, keeps each one's best candidates, and merges them as they arrive."""
 
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,34 +11,43 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rayal.execution.runner import Runner
-from rayal.pipeline.strategies import Strategy
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import as_text, domains_of, read_shard, usable, utf8_of
 from rayal.pool.shards import Shard
-from rayal.selection.screen import PASSED, REASONS, Screen
+from rayal.selection.guards.applying import apply_guards
+from rayal.selection.guards.base import Guard, Lines
+from rayal.selection.guards.copy_of_known import CopyOfKnown
+from rayal.selection.guards.known import Known
 from rayal.selection.shortlist import CANDIDATE, Candidates, Cutoffs, could_survive, survivors
+from rayal.selection.strategies.base import Strategy
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words, scramble
+from rayal.text.packed import Packed, decode
 
 _PENDING_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScanJob:
+    """What every task of a scan is sent."""
+
     columns: Columns
     strategy: Strategy
-    screen: Screen
+    guards: tuple[Guard, ...]
+    drop_copies: bool
+    """Whether lines with the same folded key count as one."""
     penalties: tuple[float, ...]
     depth: int
-    quota_domains: tuple[str, ...] = ()
+    """How many candidates to keep for each length penalty and each quota domain."""
+    quota_domains: tuple[str, ...]
     """The domains that each get a shortlist of their own. If there are any, the others get none."""
-    resources: dict[str, float] = field(default_factory=dict)
-    literal_depth: int = 0
+    resources: dict[str, float]
+    unguarded_depth: int
     """How many lines to keep by the paper's formula (no guards, a penalty of 1), to show beside the batch."""
 
 
 class Shortlist:
-    """The best candidates so far, with their rows of the pool."""
+    """Holds the best candidates so far, with their rows of the pool."""
 
     def __init__(self, penalties: tuple[float, ...], depth: int) -> None:
         self._penalties, self._depth = penalties, depth
@@ -72,71 +81,93 @@ class Shortlist:
         return candidates, table
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scan:
-    """What a shard, or the whole pool, came to."""
+    """What the scan of one shard, or of the whole pool, found."""
 
-    lists: dict[str, tuple[Candidates, pa.Table]] = field(default_factory=dict)
-    """Under "batch" and "literal"."""
-    counts: Counter[str] = field(default_factory=Counter)
-    """Lines by the reason against them, and the "passed" with their "passed_code_points"."""
+    candidates: Candidates
+    rows: pa.Table
+    """The candidates' rows of the pool."""
+    unguarded: Candidates
+    """The lines that the paper's formula would select."""
+    unguarded_rows: pa.Table
+    dropped: Counter[str]
+    """The number of lines that were dropped for each reason."""
+    passed: int
+    passed_code_points: int
+
+    @property
+    def mean_length(self) -> float:
+        """The mean length of the lines that passed the guards."""
+        return self.passed_code_points / max(self.passed, 1)
+
+    def texts(self) -> Packed:
+        """Decode the candidates' texts."""
+        return decode(utf8_of(self.rows.column(0)))[0]
 
 
-def scan(pool: Pool, plan: Plan, runner: Runner) -> Scan:
-    lists, counts = _shortlists(plan), Counter[str]()
-    for _, part in runner.map("scan", scan_shard, plan, pool.shards, plan.resources, pool.url):
-        counts.update(part.counts)
-        for name, best in part.lists.items():
-            lists[name].add(*best)
+def scan(pool: Pool, job: ScanJob, runner: Runner) -> Scan:
+    """Scan every shard on the runner's workers, and merge what they find."""
+    best, unguarded = _shortlists(job)
+    dropped, passed, code_points = Counter[str](), 0, 0
+    for _, part in runner.map("scan", scan_shard, job, pool.shards, job.resources, pool.url):
+        best.add(part.candidates, part.rows)
+        unguarded.add(part.unguarded, part.unguarded_rows)
+        dropped.update(part.dropped)
+        passed += part.passed
+        code_points += part.passed_code_points
     with runner.timing("merge"):
-        return Scan({name: shortlist.best() for name, shortlist in lists.items()}, counts)
+        return Scan(*best.best(), *unguarded.best(), dropped, passed, code_points)
 
 
-def scan_shard(plan: Plan, shard: Shard) -> Scan:
-    lists, counts = _shortlists(plan), Counter[str]()
-    groups = {domain: group for group, domain in enumerate(plan.quota_domains)}
-    for chunk in read_shard(shard, plan.columns):
+def scan_shard(job: ScanJob, shard: Shard) -> Scan:
+    """Score and guard each line of one shard, and keep the best."""
+    best, unguarded = _shortlists(job)
+    counts, lines_passed, code_points = Counter[str](), 0, 0
+    groups = {domain: group for group, domain in enumerate(job.quota_domains)}
+    for chunk in read_shard(shard, job.columns):
         ids = id_words(chunk.utf8)
-        found = np.zeros(len(ids), CANDIDATE)
+        lines, found = Lines(chunk.texts, ids), np.zeros(len(ids), CANDIDATE)
         found["high"], found["low"], found["size"] = ids[:, 0], ids[:, 1], chunk.texts.lengths
-        found["tie"] = _tie_breaks(chunk.table)
-        found["base"], found["slope"] = plan.strategy.rank(chunk.texts, ids)
-        reasons, found["key"] = plan.screen.apply(chunk.texts, ids)
+        found["tie"], found["key"] = tie_breaks(chunk.table), ids[:, 0]
+        found["base"], found["slope"] = job.strategy.rank(chunk.texts, ids)
+        passed, dropped = apply_guards(job.guards, lines)
 
-        passed = reasons == PASSED
-        if plan.literal_depth:
-            literal = found.copy()
-            literal["key"] = literal["high"]
-            lists["literal"].add(literal, chunk.table, reasons != REASONS.index("known"))
-        if plan.quota_domains:
-            names, indices = domains_of(chunk.table, plan.columns)
+        if job.unguarded_depth:
+            unguarded.add(found.copy(), chunk.table, ~dropped[Known.reason])
+        if job.drop_copies:
+            found["key"] = lines.folded_keys
+        if job.quota_domains:
+            names, indices = domains_of(chunk.table, job.columns)
             found["group"] = np.array([groups.get(name, -1) for name in names], np.int32)[indices]
             passed &= found["group"] >= 0
-        lists["batch"].add(found, chunk.table, passed)
-        counts.update(dict(zip(REASONS, np.bincount(reasons).tolist(), strict=False)))
-        counts["passed"] += int(passed.sum())
-        counts["passed_code_points"] += int(found["size"][passed].sum())
-    return Scan({name: shortlist.best() for name, shortlist in lists.items()}, counts)
+        best.add(found, chunk.table, passed)
+        counts.update({reason: int(mask.sum()) for reason, mask in dropped.items()})
+        lines_passed += int(passed.sum())
+        code_points += int(found["size"][passed].sum())
+    return Scan(*best.best(), *unguarded.best(), counts, lines_passed, code_points)
 
 
 def warm_up() -> None:
     """Load the kernels and build the tables that any scan needs, which takes a new process a second or two."""
     chunk = usable(pa.table({"": pa.array([b"a line"], pa.large_binary())}))
-    Screen(Fingerprints.of(["another"]), fold=True).apply(chunk.texts, id_words(chunk.utf8))
+    CopyOfKnown(Fingerprints.of(["another"]).keys).drops(Lines(chunk.texts, id_words(chunk.utf8)))
 
 
-def _shortlists(plan: Plan) -> dict[str, Shortlist]:
-    lists = {"batch": Shortlist(plan.penalties, plan.depth)}
-    if plan.literal_depth:
-        lists["literal"] = Shortlist((1.0,), plan.literal_depth)
-    empty = pa.schema([("", pa.large_binary()), *plan.columns.others]).empty_table()
-    for shortlist in lists.values():
-        shortlist.add(np.zeros(0, CANDIDATE), empty)
+def no_rows(columns: Columns) -> pa.Table:
+    """Return an empty table with the columns of a chunk."""
+    return pa.schema([("", pa.large_binary()), *columns.others]).empty_table()
+
+
+def _shortlists(job: ScanJob) -> tuple[Shortlist, Shortlist]:
+    lists = Shortlist(job.penalties, job.depth), Shortlist((1.0,), job.unguarded_depth)
+    for shortlist in lists:
+        shortlist.add(np.zeros(0, CANDIDATE), no_rows(job.columns))
     return lists
 
 
-def _tie_breaks(table: pa.Table) -> NDArray[np.uint64]:
-    """A hash of each row's other columns, so that of equal texts the same row wins in any order."""
+def tie_breaks(table: pa.Table) -> NDArray[np.uint64]:
+    """Hash each row's other columns, so that of equal texts the same row wins in any order."""
     ties = np.zeros(len(table), np.uint64)
     for column in table.columns[1:]:
         hashes = id_words(utf8_of(pc.fill_null(as_text(column), "\0")))

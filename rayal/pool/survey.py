@@ -1,4 +1,4 @@
-"""A first, cheap pass over the pool: its lengths set the guards, and a damaged file shows before any training."""
+"""The survey is a first, cheap pass over the pool. It sets the length guards, and finds damage before any training."""
 
 import logging
 from collections import Counter, deque
@@ -18,7 +18,7 @@ MAX_DOMAINS = 10_000
 
 
 def surveyed(pool: Pool, runner: Runner, skip_corrupt: bool = False) -> tuple[Pool, Profile]:
-    """The pool as it will be scanned, and its profile."""
+    """Return the pool as it will be scanned, and its profile."""
     pool = _without_corrupt_files(pool, runner) if skip_corrupt else pool
     return pool, _profile(pool, runner)
 
@@ -33,6 +33,7 @@ def _without_corrupt_files(pool: Pool, runner: Runner) -> Pool:
 
 
 def corrupt_files(columns: Columns, shard: Shard) -> list[str]:
+    """Return the URLs of the shard's files that cannot be read to the end."""
     found = []
     for file_part in shard:
         try:

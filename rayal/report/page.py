@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from rayal.pipeline.facts import DoubtfulSample
 from rayal.report import campaign_charts
 from rayal.report.plotting import COLOURS
 
@@ -16,7 +17,7 @@ def campaign_page(facts: Mapping[str, Any]) -> bytes:
     return _render("campaign.html", pool, **facts)
 
 
-def preview_page(manifest: Mapping[str, Any], samples: list[dict[str, Any]]) -> bytes:
+def preview_page(manifest: Mapping[str, Any], samples: list[DoubtfulSample]) -> bytes:
     return _render("preview.html", manifest["profiles"]["pool"], manifest=manifest, samples=samples)
 
 

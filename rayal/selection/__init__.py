@@ -1,1 +1,1 @@
-"""Margins, shortlists, guards and near-duplicates. Pure: arrays in, arrays out."""
+"""Strategies, guards, shortlists and the pick. Nothing here reads a file: arrays go in and arrays come out."""

@@ -7,7 +7,7 @@ from rayal.text.hashing import scramble
 
 
 def draws(ids: NDArray[np.uint64], seed: int, round_number: int) -> NDArray[np.float64]:
-    """A number in [0, 1) for each id, given as two words. The lowest n are a uniform sample."""
+    """Draw a number in [0, 1) for each id, which is given as two words. The lowest n are a uniform sample."""
     first, second = np.random.SeedSequence([seed, round_number]).generate_state(2, np.uint64)
     mixed = scramble(scramble(ids[:, 0] ^ first) + (ids[:, 1] ^ second))
     return np.asarray((mixed >> np.uint64(11)) * 2.0**-53)

@@ -1,4 +1,4 @@
-"""Near-duplicates: texts whose sets of character 5-grams overlap by Jaccard 0.7 or more.
+"""Near-duplicates are texts whose sets of character 5-grams overlap by Jaccard 0.7 or more.
 
 The search is exact. Put all 5-grams in one order: two sets that overlap that much must share
 one of the first 30% of each, so only those are indexed. Rare ones go first, to keep the

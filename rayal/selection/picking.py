@@ -1,4 +1,4 @@
-"""From the merged candidates to a batch: one greedy pass, best first."""
+"""The pick turns the merged candidates into a batch, in one pass from the best to the worst."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,8 @@ from rayal.selection.shortlist import Candidates, Rows, ranked, scores
 from rayal.text.packed import Packed
 
 PENALTY_GRID = tuple(step / 4 for step in range(33))
+NEAR_DUPLICATE = "near_duplicate"
+"""The reason that is given for a candidate that the pick passed over."""
 
 
 Offers = Callable[[list[int]], Iterable[int]]
@@ -20,31 +22,38 @@ Offers = Callable[[list[int]], Iterable[int]]
 
 @dataclass(frozen=True)
 class Size:
+    """How large a batch should be."""
+
     sentences: int
     shares: Sequence[float]
-    """By group."""
+    """Each group's share of the batch. A group is a quota's domain, or else the whole pool."""
     code_points: int = 0
-    """0 is no limit."""
+    """The most code points that the batch may hold, or 0 for no limit."""
 
 
 @dataclass(frozen=True)
 class Pick:
+    """The candidates that make up a batch, in rank order."""
+
     rows: Rows
     scores: NDArray[np.float64]
     penalty: float
-    near_duplicates: int
-    """Candidates that ranked high enough, and were passed over."""
+    near_duplicates: Rows
+    """The candidates that ranked high enough, but were passed over."""
     cut_short: bool
     """The pass ran off the end of a shortlist, so a deeper scan could change it."""
     stretches: list[tuple[int, int]] | None = None
 
 
 class Picker:
-    """Similarity is not transitive, so this runs on the whole pool's candidates and never inside a shard."""
+    """Fills a batch from the candidates, passing over near-duplicates.
 
-    def __init__(self, candidates: Candidates, texts: Packed, depth: int, avoided: Packed, spread: bool) -> None:
-        """`avoided` texts may have no near-duplicate in the batch. With `spread`, nor may the batch's own."""
-        self._candidates, self.texts, self._depth, self._spread = candidates, texts, depth, spread
+    Similarity is not transitive, so this runs on the whole pool's candidates and never inside a shard.
+    """
+
+    def __init__(self, candidates: Candidates, texts: Packed, depth: int, avoided: Packed, drop_copies: bool) -> None:
+        """`avoided` texts may have no near-duplicate in the batch. With `drop_copies`, nor may the batch's own."""
+        self._candidates, self.texts, self._depth, self._drop_copies = candidates, texts, depth, drop_copies
         self._groups, self._keys, self._sizes = candidates["group"], candidates["key"], candidates["size"]
         self._shingler = Shingler(texts, avoided)
         self._avoided = SimilarTexts(len(avoided))
@@ -52,14 +61,19 @@ class Picker:
             self._avoided.add(self._shingler.grams(avoided, row))
 
     def order(self, penalty: float) -> Rows:
+        """Return the candidates' rows, best first."""
         return ranked(self._candidates, penalty, self._depth)
 
     def top(self, size: Size, penalty: float) -> Pick:
+        """Fill a batch with the lowest scores."""
         order = self.order(penalty).tolist()
         return self.fill(size, penalty, lambda _: order)
 
     def fill(self, size: Size, penalty: float, offers: Offers) -> Pick:
-        """Under both quotas and a size in code points, bisect for the most sentences whose shares fit."""
+        """Fill a batch in the order of the offers.
+
+        Under both quotas and a size in code points, this bisects for the most sentences whose shares fit.
+        """
         pick, is_full = self._fill(size, penalty, offers)
         if is_full and len(size.shares) > 1:
             fits, too_many = 0, min(size.sentences, len(self.texts) + 1)
@@ -84,33 +98,34 @@ class Picker:
                 return Pick(rows, scores(self._candidates[rows], penalty), penalty, passed_over, cut_short), is_full
             exhausted |= {int(group): int(filled[group]) for group in short}
 
-    def _walk(self, offers: Offers, quotas: Sequence[int], code_points: int) -> tuple[Rows, int, bool]:
-        """The rows taken, how many near-duplicates were passed over, and whether the code points ran out."""
+    def _walk(self, offers: Offers, quotas: Sequence[int], code_points: int) -> tuple[Rows, Rows, bool]:
+        """Return the rows taken, the near-duplicates passed over, and whether the code points ran out."""
         kept: list[int] = []
         keys = set()  # two groups may each list the same one
-        room, wanted, passed_over, used = list(quotas), sum(quotas), 0, 0
+        passed_over: list[int] = []
+        room, wanted, used = list(quotas), sum(quotas), 0
         batch = SimilarTexts(min(wanted, len(self.texts)))
         for row in offers(kept) if wanted else ():
             if not room[self._groups[row]]:
                 continue
             grams = self._shingler.grams(self.texts, row)
             if self._keys[row] in keys or self._avoided.resembles(grams) or batch.resembles(grams):
-                passed_over += 1
+                passed_over.append(row)
                 continue
             used += int(self._sizes[row])
             if 0 < code_points < used:  # skipping to a line that fits would bias a random sample
-                return np.array(kept, np.int64), passed_over, True
-            if self._spread:
+                return np.array(kept, np.int64), np.array(passed_over, np.int64), True
+            if self._drop_copies:
                 batch.add(grams)
             kept.append(row)
             keys.add(self._keys[row])
             room[self._groups[row]] -= 1
             if len(kept) == wanted:
                 break
-        return np.array(kept, np.int64), passed_over, False
+        return np.array(kept, np.int64), np.array(passed_over, np.int64), False
 
     def nearest_length(self, size: Size, penalties: Sequence[float], mean_length: float) -> Pick:
-        """The batch whose mean length is nearest the target. A higher penalty shortens it, so bisect."""
+        """Find the batch whose mean length is nearest the target. A higher penalty shortens it, so bisect."""
         tried: list[tuple[float, Pick]] = []
         low, high = 0, len(penalties) - 1
         while low <= high:

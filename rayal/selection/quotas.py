@@ -6,7 +6,7 @@ from fractions import Fraction
 
 
 def apportion(total: int, shares: Sequence[float], limits: Mapping[int, int] | None = None) -> list[int]:
-    """Whole numbers in proportion to the shares, by largest remainder; the lowest index wins a tie.
+    """Divide a total in proportion to the shares, by largest remainder; the lowest index wins a tie.
 
     A group in `limits` gets just that many, and the others divide what is left.
     """

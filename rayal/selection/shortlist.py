@@ -25,7 +25,7 @@ CANDIDATE = np.dtype(
 Candidates = NDArray[np.void]
 Rows = NDArray[np.int64]
 Cutoffs = dict[int, NDArray[np.float64]]
-"""By group, the score of the last on the list for each penalty."""
+"""For each group, this holds the score of its list's last candidate under each penalty."""
 
 
 def scores(candidates: Candidates, penalty: float) -> NDArray[np.float64]:
@@ -33,14 +33,14 @@ def scores(candidates: Candidates, penalty: float) -> NDArray[np.float64]:
 
 
 def ranked(candidates: Candidates, penalty: float, depth: int) -> Rows:
-    """The `depth` best rows of each group, with distinct keys, best first."""
+    """Return the `depth` best rows of each group, with distinct keys, best first."""
     score = scores(candidates, penalty)
     rows = np.concatenate([_best(candidates, score, group, depth) for group in _groups(candidates)])
     return _in_order(candidates, score, rows)
 
 
 def survivors(candidates: Candidates, penalties: Sequence[float], depth: int) -> tuple[Rows, Cutoffs]:
-    """Every row that `ranked` gives for any of the penalties, and what a later candidate must beat."""
+    """Return every row that `ranked` gives for any of the penalties, and what a later candidate must beat."""
     if len(candidates) <= depth:
         return np.arange(len(candidates)), {}
     kept = np.zeros(len(candidates), np.bool_)
@@ -58,7 +58,7 @@ def survivors(candidates: Candidates, penalties: Sequence[float], depth: int) ->
 
 
 def could_survive(candidates: Candidates, penalties: Sequence[float], cutoffs: Cutoffs) -> NDArray[np.bool_]:
-    """A quick test that spares most newcomers the sorting."""
+    """Say which candidates beat a cutoff. This quick test spares most newcomers the sorting."""
     hopeful = np.ones(len(candidates), np.bool_)
     for rows in _groups(candidates):
         if len(rows) and (limits := cutoffs.get(int(candidates["group"][rows[0]]))) is not None:

@@ -57,7 +57,7 @@ def run_trial(study: Study, run: tuple[str, int]) -> list[dict[str, Any]]:
     held_out = [sentence.text for sentence in (*study.validation, *study.test)]
 
     def buy(settings: Selecting, scorer: Segmenter | None, known: Sequence[Sentence], stream: int) -> list[Sentence]:
-        exclusions = Exclusions.for_arm(held_out, [sentence.text for sentence in known], settings)
+        exclusions = Exclusions.of(settings, held_out=held_out, own=[sentence.text for sentence in known])
         batch = select(study.pool, study.profile, scorer, exclusions, settings, runner, stream)
         rows = batch.table.select(["text", "gold"]).to_pylist()
         gold = [Sentence(row["text"], gaps_from_text(row["gold"]) or b"") for row in rows]

@@ -14,7 +14,7 @@ from rayal.campaign.log.store import Store
 from rayal.formats.label_files import read_labels
 from rayal.formats.pipe import from_pipe, to_pipe
 from rayal.formats.reading import ReadOptions
-from rayal.selection.coverage import FREQUENCY_POWER, OVERHEAD, PAID
+from rayal.selection.strategies.coverage import FREQUENCY_POWER, OVERHEAD, PAID
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import UNKNOWN
 from rayal.text.stretches import part_of

@@ -67,4 +67,4 @@ class Drawing:
         if arm == "active":  # no label will come for these, whoever drew them
             own += [entry.text for entry in ledger.bought.values() if entry.state in ("skipped", "cancelled")]
         promised = [entry.text for entry in ledger.drawn(arm) if entry.state == "pending"]
-        return Exclusions.for_arm(held_out, own, selecting, promised)
+        return Exclusions.of(selecting, held_out=held_out, own=own, promised=promised)

@@ -1,0 +1,50 @@
+"""Works out what a manifest says about a selection."""
+
+import logging
+
+from rayal.pipeline.batch import profile_of
+from rayal.pipeline.facts import GuardFacts, SelectionFacts
+from rayal.pipeline.planning import Plan
+from rayal.pipeline.scan import Scan
+from rayal.pool.pool import Pool
+from rayal.selection.guards import GUARDS
+from rayal.selection.guards.junk import Junk
+from rayal.selection.guards.too_long import TooLong
+from rayal.selection.guards.too_short import TooShort
+from rayal.selection.picking import NEAR_DUPLICATE, Pick, Picker
+from rayal.stats.profile import Profile, ProfileSummary
+
+log = logging.getLogger(__name__)
+
+
+def describe(pool: Pool, profile: Profile, plan: Plan, found: Scan, picker: Picker, pick: Pick) -> SelectionFacts:
+    """Say which guards applied, what they dropped, and how the batch compares with the pool."""
+
+    def summary(batch: Pick) -> ProfileSummary:
+        return profile_of(found.rows.take(batch.rows), pool.columns).summary()
+
+    left_out = {guard.reason: found.dropped[guard.reason] for guard in GUARDS.values()}
+    if 2 * found.dropped[Junk.reason] > profile.lines:
+        log.warning("Most of the pool looks like junk beside the labelled text. Are they in the same script?")
+    facts: SelectionFacts = {
+        "length_penalty": pick.penalty if plan.has_length_penalty else None,
+        "guards": _guard_facts(plan),
+        "rows_read": pool.rows,
+        "left_out": dict(sorted(profile.unusable.items())) | left_out | {NEAR_DUPLICATE: len(pick.near_duplicates)},
+        "profiles": {"pool": profile.summary(), "batch": summary(pick)},
+    }
+    if plan.scan.unguarded_depth:
+        facts["profiles"]["literal"] = profile_of(found.unguarded_rows, pool.columns).summary()
+    if plan.swept:
+        facts["sweep"] = [{"length_penalty": p, **summary(picker.top(plan.size, p))} for p in plan.swept]
+    return facts
+
+
+def _guard_facts(plan: Plan) -> GuardFacts:
+    floor, cap = TooShort.build(plan.guard_inputs), TooLong.build(plan.guard_inputs)
+    return {
+        "min_length": floor.limit if floor else None,
+        "max_length": cap.limit if cap else None,
+        "junk_filter": any(guard.reason == Junk.reason for guard in plan.scan.guards),
+        "near_duplicate_filter": plan.scan.drop_copies,
+    }

@@ -1,0 +1,33 @@
+"""The margin strategy selects the sentences whose two likeliest labellings are closest in probability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.errors import InputError
+from rayal.models.model import Model
+from rayal.selection.strategies.base import Floats, Strategy, StrategyInputs
+from rayal.selection.strategies.coverage import ByCoverage
+from rayal.stats.margin import margins
+from rayal.text.packed import Packed
+
+
+@dataclass(frozen=True)
+class ByMargin(Strategy):
+    """Scores a sentence as the log of its margin, plus the length penalty times the log of its number of tokens."""
+
+    model: Model
+
+    @classmethod
+    def build(cls, inputs: StrategyInputs) -> Strategy:
+        assert inputs.model is not None
+        if inputs.settings.partial:  # with one weight for every context, coverage takes the least certain gap
+            return ByCoverage(inputs.model, np.ones(1, np.float32), partial=True)
+        return cls(inputs.model)
+
+    def rank(self, texts: Packed, ids: NDArray[np.uint64]) -> tuple[Floats, Floats]:
+        log_margins, tokens = margins(self.model.logits(texts), texts.offsets)
+        if not np.isfinite(log_margins).all():
+            raise InputError("The scorer gives non-finite scores. Train it again.")
+        return log_margins, np.log(tokens)
