@@ -14,7 +14,7 @@ def without_spacing(text: str) -> str:
 
 
 def realign(labels: Sentence, text: str) -> Sentence | None:
-    """The labels as they fall on `text`, or None if more than whitespace differs."""
+    """Return the labels as they fall on `text`, or None if more than whitespace differs."""
     if labels.text == text:
         return labels
     if without_spacing(labels.text) != without_spacing(text):

@@ -29,7 +29,7 @@ CLASSES = 16
 
 CODE_POINTS = 0x110000
 ALPHABETS_END = 0x20000
-"""Above this are only ideographs, tags, variation selectors and private use."""
+"""Above this code point there are only ideographs, tags, variation selectors and private use."""
 
 _BY_CATEGORY = {"Lu": UPPER, "Lt": UPPER, "Ll": LOWER, "Lm": MODIFIER, "Lo": LETTER}
 _BY_MAJOR_CATEGORY = {"N": DIGIT, "P": PUNCTUATION, "S": SYMBOL, "M": MARK}
@@ -58,7 +58,7 @@ _RANGES = (
 
 @cache
 def character_classes() -> NDArray[np.uint8]:
-    """The class of every code point."""
+    """Return the class of every code point."""
     table = np.zeros(CODE_POINTS, np.uint8)
     for category, codes in codes_by_category().items():
         table[codes] = _BY_CATEGORY.get(category) or _BY_MAJOR_CATEGORY.get(category[0], OTHER)
@@ -74,7 +74,7 @@ def character_classes() -> NDArray[np.uint8]:
 
 @cache
 def codes_by_category() -> dict[str, NDArray[np.int64]]:
-    """The code points below ALPHABETS_END, by Unicode general category."""
+    """Return the code points below ALPHABETS_END, by Unicode general category."""
     names = "".join(map(unicodedata.category, map(chr, range(ALPHABETS_END))))
     categories = np.frombuffer(names.encode(), np.uint16)
     return {

@@ -1,4 +1,4 @@
-"""A gap's context: the three code points on each side of it."""
+"""A gap's context is the three code points on each side of it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ REACH = 3
 
 
 def contexts_at(texts: Packed, places: NDArray[np.int64]) -> NDArray[np.uint32]:
-    """A hash of the context of the gap after each of these positions, which must rise."""
+    """Hash the context of the gap after each of these positions, which must rise."""
     hashes = np.empty(len(places), np.uint32)
     _contexts(texts.codes, texts.offsets, places, hashes)
     return hashes

@@ -16,7 +16,7 @@ from rayal.text.packed import Packed, Utf8
 
 @dataclass(frozen=True)
 class Fingerprints:
-    """Sorted high words of ids, and sorted folded keys.
+    """A set of texts, held as the sorted high words of their ids and their sorted folded keys.
 
     Sixty-four bits can only err towards leaving a line out: one line in a billion-line pool,
     once in 60,000 runs against 300,000 known texts.
@@ -37,7 +37,7 @@ class Fingerprints:
 
 
 def among(values: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[np.bool_]:
-    """Which values are in a sorted array."""
+    """Say which values are in a sorted array."""
     found = np.zeros(len(values), np.bool_)
     if len(ordered):
         _among(read_only(np.ascontiguousarray(values)), read_only(ordered), found)

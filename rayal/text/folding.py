@@ -1,4 +1,4 @@
-"""The folded key: equal for texts that differ only in how they were typed.
+"""A folded key is a hash that is equal for texts that differ only in how they were typed.
 
 It ignores letter case, compatibility forms, spacing, zero-width marks, which digits a number
 has, repeated characters, the order of combining marks, NIKHAHIT + SARA AA typed for SARA AM,
@@ -35,7 +35,7 @@ def folded_keys(texts: Packed) -> NDArray[np.uint64]:
 
 @cache
 def _fold_table() -> NDArray[np.int64]:
-    """Up to three folded code points for each code point, 21 bits each. Zero drops it."""
+    """Map each code point to up to three folded ones, of 21 bits each. A zero drops it."""
     table = np.arange(CODE_POINTS, dtype=np.int64)
     table &= _MARK_BIT - 1
     for category, codes in codes_by_category().items():

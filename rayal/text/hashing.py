@@ -1,4 +1,4 @@
-"""The hash behind `sentence_id`, for a whole column at once."""
+"""Computes the hash behind `sentence_id` for a whole column at once."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _C1, _C2 = np.uint64(0x87C37B91114253D5), np.uint64(0x4CF5AD432745937F)
 
 
 def id_words(texts: Utf8) -> NDArray[np.uint64]:
-    """Each text's id as two words, high then low. They sort as the ids do."""
+    """Return each text's id as two words, high then low. They sort as the ids do."""
     words = np.empty((len(texts.offsets) - 1, 2), np.uint64)
     _murmur(read_only(texts.data), read_only(texts.offsets), words)
     return words
@@ -20,7 +20,7 @@ def id_words(texts: Utf8) -> NDArray[np.uint64]:
 
 @kernel
 def scramble(word: Any) -> Any:
-    """Spread each bit of a 64-bit word, or of an array of them, over all the others. One to one."""
+    """Spread each bit of a 64-bit word, or of an array of them, over the others. No two words collide."""
     word = (word ^ word >> np.uint64(33)) * np.uint64(0xFF51AFD7ED558CCD)
     word = (word ^ word >> np.uint64(33)) * np.uint64(0xC4CEB9FE1A85EC53)
     return word ^ word >> np.uint64(33)

@@ -1,4 +1,4 @@
-"""A sentence's id: "s", then MurmurHash3 (x64, 128 bits, seed 0) of its raw UTF-8.
+"""A sentence's id is "s" followed by the MurmurHash3 (x64, 128 bits, seed 0) of its raw UTF-8.
 
 The letter stops a spreadsheet from reading an id as a number.
 """

@@ -1,4 +1,4 @@
-"""Whether a line is written the way the labelled text is. This is the junk filter.
+"""The junk filter says whether a line is written the way the labelled text is.
 
 A model is least sure of what it has never seen, so without it junk would top every batch.
 """
@@ -23,13 +23,13 @@ _BLANK, _FOREIGN, _NATIVE, _BROKEN = 0, 1, 2, 4
 
 @dataclass(frozen=True)
 class JunkFilter:
-    """What the labelled text holds, and how far its own lines stray from that."""
+    """Records what the labelled text holds, and how far its own lines stray from that."""
 
     scripts: NDArray[np.int64]
     seen: NDArray[np.uint8]
-    """By hashed character (row 0) and pair of characters (row 1): seen in 0, 1 or more places."""
+    """Whether each hashed character (row 0) and pair of characters (row 1) was seen in 0, 1 or more places."""
     limits: NDArray[np.float64]
-    """The least share of a line in the main scripts; then the most of new characters, new pairs and echoes."""
+    """A line's least share in the main scripts, then its greatest share of new characters, new pairs and echoes."""
 
     def __post_init__(self) -> None:
         if self.seen.shape != (2, 1 << _SLOT_BITS) or self.seen.dtype != np.uint8 or self.limits.shape != (4,):
@@ -67,7 +67,7 @@ class JunkFilter:
 
 @cache
 def _scripts() -> NDArray[np.int16]:
-    """A rough script for each letter and mark, 0 for the rest: its block of 128, but for the big alphabets."""
+    """Give each letter and mark a rough script: its block of 128, except in the big alphabets. The rest get 0."""
     classes = character_classes()
     scripts = (1 + (np.arange(CODE_POINTS, dtype=np.int32) >> 7)).astype(np.int16)
     for first, last in ((0x1000, 0x109F), (0x1200, 0x139F), (0xA000, 0xA48F), (0xAC00, 0xD7A3)):

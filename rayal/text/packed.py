@@ -15,7 +15,7 @@ from rayal.text.sentence import NO_BREAK, Sentence
 
 @dataclass(frozen=True)
 class Utf8:
-    """Text `i` is `data[offsets[i]:offsets[i + 1]]`, as in an Arrow column."""
+    """Many texts as bytes. Text `i` is `data[offsets[i]:offsets[i + 1]]`, as in an Arrow column."""
 
     data: NDArray[np.uint8]
     offsets: NDArray[np.int64]
@@ -28,7 +28,7 @@ class Utf8:
 
 @dataclass(frozen=True)
 class Packed:
-    """Text `i` is `codes[offsets[i]:offsets[i + 1]]`.
+    """Many texts as code points. Text `i` is `codes[offsets[i]:offsets[i + 1]]`.
 
     An array with one entry a code point describes the gap *after* that code point.
     """
@@ -59,13 +59,13 @@ class Packed:
         return Packed(codes, offsets)
 
     def decisions(self) -> NDArray[np.bool_]:
-        """Where a break can fall: not after a text's end, before a combining mark, or inside an emoji."""
+        """Say where a break can fall: not after a text's end, before a combining mark, or inside an emoji."""
         allowed = np.empty(len(self.codes), np.bool_)
         _decisions(self.codes, self.offsets, character_classes(), allowed)
         return allowed
 
     def undecidable(self) -> NDArray[np.bool_]:
-        """Which texts give an annotator nothing to decide: blank ones, and a single character or emoji."""
+        """Say which texts give an annotator nothing to decide: blank ones, and a single character or emoji."""
         found = np.empty(len(self), np.bool_)
         _undecidable(self.codes, self.offsets, character_classes(), np.empty(len(self.codes), np.bool_), found)
         return found

@@ -1,4 +1,4 @@
-"""A stretch: the part of a sentence, as a half-open range of code points, whose inner gaps are to be labelled."""
+"""A stretch is the part of a sentence, as a half-open range of code points, whose inner gaps are to be labelled."""
 
 from rayal.text.alignment import realign
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -12,7 +12,7 @@ def part_of(sentence: Sentence, stretch: Stretch) -> Sentence:
 
 
 def within(text: str, stretch: Stretch, labels: Sentence) -> Sentence | None:
-    """A stretch's labels as partial labels of the whole text. None if they are for other characters."""
+    """Turn a stretch's labels into partial labels of the whole text, or None if they are for other characters."""
     start, end = stretch
     if (aligned := realign(labels, text[start:end])) is None:
         return None
@@ -21,7 +21,7 @@ def within(text: str, stretch: Stretch, labels: Sentence) -> Sentence | None:
 
 
 def stretch_columns(text: str, stretch: Stretch) -> dict[str, str | int]:
-    """How a batch shows it."""
+    """Return the columns in which a batch shows a stretch."""
     start, end = stretch
     shown = f"{text[:start]}【{text[start:end]}】{text[end:]}"
     return {"in_context": shown, "stretch": text[start:end], "stretch_start": start, "stretch_end": end}
