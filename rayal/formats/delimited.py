@@ -92,6 +92,7 @@ def _format(delimiter: str, extensions: tuple[str, ...]) -> Format:
         write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False), delimiter),
         write_batch=lambda table: write(sheet.batch_rows(table), delimiter),
         partial_batches=True,
+        write_table=lambda table: write(table.to_pylist(), delimiter),
         pool_rows=lambda source, column: rows(source, (column,), delimiter),
     )
 

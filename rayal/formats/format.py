@@ -37,6 +37,8 @@ class Format:
     """Says whether a batch's rows keep their ids, without which an unchanged label cannot be confirmed."""
     beside_batch: Mapping[str, Callable[[pa.Table], bytes]] = field(default_factory=dict)
     """Maps the suffix that is added to a batch's name to the writer of the file that goes under that name."""
+    write_table: Callable[[pa.Table], bytes] | None = None
+    """Gives a file that holds any table as it is. It is None if the format has no free columns."""
     pool_rows: Callable[[Source, str], Rows] | None = None
     """Gives a file's unlabelled rows, with the text under the given column name, if it can be a pool's source."""
     unit: Literal["line", "row"] = "line"

@@ -54,6 +54,7 @@ FORMAT = Format(
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=True)),
     write_batch=write_table,
     partial_batches=True,
+    write_table=write_table,
     pool_rows=lambda source, _: rows(source),
     unit="row",
 )

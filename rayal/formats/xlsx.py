@@ -88,6 +88,7 @@ FORMAT = Format(
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False)),
     write_batch=lambda table: write(sheet.batch_rows(table)),
     partial_batches=True,
+    write_table=lambda table: write(table.to_pylist()),
     pool_rows=lambda source, column: rows(source, (column,)),
     unit="row",
 )
