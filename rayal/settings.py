@@ -1,23 +1,22 @@
-"""What to select, and how."""
+"""The settings of training and of selection. `rayal.declaring` carries each to the API, the commands and the file."""
 
 import tomllib
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from rayal.declaring import Settings, either, setting
 from rayal.errors import InputError
+from rayal.selection.strategies import STRATEGIES
 
 Count = Annotated[int, Field(ge=1)]
+Weight = Annotated[float, Field(ge=0, lt=1e18)]
 Limit = Literal["auto", "off"] | Count
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-
 class SchedulePiece(Settings):
-    """A weight of a + b * t^alpha, kept within 0 to 1, while the training size t is below `until`."""
+    """A piece gives the weight a + b * t^alpha, kept within 0 to 1, while the training size t is below `until`."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -28,13 +27,13 @@ class SchedulePiece(Settings):
 
 
 def weight_at(schedule: Sequence[SchedulePiece], size: int) -> float:
-    """By the first piece that holds at this size; 0 if none does."""
+    """Return the weight that the first piece to hold at this size gives, or 0 if none holds."""
     piece = next((piece for piece in schedule if size < piece.until), SchedulePiece())
     return min(max(piece.a + piece.b * float(max(size, 1)) ** piece.alpha, 0.0), 1.0)
 
 
 class Prior(Settings):
-    """Beliefs about a learning curve. A spread is a standard deviation: of the log, but for headroom."""
+    """What is expected of a learning curve. A spread is the standard deviation of the log, or of headroom itself."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -49,21 +48,32 @@ class Prior(Settings):
 
 
 class Seeded(Settings):
-    seed: Annotated[int, Field(ge=0)] = Field(0, description="The same seed and input give the same result.")
+    """The setting of everything that draws at random."""
+
+    seed: int = setting(0, "The same seed and input give the same result.", ge=0, init=True)
 
 
 class OnDevice(Seeded):
-    device: Literal["cpu", "cuda"] = Field("cpu", description="cuda trains networks, and runs custom models, on GPUs.")
+    """The settings that training and selection share."""
+
+    device: Literal["cpu", "cuda"] = setting("cpu", "cuda trains networks, and runs custom models, on GPUs.")
 
 
 class Training(OnDevice):
-    replicas: int = Field(10, ge=1, le=100, description="Models to train. The best by validation word F1 is kept.")
-    model: str = Field("feedforward", description="The scorer: feedforward, perceptron, bilstm or module:Class.")
-    mix: dict[str, Annotated[float, Field(ge=0, lt=1e18)] | Literal["rest"] | list[SchedulePiece]] = Field(
-        {}, description='Score with several in place of that, such as { perceptron = 0.3, feedforward = "rest" }.'
+    """The settings that say how a scorer is trained."""
+
+    replicas: int = setting(10, "Models to train. The best by validation word F1 is kept.", ge=1, le=100, init=True)
+    model: str = setting("feedforward", "The scorer: feedforward, perceptron, bilstm or module:Class.", init=True)
+    mix: dict[str, Weight | Literal["rest"] | list[SchedulePiece]] = setting(
+        {},
+        'Score with several in place of that, such as { perceptron = 0.3, feedforward = "rest" }.',
+        argument_default="",
+        flag_help="Several kinds as one, such as perceptron=0.3,feedforward=0.7.",
     )
-    combine: Literal["best", "mean"] = Field("best", description="Score with the best replica, or the mean of all.")
-    compare_replicas: bool = Field(False, description="Also select with each replica, to see how their batches differ.")
+    combine: Literal["best", "mean"] = setting("best", "Score with the best replica, or the mean of all.")
+    compare_replicas: bool = setting(
+        False, "Also select with each replica, to see how their batches differ.", train=False
+    )
 
     @field_validator("mix", mode="before")
     @classmethod
@@ -74,7 +84,7 @@ class Training(OnDevice):
             raise ValueError("it should look like perceptron=0.3,feedforward=0.7") from None
 
     def shares_at(self, size: int) -> dict[str, float]:
-        """Each kind's share of the scorer at this many training sentences. A kind with none is left out."""
+        """Return each kind's share of the scorer at this many training sentences. A kind with none is left out."""
         weights = {
             kind: weight_at(w, size) if isinstance(w, list) else w for kind, w in self.mix.items() if w != "rest"
         }
@@ -87,26 +97,46 @@ class Training(OnDevice):
 
 
 class Selecting(OnDevice):
-    n: int = Field(1000, ge=1, le=1_000_000, description="Sentences in a batch, for each arm.")
-    code_points: int = Field(0, ge=0, description="A batch also stops at this many code points. 0 is no limit.")
-    partial: bool = Field(False, description="Ask only for each chosen sentence's most doubtful stretch.")
-    strategy: Literal["margin", "coverage", "random"] = Field("margin", description="margin, coverage or random.")
-    length_penalty: Literal["auto"] | Annotated[float, Field(ge=0, le=1000)] = Field(
-        "auto", description='λ, or "auto" to match the pool\'s mean length.'
+    """The settings that say how many sentences are chosen, and which."""
+
+    n: int = setting(
+        1000,
+        "Sentences in a batch, for each arm.",
+        ge=1,
+        le=1_000_000,
+        init=True,
+        argument_default=None,
+        flag_help="Sentences in a batch. [default: 1000, or what fits --code-points]",
     )
-    guards: bool = Field(True, description="false turns off the four guards below, but for a length given as a number.")
-    min_length: Limit = Field("auto", description='Code points, "off", or "auto" for a third of the pool\'s median.')
-    max_length: Limit = Field("auto", description='Code points, "off", or "auto" for the 99.5th percentile.')
-    junk_filter: bool = Field(True, description="Leave out URLs, mojibake and other scripts.")
-    near_duplicate_filter: bool = Field(True, description="Leave out near-copies.")
-    quota: Literal["none", "equal", "proportional"] | dict[str, Annotated[float, Field(ge=0, lt=1e18)]] = Field(
-        "none", description='Shares by domain: "none", "equal", "proportional", or { news = 0.6, chat = 0.4 }.'
+    code_points: int = setting(0, "A batch also stops at this many code points. 0 is no limit.", ge=0)
+    partial: bool = setting(False, "Ask only for each chosen sentence's most doubtful stretch.", init=True)
+    strategy: str = setting("margin", "{choices}.", choices=STRATEGIES, init=True)
+    length_penalty: Literal["auto"] | Annotated[float, Field(ge=0, le=1000)] = setting(
+        "auto", 'λ, or "auto" to match the pool\'s mean length.', metavar="auto|λ"
+    )
+    guards: bool = setting(
+        True,
+        "false turns off the four guards below, but for a length given as a number.",
+        flag_help="--no-guards turns off the four guards below, but for a length given as a number.",
+    )
+    min_length: Limit = setting(
+        "auto", 'Code points, "off", or "auto" for a third of the pool\'s median.', metavar="auto|off|N"
+    )
+    max_length: Limit = setting(
+        "auto", 'Code points, "off", or "auto" for the 99.5th percentile.', metavar="auto|off|N"
+    )
+    junk_filter: bool = setting(True, "Leave out URLs, mojibake and other scripts.")
+    near_duplicate_filter: bool = setting(True, "Leave out near-copies.")
+    quota: Literal["none", "equal", "proportional"] | dict[str, Weight] = setting(
+        "none",
+        'Shares by domain: "none", "equal", "proportional", or { news = 0.6, chat = 0.4 }.',
+        flag_help="Shares by domain: none, equal, proportional, or news=0.6,chat=0.4.",
     )
 
     @property
     def is_guarded(self) -> bool:
-        """A guard would bias a random sample."""
-        return self.guards and self.strategy != "random"
+        """Whether the guards apply. They would bias a random sample."""
+        return self.guards and STRATEGIES[self.strategy].guards
 
     @model_validator(mode="before")
     @classmethod
@@ -119,8 +149,9 @@ class Selecting(OnDevice):
 
     @model_validator(mode="after")
     def _partial_needs_doubts(self) -> Self:
-        if self.partial and self.strategy == "random":
-            raise ValueError("Partial annotation needs a model's doubts: use the margin or coverage strategy")
+        able = [name for name, strategy in STRATEGIES.items() if strategy.partial]
+        if self.partial and self.strategy in STRATEGIES and self.strategy not in able:
+            raise ValueError(f"Partial annotation needs a model's doubts: use the {either(able)} strategy")
         return self
 
     @field_validator("quota", mode="before")
@@ -131,30 +162,15 @@ class Selecting(OnDevice):
         return value
 
 
-S = TypeVar("S", bound=Settings)
+class PoolReading(Settings):
+    """The settings that say how a pool's files are read."""
 
-
-def from_flags(kind: type[S], **values: Any) -> S:
-    """Build settings, and name the flag of a value that is wrong."""
-    try:
-        return kind(**values)
-    except ValidationError as error:
-        path, cause = first_problem(error)
-        if not path:
-            raise InputError(f"{cause}.") from None
-        flag = "-n" if path[0] == "n" else "--" + path[0].replace("_", "-")
-        raise InputError(f"{flag} cannot be {values[path[0]]!r}: {cause}.") from None
-
-
-def first_problem(error: ValidationError) -> tuple[list[str], str]:
-    """Where the first wrong value is, and every form that it could have taken."""
-    problems = error.errors()
-    path = [str(part) for part in problems[0]["loc"]]
-    forms = [
-        p["msg"].removeprefix("Input should be ").split(", unable")[0]
-        for p in problems
-        if p["input"] == problems[0]["input"]
-    ]
-    if problems[0]["type"] == "value_error":
-        return path, problems[0]["msg"].removeprefix("Value error, ")
-    return path, "it should be " + ", or ".join(dict.fromkeys(forms))
+    text_column: str = setting("text", "The column that holds the sentences.", init=True)
+    domain_column: Annotated[str, BeforeValidator(lambda name: name or "")] = setting(
+        "",
+        '"" means the column named domain, or the only partition.',
+        init=True,
+        argument_default=None,
+        flag_help="The column that holds each sentence's domain. [default: domain]",
+    )
+    skip_corrupt: bool = setting(False, "Leave out damaged files of the pool, and do not stop.", init=True)

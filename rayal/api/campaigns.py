@@ -8,9 +8,9 @@ from typing import Any
 
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
+from rayal.declaring import from_flags
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
-from rayal.settings import from_flags
 from rayal.storage.files import Location, Locations, urls_of
 
 Result = dict[str, Any]

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
+from rayal.declaring import takes
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
@@ -13,7 +14,7 @@ from rayal.models import segmenter as segmenters
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import Trainer, check_models
-from rayal.settings import Training, from_flags
+from rayal.settings import Training
 from rayal.stats.f1 import Scores
 from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
@@ -23,24 +24,20 @@ from rayal.text.sentence import Sentence
 log = logging.getLogger(__name__)
 
 
+@takes(Training)
 def train(
     train: Locations,
     validation: Locations,
     out: Location | None = None,
     *,
-    replicas: int = 10,
-    model: str = "feedforward",
-    mix: str | Mapping[str, Any] = "",
-    combine: Literal["best", "mean"] = "best",
-    device: Literal["cpu", "cuda"] = "cpu",
-    seed: int = 0,
     label_format: str | None = None,
     encoding: str | None = None,
     overwrite: bool = False,
     compute: Compute | None = None,
+    **settings: Any,
 ) -> Segmenter:
     """Train replicas and return the best by validation word F1. With `out`, also store it there."""
-    training = from_flags(Training, replicas=replicas, model=model, mix=mix, combine=combine, device=device, seed=seed)
+    training = Training.among(settings)
     check_models(training)
     if out is not None:
         check_output(os.fspath(out), overwrite)
@@ -68,5 +65,6 @@ def evaluate(
 
 
 def warn_of_overlap(train: Sequence[Sentence], validation: Sequence[Sentence]) -> None:
+    """Warn if some validation sentences are also training sentences."""
     if shared := len({s.text for s in train} & {s.text for s in validation}):
         log.warning("%d validation sentences are also training sentences, which flatters validation F1", shared)

@@ -19,6 +19,7 @@ from rayal.text.sentence import MAX_CODE_POINTS, Sentence
 def segmented_lines(
     segmenter: Segmenter, url: str, encoding: str | None
 ) -> Iterator[tuple[Sentence, NDArray[np.float32]]]:
+    """Yield each line as the model cuts it, with the logit of each gap. A url of "-" is standard input."""
     lines = _lines(url, encoding)
     while block := list(islice(lines, 1 if url == "-" and sys.stdin.isatty() else 1024)):
         yield from predict(segmenter.model, block)

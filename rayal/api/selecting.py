@@ -1,15 +1,15 @@
-"""Select a batch."""
+"""The function that selects a batch from a pool, and the batch that it returns."""
 
 import json
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import pyarrow as pa
 
 from rayal.api.manifest import Manifest
 from rayal.api.select_job import SelectJob
+from rayal.declaring import takes
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
@@ -21,7 +21,7 @@ from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import doubtful_samples
 from rayal.pool.pool import open_pool
 from rayal.pool.shards import SHARD_BYTES
-from rayal.settings import Selecting, Training, from_flags
+from rayal.settings import PoolReading, Selecting, Training
 from rayal.storage import files
 from rayal.storage.cache import working
 from rayal.storage.files import Location, Locations, urls_of
@@ -30,7 +30,7 @@ from rayal.storage.outputs import check_output, page_writer, publish
 
 @dataclass(frozen=True)
 class Batch:
-    """A selected batch."""
+    """The sentences that a selection chose, with the manifest that says how it chose them."""
 
     path: str | None
     table: pa.Table = field(repr=False)
@@ -41,6 +41,7 @@ class Batch:
         return len(self.table)
 
 
+@takes(Selecting, Training, PoolReading)
 def select(
     pool: Location,
     out: Location | None = None,
@@ -48,60 +49,41 @@ def select(
     train: Locations | None = None,
     validation: Locations | None = None,
     scorer: Segmenter | Location | None = None,
-    n: int | None = None,
-    code_points: int = 0,
-    strategy: str = "margin",
-    partial: bool = False,
-    length_penalty: float | Literal["auto"] = "auto",
-    guards: bool = True,
-    min_length: int | Literal["auto", "off"] = "auto",
-    max_length: int | Literal["auto", "off"] = "auto",
-    junk_filter: bool = True,
-    near_duplicate_filter: bool = True,
-    quota: str | Mapping[str, float] = "none",
     exclude: Locations | None = None,
-    replicas: int = 10,
-    model: str = "feedforward",
-    mix: str | Mapping[str, Any] = "",
-    combine: Literal["best", "mean"] = "best",
-    compare_replicas: bool = False,
-    seed: int = 0,
-    text_column: str = "text",
-    domain_column: str | None = None,
     label_format: str | None = None,
     encoding: str | None = None,
     batch_format: str | None = None,
     report: Location | None = None,
     overwrite: bool = False,
-    skip_corrupt: bool = False,
     work: Location | None = None,
     shard_mib: float = SHARD_BYTES / 2**20,
-    device: Literal["cpu", "cuda"] = "cpu",
     compute: Compute | None = None,
+    **settings: Any,
 ) -> Batch:
     """Select the `n` sentences of a Parquet pool that are most worth labelling.
 
     Give `train` and `validation` labels, or a trained `scorer`. With `out`, the batch and its
     manifest are written there. Each argument is the flag of `rayal select` with the same name.
     """
-    given = locals()
-    training = from_flags(Training, **{name: given[name] for name in Training.model_fields})
-    settings = from_flags(Selecting, **{name: given[name] for name in Selecting.model_fields})
+    training, selecting, reading = Training.among(settings), Selecting.among(settings), PoolReading.among(settings)
     if not 0 < shard_mib < 2**20:
         raise InputError("--shard-mib must be a positive number.")
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
     path, kind = None if out is None else os.fspath(out), "parquet"
     if path is not None:
-        kind = output_format(path, batch_format, batch_formats(bool(partial)), "--batch-format")
+        kind = output_format(path, batch_format, batch_formats(selecting.partial), "--batch-format")
         _check_output(path, os.fspath(pool), inputs, overwrite)
     write_page = None if report is None else page_writer(os.fspath(report))
-    opened = open_pool(os.fspath(pool), text_column, domain_column, skip_corrupt, max(int(shard_mib * 2**20), 1))
-    job = SelectJob.read(opened, inputs, scorer, settings, training, ReadOptions(label_format, encoding))
+    shard_bytes = max(int(shard_mib * 2**20), 1)
+    opened = open_pool(
+        os.fspath(pool), reading.text_column, reading.domain_column or None, reading.skip_corrupt, shard_bytes
+    )
+    job = SelectJob.read(opened, inputs, scorer, selecting, training, ReadOptions(label_format, encoding))
 
     with working(path, None if work is None else os.fspath(work)) as cache:
         with running(compute, cache) as runner:
-            chosen = job.choose(runner, skip_corrupt, sweep=report is not None)
-        manifest = job.manifest(path, text_column, chosen, runner)
+            chosen = job.choose(runner, reading.skip_corrupt, sweep=report is not None)
+        manifest = job.manifest(path, reading.text_column, chosen, runner)
         if path is not None:
             described = (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode()
             publish({path + MANIFEST: described} | batch_files(path, kind, chosen.table), overwrite)

@@ -1,4 +1,4 @@
-"""Run a simulation, and write its figures and pictures."""
+"""Run a simulation, and write its results and charts."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,8 +10,8 @@ from rayal.formats import covtype as covtype_format
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.report import simulation_charts
-from rayal.settings import from_flags
 from rayal.simulation import covtype, paper, segmentation
+from rayal.simulation.settings import Covtype, Scenario, Simulating
 from rayal.storage import files
 from rayal.storage.cache import Cache
 from rayal.storage.outputs import check_output
@@ -21,22 +21,31 @@ RESULTS = "results.json"
 FORMAT_VERSION = 1
 
 
-def simulate_segmentation(out: str, strategy: Sequence[str], compute: Compute, **flags: Any) -> dict[str, Any]:
-    labels = _labels(out, flags)
-    result = segmentation.simulate(labels, strategy, from_flags(segmentation.Simulating, **flags), out, compute)
+def simulate_segmentation(
+    labels: Mapping[str, Sequence[str]],
+    read_options: ReadOptions,
+    strategies: Sequence[str],
+    settings: Simulating,
+    out: str,
+    compute: Compute,
+) -> dict[str, Any]:
+    """Compare strategies with random sampling. `labels` names the train, validation, test and gold files."""
+    result = segmentation.simulate(_read(labels, read_options, out), strategies, settings, out, compute)
     return _write(out, result, {"curves.png": simulation_charts.strategies(result)})
 
 
-def simulate_paper(out: str, compute: Compute, **flags: Any) -> dict[str, Any]:
-    labels = _labels(out, flags)
-    result = paper.replay(labels, from_flags(paper.Scenario, **flags), out, compute)
+def simulate_paper(
+    labels: Mapping[str, Sequence[str]], read_options: ReadOptions, settings: Scenario, out: str, compute: Compute
+) -> dict[str, Any]:
+    """Replay the paper's campaign. `labels` names the train, validation, test and gold files."""
+    result = paper.replay(_read(labels, read_options, out), settings, out, compute)
     return _write(
         out, result, {f"figure-{n}.png": simulation_charts.paper_figure(n, one) for n, one in result["figures"].items()}
     )
 
 
-def simulate_covtype(data: str, out: str, compute: Compute, **flags: Any) -> dict[str, Any]:
-    settings = from_flags(covtype.Covtype, **flags)
+def simulate_covtype(data: str, settings: Covtype, out: str, compute: Compute) -> dict[str, Any]:
+    """Compare the paper's five schemes on the Covertype data."""
     check_output(files.join(out, RESULTS), overwrite=True)
     features, classes = covtype_format.read(data, files.read(data))
     with running(compute, Cache(files.join(out, "cache"))) as runner:
@@ -44,11 +53,10 @@ def simulate_covtype(data: str, out: str, compute: Compute, **flags: Any) -> dic
     return _write(out, result, {"figure-3.png": simulation_charts.covtype(result)})
 
 
-def _labels(out: str, flags: dict[str, Any]) -> dict[str, list[Sentence]]:
-    """Read the labels, and take their flags out."""
+def _read(labels: Mapping[str, Sequence[str]], read_options: ReadOptions, out: str) -> dict[str, list[Sentence]]:
+    """Check that the results can be written, and then read each set of labels."""
     check_output(files.join(out, RESULTS), overwrite=True)
-    read_options = ReadOptions(flags.pop("label_format"), flags.pop("encoding"))
-    return {name: read_labels(flags.pop(name), read_options) for name in ("train", "validation", "test", "gold")}
+    return {name: read_labels(urls, read_options) for name, urls in labels.items()}
 
 
 def _write(out: str, result: dict[str, Any], drawn: Mapping[str, bytes]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rayal.campaign import settings as settings_file
+from rayal.campaign import settings_file
 from rayal.campaign.answers.label_sets import label_rows
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Created

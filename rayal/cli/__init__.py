@@ -1,1 +1,1 @@
-"""A file a command: each parses, calls and prints."""
+"""The commands. Each takes its flags, calls the API and prints the result."""

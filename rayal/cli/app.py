@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from rayal import __version__
+from rayal.cli.groups import expanded
 from rayal.cli.terminal import reporting
 from rayal.errors import RayalError, brief
 
@@ -39,22 +40,38 @@ _COMMANDS = {
     "history": "past_rounds:history",
     "verify": "upkeep:verify",
     "gc": "upkeep:gc",
-    "pool": "pool:app",
-    "simulate": "simulate:app",
+    "pool build": "pool:build",
+    "pool inspect": "pool:inspect",
+    "simulate segmentation": "simulate:segmentation",
+    "simulate paper": "simulate:paper",
+    "simulate covtype": "simulate:covtype",
+}
+_PARENTS = {
+    "pool": "Build or inspect a pool of unlabelled sentences.",
+    "simulate": "Rehearse on labelled data, before spending.",
 }
 
 
-def _app(asked: str) -> typer.Typer:
-    """With just the command that was asked for, if there is one: building them all takes a tenth of a second."""
+def application(words: Sequence[str] = tuple(_COMMANDS), with_flags: bool = True) -> typer.Typer:
+    """Build the program with these commands. Without their flags, they can only be listed."""
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True, rich_markup_mode=None)
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_rayal)
-    for name in [asked] if asked in _COMMANDS else _COMMANDS:
-        command = pkgutil.resolve_name(f"rayal.cli.{_COMMANDS[name]}")
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
+    parents = {"": app}
+    for word in words:
+        parent, _, name = word.rpartition(" ")
+        if parent not in parents:
+            parents[parent] = typer.Typer(no_args_is_help=True, help=_PARENTS[parent])
+            app.add_typer(parents[parent], name=parent)
+        command = pkgutil.resolve_name(f"rayal.cli.{_COMMANDS[word]}")
+        parents[parent].command(name, help=command.__doc__)(expanded(command) if with_flags else lambda: None)
     return app
+
+
+def _application_for(arguments: Sequence[str]) -> typer.Typer:
+    """Build only the command that is asked for, since building every command's flags would double the start-up."""
+    asked = next((argument for argument in arguments if argument != "--"), "")
+    words = [word for word in _COMMANDS if word.split()[0] == asked]
+    return application(words) if words else application(with_flags=False)
 
 
 def _show_version(wanted: bool) -> None:
@@ -73,13 +90,14 @@ def _rayal(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command, and turn any error into a short message and an exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdout, sys.stderr):  # cron's locale may be ASCII
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinds like Ctrl-C, so that Ray is cleaned up
     try:
         with reporting():
-            _app(arguments[0] if arguments else "")(arguments, prog_name="rayal")
+            _application_for(arguments)(arguments, prog_name="rayal")
     except KeyboardInterrupt:
         sys.exit(130)
     except RayalError as error:
@@ -91,7 +109,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def run() -> None:
-    """`main`, in a process of its own. Importing and exiting are both much quicker with less garbage collection."""
+    """Run `main` in a process of its own. Importing and exiting are both much quicker with less garbage collection."""
     gc.set_threshold(50_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
     try:

@@ -1,4 +1,4 @@
-"""`rayal cancel` and `rayal release`."""
+"""The `rayal cancel` and `rayal release` commands."""
 
 from typing import Annotated
 

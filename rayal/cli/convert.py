@@ -1,4 +1,4 @@
-"""`rayal convert`."""
+"""The `rayal convert` command."""
 
 from typing import Annotated
 
@@ -12,8 +12,8 @@ def convert(
     sources: Annotated[list[str], Argument(metavar="FILE...", help="Labelled text: files, folders or globs.")],
     out: Annotated[str, Option(metavar="FILE", help="Its extension gives its format.")],
     to: options.To = None,
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: options.Reading,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
@@ -22,7 +22,7 @@ def convert(
     from rayal.formats.reading import ReadOptions
 
     write = label_writer(out, to, overwrite)
-    sentences = read_labels(sources, ReadOptions(label_format, encoding))
+    sentences = read_labels(sources, ReadOptions(reading["label_format"], reading["encoding"]))
     write(sentences)
     facts = {"path": out, "sentences": len(sentences), "partial": sum(s.is_partial for s in sentences)}
     finish(facts, as_json, f"Wrote {len(sentences):,} sentences to {out}")

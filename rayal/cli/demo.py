@@ -1,14 +1,15 @@
-"""`rayal demo`."""
+"""The `rayal demo` command."""
 
 import logging
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import rayal
 from rayal.cli import options
+from rayal.cli.groups import settings_of
 from rayal.cli.summary import batch_lines
 from rayal.cli.terminal import finish
 
@@ -18,28 +19,26 @@ log = logging.getLogger(__name__)
 def demo(
     real: Annotated[bool, Option("--real", help="Download open Thai corpora (8 MB), and use those.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Keep the corpus and the batch in this new folder.")] = None,
-    seed: options.Seed = 0,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    *,
+    settings: Annotated[dict[str, Any], settings_of("demo", "rayal.settings:Seeded")],
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Run the whole job on a small Thai corpus."""
     from rayal.demo import corpus, published, synthetic
 
-    compute = rayal.Compute(cpus=cpus, address=address, inline=inline)
     if out and out.parts and out.parts[0].endswith(":"):
         raise rayal.InputError("--out cannot be a URL for the demo. Name a local folder.")
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise rayal.InputError(f"{out}: this already exists. Name a new folder.")
-    made = published.corpus() if real else synthetic.corpus(seed)
+    made = published.corpus() if real else synthetic.corpus(settings["seed"])
     log.info(made.credit)
     with tempfile.TemporaryDirectory(prefix="rayal-demo-") as scratch:
         folder = out or Path(scratch)
         corpus.write(made, folder)
         batch = rayal.select(
             folder / "pool.parquet", folder / "batch.jsonl", train=folder / "train.txt",
-            validation=folder / "validation.txt", n=200, seed=seed, compute=compute,
+            validation=folder / "validation.txt", n=200, compute=compute, **settings,
         )  # fmt: skip
     *summary, wrote = batch_lines(batch.manifest, with_table=True)
     doubtful = [f"  {suggestion}" for suggestion in batch.table["suggestion"].to_pylist()[:5]]

@@ -1,4 +1,4 @@
-"""`rayal evaluate`."""
+"""The `rayal evaluate` command."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -13,12 +13,12 @@ from rayal.cli.terminal import finish
 def evaluate(
     model: Annotated[str, Argument(metavar="MODEL")],
     labels: Annotated[list[str], Argument(metavar="FILE...", help="Labelled text.")],
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
     """Measure a segmenter against labelled text."""
-    scores = rayal.evaluate(model, labels, label_format=label_format, encoding=encoding)
+    scores = rayal.evaluate(model, labels, **reading)
     finish(
         asdict(scores),
         as_json,

@@ -1,4 +1,4 @@
-"""`rayal export`."""
+"""The `rayal export` command."""
 
 from typing import Annotated
 

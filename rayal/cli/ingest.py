@@ -1,4 +1,4 @@
-"""`rayal ingest`."""
+"""The `rayal ingest` command."""
 
 from typing import Annotated
 
@@ -16,14 +16,12 @@ def ingest(
     files: Annotated[list[str] | None, Argument(metavar="[FILE...]", help="[default: the inbox]")] = None,
     annotator: Annotated[str | None, Option(help="Who answered, where the rows do not say.")] = None,
     dry_run: options.DryRun = False,
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
     """Take in annotators' answers."""
-    result = rayal.Campaign(campaign).ingest(
-        files, annotator=annotator, dry_run=dry_run, label_format=label_format, encoding=encoding
-    )
+    result = rayal.Campaign(campaign).ingest(files, annotator=annotator, dry_run=dry_run, **reading)
     finish(
         result,
         as_json,

@@ -1,11 +1,10 @@
-"""`rayal init`."""
+"""The `rayal init` command."""
 
 from typing import Annotated, Any
 
-from typer import Option
-
 import rayal
 from rayal.cli import options
+from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish
 
 
@@ -16,30 +15,14 @@ def init(
     train: options.Train,
     validation: options.Validation,
     test: options.Test,
-    n: Annotated[int, Option("-n", help="Sentences a round, for each arm.")] = 1000,
-    budget: Annotated[int, Option(help="What each arm may draw in all.")] = 15_000,
-    budget_unit: Annotated[str, Option(help="sentences or code_points.")] = "sentences",
-    control: Annotated[bool, Option(help="Buy a random batch beside each active one.")] = True,
-    suggestions: Annotated[bool, Option(help="Show annotators a model's segmentation.")] = True,
-    batch_format: Annotated[
-        str, Option(help="jsonl, parquet, csv, tsv, xlsx, pipe, label-studio or doccano.")
-    ] = "jsonl",
-    strategy: options.Strategy = "margin",
-    partial: options.Partial = False,
-    replicas: options.Replicas = 10,
-    model: options.Model = "feedforward",
-    text_column: options.TextColumn = "text",
-    domain_column: options.DomainColumn = None,
-    skip_corrupt: options.SkipCorrupt = False,
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
-    seed: options.Seed = 0,
+    settings: Annotated[dict[str, Any], settings_of("init", "rayal.campaign.settings:CampaignSettings")],
+    reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
     """Start a campaign. Its other settings are in CAMPAIGN/campaign.toml."""
-    flags: dict[str, Any] = dict(locals()) | {"domain_column": domain_column or ""}
-    del flags["campaign"], flags["as_json"]
-    made = rayal.Campaign.init(campaign, **flags)
+    made = rayal.Campaign.init(
+        campaign, pool=pool, train=train, validation=validation, test=test, **reading, **settings
+    )
     finish(
         made,
         as_json,

@@ -22,13 +22,11 @@ def reevaluate(
     model: Model = None,
     todays_labels: Annotated[bool, Option("--todays-labels", help="With revisions, and today's test set.")] = False,
     seed: options.OtherSeed = None,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    *,
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Evaluate every past round under another model: do the old selections help it?"""
-    compute = rayal.Compute(cpus=cpus, address=address, inline=inline)
     result = rayal.Campaign(campaign).reevaluate(model, todays_labels=todays_labels, seed=seed, compute=compute)
     rows = [
         [str(row["round"]), row["test"][:6]]
@@ -52,13 +50,11 @@ def what_if(
     model: Model = None,
     same_labels: Annotated[bool, Option("--same-labels", help="Use the labels as they were then.")] = False,
     seed: options.OtherSeed = None,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    *,
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Select a past round again under today's labels, and compare with what was bought. Nothing is issued."""
-    compute = rayal.Compute(cpus=cpus, address=address, inline=inline)
     result = rayal.Campaign(campaign).what_if(number, model=model, same_labels=same_labels, seed=seed, compute=compute)
     sides = (result["bought"], result["what_if"])
     rows = [[name, *(f"{side.get(name, {'share': 0})['share']:.1%}" for side in sides)] for name in sides[0] | sides[1]]

@@ -1,20 +1,17 @@
-"""`rayal pool build` and `rayal pool inspect`."""
+"""The `rayal pool build` and `rayal pool inspect` commands."""
 
 import os
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from rayal.cli import options
 from rayal.cli.summary import counts_line, profiles_table
 from rayal.cli.terminal import finish
 
-app = Typer(no_args_is_help=True, help="Build or inspect a pool of unlabelled sentences.")
 
-
-@app.command()
 def build(
     sources: Annotated[list[str], Argument(metavar="[DOMAIN=]FILE...", help="Text, CSV, JSONL or Parquet.")],
     out: Annotated[str, Option(metavar="URL", help="The folder to write.")],
@@ -35,7 +32,6 @@ def build(
     finish(facts, as_json, *_lines(facts), f"Wrote {facts['rows']:,} sentences to {out}")
 
 
-@app.command()
 def inspect(
     url: Annotated[str, Argument(metavar="URL")],
     text_column: options.TextColumn = "text",

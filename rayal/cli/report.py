@@ -1,4 +1,4 @@
-"""`rayal report`."""
+"""The `rayal report` command."""
 
 from typing import Annotated
 
@@ -14,13 +14,11 @@ def report(
     out: Annotated[str | None, Option(metavar="FILE.html", help="The page. An earlier one is replaced.")] = None,
     half_samples: Annotated[int | None, Option(help="In place of the setting. 0 trains nothing.")] = None,
     seed: options.OtherSeed = None,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    *,
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Say whether choosing sentences is saving money, and when to stop."""
-    compute = rayal.Compute(cpus=cpus, address=address, inline=inline)
     facts = rayal.Campaign(campaign).report(out, half_samples=half_samples, seed=seed, compute=compute)
     go_on = "If you go on" if facts["status"] == "finished" else "Go on"
     advice = facts["advice"] and f"{'Stop' if facts['advice']['stop'] else go_on}: {facts['advice']['reason']}."

@@ -14,14 +14,12 @@ def revise(
     files: Annotated[list[str], Argument(metavar="FILE...", help="The revised labels, changed or not.")],
     guideline: Annotated[str, Option(metavar="NAME", help="A new name, or the current one to add to it.")],
     dry_run: options.DryRun = False,
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
     """Record labels under a new guideline. Nothing is overwritten."""
-    result = rayal.Campaign(campaign).revise(
-        files, guideline, dry_run=dry_run, label_format=label_format, encoding=encoding
-    )
+    result = rayal.Campaign(campaign).revise(files, guideline, dry_run=dry_run, **reading)
     counts = "{changed:,} sentences changed, in {gaps_changed:,} gaps; {unchanged:,} unchanged, {rejected:,} unknown"
     rows = [[change["from"], change["to"], f"{change['count']:,}"] for change in result["commonest"]]
     left = f"{result['outdated']:,} labels follow an older guideline: `rayal relabel` issues the likeliest to change"
@@ -59,11 +57,11 @@ def relabel(
 def regime(
     campaign: options.Campaign,
     test: Annotated[list[str], Option(metavar="FILE", help="Labels from outside, to add to the test set.")] = [],
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
     """Fold both arms' labels into the common seed, and restart both arms."""
-    result = rayal.Campaign(campaign).regime(test, label_format=label_format, encoding=encoding)
+    result = rayal.Campaign(campaign).regime(test, **reading)
     says = "Regime {regime}: {seed_sentences:,} seed and {test_sentences:,} test sentences"
     finish(result, as_json, says.format(**result))

@@ -1,4 +1,4 @@
-"""`rayal round`."""
+"""The `rayal round` command."""
 
 import rayal
 from rayal.cli import options
@@ -15,11 +15,10 @@ _SAYS = {
 def run_round(
     campaign: options.Campaign,
     seed: options.OtherSeed = None,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    *,
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Take in the inbox, and select the next batch when it is due. Safe to run at any time."""
-    result = rayal.Campaign(campaign).round(seed=seed, compute=rayal.Compute(cpus=cpus, address=address, inline=inline))
+    result = rayal.Campaign(campaign).round(seed=seed, compute=compute)
     finish(result, as_json, _SAYS[result["status"]].format(**result))

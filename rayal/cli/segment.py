@@ -1,4 +1,4 @@
-"""`rayal segment`."""
+"""The `rayal segment` command."""
 
 from enum import StrEnum
 from typing import Annotated

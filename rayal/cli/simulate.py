@@ -1,21 +1,18 @@
-"""`rayal simulate`."""
+"""The `rayal simulate` command."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from typer import Option, Typer
+from typer import Option
 
 from rayal.cli import options
+from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, table
-
-app = Typer(no_args_is_help=True, help="Rehearse on labelled data, before spending.")
 
 Out = Annotated[str, Option(metavar="DIR", help="For results and pictures. A rerun resumes from it.")]
 Gold = Annotated[list[str], Option(metavar="FILE", help="Labelled text that stands in for the pool. May be repeated.")]
-Size = Annotated[int, Option("-n", help="The size of a batch.")]
 
 
-@app.command()
 def segmentation(
     *,
     train: options.Train,
@@ -26,25 +23,19 @@ def segmentation(
     strategy: Annotated[
         list[str], Option(help="margin, coverage or partial, with :MODEL for another scorer. May be repeated.")
     ] = ["margin"],
-    n: options.Sentences = None,
-    code_points: options.CodePoints = 0,
-    rounds: int = 7,
-    trials: int = 5,
-    replicas: options.Replicas = 1,
-    model: options.Model = "feedforward",
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
-    seed: options.Seed = 0,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    settings: Annotated[dict[str, Any], settings_of("simulate", "rayal.simulation.settings:Simulating")],
+    reading: options.Reading,
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Compare strategies with random sampling, over several trials."""
-    arguments = options.arguments(locals())
     from rayal.api.simulations import simulate_segmentation
+    from rayal.formats.reading import ReadOptions
+    from rayal.simulation.settings import Simulating
 
-    result = simulate_segmentation(**arguments)
+    labels = {"train": train, "validation": validation, "test": test, "gold": gold}
+    read_options = ReadOptions(reading["label_format"], reading["encoding"])
+    result = simulate_segmentation(labels, read_options, strategy, Simulating.among(settings), out, compute)
     rows = [
         [
             name,
@@ -63,7 +54,6 @@ def segmentation(
     )
 
 
-@app.command()
 def paper(
     *,
     train: options.Train,
@@ -71,24 +61,19 @@ def paper(
     test: options.Test,
     gold: Gold,
     out: Out,
-    n: Size = 1000,
-    rounds_before: Annotated[int, Option(help="On the perceptron.")] = 8,
-    rounds_after: Annotated[int, Option(help="On the network.")] = 7,
-    test_size: Annotated[int, Option(help="The test set grows to this, from the gold labels.")] = 52_000,
-    replicas: options.Replicas = 10,
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
-    seed: options.Seed = 0,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    settings: Annotated[dict[str, Any], settings_of("simulate", "rayal.simulation.settings:Scenario")],
+    reading: options.Reading,
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Replay the paper's experiment, with its model switch and revision: figures 1(a), 1(b) and 2."""
-    arguments = options.arguments(locals())
     from rayal.api.simulations import simulate_paper
+    from rayal.formats.reading import ReadOptions
+    from rayal.simulation.settings import Scenario
 
-    result = simulate_paper(**arguments)
+    labels = {"train": train, "validation": validation, "test": test, "gold": gold}
+    read_options = ReadOptions(reading["label_format"], reading["encoding"])
+    result = simulate_paper(labels, read_options, Scenario.among(settings), out, compute)
     rows = [
         [f"figure {name}, {unit.replace('_', ' ')}", *map(_saving, gains.values())]
         for name, figure in result["figures"].items()
@@ -97,35 +82,27 @@ def paper(
     finish(result, as_json, table(["", "last vs max", "first vs final"], rows), f"Wrote {out}")
 
 
-@app.command()
 def covtype(
     *,
     data: Annotated[str, Option(metavar="FILE", help="Covertype, in the UCI or the LIBSVM layout.")],
     out: Out,
-    trials: int = 15,
-    rounds: int = 20,
-    rho: Annotated[float, Option(help="The discount a round, by which the schemes are ranked.")] = 1.0,
-    fit_trials: Annotated[int, Option(help="Separate trials on which margin-power's schedule is fitted.")] = 2,
-    n: Size = 2000,
-    subset: Annotated[int, Option(help="The random rows from which a batch is chosen.")] = 40_000,
-    holdout: int = 10_000,
-    switch: Annotated[int, Option(help="The training size at which the kernel model takes over.")] = 16_000,
-    seed: options.Seed = 0,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    settings: Annotated[dict[str, Any], settings_of("simulate", "rayal.simulation.settings:Covtype")],
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
-    """The paper's figure 3: five schemes across a model switch."""
-    arguments = options.arguments(locals())
+    """Compare five schemes across a model switch: the paper's figure 3."""
     from rayal.api.simulations import simulate_covtype
+    from rayal.simulation.settings import Covtype
 
-    result = simulate_covtype(**arguments)
+    checked = Covtype.among(settings)
+    result = simulate_covtype(data, checked, out, compute)
     rows = [
         [name, f"{result['utility'][name]['mean']:.4f}", f"{result['bands'][name]['mean'][-1]:.4f}"]
         for name in result["ranking"]
     ]
-    finish(result, as_json, table(["scheme", f"utility at ρ = {rho:g}", "final accuracy"], rows), f"Wrote {out}")
+    finish(
+        result, as_json, table(["scheme", f"utility at ρ = {checked.rho:g}", "final accuracy"], rows), f"Wrote {out}"
+    )
 
 
 def _saving(gain: Mapping[str, Any]) -> str:

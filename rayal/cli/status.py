@@ -1,4 +1,4 @@
-"""`rayal status`."""
+"""The `rayal status` command."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""A batch's lengths and domains beside the pool's."""
+"""The lines that set a batch's lengths and domains beside the pool's."""
 
 from collections.abc import Mapping
 from typing import Any

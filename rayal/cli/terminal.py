@@ -19,6 +19,7 @@ class _Lines(logging.Handler):
 
 @contextmanager
 def reporting() -> Iterator[None]:
+    """Send rayal's log to standard error, with progress bars if that is a terminal."""
     logger, handler = logging.getLogger("rayal"), _Lines()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
@@ -42,17 +43,19 @@ def _bar(name: str, total: int) -> Iterator[Callable[[], None]]:
 
 
 def finish(result: Mapping[str, Any], as_json: bool, *lines: str) -> None:
+    """Print a command's result, as JSON or as these lines."""
     print(json.dumps(result, ensure_ascii=False) if as_json else "\n".join(lines))
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Aligned columns. Users' text is never read as markup, and cannot send the terminal a control code."""
-    from rich.cells import cell_len
+    """Align rows in columns. Users' text is never read as markup, wrapped or cut, and sends no control code."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
 
-    grid = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
-    lines = []
-    for first, *rest in grid:
-        padded = (" " * (width - cell_len(cell)) + cell for cell, width in zip(rest, widths[1:], strict=True))
-        lines.append("  ".join([first + " " * (widths[0] - cell_len(first)), *padded]).rstrip())
-    return "\n".join(lines)
+    columns = [Column(justify="right" if place else "left", no_wrap=True) for place in range(len(header))]
+    grid = Table.grid(*columns, padding=(0, 2))
+    for row in (header, *rows):
+        grid.add_row(*(Text("".join(c if c.isprintable() else "?" for c in cell)) for cell in row))
+    console = Console(width=sys.maxsize, height=len(rows) + 1)
+    return "\n".join("".join(part.text for part in line).rstrip() for line in console.render_lines(grid, pad=False))

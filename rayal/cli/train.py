@@ -1,11 +1,12 @@
-"""`rayal train`."""
+"""The `rayal train` command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import rayal
 from rayal.cli import options
+from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish
 
 
@@ -14,20 +15,12 @@ def train(
     train: options.Train,
     validation: options.Validation,
     out: Annotated[str, Option(metavar="MODEL", help="The model file to write.")],
-    replicas: options.Replicas = 10,
-    model: options.Model = "feedforward",
-    mix: options.Mix = "",
-    combine: options.Combine = "best",
-    label_format: options.LabelFormat = None,
-    encoding: options.Encoding = None,
+    settings: Annotated[dict[str, Any], settings_of("train", "rayal.settings:Training")],
+    reading: options.Reading,
     overwrite: options.Overwrite = False,
-    device: options.Device = "cpu",
-    seed: options.Seed = 0,
-    cpus: options.Cpus = None,
-    address: options.Address = None,
-    inline: options.Inline = False,
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Train a segmenter."""
-    segmenter = rayal.train(**options.arguments(locals()))
+    segmenter = rayal.train(train, validation, out, overwrite=overwrite, compute=compute, **reading, **settings)
     finish(segmenter.training | {"path": out}, as_json, f"Wrote {out}")

@@ -1,4 +1,4 @@
-"""`rayal verify` and `rayal gc`."""
+"""The `rayal verify` and `rayal gc` commands."""
 
 from typing import Annotated
 

@@ -7,29 +7,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 from scipy.special import expit
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
-from rayal.settings import SchedulePiece, Seeded, weight_at
+from rayal.settings import SchedulePiece, weight_at
+from rayal.simulation.settings import Covtype
 from rayal.stats.bands import band
 
 _COMPONENTS, _GAMMA = 400, 0.1
 _NUMERIC = 10  # the other columns are 0 or 1
 Schedule = tuple[tuple[int, float, float, float], ...]
 """The logistic model's share of the scorer, as pieces: until, a, b and alpha. The kernel model has the rest."""
-
-
-class Covtype(Seeded):
-    rounds: int = Field(20, ge=1, le=1000)
-    trials: int = Field(15, ge=1, le=1000)
-    fit_trials: int = Field(2, ge=1, le=100)
-    rho: float = Field(1.0, gt=0, le=1)
-    n: int = Field(2000, ge=10)
-    subset: int = Field(40_000, ge=10)
-    holdout: int = Field(10_000, ge=10)
-    switch: int = Field(16_000, ge=1)
 
 
 @dataclass(frozen=True)

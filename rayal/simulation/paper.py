@@ -8,9 +8,8 @@ from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
-from pydantic import Field
 
-from rayal.campaign import settings as settings_file
+from rayal.campaign import settings_file
 from rayal.campaign.analysis.series import Series, grouped
 from rayal.campaign.answers.intake import Intake
 from rayal.campaign.creation import create
@@ -27,8 +26,8 @@ from rayal.errors import InputError, RayalError
 from rayal.execution.executor import Compute
 from rayal.formats import parquet, pipe
 from rayal.formats.reading import ReadOptions
-from rayal.settings import Seeded
 from rayal.simulation.guideline import Guideline
+from rayal.simulation.settings import Scenario
 from rayal.stats.gains import first_vs_final, last_vs_max
 from rayal.storage import files
 from rayal.storage.blobs import sha256
@@ -40,14 +39,6 @@ from rayal.text.sentence import Sentence
 log = logging.getLogger(__name__)
 
 _REVISED_SHARE = 0.4
-
-
-class Scenario(Seeded):
-    n: int = Field(1000, ge=1)
-    rounds_before: int = Field(8, ge=1)
-    rounds_after: int = Field(7, ge=1)
-    replicas: int = Field(10, ge=1, le=100)
-    test_size: int = Field(52_000, ge=0)
 
 
 def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, compute: Compute | None) -> dict[str, Any]:

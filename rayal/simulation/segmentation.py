@@ -7,7 +7,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import Field
 
 from rayal.campaign.log.events import gaps_to_text
 from rayal.errors import InputError
@@ -16,7 +15,7 @@ from rayal.execution.runner import running
 from rayal.models.kinds import code_of, resources_of
 from rayal.pool.pool import open_pool
 from rayal.pool.survey import surveyed
-from rayal.settings import Seeded
+from rayal.simulation.settings import Simulating
 from rayal.simulation.trials import PARTIAL_FACTOR, Study, parse_strategy, run_trial
 from rayal.stats.bands import band, mean_gain
 from rayal.storage import files
@@ -28,15 +27,6 @@ log = logging.getLogger(__name__)
 
 UNITS = ("sentences", "code_points", "gaps")
 _THROTTLING_SHARE = 0.1
-
-
-class Simulating(Seeded):
-    n: int | None = Field(None, ge=1, le=300_000)
-    code_points: int = Field(0, ge=0)
-    rounds: int = Field(7, ge=1, le=1000)
-    trials: int = Field(5, ge=1, le=1000)
-    replicas: int = Field(1, ge=1, le=100)
-    model: str = "feedforward"
 
 
 def simulate(

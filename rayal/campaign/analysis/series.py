@@ -72,7 +72,7 @@ class Series:
         if not self.runner or not pairs or min(point.trained_on for point in self.points) < _LEAST_TO_HALVE:
             return []
         for one in self.evaluations:
-            recorded = CampaignSettings.model_validate(self.store.settings_at(one.based_on) or self.settings)
+            recorded = CampaignSettings.recorded(self.store.settings_at(one.based_on) or self.settings.model_dump())
             arms = arms_then(self.store, one, recorded.with_seed(self.seed), self.runner)
             seed_texts, test = {s.text for s in labels_of(arms.ledger.common())}, arms.ledger.labels("test")
             found += [half_sample(arms.trainer(point.arm), one.model, seed_texts, test, pairs) for point in one.points]

@@ -26,7 +26,7 @@ def reevaluate(
     labels_of, evaluations = len(store.history) if todays_labels else None, []
     with running(compute, Cache(store.path("cache"))) as runner:
         for event in [logged.event for logged in store.history if isinstance(logged.event, Selected | Finished)]:
-            settings = CampaignSettings.model_validate(event.settings | {"evaluation_model": model}).with_seed(seed)
+            settings = CampaignSettings.recorded(event.settings, evaluation_model=model).with_seed(seed)
             arms = arms_then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
             evaluations.append(arms.evaluate(store.blobs, event.evaluation.based_on, labels_of))
     store.commit(lambda: Reevaluated(evaluations=evaluations))
@@ -46,7 +46,7 @@ def what_if(
     if "active" not in selected.facts:
         raise InputError(f"Round {selected.round} had no active batch. Name another.")
     changes = {"pool": store.settings().pool} | ({"model": model, "mix": {}} if model else {})
-    settings = CampaignSettings.model_validate(selected.settings | changes).with_seed(seed)
+    settings = CampaignSettings.recorded(selected.settings, **changes).with_seed(seed)
     seen = selected.evaluation.model_copy(update={"labels_of": None if same_labels else len(store.history)})
     with running(compute, Cache(store.path("cache"))) as runner:
         then = store.ledger_at(seen.based_on)

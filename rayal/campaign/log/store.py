@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from rayal.campaign import settings
+from rayal.campaign import settings_file
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.commits import CommitLog
 from rayal.campaign.log.events import EVENT, Evaluation, Event, Finished, Selected
@@ -48,7 +48,7 @@ class Store:
 
     def settings(self) -> CampaignSettings:
         """A relative path in them starts at the campaign, since cron's working directory is no guide."""
-        read = settings.from_toml(files.read(self.path(settings.FILE)), self.path(settings.FILE))
+        read = settings_file.from_toml(files.read(self.path(settings_file.FILE)), self.path(settings_file.FILE))
         paths = {"pool": read.pool, "prior_from": read.prior_from}
         relative = {key: path for key, path in paths.items() if path and "://" not in path and path[0] not in "/~"}
         return read.model_copy(update={key: files.absolute(self.path(path)) for key, path in relative.items()})

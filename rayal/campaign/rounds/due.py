@@ -28,7 +28,7 @@ def idle_status(store: Store, settings: CampaignSettings) -> str | None:
 def _still_finished(store: Store, settings: CampaignSettings) -> bool:
     """New labels, new settings or a new pool reopen the question."""
     last = next(reversed(list(store.events(Finished))), None)
-    if last is None or CampaignSettings.model_validate(last.settings) != settings:
+    if last is None or CampaignSettings.recorded(last.settings) != settings:
         return False
     since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
     if not all(

@@ -1,0 +1,68 @@
+"""Writes and reads campaign.toml. Each setting's help is its comment in the file."""
+
+import difflib
+import re
+import textwrap
+import tomllib
+from typing import Any
+
+from pydantic import ValidationError
+
+from rayal.campaign.settings import CampaignSettings
+from rayal.declaring import first_problem
+from rayal.errors import bad_file
+
+FILE = "campaign.toml"
+_FIRST = ("pool", "text_column", "domain_column", "n", "budget", "budget_unit", "control", "min_returned")
+
+
+def to_toml(settings: CampaignSettings) -> str:
+    """Return the file's text, with each setting on one line, below its comment."""
+    import tomlkit  # only writing needs it, and `status` must start quickly
+
+    def on_one_line(value: Any) -> Any:
+        if isinstance(value, dict):
+            table = tomlkit.inline_table()
+            table.update({key: on_one_line(item) for key, item in value.items()})
+            return table
+        if isinstance(value, list):
+            array = tomlkit.array()
+            array.extend(map(on_one_line, value))
+            return array
+        return value
+
+    document, values = tomlkit.document(), settings.model_dump()
+    document.add(tomlkit.comment("rayal reads this file at every round, and records what it said."))
+    for name in dict.fromkeys([*_FIRST, *values]):
+        if comment := settings.declaration(name).comment:
+            document.add(tomlkit.nl())
+        for line in textwrap.wrap(comment, 100):
+            document.add(tomlkit.comment(line))
+        document.add(name, on_one_line(values[name]))
+    return document.as_string()
+
+
+def from_toml(data: bytes, name: str) -> CampaignSettings:
+    """Read the file's bytes. An error names the file and the line."""
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        values = tomllib.loads(text := "\n".join(re.split("\r\n?|\n", text)))
+        return CampaignSettings(**values)
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise bad_file(name, f"this is not TOML ({error})", "Correct it, and save it as UTF-8") from None
+    except ValidationError as error:
+        path, cause = first_problem(error)
+        if not path:
+            raise bad_file(name, cause, "Correct it") from None
+        key = path[0]
+        line = next(
+            (n for n, row in enumerate(text.split("\n"), 1) if re.match(rf"[\s\[]*{re.escape(key)}\b", row)), None
+        )
+        if key not in CampaignSettings.model_fields:
+            near = difflib.get_close_matches(key, CampaignSettings.model_fields, 1)
+            raise bad_file(
+                name, f"{key!r} is not a setting", f"Write {near[0]!r}" if near else "Remove it", line
+            ) from None
+        if key not in values:
+            raise bad_file(name, f"{key!r} is missing", "Add it") from None
+        raise bad_file(name, f"{key} cannot be {values[key]!r}: {cause}", "Correct it", line) from None

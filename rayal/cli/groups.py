@@ -1,0 +1,66 @@
+"""Groups of flags, which a command takes as one argument."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from inspect import Parameter, signature
+from pkgutil import resolve_name
+from typing import Annotated, Any
+
+from typer import Option
+
+
+@dataclass(frozen=True)
+class Group:
+    """Marks an argument, inside `Annotated`, as standing for several flags."""
+
+    flags: Callable[[], Iterable[Parameter]]
+    """Lists the flags. It is called only for the command that is asked for, so it may import what it needs."""
+    gather: Callable[..., object] = dict
+    """Makes the argument from the flags' values."""
+
+
+def flag(name: str, kind: Any, default: Any, *names: str, **option: Any) -> Parameter:
+    """Describe one flag of a group. `names` and `option` are the arguments of typer's `Option`."""
+    return Parameter(
+        name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, Option(*names, **option)]
+    )
+
+
+def settings_of(command: str, *places: str) -> Group:
+    """Return the flags that a command has for settings classes, each given as `module:Class`."""
+
+    def flags() -> Iterable[Parameter]:
+        from rayal.declaring import arguments_of, flag_of  # `rayal --help` does without pydantic
+
+        for one in arguments_of(command, *map(resolve_name, places)):
+            # A value of any other type stays text here, for its setting to parse and check.
+            kind = one.type if one.type in (bool, int, float, int | None, float | None, list[str]) else str
+            names = [] if one.default is True else [flag_of(one.name)]  # with no name, typer adds the --no- form
+            shown = one.default != ""
+            yield flag(one.name, kind, one.default, *names, help=one.help, metavar=one.metavar, show_default=shown)
+
+    return Group(flags)
+
+
+def expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """Return the command as typer needs it, with each group replaced by its flags."""
+    parameters: list[Parameter] = []
+    groups: dict[str, tuple[Group, list[Parameter]]] = {}
+    for name, parameter in signature(command).parameters.items():
+        match getattr(parameter.annotation, "__metadata__", ()):
+            case [Group() as group]:
+                groups[name] = group, (flags := list(group.flags()))
+                parameters += flags
+            case _:
+                parameters.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
+
+    def run(**values: Any) -> None:
+        gathered = {
+            name: group.gather(**{one.name: values.pop(one.name) for one in flags})
+            for name, (group, flags) in groups.items()
+        }
+        command(**values, **gathered)
+
+    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run
