@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-label-studio lint
+.PHONY: demo test test-label-studio test-wheel import-benchmarks lint
 
 demo: .venv/.installed
 	$(BIN)/rayal demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-wheel: .venv/.installed-dev
+	.ci/check-wheel $(BIN)/python
+
+import-benchmarks: .venv/.installed-dev
+	PYTHONPATH=benchmarks $(BIN)/python -c '$(foreach file,$(wildcard benchmarks/*.py),import $(basename $(notdir $(file)));)'
 
 test-label-studio: .venv/.installed-dev .venv-label-studio/bin/label-studio
 	RAYAL_LABEL_STUDIO=$(CURDIR)/.venv-label-studio/bin/label-studio $(BIN)/pytest tests/formats/test_label_studio.py

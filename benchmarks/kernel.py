@@ -4,7 +4,6 @@ import statistics
 import time
 from collections.abc import Callable
 
-import icu
 import numpy as np
 from measure import corpora
 
@@ -20,6 +19,8 @@ from rayal.text.packed import Packed, Utf8, decode
 
 
 def icu_breaks(texts: list[str]) -> list[list[int]]:
+    import icu  # from the peers extra
+
     breaker, found = icu.BreakIterator.createWordInstance(icu.Locale("th")), []
     for text in texts:
         breaker.setText(text)

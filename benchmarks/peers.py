@@ -9,10 +9,6 @@ from itertools import pairwise
 os.environ |= {"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "PYTHAINLP_OFFLINE": "1"}
 
 
-import attacut
-import nlpo3
-import pycrfsuite
-import pythainlp
 from kernel import icu_breaks
 from measure import corpora
 
@@ -45,6 +41,8 @@ def crf_features(text: str) -> list[list[str]]:
 
 def crf(train: Sequence[Sentence]) -> Segment:
     """Its features and penalties were chosen on BEST's validation set."""
+    import pycrfsuite
+
     trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
     for sentence in train:
         tags = "".join(f"B{'I' * (len(word) - 2)}E" if len(word) > 1 else "S" for word in sentence.tokens)
@@ -61,6 +59,10 @@ def crf(train: Sequence[Sentence]) -> Segment:
 
 
 def ready_made() -> dict[str, Segment]:
+    import attacut
+    import nlpo3
+    import pythainlp
+
     nlpo3.load_dict(os.path.join(os.path.dirname(pythainlp.__file__), "corpus/words_th.txt"), "words")
     neural = attacut.Tokenizer("attacut-sc")
     return {

@@ -1,5 +1,7 @@
 """What a release stored opens, whole; and what it offered is still offered."""
 
+import ast
+import inspect
 import json
 import tarfile
 import typing
@@ -28,31 +30,50 @@ def test_a_stored_model_gives_the_same_logits(sample):
         assert model.logits(text) == pytest.approx(logits, abs=1e-5)
 
 
-def test_stored_batches_read_and_are_excluded(sample):
-    files = [
+def stored_batches(sample):
+    return [
         [(r.id, r.text, r.suggestion) for r in records]
         for _, records in read_records([str(sample / "batches")], ReadOptions())
     ]
+
+
+def test_a_stored_batch_reads_the_same_in_every_format(sample):
+    files = stored_batches(sample)
     assert files == [files[0]] * 5
-    options = {"scorer": sample / "model.safetensors", "n": 3, "compute": INLINE}
-    assert rayal.select(sample / "pool.parquet", **options).table["id"].to_pylist() == [row[0] for row in files[0]]
-    assert (
-        rayal.select(sample / "pool.parquet", exclude=sample / "batches", **options).manifest["left_out"]["known"] == 3
-    )
 
 
-def test_a_stored_campaign_opens_whole_and_goes_on(sample):
+def select_from(sample, **more):
+    return rayal.select(sample / "pool.parquet", scorer=sample / "model.safetensors", n=3, compute=INLINE, **more)
+
+
+def test_a_stored_model_selects_the_stored_batch(sample):
+    assert select_from(sample).table["id"].to_pylist() == [row[0] for row in stored_batches(sample)[0]]
+
+
+def test_stored_batches_are_excluded(sample):
+    assert select_from(sample, exclude=sample / "batches").manifest["left_out"]["known"] == 3
+
+
+def test_a_stored_campaign_opens_whole(sample):
     campaign = rayal.Campaign(sample / "campaign")
     assert campaign.verify()["ok"]
     assert len({commit["type"] for commit in campaign.history()["commits"]}) == 12 <= len(typing.get_args(Event))
-    campaign.export(sample / "now.jsonl")
-    assert jsonl(sample / "now.jsonl") == jsonl(sample / "labels.jsonl")
-    assert len(campaign.report(half_samples=0, compute=INLINE)["series"]) == 2
 
+
+def test_a_stored_campaign_has_the_same_labels(sample):
+    rayal.Campaign(sample / "campaign").export(sample / "now.jsonl")
+    assert jsonl(sample / "now.jsonl") == jsonl(sample / "labels.jsonl")
+
+
+def test_a_stored_campaign_gives_its_report(sample):
+    assert len(rayal.Campaign(sample / "campaign").report(half_samples=0, compute=INLINE)["series"]) == 2
+
+
+def test_a_stored_campaign_goes_on(sample):
     toml = sample / "campaign/campaign.toml"
     lines = [line for line in toml.read_text("utf-8").splitlines() if not line.startswith(("pool =", "budget ="))]
     toml.write_text("\n".join(['pool = "../pool.parquet"', "budget = 30", *lines]), "utf-8")
-    result = campaign.round(compute=INLINE)
+    result = rayal.Campaign(sample / "campaign").round(compute=INLINE)
     assert (result["status"], result["round"], result["inbox"]["accepted"]) == ("selected", 3, 0)
     assert not texts(jsonl(result["batch"])) & texts(jsonl(sample / "labels.jsonl"))
 
@@ -70,5 +91,10 @@ def test_every_released_json_key_stays(tmp_path):
     assert {line for line in RELEASED if " --json ." in line} - printed(tmp_path) == set()
 
 
-def test_the_public_names_say_what_they_are():
-    assert all(getattr(rayal, name).__doc__ for name in rayal.__all__)
+@pytest.mark.parametrize("name", rayal.__all__)
+def test_the_public_names_say_what_they_are(name):
+    """The docstring is read from the source, since a dataclass that has none makes one up."""
+    [definition] = ast.parse(inspect.getsource(getattr(rayal, name))).body
+    summary = (ast.get_docstring(definition) or "").split("\n\n")[0]
+    assert summary.endswith(".")
+    assert len(summary.split()) >= 3

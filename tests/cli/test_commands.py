@@ -16,30 +16,52 @@ def test_train_then_evaluate(data, tmp_path):
     assert 0.95 < scores["word_f1"] == trained["word_f1"] < scores["boundary_f1"]
 
 
+def segmented_rows(data, tmp_path, lines):
+    (tmp_path / "in.txt").write_bytes("\r\n".join(lines).encode("utf-16"))
+    shown = cli("segment", data / "model", tmp_path / "in.txt", "--format", "jsonl")
+    return [json.loads(row) for row in shown.out.splitlines()]
+
+
 def test_segment_gives_a_line_for_each_line(data, tmp_path):
     lines = ["วันนี้เราอยากกินข้าวนะ", "", "  ", "a|b\u2028c"]
-    (tmp_path / "in.txt").write_bytes("\r\n".join(lines).encode("utf-16"))
-    rows = [
-        json.loads(r) for r in cli("segment", data / "model", tmp_path / "in.txt", "--format", "jsonl").out.splitlines()
-    ]
-    assert ["".join(row["tokens"]) for row in rows] == lines
-    assert [logit is None for logit in rows[0]["logits"][:3]] == [True, False, False]
-    piped = subprocess.run([*RAYAL, "segment", data / "model"], input=lines[0].encode(), capture_output=True)
+    assert ["".join(row["tokens"]) for row in segmented_rows(data, tmp_path, lines)] == lines
+
+
+def test_segment_gives_no_logit_where_no_break_may_fall(data, tmp_path):
+    [row] = segmented_rows(data, tmp_path, ["วันนี้"])
+    assert [logit is None for logit in row["logits"][:3]] == [True, False, False]
+
+
+def test_segment_reads_standard_input(data):
+    text = "วันนี้เราอยากกินข้าวนะ"
+    piped = subprocess.run([*RAYAL, "segment", data / "model"], input=text.encode(), capture_output=True)
     assert piped.stdout.decode() == "วันนี้|เรา|อยาก|กิน|ข้าว|นะ\n"
 
 
 def test_help_imports_nothing_heavy():
     _, imported = imports_of("--help")
     assert "typer" in imported
-    assert not imported & {"torch", "ray", "numba", "numpy", "pyarrow"}
+    assert not imported & {"torch", "ray", "numba", "numpy", "pyarrow", "fsspec", "pydantic"}
 
 
-def test_the_demo_says_that_it_is_synthetic(tmp_path):
-    shown = cli("demo", "--inline", "--out", tmp_path / "demo")
-    assert shown.status == 0
-    assert "synthetic" in shown.err
-    assert "news" in shown.out
-    assert (tmp_path / "demo/batch.jsonl").read_text("utf-8").count("\n") == 200
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    shown = cli("demo", "--inline", "--out", folder)
+    assert shown.status == 0, shown.err
+    return shown, folder
+
+
+def test_the_demo_says_that_it_is_synthetic(demo):
+    assert "synthetic" in demo[0].err
+
+
+def test_the_demo_shows_the_batchs_domains(demo):
+    assert "news" in demo[0].out
+
+
+def test_the_demo_keeps_its_batch(demo):
+    assert (demo[1] / "batch.jsonl").read_text("utf-8").count("\n") == 200
 
 
 @pytest.mark.skipif(
