@@ -70,8 +70,8 @@ def _cells(
         raise bad_file(name, f"a quoted cell is broken ({brief(error)})", remedy, line) from None
 
 
-def write(table: Sequence[Row], delimiter: str = ",") -> bytes:
-    names = headings(table)
+def write(table: Sequence[Row], delimiter: str = ",", names: Sequence[str] = ()) -> bytes:
+    names = names or headings(table)
     out = io.StringIO()
     has_tabs = delimiter == "\t" and any("\t" in str(value) for row in table for value in row.values())
     writer = csv.writer(out, delimiter=delimiter, quoting=csv.QUOTE_ALL if has_tabs else csv.QUOTE_MINIMAL)
@@ -92,7 +92,7 @@ def _format(delimiter: str, extensions: tuple[str, ...]) -> Format:
         write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False), delimiter),
         write_batch=lambda table: write(sheet.batch_rows(table), delimiter),
         partial_batches=True,
-        write_table=lambda table: write(table.to_pylist(), delimiter),
+        write_table=lambda table: write(table.to_pylist(), delimiter, table.column_names),
         pool_rows=lambda source, column: rows(source, (column,), delimiter),
     )
 

@@ -49,14 +49,14 @@ def _restored(cell: Any) -> Any:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell) if isinstance(cell, str) else cell
 
 
-def write(table: Sequence[Row]) -> bytes:
+def write(table: Sequence[Row], names: Sequence[str] = ()) -> bytes:
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font
 
     book = Workbook()
     page = book.active
     page.title, page.freeze_panes = "sentences", "A2"
-    names = headings(table)
+    names = names or headings(table)
     wrapped, font, bold = Alignment(wrap_text=True, vertical="top"), Font("Tahoma", 12), Font("Tahoma", 12, bold=True)
     grid: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in table)]
     for line, values in enumerate(grid, 1):
@@ -88,7 +88,7 @@ FORMAT = Format(
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False)),
     write_batch=lambda table: write(sheet.batch_rows(table)),
     partial_batches=True,
-    write_table=lambda table: write(table.to_pylist()),
+    write_table=lambda table: write(table.to_pylist(), table.column_names),
     pool_rows=lambda source, column: rows(source, (column,)),
     unit="row",
 )
