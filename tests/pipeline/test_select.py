@@ -4,6 +4,7 @@ import lzma
 import math
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -11,7 +12,8 @@ import pytest
 from support import INLINE, cli, jaccard, jsonl, write_pool
 
 import rayal
-from rayal.api import select_job
+from rayal.api.manifest import Manifest
+from rayal.pipeline.replicas import Trainer
 from rayal.text.ids import sentence_id
 
 
@@ -57,12 +59,20 @@ def test_the_batch_is_the_same_for_any_sharding_and_order(scorer, lines, tmp_pat
     assert batches[0].manifest["left_out"] == batches[1].manifest["left_out"]
 
 
-def test_known_sentences_and_their_copies_are_never_selected(corpus, scorer, lines, tmp_path):
+@pytest.fixture
+def with_known(corpus, lines, tmp_path):
     known = [sentence.text for sentence in corpus.train[:50] + corpus.validation[:50]]
-    pool = write_pool(tmp_path / "pool.parquet", known + [f"\u200b{text} " for text in known] + lines[:60])
-    with_guards = select(pool, scorer, n=200)
-    assert set(texts(with_guards)) <= set(lines)
-    assert with_guards.manifest["left_out"]["known"] == 100
+    return known, write_pool(tmp_path / "pool.parquet", known + [f"\u200b{text} " for text in known] + lines[:60])
+
+
+def test_known_sentences_and_their_copies_are_never_selected(scorer, lines, with_known):
+    batch = select(with_known[1], scorer, n=200)
+    assert set(texts(batch)) <= set(lines)
+    assert batch.manifest["left_out"]["known"] == 100
+
+
+def test_known_sentences_stay_out_even_with_no_guards(scorer, with_known):
+    known, pool = with_known
     assert not set(texts(select(pool, scorer, n=200, guards=False))) & set(known)
 
 
@@ -87,27 +97,57 @@ def test_a_folder_of_earlier_batches_is_excluded(data, scorer, tmp_path):
 def test_random_needs_no_labels_and_no_guard_applies(tmp_path):
     distinct = ["ab", "http://example.org", "ข้อ 1", "ข้อ 2", "ก" * 5000]
     pool = write_pool(tmp_path / "pool.parquet", distinct * 3)
-    first, second = (texts(select(pool, None, strategy="random", n=5, seed=seed)) for seed in (0, 1))
-    assert sorted(first) == sorted(second) == sorted(distinct)
-    assert first != second
+    assert sorted(texts(select(pool, None, strategy="random", n=5))) == sorted(distinct)
 
 
-def test_the_batch_and_its_manifest(data, tmp_path):
-    out = tmp_path / "new/batch.jsonl"
+def test_another_seed_draws_another_random_batch(data):
+    first, second = (texts(select(data / "pool.parquet", None, strategy="random", seed=seed)) for seed in (0, 1))
+    assert set(first) != set(second)
+
+
+@pytest.fixture(scope="module")
+def written(data, tmp_path_factory):
+    """One run of the command, in a folder that it has to make."""
+    out = tmp_path_factory.mktemp("written") / "new/batch.jsonl"
     labels = ("--train", data / "train.txt", "--validation", data / "validation.txt", "--replicas", 2)
     result = cli("select", "--pool", data / "pool.parquet", *labels, "-n", 30, "--out", out, "--inline", "--json").json
-    rows = jsonl(out)
-    assert list(rows[0]) == ["id", "text", "suggestion", "rank", "score", "log_margin", "length", "domain"]
-    for rank, row in enumerate(rows, 1):
-        assert (row["rank"], row["id"], row["text"]) == (
-            rank,
-            sentence_id(row["text"]),
-            row["suggestion"].replace("|", ""),
-        )
-        assert row["score"] == pytest.approx(row["log_margin"] + result["length_penalty"] * math.log(row["length"]))
-    assert result == json.loads((tmp_path / "new/batch.jsonl.manifest.json").read_text("utf-8"))
+    return SimpleNamespace(out=out, rows=jsonl(out), printed=result)
+
+
+def test_the_batchs_columns(written):
+    assert list(written.rows[0]) == ["id", "text", "suggestion", "rank", "score", "log_margin", "length", "domain"]
+
+
+def test_rows_are_ranked_from_one(written):
+    assert [row["rank"] for row in written.rows] == list(range(1, 31))
+
+
+def test_a_rows_id_and_suggestion_are_those_of_its_text(written):
+    for row in written.rows:
+        assert (row["id"], row["text"]) == (sentence_id(row["text"]), row["suggestion"].replace("|", ""))
+
+
+def test_a_rows_score_follows_from_its_columns_and_the_manifest(written):
+    penalty = written.printed["length_penalty"]
+    for row in written.rows:
+        assert row["score"] == pytest.approx(row["log_margin"] + penalty * math.log(row["length"]))
+
+
+def test_the_manifest_on_disk_is_the_one_printed(written):
+    assert written.printed == json.loads(written.out.with_name("batch.jsonl.manifest.json").read_text("utf-8"))
+
+
+def test_the_manifest_counts_the_work(written):
+    result = written.printed
     assert (result["selected"], result["rows_read"], len(result["scorer"]["replicas"])) == (30, 3000, 2)
-    assert [row["text"] for row in rows] == texts(select(data / "pool.parquet", data / "model", n=30))
+
+
+def test_the_manifest_has_the_keys_that_its_type_declares(written):
+    assert written.printed.keys() == Manifest.__required_keys__
+
+
+def test_a_stored_scorer_selects_what_its_labels_do(written, data):
+    assert [row["text"] for row in written.rows] == texts(select(data / "pool.parquet", data / "model", n=30))
 
 
 def test_pool_columns_never_replace_the_batchs_own(scorer, lines, tmp_path):
@@ -121,6 +161,9 @@ def test_a_scorer_no_better_than_a_trivial_one_is_refused(data, scorer):
     blind = replace(scorer, model=replace(scorer.model, output=scorer.model.output * 0))
     with pytest.raises(rayal.InputError, match="trivial"):
         select(data / "pool.parquet", blind, validation=data / "validation.txt")
+
+
+def test_a_scorer_with_infinite_weights_is_refused(data, scorer):
     with pytest.raises(rayal.InputError, match="non-finite"):
         select(data / "pool.parquet", replace(scorer, model=replace(scorer.model, table=scorer.model.table + np.inf)))
 
@@ -147,7 +190,7 @@ def test_a_scorer_no_better_than_a_trivial_one_is_refused(data, scorer):
 )
 def test_bad_input_is_refused_before_training(data, tmp_path, monkeypatch, flag, value, words):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(select_job.Trainer, "scorer", lambda *_: pytest.fail("training started"))
+    monkeypatch.setattr(Trainer, "scorer", lambda *_: pytest.fail("training started"))
     pool = (data / "pool.parquet").read_bytes()
     (tmp_path / "corrupt.parquet").write_bytes(pool[:-20])
     (tmp_path / "torn.parquet").write_bytes(pool[:4] + bytes(5000) + pool[5004:])

@@ -71,16 +71,26 @@ def check_partial(labels, gold):
         assert all(ours == right for ours, right in known)
 
 
+@pytest.fixture(scope="module")
+def stretches(data, scorer):
+    return rayal.select(data / "pool.parquet", scorer=scorer, partial=True, n=30, compute=INLINE).table.to_pylist()
+
+
+def test_a_stretch_is_shown_in_its_sentence(stretches):
+    assert all(row["in_context"].replace("【", "").replace("】", "") == row["text"] for row in stretches)
+
+
+def test_margins_stretch_holds_the_most_doubtful_gap(stretches, scorer):
+    logits = [math.inf if z is None else abs(z) for z in scorer.logits(stretches[0]["text"])]
+    assert stretches[0]["stretch_start"] <= logits.index(min(logits)) < stretches[0]["stretch_end"] - 1
+
+
 @pytest.mark.parametrize("strategy", ["margin", "coverage"])
 def test_partial_annotation_in_a_spreadsheet(data, scorer, gold, tmp_path, strategy):
     out = tmp_path / "batch.xlsx"
     rows = rayal.select(
         data / "pool.parquet", out, scorer=scorer, strategy=strategy, partial=True, n=30, compute=INLINE
     ).table.to_pylist()
-    assert all(row["in_context"].replace("【", "").replace("】", "") == row["text"] for row in rows)
-    if strategy == "margin":
-        logits = [math.inf if z is None else abs(z) for z in scorer.logits(rows[0]["text"])]
-        assert rows[0]["stretch_start"] <= logits.index(min(logits)) < rows[0]["stretch_end"] - 1
     book = openpyxl.load_workbook(out)
     column = [cell.value for cell in book.active[1]].index("segmented") + 1
     for line, row in enumerate(rows, 2):

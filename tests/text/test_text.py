@@ -97,8 +97,11 @@ def test_junk_is_learnt_from_the_labels(corpus):
     junk += [thai[0].encode().decode(encoding, "ignore") for encoding in ("latin-1", "cp874")]
     assert junk_filter.junk(Packed.of(junk)).all()
     assert junk_filter.junk(Packed.of(thai)).mean() < 0.01
+
+
+def test_thai_is_junk_beside_chinese_labels(corpus):
     chinese = JunkFilter.learn(Packed.of(["我们今天去学校", "他明天不来这里", "这是一本好书"]))
-    assert chinese.junk(Packed.of(["明天我们去这里", thai[0]])).tolist() == [False, True]
+    assert chinese.junk(Packed.of(["明天我们去这里", corpus.test[0].text])).tolist() == [False, True]
 
 
 @pytest.mark.parametrize(
