@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from rayal.api.dropped_file import DroppedFile
 from rayal.api.manifest import Manifest
 from rayal.api.select_job import SelectJob
 from rayal.declaring import takes
@@ -54,6 +55,7 @@ def select(
     encoding: str | None = None,
     batch_format: str | None = None,
     report: Location | None = None,
+    dropped: Location | None = None,
     overwrite: bool = False,
     work: Location | None = None,
     shard_mib: float = SHARD_BYTES / 2**20,
@@ -63,7 +65,8 @@ def select(
     """Select the `n` sentences of a Parquet pool that are most worth labelling.
 
     Give `train` and `validation` labels, or a trained `scorer`. With `out`, the batch and its
-    manifest are written there. Each argument is the flag of `rayal select` with the same name.
+    manifest are written there. With `dropped`, the rows that the guards dropped are listed in that file.
+    Each argument is the flag of `rayal select` with the same name.
     """
     training, selecting, reading = Training.among(settings), Selecting.among(settings), PoolReading.among(settings)
     if not 0 < shard_mib < 2**20:
@@ -73,6 +76,11 @@ def select(
     if path is not None:
         kind = output_format(path, batch_format, batch_formats(selecting.partial), "--batch-format")
         _check_output(path, os.fspath(pool), inputs, overwrite)
+    listing = None if dropped is None else DroppedFile.named(os.fspath(dropped))
+    if listing:
+        _check_output(listing.url, os.fspath(pool), inputs, overwrite)
+        if path is not None and files.absolute(listing.url) == files.absolute(path):
+            raise bad_file(listing.url, "this is also the batch", "Give --dropped another name")
     write_page = None if report is None else page_writer(os.fspath(report))
     shard_bytes = max(int(shard_mib * 2**20), 1)
     opened = open_pool(
@@ -82,11 +90,16 @@ def select(
 
     with working(path, None if work is None else os.fspath(work)) as cache:
         with running(compute, cache) as runner:
-            chosen = job.choose(runner, reading.skip_corrupt, sweep=report is not None)
+            chosen = job.choose(
+                runner, reading.skip_corrupt, sweep=report is not None, list_dropped=listing is not None
+            )
         manifest = job.manifest(path, reading.text_column, chosen, runner)
+        outputs = {listing.url: listing.contents(chosen)} if listing else {}
         if path is not None:
             described = (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode()
-            publish({path + MANIFEST: described} | batch_files(path, kind, chosen.table), overwrite)
+            outputs |= {path + MANIFEST: described} | batch_files(path, kind, chosen.table)
+        if outputs:
+            publish(outputs, overwrite)
     if write_page:
         from rayal.report.page import preview_page
 

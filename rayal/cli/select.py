@@ -29,6 +29,9 @@ def select(
     report: Annotated[
         str | None, Option(metavar="FILE.html", help="Also write a preview, with a sweep over λ.")
     ] = None,
+    dropped: Annotated[
+        str | None, Option(metavar="FILE", help="Also write a table of the rows that were dropped, and why.")
+    ] = None,
     overwrite: options.Overwrite = False,
     work: Annotated[str | None, Option(metavar="URL", help="Keep intermediate results here, and reuse them.")] = None,
     shard_mib: Annotated[float, Option(help="The size of a task. It does not change the batch.")] = 24,
@@ -45,6 +48,7 @@ def select(
         exclude=exclude,
         batch_format=batch_format,
         report=report,
+        dropped=dropped,
         overwrite=overwrite,
         work=work,
         shard_mib=shard_mib,
