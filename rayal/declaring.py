@@ -20,7 +20,7 @@ class Declaration:
     """What a setting says about itself, apart from its type and its limits."""
 
     default: Any
-    help: str
+    help: str | Callable[[], str]
     before: Any
     argument_default: Any
     choices: Collection[str] | None
@@ -31,13 +31,13 @@ class Declaration:
 
     @property
     def comment(self) -> str:
-        """The help, with the names that are registered now in place of `{choices}`."""
-        return self.help.replace("{choices}", either(self.choices)) if self.choices is not None else self.help
+        """The help as it reads now."""
+        return self.help() if callable(self.help) else self.help
 
 
 def setting(
     default: Any,
-    help: str = "",
+    help: str | Callable[[], str] = "",
     *,
     before: Any = ...,
     choices: Collection[str] | None = None,
@@ -51,7 +51,7 @@ def setting(
     """Declare a field of a settings class. A default of `...` makes it required.
 
     Args:
-        help: The setting's comment in campaign.toml, and its flag's help.
+        help: The setting's comment in campaign.toml, and its flag's help. A function can list a registry's names.
         before: The value under which rounds ran before the setting existed, if that is not the default.
         choices: The names that the value may take, such as a registry. It is read each time, since it can grow.
         init: Whether `rayal init` has a flag for the setting.

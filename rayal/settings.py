@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_
 
 from rayal.declaring import Settings, either, setting
 from rayal.errors import InputError
+from rayal.models.kinds import KINDS
 from rayal.selection.strategies import STRATEGIES
 
 Count = Annotated[int, Field(ge=1)]
@@ -63,7 +64,7 @@ class Training(OnDevice):
     """The settings that say how a scorer is trained."""
 
     replicas: int = setting(10, "Models to train. The best by validation word F1 is kept.", ge=1, le=100, init=True)
-    model: str = setting("feedforward", "The scorer: feedforward, perceptron, bilstm or module:Class.", init=True)
+    model: str = setting("feedforward", lambda: f"The scorer: {', '.join(KINDS)}, bilstm or module:Class.", init=True)
     mix: dict[str, Weight | Literal["rest"] | list[SchedulePiece]] = setting(
         {},
         'Score with several in place of that, such as { perceptron = 0.3, feedforward = "rest" }.',
@@ -110,7 +111,7 @@ class Selecting(OnDevice):
     )
     code_points: int = setting(0, "A batch also stops at this many code points. 0 is no limit.", ge=0)
     partial: bool = setting(False, "Ask only for each chosen sentence's most doubtful stretch.", init=True)
-    strategy: str = setting("margin", "{choices}.", choices=STRATEGIES, init=True)
+    strategy: str = setting("margin", lambda: f"{either(STRATEGIES)}.", choices=STRATEGIES, init=True)
     length_penalty: Literal["auto"] | Annotated[float, Field(ge=0, le=1000)] = setting(
         "auto", 'λ, or "auto" to match the pool\'s mean length.', metavar="auto|λ"
     )

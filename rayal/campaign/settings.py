@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from rayal.campaign.labels.expiry import Expiry
-from rayal.declaring import setting
+from rayal.declaring import either, setting
 from rayal.formats.names import batch_formats, holds_batch
 from rayal.settings import Count, PoolReading, Prior, Selecting, Training
 
@@ -36,7 +36,7 @@ class CampaignSettings(PoolReading, Selecting, Training):
     min_returned: float = setting(
         1.0, "The share of the last batch that must be answered before the next is selected.", ge=0, le=1
     )
-    batch_format: str = setting("jsonl", "{choices}.", choices=_BatchFormats(), init=True)
+    batch_format: str = setting("jsonl", lambda: f"{either(batch_formats())}.", choices=_BatchFormats(), init=True)
     suggestions: bool = setting(
         True, "Show annotators a segmentation. With a control arm, its model has seen only the seed.", init=True
     )
@@ -61,6 +61,7 @@ class CampaignSettings(PoolReading, Selecting, Training):
 
     @property
     def arms(self) -> tuple[Literal["active", "passive"], ...]:
+        """The arms that the campaign buys labels for."""
         return ("active", "passive") if self.control else ("active",)
 
     @model_validator(mode="after")
@@ -72,22 +73,28 @@ class CampaignSettings(PoolReading, Selecting, Training):
         return self
 
     def price(self, sentences: float, code_points: float, gaps: float) -> float:
+        """Return what it costs to have this much labelled."""
         return self.price_per_sentence * sentences + self.price_per_code_point * code_points + self.price_per_gap * gaps
 
     @property
     def evaluated(self) -> str:
+        """The kind of model on which the arms are compared."""
         return self.evaluation_model or self.model
 
     @property
     def expiry(self) -> Expiry:
+        """The rules by which old labels lose weight."""
         limits = (self.expire_after_days, self.expire_after_rounds, self.half_life_days, self.half_life_rounds)
         return Expiry(*limits, self.keep_at_least)
 
     def budget_left(self, tally: dict[str, Any], arm: str) -> int:
+        """Return what the arm may still draw, in the budget's unit."""
         return max(self.budget - int(tally["arms"][arm][self.budget_unit]), 0)
 
     def with_seed(self, seed: int | None) -> Self:
+        """Return these settings with another random seed, if one is given."""
         return self if seed is None else self.model_copy(update={"seed": seed})
 
     def selecting(self, **changes: Any) -> Selecting:
+        """Return only the settings of a selection, with these changes."""
         return Selecting(**{name: getattr(self, name) for name in Selecting.model_fields} | changes)

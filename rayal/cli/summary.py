@@ -17,6 +17,7 @@ _DOMAINS_SHOWN = 12
 
 
 def profiles_table(profiles: Mapping[str, Mapping[str, Any]]) -> str:
+    """Set the lengths and domains of each profile side by side."""
     shown = {title: profiles[name] for name, title in _TITLES.items() if name in profiles}
     rows = [[label, *(f"{profile[key]:,.0f}" for profile in shown.values())] for key, label in _MEASURES.items()]
     for domain in list(profiles["pool"]["domains"])[:_DOMAINS_SHOWN]:
@@ -26,10 +27,12 @@ def profiles_table(profiles: Mapping[str, Mapping[str, Any]]) -> str:
 
 
 def counts_line(counts: Mapping[str, int]) -> str:
+    """List the counts that are not zero, each with its reason."""
     return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts.items() if count) or "none"
 
 
 def replicas_lines(found: Mapping[str, Any]) -> list[str]:
+    """Say how far the replicas' batches differ."""
     rows = [
         [name, "{:.1%} to {:.1%}".format(*one["share"]), "{:.0f} to {:.0f}".format(*one["mean_length"])]
         for name, one in found["domains"].items()
@@ -39,6 +42,7 @@ def replicas_lines(found: Mapping[str, Any]) -> list[str]:
 
 
 def batch_lines(manifest: Mapping[str, Any], with_table: bool) -> list[str]:
+    """Say what a selection left out, and what it wrote."""
     penalty = (
         manifest["settings"]["strategy"]
         if manifest["length_penalty"] is None

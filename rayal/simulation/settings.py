@@ -15,7 +15,7 @@ class Simulating(Seeded):
     rounds: int = setting(7, "The batches that each strategy buys.", ge=1, le=1000)
     trials: int = setting(5, "How often the comparison is repeated.", ge=1, le=1000)
     replicas: int = setting(1, _REPLICAS, ge=1, le=100)
-    model: str = setting("feedforward", Training.declaration("model").comment)
+    model: str = setting("feedforward", Training.declaration("model").help)
 
 
 class Scenario(Seeded):
