@@ -3,16 +3,17 @@
 import functools
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
 from rayal import __version__
 from rayal.api.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifest
 from rayal.api.models import load, warn_of_overlap
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
-from rayal.formats.label_files import data_files, read_exclusions, read_labels
+from rayal.formats.label_files import read_exclusions, read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
@@ -59,15 +60,15 @@ class SelectJob:
         _check_model_source(inputs, scorer is not None, settings, training)
         check_models(training)
         check_pool_size(pool.url, pool.rows, "rows", _least(settings))
-        labels, validation = (
-            read_labels(inputs[name], read_options) if inputs[name] else [] for name in ("train", "validation")
-        )
+        hashed = FileInputs(train=[], validation=[], exclude=[])
+
+        def labels_of(name: Literal["train", "validation"]) -> list[Sentence]:
+            return read_labels(inputs[name], read_options, _hashing_into(hashed[name])) if inputs[name] else []
+
+        labels, validation = labels_of("train"), labels_of("validation")
         warn_of_overlap(labels, validation)
-        excluded = read_exclusions(inputs["exclude"], read_options.encoding)
+        excluded = read_exclusions(inputs["exclude"], read_options.encoding, _hashing_into(hashed["exclude"]))
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
-        hashed = FileInputs(
-            train=_hashed(inputs["train"]), validation=_hashed(inputs["validation"]), exclude=_hashed(inputs["exclude"])
-        )
         return cls(pool, hashed, settings, training, labels, validation, excluded, loaded)
 
     def choose(
@@ -157,5 +158,12 @@ def _check_result(url: str, chosen: selection.Selection, n: int) -> None:
         )  # fmt: skip
 
 
-def _hashed(urls: Sequence[str]) -> list[HashedFile]:
-    return [{"url": name, "sha256": hashlib.sha256(files.read(name)).hexdigest()} for name in data_files(urls)]
+def _hashing_into(hashed: list[HashedFile]) -> Callable[[str], bytes]:
+    """Return a reader of files that notes each one's hash, so that the manifest describes the very bytes used."""
+
+    def read(url: str) -> bytes:
+        data = files.read(url)
+        hashed.append({"url": url, "sha256": hashlib.sha256(data).hexdigest()})
+        return data
+
+    return read

@@ -32,10 +32,13 @@ def read_records(urls: Sequence[str], read_options: ReadOptions) -> Iterator[tup
             yield from read_file(url, stream, read_options)
 
 
-def read_labels(urls: Sequence[str], read_options: ReadOptions) -> list[Sentence]:
+def read_labels(
+    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] = files.read
+) -> list[Sentence]:
     found = [
         sentence
-        for name, records in read_records(urls, read_options)
+        for url in data_files(urls)
+        for name, records in read_file(url, io.BytesIO(read(url)), read_options)
         for _, sentence in labelled(name, records, stated=read_options.format is not None)
     ]
     if not found:
@@ -47,11 +50,11 @@ def no_labels(urls: Sequence[str]) -> InputError:
     return bad_file(", ".join(urls), "it is empty: there are no labelled sentences", "Give a file that has some")
 
 
-def read_exclusions(urls: Sequence[str], encoding: str | None) -> list[str]:
+def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[str], bytes] = files.read) -> list[str]:
     """Every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
     texts: list[str] = []
     for url in data_files(urls):
-        data = files.read(url)
+        data = read(url)
         is_lines = format_of(url) == "pipe" and not url.lower().endswith(".zip")
         for name, records in read_file(url, io.BytesIO(data), ReadOptions("pipe" if is_lines else None, encoding)):
             for record in records:

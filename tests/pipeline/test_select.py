@@ -1,3 +1,4 @@
+import hashlib
 import itertools
 import json
 import lzma
@@ -140,6 +141,13 @@ def test_the_manifest_on_disk_is_the_one_printed(written):
 def test_the_manifest_counts_the_work(written):
     result = written.printed
     assert (result["selected"], result["rows_read"], len(result["scorer"]["replicas"])) == (30, 3000, 2)
+
+
+def test_the_manifest_hashes_each_file_of_labels(written, data):
+    for name in ("train", "validation"):
+        path = data / f"{name}.txt"
+        expected = {"url": str(path), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+        assert written.printed["inputs"][name] == [expected]
 
 
 def test_the_manifest_has_the_keys_that_its_type_declares(written):
