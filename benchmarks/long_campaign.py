@@ -10,7 +10,8 @@ from measure import run
 
 import rayal
 from rayal.campaign.answers.intake import Intake
-from rayal.campaign.log.events import Published, Selected, gaps_to_text
+from rayal.campaign.labels.rows import gaps_to_text
+from rayal.campaign.log.events import Published, Selected
 from rayal.campaign.log.store import Store
 from rayal.demo import corpus, synthetic
 from rayal.formats import pipe

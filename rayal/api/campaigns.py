@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
@@ -12,6 +12,20 @@ from rayal.declaring import from_flags
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.storage.files import Location, Locations, urls_of
+
+if TYPE_CHECKING:
+    from rayal.campaign.answers.intake import IntakeResult
+    from rayal.campaign.creation import InitResult
+    from rayal.campaign.exporting import ExportResult
+    from rayal.campaign.guidelines.past_rounds import ReevaluateResult, WhatIfResult
+    from rayal.campaign.guidelines.regimes import RegimeResult
+    from rayal.campaign.guidelines.relabelling import RelabelResult
+    from rayal.campaign.guidelines.revising import ReviseResult, UndoResult
+    from rayal.campaign.log.history import History
+    from rayal.campaign.log.upkeep import GarbageResult, VerifyResult
+    from rayal.campaign.rounds.cancelling import CancelResult, ReleaseResult
+    from rayal.campaign.rounds.round import RoundResult
+    from rayal.campaign.status import Status
 
 Result = dict[str, Any]
 
@@ -45,7 +59,7 @@ class Campaign:
         label_format: str | None = None,
         encoding: str | None = None,
         **settings: Any,
-    ) -> Result:
+    ) -> InitResult:
         """Start a campaign. `settings` are keys of campaign.toml."""
         from rayal.campaign.creation import create
         from rayal.formats.reading import ReadOptions
@@ -54,7 +68,7 @@ class Campaign:
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
         return create(os.fspath(location), checked, labels, ReadOptions(label_format, encoding))
 
-    def round(self, *, seed: int | None = None, compute: Compute | None = None) -> Result:
+    def round(self, *, seed: int | None = None, compute: Compute | None = None) -> RoundResult:
         """Take in the inbox, then select the next batch if enough of the last is back."""
         from rayal.campaign.rounds.round import run_round
 
@@ -68,7 +82,7 @@ class Campaign:
         dry_run: bool = False,
         label_format: str | None = None,
         encoding: str | None = None,
-    ) -> Result:
+    ) -> IntakeResult:
         """Take in these files, or else the inbox. A file that cannot be read raises, after the others are in."""
         from rayal.campaign.answers.intake import Intake
         from rayal.formats.label_files import data_files
@@ -85,7 +99,7 @@ class Campaign:
             raise InputError(" ".join(intake.errors))
         return intake.summary()
 
-    def status(self) -> Result:
+    def status(self) -> Status:
         """What was spent, what is out, how each arm does, and what to do next."""
         from rayal.campaign.status import status
 
@@ -126,7 +140,7 @@ class Campaign:
         batch: int | None = None,
         to: str | None = None,
         overwrite: bool = False,
-    ) -> Result:
+    ) -> ExportResult:
         """Write labels; or the best model, to a name ending in .safetensors; or a round's batch."""
         from rayal.campaign import exporting
 
@@ -145,7 +159,7 @@ class Campaign:
             return exporting.export_model(store, path, arm, commit, overwrite)
         return exporting.export_labels(store, path, set, arm, commit, to, overwrite)
 
-    def cancel(self, round: int | None = None, *, relabel: int | None = None) -> Result:
+    def cancel(self, round: int | None = None, *, relabel: int | None = None) -> CancelResult:
         """Stop waiting for a round's batch. Late answers to it still count."""
         from rayal.campaign.rounds.cancelling import cancel, cancel_relabelling
 
@@ -154,7 +168,7 @@ class Campaign:
         _refuse_beside("--relabel", {"--round": round})
         return cancel_relabelling(self._latest, relabel)
 
-    def release(self, round: int | None = None, *, skipped: bool = False) -> Result:
+    def release(self, round: int | None = None, *, skipped: bool = False) -> ReleaseResult:
         """Let cancelled sentences be selected and issued again."""
         from rayal.campaign.rounds.cancelling import release
 
@@ -168,7 +182,7 @@ class Campaign:
         dry_run: bool = False,
         label_format: str | None = None,
         encoding: str | None = None,
-    ) -> Result:
+    ) -> ReviseResult:
         """Record labels under a new guideline."""
         from rayal.campaign.guidelines.revising import revise
         from rayal.formats.label_files import data_files
@@ -176,13 +190,13 @@ class Campaign:
 
         return revise(self._latest, data_files(urls_of(files)), guideline, ReadOptions(label_format, encoding), dry_run)
 
-    def undo(self, revision: int | None = None) -> Result:
+    def undo(self, revision: int | None = None) -> UndoResult:
         """Undo a revision: by default the latest."""
         from rayal.campaign.guidelines.revising import undo
 
         return undo(self._latest, revision)
 
-    def relabel(self, n: int = 1000, *, dry_run: bool = False) -> Result:
+    def relabel(self, n: int = 1000, *, dry_run: bool = False) -> RelabelResult:
         """Issue the old labels that the current guideline is likeliest to change."""
         from rayal.campaign.guidelines.relabelling import relabel
 
@@ -190,7 +204,7 @@ class Campaign:
 
     def regime(
         self, test: Locations | None = None, *, label_format: str | None = None, encoding: str | None = None
-    ) -> Result:
+    ) -> RegimeResult:
         """Fold both arms into the common seed, enlarge the test set, and restart both arms."""
         from rayal.campaign.guidelines.regimes import start_regime
         from rayal.formats.reading import ReadOptions
@@ -204,7 +218,7 @@ class Campaign:
         todays_labels: bool = False,
         seed: int | None = None,
         compute: Compute | None = None,
-    ) -> Result:
+    ) -> ReevaluateResult:
         """Evaluate every past round under another model."""
         from rayal.campaign.guidelines.past_rounds import reevaluate
 
@@ -218,25 +232,25 @@ class Campaign:
         same_labels: bool = False,
         seed: int | None = None,
         compute: Compute | None = None,
-    ) -> Result:
+    ) -> WhatIfResult:
         """Select a past round again under today's labels, and compare with what was bought."""
         from rayal.campaign.guidelines.past_rounds import what_if
 
         return what_if(self._latest, round, model, same_labels, _checked(seed), compute)
 
-    def history(self) -> Result:
+    def history(self) -> History:
         """The campaign's commits."""
         from rayal.campaign.log.history import history
 
         return history(self._latest)
 
-    def verify(self) -> Result:
+    def verify(self) -> VerifyResult:
         """Check every stored byte against its hash."""
         from rayal.campaign.log.upkeep import verify
 
         return verify(Store.open(self.url))
 
-    def gc(self, *, older_than: float = 7, dry_run: bool = False) -> Result:
+    def gc(self, *, older_than: float = 7, dry_run: bool = False) -> GarbageResult:
         """Remove intermediate results older than this many days."""
         from rayal.campaign.log.upkeep import collect_garbage
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -30,9 +30,20 @@ _INBOX_NOTE = b"Put annotators' files in this folder. `rayal round` reads them, 
 _SURVEY_ROWS = 2_000_000  # a larger pool is first read by the first round, on the cluster
 
 
+class InitResult(TypedDict):
+    """The new campaign: the size of each set, how many sentences each two share, and the size of the pool."""
+
+    campaign: str
+    seed_sentences: int
+    validation_sentences: int
+    test_sentences: int
+    overlap: dict[str, int]
+    pool_rows: int
+
+
 def create(
     url: str, settings: CampaignSettings, labels: Mapping[str, Sequence[str]], read_options: ReadOptions
-) -> dict[str, Any]:
+) -> InitResult:
     """`labels` gives the files of the seed, validation and test sets."""
     store = Store(url)
     exists = bad_file(url, "there is already a campaign here", "Choose another folder")
@@ -64,5 +75,12 @@ def create(
     )
     if not store.commit(lambda: None if store.history else created):
         raise exists
-    sizes = {f"{part}_sentences": count for part, count in store.tally["given"].items()}
-    return {"campaign": store.url, **sizes, "overlap": overlap, "pool_rows": pool.rows}
+    given = store.tally["given"]
+    return InitResult(
+        campaign=store.url,
+        seed_sentences=given["seed"],
+        validation_sentences=given["validation"],
+        test_sentences=given["test"],
+        overlap=overlap,
+        pool_rows=pool.rows,
+    )

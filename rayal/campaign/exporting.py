@@ -1,7 +1,7 @@
 """Get labels, models and batches out of a campaign, as of any round."""
 
 from itertools import takewhile
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from rayal.campaign.analysis.arms import labels_of
 from rayal.campaign.labels.ledger import ARMS
@@ -13,6 +13,16 @@ from rayal.formats.label_files import label_writer
 from rayal.storage.outputs import check_output, publish
 
 SETS = ("training", "bought", "seed", "validation", "test")
+
+
+class ExportResult(TypedDict):
+    """What was written: so many sentences, or one arm's model with its scores."""
+
+    path: str
+    sentences: NotRequired[int]
+    arm: NotRequired[str]
+    word_f1: NotRequired[float]
+    validation_f1: NotRequired[float]
 
 
 def end_of_round(store: Store, number: int | None) -> int:
@@ -27,7 +37,7 @@ def end_of_round(store: Store, number: int | None) -> int:
 
 def export_labels(
     store: Store, out: str, which: str, arm: str | None, commit: int, kind: str | None, overwrite: bool
-) -> dict[str, Any]:
+) -> ExportResult:
     if which not in SETS:
         raise InputError(f"--set cannot be {which!r}: it should be one of {', '.join(SETS)}.")
     write = label_writer(out, kind, overwrite)
@@ -46,7 +56,7 @@ def export_labels(
     return {"path": out, "sentences": len(labels)}
 
 
-def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite: bool) -> dict[str, Any]:
+def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite: bool) -> ExportResult:
     """Of the models trained on the labels that there were by then, the latest round's best by validation F1."""
     check_output(out, overwrite)
     evaluations: list[Evaluation] = [one for one in store.evaluations if one.based_on <= commit]
@@ -58,7 +68,7 @@ def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite
     return {"path": out, "arm": best.arm, "word_f1": best.word_f1, "validation_f1": best.validation_f1}
 
 
-def export_batch(store: Store, out: str, number: int, overwrite: bool) -> dict[str, Any]:
+def export_batch(store: Store, out: str, number: int, overwrite: bool) -> ExportResult:
     """The annotators' file again, byte for byte."""
     check_output(out, overwrite)
     selected = store.rounds[round_number(store, number) - 1]

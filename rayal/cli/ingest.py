@@ -8,7 +8,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish
 
-_COUNTS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
+_COUNTS = ", ".join(f"{{{key}:,}} {key}" for key in ("accepted", "unchanged", "skipped", "rejected", "unanswered"))
 
 
 def ingest(
@@ -25,5 +25,5 @@ def ingest(
     finish(
         result,
         as_json,
-        ", ".join(f"{result[key]:,} {key}" for key in _COUNTS) + " (a dry run: nothing was stored)" * dry_run,
+        _COUNTS.format(**result) + " (a dry run: nothing was stored)" * dry_run,
     )

@@ -118,7 +118,7 @@ def _play(store: Store, settings: CampaignSettings, answer: Callable[[str], Sent
     while (result := run_round(store, compute))["status"] != "finished":
         if result["status"] == "busy":
             raise RayalError(f"{store.url}: another process is running this scenario. Wait for it.")
-        texts = [json.loads(line)["text"] for line in files.read(result["batch"]).splitlines()]
+        texts = [json.loads(line)["text"] for line in files.read(str(result["batch"])).splitlines()]
         Intake(store, ReadOptions("pipe")).take(f"gold-{result['round']}.txt", pipe.write(map(answer, texts)), None)
         collect_garbage(store, 0, dry_run=False)
     collect_garbage(store, 0, dry_run=False)

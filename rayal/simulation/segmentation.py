@@ -3,12 +3,12 @@
 import logging
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Literal, TypedDict, get_args
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rayal.campaign.log.events import gaps_to_text
+from rayal.campaign.labels.rows import gaps_to_text
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
@@ -16,8 +16,8 @@ from rayal.models.kinds import code_of, resources_of
 from rayal.pool.pool import open_pool
 from rayal.pool.survey import surveyed
 from rayal.simulation.settings import Simulating
-from rayal.simulation.trials import PARTIAL_FACTOR, Study, parse_strategy, run_trial
-from rayal.stats.bands import band, mean_gain
+from rayal.simulation.trials import PARTIAL_FACTOR, Study, TrialPoint, parse_strategy, run_trial
+from rayal.stats.bands import Band, MeanGain, band, mean_gain
 from rayal.storage import files
 from rayal.storage.blobs import sha256
 from rayal.storage.cache import Cache
@@ -25,8 +25,21 @@ from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
-UNITS = ("sentences", "code_points", "gaps")
+Unit = Literal["sentences", "code_points", "gaps"]
+UNITS: tuple[Unit, ...] = get_args(Unit)
+_MEASURES: tuple[Unit | Literal["word_f1"], ...] = (*UNITS, "word_f1")
 _THROTTLING_SHARE = 0.1
+
+
+class SegmentationResult(TypedDict):
+    """Each strategy's curves in every trial, their means with intervals, and its saving over random sampling."""
+
+    settings: dict[str, object]
+    curves: dict[str, list[list[TrialPoint]]]
+    bands: dict[str, dict[str, Band[list[float]]]]
+    gains: dict[str, dict[str, MeanGain]]
+    warnings: list[str]
+    reused: int
 
 
 def simulate(
@@ -35,7 +48,7 @@ def simulate(
     settings: Simulating,
     out: str,
     compute: Compute | None,
-) -> dict[str, Any]:
+) -> SegmentationResult:
     """`labels` has the train, validation, test and gold sets. Finished runs are kept in `out`, and reused."""
     names = list(dict.fromkeys(["random", *strategies]))
     kinds = sorted({settings.model, *(scorer for _, scorer in map(parse_strategy, names) if scorer)})
@@ -60,14 +73,14 @@ def simulate(
         }
     curves = {name: [done[name, trial] for trial in range(settings.trials)] for name in names}
 
-    def pairs(name: str, unit: str) -> list[list[tuple[float, float]]]:
+    def pairs(name: str, unit: Unit) -> list[list[tuple[float, float]]]:
         return [[(point[unit], point["word_f1"]) for point in trial] for trial in curves[name]]
 
     return {
         "settings": settings.model_dump(),
         "curves": curves,
         "bands": {
-            name: {key: band([[p[key] for p in trial] for trial in curves[name]]) for key in (*UNITS, "word_f1")}
+            name: {key: band([[p[key] for p in trial] for trial in curves[name]]) for key in _MEASURES}
             for name in names
         },
         "gains": {

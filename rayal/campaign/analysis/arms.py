@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 from rayal.campaign.labels.entry import Arm, Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.log.events import Evaluation, Point, gaps_to_text
+from rayal.campaign.labels.rows import gaps_to_text
+from rayal.campaign.log.events import Evaluation, Point
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
+from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import Trainer
 from rayal.stats.f1 import score, word_counts
 from rayal.storage.blobs import Blobs
@@ -18,12 +21,22 @@ from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
 
 
+class Bought(TypedDict):
+    """The size of an arm's own labels, without the seed set."""
+
+    sentences: int
+    code_points: int
+    gaps: int
+
+
 def labels_of(entries: Sequence[Entry]) -> list[Sentence]:
     return [label for entry in entries if (label := entry.label)]
 
 
 @dataclass
 class Arms:
+    """The models of a ledger's arms, each trained when it is first asked for."""
+
     ledger: Ledger
     settings: CampaignSettings
     runner: Runner
@@ -43,19 +56,38 @@ class Arms:
             self._trainers[arm] = Trainer(labels, validation, self.settings, self.runner, [w for w in weights if w])
         return self._trainers[arm]
 
+    def scorer(self) -> Segmenter:
+        """The model that chooses the active arm's batch."""
+        return self.trainer("active").scorer()
+
+    def suggester(self) -> Segmenter | None:
+        """The model whose cuts annotators see. Beside a control arm it has seen neither arm's labels."""
+        trainer = self.trainer(None if self.settings.control else "active")
+        return trainer.best(self.settings.evaluated) if self.settings.suggestions else None
+
+    def evaluated(self, arm: Arm) -> Segmenter:
+        """The model by which the arm is measured."""
+        return self.trainer(arm).best(self.settings.evaluated)
+
+    def bought(self, arm: Arm) -> Bought:
+        own = labels_of(self.ledger.own(arm))
+        return Bought(
+            sentences=len(own),
+            code_points=sum(len(label.text) for label in own),
+            gaps=sum(len(label.gaps) - label.gaps.count(UNKNOWN) for label in own),
+        )
+
     def evaluate(self, blobs: Blobs, based_on: int, labels_from: int | None = None) -> Evaluation:
         test = self.ledger.labels("test")
         texts, gold = Packed.of([sentence.text for sentence in test]), pack_gaps(test)
         points = []
         for arm in self.settings.arms:
-            segmenter, own = self.trainer(arm).best(self.settings.evaluated), labels_of(self.ledger.own(arm))
+            segmenter = self.evaluated(arm)
             breaks = segmenter.model.logits(texts) > 0
             scores = score(texts, gold, breaks)
             point = Point(
                 arm=arm,
-                sentences=len(own),
-                code_points=sum(len(label.text) for label in own),
-                gaps=sum(len(label.gaps) - label.gaps.count(UNKNOWN) for label in own),
+                **self.bought(arm),
                 trained_on=segmenter.training["sentences"],
                 word_f1=scores.word_f1,
                 boundary_f1=scores.boundary_f1,

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from rayal.campaign.answers.matching import COUNTS, Matching
 from rayal.campaign.log.events import Delivered
@@ -22,8 +22,23 @@ log = logging.getLogger(__name__)
 _SHOWN = 5
 
 
+class IntakeResult(TypedDict):
+    """What became of the rows that were read, and of the files that could not be."""
+
+    accepted: int
+    unchanged: int
+    skipped: int
+    rejected: int
+    unanswered: int
+    rejects: list[str]
+    unreadable: list[str]
+    dry_run: bool
+
+
 @dataclass
 class Intake:
+    """One run of taking in files, with its running counts."""
+
     store: Store
     read_options: ReadOptions = field(default_factory=ReadOptions)
     dry_run: bool = False
@@ -32,8 +47,10 @@ class Intake:
     errors: list[str] = field(default_factory=list)
     """One for each file that could not be read at all."""
 
-    def summary(self) -> dict[str, Any]:
-        return self.counts | {"rejects": self.rejects, "unreadable": self.errors, "dry_run": self.dry_run}
+    def summary(self) -> IntakeResult:
+        return cast(
+            IntakeResult, self.counts | {"rejects": self.rejects, "unreadable": self.errors, "dry_run": self.dry_run}
+        )
 
     def take_inbox(self) -> None:
         """Read each file that is new or has changed. A subfolder's name is its files' annotator."""

@@ -1,22 +1,21 @@
 """The seed, validation and test sets, read from their files."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from rayal.campaign.log.events import gaps_to_text
+from rayal.campaign.labels.rows import SetRow, gaps_to_text
 from rayal.formats.label_files import no_labels, read_records
 from rayal.formats.labelled import labelled
 from rayal.formats.reading import ReadOptions
 from rayal.storage import files
 
 
-def label_rows(urls: Sequence[str], read_options: ReadOptions) -> list[dict[str, Any]]:
+def label_rows(urls: Sequence[str], read_options: ReadOptions) -> list[SetRow]:
     """Labels as a blob's rows. Of several files, each one's name is its rows' domain unless they have their own."""
     read = [
         (name, labelled(name, records, read_options.format is not None))
         for name, records in read_records(urls, read_options)
     ]
-    rows = [
+    rows: list[SetRow] = [
         {
             "text": sentence.text,
             "gaps": gaps_to_text(sentence.gaps),

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.log.events import gaps_to_text
+from rayal.campaign.labels.rows import AnswerRow, gaps_to_text
 from rayal.formats.raw_text import raw_records
 from rayal.formats.record import Record, RowError
 from rayal.text.alignment import realign, without_spacing
@@ -19,8 +19,22 @@ COUNTS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
 _ONLY_BREAKS = "Change nothing but the breaks"
 
 
+class Reject(TypedDict):
+    """A row that could not be taken in, as the rejects file shows it."""
+
+    file: str
+    line: int
+    reason: str
+    remedy: str
+    id: str | None
+    text: str | None
+    answer: str | None
+
+
 @dataclass
 class Matching:
+    """One delivery's rows, matched against the ledger."""
+
     ledger: Ledger
     annotator: str | None
     stated: bool
@@ -28,8 +42,8 @@ class Matching:
     is_repeat: bool
     """These very bytes were read before, so they cannot be anyone's change of mind."""
     counts: Counter[str] = field(default_factory=lambda: Counter(dict.fromkeys(COUNTS, 0)))
-    answers: list[dict[str, Any]] = field(default_factory=list)
-    rejects: list[dict[str, Any]] = field(default_factory=list)
+    answers: list[AnswerRow] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
 
     def add_file(self, name: str, records: list[Record]) -> None:
         answered = [(record, record.labels) for record in records if record.labels]
@@ -56,8 +70,9 @@ class Matching:
                         "reason": problem.cause,
                         "remedy": problem.remedy,
                         "id": record.id,
+                        "text": record.text,
+                        "answer": "|".join(shown.tokens) if shown else None,
                     }
-                    | {"text": record.text, "answer": "|".join(shown.tokens) if shown else None}
                 )
         for (identity, voter, is_named), gaps in latest.items():
             if self._is_news(self._asked[identity], gaps, voter, is_named):

@@ -1,8 +1,9 @@
 """Look at past rounds again: under another model, or with today's labels."""
 
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from rayal.campaign.analysis.arms import arms_then
+from rayal.campaign.labels.tally import tally
 from rayal.campaign.log.events import Finished, Reevaluated, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import round_number
@@ -12,13 +13,49 @@ from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.models.kinds import resources_of
+from rayal.pipeline.facts import DomainShare
 from rayal.pipeline.stability import by_domain, overlap
 from rayal.storage.cache import Cache
 
 
+class ArmScore(TypedDict):
+    """An arm's test word F1 with so many labels of its own."""
+
+    sentences: int
+    word_f1: float
+
+
+class PastEvaluation(TypedDict):
+    """One past round under the other model. `test` is the start of the test labels' hash."""
+
+    round: int
+    regime: int
+    test: str
+    active: NotRequired[ArmScore]
+    passive: NotRequired[ArmScore]
+
+
+class ReevaluateResult(TypedDict):
+    """Every past round under the other model."""
+
+    model: str
+    todays_labels: bool
+    evaluations: list[PastEvaluation]
+
+
+class WhatIfResult(TypedDict):
+    """A past round's batch beside the one that would be selected now, with each one's domains."""
+
+    round: int
+    overlap: float
+    bought: dict[str, DomainShare]
+    what_if: dict[str, DomainShare]
+    pool_changed: bool
+
+
 def reevaluate(
     store: Store, model: str | None, todays_labels: bool, seed: int | None, compute: Compute | None
-) -> dict[str, Any]:
+) -> ReevaluateResult:
     """Train a model on what each arm had at each past round. The report draws the new curves beside the old."""
     round_number(store, None)
     model = model or store.settings().evaluated
@@ -30,17 +67,16 @@ def reevaluate(
             arms = arms_then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
             evaluations.append(arms.evaluate(store.blobs, event.evaluation.based_on, labels_of))
     store.commit(lambda: Reevaluated(evaluations=evaluations))
-    rows = [
-        {"round": one.round, "regime": one.regime, "test": one.test[:12]}
-        | {point.arm: {"sentences": point.sentences, "word_f1": point.word_f1} for point in one.points}
-        for one in evaluations
-    ]
+    rows = [PastEvaluation(round=one.round, regime=one.regime, test=one.test[:12]) for one in evaluations]
+    for row, one in zip(rows, evaluations, strict=True):
+        for point in one.points:
+            row[point.arm] = ArmScore(sentences=point.sentences, word_f1=point.word_f1)
     return {"model": model, "todays_labels": todays_labels, "evaluations": rows}
 
 
 def what_if(
     store: Store, number: int | None, model: str | None, same_labels: bool, seed: int | None, compute: Compute | None
-) -> dict[str, Any]:
+) -> WhatIfResult:
     """Select a past round's active batch again. Nothing is issued."""
     selected = store.rounds[round_number(store, number) - 1]
     if "active" not in selected.facts:
@@ -51,8 +87,8 @@ def what_if(
     with running(compute, Cache(store.path("cache"))) as runner:
         then = store.ledger_at(seen.based_on)
         drawing = Drawing.open(then, settings, runner, selected.round)
-        scorer = arms_then(store, seen, settings, runner).trainer("active").scorer()
-        again = drawing.draw("active", scorer, settings.budget_left(then.tally(), "active"))
+        scorer = arms_then(store, seen, settings, runner).scorer()
+        again = drawing.draw("active", scorer, settings.budget_left(tally(then), "active"))
     bought = [row for row in store.blobs.get_json(selected.sentences_blob) if "active" in row["arms"]]
     texts = again.table["text"].to_pylist()
     return {

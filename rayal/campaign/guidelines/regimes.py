@@ -1,7 +1,7 @@
 """Start both arms again from everything that either has bought."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 from rayal.campaign.answers.label_sets import label_rows
 from rayal.campaign.log.events import RegimeStarted
@@ -14,7 +14,16 @@ from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 
 
-def start_regime(store: Store, test: Sequence[str], read_options: ReadOptions) -> dict[str, Any]:
+class RegimeResult(TypedDict):
+    """The regime that has begun, and the sets that it begins with."""
+
+    regime: int
+    seed_sentences: int
+    test_sentences: int
+    test_added: int
+
+
+def start_regime(store: Store, test: Sequence[str], read_options: ReadOptions) -> RegimeResult:
     rows = label_rows(test, read_options) if test else []
     before = store.tally["given"]["test"]
 
@@ -36,5 +45,6 @@ def start_regime(store: Store, test: Sequence[str], read_options: ReadOptions) -
     store.commit(decide)
     ledger = store.ledger()
     tests = len(ledger.parts["test"])
-    sizes = {"seed_sentences": len(ledger.common()), "test_sentences": tests, "test_added": tests - before}
-    return {"regime": ledger.regime} | sizes
+    return RegimeResult(
+        regime=ledger.regime, seed_sentences=len(ledger.common()), test_sentences=tests, test_added=tests - before
+    )

@@ -4,11 +4,12 @@ import io
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 from rayal.campaign.guidelines.changes import changed_gaps, changed_stretches
 from rayal.campaign.labels.ledger import PARTS, Ledger
-from rayal.campaign.log.events import Revised, Undone, gaps_to_text
+from rayal.campaign.labels.rows import RevisionRow, gaps_to_text
+from rayal.campaign.log.events import Revised, Undone
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
 from rayal.formats.label_files import no_labels
@@ -26,9 +27,47 @@ Row = tuple[str, int, Sentence]
 """A label, with its file and line."""
 
 
-def revise(
-    store: Store, urls: Sequence[str], guideline: str, read_options: ReadOptions, dry_run: bool
-) -> dict[str, Any]:
+class UnknownRow(TypedDict):
+    """A row of a revision whose sentence the campaign does not have."""
+
+    file: str
+    line: int
+    text: str
+
+
+CommonChange = TypedDict("CommonChange", {"from": str, "to": str, "count": int})
+"""A run of words that changed, as pipe text before and after, and how often."""
+
+
+class LabelChanges(TypedDict):
+    """How a set of new labels differs from the ledger's."""
+
+    changed: int
+    unchanged: int
+    gaps_changed: int
+    changed_by_set: dict[str, int]
+    commonest: list[CommonChange]
+
+
+class ReviseResult(LabelChanges):
+    """What a revision changed. `revision` is its number, or None if nothing was stored."""
+
+    rejected: int
+    rejects: list[UnknownRow]
+    revision: int | None
+    guideline: str
+    outdated: int
+    dry_run: bool
+
+
+class UndoResult(TypedDict):
+    """The revision that was undone, and the guideline that is now in force."""
+
+    revision: int
+    guideline: str
+
+
+def revise(store: Store, urls: Sequence[str], guideline: str, read_options: ReadOptions, dry_run: bool) -> ReviseResult:
     if not guideline.strip():
         raise InputError("--guideline needs a name, such as v2.")
     raw = {url: files.read(url) for url in urls}
@@ -41,45 +80,49 @@ def revise(
     ]
     if not rows:
         raise no_labels(urls)
-    result: dict[str, Any] = {}
+    results: list[ReviseResult] = []
 
     def decide() -> Revised | None:
         ledger = store.ledger()
-        if guideline != ledger.guidelines[ledger.guideline] and guideline in ledger.standing_guidelines():
+        is_current = guideline == ledger.guidelines[ledger.guideline]
+        if not is_current and guideline in ledger.guidelines_in_force():
             raise InputError(f"{guideline!r} is an earlier guideline. Give a new name, or go back with `rayal undo`.")
         labels, rejected = _match(ledger, rows)
         if not labels:
-            raise bad_file(
-                rows[0][0], "none of these sentences is in the campaign", "Change only the breaks", rows[0][1]
-            )
-        is_current = guideline == ledger.guidelines[ledger.guideline]
+            name, line, _ = rows[0]
+            raise bad_file(name, "none of these sentences is in the campaign", "Change only the breaks", line)
         news = {key: label for key, label in labels.items() if not (is_current and _has(ledger, key, label))}
-        result.update(_changes(ledger, labels), rejected=len(rejected), rejects=rejected, revision=None)
-        if dry_run or not news:
+        changes, number = label_changes(ledger, labels), None if dry_run or not news else len(ledger.revisions) + 1
+        results.append(
+            ReviseResult(
+                **changes, rejected=len(rejected), rejects=rejected, revision=number, guideline=guideline, outdated=0,
+                dry_run=dry_run,
+            )
+        )  # fmt: skip
+        if number is None:
             return None
-        result["revision"] = len(ledger.revisions) + 1
-        blob = store.blobs.put_json([{"id": key, "gaps": gaps_to_text(label.gaps)} for key, label in news.items()])
-        return Revised(guideline=guideline, deliveries=stored, labels_blob=blob, changed=result["changed"])
+        blob = store.blobs.put_json([RevisionRow(id=key, gaps=gaps_to_text(one.gaps)) for key, one in news.items()])
+        return Revised(guideline=guideline, deliveries=stored, labels_blob=blob, changed=changes["changed"])
 
     store.commit(decide)
-    for reject in result["rejects"][:_SHOWN]:
+    for reject in results[-1]["rejects"][:_SHOWN]:
         log.warning("%s, line %d: the campaign does not have this sentence", reject["file"], reject["line"])
-    return result | {"guideline": guideline, "outdated": store.tally["outdated"], "dry_run": dry_run}
+    return results[-1] | {"outdated": store.tally["outdated"]}
 
 
-def undo(store: Store, number: int | None) -> dict[str, Any]:
+def undo(store: Store, number: int | None) -> UndoResult:
     def decide() -> Undone:
-        standing = [index for index, guideline in enumerate(store.ledger().revisions, 1) if guideline is not None]
-        if not standing or (number is not None and number not in standing):
+        in_force = [index for index, guideline in enumerate(store.ledger().revisions, 1) if guideline is not None]
+        if not in_force or (number is not None and number not in in_force):
             raise InputError(f"{store.url}: there is no such revision to undo. `rayal history` lists them.")
-        return Undone(revision=number or standing[-1])
+        return Undone(revision=number or in_force[-1])
 
     undone = store.commit(decide)
     assert undone is not None
     return {"revision": undone.revision, "guideline": store.tally["guideline"]}
 
 
-def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], list[dict[str, Any]]]:
+def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], list[UnknownRow]]:
     by_letters = {without_spacing(entry.text): key for part in PARTS for key, entry in ledger.parts[part].items()}
     labels, rejected = {}, []
     for name, line, label in rows:
@@ -87,7 +130,7 @@ def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], li
         key = key if ledger.entries(key) else by_letters.get(without_spacing(label.text), key)
         entries = ledger.entries(key)
         if not entries or (aligned := realign(label, entries[0].text)) is None:
-            rejected.append({"file": name, "line": line, "text": label.text})
+            rejected.append(UnknownRow(file=name, line=line, text=label.text))
             continue
         old = (entries[0].label or aligned).gaps  # a partial revision leaves the other gaps as they were
         labels[key] = Sentence(
@@ -102,7 +145,7 @@ def _has(ledger: Ledger, key: str, label: Sentence) -> bool:
     )
 
 
-def _changes(ledger: Ledger, labels: dict[str, Sentence]) -> dict[str, Any]:
+def label_changes(ledger: Ledger, labels: dict[str, Sentence]) -> LabelChanges:
     by_part, stretches, gaps, changed = Counter[str](), Counter[tuple[str, str]](), 0, 0
     for key, new in labels.items():
         olds = {part: ledger.parts[part][key].label for part in PARTS if key in ledger.parts[part]}

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from rayal.text.sentence import Sentence
 
 Arm = Literal["active", "passive"]
+REVISER = "(revision)"
+"""The voter of a label that came from `rayal revise`."""
 
 
 class Answer(NamedTuple):
@@ -93,6 +95,6 @@ class Entry:
         return next((draw for draw in self.draws if not draw.released), self.draws[-1]).regime
 
     def draw_by(self, arm: Arm) -> Draw | None:
-        """The arm's standing claim. A released one stands again if a late label arrives."""
+        """The arm's claim on the sentence. A released one holds again if a late label arrives."""
         own = [draw for draw in self.draws if draw.arm == arm]
         return own[-1] if own and (not own[-1].released or self.state == "labelled") else None

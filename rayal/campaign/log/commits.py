@@ -3,10 +3,12 @@
 import json
 import re
 import uuid
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
+from rayal.campaign.labels.tally import Tally
 from rayal.errors import bad_file
 from rayal.storage import files, folders
 from rayal.storage.blobs import damaged, sha256
@@ -16,14 +18,26 @@ VERSION = 1
 _CAN_CREATE_IF_ABSENT = {"file", "local", "s3", "s3a", "gs", "gcs"}
 
 
+class CommitBody(TypedDict):
+    """What a commit says: when it was made, its event as JSON, and the totals after it."""
+
+    time: float
+    event: Mapping[str, object]
+    tally: Tally
+
+
 @dataclass(frozen=True)
 class Commit:
+    """One entry of the log, with the hash that the next one names as its parent."""
+
     number: int
     sha256: str
-    body: dict[str, Any]
+    body: CommitBody
 
 
 class CommitLog:
+    """The commits in one folder, as far as they have been read."""
+
     def __init__(self, url: str) -> None:
         self.url = url
         self.commits: list[Commit] = []
@@ -37,7 +51,7 @@ class CommitLog:
             for number, data in zip(wanted, threads.map(self._read, wanted), strict=True):
                 self.commits.append(self._parse(number, data))
 
-    def append(self, body: dict[str, Any]) -> bool:
+    def append(self, body: CommitBody) -> bool:
         """False if another process has taken the next number: refresh, decide again, and retry."""
         number = len(self.commits) + 1
         # The nonce lets a writer that lost the store's answer tell its own commit from a rival's.
@@ -76,7 +90,7 @@ class CommitLog:
         raise damaged(url, "this log entry is truncated or damaged")
 
 
-def _checksum(entry: dict[str, Any]) -> str:
+def _checksum(entry: Mapping[str, object]) -> str:
     return sha256(json.dumps(entry, sort_keys=True).encode())
 
 

@@ -7,17 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from rayal.campaign.labels.entry import Arm
 
-_DIGITS = bytes.maketrans(b"\0\1\2", b"01?")
-_GAPS = bytes.maketrans(b"01?", b"\0\1\2")
-
-
-def gaps_to_text(gaps: bytes | None) -> str | None:
-    return None if gaps is None else gaps.translate(_DIGITS).decode()
-
-
-def gaps_from_text(text: str | None) -> bytes | None:
-    return None if text is None else text.encode().translate(_GAPS)
-
 
 class _Stored(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
@@ -41,6 +30,8 @@ class Point(_Stored):
 
 
 class Evaluation(_Stored):
+    """Every arm's model at one moment."""
+
     based_on: int
     """The commit whose labels were trained on."""
     labels_of: int | None
@@ -58,6 +49,8 @@ class Evaluation(_Stored):
 
 
 class Created(_Stored):
+    """The campaign began, with these labels."""
+
     type: Literal["created"] = "created"
     seed_blob: str
     validation_blob: str
@@ -65,19 +58,25 @@ class Created(_Stored):
 
 
 class Selected(_Stored):
+    """A round evaluated the arms and drew its batch."""
+
     type: Literal["selected"] = "selected"
     round: int
     settings: dict[str, Any]
     evaluation: Evaluation
-    facts: dict[str, dict[str, Any]]
-    """By arm, as in the manifest of `select`."""
+    facts: dict[str, Any]
+    """How each arm's batch was reached, as in the manifest of `select`."""
     pool: str
     scorer_blob: str
     sentences_blob: str
     issued: int
     credited: int
     files: dict[str, str]
-    """For annotators: each name and its blob, the batch itself last."""
+    """The name and blob of each file for annotators. The batch itself is last."""
+
+    @property
+    def published(self) -> "Published":
+        return Published(round=self.round)
 
 
 class Published(_Stored):
@@ -90,6 +89,8 @@ class Published(_Stored):
 
 
 class Finished(_Stored):
+    """A round evaluated the arms, and found a reason to draw no batch."""
+
     type: Literal["finished"] = "finished"
     reason: str
     settings: dict[str, Any]
@@ -99,6 +100,8 @@ class Finished(_Stored):
 
 
 class Delivered(_Stored):
+    """One file of answers was taken in."""
+
     type: Literal["delivered"] = "delivered"
     name: str
     sha256: str
@@ -110,17 +113,23 @@ class Delivered(_Stored):
 
 
 class Cancelled(_Stored):
+    """The campaign stopped waiting for a batch."""
+
     type: Literal["cancelled"] = "cancelled"
     round: int
     relabel: bool = False
 
 
 class Released(_Stored):
+    """These cancelled or skipped sentences may be drawn again."""
+
     type: Literal["released"] = "released"
     ids_blob: str
 
 
 class Revised(_Stored):
+    """The lead gave labels under a guideline."""
+
     type: Literal["revised"] = "revised"
     guideline: str
     deliveries: list[str]
@@ -129,6 +138,8 @@ class Revised(_Stored):
 
 
 class Undone(_Stored):
+    """A revision was taken back."""
+
     type: Literal["undone"] = "undone"
     revision: int
 
@@ -141,13 +152,21 @@ class Requeued(_Stored):
     sentences_blob: str
     files: dict[str, str]
 
+    @property
+    def published(self) -> Published:
+        return Published(round=self.number, relabel=True)
+
 
 class RegimeStarted(_Stored):
+    """Both arms started again from everything bought so far, with these further test labels."""
+
     type: Literal["regime"] = "regime"
     test_blob: str
 
 
 class Reevaluated(_Stored):
+    """Past rounds were evaluated again, under another model or later labels."""
+
     type: Literal["reevaluated"] = "reevaluated"
     evaluations: list[Evaluation]
 

@@ -1,14 +1,30 @@
 """A campaign's commits, in words."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import TypedDict
 
 from rayal.campaign.log import events
 from rayal.campaign.log.store import Store
 
 
-def history(store: Store) -> dict[str, Any]:
-    rows, revisions = [], 0
+class CommitSummary(TypedDict):
+    """One commit: its number, its time in UTC, its kind of event, and what it did."""
+
+    commit: int
+    time: str
+    type: str
+    summary: str
+
+
+class History(TypedDict):
+    """Every commit, oldest first."""
+
+    commits: list[CommitSummary]
+
+
+def history(store: Store) -> History:
+    rows: list[CommitSummary] = []
+    revisions = 0
     for logged in store.history:
         revisions += isinstance(logged.event, events.Revised)
         when = datetime.fromtimestamp(logged.time, UTC).isoformat(timespec="seconds")

@@ -12,7 +12,6 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import psutil
 
@@ -21,6 +20,8 @@ from rayal.storage import files, folders
 
 
 class Lease:
+    """One process's claim on the slow work."""
+
     def __init__(self, url: str, number: int, seconds: float) -> None:
         self._folder, self._number, self._seconds = url, number, seconds
         self._holder = {"machine": _machine(), "pid": os.getpid(), "nonce": uuid.uuid4().hex}
@@ -80,7 +81,7 @@ def _acquire(url: str, seconds: float) -> Lease | None:
 
 def _is_active(url: str) -> bool:
     try:
-        holder: dict[str, Any] = json.loads(files.read(url))
+        holder = json.loads(files.read(url))
         if holder["until"] < time.time():
             return False
         if holder["machine"] != _machine():

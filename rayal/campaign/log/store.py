@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from rayal.campaign import settings_file
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.log.commits import CommitLog
+from rayal.campaign.labels.tally import Tally, tally
+from rayal.campaign.log.commits import CommitBody, CommitLog
 from rayal.campaign.log.events import EVENT, Evaluation, Event, Finished, Selected
 from rayal.campaign.log.replay import Replay
 from rayal.campaign.settings import CampaignSettings
@@ -22,12 +23,16 @@ E = TypeVar("E", bound=Event)
 
 @dataclass(frozen=True)
 class Logged:
+    """An event, with the number and time of its commit."""
+
     number: int
     time: float
     event: Event
 
 
 class Store:
+    """An open campaign. `history` is its log as last read."""
+
     def __init__(self, url: str) -> None:
         self.url = files.absolute(url)
         self.blobs, self.deliveries = Blobs(self.path("blobs")), Blobs(self.path("deliveries"))
@@ -80,9 +85,9 @@ class Store:
         return [logged.event.evaluation for logged in self.history if isinstance(logged.event, Selected | Finished)]
 
     @property
-    def tally(self) -> dict[str, Any]:
+    def tally(self) -> Tally:
         """Each commit carries the ledger's tally, so `status` and a waiting round read no labels."""
-        return dict(self.log.commits[-1].body["tally"])
+        return self.log.commits[-1].body["tally"]
 
     def ledger(self) -> Ledger:
         """The present state. It is changed in place by later commits."""
@@ -106,7 +111,7 @@ class Store:
             self.ledger()
             try:
                 self._replay.apply(event, now)
-                body = {"time": now, "event": event.model_dump(mode="json"), "tally": self._replay.ledger.tally()}
+                body = CommitBody(time=now, event=event.model_dump(mode="json"), tally=tally(self._replay.ledger))
                 done = self.log.append(body)
             finally:
                 if not done:

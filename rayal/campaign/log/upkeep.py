@@ -1,7 +1,7 @@
 """Check a campaign's files, and remove the ones that only save time."""
 
 import time
-from typing import Any
+from typing import TypedDict
 
 from rayal.campaign.log.events import Delivered, Revised, blobs_of
 from rayal.campaign.log.store import Store
@@ -13,7 +13,23 @@ from rayal.storage.cache import is_intact
 _DAY = 86_400
 
 
-def verify(store: Store) -> dict[str, Any]:
+class VerifyResult(TypedDict):
+    """How many files were checked, and a sentence for each one that is damaged."""
+
+    ok: bool
+    checked: int
+    problems: list[str]
+
+
+class GarbageResult(TypedDict):
+    """How many files were removed, and their size."""
+
+    removed: int
+    bytes: int
+    dry_run: bool
+
+
+def verify(store: Store) -> VerifyResult:
     """Opening the store has checked the log. This checks everything that the log names, and all beside it."""
     problems, checked = [], len(store.history)
     revisions = {name for event in store.events(Revised) for name in event.deliveries}
@@ -49,7 +65,7 @@ def verify(store: Store) -> dict[str, Any]:
     return {"ok": not problems, "checked": checked, "problems": problems}
 
 
-def collect_garbage(store: Store, days: float, dry_run: bool) -> dict[str, Any]:
+def collect_garbage(store: Store, days: float, dry_run: bool) -> GarbageResult:
     """Remove old cached results, and the temporary files of writers killed over a day ago. Never a blob."""
     if not days >= 0:
         raise InputError("--older-than must be a number of days, 0 or more.")

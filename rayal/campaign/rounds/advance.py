@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from rayal.campaign.analysis.arms import Arms
@@ -15,7 +16,8 @@ from rayal.campaign.log.events import Delivered, Evaluation, Finished, Reevaluat
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.drawing import Drawing
 from rayal.campaign.rounds.due import pool_stamp
-from rayal.campaign.rounds.issuing import annotators_files, sentence_rows
+from rayal.campaign.rounds.issuing import annotators_files, round_rows
+from rayal.campaign.rounds.publishing import BusyError
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
@@ -24,83 +26,87 @@ from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import check_models, check_scorer
 from rayal.pipeline.selection import Selection
 from rayal.pipeline.stability import compare_replicas
+from rayal.selection.strategies import STRATEGIES
 from rayal.storage.cache import Cache
 
 log = logging.getLogger(__name__)
 
 
-def advance(
-    store: Store, settings: CampaignSettings, compute: Compute | None, is_holder: Callable[[], bool]
-) -> Selected | Finished | None:
-    """Commit the next round, or that there is none. None means that another process changed the campaign first."""
+@dataclass(frozen=True)
+class _Choice:
+    """What a round has worked out. Which of its sentences still need issuing is settled when it is committed."""
+
+    evaluation: Evaluation
+    drawing: Drawing
+    drawn: dict[Arm, Selection]
+    scorer: Segmenter
+    suggester: Segmenter | None
+
+
+def advance(store: Store, settings: CampaignSettings, compute: Compute | None, is_holder: Callable[[], bool]) -> None:
+    """Commit the next round, or that there is none."""
     check_store(store.url)
     check_models(settings)
     based_on = len(store.history)
     with running(compute, Cache(store.path("cache"))) as runner:
-        event_for_now = _work_out(store, settings, runner)
+        outcome = _play_round(store, settings, runner)
     if runner.reused:
         log.info("Reused stored results: %s", ", ".join(f"{count} {step}" for step, count in runner.reused.items()))
 
-    def decide() -> Selected | Finished | None:
+    def decide() -> Selected | Finished:
         # Deliveries may arrive meanwhile: they change only which sentences still need issuing.
         since = (logged.event for logged in store.history[based_on:])
-        is_current = is_holder() and all(isinstance(event, Delivered | Reevaluated) for event in since)
-        return event_for_now() if is_current else None
+        if not is_holder() or not all(isinstance(event, Delivered | Reevaluated) for event in since):
+            raise BusyError
+        return outcome if isinstance(outcome, Finished) else _selected(store, outcome)
 
-    return store.commit(decide)
+    store.commit(decide)
 
 
-def _work_out(store: Store, settings: CampaignSettings, runner: Runner) -> Callable[[], Selected | Finished]:
-    """Do all the computing. What is returned makes the event, for the campaign as it stands by then."""
+def _play_round(store: Store, settings: CampaignSettings, runner: Runner) -> _Choice | Finished:
+    """One round: evaluate each arm, stop if that is due, and otherwise draw each arm's batch."""
     room = {arm: left for arm in settings.arms if (left := settings.budget_left(store.tally, arm))}
     arms = Arms(store.ledger(), settings, runner, time.time())
     drawing = Drawing.open(arms.ledger, settings, runner, len(store.rounds) + 1) if room else None
     evaluation = arms.evaluate(store.blobs, len(store.history))
-    finished = partial(Finished, settings=settings.model_dump(mode="json"), evaluation=evaluation, pool=None)
-    if drawing is None:
-        return partial(finished, reason="the budget is spent")
-    if reason := _reason_to_stop(store, evaluation, settings, runner):
-        return partial(finished, reason=reason)
 
-    trainer = arms.trainer("active")
-    scorer = trainer.scorer()
-    if settings.strategy != "random" and "active" in room:
+    def finished(reason: str, pool: str | None = None) -> Finished:
+        return Finished(reason=reason, settings=settings.model_dump(mode="json"), evaluation=evaluation, pool=pool)
+
+    if drawing is None:
+        return finished("the budget is spent")
+    if reason := _reason_to_stop(store, evaluation, settings, runner):
+        return finished(reason)
+
+    scorer = arms.scorer()
+    if STRATEGIES[settings.strategy].model and "active" in room:
         check_scorer(scorer)
     drawn = {arm: drawing.draw(arm, scorer, left) for arm, left in room.items()}
     if not any(len(selection.table) for selection in drawn.values()):
         limit = "" if settings.budget_unit == "sentences" else " within the budget"
-        reason = f"the pool has nothing left to select{limit}"
-        return partial(finished, reason=reason, pool=pool_stamp(drawing.pool.stamps))
+        return finished(f"the pool has nothing left to select{limit}", pool_stamp(drawing.pool.stamps))
     if settings.compare_replicas and "active" in room:
         again = partial(drawing.draw, "active", room=room["active"])
-        drawn["active"].facts["replica_batches"] = compare_replicas(trainer, again)
-    neutral = arms.trainer(None if settings.control else "active")
-    suggester = neutral.best(settings.evaluated) if settings.suggestions else None
-    return partial(_selected, store, drawing, drawn, evaluation, scorer, suggester)
+        drawn["active"].facts["replica_batches"] = compare_replicas(arms.trainer("active"), again)
+    return _Choice(evaluation, drawing, drawn, scorer, arms.suggester())
 
 
-def _selected(
-    store: Store,
-    drawing: Drawing,
-    drawn: dict[Arm, Selection],
-    evaluation: Evaluation,
-    scorer: Segmenter,
-    suggester: Segmenter | None,
-) -> Selected:
-    drawing.pool.check_unchanged()
-    rows = sentence_rows(drawn, store.ledger(), suggester)
+def _selected(store: Store, choice: _Choice) -> Selected:
+    number, settings = len(store.rounds) + 1, choice.drawing.settings
+    choice.drawing.pool.check_unchanged()
+    rows = round_rows(choice.drawn, store.ledger(), choice.suggester)
     issued = [row for row in rows if row["issued"]]
     return Selected(
-        round=drawing.round,
-        settings=drawing.settings.model_dump(mode="json"),
-        evaluation=evaluation,
-        facts={arm: selection.facts for arm, selection in drawn.items()},
-        pool=drawing.pool.fingerprint,
-        scorer_blob=store.blobs.put(stored.to_bytes(scorer)),
+        round=number,
+        settings=settings.model_dump(mode="json"),
+        evaluation=choice.evaluation,
+        facts={arm: selection.facts for arm, selection in choice.drawn.items()},
+        pool=choice.drawing.pool.fingerprint,
+        scorer_blob=store.blobs.put(stored.to_bytes(choice.scorer)),
         sentences_blob=store.blobs.put_json(rows),
         issued=len(issued),
         credited=sum(len(row["arms"]) for row in rows) - len(issued),
-        files=annotators_files(store.blobs, f"round-{drawing.round:04}", drawing.settings.batch_format, issued),
+        files=annotators_files(store.blobs, f"round-{number:04}", settings.batch_format, issued),
     )
 
 
@@ -108,7 +114,6 @@ def _reason_to_stop(store: Store, latest: Evaluation, settings: CampaignSettings
     if not settings.target_f1 and not settings.value_per_f1_point:
         return None
     evaluations = grouped(store, [*store.evaluations, latest])[-1]
-    found = advice(
-        Series(store, evaluations, settings, runner if settings.value_per_f1_point else None), prior_of(settings)
-    )
+    series = Series(store, evaluations, settings, runner if settings.value_per_f1_point else None)
+    found = advice(series, prior_of(settings))
     return found["reason"] if found["stop"] else None

@@ -1,8 +1,24 @@
 """Stop waiting for a batch, and let its sentences be issued again."""
 
+from typing import NotRequired, TypedDict
+
 from rayal.campaign.log.events import Cancelled, Released, Requeued
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError
+
+
+class CancelResult(TypedDict):
+    """How many sentences were cancelled, and of which round or relabel batch."""
+
+    round: NotRequired[int]
+    relabel: NotRequired[int]
+    cancelled: int
+
+
+class ReleaseResult(TypedDict):
+    """How many sentences may now be drawn again."""
+
+    released: int
 
 
 def round_number(store: Store, number: int | None) -> int:
@@ -15,7 +31,7 @@ def round_number(store: Store, number: int | None) -> int:
     return number or rounds
 
 
-def cancel(store: Store, number: int | None) -> dict[str, int]:
+def cancel(store: Store, number: int | None) -> CancelResult:
     number, counts = round_number(store, number), []
 
     def decide() -> Cancelled | None:
@@ -26,7 +42,7 @@ def cancel(store: Store, number: int | None) -> dict[str, int]:
     return {"round": number, "cancelled": counts[-1]}
 
 
-def cancel_relabelling(store: Store, number: int) -> dict[str, int]:
+def cancel_relabelling(store: Store, number: int) -> CancelResult:
     """Its unanswered sentences go back in the queue."""
     if not any(event.number == number for event in store.events(Requeued)):
         raise InputError(f"{store.url}: there is no relabel batch {number}. `rayal history` lists them.")
@@ -35,7 +51,7 @@ def cancel_relabelling(store: Store, number: int) -> dict[str, int]:
     return {"relabel": number, "cancelled": before - store.tally["relabelling"]}
 
 
-def release(store: Store, number: int | None, skipped: bool) -> dict[str, int]:
+def release(store: Store, number: int | None, skipped: bool) -> ReleaseResult:
     """Release the cancelled sentences of one round or of all, and with `skipped` the skipped ones too."""
     number, counts = number and round_number(store, number), []
     states = ("cancelled", "skipped") if skipped else ("cancelled",)

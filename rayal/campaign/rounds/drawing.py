@@ -1,5 +1,6 @@
 """Each arm's next sentences, through the same pipeline as `rayal select`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rayal.campaign.labels.entry import Arm
@@ -21,30 +22,31 @@ def pool_of(settings: CampaignSettings) -> Pool:
 
 @dataclass(frozen=True)
 class Drawing:
+    """The pool and the ledger from which one round draws."""
+
     pool: Pool
     profile: Profile
     ledger: Ledger
     settings: CampaignSettings
     runner: Runner
-    round: int
+    streams: Mapping[Arm, int]
+    """The stream of random draws that each arm takes. No two arms or rounds share one."""
 
     @classmethod
     def open(cls, ledger: Ledger, settings: CampaignSettings, runner: Runner, round: int) -> "Drawing":
-        return cls(*surveyed(pool_of(settings), runner, settings.skip_corrupt), ledger, settings, runner, round)
+        pool, profile = surveyed(pool_of(settings), runner, settings.skip_corrupt)
+        return cls(pool, profile, ledger, settings, runner, {"passive": 2 * round, "active": 2 * round + 1})
 
-    def draw(self, arm: Arm, scorer: Segmenter, room: int) -> Selection:
+    def draw(self, arm: Arm, scorer: Segmenter | None, room: int) -> Selection:
         """`room` is what is left of the arm's budget."""
         settings = self.settings
-        size = {"n": min(settings.n, room)}
+        size = {"n": min(settings.n, room), "code_points": settings.code_points}
         if settings.budget_unit == "code_points":
             size["code_points"] = min(settings.code_points or room, room)
         if arm == "active":
-            selecting = settings.selecting(**size)
-        else:
-            selecting = settings.selecting(
-                **size, strategy="random", min_length="off", max_length="off", quota="none", partial=False
-            )
-        chooser = scorer if arm == "active" else None
+            selecting, chooser = settings.selecting(**size), scorer
+        else:  # it takes only these settings, so that one added later cannot bias the sample
+            selecting, chooser = Selecting.model_validate(size | {"strategy": "random", "seed": settings.seed}), None
         return select(
             self.pool,
             self.profile,
@@ -52,12 +54,8 @@ class Drawing:
             self._exclusions(arm, selecting),
             selecting,
             self.runner,
-            self._stream(arm),
+            self.streams[arm],
         )
-
-    def _stream(self, arm: Arm) -> int:
-        """Separate random draws for each arm and round."""
-        return 2 * self.round + (arm == "active")
 
     def _exclusions(self, arm: Arm, selecting: Selecting) -> Exclusions:
         """What the other arm bought is not avoided but credited, so that each arm draws as it would alone."""

@@ -2,9 +2,11 @@
 
 import json
 import time
+from typing import Literal
 
-from rayal.campaign.log.events import Delivered, Finished, Published, Reevaluated, Selected
+from rayal.campaign.log.events import Delivered, Finished, Reevaluated, Selected
 from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.publishing import unpublished
 from rayal.campaign.settings import CampaignSettings
 from rayal.storage import files
 from rayal.storage.blobs import sha256
@@ -14,9 +16,9 @@ def expiry_warning(store: Store, settings: CampaignSettings) -> str | None:
     return settings.expiry.warning(store.tally["cohorts"], time.time(), len(store.rounds))
 
 
-def idle_status(store: Store, settings: CampaignSettings) -> str | None:
+def idle_status(store: Store, settings: CampaignSettings) -> Literal["waiting", "finished"] | None:
     """`waiting` or `finished`, or None if there is work to do."""
-    if unpublished(store):
+    if unpublished(store, Selected):
         return None
     if rounds := store.rounds:
         pending = store.tally["pending_by_round"].get(str(len(rounds)), 0)
@@ -44,13 +46,3 @@ def _still_finished(store: Store, settings: CampaignSettings) -> bool:
 
 def pool_stamp(stamps: dict[str, str]) -> str:
     return sha256(json.dumps(stamps).encode())
-
-
-def unpublished(store: Store) -> Selected | None:
-    rounds = store.rounds
-    published = {event.round for event in store.events(Published) if not event.relabel}
-    return rounds[-1] if rounds and len(rounds) not in published else None
-
-
-def batch_url(store: Store, selected: Selected) -> str:
-    return store.path("batches", list(selected.files)[-1])

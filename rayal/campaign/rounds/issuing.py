@@ -2,13 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pyarrow as pa
 
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.log.events import gaps_from_text, gaps_to_text
+from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, gaps_to_text
 from rayal.formats import FORMATS
 from rayal.formats.pipe import to_pipe
 from rayal.formats.writing import batch_files
@@ -21,29 +20,30 @@ from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch, part_of, within
 
 
-def sentence_rows(drawn: Mapping[Arm, Selection], ledger: Ledger, suggester: Segmenter | None) -> list[dict[str, Any]]:
-    """The round's sentences, once each. `issued` is false where the campaign has already asked for the label."""
-    rows: dict[str, dict[str, Any]] = {}
+def round_rows(drawn: Mapping[Arm, Selection], ledger: Ledger, suggester: Segmenter | None) -> list[RoundRow]:
+    """The round's sentences, once each."""
+    rows: dict[str, RoundRow] = {}
     for arm, selection in drawn.items():
         texts = selection.table["text"].to_pylist()
         stretches = dict(zip(texts, selection.stretches or (), strict=False))
         for text, domain in zip(texts, selection.domains, strict=True):
             entry = ledger.bought.get(sentence_id(text))
-            blank = {"text": text, "domain": domain, "arms": [], "issued": not entry or entry.state == "released"}
-            rows.setdefault(text, blank | {"suggestion": None})["arms"].append(arm)
-            rows[text]["stretch"] = stretches.get(
-                text
-            )  # the passive arm comes last, and always wants the whole sentence
+            is_new = not entry or entry.state == "released"
+            row = rows.setdefault(text, RoundRow(text=text, domain=domain, arms=[], issued=is_new, suggestion=None))
+            row["arms"].append(arm)
+            row["stretch"] = stretches.get(text)  # the passive arm comes last, and always wants the whole sentence
     if suggester:
         for sentence, _ in predict(suggester.model, [text for text, row in rows.items() if row["issued"]]):
-            stretch = _stretch(rows[sentence.text])
-            rows[sentence.text]["suggestion"] = gaps_to_text(
-                (within(sentence.text, stretch, part_of(sentence, stretch)) or sentence).gaps
-            )
+            rows[sentence.text]["suggestion"] = gaps_to_text(asked_of(rows[sentence.text], sentence).gaps)
     return list(rows.values())
 
 
-def annotators_files(blobs: Blobs, stem: str, kind: str, rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+def asked_of(row: BatchRow, labels: Sentence) -> Sentence:
+    """The labels at the gaps that the row asks about. Every other gap is unknown."""
+    return within(labels.text, _stretch(row), part_of(labels, _stretch(row))) or labels
+
+
+def annotators_files(blobs: Blobs, stem: str, kind: str, rows: Sequence[BatchRow]) -> dict[str, str]:
     """Store the batch's files, and give each one's name and blob."""
     shuffled = sorted(rows, key=lambda row: hashlib.sha256(f"{stem} {row['text']}".encode()).digest())
     columns = {
@@ -60,10 +60,10 @@ def annotators_files(blobs: Blobs, stem: str, kind: str, rows: Sequence[Mapping[
     }
 
 
-def _stretch(row: Mapping[str, Any]) -> Stretch:
+def _stretch(row: BatchRow) -> Stretch:
     return row.get("stretch") or (0, len(row["text"]))
 
 
-def _suggestion(row: Mapping[str, Any]) -> str:
+def _suggestion(row: BatchRow) -> str:
     gaps = gaps_from_text(row["suggestion"])
     return "" if gaps is None else to_pipe(part_of(Sentence(row["text"], gaps), _stretch(row)))

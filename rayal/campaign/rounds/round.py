@@ -5,22 +5,39 @@ This module imports nothing slow, since most runs from cron only find that they 
 
 import logging
 import re
-from typing import Any
+from typing import Literal, NotRequired, TypedDict
 
-from rayal.campaign.answers.intake import Intake
-from rayal.campaign.log.events import Finished, Published, Selected
-from rayal.campaign.log.lease import Lease, leased
+from rayal.campaign.answers.intake import Intake, IntakeResult
+from rayal.campaign.log.events import Finished, Selected
+from rayal.campaign.log.lease import Lease
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.due import batch_url, expiry_warning, idle_status, unpublished
+from rayal.campaign.rounds.due import expiry_warning, idle_status
+from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, unpublished
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
-from rayal.storage import files, folders
+from rayal.storage import folders
 from rayal.storage.blobs import damaged
 
 log = logging.getLogger(__name__)
 
+RoundStatus = Literal["selected", "waiting", "busy", "finished"]
 
-def run_round(store: Store, compute: Compute | None, seed: int | None = None) -> dict[str, Any]:
+
+class RoundResult(TypedDict):
+    """What `rayal round` did, and where that leaves the campaign."""
+
+    status: RoundStatus
+    round: int
+    batch: str | None
+    issued: NotRequired[int]
+    credited: NotRequired[int]
+    reason: NotRequired[str]
+    pending: int
+    labelled: int
+    inbox: IntakeResult
+
+
+def run_round(store: Store, compute: Compute | None, seed: int | None = None) -> RoundResult:
     intake = Intake(store)
     intake.take_inbox()
     for error in intake.errors:
@@ -28,44 +45,41 @@ def run_round(store: Store, compute: Compute | None, seed: int | None = None) ->
     settings = store.settings().with_seed(seed)
     if warning := expiry_warning(store, settings):
         log.warning(warning)
-    status = idle_status(store, settings)
-    if status is None:
-        with leased(store.path("leases"), settings.lease_seconds) as lease:
-            status = _work(store, settings, lease, compute) if lease else "busy"
+    status = idle_status(store, settings) or _issue_next(store, settings, compute)
+    return _result(store, status, intake.summary())
+
+
+def _issue_next(store: Store, settings: CampaignSettings, compute: Compute | None) -> RoundStatus:
+    def commit(lease: Lease) -> None:
+        if not idle_status(store, settings):  # a rival may have done the work while we waited for the lease
+            _check_no_lost_round(store)
+            from rayal.campaign.rounds.advance import advance
+
+            advance(store, settings, compute, lease.is_held)
+
+    try:
+        batch = issue_batch(store, Selected, settings.lease_seconds, commit)
+    except BusyError:
+        return "busy"
+    return "selected" if batch else idle_status(store, settings) or "finished"
+
+
+def _result(store: Store, status: RoundStatus, inbox: IntakeResult) -> RoundResult:
     rounds, tally = store.rounds, store.tally
-    is_out = rounds and status in ("selected", "waiting") and not unpublished(store)
-    result = {"status": status, "round": len(rounds), "batch": batch_url(store, rounds[-1]) if is_out else None}
+    is_out = rounds and status in ("selected", "waiting") and not unpublished(store, Selected)
+    result = RoundResult(
+        status=status,
+        round=len(rounds),
+        batch=batch_url(store, rounds[-1]) if is_out else None,
+        pending=tally["pending"],
+        labelled=tally["labelled"],
+        inbox=inbox,
+    )
     if status == "selected":
-        result |= {"issued": rounds[-1].issued, "credited": rounds[-1].credited}
+        result.update({"issued": rounds[-1].issued, "credited": rounds[-1].credited})
     if status == "finished":
         result["reason"] = list(store.events(Finished))[-1].reason
-    return result | {"pending": tally["pending"], "labelled": tally["labelled"], "inbox": intake.summary()}
-
-
-def _work(store: Store, settings: CampaignSettings, lease: Lease, compute: Compute | None) -> str:
-    store.refresh()
-    if status := idle_status(store, settings):
-        return status
-    if not unpublished(store):
-        _check_no_lost_round(store)
-        from rayal.campaign.rounds.advance import advance
-
-        event = advance(store, settings, compute, lease.is_held)
-        if not isinstance(event, Selected):
-            return "finished" if event else "busy"
-    selected = unpublished(store)
-    if selected is None or not lease.is_held():
-        return "busy"
-    write_batch(store, selected.files)
-    return (
-        "selected" if store.commit(lambda: Published(round=selected.round) if unpublished(store) else None) else "busy"
-    )
-
-
-def write_batch(store: Store, blobs: dict[str, str]) -> None:
-    for name, blob in blobs.items():
-        if not files.exists(store.path("batches", name)):  # one that is there may hold an annotator's work
-            files.write(store.path("batches", name), store.blobs.get(blob))
+    return result
 
 
 def _check_no_lost_round(store: Store) -> None:
