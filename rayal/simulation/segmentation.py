@@ -27,7 +27,6 @@ log = logging.getLogger(__name__)
 
 Unit = Literal["sentences", "code_points", "gaps"]
 UNITS: tuple[Unit, ...] = get_args(Unit)
-_MEASURES: tuple[Unit | Literal["word_f1"], ...] = (*UNITS, "word_f1")
 _THROTTLING_SHARE = 0.1
 
 
@@ -76,12 +75,14 @@ def simulate(
     def pairs(name: str, unit: Unit) -> list[list[tuple[float, float]]]:
         return [[(point[unit], point["word_f1"]) for point in trial] for trial in curves[name]]
 
+    def band_of(name: str, key: Literal["sentences", "code_points", "gaps", "word_f1"]) -> Band[list[float]]:
+        return band([[point[key] for point in trial] for trial in curves[name]])
+
     return {
         "settings": settings.model_dump(),
         "curves": curves,
         "bands": {
-            name: {key: band([[p[key] for p in trial] for trial in curves[name]]) for key in _MEASURES}
-            for name in names
+            name: {key: band_of(name, key) for key in UNITS} | {"word_f1": band_of(name, "word_f1")} for name in names
         },
         "gains": {
             name: {unit: mean_gain(pairs(name, unit), pairs("random", unit)) for unit in UNITS} for name in names[1:]

@@ -11,6 +11,7 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import annotators_files
 from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, unpublished
 from rayal.errors import InputError
+from rayal.formats import FORMATS
 from rayal.text.sentence import Sentence
 
 
@@ -36,7 +37,7 @@ def relabel(store: Store, n: int, dry_run: bool) -> RelabelResult:
             return None
         number = len(list(store.events(Requeued))) + 1
         rows = [row | {"id": f"r{number}-{row['id']}"} for row in rows]
-        kind = "csv" if settings.batch_format == "pipe" else settings.batch_format  # confirming a label takes an id
+        kind = settings.batch_format if FORMATS[settings.batch_format].batch_has_ids else "csv"
         named = annotators_files(store.blobs, f"relabel-{number:04}", kind, rows)
         return Requeued(number=number, sentences_blob=store.blobs.put_json(rows), files=named)
 
