@@ -88,14 +88,9 @@ class CampaignSettings(PoolReading, Selecting, Training):
         limits = (self.expire_after_days, self.expire_after_rounds, self.half_life_days, self.half_life_rounds)
         return Expiry(*limits, self.keep_at_least)
 
-<<<<<<< HEAD
-    def budget_left(self, tally: dict[str, Any], arm: str) -> int:
-        """Return what the arm may still draw, in the budget's unit."""
-        return max(self.budget - int(tally["arms"][arm][self.budget_unit]), 0)
-=======
     def budget_left(self, tally: Tally, arm: str) -> int:
+        """Return what the arm may still draw, in the budget's unit."""
         return max(self.budget - tally["arms"][arm][self.budget_unit], 0)
->>>>>>> e41797c (Make one round one piece of code, and type a campaign's rows and results)
 
     def with_seed(self, seed: int | None) -> Self:
         """Return these settings with another random seed, if one is given."""
