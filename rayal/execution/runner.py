@@ -13,15 +13,15 @@ from rayal.execution.executor import Compute, Executor, Item, Resources, Result,
 from rayal.progress import display
 from rayal.storage import files
 from rayal.storage.cache import Cache
-from rayal.storage.values import digest
+from rayal.storage.values import cache_key
 
 
 class Runner:
-    """With a cache, each task's result is stored under a hash of all its inputs, and a rerun reuses it."""
+    """Runs tasks. With a cache, each task's result is stored under a hash of all its inputs, and a rerun reuses it."""
 
     def __init__(self, compute: Compute, cache: Cache | None = None) -> None:
         self.reused: Counter[str] = Counter()
-        """Tasks that did not have to run, by step."""
+        """The number of tasks in each step that did not have to run."""
         self._compute, self._cache = compute, cache
         self._seen: set[str] = set()
         self._started = time.monotonic()
@@ -29,7 +29,7 @@ class Runner:
 
     @cached_property
     def executor(self) -> Executor:
-        """Started by the first task that has to run, so that a run with none pays for no Ray."""
+        """The executor is started by the first task that has to run, so that a run with none pays for no Ray."""
         with self.timing("start"):
             return start(self._compute)
 
@@ -54,11 +54,11 @@ class Runner:
         resources: Resources | None = None,
         reads: str | None = None,
     ) -> Iterator[tuple[int, Result]]:
-        """`reads` is a URL that the tasks will open."""
+        """Yields each item's index and result as they come. `reads` is a URL that the tasks will open."""
         cache, keys, missing = self._cache, [], dict(enumerate(items))
         if cache:
-            common = digest((__version__, function.__module__, function.__name__, shared))
-            keys = [f"{step}-{digest((common, item))}" for item in items]
+            common = cache_key((__version__, function.__module__, function.__name__, shared))
+            keys = [f"{step}-{cache_key((common, item))}" for item in items]
             for index, stored in cache.found(keys):
                 del missing[index]
                 self.reused[step] += 1
@@ -104,5 +104,5 @@ def running(compute: Compute | None, cache: Cache | None = None) -> Iterator[Run
 
 
 def inline() -> Runner:
-    """For work that is small, or already inside a task."""
+    """Gives a runner in this process, for work that is small or already inside a task."""
     return Runner(Compute(inline=True))

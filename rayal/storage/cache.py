@@ -1,6 +1,7 @@
-"""Intermediate results. Losing one costs only time, so one that is missing or damaged is just a miss."""
+"""Keeps intermediate results. Losing one costs only time, so one that is missing or damaged is just a miss."""
 
 import hashlib
+import logging
 from collections import deque
 from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,10 +12,14 @@ from typing import Any
 import pyarrow as pa
 
 from rayal.environment import in_job
-from rayal.errors import InputError, RayalError
+from rayal.errors import InputError, RayalError, brief
 from rayal.storage import files, folders, values
 from rayal.storage.outputs import check_output
 
+log = logging.getLogger(__name__)
+
+_MISS = object()
+_UNREADABLE = (ValueError, TypeError, KeyError, ImportError)
 _MAGIC = b"rayal-cache-1\n"
 _BODY = len(_MAGIC) + 32
 _AT_ONCE = 16  # requests to an object store: one at a time, they would set the pace of a large cluster
@@ -22,10 +27,12 @@ _AT_ONCE = 16  # requests to an object store: one at a time, they would set the 
 
 @dataclass(frozen=True)
 class Cache:
+    """A folder of results, each in a file that is named by its key and carries its own checksum."""
+
     url: str
 
     def found(self, keys: Sequence[str]) -> Iterator[tuple[int, Any]]:
-        """Each stored value, with the index of its key."""
+        """Yields each stored value with the index of its key."""
         names: Container[str] = set(keys)
         if len(keys) > _AT_ONCE:  # one listing is quicker than so many misses
             with suppress(RayalError):
@@ -35,17 +42,27 @@ class Cache:
             for first in range(0, len(present), _AT_ONCE):
                 some = present[first : first + _AT_ONCE]
                 stored = threads.map(self._get, (keys[index] for index in some))
-                yield from ((index, value) for index, value in zip(some, stored, strict=True) if value is not None)
+                yield from ((index, value) for index, value in zip(some, stored, strict=True) if value is not _MISS)
 
     @contextmanager
     def storing(self) -> Iterator[Callable[[str, Any], None]]:
-        """Gives a function that stores a value in the background. All are written by the end of the block."""
+        """Gives a function that stores a value in the background. All are written by the end of the block.
+
+        A value that could not be read back is refused, since otherwise its step would run again every time, unnoticed.
+        """
         writes: deque[Future[None]] = deque()
 
         def put(key: str, value: Any) -> None:
+            try:
+                plain = values.encode(value)
+                if not writes:  # a step's results are alike, so the first is tried for them all
+                    values.decode(plain)
+            except _UNREADABLE as error:
+                remedy = "Make the task return plain data, arrays, dataclasses, named tuples or pydantic models"
+                raise RayalError(f"The result {key[:40]} cannot be cached ({brief(error)}). {remedy}.") from error
             while writes and (writes[0].done() or len(writes) >= _AT_ONCE):
                 writes.popleft().result()
-            writes.append(threads.submit(self._put, key, values.encode(value)))
+            writes.append(threads.submit(self._put, key, plain))
 
         with ThreadPoolExecutor(_AT_ONCE) as threads:
             yield put
@@ -53,14 +70,19 @@ class Cache:
             write.result()
 
     def _get(self, key: str) -> Any:
+        url = files.join(self.url, key)
         try:
-            data = files.read(files.join(self.url, key))
-            if not is_intact(data):
-                return None
-            size = int.from_bytes(data[_BODY : _BODY + 8], "little")
+            data = files.read(url)
+        except RayalError:
+            return _MISS
+        if not is_intact(data):
+            return _MISS
+        size = int.from_bytes(data[_BODY : _BODY + 8], "little")
+        try:
             return values.decode(pa.decompress(data[_BODY + 8 :], size, "lz4", asbytes=True))
-        except (RayalError, ValueError, TypeError, AttributeError, ImportError):
-            return None
+        except _UNREADABLE as error:  # its class has changed since it was written
+            log.warning("%s cannot be read (%s), so its task runs again", url, brief(error))
+            return _MISS
 
     def _put(self, key: str, plain: bytes) -> None:
         body = len(plain).to_bytes(8, "little") + pa.compress(plain, "lz4", asbytes=True)
@@ -68,12 +90,13 @@ class Cache:
 
 
 def is_intact(data: bytes) -> bool:
+    """Says whether a cached file still matches its checksum."""
     return data[:_BODY] == _MAGIC + hashlib.sha256(data[_BODY:]).digest()
 
 
 @contextmanager
 def working(out: str | None, work: str | None) -> Iterator[Cache | None]:
-    """The cache of one job: the `work` folder, which stays, or else a hidden one beside the output.
+    """Gives the cache of one job: the `work` folder, which stays, or else a hidden one beside the output.
 
     That one outlives only a run that was killed or failed, for the next to resume from.
     """

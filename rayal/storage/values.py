@@ -1,34 +1,61 @@
-"""A task's inputs as a hash, and its result as bytes. Only data is stored: never a pickle."""
+"""Turns a task's inputs into a hash, and its result into bytes and back. Only data is stored, never a pickle."""
 
 import dataclasses
 import hashlib
 import json
+import sys
 from collections import Counter
+from enum import Enum
+from functools import reduce
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.lib.format import dtype_to_descr
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from pydantic import BaseModel
 
+_COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+_MAPPINGS = {kind.__name__: kind for kind in (dict, Counter)}
 
-def digest(value: Any) -> str:
-    buffers: list[Any] = []
-    hashed = hashlib.sha256(json.dumps(_tree(value, buffers)).encode())
-    for buffer in buffers:
+
+def digest(value: object) -> str:
+    """Hashes strings, numbers, settings and lists of them.
+
+    Campaigns and simulations store these hashes and compare them across releases, so they must never change.
+    """
+    return hashlib.sha256(json.dumps(_digested(value)).encode()).hexdigest()
+
+
+def _digested(value: object) -> object:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return ["list" if isinstance(value, list) else "tuple", [_digested(item) for item in value]]
+    if isinstance(value, BaseModel):
+        return ["settings", value.model_dump_json()]
+    raise TypeError(f"a {type(value).__name__} has no lasting digest")
+
+
+def cache_key(value: object) -> str:
+    """Hashes a task's inputs. The hash may change between releases, which costs only a miss."""
+    encoder = _Encoder(for_key=True)
+    hashed = hashlib.sha256(json.dumps(encoder.tree(value)).encode())
+    for buffer in encoder.buffers:
         hashed.update(buffer)
     return hashed.hexdigest()
 
 
-def encode(value: Any) -> bytes:
-    buffers: list[Any] = []
-    tree = _tree(value, buffers)
-    head = json.dumps([tree, [len(buffer) for buffer in buffers]]).encode()
-    return b"".join([head, b"\n", *buffers])
+def encode(value: object) -> bytes:
+    """Gives bytes that `decode` turns back into the value, with its types, or else raises a TypeError."""
+    encoder = _Encoder(for_key=False)
+    tree = encoder.tree(value)
+    head = json.dumps([tree, [len(buffer) for buffer in encoder.buffers]]).encode()
+    return b"".join([head, b"\n", *encoder.buffers])
 
 
 def decode(data: bytes) -> Any:
+    """Gives back the value that `encode` was given."""
     at = data.index(b"\n") + 1
     tree, sizes = json.loads(data[:at])
     buffers = []
@@ -38,52 +65,111 @@ def decode(data: bytes) -> Any:
     return _value(tree, buffers)
 
 
-def _tree(value: Any, buffers: list[Any]) -> Any:
-    """The value as JSON, each container a list that starts with its kind. Arrays go to `buffers`."""
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, bytes):
-        return ["bytes", value.hex()]
-    if isinstance(value, range):
-        return ["range", value.start, value.stop]
-    if isinstance(value, list | tuple):
-        return [type(value).__name__, [_tree(item, buffers) for item in value]]
-    if isinstance(value, dict):
-        return [type(value).__name__, [[_tree(key, buffers), _tree(item, buffers)] for key, item in value.items()]]
-    if isinstance(value, np.ndarray):
-        buffers.append(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
-        return ["array", len(buffers) - 1, dtype_to_descr(value.dtype), value.shape]
-    if isinstance(value, pa.Schema):
-        return ["schema", [f"{field.name}:{field.type}" for field in value]]
-    if isinstance(value, pa.Table):
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, value.schema) as writer:
-            writer.write_table(value)
-        buffers.append(sink.getvalue().to_pybytes())
-        return ["table", len(buffers) - 1]
-    if isinstance(value, BaseModel):
-        return ["settings", value.model_dump_json()]
-    fields = {field.name: _tree(getattr(value, field.name), buffers) for field in dataclasses.fields(value)}
-    return ["dataclass", type(value).__module__, type(value).__name__, fields]
+@dataclasses.dataclass
+class _Encoder:
+    """Writes a value as JSON in which each container is a list that starts with its kind. Arrays go to `buffers`."""
+
+    for_key: bool
+    """A key is never read back, so it may be made of types that could not be rebuilt."""
+    buffers: list[bytes | memoryview] = dataclasses.field(default_factory=list)
+
+    def tree(self, value: Any) -> object:
+        kind = type(value)
+        if value is None or kind in (str, int, float, bool):
+            return value
+        if isinstance(value, np.generic):
+            return ["scalar", self.tree(np.asarray(value))]
+        if isinstance(value, np.ndarray):
+            index = self._kept(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+            return ["array", index, self.tree(dtype_to_descr(value.dtype)), value.shape]
+        if isinstance(value, Enum):
+            return ["enum", *self._place(kind), self.tree(value.value)]
+        if isinstance(value, BaseModel):
+            fields = self._fields(dict(value))
+            return ["model", *self._place(kind), fields, [] if self.for_key else sorted(value.model_fields_set)]
+        if dataclasses.is_dataclass(kind):
+            fields = self._fields({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+            return ["dataclass", *self._place(kind), fields]
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return ["namedtuple", *self._place(kind), [self.tree(item) for item in value]]
+        if kind in (list, tuple):
+            return [kind.__name__, [self.tree(item) for item in value]]
+        if kind in (set, frozenset):
+            return [kind.__name__, [self.tree(item) for item in sorted(value, key=repr)]]
+        if kind in _MAPPINGS.values() or (self.for_key and isinstance(value, dict)):
+            return [kind.__name__, [[self.tree(key), self.tree(item)] for key, item in value.items()]]
+        if kind is bytes:
+            return ["bytes", value.hex()]
+        if kind is range:
+            return ["range", value.start, value.stop, value.step]
+        if isinstance(value, pa.Schema):
+            return ["schema", self._kept(value.serialize().to_pybytes())]
+        if isinstance(value, pa.Table):
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, value.schema) as writer:
+                writer.write_table(value)
+            return ["table", self._kept(sink.getvalue().to_pybytes())]
+        raise TypeError(f"a {kind.__name__} is not among the kinds of data that the cache holds")
+
+    def _fields(self, values: dict[str, object]) -> dict[str, object]:
+        return {name: self.tree(value) for name, value in values.items()}
+
+    def _kept(self, buffer: bytes | memoryview) -> int:
+        self.buffers.append(buffer)
+        return len(self.buffers) - 1
+
+    def _place(self, kind: type) -> tuple[str, str]:
+        if not self.for_key and _find_class(kind.__module__, kind.__qualname__) is not kind:
+            raise TypeError(f"{kind.__qualname__} could not be found again: define it at the top of a module")
+        return kind.__module__, kind.__qualname__
+
+
+def _find_class(module: str, name: str) -> Any:
+    """Stored data can make rayal import only its own modules. A task's other classes are loaded with its function."""
+    home = import_module(module) if module.startswith("rayal.") else sys.modules.get(module)
+    found = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), home)
+    return found if isinstance(found, type) else None
 
 
 def _value(tree: Any, buffers: list[bytes]) -> Any:
+    if not isinstance(tree, list):
+        return tree
     match tree:
+        case [kind, items] if kind in _COLLECTIONS:
+            return _COLLECTIONS[kind](_value(item, buffers) for item in items)
+        case [kind, pairs] if kind in _MAPPINGS:
+            return _MAPPINGS[kind]({_value(key, buffers): _value(item, buffers) for key, item in pairs})
         case ["bytes", digits]:
             return bytes.fromhex(digits)
-        case ["list" | "tuple" as kind, items]:
-            return (list if kind == "list" else tuple)(_value(item, buffers) for item in items)
-        case ["dict" | "Counter" as kind, pairs]:
-            mapping = {_value(key, buffers): _value(item, buffers) for key, item in pairs}
-            return mapping if kind == "dict" else Counter(mapping)
+        case ["range", start, stop, step]:
+            return range(start, stop, step)
+        case ["scalar", array]:
+            return _value(array, buffers)[()]
         case ["array", index, layout, shape]:
-            dtype = np.dtype(layout if isinstance(layout, str) else [tuple(field) for field in layout])
-            return np.frombuffer(buffers[index], dtype).reshape(shape).copy()
+            return np.frombuffer(buffers[index], descr_to_dtype(_value(layout, buffers))).reshape(shape).copy()
+        case ["schema", index]:
+            return pa.ipc.read_schema(pa.py_buffer(buffers[index]))
         case ["table", index]:
             return pa.ipc.open_stream(buffers[index]).read_all()
-        case ["dataclass", str(module), name, fields] if module.startswith("rayal."):
-            if isinstance(kind := getattr(import_module(module), name), type) and dataclasses.is_dataclass(kind):
-                return kind(**{key: _value(item, buffers) for key, item in fields.items()})
-    if isinstance(tree, list):
-        raise ValueError(f"a stored {tree[0]} cannot be read")
-    return tree
+        case [kind, str(module), str(name), *contents] if found := _find_class(module, name):
+            return _instance(found, [kind, *contents], buffers)
+    raise ValueError(f"a stored {tree[0]} cannot be read")
+
+
+def _instance(kind: Any, tree: list[Any], buffers: list[bytes]) -> Any:
+    """Rebuilds an instance of a named class, which must be of the sort that the data says it is."""
+    match tree:
+        case ["enum", value] if issubclass(kind, Enum):
+            return kind(_value(value, buffers))
+        case ["namedtuple", items] if issubclass(kind, tuple):
+            return kind(*(_value(item, buffers) for item in items))
+        case ["model", fields, given] if issubclass(kind, BaseModel):
+            return kind.model_construct(set(given), **{name: _value(item, buffers) for name, item in fields.items()})
+        case ["dataclass", fields] if dataclasses.is_dataclass(kind):
+            values = {name: _value(item, buffers) for name, item in fields.items()}
+            later = {field.name: values.pop(field.name) for field in dataclasses.fields(kind) if not field.init}
+            instance = kind(**values)  # type: ignore[operator]
+            for name, value in later.items():
+                object.__setattr__(instance, name, value)
+            return instance
+    raise ValueError(f"{kind.__name__} is no longer a {tree[0]}")
