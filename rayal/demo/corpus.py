@@ -1,4 +1,4 @@
-"""A demo's corpus, and its files."""
+"""Holds a demo's corpus, and writes it out as files."""
 
 from dataclasses import dataclass
 from pathlib import Path

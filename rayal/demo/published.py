@@ -1,10 +1,7 @@
-"""Open Thai corpora, downloaded at pinned commits, checked against their hashes and cached."""
+"""Downloads open Thai corpora at pinned commits, checks them against their hashes and caches them."""
 
-import hashlib
-import http.client
 import logging
 import os
-import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -34,7 +31,6 @@ _CREDIT = """These corpora were labelled by:
   UD Thai PUD (CC BY-SA 3.0): Uszkoreit, Nitisaroj, Sawanakunanon, Zeman and others
   Wisesight 1000 (CC0): Chantarapratin, Chormai, Prasertsom, Sawatphol, Yamada, Rutherford; Wisesight"""
 _SEED_SENTENCES = 1000
-_MAX_BYTES = 32 << 20
 
 
 def corpus(pinned: Mapping[str, tuple[str, str]] = PINNED) -> Corpus:
@@ -46,18 +42,19 @@ def corpus(pinned: Mapping[str, tuple[str, str]] = PINNED) -> Corpus:
 
 
 def fetch(path: str, sha256: str) -> Path:
+    """Gives the cached copy of a pinned file, after downloading it if it is missing or has another hash."""
+    import pooch
+
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rayal"
-    cached = cache / path.rsplit("/", 1)[-1]
-    if cached.exists() and hashlib.sha256(cached.read_bytes()).hexdigest() == sha256:
-        return cached
     url = files.join(os.environ.get("RAYAL_DEMO_MIRROR", "https://raw.githubusercontent.com"), path)
-    log.info("Downloading %s", url)
+    name = path.rsplit("/", 1)[-1]
+    if not (cache / name).exists():
+        log.info("Downloading %s", url)
+    pooch.get_logger().setLevel(logging.WARNING)
     try:
-        with urllib.request.urlopen(url, timeout=30) as response:
-            data = response.read(_MAX_BYTES)
-    except (OSError, ValueError, http.client.HTTPException) as error:
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", name, cache, downloader=pooch.HTTPDownloader(timeout=30)))
+    except OSError as error:
         raise RayalError(f"{url}: the download failed ({brief(error)}). `rayal demo` needs no network.") from None
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise RayalError(f"{url}: the download does not have the pinned SHA-256 hash, so it was not kept. Try again.")
-    files.write(str(cached), data)
-    return cached
+    except ValueError:
+        cause = "the download does not have the pinned SHA-256 hash, so it was not kept"
+        raise RayalError(f"{url}: {cause}. Try again.") from None

@@ -18,7 +18,7 @@ def corpus(seed: int = 0, pool_size: int = 20_000) -> Corpus:
 
 
 def sentences(count: int, seed: int) -> list[tuple[str, Sentence]]:
-    """Distinct sentences, each with its domain."""
+    """Makes distinct sentences, each with its domain."""
     dice = random.Random(seed)
     made: dict[str, tuple[str, Sentence]] = {}
     while len(made) < count:

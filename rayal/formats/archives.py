@@ -1,4 +1,4 @@
-"""gzip, xz and zip, with a limit on what they may unpack to."""
+"""Reads and writes gzip, xz and zip, with a limit on what they may unpack to."""
 
 import gzip
 import io
@@ -11,7 +11,7 @@ from typing import IO
 from rayal.errors import InputError, bad_file, brief
 
 MAX_BYTES = 512 << 20
-"""What a file of labels may hold, unpacked."""
+"""A file of labels may hold this much, unpacked."""
 
 MAX_RATIO = 200
 """A pool's source may unpack to more than MAX_BYTES, unless it shrank more than any real text does."""
@@ -25,7 +25,7 @@ def inner_name(name: str) -> str:
 
 
 def members(name: str, stream: IO[bytes], streaming: bool = False) -> Iterator[tuple[str, IO[bytes]]]:
-    """The files inside a file, or else the file itself."""
+    """Yields the files inside an archive, or else the file itself."""
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     limit = max(MAX_BYTES, MAX_RATIO * size) if streaming else MAX_BYTES

@@ -1,9 +1,9 @@
-"""What the columns of a table mean, whether it came as JSON, Parquet, CSV or xlsx."""
+"""Says what the columns of a table mean, whether it came as JSON, Parquet, CSV or xlsx."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from rayal.formats.kytea import from_kytea, to_kytea
 from rayal.formats.pipe import from_pipe, to_pipe
@@ -15,8 +15,9 @@ from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch, within
 
 Row = Mapping[str, Any]
+"""A row of a user's table, which may have any columns."""
 Rows = Iterator[tuple[int, Row | RowError]]
-"""Each row's line in its file, and its values under `column_name`s."""
+"""Yields each row's line in its file, and its values under headings that `column_name` has tidied."""
 
 UNNAMED = "column_"
 _OUR_ID = re.compile("s[0-9a-f]{32}")
@@ -88,7 +89,7 @@ def _check_no_stray_answer(row: Row, text: str) -> None:
 
 
 def stretch_of(row: Row, text: str) -> Stretch | None:
-    """Where a batch for partial annotation says that the row's question lies."""
+    """Gives the place where a batch for partial annotation says that the row's question lies."""
     start, end = cell(row, "stretch_start"), cell(row, "stretch_end")
     if start is None and end is None:
         return None
@@ -117,11 +118,21 @@ def cell(row: Row, name: str) -> str | None:
     return check_decoded(str(value))
 
 
-def label_rows(sentences: Iterable[Sentence], lists: bool) -> list[dict[str, Any]]:
-    """Labelled sentences as rows. `lists` says whether the format can hold a list."""
+class LabelRow(TypedDict):
+    """A labelled sentence as a row of a table. It has exactly one of the three optional columns."""
+
+    id: str
+    text: str
+    partial: NotRequired[str]
+    tokens: NotRequired[list[str]]
+    segmented: NotRequired[str]
+
+
+def label_rows(sentences: Iterable[Sentence], lists: bool) -> list[LabelRow]:
+    """Turns labelled sentences into rows. `lists` says whether the format can hold a list."""
     rows = []
     for sentence in sentences:
-        row: dict[str, Any] = {"id": sentence_id(sentence.text), "text": sentence.text}
+        row: LabelRow = {"id": sentence_id(sentence.text), "text": sentence.text}
         if sentence.is_partial:
             row["partial"] = to_kytea(sentence)
         elif lists:

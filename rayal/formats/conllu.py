@@ -1,4 +1,4 @@
-"""CoNLL-U. A space follows each token unless its MISC column says otherwise."""
+"""Reads and writes CoNLL-U, in which a space follows each token unless its MISC column says otherwise."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""The Covertype data set, in the UCI or the LIBSVM layout. The task is class 2 against the rest."""
+"""Reads the Covertype data set, in the UCI or the LIBSVM layout. The task is class 2 against the rest."""
 
 import bz2
 import io

@@ -1,4 +1,4 @@
-"""CSV and TSV, with commas, semicolons or tabs.
+"""Reads and writes CSV and TSV, with commas, semicolons or tabs.
 
 Excel runs a cell that starts with `=`, `+`, `-` or `@`, so such a cell is written after an
 apostrophe, which reading takes off again.

@@ -1,4 +1,4 @@
-"""doccano's JSONL for sequence labelling. Offsets count UTF-16 units.
+"""Reads and writes doccano's JSONL for sequence labelling. Offsets count UTF-16 units.
 
 doccano exports rows that nobody has looked at. So an empty `label` is no answer, and nor is
 one that still equals the row's `suggestion`, until the annotator comments `ok`.

@@ -1,4 +1,4 @@
-"""JSON: one object a line, or one array of objects."""
+"""Reads and writes JSON with one object a line, or one array of objects."""
 
 import base64
 import json
@@ -53,7 +53,7 @@ def rows(source: Source) -> Rows:
 
 
 def document_rows(source: Source) -> Rows:
-    """A `.json` file. A row's line is where its object starts."""
+    """Gives the rows of a `.json` file. A row's line is where its object starts."""
     return _values(source.name, source.text())
 
 
@@ -86,13 +86,13 @@ def write(table: Iterable[Row]) -> bytes:
 
 
 def dumps(value: Any) -> str:
-    """Readable JSON on one line, even to a reader that ends lines at U+2028."""
+    """Gives readable JSON that is one line even to a reader that ends lines at U+2028."""
     text = json.dumps(plain(value), ensure_ascii=False)
     return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
 
 
 def plain(value: Any) -> Any:
-    """Any Arrow value as one that JSON has."""
+    """Turns any Arrow value into one that JSON has."""
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -105,7 +105,7 @@ def plain(value: Any) -> Any:
 
 
 def as_cell(value: Any) -> Any:
-    """Any Arrow value as one that a spreadsheet has."""
+    """Turns any Arrow value into one that a spreadsheet has."""
     value = plain(value)
     if isinstance(value, int) and abs(value) >= 10**15:  # Excel keeps 15 digits
         return str(value)

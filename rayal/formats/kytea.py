@@ -1,4 +1,6 @@
-"""KyTea partial annotation. Between two characters, `|` is a break, `-` none, and a space or `?` unknown.
+"""Reads and writes KyTea's partial annotation.
+
+Between two characters, `|` is a break, `-` none, and a space or `?` unknown.
 
 KyTea puts a backslash before a character that is also a marker, and Vaporetto reads by
 position. A line is tried KyTea's way first, which is also how it is written.

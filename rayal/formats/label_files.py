@@ -1,4 +1,4 @@
-"""Labels and exclusions, from files, folders, globs and archives."""
+"""Reads labels and exclusions from files, folders, globs and archives."""
 
 import io
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ from rayal.text.sentence import Sentence
 
 
 def data_files(urls: Sequence[str]) -> list[str]:
-    """Each file once, however many of the paths lead to it."""
+    """Lists each file once, however many of the paths lead to it."""
     found: dict[str, str] = {}
     for url in urls:
         for name in folders.find(url):
@@ -51,7 +51,7 @@ def no_labels(urls: Sequence[str]) -> InputError:
 
 
 def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[str], bytes] = files.read) -> list[str]:
-    """Every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
+    """Gives every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
     texts: list[str] = []
     for url in data_files(urls):
         data = read(url)

@@ -1,10 +1,10 @@
-"""Label Studio: tasks out, exports in. A submitted annotation is a label; a prediction never is."""
+"""Writes tasks for Label Studio and reads its exports. A submitted annotation is a label; a prediction never is."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from rayal.formats import columns, jsonl
 from rayal.formats.columns import Row, column_name
@@ -35,12 +35,46 @@ PARTIAL_CONFIG = (
 )
 
 
+class SpanValue(TypedDict):
+    """One marked word. Its offsets count code points."""
+
+    start: int
+    end: int
+    text: str
+    labels: list[str]
+
+
+class Region(TypedDict):
+    """A marked word, with the names that tie it to the tags of the labelling interface."""
+
+    id: str
+    from_name: str
+    to_name: str
+    type: str
+    value: SpanValue
+
+
+class Marking(TypedDict):
+    """The words of one sentence, as an annotation or, with a `model_version`, as a prediction."""
+
+    model_version: NotRequired[str]
+    result: list[Region]
+
+
+class Task(TypedDict):
+    """One sentence as Label Studio imports it."""
+
+    data: Row
+    annotations: NotRequired[list[Marking]]
+    predictions: NotRequired[list[Marking]]
+
+
 def is_task(row: Row) -> bool:
     return isinstance(row.get("data"), dict)
 
 
 def records(line: int, task: Row) -> Iterator[Record]:
-    """One record for each annotation, or one without labels for a task that has none."""
+    """Yields one record for each annotation, or one without labels for a task that has none."""
     data = {column_name(key): value for key, value in task["data"].items()}
     blank = columns.record(line, {key: value for key, value in data.items() if key not in columns.ANSWERS})
     if blank.text is None:
@@ -96,14 +130,14 @@ def write(sentences: Sequence[Sentence]) -> bytes:
 def write_batch(table: pa.Table) -> bytes:
     tasks = []
     for row in table.to_pylist():
-        task: dict[str, Any] = {"data": {key: value for key, value in row.items() if key not in columns.ANSWERS}}
+        task: Task = {"data": {key: value for key, value in row.items() if key not in columns.ANSWERS}}
         if row["suggestion"]:
             task["predictions"] = [{"model_version": "rayal", "result": _result(from_pipe(row["suggestion"]))}]
         tasks.append(task)
     return _array(tasks)
 
 
-def _result(sentence: Sentence) -> list[dict[str, Any]]:
+def _result(sentence: Sentence) -> list[Region]:
     return [
         {
             "id": f"w{start}",
@@ -116,7 +150,7 @@ def _result(sentence: Sentence) -> list[dict[str, Any]]:
     ]
 
 
-def _array(tasks: Sequence[Row]) -> bytes:
+def _array(tasks: Sequence[Task]) -> bytes:
     return ("[\n" + ",\n".join(map(jsonl.dumps, tasks)) + "\n]\n").encode()
 
 

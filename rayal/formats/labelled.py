@@ -1,4 +1,4 @@
-"""From a file's records to labels that can be trusted. A silent misread is the worst fault."""
+"""Turns a file's records into labels that can be trusted. A silent misread is the worst fault."""
 
 import logging
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def answer_of(record: Record) -> Sentence | None:
-    """The row's labels, on the row's own text. None if it has no answer."""
+    """Gives the row's labels on the row's own text, or None if it has no answer."""
     if record.problem:
         raise record.problem
     labels = record.suggestion if record.mark == "ok" else record.labels
@@ -31,7 +31,7 @@ def answer_of(record: Record) -> Sentence | None:
 
 
 def labelled(name: str, records: Sequence[Record], stated: bool) -> list[tuple[Record, Sentence]]:
-    """Every answer in a file. Any bad row refuses it; so does raw text, unless the user `stated` the format."""
+    """Gives every answer in a file. Any bad row refuses it; so does raw text, unless the user `stated` the format."""
     unit = FORMATS[kind].unit if (kind := format_of(name)) else "line"
     found = []
     for record in records:

@@ -1,4 +1,4 @@
-"""Parquet, as a file of labels or a batch. Pools are read by `rayal.pool`."""
+"""Reads and writes Parquet as a file of labels or a batch. Pools are read by `rayal.pool`."""
 
 from __future__ import annotations
 

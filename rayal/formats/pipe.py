@@ -1,4 +1,4 @@
-r"""Pipe text: `กิน|ข้าว| |แล้ว`, one sentence a line.
+r"""Reads and writes pipe text, such as `กิน|ข้าว| |แล้ว`, with one sentence a line.
 
 A backslash makes the next `|`, `\` or `<` literal. In a file, `\u000a` and its like stand for
 the characters that would end or hide a line. Any other backslash is text.
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 UNCONFIRMED = "?\t"
-"""Starts each line of a campaign's batch. The annotator deletes it, or types `skip` in place of the `?`."""
+"""This starts each line of a campaign's batch. The annotator deletes it, or types `skip` in place of the `?`."""
 
 _TAG_START = r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)\b"  # BEST's and VISTEC's; `<3` and `<b>` are text
 _TAG = _TAG_START + r"""(?:(?: +value)? *=(?:"[^"]{0,200}"|'[^']{0,200}'|[^<>]{0,200}))?>"""

@@ -1,4 +1,4 @@
-"""From any file to its records."""
+"""Reads a file of any format into records."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ def is_beside_the_data(name: str) -> bool:
 def read_file(
     name: str, stream: IO[bytes], read_options: ReadOptions, errors: list[str] | None = None
 ) -> Iterator[tuple[str, list[Record]]]:
-    """The records of the file, or of each file in an archive. With `errors`, one that cannot be read is noted there."""
+    """Yields the records of a file, or of each file in an archive. One that fails is noted in `errors`, if given."""
     for member, inner in archives.members(name, stream):
         try:
             if member == name or not is_beside_the_data(member):

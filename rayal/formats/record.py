@@ -1,4 +1,4 @@
-"""What every reader yields: one row of a file, and whatever it says."""
+"""Defines what every reader yields, and the errors that readers and writers raise."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,8 @@ from rayal.text.sentence import Sentence
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """One row of a file, and whatever it says about a sentence."""
+
     line: int
     text: str | None = None
     """The row's text, where it is given apart from the labels."""
@@ -21,10 +23,12 @@ class Record:
     prefilled: bool = False
     """The tool would export a suggestion as these labels even if nobody had looked at it."""
     problem: "RowError | None" = None
-    """Set when this row alone is bad. Training refuses the file; a delivery rejects just the row."""
+    """This is set when this row alone is bad. Training refuses the file; a delivery rejects just the row."""
 
 
 class RowError(Exception):
+    """One row of a file is bad, for this cause and with this remedy."""
+
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)
         self.cause, self.remedy = cause, remedy
@@ -35,6 +39,7 @@ class CannotCarryError(Exception):
 
 
 def whole(sentence: Sentence) -> Sentence:
+    """Gives the sentence back, unless it has unknown gaps, which the calling format cannot hold."""
     if sentence.is_partial:
         raise CannotCarryError("it is only partly labelled")
     return sentence

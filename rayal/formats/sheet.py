@@ -1,4 +1,4 @@
-"""A grid of cells, from CSV or xlsx: where its header is, and what its rows hold."""
+"""Finds the header and the rows in a grid of cells from CSV or xlsx."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 HEADER_WITHIN = 50
-"""Rows of titles and notes that may stand above the header."""
+"""The header must be among this many rows. Titles and notes may stand above it."""
 
 
 def header_index(grid: Sequence[Sequence[Any]], wanted: Collection[str]) -> int | None:
-    """The row with most of the wanted headings: a title that is just "Text" loses to the real header."""
+    """Finds the row with most of the wanted headings: a title that is just "Text" loses to the real header."""
     counts = [len({column_name(cell) for cell in cells} & {*wanted}) for cells in grid[:HEADER_WITHIN]]
     return counts.index(max(counts)) if any(counts) else None
 

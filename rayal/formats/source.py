@@ -1,7 +1,8 @@
-"""A file's bytes, as lines of text however they were saved."""
+"""Turns a file's bytes into lines of text, however they were saved."""
 
 import codecs
 import io
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from rayal.errors import bad_file
 from rayal.formats.record import RowError
 
 MAX_LINE = 16_000_000
-"""Characters in one line of a file, markup included."""
+"""A line of a file may have this many characters, markup included."""
 
 _SAMPLE = 1 << 20
 _MARKS = (
@@ -21,6 +22,11 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_LONG_SAMPLE = 2048
+_UNMARKED = ["utf_8", "utf_16_le", "utf_16_be", "cp874"]
+_THAI_MARK = re.compile("[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]")
+_SEATED_MARK = re.compile(f"(?<=[\u0e01-\u0e2e]){_THAI_MARK.pattern}|(?<=[\u0e31\u0e34-\u0e39])[\u0e48-\u0e4c]")
+_NOT_THAI_OR_LATIN = re.compile("[^\0-\xff\u0e00-\u0e7f]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _ENCODING_REMEDY = "Save the file as UTF-8, or name its encoding with --encoding"
 
@@ -30,6 +36,8 @@ codecs.register_error("rayal-mark", lambda error: ("\udcff", error.end))
 
 @dataclass(frozen=True)
 class Source:
+    """An open file that is to be read, with what the user has said about it."""
+
     name: str
     stream: IO[bytes]
     encoding: str | None = None
@@ -37,7 +45,7 @@ class Source:
     """The user has named the file's format, so it is not refused for looking like another."""
 
     def lines(self) -> Iterator[str]:
-        """Lines with their ends. Only LF, CRLF and CR end a line."""
+        """Yields the lines with their ends. Only LF, CRLF and CR end a line."""
         reader = io.BufferedReader(self.stream, _SAMPLE)  # type: ignore[type-var]
         text = io.TextIOWrapper(reader, self._encoding(reader.peek(_SAMPLE)), "rayal-mark", newline="")
         try:
@@ -51,7 +59,7 @@ class Source:
                 text.detach().detach()
 
     def numbered(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, without their ends."""
+        """Yields the lines that are not blank, with their numbers and without their ends."""
         for number, line in enumerate(self.lines(), 1):
             if line and not line.isspace():
                 yield number, line.rstrip("\r\n")
@@ -63,37 +71,47 @@ class Source:
     def _encoding(self, sample: bytes) -> str:
         marked = next((name for mark, name in _MARKS if sample.startswith(mark)), None)
         try:
-            name = marked or (codecs.lookup(self.encoding).name if self.encoding else _unmarked(sample))
+            name = marked or (codecs.lookup(self.encoding).name if self.encoding else _unmarked(self.name, sample))
             b"abcd".decode(name, "rayal-mark")  # refuses codecs that are not for text
             if not marked and name in ("utf-16", "utf-32"):
-                found = _unmarked(sample)
-                return found if found.startswith(name) else f"{name}-le"
+                return (
+                    f"{name}-be" if sample[::2].count(0) > sample[1::2].count(0) and name == "utf-16" else f"{name}-le"
+                )
             return name
         except (LookupError, UnicodeError):
             raise bad_file(self.name, f"{self.encoding!r} is not an encoding", "Correct --encoding") from None
 
 
 def check_decoded(text: str) -> str:
+    """Gives the text back, unless some of its bytes did not decode."""
     if _UNDECODED.search(text):
         raise RowError("it has bytes that are not text in the file's encoding", _ENCODING_REMEDY)
     return text
 
 
-def _unmarked(sample: bytes) -> str:
-    """UTF-8, unless the bytes are plainly UTF-16 or Thai in cp874. No other encoding is ever guessed."""
-    # Thai in UTF-16 is also valid UTF-8: every other byte is 0x0E.
-    even, odd = (half.count(0) + half.count(0x0E) for half in (sample[::2], sample[1::2]))
-    if len(sample) > 7 and max(even, odd) > len(sample) / 4 and min(even, odd) < len(sample) / 40:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    as_utf8 = sample.decode("utf-8", "replace")
-    wide, bad = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")), as_utf8.count("\ufffd")
-    if 2 * bad <= wide:
-        return "utf-8"
-    # In real Thai, vowel signs and tone marks sit on consonants. In GBK or Latin-1 read as Thai they do not.
-    as_thai = sample.decode("cp874", "replace")
-    marks = len(re.findall("[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\ufffd]", as_thai))
-    seated = len(
-        re.findall("(?<=[\u0e01-\u0e2e])[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]", joined := as_thai.replace("-", ""))
-    )
-    seated += len(re.findall("(?<=[\u0e31\u0e34-\u0e39])[\u0e48-\u0e4c]", joined))
-    return "cp874" if marks and seated >= 0.9 * marks else "utf-8"
+def _unmarked(name: str, sample: bytes) -> str:
+    """Gives the encoding of a file that states none. One that fits none is UTF-8, so that its bad lines are named."""
+    from charset_normalizer import from_bytes
+
+    # How odd the text looks ranks the encodings and rules none out, since social media looks odd in any of them.
+    matches = from_bytes(_uncut(sample), cp_isolation=_UNMARKED, threshold=math.inf, preemptive_behaviour=False)
+    encoding = next((m.encoding for m in matches if _is_credible(m.encoding, str(m))), None)
+    if encoding is None and (b"\0" in sample or b"\x0e" in sample):  # signs of damaged UTF-16
+        raise bad_file(name, "it is not text in UTF-8, UTF-16 or cp874, or it is damaged", _ENCODING_REMEDY)
+    return codecs.lookup(encoding or "utf-8").name
+
+
+def _uncut(sample: bytes) -> bytes:
+    """Ends a long sample after a pair of ASCII bytes, which is between two characters in every encoding tried."""
+    ends = range(len(sample) // 2 * 2, _LONG_SAMPLE, -2)
+    return sample[: next((end for end in ends if sample[end - 2 : end].isascii()), None)]
+
+
+def _is_credible(encoding: str, text: str) -> bool:
+    """Says whether a decoding makes sense. GBK, Latin-1 and UTF-8 with a stray byte also decode as cp874 or UTF-16."""
+    if encoding == "cp874":  # in real Thai, vowel signs and tone marks sit on consonants
+        text = text.replace("-", "")  # KyTea's notation puts a hyphen between them
+        return 0 < 0.9 * len(_THAI_MARK.findall(text)) <= len(_SEATED_MARK.findall(text))
+    if encoding == "utf_8":  # Thai or ASCII in UTF-16 is valid UTF-8 too, with 0x0E or 0x00 for every other byte
+        return len(text) < 8 or 3 * (text.count("\0") + text.count("\x0e")) <= len(text)
+    return len(text) >= 4 and 2 * len(_NOT_THAI_OR_LATIN.findall(text)) < len(text)

@@ -1,4 +1,7 @@
-"""Space-separated words, as is usual for Chinese and Japanese. Only ever read on request: in Thai a space is text."""
+"""Reads and writes words between spaces, as is usual for Chinese and Japanese.
+
+No extension stands for this format, because in Thai a space is text.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Words marked as spans of a text, as annotation tools keep them."""
+"""Reads words that are marked as spans of a text, as annotation tools keep them."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -29,7 +29,7 @@ def from_spans(text: str, spans: Iterable[Span]) -> Sentence:
 
 
 def utf16_offsets(text: str) -> list[int]:
-    """Where each code point starts, and the text ends, in UTF-16 units."""
+    """Lists where each code point starts, and the text ends, in UTF-16 units."""
     return list(accumulate((1 + (character > "\uffff") for character in text), initial=0))
 
 

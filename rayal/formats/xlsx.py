@@ -1,4 +1,4 @@
-"""Excel workbooks. Every sheet with a header is read; every string is written as text, never as a formula."""
+"""Reads every sheet of an Excel workbook that has a header, and writes every string as text, never as a formula."""
 
 import io
 import re

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import pyarrow as pa
 
@@ -13,16 +12,30 @@ from rayal.pool.shards import unsliced
 from rayal.pool.sources import Sources
 from rayal.pool.survey import survey_chunk
 from rayal.pool.writer import SeenTexts, writing_pool
-from rayal.stats.profile import Profile
+from rayal.stats.profile import Profile, ProfileSummary
 from rayal.storage import folders
 from rayal.storage.files import Location
 from rayal.text.hashing import id_words
 
 
-def build_pool(
-    sources: Sequence[tuple[str | None, str]], out: str, reader: Sources, append: bool = False
-) -> dict[str, Any]:
-    """Each source is a domain (or None) and a path. Of equal texts, the first read is kept."""
+class BuiltPool(ProfileSummary):
+    """What `rayal pool build` reports. The counts are of what this run wrote, read twice and left out."""
+
+    pool: str
+    files: int
+    rows: int
+    duplicates: int
+    unusable: dict[str, int]
+
+
+class InspectedPool(BuiltPool):
+    """What `rayal pool inspect` reports. Here `rows` counts every row, the unusable and repeated ones too."""
+
+    shards: int
+
+
+def build_pool(sources: Sequence[tuple[str | None, str]], out: str, reader: Sources, append: bool = False) -> BuiltPool:
+    """Writes a pool. Each source is a domain (or None) and a path. Of equal texts, the first read is kept."""
     for _, url in sources:
         folders.find(url)
     seen, profile, duplicates = SeenTexts(), Profile(), 0
@@ -41,15 +54,29 @@ def build_pool(
             raise bad_file(", ".join(url for _, url in sources), "there are no sentences", "Give a file that has some")
     if reader.bad_rows:
         profile.unusable["bad_row"] = reader.bad_rows.total()
-    facts = {"pool": out, "files": len(writer.written), "rows": profile.lines, "duplicates": duplicates}
-    return facts | {"unusable": dict(profile.unusable)} | profile.summary()
+    return {
+        "pool": out,
+        "files": len(writer.written),
+        "rows": profile.lines,
+        "duplicates": duplicates,
+        "unusable": dict(profile.unusable),
+        **profile.summary(),
+    }
 
 
-def inspect_pool(url: Location, text_column: str = "text", domain_column: str | None = None) -> dict[str, Any]:
+def inspect_pool(url: Location, text_column: str = "text", domain_column: str | None = None) -> InspectedPool:
+    """Reads a whole pool, and counts what is in it."""
     pool = open_pool(os.fspath(url), text_column, domain_column)
     profile, duplicates = _read_through(pool, SeenTexts())
-    facts = {"pool": pool.url, "files": len(pool.files), "shards": len(pool.shards), "rows": pool.rows}
-    return facts | {"duplicates": duplicates, "unusable": dict(profile.unusable)} | profile.summary()
+    return {
+        "pool": pool.url,
+        "files": len(pool.files),
+        "shards": len(pool.shards),
+        "rows": pool.rows,
+        "duplicates": duplicates,
+        "unusable": dict(profile.unusable),
+        **profile.summary(),
+    }
 
 
 def _read_through(pool: Pool, seen: SeenTexts) -> tuple[Profile, int]:

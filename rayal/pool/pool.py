@@ -1,4 +1,4 @@
-"""A Parquet pool: its files, its columns and its shards, all read from the footers."""
+"""Opens a Parquet pool, learning its files, its columns and its shards from the footers alone."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -49,12 +48,14 @@ class Columns:
 
 @dataclass(frozen=True)
 class Pool:
+    """The unlabelled sentences at a URL, as they were when the pool was opened."""
+
     url: str
     files: tuple[PoolFile, ...]
     columns: Columns
     shards: tuple[Shard, ...]
     stamps: dict[str, str]
-    """Of every file, the skipped ones too."""
+    """The stamp of every file, the skipped ones too, which shows whether the pool has changed."""
 
     @property
     def rows(self) -> int:
@@ -144,7 +145,7 @@ class _Footer:
     groups: list[tuple[int, int]]
 
 
-def _listing(url: str) -> dict[str, dict[str, Any]]:
+def _listing(url: str) -> dict[str, folders.Details]:
     found = folders.find(url)
     if "://" in url and files.exists(files.join(url, UNFINISHED)):
         raise bad_file(url, "`rayal pool build` has not finished here", f"Wait for it, or remove {UNFINISHED}")
@@ -153,7 +154,7 @@ def _listing(url: str) -> dict[str, dict[str, Any]]:
     return {name: info for name, info in found.items() if info["size"] and not name.lower().endswith(_NOT_DATA)}
 
 
-def _read_footer(url: str, info: dict[str, Any], root: str, text_column: str) -> _Footer:
+def _read_footer(url: str, info: folders.Details, root: str, text_column: str) -> _Footer:
     with parquet_file(url) as parquet:
         metadata, schema = parquet.metadata, parquet.schema_arrow
     serialised = pa.BufferOutputStream()
@@ -183,7 +184,7 @@ def _text_field(url: str, schema: pa.Schema, wanted: str) -> str:
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
-    """One type for each of Arrow's many ways to hold the same values."""
+    """Gives one type for each of Arrow's many ways to hold the same values."""
     if pa.types.is_dictionary(kind):
         return _plain(kind.value_type)
     if kind in (pa.string(), pa.string_view()):
@@ -210,7 +211,7 @@ def _columns(url: str, footers: Sequence[_Footer], domain_column: str | None) ->
 
 
 def _common(kinds: set[pa.DataType]) -> pa.DataType:
-    """The type that holds a column's values from every file; text when they have nothing in common."""
+    """Gives the type that holds a column's values from every file, or text when they have nothing in common."""
     schemas = [pa.schema([("column", kind)]) for kind in sorted(kinds, key=str)]
     try:
         return pa.unify_schemas(schemas, promote_options="permissive").field(0).type

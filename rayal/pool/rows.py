@@ -22,7 +22,7 @@ _BATCH_ROWS = 8192
 
 @dataclass(frozen=True)
 class Chunk:
-    """Rows that each hold a sentence."""
+    """A run of the pool's rows, each of which holds a sentence."""
 
     table: pa.Table
     """The text as bytes, in column 0, then the pool's other columns."""
@@ -90,7 +90,7 @@ def utf8_of(column: pa.ChunkedArray) -> Utf8:
 
 
 def domains_of(table: pa.Table, columns: Columns) -> tuple[list[str], NDArray[np.int32]]:
-    """The distinct domains of the rows, and each row's index into them."""
+    """Gives the distinct domains of the rows, and each row's index into them."""
     if columns.domain is None:
         return [NO_DOMAIN], np.zeros(len(table), np.int32)
     column = table.column(1 + columns.others.get_field_index(columns.domain))

@@ -11,9 +11,11 @@ _BYTES_A_FILE = 64 << 10  # opening a file takes about as long as scoring this m
 
 @dataclass(frozen=True)
 class PoolFile:
+    """One of a pool's Parquet files, as its footer describes it."""
+
     url: str
     stamp: str
-    """Changes whenever the file is written."""
+    """This changes whenever the file is written."""
     footer: str
     """A hash of its size and metadata, which a copy of the file shares."""
     rows: int
@@ -23,10 +25,12 @@ class PoolFile:
 
 @dataclass(frozen=True)
 class FilePart:
+    """The row groups of one file that belong to a shard."""
+
     file: PoolFile
     groups: range
     rows: tuple[int, int] | None = None
-    """For a slice of one large row group."""
+    """The first row and the one after the last, when the part is a slice of one large row group."""
 
 
 Shard = tuple[FilePart, ...]
@@ -56,6 +60,6 @@ def cut(files: Iterable[tuple[PoolFile, Sequence[tuple[int, int]]]], shard_bytes
 
 
 def unsliced(shards: Sequence[Shard]) -> list[Shard]:
-    """For a pass that does little but decode, where slices would only repeat each other's work."""
+    """Joins sliced row groups again, for a pass that only decodes, where slices would repeat each other's work."""
     firsts = (shard for shard in shards if not (shard[0].rows and shard[0].rows[0]))
     return [(replace(shard[0], rows=None),) if shard[0].rows else shard for shard in firsts]

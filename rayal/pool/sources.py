@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,11 +31,13 @@ _WARNINGS = 5
 
 @dataclass
 class Sources:
+    """Reads the files that a pool is built from, and counts the rows that it has to leave out."""
+
     text_column: str
     domain_column: str | None
     encoding: str | None
     bad_rows: Counter[str] = field(default_factory=Counter)
-    """By file."""
+    """The number of rows left out of each file."""
 
     def chunks(self, url: str, domain: str | None) -> Iterator[Chunk]:
         """Rows take the given `domain`, or else their own, or else their file's name."""
@@ -79,7 +80,7 @@ class Sources:
             columns = {name: pa.array([row.get(name) for row in block], pa.string()) for name in names}
             yield usable(pa.table(columns | {"": columns[""].cast(pa.large_binary())}))
 
-    def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[dict[str, Any]]:
+    def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[dict[str, str | None]]:
         wanted, own = column_name(self.text_column), column_name(self.domain_column or "domain")
         count, has_text, has_domain, first, fallback = 0, False, False, None, files.stem(name)
         for line, row in rows:

@@ -42,6 +42,8 @@ class SeenTexts:
 
 
 class PoolWriter:
+    """Gathers tables, and writes them out as a Parquet file whenever it holds enough."""
+
     def __init__(self, folder: str, prefix: str) -> None:
         self.written: list[str] = []
         self._folder, self._prefix = folder, prefix

@@ -1,4 +1,4 @@
-"""Immutable files, named by the SHA-256 of their bytes."""
+"""Keeps files that never change, each named by the SHA-256 of their bytes."""
 
 import gzip
 import hashlib
@@ -20,6 +20,8 @@ def damaged(url: str, cause: str) -> RayalError:
 
 @dataclass(frozen=True)
 class Blobs:
+    """A folder of files that are named by their hashes, and checked against them whenever they are read."""
+
     url: str
 
     def put(self, data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""Whole files, at a local path or any fsspec URL."""
+"""Reads and writes whole files, at a local path or any fsspec URL."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def is_local(filesystem: AbstractFileSystem) -> bool:
 
 
 def url_of(filesystem: AbstractFileSystem, path: str) -> str:
-    """A name for the path that means the same in another process."""
+    """Gives a name for the path that means the same in another process."""
     return path if is_local(filesystem) else str(filesystem.unstrip_protocol(path))
 
 

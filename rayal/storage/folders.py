@@ -1,9 +1,9 @@
-"""The files in a folder or matching a glob, and what their details say."""
+"""Lists the files in a folder or matching a glob, and reads their details."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
@@ -15,12 +15,15 @@ from rayal.storage.files import absolute, is_local, join, reading, remove, resol
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
+Details = Mapping[str, Any]
+"""What a file system says of a file. Every driver gives `size`, and each has its own other keys."""
 
-def listing(url: str) -> dict[str, dict[str, Any]]:
-    """The files directly in a folder, by name. A folder that is not there has none."""
+
+def listing(url: str) -> dict[str, Details]:
+    """Lists the files directly in a folder, by name. A folder that is not there has none."""
     with reading(url), suppress(FileNotFoundError, NotADirectoryError):
         if "://" not in (path := absolute(url)):  # fsspec's own listing fails if a file goes while it runs
-            found = {}
+            found: dict[str, Details] = {}
             for entry in os.scandir(path):
                 with suppress(FileNotFoundError):
                     if entry.is_file():
@@ -32,8 +35,8 @@ def listing(url: str) -> dict[str, dict[str, Any]]:
     return {}
 
 
-def find(url: str) -> dict[str, dict[str, Any]]:
-    """The file, or the files in a folder or matching a glob, each with its details. Sorted by URL.
+def find(url: str) -> dict[str, Details]:
+    """Lists the file, or the files in a folder or matching a glob, with their details and in order of URL.
 
     Below a folder, names like `.crc`, `_SUCCESS` and `~$book.xlsx` belong to other programs, and are
     passed over.
@@ -52,7 +55,7 @@ def find(url: str) -> dict[str, dict[str, Any]]:
     return dict(sorted(found.items()))
 
 
-def _below(filesystem: AbstractFileSystem, root: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _below(filesystem: AbstractFileSystem, root: str) -> Iterator[tuple[str, Details]]:
     if not is_local(filesystem):
         for name, info in filesystem.find(root, detail=True).items():
             if not name.endswith("/") and not any(map(_is_hidden, name[len(root) :].split("/"))):
@@ -70,13 +73,13 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name and "." not in name)
 
 
-def stamp_of(info: dict[str, Any]) -> str:
-    """From a file's details, something that changes whenever the file is written."""
+def stamp_of(info: Details) -> str:
+    """Gives, from a file's details, a string that changes whenever the file is written."""
     version = next((info[key] for key in ("ETag", "etag", "generation", "mtime") if info.get(key)), "")
     return f"{info['size']}:{version}"
 
 
-def modified(info: dict[str, Any]) -> float:
+def modified(info: Details) -> float:
     when = next((info[key] for key in ("mtime", "LastModified", "created") if info.get(key)), 0.0)
     return when.timestamp() if isinstance(when, datetime) else float(when)
 

@@ -1,4 +1,4 @@
-"""Results that appear whole or not at all."""
+"""Writes results so that they appear whole or not at all."""
 
 import os
 import uuid

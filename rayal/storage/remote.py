@@ -1,11 +1,9 @@
-"""What an object store needs that a disk does not: retries, and reading by ranges."""
+"""Adds what an object store needs that a disk does not: retries, and reading by ranges."""
 
 from __future__ import annotations
 
 import io
-import random
 import re
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -32,19 +30,31 @@ def check_no_secret(url: str) -> None:
 
 
 def retried(call: Callable[[], T]) -> T:
-    """Call, and again with backoff after an error that may pass. Whatever a driver raises comes out as an OSError."""
-    deadline, pauses = time.monotonic() + _PATIENCE, iter(_PAUSES)
-    while True:
-        try:
-            return call()
-        except _FINAL:
-            raise
-        except Exception as error:
-            if "Credentials" in type(error).__name__:
-                raise PermissionError("no credentials were found") from None
-            if (pause := next(pauses, None)) is None or time.monotonic() > deadline:
-                raise ConnectionError(brief(error)) from error
-            time.sleep(pause * random.uniform(0.5, 1))
+    """Calls, and again with backoff after an error that may pass. Whatever a driver raises comes out as an OSError."""
+    import tenacity
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_may_pass),
+        wait=tenacity.wait_chain(*(tenacity.wait_random(pause / 2, pause) for pause in _PAUSES)),
+        stop=tenacity.stop_after_attempt(len(_PAUSES) + 1) | tenacity.stop_after_delay(_PATIENCE),
+        reraise=True,
+    )
+    try:
+        return retrying(call)
+    except _FINAL:
+        raise
+    except Exception as error:
+        if _lacks_credentials(error):
+            raise PermissionError("no credentials were found") from None
+        raise ConnectionError(brief(error)) from error
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, Exception) and not isinstance(error, _FINAL) and not _lacks_credentials(error)
+
+
+def _lacks_credentials(error: BaseException) -> bool:
+    return "Credentials" in type(error).__name__  # each driver has its own class, and none of them need be installed
 
 
 class Retrying:

@@ -166,12 +166,6 @@ def test_the_same_campaign_on_s3(team, data, bucket):
     assert remote.campaign.verify()["ok"]
 
 
-def test_a_store_that_ignores_the_condition_is_refused(team, bucket, monkeypatch):
-    monkeypatch.setattr(files, "_write_remote", lambda filesystem, path, data, _: filesystem.pipe_file(path, data))
-    with pytest.raises(rayal.InputError, match="only if it is absent"):
-        team(f"{bucket}/campaign")
-
-
 def test_the_walk_through_in_the_docs(tmp_path):
     page = (ROOT / "docs/campaigns.md").read_text("utf-8").split("## Settings")[0]
     script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))

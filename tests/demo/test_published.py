@@ -1,4 +1,5 @@
 import functools
+import hashlib
 import http.server
 import threading
 
@@ -41,5 +42,15 @@ def test_a_download_with_the_wrong_hash_is_not_kept(mirror, tmp_path):
     (mirror / "file").write_text("changed")
     with pytest.raises(RayalError, match="hash"):
         published.fetch("file", "0" * 64)
-    assert not (tmp_path / "cache").exists()
+    assert not list((tmp_path / "cache/rayal").iterdir())
+
+
+def test_a_damaged_copy_is_downloaded_again(mirror):
+    (mirror / "file").write_text("pinned")
+    pin = ("file", hashlib.sha256(b"pinned").hexdigest())
+    published.fetch(*pin).write_text("damaged")
+    assert published.fetch(*pin).read_text() == "pinned"
+
+
+def test_a_failed_download_is_reported(mirror):
     cli("demo", "--real").refused("download failed", status=1)

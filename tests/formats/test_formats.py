@@ -106,26 +106,45 @@ def test_published_conventions(tmp_path, name, content, expected):
     assert tokens_of(saved(tmp_path, name, content)) == [expected]
 
 
-def test_label_studio_exports(tmp_path):
-    def marks(*spans, **more):
-        return {"result": [{"value": {"start": a, "end": b, "text": text}} for a, b, text in spans], **more}
+def marks(*spans, **more):
+    return {"result": [{"value": {"start": a, "end": b, "text": text}} for a, b, text in spans], **more}
 
-    annotations = [
-        marks((0, 1, "😀"), (1, 3, "ab"), (3, 5, "cd"), completed_by={"email": "a@example.org"}),
-        marks((0, 2, "😀"), (2, 4, "ab"), (4, 6, "cd"), completed_by=2),  # UTF-16 offsets
-        marks((1, 3, "ab")),
-        marks(was_cancelled=True),
-        marks((0, 2, "xy")),
-    ]
-    tasks = [
-        {"data": {"text": "😀abcd"}, "annotations": annotations},
-        {"data": {"text": "ab"}, "predictions": [marks((0, 2, "ab"))]},
-    ]
-    [(_, records)] = read_records([str(saved(tmp_path, "a.json", json.dumps(tasks, indent=1)))], ReadOptions())
-    assert records[0].labels == records[1].labels == Sentence.from_tokens(["😀", "ab", "cd"])
-    assert [record.annotator for record in records[:2]] == ["a@example.org", "2"]
-    assert records[2].labels.gaps == bytes([1, 0, 1, 2])
-    assert (records[3].mark, bool(records[4].problem), records[5].labels) == ("skip", True, None)
+
+def exported(folder, **task):
+    content = json.dumps([{"data": {"text": "😀abcd"}, **task}], indent=1)
+    [(_, records)] = read_records([str(saved(folder, "a.json", content))], ReadOptions())
+    return records
+
+
+@pytest.mark.parametrize("ends", [(1, 3, 5), (2, 4, 6)], ids=["code points", "UTF-16 units"])
+def test_label_studio_offsets_are_read_in_either_unit(tmp_path, ends):
+    [record] = exported(tmp_path, annotations=[marks(*zip((0, *ends), ends, ("😀", "ab", "cd"), strict=False))])
+    assert record.labels == Sentence.from_tokens(["😀", "ab", "cd"])
+
+
+def test_each_label_studio_annotation_names_its_annotator(tmp_path):
+    annotations = [marks((1, 3, "ab"), completed_by=by) for by in ({"email": "a@example.org"}, 2)]
+    assert [record.annotator for record in exported(tmp_path, annotations=annotations)] == ["a@example.org", "2"]
+
+
+def test_text_that_no_span_covers_is_unknown(tmp_path):
+    [record] = exported(tmp_path, annotations=[marks((1, 3, "ab"))])
+    assert record.labels.gaps == bytes([1, 0, 1, 2])
+
+
+def test_a_cancelled_annotation_is_a_skip(tmp_path):
+    [record] = exported(tmp_path, annotations=[marks(was_cancelled=True)])
+    assert record.mark == "skip"
+
+
+def test_a_span_that_quotes_other_text_is_a_bad_row(tmp_path):
+    [record] = exported(tmp_path, annotations=[marks((0, 2, "xy"))])
+    assert "offsets" in record.problem.cause
+
+
+def test_a_prediction_is_not_a_label(tmp_path):
+    [record] = exported(tmp_path, predictions=[marks((1, 3, "ab"))])
+    assert record.labels is None
 
 
 @pytest.mark.parametrize(
@@ -182,6 +201,10 @@ def test_an_archive_past_the_limit_is_refused(tmp_path, monkeypatch, suffix):
 def test_a_format_that_cannot_hold_a_sentence_says_so(tmp_path):
     source = write_jsonl(tmp_path / "a.jsonl", [{"tokens": ["a", "b"]}, {"partial": "a?b|c"}])
     cli("convert", source, "--out", tmp_path / "b.txt").refused("sentence 2", "partly")
+
+
+def test_convert_counts_partial_labels(tmp_path):
+    source = write_jsonl(tmp_path / "a.jsonl", [{"tokens": ["a", "b"]}, {"partial": "a?b|c"}])
     assert cli("convert", source, "--out", tmp_path / "b.kytea.gz", "--json").json["partial"] == 1
 
 
@@ -205,13 +228,20 @@ def test_a_batch_reads_back_with_suggestions_and_no_labels(awkward_batch, tmp_pa
     ]
 
 
-def test_no_cell_is_a_formula(awkward_batch, tmp_path):
+def test_a_csv_batch_has_the_mark_that_excel_needs(awkward_batch, tmp_path):
     awkward_batch("b.csv")
-    awkward_batch("b.xlsx")
     assert (tmp_path / "b.csv").read_bytes().startswith(codecs.BOM_UTF8)
+
+
+def test_no_csv_cell_is_a_formula(awkward_batch, tmp_path):
+    awkward_batch("b.csv")
     with (tmp_path / "b.csv").open(encoding="utf-8-sig", newline="") as stream:
         rows = list(csv.DictReader(stream))
     assert not any(row[name][0] in "=+-@" for row in rows for name in ("text", "suggestion", "domain"))
+
+
+def test_no_xlsx_cell_is_a_formula(awkward_batch, tmp_path):
+    awkward_batch("b.xlsx")
     cells = [cell for row in openpyxl.load_workbook(tmp_path / "b.xlsx").active for cell in row]
     assert {cell.data_type for cell in cells} == {"s", "n"}
     assert "=1+1 กินข้าว" in {cell.value for cell in cells}

@@ -1,4 +1,5 @@
 import gzip
+import uuid
 from collections import Counter
 
 import pyarrow as pa
@@ -51,21 +52,43 @@ def test_bad_rows_are_counted_and_stop_nothing(tmp_path):
     assert len(everything(tmp_path / "pool", 3, text_column="body")) == 3
 
 
-@pytest.mark.parametrize("where", ["local", "memory"])
-def test_building_from_every_source(tmp_path, where):
+@pytest.fixture(params=["local", "memory"])
+def built(tmp_path, request):
+    """A pool built from every kind of source, and the outcome of building it."""
     (tmp_path / "news.txt.gz").write_bytes(gzip.compress("กินข้าว\r\n\r\nไปตลาด\r\nกินข้าว".encode("cp874")))
     (tmp_path / "sheet.csv").write_text("Title\nText;Domain;Year\nอ่านหนังสือ;books;2020\nไปตลาด;books;2021\n", "utf-8")
     write_jsonl(tmp_path / "rows.jsonl", [{"text": "a|b c", "tags": [1]}, {"text": None}, {"text": "ฝนตก"}, [1]])
     write_pool(tmp_path / "old.parquet", ["แดดออก"], year=[1999])
     sources = [tmp_path / "news.txt.gz", tmp_path / "sheet.csv", f"web={tmp_path}/rows.jsonl", tmp_path / "old.parquet"]
-    out = str(tmp_path / "pool") if where == "local" else f"memory://{tmp_path.name}"
-    built = cli("pool", "build", *sources, "--out", out, "--json")
-    assert "rows.jsonl, line 4" in built.err
-    assert (built.json["rows"], built.json["duplicates"], built.json["unusable"]) == (6, 2, {"null": 1, "bad_row": 1})
+    out = str(tmp_path / "pool") if request.param == "local" else f"memory://{uuid.uuid4().hex}"
+    return out, cli("pool", "build", *sources, "--out", out, "--json")
+
+
+def test_a_build_counts_what_it_kept_and_left_out(built):
+    facts = built[1].json
+    assert (facts["rows"], facts["duplicates"], facts["unusable"]) == (6, 2, {"null": 1, "bad_row": 1})
+
+
+def test_a_build_names_the_line_of_a_bad_row(built):
+    assert "rows.jsonl, line 4" in built[1].err
+
+
+def test_a_domain_is_the_one_given_or_the_column_or_the_file_name(built):
+    out, _ = built
     assert cli("pool", "inspect", out, "--json").json["domains"] == {"news": 2, "web": 2, "books": 1, "old": 1}
+
+
+def test_a_build_keeps_other_columns(built):
+    out, _ = built
     assert {row["text"]: row["year"] for row in everything(out, 6).table.to_pylist()}["อ่านหนังสือ"] == "2020"
 
-    cli("pool", "build", sources[0], "--out", out).refused("already exists", "--append")
+
+def test_a_build_does_not_overwrite_a_pool(built, tmp_path):
+    cli("pool", "build", tmp_path / "sheet.csv", "--out", built[0]).refused("already exists", "--append")
+
+
+def test_appending_adds_only_what_is_new(built, tmp_path):
+    out, _ = built
     (tmp_path / "more.txt").write_text("กินข้าว\nลมแรง\n", "utf-8")
     assert cli("pool", "build", tmp_path / "more.txt", "--out", out, "--append", "--json").json["rows"] == 1
     assert cli("pool", "inspect", out, "--json").json["rows"] == 7

@@ -1,78 +1,89 @@
 import itertools
-import json
-import os
+import time
 
+import fsspec
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
-from support import INLINE, cli, write_pool
+from support import INLINE, cli
 
 import rayal
-from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
-from rayal.models.examples import Examples
-from rayal.models.feedforward.training import train_network
-from rayal.models.segmenter import evaluate
-from rayal.pipeline import scan
-from rayal.pool.pool import open_pool
-from rayal.pool.rows import read_shard
 from rayal.storage import files, folders, remote
 from rayal.storage.cache import Cache
 
 
-@pytest.mark.parametrize(("count", "group"), [(1, None), (1, 10), (300, None)])
-def test_shards_are_balanced_and_hold_each_row_once(gold, tmp_path, count, group):
-    lines = [text * 4 for text in gold]
-    for part in range(count):
-        write_pool(tmp_path / f"{part}.parquet", lines[part::count], group)
-    pool = open_pool(str(tmp_path), shard_bytes=300_000 if count == 1 else 2_000_000)
-    read = [
-        [text for chunk in read_shard(shard, pool.columns) for text in chunk.table.column(0).to_pylist()]
-        for shard in pool.shards
-    ]
-    assert sorted(itertools.chain(*read)) == sorted(line.encode() for line in lines)
-    assert len(read) > 5
-    assert max(map(len, read)) < 1.5 * len(lines) / len(read)
+@pytest.fixture
+def pauses(monkeypatch):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    return slept
 
 
-def test_corrupt_files_are_skipped_only_on_request(data, gold, tmp_path):
-    good = write_pool(tmp_path / "pool/good.parquet", list(gold)[:100])
-    torn = write_pool(tmp_path / "pool/torn.parquet", list(gold)[100:])
-    torn.write_bytes(torn.read_bytes()[:4] + bytes(3000) + torn.read_bytes()[3004:])
-    (tmp_path / "pool/cut.parquet").write_bytes(good.read_bytes()[:-9])
-    job = (
-        "select",
-        "--pool",
-        tmp_path / "pool",
-        "--scorer",
-        data / "model",
-        "-n",
-        9,
-        "--out",
-        tmp_path / "b.csv",
-        "--inline",
-    )
-    cli(*job).refused("cut.parquet", "--skip-corrupt")
-    manifest = cli(*job, "--skip-corrupt", "--json").json
-    assert (manifest["rows_read"], manifest["skipped_files"]) == (100, [str(tmp_path / "pool/cut.parquet"), str(torn)])
+def failing(error, calls):
+    def call(*args, **options):
+        calls.append(error)
+        raise error
+
+    return call
 
 
-def test_passing_errors_are_retried_and_lasting_ones_reported(data, scorer, monkeypatch):
+def test_a_selection_outlasts_passing_errors(data, scorer, monkeypatch, pauses):
     files.write("memory://flaky/pool.parquet", (data / "pool.parquet").read_bytes())
     expected = rayal.select(data / "pool.parquet", scorer=scorer, n=9, compute=INLINE).table
-    calls, read, pauses = itertools.count(), MemoryFileSystem.cat_file, []
+    calls, read = itertools.count(), MemoryFileSystem.cat_file
 
     def flaky(*args, **options):
         if next(calls) % 3 < 2:
             raise RuntimeError("the connection dropped")
         return read(*args, **options)
 
-    monkeypatch.setattr(remote.time, "sleep", pauses.append)
     monkeypatch.setattr(MemoryFileSystem, "cat_file", flaky)
     assert rayal.select("memory://flaky", scorer=scorer, n=9, compute=INLINE).table == expected
-    assert pauses[0] < pauses[1]
-    calls = itertools.repeat(0)
-    with pytest.raises(rayal.RayalError, match=r"pool.parquet: reading failed \(the connection dropped\)"):
-        rayal.select("memory://flaky", scorer=scorer, n=9, compute=INLINE)
+
+
+def test_a_lasting_error_is_reported_after_ever_longer_pauses(monkeypatch, pauses):
+    monkeypatch.setattr(MemoryFileSystem, "cat_file", failing(RuntimeError("the connection dropped"), []))
+    with pytest.raises(rayal.RayalError, match=r"a.txt: reading failed \(the connection dropped\)"):
+        files.read("memory://down/a.txt")
+    assert len(pauses) == 5
+    assert pauses == sorted(pauses)
+
+
+class NoCredentialsError(Exception):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("error", "raised"),
+    [
+        (FileNotFoundError, FileNotFoundError),
+        (NoCredentialsError, PermissionError),
+        (KeyboardInterrupt, KeyboardInterrupt),
+    ],
+)
+def test_an_error_that_cannot_pass_is_not_retried(error, raised, pauses):
+    calls = []
+    with pytest.raises(raised):
+        remote.retried(failing(error(), calls))
+    assert len(calls) == 1
+
+
+class CarelessStore(MemoryFileSystem):
+    """Overwrites a file even when it is asked only to create one."""
+
+    protocol = "careless"
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return super()._strip_protocol(path.removeprefix("careless://"))
+
+    def pipe_file(self, path, value, mode="overwrite", **options):
+        super().pipe_file(path, value, **options)
+
+
+def test_a_store_that_ignores_the_condition_is_refused(team):
+    fsspec.register_implementation("careless", CarelessStore)
+    with pytest.raises(rayal.InputError, match="only if it is absent"):
+        team("careless://bucket/campaign")
 
 
 @pytest.mark.parametrize("url", ["s3://id:hunter2@bucket/pool", "s3://bucket/pool?X-Amz-Signature=hunter2"])
@@ -80,46 +91,6 @@ def test_a_url_with_credentials_is_refused_and_never_shown(url, tmp_path):
     outcome = cli("select", "--pool", url, "--strategy", "random", "--out", tmp_path / "b.csv", "--inline", "--json")
     outcome.refused("credentials")
     assert "hunter2" not in outcome.out + outcome.err
-
-
-def test_a_failed_select_resumes(data, tmp_path, monkeypatch):
-    given = {
-        "train": data / "train.txt",
-        "validation": data / "validation.txt",
-        "replicas": 2,
-        "n": 9,
-        "compute": INLINE,
-    }
-    calls, read = itertools.count(), scan.read_shard
-
-    def failing(*args):
-        if next(calls) == 3:
-            raise rayal.RayalError("the storage went away")
-        return read(*args)
-
-    monkeypatch.setattr(scan, "read_shard", failing)
-    with pytest.raises(rayal.RayalError):
-        rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **given)
-    batch = rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **given)
-    assert batch.manifest["reused"] == {"survey": 1, "train": 2, "scan": 3}
-    assert batch.table == rayal.select(data / "pool.parquet", **given).table
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["b.csv", "b.csv.manifest.json"]
-
-
-def test_the_gpu_path_trains_on_any_torch_device(data, corpus):
-    model = train_network(Examples.of(read_labels([str(data / "train.txt")], ReadOptions())), 0, "cpu:0")
-    assert evaluate(model, corpus.validation).word_f1 > 0.98
-
-
-@pytest.mark.skipif(os.path.exists("/dev/nvidia0"), reason="there is a GPU")
-def test_cuda_without_a_gpu_is_refused(data, tmp_path):
-    labels = ("--train", data / "train.txt", "--validation", data / "validation.txt")
-    cli("train", *labels, "--out", tmp_path / "m", "--device", "cuda", "--inline").refused("GPU", "--device cpu")
-
-
-def test_a_failure_to_start_leaves_stdout_for_the_result(data, tmp_path):
-    job = ("select", "--pool", data / "pool.parquet", "--scorer", data / "model", "--out", tmp_path / "b.csv", "--json")
-    assert "job server" in json.loads(cli(*job, "--address", "http://127.0.0.1:9").out)["error"]
 
 
 def test_many_results_are_stored_and_found_on_s3(bucket):

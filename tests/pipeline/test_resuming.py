@@ -1,0 +1,50 @@
+import itertools
+from collections import Counter
+
+import pytest
+from support import INLINE
+
+import rayal
+from rayal.pipeline import scan
+from rayal.selection.strategies import STRATEGIES
+
+
+def test_a_failed_select_resumes(data, tmp_path, monkeypatch):
+    given = {
+        "train": data / "train.txt",
+        "validation": data / "validation.txt",
+        "replicas": 2,
+        "n": 9,
+        "compute": INLINE,
+    }
+    calls, read = itertools.count(), scan.read_shard
+
+    def failing(*args):
+        if next(calls) == 3:
+            raise rayal.RayalError("the storage went away")
+        return read(*args)
+
+    monkeypatch.setattr(scan, "read_shard", failing)
+    with pytest.raises(rayal.RayalError):
+        rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **given)
+    batch = rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **given)
+    assert batch.manifest["reused"] == {"survey": 1, "train": 2, "scan": 3}
+    assert batch.table == rayal.select(data / "pool.parquet", **given).table
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["b.csv", "b.csv.manifest.json"]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_second_run_reuses_every_step(data, tmp_path, strategy):
+    def run():
+        labels = {"train": data / "train.txt", "validation": data / "validation.txt", "model": "perceptron"}
+        options = {"strategy": strategy, "replicas": 2, "n": 9, "shard_mib": 0.2, "work": tmp_path, "compute": INLINE}
+        return rayal.select(data / "pool.parquet", **labels, **options)
+
+    def stored():
+        return {path.name: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+
+    first, written = run(), stored()
+    second = run()
+    assert second.table == first.table
+    assert second.manifest["reused"] == Counter(name.rpartition("-")[0] for name in written) != {}
+    assert stored() == written
