@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict, cast
+from typing import TypedDict, cast
 
 from rayal.campaign.answers.matching import COUNTS, Matching
 from rayal.campaign.log.events import Delivered
@@ -136,7 +136,7 @@ def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _files_in(inbox: str) -> list[tuple[str, dict[str, Any]]]:
+def _files_in(inbox: str) -> list[tuple[str, folders.Details]]:
     """Oldest first, so that the latest answer is the last read."""
     found = folders.find(inbox) if files.exists(inbox) else {}
     wanted = [(url, info) for url, info in found.items() if info["size"] and not is_beside_the_data(url)]
