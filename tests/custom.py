@@ -1,4 +1,4 @@
-"""Custom models, as users would write them."""
+"""These are custom models, as users would write them."""
 
 import json
 import os

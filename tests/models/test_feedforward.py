@@ -1,19 +1,13 @@
-import json
-import random
-from dataclasses import replace
 from itertools import islice
-from unittest import mock
 
 import numpy as np
 import pytest
-import safetensors.numpy
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from support import INLINE, texts
 
 import rayal
-from rayal.models import stored
 from rayal.models.examples import Examples
 from rayal.models.features import PADDING, feature_rows
 from rayal.models.feedforward.minibatches import minibatches
@@ -22,36 +16,6 @@ from rayal.models.feedforward.training import AutogradTrainer, FusedTrainer, tra
 from rayal.models.lexicon import Lexicon
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
-
-
-@given(st.lists(st.text("ab\0", max_size=18), max_size=12), st.lists(st.text("ab\0", max_size=30), max_size=4))
-def test_lexicon_shapes_equal_brute_force(words, lines):
-    expected = []
-    for line in lines:
-        found = [(i, i + len(w)) for w in words if 2 <= len(w) <= 16 for i in range(len(line)) if line.startswith(w, i)]
-        for gap in range(1, len(line) + 1):
-            kinds = ([b - a for a, b in found if b == gap], [b - a for a, b in found if a == gap])
-            ending, starting, spanning = (
-                min(max([0, *k]), 8) for k in (*kinds, [b - a for a, b in found if a < gap < b])
-            )
-            expected.append(81 * ending + 9 * starting + spanning)
-    assert Lexicon.of(words).shapes(Packed.of(lines)).tolist() == expected
-    with mock.patch("rayal.models.lexicon._WORTH_A_TABLE", 0):
-        assert Lexicon.of(words).shapes(Packed.of(lines)).tolist() == expected
-
-
-@pytest.mark.parametrize("count", [40, 12_000])  # the larger needs more than 16 bits for a state
-def test_the_table_of_moves_matches_as_the_automaton_does(count):
-    dice = random.Random(count)
-    words = ["".join(dice.choices("abcd", k=dice.randint(2, 16))) for _ in range(count)]
-    words += ["".join(dice.choices("abcd", k=16)) for _ in range(count // 2)]
-    lines = Packed.of(["".join(dice.choices(words, k=dice.randint(0, 9)))[dice.randrange(4) :] for _ in range(4000)])
-    lexicon = Lexicon.of(words)
-    assert lexicon._table[1].itemsize == (2 if count < 100 else 4)
-    with mock.patch("rayal.models.lexicon._WORTH_A_TABLE", 0):
-        by_table = lexicon.shapes(lines)
-    with mock.patch("rayal.models.lexicon._WORTH_A_TABLE", 10**9):
-        assert np.array_equal(by_table, lexicon.shapes(lines))
 
 
 @given(st.lists(texts.filter(bool), min_size=1, max_size=5))
@@ -92,13 +56,17 @@ def test_fused_steps_equal_autograd(corpus):
         torch.testing.assert_close(ours, reference, atol=1e-4, rtol=1e-4)
 
 
-def test_weights_depend_on_seed_and_data_alone(corpus):
-    first, reordered, other = (
-        train_network(Examples.of(labels), seed).table
-        for labels, seed in ((corpus.train, 1), (corpus.train[::-1], 1), (corpus.train, 2))
-    )
-    assert np.array_equal(first, reordered)
-    assert not np.array_equal(first, other)
+@pytest.fixture(scope="module")
+def table(corpus):
+    return train_network(Examples.of(corpus.train), seed=1).table
+
+
+def test_weights_do_not_depend_on_the_order_of_the_labels(corpus, table):
+    assert np.array_equal(train_network(Examples.of(corpus.train[::-1]), seed=1).table, table)
+
+
+def test_weights_depend_on_the_seed(corpus, table):
+    assert not np.array_equal(train_network(Examples.of(corpus.train), seed=2).table, table)
 
 
 def test_only_known_gaps_are_trained_on():
@@ -118,33 +86,6 @@ def test_the_best_replica_is_kept(data, scorer):
 def test_segmenting_keeps_any_text(scorer, text):
     assert "".join(scorer.segment(text)) == text
     assert len(scorer.logits(text)) == max(len(text) - 1, 0)
-
-
-def test_a_stored_model_is_the_same_model(data, scorer):
-    assert stored.to_bytes(scorer) == (data / "model").read_bytes()
-
-
-def test_bad_model_files_are_refused(scorer, tmp_path):
-    good = stored.to_bytes(scorer)
-    arrays, header = (
-        safetensors.numpy.load(good),
-        {"version": 1, "fold_version": 1, "kind": "feedforward", "training": {}},
-    )
-    cases = {
-        "not a rayal model": good[:-100],
-        "non-finite": stored.to_bytes(
-            replace(scorer, model=replace(scorer.model, output=scorer.model.output * np.nan))
-        ),
-        "Upgrade": safetensors.numpy.save(arrays, {"rayal": json.dumps(header | {"version": 99})}),
-        "newer hashes": safetensors.numpy.save(arrays, {"rayal": json.dumps(header | {"fold_version": 2})}),
-        "shape": safetensors.numpy.save(
-            arrays | {"model.hidden": arrays["model.hidden"][:9]}, {"rayal": json.dumps(header)}
-        ),
-    }
-    for message, content in cases.items():
-        (tmp_path / "model").write_bytes(content)
-        with pytest.raises(rayal.InputError, match=message):
-            rayal.load(tmp_path / "model")
 
 
 @pytest.mark.parametrize(

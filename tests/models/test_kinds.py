@@ -1,8 +1,9 @@
-"""The contract that all kinds keep, and mixing them."""
+"""All kinds keep one contract, and any of them can be mixed."""
 
 import itertools
 import math
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from support import INLINE, ROOT, cli, finished, jsonl, spawn
 import rayal
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
+from rayal.models.kinds import KINDS
 from rayal.models.mixture import Mixture
 from rayal.settings import Training
 from rayal.stats.margin import margins
@@ -23,7 +25,7 @@ def labels(data):
     return ("--train", data / "train.txt", "--validation", data / "validation.txt")
 
 
-@pytest.mark.parametrize("name", ["feedforward", "perceptron", "bilstm", "custom:PairCounts"])
+@pytest.mark.parametrize("name", [*KINDS, "bilstm", "custom:PairCounts"])
 def test_the_contract(name):
     assert rayal.check_model(name) is None
 
@@ -43,7 +45,8 @@ def test_a_wrong_model_is_told_why(name, message):
         rayal.check_model(name)
 
 
-def test_a_custom_model_on_ray_is_loaded_once_a_worker(data, gold, tmp_path):
+@pytest.fixture
+def select_on_ray(data, gold, tmp_path):
     (tmp_path / "pool").mkdir()
     for part in range(3):  # each is large enough to be a shard
         pq.write_table(
@@ -55,12 +58,17 @@ def test_a_custom_model_on_ray_is_loaded_once_a_worker(data, gold, tmp_path):
         "LOADS": str(tmp_path / "loads"),
     }
     job = ("select", "--pool", tmp_path / "pool", *labels(data), "--replicas", 1, "-n", 5, "--cpus", 1, "--json")
-    done = finished(spawn(*job, "--model", "custom:PairCounts", "--out", tmp_path / "b.parquet", env=environment))
-    assert done.json["scorer"]["model"] == "custom:PairCounts"
+    return lambda model: finished(spawn(*job, "--model", model, "--out", tmp_path / "b.parquet", env=environment))
+
+
+def test_a_custom_model_on_ray_is_loaded_once_a_worker(select_on_ray, tmp_path):
+    assert select_on_ray("custom:PairCounts").json["scorer"]["model"] == "custom:PairCounts"
     loads = (tmp_path / "loads").read_text().split()
     assert len(loads) == len(set(loads)) >= 2
-    refused = finished(spawn(*job, "--model", "custom:NeedsMore", "--out", tmp_path / "c.parquet", env=environment))
-    refused.refused("2 abacus")
+
+
+def test_a_custom_model_that_needs_what_ray_lacks_is_refused(select_on_ray):
+    select_on_ray("custom:NeedsMore").refused("2 abacus")
 
 
 def test_mixing_equals_brute_force(data, scorer):
@@ -82,56 +90,89 @@ def test_a_schedule_follows_the_training_size():
     )
     assert power.shares_at(100) == pytest.approx({"perceptron": 0.8, "feedforward": 0.2})
     assert power.shares_at(400) == pytest.approx({"perceptron": 0.25, "feedforward": 0.75})
+
+
+def test_a_schedule_can_be_a_plain_switch():
     naive = Training(mix={"perceptron": [{"until": 400, "a": 1}], "feedforward": "rest"})
     assert (naive.shares_at(399), naive.shares_at(400)) == ({"perceptron": 1}, {"feedforward": 1})
 
 
-def test_a_stored_mix_selects_as_a_fresh_one_and_a_pure_mix_as_its_model(data, tmp_path):
-    def batch(*flags):
-        job = (
-            "select",
-            "--pool",
-            data / "pool.parquet",
-            "-n",
-            20,
-            "--out",
-            tmp_path / "b.jsonl",
-            "--overwrite",
-            "--inline",
+@pytest.fixture
+def batch(data, tmp_path):
+    def select(*flags):
+        out = tmp_path / "b.jsonl"
+        assert (
+            cli(
+                "select", "--pool", data / "pool.parquet", "-n", 20, "--out", out, "--overwrite", "--inline", *flags
+            ).status
+            == 0
         )
-        assert cli(*job, *flags).status == 0
-        return jsonl(tmp_path / "b.jsonl")
+        return jsonl(out)
 
+    return select
+
+
+@pytest.fixture(scope="module")
+def mix(data, tmp_path_factory):
+    """This is a stored mix of two kinds, with the flags that made it and what `train` printed."""
+    flags = (*labels(data), "--replicas", 2, "--mix", "perceptron=1,feedforward=3", "--combine", "mean")
+    path = tmp_path_factory.mktemp("mix") / "model"
+    return SimpleNamespace(flags=flags, path=path, facts=cli("train", *flags, "--out", path, "--inline", "--json").json)
+
+
+def test_a_mixs_weights_are_scaled_to_sum_to_one(mix):
+    assert [(one["model"], one["weight"]) for one in mix.facts["mix"]] == [("feedforward", 0.75), ("perceptron", 0.25)]
+
+
+def test_a_kinds_replicas_share_its_weight(mix):
+    assert rayal.load(mix.path).model.weights == (0.375, 0.375, 0.125, 0.125)
+
+
+def test_a_stored_mix_selects_as_a_fresh_one(mix, batch):
+    assert batch("--scorer", mix.path) == batch(*mix.flags)
+
+
+def test_a_mix_of_one_kind_selects_as_that_kind(data, batch):
     training = (*labels(data), "--replicas", 2)
-    mixed = (*training, "--mix", "perceptron=1,feedforward=3", "--combine", "mean")
-    facts = cli("train", *mixed, "--out", tmp_path / "m", "--inline", "--json").json
-    assert [(one["model"], one["weight"]) for one in facts["mix"]] == [("feedforward", 0.75), ("perceptron", 0.25)]
-    assert rayal.load(tmp_path / "m").model.weights == (0.375, 0.375, 0.125, 0.125)
-    assert batch("--scorer", tmp_path / "m") == batch(*mixed)
     assert batch(*training, "--mix", "perceptron=1,feedforward=0") == batch(*training, "--model", "perceptron")
 
 
-def test_comparing_the_replicas_batches(data):
-    given = {
-        "train": data / "train.txt",
-        "validation": data / "validation.txt",
-        "replicas": 3,
-        "n": 50,
-        "compute": INLINE,
-    }
-    batch = rayal.select(data / "pool.parquet", compare_replicas=True, **given)
-    found = batch.manifest["replica_batches"]
+def select_with_three_replicas(data, **options):
+    given = {"train": data / "train.txt", "validation": data / "validation.txt", "replicas": 3, "n": 50}
+    return rayal.select(data / "pool.parquet", compute=INLINE, **given, **options)
+
+
+@pytest.fixture(scope="module")
+def compared(data):
+    return select_with_three_replicas(data, compare_replicas=True)
+
+
+def test_the_replicas_batches_overlap_in_part(compared):
+    found = compared.manifest["replica_batches"]
     assert 0 < found["least_overlap"] <= found["mean_overlap"] < 1
-    best = found["batches"][batch.manifest["scorer"]["best_replica"]]
-    assert best["news"]["share"] == batch.table["domain"].to_pylist().count("news") / 50
-    assert batch.table == rayal.select(data / "pool.parquet", **given).table
 
 
-def test_the_perceptron_is_accurate_and_calibrated(corpora):
+def test_the_best_replicas_batch_is_the_one_selected(compared):
+    best = compared.manifest["replica_batches"]["batches"][compared.manifest["scorer"]["best_replica"]]
+    assert best["news"]["share"] == compared.table["domain"].to_pylist().count("news") / 50
+
+
+def test_comparing_replicas_does_not_change_the_batch(data, compared):
+    assert compared.table == select_with_three_replicas(data).table
+
+
+@pytest.fixture(scope="module")
+def perceptron(corpora):
     best = corpora / "best"
-    perceptron = rayal.train(best / "seed.txt", best / "validation.txt", model="perceptron", replicas=1, compute=INLINE)
-    assert rayal.evaluate(perceptron, best / "test.txt").word_f1 >= 0.91
-    test = read_labels([str(best / "test.txt")], ReadOptions())
+    return rayal.train(best / "seed.txt", best / "validation.txt", model="perceptron", replicas=1, compute=INLINE)
+
+
+def test_the_perceptron_is_accurate(corpora, perceptron):
+    assert rayal.evaluate(perceptron, corpora / "best/test.txt").word_f1 >= 0.91
+
+
+def test_the_perceptron_is_calibrated(corpora, perceptron):
+    test = read_labels([str(corpora / "best/test.txt")], ReadOptions())
     chances, breaks = 1 / (1 + np.exp(-perceptron.model.logits(Packed.of([s.text for s in test])))), pack_gaps(test)
     for low in np.arange(0.1, 0.9, 0.2):
         chosen = (low <= chances) & (chances < low + 0.2)

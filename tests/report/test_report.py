@@ -6,6 +6,7 @@ import subprocess
 from html.parser import HTMLParser
 
 import pytest
+from annotators import Team
 from support import INLINE, cli, write_jsonl, write_pool
 
 from rayal.campaign.log.store import Store
@@ -16,7 +17,7 @@ MARKUP = '<img src=x onerror="alert(1)">$\\x{'
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.tags, self.links, self.text = [], [], ""
+        self.path, self.tags, self.links, self.text = path, [], [], ""
         self.feed(path.read_text("utf-8"))
 
     def handle_starttag(self, tag, attributes):
@@ -38,41 +39,86 @@ def report(team, *flags):
     return facts, page
 
 
-def test_the_page_at_every_stage(team):
-    team = team(half_samples=1, price_per_code_point=0.5, currency="THB", target_f1=0.9999)
-    assert report(team)[0]["verdict"]["answer"] == "too early"
+@pytest.fixture(scope="module")
+def start(data, gold, tmp_path_factory):
+    """This starts a campaign that a module's tests can share."""
+
+    def started(**settings):
+        folder = tmp_path_factory.mktemp("report")
+        return Team(folder / "campaign", data, gold, folder, settings)
+
+    return started
+
+
+@pytest.fixture(scope="module")
+def stages(start):
+    """This is a campaign, and its report after no rounds, one round and three."""
+    team = start(half_samples=1, price_per_code_point=0.5, currency="THB", target_f1=0.9999)
+    reports = {0: report(team)}
     team.play()
-    facts, page = report(team)
-    assert (facts["verdict"]["answer"], facts["gains"], page.tags.count("svg")) == ("too early", {}, 3)
+    reports[1] = report(team)
     team.play(2)
-    facts, page = report(team)
+    return team, reports | {3: report(team)}
+
+
+@pytest.mark.parametrize("rounds", [0, 1])
+def test_it_is_too_early_until_bought_labels_are_evaluated(stages, rounds):
+    facts, _ = stages[1][rounds]
+    assert (facts["verdict"]["answer"], facts["gains"]) == ("too early", {})
+
+
+def test_one_round_is_enough_for_charts(stages):
+    assert stages[1][1][1].tags.count("svg") == 3
+
+
+def test_a_price_puts_the_report_in_money(stages):
+    facts, page = stages[1][3]
     assert list(facts["gains"]) == ["sentences", "code_points", "money"]
-    assert all(point["low"] < point["word_f1"] <= point["high"] for point in facts["series"][0]["points"])
     assert facts["advice"]["next_batch"]["price"] > 0
-    assert "conditional on these selections" in page.text
     assert "THB" in page.text
 
+
+def test_every_point_has_a_band_whose_limits_the_page_states(stages):
+    facts, page = stages[1][3]
+    assert all(point["low"] < point["word_f1"] <= point["high"] for point in facts["series"][0]["points"])
+    assert "conditional on these selections" in page.text
+
+
+def test_a_second_report_trains_nothing(stages):
+    team, reports = stages
     cached = sorted((team.location / "cache").iterdir())
-    assert report(team)[0] == facts
+    assert report(team)[0] == reports[3][0]
     assert sorted((team.location / "cache").iterdir()) == cached
 
 
-def test_curves_are_never_joined_across_test_labels_or_models(team):
-    team = team(control=False, model="perceptron", half_samples=0)
+@pytest.fixture(scope="module")
+def changed(start):
+    """This is the report of a campaign with no control arm, after a switch of model and a revision."""
+    team = start(control=False, model="perceptron", half_samples=0)
     team.play(2)
     team.set(model='"feedforward"')
     team.play()
-    changed = [{"segmented": pipes.replace("บอก|ว่า", "บอกว่า")} for pipes in team.labels(set="test").values()]
-    team.campaign.revise(team.file(changed), MARKUP)
+    revised = [{"segmented": pipes.replace("บอก|ว่า", "บอกว่า")} for pipes in team.labels(set="test").values()]
+    team.campaign.revise(team.file(revised), MARKUP)
     team.play()
-    facts, page = report(team)
-    assert facts["verdict"]["answer"] == "no control"
-    assert [(one["model"], len(one["points"])) for one in facts["series"]] == [
-        ("perceptron", 2),
-        *[("feedforward", 1)] * 2,
-    ]
-    assert [change["after_round"] for change in facts["changes"]] == [2, 2, 3]
-    assert MARKUP in page.text
+    return report(team)
+
+
+def test_nothing_is_concluded_without_a_control_arm(changed):
+    assert changed[0]["verdict"]["answer"] == "no control"
+
+
+def test_curves_are_never_joined_across_test_labels_or_models(changed):
+    curves = [(one["model"], len(one["points"])) for one in changed[0]["series"]]
+    assert curves == [("perceptron", 2), ("feedforward", 1), ("feedforward", 1)]
+
+
+def test_each_change_is_listed_after_its_round(changed):
+    assert [change["after_round"] for change in changed[0]["changes"]] == [2, 2, 3]
+
+
+def test_markup_in_a_guidelines_name_stays_text(changed):
+    assert MARKUP in changed[1].text
 
 
 def test_a_campaign_stops_at_its_target(team):
@@ -82,45 +128,71 @@ def test_a_campaign_stops_at_its_target(team):
     assert team.round()["status"] == "selected"
 
 
-def test_a_campaign_stops_when_a_batch_is_not_worth_its_price(team, tmp_path):
-    first = team(half_samples=0, price_per_sentence=10, value_per_f1_point=1e12)
-    first.play(3)
-    first.set(value_per_f1_point=1)
-    assert "costs 400" in first.round()["reason"]
-    assert len(Store(str(first.location)).rounds) == 3
-    second = team(tmp_path / "second", prior_from=str(first.location))
-    assert second.campaign.report(compute=INLINE)["prior"] == first.campaign.report(compute=INLINE)["posterior"]
-
-
-@pytest.fixture
-def hostile(team, corpus, gold, tmp_path):
-    pool = write_pool(
-        tmp_path / "pool.parquet", [text + "<b>x</b>" for text in list(gold)[:200]], domain=[MARKUP] * 200
-    )
-    test = write_jsonl(
-        tmp_path / "test.jsonl", [{"tokens": sentence.tokens, "domain": MARKUP} for sentence in corpus.test]
-    )
-    team = team(pool=pool, test=test, half_samples=0)
-    team.round()
+@pytest.fixture(scope="module")
+def priced(start):
+    team = start(half_samples=0, price_per_sentence=10, value_per_f1_point=1e12)
+    team.play(3)
+    team.set(value_per_f1_point=1)
     return team
 
 
-def test_markup_stays_text(hostile, data):
-    facts, page = report(hostile)
+def test_a_campaign_stops_when_a_batch_is_not_worth_its_price(priced):
+    assert "costs 400" in priced.round()["reason"]
+    assert len(Store(str(priced.location)).rounds) == 3
+
+
+def test_a_prior_can_come_from_an_earlier_campaign(priced, team):
+    second = team(prior_from=str(priced.location))
+    assert second.campaign.report(compute=INLINE)["prior"] == priced.campaign.report(compute=INLINE)["posterior"]
+
+
+@pytest.fixture(scope="module")
+def hostile_pool(gold, tmp_path_factory):
+    lines = [text + "<b>x</b>" for text in list(gold)[:200]]
+    return write_pool(tmp_path_factory.mktemp("hostile") / "pool.parquet", lines, domain=[MARKUP] * 200)
+
+
+@pytest.fixture(scope="module")
+def hostile(start, hostile_pool, corpus, tmp_path_factory):
+    """This is the report of a campaign whose texts and domains are full of markup."""
+    rows = [{"tokens": sentence.tokens, "domain": MARKUP} for sentence in corpus.test]
+    team = start(
+        pool=hostile_pool, test=write_jsonl(tmp_path_factory.mktemp("test") / "test.jsonl", rows), half_samples=0
+    )
+    team.round()
+    return report(team)
+
+
+def test_markup_stays_text_in_the_report(hostile):
+    assert "<b>x</b>" in hostile[1].text
+
+
+def test_the_f1_of_the_only_domain_is_the_whole_f1(hostile):
+    facts, _ = hostile
     assert facts["f1_by_domain"][MARKUP]["active"] == pytest.approx(facts["series"][0]["points"][0]["word_f1"])
-    assert "<b>x</b>" in page.text
-    job = ("--pool", hostile.scratch / "pool.parquet", "--scorer", data / "model", "-n", 20, "--length-penalty", 1.1)
-    out = hostile.scratch / "preview.html"
-    manifest = cli("select", *job, "--out", hostile.scratch / "b.csv", "--report", out, "--inline", "--json").json
+
+
+@pytest.fixture(scope="module")
+def preview(hostile_pool, data, tmp_path_factory):
+    job = ("--pool", hostile_pool, "--scorer", data / "model", "-n", 20, "--length-penalty", 1.1)
+    out = tmp_path_factory.mktemp("preview") / "preview.html"
+    return cli("select", *job, "--out", out.with_name("b.csv"), "--report", out, "--inline", "--json").json, Page(out)
+
+
+def test_a_preview_sweeps_the_length_penalty(preview):
+    manifest, _ = preview
     assert manifest["length_penalty"] == 1.1
     assert manifest["sweep"][0]["mean_length"] > manifest["sweep"][-1]["mean_length"]
-    assert MARKUP in Page(out).text
-    assert "img" not in Page(out).tags
+
+
+def test_markup_stays_text_in_a_preview(preview):
+    assert MARKUP in preview[1].text
+    assert "img" not in preview[1].tags
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_the_page_fits_a_phone_in_a_browser(hostile, tmp_path):
-    report(hostile)
+    shutil.copy(hostile[1].path, tmp_path / "report.html")
     frame = tmp_path / "frame.html"
     measure = "document.title = 'width ' + this.contentDocument.documentElement.scrollWidth"
     frame.write_text(f'<iframe src="report.html" width="360" height="9000" onload="{measure}"></iframe>')

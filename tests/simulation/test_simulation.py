@@ -1,5 +1,6 @@
 import gzip
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,38 +9,72 @@ from support import cli
 from rayal.errors import InputError
 from rayal.formats import covtype
 from rayal.simulation.guideline import Guideline
-from rayal.stats.bands import band, mean_gain
 
 
 def sets(data):
     return [word for name in ("train", "validation", "test", "gold") for word in (f"--{name}", data / f"{name}.txt")]
 
 
-def test_segmentation_runs_resumes_and_warns(data, tmp_path):
-    job = ("simulate", "segmentation", *sets(data), "-n", 60, "--rounds", 2, "--out", tmp_path, "--inline", "--json")
+@pytest.fixture(scope="module")
+def runs(data, tmp_path_factory):
+    """This is a simulation of one trial, and then one of two trials in the same folder."""
+    out = tmp_path_factory.mktemp("segmentation")
+    job = ("simulate", "segmentation", *sets(data), "-n", 60, "--rounds", 2, "--out", out, "--inline", "--json")
     first = cli(*job, "--trials", 1, "--strategy", "margin", "--strategy", "partial:perceptron").json
-    assert "throttles" in first["warnings"][0]
-    assert [point["sentences"] for point in first["curves"]["margin"][0]] == [0, 60, 120]
-    partial = first["curves"]["partial:perceptron"][0][-1]
+    return SimpleNamespace(out=out, job=job, first=first, second=cli(*job, "--trials", 2, "--strategy", "margin").json)
+
+
+def test_a_small_pool_is_warned_of(runs):
+    assert "throttles" in runs.first["warnings"][0]
+
+
+def test_a_curve_has_a_point_for_the_seed_and_for_each_round(runs):
+    assert [point["sentences"] for point in runs.first["curves"]["margin"][0]] == [0, 60, 120]
+
+
+def test_partial_annotation_labels_few_of_the_gaps_shown(runs):
+    partial = runs.first["curves"]["partial:perceptron"][0][-1]
     assert partial["gaps"] < partial["code_points"] / 5
 
-    result = cli(*job, "--trials", 2, "--strategy", "margin").json
-    assert (result["reused"], result["curves"]["margin"][0]) == (2, first["curves"]["margin"][0])
-    starts = [[trial[0]["word_f1"] for trial in result["curves"][name]] for name in ("random", "margin")]
-    assert starts[0] == starts[1] != starts[1][::-1]  # a trial's strategies share a seed set, and trials do not
-    assert json.loads((tmp_path / "results.json").read_bytes()) == result
-    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
-    cli(*job, "--strategy", "best").refused("coverage")
+
+def test_a_rerun_reuses_finished_trials(runs):
+    assert (runs.second["reused"], runs.second["curves"]["margin"][0]) == (2, runs.first["curves"]["margin"][0])
 
 
-def test_the_papers_scenario(data, tmp_path):
+def test_a_trials_strategies_share_a_seed_set_and_trials_do_not(runs):
+    starts = [[trial[0]["word_f1"] for trial in runs.second["curves"][name]] for name in ("random", "margin")]
+    assert starts[0] == starts[1] != starts[1][::-1]
+
+
+def test_the_results_and_their_chart_are_written(runs):
+    assert json.loads((runs.out / "results.json").read_bytes()) == runs.second
+    assert (runs.out / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_unknown_strategy_is_told_the_known_ones(runs):
+    cli(*runs.job, "--strategy", "best").refused("coverage")
+
+
+@pytest.fixture(scope="module")
+def paper(data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("paper")
     sizes = ("-n", 40, "--rounds-before", 2, "--rounds-after", 1, "--replicas", 1, "--test-size", 700)
-    job = ("simulate", "paper", *sets(data), *sizes, "--out", tmp_path, "--inline", "--json")
-    result = cli(*job).json
-    shapes = {name: (one["model"], len(one["curves"]["active"])) for name, one in result["figures"].items()}
+    job = ("simulate", "paper", *sets(data), *sizes, "--out", out, "--inline", "--json")
+    return SimpleNamespace(out=out, job=job, result=cli(*job).json)
+
+
+def test_the_papers_scenario_gives_its_three_figures(paper):
+    shapes = {name: (one["model"], len(one["curves"]["active"])) for name, one in paper.result["figures"].items()}
     assert shapes == {"1a": ("perceptron", 3), "1b": ("feedforward", 3), "2": ("feedforward", 2)}
-    assert (result["test_sentences"], len(list(tmp_path.glob("figure-*.png")))) == (700, 3)
-    assert cli(*job).json == result
+    assert len(list(paper.out.glob("figure-*.png"))) == 3
+
+
+def test_the_papers_scenario_enlarges_the_test_set(paper):
+    assert paper.result["test_sentences"] == 700
+
+
+def test_the_papers_scenario_gives_the_same_when_run_again(paper):
+    assert cli(*paper.job).json == paper.result
 
 
 def test_a_made_up_guideline_touches_the_share_asked_for(corpus):
@@ -48,16 +83,9 @@ def test_a_made_up_guideline_touches_the_share_asked_for(corpus):
     assert 0.4 <= np.mean([guideline.apply(label) != label for label in labels]) < 0.6
 
 
-def test_bands_and_gains_over_trials():
-    assert band([[1.0], [2.0], [3.0]])["high"] == pytest.approx([2 + 4.303 / 3**0.5], abs=1e-3)
-    passive = [[(0, 0.90), (100, 0.92)], [(0, 0.90), (100, 0.92)]]
-    found = mean_gain([[(0, 0.90), (50, 0.93)], [(0, 0.90), (50, 0.95)]], passive)
-    assert (found["gain"], found["low"], found["high"]) == pytest.approx((0.75, 2 / 3, 0.8))
-
-
-@pytest.fixture
+@pytest.fixture(scope="module")
 def forest():
-    """Rows whose class is a ring, which only the kernel model can learn."""
+    """The class of these rows is a ring, which only the kernel model can learn."""
     random = np.random.default_rng(0)
     rows = np.zeros((3000, 55))
     rows[:, :2] = random.integers(-50, 50, (3000, 2))
@@ -78,37 +106,47 @@ def test_all_covtype_layouts_read_alike(forest):
     ):
         assert np.array_equal(features, forest[:, :-1])
         assert np.array_equal(classes, forest[:, -1] == 2)
-    with pytest.raises(InputError, match="line 1"):  # a first row with a gap is no header
-        covtype.read("a", ("n/a" + uci[uci.index(",") :]).encode())
 
 
-def test_covtype_schemes(forest, tmp_path):
-    np.savetxt(tmp_path / "forest.csv", forest, "%d", ",")
-    sizes = (
-        "-n",
-        100,
-        "--subset",
-        400,
-        "--holdout",
-        500,
-        "--switch",
-        300,
-        "--rounds",
-        4,
-        "--trials",
-        2,
-        "--fit-trials",
-        1,
-    )
-    job = ("simulate", "covtype", "--data", tmp_path / "forest.csv", *sizes, "--out", tmp_path, "--inline", "--json")
-    result = cli(*job, "--rho", 0.5).json
-    curves = {name: np.array(trials) for name, trials in result["curves"].items()}
-    assert len({tuple(trials[:, 0]) for trials in curves.values()}) == 1
-    assert np.array_equal(curves["margin-logistic"][:, :3], curves["margin-naive_adaptive"][:, :3])
-    assert curves["passive"][:, 2].mean() > curves["passive"][:, 1].mean() + 0.15
-    utility = {name: (trials @ [8, 4, 2, 1]).mean() / 15 for name, trials in curves.items()}
-    assert [result["utility"][name]["mean"] for name in result["ranking"]] == pytest.approx(
-        sorted(utility.values(), reverse=True)
-    )
+def test_a_first_row_with_a_missing_value_is_no_header():
+    with pytest.raises(InputError, match="line 1"):
+        covtype.read("a", ("n/a" + ",1" * 54 + "\n" + "1" + ",1" * 54 + "\n").encode())
+
+
+def test_a_file_with_too_few_columns_is_refused(tmp_path):
     (tmp_path / "forest.csv").write_text("1,2,3\n")
-    cli(*job).refused("forest.csv, line 1")
+    cli("simulate", "covtype", "--data", tmp_path / "forest.csv", "--out", tmp_path, "--inline").refused(
+        "forest.csv, line 1"
+    )
+
+
+@pytest.fixture(scope="module")
+def schemes(forest, tmp_path_factory):
+    out = tmp_path_factory.mktemp("covtype")
+    np.savetxt(out / "forest.csv", forest, "%d", ",")
+    flags = "-n 100 --subset 400 --holdout 500 --switch 300 --rounds 4 --trials 2 --fit-trials 1 --rho 0.5"
+    return cli(
+        "simulate", "covtype", "--data", out / "forest.csv", *flags.split(), "--out", out, "--inline", "--json"
+    ).json
+
+
+@pytest.fixture
+def curves(schemes):
+    return {name: np.array(trials) for name, trials in schemes["curves"].items()}
+
+
+def test_all_schemes_start_from_the_same_batch(curves):
+    assert len({tuple(trials[:, 0]) for trials in curves.values()}) == 1
+
+
+def test_the_naive_scheme_is_the_logistic_one_until_the_switch(curves):
+    assert np.array_equal(curves["margin-logistic"][:, :3], curves["margin-naive_adaptive"][:, :3])
+
+
+def test_the_kernel_model_is_evaluated_from_the_switch_on(curves):
+    assert curves["passive"][:, 2].mean() > curves["passive"][:, 1].mean() + 0.15
+
+
+def test_schemes_are_ranked_by_discounted_accuracy(schemes, curves):
+    utilities = sorted(((trials @ [8, 4, 2, 1]).mean() / 15 for trials in curves.values()), reverse=True)
+    assert [schemes["utility"][name]["mean"] for name in schemes["ranking"]] == pytest.approx(utilities)

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from curve_worlds import World, coverage, false_claims
 
-from rayal.pipeline.halves import halves
+from rayal.pipeline.halves import for_one_model, halves
+from rayal.settings import Training
+from rayal.stats.bands import band, mean_gain
 from rayal.stats.curves import ACTIVE
 from rayal.stats.gains import first_vs_final, last_vs_max
 from rayal.stats.uncertainty import bootstrap_covariance, half_sampling
@@ -28,17 +30,36 @@ def test_the_papers_gains(active, cautious, lenient):
     assert first_vs_final(curve(*active), curve(*PASSIVE_F1)).gain == pytest.approx(lenient)
 
 
-def test_no_gain_is_a_proper_answer():
-    passive = curve(*PASSIVE_F1)
-    assert (
-        first_vs_final(curve(0.9, 0.913), passive).status
-        == last_vs_max(curve(0.9, 0.914), passive).status
-        == "not reached"
-    )
-    assert last_vs_max(curve(0.92, 0.9), passive).status == "inconclusive"
-    assert last_vs_max(curve(0.92), passive).status == first_vs_final(curve(0.92), passive).status == "inconclusive"
+@pytest.mark.parametrize(
+    ("measure", "active", "status"),
+    [
+        (first_vs_final, (0.9, 0.913), "not reached"),
+        (last_vs_max, (0.9, 0.914), "not reached"),
+        (last_vs_max, (0.92, 0.9), "inconclusive"),
+        (last_vs_max, (0.92,), "inconclusive"),
+        (first_vs_final, (0.92,), "inconclusive"),
+    ],
+)
+def test_no_gain_is_a_proper_answer(measure, active, status):
+    assert measure(curve(*active), curve(*PASSIVE_F1)).status == status
+
+
+def test_there_is_no_gain_to_measure_if_random_labels_did_not_help():
     assert first_vs_final([(0, 0.92)], [(0, 0.92), (1000, 0.91)]).status == "inconclusive"
-    assert first_vs_final(curve(0.910, 0.916), passive, interpolate=True).active == pytest.approx(1500)
+
+
+def test_a_crossing_can_be_interpolated():
+    assert first_vs_final(curve(0.910, 0.916), curve(*PASSIVE_F1), interpolate=True).active == pytest.approx(1500)
+
+
+def test_a_band_is_students_interval():
+    assert band([[1.0], [2.0], [3.0]])["high"] == pytest.approx([2 + 4.303 / 3**0.5], abs=1e-3)
+
+
+def test_the_mean_gains_interval_resamples_the_trials():
+    passive = [[(0, 0.90), (100, 0.92)], [(0, 0.90), (100, 0.92)]]
+    found = mean_gain([[(0, 0.90), (50, 0.93)], [(0, 0.90), (50, 0.95)]], passive)
+    assert (found["gain"], found["low"], found["high"]) == pytest.approx((0.75, 2 / 3, 0.8))
 
 
 def test_the_bootstrap_equals_drawing_new_test_sets():
@@ -65,6 +86,11 @@ def test_both_arms_get_the_same_halves_of_the_seed():
     active, passive = (halves(seed + [f"{arm} {i}" for i in range(10)], is_seed, 0, 3) for arm in "ap")
     assert active[:20].tolist() == passive[:20].tolist()
     assert (active[:20].sum(), active[20:].sum()) == (10, 5)
+
+
+def test_a_half_keeps_the_training_settings_but_not_the_choice_of_scorer():
+    settings = Training(seed=7, device="cuda", replicas=3, mix={"perceptron": 1}, combine="mean")
+    assert for_one_model(settings) == Training(seed=7, device="cuda")
 
 
 def test_the_labels_needed_invert_the_curve():
