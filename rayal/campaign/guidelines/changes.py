@@ -1,4 +1,4 @@
-"""What a revision changed, and which other labels it is likely to change."""
+"""This module finds what a revision changed, and which other labels it is likely to change."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,12 @@ _PIECE = 12
 
 
 def changed_gaps(old: Sentence, new: Sentence) -> list[bool]:
+    """Say, for each gap, whether both versions label it and they disagree."""
     return [a != b and UNKNOWN not in (a, b) for a, b in zip(old.gaps, new.gaps, strict=True)]
 
 
 def changed_stretches(old: Sentence, new: Sentence) -> Iterator[tuple[str, str]]:
-    """Each stretch between two breaks that both have, where they differ: before and after, with pipes."""
+    """Yield each stretch between two shared breaks where the versions differ, before and after, as pipe text."""
     shared = [at for at, gaps in enumerate(zip(old.gaps, new.gaps, strict=True), 1) if gaps == (BREAK, BREAK)]
     for start, end in pairwise([0, *shared, len(old.text)]):
         before, after = ("|".join(Sentence(s.text[start:end], s.gaps[start : end - 1]).tokens) for s in (old, new))
@@ -29,30 +30,27 @@ def changed_stretches(old: Sentence, new: Sentence) -> Iterator[tuple[str, str]]
 
 
 def chances_of_change(revised: Sequence[tuple[Sentence, Sentence]], others: Sequence[Sentence]) -> NDArray[np.float64]:
-    """For each of `others`, the probability that some gap changes, learnt from (old, new) pairs.
+    """Return, for each of `others`, the probability that some gap changes, learnt from (old, new) pairs.
 
     A logistic regression predicts each gap's change from its old label and the old words around it.
     """
-    from scipy.optimize import minimize
-    from scipy.special import expit
+    from scipy.sparse import csr_matrix
+    from sklearn.linear_model import LogisticRegression
 
     rows = np.concatenate([_features(old) for old, _ in revised])
-    targets = np.array([flag for old, new in revised for flag in changed_gaps(old, new)], float)
-    used, columns = np.unique(rows, return_inverse=True)
-    columns = columns.reshape(rows.shape)
-
-    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        logits = weights[columns].sum(axis=1)
-        errors = np.repeat(expit(logits) - targets, _TEMPLATES)
-        value = (np.logaddexp(0, logits) - targets * logits).sum() + 0.05 * (weights**2).sum()
-        return float(value), np.bincount(columns.ravel(), errors, len(used)) + 0.1 * weights
-
+    targets = [flag for old, new in revised for flag in changed_gaps(old, new)]
+    # Two last rows with no features give the fit both classes, even if no gap changed, and move no weight.
+    places = np.repeat(np.arange(len(rows)), _TEMPLATES), rows.ravel()
+    gaps = csr_matrix((np.ones(rows.size), places), shape=(len(rows) + 2, _SLOTS))
+    used = np.union1d(rows, [0])  # the fit needs a column, even if no sentence has a gap
+    regression = LogisticRegression(C=10, fit_intercept=False, solver="liblinear", tol=1e-6, random_state=0)
     weights = np.zeros(_SLOTS)
-    weights[used] = minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", options={"maxiter": 150}).x
+    weights[used] = regression.fit(gaps[:, used], [*targets, False, True]).coef_[0]
     return np.array([-np.expm1(-np.logaddexp(0, weights[_features(one)].sum(axis=1)).sum()) for one in others])
 
 
 def _features(sentence: Sentence) -> NDArray[np.int64]:
+    """Hash each gap's old label together with each of several views of the words around it."""
     text, classes, rows = sentence.text, character_classes(), []
     spans = sentence.spans
     for (start, end), (_, following_end) in zip(spans, [*spans[1:], (0, 0)], strict=True):
