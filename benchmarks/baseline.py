@@ -1,4 +1,4 @@
-"""The round written the plain way: Ray tasks to train, Ray Data with numpy and batched torch to score.
+"""This is the round written the plain way: Ray tasks to train, Ray Data with numpy and batched torch to score.
 
 It has the same network and features as rayal. It borrows what has no plain numpy form (the
 readers, the lexicon's matcher, the rule for where a break can fall) and rayal's quick start of
@@ -73,7 +73,7 @@ def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[fl
 
 
 def pack(texts: Packed, lexicon: Lexicon, table_rows: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The texts as one padded stream of table rows, and where each code point lies in it."""
+    """Return the texts as one padded stream of table rows, and where each code point lies in it."""
     places = np.arange(len(texts.codes)) + PADDING * np.repeat(np.arange(1, len(texts) + 1), texts.lengths)
     codes = np.full(places[-1] + WINDOW, CODE_POINTS, np.uint64)
     codes[places] = texts.codes

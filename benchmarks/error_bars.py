@@ -1,4 +1,4 @@
-"""The error bars on real text: half-sampling beside the truth, and the verdict on random against random."""
+"""Check the error bars on real text: half-sampling against the truth, and the conclusion on two random arms."""
 
 import random
 from itertools import permutations

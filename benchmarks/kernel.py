@@ -1,4 +1,4 @@
-"""One core's scoring, beside ICU's break iterator and its own ceiling. Needs `pip install -e '.[peers]'`."""
+"""Time one core's scoring, beside ICU's break iterator and its own ceiling. This needs `pip install -e '.[peers]'`."""
 
 import statistics
 import time
@@ -34,7 +34,7 @@ def score(model: FeedForward, utf8: Utf8) -> None:
 
 
 def ceiling(model: FeedForward, packed: Packed) -> Callable[[], None]:
-    """Nothing but the table lookups and the hidden layer's products."""
+    """Do nothing but the table lookups and the hidden layer's products."""
     rows = feature_rows(packed, model.lexicon.shapes(packed), len(model.table))
     scales, positions = np.ones(rows.shape, np.float32), np.zeros((len(rows) + WINDOW, EMBEDDING), np.float32)
     windows, table = np.flatnonzero(packed.decisions()), aligned(model.table)

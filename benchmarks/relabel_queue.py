@@ -1,4 +1,4 @@
-"""How much sooner the relabel queue finds the labels that a new guideline changes than random order does."""
+"""Measure how much sooner than random order the relabel queue finds the labels that a new guideline changes."""
 
 import random
 

@@ -127,7 +127,7 @@ class Campaign:
             facts = assess(self._latest, runner, half_samples, _checked(seed))
         if write:
             write(campaign_page(facts))
-        return facts
+        return dict(facts)
 
     def export(
         self,

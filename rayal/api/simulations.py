@@ -59,8 +59,8 @@ def _read(labels: Mapping[str, Sequence[str]], read_options: ReadOptions, out: s
     return {name: read_labels(urls, read_options) for name, urls in labels.items()}
 
 
-def _write(out: str, result: dict[str, Any], drawn: Mapping[str, bytes]) -> dict[str, Any]:
-    result = {"format_version": FORMAT_VERSION, **result, "pictures": [files.join(out, name) for name in drawn]}
+def _write(out: str, found: Mapping[str, object], drawn: Mapping[str, bytes]) -> dict[str, Any]:
+    result = {"format_version": FORMAT_VERSION, **found, "pictures": [files.join(out, name) for name in drawn]}
     for name, data in {**drawn, RESULTS: json.dumps(result, ensure_ascii=False).encode()}.items():
         files.write(files.join(out, name), data)
     return result

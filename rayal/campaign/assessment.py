@@ -1,14 +1,14 @@
-"""Every figure of the report."""
+"""This module works out every fact of a campaign's report."""
 
 from collections import defaultdict
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from rayal.campaign.analysis import conclusion, stopping
+from rayal.campaign.analysis.report_facts import BatchFacts, Change, Difference, PointFacts, ReportFacts, SeriesFacts
 from rayal.campaign.analysis.series import Series, grouped
-from rayal.campaign.log.events import Revised, Undone
+from rayal.campaign.log.events import Revised, Selected, Undone
 from rayal.campaign.log.store import Store
 from rayal.campaign.status import status
 from rayal.execution.runner import Runner
@@ -17,15 +17,17 @@ from rayal.pipeline.batch import doubtful_samples
 from rayal.pipeline.facts import DoubtfulSample
 from rayal.settings import Prior
 from rayal.stats.curves import interval
+from rayal.stats.profile import ProfileSummary
 from rayal.stats.uncertainty import half_sampling
 
 _Z90 = 1.645
 
 
-def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | None) -> dict[str, Any]:
+def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | None) -> ReportFacts:
+    """Work out the report. If given, `half_samples` and `seed` stand in for the campaign's own settings."""
     settings = store.settings()
     settings = settings if half_samples is None else settings.model_copy(update={"half_samples": half_samples})
-    prior, unit, standing = conclusion.prior_of(settings), conclusion.cost_unit(settings), status(store)
+    prior, unit, state = conclusion.prior_of(settings), conclusion.cost_unit(settings), status(store)
     every = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
     described, current = [_describe(series, prior) for series in every], every[-1] if every else None
     gains = described[-1]["gains"] if described else {}
@@ -35,11 +37,15 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
         "advice": stopping.advice(current, prior) if current else None,
         "unit": unit,
         "currency": settings.currency,
-        **{key: standing[key] for key in ("status", "rounds", "labelled", "pending", "spent")},
+        "status": state["status"],
+        "rounds": state["rounds"],
+        "labelled": state["labelled"],
+        "pending": state["pending"],
+        "spent": state["spent"],
         "gains": gains,
         "series": described,
         "changes": _changes(store),
-        "batches": [{"round": one.round, **_batch(one.facts)} for one in store.rounds],
+        "batches": [_batch(one) for one in store.rounds],
         "f1_by_domain": _by_domain(store),
         "samples": _samples(store),
         "prior": prior.model_dump(),
@@ -47,38 +53,56 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     }
 
 
-def _describe(series: Series, prior: Prior) -> dict[str, Any]:
-    first, points = series.evaluations[0], []
-    covariance, money = series.covariance("sentences"), series.sizes("money")
+def _describe(series: Series, prior: Prior) -> SeriesFacts:
+    first, noise = series.evaluations[0], series.noise
     rounds = [one.round for one in series.evaluations for _ in one.points]
-    fitted = series.fit("sentences", prior)
-    for at, point in enumerate(series.points):
-        spread = _Z90 * float(np.sqrt(covariance[at, at]))
-        row = point.model_dump(exclude={"model_blob", "counts_blob"}) | {"round": rounds[at], "money": money[at]}
-        row |= {"low": point.word_f1 - spread, "high": min(point.word_f1 + spread, 1.0)}
-        row["fitted"] = interval(fitted.f1(series.arms[at], point.sentences))
-        row["test_variance"] = series.test_covariance[at, at]
-        row["half_sampling"] = asdict(half_sampling(series.half_f1s[at])) if series.half_f1s else None
-        points.append(row)
-    differences = []
-    for at, point in enumerate(series.points):
-        if point.arm == "passive" and point.sentences:  # its evaluation's active point is the one before
-            lead = series.points[at - 1].word_f1 - point.word_f1
-            spread = _Z90 * float(np.sqrt(covariance[at, at] + covariance[at - 1, at - 1] - 2 * covariance[at, at - 1]))
-            differences.append({"round": rounds[at], "lead": lead, "low": lead - spread, "high": lead + spread})
     return {
         "model": first.model,
         "test": first.test[:12],
         "regime": first.regime,
-        "noise": asdict(series.noise) | {"measured": bool(series.half_f1s)},
-        "points": points,
-        "differences": differences,
+        "noise": {"sample": noise.sample, "training": noise.training, "measured": bool(series.half_f1s)},
+        "points": list(_points(series, rounds, prior)),
+        "differences": list(_differences(series, rounds)),
         "gains": conclusion.gains(series, prior),
     }
 
 
-def _changes(store: Store) -> list[dict[str, Any]]:
-    """Switches, revisions and regimes, each with the number of rounds before it."""
+def _points(series: Series, rounds: list[int], prior: Prior) -> Iterator[PointFacts]:
+    covariance, money, fitted = series.covariance("sentences"), series.sizes("money"), series.fit("sentences", prior)
+    for at, point in enumerate(series.points):
+        spread = _Z90 * float(np.sqrt(covariance[at, at]))
+        noise = half_sampling(series.half_f1s[at]) if series.half_f1s else None
+        yield {
+            "arm": point.arm,
+            "sentences": point.sentences,
+            "code_points": point.code_points,
+            "gaps": point.gaps,
+            "trained_on": point.trained_on,
+            "word_f1": point.word_f1,
+            "boundary_f1": point.boundary_f1,
+            "validation_f1": point.validation_f1,
+            "replica_f1": list(point.replica_f1),
+            "round": rounds[at],
+            "money": money[at],
+            "low": point.word_f1 - spread,
+            "high": min(point.word_f1 + spread, 1.0),
+            "fitted": interval(fitted.f1(series.arms[at], point.sentences)),
+            "test_variance": series.test_covariance[at, at],
+            "half_sampling": {"sample": noise.sample, "training": noise.training} if noise else None,
+        }
+
+
+def _differences(series: Series, rounds: list[int]) -> Iterator[Difference]:
+    covariance = series.covariance("sentences")
+    for at, point in enumerate(series.points):
+        if point.arm == "passive" and point.sentences:  # its evaluation's active point is the one before
+            lead = series.points[at - 1].word_f1 - point.word_f1
+            spread = _Z90 * float(np.sqrt(covariance[at, at] + covariance[at - 1, at - 1] - 2 * covariance[at, at - 1]))
+            yield {"round": rounds[at], "lead": lead, "low": lead - spread, "high": lead + spread}
+
+
+def _changes(store: Store) -> list[Change]:
+    """List the switches of model, the revisions and the regimes, each with the number of rounds before it."""
     found = []
     for before, after in zip(store.rounds, store.rounds[1:], strict=False):
         if any(before.settings[key] != after.settings[key] for key in ("model", "mix")):
@@ -95,11 +119,15 @@ def _changes(store: Store) -> list[dict[str, Any]]:
     return [{"after_round": rounds, "change": change} for rounds, change in sorted(found, key=lambda item: item[0])]
 
 
-def _batch(facts: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    profiles = {arm: one["profiles"]["batch"] for arm, one in facts.items()}
-    active = facts.get("active", {})
-    shown = {key: active.get(key) for key in ("length_penalty", "replica_batches")}
-    return shown | {"profiles": profiles | {"pool": next(iter(facts.values()))["profiles"]["pool"]}}
+def _batch(selected: Selected) -> BatchFacts:
+    profiles: dict[str, ProfileSummary] = {arm: one["profiles"]["batch"] for arm, one in selected.facts.items()}
+    active = selected.facts.get("active")
+    return {
+        "round": selected.round,
+        "length_penalty": active.get("length_penalty") if active else None,
+        "replica_batches": active.get("replica_batches") if active else None,
+        "profiles": profiles | {"pool": next(iter(selected.facts.values()))["profiles"]["pool"]},
+    }
 
 
 def _by_domain(store: Store) -> dict[str, dict[str, float]]:

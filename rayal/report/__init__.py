@@ -1,1 +1,1 @@
-"""Charts, and the self-contained pages that hold them."""
+"""This package draws charts, and writes the self-contained pages that hold them."""

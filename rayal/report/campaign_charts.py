@@ -1,19 +1,20 @@
-"""The report's charts, as SVG."""
+"""This module draws the charts of a campaign's report, as SVG."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from rayal.campaign.analysis.conclusion import Unit
+from rayal.campaign.analysis.report_facts import Change, SeriesFacts
 from rayal.report.plotting import COLOURS, GREY, UNITS, as_svg, banded, canvas
 
-Facts = Mapping[str, Any]
 _ARMS = {"active": ("active (chosen)", COLOURS[0]), "passive": ("passive (random)", COLOURS[1])}
 
 
-def learning_curves(series: Facts, unit: str, changes: Sequence[Facts]) -> str:
+def learning_curves(series: SeriesFacts, unit: Unit, changes: Sequence[Change]) -> str:
+    """Draw each arm's F1 against what it has bought, with a numbered line at each change."""
     figure, [axes] = canvas()
     for arm, (name, colour) in _ARMS.items():
         if points := [point for point in series["points"] if point["arm"] == arm]:
-            x, y, low, high = ([point[key] for point in points] for key in (unit, "word_f1", "low", "high"))
+            x, y, low, high = zip(*((p[unit], p["word_f1"], p["low"], p["high"]) for p in points), strict=True)
             banded(axes, x, y, low, high, name, colour)
     sizes = {point["round"]: point[unit] for point in series["points"] if point["arm"] == "active"}
     for after in {change["after_round"] for change in changes} & sizes.keys():
@@ -25,16 +26,18 @@ def learning_curves(series: Facts, unit: str, changes: Sequence[Facts]) -> str:
     return as_svg(figure)
 
 
-def lead(series: Facts) -> str:
+def lead(series: SeriesFacts) -> str:
+    """Draw the active arm's lead over the passive arm, round by round."""
     figure, [axes] = canvas()
-    x, y, low, high = ([row[key] for row in series["differences"]] for key in ("round", "lead", "low", "high"))
+    x, y, low, high = zip(*((d["round"], d["lead"], d["low"], d["high"]) for d in series["differences"]), strict=True)
     axes.axhline(0, color=GREY, linewidth=1)
     banded(axes, x, y, low, high, "", COLOURS[2])
     axes.set(xlabel="After round", ylabel="Active minus passive F1")
     return as_svg(figure)
 
 
-def replicas(series: Facts) -> str:
+def replicas(series: SeriesFacts) -> str:
+    """Draw every replica's validation F1 as a dot, round by round."""
     figure, [axes] = canvas()
     for shift, (arm, (name, colour)) in zip((-0.1, 0.1), _ARMS.items(), strict=True):
         dots = [(p["round"] + shift, f1) for p in series["points"] if p["arm"] == arm for f1 in p["replica_f1"]]

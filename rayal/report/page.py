@@ -1,27 +1,31 @@
-"""The campaign's report and the batch preview. Each is one file that loads nothing."""
+"""This module writes a campaign's report and a batch's preview. Each is one file that loads nothing."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from rayal.campaign.analysis.report_facts import ReportFacts
 from rayal.pipeline.facts import DoubtfulSample
 from rayal.report import campaign_charts
 from rayal.report.plotting import COLOURS
+from rayal.stats.profile import ProfileSummary
 
 _DOMAINS_SHOWN = len(COLOURS) - 1
 
 
-def campaign_page(facts: Mapping[str, Any]) -> bytes:
+def campaign_page(facts: ReportFacts) -> bytes:
+    """Return a campaign's report as HTML."""
     pool = facts["batches"][-1]["profiles"]["pool"] if facts["batches"] else None
-    return _render("campaign.html", pool, **facts)
+    return _render("campaign.html", pool, conclusion=facts["verdict"], **facts)
 
 
 def preview_page(manifest: Mapping[str, Any], samples: list[DoubtfulSample]) -> bytes:
+    """Return the preview of one batch as HTML."""
     return _render("preview.html", manifest["profiles"]["pool"], manifest=manifest, samples=samples)
 
 
-def _render(name: str, pool: Mapping[str, Any] | None, **values: Any) -> bytes:
+def _render(name: str, pool: ProfileSummary | None, **values: object) -> bytes:
     environment = Environment(loader=PackageLoader("rayal.report"), autoescape=True, undefined=StrictUndefined)
     environment.filters["as"] = lambda value, form: (
         "no bound" if value is None else format(value, form).replace("-", "−")

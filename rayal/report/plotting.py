@@ -1,4 +1,4 @@
-"""What all charts share. Users' text never goes in one: it stays in the page, where it is escaped."""
+"""All charts share this style. Users' text never goes in one: it stays in the page, where it is escaped."""
 
 import io
 import re
@@ -10,12 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-"""Okabe and Ito's palette, which colour-blind readers can tell apart."""
+"""This is Okabe and Ito's palette, which colour-blind readers can tell apart."""
 GREY = "#6b7280"
 UNITS = {"sentences": "Sentences bought", "code_points": "Code points bought", "gaps": "Gaps labelled", "money": "Cost"}
 
 
 def canvas(columns: int = 1, width: float = 4.4, height: float = 3.1) -> tuple[Figure, list[Axes]]:
+    """Start a chart with a row of axes that share their vertical scale."""
     figure = Figure((width * columns, height), layout="constrained")
     row = list(figure.subplots(1, columns, squeeze=False, sharey=True)[0])
     for axes in row:
@@ -35,6 +36,7 @@ def banded(
     name: str,
     colour: str,
 ) -> None:
+    """Draw a curve inside its band of uncertainty."""
     axes.plot(x, y, "o-", color=colour, label=name, markersize=3.5, linewidth=1.6)
     if len(x) > 1:
         axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
@@ -43,7 +45,7 @@ def banded(
 
 
 def as_svg(figure: Figure) -> str:
-    """For inlining in HTML, which needs no prologue or namespaces."""
+    """Return the chart as SVG to put inside HTML, which needs no prologue or namespaces."""
     out = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "rayal"}):
         figure.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
@@ -52,6 +54,7 @@ def as_svg(figure: Figure) -> str:
 
 
 def as_png(figure: Figure) -> bytes:
+    """Return the chart as a PNG file."""
     out = io.BytesIO()
     figure.savefig(out, format="png", dpi=130, metadata={"Software": None})
     return out.getvalue()

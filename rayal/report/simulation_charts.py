@@ -1,12 +1,14 @@
-"""The simulations' pictures, as PNG."""
+"""This module draws the simulations' charts, as PNG."""
 
-from collections.abc import Mapping
 from itertools import cycle
-from typing import Any
+from typing import Literal
 
 from rayal.report.plotting import COLOURS, GREY, UNITS, as_png, banded, canvas
+from rayal.simulation.covtype import CovtypeResult
+from rayal.simulation.paper import PaperFigure
+from rayal.simulation.segmentation import SegmentationResult
 
-Facts = Mapping[str, Any]
+_PAPER_UNITS: tuple[Literal["sentences", "code_points"], ...] = ("sentences", "code_points")
 _TITLES = {
     "1a": "1(a): chosen by the perceptron, training the perceptron",
     "1b": "1(b): the same sentences, training the network",
@@ -14,7 +16,8 @@ _TITLES = {
 }
 
 
-def strategies(result: Facts) -> bytes:
+def strategies(result: SegmentationResult) -> bytes:
+    """Draw each strategy's mean learning curve, with a panel for each unit."""
     units = ["sentences", "code_points", *["gaps"] * any(name.startswith("partial") for name in result["bands"])]
     figure, row = canvas(len(units), height=3.7)
     for axes, unit in zip(row, units, strict=True):
@@ -32,9 +35,10 @@ def strategies(result: Facts) -> bytes:
     return as_png(figure)
 
 
-def paper_figure(name: str, facts: Facts) -> bytes:
+def paper_figure(name: str, facts: PaperFigure) -> bytes:
+    """Draw both arms' curves, as the paper's figure of this name does."""
     figure, row = canvas(2)
-    for axes, unit in zip(row, ("sentences", "code_points"), strict=True):
+    for axes, unit in zip(row, _PAPER_UNITS, strict=True):
         for (arm, points), colour in zip(facts["curves"].items(), COLOURS, strict=False):
             axes.plot(
                 [p[unit] for p in points], [p["word_f1"] for p in points], "o-", color=colour, label=arm, markersize=4
@@ -46,7 +50,8 @@ def paper_figure(name: str, facts: Facts) -> bytes:
     return as_png(figure)
 
 
-def covtype(result: Facts) -> bytes:
+def covtype(result: CovtypeResult) -> bytes:
+    """Draw each scheme's mean accuracy on Covertype, and mark the switch of model."""
     figure, [axes] = canvas(width=7.5, height=4.2)
     for (name, one), colour in zip(result["bands"].items(), (COLOURS[1], COLOURS[0], *COLOURS[2:]), strict=False):
         banded(axes, result["sizes"], one["mean"], one["low"] or one["mean"], one["high"] or one["mean"], name, colour)

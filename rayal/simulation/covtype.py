@@ -1,9 +1,9 @@
-"""The paper's figure 3: sampling schemes on Covertype, across a switch from a logistic model to a kernel one."""
+"""This is the paper's figure 3: sampling on Covertype, across a switch from a logistic model to a kernel one."""
 
 import warnings
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +13,32 @@ from rayal.errors import InputError
 from rayal.execution.runner import Runner
 from rayal.settings import SchedulePiece, weight_at
 from rayal.simulation.settings import Covtype
-from rayal.stats.bands import band
+from rayal.stats.bands import Band, band
 
 _COMPONENTS, _GAMMA = 400, 0.1
 _NUMERIC = 10  # the other columns are 0 or 1
 Schedule = tuple[tuple[int, float, float, float], ...]
-"""The logistic model's share of the scorer, as pieces: until, a, b and alpha. The kernel model has the rest."""
+"""A schedule gives the logistic model's share of the scorer, as pieces of until, a, b and alpha."""
+
+
+class CovtypeResult(TypedDict):
+    """What the experiment found. Each mapping but the settings is keyed by the scheme's name."""
+
+    settings: dict[str, float]
+    sizes: list[int]
+    curves: dict[str, list[list[float]]]
+    """Each trial has its test accuracy at each size."""
+    bands: dict[str, Band[list[float]]]
+    utility: dict[str, Band[float]]
+    ranking: list[str]
+    schedule: list[dict[str, float]]
+    """These are the pieces of the schedule that was fitted for `margin-power`."""
 
 
 @dataclass(frozen=True)
 class _Data:
+    """What all the trials share."""
+
     features: NDArray[np.float32]
     classes: NDArray[np.bool_]
     sizes: tuple[int, ...]
@@ -33,7 +49,8 @@ class _Data:
 
 def simulate(
     features: NDArray[np.float32], classes: NDArray[np.bool_], settings: Covtype, runner: Runner
-) -> dict[str, Any]:
+) -> CovtypeResult:
+    """Fit the mixing schedule on trials of its own, then compare the five schemes."""
     sizes = tuple(settings.n * number for number in range(1, settings.rounds + 1))
     if len(classes) < settings.holdout + sizes[-1] or settings.subset < settings.n:
         raise InputError(
@@ -74,7 +91,7 @@ def simulate(
 
 
 def _candidates(settings: Covtype) -> list[Schedule]:
-    """Power laws through chosen weights at the ends of the stretch before the switch, and of the one after."""
+    """List the schedules to try: a power law through chosen weights before the switch, and another after it."""
 
     def through(
         until: int, start: int, end: int, first: float, last: float, alpha: float
@@ -94,7 +111,7 @@ def _pieces(schedule: Schedule) -> list[SchedulePiece]:
 
 
 def run_trial(data: _Data, run: tuple[Schedule | None, tuple[int, ...]]) -> list[float]:
-    """Test accuracy at each size. Every scheme of a trial has the same holdout, first batch and kernel features."""
+    """Return test accuracy at each size. A trial's schemes share their holdout, first batch and kernel features."""
     from sklearn.decomposition import PCA
     from sklearn.kernel_approximation import RBFSampler
     from sklearn.linear_model import LogisticRegression

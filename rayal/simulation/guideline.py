@@ -1,4 +1,4 @@
-"""A made-up change of guideline: the commonest pairs of words become compounds."""
+"""In this made-up change of guideline, the commonest pairs of words become compounds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,11 +10,13 @@ from rayal.text.sentence import Sentence
 
 @dataclass(frozen=True)
 class Guideline:
+    """A guideline that joins these pairs of words wherever they meet."""
+
     compounds: frozenset[tuple[str, str]]
 
     @classmethod
     def touching(cls, labels: Sequence[Sentence], share: float) -> "Guideline":
-        """With just enough compounds to change this share of the sentences."""
+        """Make a guideline with just enough compounds to change this share of the sentences."""
         holders = defaultdict(set)
         for row, sentence in enumerate(labels):
             for pair in pairwise(sentence.tokens):
@@ -29,6 +31,7 @@ class Guideline:
         return cls(frozenset(compounds))
 
     def apply(self, sentence: Sentence) -> Sentence:
+        """Label the sentence as this guideline would have it."""
         tokens = sentence.tokens
         joined = tokens[:1]
         for pair in pairwise(tokens):

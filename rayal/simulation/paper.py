@@ -1,11 +1,10 @@
-"""The paper's live experiment, replayed as a real campaign with gold labels as the annotators."""
+"""This module replays the paper's live experiment as a real campaign with gold labels as the annotators."""
 
 import json
 import logging
 import random
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
+from typing import TypedDict
 
 import pyarrow as pa
 
@@ -28,7 +27,7 @@ from rayal.formats import parquet, pipe
 from rayal.formats.reading import ReadOptions
 from rayal.simulation.guideline import Guideline
 from rayal.simulation.settings import Scenario
-from rayal.stats.gains import first_vs_final, last_vs_max
+from rayal.stats.gains import PaperGains, paper_gains
 from rayal.storage import files
 from rayal.storage.blobs import sha256
 from rayal.storage.values import digest
@@ -41,8 +40,33 @@ log = logging.getLogger(__name__)
 _REVISED_SHARE = 0.4
 
 
-def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, compute: Compute | None) -> dict[str, Any]:
-    """Each step looks at the campaign first, so a rerun goes on from where the last one stopped."""
+class FigurePoint(TypedDict):
+    """One arm's test word F1, and how much it had bought."""
+
+    sentences: int
+    code_points: int
+    word_f1: float
+
+
+class PaperFigure(TypedDict):
+    """One of the paper's figures: each arm's curve, and the gains in each unit."""
+
+    model: str
+    curves: dict[str, list[FigurePoint]]
+    gains: dict[str, PaperGains]
+
+
+class PaperResult(TypedDict):
+    """What the replay found. The figures are keyed by their numbers in the paper."""
+
+    settings: dict[str, int]
+    revised_share: float
+    test_sentences: int
+    figures: dict[str, PaperFigure]
+
+
+def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, compute: Compute | None) -> PaperResult:
+    """Play the campaign. Each step looks at it first, so a rerun goes on from where the last one stopped."""
     extra, pool = _split(labels, scenario)
     gold, guideline = (
         {sentence.text: sentence for sentence in pool},
@@ -100,7 +124,7 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
 
 
 def _split(labels: dict[str, list[Sentence]], scenario: Scenario) -> tuple[list[Sentence], list[Sentence]]:
-    """The labels that later join the test set, and the pool. Neither holds a copy of anything else."""
+    """Split the gold labels into later test labels and the pool. Neither holds a copy of anything else."""
     given = [sentence for name in ("train", "validation", "test") for sentence in labels[name]]
     every = given + random.Random(scenario.seed).sample(labels["gold"], len(labels["gold"]))
     first = {
@@ -124,14 +148,14 @@ def _play(store: Store, settings: CampaignSettings, answer: Callable[[str], Sent
     collect_garbage(store, 0, dry_run=False)
 
 
-def _figure(series: Series) -> dict[str, Any]:
+def _figure(series: Series) -> PaperFigure:
+    curves: dict[str, list[FigurePoint]] = {arm: [] for arm in ARMS}
+    for point in series.points:
+        curves[point.arm].append(
+            {"sentences": point.sentences, "code_points": point.code_points, "word_f1": point.word_f1}
+        )
     gains = {
-        unit: {
-            measure.__name__: asdict(measure(*(series.curve(arm, unit) for arm in ARMS)))
-            for measure in (last_vs_max, first_vs_final)
-        }
+        unit: paper_gains(series.curve("active", unit), series.curve("passive", unit))
         for unit in ("sentences", "code_points")
     }
-    keys = {"sentences", "code_points", "word_f1"}
-    curves = {arm: [point.model_dump(include=keys) for point in series.points if point.arm == arm] for arm in ARMS}
     return {"model": series.evaluations[0].model, "curves": curves, "gains": gains}

@@ -11,6 +11,7 @@ from rayal.stats.curves import SURE, Interval, interval
 from rayal.stats.gains import PaperGains, paper_gains
 
 _WORDS = {"money": "cost", "gaps": "labelled gaps", "code_points": "annotated text"}
+Unit = Literal["sentences", "code_points", "gaps", "money"]
 Answer = Literal["too early", "no control", "saving", "losing", "inconclusive"]
 
 
@@ -32,7 +33,7 @@ class Conclusion(TypedDict):
     sentence: str
 
 
-def cost_unit(settings: CampaignSettings) -> str:
+def cost_unit(settings: CampaignSettings) -> Unit:
     """Name the unit in which the arms are compared. It is not sentences, because chosen ones tend to be longer."""
     return "money" if settings.price(1, 1, 1) else "gaps" if settings.partial else "code_points"
 
