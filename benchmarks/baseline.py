@@ -1,7 +1,7 @@
 """This is the round written the plain way: Ray tasks to train, Ray Data with numpy and batched torch to score.
 
 It has the same network and features as rayal. It borrows what has no plain numpy form (the
-readers, the lexicon's matcher, the rule for where a break can fall) and rayal's quick start of
+readers, the lexicon's matcher, the rule for where a break can fall) and rayal's private
 Ray. It has no guards and no survey. Each of these works in its favour.
 
 Usage: baseline.py POOL TRAIN VALIDATION
@@ -18,7 +18,8 @@ import ray.data
 import torch
 from numpy.typing import NDArray
 
-from rayal.execution.private_ray import private_ray
+from rayal.execution.private_driver import start_ray
+from rayal.execution.private_ray import is_private_process, private_process
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.examples import Examples
@@ -114,22 +115,26 @@ def score(batch: dict[str, Any], model: "ray.ObjectRef[FeedForward]") -> dict[st
 
 def main(pool: str, train_file: str, validation_file: str) -> None:
     clock = [time.monotonic()]
-    with private_ray(None):
-        clock.append(time.monotonic())
-        examples = ray.put(Examples.of(read_labels([train_file], ReadOptions())))
-        validation = ray.put(read_labels([validation_file], ReadOptions()))
-        f1, model = max(ray.get([train.remote(examples, validation, seed) for seed in range(10)]), key=lambda r: r[0])
-        clock.append(time.monotonic())
-        scored = ray.data.read_parquet(pool).map_batches(score, fn_args=[ray.put(model)], batch_size=512)
-        texts, scores = np.empty(0, object), np.empty(0)
-        for batch in scored.iter_batches(batch_size=50_000):
-            texts, scores = np.concatenate([texts, batch["text"]]), np.concatenate([scores, batch["score"]])
-            best = np.argsort(scores)[:N]
-            texts, scores = texts[best], scores[best]
-        clock.append(time.monotonic())
+    start_ray(None)
+    clock.append(time.monotonic())
+    examples = ray.put(Examples.of(read_labels([train_file], ReadOptions())))
+    validation = ray.put(read_labels([validation_file], ReadOptions()))
+    f1, model = max(ray.get([train.remote(examples, validation, seed) for seed in range(10)]), key=lambda r: r[0])
+    clock.append(time.monotonic())
+    scored = ray.data.read_parquet(pool).map_batches(score, fn_args=[ray.put(model)], batch_size=512)
+    texts, scores = np.empty(0, object), np.empty(0)
+    for batch in scored.iter_batches(batch_size=50_000):
+        texts, scores = np.concatenate([texts, batch["text"]]), np.concatenate([scores, batch["score"]])
+        best = np.argsort(scores)[:N]
+        texts, scores = texts[best], scores[best]
+    clock.append(time.monotonic())
     timings = dict(zip(("start", "train", "score"), np.diff(clock).tolist(), strict=True))
     print(json.dumps({"word_f1": f1, "selected": len(texts), "timings": timings}))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if is_private_process():
+        main(*sys.argv[1:])
+    else:
+        with private_process(sys.argv) as process:
+            sys.exit(process.wait())

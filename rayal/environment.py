@@ -5,12 +5,12 @@ from pathlib import Path
 
 
 def in_job() -> bool:
-    """Whether `ray job submit` started it. RAY_ADDRESS alone is no request to join a cluster."""
+    """Say whether `ray job submit` started it. RAY_ADDRESS alone is no request to join a cluster."""
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
 def autoscaler_offers() -> list[dict[str, float]] | None:
-    """The resources of each kind of node that could be started. None where that cannot be told, as under KubeRay."""
+    """Return the resources of each kind of node that could be started, or None where unknown, as under KubeRay."""
     config = Path.home() / "ray_bootstrap_config.yaml"  # `ray up` leaves it on the head
     if config.exists():
         import yaml

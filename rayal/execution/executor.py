@@ -1,10 +1,12 @@
 """What the pipeline asks of a place that runs tasks, and the one that runs them here."""
 
 import glob
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from rayal.environment import in_job
 from rayal.errors import InputError
 
 Shared = TypeVar("Shared")
@@ -15,6 +17,8 @@ Resources = Mapping[str, float]
 
 
 class Executor(Protocol):
+    """An executor runs tasks: in this process, on a private local Ray, or on a cluster."""
+
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
@@ -27,7 +31,7 @@ class Executor(Protocol):
         """Refuse what no task could get."""
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
-        """The name of a node whose workers cannot see the URL, if there is one."""
+        """Return the name of a node whose workers cannot see the URL, if there is one."""
 
     def warm_up(self, function: Callable[[], None]) -> None:
         """Call the function in each worker that was started for this run."""
@@ -80,8 +84,13 @@ class Compute:
 
 
 def start(compute: Compute) -> Executor:
+    """Return the executor that `compute` asks for."""
     if compute.inline:
         return InlineExecutor()
-    from rayal.execution.on_ray import RayExecutor  # importing Ray takes a second
+    if compute.address or in_job() or ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
+        from rayal.execution.on_ray import RayExecutor  # importing Ray takes a second
 
-    return RayExecutor(compute)
+        return RayExecutor(compute)
+    from rayal.execution.private_executor import PrivateExecutor
+
+    return PrivateExecutor(compute.cpus)

@@ -1,10 +1,10 @@
-"""Run tasks on Ray."""
+"""Run tasks on a Ray cluster that this process has joined, or joins now."""
 
 import gc
 import logging
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from itertools import islice
 from typing import Any
@@ -13,10 +13,11 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from rayal.environment import autoscaler_offers, in_job
+from rayal.environment import autoscaler_offers
 from rayal.errors import InputError, RayalError, brief
 from rayal.execution.executor import Compute, Item, Resources, Result, Shared
-from rayal.execution.private_ray import private_ray
+from rayal.execution.parcels import Parcel
+from rayal.execution.private_ray import restore_home
 from rayal.execution.signals import uninterrupted
 
 log = logging.getLogger(__name__)
@@ -35,11 +36,6 @@ def _name_of(function: Callable[..., Any]) -> str:
     return f"{function.__module__}:{function.__name__}"
 
 
-def _call(name: str) -> None:
-    _imported(name)()
-    gc.freeze()
-
-
 def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> Any:
     """The shared value comes boxed, so that a worker unpacks it once and not once a task."""
     function, key = _imported(name), boxed[0].hex()
@@ -49,6 +45,13 @@ def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> Any:
     return function(_shared_by_worker[key], item)
 
 
+def open_and_run(shared: Parcel, item: Parcel) -> Parcel:
+    """This is the task that the private Ray runs. Its shared parcel holds the function and the shared value."""
+    restore_home()
+    function, value = shared.value
+    return Parcel.of(function(value, item.value))
+
+
 def _look(can_see: Callable[[str], bool], url: str) -> bool:
     return can_see(url)
 
@@ -56,26 +59,29 @@ def _look(can_see: Callable[[str], bool], url: str) -> bool:
 class RayExecutor:
     def __init__(self, compute: Compute) -> None:
         is_joined = ray.is_initialized()
-        self._is_private = not (is_joined or in_job() or compute.address)
-        if compute.cpus is not None and not self._is_private:
+        if compute.cpus is not None:
             log.warning("--cpus is ignored: this program already runs on a Ray cluster")
         if compute.address and is_joined:
             log.warning("The address is ignored: this program has already joined a Ray cluster")
         with ExitStack() as stack:
             if not is_joined:
                 stack.enter_context(redirect_stdout(sys.stderr))  # Ray reports a lost node there
-                stack.enter_context(
-                    private_ray(compute.cpus) if self._is_private else _joined(compute.address or "auto")
-                )
+                stack.enter_context(_joined(compute.address or "auto"))
             self._stack = stack.pop_all()
 
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
-    ) -> Iterator[tuple[int, Result]]:
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Sequence[Item],
+        resources: Resources,
+        name: str | None = None,
+    ) -> Generator[tuple[int, Result]]:
+        """The name, which is the function's unless given, shows in Ray's dashboard and in a worker's title."""
         self.check(resources)
         # Ray ends a worker after each GPU task unless told otherwise, and the model would be loaded again.
         task = ray.remote(max_calls=0, max_retries=_RETRIES)(_run).options(
-            name=function.__name__, **_options(resources)
+            name=name or function.__name__, **_options(resources)
         )
         boxed = [ray.put(shared)]
         waiting = enumerate(items)
@@ -104,7 +110,7 @@ class RayExecutor:
 
         if not resources or any(fits(node["Resources"]) for node in ray.nodes() if node["Alive"]):
             return
-        offers = [] if self._is_private else autoscaler_offers()
+        offers = autoscaler_offers()
         if offers is None or any(map(fits, offers)):
             log.warning("No node has %s: waiting up to %d minutes for one to start", needs, _PATIENCE // 60)
             demand = ray.remote(_look).options(**_options(resources)).remote(bool, "")
@@ -116,8 +122,6 @@ class RayExecutor:
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
         if url.startswith("memory://"):
             return "any node"
-        if self._is_private:
-            return None
         names, probe = {}, ray.remote(_look)
         for node in ray.nodes():
             if node["Alive"] and node["Resources"].get("CPU"):
@@ -134,10 +138,7 @@ class RayExecutor:
         return None
 
     def warm_up(self, function: Callable[[], None]) -> None:
-        if self._is_private:
-            task = ray.remote(max_retries=_RETRIES)(_call)
-            for reference in [task.remote(_name_of(function)) for _ in range(_cpus())]:
-                _result(reference)
+        """A cluster's workers were not started for this run, so each prepares in its first task."""
 
     def close(self) -> None:
         self._stack.close()

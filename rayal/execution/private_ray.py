@@ -1,130 +1,122 @@
-"""A Ray of our own: on loopback, silent towards other hosts, and gone without a trace afterwards.
+"""A process in which Ray stays on loopback, is silent towards other hosts, and leaves no trace.
 
-Ray has no public switch for some of this. The private names used here are held by
-tests/test_private_ray.py, which watches the real processes' sockets.
+Ray takes its address, its token and its folders from the environment, once in each process. So the
+private Ray is started by a new process with an environment of its own. The user's program is left as
+it was, and may import Ray, or use a Ray of its own, before or after.
 """
 
 import fcntl
-import logging
 import os
 import secrets
 import shutil
+import site
+import subprocess
+import sys
 import tempfile
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import psutil
-import ray
-from ray import _raylet
-from ray._private import node, ray_constants, services, utils
 
-from rayal.errors import RayalError, brief
 from rayal.execution.signals import uninterrupted
 
 _PREFIX = "rayal-ray-"
-_LONGEST_TEMP = 20  # Ray's sockets go 85 bytes deeper, and a socket's path may have 107
-_IDLE = """sh -c "trap '' INT; while kill -0 $PPID; do sleep 1; done" """  # Ctrl-C is the driver's to handle
-_NO_AGENTS = dict.fromkeys(("dashboard_agent_command", "runtime_env_agent_command"), _IDLE) | dict.fromkeys(
-    ("metrics_agent_port", "metrics_export_port", "dashboard_agent_listen_port", "runtime_env_agent_port"), "1"
-)
-_MIB = 1 << 20
+_LONGEST_TEMP = 16  # Ray's sockets go 89 bytes deeper, and a socket's path may have 107
+_USERS_HOME = "RAYAL_USERS_HOME"
 
 
 @contextmanager
-def private_ray(cpus: int | None) -> Iterator[None]:
+def private_process(arguments: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Run Python with these arguments and Popen's options. Afterwards, end all that it started and remove its files."""
     with ExitStack() as stack:
         with uninterrupted():
             folder = stack.enter_context(_scratch_folder())
-            stack.callback(_raylet.AuthenticationTokenLoader.instance().reset_cache)
-            stack.enter_context(mock.patch.dict(os.environ, _environment()))
-            stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-            _raylet.AuthenticationTokenLoader.instance().reset_cache()
-            stack.callback(_stop, folder)
-            _start(cpus or _cores(), folder)
-        yield
+            # Every Ray head asks the cloud metadata addresses where it runs, unless its HOME holds this file.
+            (folder / "ray_bootstrap_config.yaml").write_text("{}")
+            command = [sys.executable, "-P", *arguments]
+            # A session of its own keeps Ctrl-C for us to handle, and marks every process that Ray starts.
+            process = subprocess.Popen(
+                command, env=_environment(folder), stdin=subprocess.PIPE, start_new_session=True, **options
+            )
+            stack.callback(_stop, process)
+        yield process
 
 
-def _environment() -> dict[str, str]:
-    return {
+def is_private_process() -> bool:
+    """Say whether `private_process` started this process, or one of its ancestors."""
+    return _USERS_HOME in os.environ
+
+
+def end_with_parent() -> None:
+    """In the private process, start a watcher that tidies up in the parent's place, should that be killed.
+
+    A thread would not do: Ray ends a driver whose raylet has gone, and then the driver's process group.
+    """
+    subprocess.Popen([sys.executable, "-P", "-m", __name__], process_group=0)
+
+
+def _watch() -> None:
+    sys.stdin.read()  # the parent writes nothing, and holds the other end for as long as it lives
+    _end_session(os.getsid(0))
+    shutil.rmtree(os.environ["RAY_TMPDIR"], ignore_errors=True)
+
+
+def restore_home() -> None:
+    """In a worker, give tasks the user's HOME, which holds ~/.aws and the caches."""
+    os.environ["HOME"] = os.environ[_USERS_HOME]
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in ("RAY_ADDRESS", "RAY_REDIS_ADDRESS")}
+    return inherited | {
+        "HOME": str(folder),
+        _USERS_HOME: os.path.expanduser("~"),
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "PYTHONUSERBASE": site.getuserbase(),  # `pip install --user` puts packages under HOME
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "RAY_TMPDIR": str(folder),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds loopback, on Linux too
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),  # keeps this machine's other users out
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_AUTH_TOKEN": secrets.token_hex(32),  # keeps other users out, and writes nothing to ~/.ray
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would copy the working directory
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",
         # The raylet races its own object store, and by default sleeps a second when it loses.
         "RAY_raylet_client_connect_timeout_milliseconds": "25",
         "RAY_raylet_client_num_connect_attempts": "1000",
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
     }
 
 
-def _cores() -> int:
-    """Ray honours a container's quota but not CPU affinity."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(min(allowed, int(utils.get_num_cpus(override_docker_cpu_warning=True))), 1)
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """Ray has nothing to save, and its own shutdown would leave workers running for a while."""
+    with uninterrupted(), process:
+        _end_session(process.pid)
 
 
-def _start(cpus: int, folder: Path) -> None:
-    store = min(2048 * _MIB, psutil.virtual_memory().total // 8)
-    shared_memory = shutil.disk_usage("/dev/shm").free if os.path.isdir("/dev/shm") else 0
-    try:
-        # Tasks need none of Ray's five Python daemons, which take longer to start than all the rest.
-        # One of them, the API server, is what probes the cloud metadata addresses.
-        with (
-            mock.patch.object(node.Node, "start_api_server"),
-            mock.patch.object(node.Node, "start_monitor"),
-            mock.patch.object(node.Node, "start_log_monitor"),
-            mock.patch.object(services, "start_ray_process", partial(_without_agents, services.start_ray_process)),
-            mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
-            mock.patch.object(utils, "set_sigterm_handler"),
-            mock.patch.object(utils, "get_dashboard_dependency_error", ImportError),  # half a second of imports
-        ):
-            ray.init(
-                "local",
-                num_cpus=cpus,
-                include_dashboard=False,
-                object_store_memory=store,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
-                _temp_dir=str(folder),
-                _plasma_directory=None if shared_memory > store else str(folder),
-            )
-    except Exception as error:
-        raise RayalError(f"Ray did not start ({brief(error)}). --inline runs without it.") from error
-
-
-def _without_agents(start: Callable[..., Any], command: list[str], *arguments: Any, **options: Any) -> Any:
-    """The raylet insists on its two agents. It gets idle stand-ins, and port numbers so that it waits for none."""
-
-    if any(word.startswith("--dashboard_agent_command=") for word in command):
-        command = [*command, *(f"--{flag}={value}" for flag, value in _NO_AGENTS.items())]  # a flag's last value holds
-    return start(command, *arguments, **options)
-
-
-def _stop(folder: Path) -> None:
-    """Ray leaves its workers and agents to notice that it has gone. End them now, before their folder goes."""
-    with uninterrupted():
-        family = []
-        for child in psutil.Process().children():
-            with suppress(psutil.Error):
-                if any(str(folder) in word for word in child.cmdline()):
-                    family += [child, *child.children(recursive=True)]
-        end_all = node.Node.kill_all_processes  # by default it waits a second for daemons that have nothing to save
-        with mock.patch.object(node.Node, "kill_all_processes", lambda self, **_: end_all(self, False, False)):
-            ray.shutdown()
-        for process in family:
-            with suppress(psutil.Error):
-                process.kill()
+def _end_session(leader: int) -> None:
+    """Kill the other processes of the session. They are listed again, as one may have been starting another."""
+    deadline = time.monotonic() + 10  # a process that waits for a disk cannot die yet
+    while time.monotonic() < deadline:
+        killed = 0
+        for pid in psutil.pids():
+            with suppress(OSError, psutil.Error):
+                if pid != os.getpid() and os.getsid(pid) == leader:
+                    process = psutil.Process(pid)
+                    killed += process.status() != psutil.STATUS_ZOMBIE
+                    process.kill()
+        if not killed:
+            return
+        time.sleep(0.01)
 
 
 @contextmanager
 def _scratch_folder() -> Iterator[Path]:
-    """A folder that is locked while in use, so that a later run can remove one that SIGKILL left."""
+    """Make a folder that is locked while in use, so that a later run can remove one that a crash left."""
     parent = tempfile.gettempdir()
     parent = parent if len(os.fsencode(parent)) <= _LONGEST_TEMP else "/tmp"
     for marker in Path(parent).glob(f"{_PREFIX}*/in-use"):
@@ -140,3 +132,7 @@ def _scratch_folder() -> Iterator[Path]:
         finally:
             with uninterrupted():
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    _watch()

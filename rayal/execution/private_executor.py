@@ -1,0 +1,84 @@
+"""Run tasks on a private local Ray, by sending requests to the process that drives it."""
+
+import gc
+import itertools
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from multiprocessing import Pipe
+from tempfile import TemporaryFile
+from typing import Any
+
+from rayal.errors import RayalError, brief
+from rayal.execution.executor import Item, Resources, Result, Shared
+from rayal.execution.parcels import Parcel
+from rayal.execution.private_ray import private_process
+
+
+class PrivateExecutor:
+    """Each request names a method of `private_driver.Driver`, and gets one reply."""
+
+    def __init__(self, cpus: int | None) -> None:
+        self._numbers = itertools.count()
+        with ExitStack() as stack:
+            self._log = stack.enter_context(TemporaryFile())
+            self._connection, theirs = Pipe()
+            stack.enter_context(self._connection)
+            with theirs:
+                arguments = ["-m", "rayal.execution.private_driver", str(theirs.fileno())]
+                stack.enter_context(
+                    private_process(arguments, pass_fds=[theirs.fileno()], stdout=self._log, stderr=self._log)
+                )
+            self._cpus: int = self._ask("start", cpus)
+            self._stack = stack.pop_all()
+
+    def map(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+    ) -> Iterator[tuple[int, Result]]:
+        number, parcels = next(self._numbers), [Parcel.of(item) for item in items]
+        self._ask("begin", number, function.__name__, Parcel.of((function, shared)), parcels, dict(resources))
+        try:
+            for _ in parcels:
+                index, result = self._ask("next_result", number)
+                yield index, result.value
+        finally:
+            with suppress(RayalError):  # a Ray that has gone has no tasks left to cancel
+                self._ask("end", number)
+
+    def check(self, resources: Resources) -> None:
+        self._ask("check", dict(resources))
+
+    def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
+        return "any node" if url.startswith("memory://") else None
+
+    def warm_up(self, function: Callable[[], None]) -> None:
+        list(self.map(warm_up, function, range(self._cpus), {}))
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _ask(self, method: str, *arguments: object) -> Any:
+        try:
+            self._connection.send_bytes(pickle.dumps((method, arguments), protocol=5))
+            reply = self._connection.recv()
+        except (EOFError, OSError) as error:
+            raise RayalError(f"The local Ray stopped ({self._last_words()}). --inline runs without it.") from error
+        except BaseException:
+            self._connection.close()  # after Ctrl-C, the reply that is on its way would answer the wrong request
+            raise
+        if isinstance(reply, RayalError):
+            raise reply
+        return reply
+
+    def _last_words(self) -> str:
+        lines = []
+        if not self._log.closed:
+            self._log.seek(0)
+            lines = self._log.read().decode(errors="replace").strip().splitlines()
+        return brief(RayalError(lines[-1])) if lines else "it may have run out of memory"
+
+
+def warm_up(function: Callable[[], None], _worker: int) -> None:
+    """This is the task that prepares one worker. What it loads stays, so the garbage collector may skip it."""
+    function()
+    gc.freeze()
