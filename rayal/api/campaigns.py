@@ -14,13 +14,16 @@ from rayal.execution.executor import Compute
 from rayal.storage.files import Location, Locations, urls_of
 
 if TYPE_CHECKING:
+    from rayal.campaign.answers.disputes import DisputesResult
     from rayal.campaign.answers.intake import IntakeResult
     from rayal.campaign.creation import InitResult
     from rayal.campaign.exporting import ExportResult
     from rayal.campaign.guidelines.past_rounds import ReevaluateResult, WhatIfResult
     from rayal.campaign.guidelines.regimes import RegimeResult
     from rayal.campaign.guidelines.relabelling import RelabelResult
-    from rayal.campaign.guidelines.revising import ReviseResult, UndoResult
+    from rayal.campaign.guidelines.retracting import RetractResult
+    from rayal.campaign.guidelines.revising import ReviseResult
+    from rayal.campaign.guidelines.undoing import UndoResult
     from rayal.campaign.log.history import History
     from rayal.campaign.log.upkeep import GarbageResult, VerifyResult
     from rayal.campaign.rounds.cancelling import CancelResult, ReleaseResult
@@ -53,14 +56,17 @@ class Campaign:
         location: Location,
         *,
         pool: Location,
-        train: Locations,
-        validation: Locations,
-        test: Locations,
+        train: Locations | None = None,
+        validation: Locations | None = None,
+        test: Locations | None = None,
         label_format: str | None = None,
         encoding: str | None = None,
         **settings: Any,
     ) -> InitResult:
-        """Start a campaign. `settings` are keys of campaign.toml."""
+        """Start a campaign. Its first batch buys any set of labels that is not given.
+
+        `settings` are keys of campaign.toml.
+        """
         from rayal.campaign.creation import create
         from rayal.formats.reading import ReadOptions
 
@@ -85,12 +91,11 @@ class Campaign:
     ) -> IntakeResult:
         """Take in these files, or else the inbox. A file that cannot be read raises, after the others are in."""
         from rayal.campaign.answers.intake import Intake
-        from rayal.formats.label_files import data_files
         from rayal.formats.reading import ReadOptions
 
-        intake = Intake(self._latest, ReadOptions(label_format, encoding), dry_run)
+        intake = Intake(self._latest, ReadOptions(label_format, encoding), dry_run, annotator)
         if urls := urls_of(files):
-            intake.take_files(data_files(urls), annotator)
+            intake.take_files(urls)
         elif annotator:
             raise InputError("--annotator needs files. In the inbox, put each annotator's in a folder of their name.")
         else:
@@ -104,6 +109,21 @@ class Campaign:
         from rayal.campaign.status import status
 
         return status(self._latest)
+
+    def disputes(self, out: Location, *, to: str | None = None, overwrite: bool = False) -> DisputesResult:
+        """Write the sentences with a tied or unsure gap, with each person's answer, for the lead to rule on."""
+        from rayal.campaign.answers.disputes import write_disputes
+
+        return write_disputes(self._latest.ledger(), os.fspath(out), to, overwrite)
+
+    def retract(
+        self, annotator: str | None = None, *, delivery: int | Location | None = None, dry_run: bool = False
+    ) -> RetractResult:
+        """Take out a person's answers or a delivery's, and offer the sentences left empty to others."""
+        from rayal.campaign.guidelines.retracting import retract
+
+        named = delivery if delivery is None or isinstance(delivery, int) else os.fspath(delivery)
+        return retract(self._latest, annotator, named, dry_run)
 
     def report(
         self,
@@ -177,13 +197,13 @@ class Campaign:
     def revise(
         self,
         files: Locations,
-        guideline: str,
+        guideline: str | None = None,
         *,
         dry_run: bool = False,
         label_format: str | None = None,
         encoding: str | None = None,
     ) -> ReviseResult:
-        """Record labels under a new guideline."""
+        """Mend labels, or record them under a new guideline."""
         from rayal.campaign.guidelines.revising import revise
         from rayal.formats.label_files import data_files
         from rayal.formats.reading import ReadOptions
@@ -191,8 +211,8 @@ class Campaign:
         return revise(self._latest, data_files(urls_of(files)), guideline, ReadOptions(label_format, encoding), dry_run)
 
     def undo(self, revision: int | None = None) -> UndoResult:
-        """Undo a revision: by default the latest."""
-        from rayal.campaign.guidelines.revising import undo
+        """Undo that revision, or else the latest revision or retraction."""
+        from rayal.campaign.guidelines.undoing import undo
 
         return undo(self._latest, revision)
 

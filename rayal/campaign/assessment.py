@@ -134,7 +134,7 @@ def _by_domain(store: Store) -> dict[str, dict[str, float]]:
     if not store.evaluations:
         return {}
     latest, rows = store.evaluations[-1], defaultdict(list)
-    for row, entry in enumerate(store.ledger_at(latest.based_on).parts["test"].values()):
+    for row, entry in enumerate(e for e in store.ledger_at(latest.based_on).parts["test"].values() if e.winner):
         rows[entry.domain].append(row)
     found: dict[str, dict[str, float]] = {name: {"sentences": len(rows[name])} for name in sorted(filter(None, rows))}
     for point in latest.points:

@@ -44,7 +44,7 @@ class InitResult(TypedDict):
 def create(
     url: str, settings: CampaignSettings, labels: Mapping[str, Sequence[str]], read_options: ReadOptions
 ) -> InitResult:
-    """`labels` gives the files of the seed, validation and test sets."""
+    """`labels` gives the files of the seed, validation and test sets. The first round buys any that has none."""
     store = Store(url)
     exists = bad_file(url, "there is already a campaign here", "Choose another folder")
     if store.history or any(folders.listing(store.path(name)) for name in ("batches", "deliveries")):
@@ -53,8 +53,8 @@ def create(
     pool = pool_of(settings)
     if store.url.startswith(pool.url.rstrip("/") + "/") or store.url == pool.url:
         raise bad_file(url, "this is inside the pool", "Choose another folder")
-    check_pool_size(pool.url, pool.rows, "rows", settings.n)
-    parts = {part: label_rows(urls, read_options) for part, urls in labels.items()}
+    check_pool_size(pool.url, pool.rows, "rows", settings.n * max(sum(not urls for urls in labels.values()), 1))
+    parts = {part: label_rows(urls, read_options) if urls else [] for part, urls in labels.items()}
     if pool.rows <= _SURVEY_ROWS:
         shares_of(settings, surveyed(pool, inline(), settings.skip_corrupt)[1])
 

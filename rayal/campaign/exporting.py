@@ -1,18 +1,29 @@
 """Get labels, models and batches out of a campaign, as of any round."""
 
+import logging
 from itertools import takewhile
 from typing import NotRequired, TypedDict
 
 from rayal.campaign.analysis.arms import labels_of
-from rayal.campaign.labels.ledger import ARMS
-from rayal.campaign.log.events import Delivered, Evaluation, Selected
+from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
+from rayal.campaign.labels.answer import GIVEN, LEAD
+from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
+from rayal.campaign.labels.rows import CHECK, BatchRow, gaps_to_text
+from rayal.campaign.log.events import Delivered, Received, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import round_number
+from rayal.campaign.rounds.issuing import annotators_table
 from rayal.errors import InputError
+from rayal.formats import FORMATS
 from rayal.formats.label_files import label_writer
+from rayal.formats.names import batch_formats, output_format
+from rayal.formats.writing import batch_files
 from rayal.storage.outputs import check_output, publish
 
-SETS = ("training", "bought", "seed", "validation", "test")
+log = logging.getLogger(__name__)
+
+SETS = ("training", "bought", "seed", "validation", "test", "answers", "pending")
 
 
 class ExportResult(TypedDict):
@@ -23,6 +34,7 @@ class ExportResult(TypedDict):
     arm: NotRequired[str]
     word_f1: NotRequired[float]
     validation_f1: NotRequired[float]
+    warnings: NotRequired[list[str]]
 
 
 def end_of_round(store: Store, number: int | None) -> int:
@@ -32,7 +44,8 @@ def end_of_round(store: Store, number: int | None) -> int:
     starts = [1, *(logged.number for logged in store.history if isinstance(logged.event, Selected))]
     start = starts[number and round_number(store, number)]
     during = takewhile(lambda logged: not isinstance(logged.event, Selected), store.history[start:])
-    return max((at.number for at in during if isinstance(at.event, Delivered) and at.event.answers_blob), default=start)
+    answers = (at.number for at in during if isinstance(at.event, Delivered | Received) and at.event.answers_blob)
+    return max(answers, default=start)
 
 
 def export_labels(
@@ -40,40 +53,128 @@ def export_labels(
 ) -> ExportResult:
     if which not in SETS:
         raise InputError(f"--set cannot be {which!r}: it should be one of {', '.join(SETS)}.")
+    if which in ("answers", "pending"):
+        if arm:
+            raise InputError(f"--arm does not go with --set {which}. Leave it out.")
+        return (_export_answers if which == "answers" else _export_pending)(
+            store.ledger_at(commit), out, kind, overwrite
+        )
     write = label_writer(out, kind, overwrite)
     ledger = store.ledger_at(commit)
+    entries = _entries(ledger, which, arm)
+    unsettled = sum(bool(entry.unsettled(winner)) for entry in entries if (winner := entry.winner))
+    if unsettled:
+        log.warning(
+            "%d labels have a tied or unsure gap, which is unknown until `rayal disputes` settles it", unsettled
+        )
+    write(labels := labels_of(entries))
+    return {"path": out, "sentences": len(labels)}
+
+
+def _entries(ledger: Ledger, which: str, arm: str | None) -> list[Entry]:
     chosen = next((one for one in ARMS if one == arm), None)
     if which == "training":
-        entries = (
+        return (
             ledger.common() + ledger.own(chosen)
             if chosen
             else [*ledger.parts["seed"].values(), *ledger.bought.values()]
         )
-    else:
-        entries = ledger.drawn(chosen) if chosen and which == "bought" else list(ledger.parts[which].values())  # type: ignore[index]
-    labels = labels_of(entries)
-    write(labels)
-    return {"path": out, "sentences": len(labels)}
+    if which == "bought" and chosen:
+        return ledger.drawn(chosen)
+    return [entry for part in PARTS if part == which for entry in ledger.parts[part].values()]
+
+
+def _export_answers(ledger: Ledger, out: str, kind: str | None, overwrite: bool) -> ExportResult:
+    """Each person's latest answer to each sentence, with their name and comment. Retracted ones are left out."""
+    import pyarrow as pa
+
+    from rayal.formats.columns import label_rows
+    from rayal.text.sentence import Sentence
+
+    write = FORMATS[
+        output_format(out, kind, [name for name in FORMATS if FORMATS[name].write_table], "--to")
+    ].write_table
+    check_output(out, overwrite)
+    rows = []
+    for identity, entry in ledger.all_issued():
+        own = [
+            answer
+            for answer in entry.answers
+            if answer.counts and answer.issue >= 0 and answer.voter not in (LEAD, GIVEN)
+        ]
+        for answer in {one.voter: one for one in sorted(own, key=lambda one: one.gaps is not None)}.values():
+            label = (
+                {"segmented": "skip"}
+                if answer.gaps is None
+                else label_rows([Sentence(entry.text, answer.gaps)], False)[0]
+            )
+            about = {
+                "annotator": ledger.names[answer.voter],
+                "comment": answer.comment,
+                "batch": entry.issues[answer.issue].batch,
+            }
+            rows.append(label | {"id": identity.removeprefix(CHECK), "text": entry.text} | about)
+    columns = ("id", "text", "segmented", "partial", "annotator", "comment", "batch")
+    assert write is not None
+    publish(
+        {out: write(pa.table({name: pa.array([row.get(name) for row in rows], pa.string()) for name in columns}))},
+        overwrite,
+    )
+    return {"path": out, "sentences": len(rows)}
+
+
+def _export_pending(ledger: Ledger, out: str, kind: str | None, overwrite: bool) -> ExportResult:
+    """The rows that are still out, as a batch. With a team, each names the person who has it."""
+    rows = [
+        BatchRow(
+            id=identity.removeprefix(CHECK), text=entry.text, suggestion=gaps_to_text(entry.issues[-1].suggestion),
+            stretch=entry.issues[-1].stretch, annotators=[ledger.names[voter] for voter in awaited if voter],
+        )
+        for identity, entry in ledger.all_issued()
+        if (awaited := [voter for voter in entry.awaited if voter not in ledger.retracted_voters])
+    ]  # fmt: skip
+    settled = output_format(out, kind, batch_formats(partial=any(row["stretch"] for row in rows)), "--to")
+    check_output(out, overwrite)
+    publish(batch_files(out, settled, table := annotators_table(rows, "pending")), overwrite)
+    return {"path": out, "sentences": len(table)}
 
 
 def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite: bool) -> ExportResult:
-    """Of the models trained on the labels that there were by then, the latest round's best by validation F1."""
+    """The best by validation F1 of the models that were trained on the labels as they were at that commit.
+
+    If there are none, it is one of the latest before them, with a warning.
+    """
     check_output(out, overwrite)
-    evaluations: list[Evaluation] = [one for one in store.evaluations if one.based_on <= commit]
-    points = [point for one in evaluations[-1:] for point in one.points if arm in (None, point.arm)]
+    current = [
+        one for one in store.evaluations if one.based_on > commit and not store.labels_changed(commit, one.based_on)
+    ]
+    earlier = [one for one in store.evaluations if one.based_on <= commit]
+    is_stale = not earlier or store.labels_changed(earlier[-1].based_on, commit)
+    evaluations = current[:1] if current and is_stale else earlier[-1:]
+    points = [point for one in evaluations for point in one.points if arm in (None, point.arm)]
     if not points:
         raise InputError(f"{store.url}: no such model has been trained yet. Run `rayal round` first.")
     best = max(points, key=lambda point: point.validation_f1)
     publish({out: store.blobs.get(best.model_blob)}, overwrite)
-    return {"path": out, "arm": best.arm, "word_f1": best.word_f1, "validation_f1": best.validation_f1}
+    warnings = list(
+        filter(None, [staleness_warning(store, evaluations[0], commit), overlap_warning(store, evaluations[0])])
+    )
+    for warning in warnings:
+        log.warning(warning)
+    return ExportResult(
+        path=out, arm=best.arm, word_f1=best.word_f1, validation_f1=best.validation_f1, warnings=warnings
+    )
 
 
 def export_batch(store: Store, out: str, number: int, overwrite: bool) -> ExportResult:
-    """The annotators' file again, byte for byte."""
+    """The annotators' files again, byte for byte."""
     check_output(out, overwrite)
     selected = store.rounds[round_number(store, number) - 1]
-    name = list(selected.files)[-1]
-    if not out.endswith(ending := name[name.index(".") :]):
+    if not out.endswith(ending := list(selected.files)[-1].removeprefix(selected.name)):
         raise InputError(f"{out}: that batch was issued as {ending}. End the name with that.")
-    publish({out + one.removeprefix(name): store.blobs.get(blob) for one, blob in selected.files.items()}, overwrite)
+    stem = out.removesuffix(ending)
+    publish(
+        {stem + name.removeprefix(selected.name): store.blobs.get(blob) for name, blob in selected.files.items()},
+        overwrite,
+    )
     return {"path": out, "sentences": selected.issued}

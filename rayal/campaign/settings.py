@@ -1,10 +1,12 @@
 """A campaign's settings, which are the keys of campaign.toml."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.expiry import Expiry
 from rayal.campaign.labels.tally import Tally
 from rayal.declaring import either, setting
@@ -41,6 +43,9 @@ class CampaignSettings(PoolReading, Selecting, Training):
     suggestions: bool = setting(
         True, "Show annotators a segmentation. With a control arm, its model has seen only the seed.", init=True
     )
+    team: list[str] = setting([], 'The annotators among whom each batch is shared out, such as ["a", "b"].')
+    overlap: float = setting(0.1, "With a team, the share of a batch that is given to two people.", ge=0, le=1)
+    checks: int = setting(5, "With a team, the hidden check items that each person gets in a round.", ge=0, le=1000)
     evaluation_model: str = setting("", 'The model on which the arms are compared. "" follows `model`.')
     expire_after_days: int = setting(0, "Stop training on a label this old. 0 is never.", ge=0)
     expire_after_rounds: int = setting(0, "Stop training on a label after this many rounds. 0 is never.", ge=0)
@@ -64,6 +69,16 @@ class CampaignSettings(PoolReading, Selecting, Training):
     def arms(self) -> tuple[Literal["active", "passive"], ...]:
         """The arms that the campaign buys labels for."""
         return ("active", "passive") if self.control else ("active",)
+
+    @field_validator("team")
+    @classmethod
+    def _distinct_names(cls, team: list[str]) -> list[str]:
+        voters = [voter_of(name) for name in team]
+        if not all(re.fullmatch(r'[^\\/:*?"<>|\x00-\x1f]{1,50}', voter) for voter in voters):
+            raise ValueError('each name goes into a file name, so it needs 1 to 50 characters and none of \\/:*?"<>|')
+        if len(set(voters)) < len(voters):
+            raise ValueError("two of the names are the same, but for their case")
+        return team
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

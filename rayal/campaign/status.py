@@ -1,12 +1,17 @@
 """Where a campaign stands, from its log alone."""
 
+from collections.abc import Iterator
 from typing import TypedDict
 
-from rayal.campaign.labels.tally import Agreement, ArmTally, Size
-from rayal.campaign.log.events import Delivered, Finished, Selected
+from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
+from rayal.campaign.labels.tally import Agreement, ArmTally, Work
+from rayal.campaign.log.events import Batch, Finished, Requeued
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.due import expiry_warning, idle_status
-from rayal.campaign.rounds.publishing import batch_url, unpublished
+from rayal.campaign.rounds.due import expiry_warning, idle_status, latest_batch
+from rayal.campaign.rounds.last_run import last_run_warning
+from rayal.campaign.rounds.publishing import batch_url
+from rayal.campaign.settings import CampaignSettings
+from rayal.errors import RayalError
 
 
 class ArmStatus(ArmTally):
@@ -16,6 +21,12 @@ class ArmStatus(ArmTally):
     evaluated_at: int | None
 
 
+class PricedWork(Work):
+    """An amount of work, and what it costs at the campaign's prices if it has any."""
+
+    money: float | None
+
+
 class Status(TypedDict):
     """What `rayal status` prints. docs/campaigns.md explains each key."""
 
@@ -23,9 +34,13 @@ class Status(TypedDict):
     pending: int
     skipped: int
     cancelled: int
-    spent: Size
+    spent: PricedWork
+    delivered: PricedWork
+    outstanding: PricedWork
+    currency: str
     shared: int
     agreement: Agreement
+    disputes: int
     regime: int
     guideline: str
     outdated: int
@@ -44,34 +59,47 @@ class Status(TypedDict):
 
 
 def status(store: Store) -> Status:
-    settings, tally, rounds = store.settings(), store.tally, store.rounds
-    state = idle_status(store, settings) or "ready"
-    by_name = {event.name: event for event in store.events(Delivered)}
-    latest = {event.sha256: event for event in store.events(Delivered) if by_name[event.name] is event}.values()
+    settings, tally, batch = store.settings(), store.tally, latest_batch(store)
+    state, spent, delivered = idle_status(store, settings) or "ready", tally["spent"], tally["delivered"]
+    outstanding = Work(
+        sentences=spent["sentences"] - delivered["sentences"],
+        code_points=spent["code_points"] - delivered["code_points"],
+        gaps=spent["gaps"] - delivered["gaps"],
+    )
+    out = [one for one in store.events(Batch) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)]
+    waiting_for = [batch_url(store, one) for one in out]
     return Status(
         labelled=tally["labelled"],
         pending=tally["pending"],
         skipped=tally["skipped"],
         cancelled=tally["cancelled"],
-        spent=tally["spent"],
+        spent=_priced(spent, settings),
+        delivered=_priced(delivered, settings),
+        outstanding=_priced(outstanding, settings),
+        currency=settings.currency,
         shared=tally["shared"],
         agreement=tally["agreement"],
+        disputes=tally["disputes"],
         regime=tally["regime"],
         guideline=tally["guideline"],
         outdated=tally["outdated"],
         relabelling=tally["relabelling"],
-        warnings=[warning] if (warning := expiry_warning(store, settings)) else [],
+        warnings=list(filter(None, _warnings(store, settings))),
         status=state,
-        rounds=len(rounds),
+        rounds=len(store.rounds),
         budget=settings.budget,
         budget_unit=settings.budget_unit,
         arms={arm: _arm(store, arm) for arm, own in tally["arms"].items() if arm in settings.arms or own["sentences"]},
-        batch=batch_url(store, rounds[-1]) if rounds and not unpublished(store, Selected) else None,
-        waiting_for=[batch_url(store, rounds[int(number) - 1]) for number in tally["pending_by_round"]],
-        rejected=sum(event.counts["rejected"] for event in latest),
-        unreadable=[event.error for event in latest if event.error],
-        next=_advice(store, state),
+        batch=batch_url(store, batch) if batch else None,
+        waiting_for=waiting_for,
+        rejected=tally["rejected"],
+        unreadable=store.unreadable(),
+        next=_advice(store, state, waiting_for),
     )
+
+
+def _priced(work: Work, settings: CampaignSettings) -> PricedWork:
+    return PricedWork(**work, money=settings.price(**work) if settings.price(1, 1, 1) else None)
 
 
 def _arm(store: Store, arm: str) -> ArmStatus:
@@ -80,11 +108,25 @@ def _arm(store: Store, arm: str) -> ArmStatus:
     return ArmStatus(**store.tally["arms"][arm], word_f1=word_f1, evaluated_at=evaluated_at)
 
 
-def _advice(store: Store, state: str) -> str:
+def _warnings(store: Store, settings: CampaignSettings) -> Iterator[str | None]:
+    yield expiry_warning(store, settings)
+    try:
+        store.check_whole()
+    except RayalError as error:
+        yield str(error)
+    yield last_run_warning(store)
+    yield overlap_warning(store, *store.evaluations[-1:])
+    if store.evaluations:
+        yield staleness_warning(store, store.evaluations[-1], len(store.history))
+    if count := store.tally["unissued"]:
+        yield f"{count:,} answered sentences are from a batch that the log has no record of. They count once drawn."
+
+
+def _advice(store: Store, state: str, waiting_for: list[str]) -> str:
     if state == "waiting":
         return (
-            f"Put the answers to {batch_url(store, store.rounds[-1])} in {store.path('inbox')}, then run "
-            "`rayal round`. `rayal cancel` stops waiting for them."
+            f"Put the answers to {' and '.join(waiting_for[-2:])} in {store.path('inbox')}, then run `rayal round`. "
+            "`rayal export --set pending` writes the rows that are still out, and `rayal cancel` stops waiting."
         )
     if state == "finished":
         return f"Finished: {list(store.events(Finished))[-1].reason}. `rayal export` gives the labels and the model."

@@ -27,6 +27,8 @@ _COMMANDS = {
     "round": "round:run_round",
     "ingest": "ingest:ingest",
     "status": "status:status",
+    "disputes": "disputes:disputes",
+    "retract": "retract:retract",
     "report": "report:report",
     "export": "export:export",
     "cancel": "cancel:cancel",

@@ -16,7 +16,10 @@ def export(
     as_of: Annotated[int | None, Option(metavar="ROUND", help="As things stood at the end of this round.")] = None,
     commit: Annotated[int | None, Option(help="As of this commit in `rayal history`.")] = None,
     which: Annotated[
-        str, Option("--set", help="training (seed and bought), bought, seed, validation or test.")
+        str,
+        Option(
+            "--set", help="training (seed and bought), bought, seed, validation, test, answers (by person) or pending."
+        ),
     ] = "training",
     batch: Annotated[int | None, Option(metavar="ROUND", help="Write this round's batch again.")] = None,
     to: options.To = None,

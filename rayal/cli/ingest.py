@@ -8,7 +8,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish
 
-_COUNTS = ", ".join(f"{{{key}:,}} {key}" for key in ("accepted", "unchanged", "skipped", "rejected", "unanswered"))
+_ALWAYS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
 
 
 def ingest(
@@ -22,8 +22,5 @@ def ingest(
 ) -> None:
     """Take in annotators' answers."""
     result = rayal.Campaign(campaign).ingest(files, annotator=annotator, dry_run=dry_run, **reading)
-    finish(
-        result,
-        as_json,
-        _COUNTS.format(**result) + " (a dry run: nothing was stored)" * dry_run,
-    )
+    counts = [f"{count:,} {key}" for key, count in result.items() if type(count) is int and (count or key in _ALWAYS)]
+    finish(result, as_json, ", ".join(counts) + " (a dry run: nothing was stored)" * dry_run)

@@ -12,21 +12,23 @@ def init(
     campaign: options.Campaign,
     *,
     pool: options.Pool,
-    train: options.Train,
-    validation: options.Validation,
-    test: options.Test,
+    train: options.Train = [],
+    validation: options.Validation = [],
+    test: options.Test = [],
     settings: Annotated[dict[str, Any], settings_of("init", "rayal.campaign.settings:CampaignSettings")],
     reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
-    """Start a campaign. Its other settings are in CAMPAIGN/campaign.toml."""
+    """Start a campaign. Its first batch buys any set of labels that is not given.
+
+    Its other settings are in CAMPAIGN/campaign.toml.
+    """
     made = rayal.Campaign.init(
         campaign, pool=pool, train=train, validation=validation, test=test, **reading, **settings
     )
-    finish(
-        made,
-        as_json,
-        "Copied in {seed_sentences:,} seed, {validation_sentences:,} validation and {test_sentences:,} test "
-        "sentences".format(**made),
-        f"Read {made['campaign']}/campaign.toml, then run: rayal round {campaign}",
-    )
+    sizes = {"seed": made["seed_sentences"], "validation": made["validation_sentences"], "test": made["test_sentences"]}
+    lines = [
+        f"Copied in {size:,} {part} sentences" if size else f"The first batch will buy a {part} set"
+        for part, size in sizes.items()
+    ]
+    finish(made, as_json, *lines, f"Read {made['campaign']}/campaign.toml, then run: rayal round {campaign}")

@@ -12,29 +12,37 @@ from rayal.cli.terminal import finish, table
 def revise(
     campaign: options.Campaign,
     files: Annotated[list[str], Argument(metavar="FILE...", help="The revised labels, changed or not.")],
-    guideline: Annotated[str, Option(metavar="NAME", help="A new name, or the current one to add to it.")],
+    guideline: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A new name, or the current one to add to it. [default: only mend what differs]"),
+    ] = None,
     dry_run: options.DryRun = False,
     *,
     reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
-    """Record labels under a new guideline. Nothing is overwritten."""
+    """Mend labels, settle disputes, or record labels under a new guideline. Nothing is overwritten."""
     result = rayal.Campaign(campaign).revise(files, guideline, dry_run=dry_run, **reading)
     counts = "{changed:,} sentences changed, in {gaps_changed:,} gaps; {unchanged:,} unchanged, {rejected:,} unknown"
     rows = [[change["from"], change["to"], f"{change['count']:,}"] for change in result["commonest"]]
     left = f"{result['outdated']:,} labels follow an older guideline: `rayal relabel` issues the likeliest to change"
-    closing = ["A dry run: nothing was stored"] if dry_run else [left] * bool(result["outdated"])
+    closing = ["A dry run: nothing was stored"] if dry_run else [left] * bool(result["outdated"] and guideline)
     finish(result, as_json, counts.format(**result), *[table(["from", "to", "times"], rows)] * bool(rows), *closing)
 
 
 def undo(
     campaign: options.Campaign,
-    revision: Annotated[int | None, Option(help="[default: the latest]")] = None,
+    revision: Annotated[int | None, Option(help="[default: the latest revision or retraction]")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Undo a revision."""
+    """Undo a revision or a retraction."""
     result = rayal.Campaign(campaign).undo(revision)
-    finish(result, as_json, "Undid revision {revision}. The guideline is {guideline}".format(**result))
+    says = (
+        "Undid revision {revision}. The guideline is {guideline}"
+        if result["revision"]
+        else "Undid retraction {retraction}"
+    )
+    finish(result, as_json, says.format(**result))
 
 
 def relabel(

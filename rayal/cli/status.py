@@ -14,15 +14,23 @@ def status(campaign: options.Campaign, as_json: options.Json = False) -> None:
     finish(facts, as_json, *_lines(facts))
 
 
+def _of_budget(drawn: int, budget: int) -> str:
+    """Late answers to a cancelled batch, or a lowered budget, can put an arm over."""
+    return f"{drawn:,} of {budget:,}" if drawn <= budget else f"{drawn:,} ({drawn - budget:,} over the budget)"
+
+
 def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
     yield "Round {rounds}: {labelled:,} labelled, {pending:,} out, {skipped:,} skipped, {cancelled:,} cancelled".format(
         **facts
     )
-    yield "Spent: {sentences:,} sentences, {code_points:,} code points".format(**facts["spent"]) + (
-        f"; {facts['shared']:,} serve both arms" if facts["shared"] else ""
-    )
+    for title, key in (("Ordered", "spent"), ("Delivered", "delivered"), ("Still out", "outstanding")):
+        money = "" if facts[key]["money"] is None else f", {facts[key]['money']:,.2f} {facts['currency']}".rstrip()
+        owed = " to pay" if money and key == "delivered" else ""
+        yield "{}: {sentences:,} rows, {code_points:,} code points{}{}".format(title, money, owed, **facts[key])
+    if facts["shared"]:
+        yield f"{facts['shared']:,} sentences serve both arms"
     rows = [
-        [arm, f"{one[facts['budget_unit']]:,} of {facts['budget']:,}", f"{one['labelled']:,}", f"{one['pending']:,}"]
+        [arm, _of_budget(one[facts["budget_unit"]], facts["budget"]), f"{one['labelled']:,}", f"{one['pending']:,}"]
         + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", f"{one['evaluated_at']:,} labels"])
         for arm, one in facts["arms"].items()
     ]
@@ -33,6 +41,8 @@ def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
         yield "{compared:,} have several answers: {disputed:,} differ, and {gap_agreement:.1%} of gaps agree".format(
             **agreement
         )
+    if facts["disputes"]:
+        yield f"{facts['disputes']:,} sentences have a tied or unsure gap: `rayal disputes` writes them"
     if facts["rejected"]:
         yield f"{facts['rejected']:,} delivered rows were rejected: see the campaign's rejects folder"
     yield from (f"Not read: {error}" for error in facts["unreadable"])

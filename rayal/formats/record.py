@@ -20,6 +20,9 @@ class Record:
     mark: Literal["ok", "skip"] | None = None
     annotator: str | None = None
     domain: str | None = None
+    comment: str | None = None
+    mends: str | None = None
+    """For a row of a rejects file, the name of the file that it was rejected from."""
     prefilled: bool = False
     """The tool would export a suggestion as these labels even if nobody had looked at it."""
     problem: "RowError | None" = None

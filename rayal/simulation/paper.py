@@ -143,7 +143,7 @@ def _play(store: Store, settings: CampaignSettings, answer: Callable[[str], Sent
         if result["status"] == "busy":
             raise RayalError(f"{store.url}: another process is running this scenario. Wait for it.")
         texts = [json.loads(line)["text"] for line in files.read(str(result["batch"])).splitlines()]
-        Intake(store, ReadOptions("pipe")).take(f"gold-{result['round']}.txt", pipe.write(map(answer, texts)), None)
+        Intake(store, ReadOptions("pipe")).take(f"gold-{result['round']}.txt", pipe.write(map(answer, texts)))
         collect_garbage(store, 0, dry_run=False)
     collect_garbage(store, 0, dry_run=False)
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from rayal.campaign.analysis.arms import Arms, Bought
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.entry import Arm
-from rayal.campaign.labels.ledger import Ledger, Part
-from rayal.campaign.labels.rows import AnswerRow, RoundRow, SetRow, gaps_from_text, gaps_to_text
+from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import AnswerRow, Part, RoundRow, SetRow, gaps_from_text, gaps_to_text
 from rayal.campaign.rounds.drawing import Drawing
 from rayal.campaign.rounds.issuing import asked_of, round_rows
 from rayal.campaign.settings import CampaignSettings

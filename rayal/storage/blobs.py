@@ -9,13 +9,15 @@ from typing import Any
 from rayal.errors import InputError, RayalError
 from rayal.storage import files
 
+_RESTORE = "Restore this file from a backup; `rayal verify` checks the others"
+
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def damaged(url: str, cause: str) -> RayalError:
-    return RayalError(f"{url}: {cause}. Restore this file from a backup; `rayal verify` checks the others.")
+def damaged(url: str, cause: str, remedy: str = _RESTORE) -> RayalError:
+    return RayalError(f"{url}: {cause}. {remedy}.")
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import stat
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from rayal.errors import RayalError
+from rayal.errors import RayalError, bad_file, brief
 from rayal.storage.files import absolute, is_local, join, reading, remove, resolve, url_of
 
 if TYPE_CHECKING:
@@ -35,11 +37,11 @@ def listing(url: str) -> dict[str, Details]:
     return {}
 
 
-def find(url: str) -> dict[str, Details]:
+def find(url: str, problems: list[str] | None = None) -> dict[str, Details]:
     """Lists the file, or the files in a folder or matching a glob, with their details and in order of URL.
 
     Below a folder, names like `.crc`, `_SUCCESS` and `~$book.xlsx` belong to other programs, and are
-    passed over.
+    passed over. With `problems`, a local entry that cannot be listed is described there, and stops nothing.
     """
     filesystem, path = resolve(url)
     with reading(url):
@@ -51,22 +53,40 @@ def find(url: str) -> dict[str, Details]:
             roots = [root for root in filesystem.glob(path) if not _is_hidden(root.rsplit("/", 1)[-1])]
         if not roots:
             raise FileNotFoundError(path)
-        found = {url_of(filesystem, name): info for root in roots for name, info in _below(filesystem, root)}
+        found = {url_of(filesystem, name): info for root in roots for name, info in _below(filesystem, root, problems)}
     return dict(sorted(found.items()))
 
 
-def _below(filesystem: AbstractFileSystem, root: str) -> Iterator[tuple[str, Details]]:
-    if not is_local(filesystem):
-        for name, info in filesystem.find(root, detail=True).items():
-            if not name.endswith("/") and not any(map(_is_hidden, name[len(root) :].split("/"))):
-                yield name, info
-    elif not os.path.isdir(root):
-        with suppress(FileNotFoundError):  # a broken link, or a file that has just been moved
-            yield root, {"size": (details := os.stat(root)).st_size, "mtime": details.st_mtime}
-    else:  # unlike fsspec's walk, this follows links and does not pass over a folder that it cannot read
-        for name in os.listdir(root):
-            if not _is_hidden(name):
-                yield from _below(filesystem, f"{root}/{name}")
+def _below(filesystem: AbstractFileSystem, root: str, problems: list[str] | None) -> Iterator[tuple[str, Details]]:
+    if is_local(filesystem):
+        yield from _walk(root, (), problems)
+        return
+    for name, info in filesystem.find(root, detail=True).items():
+        if not name.endswith("/") and not any(map(_is_hidden, name[len(root) :].split("/"))):
+            yield name, info
+
+
+def _walk(path: str, above: tuple[os.stat_result, ...], problems: list[str] | None) -> Iterator[tuple[str, Details]]:
+    """Unlike fsspec's walk, this follows links and does not pass over a folder that it cannot read."""
+    try:
+        details = os.stat(path)
+        if any(os.path.samestat(details, folder) for folder in above):
+            raise OSError(errno.ELOOP, "it is a link to a folder that holds it")
+        if not stat.S_ISDIR(details.st_mode):
+            yield path, {"size": details.st_size, "mtime": details.st_mtime}
+            return
+        names = os.listdir(path)
+    except FileNotFoundError:  # a broken link, or a file that has just been moved
+        return
+    except OSError as error:
+        problem = bad_file(path, f"this cannot be read ({brief(error)})", "Check its permissions, or remove it")
+        if problems is None:
+            raise problem from None
+        problems.append(str(problem))
+        return
+    for name in names:
+        if not _is_hidden(name):
+            yield from _walk(f"{path}/{name}", (*above, details), problems)
 
 
 def _is_hidden(name: str) -> bool:

@@ -5,7 +5,7 @@ from annotators import texts
 from support import INLINE, cli
 
 import rayal
-from rayal.campaign.labels.entry import Answer
+from rayal.campaign.labels.answer import Answer
 from rayal.campaign.labels.expiry import Expiry
 from rayal.campaign.log.store import Store
 

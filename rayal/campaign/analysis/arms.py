@@ -17,6 +17,8 @@ from rayal.pipeline.replicas import Trainer
 from rayal.stats.f1 import score, word_counts
 from rayal.storage.blobs import Blobs
 from rayal.storage.values import digest
+from rayal.text.fingerprints import Fingerprints, among
+from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -98,6 +100,7 @@ class Arms:
             )
             points.append(point)
         common = labels_of(self.ledger.common())
+        trained_on = [label.text for arm in self.settings.arms for label in self.trainer(arm).train]
         return Evaluation(
             based_on=based_on,
             labels_of=labels_from,
@@ -109,6 +112,7 @@ class Arms:
             seed_sentences=len(common),
             seed_code_points=sum(len(label.text) for label in common),
             points=points,
+            test_overlap=int(among(folded_keys(texts), Fingerprints.of(trained_on).keys).sum()),
         )
 
 

@@ -5,7 +5,7 @@ from typing import TypedDict
 from rayal.campaign.analysis.conclusion import Conclusion, Gains, Unit
 from rayal.campaign.analysis.stopping import Advice
 from rayal.campaign.labels.entry import Arm
-from rayal.campaign.labels.tally import Size
+from rayal.campaign.labels.tally import Work
 from rayal.pipeline.facts import DoubtfulSample, ReplicaBatches
 from rayal.stats.curves import Interval
 from rayal.stats.profile import ProfileSummary
@@ -94,7 +94,7 @@ class ReportFacts(TypedDict):
     rounds: int
     labelled: int
     pending: int
-    spent: Size
+    spent: Work
     gains: dict[str, Gains]
     """These are the gains of the current series, which is the last."""
     series: list[SeriesFacts]

@@ -6,6 +6,7 @@ import numpy as np
 
 from rayal.campaign.analysis.conclusion import cost_unit
 from rayal.campaign.analysis.series import Series
+from rayal.campaign.analysis.trust import overlap_warning
 from rayal.campaign.log.events import Point
 from rayal.campaign.settings import CampaignSettings
 from rayal.settings import Prior
@@ -44,6 +45,9 @@ def advice(series: Series, prior: Prior) -> Advice:
     settings, unit = series.settings, cost_unit(series.settings)
     latest = [point for point in series.points if point.arm == "active"][-1]
     if 0 < settings.target_f1 <= latest.word_f1:
+        if overlap_warning(series.store, series.evaluations[-1]):
+            reason = "the test set overlaps the training labels, so its F1 cannot meet the target"
+            return Advice(stop=False, next_batch=None, needed=None, reason=reason)
         reason = f"word F1 {latest.word_f1:.4f} has reached the target of {settings.target_f1:g}"
         return Advice(stop=True, next_batch=None, needed=None, reason=reason)
     if sum(size > 0 for size, _ in series.curve("active", "sentences")) < _LEAST_ROUNDS:
@@ -73,7 +77,10 @@ def _next_price(series: Series, latest: Point) -> float:
         for arm in settings.arms
         if arm == "active" or settings.budget_left(series.store.tally, arm)
     ]
-    return sum(_growth(one, settings) * settings.price(one.sentences, one.code_points, one.gaps) for one in buying)
+    price = sum(_growth(one, settings) * settings.price(one.sentences, one.code_points, one.gaps) for one in buying)
+    checks = len(settings.team) * settings.checks / latest.sentences
+    second_opinions = settings.overlap if len(settings.team) > 1 else 0
+    return price * (1 + second_opinions) + checks * settings.price(latest.sentences, latest.code_points, latest.gaps)
 
 
 def _needed(curves: Curves, target: float, size: float, sentences: int) -> Needed:

@@ -3,33 +3,44 @@
 import io
 import logging
 import re
+import zipfile
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypedDict, cast
+from typing import TypedDict
 
-from rayal.campaign.answers.matching import COUNTS, Matching
-from rayal.campaign.log.events import Delivered
+from rayal.campaign.answers import inbox
+from rayal.campaign.answers.authorship import Authorship
+from rayal.campaign.answers.inbox import Incoming, printable
+from rayal.campaign.answers.receipt import Delivery, Receipt
+from rayal.campaign.answers.replies import File
+from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.log.events import Received
 from rayal.campaign.log.store import Store
-from rayal.errors import InputError, bad_file
-from rayal.formats import archives, delimited
-from rayal.formats.reading import ReadOptions, is_beside_the_data, read_file
-from rayal.formats.record import Record
-from rayal.storage import files, folders
+from rayal.errors import InputError, RayalError, bad_file, brief
+from rayal.formats import delimited
+from rayal.formats.reading import ReadOptions, read_file
+from rayal.storage import files
 from rayal.storage.blobs import sha256
 
 log = logging.getLogger(__name__)
 
-_SHOWN = 5
+_SHOWN = 10
+_STORED_SINGLY = 8  # more files than this are stored as one zip, since each write waits for the disk
+_BYTES_A_COMMIT = 64 << 20
 
 
 class IntakeResult(TypedDict):
-    """What became of the rows that were read, and of the files that could not be."""
+    """What became of the rows that were read, and of the files that could not be. docs/answers.md explains each key."""
 
     accepted: int
     unchanged: int
     skipped: int
+    outranked: int
+    unissued: int
     rejected: int
     unanswered: int
+    notes: list[str]
     rejects: list[str]
     unreadable: list[str]
     dry_run: bool
@@ -42,108 +53,141 @@ class Intake:
     store: Store
     read_options: ReadOptions = field(default_factory=ReadOptions)
     dry_run: bool = False
-    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTS, 0))
-    rejects: list[str] = field(default_factory=list)
+    annotator: str | None = None
     errors: list[str] = field(default_factory=list)
     """One for each file that could not be read at all."""
+    _counts: Counter[str] = field(default_factory=Counter)
+    _notes: list[str] = field(default_factory=list)
+    _rejects: list[str] = field(default_factory=list)
 
     def summary(self) -> IntakeResult:
-        return cast(
-            IntakeResult, self.counts | {"rejects": self.rejects, "unreadable": self.errors, "dry_run": self.dry_run}
-        )
+        counts = self._counts
+        return IntakeResult(
+            accepted=counts["accepted"], unchanged=counts["unchanged"], skipped=counts["skipped"],
+            outranked=counts["outranked"], unissued=counts["unissued"], rejected=counts["rejected"],
+            unanswered=counts["unanswered"], notes=self._notes, rejects=self._rejects, unreadable=self.errors,
+            dry_run=self.dry_run,
+        )  # fmt: skip
 
     def take_inbox(self) -> None:
-        """Read each file that is new or has changed. A subfolder's name is its files' annotator."""
-        inbox, is_told_how = self.store.path("inbox"), self.read_options != ReadOptions()
-        for url, info in _files_in(inbox):
-            taken = list(self.store.events(Delivered))
-            # A local file is hashed anyway: that is cheap, and a copy can keep its old time and size.
-            stamp = folders.stamp_of(info) if "://" in url else None
-            if stamp and not is_told_how and any((event.name, event.stamp) == (url, stamp) for event in taken):
-                continue
+        """Read each file that is new or has changed, or every file if the user has said how to read them."""
+        self.store.check_whole()
+        latest = {} if self.read_options != ReadOptions() else {row["name"]: row for row in self.store.deliveries()}
+        unreadable, present, changed = list[str](), set[str](), list[Incoming]()
+        for file in inbox.in_inbox(self.store.path("inbox"), self.errors):
+            known = latest.get(file.name)
             try:
-                data = _read(url)
-            except InputError as error:  # moved away or locked just now: the next run looks again
-                log.warning("%s", error)
+                digest = known["sha256"] if known and file.stamp and file.stamp == known["stamp"] else None
+                present.add(digest := digest or sha256(file.read()))
+            except RayalError as error:
+                self.errors.append(printable(str(error)))
                 continue
-            digest = sha256(data)
-            if is_told_how or not any((event.name, event.sha256) == (_printable(url), digest) for event in taken):
-                subfolders = url.removeprefix(inbox).split("/")[1:-1]
-                self.take(url, data, subfolders[0] if subfolders else None, stamp)
+            if not known or known["sha256"] != digest:
+                changed.append(file)
+            elif known["error"]:
+                unreadable.append(known["error"])
+        self._take(changed, present, unreadable)
 
-    def take_files(self, urls: Sequence[str], annotator: str | None) -> None:
-        for url in urls:
-            self.take(files.absolute(url), _read(url), annotator)
+    def take_files(self, urls: Sequence[str]) -> None:
+        self._take(inbox.named(urls), set(), None)
 
-    def take(self, name: str, data: bytes, annotator: str | None, stamp: str | None = None) -> None:
-        store = self.store
-        digest = sha256(data) if self.dry_run else store.deliveries.put(data)
-        name, annotator = _printable(name), annotator and _printable(annotator)
-        read: list[tuple[str, list[Record]]] = []
-        errors: list[str] = []
+    def take(self, name: str, data: bytes) -> None:
+        """Take in a file that exists only as these bytes."""
+        self._commit([self._parse(Incoming(name), data)], set(), None)
+
+    def _take(self, incoming: Sequence[Incoming], present: set[str], unreadable: list[str] | None) -> None:
+        group, size = list[Delivery](), 0
+        for file in incoming:
+            try:
+                group.append(self._parse(file, data := file.read()))
+            except RayalError as error:
+                self.errors.append(printable(str(error)))
+                continue
+            if (size := size + len(data)) > _BYTES_A_COMMIT:
+                self._commit(group, present, None)
+                group, size = [], 0
+        unreadable = None if unreadable is None else sorted(map(printable, unreadable + self.errors))
+        if group or unreadable not in (None, self.store.unreadable()):
+            self._commit(group, present, unreadable)
+
+    def _parse(self, file: Incoming, data: bytes) -> Delivery:
+        members, errors = list[File](), list[str]()
         try:
-            read.extend(read_file(name, io.BytesIO(data), self.read_options, errors))
+            members.extend(read_file(file.name, io.BytesIO(data), self.read_options, errors))
         except InputError as refusal:
             errors.append(str(refusal))
-        self.errors += errors
-        error = " ".join(errors) or None
-        matchings: list[Matching] = []
+        except Exception as error:  # whatever a reader trips on, one file must not stop the others
+            errors.append(str(bad_file(file.name, f"it cannot be read ({brief(error)})", "Save or export it again")))
+        self.errors += (error_text := [printable(" ".join(errors))] if errors else [])
+        return Delivery(file, data, sha256(data), members, next(iter(error_text), None))
 
-        def decide() -> Delivered | None:
-            earlier = [event for event in store.events(Delivered) if event.sha256 == digest]
-            is_repeat = any(not event.error for event in earlier)
-            matchings.append(
-                found := Matching(store.ledger(), annotator, self.read_options.format is not None, is_repeat)
+    def _commit(self, group: Sequence[Delivery], present: set[str], unreadable: list[str] | None) -> None:
+        store, receipts = self.store, list[Receipt]()
+        team, annotator = store.settings().team, self.annotator and printable(self.annotator)
+        store.check_whole()
+        raw = [] if self.dry_run else self._store_raw(group)
+
+        def record(ledger: Ledger, time: float) -> Received | None:
+            known = {(row["name"], row["sha256"]) for row in {row["name"]: row for row in ledger.deliveries}.values()}
+            authorship = Authorship(ledger, team, annotator, present)
+            receipts.append(receipt := Receipt(ledger, time, authorship, self.read_options.format is not None))
+            for delivery in group:
+                receipt.add(delivery)
+            is_news = receipt.answers or any((row["name"], row["sha256"]) not in known for row in receipt.deliveries)
+            if self.dry_run or not (is_news or unreadable not in (None, store.unreadable())):
+                return None
+            return Received(
+                deliveries_blob=store.blobs.put_json(receipt.deliveries),
+                answers_blob=store.blobs.put_json(receipt.answers) if receipt.answers else None,
+                rejects_blob=store.blobs.put(self._write_rejects(receipt)) if receipt.rejects else None,
+                raw=raw,
+                unreadable=unreadable,
             )
-            for member, records in read:
-                found.add_file(member, records)
-            if self.dry_run:
-                return None
-            rejects = delimited.write(found.rejects) if found.rejects else None
-            if rejects:  # before the commit, after which this file is not read again
-                files.write(self._rejects_url(name, digest), rejects)
-            if not found.answers and any(event.name == name and (error or not event.error) for event in earlier):
-                return None
-            return Delivered(
-                name=name, sha256=digest, stamp=stamp, error=error, counts=dict(found.counts),
-                answers_blob=store.blobs.put_json(found.answers) if found.answers else None,
-                rejects_blob=store.blobs.put(rejects) if rejects else None,
-            )  # fmt: skip
 
-        store.commit(decide)
-        self._report(name, digest, matchings[-1], error)
+        if not store.commit_recorded(record) and receipts[-1].rejects and not self.dry_run:
+            self._write_rejects(receipts[-1])
+        self._report(receipts[-1])
 
-    def _report(self, name: str, digest: str, found: Matching, error: str | None) -> None:
-        if error and not found.counts.total():
-            return
-        self.counts = {key: count + found.counts[key] for key, count in self.counts.items()}
-        log.info(
-            "%s: %s", name, ", ".join(f"{count:,} {key}" for key, count in found.counts.items() if count) or "empty"
-        )
-        for reject in found.rejects[:_SHOWN]:
+    def _store_raw(self, group: Sequence[Delivery]) -> list[str]:
+        stored = {row["sha256"] for row in self.store.deliveries()}
+        new = {delivery.sha256: delivery.data for delivery in group if delivery.sha256 not in stored}
+        if len(new) <= _STORED_SINGLY:
+            return [self.store.deliveries_folder.put(data) for data in new.values()]
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for digest, data in new.items():
+                archive.writestr(zipfile.ZipInfo(digest), data)
+        return [self.store.deliveries_folder.put(packed.getvalue())]
+
+    def _write_rejects(self, receipt: Receipt) -> bytes:
+        """This comes before the commit, after which the files are not read again. A copy being mended is left alone."""
+        data = delimited.write(receipt.rejects)
+        if not files.exists(url := self._rejects_url(receipt)):
+            files.write(url, data)
+        return data
+
+    def _rejects_url(self, receipt: Receipt) -> str:
+        sources = [row["name"] for row in receipt.deliveries if row["counts"].get("rejected")]
+        stem = re.sub(r"[\\\x00-\x1f\x7f-\x9f]", "_", files.stem(sources[0]))[:50] if len(sources) == 1 else "several"
+        return self.store.path("rejects", f"{stem}-{sha256(repr(receipt.rejects).encode())[:8]}.csv")
+
+    def _report(self, receipt: Receipt) -> None:
+        read = [row for row in receipt.deliveries if row["counts"] or not row["error"]]
+        for row in read:
+            self._counts.update(row["counts"])
+        for row in read[:_SHOWN]:
+            log.info("%s: %s", row["name"], ", ".join(f"{n:,} {key}" for key, n in row["counts"].items()) or "empty")
+        if len(read) > _SHOWN:
+            log.info("%s more files were read: `rayal history` lists them", f"{len(read) - _SHOWN:,}")
+        self._notes += receipt.notes
+        for note in receipt.notes[:_SHOWN]:
+            log.warning("%s", note)
+        if len(receipt.notes) > _SHOWN:
+            log.warning("There are %d more such notes, which --json lists", len(receipt.notes) - _SHOWN)
+        for reject in receipt.rejects[: _SHOWN // 2]:
             log.warning("%s", bad_file(reject["file"], reject["reason"], reject["remedy"], reject["line"]))
-        if found.rejects and not self.dry_run:
-            self.rejects.append(self._rejects_url(name, digest))
-            log.warning("All %d rejected rows are in %s", len(found.rejects), self.rejects[-1])
-
-    def _rejects_url(self, name: str, digest: str) -> str:
-        stem = re.sub(r"[\\\x00-\x1f]", "_", files.stem(name))[:50]
-        return self.store.path("rejects", f"{stem}-{digest[:8]}.csv")
-
-
-def _printable(name: str) -> str:
-    """A name on disk need not be UTF-8."""
-    return name.encode(errors="replace").decode()
-
-
-def _files_in(inbox: str) -> list[tuple[str, folders.Details]]:
-    """Oldest first, so that the latest answer is the last read."""
-    found = folders.find(inbox) if files.exists(inbox) else {}
-    wanted = [(url, info) for url, info in found.items() if info["size"] and not is_beside_the_data(url)]
-    return sorted(wanted, key=lambda item: folders.modified(item[1]))
-
-
-def _read(url: str) -> bytes:
-    with files.opened(url) as stream:
-        archives.check_size(url, stream.seek(0, io.SEEK_END))
-    return files.read(url)
+        if receipt.rejects and not self.dry_run:
+            self._rejects.append(url := self._rejects_url(receipt))
+            log.warning(
+                "All %d rejected rows are in %s. Mend its `answer` column, and send it back", len(receipt.rejects), url
+            )

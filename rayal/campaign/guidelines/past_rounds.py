@@ -3,7 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from rayal.campaign.analysis.arms import arms_then
-from rayal.campaign.labels.tally import tally
+from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.events import Finished, Reevaluated, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import round_number
@@ -88,7 +88,7 @@ def what_if(
         then = store.ledger_at(seen.based_on)
         drawing = Drawing.open(then, settings, runner, selected.round)
         scorer = arms_then(store, seen, settings, runner).scorer()
-        again = drawing.draw("active", scorer, settings.budget_left(tally(then), "active"))
+        again = drawing.draw("active", scorer, settings.budget_left(Tallier(then).tally(), "active"))
     bought = [row for row in store.blobs.get_json(selected.sentences_blob) if "active" in row["arms"]]
     texts = again.table["text"].to_pylist()
     return {

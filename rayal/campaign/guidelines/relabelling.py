@@ -5,11 +5,13 @@ from typing import Literal, TypedDict
 from rayal.campaign.guidelines.changes import chances_of_change
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import RelabelRow, gaps_to_text
+from rayal.campaign.labels.recording import batch_name
+from rayal.campaign.labels.rows import RelabelRow, gaps_to_text, sentence_of
 from rayal.campaign.log.events import Requeued
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.issuing import annotators_files
+from rayal.campaign.rounds.issuing import annotators_files, rows_to_send
 from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, unpublished
+from rayal.campaign.rounds.team import at_work, share_out
 from rayal.errors import InputError
 from rayal.formats import FORMATS
 from rayal.text.sentence import Sentence
@@ -38,7 +40,9 @@ def relabel(store: Store, n: int, dry_run: bool) -> RelabelResult:
         number = len(list(store.events(Requeued))) + 1
         rows = [row | {"id": f"r{number}-{row['id']}"} for row in rows]
         kind = settings.batch_format if FORMATS[settings.batch_format].batch_has_ids else "csv"
-        named = annotators_files(store.blobs, f"relabel-{number:04}", kind, rows)
+        name = batch_name("relabel", number)
+        share_out(rows, at_work(settings, store.ledger()), 0, name)
+        named = annotators_files(store.blobs, name, kind, rows_to_send(store.ledger(), rows))
         return Requeued(number=number, sentences_blob=store.blobs.put_json(rows), files=named)
 
     try:
@@ -57,10 +61,12 @@ def _result(rows: list[RelabelRow], batch: str | None) -> RelabelResult:
 def _queue(ledger: Ledger, n: int) -> list[RelabelRow]:
     if not ledger.guideline:
         raise InputError("No guideline has been revised. Run `rayal revise` on a sample of the labels first.")
+    name = ledger.guidelines[ledger.guideline]
     asked = {
-        key.partition("-")[2]
-        for key, e in ledger.relabels.items()
-        if e.issue and e.issue.guideline == ledger.guideline and e.state != "released"
+        sentence_of(key)
+        for key, entry in ledger.relabels.items()
+        if entry.issues[-1].follows == name
+        and ({*entry.awaited} - ledger.retracted_voters or any(not answer.retracted for answer in entry.answers))
     }
     pairs, old = [], {}
     for key, entry in (item for part in ledger.parts.values() for item in part.items()):

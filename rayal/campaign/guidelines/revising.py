@@ -1,4 +1,4 @@
-"""Record labels under a new guideline, or undo that. Nothing is overwritten."""
+"""Record the lead's labels: under a new guideline, or to mend some under the present one. Nothing is overwritten."""
 
 import io
 import logging
@@ -9,7 +9,7 @@ from typing import TypedDict
 from rayal.campaign.guidelines.changes import changed_gaps, changed_stretches
 from rayal.campaign.labels.ledger import PARTS, Ledger
 from rayal.campaign.labels.rows import RevisionRow, gaps_to_text
-from rayal.campaign.log.events import Revised, Undone
+from rayal.campaign.log.events import Revised
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
 from rayal.formats.label_files import no_labels
@@ -60,18 +60,13 @@ class ReviseResult(LabelChanges):
     dry_run: bool
 
 
-class UndoResult(TypedDict):
-    """The revision that was undone, and the guideline that is now in force."""
-
-    revision: int
-    guideline: str
-
-
-def revise(store: Store, urls: Sequence[str], guideline: str, read_options: ReadOptions, dry_run: bool) -> ReviseResult:
-    if not guideline.strip():
+def revise(
+    store: Store, urls: Sequence[str], guideline: str | None, read_options: ReadOptions, dry_run: bool
+) -> ReviseResult:
+    if guideline is not None and not guideline.strip():
         raise InputError("--guideline needs a name, such as v2.")
     raw = {url: files.read(url) for url in urls}
-    stored = [] if dry_run else [store.deliveries.put(data) for data in raw.values()]
+    stored = [] if dry_run else [store.deliveries_folder.put(data) for data in raw.values()]
     rows = [
         (name, record.line, label)
         for url, data in raw.items()
@@ -84,42 +79,31 @@ def revise(store: Store, urls: Sequence[str], guideline: str, read_options: Read
 
     def decide() -> Revised | None:
         ledger = store.ledger()
-        is_current = guideline == ledger.guidelines[ledger.guideline]
+        name = guideline or ledger.guidelines[ledger.guideline]
+        is_current = name == ledger.guidelines[ledger.guideline]
         if not is_current and guideline in ledger.guidelines_in_force():
             raise InputError(f"{guideline!r} is an earlier guideline. Give a new name, or go back with `rayal undo`.")
         labels, rejected = _match(ledger, rows)
         if not labels:
-            name, line, _ = rows[0]
-            raise bad_file(name, "none of these sentences is in the campaign", "Change only the breaks", line)
-        news = {key: label for key, label in labels.items() if not (is_current and _has(ledger, key, label))}
+            file, line, _ = rows[0]
+            raise bad_file(file, "none of these sentences is in the campaign", "Change only the breaks", line)
+        news = {key: label for key, label in labels.items() if not (is_current and _has(ledger, key, label, guideline))}
         changes, number = label_changes(ledger, labels), None if dry_run or not news else len(ledger.revisions) + 1
         results.append(
             ReviseResult(
-                **changes, rejected=len(rejected), rejects=rejected, revision=number, guideline=guideline, outdated=0,
+                **changes, rejected=len(rejected), rejects=rejected, revision=number, guideline=name, outdated=0,
                 dry_run=dry_run,
             )
         )  # fmt: skip
         if number is None:
             return None
         blob = store.blobs.put_json([RevisionRow(id=key, gaps=gaps_to_text(one.gaps)) for key, one in news.items()])
-        return Revised(guideline=guideline, deliveries=stored, labels_blob=blob, changed=changes["changed"])
+        return Revised(guideline=name, deliveries=stored, labels_blob=blob, changed=changes["changed"])
 
     store.commit(decide)
     for reject in results[-1]["rejects"][:_SHOWN]:
         log.warning("%s, line %d: the campaign does not have this sentence", reject["file"], reject["line"])
     return results[-1] | {"outdated": store.tally["outdated"]}
-
-
-def undo(store: Store, number: int | None) -> UndoResult:
-    def decide() -> Undone:
-        in_force = [index for index, guideline in enumerate(store.ledger().revisions, 1) if guideline is not None]
-        if not in_force or (number is not None and number not in in_force):
-            raise InputError(f"{store.url}: there is no such revision to undo. `rayal history` lists them.")
-        return Undone(revision=number or in_force[-1])
-
-    undone = store.commit(decide)
-    assert undone is not None
-    return {"revision": undone.revision, "guideline": store.tally["guideline"]}
 
 
 def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], list[UnknownRow]]:
@@ -139,10 +123,9 @@ def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], li
     return labels, rejected
 
 
-def _has(ledger: Ledger, key: str, label: Sentence) -> bool:
-    return all(
-        (v := entry.winner) and (v.gaps, v.guideline) == (label.gaps, ledger.guideline) for entry in ledger.entries(key)
-    )
+def _has(ledger: Ledger, key: str, label: Sentence, guideline: str | None) -> bool:
+    """Whether there is nothing to record. An unchanged label follows a guideline only if that is named."""
+    return all(entry.label == label and not (guideline and ledger.is_outdated(entry)) for entry in ledger.entries(key))
 
 
 def label_changes(ledger: Ledger, labels: dict[str, Sentence]) -> LabelChanges:

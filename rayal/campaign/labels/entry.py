@@ -1,31 +1,20 @@
-"""One sentence of a campaign: which arms drew it, when it was issued, and every answer to it."""
+"""One sentence of a campaign: which arms drew it, each time that it was issued, and every answer to it."""
 
-from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from rayal.text.sentence import Sentence
+from rayal.campaign.labels.answer import GIVEN, LEAD, UNSIGNED, Answer
+from rayal.campaign.labels.votes import winner_of
+from rayal.text.sentence import UNKNOWN, Sentence
 
 Arm = Literal["active", "passive"]
-REVISER = "(revision)"
-"""The voter of a label that came from `rayal revise`."""
-
-
-class Answer(NamedTuple):
-    gaps: bytes | None
-    """None is a skip."""
-    voter: str
-    """The annotator, or else the name of the file."""
-    time: float
-    round: int
-    """The latest round when it arrived."""
-    guideline: int = 0
-    revision: int | None = None
-    """The revision that it belongs to, and is undone with."""
+State = Literal["labelled", "skipped", "pending", "cancelled", "released"]
 
 
 @dataclass(slots=True)
 class Draw:
+    """An arm's claim on a sentence, which counts against its budget until it is released."""
+
     arm: Arm
     round: int
     regime: int
@@ -34,45 +23,46 @@ class Draw:
 
 @dataclass(slots=True)
 class Issue:
+    """One time that a sentence was sent out to be labelled."""
+
+    batch: str
+    """The batch's name, such as round-0003."""
     round: int
+    """The round that waits for it or, for a request to relabel, the number of its batch."""
     suggestion: bytes | None
     guideline: int
-    state: Literal["out", "cancelled", "released"] = "out"
+    follows: str
+    """The name of the guideline under which it was sent out."""
+    annotators: tuple[str, ...] = ()
+    """The voters that it was given to. With none, anyone may answer it."""
     stretch: tuple[int, int] | None = None
     """Set if only this part of the sentence was asked for."""
     revision: int | None = None
-    """For a request to relabel: the revision that its answers join."""
+    """For a request to relabel, the revision that its answers join."""
+    state: Literal["out", "cancelled", "released"] = "out"
+    undone: bool = False
+    """Whether it asks for relabelling under a guideline that has been undone."""
 
 
 @dataclass(slots=True)
 class Entry:
+    """A sentence, and all that the campaign knows about it. An answer is never removed."""
+
     text: str
     domain: str | None = None
     answers: list[Answer] = field(default_factory=list)
     draws: list[Draw] = field(default_factory=list)
-    issue: Issue | None = None
+    issues: list[Issue] = field(default_factory=list)
+    reopened: int = 0
+    """The first issue since it was last released. A skip of an earlier one does not answer it."""
 
-    def votes(self) -> list[Answer]:
-        """Each voter's latest label under the newest guideline that has one, oldest first."""
-        labels = [answer for answer in self.answers if answer.gaps is not None]
-        if len(labels) < 2:
-            return labels
-        newest = max((answer.guideline, answer.revision or 0) for answer in labels)
-        latest: dict[str, Answer] = {}
-        for answer in labels:
-            if (answer.guideline, answer.revision or 0) == newest:
-                latest.pop(answer.voter, None)
-                latest[answer.voter] = answer
-        return list(latest.values())
+    @property
+    def issue(self) -> Issue | None:
+        return self.issues[-1] if self.issues else None
 
     @property
     def winner(self) -> Answer | None:
-        """The answer that counts: the one with most votes, and of those the latest."""
-        votes = self.votes()
-        if len(votes) < 2:
-            return votes[0] if votes else None
-        support = Counter(answer.gaps for answer in votes)
-        return max(reversed(votes), key=lambda answer: support[answer.gaps])
+        return winner_of(self.answers)
 
     @property
     def label(self) -> Sentence | None:
@@ -80,14 +70,40 @@ class Entry:
         return None if winner is None or winner.gaps is None else Sentence(self.text, winner.gaps)
 
     @property
-    def state(self) -> Literal["labelled", "skipped", "pending", "cancelled", "released"]:
-        if any(answer.gaps is not None for answer in self.answers):
-            return "labelled"
-        if self.issue and self.issue.state == "released":
+    def state(self) -> State:
+        is_skipped = False
+        for answer in self.answers:
+            if answer.counts and answer.gaps is not None:
+                return "labelled"
+            is_skipped |= answer.counts and answer.issue >= self.reopened
+        state = self.issue.state if self.issue else "out"
+        if state == "released":
             return "released"
-        if self.answers:
+        if is_skipped and not self.awaited:
             return "skipped"
-        return "cancelled" if self.issue and self.issue.state == "cancelled" else "pending"
+        return "cancelled" if state == "cancelled" else "pending"
+
+    def answered_by(self, issue: int) -> set[str]:
+        """The voters who did the work of that issue, whatever became of their answers."""
+        return {answer.voter for answer in self.answers if answer.issue == issue} - {LEAD, GIVEN}
+
+    @property
+    def awaited(self) -> list[str]:
+        """The voters whose answers are still out. Someone else's answer stands in for one of theirs."""
+        if (issue := self.issue) is None or issue.state != "out" or issue.undone:
+            return []
+        answered = self.answered_by(len(self.issues) - 1)
+        if not issue.annotators:
+            return [] if answered or any(a.counts and a.gaps is not None for a in self.answers) else [UNSIGNED]
+        missing = [voter for voter in issue.annotators if voter not in answered]
+        return missing[: max(len(issue.annotators) - len(answered), 0)]
+
+    def unsettled(self, label: Answer) -> list[int]:
+        """The gaps that annotators were asked about and that this label leaves unknown, with no ruling on it."""
+        if not label.gaps or UNKNOWN not in label.gaps or label.voter in (LEAD, GIVEN):
+            return []
+        start, end = (self.issue and self.issue.stretch) or (0, len(self.text))
+        return [gap for gap in range(start, end - 1) if label.gaps[gap] == UNKNOWN]
 
     @property
     def regime(self) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from rayal.campaign.labels.entry import Answer
+from rayal.campaign.labels.answer import Answer
 
 LARGE_SHARE = 0.2
 NOTICE_DAYS = 7

@@ -1,27 +1,90 @@
 """Every sentence that a campaign knows, and the views of them that training and selection need."""
 
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
+from rayal.campaign.labels.answer import Answer, voter_of
 from rayal.campaign.labels.entry import Arm, Entry
+from rayal.campaign.labels.rows import CHECK, DeliveryRow, Part, sentence_of
 from rayal.text.sentence import Sentence
 
-Part = Literal["seed", "validation", "test", "bought"]
 PARTS: tuple[Part, ...] = ("seed", "validation", "test", "bought")
 ARMS: tuple[Arm, ...] = ("active", "passive")
 
 
+@dataclass(frozen=True)
+class Retraction:
+    """Takes out every answer of one voter, or else of one delivery."""
+
+    voter: str | None
+    delivery: int | None
+
+
 @dataclass
 class Ledger:
+    """A campaign's state: its sentences with their answers, and what the lead has decided about them."""
+
     parts: dict[Part, dict[str, Entry]] = field(default_factory=lambda: {part: {} for part in PARTS})
     """Entries by id. A text that is in two parts has an entry in each."""
     relabels: dict[str, Entry] = field(default_factory=dict)
     """Requests to relabel, by "rBATCH-ID". Their answers are also added to the sentence's own entries."""
+    checks: dict[str, Entry] = field(default_factory=dict)
+    """Seed sentences that were sent out as check items, by "c-ID". Their answers never reach a label."""
+    unissued: dict[str, Entry] = field(default_factory=dict)
+    """Answers to rows of ours that the log has no record of, as after restoring a backup. They wait to be drawn."""
     guidelines: list[str] = field(default_factory=lambda: ["original"])
     revisions: list[int | None] = field(default_factory=list)
     """Each revision's guideline, or None once it is undone."""
     rounds: int = 0
     regime: int = 0
+    retractions: list[Retraction | None] = field(default_factory=list)
+    """Each retraction, or None once it is undone."""
+    names: dict[str, str] = field(default_factory=dict)
+    """Each voter's name, as it was first written."""
+    deliveries: list[DeliveryRow] = field(default_factory=list)
+    brought: Counter[int] = field(default_factory=Counter)
+    """How many answers each delivery added."""
+    rejected: set[tuple[str, str]] = field(default_factory=set)
+    """The id and the voter of each rejected row that has not been mended."""
+    unmatched: dict[str, int] = field(default_factory=dict)
+    """By file name, the rejected rows whose sentence is not known."""
+    changes: int = 0
+    """Grows whenever a label may have changed, so that a model can be seen to be older than its labels."""
+    before_change: Callable[[str | None], None] = lambda _: None
+    """Is told the id of each entry that is about to change, or None if any may."""
+
+    def voter(self, name: str | None) -> str:
+        """The name's voter, whose spelling is remembered."""
+        voter = voter_of(name)
+        self.names.setdefault(voter, (name or "").strip())
+        return voter
+
+    def is_retracted(self, answer: Answer) -> bool:
+        return any(
+            one.voter == answer.voter if one.delivery is None else one.delivery == answer.delivery
+            for one in self.retractions
+            if one
+        )
+
+    @property
+    def retracted_voters(self) -> set[str]:
+        return {one.voter for one in self.retractions if one and one.voter is not None}
+
+    def issued(self, identity: str) -> Entry | None:
+        """The entry that was sent out under this id, if one was."""
+        if identity != sentence_of(identity):
+            return (self.checks if identity.startswith(CHECK) else self.relabels).get(identity)
+        return self.bought.get(identity) or next((entry for entry in self.entries(identity) if entry.issues), None)
+
+    def all_issued(self) -> Iterator[tuple[str, Entry]]:
+        """Every entry that was sent out, with the id that finds it."""
+        for entries in (*self.parts.values(), self.relabels, self.checks):
+            yield from ((identity, entry) for identity, entry in entries.items() if entry.issues)
+
+    def all_entries(self) -> Iterator[Entry]:
+        for entries in (*self.parts.values(), self.relabels, self.checks, self.unissued):
+            yield from entries.values()
 
     @property
     def guideline(self) -> int:
@@ -41,13 +104,13 @@ class Ledger:
 
         def relabelled(entry: Entry, newer: Entry) -> Entry:
             old, new = entry.winner, newer.winner
-            return replace(entry, answers=[old._replace(gaps=new.gaps)]) if old and new else entry
+            return replace(entry, answers=[old._replace(gaps=new.gaps)] if new else []) if old else entry
 
         parts = {
             part: {k: relabelled(e, later.parts[part][k]) for k, e in own.items()} for part, own in self.parts.items()
         }
         parts["test"] = later.parts["test"]
-        return replace(self, parts=parts)
+        return replace(self, parts=parts, before_change=lambda _: None)
 
     @property
     def bought(self) -> dict[str, Entry]:

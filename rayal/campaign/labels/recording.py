@@ -1,96 +1,209 @@
-"""What each kind of row does to the ledger. A campaign's replay and a simulation both record through these."""
+"""What a batch and its answers do to the ledger. A campaign's replay and a simulation both record through these."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import replace
 
-from rayal.campaign.labels.entry import REVISER, Answer, Draw, Entry, Issue
-from rayal.campaign.labels.ledger import Ledger, Part
-from rayal.campaign.labels.rows import AnswerRow, RelabelRow, RevisionRow, RoundRow, SetRow, gaps_from_text
+from rayal.campaign.labels.answer import GIVEN, LEAD, UNSIGNED, Answer, voter_of
+from rayal.campaign.labels.entry import Draw, Entry, Issue
+from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import (
+    CHECK,
+    RULING,
+    AnswerRow,
+    BatchRow,
+    DeliveryRow,
+    Part,
+    RelabelRow,
+    RoundRow,
+    SetOrderRow,
+    SetRow,
+    gaps_from_text,
+    sentence_of,
+)
 from rayal.text.ids import sentence_id
 
 
+def batch_name(kind: str, number: int) -> str:
+    return f"{kind}-{number:04}"
+
+
+def shown_id(row: BatchRow) -> str:
+    """The id under which annotators see the row."""
+    return row.get("id") or sentence_id(row["text"])
+
+
 def add_set(ledger: Ledger, part: Part, rows: Iterable[SetRow], time: float) -> None:
-    guideline = ledger.guideline
+    ledger.before_change(None)
+    ledger.changes += 1
+    given = Answer(None, GIVEN, time, ledger.rounds, ledger.guideline, follows=ledger.guidelines[ledger.guideline])
     for number, row in enumerate(rows):
         entry = ledger.parts[part].setdefault(sentence_id(row["text"]), Entry(row["text"], row["domain"]))
-        entry.answers.append(Answer(gaps_from_text(row["gaps"]), f"row {number}", time, ledger.rounds, guideline))
+        entry.answers.append(given._replace(gaps=gaps_from_text(row["gaps"]), ballot=f"row {number}"))
 
 
-def add_round(ledger: Ledger, number: int, rows: Iterable[RoundRow]) -> None:
-    ledger.rounds, guideline = number, ledger.guideline
+def order_sets(ledger: Ledger, number: int, rows: Iterable[SetOrderRow]) -> None:
+    """Sentences that are bought for the seed, validation and test sets belong to round 0."""
     for row in rows:
-        entry = ledger.bought.setdefault(sentence_id(row["text"]), Entry(row["text"], row["domain"]))
+        ledger.before_change(identity := shown_id(row))
+        entry = ledger.parts[row["part"]].setdefault(identity, Entry(row["text"], row["domain"]))
+        _send_out(ledger, identity, entry, _issue(ledger, batch_name("start", number), 0, row))
+
+
+def add_round(ledger: Ledger, number: int, rows: Iterable[RoundRow], checks: Iterable[BatchRow] = ()) -> None:
+    ledger.rounds, batch = number, batch_name("round", number)
+    for row in rows:
+        ledger.before_change(identity := shown_id(row))
+        entry = ledger.bought.setdefault(identity, Entry(row["text"], row["domain"]))
         entry.draws += [Draw(arm, number, ledger.regime) for arm in row["arms"]]
         if row["issued"]:
-            entry.answers.clear()  # a released skip does not answer the new request
-            stretch = (ends[0], ends[1]) if (ends := row.get("stretch")) else None
-            entry.issue = Issue(number, gaps_from_text(row["suggestion"]), guideline, stretch=stretch)
-
-
-def add_answers(ledger: Ledger, rows: Iterable[AnswerRow], time: float) -> None:
-    """An answer follows the guideline under which it was asked for."""
-    for row in rows:
-        entry = ledger.bought.get(row["id"]) or ledger.relabels[row["id"]]
-        issue = entry.issue
-        assert issue is not None
-        answer = Answer(gaps_from_text(row["gaps"]), row["voter"], time, ledger.rounds, issue.guideline, issue.revision)
-        entry.answers.append(answer)
-        if issue.revision and answer.gaps is not None and ledger.revisions[issue.revision - 1] is not None:
-            for own in ledger.entries(row["id"].partition("-")[2]):
-                own.answers.append(answer)
-
-
-def cancel(ledger: Ledger, number: int, relabel: bool) -> None:
-    for entry in (ledger.relabels if relabel else ledger.bought).values():
-        if entry.issue and entry.issue.round == number and entry.state == "pending":
-            entry.issue.state = "released" if relabel else "cancelled"
-
-
-def release(ledger: Ledger, ids: Iterable[str]) -> None:
-    for entry in map(ledger.bought.__getitem__, ids):
-        assert entry.issue is not None
-        entry.issue.state = "released"
-        for draw in entry.draws:
-            draw.released = True
-
-
-def revise(ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float) -> None:
-    guideline = ledger.guideline
-    if name != ledger.guidelines[guideline]:
-        guideline = len(ledger.guidelines)
-        ledger.guidelines.append(name)
-    ledger.revisions.append(guideline)
-    for row in rows:
-        answer = Answer(gaps_from_text(row["gaps"]), REVISER, time, ledger.rounds, guideline, len(ledger.revisions))
-        for entry in ledger.entries(row["id"]):
-            entry.answers.append(answer)
-
-
-def undo(ledger: Ledger, revision: int) -> None:
-    """Relabelling lasts as long as its guideline does. Ordinary answers pass to the guideline that remains."""
-    guideline, ledger.revisions[revision - 1] = ledger.revisions[revision - 1], None
-    heir = ledger.revisions.index(guideline) + 1 if guideline in ledger.revisions else None
-    remaining = max((one for one in ledger.revisions if one and guideline and one <= guideline), default=0)
-
-    def kept(answers: list[Answer]) -> Iterator[Answer]:
-        for answer in answers:
-            if answer.revision != revision:
-                yield answer._replace(guideline=remaining) if answer.guideline == guideline else answer
-            elif heir and answer.voter != REVISER:
-                yield answer._replace(revision=heir)
-
-    for part in (*ledger.parts.values(), ledger.relabels):
-        for entry in part.values():
-            entry.answers = list(kept(entry.answers))
-            if (issue := entry.issue) and issue.revision == revision:
-                issue.revision, issue.state = heir or revision, issue.state if heir else "released"
-            elif issue and issue.guideline == guideline:
-                issue.guideline = remaining
+            entry.reopened = len(entry.issues)
+            _send_out(ledger, identity, entry, _issue(ledger, batch, number, row))
+    for check in checks:
+        ledger.before_change(identity := CHECK + shown_id(check))
+        entry = ledger.checks.setdefault(identity, Entry(check["text"]))
+        _send_out(ledger, identity, entry, _issue(ledger, batch, number, check))
 
 
 def add_relabelling(ledger: Ledger, number: int, rows: Iterable[RelabelRow]) -> None:
     """The batch's answers will join the guideline's first revision that has not been undone."""
-    guideline = ledger.guideline
-    revision = ledger.revisions.index(guideline) + 1
+    revision = ledger.revisions.index(ledger.guideline) + 1
     for row in rows:
-        issue = Issue(number, gaps_from_text(row["suggestion"]), guideline, revision=revision)
-        ledger.relabels[row["id"]] = Entry(row["text"], issue=issue)
+        ledger.before_change(identity := shown_id(row))
+        entry = ledger.relabels[identity] = Entry(row["text"])
+        issue = _issue(ledger, batch_name("relabel", number), number, row)
+        _send_out(ledger, identity, entry, replace(issue, revision=revision))
+
+
+def offer_again(ledger: Ledger, batch: str, rows: Iterable[BatchRow]) -> None:
+    """Send sentences that a retraction emptied to other people. Each stays in its round."""
+    for row in rows:
+        ledger.before_change(identity := shown_id(row))
+        entry = ledger.issued(identity)
+        assert entry is not None
+        entry.issues.append(_issue(ledger, batch, entry.issues[-1].round, row))
+
+
+def _issue(ledger: Ledger, batch: str, number: int, row: BatchRow) -> Issue:
+    guideline, stretch = ledger.guideline, row.get("stretch")
+    return Issue(
+        batch, number, gaps_from_text(row["suggestion"]), guideline, ledger.guidelines[guideline],
+        tuple(map(ledger.voter, row.get("annotators", ()))), (stretch[0], stretch[1]) if stretch else None,
+    )  # fmt: skip
+
+
+def _send_out(ledger: Ledger, identity: str, entry: Entry, issue: Issue) -> None:
+    """Issue the entry. Answers that were waiting for it become its own."""
+    entry.issues.append(issue)
+    if waiting := ledger.unissued.pop(identity.removeprefix(CHECK), None):
+        for answer in waiting.answers:
+            _add_to_issued(ledger, identity, entry, answer._replace(issue=len(entry.issues) - 1))
+
+
+def add_delivery(ledger: Ledger, row: DeliveryRow) -> None:
+    ledger.deliveries.append(row)
+    ledger.rejected -= {(identity, voter) for identity, voter in row.get("mended", ())}
+    ledger.rejected |= {(identity, voter) for identity, voter in row.get("rejected", ())}
+    ledger.unmatched |= row.get("unmatched", {})
+
+
+def add_answers(ledger: Ledger, rows: Iterable[AnswerRow], time: float) -> None:
+    for row in rows:
+        _add_answer(ledger, row, _answer(ledger, row, time))
+
+
+def add_version_1_delivery(ledger: Ledger, delivery: DeliveryRow, rows: list[AnswerRow], time: float) -> None:
+    """In version 1 an unsigned answer voted under its file's name, and names had case. Their ballots keep that."""
+    names = ["" if row["voter"].startswith("file ") else row["voter"] for row in rows]
+    unmatched = {delivery["name"]: delivery["counts"]["rejected"]}
+    add_delivery(ledger, delivery | {"author": names[0] if names else "", "unmatched": unmatched})
+    for row, name in zip(rows, names, strict=True):
+        entry = ledger.issued(row["id"])
+        assert entry is not None
+        row_now = row | {"voter": name, "delivery": len(ledger.deliveries), "issue": len(entry.issues) - 1}
+        _add_answer(ledger, row, _answer(ledger, row_now, time)._replace(ballot=row["voter"]))
+
+
+def _answer(ledger: Ledger, row: AnswerRow, time: float) -> Answer:
+    return Answer(
+        gaps_from_text(row["gaps"]), LEAD if row["id"].startswith(RULING) else ledger.voter(row["voter"]), time,
+        ledger.rounds, delivery=row.get("delivery"), issue=row.get("issue", 0), typed=gaps_from_text(row.get("typed")),
+        comment=row.get("comment"),
+    )  # fmt: skip
+
+
+def _add_answer(ledger: Ledger, row: AnswerRow, answer: Answer) -> None:
+    identity = row["id"]
+    if ledger.retractions and ledger.is_retracted(answer):
+        answer = answer._replace(retracted=True)
+    if row.get("signs"):
+        _sign(ledger, identity, answer.voter)
+        return
+    ledger.brought[answer.delivery or 0] += 1
+    if "text" in row:
+        ledger.unissued.setdefault(identity, Entry(row["text"])).answers.append(answer)
+    elif answer.voter == LEAD:
+        _add_ruling(ledger, sentence_of(identity), answer)
+    else:
+        entry = ledger.issued(identity)
+        assert entry is not None
+        ledger.before_change(identity)
+        _add_to_issued(ledger, identity, entry, answer)
+
+
+def _add_to_issued(ledger: Ledger, identity: str, entry: Entry, answer: Answer) -> None:
+    """An answer follows the guideline under which it was asked for."""
+    issue = entry.issues[answer.issue]
+    if issue.guideline or issue.follows != answer.follows:
+        answer = answer._replace(
+            guideline=issue.guideline, revision=issue.revision, follows=issue.follows, undone=issue.undone
+        )
+    entry.answers.append(answer)
+    ledger.changes += answer.gaps is not None and answer.counts and not identity.startswith(CHECK)
+    if issue.revision and answer.gaps is not None:
+        ledger.before_change(sentence_of(identity))
+        for own in ledger.entries(sentence_of(identity)):
+            own.answers.append(answer._replace(issue=-1))
+
+
+def _add_ruling(ledger: Ledger, identity: str, ruling: Answer) -> None:
+    """A ruling settles the votes under one guideline, and goes if they do."""
+    ledger.before_change(identity)
+    ledger.changes += 1
+    for entry in ledger.entries(identity):
+        label = entry.winner or ruling
+        entry.answers.append(ruling._replace(guideline=label.guideline, revision=label.revision, follows=label.follows))
+
+
+def _sign(ledger: Ledger, identity: str, voter: str) -> None:
+    """Give a sentence's unsigned answers to their author."""
+    ledger.before_change(None)
+    for entry in filter(None, [ledger.issued(identity), *ledger.entries(sentence_of(identity))]):
+        entry.answers = [one._replace(voter=voter) if one.voter == UNSIGNED else one for one in entry.answers]
+
+
+def cancel(ledger: Ledger, number: int, relabel: bool) -> None:
+    ledger.before_change(None)
+    cancelled = set()
+    for identity, entry in ledger.all_issued():
+        issue = entry.issues[-1]
+        if (issue.round, issue.revision is not None) == (number, relabel):
+            cancelled.add(identity)
+            if entry.awaited or entry.state == "pending":
+                issue.state = "released" if relabel else "cancelled"
+    ledger.rejected = {(identity, voter) for identity, voter in ledger.rejected if identity not in cancelled}
+
+
+def release(ledger: Ledger, ids: Iterable[str]) -> None:
+    for identity in ids:
+        ledger.before_change(identity)
+        entry = ledger.bought[identity]
+        entry.issues[-1].state = "released"
+        for draw in entry.draws:
+            draw.released = True
+
+
+def still_needed(ledger: Ledger, row: BatchRow) -> list[str]:
+    """The people who must be sent a row that is about to be issued, given the answers that are waiting for it."""
+    people, waiting = row.get("annotators") or [UNSIGNED], ledger.unissued.get(shown_id(row))
+    answered = {answer.voter for answer in waiting.answers if answer.counts} if waiting else set()
+    return [name for name in people if voter_of(name) not in answered][: max(len(people) - len(answered), 0)]

@@ -1,8 +1,12 @@
 """The rows that a campaign stores in its blobs. Their keys are part of the stored format."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from rayal.campaign.labels.entry import Arm
+
+Part = Literal["seed", "validation", "test", "bought"]
+CHECK, RULING = "c-", "d-"
+"""Before a sentence's id, these mark an answer to a check item and the lead's ruling on a dispute."""
 
 _DIGITS = bytes.maketrans(b"\0\1\2", b"01?")
 _GAPS = bytes.maketrans(b"01?", b"\0\1\2")
@@ -15,6 +19,11 @@ def gaps_to_text(gaps: bytes | None) -> str | None:
 
 def gaps_from_text(text: str | None) -> bytes | None:
     return None if text is None else text.encode().translate(_GAPS)
+
+
+def sentence_of(identity: str) -> str:
+    """The sentence's own id, without any prefix."""
+    return identity.rpartition("-")[2]
 
 
 class SetRow(TypedDict):
@@ -35,6 +44,8 @@ class BatchRow(TypedDict):
     stretch: NotRequired[tuple[int, int] | None]
     id: NotRequired[str]
     """The id that annotators see, where it is not the sentence's own."""
+    annotators: NotRequired[list[str]]
+    """The people whom it is given to, in a campaign with a team."""
 
 
 class RoundRow(BatchRow):
@@ -46,6 +57,13 @@ class RoundRow(BatchRow):
     """False means that the campaign had already asked for its label, so the arm is only credited with it."""
 
 
+class SetOrderRow(BatchRow):
+    """A sentence that is bought for the seed, validation or test set."""
+
+    domain: str | None
+    part: Part
+
+
 class RelabelRow(BatchRow):
     """An old label that is to be checked against a new guideline. The old label is its suggestion."""
 
@@ -54,11 +72,42 @@ class RelabelRow(BatchRow):
 
 
 class AnswerRow(TypedDict):
-    """One person's answer to one sentence. Gaps of None are a skip."""
+    """One person's answer to one sentence. Gaps of None are a skip. Version 1 has only the first three keys."""
 
     id: str
+    """The sentence's id, after a prefix if this answers a check, a dispute or a request to relabel."""
     gaps: str | None
     voter: str
+    """The annotator's name as it was written, or nothing."""
+    delivery: NotRequired[int]
+    issue: NotRequired[int]
+    typed: NotRequired[str | None]
+    comment: NotRequired[str]
+    text: NotRequired[str]
+    """Given if the campaign has no record of issuing the sentence."""
+    signs: NotRequired[bool]
+    """True if this only names the author of an unsigned answer that the sentence already has."""
+
+
+class DeliveryRow(TypedDict):
+    """One file that was read. A campaign's deliveries are numbered from 1, in the order of these rows."""
+
+    name: str
+    sha256: str
+    stamp: str | None
+    """For a file in an object store, something that changes whenever it is written."""
+    error: str | None
+    counts: dict[str, int]
+    author: NotRequired[str]
+    """Whose the answers are, where its rows do not say."""
+    copy_of: NotRequired[int]
+    """The earlier delivery that this repeats. What it adds dates from that one."""
+    rejected: NotRequired[list[tuple[str, str]]]
+    """The id and the voter of each rejected row whose sentence is known."""
+    mended: NotRequired[list[tuple[str, str]]]
+    """The id and the voter of each earlier rejected row that this makes good."""
+    unmatched: NotRequired[dict[str, int]]
+    """By file name, how many rejected rows with no known sentence are now left."""
 
 
 class RevisionRow(TypedDict):

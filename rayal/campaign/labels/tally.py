@@ -1,24 +1,34 @@
 """The ledger's totals. Each commit stores them, so that `status` and a waiting round read no labels."""
 
 from collections import Counter
+from collections.abc import Hashable
 from itertools import combinations
-from typing import TypedDict
+from typing import TypedDict, cast
 
+from rayal.campaign.labels import people
+from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.expiry import day_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
+from rayal.campaign.labels.rows import CHECK, Part
+from rayal.campaign.labels.votes import votes_of
 from rayal.text.sentence import UNKNOWN
 
+Counts = Counter[tuple[Hashable, ...]]
 
-class Size(TypedDict):
-    """An amount of text."""
+
+class Work(TypedDict):
+    """An amount of annotators' work. A sentence counts once for each person and each time that it was sent out."""
 
     sentences: int
     code_points: int
+    gaps: int
 
 
-class ArmTally(Size):
+class ArmTally(TypedDict):
     """What counts against an arm's budget, and how many of those sentences are labelled or still out."""
 
+    sentences: int
+    code_points: int
     labelled: int
     pending: int
 
@@ -39,74 +49,166 @@ class Tally(TypedDict):
     skipped: int
     cancelled: int
     pending_by_round: dict[str, int]
-    spent: Size
+    out_by_batch: dict[str, int]
+    """The rows that are still out, second opinions and check items included."""
+    spent: Work
+    """What has been delivered, and what is still out."""
+    delivered: Work
     shared: int
     arms: dict[str, ArmTally]
     given: dict[str, int]
+    """The labels in the seed, validation and test sets."""
+    test_overlap: int
+    """The test sentences that are also training sentences, letter for letter."""
     agreement: Agreement
+    disputes: int
+    rejected: int
+    unissued: int
     regime: int
     guideline: str
     relabelling: int
     outdated: int
+    changes: int
     cohorts: list[list[int]]
     """The training labels by age: a day, a round, and how many came then."""
+    people: dict[str, people.Figures]
 
 
-def tally(ledger: Ledger) -> Tally:
-    states, pending, shared = Counter[str](), Counter[str](), 0
-    arms: dict[str, ArmTally] = {arm: ArmTally(sentences=0, code_points=0, labelled=0, pending=0) for arm in ARMS}
-    spent = Size(sentences=0, code_points=0)
-    for entry in ledger.bought.values():
-        state = entry.state
-        states[state] += 1
-        if state == "pending" and entry.issue:
-            pending[str(entry.issue.round)] += 1
-        if state not in ("cancelled", "released"):
-            claims = [arms[arm] for arm in ARMS if entry.draw_by(arm)]
-            shared += len(claims) > 1
-            for size in (spent, *claims):
-                size["sentences"] += 1
-                size["code_points"] += len(entry.text)
-            for claim in claims:
-                claim["labelled"] += state == "labelled"
-                claim["pending"] += state == "pending"
-    outdated, cohorts = _ages(ledger)
+class Tallier:
+    """Keeps a ledger's totals. After the first time, it counts again only the entries that have changed."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._stale = ledger, set[str]()
+        self._counts: Counts | None = None
+        ledger.before_change = self._take_out
+
+    def tally(self) -> Tally:
+        ledger = self._ledger
+        if self._counts is None:
+            self._counts = Counter()
+            self._stale = {
+                key for entries in (*ledger.parts.values(), ledger.relabels, ledger.checks) for key in entries
+            }
+        guideline = ledger.guideline
+        for identity in self._stale:
+            _count(ledger, identity, guideline, self._counts)
+        self._stale = set()
+        return _summary(ledger, +self._counts)
+
+    def _take_out(self, identity: str | None) -> None:
+        if identity is None:
+            self._counts = None
+        elif self._counts is not None:
+            for key in {identity, CHECK + identity} - self._stale:  # a check is marked against its sentence's label
+                before: Counts = Counter()
+                _count(self._ledger, key, self._ledger.guideline, before)
+                self._counts.subtract(before)
+                self._stale.add(key)
+
+
+def _count(ledger: Ledger, identity: str, guideline: int, counts: Counts) -> None:
+    for part, entries in ledger.parts.items():
+        if entry := entries.get(identity):
+            _count_label(entry, part, guideline, counts)
+            if entry.issues:
+                _count_state(entry, counts)
+            if part == "test" and (identity in ledger.parts["seed"] or identity in ledger.bought):
+                counts["test_overlap",] += 1
+    if entry := ledger.issued(identity):
+        _count_work(entry, ledger, counts)
+        people.count(ledger, identity, entry, counts)
+        counts["relabelling",] += identity in ledger.relabels and bool(entry.awaited)
+
+
+def _count_label(entry: Entry, part: Part, guideline: int, counts: Counts) -> None:
+    if (winner := entry.winner) is None:
+        return
+    counts["labels", part] += 1
+    counts["outdated",] += winner.guideline < guideline
+    counts["disputes",] += bool(entry.unsettled(winner))
+    counts["cohort", day_of(winner.time), winner.round] += part in ("seed", "bought")
+    if (
+        entry.issues
+        and len(entry.answers) > 1
+        and len(votes := [v.gaps or b"" for v in votes_of(entry.answers)[0]]) > 1
+    ):
+        counts["compared",] += 1
+        counts["differing",] += len(set(votes)) > 1
+        for first, second in combinations(votes, 2):
+            known = [a == b for a, b in zip(first, second, strict=True) if UNKNOWN not in (a, b)]
+            counts["gaps_agreed",] += sum(known)
+            counts["gaps_compared",] += len(known)
+
+
+def _count_state(entry: Entry, counts: Counts) -> None:
+    state = entry.state
+    counts["state", state] += 1
+    if state == "pending":
+        counts["pending", entry.issues[-1].round] += 1
+    if state not in ("cancelled", "released"):
+        arms = [arm for arm in ARMS if entry.draw_by(arm)]
+        counts["shared",] += len(arms) > 1
+        for arm in arms:
+            counts["arm", arm, "code_points"] += len(entry.text)
+            counts["arm", arm, state] += 1
+
+
+def _count_work(entry: Entry, ledger: Ledger, counts: Counts) -> None:
+    def add(what: str, voter: str, stretch: tuple[int, int] | None) -> None:
+        start, end = stretch or (0, len(entry.text))
+        counts["work", what, voter, "sentences"] += 1
+        counts["work", what, voter, "code_points"] += len(entry.text)
+        counts["work", what, voter, "gaps"] += end - start - 1
+
+    for number, issue in enumerate(entry.issues):
+        for voter in entry.answered_by(number):
+            own = (answer for answer in entry.answers if (answer.voter, answer.issue) == (voter, number))
+            add("retracted" if all(answer.retracted for answer in own) else "kept", voter, issue.stretch)
+    for voter in entry.awaited:
+        if not voter or voter not in ledger.retracted_voters:
+            add("out", voter, entry.issues[-1].stretch)
+            counts["out", entry.issues[-1].batch] += 1
+
+
+def _summary(ledger: Ledger, counts: Counts) -> Tally:
+    def by(kind: str) -> dict[str, int]:
+        return {str(key[1]): counts[key] for key in sorted(key for key in counts if key[0] == kind)}
+
+    def work(*kinds: str) -> Work:
+        totals = Counter[Hashable]()
+        for key in counts:
+            totals[key[-1]] += counts[key] if key[0] == "work" and key[1] in kinds else 0
+        return Work(sentences=totals["sentences"], code_points=totals["code_points"], gaps=totals["gaps"])
+
+    def arm_tally(arm: str) -> ArmTally:
+        labelled, pending, skipped = (counts["arm", arm, state] for state in ("labelled", "pending", "skipped"))
+        size = counts["arm", arm, "code_points"]
+        return ArmTally(sentences=labelled + pending + skipped, code_points=size, labelled=labelled, pending=pending)
+
+    agreed = counts["gaps_agreed",] / counts["gaps_compared",] if counts["gaps_compared",] else None
     return Tally(
-        labelled=states["labelled"],
-        pending=states["pending"],
-        skipped=states["skipped"],
-        cancelled=states["cancelled"],
-        pending_by_round=dict(pending),
-        spent=spent,
-        shared=shared,
-        arms=arms,
-        given={part: len(ledger.parts[part]) for part in PARTS[:3]},
-        agreement=_agreement(ledger),
+        labelled=counts["state", "labelled"],
+        pending=counts["state", "pending"],
+        skipped=counts["state", "skipped"],
+        cancelled=counts["state", "cancelled"],
+        pending_by_round=by("pending"),
+        out_by_batch=by("out"),
+        spent=work("kept", "retracted", "out"),
+        delivered=work("kept", "retracted"),
+        shared=counts["shared",],
+        arms={arm: arm_tally(arm) for arm in ARMS},
+        given={part: counts["labels", part] for part in PARTS[:3]},
+        test_overlap=counts["test_overlap",],
+        agreement=Agreement(compared=counts["compared",], disputed=counts["differing",], gap_agreement=agreed),
+        disputes=counts["disputes",],
+        # A row with no known sentence matters only while it could be an answer that is missing.
+        rejected=len(ledger.rejected) + (sum(ledger.unmatched.values()) if by("out") else 0),
+        unissued=len(ledger.unissued),
         regime=ledger.regime,
         guideline=ledger.guidelines[ledger.guideline],
-        relabelling=sum(entry.state == "pending" for entry in ledger.relabels.values()),
-        outdated=outdated,
-        cohorts=cohorts,
+        relabelling=counts["relabelling",],
+        outdated=counts["outdated",],
+        changes=ledger.changes,
+        cohorts=sorted([*cast(tuple[int, int], key[1:]), counts[key]] for key in counts if key[0] == "cohort"),
+        people=people.summary(ledger, counts),
     )
-
-
-def _ages(ledger: Ledger) -> tuple[int, list[list[int]]]:
-    guideline, outdated, cohorts = ledger.guideline, 0, Counter[tuple[int, int]]()
-    for part, entries in ledger.parts.items():
-        for entry in entries.values():
-            if winner := entry.winner:
-                outdated += winner.guideline < guideline
-                cohorts[day_of(winner.time), winner.round] += part in ("seed", "bought")
-    return outdated, [[*when, count] for when, count in cohorts.items() if count]
-
-
-def _agreement(ledger: Ledger) -> Agreement:
-    compared = disputed = same = gaps = 0
-    for entry in ledger.bought.values():
-        if len(entry.answers) > 1 and len(votes := [vote.gaps or b"" for vote in entry.votes()]) > 1:
-            compared += 1
-            disputed += len(set(votes)) > 1
-            for first, second in combinations(votes, 2):
-                known = [a == b for a, b in zip(first, second, strict=True) if UNKNOWN not in (a, b)]
-                same, gaps = same + sum(known), gaps + len(known)
-    return Agreement(compared=compared, disputed=disputed, gap_agreement=same / gaps if gaps else None)

@@ -14,7 +14,7 @@ from rayal.storage import files, folders
 from rayal.storage.blobs import damaged, sha256
 from rayal.storage.outputs import check_lasting
 
-VERSION = 1
+VERSION = 2
 _CAN_CREATE_IF_ABSENT = {"file", "local", "s3", "s3a", "gs", "gcs"}
 
 
@@ -31,6 +31,7 @@ class Commit:
     """One entry of the log, with the hash that the next one names as its parent."""
 
     number: int
+    version: int
     sha256: str
     body: CommitBody
 
@@ -84,7 +85,7 @@ class CommitLog:
                 raise bad_file(url, cause, "Upgrade rayal")
             checksum = entry.pop("sha256")
             if (checksum, entry["number"], entry["parent"]) == (_checksum(entry), number, self._head()):
-                return Commit(number, checksum, entry["body"])
+                return Commit(number, entry["version"], checksum, entry["body"])
         except (ValueError, KeyError, TypeError):
             pass
         raise damaged(url, "this log entry is truncated or damaged")

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from rayal.campaign.labels.entry import Arm
+from rayal.campaign.labels.recording import batch_name
+from rayal.campaign.labels.rows import DeliveryRow
 
 
 class _Stored(BaseModel):
@@ -46,6 +48,8 @@ class Evaluation(_Stored):
     seed_sentences: int
     seed_code_points: int
     points: list[Point]
+    test_overlap: int = 0
+    """The test sentences of which either arm trained on a copy. Version 1 did not count them."""
 
 
 class Created(_Stored):
@@ -57,7 +61,31 @@ class Created(_Stored):
     test_blob: str
 
 
-class Selected(_Stored):
+class Batch(_Stored):
+    """An event that sends sentences out to annotators."""
+
+    files: dict[str, str]
+    """The name and blob of each file for annotators. The whole batch is last."""
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
+
+
+class SetsOrdered(Batch):
+    """Sentences were drawn at random for the seed, validation or test set, of which the campaign had no labels."""
+
+    type: Literal["sets"] = "sets"
+    number: int
+    sentences_blob: str
+    issued: int
+
+    @property
+    def name(self) -> str:
+        return batch_name("start", self.number)
+
+
+class Selected(Batch):
     """A round evaluated the arms and drew its batch."""
 
     type: Literal["selected"] = "selected"
@@ -71,21 +99,25 @@ class Selected(_Stored):
     sentences_blob: str
     issued: int
     credited: int
-    files: dict[str, str]
-    """The name and blob of each file for annotators. The batch itself is last."""
+    checks_blob: str | None = None
 
     @property
-    def published(self) -> "Published":
-        return Published(round=self.round)
+    def name(self) -> str:
+        return batch_name("round", self.round)
 
 
 class Published(_Stored):
-    """The round's files have been put in batches/, and will not be again."""
+    """A batch's files have been put in batches/, and will not be again."""
 
     type: Literal["published"] = "published"
-    round: int
+    batch: str | None = None
+    round: int = 0
     relabel: bool = False
-    """The number is a relabel batch's."""
+    """Version 1 named the batch by this and by `round`."""
+
+    @property
+    def name(self) -> str:
+        return self.batch or batch_name("relabel" if self.relabel else "round", self.round)
 
 
 class Finished(_Stored):
@@ -100,7 +132,7 @@ class Finished(_Stored):
 
 
 class Delivered(_Stored):
-    """One file of answers was taken in."""
+    """One file of answers was taken in, in format version 1."""
 
     type: Literal["delivered"] = "delivered"
     name: str
@@ -110,6 +142,22 @@ class Delivered(_Stored):
     counts: dict[str, int]
     answers_blob: str | None
     rejects_blob: str | None
+
+    def as_row(self) -> DeliveryRow:
+        return DeliveryRow(name=self.name, sha256=self.sha256, stamp=self.stamp, error=self.error, counts=self.counts)
+
+
+class Received(_Stored):
+    """Any number of files were taken in together."""
+
+    type: Literal["received"] = "received"
+    deliveries_blob: str
+    answers_blob: str | None
+    rejects_blob: str | None
+    raw: list[str]
+    """The files in deliveries/ that hold the bytes as they came."""
+    unreadable: list[str] | None
+    """Why each entry of the inbox that cannot be read is so. It is None if these files came from elsewhere."""
 
 
 class Cancelled(_Stored):
@@ -144,17 +192,37 @@ class Undone(_Stored):
     revision: int
 
 
-class Requeued(_Stored):
+class Requeued(Batch):
     """A batch of old labels to check against the current guideline."""
 
     type: Literal["requeued"] = "requeued"
     number: int
     sentences_blob: str
-    files: dict[str, str]
 
     @property
-    def published(self) -> Published:
-        return Published(round=self.number, relabel=True)
+    def name(self) -> str:
+        return batch_name("relabel", self.number)
+
+
+class Retracted(Batch):
+    """A person's answers, or a delivery's, were taken out, and the sentences left empty were offered to others."""
+
+    type: Literal["retracted"] = "retracted"
+    number: int
+    annotator: str | None
+    delivery: int | None
+    sentences_blob: str
+
+    @property
+    def name(self) -> str:
+        return batch_name("redo", self.number)
+
+
+class Reinstated(_Stored):
+    """A retraction was undone."""
+
+    type: Literal["reinstated"] = "reinstated"
+    retraction: int
 
 
 class RegimeStarted(_Stored):
@@ -172,8 +240,8 @@ class Reevaluated(_Stored):
 
 
 Event = (
-    Created | Selected | Published | Finished | Delivered | Cancelled | Released
-    | Revised | Undone | Requeued | RegimeStarted | Reevaluated
+    Created | SetsOrdered | Selected | Published | Finished | Delivered | Received | Cancelled | Released
+    | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated
 )  # fmt: skip
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

@@ -1,10 +1,20 @@
 """A campaign's commits, in words."""
 
 from datetime import UTC, datetime
-from typing import TypedDict
+from itertools import islice
+from typing import NotRequired, TypedDict
 
+from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.log import events
 from rayal.campaign.log.store import Store
+
+
+class DeliverySummary(TypedDict):
+    """One file that was taken in. `rayal retract --delivery` takes its number."""
+
+    delivery: int
+    name: str
+    summary: str
 
 
 class CommitSummary(TypedDict):
@@ -14,6 +24,7 @@ class CommitSummary(TypedDict):
     time: str
     type: str
     summary: str
+    deliveries: NotRequired[list[DeliverySummary]]
 
 
 class History(TypedDict):
@@ -24,30 +35,42 @@ class History(TypedDict):
 
 def history(store: Store) -> History:
     rows: list[CommitSummary] = []
-    revisions = 0
+    revisions, numbered = 0, enumerate(store.deliveries(), 1)
     for logged in store.history:
-        revisions += isinstance(logged.event, events.Revised)
+        event = logged.event
+        revisions += isinstance(event, events.Revised)
         when = datetime.fromtimestamp(logged.time, UTC).isoformat(timespec="seconds")
-        rows.append(
-            {
-                "commit": logged.number,
-                "time": when,
-                "type": logged.event.type,
-                "summary": _summary(logged.event, revisions),
-            }
-        )
+        row = CommitSummary(commit=logged.number, time=when, type=event.type, summary=_summary(event, revisions))
+        if isinstance(event, events.Delivered | events.Received):
+            count = 1 if isinstance(event, events.Delivered) else len(store.blobs.get_json(event.deliveries_blob))
+            own = [_delivery(*one) for one in islice(numbered, count)]
+            summary = "; ".join("delivery {delivery}, {name}: {summary}".format(**one) for one in own)
+            row.update({"type": "delivered", "summary": summary or "the inbox was tidied", "deliveries": own})
+        rows.append(row)
     return {"commits": rows}
+
+
+def _delivery(number: int, row: DeliveryRow) -> DeliverySummary:
+    counts = ", ".join(f"{count:,} {key}" for key, count in row["counts"].items() if count)
+    summary = "unreadable" if row["error"] and not counts else counts or "empty"
+    copy = f" (a copy of delivery {row['copy_of']})" if "copy_of" in row else ""
+    return DeliverySummary(delivery=number, name=row["name"], summary=summary + copy)
 
 
 def _summary(event: events.Event, revisions: int) -> str:
     match event:
         case events.Selected():
             return f"round {event.round}: {event.issued:,} issued, {event.credited:,} credited"
-        case events.Published() | events.Cancelled():
+        case events.SetsOrdered():
+            return f"{event.issued:,} issued for the seed, validation and test sets"
+        case events.Published():
+            return event.name
+        case events.Retracted():
+            return f"retraction {event.number}: {event.annotator or f'delivery {event.delivery}'}"
+        case events.Reinstated():
+            return f"retraction {event.retraction}"
+        case events.Cancelled():
             return f"{'relabel batch' if event.relabel else 'round'} {event.round}"
-        case events.Delivered():
-            counts = ", ".join(f"{count:,} {key}" for key, count in event.counts.items() if count)
-            return f"{event.name}: {'unreadable' if event.error else counts}"
         case events.Finished():
             return event.reason
         case events.Revised():

@@ -65,6 +65,12 @@ def leased(url: str, seconds: float) -> Iterator[Lease | None]:
         lease.release()
 
 
+def is_leased(url: str) -> bool:
+    """Whether some process is at work under the lease now."""
+    numbers = _numbers(url)
+    return bool(numbers) and _is_active(_url(url, max(numbers)))
+
+
 def _acquire(url: str, seconds: float) -> Lease | None:
     numbers = _numbers(url)
     if numbers and _is_active(_url(url, max(numbers))):

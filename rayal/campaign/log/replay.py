@@ -1,43 +1,57 @@
 """Fold events into the ledger. Nothing else changes a campaign's state."""
 
-from dataclasses import dataclass, field
-
-from rayal.campaign.labels import recording
-from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels import decisions, recording
+from rayal.campaign.labels.answer import voter_of
+from rayal.campaign.labels.ledger import Ledger, Retraction
+from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log import events
 from rayal.storage.blobs import Blobs
 
 
-@dataclass
 class Replay:
-    """The ledger after the first `commits` events of a log."""
+    """The ledger after the first `commits` events of a log, and its totals."""
 
-    blobs: Blobs
-    ledger: Ledger = field(default_factory=Ledger)
-    commits: int = 0
+    def __init__(self, blobs: Blobs) -> None:
+        self.ledger, self.commits = Ledger(), 0
+        self.tally, self._rows = Tallier(self.ledger).tally, blobs.get_json
 
-    def apply(self, event: events.Event, time: float) -> None:
-        ledger, rows = self.ledger, self.blobs.get_json
+    def apply(self, event: events.Event, time: float, version: int) -> None:
+        """`version` is the format of the event's commit. Each event keeps the meaning that it had when it was made."""
+        ledger, rows = self.ledger, self._rows
         self.commits += 1
         match event:
             case events.Created():
                 recording.add_set(ledger, "seed", rows(event.seed_blob), time)
                 recording.add_set(ledger, "validation", rows(event.validation_blob), time)
                 recording.add_set(ledger, "test", rows(event.test_blob), time)
+            case events.SetsOrdered():
+                recording.order_sets(ledger, event.number, rows(event.sentences_blob))
             case events.Selected():
-                recording.add_round(ledger, event.round, rows(event.sentences_blob))
-            case events.Delivered() if event.answers_blob:
-                recording.add_answers(ledger, rows(event.answers_blob), time)
+                checks = rows(event.checks_blob) if event.checks_blob else []
+                recording.add_round(ledger, event.round, rows(event.sentences_blob), checks)
+            case events.Delivered():
+                answers = rows(event.answers_blob) if event.answers_blob else []
+                recording.add_version_1_delivery(ledger, event.as_row(), answers, time)
+            case events.Received():
+                for delivery in rows(event.deliveries_blob):
+                    recording.add_delivery(ledger, delivery)
+                recording.add_answers(ledger, rows(event.answers_blob) if event.answers_blob else [], time)
             case events.Cancelled():
                 recording.cancel(ledger, event.round, event.relabel)
             case events.Released():
                 recording.release(ledger, rows(event.ids_blob))
             case events.Revised():
-                recording.revise(ledger, event.guideline, rows(event.labels_blob), time)
+                decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, version)
             case events.Undone():
-                recording.undo(ledger, event.revision)
+                decisions.undo_revision(ledger, event.revision)
             case events.Requeued():
                 recording.add_relabelling(ledger, event.number, rows(event.sentences_blob))
+            case events.Retracted():
+                voter = None if event.annotator is None else voter_of(event.annotator)
+                decisions.retract(ledger, Retraction(voter, event.delivery))
+                recording.offer_again(ledger, event.name, rows(event.sentences_blob))
+            case events.Reinstated():
+                decisions.undo_retraction(ledger, event.retraction)
             case events.RegimeStarted():
                 ledger.regime += 1
                 recording.add_set(ledger, "test", rows(event.test_blob), time)

@@ -1,7 +1,9 @@
 """A campaign's folder: its log, its blobs, and the one way to change it."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -9,16 +11,31 @@ from pydantic import ValidationError
 
 from rayal.campaign import settings_file
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.tally import Tally, tally
-from rayal.campaign.log.commits import CommitBody, CommitLog
-from rayal.campaign.log.events import EVENT, Evaluation, Event, Finished, Selected
+from rayal.campaign.labels.rows import DeliveryRow
+from rayal.campaign.labels.tally import Tally
+from rayal.campaign.log.commits import VERSION, CommitBody, CommitLog
+from rayal.campaign.log.events import (
+    EVENT,
+    Delivered,
+    Evaluation,
+    Event,
+    Finished,
+    Received,
+    RegimeStarted,
+    Retracted,
+    Revised,
+    Selected,
+    Undone,
+)
 from rayal.campaign.log.replay import Replay
 from rayal.campaign.settings import CampaignSettings
-from rayal.errors import bad_file
-from rayal.storage import files
-from rayal.storage.blobs import Blobs
+from rayal.errors import RayalError, bad_file
+from rayal.storage import files, folders
+from rayal.storage.blobs import Blobs, damaged
 
 E = TypeVar("E", bound=Event)
+K = TypeVar("K")
+LAST_COMMIT = "last-commit"
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,7 @@ class Logged:
     number: int
     time: float
     event: Event
+    version: int
 
 
 class Store:
@@ -35,7 +53,7 @@ class Store:
 
     def __init__(self, url: str) -> None:
         self.url = files.absolute(url)
-        self.blobs, self.deliveries = Blobs(self.path("blobs")), Blobs(self.path("deliveries"))
+        self.blobs, self.deliveries_folder = Blobs(self.path("blobs")), Blobs(self.path("deliveries"))
         self.log = CommitLog(self.path("log"))
         self.history: list[Logged] = []
         self._replay = Replay(self.blobs)
@@ -68,12 +86,14 @@ class Store:
         for commit in self.log.commits[len(self.history) :]:
             try:
                 self.history.append(
-                    Logged(commit.number, commit.body["time"], EVENT.validate_python(commit.body["event"]))
+                    Logged(
+                        commit.number, commit.body["time"], EVENT.validate_python(commit.body["event"]), commit.version
+                    )
                 )
             except ValidationError:
                 raise bad_file(self.log.url, f"commit {commit.number} is from a newer rayal", "Upgrade rayal") from None
 
-    def events(self, kind: type[E]) -> Iterator[E]:
+    def events(self, kind: type[K]) -> Iterator[K]:
         return (logged.event for logged in self.history if isinstance(logged.event, kind))
 
     @property
@@ -87,35 +107,116 @@ class Store:
     @property
     def tally(self) -> Tally:
         """Each commit carries the ledger's tally, so `status` and a waiting round read no labels."""
-        return self.log.commits[-1].body["tally"]
+        if self.log.commits[-1].version == VERSION:
+            return self.log.commits[-1].body["tally"]
+        self.ledger()  # an older tally lacks some totals
+        return self._replay.tally()
+
+    def labels_changed(self, after: int, by: int) -> bool:
+        """Whether any label may have come or changed after one commit, up to and including another."""
+        for number in range(after + 1, by + 1):
+            now, before = (self.log.commits[one - 1] for one in (number, number - 1))
+            if before.version == VERSION:
+                if now.body["tally"]["changes"] != before.body["tally"]["changes"]:
+                    return True
+            elif isinstance(event := self.history[number - 1].event, Delivered | Received):
+                if event.answers_blob:
+                    return True
+            elif isinstance(event, Revised | Undone | Retracted | RegimeStarted):
+                return True
+        return False
+
+    def deliveries(self) -> list[DeliveryRow]:
+        """Every file that has been taken in, in order. This reads no labels either."""
+        found = []
+        for logged in self.history:
+            if isinstance(logged.event, Delivered):
+                found.append(logged.event.as_row())
+            elif isinstance(logged.event, Received):
+                found += self.blobs.get_json(logged.event.deliveries_blob)
+        return found
+
+    def unreadable(self) -> list[str]:
+        """Why each entry of the inbox could not be read, when it was last looked at."""
+        if scans := [event.unreadable for event in self.events(Received) if event.unreadable is not None]:
+            return scans[-1]
+        latest = {event.name: event for event in self.events(Delivered)}
+        return [event.error for event in latest.values() if event.error]
 
     def ledger(self) -> Ledger:
         """The present state. It is changed in place by later commits."""
         for logged in self.history[self._replay.commits :]:
-            self._replay.apply(logged.event, logged.time)
+            self._replay.apply(logged.event, logged.time, logged.version)
         return self._replay.ledger
 
     def ledger_at(self, commit: int) -> Ledger:
         replay = Replay(self.blobs)
         for logged in self.history[:commit]:
-            replay.apply(logged.event, logged.time)
+            replay.apply(logged.event, logged.time, logged.version)
         return replay.ledger
+
+    def check_whole(self) -> None:
+        """Refuse a log that has lost its last entries. It would look whole, but forget batches and answers."""
+        seen = self._signs_of_later_commits()  # before the refresh, so that a rival's new commit is no sign
+        self.refresh()
+        for sign, (commits, rounds) in seen.items():
+            if commits > len(self.history) or rounds > len(self.rounds):
+                raise damaged(
+                    self.log.url,
+                    f"its last entries are gone, since {sign} comes from a later commit",
+                    f"Restore them from a backup. If there is none, move {sign} out of the campaign, and put every "
+                    "answer since in the inbox",
+                )
+
+    def _signs_of_later_commits(self) -> dict[str, tuple[int, int]]:
+        """Files outside the log, each with the least number of commits and of rounds that it proves."""
+        batches = (re.match(r"round-(\d+)[.-]", name) for name in sorted(folders.listing(self.path("batches"))))
+        signs = {f"batches/{found.string}": (0, int(found[1])) for found in batches if found}
+        with suppress(RayalError, ValueError):
+            signs[LAST_COMMIT] = int(files.read(self.path(LAST_COMMIT))), 0
+        return signs
 
     def commit(self, decide: Callable[[], E | None]) -> E | None:
         """Commit the event that `decide` gives for the latest state. If a rival commits first, it is asked again."""
         while True:
-            self.refresh()
+            self.check_whole()
             if (event := decide()) is None:
                 return None
-            now, done = time.time(), False
             self.ledger()
-            try:
-                self._replay.apply(event, now)
-                body = CommitBody(time=now, event=event.model_dump(mode="json"), tally=tally(self._replay.ledger))
-                done = self.log.append(body)
-            finally:
-                if not done:
-                    self._replay = Replay(self.blobs)
-            if done:
-                self.history.append(Logged(len(self.history) + 1, now, event))
-                return event
+            with self._changing() as now:
+                self._replay.apply(event, now, VERSION)
+                if self._append(event, now):
+                    return event
+
+    def commit_recorded(self, record: Callable[[Ledger, float], E | None]) -> E | None:
+        """Like `commit`, for an event that is worked out step by step.
+
+        `record` is given the ledger and the commit's time, and must change the ledger as replaying its event will.
+        """
+        while True:
+            self.check_whole()
+            ledger = self.ledger()
+            with self._changing() as now:
+                if (event := record(ledger, now)) is None:
+                    return None
+                self._replay.commits += 1
+                if self._append(event, now):
+                    return event
+
+    @contextmanager
+    def _changing(self) -> Iterator[float]:
+        """The ledger is changed ahead of its commit, so it is thrown away unless that commit is made."""
+        before = len(self.history)
+        try:
+            yield time.time()
+        finally:
+            if len(self.history) == before:
+                self._replay = Replay(self.blobs)
+
+    def _append(self, event: Event, now: float) -> bool:
+        if not self.log.append(CommitBody(time=now, event=event.model_dump(mode="json"), tally=self._replay.tally())):
+            return False
+        self.history.append(Logged(len(self.history) + 1, now, event, VERSION))
+        with suppress(RayalError):  # the commit holds without it
+            files.write(self.path(LAST_COMMIT), b"%d\n" % len(self.history))
+        return True

@@ -3,7 +3,7 @@
 import time
 from typing import TypedDict
 
-from rayal.campaign.log.events import Delivered, Revised, blobs_of
+from rayal.campaign.log.events import Delivered, Received, Revised, blobs_of
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RayalError
 from rayal.storage import files, folders
@@ -31,11 +31,16 @@ class GarbageResult(TypedDict):
 
 def verify(store: Store) -> VerifyResult:
     """Opening the store has checked the log. This checks everything that the log names, and all beside it."""
-    problems, checked = [], len(store.history)
+    problems, checked = list[str](), len(store.history)
     revisions = {name for event in store.events(Revised) for name in event.deliveries}
+    received = {name for event in store.events(Received) for name in event.raw}
+    try:
+        store.check_whole()
+    except RayalError as error:
+        problems.append(str(error))
     wanted = (
         (store.blobs, {name for logged in store.history for name in blobs_of(logged.event)}),
-        (store.deliveries, {event.sha256 for event in store.events(Delivered)} | revisions),
+        (store.deliveries_folder, {event.sha256 for event in store.events(Delivered)} | revisions | received),
     )
     for blobs, names in wanted:
         for name in sorted(names | {name for name in folders.listing(blobs.url) if len(name) == 64}):

@@ -11,13 +11,16 @@ from rayal.campaign.analysis.conclusion import prior_of
 from rayal.campaign.analysis.series import Series, grouped
 from rayal.campaign.analysis.stopping import advice
 from rayal.campaign.labels.entry import Arm
+from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.log.commits import check_store
-from rayal.campaign.log.events import Delivered, Evaluation, Finished, Reevaluated, Selected
+from rayal.campaign.log.events import Evaluation, Finished, Received, Reevaluated, Selected
 from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.checks import check_rows
 from rayal.campaign.rounds.drawing import Drawing
 from rayal.campaign.rounds.due import pool_stamp
-from rayal.campaign.rounds.issuing import annotators_files, round_rows
+from rayal.campaign.rounds.issuing import annotators_files, round_rows, rows_to_send
 from rayal.campaign.rounds.publishing import BusyError
+from rayal.campaign.rounds.team import at_work, share_out
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
@@ -56,7 +59,7 @@ def advance(store: Store, settings: CampaignSettings, compute: Compute | None, i
     def decide() -> Selected | Finished:
         # Deliveries may arrive meanwhile: they change only which sentences still need issuing.
         since = (logged.event for logged in store.history[based_on:])
-        if not is_holder() or not all(isinstance(event, Delivered | Reevaluated) for event in since):
+        if not is_holder() or not all(isinstance(event, Received | Reevaluated) for event in since):
             raise BusyError
         return outcome if isinstance(outcome, Finished) else _selected(store, outcome)
 
@@ -95,7 +98,11 @@ def _selected(store: Store, choice: _Choice) -> Selected:
     number, settings = len(store.rounds) + 1, choice.drawing.settings
     choice.drawing.pool.check_unchanged()
     rows = round_rows(choice.drawn, store.ledger(), choice.suggester)
-    issued = [row for row in rows if row["issued"]]
+    ledger, name, issued = store.ledger(), batch_name("round", number), [row for row in rows if row["issued"]]
+    people = at_work(settings, ledger)
+    share_out(issued, people, settings.overlap, name, group=lambda row: str(row["arms"]))
+    checks = check_rows(ledger, people, settings.checks if issued else 0, name, choice.suggester)
+    sent = rows_to_send(ledger, issued)
     return Selected(
         round=number,
         settings=settings.model_dump(mode="json"),
@@ -104,9 +111,10 @@ def _selected(store: Store, choice: _Choice) -> Selected:
         pool=choice.drawing.pool.fingerprint,
         scorer_blob=store.blobs.put(stored.to_bytes(choice.scorer)),
         sentences_blob=store.blobs.put_json(rows),
-        issued=len(issued),
+        checks_blob=store.blobs.put_json(checks) if checks else None,
+        issued=len(sent),
         credited=sum(len(row["arms"]) for row in rows) - len(issued),
-        files=annotators_files(store.blobs, f"round-{number:04}", settings.batch_format, issued),
+        files=annotators_files(store.blobs, name, settings.batch_format, sent + rows_to_send(ledger, checks)),
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from rayal.campaign.log.events import Cancelled, Released, Requeued
+from rayal.campaign.log.events import Cancelled, Released, Requeued, SetsOrdered
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError
 
@@ -32,11 +32,14 @@ def round_number(store: Store, number: int | None) -> int:
 
 
 def cancel(store: Store, number: int | None) -> CancelResult:
-    number, counts = round_number(store, number), []
+    is_first_batch = not store.rounds and any(store.events(SetsOrdered)) and not number
+    number, counts = 0 if is_first_batch else round_number(store, number), []
 
     def decide() -> Cancelled | None:
         counts.append(store.tally["pending_by_round"].get(str(number), 0))
-        return Cancelled(round=number) if counts[-1] else None
+        issued = (entry.issues[-1] for _, entry in store.ledger().all_issued() if entry.awaited)
+        is_out = counts[-1] or any(issue.round == number and issue.revision is None for issue in issued)
+        return Cancelled(round=number) if is_out else None
 
     store.commit(decide)
     return {"round": number, "cancelled": counts[-1]}

@@ -4,7 +4,9 @@ import json
 import time
 from typing import Literal
 
-from rayal.campaign.log.events import Delivered, Finished, Reevaluated, Selected
+from rayal.campaign.labels.ledger import PARTS
+from rayal.campaign.labels.rows import Part
+from rayal.campaign.log.events import Batch, Delivered, Finished, Received, Reevaluated, Selected, SetsOrdered
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.publishing import unpublished
 from rayal.campaign.settings import CampaignSettings
@@ -18,13 +20,26 @@ def expiry_warning(store: Store, settings: CampaignSettings) -> str | None:
 
 def idle_status(store: Store, settings: CampaignSettings) -> Literal["waiting", "finished"] | None:
     """`waiting` or `finished`, or None if there is work to do."""
-    if unpublished(store, Selected):
+    if unpublished(store, Batch):
         return None
+    if store.tally["pending_by_round"].get("0"):  # a late test label would start a new learning curve
+        return "waiting"
     if rounds := store.rounds:
         pending = store.tally["pending_by_round"].get(str(len(rounds)), 0)
         if rounds[-1].issued - pending < settings.min_returned * rounds[-1].issued - 1e-9:
             return "waiting"
     return "finished" if _still_finished(store, settings) else None
+
+
+def missing_sets(store: Store) -> list[Part]:
+    """Those of the seed, validation and test sets that have no label, and so must be bought before any round."""
+    return [part for part in PARTS[:3] if not store.tally["given"][part]]
+
+
+def latest_batch(store: Store) -> Batch | None:
+    """The batch of the latest round, once its files have been written."""
+    batches = [batch for batch in store.events(Batch) if isinstance(batch, Selected | SetsOrdered)]
+    return batches[-1] if batches and not unpublished(store, type(batches[-1])) else None
 
 
 def _still_finished(store: Store, settings: CampaignSettings) -> bool:
@@ -34,7 +49,8 @@ def _still_finished(store: Store, settings: CampaignSettings) -> bool:
         return False
     since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
     if not all(
-        isinstance(event, Reevaluated) or (isinstance(event, Delivered) and not event.answers_blob) for event in since
+        isinstance(event, Reevaluated) or (isinstance(event, Delivered | Received) and not event.answers_blob)
+        for event in since
     ):
         return False
     if last.pool is None:

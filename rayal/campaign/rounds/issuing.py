@@ -1,13 +1,16 @@
-"""The one file that annotators get: shuffled, with no sign of the arms, and nothing that was issued before."""
+"""The files that annotators get: shuffled, with no sign of the arms, and nothing that was issued before."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.recording import shown_id, still_needed
 from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, gaps_to_text
+from rayal.campaign.rounds.publishing import share_name
+from rayal.campaign.rounds.team import shuffled
 from rayal.formats import FORMATS
 from rayal.formats.pipe import to_pipe
 from rayal.formats.writing import batch_files
@@ -43,21 +46,34 @@ def asked_of(row: BatchRow, labels: Sentence) -> Sentence:
     return within(labels.text, _stretch(row), part_of(labels, _stretch(row))) or labels
 
 
-def annotators_files(blobs: Blobs, stem: str, kind: str, rows: Sequence[BatchRow]) -> dict[str, str]:
-    """Store the batch's files, and give each one's name and blob."""
-    shuffled = sorted(rows, key=lambda row: hashlib.sha256(f"{stem} {row['text']}".encode()).digest())
+def rows_to_send(ledger: Ledger, rows: Sequence[BatchRow]) -> list[BatchRow]:
+    """The rows that are about to be issued, less those whose answers are already here."""
+    needed = [(row, still_needed(ledger, row)) for row in rows]
+    return [row | {"annotators": list(filter(None, people))} for row, people in needed if people]
+
+
+def annotators_files(blobs: Blobs, batch: str, kind: str, rows: Sequence[BatchRow]) -> dict[str, str]:
+    """Store the batch's files, and give each one's name and blob: each person's share, and then the whole."""
+    whole, table = batch + FORMATS[kind].extensions[0], annotators_table(rows, batch)
+    contents: dict[str, bytes] = {}
+    for person in sorted({name for row in rows for name in row.get("annotators", ())}):
+        contents |= batch_files(share_name(whole, person), kind, table.filter(pc.field("annotator") == person))
+    return {name: blobs.put(data) for name, data in (contents | batch_files(whole, kind, table)).items()}
+
+
+def annotators_table(rows: Sequence[BatchRow], batch: str) -> pa.Table:
+    """The rows as annotators see them, shuffled, and once for each person who is given them."""
+    shown = [(row, person) for row in shuffled(rows, batch) for person in row.get("annotators") or [""]]
     columns = {
-        "id": [row.get("id") or sentence_id(row["text"]) for row in shuffled],
-        "text": [row["text"] for row in shuffled],
-        "suggestion": [_suggestion(row) for row in shuffled],
-        "segmented": [""] * len(shuffled),
+        "id": [shown_id(row) for row, _ in shown],
+        "text": [row["text"] for row, _ in shown],
+        "suggestion": [_suggestion(row) for row, _ in shown],
+        "segmented": [""] * len(shown),
     }
+    if any(person for _, person in shown):
+        columns["annotator"] = [person for _, person in shown]
     table = pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
-    if any(row.get("stretch") for row in rows):
-        table = with_stretches(table, [_stretch(row) for row in shuffled])
-    return {
-        name: blobs.put(data) for name, data in batch_files(stem + FORMATS[kind].extensions[0], kind, table).items()
-    }
+    return with_stretches(table, [_stretch(row) for row, _ in shown]) if any(r.get("stretch") for r in rows) else table
 
 
 def _stretch(row: BatchRow) -> Stretch:

@@ -4,19 +4,17 @@ This module imports nothing slow, since most runs from cron only find that they 
 """
 
 import logging
-import re
 from typing import Literal, NotRequired, TypedDict
 
 from rayal.campaign.answers.intake import Intake, IntakeResult
-from rayal.campaign.log.events import Finished, Selected
+from rayal.campaign.log.events import Batch, Finished, Selected, SetsOrdered
 from rayal.campaign.log.lease import Lease
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.due import expiry_warning, idle_status
-from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, unpublished
+from rayal.campaign.rounds.due import expiry_warning, idle_status, latest_batch, missing_sets
+from rayal.campaign.rounds.last_run import note_start, note_success, noting_failure
+from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, share_urls
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
-from rayal.storage import folders
-from rayal.storage.blobs import damaged
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +27,8 @@ class RoundResult(TypedDict):
     status: RoundStatus
     round: int
     batch: str | None
+    shares: dict[str, str]
+    """Each team member's own file of the batch."""
     issued: NotRequired[int]
     credited: NotRequired[int]
     reason: NotRequired[str]
@@ -38,56 +38,62 @@ class RoundResult(TypedDict):
 
 
 def run_round(store: Store, compute: Compute | None, seed: int | None = None) -> RoundResult:
-    intake = Intake(store)
-    intake.take_inbox()
-    for error in intake.errors:
-        log.warning("%s It will be read again when it changes.", error)
-    settings = store.settings().with_seed(seed)
-    if warning := expiry_warning(store, settings):
-        log.warning(warning)
-    status = idle_status(store, settings) or _issue_next(store, settings, compute)
-    return _result(store, status, intake.summary())
+    with noting_failure(store):
+        intake = Intake(store)
+        intake.take_inbox()
+        for error in intake.errors:
+            log.warning("%s It will be read again when it changes.", error)
+        settings = store.settings().with_seed(seed)
+        if warning := expiry_warning(store, settings):
+            log.warning(warning)
+        status, batch = _issue_next(store, settings, compute)
+    if status != "busy":
+        note_success(store)
+    return _result(store, settings, status, batch, intake.summary())
 
 
-def _issue_next(store: Store, settings: CampaignSettings, compute: Compute | None) -> RoundStatus:
+def _issue_next(store: Store, settings: CampaignSettings, compute: Compute | None) -> tuple[RoundStatus, Batch | None]:
     def commit(lease: Lease) -> None:
-        if not idle_status(store, settings):  # a rival may have done the work while we waited for the lease
-            _check_no_lost_round(store)
-            from rayal.campaign.rounds.advance import advance
+        if idle_status(store, settings):  # a rival did the work before we had the lease
+            return
+        note_start(store)
+        from rayal.campaign.rounds.advance import advance
+        from rayal.campaign.rounds.start import order_sets
 
-            advance(store, settings, compute, lease.is_held)
+        (order_sets if missing_sets(store) else advance)(store, settings, compute, lease.is_held)
 
     try:
-        batch = issue_batch(store, Selected, settings.lease_seconds, commit)
+        while not (idle := idle_status(store, settings)):
+            batch = issue_batch(store, Batch, settings.lease_seconds, commit)
+            if batch is None:
+                idle = idle_status(store, settings) or "finished"
+                break
+            if isinstance(batch, Selected | SetsOrdered) and not _was_answered(store, batch):
+                return "selected", batch
     except BusyError:
-        return "busy"
-    return "selected" if batch else idle_status(store, settings) or "finished"
+        return "busy", None
+    return idle, latest_batch(store) if idle == "waiting" else None
 
 
-def _result(store: Store, status: RoundStatus, inbox: IntakeResult) -> RoundResult:
-    rounds, tally = store.rounds, store.tally
-    is_out = rounds and status in ("selected", "waiting") and not unpublished(store, Selected)
+def _was_answered(store: Store, batch: Selected | SetsOrdered) -> bool:
+    """After a backup is restored, a whole batch's answers can be here before it is. The campaign then goes on."""
+    return not batch.issued and any(row.get("issued", True) for row in store.blobs.get_json(batch.sentences_blob))
+
+
+def _result(
+    store: Store, settings: CampaignSettings, status: RoundStatus, batch: Batch | None, inbox: IntakeResult
+) -> RoundResult:
     result = RoundResult(
         status=status,
-        round=len(rounds),
-        batch=batch_url(store, rounds[-1]) if is_out else None,
-        pending=tally["pending"],
-        labelled=tally["labelled"],
+        round=len(store.rounds),
+        batch=batch_url(store, batch) if batch else None,
+        shares=share_urls(store, batch, settings.team) if batch else {},
+        pending=store.tally["pending"],
+        labelled=store.tally["labelled"],
         inbox=inbox,
     )
-    if status == "selected":
-        result.update({"issued": rounds[-1].issued, "credited": rounds[-1].credited})
+    if status == "selected" and isinstance(batch, Selected | SetsOrdered):
+        result.update({"issued": batch.issued, "credited": batch.credited if isinstance(batch, Selected) else 0})
     if status == "finished":
         result["reason"] = list(store.events(Finished))[-1].reason
     return result
-
-
-def _check_no_lost_round(store: Store) -> None:
-    """A log cut back to an earlier commit looks whole, but would issue a batch's sentences again."""
-    for name in folders.listing(store.path("batches")):
-        if (found := re.match(r"round-(\d+)\.", name)) and int(found[1]) > len(store.rounds):
-            store.refresh()
-            if int(found[1]) > len(store.rounds):
-                raise damaged(
-                    store.log.url, f"batches/{name} exists, but the log's last entries, which made it, are gone"
-                )

@@ -1,0 +1,115 @@
+"""A file's rows, sorted into replies to the campaign's questions, rejects, and rows left blank."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+from rayal.campaign.answers.inbox import printable
+from rayal.campaign.answers.matching import Match, Matcher, labels_in, not_issued
+from rayal.campaign.labels.answer import LEAD, voter_of
+from rayal.formats.raw_text import raw_records
+from rayal.formats.record import Record, RowError
+
+File = tuple[str, list[Record]]
+"""The name and the records of a file, or of one member of an archive."""
+
+
+@dataclass
+class Reply:
+    """What one row says about one sentence. Gaps of None are a skip."""
+
+    match: Match
+    gaps: bytes | None
+    signature: str | None
+    """The annotator that the row itself names."""
+    comment: str | None
+    looks_raw: bool
+    was_typed: bool
+    """False if the row only confirms a suggestion."""
+    mends: str | None
+    """The file that the row was rejected from, if it comes from a rejects file."""
+
+    def name(self, author: str) -> str:
+        return self.signature or author
+
+    def voter(self, author: str) -> str:
+        return LEAD if self.match.is_ruling else voter_of(self.name(author))
+
+
+class Reject(TypedDict):
+    """A row that could not be taken in. Once its `answer` is mended, the rejects file can be sent back."""
+
+    file: str
+    line: int
+    reason: str
+    remedy: str
+    id: str | None
+    text: str | None
+    answer: str | None
+    annotator: str | None
+    comment: str | None
+
+
+@dataclass
+class Replies:
+    """Everything that one delivery says."""
+
+    replies: list[Reply] = field(default_factory=list)
+    rejects: list[tuple[Reject, Match | None]] = field(default_factory=list)
+    unanswered: int = 0
+
+
+def replies_in(members: Sequence[File], matcher: Matcher, author: str, is_stated: bool) -> Replies:
+    """`author` is whom the rows seem to be from. With `is_stated`, the user vouches for answers that look raw."""
+    found = Replies()
+    for name, records in members:
+        raw = {id(record) for record in raw_records([(record, record.labels) for record in records if record.labels])}
+        for record in records:
+            match = None
+            try:
+                if record.problem:
+                    raise record.problem
+                match = matcher.find(record, record.annotator or author)
+                if reply := _reply(record, match, id(record) in raw, is_stated):
+                    found.replies.append(reply)
+                else:
+                    found.unanswered += 1
+            except RowError as problem:
+                found.rejects.append((_reject(name, record, match, problem, author), match))
+    return found
+
+
+def _reply(record: Record, match: Match | None, looks_raw: bool, is_stated: bool) -> Reply | None:
+    if match is None:
+        if record.labels or record.mark:
+            raise not_issued()
+        return None
+    labels = labels_in(record, match)
+    if labels is None and (record.mark != "skip" or match.is_ruling):
+        return None
+    if looks_raw and not is_stated:
+        raise RowError(
+            "the answer has no break in it", "Segment it, or if it is one word ingest it with --label-format"
+        )
+    signature, comment = (text and printable(text.strip()) for text in (record.annotator, record.comment))
+    return Reply(
+        match, labels.gaps if labels else None, signature, comment, looks_raw, bool(record.labels), record.mends
+    )
+
+
+def _reject(name: str, record: Record, match: Match | None, problem: RowError, author: str) -> Reject:
+    shown = record.labels or record.suggestion
+    identity, text, answer, annotator, comment = (
+        cell and printable(cell)
+        for cell in (
+            record.id,
+            match.entry.text if match else record.text,
+            record.mark or ("|".join(shown.tokens) if shown else None),
+            record.annotator or author or None,
+            record.comment,
+        )
+    )
+    return Reject(
+        file=printable(name), line=record.line, reason=printable(problem.cause), remedy=problem.remedy, id=identity,
+        text=text, answer=answer, annotator=annotator, comment=comment,
+    )  # fmt: skip

@@ -1,0 +1,52 @@
+"""A note of the round that is at work or has failed, so that `status` can say so. It is no part of the log."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+
+from rayal.campaign.log.lease import is_leased
+from rayal.campaign.log.store import Store
+from rayal.errors import RayalError, brief
+from rayal.storage import files
+
+_PLACE = ("leases", "last-round.json")
+
+
+@contextmanager
+def noting_failure(store: Store) -> Iterator[None]:
+    """Keep the cause if the round fails."""
+    try:
+        yield
+    except Exception as error:
+        _write(store, str(error) if isinstance(error, RayalError) else f"{type(error).__name__}: {brief(error)}.")
+        raise
+
+
+def note_start(store: Store) -> None:
+    """A note that stays without a cause is of a round that was killed, or is still running."""
+    _write(store, None)
+
+
+def note_success(store: Store) -> None:
+    if files.exists(store.path(*_PLACE)):
+        files.remove(store.path(*_PLACE))
+
+
+def last_run_warning(store: Store) -> str | None:
+    try:
+        note = json.loads(files.read(store.path(*_PLACE)))
+        when, error = datetime.fromtimestamp(note["time"], UTC).strftime("%Y-%m-%d %H:%M UTC"), note["error"]
+    except (RayalError, ValueError, KeyError, TypeError):
+        return None
+    if error:
+        return f"The last round failed, at {when}: {error}"
+    if is_leased(store.path("leases")):
+        return f"A round has been running since {when}, for {(time.time() - note['time']) / 60:,.0f} minutes."
+    return f"The last round, which began at {when}, was stopped before it ended. Run `rayal round` again."
+
+
+def _write(store: Store, error: str | None) -> None:
+    with suppress(RayalError):  # the disk may be what failed
+        files.write(store.path(*_PLACE), json.dumps({"time": time.time(), "error": error}).encode())

@@ -1,0 +1,76 @@
+"""Share a batch out among a team: who gets which sentence, which go to two people, and which are checks."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from rayal.campaign.labels.answer import GIVEN, LEAD, voter_of
+from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import CHECK, BatchRow
+from rayal.campaign.labels.votes import votes_of
+from rayal.campaign.settings import CampaignSettings
+from rayal.text.folding import folded_keys
+from rayal.text.packed import Packed
+from rayal.text.sentence import Sentence
+
+R = TypeVar("R", bound=BatchRow)
+
+
+def shuffled(rows: Sequence[R], salt: str) -> list[R]:
+    """The rows in an order that depends only on their texts and the salt."""
+    return sorted(rows, key=lambda row: hashlib.sha256(f"{salt} {row['text']}".encode()).digest())
+
+
+def at_work(settings: CampaignSettings, ledger: Ledger) -> list[str]:
+    """The team, without anyone who has been retracted."""
+    return [name for name in settings.team if voter_of(name) not in ledger.retracted_voters]
+
+
+def share_out(
+    rows: Sequence[R], people: Sequence[str], overlap: float, batch: str, group: Callable[[R], str] = lambda _: ""
+) -> None:
+    """Set each row's annotators. Each group is dealt evenly, so that nobody's habits favour one arm."""
+    if not people:
+        return
+    dealt = sorted(shuffled(rows, f"{batch} deal"), key=group)
+    count, first = len(people), hashlib.sha256(batch.encode()).digest()[0]
+    for place, row in enumerate(dealt, first):
+        row["annotators"] = [people[place % count]]
+    doubled = round(overlap * len(rows)) if count > 1 else 0
+    # Whole turns of the deal are doubled, spread along it, and each pairs people at another distance.
+    turns, wanted = -(-len(dealt) // count), -(-doubled // count)
+    chosen = [
+        (turn, (2 * turn + 1) * turns // (2 * wanted) * count + seat) for turn in range(wanted) for seat in range(count)
+    ]
+    for turn, place in [one for one in chosen if one[1] < len(dealt)][:doubled]:
+        dealt[place]["annotators"].append(people[(first + place + 1 + (first + turn) % (count - 1)) % count])
+
+
+def check_labels(ledger: Ledger, count: int, batch: str) -> list[Sentence]:
+    """Seed sentences that nobody on the team has seen, whose labels are whole and follow the present guideline."""
+    known = [
+        BatchRow(text=entry.text, suggestion=None, id=identity)
+        for identity, entry in ledger.parts["seed"].items()
+        if count and CHECK + identity not in ledger.checks and _is_known(entry, ledger.guideline)
+    ]
+    if not known:
+        return []
+    held_out = [entry.text for part in ("validation", "test") for entry in ledger.parts[part].values()]
+    barred, known = set(folded_keys(Packed.of(held_out)).tolist()), shuffled(known, f"{batch} checks")
+    texts = Packed.of([row["text"] for row in known])
+    usable = (
+        row
+        for row, key, is_trivial in zip(known, folded_keys(texts).tolist(), texts.undecidable(), strict=True)
+        if key not in barred and not is_trivial
+    )
+    labels = (ledger.parts["seed"][row["id"]].label for _, row in zip(range(count), usable, strict=False))
+    return list(filter(None, labels))
+
+
+def _is_known(entry: Entry, guideline: int) -> bool:
+    """A label is known if it was given or ruled, or if two people agree on it."""
+    winner, label = entry.winner, entry.label
+    if winner is None or label is None or label.is_partial or winner.guideline < guideline:
+        return False
+    return winner.voter in (GIVEN, LEAD) or sum(vote.gaps == label.gaps for vote in votes_of(entry.answers)[0]) > 1
