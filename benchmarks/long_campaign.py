@@ -43,7 +43,7 @@ def main() -> None:
                 for s in labels
             ]
             changes = {"round": number, "sentences_blob": store.blobs.put_json(rows), "issued": SIZE}
-            for event in (Selected(**dict(first) | changes), Published(round=number)):
+            for event in (Selected(**dict(first) | changes), Published(batch=f"round-{number:04}")):
                 store.commit(lambda event=event: event)
             (folder / f"inbox/{number}.txt").write_bytes(pipe.write(labels[: -1 if number > ROUNDS else None]))
             Intake(store).take_inbox()

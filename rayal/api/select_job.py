@@ -68,6 +68,8 @@ class SelectJob:
         labels, validation = labels_of("train"), labels_of("validation")
         warn_of_overlap(labels, validation)
         excluded = read_exclusions(inputs["exclude"], read_options.encoding, _hashing_into(hashed["exclude"]))
+        if not STRATEGIES[settings.strategy].model and not (labels or validation or excluded):
+            log.info("The same --seed gives the same sentences. For another set, --exclude the earlier batches.")
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
         return cls(pool, hashed, settings, training, labels, validation, excluded, loaded)
 

@@ -11,26 +11,10 @@ import time
 
 import pytest
 from annotators import texts
+from killing import exit_status, forked
 from support import INLINE, cli, finished, jsonl, spawn, wait_for, write_jsonl
 
 import rayal
-
-
-def forked(work, signal_at=None, stop=signal.SIGKILL):
-    """Run `work` in a child process that signals itself at its nth sync: before or after a file gets its name."""
-    pid = os.fork()
-    if pid:
-        return pid
-    try:
-        count, sync = itertools.count(1), os.fsync
-        os.fsync = lambda file: os.kill(os.getpid(), stop) if next(count) == signal_at else sync(file)
-        os._exit(work())
-    finally:
-        os._exit(99)
-
-
-def exit_status(pid):
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
 def run_round(folder):
@@ -40,7 +24,7 @@ def run_round(folder):
 @pytest.fixture
 def due(team, tmp_path):
     """A campaign whose second round is due, and the batch that an undisturbed run gives."""
-    team = team()
+    team = team(model="perceptron")
     rows = team.rows()
     write_jsonl(team.location / "inbox/answers.jsonl", team.answered(rows))
     shutil.copytree(team.location, tmp_path / "undisturbed")

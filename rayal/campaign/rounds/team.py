@@ -1,6 +1,7 @@
 """Share a batch out among a team: who gets which sentence, which go to two people, and which are checks."""
 
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -39,11 +40,11 @@ def share_out(
         row["annotators"] = [people[place % count]]
     doubled = round(overlap * len(rows)) if count > 1 else 0
     # Whole turns of the deal are doubled, spread along it, and each pairs people at another distance.
-    turns, wanted = -(-len(dealt) // count), -(-doubled // count)
-    chosen = [
-        (turn, (2 * turn + 1) * turns // (2 * wanted) * count + seat) for turn in range(wanted) for seat in range(count)
-    ]
-    for turn, place in [one for one in chosen if one[1] < len(dealt)][:doubled]:
+    wanted = math.ceil(doubled / count)
+    turns = max(len(dealt) // count, wanted)
+    for number in range(doubled):
+        turn, seat = divmod(number, count)
+        place = (2 * turn + 1) * turns // (2 * wanted) * count + seat
         dealt[place]["annotators"].append(people[(first + place + 1 + (first + turn) % (count - 1)) % count])
 
 

@@ -1,0 +1,39 @@
+"""`ingest` of 1,000 answers as one file, and as 500."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from measure import run
+
+import rayal
+from rayal.demo import corpus, synthetic
+
+FILES = 500
+
+
+def seconds(campaign: Path, lines: list[str], files: int) -> float:
+    copy = shutil.copytree(campaign, campaign.with_name("copy"))
+    for number in range(files):
+        (copy / f"inbox/{number}.jsonl").write_text("".join(lines[number::files]))
+    taken = run("-m", "rayal", "ingest", copy, "--json").seconds
+    assert rayal.Campaign(copy).status()["pending"] == 0
+    shutil.rmtree(copy)
+    return taken
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        data, campaign = Path(scratch), Path(scratch) / "campaign"
+        corpus.write(synthetic.corpus(), data)
+        sets = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
+        rayal.Campaign.init(campaign, pool=data / "pool.parquet", **sets, n=1000, control=False, replicas=1)
+        batch = Path(rayal.Campaign(campaign).round(compute=rayal.Compute(inline=True))["batch"])
+        lines = [json.dumps(json.loads(line) | {"segmented": "ok"}) + "\n" for line in batch.read_bytes().splitlines()]
+        one, many = (min(seconds(campaign, lines, files) for _ in range(3)) for files in (1, FILES))
+        print(f"{FILES} files: {many:.2f} s, {many / one:.1f} times one file's {one:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
