@@ -11,6 +11,8 @@ from rayal.campaign.answers.inbox import Incoming
 from rayal.campaign.answers.replies import Reply
 from rayal.campaign.labels.answer import UNSIGNED, Answer, voter_of
 from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import CHECK
+from rayal.storage.blobs import sha256
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,12 @@ class Origin:
     """The earlier delivery that this one is, again."""
     contained: Collection[int] = ()
     """The earlier deliveries that it holds in full, as a sheet that grows does."""
-    goes_back: bool = False
-    """Whether it is an earlier version of its file, put back over the later one."""
+    replaces: Collection[int] = ()
+    """The later versions of its file, if it is an earlier version that has been put back over them."""
+    is_archive: bool = False
+    """Whether it only gathers earlier deliveries, whoever they were from."""
+    is_spent: bool = False
+    """Whether all that it can add was added when it first came."""
     signs: bool = False
     """Whether it names the author of an earlier unsigned delivery."""
 
@@ -39,9 +45,11 @@ class Authorship:
     """The name that the user gave for every file."""
     present: Collection[str]
     """The hashes of the files that are in the inbox now."""
+    is_told_how: bool
+    """Whether the user said how to read the files."""
     _first: int = field(init=False)
-    _by_hash: dict[str, list[int]] = field(init=False, default_factory=dict)
-    _by_name: dict[str, list[int]] = field(init=False, default_factory=dict)
+    _by_content: dict[str, list[int]] = field(init=False, default_factory=dict)
+    _by_place: dict[str, list[int]] = field(init=False, default_factory=dict)
     _indexed: int = field(init=False, default=0)
 
     def __post_init__(self) -> None:
@@ -52,28 +60,47 @@ class Authorship:
         known = next((folder for folder in reversed(file.folders) if self._is_known(folder)), None)
         return self.annotator or known or ("" if self.team else file.owner or "")
 
-    def origin(self, file: Incoming, sha256: str, replies: Sequence[Reply]) -> Origin:
+    def origin(self, file: Incoming, digest: str, replies: Sequence[Reply]) -> Origin:
+        """`digest` is the hash of the file's bytes."""
         self._index()
         name, contained = self.named_by(file), self._contained(replies)
-        earlier = [n for n in self._by_hash.get(sha256, []) if "copy_of" not in self.ledger.deliveries[n - 1]]
-        same = [n for n in earlier if self.ledger.brought[n]] + [n for n in contained if self._repeats(n, replies)]
+        earlier = [n for key in (digest, gist_of(replies)) for n in self._by_content.get(key, [])]
+        same = sorted({*filter(self._was_read, earlier), *(n for n in contained if self._repeats(n, replies))})
+        if not same and self._is_archive(name, contained, replies):
+            return Origin(self._author(contained[-1]), contained[-1], is_archive=True)
         if not same:  # an earlier try at these bytes added nothing, but they are still as old as it
-            return Origin(name, earlier[0] if earlier else None, contained)
+            return Origin(name, min(earlier, default=None), contained)
         own = [number for number in same if voter_of(self._author(number)) == voter_of(name)]
         number, author = (own or same)[-1], self._author((own or same)[-1])
-        if not own and self.annotator and not author:
-            return Origin(name, number, contained, signs=True)
-        if not own and name and author and (self.annotator or self._is_second_opinion(number, name, replies)):
+        if not own and self.annotator:
+            signs = not author and any(answer.voter == UNSIGNED for reply in replies for answer in _alike(reply))
+            return Origin(name, number, contained, signs=True) if signs else Origin(name)
+        if not own and name and author and self._is_second_opinion(number, name, replies):
             return Origin(name)
-        if self._goes_back(file.name, same):
-            return Origin(author, goes_back=True)
-        return Origin(author, number, contained)
+        if replaced := self._replaced(file.name, same):
+            return Origin(author, replaces=replaced)
+        return Origin(author, number, contained, is_spent=self._is_spent(number))
+
+    def is_old(self, file: Incoming, replies: Sequence[Reply]) -> bool:
+        """Whether one member of an archive is only an earlier delivery, packed up with something new."""
+        return self._is_archive(self.named_by(file), self._contained(replies), replies)
 
     def _index(self) -> None:
         for number, row in enumerate(self.ledger.deliveries[self._indexed :], self._indexed + 1):
-            self._by_hash.setdefault(row["sha256"], []).append(number)
-            self._by_name.setdefault(row["name"], []).append(number)
+            if "copy_of" not in row:
+                self._by_place.setdefault(_place(row["name"]), []).append(number)
+                for key in filter(None, (row["sha256"], row.get("gist"))):
+                    self._by_content.setdefault(key, []).append(number)
         self._indexed = len(self.ledger.deliveries)
+
+    def _was_read(self, delivery: int) -> bool:
+        return bool(self.ledger.brought[delivery] or self.ledger.deliveries[delivery - 1]["counts"].get("unchanged"))
+
+    def _is_spent(self, delivery: int) -> bool:
+        """Rows that could not be read are tried again only on request, so that moving a file never adds a label."""
+        row = self.ledger.deliveries[delivery - 1]
+        is_requested = self.is_told_how or not self.present
+        return not (is_requested and (row["error"] or row["counts"].get("rejected")))
 
     def _is_known(self, name: str) -> bool:
         return voter_of(name) in self.ledger.names or voter_of(name) in map(voter_of, self.team)
@@ -89,6 +116,13 @@ class Authorship:
         """Whether the delivery's author has said every one of these things before."""
         author = self._author(delivery)
         return all(any(answer.voter == reply.voter(author) for answer in _alike(reply)) for reply in replies)
+
+    def _is_archive(self, name: str, contained: Sequence[int], replies: Sequence[Reply]) -> bool:
+        """Whether a file from nobody in particular is made of whole earlier deliveries, as a zipped inbox is."""
+        if self.annotator or (name and self._is_known(name)) or not contained or contained[-1] >= self._first:
+            return False
+        numbers = set(contained)
+        return all(any(answer.delivery in numbers for answer in _alike(reply)) for reply in replies)
 
     def _is_second_opinion(self, delivery: int, name: str, replies: Sequence[Reply]) -> bool:
         """Whether a file that equals another person's is this person's own work, and not a moved or copied file."""
@@ -109,13 +143,25 @@ class Authorship:
             for answer in reply.match.entry.answers
         )
 
-    def _goes_back(self, name: str, same: Sequence[int]) -> bool:
-        rows = self.ledger.deliveries
-        versions = [n for n in self._by_name.get(name, []) if "copy_of" not in rows[n - 1] and self.ledger.brought[n]]
-        is_replaced = (
-            bool(versions) and versions[-1] not in same and rows[versions[-1] - 1]["sha256"] not in self.present
-        )
-        return is_replaced and any(number in same for number in versions)
+    def _replaced(self, name: str, same: Sequence[int]) -> set[int]:
+        """The other versions of a file, if an earlier one is back and the latest is nowhere in the inbox."""
+        versions = [number for number in self._by_place.get(_place(name), []) if self.ledger.brought[number]]
+        if not {*versions} & {*same} or versions[-1] in same:
+            return set()
+        latest = self.ledger.deliveries[versions[-1] - 1]
+        # Version 1 ignored a file that was put back, and did not log it, so that may have happened long ago.
+        return set() if latest["sha256"] in self.present or "gist" not in latest else {*versions} - {*same}
+
+
+def gist_of(replies: Sequence[Reply]) -> str:
+    """A hash of who says what in a file, which is the same in any order and format. It is empty if nothing is said."""
+    said = {repr((one.match.identity.removeprefix(CHECK), one.gaps, voter_of(one.signature))) for one in replies}
+    return sha256("".join(sorted(said)).encode()) if said else ""
+
+
+def _place(name: str) -> str:
+    """A file keeps its place in the inbox when the campaign is moved."""
+    return name.rpartition("/inbox/")[2]
 
 
 def _alike(reply: Reply) -> list[Answer]:

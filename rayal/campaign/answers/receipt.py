@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rayal.campaign.answers.authorship import Authorship, Origin
+from rayal.campaign.answers.authorship import Authorship, Origin, gist_of
 from rayal.campaign.answers.habits import Habits
 from rayal.campaign.answers.inbox import Incoming
 from rayal.campaign.answers.matching import Matcher
-from rayal.campaign.answers.replies import File, Reject, Replies, replies_in
+from rayal.campaign.answers.replies import File, Reject, Replies, Reply, replies_in
 from rayal.campaign.answers.weighing import Weighing
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.answer import UNSIGNED, voter_of
@@ -47,12 +47,15 @@ class Receipt:
         found = replies_in(delivery.members, self._matcher, named, self.is_stated)
         origin = self.authorship.origin(file, delivery.sha256, found.replies)
         number = origin.copy_of or len(ledger.deliveries) + 1
-        weighing = Weighing(ledger, origin, number, file.name, self.time, lambda: self._habits, found.replies)
+        is_swept = bool(self.authorship.present)
+        news = self._news(delivery, found, origin)
+        weighing = Weighing(ledger, origin, number, file.name, is_swept, self.time, lambda: self._habits, news)
+        weighing.counts["unchanged"] += len(found.replies) - len(news)
         weighing.add_all()
         counts = +weighing.counts + Counter(rejected=len(found.rejects), unanswered=found.unanswered)
         row = DeliveryRow(
             name=file.name, sha256=delivery.sha256, stamp=file.stamp, error=delivery.error, counts=dict(counts),
-            author=origin.author,
+            author=origin.author, gist=gist_of(found.replies),
         )  # fmt: skip
         if origin.copy_of:
             row["copy_of"] = origin.copy_of
@@ -67,6 +70,13 @@ class Receipt:
                 f"{file.name}: this says just what delivery {origin.copy_of} did, so it is taken for a copy. If it is "
                 f"{named}'s own work, run `rayal ingest` on it with --annotator."
             )
+
+    def _news(self, delivery: Delivery, found: Replies, origin: Origin) -> list[Reply]:
+        """The replies, without those of any earlier delivery that has only been packed into this one."""
+        if origin.is_archive or len(delivery.members) < 2 or not origin.contained:
+            return [] if origin.is_archive else found.replies
+        parts = (replies_in([one], self._matcher, origin.author, self.is_stated).replies for one in delivery.members)
+        return [reply for part in parts if not self.authorship.is_old(delivery.file, part) for reply in part]
 
     def _note_rejects(self, row: DeliveryRow, found: Replies, origin: Origin) -> None:
         """Record which rows are rejected now, and which earlier ones no longer are."""

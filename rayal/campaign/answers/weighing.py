@@ -30,6 +30,8 @@ class Weighing:
     number: int
     """The delivery that its answers date from."""
     file_name: str
+    is_swept: bool
+    """Whether the file was found in the inbox, and not named by the user."""
     time: float
     habits: Callable[[], Habits]
     replies: Sequence[Reply]
@@ -58,10 +60,11 @@ class Weighing:
         if same and not self._is_new_work(reply, own, same, issue):
             self._note_if_replaced(own, same)
             return "unchanged"
-        if not same and self._is_known(reply, own):
+        if not same and (self.origin.is_spent or self._is_known(reply, own)):
             return "unchanged"
-        if not same and (later := self._came_later(reply, voter)):
-            self.notes[f"are outranked by {self._source(later)}, which came later"] += 1
+        if not same and (later := self._outranked_by(reply, voter)):
+            why = "since they have no break" if reply.looks_raw else "which came later"
+            self.notes[f"are outranked by {self._source(later)}, {why}"] += 1
             return "outranked"
         self._add(reply, issue, breaks_habits)
         return self._outcome(reply)
@@ -75,14 +78,11 @@ class Weighing:
 
     def _is_new_work(self, reply: Reply, own: list[Answer], same: list[Answer], issue: int) -> bool:
         """Whether an answer that this voter has given before is now meant again."""
-        if self.origin.goes_back:
-            latest = next((answer for answer in reversed(own) if answer.counts), None)
-            replaced = latest and latest.delivery and self.ledger.deliveries[latest.delivery - 1]["name"]
-            if is_back := latest not in same and replaced == self.file_name and any(one.counts for one in same):
-                self.notes["went back to an earlier version of this file, which replaced the later one"] += 1
+        if self.origin.replaces:
+            latest = next((answer for answer in reversed(own) if answer.counts), same[-1])
+            is_back = latest not in same and latest.delivery in self.origin.replaces and any(one.counts for one in same)
+            self.notes["went back to an earlier version of this file, which replaced the later one"] += is_back
             return is_back
-        if self.origin.copy_of and not (reply.comment and same[-1] is own[-1]):
-            return False
         if reply.comment and same[-1] is own[-1] and all(answer.comment != reply.comment for answer in own):
             return same[-1].counts and same[-1].ballot is None
         is_asked_again = not self.origin.copy_of and all(answer.issue != issue for answer in own)
@@ -90,17 +90,22 @@ class Weighing:
 
     def _is_known(self, reply: Reply, own: list[Answer]) -> bool:
         """Whether this file was read before in another way, or is an unsigned copy of somebody's answer."""
-        if any(answer.delivery == self.number for answer in own):
+        entry = reply.match.entry
+        if any(answer.delivery == self.number for answer in (own if reply.signature else entry.answers)):
             return True
-        others = (answer for answer in reply.match.entry.answers if answer.delivery)
-        is_unsigned = not own and reply.voter(self.origin.author) == UNSIGNED and not reply.match.entry.awaited
-        return is_unsigned and any(answer.as_typed == reply.gaps for answer in others)
+        is_unsigned = not own and reply.voter(self.origin.author) == UNSIGNED and not entry.awaited
+        return is_unsigned and any(answer.delivery and answer.as_typed == reply.gaps for answer in entry.answers)
 
-    def _came_later(self, reply: Reply, voter: str) -> Answer | None:
-        """A file that is read again is as old as when it first came, so it corrects nothing that came after it."""
-        for answer in reversed(reply.match.entry.answers if self.origin.copy_of else []):
+    def _outranked_by(self, reply: Reply, voter: str) -> Answer | None:
+        """A file that is read again is as old as when it first came, so it corrects nothing that came after it.
+
+        An answer with no break in it corrects nothing at all, unless the user has named its file.
+        """
+        for answer in reversed(reply.match.entry.answers):
+            is_later = self.origin.copy_of and (answer.delivery or 0) > self.number
             is_rival = reply.looks_raw or answer.voter == voter or UNSIGNED in (answer.voter, voter)
-            if answer.counts and answer.gaps is not None and is_rival and (answer.delivery or 0) > self.number:
+            is_better = reply.looks_raw and self.is_swept and answer.gaps != reply.gaps
+            if answer.counts and answer.gaps is not None and answer.delivery and (is_better or (is_later and is_rival)):
                 return answer
         return None
 
@@ -115,7 +120,10 @@ class Weighing:
             is_open = not answered and number == len(entry.issues) - 1
             return voter in issue.annotators, issue.batch in self._batches, is_open or voter in answered, number
 
-        return max(range(len(entry.issues)), key=likelihood)
+        numbers = range(len(entry.issues))
+        if voter in self.ledger.retracted_voters:  # their work must not pass for that of whoever has it now
+            return next((n for n in numbers if voter in (*entry.answered_by(n), *entry.issues[n].annotators)), 0)
+        return max(numbers, key=likelihood)
 
     @cached_property
     def _batches(self) -> set[str]:
@@ -167,12 +175,11 @@ class Weighing:
         return "accepted"
 
     def _note_if_replaced(self, own: list[Answer], same: list[Answer]) -> None:
-        latest = next((answer for answer in reversed(own) if answer.counts and answer.gaps is not None), None)
-        if not any(answer.counts for answer in same):
+        if not (last := next((answer for answer in reversed(same) if answer.counts), None)):
             self.notes[f"do not count, because {self._set_aside(same[-1])}"] += 1
-        elif latest and latest not in same and latest.delivery:
-            remedy = f"`rayal retract --delivery {latest.delivery}` goes back to them"
-            self.notes[f"were replaced by {self._source(latest)}. {remedy}"] += 1
+        elif later := [one for one in own[own.index(last) + 1 :] if one.counts and one.gaps and one.delivery]:
+            remedy = " and ".join(dict.fromkeys(f"`rayal retract --delivery {one.delivery}`" for one in later))
+            self.notes[f"were replaced by {self._source(later[-1])}. To go back to them, run {remedy}"] += 1
 
     def _set_aside(self, answer: Answer) -> str:
         if answer.retracted:
@@ -186,13 +193,21 @@ class Weighing:
 
 
 def _once_each(replies: Sequence[Reply], author: str) -> list[Reply]:
-    """A person's last reply to each sentence. Where two unsigned ones differ, the gap is unknown."""
+    """A person's last reply to each sentence, a new one before any that they gave already, and a label before a skip.
+
+    Where two new unsigned ones differ, the gap is unknown.
+    """
+
+    def worth(reply: Reply) -> tuple[bool, bool]:
+        said = (answer.as_typed for answer in reply.match.entry.answers if answer.voter == reply.voter(author))
+        return reply.gaps is not None, reply.gaps not in said
+
     found: dict[tuple[str, str], Reply] = {}
     for reply in replies:
         before = found.get(key := (reply.match.identity, reply.voter(author)))
-        if before and before.gaps is not None and reply.gaps is None:
+        if before and worth(before) > worth(reply):
             continue
-        if before and before.gaps and reply.gaps and key[1] == UNSIGNED:
+        if before and before.gaps and reply.gaps and key[1] == UNSIGNED and all(worth(before)):
             agreed = (a if a == b else UNKNOWN for a, b in zip(before.gaps, reply.gaps, strict=True))
             reply = replace(reply, gaps=bytes(agreed))
         found[key] = reply

@@ -178,7 +178,9 @@ def _sign(ledger: Ledger, identity: str, voter: str) -> None:
     """Give a sentence's unsigned answers to their author."""
     ledger.before_change(None)
     for entry in filter(None, [ledger.issued(identity), *ledger.entries(sentence_of(identity))]):
-        entry.answers = [one._replace(voter=voter) if one.voter == UNSIGNED else one for one in entry.answers]
+        signed = (one._replace(voter=voter) if one.voter == UNSIGNED else one for one in entry.answers)
+        entry.answers = [one._replace(retracted=ledger.is_retracted(one)) for one in signed]
+    ledger.changes += voter in ledger.retracted_voters
 
 
 def cancel(ledger: Ledger, number: int, relabel: bool) -> None:

@@ -100,6 +100,8 @@ class DeliveryRow(TypedDict):
     counts: dict[str, int]
     author: NotRequired[str]
     """Whose the answers are, where its rows do not say."""
+    gist: NotRequired[str]
+    """A hash of its answers, by which it is known when it has been saved again."""
     copy_of: NotRequired[int]
     """The earlier delivery that this repeats. What it adds dates from that one."""
     rejected: NotRequired[list[tuple[str, str]]]
