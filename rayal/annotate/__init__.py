@@ -1,0 +1,1 @@
+"""The page on which annotators mark word boundaries, as one offline file or behind a server."""
