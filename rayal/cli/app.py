@@ -1,7 +1,6 @@
 """The `rayal` command. Command modules import their heavy parts only when they run."""
 
 import gc
-import json
 import os
 import pkgutil
 import signal
@@ -13,7 +12,7 @@ import typer
 
 from rayal import __version__
 from rayal.cli.groups import expanded
-from rayal.cli.terminal import reporting
+from rayal.cli.terminal import finish, reporting, say
 from rayal.errors import RayalError, brief
 
 _COMMANDS = {
@@ -121,7 +120,7 @@ def run() -> None:
 
 
 def _fail(message: str, code: int, arguments: Sequence[str]) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
+    say(f"error: {message}")
     if "--json" in arguments:
-        print(json.dumps({"error": message}, ensure_ascii=False))
+        finish({"error": message}, as_json=True)
     sys.exit(code)

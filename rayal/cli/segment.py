@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import rayal
 from rayal.cli import options
-from rayal.cli.terminal import finish
+from rayal.cli.terminal import finish, print_data
 
 
 class Output(StrEnum):
@@ -31,12 +31,12 @@ def segment(
     rows = []
     for sentence, logits in segmented_lines(rayal.load(model), file, encoding):
         if output is Output.PIPE and not as_json:
-            print(to_pipe(sentence))
+            print_data(to_pipe(sentence))
             continue
         row = {"text": sentence.text, "tokens": sentence.tokens, "logits": nullable(logits)}
         if as_json:
             rows.append(row)
         else:
-            print(dumps(row))
+            print_data(dumps(row))
     if as_json:
         finish({"sentences": rows}, as_json)

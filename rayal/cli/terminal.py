@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,12 +10,28 @@ from typing import Any
 
 from rayal.progress import display
 
+# Every control character but tab and line feed, the line separators, and the codes that reorder text.
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    """Spell out each code that a terminal would obey. The spelling is JSON's, so JSON keeps its meaning."""
+    return _CONTROL.sub(lambda code: f"\\u{ord(code[0]):04x}", text)
+
+
+def say(text: str) -> None:
+    """Print a line on standard error, which is looked up each time: while a bar is drawn, rich stands in for it."""
+    print(harmless(text), file=sys.stderr, flush=True)
+
+
+def print_data(line: str) -> None:
+    """Print a line of data, which is exact unless it goes to a terminal."""
+    print(harmless(line) if sys.stdout.isatty() else line)
+
 
 class _Lines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # sys.stderr is looked up each time: while a bar is drawn, rich stands in for it.
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+        say(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
 
 
 @contextmanager
@@ -44,7 +61,7 @@ def _bar(name: str, total: int) -> Iterator[Callable[[], None]]:
 
 def finish(result: Mapping[str, Any], as_json: bool, *lines: str) -> None:
     """Print a command's result, as JSON or as these lines."""
-    print(json.dumps(result, ensure_ascii=False) if as_json else "\n".join(lines))
+    print(harmless(json.dumps(result, ensure_ascii=False) if as_json else "\n".join(lines)))
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

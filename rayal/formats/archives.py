@@ -51,7 +51,7 @@ def members(name: str, stream: IO[bytes], streaming: bool = False) -> Iterator[t
         else:
             check_size(name, size, limit)
             yield name, stream
-    except (*DAMAGE, NotImplementedError, RuntimeError) as error:
+    except (*DAMAGE, NotImplementedError, RuntimeError, ValueError) as error:
         raise damaged(name, error) from None
 
 

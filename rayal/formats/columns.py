@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
+from rayal.formats import rejects
 from rayal.formats.kytea import from_kytea, to_kytea
+from rayal.formats.marks import Mark, joined, mark_in
 from rayal.formats.pipe import from_pipe, to_pipe
 from rayal.formats.record import Record, RowError
 from rayal.formats.source import check_decoded
@@ -24,6 +27,7 @@ _OUR_ID = re.compile("s[0-9a-f]{32}")
 ANSWERS = ("segmented", "tokens", "partial")
 HEADINGS = ("text", *ANSWERS)
 """A row of a sheet that has one of these is its header."""
+COMMENTS = ("comment", "comments", "note", "notes", "remark", "remarks", "หมายเหตุ", "ความเห็น", "ความคิดเห็น", "备注")
 
 
 def column_name(heading: object) -> str:
@@ -37,17 +41,37 @@ def records(rows: Rows) -> Iterator[Record]:
                 raise row
             yield record(line, row)
         except RowError as problem:
-            yield Record(line, problem=problem)
+            yield bad_record(line, row, problem)
+
+
+def bad_record(line: int, row: Row | RowError, problem: RowError) -> Record:
+    """Gives the record of a bad row, with as much of the row as it takes to find and mend it."""
+    if isinstance(row, RowError):
+        return Record(line, problem=problem)
+    texts = {name: value for name, value in row.items() if isinstance(value, str) and value}
+    return Record(
+        line, id=texts.get("id", "").strip() or None, annotator=texts.get("annotator"), problem=problem,
+        comment=joined(*comments_in(row)), typed=texts.get("segmented"),
+    )  # fmt: skip
 
 
 def record(line: int, row: Row) -> Record:
+    if not row.keys() >= rejects.COLUMNS:
+        return _record(line, row)
+    answer, mends = cell(row, "answer") or "", cell(row, "file")
+    if any((cell(row, name) or "").strip() for name in ("segmented", "partial")):
+        return replace(_record(line, row), mends=mends)
+    found, written = _record(line, {**row, "segmented": answer, "answer": None}), cell(row, "fingerprint")
+    if not answer.strip() or rejects.is_unmended(answer, cell(row, "reason"), written):
+        return replace(found, labels=None, mark=None, mends=mends, problem=rejects.UnmendedError())
+    return replace(found, mends=mends, prefilled=not written)  # 0.1.0 wrote the suggestion where there was no answer
+
+
+def _record(line: int, row: Row) -> Record:
     text, segmented, suggestion, partial = (cell(row, name) for name in ("text", "segmented", "suggestion", "partial"))
-    answers = set()
-    mark: Any = (segmented or "").strip().casefold()
-    if mark not in ("ok", "skip") or segmented == text:
-        mark = None
-        if segmented and not segmented.isspace():
-            answers.add(from_pipe(segmented))
+    answers, mark = set(), _mark(row, segmented) if segmented else None
+    if segmented and not mark and not segmented.isspace():
+        answers.add(from_pipe(segmented))
     if partial:
         answers.add(from_kytea(partial))
     if (tokens := row.get("tokens")) not in (None, "", []):
@@ -71,10 +95,32 @@ def record(line: int, row: Row) -> Record:
         next((answer for answer in answers if answer.text), None),
         identity,
         proposed,
-        mark,
+        mark.kind if mark else None,
         cell(row, "annotator"),
         cell(row, "domain"),
+        joined(mark.comment if mark else None, *comments_in(row)),
+        segmented,
     )
+
+
+def _mark(row: Row, typed: str) -> Mark | None:
+    """Words such as `โอเค` can be a sentence, and are one if the row says so or has no other."""
+    if (mark := mark_in(typed)) is None:
+        return None
+    identity, texts = cell(row, "id"), [cell(row, name) for name in ("text", "stretch")]
+    texts += [from_pipe(suggestion).text] if (suggestion := cell(row, "suggestion")) else []
+    is_text = any(text and without_spacing(text) == without_spacing(typed) for text in texts)
+    if is_text or (identity or "").endswith(sentence_id(typed)):
+        return None
+    return mark if any(texts) or _OUR_ID.search(identity or "") or typed.strip().casefold() == mark.kind else None
+
+
+def comments_in(row: Row) -> list[str]:
+    """Gives what the row's comment columns hold. doccano has a list there, of strings or of objects."""
+    values = (row[name] for name in COMMENTS if name in row)
+    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    said = (item.get("comment") if isinstance(item, dict) else item for item in items)
+    return [str(one) for one in said if one is not None and one == one]
 
 
 def _check_no_stray_answer(row: Row, text: str) -> None:
@@ -83,7 +129,7 @@ def _check_no_stray_answer(row: Row, text: str) -> None:
             raise RowError("this is Label Studio's CSV export", "Export as JSON")
         if isinstance(value, str) and name not in ("text", "suggestion") and value != text:
             is_pipe_text = "|" in value and without_spacing(from_pipe(value).text) == without_spacing(text)
-            is_mark = name.startswith(UNNAMED) and value.strip().casefold() in ("ok", "skip")
+            is_mark = name.startswith(UNNAMED) and mark_in(value) is not None
             if is_mark or (is_pipe_text and not name.startswith("pool_")):
                 raise RowError(f"the answer is in the wrong column, `{name}`", "Move it to `segmented`")
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from rayal.formats import columns, jsonl, label_studio
 from rayal.formats.columns import Row
 from rayal.formats.format import Format
+from rayal.formats.marks import joined, mark_in
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError, whole
 from rayal.formats.spans import LABEL, from_spans, from_utf16, utf16_offsets
@@ -40,10 +41,10 @@ def record(line: int, row: Row) -> Record:
     blank, spans = columns.record(line, {**(meta or {}), **row}), _spans(row) or []
     if blank.text is None:
         raise RowError("the row has spans but no `text`", "Export it again")
-    comments = {
-        str(c.get("comment") if isinstance(c, dict) else c).strip().casefold() for c in row.get("comments") or []
-    }
-    if "skip" in comments:
+    comments = [(comment, mark_in(comment)) for comment in columns.comments_in(row)]
+    marks = {mark.kind for _, mark in comments if mark}
+    blank = replace(blank, comment=joined(*(mark.comment if mark else comment for comment, mark in comments)))
+    if "skip" in marks:
         return replace(blank, mark="skip")
     if not spans:
         return blank
@@ -52,7 +53,7 @@ def record(line: int, row: Row) -> Record:
         return replace(blank, labels=label_studio.from_values(blank.text, objects))
     pairs = [(s["start_offset"], s["end_offset"]) for s in objects] or [(s[0], s[1]) for s in spans]  # type: ignore[index]
     labels = from_spans(blank.text, from_utf16(blank.text, pairs))
-    if "ok" in comments:
+    if "ok" in marks:
         return replace(blank, labels=labels)
     return blank if labels == blank.suggestion else replace(blank, labels=labels, prefilled=True)
 

@@ -31,7 +31,7 @@ def records(table: Rows) -> Iterator[Record]:
             else:
                 yield doccano.record(line, row) if doccano.has_spans(row) else columns.record(line, row)
         except RowError as problem:
-            yield Record(line, problem=problem)
+            yield columns.bad_record(line, row, problem)
         except (TypeError, KeyError, IndexError, AttributeError):
             yield Record(line, problem=RowError("its annotations are not in the tool's usual form", "Export it again"))
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 from rayal.formats import columns, jsonl
 from rayal.formats.columns import Row, column_name
 from rayal.formats.format import Format
+from rayal.formats.marks import joined
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError, whole
 from rayal.formats.spans import LABEL, from_spans, from_utf16
@@ -33,6 +34,7 @@ PARTIAL_CONFIG = (
     .replace("Mark each word,", "Cut the stretch in brackets wherever a word ends,")
     .replace("  <Labels", '  <Text name="sentence" value="$in_context"/>\n  <Labels')
 )
+_ANSWERS_SHOWN = '  <Text name="answers" value="$answers"/>\n  <Text name="said" value="$their_comments"/>\n</View>'
 
 
 class SpanValue(TypedDict):
@@ -74,7 +76,10 @@ def is_task(row: Row) -> bool:
 
 
 def records(line: int, task: Row) -> Iterator[Record]:
-    """Yields one record for each annotation, or one without labels for a task that has none."""
+    """Yields one record for each annotation, or one without labels for a task that has none.
+
+    The task's own `annotator` signs a lone annotation, since a team often shares one account.
+    """
     data = {column_name(key): value for key, value in task["data"].items()}
     blank = columns.record(line, {key: value for key, value in data.items() if key not in columns.ANSWERS})
     if blank.text is None:
@@ -86,7 +91,10 @@ def records(line: int, task: Row) -> Iterator[Record]:
     for annotation in annotations:
         by = annotation.get("completed_by")
         by = by.get("email") or by.get("id") if isinstance(by, dict) else by
-        signed = replace(blank, annotator=None if by is None else str(by))
+        by = blank.annotator if blank.annotator and len(annotations) == 1 else by
+        notes = (item["value"]["text"] for item in annotation.get("result") or [] if item.get("type") == "textarea")
+        comment = joined(blank.comment, *(text for note in notes for text in note))
+        signed = replace(blank, annotator=None if by is None else str(by), comment=comment)
         if annotation.get("was_cancelled"):
             yield replace(signed, mark="skip")
             continue
@@ -156,7 +164,8 @@ def _array(tasks: Sequence[Task]) -> bytes:
 
 def labelling_config(table: pa.Table) -> bytes:
     """Gives the interface that a Label Studio project needs to show this batch."""
-    return (PARTIAL_CONFIG if "stretch" in table.column_names else CONFIG).encode()
+    config = PARTIAL_CONFIG if "stretch" in table.column_names else CONFIG
+    return (config.replace("</View>", _ANSWERS_SHOWN) if "their_comments" in table.column_names else config).encode()
 
 
 FORMAT = Format(

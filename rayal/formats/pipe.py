@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 from rayal.errors import bad_file
 from rayal.formats.format import Format
+from rayal.formats.marks import mark_in
 from rayal.formats.record import Record, RowError, whole
 from rayal.formats.source import Source, check_decoded
-from rayal.text.sentence import Sentence
+from rayal.text.sentence import UNKNOWN, Sentence
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,7 +28,7 @@ _TAG = _TAG_START + r"""(?:(?: +value)? *=(?:"[^"]{0,200}"|'[^']{0,200}'|[^<>]{0
 _PIECE = re.compile(rf"\\([|\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+|.)", re.DOTALL)
 _NOT_IN_A_LINE = re.compile("[\0\t\n\r\x0e\ufeff]")
 _STRAY_SPACES = re.compile(r"(?<=[^|\s])[ \t]+$")  # after the last word, and not a token of their own
-_MARKED = re.compile(r"(\?|ok|skip)\t", re.IGNORECASE)
+_DISPUTE_ID = re.compile(r"(d-s[0-9a-f]{32})\t")  # without it, a ruling would come back as one more vote
 
 
 def from_pipe(line: str) -> Sentence:
@@ -47,6 +48,16 @@ def to_pipe(sentence: Sentence) -> str:
     return re.sub(_TAG_START, r"\\\g<0>", "|".join(tokens))
 
 
+def to_typed(sentence: Sentence) -> str:
+    """Gives pipe text as a person would type it, with `?` at each unknown gap."""
+    runs, start = [], 0
+    for end, gap in enumerate(sentence.gaps + bytes([UNKNOWN]), 1):
+        if gap == UNKNOWN:
+            runs.append(to_pipe(Sentence(sentence.text[start:end], sentence.gaps[start : end - 1])))
+            start = end
+    return "?".join(runs)
+
+
 def to_line(sentence: Sentence) -> str:
     line = _NOT_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", to_pipe(sentence))
     return f"{line}|" if line.isspace() or _STRAY_SPACES.search(line) or _looks_like_kytea(line) else line
@@ -58,16 +69,25 @@ def read(source: Source) -> Iterator[Record]:
         _refuse_other_formats(source.name, lines)
     for number, line in lines:
         try:
-            marked = _MARKED.match(check_decoded(line))
+            record = _record(number, check_decoded(line))
         except RowError as problem:
-            yield Record(number, problem=problem)
-            continue
-        sentence = from_pipe(_STRAY_SPACES.sub("", line[marked.end() :] if marked else line))
-        mark = marked[1].lower() if marked else "ok"
-        if mark != "ok":
-            yield Record(number, sentence.text, suggestion=sentence, mark="skip" if mark == "skip" else None)
-        elif sentence.text:
-            yield Record(number, labels=sentence)
+            record = Record(number, problem=problem)
+        if record:
+            yield record
+
+
+def _record(number: int, line: str) -> Record | None:
+    head, tab, rest = line.partition("\t")
+    is_unconfirmed, mark = head + tab == UNCONFIRMED, mark_in(head) if rest.strip() else None
+    line = rest if mark or is_unconfirmed else line
+    if named := _DISPUTE_ID.match(line.lstrip("\t")):
+        line = line.lstrip("\t")[named.end() :]
+    sentence, identity = from_pipe(_STRAY_SPACES.sub("", line)), named[1] if named else None
+    if mark and mark.kind == "skip":
+        return Record(number, sentence.text, id=identity, suggestion=sentence, mark="skip", comment=mark.comment)
+    if is_unconfirmed:
+        return Record(number, sentence.text, id=identity, suggestion=sentence)
+    return Record(number, labels=sentence, id=identity) if sentence.text else None
 
 
 def write(sentences: Iterable[Sentence]) -> bytes:
@@ -79,7 +99,8 @@ def write_batch(table: pa.Table) -> bytes:
     mark = UNCONFIRMED if "segmented" in table.column_names else ""
     rows = table.to_pylist()
     shown = (from_pipe(row["suggestion"]) if row["suggestion"] else Sentence.from_tokens([row["text"]]) for row in rows)
-    return "".join(f"{mark}{to_line(sentence)}\n" for sentence in shown).encode()
+    ids = (named[0] if (named := _DISPUTE_ID.match(f"{row.get('id')}\t")) else "" for row in rows)
+    return "".join(f"{mark}{one}{to_line(sentence)}\n" for one, sentence in zip(ids, shown, strict=True)).encode()
 
 
 def _looks_like_kytea(line: str) -> bool:

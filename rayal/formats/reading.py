@@ -1,14 +1,14 @@
 """Reads a file of any format into records."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, archives
 from rayal.formats.names import MANIFEST, format_of
-from rayal.formats.record import Record
-from rayal.formats.source import Source
+from rayal.formats.record import Record, RowError
+from rayal.formats.source import Source, is_decoded
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,21 @@ def read_file(
     for member, inner in archives.members(name, stream):
         try:
             if member == name or not is_beside_the_data(member):
-                yield member, _read_member(member, inner, read_options)
+                records = _read_member(member, inner, read_options)
+                yield member, records if errors is None else _well_signed(member, records, errors)
         except InputError as error:
             if errors is None:
                 raise
             errors.append(str(error))
+
+
+def _well_signed(name: str, records: list[Record], errors: list[str]) -> list[Record]:
+    """A delivery's answers are stored under their annotators' names, so a name that is not text spoils its rows."""
+    problem = RowError("the annotator's name holds half a character, as of a cut emoji", "Correct the name")
+    spoilt = [record.line for record in records if not record.problem and not is_decoded(record.annotator or "")]
+    if spoilt:
+        errors.append(str(bad_file(name, problem.cause, problem.remedy, spoilt[0])))
+    return [one if one.problem or is_decoded(one.annotator or "") else replace(one, problem=problem) for one in records]
 
 
 def _read_member(name: str, stream: IO[bytes], read_options: ReadOptions) -> list[Record]:

@@ -21,6 +21,8 @@ class Record:
     annotator: str | None = None
     domain: str | None = None
     comment: str | None = None
+    typed: str | None = None
+    """The row's `segmented` cell, as it stands."""
     mends: str | None = None
     """For a row of a rejects file, the name of the file that it was rejected from."""
     prefilled: bool = False

@@ -82,9 +82,13 @@ class Source:
             raise bad_file(self.name, f"{self.encoding!r} is not an encoding", "Correct --encoding") from None
 
 
+def is_decoded(text: str) -> bool:
+    return not _UNDECODED.search(text)
+
+
 def check_decoded(text: str) -> str:
     """Gives the text back, unless some of its bytes did not decode."""
-    if _UNDECODED.search(text):
+    if not is_decoded(text):
         raise RowError("it has bytes that are not text in the file's encoding", _ENCODING_REMEDY)
     return text
 

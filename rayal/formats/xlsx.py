@@ -3,7 +3,8 @@
 import io
 import re
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
@@ -16,6 +17,9 @@ from rayal.formats.record import CannotCarryError
 from rayal.formats.source import Source
 
 _MAX_CELL = 32_767
+_MAX_ROWS = 1_048_576  # Excel's own limit
+_MAX_COLUMNS = 1_000
+_MAX_CELLS = 30_000_000  # empty ones too: a few bytes can name a far cell, and every cell before it is then walked
 _WIDE = ("text", "suggestion", "segmented", "partial", "in_context")
 _NOT_IN_XML = re.compile("_(?=x[0-9A-Fa-f]{4})|[\0-\x08\x0b-\x1f\ufffe\uffff]")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -29,13 +33,13 @@ def rows(source: Source, wanted: Collection[str] = HEADINGS) -> Rows:
         archives.check_zip(source.name, source.stream)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(source.stream, read_only=True, data_only=True, keep_links=False)
+        walk = _Walk(source.name)
         for page in book.worksheets:
-            page.reset_dimensions()  # some programs state them wrongly
-            grid = ([_restored(cell) for cell in cells] for cells in page.iter_rows(values_only=True))
+            grid = walk.filled_rows(page)
             head = list(islice(grid, sheet.HEADER_WITHIN))
-            if (index := sheet.header_index(head, wanted)) is not None:
+            if (index := sheet.header_index([cells for _, cells in head], wanted)) is not None:
                 found = True
-                yield from sheet.rows(source.name, enumerate(chain(head[index:], grid), index + 1), wanted, False)
+                yield from sheet.rows(source.name, chain(head[index:], grid), wanted, False)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets out whatever its zip and XML readers raise
@@ -43,6 +47,30 @@ def rows(source: Source, wanted: Collection[str] = HEADINGS) -> Rows:
         raise bad_file(source.name, cause, "Save it again as .xlsx, with no password") from None
     if not found:
         raise sheet.no_header(source.name, wanted)
+
+
+@dataclass
+class _Walk:
+    """Goes through a workbook's sheets, and stops if they expand past the limits."""
+
+    name: str
+    cells_left: int = _MAX_CELLS
+
+    def filled_rows(self, page: Any) -> Iterator[tuple[int, list[Any]]]:
+        page.reset_dimensions()  # some programs state them wrongly
+        for number, cells in enumerate(page.iter_rows(values_only=True), 1):
+            self.cells_left -= len(cells) or 1
+            if number > _MAX_ROWS:
+                raise self._too_large(f"a sheet runs past row {_MAX_ROWS:,}")
+            if self.cells_left < 0:
+                raise self._too_large(f"its sheets span more than {_MAX_CELLS:,} cells")
+            if cells and cells.count(None) < len(cells):
+                if (beyond := cells[_MAX_COLUMNS:]).count(None) < len(beyond):
+                    raise self._too_large(f"row {number:,} runs past column {_MAX_COLUMNS:,}")
+                yield number, [_restored(cell) for cell in cells[:_MAX_COLUMNS]]
+
+    def _too_large(self, cause: str) -> InputError:
+        return bad_file(self.name, cause, "Copy just the filled rows into a new workbook")
 
 
 def _restored(cell: Any) -> Any:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rayal.errors import RayalError, bad_file, brief
@@ -16,6 +17,8 @@ from rayal.storage.files import absolute, is_local, join, reading, remove, resol
 
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
+
+_DEEPEST = 100
 
 Details = Mapping[str, Any]
 """What a file system says of a file. Every driver gives `size`, and each has its own other keys."""
@@ -70,9 +73,13 @@ def _walk(path: str, above: tuple[os.stat_result, ...], problems: list[str] | No
     """Unlike fsspec's walk, this follows links and does not pass over a folder that it cannot read."""
     try:
         details = os.stat(path)
-        if any(os.path.samestat(details, folder) for folder in above):
+        if above and stat.S_ISDIR(details.st_mode) and _leads_up(path, details, above):
             raise OSError(errno.ELOOP, "it is a link to a folder that holds it")
+        if len(above) > _DEEPEST:
+            raise OSError(errno.ELOOP, f"it is more than {_DEEPEST} folders deep")
         if not stat.S_ISDIR(details.st_mode):
+            if above and not stat.S_ISREG(details.st_mode):  # reading one could wait for ever
+                raise OSError(errno.EINVAL, "it is a pipe, a socket or a device, and not a file")
             yield path, {"size": details.st_size, "mtime": details.st_mtime}
             return
         names = os.listdir(path)
@@ -87,6 +94,12 @@ def _walk(path: str, above: tuple[os.stat_result, ...], problems: list[str] | No
     for name in names:
         if not _is_hidden(name):
             yield from _walk(f"{path}/{name}", (*above, details), problems)
+
+
+def _leads_up(path: str, details: os.stat_result, above: tuple[os.stat_result, ...]) -> bool:
+    """Whether a folder is one that the walk has come through, or one that holds those."""
+    is_parent = os.path.islink(path) and Path(path).parent.resolve().is_relative_to(Path(path).resolve())
+    return is_parent or any(os.path.samestat(details, folder) for folder in above)
 
 
 def _is_hidden(name: str) -> bool:

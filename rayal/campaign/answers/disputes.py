@@ -1,24 +1,25 @@
-"""The sentences whose votes tie, or that somebody was unsure of, for the lead to settle."""
+"""The sentences whose votes tie, or that somebody was unsure of, as a batch for the lead to settle."""
 
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import pyarrow as pa
 
+from rayal.campaign.answers.ties import asked, disputed_label, offered
 from rayal.campaign.labels.answer import Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import RULING
-from rayal.campaign.labels.votes import by_gap, votes_of
+from rayal.campaign.labels.votes import votes_of
 from rayal.formats import FORMATS
+from rayal.formats.format import Format
 from rayal.formats.names import batch_formats, output_format
-from rayal.formats.pipe import to_pipe
+from rayal.formats.pipe import to_pipe, to_typed
 from rayal.formats.writing import batch_files
+from rayal.pipeline.batch import with_stretches
 from rayal.storage.outputs import check_output, publish
-from rayal.text.sentence import BREAK, UNKNOWN, Sentence
-
-_MARKS = {BREAK: "|", UNKNOWN: "?"}
-_COLUMNS = ("id", "text", "suggestion", "segmented", "unsettled", "answers", "notes")
+from rayal.text.sentence import Sentence
+from rayal.text.stretches import part_of
 
 
 class DisputesResult(TypedDict):
@@ -29,63 +30,60 @@ class DisputesResult(TypedDict):
     earlier: int
 
 
+class _Dispute(NamedTuple):
+    identity: str
+    entry: Entry
+    label: Answer
+    """What counting at each gap gives."""
+
+
+class _Row(TypedDict):
+    id: str
+    text: str
+    suggestion: str
+    segmented: str
+    unsettled: str
+    answers: str
+    their_comments: str
+
+
 def write_disputes(ledger: Ledger, out: str, to: str | None, overwrite: bool) -> DisputesResult:
     kind = output_format(out, to, batch_formats(), "--to")
     check_output(out, overwrite)
-    found = list(_disputes(ledger))
-    rows = [_row(ledger, *one) for one in found]
-    if not FORMATS[kind].batch_has_ids:  # such a file has no columns, so each answer gets a line to choose
-        rows = [row | {"suggestion": line} for row, one in zip(rows, found, strict=True) for line in _choices(one[1])]
-    table = pa.table({name: pa.array([row[name] for row in rows], pa.string()) for name in _COLUMNS})
+    found, format = _disputes(ledger), FORMATS[kind]
+    rows = [(row, dispute.entry) for dispute in found for row in _rows(ledger, dispute, format)]
+    table = pa.Table.from_pylist([row for row, _ in rows], pa.schema(dict.fromkeys(_Row.__annotations__, pa.string())))
+    if format.partial_batches and any(asked(entry) != (0, len(entry.text)) for _, entry in rows):
+        table = with_stretches(table, [asked(entry) for _, entry in rows])
     publish(batch_files(out, kind, table), overwrite)
-    earlier = sum(label != entry.winner for _, entry, label in found)
-    return DisputesResult(path=out, disputes=len(found), earlier=earlier)
+    return DisputesResult(path=out, disputes=len(found), earlier=sum(one.label != one.entry.winner for one in found))
 
 
-def _disputes(ledger: Ledger) -> Iterator[tuple[str, Entry, Answer]]:
-    """Each disputed sentence, with the label that counting at each gap gives it."""
-    seen = set()
-    for identity, entry in (item for entries in ledger.parts.values() for item in entries.items()):
-        if (label := entry.winner) and identity not in seen:
-            label = by_gap(entry.answers) if label.ballot and len(entry.answers) > 1 else label
-            if entry.unsettled(label):
-                seen.add(identity)
-                yield identity, entry, label
+def _disputes(ledger: Ledger) -> list[_Dispute]:
+    found: dict[str, _Dispute] = {}
+    for entries in ledger.parts.values():
+        for identity, entry in entries.items():
+            if label := disputed_label(entry):
+                found.setdefault(identity, _Dispute(identity, entry, label))
+    return list(found.values())
 
 
-def _row(ledger: Ledger, identity: str, entry: Entry, label: Answer) -> dict[str, str]:
-    votes = votes_of(entry.answers)[0]
-    names = [ledger.names.get(vote.voter) or "unsigned" for vote in votes]
-    unsettled = entry.unsettled(label)
-    return {
-        "id": RULING + identity,
-        "text": entry.text,
-        "suggestion": _whole(entry, entry.winner or label),
-        "segmented": "",
-        "unsettled": _shown(
-            entry.text, bytes(g if g != UNKNOWN or at in unsettled else 0 for at, g in enumerate(label.gaps or b""))
-        ),
-        "answers": "\n".join(f"{name}: {_shown(entry.text, v.as_typed)}" for name, v in zip(names, votes, strict=True)),
-        "notes": "\n".join(f"{name}: {v.comment}" for name, v in zip(names, votes, strict=True) if v.comment),
-    }
+def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[_Row]:
+    """A format without columns gets a line for each different answer, and one without stretches just the asked text."""
+    identity, entry, label = dispute
+    votes = [(ledger.names.get(vote.voter) or "unsigned", vote) for vote in votes_of(entry.answers)[0]]
+    choices = [entry.winner or label] if format.batch_has_ids else [vote for _, vote in votes]
 
+    def shown(gaps: bytes | None) -> str:
+        return to_typed(part_of(Sentence(entry.text, gaps or b""), asked(entry)))
 
-def _choices(entry: Entry) -> list[str]:
-    return list(dict.fromkeys(_whole(entry, vote) for vote in votes_of(entry.answers)[0]))
-
-
-def _whole(entry: Entry, label: Answer) -> str:
-    """A suggestion has no unknown gap. One takes the model's cut if there was one, and is a break beside a space."""
-    text, gaps = entry.text, label.gaps or b""
-    suggested = (entry.issue and entry.issue.suggestion) or bytes([UNKNOWN]) * len(gaps)
-    guesses = (
-        guess if guess != UNKNOWN else text[at].isspace() != text[at + 1].isspace()
-        for at, guess in enumerate(suggested)
-    )
-    return to_pipe(
-        Sentence(text, bytes(guess if gap == UNKNOWN else gap for gap, guess in zip(gaps, guesses, strict=True)))
-    )
-
-
-def _shown(text: str, gaps: bytes | None) -> str:
-    return "".join(character + _MARKS.get(gap, "") for character, gap in zip(text, (gaps or b"") + b"\0", strict=True))
+    for suggestion in dict.fromkeys(offered(entry, choice) for choice in choices):
+        yield _Row(
+            id=RULING + identity,
+            text=entry.text if format.partial_batches else suggestion.text,
+            suggestion=to_pipe(suggestion),
+            segmented="",
+            unsettled=shown(label.gaps),
+            answers="\n".join(f"{name}: {shown(vote.as_typed)}" for name, vote in votes),
+            their_comments="\n".join(f"{name}: {vote.comment}" for name, vote in votes if vote.comment),
+        )

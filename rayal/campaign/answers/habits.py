@@ -16,19 +16,28 @@ from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 Cut = Literal["apart", "inside", "attached"]
 """How a run of spaces is cut: as a token of its own, inside a word, or joined to one neighbour."""
 
-_SPACES = re.compile(r"(?<=\S)\s+(?=\S)")
+_SPACES = re.compile(r"\s+")
 _THROUGHOUT = 0.25
-_BY_CHANCE = 0.01
+_BY_CHANCE = 0.001
+_SLIPS = 0.05  # the share of gaps that a person may get wrong, at random, without having a habit
 _ENOUGH_TO_SAY_NEVER = 20
 
 
-def _cuts(label: Sentence) -> Iterator[tuple[Cut, tuple[int, int]]]:
-    """Each run of spaces whose two outer gaps are known, with the places of those gaps."""
+def _cuts(label: Sentence) -> Iterator[tuple[Cut, list[int]]]:
+    """Each run of spaces whose outer gaps are known, with the places of those gaps."""
     for run in _SPACES.finditer(label.text):
-        places = run.start() - 1, run.end() - 1
-        outer = {label.gaps[place] for place in places}
-        if UNKNOWN not in outer:
-            yield "apart" if outer == {BREAK} else "inside" if outer == {NO_BREAK} else "attached", places
+        places = [place for place in (run.start() - 1, run.end() - 1) if 0 <= place < len(label.gaps)]
+        outer = [label.gaps[place] for place in places]
+        if outer and UNKNOWN not in outer:
+            yield "apart" if NO_BREAK not in outer else "inside" if outer == [NO_BREAK] * 2 else "attached", places
+
+
+def _is_habit(count: int, total: int, usual: float) -> bool:
+    """Whether something is common, and too far above its usual share to be chance, by Chernoff's bound."""
+    if (share := count / total) < max(_THROUGHOUT, 2 * usual):
+        return False
+    surprise = share * math.log(share / usual) + (share < 1 and (1 - share) * math.log((1 - share) / (1 - usual)))
+    return math.exp(-total * surprise) < _BY_CHANCE
 
 
 @dataclass(frozen=True)
@@ -46,15 +55,19 @@ class Habits:
         return self.counts.total() - self.counts["apart"]
 
     def are_broken_by(self, labels: Sequence[Sentence]) -> bool:
-        """Whether one person's answers join spaces to words throughout, and far more often than the seed set does."""
-        theirs = Habits.of(labels)
-        total, joined = theirs.counts.total(), theirs.joins()
-        usual = (self.joins() + 0.1) / (self.counts.total() + 0.2)
-        if not joined or joined / total < max(_THROUGHOUT, 2 * usual):
+        """Whether one person's answers join spaces to words throughout, and far more often than the seed set does.
+
+        A few rows prove nothing, so they are suspect as soon as they keep no space apart, unlike the seed set.
+        """
+        theirs, seen = Habits.of(labels), self.counts.total() + 0.2
+        total, usual = theirs.counts.total(), (self.joins() + 0.1) / seen
+        if not theirs.joins():
             return False
-        share = joined / total  # Chernoff's bound on a binomial's tail
-        surprise = share * math.log(share / usual) + (share < 1 and (1 - share) * math.log((1 - share) / (1 - usual)))
-        return math.exp(-total * surprise) < _BY_CHANCE
+        return (
+            (not theirs.counts["apart"] and usual <= 0.5)
+            or _is_habit(theirs.joins(), total, usual + 2 * _SLIPS)
+            or _is_habit(theirs.counts["inside"], total, 2 * self.counts["inside"] / seen + _SLIPS**2)
+        )
 
     def applied(self, label: Sentence) -> Sentence:
         """The label with breaks wherever the seed set leaves no doubt. Any other joined space becomes unknown."""

@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from rayal.campaign.answers.ties import is_offer
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, RULING, sentence_of
-from rayal.formats.labelled import answer_of
+from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError
-from rayal.text.alignment import realign, without_spacing
+from rayal.formats.rejects import EDITED_SUGGESTION
+from rayal.text.alignment import letters_of, realign, without_spacing
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import within
@@ -55,11 +58,13 @@ class Matcher:
         is_ours = bool(_OUR_ID.fullmatch(stated)) and sentence_of(stated) == sentence_id(text)
         if is_ours and (stated != sentence_of(stated) or self._was_lost(stated, record)):
             return Match(stated, ledger.unissued.get(stated) or Entry(text))
-        if (request := self._relabels.get(without_spacing(text))) and self._answers_relabelling(record, request):
-            return Match(request, ledger.relabels[request])
+        for request in closest(text, self._relabels.get(letters_of(text), {})):
+            if self._answers_relabelling(record, request):
+                return Match(request, ledger.relabels[request])
         if found := self._issued(sentence_id(text), name):
             return found
-        near = [match for one in self._by_letters.get(without_spacing(text), []) if (match := self._issued(one, name))]
+        alike = closest(text, self._by_letters.get(letters_of(text), {}))
+        near = [match for one in alike if (match := self._issued(one, name))]
         near = [match for match in near if match.entry.awaited] if len(near) > 1 else near
         return near[0] if len(near) == 1 else None
 
@@ -82,40 +87,61 @@ class Matcher:
         return labels is not None and all(answer.as_typed != labels.gaps for answer in old)
 
     @cached_property
-    def _relabels(self) -> dict[str, str]:
+    def _relabels(self) -> dict[str, dict[str, str]]:
         """The latest request to relabel each text."""
-        return {without_spacing(entry.text): identity for identity, entry in self.ledger.relabels.items()}
+        latest = {without_spacing(entry.text): identity for identity, entry in self.ledger.relabels.items()}
+        return by_letters((identity, text) for text, identity in latest.items())
 
     @cached_property
-    def _by_letters(self) -> dict[str, set[str]]:
-        index = defaultdict(set)
-        for identity, entry in self.ledger.all_issued():
-            if identity not in self.ledger.relabels:
-                index[without_spacing(entry.text)].add(sentence_of(identity))
-        return index
+    def _by_letters(self) -> dict[str, dict[str, str]]:
+        issued = self.ledger.all_issued()
+        return by_letters((sentence_of(one), entry.text) for one, entry in issued if one not in self.ledger.relabels)
+
+
+def by_letters(texts: Iterable[tuple[str, str]]) -> dict[str, dict[str, str]]:
+    """An index of ids and their texts, under what stays the same however an answer is typed."""
+    index = defaultdict[str, dict[str, str]](dict)
+    for identity, text in texts:
+        index[letters_of(text)][identity] = text
+    return index
+
+
+def closest(typed: str, texts: Mapping[str, str]) -> list[str]:
+    """The ids of the texts that differ from the typed one only in spacing, or else only by its unsure gaps too."""
+    exact = [identity for identity, text in texts.items() if without_spacing(text) == without_spacing(typed)]
+    return exact or [identity for identity, text in texts.items() if realign(Sentence.from_tokens([typed]), text)]
 
 
 def labels_in(record: Record, match: Match) -> Sentence | None:
     """The row's labels on its sentence's own text, or None if it gives none. A skip gives none."""
     entry = match.entry
+    if record.mark and record.typed and aligned_to(entry, spelt := from_pipe(record.typed)):
+        record = replace(record, mark=None, labels=spelt)  # the sentence itself reads like `ok` or `skip`
     if record.mark == "skip":
         return None
-    if record.text is not None and without_spacing(record.text) != without_spacing(entry.text):
-        if without_spacing(record.text.replace("|", "")) == without_spacing(entry.text.replace("|", "")):
-            raise RowError("the breaks were typed into the `text` column", "Put them in `segmented`")
-        raise RowError("the text was changed", _ONLY_BREAKS)
+    _check_text(record, match)
+    if (
+        record.labels
+        and record.prefilled
+        and not record.suggestion
+        and is_offer(entry, _on_entry(record.labels, entry))
+    ):
+        return None
     if match.is_ruling or match.is_unissued:  # the row's own suggestion is the only record of what was shown
-        return None if (given := answer_of(record)) is None else _on_entry(given, entry)
+        if record.mark == "ok" and not record.suggestion:
+            raise RowError("it says `ok` but has no suggestion", "Write the segmented text")
+        given = record.suggestion if record.mark == "ok" else record.labels
+        return given and _on_entry(given, entry)
     suggested = [issue.suggestion for issue in entry.issues]
     if record.labels:
         labels = _on_entry(record.labels, entry)
         return None if record.prefilled and labels.gaps in suggested else labels
     shown = suggested[-1]
     if record.suggestion:
-        aligned = _aligned(record.suggestion, entry)
+        aligned = aligned_to(entry, record.suggestion)
         if aligned is None or aligned.gaps not in [gaps or bytes(len(aligned.gaps)) for gaps in suggested]:
             remedy = "Put the answer in `segmented`; in pipe text, delete the leading ? to confirm a line"
-            raise RowError("the `suggestion` was edited, and a suggestion is not an answer", remedy)
+            raise RowError(EDITED_SUGGESTION, remedy)
         shown = aligned.gaps if aligned.gaps in suggested else None
     if record.mark != "ok":
         return None
@@ -124,17 +150,29 @@ def labels_in(record: Record, match: Match) -> Sentence | None:
     return Sentence(entry.text, shown)
 
 
+def _check_text(record: Record, match: Match) -> None:
+    """A dispute about a stretch has just that for its text, in a format that cannot show a stretch."""
+    text = match.entry.text
+    if record.text is None or without_spacing(record.text) == without_spacing(text):
+        return
+    if match.is_ruling and aligned_to(match.entry, Sentence.from_tokens([record.text])):
+        return
+    if without_spacing(record.text.replace("|", "")) == without_spacing(text.replace("|", "")):
+        raise RowError("the breaks were typed into the `text` column", "Put them in `segmented`")
+    raise RowError("the text was changed", _ONLY_BREAKS)
+
+
 def not_issued() -> RowError:
     return RowError("the campaign did not issue this sentence", f"{_ONLY_BREAKS}; `revise` corrects the seed")
 
 
 def _on_entry(labels: Sentence, entry: Entry) -> Sentence:
-    if aligned := _aligned(labels, entry):
+    if aligned := aligned_to(entry, labels):
         return aligned
     raise RowError("the text was changed: the tokens do not add up to it", _ONLY_BREAKS)
 
 
-def _aligned(labels: Sentence, entry: Entry) -> Sentence | None:
+def aligned_to(entry: Entry, labels: Sentence) -> Sentence | None:
     """Labels of the whole sentence, or of a stretch that was asked for."""
     stretches = (issue.stretch for issue in reversed(entry.issues) if issue.stretch)
     return realign(labels, entry.text) or next(filter(None, (within(entry.text, s, labels) for s in stretches)), None)

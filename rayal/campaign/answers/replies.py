@@ -1,12 +1,15 @@
 """A file's rows, sorted into replies to the campaign's questions, rejects, and rows left blank."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from rayal.campaign.answers.inbox import printable
 from rayal.campaign.answers.matching import Match, Matcher, labels_in, not_issued
 from rayal.campaign.labels.answer import LEAD, voter_of
+from rayal.campaign.labels.ledger import Ledger
+from rayal.formats import rejects
+from rayal.formats.pipe import to_typed
 from rayal.formats.raw_text import raw_records
 from rayal.formats.record import Record, RowError
 
@@ -48,6 +51,8 @@ class Reject(TypedDict):
     answer: str | None
     annotator: str | None
     comment: str | None
+    fingerprint: str
+    """A hash of `answer`, by which a row that comes back unmended is known."""
 
 
 @dataclass
@@ -65,12 +70,13 @@ def replies_in(members: Sequence[File], matcher: Matcher, author: str, is_stated
     for name, records in members:
         raw = {id(record) for record in raw_records([(record, record.labels) for record in records if record.labels])}
         for record in records:
-            match = None
+            looks_raw, match = id(record) in raw, None
+            if record.mends:
+                record = _as_first_sent(record, matcher.ledger)
             try:
-                if record.problem:
-                    raise record.problem
-                match = matcher.find(record, record.annotator or author)
-                if reply := _reply(record, match, id(record) in raw, is_stated):
+                if record.id or record.text or not record.problem:
+                    match = matcher.find(record, record.annotator or author)
+                if reply := _reply(record, match, looks_raw, is_stated):
                     found.replies.append(reply)
                 else:
                     found.unanswered += 1
@@ -79,18 +85,28 @@ def replies_in(members: Sequence[File], matcher: Matcher, author: str, is_stated
     return found
 
 
+def _as_first_sent(record: Record, ledger: Ledger) -> Record:
+    """Trace a row of a rejects file to its delivery, which may be a zip. That gives 0.1.0's rows their annotator."""
+    sent = next((row for row in reversed(ledger.deliveries) if f"{record.mends}/".startswith(f"{row['name']}/")), None)
+    return replace(record, mends=sent["name"], annotator=record.annotator or sent.get("author")) if sent else record
+
+
 def _reply(record: Record, match: Match | None, looks_raw: bool, is_stated: bool) -> Reply | None:
+    if isinstance(record.problem, rejects.UnmendedError) and match is None:
+        return None  # it is still counted under the file that it first came in
+    if record.problem:
+        raise record.problem
     if match is None:
-        if record.labels or record.mark:
+        if record.labels or record.mark or record.comment:
             raise not_issued()
         return None
     labels = labels_in(record, match)
     if labels is None and (record.mark != "skip" or match.is_ruling):
+        if record.comment:
+            raise RowError(f"it has no answer, only the comment {record.comment[:80]!r}", "Answer it, or skip it")
         return None
     if looks_raw and not is_stated:
-        raise RowError(
-            "the answer has no break in it", "Segment it, or if it is one word ingest it with --label-format"
-        )
+        raise RowError(rejects.NO_BREAK, "Segment it, or if it is one word ingest it with --label-format")
     signature, comment = (text and printable(text.strip()) for text in (record.annotator, record.comment))
     return Reply(
         match, labels.gaps if labels else None, signature, comment, looks_raw, bool(record.labels), record.mends
@@ -98,18 +114,18 @@ def _reply(record: Record, match: Match | None, looks_raw: bool, is_stated: bool
 
 
 def _reject(name: str, record: Record, match: Match | None, problem: RowError, author: str) -> Reject:
-    shown = record.labels or record.suggestion
+    shown = record.labels or (record.suggestion if problem.cause == rejects.EDITED_SUGGESTION else None)
     identity, text, answer, annotator, comment = (
         cell and printable(cell)
         for cell in (
             record.id,
             match.entry.text if match else record.text,
-            record.mark or ("|".join(shown.tokens) if shown else None),
+            record.typed or (to_typed(shown) if shown else record.mark),
             record.annotator or author or None,
             record.comment,
         )
     )
     return Reject(
         file=printable(name), line=record.line, reason=printable(problem.cause), remedy=problem.remedy, id=identity,
-        text=text, answer=answer, annotator=annotator, comment=comment,
+        text=text, answer=answer, annotator=annotator, comment=comment, fingerprint=rejects.fingerprint(answer),
     )  # fmt: skip

@@ -6,25 +6,29 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypedDict
 
+from rayal.campaign.answers.matching import aligned_to, by_letters, closest
+from rayal.campaign.answers.ties import disputed_label, is_offer
 from rayal.campaign.guidelines.changes import changed_gaps, changed_stretches
+from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS, Ledger
-from rayal.campaign.labels.rows import RevisionRow, gaps_to_text
+from rayal.campaign.labels.rows import RevisionRow, gaps_to_text, sentence_of
 from rayal.campaign.log.events import Revised
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
 from rayal.formats.label_files import no_labels
 from rayal.formats.labelled import labelled
 from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.record import Record
 from rayal.storage import files
-from rayal.text.alignment import realign, without_spacing
+from rayal.text.alignment import letters_of
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import UNKNOWN, Sentence
 
 log = logging.getLogger(__name__)
 
 _SHOWN = 10
-Row = tuple[str, int, Sentence]
-"""A label, with its file and line."""
+Row = tuple[str, Record, Sentence]
+"""A label, with the file and the row that it is from."""
 
 
 class UnknownRow(TypedDict):
@@ -68,7 +72,7 @@ def revise(
     raw = {url: files.read(url) for url in urls}
     stored = [] if dry_run else [store.deliveries_folder.put(data) for data in raw.values()]
     rows = [
-        (name, record.line, label)
+        (name, record, label)
         for url, data in raw.items()
         for name, records in read_file(url, io.BytesIO(data), read_options)
         for record, label in labelled(name, records, read_options.format is not None)
@@ -84,8 +88,8 @@ def revise(
         if not is_current and guideline in ledger.guidelines_in_force():
             raise InputError(f"{guideline!r} is an earlier guideline. Give a new name, or go back with `rayal undo`.")
         labels, rejected = _match(ledger, rows)
-        if not labels:
-            file, line, _ = rows[0]
+        if len(rejected) == len(rows):
+            file, line = rejected[0]["file"], rejected[0]["line"]
             raise bad_file(file, "none of these sentences is in the campaign", "Change only the breaks", line)
         news = {key: label for key, label in labels.items() if not (is_current and _has(ledger, key, label, guideline))}
         changes, number = label_changes(ledger, labels), None if dry_run or not news else len(ledger.revisions) + 1
@@ -107,16 +111,20 @@ def revise(
 
 
 def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], list[UnknownRow]]:
-    by_letters = {without_spacing(entry.text): key for part in PARTS for key, entry in ledger.parts[part].items()}
+    index = by_letters((key, entry.text) for part in PARTS for key, entry in ledger.parts[part].items())
     labels, rejected = {}, []
-    for name, line, label in rows:
-        key = sentence_id(label.text)
-        key = key if ledger.entries(key) else by_letters.get(without_spacing(label.text), key)
-        entries = ledger.entries(key)
-        if not entries or (aligned := realign(label, entries[0].text)) is None:
-            rejected.append(UnknownRow(file=name, line=line, text=label.text))
+    for name, record, label in rows:
+        near = closest(label.text, index.get(letters_of(label.text), {}))
+        keys = (sentence_id(label.text), sentence_of(record.id or ""), *near[-1:])
+        fits = ((key, aligned_to(entries[0], label)) for key in keys if (entries := ledger.entries(key)))
+        key, aligned = next((fit for fit in fits if fit[1]), ("", None))
+        if aligned is None:
+            rejected.append(UnknownRow(file=name, line=record.line, text=label.text))
             continue
-        old = (entries[0].label or aligned).gaps  # a partial revision leaves the other gaps as they were
+        entry = ledger.entries(key)[0]
+        if record.prefilled and not record.suggestion and is_offer(entry, aligned):
+            continue
+        old = (entry.label or aligned).gaps  # a partial revision leaves the other gaps as they were
         labels[key] = Sentence(
             aligned.text, bytes(a if b == UNKNOWN else b for a, b in zip(old, aligned.gaps, strict=True))
         )
@@ -125,7 +133,16 @@ def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], li
 
 def _has(ledger: Ledger, key: str, label: Sentence, guideline: str | None) -> bool:
     """Whether there is nothing to record. An unchanged label follows a guideline only if that is named."""
-    return all(entry.label == label and not (guideline and ledger.is_outdated(entry)) for entry in ledger.entries(key))
+    return all(
+        entry.label == label and not (guideline and ledger.is_outdated(entry)) and not _settles(entry, label)
+        for entry in ledger.entries(key)
+    )
+
+
+def _settles(entry: Entry, label: Sentence) -> bool:
+    """Release 0.1.0 gave a tie to the latest answer, so a ruling on one may change no gap."""
+    tied = disputed_label(entry)
+    return tied is not None and any(label.gaps[gap] != UNKNOWN for gap in entry.unsettled(tied))
 
 
 def label_changes(ledger: Ledger, labels: dict[str, Sentence]) -> LabelChanges:
