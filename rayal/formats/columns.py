@@ -64,7 +64,7 @@ def record(line: int, row: Row) -> Record:
     found, written = _record(line, {**row, "segmented": answer, "answer": None}), cell(row, "fingerprint")
     if not answer.strip() or rejects.is_unmended(answer, cell(row, "reason"), written):
         return replace(found, labels=None, mark=None, mends=mends, problem=rejects.UnmendedError())
-    return replace(found, mends=mends, prefilled=not written)  # 0.1.0 wrote the suggestion where there was no answer
+    return replace(found, mends=mends, prefilled=not written and cell(row, "reason") in rejects.ABOUT_THE_TEXT)
 
 
 def _record(line: int, row: Row) -> Record:

@@ -11,6 +11,10 @@ COLUMNS = frozenset({"file", "reason", "answer"})
 
 NO_BREAK = "the answer has no break in it"
 EDITED_SUGGESTION = "the `suggestion` was edited, and a suggestion is not an answer"
+TEXT_CHANGED = "the text was changed"
+BREAKS_IN_TEXT = "the breaks were typed into the `text` column"
+ABOUT_THE_TEXT = (TEXT_CHANGED, BREAKS_IN_TEXT)
+"""For these reasons, release 0.1.0 may have written the untouched suggestion as the `answer`."""
 
 
 class UnmendedError(RowError):

@@ -56,7 +56,8 @@ def test_a_ruling_settles_a_tie(team, command):
     for name, row in zip(NAMES[3:], rows, strict=True):
         team.deliver([row], annotator="a")
         team.deliver([row | {"segmented": "|".join(row["text"])}], annotator="b")
-        assert campaign.disputes(path := team.scratch / name)["disputes"] == 1
+        path = team.scratch / name
+        assert campaign.disputes(path)["disputes"] == 1
         assert campaign.ingest(path)["accepted"] == 0
         confirm(path)
         getattr(campaign, command)(path)

@@ -73,7 +73,8 @@ def test_a_rejects_file_counts_once_it_is_mended(team, column, is_old):
 
     assert (len(rejects), send("unmended.csv", rejects)) == (6, 0)
     mended = [row | {column: answer["segmented"]} for row, answer in zip(rejects, right, strict=True)]
-    mended[1]["segmented"] = right[1]["segmented"]
+    for place in (1, 2) * is_old:  # with no fingerprint, these could be the suggestion
+        mended[place]["segmented"] = right[place]["segmented"]
     assert send("unmended.csv", mended) == 6
     assert team.labels() == {row["text"]: row["segmented"] for row in right}
     assert team.campaign.status()["rejected"] == 0

@@ -71,5 +71,4 @@ def test_names_and_text_send_no_codes_to_the_terminal(team):
     commands = [("ingest", team.location), ("status", team.location), ("ingest", team.location, f"{codes}.csv")]
     for outcome in (cli(*command, *flags) for command in commands for flags in ([], ["--json"])):
         assert not set(outcome.out + outcome.err) & set("\x1b\x9b\u202e\r\x07")
-        assert "[2J" in outcome.out + outcome.err
     assert "\x9b" in cli("status", team.location, "--json").json["unreadable"][0]

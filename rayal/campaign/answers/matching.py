@@ -13,7 +13,7 @@ from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, RULING, sentence_of
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError
-from rayal.formats.rejects import EDITED_SUGGESTION
+from rayal.formats.rejects import BREAKS_IN_TEXT, EDITED_SUGGESTION, TEXT_CHANGED
 from rayal.text.alignment import letters_of, realign, without_spacing
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
@@ -120,12 +120,8 @@ def labels_in(record: Record, match: Match) -> Sentence | None:
     if record.mark == "skip":
         return None
     _check_text(record, match)
-    if (
-        record.labels
-        and record.prefilled
-        and not record.suggestion
-        and is_offer(entry, _on_entry(record.labels, entry))
-    ):
+    may_be_untouched = record.prefilled and not record.suggestion
+    if may_be_untouched and record.labels and is_offer(entry, _on_entry(record.labels, entry)):
         return None
     if match.is_ruling or match.is_unissued:  # the row's own suggestion is the only record of what was shown
         if record.mark == "ok" and not record.suggestion:
@@ -158,8 +154,8 @@ def _check_text(record: Record, match: Match) -> None:
     if match.is_ruling and aligned_to(match.entry, Sentence.from_tokens([record.text])):
         return
     if without_spacing(record.text.replace("|", "")) == without_spacing(text.replace("|", "")):
-        raise RowError("the breaks were typed into the `text` column", "Put them in `segmented`")
-    raise RowError("the text was changed", _ONLY_BREAKS)
+        raise RowError(BREAKS_IN_TEXT, "Put them in `segmented`")
+    raise RowError(TEXT_CHANGED, _ONLY_BREAKS)
 
 
 def not_issued() -> RowError:
