@@ -14,6 +14,7 @@ from rayal.execution.executor import Compute
 from rayal.storage.files import Location, Locations, urls_of
 
 if TYPE_CHECKING:
+    from rayal.campaign.answers.annotators import AnnotatorsResult
     from rayal.campaign.answers.disputes import DisputesResult
     from rayal.campaign.answers.intake import IntakeResult
     from rayal.campaign.creation import InitResult
@@ -109,6 +110,14 @@ class Campaign:
         from rayal.campaign.status import status
 
         return status(self._latest)
+
+    def annotators(
+        self, out: Location | None = None, *, to: str | None = None, overwrite: bool = False
+    ) -> AnnotatorsResult:
+        """Each annotator's work, agreement and pay. With `out`, also write them as a sheet."""
+        from rayal.campaign.answers.annotators import annotators
+
+        return annotators(self._latest, None if out is None else os.fspath(out), to, overwrite)
 
     def disputes(self, out: Location, *, to: str | None = None, overwrite: bool = False) -> DisputesResult:
         """Write the sentences with a tied or unsure gap, with each person's answer, for the lead to rule on."""

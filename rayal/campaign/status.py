@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
+from rayal.campaign.answers.far_off import far_off
 from rayal.campaign.labels.tally import Agreement, ArmTally, Work
 from rayal.campaign.log.events import Batch, Finished, Requeued
 from rayal.campaign.log.store import Store
@@ -41,6 +42,7 @@ class Status(TypedDict):
     shared: int
     agreement: Agreement
     disputes: int
+    far_off: dict[str, str]
     regime: int
     guideline: str
     outdated: int
@@ -80,6 +82,7 @@ def status(store: Store) -> Status:
         shared=tally["shared"],
         agreement=tally["agreement"],
         disputes=tally["disputes"],
+        far_off=far_off(tally["people"]),
         regime=tally["regime"],
         guideline=tally["guideline"],
         outdated=tally["outdated"],

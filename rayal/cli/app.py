@@ -26,6 +26,7 @@ _COMMANDS = {
     "round": "round:run_round",
     "ingest": "ingest:ingest",
     "status": "status:status",
+    "annotators": "annotators:annotators",
     "disputes": "disputes:disputes",
     "retract": "retract:retract",
     "report": "report:report",

@@ -5,13 +5,14 @@ from typing import Any
 
 import rayal
 from rayal.cli import options
+from rayal.cli.annotators import far_off_lines
 from rayal.cli.terminal import finish, table
 
 
 def status(campaign: options.Campaign, as_json: options.Json = False) -> None:
     """Say what was spent, what is out, how each arm does, and what to do next."""
     facts = rayal.Campaign(campaign).status()
-    finish(facts, as_json, *_lines(facts))
+    finish(facts, as_json, *_lines(facts, campaign))
 
 
 def _of_budget(drawn: int, budget: int) -> str:
@@ -19,7 +20,7 @@ def _of_budget(drawn: int, budget: int) -> str:
     return f"{drawn:,} of {budget:,}" if drawn <= budget else f"{drawn:,} ({drawn - budget:,} over the budget)"
 
 
-def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
+def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
     yield "Round {rounds}: {labelled:,} labelled, {pending:,} out, {skipped:,} skipped, {cancelled:,} cancelled".format(
         **facts
     )
@@ -43,6 +44,7 @@ def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
         )
     if facts["disputes"]:
         yield f"{facts['disputes']:,} sentences have a tied or unsure gap: `rayal disputes` writes them"
+    yield from far_off_lines(facts["far_off"], campaign)
     if facts["rejected"]:
         yield f"{facts['rejected']:,} delivered rows were rejected: see the campaign's rejects folder"
     yield from (f"Not read: {error}" for error in facts["unreadable"])

@@ -16,7 +16,9 @@ def check_rows(
     ledger: Ledger, people: Sequence[str], count: int, batch: str, suggester: Segmenter | None
 ) -> list[BatchRow]:
     """The same checks for everyone, so that people can be compared. Nobody gets one that they labelled themselves."""
-    labels = check_labels(ledger, count if people else 0, batch)
+    # A sentence of a few letters says little about anyone, so the longer half of twice as many is taken.
+    drawn = check_labels(ledger, 2 * count if people else 0, batch)
+    labels = sorted(drawn, key=lambda label: -len(label.text))[:count]
     rows = []
     for label in labels:
         seen = {answer.voter for answer in ledger.parts["seed"][sentence_id(label.text)].answers}

@@ -1,0 +1,95 @@
+"""Each annotator's figures and pay, from the tally alone."""
+
+from typing import TypedDict
+
+from rayal.campaign.answers.far_off import far_off
+from rayal.campaign.labels import people
+from rayal.campaign.labels.answer import voter_of
+from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.people import Figures, Sample
+from rayal.campaign.log.store import Store
+from rayal.campaign.settings import CampaignSettings
+from rayal.formats import FORMATS, archives
+from rayal.formats.names import output_format
+from rayal.storage.outputs import check_output, publish
+
+
+class Annotator(TypedDict):
+    """One person's figures. docs/team.md explains each key."""
+
+    rows: int
+    code_points: int
+    gaps: int
+    skips: int
+    out: int
+    retracted: int
+    comments: int
+    unchanged: float | None
+    compared: int
+    word_f1_with_others: float | None
+    checks: int
+    word_f1_on_checks: float | None
+    pay: float | None
+    retracted_pay: float | None
+    far_off: str | None
+
+
+class AnnotatorsResult(TypedDict):
+    """Everyone's figures by name, with unsigned work under the empty name, and the sheet if one was written."""
+
+    annotators: dict[str, Annotator]
+    currency: str
+    path: str | None
+
+
+def annotators(store: Store, out: str | None, to: str | None, overwrite: bool) -> AnnotatorsResult:
+    settings, known = store.settings(), store.tally["people"]
+    named, voters = far_off(known), set(map(voter_of, known))
+    newcomers = {voter: name for name in settings.team if (voter := voter_of(name)) not in voters}
+    everyone = known | people.summary(Ledger(names=newcomers), people.Counts())
+    found = {
+        name: _annotator(one, settings, named.get(name))
+        for name, one in sorted(everyone.items(), key=lambda item: (not item[0], voter_of(item[0])))
+        if name or one["rows"] or one["out"] or any(one["retracted"])
+    }
+    if out is not None:
+        _write_sheet(found, settings.currency, out, to, overwrite)
+    return AnnotatorsResult(annotators=found, currency=settings.currency, path=out)
+
+
+def _annotator(one: Figures, settings: CampaignSettings, reason: str | None) -> Annotator:
+    def pay(*work: int) -> float | None:
+        return settings.price(*work) if settings.price(1, 1, 1) else None
+
+    return Annotator(
+        rows=one["rows"],
+        code_points=one["code_points"],
+        gaps=one["gaps"],
+        skips=one["skips"],
+        out=one["out"],
+        retracted=one["retracted"][0],
+        comments=one["comments"],
+        unchanged=_share(*one["unchanged"]),
+        compared=Sample(*one["others"]).rows,
+        word_f1_with_others=_share(*one["words"][2:]),
+        checks=Sample(*one["checks"]).rows,
+        word_f1_on_checks=_share(*one["words"][:2]),
+        pay=pay(one["rows"], one["code_points"], one["gaps"]),
+        retracted_pay=pay(*one["retracted"]),
+        far_off=reason,
+    )
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _write_sheet(found: dict[str, Annotator], currency: str, out: str, to: str | None, overwrite: bool) -> None:
+    import pyarrow as pa
+
+    writers = {name: write for name in FORMATS if (write := FORMATS[name].write_table)}
+    write = writers[output_format(out, to, writers, "--to")]
+    check_output(out, overwrite)
+    rows: list[dict[str, object]] = [{"annotator": name, **one, "currency": currency} for name, one in found.items()]
+    columns = {key: [row[key] for row in rows] for key in ("annotator", *Annotator.__annotations__, "currency")}
+    publish({out: archives.packed(out, write(pa.table(columns)))}, overwrite)
