@@ -39,7 +39,7 @@ def _spans(row: Row) -> list[Sequence[int] | Row] | None:
 def record(line: int, row: Row) -> Record:
     meta = row.get("meta") if isinstance(row.get("meta"), dict) else None  # where some versions keep our columns
     blank, spans = columns.record(line, {**(meta or {}), **row}), _spans(row) or []
-    if blank.text is None:
+    if (text := blank.text) is None:
         raise RowError("the row has spans but no `text`", "Export it again")
     comments = [(comment, mark_in(comment)) for comment in columns.comments_in(row)]
     marks = {mark.kind for _, mark in comments if mark}
@@ -50,9 +50,9 @@ def record(line: int, row: Row) -> Record:
         return blank
     objects = [span for span in spans if isinstance(span, dict)]
     if objects and "start" in objects[0]:  # Label Studio's JSON-MIN export has the same shape
-        return replace(blank, labels=label_studio.from_values(blank.text, objects))
+        return replace(blank, labels=label_studio.from_values(text, objects))
     pairs = [(s["start_offset"], s["end_offset"]) for s in objects] or [(s[0], s[1]) for s in spans]  # type: ignore[index]
-    labels = from_spans(blank.text, from_utf16(blank.text, pairs))
+    labels = from_spans(text, from_utf16(text, pairs))
     if "ok" in marks:
         return replace(blank, labels=labels)
     return blank if labels == blank.suggestion else replace(blank, labels=labels, prefilled=True)
