@@ -22,5 +22,6 @@ FORMATS: Registry[Format] = Registry(
         "csv": "rayal.formats.delimited:CSV",
         "tsv": "rayal.formats.delimited:TSV",
         "xlsx": "rayal.formats.xlsx:FORMAT",
+        "html": "rayal.annotate.batch_format:FORMAT",
     }
 )

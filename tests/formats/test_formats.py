@@ -36,7 +36,7 @@ def saved(folder, name, content):
     return folder / name
 
 
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind != "html"])
 @given(st.data())
 def test_what_is_written_reads_back_exactly(kind, data):
     written = data.draw(st.lists(sentences(partial=kind in CARRY_PARTIAL), min_size=1, max_size=3))

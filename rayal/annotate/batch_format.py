@@ -1,0 +1,111 @@
+"""Writes a batch as the offline page, and reads such a page back as rows that nobody has answered."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rayal.annotate import page
+from rayal.annotate.items import VERSION, Item, OtherAnswer, PageData, Question, build_items, from_gap_marks
+from rayal.errors import bad_file
+from rayal.formats import columns, pipe
+from rayal.formats.columns import Row
+from rayal.formats.format import Format
+from rayal.formats.record import CannotCarryError, Record, RowError
+from rayal.formats.source import Source
+from rayal.text.sentence import Sentence
+from rayal.text.stretches import within
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_SHOWN = ("id", "text", "suggestion", "stretch_start", "stretch_end", "annotator", "answers", "notes")
+"""No other column is read, so that no rank, score, domain or arm can reach the page."""
+
+
+def page_data(table: pa.Table) -> PageData:
+    """Turns a batch into what its page shows. Ids are hashes, so their order hides the order of the scores."""
+    rows = table.select([name for name in _SHOWN if name in table.column_names]).to_pylist()
+    items = build_items(map(_question, rows))
+    is_disputes = "unsettled" in table.column_names
+    for item, row in zip(items, rows, strict=True):
+        item["id"] = row.get("id") or item["id"]
+        if row.get("annotator"):
+            item["annotator"] = row["annotator"]
+        if is_disputes:
+            item["answers"] = _other_answers(row)
+    items.sort(key=lambda item: (item["id"], item.get("annotator", "")))
+    people = {item.get("annotator") for item in items}
+    guideline = (table.schema.metadata or {}).get(b"guideline")
+    return PageData(
+        version=VERSION,
+        key=hashlib.sha256(json.dumps(items).encode()).hexdigest()[:16],
+        person=people.pop() if len(people) == 1 else None,
+        lead=is_disputes,
+        guideline=guideline.decode() if guideline else None,
+        items=items,
+    )
+
+
+def _question(row: Row) -> Question:
+    text, stretch = row["text"], columns.stretch_of(row, row["text"])
+    suggestion = pipe.from_pipe(row["suggestion"]) if row.get("suggestion") else None
+    if suggestion and stretch:
+        suggestion = within(text, stretch, suggestion) or suggestion
+    return Question(text, suggestion, stretch)
+
+
+def _other_answers(row: Row) -> list[OtherAnswer]:
+    """Reads a table of disputes, where each answer is `name: ` and the text with `|` or `?` at its gaps."""
+    cut = "([|?]?)".join(map(re.escape, row["text"]))
+    found = re.findall(f"^(.*?): {cut}()$", row["answers"], re.MULTILINE)
+    names = "|".join(re.escape(name) for name, *_ in found)
+    _, *notes = re.split(f"(?:^|\n)({names}): ", row["notes"])
+    comments = dict(zip(notes[::2], notes[1::2], strict=True))
+    marks = {"": "0", "|": "1", "?": "?"}
+    return [
+        OtherAnswer(name=name, gaps="".join(marks[gap] for gap in gaps), comment=comments.get(name))
+        for name, *gaps, _ in found
+    ]
+
+
+def read(source: Source) -> Iterator[Record]:
+    """Gives the page's rows. The first carries the problem that a page, unlike the file it saves, has no answers."""
+    data = page.data_of(source.text())
+    if data is None:
+        raise bad_file(source.name, "this is not a batch that rayal wrote, or it is damaged", "Leave it out")
+    if data["version"] > VERSION:
+        raise bad_file(source.name, "a newer rayal wrote this page", "Upgrade rayal")
+    remedy = "Open it in the browser where the work was done, press Save, and send the file that it gives"
+    problem = RowError("this is the page itself, which holds no answers", remedy)
+    for number, item in enumerate(data["items"], 1):
+        yield Record(
+            number,
+            item["text"],
+            id=item["id"],
+            suggestion=_suggestion(item),
+            annotator=item.get("annotator"),
+            problem=problem if number == 1 else None,
+        )
+
+
+def _suggestion(item: Item) -> Sentence | None:
+    return None if item["suggestion"] is None else from_gap_marks(item["text"], item["suggestion"])
+
+
+def _refuse_labels(sentences: Sequence[Sentence]) -> bytes:
+    raise CannotCarryError("a page is for annotating a batch, and holds no labels")
+
+
+FORMAT = Format(
+    extensions=(".html",),
+    read=read,
+    write_labels=_refuse_labels,
+    write_batch=lambda table: page.render(page_data(table)).encode(),
+    partial_batches=True,
+    pool_rows=pipe.FORMAT.pool_rows,  # a pool's source of any unknown kind is read as lines, and so is a web page
+    unit="row",
+)

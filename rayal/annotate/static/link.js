@@ -1,0 +1,94 @@
+// The served page's link to its server. Requests go one at a time, so a list of items never predates a confirmed answer.
+
+/** @import { Work } from "./work.js" */
+
+const ANSWERS_AT_A_TIME = 200;
+const ASK_EVERY_MS = { busy: 60_000, out: 5_000 };
+const RETRY_MS = 2_000;
+const TIMEOUT_MS = 30_000;
+
+export class Link {
+  /** @type {"up" | "away" | "refused" | "denied"} */
+  state = "up";
+  /** @type {Work | null} */
+  work = null;
+  /** @type {(data: PageData) => Promise<void>} */
+  onItems = async () => {};
+  onChange = () => {};
+  #askedAt = -Infinity;
+  #isBusy = false;
+  #secret;
+
+  /** @param {string} secret */
+  constructor(secret) {
+    this.#secret = secret;
+  }
+
+  start() {
+    setInterval(() => this.sync(), RETRY_MS);
+    addEventListener("online", () => this.sync());
+    addEventListener("focus", () => this.sync(true));
+    return this.sync();
+  }
+
+  /** Sends what is held, and then asks for the items if it is time to. */
+  async sync(askNow = false) {
+    if (askNow) this.#askedAt = -Infinity;
+    if (this.#isBusy || this.state === "denied") return;
+    this.#isBusy = true;
+    try {
+      await this.#sendAll();
+      const wait = this.work?.nextOpen(null) ? ASK_EVERY_MS.busy : ASK_EVERY_MS.out;
+      if (performance.now() - this.#askedAt >= wait) {
+        this.#askedAt = performance.now();
+        const response = await this.#request("api/items");
+        if (!response.ok) throw new Error(response.statusText);
+        await this.onItems(await response.json());
+        await this.#sendAll();
+      }
+      this.state = this.work?.held.size ? "refused" : "up";
+    } catch (error) {
+      this.state = error instanceof DeniedError ? "denied" : "away";
+      this.#askedAt = -Infinity;
+    }
+    this.#isBusy = false;
+    this.onChange();
+  }
+
+  async #sendAll() {
+    const tried = new Set();
+    for (;;) {
+      const answers = [...(this.work?.held.values() ?? [])].filter((one) => !tried.has(one)).slice(0, ANSWERS_AT_A_TIME);
+      if (!answers.length) return;
+      for (const answer of answers) tried.add(answer);
+      await this.#send(answers);
+    }
+  }
+
+  /** A group that is refused is sent again in halves, so that one bad or long row holds up no other.
+   * @param {Saved[]} answers */
+  async #send(answers) {
+    const response = await this.#request("api/answers", JSON.stringify({ answers }));
+    if (response.status === 200) {
+      this.work?.confirm(answers);
+      this.onChange();
+    } else if (![400, 413, 422].includes(response.status)) {
+      throw new Error(response.statusText);
+    } else if (answers.length > 1) {
+      await this.#send(answers.slice(0, answers.length >> 1));
+      await this.#send(answers.slice(answers.length >> 1));
+    }
+  }
+
+  /** @param {string} url @param {string} [body] */
+  async #request(url, body) {
+    if (!/^[!-~]+$/.test(this.#secret)) throw new DeniedError();
+    const headers = { Authorization: `Bearer ${this.#secret}`, ...(body && { "Content-Type": "application/json" }) };
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(url, { headers, signal, cache: "no-store", ...(body && { method: "POST", body }) });
+    if (response.status === 401) throw new DeniedError();
+    return response;
+  }
+}
+
+class DeniedError extends Error {}

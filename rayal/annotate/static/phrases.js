@@ -1,0 +1,95 @@
+// Everything that the page says, in English and in Thai. The Thai is model-written.
+
+const PHRASES = {
+  title: ["Mark the words", "แบ่งคำ"],
+  language: ["ไทย", "English"],
+  guideline: ["Guideline", "แนวทาง"],
+  keys: ["Keys", "ปุ่มลัด"],
+  close: ["Close", "ปิด"],
+  save: ["Save", "บันทึกไฟล์"],
+  accept: ["Accept", "ยืนยัน"],
+  skip: ["Skip", "ข้าม"],
+  back: ["Back", "ย้อนกลับ"],
+  forward: ["Next row", "แถวถัดไป"],
+  undo: ["Undo", "เลิกทำ"],
+  unsure: ["Unsure", "ไม่แน่ใจ"],
+  comment: ["Add a comment", "เพิ่มหมายเหตุ"],
+  row: ["Row", "แถวที่"],
+  progress: ["{0} of {1} done", "เสร็จแล้ว {0} จาก {1}"],
+  whole: ["Click between two letters to add or remove a break.", "กดระหว่างตัวอักษรเพื่อเพิ่มหรือลบจุดแบ่งคำ"],
+  stretch: ["Cut only the highlighted part. The rest is context.", "แบ่งคำเฉพาะส่วนที่เน้นไว้ ส่วนอื่นเป็นบริบท"],
+  dispute: ["Settle the gaps that are marked ◆.", "ตัดสินจุดที่มีเครื่องหมาย ◆"],
+  accepted: ["Accepted", "ยืนยันแล้ว"],
+  skipped: ["Skipped", "ข้ามแล้ว"],
+  edited: ["Changed: accept it again", "มีการแก้ไข กรุณายืนยันอีกครั้ง"],
+  open: ["Not accepted yet", "ยังไม่ได้ยืนยัน"],
+  gap: ["Break between {0} and {1}", "แบ่งคำระหว่าง {0} กับ {1}"],
+  disputed: ["disputed", "ความเห็นไม่ตรงกัน"],
+  space: ["space", "ช่องว่าง"],
+  earlier: ["Earlier you cut", "คุณเคยแบ่งว่า"],
+  use: ["Use {0}", "ใช้ {0}"],
+  unsaved: ["{0} not in a file yet", "ยังไม่บันทึกลงไฟล์ {0} แถว"],
+  downloaded: ["Saved to a file", "บันทึกลงไฟล์แล้ว"],
+  sending: ["Sending {0}…", "กำลังส่ง {0} แถว…"],
+  sent: ["All saved", "บันทึกครบแล้ว"],
+  waiting: ["{0} waiting to be sent", "รอส่ง {0} แถว"],
+  away: [
+    "The server cannot be reached. Keep working: your answers stay in this browser, and are sent when it is back.",
+    "ติดต่อเซิร์ฟเวอร์ไม่ได้ คุณทำงานต่อได้ คำตอบจะเก็บไว้ในเบราว์เซอร์นี้และส่งให้เมื่อติดต่อได้อีกครั้ง",
+  ],
+  refused: [
+    "The server did not take some answers. Press Save, and send the file to your lead.",
+    "เซิร์ฟเวอร์ไม่รับคำตอบบางแถว กรุณากดบันทึกไฟล์ แล้วส่งไฟล์ให้หัวหน้าทีม",
+  ],
+  noStorage: [
+    "This browser cannot keep your progress. Press Save before you close the tab.",
+    "เบราว์เซอร์นี้เก็บความคืบหน้าไม่ได้ กรุณากดบันทึกไฟล์ก่อนปิดแท็บ",
+  ],
+  finished: ["Every row is done", "ทำครบทุกแถวแล้ว"],
+  sendFile: [
+    "Press Save, and send the file that it gives you. This page itself holds no answers.",
+    "กดบันทึกไฟล์ แล้วส่งไฟล์ที่ได้กลับไป หน้านี้เองไม่มีคำตอบของคุณอยู่",
+  ],
+  nothing: ["There are no rows for you now", "ตอนนี้ยังไม่มีงานสำหรับคุณ"],
+  nextBatch: ["New rows will appear here by themselves.", "งานใหม่จะปรากฏที่นี่โดยอัตโนมัติ"],
+  loading: ["Waiting for the server…", "กำลังรอเซิร์ฟเวอร์…"],
+  denied: ["This link does not work", "ลิงก์นี้ใช้ไม่ได้"],
+  newLink: ["It is incomplete or was revoked. Ask your lead for a new one.", "ลิงก์ไม่ครบหรือถูกยกเลิกแล้ว กรุณาขอลิงก์ใหม่จากหัวหน้าทีม"],
+  who: ["Who are you?", "คุณคือใคร"],
+  pickName: ["Pick your name to see your rows.", "เลือกชื่อของคุณเพื่อดูงานของคุณ"],
+  defaultGuideline: [
+    "Put a break wherever one word ends and the next begins.\n\nThe breaks that you see are a model's guess, so read the whole row before you accept it. Cut the same string in the same way every time.\n\nIf you cannot decide a gap, mark it unsure rather than guess. Skip a row that is not real text.",
+    "ใส่จุดแบ่งคำทุกตำแหน่งที่คำหนึ่งจบและคำถัดไปเริ่ม\n\nจุดแบ่งที่เห็นเป็นการคาดเดาของโมเดล จึงควรอ่านให้จบแถวก่อนยืนยัน และแบ่งข้อความเดียวกันให้เหมือนกันทุกครั้ง\n\nหากตัดสินใจไม่ได้ ให้ทำเครื่องหมายไม่แน่ใจแทนการเดา และข้ามแถวที่ไม่ใช่ข้อความจริง",
+  ],
+  markBreak: ["break", "แบ่งคำ"],
+  markAdded: ["added", "เพิ่มเอง"],
+  markRemoved: ["removed", "ลบออก"],
+  markUnsure: ["unsure (hold or right-click)", "ไม่แน่ใจ (กดค้างหรือคลิกขวา)"],
+  byGap: ["Move by a gap", "เลื่อนทีละตำแหน่ง"],
+  byWord: ["Move by a word", "เลื่อนทีละคำ"],
+  byLine: ["Move by a line", "เลื่อนทีละบรรทัด"],
+  toggle: ["Add or remove a break", "เพิ่มหรือลบจุดแบ่งคำ"],
+  useChoice: ["Use an earlier cut or a listed answer", "ใช้การแบ่งที่เคยใช้หรือคำตอบในรายการ"],
+  nextDisputed: ["Go to the next disputed or unsure gap", "ไปยังจุดถัดไปที่เห็นไม่ตรงกันหรือไม่แน่ใจ"],
+};
+
+/** @typedef {keyof typeof PHRASES} Phrase */
+
+/** @param {Phrase} phrase @param {(string | number)[]} values */
+export function say(phrase, ...values) {
+  const pattern = PHRASES[phrase][document.documentElement.lang === "th" ? 1 : 0];
+  return pattern.replace(/\{(\d)\}/g, (_, at) => values[at].toLocaleString("en"));
+}
+
+/** Fills in every element that names a phrase. @param {string} language */
+export function setLanguage(language) {
+  document.documentElement.lang = language.startsWith("th") ? "th" : "en";
+  for (const one of document.querySelectorAll("[data-say]")) {
+    one.textContent = say(/** @type {Phrase} */ (one.getAttribute("data-say")));
+  }
+  for (const one of document.querySelectorAll("[data-label]")) {
+    const label = say(/** @type {Phrase} */ (one.getAttribute("data-label")));
+    one.setAttribute("aria-label", label);
+    one.setAttribute(one instanceof HTMLTextAreaElement ? "placeholder" : "title", label);
+  }
+}

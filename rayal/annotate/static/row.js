@@ -1,0 +1,136 @@
+// One row: the gaps on the screen, the way back through them, and the answer that was last given.
+
+import { readGaps, writeGaps } from "./notation.js";
+
+export class Row {
+  /** @type {Saved | null} */
+  answer = null;
+  /** Is null until the person changes a gap. @type {string | null} */
+  #edited = null;
+  /** @type {string | undefined} */
+  #start;
+  /** @type {{gaps: string, at: number}[]} */
+  #history = [];
+  comment = "";
+  seconds = 0;
+
+  /** @param {Item} item */
+  constructor(item) {
+    this.item = item;
+  }
+
+  /** Says whether the row's question includes this gap. @param {number} at */
+  isAsked(at) {
+    const [start, end] = this.item.stretch ?? [0, Infinity];
+    return start <= at && at < end - 1;
+  }
+
+  /** @param {number} at */
+  isEditable(at) {
+    return this.item.allowed[at] === "1" && this.isAsked(at);
+  }
+
+  /** Gives the gaps that the row starts with: the suggestion, or else a break on each side of white space. */
+  get start() {
+    if (this.#start === undefined) {
+      const blank = Array.from(this.item.text, (letter) => /\s/.test(letter));
+      const guess = blank.slice(1).map((isBlank, at) => (isBlank === blank[at] ? "0" : "1"));
+      this.#start = this.#fitted(this.item.suggestion ?? guess.join(""));
+    }
+    return this.#start;
+  }
+
+  get gaps() {
+    return this.#edited ?? this.#answered;
+  }
+
+  get #answered() {
+    const gaps = this.answer && readGaps(this.answer);
+    return gaps === null ? this.start : this.#fitted(gaps);
+  }
+
+  /** Makes sure that nothing is saved that could not be seen: no break in a cluster, no label outside the stretch.
+   * @param {string} gaps */
+  #fitted(gaps) {
+    const fit = Array.from(this.item.allowed, (allowed, at) => (allowed === "1" ? (gaps[at] ?? "0") : "0"));
+    return fit.map((gap, at) => (this.isAsked(at) ? gap : "?")).join("");
+  }
+
+  /** @returns {"open" | "edited" | "accepted" | "skipped"} */
+  get state() {
+    if (!this.answer) return "open";
+    if (!this.isDone) return "edited";
+    return readGaps(this.answer) === null ? "skipped" : "accepted";
+  }
+
+  get isDone() {
+    if (!this.answer || this.comment !== (this.answer.comment ?? "")) return false;
+    return this.#edited === null || this.#edited === this.#answered;
+  }
+
+  get canUndo() {
+    return this.#history.length > 0;
+  }
+
+  /** Lists the gaps on which the answers that the lead is shown do not agree, or that someone was unsure of. */
+  get disputed() {
+    const given = (this.item.answers ?? []).flatMap(({ gaps }) => gaps ?? []);
+    const differs = (/** @type {number} */ at) => given.some((gaps) => gaps[at] === "?" || gaps[at] !== given[0][at]);
+    return Array.from(this.item.allowed, (_, at) => at).filter((at) => this.isEditable(at) && differs(at));
+  }
+
+  /** Overwrites the gaps from `at` on, as one step that can be undone. @param {number} at @param {string} gaps */
+  change(at, gaps) {
+    const before = this.gaps;
+    this.#edited = this.#fitted(before.slice(0, at) + gaps + before.slice(at + gaps.length));
+    if (this.#edited !== before) this.#history.push({ gaps: before, at });
+  }
+
+  /** Takes back the last change, and says where it was. */
+  undo() {
+    const step = this.#history.pop();
+    if (step) this.#edited = step.gaps;
+    return step?.at;
+  }
+
+  /** Takes an answer, unless a later one is here. Changes that are not accepted yet are kept. @param {Saved} answer */
+  take(answer) {
+    if (this.answer && this.answer.answered_at >= answer.answered_at) return;
+    if (this.comment === (this.answer?.comment ?? "")) this.comment = answer.comment ?? "";
+    if (this.#edited !== null && this.#edited === this.#answered) this.#edited = null;
+    this.answer = answer;
+    this.seconds = Math.max(this.seconds, answer.seconds ?? 0);
+  }
+
+  /** Answers the row with what is on the screen. @param {boolean} isSkip @param {string | null} annotator @param {number} now */
+  submit(isSkip, annotator, now) {
+    const { id, text } = this.item;
+    const { gaps, start } = this;
+    this.answer = {
+      id,
+      text,
+      ...writeGaps(text, isSkip ? null : gaps),
+      annotator,
+      comment: this.comment,
+      seconds: Math.round(this.seconds * 100) / 100,
+      corrections: isSkip ? 0 : Array.from(gaps).filter((gap, at) => gap !== start[at]).length,
+      answered_at: Math.max(now, (this.answer?.answered_at ?? 0) + 1),
+    };
+    this.#edited = null;
+    return this.answer;
+  }
+
+  /** @returns {Draft} */
+  get draft() {
+    const { gaps, comment, seconds } = this;
+    return { id: this.item.id, gaps, comment, seconds, after: this.answer?.answered_at ?? 0 };
+  }
+
+  /** Takes up a draft, unless the row has been answered since. @param {Draft} draft */
+  resume(draft) {
+    if (draft.after !== (this.answer?.answered_at ?? 0)) return;
+    this.#edited = this.#fitted(draft.gaps);
+    this.comment = draft.comment;
+    this.seconds = Math.max(this.seconds, draft.seconds);
+  }
+}
