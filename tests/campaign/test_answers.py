@@ -1,3 +1,5 @@
+"""Taking in answers."""
+
 import csv
 import json
 import os
@@ -5,28 +7,43 @@ import zipfile
 
 import openpyxl
 import pytest
+from annotators import Team
 from support import cli, jsonl, write_jsonl
+from tiny import copied, tiny_team
 
 from rayal.formats.pipe import from_pipe
 from rayal.storage.blobs import sha256
 
 
-@pytest.fixture
-def out(team):
-    """A campaign with a batch out."""
-    team = team()
+@pytest.fixture(scope="module")
+def started(data, gold, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("started")
+    team = Team(folder / "campaign", data, gold, folder, {"model": "perceptron"})
     return team, team.rows()
 
 
-def test_partial_repeated_and_out_of_order(out):
+@pytest.fixture
+def out(started, tmp_path):
+    """A campaign with a batch out, and the batch's rows."""
+    return copied(started[0], tmp_path), started[1]
+
+
+def test_a_partly_answered_batch_is_taken_as_far_as_it_goes(out):
     team, rows = out
-    answers = team.answered(rows)
-    assert team.deliver(answers[:5] + rows[5:8]) == {"accepted": 5, "unanswered": 3}
-    assert team.deliver(answers[:9][::-1], dry_run=True) == {"accepted": 4, "unchanged": 5}
-    assert team.campaign.status()["labelled"] == 5
-    assert len(list((team.location / "deliveries").iterdir())) == 1
-    assert team.deliver(answers[:9][::-1]) == {"accepted": 4, "unchanged": 5}
-    assert team.labels() == {row["text"]: row["segmented"] for row in answers[:9]}
+    assert team.deliver(team.answered(rows[:5]) + rows[5:8]) == {"accepted": 5, "unanswered": 3}
+
+
+def test_repeated_rows_are_unchanged_in_any_order(out):
+    team, rows = out
+    team.deliver((answers := team.answered(rows[:9]))[:5])
+    assert team.deliver(answers[::-1]) == {"accepted": 4, "unchanged": 5}
+    assert team.labels() == {row["text"]: row["segmented"] for row in answers}
+
+
+def test_a_dry_run_counts_and_stores_nothing(out):
+    team, rows = out
+    assert team.deliver(team.answered(rows[:4]), dry_run=True) == {"accepted": 4}
+    assert (team.campaign.status()["labelled"], list(team.location.glob("deliveries/*"))) == (0, [])
 
 
 def test_rows_are_matched_by_id_or_text_and_realigned(out):
@@ -74,21 +91,21 @@ def test_bad_rows_are_rejected_with_reasons_and_the_rest_accepted(out):
     assert rejects[1]["answer"].startswith("'=")
 
 
-def test_disagreeing_answers_are_all_kept(out):
+def test_a_changed_vote_changes_the_majority(out):
     team, [row, *_] = out
-    right, odd = team.gold[row["text"]], "|".join(row["text"])
+    right, odd, labels = team.gold[row["text"]], "|".join(row["text"]), []
+    for name, segmented in (("b", odd), ("a", right), ("c", right), ("d", "skip"), ("a", odd)):
+        team.deliver([row | {"segmented": segmented}], annotator=name)
+        labels.append(team.labels()[row["text"]])
+    assert labels[2:] == [right, right, odd]
 
-    def answer(who, segmented):
-        team.deliver([row | {"segmented": segmented}], annotator=who)
-        return team.labels()[row["text"]]
 
-    answer("b", odd)
-    answer("a", right)
-    assert [answer("c", right), answer("d", "skip")] == [right, right]
-    assert answer("a", odd) == odd
-    agreement = team.campaign.status()["agreement"]
-    assert (agreement["compared"], agreement["disputed"]) == (1, 1)
-    assert 0 < agreement["gap_agreement"] < 1
+def test_status_counts_disagreement(out):
+    team, [row, *_] = out
+    team.deliver(team.answered([row]), annotator="a")
+    team.deliver([row | {"segmented": "|".join(row["text"])}], annotator="b")
+    share = team.gold[row["text"]].count("|") / (len(row["text"]) - 1)
+    assert team.campaign.status()["agreement"] == {"compared": 1, "disputed": 1, "gap_agreement": pytest.approx(share)}
 
 
 def test_an_old_file_sent_again_undoes_no_correction(out):
@@ -102,21 +119,31 @@ def test_an_old_file_sent_again_undoes_no_correction(out):
 
 def test_a_half_copied_file_does_no_harm(out):
     team, rows = out
-    whole = team.file(team.answered(rows)).read_bytes()
-    arriving, sheet = team.location / "inbox/answers.jsonl", team.location / "inbox/other.xlsx"
-    sheet.write_bytes(b"PK half a workbook")
+    whole, arriving = team.file(team.answered(rows)).read_bytes(), team.location / "inbox/answers.jsonl"
     for size in (0, 30, len(whole) // 2):
         arriving.write_bytes(whole[:size])
         assert team.round()["status"] == "waiting"
-    assert "other.xlsx" in team.campaign.status()["unreadable"][0]
-    assert (team.location / "deliveries" / sha256(sheet.read_bytes())).exists()
     arriving.write_bytes(whole)
     assert team.round()["status"] == "selected"
     assert team.labels() == {row["text"]: team.gold[row["text"]] for row in rows}
     assert arriving.read_bytes() == whole
-    commits = len(list((team.location / "log").iterdir()))
+
+
+def test_an_unreadable_file_is_named_and_kept(out):
+    team, _ = out
+    (sheet := team.location / "inbox/other.xlsx").write_bytes(b"PK half a workbook")
+    assert team.round()["status"] == "waiting"
+    assert "other.xlsx" in team.campaign.status()["unreadable"][0]
+    assert (team.location / "deliveries" / sha256(sheet.read_bytes())).exists()
+
+
+def test_an_unchanged_inbox_is_not_read_again(out):
+    team, rows = out
+    write_jsonl(team.location / "inbox/answers.jsonl", team.answered(rows[:3]))
+    team.round()
+    commits = team.campaign.history()
     assert team.round()["inbox"]["unchanged"] == 0
-    assert len(list((team.location / "log").iterdir())) == commits
+    assert team.campaign.history() == commits
 
 
 def confirm_first_row(kind, path):
@@ -139,8 +166,8 @@ def confirm_first_row(kind, path):
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "csv", "tsv", "pipe", "doccano", "label-studio"])
-def test_an_untouched_suggestion_is_no_label_until_confirmed(team, kind):
-    team = team(batch_format=kind)
+def test_an_untouched_suggestion_is_no_label_until_confirmed(corpus, gold, tmp_path, kind):
+    team = tiny_team(tmp_path, corpus, gold, batch_format=kind)
     result = team.round()
     untouched = team.campaign.ingest(result["batch"])
     assert (untouched["accepted"], untouched["rejected"], untouched["unanswered"]) == (0, 0, result["issued"])
@@ -170,7 +197,7 @@ def test_odd_entries_in_the_inbox_stop_nothing(out):
     assert team.campaign.status()["unreadable"] == []
 
 
-def test_a_doccano_row_that_lost_its_suggestion_is_still_untouched(team):
-    team = team(batch_format="doccano")
+def test_a_doccano_row_that_lost_its_suggestion_is_still_untouched(corpus, gold, tmp_path):
+    team = tiny_team(tmp_path, corpus, gold, batch_format="doccano")
     rows = [{"text": row["text"], "label": row["label"]} for row in team.rows()]
     assert team.deliver(rows) == {"unanswered": len(rows)}

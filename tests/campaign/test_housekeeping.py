@@ -225,6 +225,15 @@ def test_a_file_that_is_put_back_goes_back(out, name, is_moved):
         assert (send(team, name, version)["accepted"], team.labels()) == (len(rows), said(version))
 
 
+def test_a_rejected_row_is_read_again_only_on_request(out):
+    team, rows = out
+    path = put(team, "r1.jsonl", [row | {"segmented": row["text"]} for row in rows[:1]] + team.answered(rows[1:]))
+    assert team.campaign.ingest()["rejected"] == 1
+    moved(team, path)
+    assert team.campaign.ingest()["accepted"] == 0
+    assert team.campaign.ingest(label_format="jsonl")["accepted"] == 1
+
+
 def test_the_way_back_past_two_corrections_works(out):
     team, rows = out
     for answers in (team.answered(rows), wrong(team, rows), wrong(team, rows, 1)):

@@ -27,8 +27,6 @@ class Origin:
     """The earlier deliveries that it holds in full, as a sheet that grows does."""
     replaces: Collection[int] = ()
     """The later versions of its file, if it is an earlier version that has been put back over them."""
-    is_archive: bool = False
-    """Whether it only gathers earlier deliveries, whoever they were from."""
     is_spent: bool = False
     """Whether all that it can add was added when it first came."""
     signs: bool = False
@@ -67,7 +65,7 @@ class Authorship:
         earlier = [n for key in (digest, gist_of(replies)) for n in self._by_content.get(key, [])]
         same = sorted({*filter(self._was_read, earlier), *(n for n in contained if self._repeats(n, replies))})
         if not same and self._is_archive(name, contained, replies):
-            return Origin(self._author(contained[-1]), contained[-1], is_archive=True)
+            return Origin(self._author(contained[-1]), contained[-1], contained, is_spent=True)
         if not same:  # an earlier try at these bytes added nothing, but they are still as old as it
             return Origin(name, min(earlier, default=None), contained)
         own = [number for number in same if voter_of(self._author(number)) == voter_of(name)]

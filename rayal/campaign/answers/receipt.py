@@ -73,8 +73,8 @@ class Receipt:
 
     def _news(self, delivery: Delivery, found: Replies, origin: Origin) -> list[Reply]:
         """The replies, without those of any earlier delivery that has only been packed into this one."""
-        if origin.is_archive or len(delivery.members) < 2 or not origin.contained:
-            return [] if origin.is_archive else found.replies
+        if origin.copy_of or len(delivery.members) < 2 or not origin.contained:
+            return found.replies
         parts = (replies_in([one], self._matcher, origin.author, self.is_stated).replies for one in delivery.members)
         return [reply for part in parts if not self.authorship.is_old(delivery.file, part) for reply in part]
 

@@ -179,7 +179,8 @@ class Weighing:
             self.notes[f"do not count, because {self._set_aside(same[-1])}"] += 1
         elif later := [one for one in own[own.index(last) + 1 :] if one.counts and one.gaps and one.delivery]:
             remedy = " and ".join(dict.fromkeys(f"`rayal retract --delivery {one.delivery}`" for one in later))
-            self.notes[f"were replaced by {self._source(later[-1])}. To go back to them, run {remedy}"] += 1
+            way_back = f"To go back to them, and take out all that came in the later files, run {remedy}"
+            self.notes[f"were replaced by {self._source(later[-1])}. {way_back}"] += 1
 
     def _set_aside(self, answer: Answer) -> str:
         if answer.retracted:

@@ -1,0 +1,254 @@
+"""Random lives of a campaign, played against a plain model of its ledger. LEDGER_LIVES sets how many."""
+
+import copy
+import json
+import os
+import random
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import pytest
+from support import INLINE, write_jsonl
+from tiny import copied, tiny_team
+
+from rayal.campaign.answers.intake import Intake
+from rayal.campaign.guidelines.relabelling import relabel
+from rayal.campaign.guidelines.retracting import retract
+from rayal.campaign.guidelines.revising import revise
+from rayal.campaign.guidelines.undoing import undo
+from rayal.campaign.labels.tally import Tallier
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.cancelling import cancel, release
+from rayal.campaign.rounds.round import run_round
+from rayal.errors import InputError
+from rayal.formats.reading import ReadOptions
+from rayal.text.sentence import UNKNOWN, Sentence
+
+
+@dataclass
+class Vote:
+    id: str
+    text: str
+    voter: str
+    gaps: bytes | None
+    file: int
+    batch: str | None
+    """None until a batch has its id."""
+
+
+@dataclass
+class Model:
+    votes: list[Vote] = field(default_factory=list)
+    issues: dict[str, list[str]] = field(default_factory=dict)
+    """The batches that each id was in."""
+    batches: dict[str, list[dict]] = field(default_factory=dict)
+    under_v2: set[str] = field(default_factory=set)
+    decisions: list[tuple] = field(default_factory=list)
+    """("retracted", voter or file) and ("ruled", gaps by text, whether under v2)."""
+    released: set[str] = field(default_factory=set)
+    files: list[dict] = field(default_factory=list)
+
+    @property
+    def is_v2(self):
+        return any(one[0] == "ruled" and one[2] for one in self.decisions)
+
+    def is_retracted(self, vote):
+        return ("retracted", vote.voter) in self.decisions or ("retracted", vote.file) in self.decisions
+
+    def labels(self):
+        found = {text: self.label(text) for text in {vote.text for vote in self.votes} | self.ruled()}
+        return {text: gaps for text, gaps in found.items() if gaps}
+
+    def ruled(self):
+        return {text for one in self.decisions if one[0] == "ruled" for text in one[1]}
+
+    def label(self, text):
+        votes = [v for v in self.votes if v.text == text and v.batch and v.gaps and not self.is_retracted(v)]
+        for is_v2 in (True, False) if self.is_v2 else (False,):
+            ruled = (one[1] for one in self.decisions if one[0] == "ruled" and one[2] == is_v2)
+            if rulings := [gaps[text] for gaps in ruled if text in gaps]:
+                return rulings[-1]
+            own = [v for v in votes if (v.batch in self.under_v2 and self.is_v2) == is_v2]
+            if latest := {v.voter: v.gaps for v in own if is_v2 or not v.batch.startswith("relabel")}:
+                leads = (2 * sum(gap) - len(gap) for gap in zip(*latest.values(), strict=True))
+                return bytes(UNKNOWN if lead == 0 else lead > 0 for lead in leads)
+        return None
+
+
+class Life:
+    """Each step acts on the campaign and on the model. One store lives throughout, as in a long program."""
+
+    def __init__(self, team, seed):
+        self.team, self.random, self.model, self.clock = team, random.Random(seed), Model(), 0
+        self.store, self.backup, self.inbox = Store(str(team.location)), None, team.location / "inbox"
+        self.issued("round-0001", team.location / "batches/round-0001.jsonl")
+
+    def issued(self, name, url):
+        model, rows = self.model, self.team.rows(url) if url else []
+        for row in rows:
+            answered = [v for v in model.votes if v.id == row["id"] and not model.is_retracted(v)]
+            assert not any(vote.gaps for vote in answered), "bought twice"
+            assert not name.startswith("round") or row["id"] not in model.issues or row["id"] in model.released
+            if name.startswith("relabel"):
+                earlier = [v for v in model.votes if v.text == row["text"] and v.batch and v.id.startswith("r")]
+                assert all(map(model.is_retracted, earlier)), "relabelled twice"
+            model.released.discard(row["id"])
+        model.batches[name] = rows
+        if model.is_v2:
+            model.under_v2.add(name)
+        for identity, entry in self.store.ledger().all_issued():
+            if any(issue.batch == name for issue in entry.issues):
+                model.issues.setdefault(identity, []).append(name)
+                for vote in model.votes:
+                    vote.batch = vote.batch or (name if vote.id == identity else None)
+
+    def round(self):
+        before = len(self.store.rounds)
+        result = run_round(self.store, INLINE)
+        for number in range(before + 1, result["round"] + 1):
+            self.issued(f"round-{number:04}", result["batch"] if number == result["round"] else None)
+
+    def some_gaps(self, text):
+        """They break around spaces, as the seed does."""
+        return bytes(not at or " " in text[at : at + 2] or self.random.random() < 0.3 for at in range(len(text) - 1))
+
+    def deliver(self):
+        """The first row is always news. The others may be skips, or repeat what anyone has said."""
+        model, chance = self.model, self.random
+        batch, answers = chance.choice([name for name, rows in model.batches.items() if rows]), []
+        voter = chance.choice(["", "a", "b", "c"])
+        for row in chance.sample(rows := model.batches[batch], chance.randint(1, len(rows))):
+            is_plain = model.issues.get(row["id"]) == [batch]
+            if batch not in model.issues[row["id"]] or (not is_plain and ("retracted", voter) in model.decisions):
+                continue
+            said = [v.gaps for v in model.votes if v.id == row["id"] and (voter or not v.voter)] + [None] * bool(voter)
+            is_old = answers and is_plain and said and chance.random() < 0.6
+            answers.append((row, chance.choice(said) if is_old else self.some_gaps(row["text"])))
+        if answers:
+            self.take({"batch": batch, "voter": voter, "answers": answers})
+
+    def take(self, file):
+        model, voter, self.clock = self.model, file["voter"], self.clock + 1
+        name, in_rows = self.random.choice([voter, voter.upper()]), self.random.random() < 0.5
+        rows = [
+            row | {"segmented": pipes(row["text"], gaps)} | ({"annotator": name} if in_rows and name else {})
+            for row, gaps in file["answers"]
+        ]
+        (folder := self.inbox / ("" if in_rows else name)).mkdir(exist_ok=True)
+        path = write_jsonl(folder / f"{file['batch']}.{self.clock}.jsonl", rows)
+        self.ingest()
+        number = 1 + [row["name"] for row in self.store.deliveries()].index(str(path))
+        model.files.append(file | {"number": number})
+        for row, gaps in file["answers"]:
+            if not any((v.id, v.voter, v.gaps) == (row["id"], voter, gaps) for v in model.votes):
+                batch = file["batch"] if row["id"] in model.issues else None
+                model.votes.append(Vote(row["id"], row["text"], voter, gaps, number, batch))
+
+    def ingest(self):
+        (intake := Intake(self.store)).take_inbox()
+        assert (intake.errors, intake.summary()["rejected"]) == ([], 0)
+
+    def tidy(self):
+        if not (paths := sorted(self.inbox.rglob("*.jsonl"))):
+            return
+        path, self.clock = self.random.choice(paths), self.clock + 1
+        lines = path.read_bytes().splitlines()
+        if self.random.random() < 0.5:
+            lines = [line + b"\r" for line in self.random.sample(lines, len(lines))]
+        if self.random.random() < 0.7:
+            path.unlink()
+        folder = self.random.choice([path.parent, self.inbox, self.inbox / "2026", self.inbox / "old/2026"])
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / self.random.choice([path.name, f"{self.clock}.jsonl"])).write_bytes(b"\n".join(lines) + b"\n")
+        if self.random.random() < 0.5:
+            self.ingest()
+
+    def restore(self):
+        """Make a backup, or go back to it. The files that came since are then put in the inbox again."""
+        place = self.team.scratch / "backup"
+        if not self.backup:
+            self.backup = copy.deepcopy(self.model)
+            shutil.copytree(self.team.location, place)
+            return
+        since, self.model, self.backup = self.model.files[len(self.backup.files) :], self.backup, None
+        shutil.rmtree(self.team.location)
+        self.store = Store(str(place.rename(self.team.location)))
+        for file in since:
+            known = [self.model.issues.get(row["id"]) for row, _ in file["answers"]]
+            if all(batches in (None, [file["batch"]]) for batches in known):
+                self.take(file)
+
+    def cancel(self):
+        cancel(self.store, None)
+
+    def release(self):
+        release(self.store, None, self.random.random() < 0.5)
+        self.model.released |= {key for key in self.model.issues if key in self.store.ledger().bought} - {
+            vote.id for vote in self.model.votes if vote.gaps and not self.model.is_retracted(vote)
+        }
+
+    def retract(self):
+        choices = sorted({vote.voter for vote in self.model.votes} - {""}) + [f["number"] for f in self.model.files]
+        if choices and ("retracted", what := self.random.choice(choices)) not in self.model.decisions:
+            result = retract(self.store, *((what.upper(), None) if isinstance(what, str) else (None, what)), False)
+            self.model.decisions.append(("retracted", what))
+            self.issued(f"redo-{result['retraction']:04}", result["batch"])
+
+    def revise(self):
+        if known := sorted({entry.text for entry in self.store.ledger().bought.values()} & self.model.labels().keys()):
+            labels = {text: self.some_gaps(text) for text in self.random.sample(known, min(len(known), 2))}
+            path = self.team.file([{"segmented": pipes(text, gaps)} for text, gaps in labels.items()])
+            guideline = self.random.choice([None, "v2"])
+            revise(self.store, [str(path)], guideline, ReadOptions(), False)
+            self.model.decisions.append(("ruled", labels, bool(guideline) or self.model.is_v2))
+
+    def relabel(self):
+        with suppress(InputError):  # there may be no new guideline, or no change to learn from
+            if batch := relabel(self.store, 15, False)["batch"]:
+                name = os.path.basename(batch).removesuffix(".jsonl")
+                self.issued(name, batch)
+
+    def undo(self):
+        if self.model.decisions:
+            undo(self.store, None)
+            self.model.decisions.pop()
+            for identity, batches in self.model.issues.items():  # an offer that nobody has answered is withdrawn
+                batches[:] = [issue.batch for issue in self.store.ledger().issued(identity).issues]
+
+    def check(self):
+        live, fresh = self.store.ledger(), self.store.ledger_at(len(self.store.history))
+        labels = {
+            entry.text: entry.label.gaps
+            for part, entries in live.parts.items()
+            for entry in entries.values()
+            if entry.label and (part == "bought" or entry.winner.delivery)
+        }
+        assert labels == self.model.labels()
+        assert json.dumps(live.deliveries) == json.dumps(fresh.deliveries)
+        assert replace(live, before_change=None, deliveries=[]) == replace(fresh, before_change=None, deliveries=[])
+        assert self.store.tally == json.loads(json.dumps(Tallier(fresh).tally()))
+
+
+def pipes(text, gaps):
+    return "skip" if gaps is None else "|".join(Sentence(text, gaps).tokens)
+
+
+STEPS = {"deliver": 8, "tidy": 5, "round": 2, "restore": 2, "retract": 2, "revise": 2, "relabel": 2, "undo": 3}
+STEPS |= {"cancel": 1, "release": 1}
+
+
+@pytest.fixture(scope="module")
+def started(corpus, gold, tmp_path_factory):
+    team = tiny_team(tmp_path_factory.mktemp("tiny"), corpus, gold, pool=60, n=3, min_returned=0)
+    team.round()
+    return team
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LEDGER_LIVES", "6"))))
+def test_the_ledger_agrees_with_a_plain_model(started, seed, tmp_path):
+    life = Life(copied(started, tmp_path), seed)
+    for step in life.random.choices(list(STEPS), list(STEPS.values()), k=60):
+        print(step)
+        getattr(life, step)()
+        life.check()
