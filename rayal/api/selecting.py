@@ -14,6 +14,7 @@ from rayal.declaring import takes
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
+from rayal.formats.briefing import read_guideline, with_guideline
 from rayal.formats.label_files import data_files
 from rayal.formats.names import MANIFEST, batch_formats, output_format
 from rayal.formats.reading import ReadOptions
@@ -54,6 +55,7 @@ def select(
     label_format: str | None = None,
     encoding: str | None = None,
     batch_format: str | None = None,
+    guideline_file: Location | None = None,
     report: Location | None = None,
     dropped: Location | None = None,
     overwrite: bool = False,
@@ -81,6 +83,7 @@ def select(
         _check_output(listing.url, os.fspath(pool), inputs, overwrite)
         if path is not None and files.absolute(listing.url) == files.absolute(path):
             raise bad_file(listing.url, "this is also the batch", "Give --dropped another name")
+    guideline = read_guideline(None if guideline_file is None else os.fspath(guideline_file))
     write_page = None if report is None else page_writer(os.fspath(report))
     shard_bytes = max(int(shard_mib * 2**20), 1)
     opened = open_pool(
@@ -97,7 +100,7 @@ def select(
         outputs = {listing.url: listing.contents(chosen)} if listing else {}
         if path is not None:
             described = (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode()
-            outputs |= {path + MANIFEST: described} | batch_files(path, kind, chosen.table)
+            outputs |= {path + MANIFEST: described} | batch_files(path, kind, with_guideline(chosen.table, guideline))
         if outputs:
             publish(outputs, overwrite)
     if write_page:

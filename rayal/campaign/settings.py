@@ -43,6 +43,7 @@ class CampaignSettings(PoolReading, Selecting, Training):
     suggestions: bool = setting(
         True, "Show annotators a segmentation. With a control arm, its model has seen only the seed.", init=True
     )
+    guideline_file: str = setting("", "A plain-text file with your rules for cutting, which sheets and pages show.")
     team: list[str] = setting([], 'The annotators among whom each batch is shared out, such as ["a", "b"].')
     overlap: float = setting(0.1, "With a team, the share of a batch that is given to two people.", ge=0, le=1)
     checks: int = setting(5, "With a team, the hidden check items that each person gets in a round.", ge=0, le=1000)

@@ -26,6 +26,7 @@ def select(
     ],
     reading: options.Reading,
     batch_format: Annotated[str | None, Option(help="For when the name of --out does not say.")] = None,
+    guideline_file: Annotated[str | None, Option(metavar="FILE", help="Plain text that a sheet or page shows.")] = None,
     report: Annotated[
         str | None, Option(metavar="FILE.html", help="Also write a preview, with a sweep over λ.")
     ] = None,
@@ -47,6 +48,7 @@ def select(
         scorer=scorer,
         exclude=exclude,
         batch_format=batch_format,
+        guideline_file=guideline_file,
         report=report,
         dropped=dropped,
         overwrite=overwrite,

@@ -23,6 +23,7 @@ Rows = Iterator[tuple[int, Row | RowError]]
 """Yields each row's line in its file, and its values under headings that `column_name` has tidied."""
 
 UNNAMED = "column_"
+_LONGEST_WORK = 3600  # seconds on one row: Label Studio's clock runs on while its tab is left open
 _OUR_ID = re.compile("s[0-9a-f]{32}")
 ANSWERS = ("segmented", "tokens", "partial")
 HEADINGS = ("text", *ANSWERS)
@@ -100,7 +101,20 @@ def _record(line: int, row: Row) -> Record:
         cell(row, "domain"),
         joined(mark.comment if mark else None, *comments_in(row)),
         segmented,
+        seconds=seconds_in(row.get("seconds")),
+        answered_at=int(when) if (when := _number(row.get("answered_at"))) else None,
     )
+
+
+def seconds_in(value: object) -> float | None:
+    """Gives a recorded time. One that cannot be right is left out, since it should not cost the row its label."""
+    return round(seconds, 2) if (seconds := _number(value)) is not None and seconds < _LONGEST_WORK else None
+
+
+def _number(value: object) -> float | None:
+    with suppress(ValueError):
+        return number if 0 <= (number := float(str(value))) < 2**53 else None
+    return None
 
 
 def _mark(row: Row, typed: str) -> Mark | None:

@@ -95,6 +95,7 @@ def records(line: int, task: Row) -> Iterator[Record]:
         notes = (item["value"]["text"] for item in annotation.get("result") or [] if item.get("type") == "textarea")
         comment = joined(blank.comment, *(text for note in notes for text in note))
         signed = replace(blank, annotator=None if by is None else str(by), comment=comment)
+        signed = replace(signed, seconds=columns.seconds_in(annotation.get("lead_time")))
         if annotation.get("was_cancelled"):
             yield replace(signed, mark="skip")
             continue

@@ -25,6 +25,10 @@ class Record:
     """The row's `segmented` cell, as it stands."""
     mends: str | None = None
     """For a row of a rejects file, the name of the file that it was rejected from."""
+    seconds: float | None = None
+    """How long the annotator worked on the row."""
+    answered_at: int | None = None
+    """When the annotator's page accepted the row, in milliseconds since 1970. It orders one person's answers."""
     prefilled: bool = False
     """The tool would export a suggestion as these labels even if nobody had looked at it."""
     problem: "RowError | None" = None

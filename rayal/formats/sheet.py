@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import zip_longest
+from itertools import chain, repeat, zip_longest
 from typing import TYPE_CHECKING, Any
 
 from rayal.errors import InputError, bad_file
+from rayal.formats.briefing import briefing_lines
 from rayal.formats.columns import UNNAMED, Row, Rows, column_name
 from rayal.formats.record import RowError
 
@@ -47,10 +48,18 @@ def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collectio
 
 
 def batch_rows(table: pa.Table) -> list[Row]:
-    """Gives a batch's rows, with an empty `segmented` column for the annotator to fill if it has none."""
+    """Gives a batch's rows, with empty `segmented` and `comment` columns for the annotator if it has none."""
     import pyarrow as pa
 
-    if "segmented" not in table.column_names:
-        after_suggestion = table.column_names.index("suggestion") + 1
-        table = table.add_column(after_suggestion, "segmented", pa.nulls(len(table), pa.string()))
+    for name, after in (("segmented", "suggestion"), ("comment", "segmented")):
+        if name not in table.column_names:
+            table = table.add_column(table.column_names.index(after) + 1, name, pa.nulls(len(table), pa.string()))
     return list(table.to_pylist())
+
+
+def briefed_rows(table: pa.Table) -> list[Row]:
+    """Gives `batch_rows` with the instructions down a last column, for a format that has no second sheet."""
+    rows, lines = batch_rows(table), briefing_lines(table)
+    name = "instructions" + "_" * ("instructions" in table.column_names)
+    lines[len(rows) - 1 :] = [" ".join(lines[len(rows) - 1 :])]
+    return [{**row, name: line} for row, line in zip(rows, chain(lines, repeat(None)), strict=False)]

@@ -10,6 +10,7 @@ from typing import Any
 
 from rayal.errors import InputError, bad_file, brief
 from rayal.formats import archives, columns, sheet
+from rayal.formats.briefing import briefing_lines
 from rayal.formats.columns import HEADINGS, Row, Rows, headings
 from rayal.formats.format import Format
 from rayal.formats.jsonl import as_cell
@@ -20,7 +21,9 @@ _MAX_CELL = 32_767
 _MAX_ROWS = 1_048_576  # Excel's own limit
 _MAX_COLUMNS = 1_000
 _MAX_CELLS = 30_000_000  # empty ones too: a few bytes can name a far cell, and every cell before it is then walked
-_WIDE = ("text", "suggestion", "segmented", "partial", "in_context")
+_BRIEFING = "how to answer"
+_REMINDER = f"ok, skip, or the text with | between its words and ? where you are unsure. See the sheet '{_BRIEFING}'."
+_WIDE = ("answers", "unsettled", "text", "suggestion", "segmented", "partial", "in_context")
 _NOT_IN_XML = re.compile("_(?=x[0-9A-Fa-f]{4})|[\0-\x08\x0b-\x1f\ufffe\uffff]")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
@@ -34,7 +37,7 @@ def rows(source: Source, wanted: Collection[str] = HEADINGS) -> Rows:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(source.stream, read_only=True, data_only=True, keep_links=False)
         walk = _Walk(source.name)
-        for page in book.worksheets:
+        for page in (page for page in book.worksheets if page.title != _BRIEFING):
             grid = walk.filled_rows(page)
             head = list(islice(grid, sheet.HEADER_WITHIN))
             if (index := sheet.header_index([cells for _, cells in head], wanted)) is not None:
@@ -77,7 +80,7 @@ def _restored(cell: Any) -> Any:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell) if isinstance(cell, str) else cell
 
 
-def write(table: Sequence[Row], names: Sequence[str] = ()) -> bytes:
+def write(table: Sequence[Row], names: Sequence[str] = (), briefing: Sequence[str] = ()) -> bytes:
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font
 
@@ -98,9 +101,28 @@ def write(table: Sequence[Row], names: Sequence[str] = ()) -> bytes:
                 cell.data_type = "s" if value else "n"
     for cell, name in zip(page[1], names, strict=True):
         page.column_dimensions[cell.column_letter].width = 60 if name in _WIDE else 14
+    if briefing:
+        _brief(book, names, briefing, font)
     out = io.BytesIO()
     book.save(out)
     return out.getvalue()
+
+
+def _brief(book: Any, names: Sequence[str], lines: Sequence[str], font: Any) -> None:
+    """Put the instructions on a sheet of their own, and a reminder beside whichever answer cell is selected."""
+    from openpyxl.styles import Alignment
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    rows, page = book.active, book.create_sheet(_BRIEFING)
+    page.column_dimensions["A"].width = 150
+    for number, line in enumerate(lines, 1):
+        cell = page.cell(number, 1, _escaped(line, number))
+        cell.font, cell.alignment, cell.data_type = font, Alignment(wrap_text=True), "s" if line else "n"
+    column = rows.cell(1, names.index("segmented") + 1).column_letter
+    reminder = DataValidation(
+        prompt=_REMINDER, showInputMessage=True, sqref=f"{column}2:{column}{max(rows.max_row, 2)}"
+    )
+    rows.add_data_validation(reminder)
 
 
 def _escaped(value: str, line: int) -> str | None:
@@ -114,7 +136,7 @@ FORMAT = Format(
     extensions=(".xlsx", ".xlsm"),
     read=lambda source: columns.records(rows(source)),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False)),
-    write_batch=lambda table: write(sheet.batch_rows(table)),
+    write_batch=lambda table: write(sheet.batch_rows(table), briefing=briefing_lines(table)),
     partial_batches=True,
     write_table=lambda table: write(table.to_pylist(), table.column_names),
     pool_rows=lambda source, column: rows(source, (column,)),

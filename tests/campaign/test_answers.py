@@ -201,3 +201,13 @@ def test_a_doccano_row_that_lost_its_suggestion_is_still_untouched(corpus, gold,
     team = tiny_team(tmp_path, corpus, gold, batch_format="doccano")
     rows = [{"text": row["text"], "label": row["label"]} for row in team.rows()]
     assert team.deliver(rows) == {"unanswered": len(rows)}
+
+
+@pytest.mark.parametrize("order", [(1, 2, 3), (3, 1, 2), (1, 3, 3, 2, 1)])
+def test_the_pages_latest_answer_counts_in_whatever_order_they_come(team, order):
+    team = team(model="perceptron")
+    [row, *_] = team.rows()
+    right, odd = team.gold[row["text"]], "|".join(row["text"])
+    for when in order:
+        team.deliver([row | {"segmented": odd if when == 2 else right, "answered_at": when}], annotator="a")
+    assert team.labels() == {row["text"]: right}

@@ -153,7 +153,10 @@ class Authorship:
 
 def gist_of(replies: Sequence[Reply]) -> str:
     """A hash of who says what in a file, which is the same in any order and format. It is empty if nothing is said."""
-    said = {repr((one.match.identity.removeprefix(CHECK), one.gaps, voter_of(one.signature))) for one in replies}
+    said = {
+        repr((one.match.identity.removeprefix(CHECK), one.gaps, voter_of(one.signature), one.answered_at))
+        for one in replies
+    }
     return sha256("".join(sorted(said)).encode()) if said else ""
 
 
@@ -165,4 +168,10 @@ def _place(name: str) -> str:
 def _alike(reply: Reply) -> list[Answer]:
     """The earlier answers that say what the reply does. A row that names its annotator can repeat only that person."""
     voter = reply.voter(UNSIGNED)
-    return [a for a in reply.match.entry.answers if a.as_typed == reply.gaps and voter in (UNSIGNED, a.voter)]
+    return [
+        answer
+        for answer in reply.match.entry.answers
+        if answer.as_typed == reply.gaps
+        and voter in (UNSIGNED, answer.voter)
+        and reply.answered_at in (None, answer.answered_at)
+    ]

@@ -28,9 +28,11 @@ class Reply:
     comment: str | None
     looks_raw: bool
     was_typed: bool
-    """False if the row only confirms a suggestion."""
+    """False if the row only confirms a suggestion, or was cut on the annotator's page."""
     mends: str | None
     """The file that the row was rejected from, if it comes from a rejects file."""
+    seconds: float | None = None
+    answered_at: int | None = None
 
     def name(self, author: str) -> str:
         return self.signature or author
@@ -70,7 +72,7 @@ def replies_in(members: Sequence[File], matcher: Matcher, author: str, is_stated
     for name, records in members:
         raw = {id(record) for record in raw_records([(record, record.labels) for record in records if record.labels])}
         for record in records:
-            looks_raw, match = id(record) in raw, None
+            looks_raw, match = id(record) in raw and not record.answered_at, None
             if record.mends:
                 record = _as_first_sent(record, matcher.ledger)
             try:
@@ -109,7 +111,15 @@ def _reply(record: Record, match: Match | None, looks_raw: bool, is_stated: bool
         raise RowError(rejects.NO_BREAK, "Segment it, or if it is one word ingest it with --label-format")
     signature, comment = (text and printable(text.strip()) for text in (record.annotator, record.comment))
     return Reply(
-        match, labels.gaps if labels else None, signature, comment, looks_raw, bool(record.labels), record.mends
+        match,
+        labels.gaps if labels else None,
+        signature,
+        comment,
+        looks_raw,
+        bool(record.labels) and not record.answered_at,
+        record.mends,
+        record.seconds,
+        record.answered_at,
     )
 
 

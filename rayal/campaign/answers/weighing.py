@@ -57,7 +57,10 @@ class Weighing:
         if self.origin.signs and not reply.signature:
             return self._sign(reply, own)
         same, issue = [answer for answer in own if answer.as_typed == reply.gaps], self._issue(reply, voter)
-        if same and not self._is_new_work(reply, own, same, issue):
+        if reply.answered_at and not self.origin.is_spent:  # the page's clock says which answer is the person's last
+            if any((answer.answered_at or 0) >= reply.answered_at for answer in own):
+                return "unchanged"
+        elif same and not self._is_new_work(reply, own, same, issue):
             self._note_if_replaced(own, same)
             return "unchanged"
         if not same and (self.origin.is_spent or self._is_known(reply, own)):
@@ -143,6 +146,10 @@ class Weighing:
             row["issue"] = issue
         if reply.comment:
             row["comment"] = reply.comment
+        if reply.seconds is not None:
+            row["seconds"] = reply.seconds
+        if reply.answered_at:
+            row["answered_at"] = reply.answered_at
         if match.is_unissued:
             row["text"] = match.entry.text
         self._record(row | {"gaps": gaps_to_text(gaps)})
@@ -196,19 +203,19 @@ class Weighing:
 def _once_each(replies: Sequence[Reply], author: str) -> list[Reply]:
     """A person's last reply to each sentence, a new one before any that they gave already, and a label before a skip.
 
-    Where two new unsigned ones differ, the gap is unknown.
+    Replies from the annotator's page go by their times. Where two other new unsigned ones differ, the gap is unknown.
     """
 
-    def worth(reply: Reply) -> tuple[bool, bool]:
+    def worth(reply: Reply) -> tuple[int, bool, bool]:
         said = (answer.as_typed for answer in reply.match.entry.answers if answer.voter == reply.voter(author))
-        return reply.gaps is not None, reply.gaps not in said
+        return reply.answered_at or 0, reply.gaps is not None, reply.gaps not in said
 
     found: dict[tuple[str, str], Reply] = {}
     for reply in replies:
         before = found.get(key := (reply.match.identity, reply.voter(author)))
         if before and worth(before) > worth(reply):
             continue
-        if before and before.gaps and reply.gaps and key[1] == UNSIGNED and all(worth(before)):
+        if before and before.gaps and reply.gaps and key[1] == UNSIGNED and worth(before) == (0, True, True):
             agreed = (a if a == b else UNKNOWN for a, b in zip(before.gaps, reply.gaps, strict=True))
             reply = replace(reply, gaps=bytes(agreed))
         found[key] = reply

@@ -42,7 +42,7 @@ def relabel(store: Store, n: int, dry_run: bool) -> RelabelResult:
         kind = settings.batch_format if FORMATS[settings.batch_format].batch_has_ids else "csv"
         name = batch_name("relabel", number)
         share_out(rows, at_work(settings, store.ledger()), 0, name)
-        named = annotators_files(store.blobs, name, kind, rows_to_send(store.ledger(), rows))
+        named = annotators_files(store.blobs, name, kind, rows_to_send(store.ledger(), rows), settings.guideline_file)
         return Requeued(number=number, sentences_blob=store.blobs.put_json(rows), files=named)
 
     try:

@@ -53,7 +53,7 @@ def retract(store: Store, annotator: str | None, delivery: int | str | None, dry
         share_out(rows, at_work(settings, after), 0, name)
         return Retracted(
             number=number, annotator=annotator, delivery=retraction.delivery, sentences_blob=store.blobs.put_json(rows),
-            files=annotators_files(store.blobs, name, settings.batch_format, rows) if rows else {},
+            files=annotators_files(store.blobs, name, settings.batch_format, rows, settings.guideline_file) if rows else {},
         )  # fmt: skip
 
     event = store.commit(decide)

@@ -36,6 +36,10 @@ class Answer(NamedTuple):
     typed: bytes | None = None
     """The gaps as they were delivered, if they have been repaired or held since."""
     comment: str | None = None
+    seconds: float | None = None
+    """The time that its voter had spent on the sentence by then, where that was recorded."""
+    answered_at: int | None = None
+    """When the annotator's page accepted it, in milliseconds since 1970."""
     ballot: str | None = None
     """Set if it votes as a whole sentence, under this name. Given labels do, and the answers of format version 1."""
     retracted: bool = False

@@ -96,7 +96,8 @@ def _send_out(ledger: Ledger, identity: str, entry: Entry, issue: Issue) -> None
     entry.issues.append(issue)
     if waiting := ledger.unissued.pop(identity.removeprefix(CHECK), None):
         for answer in waiting.answers:
-            _add_to_issued(ledger, identity, entry, answer._replace(issue=len(entry.issues) - 1))
+            number = -1 if answer.retracted else len(entry.issues) - 1  # a retracted one leaves the work to be done
+            _add_to_issued(ledger, identity, entry, answer._replace(issue=number))
 
 
 def add_delivery(ledger: Ledger, row: DeliveryRow) -> None:
@@ -127,7 +128,7 @@ def _answer(ledger: Ledger, row: AnswerRow, time: float) -> Answer:
     return Answer(
         gaps_from_text(row["gaps"]), LEAD if row["id"].startswith(RULING) else ledger.voter(row["voter"]), time,
         ledger.rounds, delivery=row.get("delivery"), issue=row.get("issue", 0), typed=gaps_from_text(row.get("typed")),
-        comment=row.get("comment"),
+        comment=row.get("comment"), seconds=row.get("seconds"), answered_at=row.get("answered_at"),
     )  # fmt: skip
 
 

@@ -83,6 +83,8 @@ class AnswerRow(TypedDict):
     issue: NotRequired[int]
     typed: NotRequired[str | None]
     comment: NotRequired[str]
+    seconds: NotRequired[float]
+    answered_at: NotRequired[int]
     text: NotRequired[str]
     """Given if the campaign has no record of issuing the sentence."""
     signs: NotRequired[bool]

@@ -72,7 +72,7 @@ class Store:
     def settings(self) -> CampaignSettings:
         """A relative path in them starts at the campaign, since cron's working directory is no guide."""
         read = settings_file.from_toml(files.read(self.path(settings_file.FILE)), self.path(settings_file.FILE))
-        paths = {"pool": read.pool, "prior_from": read.prior_from}
+        paths = {"pool": read.pool, "prior_from": read.prior_from, "guideline_file": read.guideline_file}
         relative = {key: path for key, path in paths.items() if path and "://" not in path and path[0] not in "/~"}
         return read.model_copy(update={key: files.absolute(self.path(path)) for key, path in relative.items()})
 

@@ -24,6 +24,7 @@ from rayal.campaign.rounds.team import at_work, share_out
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
+from rayal.formats.briefing import read_guideline
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import check_models, check_scorer
@@ -50,6 +51,7 @@ def advance(store: Store, settings: CampaignSettings, compute: Compute | None, i
     """Commit the next round, or that there is none."""
     check_store(store.url)
     check_models(settings)
+    read_guideline(settings.guideline_file)  # a bad one is refused before the work
     based_on = len(store.history)
     with running(compute, Cache(store.path("cache"))) as runner:
         outcome = _play_round(store, settings, runner)
@@ -114,7 +116,9 @@ def _selected(store: Store, choice: _Choice) -> Selected:
         checks_blob=store.blobs.put_json(checks) if checks else None,
         issued=len(sent),
         credited=sum(len(row["arms"]) for row in rows) - len(issued),
-        files=annotators_files(store.blobs, name, settings.batch_format, sent + rows_to_send(ledger, checks)),
+        files=annotators_files(
+            store.blobs, name, settings.batch_format, sent + rows_to_send(ledger, checks), settings.guideline_file
+        ),
     )
 
 

@@ -12,6 +12,7 @@ from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, gaps_
 from rayal.campaign.rounds.publishing import share_name
 from rayal.campaign.rounds.team import shuffled
 from rayal.formats import FORMATS
+from rayal.formats.briefing import read_guideline, with_guideline
 from rayal.formats.pipe import to_pipe
 from rayal.formats.writing import batch_files
 from rayal.models.segmenter import Segmenter, predict
@@ -52,9 +53,12 @@ def rows_to_send(ledger: Ledger, rows: Sequence[BatchRow]) -> list[BatchRow]:
     return [row | {"annotators": list(filter(None, people))} for row, people in needed if people]
 
 
-def annotators_files(blobs: Blobs, batch: str, kind: str, rows: Sequence[BatchRow]) -> dict[str, str]:
+def annotators_files(
+    blobs: Blobs, batch: str, kind: str, rows: Sequence[BatchRow], guideline_file: str
+) -> dict[str, str]:
     """Store the batch's files, and give each one's name and blob: each person's share, and then the whole."""
-    whole, table = batch + FORMATS[kind].extensions[0], annotators_table(rows, batch)
+    whole = batch + FORMATS[kind].extensions[0]
+    table = with_guideline(annotators_table(rows, batch), read_guideline(guideline_file))
     contents: dict[str, bytes] = {}
     for person in sorted({name for row in rows for name in row.get("annotators", ())}):
         contents |= batch_files(share_name(whole, person), kind, table.filter(pc.field("annotator") == person))

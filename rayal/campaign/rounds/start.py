@@ -38,7 +38,7 @@ def order_sets(
             raise BusyError
         share_out(rows, at_work(settings, store.ledger()), settings.overlap, name, group=lambda row: row["part"])
         sent = rows_to_send(store.ledger(), rows)
-        files = annotators_files(store.blobs, name, settings.batch_format, sent)
+        files = annotators_files(store.blobs, name, settings.batch_format, sent, settings.guideline_file)
         return SetsOrdered(number=number, sentences_blob=store.blobs.put_json(rows), issued=len(sent), files=files)
 
     store.commit(decide)
