@@ -153,8 +153,11 @@ def confirm_first_row(kind, path):
         book.active["D2"] = "ok"
         book.save(path)
     elif kind in ("csv", "tsv"):
-        lines = path.read_text("utf-8").split("\n")
-        path.write_text("\n".join([lines[0], lines[1] + "ok", *lines[2:]]), "utf-16")
+        separator = "," if kind == "csv" else "\t"
+        header, first, *rest = csv.reader(path.read_text("utf-8-sig").splitlines(), delimiter=separator)
+        first[header.index("segmented")] = "ok"
+        with path.open("w", encoding="utf-16", newline="") as stream:
+            csv.writer(stream, delimiter=separator).writerows([header, first, *rest])
     elif kind == "pipe":
         path.write_bytes(path.read_bytes().removeprefix(b"?\t"))
     elif kind == "doccano":

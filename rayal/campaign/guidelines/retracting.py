@@ -51,9 +51,10 @@ def retract(store: Store, annotator: str | None, delivery: int | str | None, dry
             return None
         name = batch_name("redo", number)
         share_out(rows, at_work(settings, after), 0, name)
+        sent = annotators_files(store.blobs, name, settings.batch_format, rows, settings.guideline_file) if rows else {}
         return Retracted(
             number=number, annotator=annotator, delivery=retraction.delivery, sentences_blob=store.blobs.put_json(rows),
-            files=annotators_files(store.blobs, name, settings.batch_format, rows, settings.guideline_file) if rows else {},
+            files=sent,
         )  # fmt: skip
 
     event = store.commit(decide)
