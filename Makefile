@@ -22,11 +22,15 @@ test-label-studio: .venv/.installed-dev .venv-label-studio/bin/label-studio
 	$(PYTHON) -m venv .venv-label-studio
 	.venv-label-studio/bin/pip install --quiet label-studio==1.23.2
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	npm run --silent lint
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent --no-audit --no-fund
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -26,6 +26,8 @@ def demo(
 ) -> None:
     """Run the whole job on a small Thai corpus."""
     from rayal.demo import corpus, published, synthetic
+    from rayal.formats.writing import batch_files
+    from rayal.storage.outputs import publish
 
     if out and out.parts and out.parts[0].endswith(":"):
         raise rayal.InputError("--out cannot be a URL for the demo. Name a local folder.")
@@ -40,8 +42,15 @@ def demo(
             folder / "pool.parquet", folder / "batch.jsonl", train=folder / "train.txt",
             validation=folder / "validation.txt", n=200, compute=compute, **settings,
         )  # fmt: skip
+    if out:
+        publish(batch_files(str(out / "batch.html"), "html", batch.table), overwrite=False)
     *summary, wrote = batch_lines(batch.manifest, with_table=True)
     doubtful = [f"  {suggestion}" for suggestion in batch.table["suggestion"].to_pylist()[:5]]
-    closing = wrote if out else "Nothing was kept. Run `rayal demo --out DIR` to get the corpus and the batch."
+    closing = (
+        f"{wrote}\nTo correct these sentences yourself, open {out / 'batch.html'} in a browser."
+        if out
+        else "Nothing was kept. Run `rayal demo --out DIR` to get the corpus and the batch.\n"
+        "Then open DIR/batch.html in a browser to correct these sentences yourself."
+    )
     result = batch.manifest | {"synthetic": not real, "credit": made.credit, "batch": batch.path if out else None}
-    finish(result, as_json, *summary, "", "The model is least sure of these:", *doubtful, "", closing)
+    finish(result, as_json, *summary, "", "The model is least sure of these:", *doubtful, "", *closing.splitlines())

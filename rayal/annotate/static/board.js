@@ -1,4 +1,4 @@
-// Draws a row as clusters with a target on every gap. A change only repaints: no letter ever moves under the pointer.
+// Draws a row as clusters with a target on every gap. A change only repaints: no target ever moves under the pointer.
 
 import { element } from "./dom.js";
 import { say } from "./phrases.js";
@@ -6,7 +6,9 @@ import { say } from "./phrases.js";
 /** @import { Row } from "./row.js" */
 
 const HOLD_MS = 500;
+const LONG_ROW = 100;
 const CLUSTERS_KEPT_TOGETHER = 8;
+const PULL_EM = { aLetter: 0.075, most: 0.17 };
 const INVISIBLE = /^[\p{Z}\p{Cc}\p{Cf}]/u;
 const LEADING_VOWEL = /^[เ-ไເ-ໄ]/;
 const FOLLOWING_VOWEL = /^[ะาๅໆๆະາ]/;
@@ -63,6 +65,7 @@ export class Board {
   /** @type {Map<number, HTMLElement>} */
   #targets = new Map();
   #painted = "";
+  #isRead = true;
   #root;
 
   /** @param {HTMLElement} root */
@@ -119,19 +122,19 @@ export class Board {
   show(row) {
     [this.#row, this.#cells, this.#targets, this.#painted, this.cursor] = [row, [], new Map(), "", -1];
     this.#root.replaceChildren();
+    this.#isRead = true;
     if (!row) return;
     const { text, allowed, stretch, suggestion } = row.item;
     const clusters = clustersOf(text, allowed);
     const disputed = new Set(row.disputed);
     this.#root.lang = /[ก-๛]/.test(text) ? "th" : "";
-    this.#root.classList.toggle("long", clusters.length > 100);
+    this.#root.classList.toggle("long", clusters.length > LONG_ROW);
+    this.#isRead = row.isDone || clusters.length <= LONG_ROW;
     let unbroken = this.#root.appendChild(element("span", { class: "unbroken" }));
     for (const [index, { text: letters, first, last }] of clusters.entries()) {
       const glyph = element("span", { class: "glyph", "aria-hidden": "true" }, ...visible(letters));
       const cell = unbroken.appendChild(element("span", { class: "cell", "data-cell": String(index) }, glyph));
       cell.classList.toggle("context", stretch !== null && (last < stretch[0] || first >= stretch[1]));
-      cell.classList.toggle("leads", LEADING_VOWEL.test(letters));
-      cell.classList.toggle("follows", FOLLOWING_VOWEL.test(letters));
       this.#cells.push({ cell, first, last });
       const next = clusters[index + 1]?.text;
       if (next === undefined) break;
@@ -166,8 +169,30 @@ export class Board {
       this.#targets.get(last)?.setAttribute("aria-checked", CHECKED[gaps[last]]);
       this.#targets.get(last)?.classList.toggle("changed", gaps[last] !== start[last]);
     }
+    this.#pullWordsTogether(gaps);
     const words = this.#cells.map(({ cell, last }) => cell.textContent + (gaps[last] === "1" ? " / " : ""));
     this.#root.setAttribute("aria-label", words.join(""));
+  }
+
+  /** Draws each word's letters towards its middle, so that it reads as a word although every gap has room.
+   * @param {string} gaps */
+  #pullWordsTogether(gaps) {
+    let word = [];
+    for (const { cell, last } of this.#cells) {
+      word.push(cell);
+      if (gaps[last] === "0") continue;
+      const steps = word.length - 1;
+      const pull = Math.min(PULL_EM.most, PULL_EM.aLetter * steps);
+      for (const [at, one] of word.entries()) one.style.setProperty("--pull", String(steps && pull * (1 - (2 * at) / steps)));
+      word = [];
+    }
+  }
+
+  /** Gives the pixels of a long row that have not been above `fold` on the screen yet. @param {number} fold */
+  unseenBelow(fold) {
+    const unseen = this.#isRead ? 0 : this.#root.getBoundingClientRect().bottom - fold;
+    this.#isRead = unseen < 16;
+    return this.#isRead ? 0 : unseen;
   }
 
   get #stops() {
@@ -185,9 +210,14 @@ export class Board {
   /** Puts the cursor, and the focus, on a gap. With none, the cursor stays. @param {number} [at] */
   moveTo(at) {
     if (at !== undefined && this.#targets.has(at)) this.#place(at);
+    this.focus().scrollIntoView({ block: "nearest" });
+  }
+
+  /** Gives the focus to the cursor's gap, without scrolling. */
+  focus() {
     const target = this.#targets.get(this.cursor) ?? this.#root;
     target.focus({ preventScroll: true });
-    target.scrollIntoView({ block: "nearest" });
+    return target;
   }
 
   /** Moves to the nearest gap in a direction that passes the test, or else to the last one that way.

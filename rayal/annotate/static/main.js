@@ -43,8 +43,8 @@ function openRow(row) {
   keep();
   current = row;
   board.show(row);
-  render();
   scrollTo(0, 0);
+  render();
   if (row) board.moveTo();
 }
 
@@ -65,6 +65,22 @@ function render() {
   byId("back").toggleAttribute("disabled", current === work?.rows[0]);
   if (work && current) renderRow(work, current);
   else renderMessage();
+  renderAccept();
+}
+
+/** The end of a long row must have been on the screen before the row can be accepted. */
+function unseenPixels() {
+  return board.unseenBelow(byId("actions").getBoundingClientRect().top);
+}
+
+function renderAccept() {
+  setText("accept-label", say(unseenPixels() ? "readOn" : "accept"));
+}
+
+function accept() {
+  if (!unseenPixels()) return submit(false);
+  scrollBy(0, innerHeight / 2);
+  renderAccept();
 }
 
 /** @param {Work} shown @param {Row} row */
@@ -144,7 +160,7 @@ async function save() {
   const content = await work?.file();
   if (!work || !content) return;
   const time = new Date().toISOString().slice(0, 19).replace(/\D/g, "");
-  download(`answers-${work.data.key.replace(/\W/g, "").slice(0, 6)}-${time}.jsonl`, content);
+  download(`${["answers", work.person, time].filter(Boolean).join("-")}.jsonl`, content);
   render();
 }
 
@@ -169,7 +185,7 @@ const ACTIONS = {
   },
   toggle: () => board.cursor >= 0 && press(board.cursor, false),
   unsure: () => board.cursor >= 0 && press(board.cursor, true),
-  accept: () => submit(false),
+  accept,
   skip: () => submit(true),
   undo,
   back: () => turn(-1),
@@ -229,7 +245,7 @@ function listen() {
       const name = button.dataset.action ?? "";
       const isDoubleClick = event.detail > 1 && event.pointerType === "mouse";
       if (isDoubleClick && (name === "accept" || name === "skip")) return; // it would answer the next row unseen
-      if (event.detail && current && !help.open) board.moveTo(); // so that Enter and Space act on the row again
+      if (event.detail && current && !help.open) board.focus(); // so that Enter and Space act on the row again
       ACTIONS[name]();
     });
   }
@@ -244,6 +260,7 @@ function listen() {
     openRow(row);
   });
   document.addEventListener("visibilitychange", keep);
+  for (const name of ["scroll", "resize"]) addEventListener(name, renderAccept);
   addEventListener("hashchange", () => location.reload());
   addEventListener("beforeunload", (event) => {
     if (store.isBroken && byId("saving").dataset.unsaved !== "0") event.preventDefault();

@@ -1,0 +1,373 @@
+"""The offline page, in Chromium."""
+
+import json
+import random
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+from playwright.sync_api import expect
+from support import AWKWARD, ROOT, cli
+
+from rayal.annotate import batch_format, page
+from rayal.annotate.items import Question, build_items, from_gap_marks, gap_marks
+from rayal.formats.label_files import read_labels, read_records
+from rayal.formats.labelled import answer_of
+from rayal.formats.pipe import from_pipe
+from rayal.formats.reading import ReadOptions
+from rayal.text.sentence import Sentence
+
+FAMILY = "👩🏽\u200d👩\u200d👧"
+MARKED = f"น้ำ|ที่|ปี่|\u200b|{FAMILY}|🇹🇭|🇹🇭| |cafe\u0301|s"
+AXE = ROOT / "node_modules/axe-core/axe.min.js"
+
+
+def items_of(*lines):
+    return build_items(Question(sentence.text, sentence) for sentence in map(from_pipe, lines))
+
+
+@pytest.fixture
+def show(device, tmp_path):
+    """Opens a page of these items, in this order."""
+
+    def opened(items, screen="desktop", guideline=None, **options):
+        data = {"version": 1, "key": "k", "person": None, "lead": False, "guideline": guideline, "items": items}
+        (tmp_path / "page.html").write_text(page.render(data), "utf-8")
+        return visit(device(screen, **options), tmp_path / "page.html")
+
+    return opened
+
+
+def visit(context, path):
+    tab = context.new_page()
+    tab.goto(Path(path).as_uri())
+    tab.wait_for_selector("#row:visible, #message:visible")
+    return tab
+
+
+def gap(tab, at):
+    return tab.locator(f'[data-gap="{at}"]')
+
+
+def shown_gaps(tab):
+    states = tab.eval_on_selector_all(".gap", "all => all.map(gap => [gap.dataset.gap, gap.ariaChecked])")
+    return {int(at): {"false": 0, "true": 1, "mixed": 2}[state] for at, state in states}
+
+
+def press(tab, *keys):
+    for key in keys:
+        tab.keyboard.press(key)
+
+
+def saved_file(tab, folder):
+    with tab.expect_download() as download:
+        tab.click("#save")
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def saved_rows(tab, folder):
+    return [json.loads(line) for line in saved_file(tab, folder).read_text("utf-8").splitlines()]
+
+
+def correct(tab, wanted, how):
+    """Puts the open row right with one action for each wrong gap, and accepts it. Gives the number of actions."""
+    shown = shown_gaps(tab)
+    wrong = [at for at, state in shown.items() if state != wanted.gaps[at]]
+    if how == "keys":
+        for at in shown:
+            press(tab, *["Space"] * (at in wrong), "ArrowRight")
+        press(tab, "Enter")
+    else:
+        for target in [*(gap(tab, at) for at in wrong), tab.locator("#accept")]:
+            (target.tap if how == "touch" else target.click)()
+    return len(wrong)
+
+
+@pytest.mark.parametrize(("how", "screen"), [("mouse", "desktop"), ("touch", "phone"), ("keys", "desktop")])
+def test_corrected_rows_come_out_of_export_exactly(team, device, tmp_path, how, screen):
+    gold = {s.text: s for s in map(from_pipe, [MARKED, "a\\|b|\\\\|\\<NE>|ตาก|ลม", "เด็ก|ไป|โรงเรียน|😀|แล้ว"])}
+    (tmp_path / "pool.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in gold))
+    cli("pool", "build", tmp_path / "pool.jsonl", "--out", tmp_path / "pool", "--inline")
+    campaign = team(pool=tmp_path / "pool", n=3, batch_format="html", guards=False, passive_share=0)
+    batch = campaign.round()["batch"]
+    items = page.data_of(Path(batch).read_text("utf-8"))["items"]
+    tab = visit(device(screen), batch)
+    actions = [correct(tab, gold[item["text"]], how) for item in items]
+    answers = saved_file(tab, tmp_path)
+    campaign.campaign.ingest(answers)
+    assert campaign.labels() == {text: "|".join(sentence.tokens) for text, sentence in gold.items()}
+    assert [row["corrections"] for row in saved_rows(tab, tmp_path)] == actions
+    assert sum(actions) > 3
+
+
+def awkward_items():
+    chance = random.Random(0)
+    texts = ["ok", " OK ", "skip", "SKIP", "sKip\x1c", " ", "\x85", "a", "\\", "|"]
+    texts += ["".join(chance.choices(AWKWARD, k=chance.randint(2, 9))) for _ in range(50)]
+    items = build_items(Question(text) for text in dict.fromkeys(texts))
+    for number, item in enumerate(items):
+        marks = "0" if number < 10 else chance.choice(["01", "01?"])
+        item["suggestion"] = "".join(chance.choice(marks) if may == "1" else "0" for may in item["allowed"])
+    return items
+
+
+def test_any_text_reads_back_exactly_and_again_after_a_new_visit(show, tmp_path):
+    items = awkward_items()
+    wanted = [from_gap_marks(item["text"], item["suggestion"]) for item in items]
+    tab = show(items)
+    press(tab, *["Enter"] * len(items))
+    [(_, records)] = read_records([str(saved_file(tab, tmp_path))], ReadOptions())
+    assert [answer_of(record) for record in records] == wanted
+
+    saved = {row["id"]: row for row in saved_rows(tab, tmp_path)}
+    tab = show([item | {"suggestion": None, "saved": saved[item["id"]]} for item in items])
+    press(tab, "b")
+    for sentence in reversed(wanted):
+        assert all(state == sentence.gaps[at] for at, state in shown_gaps(tab).items())
+        press(tab, "b")
+
+
+def test_a_skip_is_a_skip_whatever_the_text(show, tmp_path):
+    tab = show(items_of("skip", "SKIP", "กิน|ข้าว"))
+    press(tab, "s", "s", "s")
+    [(_, records)] = read_records([str(saved_file(tab, tmp_path))], ReadOptions())
+    assert [record.mark for record in records] == ["skip"] * 3
+
+
+def test_no_break_can_fall_inside_a_cluster_or_an_emoji(show, tmp_path):
+    text = f"น้ำที่{FAMILY}🇹🇭e\u0301ស្រ"
+    tab = show(build_items([Question(text, Sentence(text, b"\1" * (len(text) - 1)))]))
+    clusters = ["น้ำ", "ที่", FAMILY, "🇹🇭", "e\u0301", "ស្រ"]
+    assert tab.locator(".glyph").all_text_contents() == clusters
+    press(tab, "Enter")
+    assert saved_rows(tab, tmp_path)[0]["segmented"] == "|".join(clusters)
+
+
+def test_spaces_and_zero_width_characters_can_be_seen(show):
+    tab = show(items_of("ก| |\u200b|\u202e|\n|ข"))
+    assert tab.locator(".glyph .invisible").all_text_contents() == ["ZWSP", "202E", "↵"]
+    expect(tab.locator(".glyph .space")).to_be_visible()
+
+
+def test_only_accepted_and_skipped_rows_are_saved(show, tmp_path):
+    tab = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม", "มา|นี"))
+    press(tab, "Space", "n", "Enter", "s", "Space")
+    assert [(row["text"], row["segmented"]) for row in saved_rows(tab, tmp_path)] == [
+        ("ชานม", "ชา|นม"),
+        ("ตากลม", "skip"),
+    ]
+
+
+def test_a_held_key_or_a_double_click_answers_one_row(show):
+    tab = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม", "มา|นี"))
+    for _ in range(3):
+        tab.keyboard.down("Enter")
+    tab.keyboard.up("Enter")
+    tab.dblclick("#accept")
+    expect(tab.locator("#count")).to_have_text("2 of 4 done")
+
+
+@pytest.mark.parametrize("how", ["key", "right click", "hold", "button"])
+def test_an_unsure_gap_stays_unknown(show, tmp_path, how):
+    tab = show(items_of("ตา|กลม"), "phone" if how in ("hold", "button") else "desktop")
+    if how == "key":
+        press(tab, "Shift+ArrowRight", "u")
+    elif how == "right click":
+        gap(tab, 1).click(button="right")
+    elif how == "button":
+        gap(tab, 1).tap()
+        tab.tap("#unsure")
+    else:
+        box, touch = gap(tab, 1).bounding_box(), tab.context.new_cdp_session(tab)
+        finger = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
+        expect(gap(tab, 1)).to_have_attribute("aria-checked", "mixed")
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    tab.click("#accept")
+    assert read_labels([str(saved_file(tab, tmp_path))], ReadOptions()) == [from_gap_marks("ตากลม", "0?00")]
+
+
+def test_only_a_stretch_is_asked_and_labelled(device, tmp_path):
+    row = {"text": "ฉันนั่งตากลมอยู่", "suggestion": "ตา|กลม", "stretch_start": 7, "stretch_end": 12}
+    (tmp_path / "b.html").write_bytes(batch_format.FORMAT.write_batch(pa.Table.from_pylist([row])))
+    tab = visit(device(), tmp_path / "b.html")
+    assert "".join(tab.locator(".context").all_text_contents()) == "ฉันนั่งอยู่"
+    assert shown_gaps(tab) == {7: 0, 8: 1, 9: 0, 10: 0}
+    correct(tab, from_pipe("ฉัน|นั่ง|ตาก|ลม|อยู่"), "mouse")
+    [labels] = read_labels([str(saved_file(tab, tmp_path))], ReadOptions())
+    assert gap_marks(labels) == "???????0010????"
+
+
+def test_a_press_on_a_letter_takes_the_nearer_gap_and_moves_no_target(show):
+    tab = show(items_of("กขค"))
+    before, letter = gap(tab, 1).bounding_box(), tab.locator(".cell").nth(1).bounding_box()
+    tab.mouse.click(letter["x"] + letter["width"] * 0.45, letter["y"] + 40)
+    assert (shown_gaps(tab), gap(tab, 1).bounding_box()) == ({0: 1, 1: 0}, before)
+
+
+def test_undo_takes_back_changes_and_then_returns_to_the_last_row(show, tmp_path):
+    tab = show(items_of("ตา|กลม", "ชา|นม"))
+    press(tab, "Enter", "Space", "End", "Space", "z", "Control+z")
+    assert shown_gaps(tab) == {0: 0, 1: 1, 2: 0}
+    [first] = saved_rows(tab, tmp_path)
+    press(tab, "z", "End", "Space")
+    expect(tab.locator("#state")).to_have_attribute("data-state", "edited")
+    press(tab, "Enter")
+    [second] = saved_rows(tab, tmp_path)
+    assert (second["segmented"], second["answered_at"] > first["answered_at"]) == ("ตา|กล|ม", True)
+
+
+def test_the_keys_work_under_a_thai_layout(show):
+    tab = show(items_of("ตา|กลม"))
+    tab.dispatch_event("body", "keydown", {"key": "ห", "code": "KeyS"})
+    expect(tab.locator("#count")).to_have_text("1 of 1 done")
+
+
+def test_markup_and_formulas_stay_text_and_nothing_is_requested(device, tmp_path):
+    hostile = '=1+1</script><!--<img src="pixel.png" onerror="document.title=1">$style'
+    items = [build_items([Question(hostile)])[0] | {"answers": [{"name": hostile, "gaps": None, "comment": hostile}]}]
+    data = {"version": 1, "key": hostile, "person": hostile, "lead": True, "guideline": hostile, "items": items}
+    (tmp_path / "b.html").write_text(page.render(data), "utf-8")
+    context, requested = device(), []
+    context.on("request", lambda request: requested.append(request.url))
+    tab = visit(context, tmp_path / "b.html")
+    assert tab.locator("img").count() == 0
+    assert [tab.text_content(one) for one in ("#person", "#guideline-text", ".answer q")] == [hostile] * 3
+    press(tab, "c")
+    tab.keyboard.insert_text(hostile)
+    press(tab, "Enter", "Enter")
+    [row] = saved_rows(tab, tmp_path)
+    assert (row["text"], row["comment"], from_pipe(row["segmented"]).text) == (hostile,) * 3
+    assert requested == [(tmp_path / "b.html").as_uri()]
+    assert "default-src 'none'" in (policy := tab.get_attribute("meta[http-equiv]", "content"))
+    assert "connect-src" not in policy
+
+
+def test_a_closed_tab_resumes_at_the_next_row_with_its_changes(show, tmp_path):
+    tab = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม"))
+    press(tab, "Enter", "Space")
+    tab.close()
+    tab = visit(tab.context, tmp_path / "page.html")
+    assert (tab.input_value("#number"), shown_gaps(tab)) == ("2", {0: 1, 1: 1, 2: 0})
+    assert [row["segmented"] for row in saved_rows(tab, tmp_path)] == ["กา|แฟ"]
+
+
+def test_two_tabs_lose_nothing_and_double_nothing(show, tmp_path):
+    one = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม"))
+    other = visit(one.context, tmp_path / "page.html")
+    press(one, "Enter")
+    expect(other.locator("#count")).to_have_text("1 of 3 done")
+    press(other, "Space", "Enter", "Enter")
+    expect(one.locator("#count")).to_have_text("2 of 3 done")
+    other.close()
+    press(one, "n", "Enter")
+    assert [row["segmented"] for row in saved_rows(one, tmp_path)] == ["ก|า|แฟ", "ชา|นม", "ตา|กลม"]
+
+
+def test_without_storage_the_page_warns_and_still_saves(show, tmp_path):
+    context = show(items_of("กา|แฟ")).context
+    context.add_init_script("delete window.indexedDB")
+    tab = visit(context, tmp_path / "page.html")
+    press(tab, "Enter")
+    expect(tab.locator("#warning")).to_contain_text("Press Save")
+    assert len(saved_rows(tab, tmp_path)) == 1
+
+
+def test_time_is_summed_over_visits_without_hidden_or_idle_time(show, tmp_path):
+    context = show(items_of("กา|แฟ")).context
+    context.add_init_script("window.now = 0; performance.now = () => window.now")
+
+    def wait(seconds, then_hidden=None):
+        tab.evaluate("seconds => window.now += 1000 * seconds", seconds)
+        if then_hidden is not None:
+            tab.evaluate("value => Object.defineProperty(document, 'hidden', {value, configurable: true})", then_hidden)
+            tab.evaluate("document.dispatchEvent(new Event('visibilitychange', {bubbles: true}))")
+
+    context.pages[0].goto("about:blank")
+    tab = visit(context, tmp_path / "page.html")
+    wait(4, then_hidden=True)
+    wait(20, then_hidden=False)
+    wait(600)
+    press(tab, "Space")
+    tab.close()
+    tab = visit(context, tmp_path / "page.html")
+    wait(2)
+    press(tab, "Enter")
+    assert saved_rows(tab, tmp_path)[0]["seconds"] == pytest.approx(4 + 30 + 2, abs=1.5)
+
+
+def test_a_hint_comes_only_from_accepted_rows_of_other_texts(show):
+    items = items_of("ตาก|ลม|ดี", "ตาก|ลม|มา", "ไป|ตา|กลม", "ตาก|ลม|นะ", "ไป|ตา|กลม")
+    tab = show([*items, items[3] | {"id": "again", "suggestion": "010010"}])
+    press(tab, "n", "s")
+    assert tab.locator(".hint").count() == 0
+    press(tab, "n", "Enter")
+    expect(tab.locator(".hint .cut")).to_have_text("ตาก|ลม")
+    press(tab, "1")
+    assert shown_gaps(tab) == dict(enumerate(from_pipe("ไป|ตาก|ลม").gaps))
+    press(tab, "n")
+    assert (tab.input_value("#number"), tab.locator(".hint").count()) == ("6", 0)
+
+
+def test_a_person_picks_their_name_in_a_whole_teams_file(show, tmp_path):
+    first, second = items_of("กา|แฟ", "ชา|นม")
+    tab = show([first | {"annotator": "a"}, second | {"annotator": "a"}, second | {"annotator": "b"}])
+    tab.get_by_role("button", name="b", exact=True).click()
+    expect(tab.locator("#count")).to_have_text("0 of 1 done")
+    press(tab, "Enter")
+    assert [(row["text"], row["annotator"]) for row in saved_rows(tab, tmp_path)] == [("ชานม", "b")]
+    tab.click("#person")
+    tab.get_by_role("button", name="a", exact=True).click()
+    expect(tab.locator("#count")).to_have_text("0 of 2 done")
+
+
+def test_the_lead_settles_a_dispute_by_taking_an_answer(team, device, tmp_path):
+    campaign = team()
+    row = campaign.rows()[0]
+    gold = campaign.gold[row["text"]]
+    campaign.deliver([row | {"segmented": gold.replace("|", "", 1), "annotator": "a"}])
+    campaign.deliver([row | {"segmented": gold, "annotator": "b", "comment": "two words"}])
+    cli("disputes", campaign.location, "--out", tmp_path / "disputes.html")
+    tab = visit(device(), tmp_path / "disputes.html")
+    assert tab.locator(".gap.disputed").get_attribute("data-gap") == str(gold.index("|") - 1)
+    tab.locator(".answer", has_text="two words").click()
+    press(tab, "Enter")
+    campaign.campaign.ingest(saved_file(tab, tmp_path))
+    assert campaign.labels() == {row["text"]: gold}
+    assert cli("disputes", campaign.location, "--out", tmp_path / "left.csv", "--json").json["disputes"] == 0
+
+
+def test_a_long_post_wraps_on_a_phone_and_is_read_to_its_end(show):
+    tab = show(items_of("เด็ก|ไป|โรงเรียน|" * 12 + "a" * 60 + "เ" * 30), "phone")
+    boxes = tab.eval_on_selector_all(".gap, button", "all => all.map(one => one.getBoundingClientRect().toJSON())")
+    assert all(box["width"] >= 24 and box["height"] >= 44 and box["right"] <= 360 for box in boxes if box["width"])
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    while "Read on" in tab.inner_text("#accept"):
+        tab.tap("#accept")
+        assert tab.inner_text("#count") == "0 of 1 done"
+    assert tab.evaluate("scrollY") > 500
+    tab.tap("#accept")
+    expect(tab.locator("#count")).to_have_text("1 of 1 done")
+
+
+def test_the_guideline_is_one_key_away_in_the_browsers_language(show):
+    tab = show(items_of("กา|แฟ"), guideline="Names are one word.", locale="th-TH")
+    press(tab, "g")
+    expect(tab.get_by_role("dialog", name="แนวทาง")).to_contain_text("Names are one word.")
+    press(tab, "s", "g")
+    tab.click("#language")
+    expect(tab.get_by_role("checkbox", name="Break between า and แ")).to_be_checked()
+
+
+@pytest.mark.skipif(not AXE.exists(), reason="needs `npm ci`")
+@pytest.mark.parametrize(("screen", "scheme"), [("desktop", "light"), ("phone", "dark")])
+def test_axe_finds_no_fault_of_contrast_or_labels(show, screen, scheme):
+    items = items_of("ตาก|ลม", "ไป|ตา|กลม| |มา")
+    items[1] |= {"stretch": [2, 8], "answers": [{"name": "a", "gaps": "01?010110", "comment": "hm"}]}
+    tab = show(items, screen, color_scheme=scheme)
+    tab.evaluate(AXE.read_text("utf-8"))
+    for keys in (["Enter"], ["g"], ["g", "Enter"]):
+        press(tab, *keys)
+        found = tab.evaluate("axe.run({rules: {'target-size': {enabled: true}}})")["violations"]
+        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == []

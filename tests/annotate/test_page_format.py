@@ -1,0 +1,60 @@
+"""The page as a batch format."""
+
+import pyarrow as pa
+import pytest
+from support import cli
+
+from rayal.annotate import batch_format, page
+
+
+def select(data, out, *flags):
+    pool, model = data / "pool.parquet", data / "model"
+    assert cli("select", "--pool", pool, "--scorer", model, "-n", 8, "--inline", "--out", out, *flags).status == 0
+    return page.data_of(out.read_text("utf-8"))
+
+
+def test_a_page_is_the_same_whatever_the_ranks_scores_and_arms():
+    rows = [{"text": f"ข้อ{number}", "suggestion": f"ข้อ|{number}"} for number in range(9)]
+    scored = [row | {"rank": at, "score": at / 9, "domain": "news", "arm": "active"} for at, row in enumerate(rows)]
+    write = batch_format.FORMAT.write_batch
+    assert write(pa.Table.from_pylist(scored)) == write(pa.Table.from_pylist(rows[::-1]))
+
+
+def test_the_guideline_comes_from_the_tables_metadata():
+    table = pa.table({"text": ["กาแฟ"]}).replace_schema_metadata({"guideline": "ชื่อคือคำเดียว"})
+    assert batch_format.page_data(table)["guideline"] == "ชื่อคือคำเดียว"
+
+
+def test_a_page_is_excluded_from_the_next_batch(data, tmp_path):
+    first = select(data, tmp_path / "batches/1.html")
+    second = select(data, tmp_path / "2.html", "--exclude", tmp_path / "batches")
+    assert len({item["text"] for item in first["items"] + second["items"]}) == 16
+
+
+def test_a_partial_batch_suggests_only_inside_its_stretches(data, tmp_path):
+    for item in select(data, tmp_path / "b.html", "--partial")["items"]:
+        start, end = item["stretch"]
+        assert [at for at, gap in enumerate(item["suggestion"]) if gap != "?"] == list(range(start, end - 1))
+
+
+def test_a_page_is_not_training_data(data, tmp_path):
+    select(data, tmp_path / "b.html")
+    cli("convert", tmp_path / "b.html", "--out", tmp_path / "labels.txt").refused("press Save")
+
+
+def test_a_page_that_is_sent_back_says_to_press_save(team):
+    campaign = team(batch_format="html")
+    shown = cli("ingest", campaign.location, campaign.round()["batch"])
+    assert "press Save" in shown.out + shown.err
+    assert campaign.campaign.status()["labelled"] == 0
+
+
+@pytest.mark.parametrize("content", ["<p>A report</p>", page.render(None)], ids=["other", "served"])
+def test_any_other_page_is_refused(tmp_path, content):
+    (tmp_path / "a.html").write_text(content, "utf-8")
+    cli("convert", tmp_path / "a.html", "--out", tmp_path / "b.txt").refused("a.html", "not a batch")
+
+
+def test_labels_cannot_be_written_as_a_page(data, tmp_path):
+    cli("convert", data / "test.txt", "--out", tmp_path / "b.html").refused("holds no labels")
+    assert not list(tmp_path.iterdir())
