@@ -22,8 +22,9 @@ from rayal.text.stretches import within
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_SHOWN = ("id", "text", "suggestion", "stretch_start", "stretch_end", "annotator", "answers", "notes")
+_SHOWN = ("id", "text", "suggestion", "stretch_start", "stretch_end", "annotator", "answers", "their_comments")
 """No other column is read, so that no rank, score, domain or arm can reach the page."""
+_TYPED_GAPS = {"": "0", "|": "1", "?": "?"}
 
 
 def page_data(table: pa.Table) -> PageData:
@@ -59,16 +60,18 @@ def _question(row: Row) -> Question:
 
 
 def _other_answers(row: Row) -> list[OtherAnswer]:
-    """Reads a table of disputes, where each answer is `name: ` and the text with `|` or `?` at its gaps."""
-    cut = "([|?]?)".join(map(re.escape, row["text"]))
-    found = re.findall(f"^(.*?): {cut}()$", row["answers"], re.MULTILINE)
-    names = "|".join(re.escape(name) for name, *_ in found)
-    _, *notes = re.split(f"(?:^|\n)({names}): ", row["notes"])
-    comments = dict(zip(notes[::2], notes[1::2], strict=True))
-    marks = {"": "0", "|": "1", "?": "?"}
+    """Reads a table of disputes, where each answer is `name: ` and the asked text as `pipe.to_typed` writes it."""
+    text = row["text"]
+    start, end = columns.stretch_of(row, text) or (0, len(text))
+    letters = (("\\\\?" if letter in "|\\<" else "") + re.escape(letter) for letter in text[start:end])
+    found = re.finditer(f"^(.*?): {'([|?]?)'.join(letters)}$", row["answers"], re.MULTILINE)
+    answers = [(one[1], "".join(_TYPED_GAPS[gap] for gap in one.groups()[1:])) for one in found]
+    names = "|".join(re.escape(name) for name, _ in answers)
+    _, *said = re.split(f"(?:^|\n)({names}): ", row["their_comments"])
+    comments = dict(zip(said[::2], said[1::2], strict=True))
     return [
-        OtherAnswer(name=name, gaps="".join(marks[gap] for gap in gaps), comment=comments.get(name))
-        for name, *gaps, _ in found
+        OtherAnswer(name=name, gaps="?" * start + gaps + "?" * (len(text) - end), comment=comments.get(name))
+        for name, gaps in answers
     ]
 
 

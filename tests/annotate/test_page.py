@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect
 from support import AWKWARD, ROOT, cli
@@ -87,9 +88,8 @@ def correct(tab, wanted, how):
 @pytest.mark.parametrize(("how", "screen"), [("mouse", "desktop"), ("touch", "phone"), ("keys", "desktop")])
 def test_corrected_rows_come_out_of_export_exactly(team, device, tmp_path, how, screen):
     gold = {s.text: s for s in map(from_pipe, [MARKED, "a\\|b|\\\\|\\<NE>|ตาก|ลม", "เด็ก|ไป|โรงเรียน|😀|แล้ว"])}
-    (tmp_path / "pool.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in gold))
-    cli("pool", "build", tmp_path / "pool.jsonl", "--out", tmp_path / "pool", "--inline")
-    campaign = team(pool=tmp_path / "pool", n=3, batch_format="html", guards=False, passive_share=0)
+    pq.write_table(pa.table({"text": list(gold)}), tmp_path / "pool.parquet")
+    campaign = team(pool=tmp_path / "pool.parquet", n=3, batch_format="html", guards=False, control=False)
     batch = campaign.round()["batch"]
     items = page.data_of(Path(batch).read_text("utf-8"))["items"]
     tab = visit(device(screen), batch)
@@ -103,11 +103,11 @@ def test_corrected_rows_come_out_of_export_exactly(team, device, tmp_path, how, 
 
 def awkward_items():
     chance = random.Random(0)
-    texts = ["ok", " OK ", "skip", "SKIP", "sKip\x1c", " ", "\x85", "a", "\\", "|"]
-    texts += ["".join(chance.choices(AWKWARD, k=chance.randint(2, 9))) for _ in range(50)]
+    texts = ["ok", " OK ", "skip", "SKIP", "skip <b", "โอเค", "ข้าม", "a?b", " ", "\x85", "a", "\\", "|"]
+    texts += ["".join(chance.choices(AWKWARD, k=chance.randint(2, 9))) for _ in range(25)]
     items = build_items(Question(text) for text in dict.fromkeys(texts))
     for number, item in enumerate(items):
-        marks = "0" if number < 10 else chance.choice(["01", "01?"])
+        marks = "0" if number < 13 else chance.choice(["01", "01?"])
         item["suggestion"] = "".join(chance.choice(marks) if may == "1" else "0" for may in item["allowed"])
     return items
 
@@ -129,10 +129,10 @@ def test_any_text_reads_back_exactly_and_again_after_a_new_visit(show, tmp_path)
 
 
 def test_a_skip_is_a_skip_whatever_the_text(show, tmp_path):
-    tab = show(items_of("skip", "SKIP", "กิน|ข้าว"))
-    press(tab, "s", "s", "s")
+    tab = show(items_of("skip", "SKIP", "sk ip", "skipped", "กิน|ข้าว"))
+    press(tab, *"sssss")
     [(_, records)] = read_records([str(saved_file(tab, tmp_path))], ReadOptions())
-    assert [record.mark for record in records] == ["skip"] * 3
+    assert [record.mark for record in records] == ["skip"] * 5
 
 
 def test_no_break_can_fall_inside_a_cluster_or_an_emoji(show, tmp_path):
@@ -298,14 +298,14 @@ def test_time_is_summed_over_visits_without_hidden_or_idle_time(show, tmp_path):
 
 
 def test_a_hint_comes_only_from_accepted_rows_of_other_texts(show):
-    items = items_of("ตาก|ลม|ดี", "ตาก|ลม|มา", "ไป|ตา|กลม", "ตาก|ลม|นะ", "ไป|ตา|กลม")
+    items = items_of("ตาก|ลม|ดี", "ตาก|ลม|มา", "ไป|ตา|กลม", "ตาก|ลม|นะ", "มา|ตา|กลม")
     tab = show([*items, items[3] | {"id": "again", "suggestion": "010010"}])
     press(tab, "n", "s")
     assert tab.locator(".hint").count() == 0
     press(tab, "n", "Enter")
     expect(tab.locator(".hint .cut")).to_have_text("ตาก|ลม")
     press(tab, "1")
-    assert shown_gaps(tab) == dict(enumerate(from_pipe("ไป|ตาก|ลม").gaps))
+    assert shown_gaps(tab) == dict(enumerate(from_pipe("มา|ตาก|ลม").gaps))
     press(tab, "n")
     assert (tab.input_value("#number"), tab.locator(".hint").count()) == ("6", 0)
 

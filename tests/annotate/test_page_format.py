@@ -5,6 +5,9 @@ import pytest
 from support import cli
 
 from rayal.annotate import batch_format, page
+from rayal.annotate.items import from_gap_marks
+from rayal.formats.pipe import to_typed
+from rayal.text.stretches import part_of
 
 
 def select(data, out, *flags):
@@ -23,6 +26,16 @@ def test_a_page_is_the_same_whatever_the_ranks_scores_and_arms():
 def test_the_guideline_comes_from_the_tables_metadata():
     table = pa.table({"text": ["กาแฟ"]}).replace_schema_metadata({"guideline": "ชื่อคือคำเดียว"})
     assert batch_format.page_data(table)["guideline"] == "ชื่อคือคำเดียว"
+
+
+def test_answers_to_a_disputed_stretch_are_read_from_their_typed_form():
+    text = "ก\\|?<NE>ข"
+    answers = {"a: 1": from_gap_marks(text, "?1?0100?"), "b": from_gap_marks(text, "?001011?")}
+    row = {"text": text, "stretch_start": 1, "stretch_end": 8, "unsettled": "", "their_comments": "b: one\ntwo"}
+    row["answers"] = "\n".join(f"{name}: {to_typed(part_of(one, (1, 8)))}" for name, one in answers.items())
+    [item] = batch_format.page_data(pa.Table.from_pylist([row]))["items"]
+    assert [(one["name"], one["comment"]) for one in item["answers"]] == [("a: 1", None), ("b", "one\ntwo")]
+    assert item["answers"][1]["gaps"] == "?001011?"
 
 
 def test_a_page_is_excluded_from_the_next_batch(data, tmp_path):

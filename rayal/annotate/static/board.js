@@ -8,7 +8,7 @@ import { say } from "./phrases.js";
 const HOLD_MS = 500;
 const LONG_ROW = 100;
 const CLUSTERS_KEPT_TOGETHER = 8;
-const PULL_EM = { aLetter: 0.075, most: 0.17 };
+const PULL_EM = { aLetter: 0.085, most: 0.17 };
 const INVISIBLE = /^[\p{Z}\p{Cc}\p{Cf}]/u;
 const LEADING_VOWEL = /^[เ-ไເ-ໄ]/;
 const FOLLOWING_VOWEL = /^[ะาๅໆๆະາ]/;
