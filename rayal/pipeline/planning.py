@@ -1,7 +1,7 @@
 """Turns the settings and the pool's profile into the plan of one selection."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -24,6 +24,7 @@ from rayal.stats.profile import Profile
 from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.packed import Packed
+from rayal.text.stretches import Stretch
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Exclusions:
     """The near-duplicates of these texts are never selected either."""
     promised: Sequence[str] = ()
     """These will be labelled, though the scorer has not seen them. Coverage counts their contexts as paid for."""
+    stretches: Mapping[str, Sequence[Stretch]] = field(default_factory=dict)
+    """The stretches that were already bought, by their row's text. The rest of such a row may still be selected."""
 
     @classmethod
     def of(
@@ -47,6 +50,7 @@ class Exclusions:
         excluded: Sequence[str] = (),
         labelled: Fingerprints | None = None,
         promised: Sequence[str] = (),
+        stretches: Mapping[str, Sequence[Stretch]] | None = None,
     ) -> "Exclusions":
         """Keep all of these texts out of a batch, and decide which of them keep their look-alikes out too.
 
@@ -54,7 +58,16 @@ class Exclusions:
         - `excluded` texts, which the user named, do so unless the user turned the near-duplicate filter off.
         - `labelled` texts do the same for copies only, because a model remembers them only as hashes.
         - An arm's `own` texts do so only if its strategy also takes guards, so that a control arm stays uniform.
+        - A row with bought `stretches` stays open to a selection of stretches, even if it is also listed as `own` or
+          `labelled`. Any other selection treats it as `own`.
         """
+        bought = {text: sorted(ranges) for text, ranges in sorted((stretches or {}).items())}
+        if settings.partial:
+            own = [text for text in own if text not in bought]
+            promised = [text for text in promised if text not in bought]
+            labelled = None if labelled is None else labelled - Fingerprints.of(list(bought))
+        else:
+            own = [*own, *bought]
         filter_is_on = settings.guards and settings.near_duplicate_filter
         avoided = [*held_out]
         if filter_is_on:
@@ -62,7 +75,7 @@ class Exclusions:
         known = Fingerprints.of(avoided) | Fingerprints.of([*own, *excluded]).exact_only()
         if labelled is not None:
             known |= labelled if filter_is_on else labelled.exact_only()
-        return cls(known, avoided, promised)
+        return cls(known, avoided, promised, bought)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,9 @@ class Fingerprints:
     def __or__(self, other: Fingerprints) -> Fingerprints:
         return Fingerprints(np.union1d(self.ids, other.ids), np.union1d(self.keys, other.keys))
 
+    def __sub__(self, other: Fingerprints) -> Fingerprints:
+        return Fingerprints(np.setdiff1d(self.ids, other.ids), np.setdiff1d(self.keys, other.keys))
+
     def exact_only(self) -> Fingerprints:
         return Fingerprints(self.ids, self.keys[:0])
 
