@@ -351,6 +351,13 @@ def test_a_long_post_wraps_on_a_phone_and_is_read_to_its_end(show):
     expect(tab.locator("#count")).to_have_text("1 of 1 done")
 
 
+def test_a_stretch_in_a_long_post_is_in_view_and_accepted_at_once(show):
+    tab = show(build_items([Question("มาดู" * 200, None, (400, 408))]), "phone")
+    expect(gap(tab, 400)).to_be_in_viewport()
+    tab.tap("#accept")
+    expect(tab.locator("#count")).to_have_text("1 of 1 done")
+
+
 def test_the_guideline_is_one_key_away_in_the_browsers_language(show):
     tab = show(items_of("กา|แฟ"), guideline="Names are one word.", locale="th-TH")
     press(tab, "g")

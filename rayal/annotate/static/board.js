@@ -129,7 +129,6 @@ export class Board {
     const disputed = new Set(row.disputed);
     this.#root.lang = /[ก-๛]/.test(text) ? "th" : "";
     this.#root.classList.toggle("long", clusters.length > LONG_ROW);
-    this.#isRead = row.isDone || clusters.length <= LONG_ROW;
     let unbroken = this.#root.appendChild(element("span", { class: "unbroken" }));
     for (const [index, { text: letters, first, last }] of clusters.entries()) {
       const glyph = element("span", { class: "glyph", "aria-hidden": "true" }, ...visible(letters));
@@ -153,6 +152,7 @@ export class Board {
       else if ((isTied && room > -2) || isInWord) continue;
       unbroken = this.#root.appendChild(element("span", { class: "unbroken" }));
     }
+    this.#isRead = row.isDone || this.#targets.size < LONG_ROW;
     this.paint();
     this.#place(row.disputed[0] ?? this.#stops[0] ?? -1);
   }
@@ -188,9 +188,10 @@ export class Board {
     }
   }
 
-  /** Gives the pixels of a long row that have not been above `fold` on the screen yet. @param {number} fold */
+  /** Gives the pixels of a long question that have not been above `fold` on the screen yet. @param {number} fold */
   unseenBelow(fold) {
-    const unseen = this.#isRead ? 0 : this.#root.getBoundingClientRect().bottom - fold;
+    const last = this.#isRead ? undefined : [...this.#targets.values()].at(-1);
+    const unseen = last ? last.getBoundingClientRect().bottom - fold : 0;
     this.#isRead = unseen < 16;
     return this.#isRead ? 0 : unseen;
   }

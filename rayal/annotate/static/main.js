@@ -45,7 +45,7 @@ function openRow(row) {
   board.show(row);
   scrollTo(0, 0);
   render();
-  if (row) board.moveTo();
+  if (row) board.focus().scrollIntoView({ block: row.item.stretch?.[0] ? "center" : "nearest" });
 }
 
 function render() {
