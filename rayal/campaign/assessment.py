@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rayal.campaign.analysis import conclusion, stopping
+from rayal.campaign.analysis import conclusion, stopping, summary
 from rayal.campaign.analysis.report_facts import BatchFacts, Change, Difference, PointFacts, ReportFacts, SeriesFacts
 from rayal.campaign.analysis.series import Series, grouped
-from rayal.campaign.log.events import Revised, Selected, Undone
+from rayal.campaign.answers.annotators import annotators
+from rayal.campaign.log.events import Finished, Revised, Selected, Undone
 from rayal.campaign.log.store import Store
-from rayal.campaign.status import status
+from rayal.campaign.status import Status, status
 from rayal.execution.runner import Runner
 from rayal.models import stored
 from rayal.pipeline.batch import doubtful_samples
@@ -31,10 +32,21 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     every = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
     described, current = [_describe(series, prior) for series in every], every[-1] if every else None
     gains = described[-1]["gains"] if described else {}
+    verdict = conclusion.conclude(current, gains, settings)
+    advice = stopping.advice(current, prior) if current else None
+    finished = list(store.events(Finished))[-1].reason if state["status"] == "finished" else None
     return {
         "campaign": store.url,
-        "verdict": conclusion.conclude(current, gains, settings),
-        "advice": stopping.advice(current, prior) if current else None,
+        "summary": {
+            "accuracy": summary.accuracy(current),
+            "spent": summary.spent(_spending(state), settings),
+            "next_batch": summary.next_batch(current, advice),
+            "go_on": summary.go_on(advice, verdict, finished, settings),
+        },
+        "warnings": state["warnings"] + [f"{name} is far off: {why}." for name, why in state["far_off"].items()],
+        "verdict": verdict,
+        "net_saving": summary.net_saving(current, gains, verdict),
+        "advice": advice,
         "unit": unit,
         "currency": settings.currency,
         "status": state["status"],
@@ -42,6 +54,9 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
         "labelled": state["labelled"],
         "pending": state["pending"],
         "spent": state["spent"],
+        "effort": {arm: one["effort"] for arm, one in state["arms"].items()} | {"all": state["effort"]},
+        "annotators": annotators(store, None, None, False)["annotators"],
+        "cost_model": state["cost_model"],
         "gains": gains,
         "series": described,
         "changes": _changes(store),
@@ -51,6 +66,11 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
         "prior": prior.model_dump(),
         "posterior": current.fit(unit, prior).as_prior().model_dump() if current else None,
     }
+
+
+def _spending(state: Status) -> summary.Spending:
+    out, fitted_to = state["outstanding"], state["cost_model"]["fitted_to"]
+    return summary.Spending(state["effort"], fitted_to, state["delivered"]["money"], out["sentences"], out["money"])
 
 
 def _describe(series: Series, prior: Prior) -> SeriesFacts:
@@ -77,6 +97,8 @@ def _points(series: Series, rounds: list[int], prior: Prior) -> Iterator[PointFa
             "sentences": point.sentences,
             "code_points": point.code_points,
             "gaps": point.gaps,
+            "corrections": series.efforts[at].corrections,
+            "hours": series.efforts[at].hours,
             "trained_on": point.trained_on,
             "word_f1": point.word_f1,
             "boundary_f1": point.boundary_f1,

@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
 from rayal.campaign.answers.far_off import far_off
+from rayal.campaign.labels.effort import Effort, cost_model, effort
 from rayal.campaign.labels.tally import Agreement, ArmTally, Work
 from rayal.campaign.log.events import Batch, Finished, Requeued
 from rayal.campaign.log.store import Store
@@ -13,6 +14,7 @@ from rayal.campaign.rounds.last_run import last_run_warning
 from rayal.campaign.rounds.publishing import batch_url
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError
+from rayal.stats.cost import CostModel
 
 
 class ArmStatus(ArmTally):
@@ -20,6 +22,7 @@ class ArmStatus(ArmTally):
 
     word_f1: float | None
     evaluated_at: int | None
+    effort: Effort
 
 
 class PricedWork(Work):
@@ -38,6 +41,8 @@ class Status(TypedDict):
     spent: PricedWork
     delivered: PricedWork
     outstanding: PricedWork
+    effort: Effort
+    cost_model: dict[str, float]
     currency: str
     shared: int
     agreement: Agreement
@@ -70,6 +75,8 @@ def status(store: Store) -> Status:
     )
     out = [one for one in store.events(Batch) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)]
     waiting_for = [batch_url(store, one) for one in out]
+    model = cost_model(tally["timings"])
+    arms = [arm for arm, own in tally["arms"].items() if arm in settings.arms or own["sentences"]]
     return Status(
         labelled=tally["labelled"],
         pending=tally["pending"],
@@ -78,6 +85,8 @@ def status(store: Store) -> Status:
         spent=_priced(spent, settings),
         delivered=_priced(delivered, settings),
         outstanding=_priced(outstanding, settings),
+        effort=effort(tally["effort"]["all"], model),
+        cost_model=model._asdict(),
         currency=settings.currency,
         shared=tally["shared"],
         agreement=tally["agreement"],
@@ -92,7 +101,7 @@ def status(store: Store) -> Status:
         rounds=len(store.rounds),
         budget=settings.budget,
         budget_unit=settings.budget_unit,
-        arms={arm: _arm(store, arm) for arm, own in tally["arms"].items() if arm in settings.arms or own["sentences"]},
+        arms={arm: _arm(store, arm, model) for arm in arms},
         batch=batch_url(store, batch) if batch else None,
         waiting_for=waiting_for,
         rejected=tally["rejected"],
@@ -105,10 +114,11 @@ def _priced(work: Work, settings: CampaignSettings) -> PricedWork:
     return PricedWork(**work, money=settings.price(**work) if settings.price(1, 1, 1) else None)
 
 
-def _arm(store: Store, arm: str) -> ArmStatus:
+def _arm(store: Store, arm: str, model: CostModel) -> ArmStatus:
     point = next((point for one in store.evaluations[-1:] for point in one.points if point.arm == arm), None)
     word_f1, evaluated_at = (point.word_f1, point.sentences) if point else (None, None)
-    return ArmStatus(**store.tally["arms"][arm], word_f1=word_f1, evaluated_at=evaluated_at)
+    took = effort(store.tally["effort"][arm], model)
+    return ArmStatus(**store.tally["arms"][arm], word_f1=word_f1, evaluated_at=evaluated_at, effort=took)
 
 
 def _warnings(store: Store, settings: CampaignSettings) -> Iterator[str | None]:

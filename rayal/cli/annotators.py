@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 _COLUMNS = {
     "rows": ("rows", ","),
     "code_points": ("code points", ","),
+    "corrections": ("corrections", ","),
+    "hours": ("hours", ",.2f"),
+    "timed": ("timed", ".0%"),
     "skips": ("skips", ","),
     "out": ("out", ","),
     "comments": ("comments", ","),
@@ -26,7 +29,7 @@ _COLUMNS = {
     "retracted": ("retracted", ","),
     "retracted_pay": ("their price", ",.2f"),
 }
-_ALWAYS = ("rows", "code_points", "skips", "out")
+_ALWAYS = ("rows", "code_points", "corrections", "hours", "timed", "skips", "out")
 
 
 def annotators(
@@ -59,6 +62,9 @@ def _lines(result: "AnnotatorsResult", campaign: str) -> Iterator[str]:
             for name, one in people.items()
         ]
         yield table(["annotator", *(_COLUMNS[key][0] for key in shown)], rows)
+        if any(one["timed"] not in (None, 1) for one in people.values()):
+            basis = "the timed ones" if result["cost_model"]["fitted_to"] else "assumed speeds"
+            yield f"The hours of rows that were not timed are estimated from {basis}."
         if "pay" in shown and result["currency"]:
             yield f"Pay is in {result['currency']}."
     else:

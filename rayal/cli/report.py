@@ -1,12 +1,16 @@
 """The `rayal report` command."""
 
-from typing import Annotated
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
 
 from typer import Option
 
 import rayal
 from rayal.cli import options
-from rayal.cli.terminal import finish
+from rayal.cli.terminal import finish, table
+
+_UNITS = {"sentences": "items", "code_points": "text", "corrections": "corrections", "hours": "time", "money": "money"}
 
 
 def report(
@@ -18,8 +22,26 @@ def report(
     compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
-    """Say whether choosing sentences is saving money, and when to stop."""
+    """Say how accurate the model is, what was spent and saved, and whether to go on."""
     facts = rayal.Campaign(campaign).report(out, half_samples=half_samples, seed=seed, compute=compute)
-    go_on = "If you go on" if facts["status"] == "finished" else "Go on"
-    advice = facts["advice"] and f"{'Stop' if facts['advice']['stop'] else go_on}: {facts['advice']['reason']}."
-    finish(facts, as_json, *filter(None, [facts["verdict"]["sentence"], advice, out and f"Wrote {out}"]))
+    finish(facts, as_json, *_lines(facts), *[f"Wrote {out}"] * bool(out))
+
+
+def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
+    for one in facts["summary"].values():
+        yield f"{one['question']} {one['answer']}."
+        yield _indented(one["detail"])
+    yield "Does choosing sentences save anything?"
+    yield _indented(f"{facts['verdict']['sentence']} {facts['net_saving'] or ''}")
+    if shown := [(name, facts["gains"][unit]["sure"]) for unit, name in _UNITS.items() if unit in facts["gains"]]:
+        cells = [[name, *map(_share, (one["median"], one["low"], one["high"]))] for name, one in shown]
+        yield textwrap.indent(table(["saved in", "about", "at least", "at most"], cells), "  ")
+    yield from (f"Warning: {warning}" for warning in facts["warnings"])
+
+
+def _indented(text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="  ")
+
+
+def _share(value: float | None) -> str:
+    return "a loss" if value is None else f"{value:.0%}"

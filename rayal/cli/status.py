@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import rayal
+from rayal.campaign.labels.effort import timing_note
 from rayal.cli import options
 from rayal.cli.annotators import far_off_lines
 from rayal.cli.terminal import finish, table
@@ -20,6 +21,13 @@ def _of_budget(drawn: int, budget: int) -> str:
     return f"{drawn:,} of {budget:,}" if drawn <= budget else f"{drawn:,} ({drawn - budget:,} over the budget)"
 
 
+def _efforts(arms: Mapping[str, Any]) -> Iterator[list[str]]:
+    for arm, one in arms.items():
+        if one["effort"]["rows"]:
+            cells = "{rows:,} {code_points:,} {corrections:,} {hours:,.2f} {timed:.0%}".format(**one["effort"])
+            yield [arm, *cells.split()]
+
+
 def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
     yield "Round {rounds}: {labelled:,} labelled, {pending:,} out, {skipped:,} skipped, {cancelled:,} cancelled".format(
         **facts
@@ -28,6 +36,9 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
         money = "" if facts[key]["money"] is None else f", {facts[key]['money']:,.2f} {facts['currency']}".rstrip()
         owed = " to pay" if money and key == "delivered" else ""
         yield "{}: {sentences:,} rows, {code_points:,} code points{}{}".format(title, money, owed, **facts[key])
+    if (took := facts["effort"])["rows"]:
+        note = timing_note(took["timed"], facts["cost_model"]["fitted_to"])
+        yield f"Effort: {took['corrections']:,} corrections, {took['hours']:,.2f} hours. {note}"
     if facts["shared"]:
         yield f"{facts['shared']:,} sentences serve both arms"
     rows = [
@@ -38,6 +49,9 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
     yield ""
     yield table(["arm", facts["budget_unit"].replace("_", " "), "labelled", "out", "test word F1", "measured at"], rows)
     yield ""
+    if efforts := list(_efforts(facts["arms"])):
+        yield table(["arm", "rows done", "code points", "corrections", "hours", "timed"], efforts)
+        yield ""
     if (agreement := facts["agreement"])["gap_agreement"] is not None:
         yield "{compared:,} have several answers: {disputed:,} differ, and {gap_agreement:.1%} of gaps agree".format(
             **agreement

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from matplotlib.ticker import MaxNLocator
+
 from rayal.campaign.analysis.conclusion import Unit
 from rayal.campaign.analysis.report_facts import Change, SeriesFacts
 from rayal.report.plotting import COLOURS, GREY, UNITS, as_svg, banded, canvas
@@ -21,6 +23,8 @@ def learning_curves(series: SeriesFacts, unit: Unit, changes: Sequence[Change]) 
         numbers = ",".join(str(n) for n, change in enumerate(changes, 1) if change["after_round"] == after)
         axes.axvline(sizes[after], color=GREY, linestyle=":", linewidth=1.2)
         axes.text(sizes[after], 1.01, f"[{numbers}]", transform=axes.get_xaxis_transform(), ha="center", color=GREY)
+    if unit == "hours":
+        axes.xaxis.set(major_locator=MaxNLocator(6), major_formatter="{x:g}")
     axes.set(xlabel=UNITS[unit], ylabel="Test word F1")
     axes.legend(frameon=False, loc="lower right")
     return as_svg(figure)

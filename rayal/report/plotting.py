@@ -12,7 +12,14 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 """This is Okabe and Ito's palette, which colour-blind readers can tell apart."""
 GREY = "#6b7280"
-UNITS = {"sentences": "Sentences bought", "code_points": "Code points bought", "gaps": "Gaps labelled", "money": "Cost"}
+UNITS = {
+    "sentences": "Sentences bought",
+    "code_points": "Code points bought",
+    "gaps": "Gaps labelled",
+    "corrections": "Corrections made",
+    "hours": "Hours of work",
+    "money": "Cost",
+}
 
 
 def canvas(columns: int = 1, width: float = 4.4, height: float = 3.1) -> tuple[Figure, list[Axes]]:

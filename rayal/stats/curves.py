@@ -9,6 +9,7 @@ The start and the reaches enter linearly, so they are integrated exactly; the ot
 parameters are weighed over a fixed quasi-random sample of their prior.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from typing import TypedDict
@@ -24,6 +25,8 @@ Floats = NDArray[np.float64]
 ACTIVE, PASSIVE = 0, 1
 SURE = 0.99
 """A conclusion is drawn only at this probability, which is high because users look after every round."""
+FORESEEN = 20
+"""A conclusion is foreseen at most this many rounds ahead."""
 
 _SHAPES, _DRAWS = 2048, 4000
 _WORTH_SPREAD = 1.0  # of the log of the arms' common worth: the pool may be unlike the seed
@@ -31,7 +34,7 @@ _REACH_GAP = 0.1  # how far the arms' reaches may differ, as a share of the erro
 
 
 class Interval(TypedDict):
-    """A median and its 90% interval. None stands for a value without bound."""
+    """A median and its interval, which is 90% unless stated. None stands for a value without bound."""
 
     median: float | None
     low: float | None
@@ -65,6 +68,19 @@ class Curves:
     def chance_of_gain(self, size: float) -> float:
         """Return the probability that the active arm is ahead at this size."""
         return float(np.mean(self.f1(ACTIVE, size) > self.f1(PASSIVE, size)))
+
+    def sure_gain(self, size: float, size_error: float = 0) -> Floats:
+        """Return the gain's draws, which are positive only where the active arm is ahead.
+
+        `size_error` is the relative standard error of the ratio of the arms' sizes, where those were measured.
+        """
+        gain = self.gain(size)
+        gain = np.where(self.f1(ACTIVE, size) > self.f1(PASSIVE, size), gain, np.minimum(gain, 0))
+        return 1 - (1 - gain) * np.exp(size_error * np.random.default_rng(0).standard_normal(len(gain)))
+
+    def net_saving(self, active: float, passive: float) -> Floats:
+        """Return what random labels alone would take to reach the active arm's F1, less both arms' sizes."""
+        return self.size_for(PASSIVE, self.f1(ACTIVE, active)) - active - passive
 
     def as_prior(self) -> Prior:
         """Make a prior for another campaign. The spreads are widened, since it will not be quite like this one."""
@@ -114,9 +130,19 @@ def fit(
     return Curves(seed_size, start, np.array([reach + gap / 2, reach - gap / 2]), worth[:, drawn], exponent[drawn])
 
 
-def interval(draws: Floats) -> Interval:
-    """Sum up draws by their median and their 90% interval."""
-    found = np.quantile(draws, [0.5, 0.05, 0.95], method="nearest").tolist()
+def rounds_to_know(chance: float, rounds: int) -> int | None:
+    """Guess how many more rounds make a lead sure, or return None if it is too slight to say.
+
+    This takes the evidence, as a z-score, to grow with the square root of the number of rounds.
+    """
+    z = abs(float(ndtri(np.clip(chance, 1 - SURE, SURE))))
+    more = rounds * ((float(ndtri(SURE)) / max(z, 1e-6)) ** 2 - 1)
+    return max(math.ceil(more), 1) if more <= FORESEEN else None
+
+
+def interval(draws: Floats, tail: float = 0.05) -> Interval:
+    """Sum up draws by their median and the interval that leaves out this share at each end."""
+    found = np.quantile(draws, [0.5, tail, 1 - tail], method="nearest").tolist()
     median, low, high = (value if np.isfinite(value) else None for value in found)
     return {"median": median, "low": low, "high": high}
 

@@ -34,6 +34,7 @@ def report(team, *flags):
     json.dumps(facts, allow_nan=False)
     page = Page(out)
     assert facts["verdict"]["sentence"] in page.text
+    assert all(one["answer"] in page.text for one in facts["summary"].values())
     assert not page.links
     assert not {"script", "img", "link"} & {*page.tags}
     return facts, page
@@ -73,7 +74,7 @@ def test_one_round_is_enough_for_charts(stages):
 
 def test_a_price_puts_the_report_in_money(stages):
     facts, page = stages[1][3]
-    assert list(facts["gains"]) == ["sentences", "code_points", "money"]
+    assert list(facts["gains"]) == ["sentences", "code_points", "corrections", "hours", "money"]
     assert facts["advice"]["next_batch"]["price"] > 0
     assert "THB" in page.text
 
@@ -82,6 +83,28 @@ def test_every_point_has_a_band_whose_limits_the_page_states(stages):
     facts, page = stages[1][3]
     assert all(point["low"] < point["word_f1"] <= point["high"] for point in facts["series"][0]["points"])
     assert "conditional on these selections" in page.text
+
+
+def test_it_says_when_the_first_comparison_comes(stages):
+    assert [stages[1][rounds][0]["verdict"]["rounds_needed"] for rounds in (0, 1)] == [2, 1]
+
+
+def test_the_first_screen_gives_the_f1_and_all_that_was_delivered(stages):
+    team, reports = stages
+    status, summary = team.campaign.status(), reports[3][0]["summary"]
+    assert f"{100 * status['arms']['active']['word_f1']:.1f} of 100 words" in summary["accuracy"]["answer"]
+    assert f"{status['delivered']['money']:,.0f} THB and about" in summary["spent"]["answer"]
+    assert "No row was timed" in summary["spent"]["detail"]
+
+
+def test_the_first_screen_warns_of_stale_models(stages):
+    assert "older than the labels" in stages[1][3][1].text.partition("How accurate")[0]
+
+
+def test_the_terminal_gives_the_same_four_answers(stages):
+    team, reports = stages
+    printed = cli("report", team.location, "--inline").out
+    assert all(f"{one['question']} {one['answer']}" in printed for one in reports[3][0]["summary"].values())
 
 
 def test_a_second_report_trains_nothing(stages):

@@ -7,11 +7,11 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import bad_file
 from rayal.settings import Prior
-from rayal.stats.curves import SURE, Interval, interval
+from rayal.stats.curves import FORESEEN, SURE, Interval, interval, rounds_to_know
 from rayal.stats.gains import PaperGains, paper_gains
 
-_WORDS = {"money": "cost", "gaps": "labelled gaps", "code_points": "annotated text"}
-Unit = Literal["sentences", "code_points", "gaps", "money"]
+_WORDS = {"money": "cost", "hours": "time", "code_points": "text"}
+Unit = Literal["sentences", "code_points", "gaps", "corrections", "hours", "money"]
 Answer = Literal["too early", "no control", "saving", "losing", "inconclusive"]
 
 
@@ -24,6 +24,10 @@ class Gains(PaperGains):
     """This is the same saving as an amount of the unit."""
     probability: float
     """This is the probability that the active arm is ahead at all."""
+    sure: Interval
+    """This is `fitted` with a 98% interval, which excludes zero exactly when a conclusion is drawn."""
+    net: Interval
+    """This is what random labels alone would take to reach the active arm's latest F1, less what both arms took."""
 
 
 class Conclusion(TypedDict):
@@ -31,11 +35,16 @@ class Conclusion(TypedDict):
 
     answer: Answer
     sentence: str
+    rounds_needed: int | None
+    """A rough number of further rounds until more can be said. It is None if that is past, or not in sight."""
 
 
 def cost_unit(settings: CampaignSettings) -> Unit:
-    """Name the unit in which the arms are compared. It is not sentences, because chosen ones tend to be longer."""
-    return "money" if settings.price(1, 1, 1) else "gaps" if settings.partial else "code_points"
+    """Name the unit in which the arms are compared.
+
+    It is not sentences, because chosen ones tend to be longer, nor gaps, which leave out the text read around them.
+    """
+    return "money" if settings.price(1, 1, 1) else "hours" if settings.partial else "code_points"
 
 
 def prior_of(settings: CampaignSettings) -> Prior:
@@ -53,15 +62,20 @@ def prior_of(settings: CampaignSettings) -> Prior:
 def gains(series: Series, prior: Prior) -> dict[str, Gains]:
     """Return the gains in each unit. There are none until both arms have bought labels."""
     found: dict[str, Gains] = {}
-    for unit in dict.fromkeys(("sentences", "code_points", cost_unit(series.settings))):
+    gaps = ["gaps"] * bool(series.settings.partial)
+    for unit in dict.fromkeys(("sentences", "code_points", *gaps, "corrections", "hours", cost_unit(series.settings))):
         active, passive = series.curve("active", unit), series.curve("passive", unit)
         if passive and passive[-1][0] and active[-1][0]:
             curves, size = series.fit(unit, prior), passive[-1][0]
+            sure = curves.sure_gain(size, error := series.size_error(unit))
+            gain = sure if error else curves.gain(size)
             found[unit] = {
                 **paper_gains(active, passive),
-                "fitted": interval(curves.gain(size)),
-                "saved": interval(size * curves.gain(size)),
-                "probability": curves.chance_of_gain(size),
+                "fitted": interval(gain),
+                "saved": interval(size * gain),
+                "probability": float((sure > 0).mean()),
+                "sure": interval(sure, 1 - SURE),
+                "net": interval(curves.net_saving(active[-1][0], size)),
             }
     return found
 
@@ -69,25 +83,40 @@ def gains(series: Series, prior: Prior) -> dict[str, Gains]:
 def conclude(series: Series | None, found: dict[str, Gains], settings: CampaignSettings) -> Conclusion:
     """Draw the conclusion from the current curves and the gains found on them."""
 
-    def say(answer: Answer, sentence: str) -> Conclusion:
-        return {"answer": answer, "sentence": sentence}
+    def say(answer: Answer, sentence: str, rounds: int | None = None) -> Conclusion:
+        return {"answer": answer, "sentence": sentence, "rounds_needed": rounds}
 
-    if series is None:
-        return say("too early", "Nothing can be said yet: no round has been run.")
-    if not series.curve("passive", "sentences"):
-        return say("no control", "Without a control arm, there is no telling whether choosing sentences saves money.")
-    if not (gain := found.get(unit := cost_unit(settings))):
-        return say("too early", "Nothing can be said yet: no round's labels have been evaluated.")
-    chance, fitted = gain["probability"], gain["fitted"]
-    if chance >= SURE and fitted["low"] is not None:
-        saving = "about {median:.0%} (90% interval {low:.0%} to {high:.0%})".format(**fitted)
-        return say(
-            "saving",
-            f"Yes: choosing sentences saves {saving} of the {_WORDS[unit]} that random ones need for the same F1.",
-        )
+    if not (series.curve("passive", "sentences") if series else settings.control):
+        return say("no control", "With no random batch to compare with, there is no telling whether choosing saves.")
+    if series is None or not (gain := found.get(unit := cost_unit(settings))):
+        wait = 1 if series else 2
+        return say("too early", f"It is too early to say. The first comparison comes in {more_rounds(wait)}.", wait)
+    chance, sure, words = gain["probability"], gain["sure"], _WORDS[unit]
+    if chance >= SURE:
+        saving = "about {median:.0%} (almost surely {low:.0%} to {high:.0%})".format(**sure)
+        return say("saving", f"Yes: choosing saves {saving} of the {words} that random sentences need to do as well.")
     if chance <= 1 - SURE:
-        return say("losing", f"No: for the same {_WORDS[unit]}, random sentences are doing better than chosen ones.")
-    return say(
-        "inconclusive",
-        f"It is not clear yet that choosing sentences saves anything: the probability is {min(chance, 0.98):.0%}.",
+        return say("losing", f"No: for the same {words}, random sentences are doing better than chosen ones.")
+    more = rounds_to_know(chance, series.rounds_bought)
+    guess = f"a saving of {sure['median']:.0%} of the {words}" if (sure["median"] or 0) > 0 else "that it does not"
+    other = "a loss" if (sure["median"] or 0) > 0 else "a saving"
+    when = (
+        f"At this rate it should be clear in about {more_rounds(more)}."
+        if more
+        else f"The two are so close that {FORESEEN} more rounds may not settle it."
     )
+    return say("inconclusive", f"It is not clear yet. The best guess is {guess}, but {other} is possible. {when}", more)
+
+
+def more_rounds(count: int) -> str:
+    return "1 more round" if count == 1 else f"{count} more rounds"
+
+
+def amount(value: float, unit: Unit, settings: CampaignSettings) -> str:
+    """Write an amount of a unit as a person would say it."""
+    if unit == "hours":
+        minutes = max(round(60 * value), 1)
+        return f"{value:,.1f} hours" if value >= 1 else f"{minutes} minute{'s' * (minutes > 1)}"
+    if unit == "money":
+        return f"{value:,.{2 * (value < 100)}f} {settings.currency or 'in pay'}"
+    return f"{value:,.0f} {unit.replace('_', ' ')}"

@@ -4,6 +4,9 @@ from typing import TypedDict
 
 from rayal.campaign.analysis.conclusion import Conclusion, Gains, Unit
 from rayal.campaign.analysis.stopping import Advice
+from rayal.campaign.analysis.summary import Summary
+from rayal.campaign.answers.annotators import Annotator
+from rayal.campaign.labels.effort import Effort
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.tally import Work
 from rayal.pipeline.facts import DoubtfulSample, ReplicaBatches
@@ -31,6 +34,8 @@ class PointFacts(TypedDict):
     sentences: int
     code_points: int
     gaps: int
+    corrections: int
+    hours: float
     trained_on: int
     word_f1: float
     boundary_f1: float
@@ -86,7 +91,10 @@ class ReportFacts(TypedDict):
     """Everything that the report's page shows."""
 
     campaign: str
+    summary: Summary
+    warnings: list[str]
     verdict: Conclusion
+    net_saving: str | None
     advice: Advice | None
     unit: Unit
     currency: str
@@ -95,6 +103,10 @@ class ReportFacts(TypedDict):
     labelled: int
     pending: int
     spent: Work
+    effort: dict[str, Effort]
+    """This is what "all" the delivered rows took, and what each arm's took."""
+    annotators: dict[str, Annotator]
+    cost_model: dict[str, float]
     gains: dict[str, Gains]
     """These are the gains of the current series, which is the last."""
     series: list[SeriesFacts]

@@ -1,11 +1,13 @@
 """A series turns a campaign's evaluations into learning curves, with their errors."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from rayal.campaign.analysis.arm_effort import ArmEffort, arm_efforts
 from rayal.campaign.analysis.arms import arms_then, labels_of
 from rayal.campaign.labels.ledger import ARMS
 from rayal.campaign.log.events import Evaluation, Point, Reevaluated
@@ -18,6 +20,7 @@ from rayal.stats import curves
 from rayal.stats.uncertainty import Floats, Noise, bootstrap_covariance, half_sampling, training_covariance
 
 _LEAST_TO_HALVE = 4
+_EFFORTS = ("corrections", "hours")
 
 
 def grouped(store: Store, live: Sequence[Evaluation]) -> list[list[Evaluation]]:
@@ -50,11 +53,26 @@ class Series:
     def arms(self) -> np.ndarray:
         return np.array([ARMS.index(point.arm) for point in self.points])
 
+    @cached_property
+    def efforts(self) -> list[ArmEffort]:
+        return list(arm_efforts(self.store, self.evaluations))
+
+    @property
+    def rounds_bought(self) -> int:
+        """The number of the active arm's points that have labels of its own."""
+        return sum(point.arm == "active" and point.sentences > 0 for point in self.points)
+
+    def size_error(self, unit: str) -> float:
+        """Return the relative standard error of the ratio of the arms' latest sizes. Only hours have one."""
+        if unit != "hours":
+            return 0.0
+        return math.hypot(*{p.arm: own.hours_error for p, own in zip(self.points, self.efforts, strict=True)}.values())
+
     def sizes(self, unit: str) -> Floats:
         """Return how much each point's arm had bought, in this unit."""
         if unit == "money":
             return np.array([self.settings.price(p.sentences, p.code_points, p.gaps) for p in self.points], float)
-        return np.array([getattr(point, unit) for point in self.points], float)
+        return np.array([getattr(one, unit) for one in (self.efforts if unit in _EFFORTS else self.points)], float)
 
     def curve(self, arm: str, unit: str) -> list[tuple[float, float]]:
         return [
@@ -112,5 +130,7 @@ class Series:
 
     def _seed_size(self, unit: str) -> float:
         sentences, code_points = self.evaluations[-1].seed_sentences, self.evaluations[-1].seed_code_points
+        if unit in _EFFORTS and (bought := self.sizes(unit).sum()):  # as if the seed had been bought at the same rate
+            return float(code_points * bought / self.sizes("code_points").sum())
         sizes = {"sentences": sentences, "money": self.settings.price(sentences, code_points, code_points - sentences)}
         return sizes.get(unit, code_points)

@@ -50,13 +50,13 @@ def advice(series: Series, prior: Prior) -> Advice:
             return Advice(stop=False, next_batch=None, needed=None, reason=reason)
         reason = f"word F1 {latest.word_f1:.4f} has reached the target of {settings.target_f1:g}"
         return Advice(stop=True, next_batch=None, needed=None, reason=reason)
-    if sum(size > 0 for size, _ in series.curve("active", "sentences")) < _LEAST_ROUNDS:
-        reason = "it takes two rounds of labels to see the curve's slope"
+    if series.rounds_bought < _LEAST_ROUNDS:
+        reason = "it takes two rounds of labels to see how fast the model improves"
         return Advice(stop=False, next_batch=None, needed=None, reason=reason)
 
     curves, size = series.fit(unit, prior), series.curve("active", unit)[-1][0]
     rise = curves.f1(ACTIVE, size * (1 + _growth(latest, settings))) - curves.f1(ACTIVE, size)
-    price, value = _next_price(series, latest), 100 * float(rise.mean()) * settings.value_per_f1_point
+    price, value = next_cost(series, "money"), 100 * float(rise.mean()) * settings.value_per_f1_point
     reason = f"the next batch should add about {np.median(rise):.4f} word F1"
     if settings.value_per_f1_point:
         reason += f", which is worth {value:,.0f} and costs {price:,.0f} {settings.currency}".rstrip()
@@ -68,19 +68,20 @@ def advice(series: Series, prior: Prior) -> Advice:
     )
 
 
-def _next_price(series: Series, latest: Point) -> float:
-    """Price the next batch of every arm that will buy one. An arm with no labels yet is priced as the active one."""
-    settings = series.settings
-    bought = {point.arm: point if point.sentences else latest for point in series.evaluations[-1].points}
+def next_cost(series: Series, unit: str) -> float:
+    """Size the next batch of every arm that will buy one. An arm with no labels yet is sized as the active one."""
+    settings, sizes = series.settings, series.sizes(unit).tolist()
+    bought = {point.arm: (point, size) for point, size in zip(series.points, sizes, strict=True) if point.sentences}
+    latest, latest_size = bought["active"]
     buying = [
-        bought.get(arm, latest)
+        bought.get(arm, bought["active"])
         for arm in settings.arms
         if arm == "active" or settings.budget_left(series.store.tally, arm)
     ]
-    price = sum(_growth(one, settings) * settings.price(one.sentences, one.code_points, one.gaps) for one in buying)
+    batch = sum(_growth(point, settings) * size for point, size in buying)
     checks = len(settings.team) * settings.checks / latest.sentences
     second_opinions = settings.overlap if len(settings.team) > 1 else 0
-    return price * (1 + second_opinions) + checks * settings.price(latest.sentences, latest.code_points, latest.gaps)
+    return float(batch * (1 + second_opinions) + checks * latest_size)
 
 
 def _needed(curves: Curves, target: float, size: float, sentences: int) -> Needed:

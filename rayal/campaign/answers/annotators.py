@@ -5,12 +5,14 @@ from typing import TypedDict
 from rayal.campaign.answers.far_off import far_off
 from rayal.campaign.labels import people
 from rayal.campaign.labels.answer import voter_of
+from rayal.campaign.labels.effort import cost_model, effort
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.people import Figures, Sample
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.formats import FORMATS, archives
 from rayal.formats.names import output_format
+from rayal.stats.cost import CostModel
 from rayal.storage.outputs import check_output, publish
 
 
@@ -32,6 +34,10 @@ class Annotator(TypedDict):
     pay: float | None
     retracted_pay: float | None
     far_off: str | None
+    corrections: int
+    hours: float
+    recorded_hours: float
+    timed: float | None
 
 
 class AnnotatorsResult(TypedDict):
@@ -39,6 +45,7 @@ class AnnotatorsResult(TypedDict):
 
     annotators: dict[str, Annotator]
     currency: str
+    cost_model: dict[str, float]
     path: str | None
 
 
@@ -47,20 +54,22 @@ def annotators(store: Store, out: str | None, to: str | None, overwrite: bool) -
     named, voters = far_off(known), set(map(voter_of, known))
     newcomers = {voter: name for name in settings.team if (voter := voter_of(name)) not in voters}
     everyone = known | people.summary(Ledger(names=newcomers), people.Counts())
+    model = cost_model(store.tally["timings"])
     found = {
-        name: _annotator(one, settings, named.get(name))
+        name: _annotator(one, settings, named.get(name), model)
         for name, one in sorted(everyone.items(), key=lambda item: (not item[0], voter_of(item[0])))
         if name or one["rows"] or one["out"] or any(one["retracted"])
     }
     if out is not None:
         _write_sheet(found, settings.currency, out, to, overwrite)
-    return AnnotatorsResult(annotators=found, currency=settings.currency, path=out)
+    return AnnotatorsResult(annotators=found, currency=settings.currency, cost_model=model._asdict(), path=out)
 
 
-def _annotator(one: Figures, settings: CampaignSettings, reason: str | None) -> Annotator:
+def _annotator(one: Figures, settings: CampaignSettings, reason: str | None, model: CostModel) -> Annotator:
     def pay(*work: int) -> float | None:
         return settings.price(*work) if settings.price(1, 1, 1) else None
 
+    took = effort(one["effort"], model)
     return Annotator(
         rows=one["rows"],
         code_points=one["code_points"],
@@ -77,6 +86,10 @@ def _annotator(one: Figures, settings: CampaignSettings, reason: str | None) -> 
         pay=pay(one["rows"], one["code_points"], one["gaps"]),
         retracted_pay=pay(*one["retracted"]),
         far_off=reason,
+        corrections=took["corrections"],
+        hours=took["hours"],
+        recorded_hours=took["recorded_hours"],
+        timed=took["timed"],
     )
 
 

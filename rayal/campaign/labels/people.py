@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import permutations
 from typing import NamedTuple, TypedDict, cast
 
+from rayal.campaign.labels import effort
 from rayal.campaign.labels.answer import GIVEN, LEAD, Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
@@ -62,6 +63,8 @@ class Figures(TypedDict):
     """The parts of `others` that are due to the few people whom they differ from most."""
     words: list[int]
     """The words that match and the words compared, with the checks and then with the others."""
+    effort: list[int]
+    """The `effort.Sums` of their rows."""
 
 
 def count(ledger: Ledger, identity: str, entry: Entry, counts: Counts) -> None:
@@ -159,6 +162,7 @@ def summary(ledger: Ledger, counts: Counts) -> dict[str, Figures]:
             others=list(total(partners.values())),
             partners={ledger.names.get(other, other): partners[other] for other in furthest},
             words=[counts[what, kind, voter] for kind in ("checks", "others") for what in ("matching", "words")],
+            effort=effort.sums(counts, "person", voter),
         )
 
     return {name: figures(voter) for voter, name in sorted(ledger.names.items())}

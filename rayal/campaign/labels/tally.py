@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from itertools import combinations
 from typing import TypedDict, cast
 
-from rayal.campaign.labels import people
+from rayal.campaign.labels import effort, people
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.expiry import day_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
@@ -72,6 +72,10 @@ class Tally(TypedDict):
     cohorts: list[list[int]]
     """The training labels by age: a day, a round, and how many came then."""
     people: dict[str, people.Figures]
+    effort: dict[str, list[int]]
+    """The `effort.Sums` of "all" the delivered rows, and of those whose sentence each arm drew."""
+    timings: dict[str, list[int]]
+    """The sums from which the cost model is fitted."""
 
 
 class Tallier:
@@ -117,6 +121,7 @@ def _count(ledger: Ledger, identity: str, guideline: int, counts: Counts) -> Non
     if entry := ledger.issued(identity):
         _count_work(entry, ledger, counts)
         people.count(ledger, identity, entry, counts)
+        effort.count(entry, [arm for arm in ARMS if entry.draw_by(arm)], counts)
         counts["relabelling",] += identity in ledger.relabels and bool(entry.awaited)
 
 
@@ -211,4 +216,6 @@ def _summary(ledger: Ledger, counts: Counts) -> Tally:
         changes=ledger.changes,
         cohorts=sorted([*cast(tuple[int, int], key[1:]), counts[key]] for key in counts if key[0] == "cohort"),
         people=people.summary(ledger, counts),
+        effort={part: effort.sums(counts, "part", part) for part in ("all", *ARMS)},
+        timings=effort.timings(counts),
     )

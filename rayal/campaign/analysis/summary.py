@@ -1,0 +1,172 @@
+"""The report's first screen answers a manager's four questions in plain words. The terminal prints the same."""
+
+from typing import NamedTuple, TypedDict
+
+from rayal.campaign.analysis.conclusion import Conclusion, Gains, Unit, amount, cost_unit, more_rounds
+from rayal.campaign.analysis.series import Series
+from rayal.campaign.analysis.stopping import Advice, next_cost
+from rayal.campaign.labels.effort import Effort, timing_note
+from rayal.campaign.settings import CampaignSettings
+
+_Z90 = 1.645
+
+
+class Finding(TypedDict):
+    """A question, its answer in a few words, and the sentences that explain the answer."""
+
+    question: str
+    answer: str
+    detail: str
+
+
+class Summary(TypedDict):
+    """The four answers."""
+
+    accuracy: Finding
+    spent: Finding
+    next_batch: Finding
+    go_on: Finding
+
+
+class Spending(NamedTuple):
+    """What has been delivered and what is still out. Money is None if the campaign has no prices."""
+
+    effort: Effort
+    fitted_to: float
+    money: float | None
+    rows_out: int
+    money_out: float | None
+
+
+def accuracy(series: Series | None) -> Finding:
+    """Give the active arm's latest test word F1, as words in a hundred."""
+    question = "How accurate is the model?"
+    if series is None:
+        return _finding(question, "Not measured yet", "The first round that trains a model will measure it.")
+    first, *later = (at for at, point in enumerate(series.points) if point.arm == "active")
+    at = later[-1] if later else first
+    f1, spread = series.points[at].word_f1, _Z90 * series.covariance("sentences")[at, at] ** 0.5
+    start = series.evaluations[0].round
+    return _finding(
+        question,
+        f"About {100 * f1:.1f} of 100 words are right",
+        f"That is word F1 {f1:.4f}, give or take {spread:.4f}: a word counts only if both its ends are cut correctly, "
+        "in test sentences kept for the purpose.",
+        f"It was {100 * series.points[first].word_f1:.1f} {f'after round {start}' if start else 'at the start'}."
+        if later
+        else "",
+    )
+
+
+def spent(spending: Spending, settings: CampaignSettings) -> Finding:
+    """Give everything that has been delivered, and then what is still out."""
+    question, own = "What has been spent?", spending.effort
+    worth = f", worth {amount(spending.money_out, 'money', settings)}," if spending.money_out else ""
+    out = f"{spending.rows_out:,} rows{worth} are still out." if spending.rows_out else ""
+    if not own["rows"]:
+        return _finding(question, "Nothing yet", out or "No batch has been sent out.")
+    return _finding(
+        question,
+        _cost(spending.money, own["hours"], settings, is_estimate=own["timed"] != 1),
+        f"That bought {own['rows']:,} rows with {own['corrections']:,} corrections, counting every batch, second "
+        "opinion and check.",
+        timing_note(own["timed"], spending.fitted_to),
+        out,
+    )
+
+
+def next_batch(series: Series | None, advice: Advice | None) -> Finding:
+    """Give what a batch beyond the evaluated labels should add, and what it would take."""
+    question = "What would the next batch buy?"
+    rounds = series.rounds_bought if series else 0
+    if series and rounds:
+        rows, money, hours = (next_cost(series, unit) for unit in ("sentences", "money", "hours"))
+        cost = f"It would be about {rows:,.0f} rows, and take {_cost(money, hours, series.settings, True)}."
+    else:
+        cost = ""
+    if advice and advice["stop"] and not advice["next_batch"]:
+        return _finding(question, "None is needed", "The model has reached your target.", cost)
+    if not advice or not advice["next_batch"]:
+        if rounds >= 2 and advice:
+            return _finding(question, "Not known", f"{_sentence(advice['reason'])}.", cost)
+        wait = more_rounds(2 - rounds + (series is None))
+        why = f"It takes two batches of labels to see how fast the model improves, so this will be known in {wait}."
+        return _finding(question, "Too early to say", why, cost)
+    gain = advice["next_batch"]["f1_gain"]
+    median, low, high = (10_000 * (value or 0) for value in (gain["median"], gain["low"], gain["high"]))
+    target = ""
+    if needed := advice["needed"]:
+        more = needed["sentences"]["median"]
+        outlook = "is probably out of reach" if more is None else f"needs about {more:,.0f} more chosen sentences"
+        target = f"Your target of {needed['target_f1']:g} {outlook}."
+    if median < 0.5:
+        return _finding(question, "Next to nothing", "It should add under one right word in 10,000.", cost, target)
+    answer = f"About {median:,.0f} more right word{'s' * (round(median) != 1)} in 10,000"
+    return _finding(question, answer, f"The likely range is {round(low):,} to {round(high):,}.", cost, target)
+
+
+def go_on(advice: Advice | None, verdict: Conclusion, finished: str | None, settings: CampaignSettings) -> Finding:
+    """Say whether to buy more. `finished` is the reason why the campaign has finished, if it has."""
+    question = "Should you go on?"
+    if advice and advice["stop"]:
+        return _finding(question, "No, stop here", f"{_sentence(advice['reason'])}.")
+    if finished:
+        how = "To buy more, change that setting or the pool, and run another round."
+        return _finding(question, "The campaign has finished", f"{_sentence(finished)}.", how)
+    if not advice or not advice["next_batch"]:
+        why = advice["reason"] if advice else "there are no labels to judge by yet"
+        return _finding(question, "Yes, for now", f"{_sentence(why)}.")
+    control = {
+        "saving": "Choosing has proved itself, so set `control = false` and stop paying for random sentences.",
+        "losing": "Try another `strategy` first, since this one does worse than random sentences.",
+        "inconclusive": "Keep the random batch until the comparison is clear.",
+    }.get(verdict["answer"], "") * settings.control
+    value, price = advice["next_batch"]["value"], advice["next_batch"]["price"]
+    if value and price:
+        worth = (
+            f"By your own figure, the next batch is worth {amount(value, 'money', settings)}, which covers its cost."
+        )
+        return _finding(question, "Yes", worth, control)
+    if needed := advice["needed"]:
+        if needed["sentences"]["median"] is None:
+            return _finding(question, "Not for this target", "More labels will probably not reach it.", control)
+        return _finding(question, "Yes", "The model has not reached your target yet.", control)
+    rule = "Set `target_f1` or `value_per_f1_point`, and the campaign will stop by itself."
+    if (advice["next_batch"]["f1_gain"]["median"] or 0) < 0.5 / 10_000:
+        return _finding(question, "Probably not", "The model has all but stopped improving.", rule)
+    return _finding(question, "Yes, if that gain is worth its cost", control, rule)
+
+
+def net_saving(series: Series | None, gains: dict[str, Gains], verdict: Conclusion) -> str | None:
+    """Set the saving against the cost of the control arm, which was bought only to measure it."""
+    if series is None or verdict["answer"] not in ("saving", "losing", "inconclusive"):
+        return None
+    unit: Unit = cost_unit(series.settings)
+    net, control = gains[unit]["net"], series.curve("passive", unit)[-1][0]
+
+    def signed(value: float) -> str:
+        return f"{amount(abs(value), unit, series.settings)} {'ahead' if value >= 0 else 'behind'}"
+
+    cost = f"The random batches that measure this took {amount(control, unit, series.settings)}."
+    if net["median"] is None:
+        least = "" if net["low"] is None else f" At worst you are {signed(net['low'])}, with that counted."
+        return f"{cost} Random sentences alone would probably never reach today's accuracy.{least}"
+    low = signed(net["low"] or 0)
+    span = f"at worst {low}" if net["high"] is None else f"from {low} to {signed(net['high'])}"
+    return (
+        f"{cost} With that counted, you are about {signed(net['median'])} ({span}), compared with reaching today's "
+        "accuracy on random sentences alone."
+    )
+
+
+def _cost(money: float | None, hours: float, settings: CampaignSettings, is_estimate: bool) -> str:
+    time = "about " * is_estimate + amount(hours, "hours", settings)
+    return f"{amount(money, 'money', settings)} and {time}" if money else f"{time} of work"
+
+
+def _finding(question: str, answer: str, *sentences: str) -> Finding:
+    return Finding(question=question, answer=_sentence(answer), detail=" ".join(filter(None, sentences)))
+
+
+def _sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]
