@@ -12,6 +12,8 @@ from rayal.cli.terminal import finish, table
 Out = Annotated[str, Option(metavar="DIR", help="For results and pictures. A rerun resumes from it.")]
 Gold = Annotated[list[str], Option(metavar="FILE", help="Labelled text that stands in for the pool. May be repeated.")]
 
+_EFFORT = {"items": "items", "code_points": "code points shown", "corrections": "corrections", "hours": "hours"}
+
 
 def segmentation(
     *,
@@ -36,22 +38,7 @@ def segmentation(
     labels = {"train": train, "validation": validation, "test": test, "gold": gold}
     read_options = ReadOptions(reading["label_format"], reading["encoding"])
     result = simulate_segmentation(labels, read_options, strategy, Simulating.among(settings), out, compute)
-    rows = [
-        [
-            name,
-            f"{bands['word_f1']['mean'][-1]:.4f}",
-            *(map(_saving, result["gains"][name].values()) if name in result["gains"] else [""] * 3),
-        ]
-        for name, bands in result["bands"].items()
-    ]
-    header = ["strategy", "final F1", "sentences saved", "code points saved", "gaps saved"]
-    finish(
-        result,
-        as_json,
-        table(header, rows),
-        "Savings are in reaching random's final F1, with 95% intervals",
-        f"Wrote {out}",
-    )
+    finish(result, as_json, *_effort_lines(result), f"Wrote {out}")
 
 
 def paper(
@@ -103,6 +90,32 @@ def covtype(
     finish(
         result, as_json, table(["scheme", f"utility at ρ = {checked.rho:g}", "final accuracy"], rows), f"Wrote {out}"
     )
+
+
+def _effort_lines(result: Mapping[str, Any]) -> list[str]:
+    bands, gains, cost = result["bands"], result["gains"], result["cost_model"]
+
+    def needed(name: str, unit: str) -> str:
+        bought, form = bands[name][unit]["mean"][-1], ",.2f" if unit == "hours" else ",.0f"
+        gain = gains[name][unit] if name in gains else {"size": bought}
+        if gain["size"] is not None:
+            return format(gain["size"], form)
+        return f"over {bought:{form}}" if gain["status"] == "not reached" else "?"
+
+    efforts = [
+        [name, *(needed(name, u) for u in _EFFORT), f"{bands[name]['word_f1']['mean'][-1]:.4f}"] for name in bands
+    ]
+    savings = [[name, *(_saving(gains[name][unit]) for unit in _EFFORT)] for name in gains]
+    return [
+        "The work that it took to reach random's final F1:",
+        table(["strategy", *_EFFORT.values(), "final F1"], efforts),
+        "",
+        "The share of that work saved, with 95% intervals:",
+        table(["strategy", *_EFFORT.values()], savings),
+        "",
+        f"Hours assume {cost['per_item']:g} s an item, {cost['per_code_point']:g} s a code point shown "
+        f"and {cost['per_correction']:g} s a correction.",
+    ]
 
 
 def _saving(gain: Mapping[str, Any]) -> str:

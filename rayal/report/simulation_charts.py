@@ -3,12 +3,20 @@
 from itertools import cycle
 from typing import Literal
 
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
+
 from rayal.report.plotting import COLOURS, GREY, UNITS, as_png, banded, canvas
 from rayal.simulation.covtype import CovtypeResult
 from rayal.simulation.paper import PaperFigure
 from rayal.simulation.segmentation import SegmentationResult
 
 _PAPER_UNITS: tuple[Literal["sentences", "code_points"], ...] = ("sentences", "code_points")
+_EFFORT = {
+    "items": "Items answered",
+    "code_points": "Code points shown, context included",
+    "corrections": "Corrections needed",
+    "hours": "Hours, by the cost model",
+}
 _TITLES = {
     "1a": "1(a): chosen by the perceptron, training the perceptron",
     "1b": "1(b): the same sentences, training the network",
@@ -17,10 +25,9 @@ _TITLES = {
 
 
 def strategies(result: SegmentationResult) -> bytes:
-    """Draw each strategy's mean learning curve, with a panel for each unit."""
-    units = ["sentences", "code_points", *["gaps"] * any(name.startswith("partial") for name in result["bands"])]
-    figure, row = canvas(len(units), height=3.7)
-    for axes, unit in zip(row, units, strict=True):
+    """Draw each strategy's mean learning curve, with a panel for each measure of effort."""
+    figure, row = canvas(len(_EFFORT), width=3.3, height=3.9)
+    for axes, (unit, label) in zip(row, _EFFORT.items(), strict=True):
         for (name, bands), colour in zip(
             result["bands"].items(), cycle((COLOURS[1], COLOURS[0], *COLOURS[2:])), strict=False
         ):
@@ -29,7 +36,15 @@ def strategies(result: SegmentationResult) -> bytes:
                 axes, bands[unit]["mean"], f1["mean"], f1["low"] or f1["mean"], f1["high"] or f1["mean"], name, colour
             )
         axes.axhline(result["bands"]["random"]["word_f1"]["mean"][-1], color=GREY, linestyle=":", linewidth=1)
-        axes.set_xlabel(UNITS[unit])
+        axes.set_xlabel(label)
+    row[-1].xaxis.set(major_locator=MaxNLocator(6), major_formatter=ScalarFormatter())  # hours need not be whole
+    cost = result["cost_model"]
+    figure.supxlabel(
+        f"The dotted line is random's final F1. Hours assume {cost['per_item']:g} s an item, "
+        f"{cost['per_code_point']:g} s a code point shown and {cost['per_correction']:g} s a correction.",
+        fontsize="medium",
+        color=GREY,
+    )
     row[0].set_ylabel(f"Test word F1, mean of {result['settings']['trials']} trials, 95% band")
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
     return as_png(figure)

@@ -6,30 +6,29 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from rayal.campaign.analysis.arms import Arms, Bought
+from rayal.campaign.analysis.arms import Arms
 from rayal.campaign.labels import recording
-from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import AnswerRow, Part, RoundRow, SetRow, gaps_from_text, gaps_to_text
+from rayal.campaign.labels.rows import Part, SetRow, gaps_from_text, gaps_to_text
 from rayal.campaign.rounds.drawing import Drawing
-from rayal.campaign.rounds.issuing import asked_of, round_rows
+from rayal.campaign.rounds.issuing import round_rows
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError
 from rayal.execution.runner import inline
-from rayal.models.segmenter import Segmenter, evaluate
+from rayal.models.segmenter import evaluate
 from rayal.pipeline.selection import Selection
 from rayal.pool.pool import Pool
 from rayal.progress import display, silent
 from rayal.selection.strategies import STRATEGIES
+from rayal.simulation.annotator import SimulatedAnnotator, Work
 from rayal.stats.profile import Profile
-from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 
 PARTIAL_FACTOR = 3
 """A stretch is cheap, so `partial` takes this many times as many sentences a round."""
 
 
-class TrialPoint(Bought):
+class TrialPoint(Work):
     """What a run had bought by one round, and its test word F1 then."""
 
     word_f1: float
@@ -51,8 +50,19 @@ class Study:
     replicas: int
     model: str
     seed: int
+    slips: float = 0.0
     code: tuple[str, ...] = ()
     """Hashes of the custom models' code, so that editing one does not reuse its stored runs."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One strategy in one trial."""
+
+    strategy: str
+    trial: int
+    posts: tuple[Pool, Profile] | None = None
+    """The trial's pool of posts, if batches are drawn from that and not from the study's sentences."""
 
 
 def parse_strategy(name: str) -> tuple[str, str]:
@@ -63,31 +73,42 @@ def parse_strategy(name: str) -> tuple[str, str]:
     return strategy, scorer
 
 
-def run_trial(study: Study, run: tuple[str, int]) -> list[TrialPoint]:
+def run_trial(study: Study, run: Run) -> list[TrialPoint]:
     """Play a campaign of one arm on a ledger in memory, with a campaign's own training, drawing and recording."""
-    name, trial = run
-    settings, ledger, runner = _settings(study, name, trial), Ledger(), inline()
-
-    def draw(arm: Arm, number: int, scorer: Segmenter | None, settings: CampaignSettings) -> Selection:
-        drawing = Drawing(study.pool, study.profile, ledger, settings, runner, streams={arm: number})
-        return drawing.draw(arm, scorer, settings.budget)
-
-    _add_set(ledger, "validation", study.validation)
-    _add_set(ledger, "test", study.test)
+    settings, ledger, runner = _settings(study, run.strategy, run.trial), _held_out(study), inline()
+    pool, profile = run.posts or (study.pool, study.profile)
+    annotator = SimulatedAnnotator(study.slips, settings.seed)
+    _add_set(ledger, "seed", seed_set_of(study, run.trial))
     points = []
     with _quiet():
-        as_seed_set = settings.model_copy(update={"n": len(study.seed_set), "code_points": 0})
-        _add_set(ledger, "seed", _gold(draw("passive", 0, None, as_seed_set)) if trial else study.seed_set)
         for number in range(1, study.rounds + 2):
             arms = Arms(ledger, settings, runner, time=0)
-            f1 = evaluate(arms.evaluated("active").model, study.test).word_f1
-            points.append(TrialPoint(**arms.bought("active"), word_f1=f1))
+            current = arms.evaluated("active")
+            points.append(TrialPoint(**annotator.work, word_f1=evaluate(current.model, study.test).word_f1))
             if number <= study.rounds:
-                batch = draw("active", number, arms.scorer(), settings)
-                rows = round_rows({"active": batch}, ledger, suggester=None)
+                drawing = Drawing(pool, profile, ledger, settings, runner, streams={"active": number})
+                batch = drawing.draw("active", arms.scorer(), settings.budget)
+                rows = round_rows({"active": batch}, ledger, suggester=current)
                 recording.add_round(ledger, number, rows)
-                recording.add_answers(ledger, map(_answer, rows, _gold(batch)), time=0)
+                recording.add_answers(ledger, annotator.answer(rows, {one.text: one for one in _gold(batch)}), time=0)
     return points
+
+
+def seed_set_of(study: Study, trial: int) -> Sequence[Sentence]:
+    """The first trial starts from the given seed set, and each other from as many random sentences."""
+    if not trial:
+        return study.seed_set
+    settings = _settings(study, "random", trial).model_copy(update={"n": len(study.seed_set), "code_points": 0})
+    with _quiet():
+        drawing = Drawing(study.pool, study.profile, _held_out(study), settings, inline(), streams={"passive": 0})
+        return _gold(drawing.draw("passive", None, settings.budget))
+
+
+def _held_out(study: Study) -> Ledger:
+    ledger = Ledger()
+    _add_set(ledger, "validation", study.validation)
+    _add_set(ledger, "test", study.test)
+    return ledger
 
 
 def _settings(study: Study, name: str, trial: int) -> CampaignSettings:
@@ -109,10 +130,6 @@ def _add_set(ledger: Ledger, part: Part, labels: Sequence[Sentence]) -> None:
 def _gold(batch: Selection) -> list[Sentence]:
     rows = batch.table.select(["text", "gold"]).to_pylist()
     return [Sentence(row["text"], gaps_from_text(row["gold"]) or b"") for row in rows]
-
-
-def _answer(row: RoundRow, gold: Sentence) -> AnswerRow:
-    return AnswerRow(id=sentence_id(gold.text), gaps=gaps_to_text(asked_of(row, gold).gaps), voter="simulated")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,7 +22,8 @@ def runs(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("segmentation")
     job = ("simulate", "segmentation", *sets(data), "-n", 60, "--rounds", 2, "--out", out, "--inline", "--json")
     first = cli(*job, "--trials", 1, "--strategy", "margin", "--strategy", "partial:perceptron").json
-    return SimpleNamespace(out=out, job=job, first=first, second=cli(*job, "--trials", 2, "--strategy", "margin").json)
+    second = cli(*job, "--trials", 2, "--strategy", "margin").json
+    return SimpleNamespace(out=out, job=job, first=first, second=second, written=(out / "results.json").read_bytes())
 
 
 def test_a_small_pool_is_warned_of(runs):
@@ -37,6 +39,34 @@ def test_partial_annotation_labels_few_of_the_gaps_shown(runs):
     assert partial["gaps"] < partial["code_points"] / 5
 
 
+def test_hours_come_from_the_stated_cost_model(runs):
+    point, cost = runs.first["curves"]["margin"][0][-1], runs.first["cost_model"]
+    seconds = [cost[f"per_{unit}"] * point[f"{unit}s"] for unit in ("item", "code_point", "correction")]
+    assert min(seconds) > 0
+    assert point["hours"] == pytest.approx(sum(seconds) / 3600)
+
+
+def test_the_table_gives_each_measure_of_effort(runs):
+    shown = cli(*runs.job[:-1], "--trials", 2).out
+    assert re.search("items +code points shown +corrections +hours", shown)
+    assert "gaps" not in shown
+
+
+def test_posts_are_longer_rows_from_the_same_seed_sets(runs):
+    posts = cli(*runs.job, "--trials", 2, "--strategy", "random", "--posts").json
+    assert posts["reused"] == 0
+    for joined, plain in zip(posts["curves"]["random"], runs.second["curves"]["random"], strict=True):
+        assert joined[0] == plain[0]
+        assert joined[-1]["code_points"] > 2 * plain[-1]["code_points"]
+
+
+def test_slips_spoil_the_labels_and_not_the_count_of_corrections(runs):
+    sloppy = cli(*runs.job, "--trials", 1, "--strategy", "random", "--slips", 0.4).json["curves"]["random"][0]
+    careful = runs.first["curves"]["random"][0]
+    assert sloppy[1]["corrections"] == careful[1]["corrections"]
+    assert sloppy[-1]["word_f1"] < careful[-1]["word_f1"]
+
+
 def test_a_rerun_reuses_finished_trials(runs):
     assert (runs.second["reused"], runs.second["curves"]["margin"][0]) == (2, runs.first["curves"]["margin"][0])
 
@@ -47,7 +77,7 @@ def test_a_trials_strategies_share_a_seed_set_and_trials_do_not(runs):
 
 
 def test_the_results_and_their_chart_are_written(runs):
-    assert json.loads((runs.out / "results.json").read_bytes()) == runs.second
+    assert json.loads(runs.written) == runs.second
     assert (runs.out / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
