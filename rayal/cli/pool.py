@@ -16,6 +16,10 @@ def build(
     sources: Annotated[list[str], Argument(metavar="[DOMAIN=]FILE...", help="Text, CSV, JSONL or Parquet.")],
     out: Annotated[str, Option(metavar="URL", help="The folder to write.")],
     append: Annotated[bool, Option("--append", help="Add to the pool what it does not have yet.")] = False,
+    cut: Annotated[
+        int | None,
+        Option(metavar="N", min=10, max=1_000_000, help="Cut longer texts into rows of at most N code points."),
+    ] = None,
     text_column: options.TextColumn = "text",
     domain_column: options.DomainColumn = None,
     encoding: options.Encoding = None,
@@ -28,7 +32,7 @@ def build(
     from rayal.pool.build import build_pool
     from rayal.pool.sources import Sources
 
-    facts = build_pool([_named(s) for s in sources], out, Sources(text_column, domain_column, encoding), append)
+    facts = build_pool([_named(s) for s in sources], out, Sources(text_column, domain_column, encoding, cut), append)
     finish(facts, as_json, *_lines(facts), f"Wrote {facts['rows']:,} sentences to {out}")
 
 
@@ -52,4 +56,4 @@ def _named(source: str) -> tuple[str | None, str]:
 
 def _lines(facts: Mapping[str, Any]) -> list[str]:
     counts = [f"Duplicates: {facts['duplicates']:,}", f"Unusable rows: {counts_line(facts['unusable'])}"]
-    return [profiles_table({"pool": facts}), "", *counts]
+    return [profiles_table({"pool": facts}), "", *counts, *facts["advice"]]

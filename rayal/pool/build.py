@@ -17,6 +17,9 @@ from rayal.storage import folders
 from rayal.storage.files import Location
 from rayal.text.hashing import id_words
 
+LONG_ROW, SUGGESTED_CUT = 300, 150
+"""A pool's rows count as long when those over the first length hold a third of its text."""
+
 
 class BuiltPool(ProfileSummary):
     """What `rayal pool build` reports. The counts are of what this run wrote, read twice and left out."""
@@ -26,6 +29,8 @@ class BuiltPool(ProfileSummary):
     rows: int
     duplicates: int
     unusable: dict[str, int]
+    advice: list[str]
+    """What to do about rows that are long."""
 
 
 class InspectedPool(BuiltPool):
@@ -51,7 +56,10 @@ def build_pool(sources: Sequence[tuple[str | None, str]], out: str, reader: Sour
                 profile.add(survey_chunk(Chunk(table, chunk.texts.take(is_new.nonzero()[0]), chunk.unusable), columns))
                 writer.add(table.set_column(0, "text", table.column(0).cast(pa.large_string()).cast(pa.string())))
         if not profile.lines and not append:
-            raise bad_file(", ".join(url for _, url in sources), "there are no sentences", "Give a file that has some")
+            remedy = "Give a file that has some"
+            if profile.unusable["oversized"] and not reader.cut:
+                remedy = f"Cut its long texts into rows with --cut {SUGGESTED_CUT}"
+            raise bad_file(", ".join(url for _, url in sources), "there are no sentences", remedy)
     if reader.bad_rows:
         profile.unusable["bad_row"] = reader.bad_rows.total()
     return {
@@ -60,6 +68,7 @@ def build_pool(sources: Sequence[tuple[str | None, str]], out: str, reader: Sour
         "rows": profile.lines,
         "duplicates": duplicates,
         "unusable": dict(profile.unusable),
+        "advice": _advice_after_cutting(profile, reader.cut) if reader.cut else _advice(profile),
         **profile.summary(),
     }
 
@@ -75,8 +84,31 @@ def inspect_pool(url: Location, text_column: str = "text", domain_column: str | 
         "rows": pool.rows,
         "duplicates": duplicates,
         "unusable": dict(profile.unusable),
+        "advice": _advice(profile),
         **profile.summary(),
     }
+
+
+def _advice(profile: Profile) -> list[str]:
+    advice, cutting = [], f"`rayal pool build --cut {SUGGESTED_CUT}`"
+    in_long_rows = sum(length * count for length, count in profile.lengths.items() if length > LONG_ROW)
+    if 3 * in_long_rows > profile.code_points:
+        advice.append(
+            f"{in_long_rows / profile.code_points:.0%} of the text is in rows of over {LONG_ROW} code points, which "
+            f"are slow to label. Cut them with {cutting}, or buy only stretches of them with --partial."
+        )
+    if oversized := profile.unusable["oversized"]:
+        advice.append(f"Texts over the limit for a sentence are left out ({oversized:,}). Keep them with {cutting}.")
+    return advice
+
+
+def _advice_after_cutting(profile: Profile, size: int) -> list[str]:
+    over = sum(count for length, count in profile.lengths.items() if length > size)
+    advice = (
+        f"Rows with no space or punctuation to cut at stay longer than {size:,} code points ({over:,} of them). "
+        "With --partial, annotators are asked about only stretches of them."
+    )
+    return [advice] if over else []
 
 
 def _read_through(pool: Pool, seen: SeenTexts) -> tuple[Profile, int]:

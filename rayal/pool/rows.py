@@ -40,7 +40,7 @@ def read_shard(shard: Shard, columns: Columns) -> Iterator[Chunk]:
     held: list[pa.Table] = []
     rows = 0
     for part in shard:
-        for table in _checked_tables(part, columns):
+        for table in read_part(part, columns):
             held.append(table)
             rows += len(table)
             if 2 * rows >= _BATCH_ROWS:
@@ -50,7 +50,8 @@ def read_shard(shard: Shard, columns: Columns) -> Iterator[Chunk]:
         yield usable(pa.concat_tables(held).combine_chunks())
 
 
-def _checked_tables(part: FilePart, columns: Columns) -> Iterator[pa.Table]:
+def read_part(part: FilePart, columns: Columns) -> Iterator[pa.Table]:
+    """Stream every row of the part, the unusable ones too."""
     try:
         yield from _tables(part, columns)
     except InputError:

@@ -2,9 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,15 +17,19 @@ from rayal.formats.names import format_of
 from rayal.formats.reading import is_beside_the_data
 from rayal.formats.record import RowError
 from rayal.formats.source import Source
-from rayal.pool.pool import open_pool, same_name
-from rayal.pool.rows import Chunk, as_text, read_shard, usable
-from rayal.pool.shards import unsliced
+from rayal.pool.cutting import cut_table
+from rayal.pool.pool import Pool, open_pool, same_name
+from rayal.pool.rows import Chunk, as_text, read_part, usable
+from rayal.pool.shards import FilePart
 from rayal.storage import files
 
 log = logging.getLogger(__name__)
 
-_BLOCK = 8192
+_BLOCK_ROWS, _BLOCK_CODE_POINTS = 8192, 8 << 20
 _WARNINGS = 5
+
+_Numbered = tuple[int, dict[str, str | None]]
+"""A row's line in its file, and its cells. The text is under the empty name."""
 
 
 @dataclass
@@ -36,6 +39,8 @@ class Sources:
     text_column: str
     domain_column: str | None
     encoding: str | None
+    cut: int | None = None
+    """Longer texts are cut into rows of at most this many code points."""
     bad_rows: Counter[str] = field(default_factory=Counter)
     """The number of rows left out of each file."""
 
@@ -59,28 +64,34 @@ class Sources:
 
     def _parquet(self, url: str, domain: str | None) -> Iterator[Chunk]:
         pool = open_pool(url, self.text_column, self.domain_column)
-        for part in (part for shard in unsliced(pool.shards) for part in shard):
-            for chunk in read_shard((part,), pool.columns):
-                table, own = chunk.table, pool.columns.domain
+        for part in _whole_files(pool):
+            read = 0
+            for table in read_part(part, pool.columns):
+                own, lines = pool.columns.domain, range(read + 1, read + len(table) + 1)
+                read += len(table)
                 domains = pa.chunked_array([pa.nulls(len(table))]) if domain or not own else table[own]
-                table = table.drop_columns([own] if own else [])
-                others = [f"source_{n}" if same_name(n) in ("text", "domain") else n for n in table.column_names[1:]]
+                rest = table.drop_columns([own] if own else [])
+                others = [f"source_{n}" if same_name(n) in ("text", "domain") else n for n in rest.column_names[1:]]
                 named = pc.fill_null(as_text(domains), domain or files.stem(part.file.url)).cast(pa.string())
-                yield Chunk(
-                    table.rename_columns(["", *others]).add_column(1, "domain", named), chunk.texts, chunk.unusable
-                )
+                renamed = rest.rename_columns(["", *others]).add_column(1, "domain", named)
+                yield from self._usable(renamed, part.file.url, lines)
+
+    def _usable(self, table: pa.Table, name: str, lines: Sequence[int]) -> Iterator[Chunk]:
+        """Texts are cut first, so that one over the limit for a sentence is not dropped."""
+        return map(usable, cut_table(table, name, lines, self.cut) if self.cut else [table])
 
     def _text(self, source: Source, domain: str | None) -> Iterator[Chunk]:
         pool_rows = FORMATS[format_of(source.name) or "pipe"].pool_rows
         if pool_rows is None:
             raise bad_file(source.name, "this is labelled text", "Turn it into JSONL first, with `rayal convert`")
         rows = self._rows(source.name, pool_rows(source, column_name(self.text_column)), domain)
-        while block := list(islice(rows, _BLOCK)):
-            names = dict.fromkeys(name for row in block for name in row)
-            columns = {name: pa.array([row.get(name) for row in block], pa.string()) for name in names}
-            yield usable(pa.table(columns | {"": columns[""].cast(pa.large_binary())}))
+        while block := _next_block(rows):
+            names = dict.fromkeys(name for _, row in block for name in row)
+            columns = {name: pa.array([row.get(name) for _, row in block], pa.string()) for name in names}
+            table = pa.table(columns | {"": columns[""].cast(pa.large_binary())})
+            yield from self._usable(table, source.name, [line for line, _ in block])
 
-    def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[dict[str, str | None]]:
+    def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[_Numbered]:
         wanted, own = column_name(self.text_column), column_name(self.domain_column or "domain")
         count, has_text, has_domain, first, fallback = 0, False, False, None, files.stem(name)
         for line, row in rows:
@@ -90,7 +101,7 @@ class Sources:
                     raise row
                 has_text, has_domain = has_text or wanted in row, has_domain or own in row
                 kept = {"": cell(row, wanted), "domain": domain or cell(row, own) or fallback}
-                yield kept if len(row) == 1 and has_text else kept | _others(row, (wanted, own))
+                yield line, kept if len(row) == 1 and has_text else kept | _others(row, (wanted, own))
             except RowError as problem:
                 first = first or bad_file(name, problem.cause, problem.remedy, line)
                 self.bad_rows[name] += 1
@@ -104,6 +115,24 @@ class Sources:
             raise sheet.no_header(name, [self.text_column])
         if count and self.domain_column and not has_domain and not domain:
             raise bad_file(name, f"there is no column {self.domain_column!r}", "Correct --domain-column")
+
+
+def _next_block(rows: Iterator[_Numbered]) -> list[_Numbered]:
+    block, size = [], 0
+    for row in rows:
+        block.append(row)
+        size += len(row[1][""] or "")
+        if len(block) == _BLOCK_ROWS or size >= _BLOCK_CODE_POINTS:
+            break
+    return block
+
+
+def _whole_files(pool: Pool) -> list[FilePart]:
+    """Shards need not follow a file's order, which its rows' numbers depend on."""
+    groups: Counter[str] = Counter()
+    for part in (part for shard in pool.shards for part in shard):
+        groups[part.file.url] = max(groups[part.file.url], part.groups.stop)
+    return [FilePart(file, range(groups[file.url])) for file in pool.files if groups[file.url]]
 
 
 def _others(row: Row, taken: tuple[str, str]) -> dict[str, str | None]:
