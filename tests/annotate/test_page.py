@@ -96,6 +96,7 @@ def test_corrected_rows_come_out_of_export_exactly(team, device, tmp_path, how, 
     actions = [correct(tab, gold[item["text"]], how) for item in items]
     answers = saved_file(tab, tmp_path)
     campaign.campaign.ingest(answers)
+    assert not campaign.campaign.ingest(saved_file(tab, tmp_path))["accepted"]
     assert campaign.labels() == {text: "|".join(sentence.tokens) for text, sentence in gold.items()}
     assert [row["corrections"] for row in saved_rows(tab, tmp_path)] == actions
     assert sum(actions) > 3
