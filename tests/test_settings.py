@@ -110,8 +110,8 @@ def test_the_api_takes_names_registered_at_run_time(registered, data, tmp_path):
 def test_a_commands_help_lists_names_registered_at_run_time(registered):
     shown = " ".join(cli("init", "--help").out.split())
     assert "random or lottery." in shown
-    assert "xlsx or lines." in shown
-    assert "xlsx, lines." in shown
+    assert "html or lines." in shown
+    assert "html, lines." in shown
 
 
 def test_the_campaigns_file_takes_names_registered_at_run_time(registered):
