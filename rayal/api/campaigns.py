@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from rayal.campaign.answers import spool
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.declaring import from_flags
@@ -14,6 +15,7 @@ from rayal.execution.executor import Compute
 from rayal.storage.files import Location, Locations, urls_of
 
 if TYPE_CHECKING:
+    from rayal.annotate.server.serving import ServeResult
     from rayal.campaign.answers.annotators import AnnotatorsResult
     from rayal.campaign.answers.disputes import DisputesResult
     from rayal.campaign.answers.intake import IntakeResult
@@ -49,7 +51,9 @@ class Campaign:
 
     @property
     def _latest(self) -> Store:
+        """The store as it is now, with every answer that a server has saved."""
         self._store.refresh()
+        spool.take_in(self._store)
         return self._store
 
     @staticmethod
@@ -109,7 +113,8 @@ class Campaign:
         """What was spent, what is out, how each arm does, and what to do next."""
         from rayal.campaign.status import status
 
-        return status(self._latest)
+        self._store.refresh()
+        return status(self._store)
 
     def annotators(
         self, out: Location | None = None, *, to: str | None = None, overwrite: bool = False
@@ -124,6 +129,26 @@ class Campaign:
         from rayal.campaign.answers.disputes import write_disputes
 
         return write_disputes(self._latest.ledger(), os.fspath(out), to, overwrite)
+
+    def serve(
+        self,
+        *,
+        port: int = 8377,
+        host: str = "127.0.0.1",
+        url: str | None = None,
+        new_link: str | None = None,
+        on_ready: Callable[[ServeResult], object] = print,
+    ) -> ServeResult:
+        """Serve the annotator's page to the team until interrupted. `on_ready` gets the links once they work.
+
+        With `new_link`, only replace that person's link, and return it at once.
+        """
+        from rayal.annotate.server import serving
+        from rayal.annotate.server.address import Address
+
+        if new_link is not None:
+            return serving.replace_link(Store.open(self.url), new_link, Address(host, port, url))
+        return serving.serve(Store.open(self.url), Address(host, port, url), on_ready)
 
     def retract(
         self, annotator: str | None = None, *, delivery: int | Location | None = None, dry_run: bool = False
@@ -283,7 +308,7 @@ class Campaign:
         """Remove intermediate results older than this many days."""
         from rayal.campaign.log.upkeep import collect_garbage
 
-        return collect_garbage(self._latest, older_than, dry_run)
+        return collect_garbage(self._store, older_than, dry_run)
 
 
 def _checked(seed: int | None) -> int | None:

@@ -47,6 +47,9 @@ class CampaignSettings(PoolReading, Selecting, Training):
     team: list[str] = setting([], 'The annotators among whom each batch is shared out, such as ["a", "b"].')
     overlap: float = setting(0.1, "With a team, the share of a batch that is given to two people.", ge=0, le=1)
     checks: int = setting(5, "With a team, the hidden check items that each person gets in a round.", ge=0, le=1000)
+    hold_hours: float = setting(
+        72, "With `rayal serve`, a row held this long may pass to someone who has run out. 0 is never.", ge=0
+    )
     evaluation_model: str = setting("", 'The model on which the arms are compared. "" follows `model`.')
     expire_after_days: int = setting(0, "Stop training on a label this old. 0 is never.", ge=0)
     expire_after_rounds: int = setting(0, "Stop training on a label after this many rounds. 0 is never.", ge=0)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
+from rayal.campaign.answers import spool
 from rayal.campaign.answers.far_off import far_off
 from rayal.campaign.labels.effort import Effort, cost_model, effort
 from rayal.campaign.labels.tally import Agreement, ArmTally, Work
@@ -128,6 +129,8 @@ def _warnings(store: Store, settings: CampaignSettings) -> Iterator[str | None]:
     except RayalError as error:
         yield str(error)
     yield last_run_warning(store)
+    if count := spool.count(store):
+        yield f"{count:,} saved answers are not counted yet. `rayal ingest` takes them in, as a round does."
     yield overlap_warning(store, *store.evaluations[-1:])
     if store.evaluations:
         yield staleness_warning(store, store.evaluations[-1], len(store.history))

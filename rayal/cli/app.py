@@ -28,6 +28,7 @@ _COMMANDS = {
     "status": "status:status",
     "annotators": "annotators:annotators",
     "disputes": "disputes:disputes",
+    "serve": "serve:serve",
     "retract": "retract:retract",
     "report": "report:report",
     "export": "export:export",

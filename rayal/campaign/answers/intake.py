@@ -5,7 +5,7 @@ import logging
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
 
@@ -94,6 +94,10 @@ class Intake:
     def take(self, name: str, data: bytes) -> None:
         """Take in a file that exists only as these bytes."""
         self._commit([self._parse(Incoming(name), data)], set(), None)
+
+    def take_together(self, contents: Mapping[Incoming, bytes]) -> None:
+        """Take in several such files, in one commit."""
+        self._commit([self._parse(file, data) for file, data in contents.items()], set(), None)
 
     def _take(self, incoming: Sequence[Incoming], present: set[str], unreadable: list[str] | None) -> None:
         group, size = list[Delivery](), 0

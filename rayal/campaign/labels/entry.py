@@ -1,7 +1,7 @@
 """One sentence of a campaign: which arms drew it, each time that it was issued, and every answer to it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rayal.campaign.labels.answer import GIVEN, LEAD, UNSIGNED, Answer
 from rayal.campaign.labels.votes import winner_of
@@ -19,6 +19,14 @@ class Draw:
     round: int
     regime: int
     released: bool = False
+
+
+class Move(NamedTuple):
+    """The passing of a row from one voter to another."""
+
+    holder: str
+    taker: str
+    time: float
 
 
 @dataclass(slots=True)
@@ -42,6 +50,7 @@ class Issue:
     state: Literal["out", "cancelled", "released"] = "out"
     undone: bool = False
     """Whether it asks for relabelling under a guideline that has been undone."""
+    moves: tuple[Move, ...] = ()
 
 
 @dataclass(slots=True)

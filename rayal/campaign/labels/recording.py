@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rayal.campaign.labels.answer import GIVEN, LEAD, UNSIGNED, Answer, voter_of
-from rayal.campaign.labels.entry import Draw, Entry, Issue
+from rayal.campaign.labels.entry import Draw, Entry, Issue, Move
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import (
     CHECK,
@@ -12,6 +12,7 @@ from rayal.campaign.labels.rows import (
     AnswerRow,
     BatchRow,
     DeliveryRow,
+    MoveRow,
     Part,
     RelabelRow,
     RoundRow,
@@ -81,6 +82,17 @@ def offer_again(ledger: Ledger, batch: str, rows: Iterable[BatchRow]) -> None:
         entry = ledger.issued(identity)
         assert entry is not None
         entry.issues.append(_issue(ledger, batch, entry.issues[-1].round, row))
+
+
+def reassign(ledger: Ledger, rows: Iterable[MoveRow], time: float) -> None:
+    """The taker has the holder's place in the same issue, so that an answer from either of them fills it."""
+    for row in rows:
+        ledger.before_change(row["id"])
+        entry = ledger.issued(row["id"])
+        assert entry is not None
+        issue, move = entry.issues[-1], Move(voter_of(row["holder"]), ledger.voter(row["taker"]), time)
+        issue.annotators = (*(voter for voter in issue.annotators if voter != move.holder), move.taker)
+        issue.moves += (move,)
 
 
 def _issue(ledger: Ledger, batch: str, number: int, row: BatchRow) -> Issue:

@@ -71,6 +71,14 @@ class RelabelRow(BatchRow):
     """The estimated probability that the label changes."""
 
 
+class MoveRow(TypedDict):
+    """A row that passes from one person to another. A row that was given to nobody has the empty name as its holder."""
+
+    id: str
+    holder: str
+    taker: str
+
+
 class AnswerRow(TypedDict):
     """One person's answer to one sentence. Gaps of None are a skip. Version 1 has only the first three keys."""
 

@@ -160,6 +160,14 @@ class Received(_Stored):
     """Why each entry of the inbox that cannot be read is so. It is None if these files came from elsewhere."""
 
 
+class Reassigned(_Stored):
+    """Rows that were still out passed to other people. Each stays in its batch, and is still bought once."""
+
+    type: Literal["reassigned"] = "reassigned"
+    moves_blob: str
+    moved: int
+
+
 class Cancelled(_Stored):
     """The campaign stopped waiting for a batch."""
 
@@ -241,7 +249,7 @@ class Reevaluated(_Stored):
 
 Event = (
     Created | SetsOrdered | Selected | Published | Finished | Delivered | Received | Cancelled | Released
-    | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated
+    | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated | Reassigned
 )  # fmt: skip
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

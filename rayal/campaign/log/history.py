@@ -69,6 +69,8 @@ def _summary(event: events.Event, revisions: int) -> str:
             return f"retraction {event.number}: {event.annotator or f'delivery {event.delivery}'}"
         case events.Reinstated():
             return f"retraction {event.retraction}"
+        case events.Reassigned():
+            return f"{event.moved:,} rows passed to other people"
         case events.Cancelled():
             return f"{'relabel batch' if event.relabel else 'round'} {event.round}"
         case events.Finished():

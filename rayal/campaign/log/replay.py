@@ -36,6 +36,8 @@ class Replay:
                 for delivery in rows(event.deliveries_blob):
                     recording.add_delivery(ledger, delivery)
                 recording.add_answers(ledger, rows(event.answers_blob) if event.answers_blob else [], time)
+            case events.Reassigned():
+                recording.reassign(ledger, rows(event.moves_blob), time)
             case events.Cancelled():
                 recording.cancel(ledger, event.round, event.relabel)
             case events.Released():

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -57,6 +58,7 @@ class Store:
         self.log = CommitLog(self.path("log"))
         self.history: list[Logged] = []
         self._replay = Replay(self.blobs)
+        self._delivery_rows: Callable[[str], list[DeliveryRow]] = cache(self.blobs.get_json)
         self.refresh()
 
     @classmethod
@@ -133,7 +135,7 @@ class Store:
             if isinstance(logged.event, Delivered):
                 found.append(logged.event.as_row())
             elif isinstance(logged.event, Received):
-                found += self.blobs.get_json(logged.event.deliveries_blob)
+                found += self._delivery_rows(logged.event.deliveries_blob)
         return found
 
     def unreadable(self) -> list[str]:

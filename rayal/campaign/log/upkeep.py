@@ -75,7 +75,7 @@ def collect_garbage(store: Store, days: float, dry_run: bool) -> GarbageResult:
     if not days >= 0:
         raise InputError("--older-than must be a number of days, 0 or more.")
     now, removed, size = time.time(), 0, 0
-    for folder in ("", "cache", "blobs", "deliveries", "log", "leases", "batches", "rejects"):
+    for folder in ("", "cache", "blobs", "deliveries", "log", "leases", "batches", "rejects", "spool", "links"):
         for name, info in folders.listing(store.path(folder)).items():
             age = (now - folders.modified(info)) / _DAY
             is_temporary = name.startswith(".") and name.endswith(".tmp")

@@ -13,7 +13,7 @@ from rayal.campaign.analysis.stopping import advice
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.log.commits import check_store
-from rayal.campaign.log.events import Evaluation, Finished, Received, Reevaluated, Selected
+from rayal.campaign.log.events import Evaluation, Finished, Reassigned, Received, Reevaluated, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.checks import check_rows
 from rayal.campaign.rounds.drawing import Drawing
@@ -61,7 +61,7 @@ def advance(store: Store, settings: CampaignSettings, compute: Compute | None, i
     def decide() -> Selected | Finished:
         # Deliveries may arrive meanwhile: they change only which sentences still need issuing.
         since = (logged.event for logged in store.history[based_on:])
-        if not is_holder() or not all(isinstance(event, Received | Reevaluated) for event in since):
+        if not is_holder() or not all(isinstance(event, Received | Reassigned | Reevaluated) for event in since):
             raise BusyError
         return outcome if isinstance(outcome, Finished) else _selected(store, outcome)
 

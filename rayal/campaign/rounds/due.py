@@ -6,7 +6,16 @@ from typing import Literal
 
 from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import Part
-from rayal.campaign.log.events import Batch, Delivered, Finished, Received, Reevaluated, Selected, SetsOrdered
+from rayal.campaign.log.events import (
+    Batch,
+    Delivered,
+    Finished,
+    Reassigned,
+    Received,
+    Reevaluated,
+    Selected,
+    SetsOrdered,
+)
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.publishing import unpublished
 from rayal.campaign.settings import CampaignSettings
@@ -49,7 +58,8 @@ def _still_finished(store: Store, settings: CampaignSettings) -> bool:
         return False
     since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
     if not all(
-        isinstance(event, Reevaluated) or (isinstance(event, Delivered | Received) and not event.answers_blob)
+        isinstance(event, Reassigned | Reevaluated)
+        or (isinstance(event, Delivered | Received) and not event.answers_blob)
         for event in since
     ):
         return False

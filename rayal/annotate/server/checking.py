@@ -1,0 +1,65 @@
+"""Check what a page sends, so that no answer is called saved and then rejected."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from rayal.annotate.items import Saved
+from rayal.annotate.server.desks import Desk
+from rayal.formats import columns
+from rayal.formats.record import RowError
+
+
+class RefusedError(Exception):
+    """A request holds something that is not an answer to one of its sender's rows."""
+
+
+class _Answer(BaseModel):
+    """A `Saved` as it arrives. Its `annotator` is ignored, since only the link says who sent it."""
+
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    id: str
+    text: str
+    segmented: str | None = None
+    partial: str | None = None
+    comment: Annotated[str, Field(max_length=2000)] = ""
+    seconds: Annotated[float, Field(ge=0)]
+    corrections: Annotated[int, Field(ge=0)] = 0
+    answered_at: Annotated[int, Field(gt=0, lt=2**53)]
+
+
+class _Body(BaseModel):
+    answers: Annotated[list[_Answer], Field(max_length=200)]
+
+
+def answers_in(body: bytes, desk: Desk) -> list[Saved]:
+    """All of a request's answers, signed with the desk's person. If one is bad, none is taken."""
+    try:
+        sent = _Body.model_validate_json(body).answers
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise RefusedError(f"{'.'.join(map(str, first['loc'])) or 'The body'}: {first['msg']}.") from None
+    return [_checked(number, answer, desk) for number, answer in enumerate(sent)]
+
+
+def _checked(number: int, answer: _Answer, desk: Desk) -> Saved:
+    if desk.texts.get(answer.id) != answer.text:
+        raise RefusedError(f"answers.{number}: this is not one of your rows.")
+    saved = Saved(
+        id=answer.id, text=answer.text, annotator=desk.person, comment=answer.comment, seconds=answer.seconds,
+        corrections=answer.corrections, answered_at=answer.answered_at,
+    )  # fmt: skip
+    if answer.segmented and not answer.partial:
+        saved["segmented"] = answer.segmented
+    elif answer.partial and not answer.segmented:
+        saved["partial"] = answer.partial
+    else:
+        raise RefusedError(f"answers.{number}: give either `segmented` or `partial`.")
+    try:
+        record = columns.record(number, saved)  # the reader that the intake will use
+    except RowError as problem:
+        raise RefusedError(f"answers.{number}: {problem.cause}.") from None
+    if record.mark != "skip" and not (record.labels and record.labels.text == answer.text):
+        raise RefusedError(f"answers.{number}: the words do not add up to the text.")
+    return saved

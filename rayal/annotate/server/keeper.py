@@ -1,0 +1,109 @@
+"""The server's one thread that touches the log: it commits the spool, moves rows, and keeps the desks up to date."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rayal.annotate.server.desks import desks_of
+from rayal.annotate.server.moving import due_moves
+from rayal.annotate.server.office import Office
+from rayal.annotate.server.pace import Pace
+from rayal.campaign.answers import spool
+from rayal.campaign.log.events import Reassigned
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.team import at_work
+from rayal.campaign.settings import CampaignSettings
+from rayal.errors import RayalError, brief
+from rayal.formats.briefing import read_guideline
+
+log = logging.getLogger(__name__)
+
+_TURN_SECONDS = 0.5
+_MOVE_SECONDS = 30
+"""Rows fall overdue with nothing else changing, so they are looked for this often."""
+_LONGEST_SPOOL = 2000
+
+
+class Keeper:
+    """Keeps an office in step with its campaign, which other processes change too."""
+
+    def __init__(self, store: Store, office: Office) -> None:
+        self._store, self._office, self._pace = store, office, Pace()
+        self._shown: tuple[int, CampaignSettings] | None = None
+        self._considered: object = None
+        self._problem: str | None = None
+        spool.take_in(store)
+        self._turn()
+        office.guideline = read_guideline(store.settings().guideline_file)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        finished = threading.Event()
+
+        def keep() -> None:
+            while not finished.wait(_TURN_SECONDS):
+                self._try_turn()
+
+        thread = threading.Thread(target=keep, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            thread.join()
+            spool.take_in(self._store)
+
+    def _try_turn(self) -> None:
+        """Whatever goes wrong here, answers are still saved. Each problem is reported once, and tried again."""
+        try:
+            self._office.links.refresh()
+            self._turn()
+            self._office.guideline = read_guideline(self._store.settings().guideline_file)
+            self._problem = None
+        except Exception as error:
+            problem = str(error) if isinstance(error, RayalError) else f"{type(error).__name__}: {brief(error)}."
+            if problem != self._problem:
+                log.warning("%s The server goes on, and will try again.", problem)
+            self._problem = problem
+
+    def _turn(self) -> None:
+        store, office, settings = self._store, self._office, self._store.settings()
+        self._show(settings)
+        is_urgent, office.is_urgent = office.is_urgent, False
+        if office.spooled and (is_urgent or len(office.spooled) >= _LONGEST_SPOOL or self._pace.allows(time.time())):
+            spool.take_in(store)
+            self._show(settings)
+        situation = len(store.history), settings, office.idle(), time.time() // _MOVE_SECONDS
+        if situation != self._considered:
+            self._move(settings)
+            self._considered = situation
+            self._show(settings)
+
+    def _show(self, settings: CampaignSettings) -> None:
+        """Renew the desks if the campaign has changed, and forget the spooled answers that they then hold."""
+        store, office = self._store, self._office
+        store.refresh()
+        # Another process removes its files a little after its commit, so the oldest is watched as well.
+        oldest = min(office.spooled.copy(), default=None)
+        if self._shown == (len(store.history), settings) and (oldest is None or spool.has(store, oldest)):
+            return
+        committed = set(office.spooled.copy()).difference(spool.waiting(store))
+        store.refresh()  # a file goes only after its commit, so this reads the commits of all those that have gone
+        office.desks = desks_of(store, at_work(settings, store.ledger()))
+        for name in committed:
+            del office.spooled[name]
+        self._shown = len(store.history), settings
+
+    def _move(self, settings: CampaignSettings) -> None:
+        store, office = self._store, self._office
+
+        def decide() -> Reassigned | None:
+            moves = due_moves(store, settings, office.idle(), office.present())
+            return Reassigned(moves_blob=store.blobs.put_json(moves), moved=len(moves)) if moves else None
+
+        if due_moves(store, settings, office.idle(), office.present()):
+            spool.take_in(store)  # a row that has been answered must not move
+            if event := store.commit(decide):
+                log.info("%s rows passed to other people", f"{event.moved:,}")

@@ -1,0 +1,77 @@
+"""Personal links. Only a hash of each secret is stored, in a file of its own outside the log."""
+
+import json
+import logging
+import secrets
+from typing import TypedDict
+
+from rayal.campaign.log.store import Store
+from rayal.errors import RayalError
+from rayal.storage import files, folders
+from rayal.storage.blobs import sha256
+
+log = logging.getLogger(__name__)
+
+VERSION = 1
+_BASE = "address"
+
+
+class _Stored(TypedDict):
+    version: int
+    voter: str
+    sha256: str
+
+
+class Links:
+    """A campaign's links, as they were last read."""
+
+    def __init__(self, store: Store) -> None:
+        self._folder = store.path("links")
+        self._stamps: dict[str, str] = {}
+        self._voters: dict[str, str] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        listed = folders.listing(self._folder)
+        stamps = {name: folders.stamp_of(info) for name, info in listed.items() if name.endswith(".json")}
+        if stamps != self._stamps:
+            self._voters = {one["sha256"]: one["voter"] for one in map(self._read, stamps) if one}
+            self._stamps = stamps
+
+    def voter_with(self, secret: str) -> str | None:
+        """Whose secret this is. Only its hash is compared, so the time taken says nothing about a real one."""
+        return self._voters.get(sha256(secret.encode()))
+
+    def has(self, voter: str) -> bool:
+        return voter in self._voters.values()
+
+    def make(self, voter: str) -> str:
+        """Give the voter a new secret, in place of any other. This is the only time that it can be read."""
+        secret = secrets.token_urlsafe(32)
+        stored = _Stored(version=VERSION, voter=voter, sha256=sha256(secret.encode()))
+        files.write(files.join(self._folder, f"{sha256(voter.encode())[:16]}.json"), json.dumps(stored).encode())
+        return secret
+
+    def note_base(self, base: str) -> None:
+        """Remember the server's address, so that a link made beside it can be printed whole."""
+        files.write(files.join(self._folder, _BASE), base.encode())
+
+    def noted_base(self) -> str | None:
+        url = files.join(self._folder, _BASE)
+        return files.read(url).decode(errors="replace") if files.exists(url) else None
+
+    def _read(self, name: str) -> _Stored | None:
+        """A file that cannot be read lets nobody in, and keeps nobody else out."""
+        url = files.join(self._folder, name)
+        try:
+            found = json.loads(files.read(url))
+            if found["version"] <= VERSION:
+                return _Stored(version=found["version"], voter=found["voter"], sha256=found["sha256"])
+        except (ValueError, KeyError, TypeError):
+            pass
+        except RayalError:
+            if files.exists(url):
+                raise
+            return None
+        log.warning("%s: this link is damaged, or is from a newer rayal. `rayal serve --new-link` replaces it.", url)
+        return None

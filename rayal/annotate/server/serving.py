@@ -1,0 +1,78 @@
+"""Start the server, or replace one link beside it."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypedDict
+
+from rayal.annotate.server.address import Address
+from rayal.annotate.server.keeper import Keeper
+from rayal.annotate.server.links import Links
+from rayal.annotate.server.office import Office
+from rayal.campaign import settings_file
+from rayal.campaign.labels.answer import LEAD, voter_of
+from rayal.campaign.log.commits import check_store
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.team import at_work
+from rayal.errors import InputError, bad_file
+
+log = logging.getLogger(__name__)
+
+LEAD_NAME = ":lead"
+"""How the lead is named to `--new-link`. No team member's name can hold a colon."""
+
+
+class ServeResult(TypedDict):
+    """The server's address, and the links. One that was made earlier is None, since only its hash was kept."""
+
+    url: str
+    links: dict[str, str | None]
+    lead: str | None
+
+
+def serve(store: Store, address: Address, on_ready: Callable[[ServeResult], object]) -> ServeResult:
+    try:
+        from rayal.annotate.server import web
+    except ModuleNotFoundError as error:
+        raise InputError(f"`rayal serve` needs {error.name}. Install it with: pip install 'rayal[serve]'") from None
+    people = _people(store)
+    check_store(store.url)
+    store.check_whole()
+    with address.listen() as listener:  # all that can fail comes before the links, which are shown only once
+        address, office = replace(address, port=listener.getsockname()[1]), Office(store)
+        keeper, links = Keeper(store, office), office.links
+        links.note_base(address.base)
+        missing = [voter for voter in (*map(voter_of, people), LEAD) if not links.has(voter)]
+        result = _with_new_links(links, address.base, people, missing)
+        if address.is_exposed:
+            log.warning("Links and answers will cross the network unencrypted. Put a proxy with TLS in front.")
+        with keeper.running(), suppress(KeyboardInterrupt):
+            on_ready(result)
+            web.run(office, address, listener)
+    return result
+
+
+def replace_link(store: Store, name: str, address: Address) -> ServeResult:
+    """A running server sees the change at its next turn."""
+    people, links = _people(store), Links(store)
+    voter = LEAD if name == LEAD_NAME else voter_of(name)
+    if voter not in (*map(voter_of, people), LEAD):
+        raise InputError(
+            f"{name!r} is not on the team, or is retracted. Name one of: {', '.join([*people, LEAD_NAME])}."
+        )
+    base = address.base if address.url else links.noted_base() or address.base
+    return _with_new_links(links, base, people, [voter])
+
+
+def _people(store: Store) -> list[str]:
+    if not (settings := store.settings()).team:
+        remedy = 'Name the annotators there, as in team = ["a", "b"]'
+        raise bad_file(store.path(settings_file.FILE), "there is no team to give links to", remedy)
+    return at_work(settings, store.ledger())
+
+
+def _with_new_links(links: Links, base: str, people: Sequence[str], voters: Collection[str]) -> ServeResult:
+    made = {voter: f"{base}#{links.make(voter)}" for voter in voters}
+    links.refresh()
+    return ServeResult(url=base, links={name: made.get(voter_of(name)) for name in people}, lead=made.get(LEAD))

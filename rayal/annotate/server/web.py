@@ -1,0 +1,96 @@
+"""The HTTP side: the page, a person's rows, and a place to send answers."""
+
+import logging
+import socket
+from typing import Annotated
+
+import uvicorn
+from fastapi import Depends, FastAPI, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from starlette.requests import ClientDisconnect
+
+from rayal.annotate import page
+from rayal.annotate.server.address import Address
+from rayal.annotate.server.checking import RefusedError, answers_in
+from rayal.annotate.server.desks import Desk
+from rayal.annotate.server.office import Office
+from rayal.errors import RayalError
+
+log = logging.getLogger(__name__)
+
+LARGEST_BODY = 2 << 20
+_HEADERS = [
+    ("Cache-Control", "no-store"),
+    ("Content-Security-Policy", "frame-ancestors 'none'"),  # the page carries the rest of its policy itself
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("Referrer-Policy", "no-referrer"),
+    ("X-Content-Type-Options", "nosniff"),
+]
+
+
+def run(office: Office, address: Address, listener: socket.socket) -> None:
+    """Answer requests until a signal comes. No request is logged."""
+    config = uvicorn.Config(
+        _application(office, address), access_log=False, log_config=None, log_level="error", server_header=False,
+        headers=_HEADERS, proxy_headers=False, ws="none", lifespan="off", timeout_graceful_shutdown=5,
+    )  # fmt: skip
+    uvicorn.Server(config).run([listener])
+
+
+def _application(office: Office, address: Address) -> FastAPI:
+    async def check_sender(request: Request) -> None:
+        if not address.admits(request.headers.get("host", ""), request.headers.get("origin")):
+            raise HTTPException(403, "This is not the server's address. Behind a proxy, give `rayal serve` its --url.")
+
+    async def admitted(request: Request) -> tuple[str, Desk]:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or (found := office.admit(secret)) is None:
+            raise _denied()
+        return found
+
+    app, shell = FastAPI(openapi_url=None, dependencies=[Depends(check_sender)]), page.render(None)
+
+    @app.get("/")
+    async def show_page() -> Response:
+        return HTMLResponse(shell)
+
+    @app.get("/api/items")
+    def list_items(sender: Annotated[tuple[str, Desk], Depends(admitted)]) -> Response:
+        if (data := office.page(sender[0])) is None:
+            raise _denied()
+        return JSONResponse(data)
+
+    @app.post("/api/answers")
+    async def save_answers(request: Request, sender: Annotated[tuple[str, Desk], Depends(admitted)]) -> Response:
+        return JSONResponse({"saved": await run_in_threadpool(_save, office, *sender, await _body(request))})
+
+    return app
+
+
+def _denied() -> HTTPException:
+    return HTTPException(401, "This link does not work. Ask for a new one.", {"WWW-Authenticate": "Bearer"})
+
+
+async def _body(request: Request) -> bytes:
+    """The size is counted as the body arrives, since a chunked one does not state it."""
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > LARGEST_BODY:
+                raise HTTPException(413, f"A request may hold {LARGEST_BODY:,} bytes. Send fewer answers at a time.")
+    except ClientDisconnect:
+        raise HTTPException(400, "The request was cut short.") from None
+    return bytes(body)
+
+
+def _save(office: Office, voter: str, desk: Desk, body: bytes) -> int:
+    try:
+        office.save(voter, desk, answers := answers_in(body, desk))
+    except RefusedError as refusal:
+        raise HTTPException(422, str(refusal)) from None
+    except RayalError as error:
+        log.warning("%s The page keeps its answers, and will send them again.", error)
+        raise HTTPException(503, "The answers could not be stored. Send them again later.") from None
+    return len(answers)

@@ -1,0 +1,49 @@
+"""The `rayal serve` command."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish
+
+if TYPE_CHECKING:
+    from rayal.annotate.server.serving import ServeResult
+
+
+def serve(
+    campaign: options.Campaign,
+    port: Annotated[int, Option(metavar="N", help="The port to listen on. 0 takes any free one.")] = 8377,
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    url: Annotated[
+        str | None, Option("--url", metavar="URL", help="The address that annotators open, as behind a proxy.")
+    ] = None,
+    new_link: Annotated[
+        str | None, Option(metavar="NAME", help="Only replace this person's link, and print it. The lead is :lead.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Serve the annotator's page to the team, and print each person's link."""
+
+    def announce(result: "ServeResult") -> None:
+        lines = [f"Serving {campaign} at {result['url']} until you press Ctrl-C.", *_links(result)]
+        if kept := [name for name, link in _by_name(result).items() if not link]:
+            lines.append(f"The links that were printed before still work: {', '.join(kept)}.")
+        lines.append(f"A link is shown only once. To replace one, run: rayal serve {campaign} --new-link NAME")
+        finish(result, as_json, *lines)
+        sys.stdout.flush()
+
+    result = rayal.Campaign(campaign).serve(port=port, host=host, url=url, new_link=new_link, on_ready=announce)
+    if new_link is not None:
+        finish(result, as_json, *_links(result), "Any earlier link of theirs no longer works.")
+
+
+def _by_name(result: "ServeResult") -> dict[str, str | None]:
+    return result["links"] | {":lead": result["lead"]}
+
+
+def _links(result: "ServeResult") -> Iterator[str]:
+    return (f"{name}  {link}" for name, link in _by_name(result).items() if link)

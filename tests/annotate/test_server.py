@@ -1,0 +1,283 @@
+import json
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from annotators import Team
+from served import Server, answer, eventually
+
+import rayal
+from rayal.annotate.server.address import Address
+from rayal.annotate.server.pace import BURST, SECONDS_A_COMMIT, Pace
+from rayal.campaign.answers import spool
+from rayal.campaign.log.store import Store
+from rayal.errors import InputError
+
+TEAM = {"team": ["a", "b"], "n": 6, "overlap": 0, "checks": 1}
+
+
+@pytest.fixture
+def serve():
+    started = []
+
+    def start(team, *flags, **options):
+        started.append(Server(team.location, *flags, **options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.stop(kill=True)
+
+
+@pytest.fixture(scope="module")
+def shared(data, gold, tmp_path_factory):
+    """One campaign and server, for the tests that change nothing."""
+    folder = tmp_path_factory.mktemp("served")
+    team = Team(folder / "campaign", data, gold, folder, TEAM)
+    team.issued = team.rows()
+    yield team, (server := Server(team.location))
+    server.stop(kill=True)
+
+
+def right(team, items):
+    return [answer(item, team.gold.get(item["text"], "skip")) for item in items]
+
+
+def kinds(team):
+    return [commit["type"] for commit in team.campaign.history()["commits"]]
+
+
+def test_a_person_sees_just_their_own_rows_in_the_order_of_their_ids(shared):
+    team, server = shared
+    for person in "ab":
+        own = sorted(row["id"] for row in team.issued if row["annotator"] == person)
+        assert [item["id"] for item in server.items(person)] == own
+
+
+def test_a_check_looks_like_any_other_row(shared):
+    team, server = shared
+    items = server.items("a")
+    assert any(item["text"] not in team.gold for item in items)
+    assert {tuple(item) for item in items} == {("id", "text", "suggestion", "allowed", "stretch")}
+    assert {(item["id"][0], len(item["id"]), item["stretch"]) for item in items} == {("s", 33, None)}
+
+
+@pytest.mark.parametrize("header", [None, "Bearer", "Bearer " + "x" * 43, "Basic x", b"Bearer \xff"])
+def test_a_wrong_link_gets_nothing(shared, header):
+    _, server = shared
+    headers = {"Authorization": header} if header else {}
+    assert server.http.get("api/items", headers=headers).status_code == 401
+    assert server.http.post("api/answers", headers=headers, json={"answers": []}).status_code == 401
+
+
+@pytest.mark.parametrize("header", [{"Host": "other.example"}, {"Origin": "http://other.example"}, {"Origin": "null"}])
+def test_another_host_or_origin_is_refused(shared, header):
+    _, server = shared
+    for path in ("", "api/items"):
+        assert server.http.get(path, headers=server.headers("a") | header).status_code == 403
+
+
+@pytest.mark.parametrize("host", ["labels.example.org", "127.0.0.1:8377"])
+def test_a_proxy_may_pass_either_host(host):
+    address = Address("127.0.0.1", 8377, "https://Labels.example.org:443/thai")
+    assert address.admits(host, "https://labels.example.org")
+    assert not address.admits(host, "https://other.example.org")
+
+
+def test_only_the_page_and_its_two_calls_are_served(shared):
+    _, server = shared
+    assert {server.http.get(path).status_code for path in ("docs", "redoc", "openapi.json")} == {404}
+    assert server.http.get("").headers["Content-Security-Policy"] == "frame-ancestors 'none'"
+    assert server.get("a").headers["Cache-Control"] == "no-store"
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_large_body_is_refused(shared, chunked):
+    _, server = shared
+    parts = [b" " * (1 << 20)] * 2 + [b'{"answers": []}']
+    content = iter(parts) if chunked else b"".join(parts)
+    assert server.http.post("api/answers", content=content, headers=server.headers("a")).status_code == 413
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"segmented": "other|words"},
+        {"segmented": "ok"},
+        {"segmented": None},
+        {"partial": "a-b"},
+        {"text": "other"},
+        {"id": "s" + "0" * 32},
+        {"answered_at": 0},
+        {"seconds": -1},
+        {"comment": "x" * 2001},
+    ],
+    ids=lambda change: str(change)[:30],
+)
+def test_a_request_with_a_bad_answer_saves_nothing(shared, change):
+    team, server = shared
+    good, other = right(team, server.items("a")[:2])
+    assert server.post("a", [good, other | change]).status_code == 422
+    assert server.open_items("a") == server.items("a")
+
+
+def test_nobody_answers_anothers_row_and_only_the_lead_rules(shared):
+    team, server = shared
+    [own] = right(team, [item for item in server.items("a") if item["text"] in team.gold][:1])
+    assert server.post("b", [own]).status_code == 422
+    assert server.post("a", [own | {"id": f"d-{own['id']}"}]).status_code == 422
+    assert server.post("lead", [own]).status_code == 422
+
+
+def test_no_secret_is_stored(shared):
+    team, server = shared
+    stored = b"".join(path.read_bytes() for path in team.location.rglob("*") if path.is_file())
+    secrets = [link.partition("#")[2] for link in server.links.values()]
+    assert all(len(secret) > 40 and secret.encode() not in stored for secret in secrets)
+
+
+def test_a_busy_port_is_named_before_any_link_is_made(shared, team):
+    other = team(**TEAM)
+    with pytest.raises(InputError, match="another --port"):
+        other.campaign.serve(port=shared[1].port)
+    assert not (other.location / "links").exists()
+
+
+def test_a_campaign_without_a_team_is_told_what_to_write(team):
+    with pytest.raises(InputError, match=r'campaign.toml.*team = \["a", "b"\]'):
+        team().campaign.serve(port=0)
+
+
+def test_a_missing_extra_is_named(shared):
+    program = "import sys; sys.modules['uvicorn'] = None; from rayal.cli.app import main; main()"
+    ran = subprocess.run([sys.executable, "-c", program, "serve", shared[0].location], capture_output=True, text=True)
+    assert (ran.returncode, "pip install 'rayal[serve]'" in ran.stderr) == (2, True)
+
+
+def test_a_killed_server_and_a_double_send_lose_and_double_nothing(team, serve):
+    team = team(**TEAM | {"checks": 0})
+    team.rows()
+    first = serve(team)
+    answers = [one | {"annotator": "b", "comment": "</script>=1+1"} for one in right(team, first.items("a"))]
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda one: first.save("a", [one]), answers * 2))
+    first.stop(kill=True)
+    assert team.labels() == {one["text"]: one["segmented"] for one in answers}
+
+    second = serve(team)
+    assert set(second.links.values()) == {None}
+    second.links = first.links
+    assert [item["saved"]["segmented"] for item in second.items("a")] == [one["segmented"] for one in answers]
+    second.save("a", answers)
+    assert "#" not in second.stop()
+    assert (second.process.returncode, spool.waiting(store := Store.open(str(team.location)))) == (0, [])
+    stored = [(one.voter, one.comment) for entry in store.ledger().bought.values() for one in entry.answers]
+    assert stored == [("a", "</script>=1+1")] * len(answers)
+    assert team.campaign.verify()["ok"]
+
+
+def test_the_next_batch_appears_and_links_follow_the_team(team, serve):
+    team = team(**TEAM | {"team": ["a", "b", "c"]})
+    server = serve(team)
+    assert server.items("a") == []
+    for _ in range(2):
+        rows = team.rows()
+        for person in "abc":
+            items = eventually(lambda person=person: server.open_items(person))
+            assert {item["id"] for item in items} == {row["id"] for row in rows if row["annotator"] == person}
+            server.save(person, right(team, items))
+            assert server.open_items(person) == []
+
+    new = team.campaign.serve(new_link="A")["links"]["a"]
+    eventually(lambda: server.get("a").status_code == 401)
+    server.links["a"] = new
+    assert (new.startswith(server.url), server.get("a").status_code) == (True, 200)
+
+    redo = team.campaign.retract("b")
+    eventually(lambda: server.get("b").status_code == 401)
+    assert len(server.open_items("a") + server.open_items("c")) == redo["issued"] > 0
+    team.set(team='["a", "b"]')
+    eventually(lambda: server.get("c").status_code == 401)
+    eventually(lambda: len(server.open_items("a")) >= redo["issued"] // 2)
+
+
+def test_rows_held_too_long_pass_on_and_are_bought_once(team, serve):
+    team = team(**TEAM | {"hold_hours": 1e-6})
+    rows = team.rows()
+    held = [row for row in rows if row["annotator"] == "b" and row["text"] in team.gold]
+    spent, server = team.campaign.status()["spent"], serve(team)
+    server.save("a", right(team, server.items("a")))
+    taken = eventually(lambda: server.open_items("a"))
+    assert {item["id"] for item in taken} == {row["id"] for row in held}
+    assert [item["text"] in team.gold for item in server.items("b")] == [False]  # the check stays
+
+    server.save("b", right(team, held[:1]))
+    rest = eventually(lambda: len(items := server.open_items("a")) == len(held) - 1 and items)
+    server.save("a", right(team, rest))
+    assert team.labels() == {row["text"]: team.gold[row["text"]] for row in rows if row["text"] in team.gold}
+    assert (team.campaign.status()["spent"], kinds(team).count("reassigned")) == (spent, 1)
+
+
+def test_a_batch_from_before_the_team_is_shared_out(team, serve):
+    team = team(n=6)
+    rows = team.rows()
+    team.deliver(team.answered(rows[:2]))
+    team.set(team='["a", "b"]')
+    server = serve(team)
+    first, second = ([item["id"] for item in server.items(person)] for person in "ab")
+    assert sorted(first + second) == sorted(row["id"] for row in rows[2:])
+    assert abs(len(first) - len(second)) <= 1
+
+
+@pytest.fixture
+def spooled(team):
+    """A campaign whose server was killed with a whole batch in its spool."""
+    team = team(**TEAM | {"checks": 0})
+    team.issued, store = team.rows(), Store.open(str(team.location))
+    for row in team.issued:
+        spool.put(store, row["annotator"], [answer(row, team.gold[row["text"]], annotator=row["annotator"])])
+    return team
+
+
+def test_status_says_what_is_saved_and_changes_nothing(spooled):
+    for _ in range(2):
+        status = spooled.campaign.status()
+        assert status["labelled"] == 0
+        assert any(line.startswith(f"{len(spooled.issued)} saved answers") for line in status["warnings"])
+
+
+def test_a_round_takes_in_the_spool_as_a_delivery_for_each_person(spooled):
+    assert spooled.round()["status"] == "selected"
+    [commit] = [commit for commit in spooled.campaign.history()["commits"] if commit["type"] == "delivered"]
+    assert sorted(one["name"][:8] for one in commit["deliveries"]) == ["served/a", "served/b"]
+
+
+def test_a_spool_that_outlives_its_commit_adds_nothing(spooled, tmp_path):
+    shutil.copytree(spooled.location / "spool", tmp_path / "kept")
+    before = kinds(spooled)
+    shutil.copytree(tmp_path / "kept", spooled.location / "spool", dirs_exist_ok=True)
+    assert kinds(spooled) == before
+
+
+def test_rivals_take_in_the_spool_once(spooled):
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda _: rayal.Campaign(spooled.location).ingest(), range(4)))
+    entries = Store.open(str(spooled.location)).ledger().bought.values()
+    assert [len(entry.answers) for entry in entries] == [1] * len(spooled.issued)
+
+
+@pytest.mark.parametrize(("content", "said"), [("{", "damaged"), (json.dumps({"version": 2}), "Upgrade")])
+def test_a_spool_file_that_cannot_be_read_is_named_and_kept(spooled, content, said):
+    (path := next((spooled.location / "spool").iterdir())).write_text(content)
+    with pytest.raises(InputError, match=f"{path.name}.*{said}"):
+        spooled.labels()
+    assert len(list(path.parent.iterdir())) == len(spooled.issued)
+
+
+def test_a_day_of_steady_answers_makes_only_dozens_of_commits():
+    pace = Pace()
+    allowed = [second for second in range(86_400) if pace.allows(second)]
+    assert allowed[:BURST] == list(range(BURST))
+    assert len(allowed) == BURST + 86_399 // SECONDS_A_COMMIT
