@@ -172,7 +172,8 @@ def test_a_killed_server_and_a_double_send_lose_and_double_nothing(team, serve):
     assert [item["saved"]["segmented"] for item in second.items("a")] == [one["segmented"] for one in answers]
     second.save("a", answers)
     assert "#" not in second.stop()
-    assert (second.process.returncode, spool.waiting(store := Store.open(str(team.location)))) == (0, [])
+    store = Store.open(str(team.location))
+    assert (second.process.returncode, spool.waiting(store)) == (0, [])
     stored = [(one.voter, one.comment) for entry in store.ledger().bought.values() for one in entry.answers]
     assert stored == [("a", "</script>=1+1")] * len(answers)
     assert team.campaign.verify()["ok"]
@@ -229,6 +230,15 @@ def test_a_batch_from_before_the_team_is_shared_out(team, serve):
     first, second = ([item["id"] for item in server.items(person)] for person in "ab")
     assert sorted(first + second) == sorted(row["id"] for row in rows[2:])
     assert abs(len(first) - len(second)) <= 1
+
+
+def test_a_campaign_on_s3_is_served(team, serve, bucket):
+    team = team(f"{bucket}/campaign", **TEAM | {"checks": 0})
+    team.rows()
+    server = serve(team)
+    server.save("a", answers := right(team, server.items("a")))
+    server.stop(kill=True)
+    assert team.labels() == {one["text"]: one["segmented"] for one in answers}
 
 
 @pytest.fixture

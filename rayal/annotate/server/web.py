@@ -49,7 +49,13 @@ def _application(office: Office, address: Address) -> FastAPI:
             raise _denied()
         return found
 
-    app, shell = FastAPI(openapi_url=None, dependencies=[Depends(check_sender)]), page.render(None)
+    shell = page.render(None)
+    app = FastAPI(
+        openapi_url=None,
+        dependencies=[Depends(check_sender)],
+        max_body_size=LARGEST_BODY,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
 
     @app.get("/")
     async def show_page() -> Response:
@@ -63,26 +69,17 @@ def _application(office: Office, address: Address) -> FastAPI:
 
     @app.post("/api/answers")
     async def save_answers(request: Request, sender: Annotated[tuple[str, Desk], Depends(admitted)]) -> Response:
-        return JSONResponse({"saved": await run_in_threadpool(_save, office, *sender, await _body(request))})
+        try:
+            body = await request.body()
+        except ClientDisconnect:
+            raise HTTPException(400, "The request was cut short.") from None
+        return JSONResponse({"saved": await run_in_threadpool(_save, office, *sender, body)})
 
     return app
 
 
 def _denied() -> HTTPException:
     return HTTPException(401, "This link does not work. Ask for a new one.", {"WWW-Authenticate": "Bearer"})
-
-
-async def _body(request: Request) -> bytes:
-    """The size is counted as the body arrives, since a chunked one does not state it."""
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > LARGEST_BODY:
-                raise HTTPException(413, f"A request may hold {LARGEST_BODY:,} bytes. Send fewer answers at a time.")
-    except ClientDisconnect:
-        raise HTTPException(400, "The request was cut short.") from None
-    return bytes(body)
 
 
 def _save(office: Office, voter: str, desk: Desk, body: bytes) -> int:

@@ -1,0 +1,88 @@
+"""The served page, in Chromium, against a real server."""
+
+import pytest
+from playwright.sync_api import expect
+from served import Server, answer, eventually
+
+from rayal.annotate.items import from_gap_marks
+from rayal.campaign.log.store import Store
+from rayal.formats.pipe import to_pipe
+
+
+@pytest.fixture
+def served(team):
+    """Two people who have the same rows. The list holds each server that is started."""
+    team = team(team=["a", "b"], n=2, overlap=1, checks=0)
+    team.rows()
+    yield team, (servers := [Server(team.location)])
+    for server in servers:
+        server.stop(kill=True)
+
+
+def visit(context, link):
+    tab = context.new_page()
+    tab.goto(link)
+    tab.wait_for_selector("#row:visible, [data-message=denied]")
+    return tab
+
+
+def unsaved(tab, count):
+    expect(tab.locator("#saving")).to_have_attribute("data-unsaved", str(count), timeout=20_000)
+
+
+def toggled(item):
+    """The first gap that can be changed, and the row's pipe text once it has been."""
+    at, marks = item["allowed"].index("1"), item["suggestion"]
+    return at, to_pipe(from_gap_marks(item["text"], marks[:at] + "10"[int(marks[at])] + marks[at + 1 :]))
+
+
+def correct(tab, item):
+    expect(tab.locator("#row")).to_have_attribute("data-id", item["id"])
+    at, segmented = toggled(item)
+    tab.click(f'[data-gap="{at}"]')
+    tab.keyboard.press("Enter")
+    return {item["text"]: segmented}
+
+
+def test_a_killed_server_a_closed_tab_and_two_tabs_lose_and_double_nothing(served, device):
+    team, servers = served
+    [server], context = servers, device("phone")
+    items, tab = server.items("a"), visit(context, server.links["a"])
+    expected = correct(tab, items[0])
+    unsaved(tab, 0)
+    server.stop(kill=True)
+    expected |= correct(tab, items[1]) | correct(tab, items[2])
+    unsaved(tab, 2)
+    tab.close()
+
+    servers.append(Server(team.location, port=server.port))
+    tabs = [context.new_page() for _ in range(2)]
+    for tab in tabs:
+        tab.goto(server.links["a"], wait_until="commit")
+    for tab in tabs:
+        expect(tab.locator("#row")).to_have_attribute("data-id", items[3]["id"], timeout=20_000)
+        unsaved(tab, 0)
+    servers[-1].stop(kill=True)
+    assert team.labels() == expected
+    assert sum(len(entry.answers) for entry in Store.open(str(team.location)).ledger().bought.values()) == 3
+
+
+def test_the_lead_settles_a_dispute_and_a_revoked_link_shows_nothing(served, device):
+    team, [server] = served
+    item, comment = server.items("a")[0], "</script><b id='bold'>=1+1</b>"
+    suggested = to_pipe(from_gap_marks(item["text"], item["suggestion"]))
+    server.save("a", [answer(item, suggested, comment=comment)])
+    server.save("b", [answer(item, toggled(item)[1])])
+    [dispute] = eventually(lambda: server.items("lead"))
+    tab = visit(device(), server.links["lead"])
+    expect(tab.locator("#answers")).to_contain_text(comment)
+    assert not tab.locator("#bold").count()
+    ruled = correct(tab, dispute)
+    unsaved(tab, 0)
+    assert (team.labels(), team.campaign.status()["disputes"]) == (ruled, 0)
+
+    team.campaign.serve(new_link="a")
+    eventually(lambda: server.get("a").status_code == 401)
+    refused = visit(device(), server.links["a"])
+    expect(refused.locator("#message")).to_have_attribute("data-message", "denied")
+    assert item["text"] not in refused.content()
