@@ -137,9 +137,9 @@ class Campaign:
         host: str = "127.0.0.1",
         url: str | None = None,
         new_link: str | None = None,
-        on_ready: Callable[[ServeResult], object] = print,
+        on_ready: Callable[[ServeResult], object] | None = None,
     ) -> ServeResult:
-        """Serve the annotator's page to the team until interrupted. `on_ready` gets the links once they work.
+        """Serve the annotator's page to the team until interrupted. The links go to `on_ready`, or are printed.
 
         With `new_link`, only replace that person's link, and return it at once.
         """
@@ -148,7 +148,7 @@ class Campaign:
 
         if new_link is not None:
             return serving.replace_link(Store.open(self.url), new_link, Address(host, port, url))
-        return serving.serve(Store.open(self.url), Address(host, port, url), on_ready)
+        return serving.serve(Store.open(self.url), Address(host, port, url), on_ready or print)
 
     def retract(
         self, annotator: str | None = None, *, delivery: int | Location | None = None, dry_run: bool = False
