@@ -121,5 +121,5 @@ def _effort_lines(result: Mapping[str, Any]) -> list[str]:
 def _saving(gain: Mapping[str, Any]) -> str:
     if gain["gain"] is None:
         return gain["status"]
-    low, high = ("?" if gain.get(key) is None else f"{gain[key]:.0%}" for key in ("low", "high"))
-    return f"{gain['gain']:.0%}" + f" ({low} to {high})" * (high != "?")
+    low, high = ("?" if gain.get(key) is None else f"{gain[key]:z.0%}" for key in ("low", "high"))
+    return f"{gain['gain']:z.0%}" + f" ({low} to {high})" * (high != "?")

@@ -17,7 +17,16 @@ from rayal.pool.pool import Pool, open_pool
 from rayal.pool.survey import surveyed
 from rayal.simulation.posts import as_posts
 from rayal.simulation.settings import Simulating
-from rayal.simulation.trials import PARTIAL_FACTOR, Run, Study, TrialPoint, parse_strategy, run_trial, seed_set_of
+from rayal.simulation.trials import (
+    PARTIAL_FACTOR,
+    Run,
+    Study,
+    TrialPoint,
+    parse_strategy,
+    quiet,
+    run_trial,
+    seed_set_of,
+)
 from rayal.stats.bands import Band, MeanGain, band, mean_gain
 from rayal.stats.cost import CostModel
 from rayal.stats.profile import Profile
@@ -93,7 +102,7 @@ def simulate(
     def pairs(name: str, unit: Unit) -> list[list[tuple[float, float]]]:
         return [[(point[unit], point["word_f1"]) for point in trial] for trial in curves[name]]
 
-    def band_of(name: str, key: Unit | Literal["word_f1"]) -> Band[list[float]]:
+    def band_of(name: str, key: Literal[Unit, "word_f1"]) -> Band[list[float]]:
         return band([[point[key] for point in trial] for trial in curves[name]])
 
     return {
@@ -124,7 +133,8 @@ def _posts(study: Study, trial: int, sentences: Sequence[Sentence], out: str, ru
     known = [*seed_set_of(study, trial), *study.validation, *study.test]
     if not (posts := list(as_posts(sentences, known, study.seed * 1000 + trial))):
         raise InputError("Every gold sentence is in the seed, validation or test set. Give other text as --gold.")
-    return surveyed(open_pool(gold_pool(posts, out)), runner)
+    with quiet():
+        return surveyed(open_pool(gold_pool(posts, out)), runner)
 
 
 def gold_pool(sentences: Sequence[Sentence], out: str) -> str:

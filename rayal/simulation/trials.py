@@ -80,7 +80,7 @@ def run_trial(study: Study, run: Run) -> list[TrialPoint]:
     annotator = SimulatedAnnotator(study.slips, settings.seed)
     _add_set(ledger, "seed", seed_set_of(study, run.trial))
     points = []
-    with _quiet():
+    with quiet():
         for number in range(1, study.rounds + 2):
             arms = Arms(ledger, settings, runner, time=0)
             current = arms.evaluated("active")
@@ -99,7 +99,7 @@ def seed_set_of(study: Study, trial: int) -> Sequence[Sentence]:
     if not trial:
         return study.seed_set
     settings = _settings(study, "random", trial).model_copy(update={"n": len(study.seed_set), "code_points": 0})
-    with _quiet():
+    with quiet():
         drawing = Drawing(study.pool, study.profile, _held_out(study), settings, inline(), streams={"passive": 0})
         return _gold(drawing.draw("passive", None, settings.budget))
 
@@ -133,13 +133,15 @@ def _gold(batch: Selection) -> list[Sentence]:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """A run's hundreds of steps are of no interest one by one."""
-    logger = logging.getLogger("rayal.pipeline")
-    level, token = logger.level, display.set(silent)
-    logger.setLevel(logging.ERROR)
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("rayal.pipeline", "rayal.pool"))}
+    token = display.set(silent)
+    for logger in levels:
+        logger.setLevel(logging.ERROR)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
         display.reset(token)
