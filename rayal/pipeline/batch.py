@@ -91,8 +91,11 @@ def domain_list(rows: pa.Table, columns: Columns) -> list[str | None]:
     return [names[index] if columns.domain else None for index in indices]
 
 
-def profile_of(rows: pa.Table, columns: Columns) -> Profile:
-    return Profile.of(texts_of(rows), [domain for domain in domain_list(rows, columns) if domain is not None])
+def profile_of(rows: pa.Table, columns: Columns, stretches: Sequence[Stretch] | None = None) -> Profile:
+    texts = texts_of(rows)
+    if stretches is not None:
+        texts = [text[start:end] for text, (start, end) in zip(texts, stretches, strict=True)]
+    return Profile.of(texts, [domain for domain in domain_list(rows, columns) if domain is not None])
 
 
 def doubtful_samples(scorer: Segmenter, texts: Sequence[str], domains: Sequence[str | None]) -> list[DoubtfulSample]:

@@ -21,7 +21,7 @@ def describe(pool: Pool, profile: Profile, plan: Plan, found: Scan, picker: Pick
     """Say which guards applied, what they dropped, and how the batch compares with the pool."""
 
     def summary(batch: Pick) -> ProfileSummary:
-        return profile_of(found.rows.take(batch.rows), pool.columns).summary()
+        return profile_of(found.rows.take(batch.rows), pool.columns, batch.stretches).summary()
 
     left_out = {guard.reason: found.dropped[guard.reason] for guard in GUARDS.values()}
     if 2 * found.dropped[Junk.reason] > profile.lines:

@@ -108,8 +108,11 @@ def plan_for(
     spec, shares = STRATEGIES[settings.strategy], shares_of(settings, profile)
     size = Size(settings.n, list(shares.values()) or [1], settings.code_points)
 
-    contexts = _context_counts(pool, profile, scorer, exclusions.promised, runner) if spec.counts else None
-    inputs = StrategyInputs(settings, stream, scorer.model if scorer and spec.model else None, contexts)
+    guard_inputs = GuardInputs(settings, profile, exclusions.known, scorer.junk_filter if scorer else None)
+    guards = guards_for(guard_inputs)
+    contexts = _context_counts(pool, profile, scorer, exclusions, runner) if spec.counts else None
+    chooser = scorer.model if scorer and spec.model else None
+    inputs = StrategyInputs(settings, stream, chooser, contexts, exclusions.stretches, guards)
     kind: type[Strategy] = resolve_name(spec.place)
     strategy = kind.build(inputs)
     model, resources = for_scanning(inputs.model, settings.device) if inputs.model is not None else (None, {})
@@ -119,11 +122,10 @@ def plan_for(
     penalties = asked if has_penalty else (0.0,)
     swept = PENALTY_GRID[::4] if has_penalty and sweep else ()
 
-    guard_inputs = GuardInputs(settings, profile, exclusions.known, scorer.junk_filter if scorer else None)
     job = ScanJob(
         columns=pool.columns,
         strategy=strategy if model is inputs.model else kind.build(replace(inputs, model=model)),
-        guards=guards_for(guard_inputs),
+        guards=guards,
         drop_copies=settings.is_guarded and settings.near_duplicate_filter,
         penalties=tuple(sorted({*penalties, *swept})),
         depth=strategy.depth(max(apportion(size.sentences, size.shares))),
@@ -159,9 +161,14 @@ def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
 
 
 def _context_counts(
-    pool: Pool, profile: Profile, scorer: Segmenter | None, promised: Sequence[str], runner: Runner
+    pool: Pool, profile: Profile, scorer: Segmenter | None, exclusions: Exclusions, runner: Runner
 ) -> ContextCounts:
-    texts = Packed.of(promised)
-    paid = contexts_at(texts, np.flatnonzero(texts.decisions()))
+    asked = [(text, [(0, len(text))]) for text in exclusions.promised] + list(exclusions.stretches.items())
+    texts = Packed.of([text for text, _ in asked])
+    is_asked = np.zeros(len(texts.codes), np.bool_)
+    for offset, (_, ranges) in zip(texts.offsets.tolist(), asked, strict=False):
+        for start, end in ranges:
+            is_asked[offset + start : offset + end - 1] = True
+    paid = contexts_at(texts, np.flatnonzero(texts.decisions() & is_asked))
     counts = count_contexts(pool, profile.code_points, runner)
     return ContextCounts(counts, np.concatenate([scorer.contexts, paid]) if scorer else paid)

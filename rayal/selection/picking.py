@@ -1,5 +1,6 @@
 """The pick turns the merged candidates into a batch, in one pass from the best to the worst."""
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from rayal.selection.near_duplicates import Shingler, SimilarTexts
 from rayal.selection.quotas import apportion
 from rayal.selection.shortlist import Candidates, Rows, ranked, scores
+from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 
 PENALTY_GRID = tuple(step / 4 for step in range(33))
@@ -59,6 +61,40 @@ class Picker:
         self._avoided = SimilarTexts(len(avoided))
         for row in range(len(avoided)):
             self._avoided.add(self._shingler.grams(avoided, row))
+        self._was_cut = np.zeros(0, np.int64)
+        """The groups whose lists were cut short before this picker got them."""
+
+    @property
+    def ids(self) -> NDArray[np.uint64]:
+        """The high word of each candidate's id."""
+        return self._candidates["high"]
+
+    def is_avoided(self, row: int) -> bool:
+        """Say whether a candidate is a near-duplicate of an avoided text."""
+        return self._avoided.resembles(self._shingler.grams(self.texts, row))
+
+    def of_parts(self, rows: Rows, ranges: Rows, base: NDArray[np.float64], spread: int) -> tuple["Picker", Rows]:
+        """Return a picker whose candidates are the best of these ranges of these rows, and which ones they are.
+
+        Its lists are `spread` times as deep as this one's. A part's key is always its folded key.
+        """
+        parts, kept = copy.copy(self), []
+        parts._depth, groups = spread * self._depth, self._groups[rows]
+        was_cut = np.bincount(self._groups[self.order(0.0)]) == self._depth
+        for group in range(len(was_cut)):
+            own = np.flatnonzero(groups == group)
+            was_cut[group] |= len(own) > parts._depth
+            kept.append(own[np.argsort(base[own], kind="stable")[: parts._depth]])
+        chosen = np.concatenate([rows[:0], *kept])
+        rows, (starts, ends) = rows[chosen], ranges[chosen].T
+        edges = np.column_stack([starts, ends]) + self.texts.offsets[rows, None]  # every other range is a part
+        parts.texts = Packed(self.texts.codes, edges.ravel()).take(2 * np.arange(len(rows)))
+        parts._was_cut = np.flatnonzero(was_cut)
+        found = parts._candidates = self._candidates[rows]
+        found["base"], found["size"], found["tie"] = base[chosen], ends - starts, starts << 32 | ends
+        found["key"] = folded_keys(parts.texts)
+        parts._groups, parts._keys, parts._sizes = found["group"], found["key"], found["size"]
+        return parts, chosen
 
     def order(self, penalty: float) -> Rows:
         """Return the candidates' rows, best first."""
@@ -87,6 +123,7 @@ class Picker:
     def _fill(self, size: Size, penalty: float, offers: Offers) -> tuple[Pick, bool]:
         """Share the batch out between the groups. What a group cannot fill goes to the others."""
         listed = np.bincount(self._groups[self.order(penalty)], minlength=len(size.shares))
+        listed[self._was_cut] = self._depth
         exhausted: dict[int, int] = {}
         while True:
             quotas = apportion(size.sentences, size.shares, exhausted)

@@ -17,6 +17,8 @@ class TooLong(Guard):
 
     @classmethod
     def build(cls, inputs: GuardInputs) -> Self | None:
+        if inputs.settings.partial and inputs.settings.max_length == "auto":  # a stretch costs the same in any row
+            return None
         limit = inputs.length_limit(inputs.settings.max_length, inputs.profile.quantile(0.995))
         return None if limit is None else cls(limit)
 

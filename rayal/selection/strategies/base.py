@@ -1,16 +1,18 @@
 """What every strategy is given, and what it must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.model import Model
+from rayal.selection.guards.base import Guard
 from rayal.selection.picking import Pick, Picker, Size
 from rayal.settings import Selecting
 from rayal.text.packed import Packed
+from rayal.text.stretches import Stretch
 
 Floats = NDArray[np.float64]
 
@@ -34,6 +36,10 @@ class StrategyInputs:
     """A number that differs between the rounds and arms of a campaign, so that each has its own random draws."""
     model: Model | None
     contexts: ContextCounts | None
+    bought: Mapping[str, Sequence[Stretch]] = field(default_factory=dict)
+    """The stretches that were already bought, by their row's text."""
+    guards: tuple[Guard, ...] = ()
+    """The guards that the scan applies to every row."""
 
 
 class Strategy(ABC):

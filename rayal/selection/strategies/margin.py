@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rayal.errors import InputError
 from rayal.models.model import Model
 from rayal.selection.strategies.base import Floats, Strategy, StrategyInputs
-from rayal.selection.strategies.coverage import ByCoverage
+from rayal.selection.strategies.stretches import InStretches
 from rayal.stats.margin import margins
 from rayal.text.packed import Packed
 
@@ -22,8 +22,8 @@ class ByMargin(Strategy):
     @classmethod
     def build(cls, inputs: StrategyInputs) -> Strategy:
         assert inputs.model is not None
-        if inputs.settings.partial:  # with one weight for every context, coverage takes the least certain gap
-            return ByCoverage(inputs.model, np.ones(1, np.float32), partial=True)
+        if inputs.settings.partial:
+            return InStretches.build(inputs)
         return cls(inputs.model)
 
     def rank(self, texts: Packed, ids: NDArray[np.uint64]) -> tuple[Floats, Floats]:
