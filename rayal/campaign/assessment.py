@@ -41,7 +41,7 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
             "accuracy": summary.accuracy(current),
             "spent": summary.spent(_spending(state), settings),
             "next_batch": summary.next_batch(current, advice),
-            "go_on": summary.go_on(advice, verdict, finished, settings),
+            "go_on": summary.go_on(current, advice, verdict, finished),
         },
         "warnings": state["warnings"] + [f"{name} is far off: {why}." for name, why in state["far_off"].items()],
         "verdict": verdict,

@@ -101,6 +101,20 @@ def test_the_first_screen_warns_of_stale_models(stages):
     assert "older than the labels" in stages[1][3][1].text.partition("How accurate")[0]
 
 
+def test_a_target_beyond_the_budget_is_no_reason_to_go_on(stages):
+    assert stages[1][3][0]["summary"]["go_on"]["answer"] == "Not for this target"
+
+
+def test_partial_annotation_is_judged_in_hours_and_not_in_gaps(start):
+    team = start(partial=True, half_samples=0)
+    team.play(2)
+    facts, _ = report(team)
+    assert (facts["unit"], list(facts["gains"])) == (
+        "hours",
+        ["sentences", "code_points", "gaps", "corrections", "hours"],
+    )
+
+
 def test_the_terminal_gives_the_same_four_answers(stages):
     team, reports = stages
     printed = cli("report", team.location, "--inline").out

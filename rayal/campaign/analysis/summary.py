@@ -52,7 +52,7 @@ def accuracy(series: Series | None) -> Finding:
         f"About {100 * f1:.1f} of 100 words are right",
         f"That is word F1 {f1:.4f}, give or take {spread:.4f}: a word counts only if both its ends are cut correctly, "
         "in test sentences kept for the purpose.",
-        f"It was {100 * series.points[first].word_f1:.1f} {f'after round {start}' if start else 'at the start'}."
+        f"It was {100 * series.points[first].word_f1:.1f} of 100 {f'after round {start}' if start else 'at the start'}."
         if later
         else "",
     )
@@ -97,7 +97,9 @@ def next_batch(series: Series | None, advice: Advice | None) -> Finding:
     target = ""
     if needed := advice["needed"]:
         more = needed["sentences"]["median"]
-        outlook = "is probably out of reach" if more is None else f"needs about {more:,.0f} more chosen sentences"
+        outlook = (
+            "is probably out of reach" if more is None else f"needs about {_roughly(more):,.0f} more chosen sentences"
+        )
         target = f"Your target of {needed['target_f1']:g} {outlook}."
     if median < 0.5:
         return _finding(question, "Next to nothing", "It should add under one right word in 10,000.", cost, target)
@@ -105,7 +107,7 @@ def next_batch(series: Series | None, advice: Advice | None) -> Finding:
     return _finding(question, answer, f"The likely range is {round(low):,} to {round(high):,}.", cost, target)
 
 
-def go_on(advice: Advice | None, verdict: Conclusion, finished: str | None, settings: CampaignSettings) -> Finding:
+def go_on(series: Series | None, advice: Advice | None, verdict: Conclusion, finished: str | None) -> Finding:
     """Say whether to buy more. `finished` is the reason why the campaign has finished, if it has."""
     question = "Should you go on?"
     if advice and advice["stop"]:
@@ -113,12 +115,14 @@ def go_on(advice: Advice | None, verdict: Conclusion, finished: str | None, sett
     if finished:
         how = "To buy more, change that setting or the pool, and run another round."
         return _finding(question, "The campaign has finished", f"{_sentence(finished)}.", how)
-    if not advice or not advice["next_batch"]:
+    if not series or not advice or not advice["next_batch"]:
         why = advice["reason"] if advice else "there are no labels to judge by yet"
         return _finding(question, "Yes, for now", f"{_sentence(why)}.")
+    if verdict["answer"] == "losing":
+        return _finding(question, "Not with this strategy", "Random sentences do better, so set another `strategy`.")
+    settings = series.settings
     control = {
         "saving": "Choosing has proved itself, so set `control = false` and stop paying for random sentences.",
-        "losing": "Try another `strategy` first, since this one does worse than random sentences.",
         "inconclusive": "Keep the random batch until the comparison is clear.",
     }.get(verdict["answer"], "") * settings.control
     value, price = advice["next_batch"]["value"], advice["next_batch"]["price"]
@@ -128,8 +132,8 @@ def go_on(advice: Advice | None, verdict: Conclusion, finished: str | None, sett
         )
         return _finding(question, "Yes", worth, control)
     if needed := advice["needed"]:
-        if needed["sentences"]["median"] is None:
-            return _finding(question, "Not for this target", "More labels will probably not reach it.", control)
+        if (more := needed["sentences"]["median"]) is None or more > _room(series):
+            return _finding(question, "Not for this target", "Your budget will probably not reach it.", control)
         return _finding(question, "Yes", "The model has not reached your target yet.", control)
     rule = "Set `target_f1` or `value_per_f1_point`, and the campaign will stop by itself."
     if (advice["next_batch"]["f1_gain"]["median"] or 0) < 0.5 / 10_000:
@@ -145,7 +149,7 @@ def net_saving(series: Series | None, gains: dict[str, Gains], verdict: Conclusi
     net, control = gains[unit]["net"], series.curve("passive", unit)[-1][0]
 
     def signed(value: float) -> str:
-        return f"{amount(abs(value), unit, series.settings)} {'ahead' if value >= 0 else 'behind'}"
+        return f"{amount(_roughly(abs(value)), unit, series.settings)} {'ahead' if value >= 0 else 'behind'}"
 
     cost = f"The random batches that measure this took {amount(control, unit, series.settings)}."
     if net["median"] is None:
@@ -155,13 +159,23 @@ def net_saving(series: Series | None, gains: dict[str, Gains], verdict: Conclusi
     span = f"at worst {low}" if net["high"] is None else f"from {low} to {signed(net['high'])}"
     return (
         f"{cost} With that counted, you are about {signed(net['median'])} ({span}), compared with reaching today's "
-        "accuracy on random sentences alone."
+        "accuracy on random sentences alone. That is a forecast."
     )
 
 
 def _cost(money: float | None, hours: float, settings: CampaignSettings, is_estimate: bool) -> str:
     time = "about " * is_estimate + amount(hours, "hours", settings)
     return f"{amount(money, 'money', settings)} and {time}" if money else f"{time} of work"
+
+
+def _room(series: Series) -> float:
+    """Return how many more sentences than it has evaluated the active arm's budget allows."""
+    bought = series.curve("active", "sentences")[-1][0]
+    return bought * (series.settings.budget / series.curve("active", series.settings.budget_unit)[-1][0] - 1)
+
+
+def _roughly(forecast: float) -> float:
+    return float(f"{forecast:.2g}")
 
 
 def _finding(question: str, answer: str, *sentences: str) -> Finding:
