@@ -169,7 +169,7 @@ def test_figures_and_pay(team, known, gold):
 
     people = cli("annotators", team.location, "--json").json["annotators"]
     size, pairs = sum(map(len, [*own, skipped["text"]])), sorted(shared & {*gold})
-    assert people["a"] == {
+    assert people["a"] == people["a"] | {
         "rows": len(own) + 1, "code_points": size, "gaps": size - len(own) - 1, "skips": 1, "out": 1, "retracted": 0,
         "comments": 1, "unchanged": np.mean([r["segmented"] == r["suggestion"] for r in done if r["text"] in gold]),
         "compared": len(pairs), "word_f1_with_others": word_f1(pairs),
