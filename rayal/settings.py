@@ -113,16 +113,14 @@ class Selecting(OnDevice):
     partial: bool = setting(False, "Ask only for each chosen sentence's most doubtful stretch.", init=True)
     strategy: str = setting("margin", lambda: f"{either(STRATEGIES)}.", choices=STRATEGIES, init=True)
     length_penalty: Literal["auto"] | Annotated[float, Field(ge=0, le=1000)] = setting(
-        "auto", 'λ, or "auto" to match the pool\'s mean length.', metavar="auto|λ"
+        "auto", 'λ, or "auto" to match the pool\'s lengths.', metavar="auto|λ"
     )
     guards: bool = setting(
         True,
         "false turns off the four guards below, but for a length given as a number.",
         flag_help="--no-guards turns off the four guards below, but for a length given as a number.",
     )
-    min_length: Limit = setting(
-        "auto", 'Code points, "off", or "auto" for a third of the pool\'s median.', metavar="auto|off|N"
-    )
+    min_length: Limit = setting("auto", 'Code points, "off", or "auto" for rare fragments only.', metavar="auto|off|N")
     max_length: Limit = setting(
         "auto", 'Code points, "off", or "auto" for the 99.5th percentile.', metavar="auto|off|N"
     )

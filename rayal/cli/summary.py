@@ -1,9 +1,10 @@
 """The lines that set a batch's lengths and domains beside the pool's."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from rayal.cli.terminal import table
+from rayal.cli.terminal import harmless, table
 
 _TITLES = {"batch": "batch", "pool": "pool", "literal": "λ = 1, no guards"}
 _MEASURES = {
@@ -31,6 +32,15 @@ def counts_line(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in counts.items() if count) or "none"
 
 
+def examples_lines(examples: Mapping[str, list[str]]) -> list[str]:
+    """Show each example of what a guard dropped on one line, with nothing in it that a terminal would obey."""
+    return [
+        f"  {reason.replace('_', ' ')}: {harmless(json.dumps(text, ensure_ascii=False))}"
+        for reason, texts in examples.items()
+        for text in texts
+    ]
+
+
 def replicas_lines(found: Mapping[str, Any]) -> list[str]:
     """Say how far the replicas' batches differ."""
     rows = [
@@ -48,10 +58,13 @@ def batch_lines(manifest: Mapping[str, Any], with_table: bool) -> list[str]:
         if manifest["length_penalty"] is None
         else f"λ = {manifest['length_penalty']:g}"
     )
+    if manifest.get("length_bands"):
+        penalty = "the best of each band of lengths"
     seconds = manifest["timings"]["total"]
     return [
         *(["", profiles_table(manifest["profiles"]), ""] if with_table else []),
         *(replicas_lines(manifest["replica_batches"]) if "replica_batches" in manifest else []),
         f"Left out: {counts_line(manifest['left_out'])}",
+        *examples_lines(manifest.get("left_out_examples", {})),
         f"Wrote {manifest['selected']:,} sentences to {manifest['batch']} ({penalty}, {seconds:.0f} s)",
     ]

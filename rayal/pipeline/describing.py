@@ -16,6 +16,8 @@ from rayal.stats.profile import Profile, ProfileSummary
 
 log = logging.getLogger(__name__)
 
+_HEAVY_SHARE = 0.1
+
 
 def describe(pool: Pool, profile: Profile, plan: Plan, found: Scan, picker: Picker, pick: Pick) -> SelectionFacts:
     """Say which guards applied, what they dropped, and how the batch compares with the pool."""
@@ -24,13 +26,16 @@ def describe(pool: Pool, profile: Profile, plan: Plan, found: Scan, picker: Pick
         return profile_of(found.rows.take(batch.rows), pool.columns, batch.stretches).summary()
 
     left_out = {guard.reason: found.dropped[guard.reason] for guard in GUARDS.values()}
-    if 2 * found.dropped[Junk.reason] > profile.lines:
-        log.warning("Most of the pool looks like junk beside the labelled text. Are they in the same script?")
+    _warn_of_heavy_drops(plan, found, profile.lines)
+    found.examples.add(NEAR_DUPLICATE, found.rows, found.candidates["high"], pick.near_duplicates)
+    examples = found.examples.texts()
     facts: SelectionFacts = {
         "length_penalty": pick.penalty if plan.has_length_penalty else None,
         "guards": _guard_facts(plan),
         "rows_read": pool.rows,
         "left_out": dict(sorted(profile.unusable.items())) | left_out | {NEAR_DUPLICATE: len(pick.near_duplicates)},
+        "left_out_examples": {reason: examples[reason] for reason in (*left_out, NEAR_DUPLICATE) if reason in examples},
+        "length_bands": pick.by_bands,
         "profiles": {"pool": profile.summary(), "batch": summary(pick)},
     }
     if plan.scan.unguarded_depth:
@@ -38,6 +43,15 @@ def describe(pool: Pool, profile: Profile, plan: Plan, found: Scan, picker: Pick
     if plan.swept:
         facts["sweep"] = [{"length_penalty": p, **summary(picker.top(plan.size, p))} for p in plan.swept]
     return facts
+
+
+def _warn_of_heavy_drops(plan: Plan, found: Scan, lines: int) -> None:
+    for guard in plan.scan.guards:
+        if guard.remedy and (share := found.dropped[guard.reason] / max(lines, 1)) > _HEAVY_SHARE:
+            advice = f"--dropped FILE lists those lines, and {guard.remedy} keeps them."
+            if guard.reason == Junk.reason and share > 0.5:
+                advice = f"Are the pool and the labelled text in the same script? {advice}"
+            log.warning("%s of the pool was left out as %s. %s", f"{share:.0%}", guard.reason.replace("_", " "), advice)
 
 
 def _guard_facts(plan: Plan) -> GuardFacts:

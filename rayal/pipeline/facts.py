@@ -53,6 +53,10 @@ class SelectionFacts(TypedDict):
     """The number of rows that were dropped for each reason."""
     profiles: dict[str, ProfileSummary]
     """The profiles of the "pool", of the "batch" and, under "literal", of the paper's formula with no guards."""
+    left_out_examples: NotRequired[dict[str, list[str]]]
+    """The starts of a few of the lines that each guard dropped. Release 0.1.0 did not record this, or the next."""
+    length_bands: NotRequired[bool]
+    """Whether the batch is the best of each band of lengths, because no length penalty matched the pool."""
     sweep: NotRequired[list[SweptBatch]]
     replica_batches: NotRequired[ReplicaBatches]
 

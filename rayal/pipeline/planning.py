@@ -15,6 +15,7 @@ from rayal.pool.context_counts import count_contexts
 from rayal.pool.pool import Pool
 from rayal.selection.guards.applying import guards_for
 from rayal.selection.guards.base import GuardInputs
+from rayal.selection.lengths import band_shares
 from rayal.selection.picking import PENALTY_GRID, Size
 from rayal.selection.quotas import apportion
 from rayal.selection.strategies import STRATEGIES
@@ -122,6 +123,9 @@ def plan_for(
     penalties = asked if has_penalty else (0.0,)
     swept = PENALTY_GRID[::4] if has_penalty and sweep else ()
 
+    is_matched = has_penalty and settings.length_penalty == "auto"
+    allowed = profile.within(settings.min_length, settings.max_length)
+
     job = ScanJob(
         columns=pool.columns,
         strategy=strategy if model is inputs.model else kind.build(replace(inputs, model=model)),
@@ -132,6 +136,7 @@ def plan_for(
         quota_domains=tuple(shares),
         resources=resources,
         unguarded_depth=settings.n if has_penalty and settings.is_guarded else 0,
+        band_shares=band_shares(allowed, bool(shares)) if is_matched else (),
     )
     return Plan(job, strategy, guard_inputs, size, has_penalty, penalties, swept)
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rayal.execution.runner import Runner
+from rayal.pipeline.examples import Examples
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import as_text, domains_of, read_shard, usable, utf8_of
 from rayal.pool.shards import Shard
@@ -18,8 +20,10 @@ from rayal.selection.guards.applying import apply_guards
 from rayal.selection.guards.base import Guard, Lines
 from rayal.selection.guards.copy_of_known import CopyOfKnown
 from rayal.selection.guards.known import Known
-from rayal.selection.shortlist import CANDIDATE, Candidates, Cutoffs, could_survive, survivors
+from rayal.selection.lengths import BAND_PENALTY, in_bands, out_of_bands
+from rayal.selection.shortlist import CANDIDATE, Candidates, Cutoffs, Depth, could_survive, survivors
 from rayal.selection.strategies.base import Strategy
+from rayal.stats.profile import Profile
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words, scramble
 from rayal.text.packed import Packed, decode
@@ -44,12 +48,18 @@ class ScanJob:
     resources: dict[str, float]
     unguarded_depth: int
     """How many lines to keep by the paper's formula (no guards, a penalty of 1), to show beside the batch."""
+    band_shares: tuple[float, ...] = ()
+    """If there are any, each band of lengths also gets a shortlist, of this share of `depth`."""
+
+    @property
+    def band_depths(self) -> tuple[int, ...]:
+        return tuple(math.ceil(share * self.depth) for share in self.band_shares)
 
 
 class Shortlist:
     """Holds the best candidates so far, with their rows of the pool."""
 
-    def __init__(self, penalties: tuple[float, ...], depth: int) -> None:
+    def __init__(self, penalties: tuple[float, ...], depth: Depth) -> None:
         self._penalties, self._depth = penalties, depth
         self._parts: list[tuple[Candidates, pa.Table, NDArray[np.bool_]]] = []
         self._pending, self._room = 0, _PENDING_BYTES
@@ -93,13 +103,11 @@ class Scan:
     unguarded_rows: pa.Table
     dropped: Counter[str]
     """The number of lines that were dropped for each reason."""
-    passed: int
-    passed_code_points: int
-
-    @property
-    def mean_length(self) -> float:
-        """The mean length of the lines that passed the guards."""
-        return self.passed_code_points / max(self.passed, 1)
+    examples: Examples
+    lengths: Profile
+    """The lengths of all the lines, dropped or not, but for those of a domain that a quota leaves out."""
+    banded: tuple[Candidates, pa.Table]
+    """The best of each band of lengths, and their rows. In the whole pool's scan, `candidates` has them too."""
 
     def texts(self) -> Packed:
         """Decode the candidates' texts."""
@@ -108,22 +116,25 @@ class Scan:
 
 def scan(pool: Pool, job: ScanJob, runner: Runner) -> Scan:
     """Scan every shard on the runner's workers, and merge what they find."""
-    best, unguarded = _shortlists(job)
-    dropped, passed, code_points = Counter[str](), 0, 0
+    best, unguarded, banded = _shortlists(job)
+    dropped, examples, lengths = Counter[str](), Examples(), Profile()
     for _, part in runner.map("scan", scan_shard, job, pool.shards, job.resources, pool.url):
         best.add(part.candidates, part.rows)
         unguarded.add(part.unguarded, part.unguarded_rows)
         dropped.update(part.dropped)
-        passed += part.passed
-        code_points += part.passed_code_points
+        banded.add(*part.banded)
+        examples.merge(part.examples)
+        lengths.add(part.lengths)
     with runner.timing("merge"):
-        return Scan(*best.best(), *unguarded.best(), dropped, passed, code_points)
+        found = Scan(*best.best(), *unguarded.best(), dropped, examples, lengths, banded.best())
+        candidates = np.concatenate([found.candidates, out_of_bands(found.banded[0])])
+        return replace(found, candidates=candidates, rows=pa.concat_tables([found.rows, found.banded[1]]))
 
 
 def scan_shard(job: ScanJob, shard: Shard) -> Scan:
     """Score and guard each line of one shard, and keep the best."""
-    best, unguarded = _shortlists(job)
-    counts, lines_passed, code_points = Counter[str](), 0, 0
+    best, unguarded, banded = _shortlists(job)
+    counts, examples, lengths = Counter[str](), Examples(), Profile()
     groups = {domain: group for group, domain in enumerate(job.quota_domains)}
     for chunk in read_shard(shard, job.columns):
         ids = id_words(chunk.utf8)
@@ -143,9 +154,13 @@ def scan_shard(job: ScanJob, shard: Shard) -> Scan:
             passed &= found["group"] >= 0
         best.add(found, chunk.table, passed)
         counts.update({reason: int(mask.sum()) for reason, mask in dropped.items()})
-        lines_passed += int(passed.sum())
-        code_points += int(found["size"][passed].sum())
-    return Scan(*best.best(), *unguarded.best(), counts, lines_passed, code_points)
+        if job.band_shares:
+            banded.add(in_bands(found), chunk.table, passed)
+        for reason, mask in dropped.items():
+            examples.add(reason, chunk.table, ids[:, 0], np.flatnonzero(mask))
+        sizes, times = np.unique(found["size"][found["group"] >= 0], return_counts=True)
+        lengths.lengths.update(dict(zip(sizes.tolist(), times.tolist(), strict=True)))
+    return Scan(*best.best(), *unguarded.best(), counts, examples, lengths, banded.best())
 
 
 def warm_up() -> None:
@@ -159,8 +174,9 @@ def no_rows(columns: Columns) -> pa.Table:
     return pa.schema([("", pa.large_binary()), *columns.others]).empty_table()
 
 
-def _shortlists(job: ScanJob) -> tuple[Shortlist, Shortlist]:
-    lists = Shortlist(job.penalties, job.depth), Shortlist((1.0,), job.unguarded_depth)
+def _shortlists(job: ScanJob) -> tuple[Shortlist, Shortlist, Shortlist]:
+    banded = Shortlist((BAND_PENALTY,), job.band_depths or 0)
+    lists = Shortlist(job.penalties, job.depth), Shortlist((1.0,), job.unguarded_depth), banded
     for shortlist in lists:
         shortlist.add(np.zeros(0, CANDIDATE), no_rows(job.columns))
     return lists

@@ -14,6 +14,7 @@ from rayal.pipeline.facts import SelectionFacts
 from rayal.pipeline.planning import Exclusions, plan_for
 from rayal.pipeline.scan import scan
 from rayal.pool.pool import Pool
+from rayal.selection.lengths import matched, warn_if_unlike
 from rayal.selection.picking import Picker
 from rayal.settings import Selecting
 from rayal.stats.profile import Profile
@@ -54,9 +55,12 @@ def select(
     job, avoided = plan.scan, Packed.of(exclusions.avoided)
     while True:
         found = scan(pool, job, runner)
+        target = found.lengths.within(settings.min_length, settings.max_length)
         with runner.timing("merge"):
             picker = Picker(found.candidates, found.texts(), job.depth, avoided, job.drop_copies)
-            pick = plan.strategy.pick(picker, plan.size, plan.penalties, found.mean_length)
+            pick = plan.strategy.pick(picker, plan.size, plan.penalties, target.mean_length)
+            if job.band_shares:
+                pick = matched(pick, picker, found.candidates, job.band_depths, plan.size, target)
         if not pick.cut_short:
             break
         job = replace(job, depth=4 * job.depth)
@@ -65,5 +69,7 @@ def select(
     pool.check_unchanged()
 
     rows = found.rows.take(pick.rows)
+    if job.band_shares:
+        warn_if_unlike(Profile.of_lengths(found.candidates["size"][pick.rows].tolist()), target)
     facts = describe(pool, profile, plan, found, picker, pick)
     return Selection(batch_table(rows, pick, scorer), domain_list(rows, pool.columns), pick.stretches, facts, dropped)

@@ -1,4 +1,4 @@
-"""The survey is a first, cheap pass over the pool. It sets the length guards, and finds damage before any training."""
+"""The survey is a first, cheap pass over the pool. It informs the guards, and finds damage before any training."""
 
 import logging
 from collections import Counter, deque
@@ -10,11 +10,14 @@ from rayal.execution.runner import Runner
 from rayal.pool.pool import Columns, CorruptFileError, Pool
 from rayal.pool.rows import Chunk, domains_of, read_shard
 from rayal.pool.shards import Shard, unsliced
-from rayal.stats.profile import Profile
+from rayal.stats.profile import Profile, SampledLine
+from rayal.text.folding import folded_keys
+from rayal.text.hashing import id_words
 
 log = logging.getLogger(__name__)
 
 MAX_DOMAINS = 10_000
+_SAMPLE_LINES, _SAMPLE_CODE_POINTS = 10_000, 300
 
 
 def surveyed(pool: Pool, runner: Runner, skip_corrupt: bool = False) -> tuple[Pool, Profile]:
@@ -45,8 +48,8 @@ def corrupt_files(columns: Columns, shard: Shard) -> list[str]:
 
 def _profile(pool: Pool, runner: Runner) -> Profile:
     columns = pool.columns.domain_only()
-    profile = Profile()
-    for _, part in runner.map("survey", survey_shard, columns, unsliced(pool.shards), reads=pool.url):
+    profile, share = Profile(), _SAMPLE_LINES / max(pool.rows, 1)
+    for _, part in runner.map("survey", survey_shard, (columns, share), unsliced(pool.shards), reads=pool.url):
         profile.add(part)
         if len(profile.domains) > MAX_DOMAINS:
             raise InputError(
@@ -60,11 +63,21 @@ def _profile(pool: Pool, runner: Runner) -> Profile:
     return profile.in_order()
 
 
-def survey_shard(columns: Columns, shard: Shard) -> Profile:
-    profile = Profile()
+def survey_shard(job: tuple[Columns, float], shard: Shard) -> Profile:
+    """Count one shard's lines, and sample the given share of them."""
+    (columns, share), profile = job, Profile()
     for chunk in read_shard(shard, columns):
         profile.add(survey_chunk(chunk, columns))
+        profile.sample += _sample(chunk, share)
     return profile
+
+
+def _sample(chunk: Chunk, share: float) -> list[SampledLine]:
+    ids = id_words(chunk.utf8)
+    rows = np.flatnonzero(ids[:, 1] <= share * 2.0**64)
+    rows = rows[np.unique(ids[rows, 0], return_index=True)[1]]
+    starts = [text.decode()[:_SAMPLE_CODE_POINTS] for text in chunk.table.column(0).take(rows).to_pylist()]
+    return list(map(SampledLine, ids[rows, 0].tolist(), folded_keys(chunk.texts.take(rows)).tolist(), starts))
 
 
 def survey_chunk(chunk: Chunk, columns: Columns) -> Profile:

@@ -45,6 +45,8 @@ class Pick:
     cut_short: bool
     """The pass ran off the end of a shortlist, so a deeper scan could change it."""
     stretches: list[tuple[int, int]] | None = None
+    by_bands: bool = False
+    """The batch holds the best of each band of lengths, rather than the lowest scores of all."""
 
 
 class Picker:

@@ -24,6 +24,8 @@ CANDIDATE = np.dtype(
 )
 Candidates = NDArray[np.void]
 Rows = NDArray[np.int64]
+Depth = int | tuple[int, ...]
+"""How many candidates each group keeps. Several numbers go to the groups in turn."""
 Cutoffs = dict[int, NDArray[np.float64]]
 """For each group, this holds the score of its list's last candidate under each penalty."""
 
@@ -32,16 +34,16 @@ def scores(candidates: Candidates, penalty: float) -> NDArray[np.float64]:
     return np.asarray(candidates["base"] + penalty * candidates["slope"])
 
 
-def ranked(candidates: Candidates, penalty: float, depth: int) -> Rows:
+def ranked(candidates: Candidates, penalty: float, depth: Depth) -> Rows:
     """Return the `depth` best rows of each group, with distinct keys, best first."""
     score = scores(candidates, penalty)
-    rows = np.concatenate([_best(candidates, score, group, depth) for group in _groups(candidates)])
-    return _in_order(candidates, score, rows)
+    best = [_best(candidates, score, rows, _depth(candidates, rows, depth)) for rows in _groups(candidates)]
+    return _in_order(candidates, score, np.concatenate(best))
 
 
-def survivors(candidates: Candidates, penalties: Sequence[float], depth: int) -> tuple[Rows, Cutoffs]:
+def survivors(candidates: Candidates, penalties: Sequence[float], depth: Depth) -> tuple[Rows, Cutoffs]:
     """Return every row that `ranked` gives for any of the penalties, and what a later candidate must beat."""
-    if len(candidates) <= depth:
+    if len(candidates) <= np.min(depth):
         return np.arange(len(candidates)), {}
     kept = np.zeros(len(candidates), np.bool_)
     groups = {int(candidates["group"][rows[0]]): rows for rows in _groups(candidates)}
@@ -50,9 +52,10 @@ def survivors(candidates: Candidates, penalties: Sequence[float], depth: int) ->
     for index, penalty in enumerate(penalties):
         score = base + penalty * slope
         for group, rows in groups.items():
-            best = _best(candidates, score, rows, depth)
+            wanted = _depth(candidates, rows, depth)
+            best = _best(candidates, score, rows, wanted)
             kept[best] = True
-            if len(best) == depth:
+            if len(best) == wanted:
                 cutoffs[group][index] = score[best[-1]]
     return np.flatnonzero(kept), cutoffs
 
@@ -72,6 +75,12 @@ def could_survive(candidates: Candidates, penalties: Sequence[float], cutoffs: C
 def _groups(candidates: Candidates) -> list[Rows]:
     order = np.argsort(candidates["group"], kind="stable")
     return np.split(order, np.flatnonzero(np.diff(candidates["group"][order])) + 1)
+
+
+def _depth(candidates: Candidates, rows: Rows, depth: Depth) -> int:
+    if isinstance(depth, tuple):
+        return depth[candidates["group"][rows[0]] % len(depth)] if len(rows) else 0
+    return depth
 
 
 def _best(candidates: Candidates, score: NDArray[np.float64], rows: Rows, depth: int) -> Rows:

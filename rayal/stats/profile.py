@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 
 class ProfileSummary(TypedDict):
@@ -20,6 +21,14 @@ class ProfileSummary(TypedDict):
     domains: dict[str, int]
 
 
+class SampledLine(NamedTuple):
+    """The start of a line, with the hashes of all of it, by which a known sentence can be left out."""
+
+    id: int
+    folded_key: int
+    start: str
+
+
 @dataclass
 class Profile:
     """Counts of a set of lines by their length and by their domain."""
@@ -29,22 +38,35 @@ class Profile:
     domains: Counter[str] = field(default_factory=Counter)
     unusable: Counter[str] = field(default_factory=Counter)
     """The number of rows that hold no sentence, for each reason. They are in neither count above."""
+    sample: list[SampledLine] = field(default_factory=list, repr=False)
+    """Some of a surveyed pool's lines, chosen by id, from which the junk filter learns what is ordinary."""
 
     @classmethod
     def of(cls, texts: Iterable[str], domains: Iterable[str] = ()) -> Profile:
         return cls(Counter(map(len, texts)), Counter(domains))
 
+    @classmethod
+    def of_lengths(cls, lengths: Iterable[int]) -> Profile:
+        return cls(Counter(lengths))
+
+    def within(self, least: int | str, most: int | str) -> Profile:
+        """Return the lengths between two limits, of which only a number counts."""
+        low, high = least if isinstance(least, int) else 0, most if isinstance(most, int) else math.inf
+        return Profile(Counter({length: count for length, count in self.lengths.items() if low <= length <= high}))
+
     def add(self, other: Profile) -> None:
         self.lengths.update(other.lengths)
         self.domains.update(other.domains)
         self.unusable.update(other.unusable)
+        self.sample += other.sample
 
     def in_order(self) -> Profile:
         """Return a copy with sorted counts, so that a cache key does not depend on the order of the shards."""
         lengths, domains, unusable = (
             dict(sorted(counts.items())) for counts in (self.lengths, self.domains, self.unusable)
         )
-        return Profile(Counter(lengths), Counter(domains), Counter(unusable))  # type: ignore[arg-type]
+        sample = sorted(set(self.sample))
+        return Profile(Counter(lengths), Counter(domains), Counter(unusable), sample)  # type: ignore[arg-type]
 
     @property
     def lines(self) -> int:
@@ -53,6 +75,10 @@ class Profile:
     @property
     def code_points(self) -> int:
         return sum(length * count for length, count in self.lengths.items())
+
+    @property
+    def mean_length(self) -> float:
+        return self.code_points / max(self.lines, 1)
 
     def quantile(self, share: float) -> int:
         """Return the least length that at least this share of the lines do not exceed."""
@@ -67,7 +93,7 @@ class Profile:
         return {
             "sentences": self.lines,
             "code_points": self.code_points,
-            "mean_length": self.code_points / max(self.lines, 1),
+            "mean_length": self.mean_length,
             "median_length": self.quantile(0.5),
             "p95_length": self.quantile(0.95),
             "max_length": max(self.lengths, default=0),

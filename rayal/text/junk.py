@@ -1,10 +1,11 @@
-"""The junk filter says whether a line is written the way the labelled text is.
+"""The junk filter says whether a line is written the way the labelled text is, and the pool around it.
 
 A model is least sure of what it has never seen, so without it junk would top every batch.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -12,13 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
-from rayal.text.characters import CODE_POINTS, HAN, KATAKANA, MARK, SPACE, character_classes
+from rayal.text.characters import CODE_POINTS, HAN, KATAKANA, MARK, PICTOGRAPH, SPACE, character_classes
+from rayal.text.mojibake import misread_as_ideographs, telltale_pairs
 from rayal.text.packed import Packed
 
 _MAIN_SCRIPT_SHARE = 0.2
 _SLOT_BITS = 18
 _SMOOTHING = 10  # keeps one odd pair from condemning a short line
-_BLANK, _FOREIGN, _NATIVE, _BROKEN = 0, 1, 2, 4
+_BLANK, _FOREIGN, _NATIVE, _GUEST, _BROKEN = 0, 1, 2, 3, 4
+_TIMES_SEEN, _TELLTALE = 3, 4  # the bits of a slot
+_TELLTALE_RUN = 5
+_FEWEST_LINES = 3  # nothing is learnt from fewer of the pool's lines
+_GUEST_SHARE, _PAIR_SHARE = 0.005, 0.0005  # of the pool's lines
+_LENIENCE = 1.5  # how far past the limits a line of the pool may be, and still be learnt from
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,10 @@ class JunkFilter:
     """Whether each hashed character (row 0) and pair of characters (row 1) was seen in 0, 1 or more places."""
     limits: NDArray[np.float64]
     """A line's least share in the main scripts, then its greatest share of new characters, new pairs and echoes."""
+    guests: tuple[int, ...] = ()
+    """The other kinds of character that the pool often mixes with the main scripts. They count against no line."""
+    least_with_guests: float = 0.0
+    """A line's least share in the main scripts when guests are counted too. A stored model holds neither of these."""
 
     def __post_init__(self) -> None:
         if self.seen.shape != (2, 1 << _SLOT_BITS) or self.seen.dtype != np.uint8 or self.limits.shape != (4,):
@@ -47,22 +58,62 @@ class JunkFilter:
         least = np.clip(np.quantile(shares[:, 0], 0.02), 0.2, 0.5) if len(scripts) else 0.0
         return cls(scripts, seen, np.array([least, *1.5 * np.quantile(shares[:, 1:4], 0.99, axis=0) + 0.1]))
 
+    def adapted(self, sample: Sequence[str]) -> JunkFilter:
+        """Return a filter that also takes for ordinary what is common in a sample of the pool.
+
+        It learns only from lines whose main-script part is sound, so junk cannot become ordinary by being common.
+        """
+        is_native, texts = self._roles == _NATIVE, Packed.of(sample)
+        shares = self._measure(texts, new_below=1)
+        is_sound = (shares[:, 0] > 0) & (shares[:, 1:5] <= [*_LENIENCE * self.limits[1:3], self.limits[3], 0]).all(1)
+        if is_native[0x4E00] or is_native[0xAC00]:  # such mojibake is foreign to any other script
+            is_sound &= ~misread_as_ideographs(sample, is_native)
+        texts = texts.take(np.flatnonzero(is_sound))
+        if len(texts) < _FEWEST_LINES:
+            return self
+        lines = np.zeros((3, 1 << _SLOT_BITS), np.int32)
+        _count_lines(texts.codes, texts.offsets, read_only(_kinds()), lines)
+        seen = np.maximum(self.seen, lines[:2] >= max(_FEWEST_LINES, _PAIR_SHARE * len(texts)))
+        guests = np.flatnonzero(lines[2] >= max(_FEWEST_LINES, _GUEST_SHARE * len(texts)))
+        least = min(self.limits[0], np.quantile(shares[is_sound, 0], 0.02) / 2)
+        return JunkFilter(self.scripts, seen, self.limits, tuple(guests[guests > 0].tolist()), float(least))
+
     def junk(self, texts: Packed) -> NDArray[np.bool_]:
         shares = self._measure(texts, new_below=1)
-        return np.asarray((shares[:, 0] < self.limits[0]) | (shares[:, 1:] > [*self.limits[1:], 0]).any(axis=1))
+        is_foreign = (shares[:, 5] < self.limits[0]) | (shares[:, 0] < self.least_with_guests)
+        return np.asarray(is_foreign | (shares[:, 1:5] > [*self.limits[1:], 0]).any(axis=1))
 
     def _measure(self, texts: Packed, new_below: int) -> NDArray[np.float64]:
-        shares = np.empty((len(texts), 5))
-        _shares(texts.codes, texts.offsets, read_only(self._roles), read_only(self.seen), new_below, shares)
+        shares = np.empty((len(texts), 6))
+        _shares(texts.codes, texts.offsets, read_only(self._roles), read_only(self._slots), new_below, shares)
         return shares
 
     @cached_property
     def _roles(self) -> NDArray[np.uint8]:
         roles = np.full(CODE_POINTS, _FOREIGN, np.uint8)
+        roles[np.isin(_kinds(), self.guests)] = _GUEST
         roles[character_classes() == SPACE] = _BLANK
         roles[np.isin(_scripts(), self.scripts)] = _NATIVE
         roles[0x80:0xA0] = roles[0xFFFD] = _BROKEN  # only a wrong decoding leaves these in prose
         return roles
+
+    @cached_property
+    def _slots(self) -> NDArray[np.uint8]:
+        """This is `seen`, with a flag on each pair that the main scripts turn into as mojibake."""
+        slots = self.seen.copy()
+        for pair in telltale_pairs(np.flatnonzero(self._roles == _NATIVE).tolist()):
+            slots[1, _slot(ord(pair[0]), ord(pair[1]))] |= _TELLTALE
+        return slots
+
+
+@cache
+def _kinds() -> NDArray[np.int16]:
+    """Give each character the kind under which it can be a guest: its script, or else its class. Kind 0 never is."""
+    classes, scripts = character_classes(), _scripts()
+    kinds = np.where(scripts > 0, scripts, scripts.max() + 1 + np.minimum(classes, PICTOGRAPH)).astype(np.int16)
+    kinds[0xFE0F] = kinds[0x1F3FB:0x1F400] = kinds[0x1F600]  # these modify an emoji
+    kinds[0x80:0x100] = 0  # any encoding read as Latin-1 lands here
+    return kinds
 
 
 @cache
@@ -91,6 +142,21 @@ def _count(codes: NDArray[np.uint32], seen: NDArray[np.uint8]) -> None:
         previous = int(code)
 
 
+@kernel
+def _count_lines(
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], kinds: NDArray[np.int16], lines: NDArray[np.int32]
+) -> None:
+    """Count the lines that hold each hashed character (row 0), hashed pair (row 1) and kind of character (row 2)."""
+    last = np.full(lines.shape, -1, np.int32)
+    for line in range(len(offsets) - 1):
+        previous = 0
+        for code in codes[offsets[line] : offsets[line + 1]]:
+            for row, slot in enumerate((_slot(0, int(code)), _slot(previous, int(code)), np.uint64(kinds[code]))):
+                lines[row, slot] += last[row, slot] != line
+                last[row, slot] = line
+            previous = int(code)
+
+
 @inner
 def _shares(
     codes: NDArray[np.uint32],
@@ -102,7 +168,7 @@ def _shares(
 ) -> None:
     for row in range(len(shares)):
         text = codes[offsets[row] : offsets[row + 1]]
-        visible = native = new_characters = new_pairs = previous = any_role = 0
+        visible = native = new_characters = new_pairs = previous = any_role = guests = wide = telltales = 0
         was_native = False
         for code in text:
             role = roles[code]
@@ -111,19 +177,33 @@ def _shares(
             visible += role != _BLANK
             native += is_native
             new_characters += is_native & (seen[0, _slot(0, int(code))] < new_below)
-            new_pairs += is_native & was_native & (seen[1, _slot(previous, int(code))] < new_below)
+            pair = seen[1, _slot(previous, int(code))]
+            new_pairs += is_native & was_native & (pair & _TIMES_SEEN < new_below)
+            telltales += pair >= _TELLTALE
+            guests += role == _GUEST
+            wide += code > 0x7F
             previous, was_native = int(code), is_native
-        # UTF-8 read a byte at a time repeats its lead bytes every third character, and in cp874
+        # Mojibake has a telltale pair in every three characters beyond ASCII, or in every two where a byte was dropped.
+        is_garbled = telltales > 1 and 10 * telltales >= 3 * wide
+        if telltales >= _TELLTALE_RUN and not is_garbled:  # it may be only a part of the line
+            run = last = 0
+            for at in range(1, len(text)):
+                if seen[1, _slot(int(text[at - 1]), int(text[at]))] >= _TELLTALE:
+                    run, last = run + 1 if at - last <= 3 else 1, at
+                    is_garbled |= run >= _TELLTALE_RUN
+        # Any script's UTF-8, read a byte at a time, repeats its lead bytes every third character. In cp874
         # those are Thai letters, which the other measures would let through.
         echoes, later = 0, text[3:]
         for at in range(len(later)):
             echoes += (later[at] == text[at]) & (text[at + 1] != text[at]) & (text[at] > 0x7F)
         is_url = False
         if visible == len(text):
+            is_url = len(text) > 4 and text[0] == text[1] == text[2] == ord("w") and text[3] == ord(".")
             for at in range(min(len(text) - 2, 8)):
                 is_url |= text[at] == ord(":") and text[at + 1] == ord("/") and text[at + 2] == ord("/")
         shares[row, 0] = native / max(visible, 1)
         shares[row, 1] = new_characters / (native + _SMOOTHING)
         shares[row, 2] = new_pairs / (native + _SMOOTHING)
         shares[row, 3] = echoes / (len(text) + _SMOOTHING)
-        shares[row, 4] = is_url or any_role >= _BROKEN
+        shares[row, 4] = is_url or is_garbled or any_role >= _BROKEN
+        shares[row, 5] = native / max(visible - guests, 1)

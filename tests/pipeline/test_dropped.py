@@ -122,3 +122,23 @@ def test_nothing_is_written_if_the_format_cannot_hold_a_row(tmp_path):
     with pytest.raises(rayal.InputError, match="Parquet"):
         select(pool, None, tmp_path / "d.xlsx", out=tmp_path / "b.jsonl", strategy="random", n=1, max_length=99)
     assert list(tmp_path.iterdir()) == [pool]
+
+
+def test_the_examples_are_the_first_rows_listed_for_each_reason(listed):
+    batch, rows = listed
+    for reason in {row["reason"] for row in rows}:
+        texts = [row["text"] for row in rows if row["reason"] == reason][:3]
+        assert batch.manifest["left_out_examples"][reason] == [t if len(t) <= 80 else t[:80] + "…" for t in texts]
+
+
+def test_the_summary_shows_an_example_on_one_harmless_line(data, lines, tmp_path):
+    pool = write_pool(tmp_path / "pool.parquet", [*lines[5:99], "\x1b[2Jwipe\nWrote\x9b it"])
+    flags = ("--scorer", data / "model", "-n", 5, "--inline", "--out", tmp_path / "batch.csv")
+    assert r'  junk: "\u001b[2Jwipe\nWrote\u009b it"' in cli("select", "--pool", pool, *flags).out.splitlines()
+
+
+def test_a_guard_that_drops_much_is_warned_about(pool, scorer, caplog):
+    select(pool, scorer, None)
+    assert "left out as" not in caplog.text
+    select(pool, scorer, None, max_length=30)
+    assert "left out as too long" in caplog.text

@@ -151,7 +151,7 @@ def test_the_manifest_hashes_each_file_of_labels(written, data):
 
 
 def test_the_manifest_has_the_keys_that_its_type_declares(written):
-    assert written.printed.keys() == Manifest.__required_keys__
+    assert written.printed.keys() == Manifest.__required_keys__ | {"left_out_examples", "length_bands"}
 
 
 def test_a_stored_scorer_selects_what_its_labels_do(written, data):
@@ -226,5 +226,5 @@ def test_the_batch_resembles_a_real_pool_and_holds_no_junk(corpora, tmp_path):
     batch = rayal.select(pool, **labels, replicas=1, compute=INLINE)
     ours, theirs = (batch.manifest["profiles"][name] for name in ("batch", "pool"))
     assert ours["mean_length"] == pytest.approx(theirs["mean_length"], rel=0.25)
-    assert ours["median_length"] == pytest.approx(theirs["median_length"], rel=0.4)
+    assert ours["median_length"] == pytest.approx(theirs["median_length"], rel=0.3)
     assert len(junk & set(texts(batch))) <= 20

@@ -59,6 +59,8 @@ class Guard(ABC):
     """Why it drops a line, as the manifest's `left_out` and the file of dropped rows say it."""
     always: ClassVar[bool] = False
     """Whether it is built even under `--no-guards`, and for a strategy that takes no guards."""
+    remedy: ClassVar[str | None] = None
+    """The flag that turns it off. A guard that has one is warned about when it drops much of the pool."""
 
     @classmethod
     @abstractmethod

@@ -11,6 +11,7 @@ class TooLong(Guard):
     """Drops a line with more code points than the limit, which by default is the pool's 99.5th percentile."""
 
     reason = "too_long"
+    remedy = "--max-length off"
     always = True
 
     limit: int
