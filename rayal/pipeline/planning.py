@@ -11,7 +11,7 @@ from rayal.execution.runner import Runner
 from rayal.models.kinds import for_scanning
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.scan import ScanJob
-from rayal.pool.context_counts import count_contexts
+from rayal.pool.context_counts import SAMPLE_CODE_POINTS, count_contexts
 from rayal.pool.pool import Pool
 from rayal.selection.guards.applying import guards_for
 from rayal.selection.guards.base import GuardInputs
@@ -176,4 +176,5 @@ def _context_counts(
             is_asked[offset + start : offset + end - 1] = True
     paid = contexts_at(texts, np.flatnonzero(texts.decisions() & is_asked))
     counts = count_contexts(pool, profile.code_points, runner)
-    return ContextCounts(counts, np.concatenate([scorer.contexts, paid]) if scorer else paid)
+    share = min(SAMPLE_CODE_POINTS / max(profile.code_points, 1), 1.0)
+    return ContextCounts(counts, np.concatenate([scorer.contexts, paid]) if scorer else paid, share)

@@ -150,7 +150,7 @@ def _stretches(
                 if reach <= floor * (cuts[np.uint64(left + 1)] - cuts[np.uint64(max(left - 1, first))] + overhead):
                     continue
                 outer = max(left - 1, first)
-                while outer > first and not _holds(codes, classes, cuts[outer], cuts[outer + 1], SPACE + 1, 255):
+                while outer > first and classes[codes[cuts[outer]]] == SPACE:  # nobody can see an edge that is a space
                     outer -= 1
                 start = cuts[outer]
                 for right in range(left + 1, min(left + CORE_PIECES, last) + 1):
@@ -158,7 +158,7 @@ def _stretches(
                     value = sums[core_end - base] - before
                     if value <= floor * (cuts[outer] - start + overhead):
                         continue
-                    while outer < last and not _holds(codes, classes, cuts[outer - 1], cuts[outer], SPACE + 1, 255):
+                    while outer < last and classes[codes[cuts[outer] - 1]] == SPACE:
                         outer += 1
                     end = cuts[outer]
                     if (

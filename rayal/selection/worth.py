@@ -11,16 +11,21 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner
 from rayal.selection.pieces import SURE_BREAK
+from rayal.stats.cost import CostModel
 from rayal.stats.margin import doubts
 from rayal.text.contexts import contexts_at
 from rayal.text.folding import folded_keys
+from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 
-FREQUENCY_POWER = 0.75
 PAID = 0.05
 """What is left of a value once it has a label, and again for each time that it is in the batch."""
-OVERHEAD = 5.0
-"""What opening an item costs, in code points."""
+CONTEXT_SHARE = 0.5
+"""How much of its value a gap keeps in a stretch's context. That is labelled too, but the doubt belongs in the core."""
+COST = CostModel()
+"""An item is worth its value over the seconds that this gives it."""
+SHORTLISTED = 20
+"""The scan values a context in about this many of the pool's rows."""
 SURE = 7.0
 """A gap whose logit is beyond this is not worth looking up."""
 
@@ -28,61 +33,103 @@ Floats = NDArray[np.float64]
 Places = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
-class GapValues:
-    """The doubtful gaps of some packed texts, with the slot of each one's context, and its value."""
+def least_cost(lengths: Places) -> Floats:
+    """Return the seconds that items of these lengths take if they need no correction."""
+    return COST.per_item + COST.per_code_point * lengths
 
-    places: Places
-    slots: NDArray[np.uint32]
-    values: Floats
-    chances: Floats
+
+@dataclass(frozen=True)
+class Frequencies:
+    """How often each context occurs in a sample of the pool."""
+
+    counts: NDArray[np.float32]
+    """A context's count is at its hash, modulo this array's length. It is negative if the context is paid for."""
+    share: float
+    """The share of the pool that was counted."""
 
     @classmethod
-    def of(cls, texts: Packed, logits: NDArray[np.float32], weights: NDArray[np.float32] | None) -> GapValues:
-        """A gap's value is the chance that the model has it wrong, times its context's weight if there are any."""
+    def of(cls, counts: NDArray[np.uint32], paid: NDArray[np.uint32], share: float) -> Frequencies:
+        signed = np.maximum(counts, 1).astype(np.float32)
+        signed[paid % len(signed)] *= -1
+        return cls(signed, share)
+
+
+@dataclass(frozen=True)
+class GapValues:
+    """The doubtful gaps of some packed texts, with the hash of each one's context, and its value."""
+
+    places: Places
+    contexts: NDArray[np.uint32]
+    values: Floats
+    chances: Floats
+    """The chance that the model has each gap wrong."""
+
+    @classmethod
+    def of(
+        cls,
+        texts: Packed,
+        logits: NDArray[np.float32],
+        frequencies: Frequencies | None,
+        ids: NDArray[np.uint64] | None = None,
+    ) -> GapValues:
+        """A gap's value is the chance that the model has it wrong, times its context's frequency to the power 3/4.
+
+        The scan passes each text's id. A context then counts in only about `SHORTLISTED` of the pool's rows, drawn by
+        hash, or the commonest doubts would fill the shortlist and leave the pick nothing else to buy.
+        """
         places = np.flatnonzero(np.abs(logits) < SURE)
-        odds, slots = doubts(logits[places]), contexts_at(texts, places)
+        odds, contexts = doubts(logits[places]), contexts_at(texts, places)
         chances = odds / (1 + odds)
-        if weights is None:
-            return cls(places, slots, chances, chances)
-        slots %= np.uint32(len(weights))
-        return cls(places, slots, chances * weights[slots], chances)
+        if frequencies is None:
+            return cls(places, contexts, chances, chances)
+        signed = frequencies.counts[contexts % np.uint32(len(frequencies.counts))]
+        counts = np.abs(signed)
+        values = chances * np.sqrt(counts * np.sqrt(counts)) * np.where(signed < 0, PAID, 1.0)
+        if ids is not None:
+            draws = scramble(np.repeat(ids, np.diff(np.searchsorted(places, texts.offsets))) ^ contexts)
+            values *= (draws >> np.uint64(32)) * counts <= 2**32 * max(SHORTLISTED * frequencies.share, 1)
+        return cls(places, contexts, values, chances)
 
     def sums(self, offsets: Places) -> Floats:
         """Return each text's value, in which a repeated context counts once."""
         rows = np.repeat(np.arange(len(offsets) - 1), np.diff(np.searchsorted(self.places, offsets)))
-        once = np.sort(np.unique(rows << 32 | self.slots, return_index=True)[1])
-        return np.bincount(rows[once], self.values[once], len(offsets) - 1)
+        once = np.sort(np.unique(rows << 32 | self.contexts, return_index=True)[1])
+        return np.asarray(np.bincount(rows[once], self.values[once], len(offsets) - 1), np.float64)
 
 
 class WorthQueue:
     """Offers items best first. Taking one can only lower the others' worth, so only the best is valued again."""
 
-    def __init__(
-        self, gaps: GapValues, pieces: Packed, cores: Places, extents: Places, costs: Floats, order: Places
-    ) -> None:
-        """An item is valued by the gaps in its core, and covers those in its extent. Both are pairs of places."""
-        self._values, self._costs, self._order = gaps.values, costs, order
-        self._cores, self._extents = np.searchsorted(gaps.places, cores), np.searchsorted(gaps.places, extents)
+    def __init__(self, gaps: GapValues, pieces: Packed, bounds: Places, order: Places) -> None:
+        """Each item's `bounds` are four places: its start, its core's start and end, and its end.
+
+        Only the items in `order` are offered, and it settles ties.
+        """
+        self._values, self._order = gaps.values, order
+        self._bounds = np.searchsorted(gaps.places, bounds)
+        wrong = np.concatenate([[0], np.cumsum(gaps.chances)])
+        corrections = wrong[self._bounds[:, 3]] - wrong[self._bounds[:, 0]]
+        self._costs = least_cost(bounds[:, 3] - bounds[:, 0]) + COST.per_correction * corrections
         own = np.searchsorted(pieces.offsets, gaps.places, side="right") - 1
         words = folded_keys(pieces)[own]
         self._doubted = gaps.chances > 1 / (1 + np.exp(SURE_BREAK))
-        self._contexts, self._words = (np.unique(keys, return_inverse=True)[1] for keys in (gaps.slots, words))
-        self.worth = np.zeros(len(costs))
+        """Buying such a gap pays for its piece, wherever else that occurs."""
+        self._contexts, self._words = (np.unique(keys, return_inverse=True)[1] for keys in (gaps.contexts, words))
+        self.worth = np.zeros(len(bounds))
         """What each item was worth when it was last valued."""
 
     def offers(self, taken: list[int]) -> Iterator[int]:
         """Yield items in order. An item's contexts and pieces count as covered once it appears in `taken`."""
         contexts_left, words_left = np.ones((2, len(self._values)))
         seen = np.zeros(len(self._values), np.bool_)
-        state = self._cores, self._costs, self._values, self._contexts, self._words, contexts_left, words_left, seen
+        state = self._bounds, self._costs, self._values, self._contexts, self._words, contexts_left, words_left, seen
         _value_all(self.worth, *state)
         fresh = self._order[np.argsort(-self.worth[self._order], kind="stable")]
-        bounds = -self.worth[fresh]
+        alone = -self.worth[fresh]
         waiting: list[tuple[float, int]] = []
         reached = 0
         while waiting or reached < len(fresh):
-            if not waiting or (reached < len(fresh) and bounds[reached] < waiting[0][0]):
+            if not waiting or (reached < len(fresh) and alone[reached] < waiting[0][0]):
                 heapq.heappush(waiting, (-_worth(fresh[reached], *state), reached))
                 reached += 1
                 continue
@@ -95,30 +142,31 @@ class WorthQueue:
             heapq.heappop(waiting)
             yield item
             if taken and taken[-1] == item:
-                own = slice(*self._extents[item])
+                own = slice(self._bounds[item, 0], self._bounds[item, 3])
                 contexts_left[self._contexts[own]] *= PAID
                 words_left[self._words[own][self._doubted[own]]] *= PAID
 
 
 @inner
 def _worth(
-    item: int, cores: Places, costs: Floats, values: Floats, contexts: Places, words: Places,
+    item: int, bounds: Places, costs: Floats, values: Floats, contexts: Places, words: Places,
     contexts_left: Floats, words_left: Floats, seen: NDArray[np.bool_],
 ) -> float:  # fmt: skip
     total = 0.0
-    for gap in range(cores[item, 0], cores[item, 1]):
+    for gap in range(bounds[item, 0], bounds[item, 3]):
         if not seen[contexts[gap]]:
-            total += values[gap] * min(contexts_left[contexts[gap]], words_left[words[gap]])
+            share = 1.0 if bounds[item, 1] <= gap < bounds[item, 2] else CONTEXT_SHARE
+            total += share * values[gap] * min(contexts_left[contexts[gap]], words_left[words[gap]])
             seen[contexts[gap]] = True
-    for gap in range(cores[item, 0], cores[item, 1]):
+    for gap in range(bounds[item, 0], bounds[item, 3]):
         seen[contexts[gap]] = False
     return float(total / costs[item])
 
 
 @inner
 def _value_all(
-    worth: Floats, cores: Places, costs: Floats, values: Floats, contexts: Places, words: Places,
+    worth: Floats, bounds: Places, costs: Floats, values: Floats, contexts: Places, words: Places,
     contexts_left: Floats, words_left: Floats, seen: NDArray[np.bool_],
 ) -> None:  # fmt: skip
     for item in range(len(worth)):
-        worth[item] = _worth(item, cores, costs, values, contexts, words, contexts_left, words_left, seen)
+        worth[item] = _worth(item, bounds, costs, values, contexts, words, contexts_left, words_left, seen)

@@ -14,35 +14,45 @@ from rayal.campaign.log.store import Store
 from rayal.formats.label_files import read_labels
 from rayal.formats.pipe import from_pipe, to_pipe
 from rayal.formats.reading import ReadOptions
-from rayal.selection.worth import FREQUENCY_POWER, OVERHEAD, PAID
+from rayal.selection.pieces import pieces_of
+from rayal.selection.worth import PAID
+from rayal.stats.cost import CostModel
+from rayal.text.folding import folded_keys
 from rayal.text.ids import sentence_id
+from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN
 from rayal.text.stretches import part_of
 
 
 def test_coverage_equals_plain_greedy(corpus, scorer, gold, tmp_path):
     def gaps(text):
-        padded = f"\0\0{text}\0\0"
-        return [(padded[at : at + 6], z) for at, z in enumerate(scorer.logits(text)) if z is not None]
+        """Each decision's context, the folded key of its piece, and the chance that it is wrong."""
+        padded, packed = f"\0\0{text}\0\0", Packed.of([text])
+        pieces = pieces_of(packed, scorer.model.logits(packed))
+        words = folded_keys(pieces).repeat(pieces.lengths)
+        logits = enumerate(scorer.logits(text))
+        return [(padded[at : at + 6], words[at], 1 / (1 + math.exp(abs(z)))) for at, z in logits if z is not None]
 
     lines = {text: gaps(text) for text in sorted(list(gold)[:150], key=sentence_id)}
-    counts = Counter(context for found in lines.values() for context, _ in found)
-    labelled, covered = {context for sentence in corpus.train for context, _ in gaps(sentence.text)}, set()
+    counts = Counter(context for found in lines.values() for context, _, _ in found)
+    lines = {text: [gap for gap in found if gap[2] > 1 / (1 + math.exp(7))] for text, found in lines.items()}
+    labelled, bought = {context for sentence in corpus.train for context, _, _ in gaps(sentence.text)}, Counter()
 
     def worth(text):
-        first = dict(reversed([(context, z) for context, z in lines[text] if abs(z) < 7]))
+        first = {context: (word, chance) for context, word, chance in reversed(lines[text])}
         values = (
-            counts[c] ** FREQUENCY_POWER * PAID ** ((c in labelled) + (c in covered)) / (1 + math.exp(abs(z)))
-            for c, z in first.items()
+            chance * counts[c] ** 0.75 * PAID ** ((c in labelled) + max(bought[c], bought[word]))
+            for c, (word, chance) in first.items()
         )
-        return sum(values) / (len(text) + OVERHEAD)
+        return sum(values) / CostModel().seconds(1, len(text), sum(chance for _, _, chance in lines[text]))
 
     pool = write_pool(tmp_path / "pool.parquet", list(lines))
     batch = rayal.select(pool, scorer=scorer, strategy="coverage", guards=False, n=12, compute=INLINE).table.to_pylist()
     for row in batch:
         best = max(lines, key=worth)
         assert (row["text"], -row["score"]) == (best, pytest.approx(worth(best), rel=0.02))
-        covered |= {context for context, z in lines.pop(best) if abs(z) < 7}
+        found = lines.pop(best)
+        bought.update({c for c, _, _ in found} | {word for _, word, chance in found if chance > 1 / (1 + math.exp(3))})
 
 
 @pytest.mark.parametrize("strategy", ["margin", "coverage", "random"])

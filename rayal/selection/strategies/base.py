@@ -25,6 +25,8 @@ class ContextCounts:
     """A context's count is at its hash, modulo the length of this array."""
     paid: NDArray[np.uint32]
     """The hashes of the contexts that have a label, or soon will."""
+    share: float = 1.0
+    """The share of the pool that was counted."""
 
 
 @dataclass(frozen=True)

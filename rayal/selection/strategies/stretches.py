@@ -15,16 +15,19 @@ from rayal.selection.guards.base import Guard, Lines
 from rayal.selection.guards.copy_of_known import CopyOfKnown
 from rayal.selection.guards.junk import Junk
 from rayal.selection.picking import Pick, Picker, Size
-from rayal.selection.pieces import CORE_END, CORE_START, END, ROW, START, Stretches, addresses, pieces_of, stretches_of
+from rayal.selection.pieces import END, ROW, START, addresses, pieces_of, stretches_of
 from rayal.selection.strategies.base import Floats, Strategy, StrategyInputs
-from rayal.selection.worth import OVERHEAD, PAID, GapValues, WorthQueue
+from rayal.selection.worth import COST, PAID, Frequencies, GapValues, WorthQueue
 from rayal.stats.margin import doubts
+from rayal.text.characters import DIGIT, KATAKANA, MARK, character_classes
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8
 from rayal.text.stretches import Stretch
 
+_OVERHEAD = COST.per_item / COST.per_code_point  # what opening an item costs, in code points
+_WORDY = sum(1 << kind for kind in (DIGIT, *range(MARK, KATAKANA + 1)))
 _STRETCHES_A_ROW = 8
 """The pick weighs at most this many stretches for each place on the scan's shortlist."""
 
@@ -66,21 +69,23 @@ class InStretches(Strategy):
     """Shortlists rows by their best stretch, and then picks greedily among all the stretches of those rows."""
 
     model: Model
-    weights: NDArray[np.float32] | None
-    """The weight of each context, or None if all doubt is worth the same."""
+    frequencies: Frequencies | None
+    """How often each context occurs, or None if all doubt is worth the same."""
     bought: Bought
     guards: tuple[Guard, ...]
     """A stretch must pass these as if it were a line."""
 
     @classmethod
-    def build(cls, inputs: StrategyInputs, weights: NDArray[np.float32] | None = None) -> Strategy:
+    def build(cls, inputs: StrategyInputs, frequencies: Frequencies | None = None) -> Strategy:
         assert inputs.model is not None
         guards = tuple(guard for guard in inputs.guards if isinstance(guard, Junk | CopyOfKnown))
-        return cls(inputs.model, weights, Bought.of(inputs.bought), guards)
+        return cls(inputs.model, frequencies, Bought.of(inputs.bought), guards)
 
     def rank(self, texts: Packed, ids: NDArray[np.uint64]) -> tuple[Floats, Floats]:
         logits, worth = self.model.logits(texts), np.zeros(len(texts))
-        best = self._stretches(texts, ids[:, 0], logits, pieces_of(texts, logits), best=True)
+        gaps = GapValues.of(texts, logits, self.frequencies, ids[:, 0]) if self.frequencies else None
+        values, closed = _values(texts, logits, gaps), self._closed(texts, ids[:, 0])
+        best = stretches_of(texts, pieces_of(texts, logits), values, closed, _OVERHEAD, best=True)
         worth[best.bounds[:, ROW]] = best.worth
         return -worth, np.zeros(len(texts))
 
@@ -92,21 +97,14 @@ class InStretches(Strategy):
         rows = rows[~self.bought.copies(picker.texts, picker.ids)[rows]]
         texts, ids = picker.texts.take(rows), picker.ids[rows]
         logits = self.model.logits(texts)
-        pieces = pieces_of(texts, logits)
-        bounds, worth = self._stretches(texts, ids, logits, pieces, best=False)
-        parts, kept = picker.of_parts(
-            rows[bounds[:, ROW]], bounds[:, [START, END]] - texts.offsets[bounds[:, [ROW]]], -worth, _STRETCHES_A_ROW
-        )
-        bounds = bounds[kept]
-        queue = WorthQueue(
-            GapValues.of(texts, logits, self.weights),
-            pieces,
-            bounds[:, [CORE_START, CORE_END]],
-            bounds[:, [START, END]],
-            bounds[:, END] - bounds[:, START] + OVERHEAD,
-            self._allowed(parts),
-        )
+        pieces, gaps = pieces_of(texts, logits), GapValues.of(texts, logits, self.frequencies)
+        values = _values(texts, logits, gaps if self.frequencies else None)
+        bounds, worth = stretches_of(texts, pieces, values, self._closed(texts, ids), _OVERHEAD, best=False)
         own_rows, ranges = rows[bounds[:, ROW]], bounds[:, [START, END]] - texts.offsets[bounds[:, [ROW]]]
+        parts, kept = picker.of_parts(own_rows, ranges, -worth, _STRETCHES_A_ROW)
+        own_rows, ranges = own_rows[kept], ranges[kept]
+        gaps = replace(gaps, values=values[gaps.places])
+        queue = WorthQueue(gaps, pieces, bounds[kept, START:], self._allowed(parts))
         avoided: dict[int, bool] = {}
 
         def offers(taken: list[int]) -> Iterator[int]:
@@ -130,16 +128,12 @@ class InStretches(Strategy):
             stretches=[(start, end) for start, end in ranges[pick.rows].tolist()],
         )
 
-    def _stretches(
-        self, texts: Packed, ids: NDArray[np.uint64], logits: NDArray[np.float32], pieces: Packed, best: bool
-    ) -> Stretches:
-        values, closed = doubts(logits), addresses(texts)
-        _chances(texts.codes, logits, 1.0 if self.weights is None else PAID, values)
-        if self.weights is not None:
-            gaps = GapValues.of(texts, logits, self.weights)
-            values[gaps.places] = gaps.values * (values[gaps.places] > 0)
+    def _closed(self, texts: Packed, ids: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """Say which code points no stretch may hold."""
+        drops_junk = any(isinstance(guard, Junk) for guard in self.guards)
+        closed = addresses(texts) if drops_junk else np.zeros(len(texts.codes), np.bool_)
         self.bought.close(texts, ids, closed)
-        return stretches_of(texts, pieces, values, closed, OVERHEAD, best)
+        return closed
 
     def _allowed(self, parts: Picker) -> NDArray[np.int64]:
         """List the stretches that pass the guards and were never bought, best first."""
@@ -151,12 +145,31 @@ class InStretches(Strategy):
         return order[~dropped[order]]
 
 
+def _values(texts: Packed, logits: NDArray[np.float32], weighted: GapValues | None) -> Floats:
+    """Value every gap: as `weighted` does where that lists it, and otherwise by its doubt alone."""
+    values = doubts(logits)
+    _chances(logits, PAID if weighted else 1.0, values)
+    if weighted:
+        values[weighted.places] = weighted.values
+    _mute(texts.codes, texts.offsets, character_classes(), values)
+    return values
+
+
 @inner
-def _chances(codes: NDArray[np.uint32], logits: NDArray[np.float32], weight: float, odds: Floats) -> None:
-    """Turn odds into weighted chances. A gap gets none if it is no decision, or lies within a run of one character."""
+def _chances(logits: NDArray[np.float32], weight: float, odds: Floats) -> None:
     for at in range(len(odds)):
         odds[at] = weight * odds[at] / (1 + odds[at]) if logits[at] > -np.inf else 0.0
-    current, following, gaps, before = codes[1:], codes[2:], odds[1:], logits
-    for at in range(len(following)):
-        is_run = (codes[at] == current[at]) & (current[at] == following[at]) & (before[at] > -np.inf)
-        gaps[at] = 0.0 if is_run else gaps[at]
+
+
+@inner
+def _mute(codes: NDArray[np.uint32], offsets: NDArray[np.int64], classes: NDArray[np.uint8], values: Floats) -> None:
+    """Take the value from a gap within a run of one character, and from one with no letter or digit beside it."""
+    for row in range(len(offsets) - 1):
+        text, own = codes[offsets[row] : offsets[row + 1]], values[offsets[row] : offsets[row + 1]]
+        was_wordy, run = False, 0
+        for at in range(len(text)):
+            is_wordy = bool(_WORDY >> classes[text[at]] & 1)
+            if at:
+                run = (run + 1) * (text[at] == text[at - 1])
+                own[at - 1] *= (is_wordy | was_wordy) & (run < 2)
+            was_wordy = is_wordy
