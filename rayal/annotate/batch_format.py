@@ -91,6 +91,7 @@ def read(source: Source) -> Iterator[Record]:
             id=item["id"],
             suggestion=_suggestion(item),
             annotator=item.get("annotator"),
+            stretch=(item["stretch"][0], item["stretch"][1]) if item["stretch"] else None,
             problem=problem if number == 1 else None,
         )
 
@@ -108,7 +109,6 @@ FORMAT = Format(
     read=read,
     write_labels=_refuse_labels,
     write_batch=lambda table: page.render(page_data(table)).encode(),
-    partial_batches=True,
     pool_rows=pipe.FORMAT.pool_rows,  # a pool's source of any unknown kind is read as lines, and so is a web page
     unit="row",
 )

@@ -56,7 +56,10 @@ class Item(TypedDict):
     allowed: str
     """Has `1` for each gap where a break may fall, and `0` for one inside a cluster or an emoji."""
     stretch: list[int] | None
-    """Gives the start and the end, in code points, of the part whose inner gaps are asked for."""
+    """Gives the start and the end, in code points, of the part that is asked for.
+
+    If the id names it too, nothing else is shown, and its edges are asked for as well.
+    """
     annotator: NotRequired[str]
     answers: NotRequired[list[OtherAnswer]]
     saved: NotRequired[Saved]

@@ -13,7 +13,7 @@ from rayal.api.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifes
 from rayal.api.models import load, warn_of_overlap
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
-from rayal.formats.label_files import read_exclusions, read_labels
+from rayal.formats.label_files import Excluded, read_exclusions, read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
@@ -29,6 +29,7 @@ from rayal.storage import files
 from rayal.storage.files import Location
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import Stretch, known_stretches
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class SelectJob:
     training: Training
     labels: list[Sentence]
     validation: list[Sentence]
-    excluded: list[str]
+    excluded: Excluded
     scorer: Segmenter | None
 
     @classmethod
@@ -68,7 +69,7 @@ class SelectJob:
         labels, validation = labels_of("train"), labels_of("validation")
         warn_of_overlap(labels, validation)
         excluded = read_exclusions(inputs["exclude"], read_options.encoding, _hashing_into(hashed["exclude"]))
-        if not STRATEGIES[settings.strategy].model and not (labels or validation or excluded):
+        if not STRATEGIES[settings.strategy].model and not (labels or validation or inputs["exclude"]):
             log.info("The same --seed gives the same sentences. For another set, --exclude the earlier batches.")
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
         return cls(pool, hashed, settings, training, labels, validation, excluded, loaded)
@@ -126,7 +127,18 @@ class SelectJob:
         labelled = Fingerprints.of([sentence.text for sentence in (*self.labels, *self.validation)])
         if self.scorer:
             labelled |= self.scorer.known
-        return Exclusions.of(self.settings, excluded=self.excluded, labelled=labelled, promised=self.excluded)
+        labelled |= Fingerprints.of_ids(self.excluded.rows)
+        excluded, stretches = [*self.excluded.texts, *self.excluded.stretches], dict[str, list[Stretch]]()
+        if self.settings.partial:  # the rest of a row that was bought in part may still be selected
+            excluded, stretches = self.excluded.texts, {text: [*own] for text, own in self.excluded.stretches.items()}
+            for label in (label for label in self.labels if label.is_partial):
+                stretches.setdefault(label.text, []).extend(known_stretches(label))
+            for label in (*self.validation, *(label for label in self.labels if not label.is_partial)):
+                if label.text in stretches:
+                    stretches[label.text] = [(0, len(label.text))]
+        return Exclusions.of(
+            self.settings, excluded=excluded, labelled=labelled, promised=excluded, stretches=stretches
+        )
 
 
 def _check_model_source(

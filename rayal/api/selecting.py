@@ -76,7 +76,7 @@ def select(
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
     path, kind = None if out is None else os.fspath(out), "parquet"
     if path is not None:
-        kind = output_format(path, batch_format, batch_formats(selecting.partial), "--batch-format")
+        kind = output_format(path, batch_format, batch_formats(), "--batch-format")
         _check_output(path, os.fspath(pool), inputs, overwrite)
     listing = None if dropped is None else DroppedFile.named(os.fspath(dropped))
     if listing:

@@ -4,10 +4,9 @@ import logging
 from itertools import takewhile
 from typing import NotRequired, TypedDict
 
-from rayal.campaign.analysis.arms import labels_of
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
 from rayal.campaign.labels.answer import GIVEN, LEAD
-from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.entry import Entry, labels_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
 from rayal.campaign.labels.rows import CHECK, BatchRow, gaps_to_text
 from rayal.campaign.log.events import Delivered, Received, Selected
@@ -133,7 +132,7 @@ def _export_pending(ledger: Ledger, out: str, kind: str | None, overwrite: bool)
         for identity, entry in ledger.all_issued()
         if (awaited := [voter for voter in entry.awaited if voter not in ledger.retracted_voters])
     ]  # fmt: skip
-    settled = output_format(out, kind, batch_formats(partial=any(row["stretch"] for row in rows)), "--to")
+    settled = output_format(out, kind, batch_formats(), "--to")
     check_output(out, overwrite)
     publish(batch_files(out, settled, table := annotators_table(rows, "pending")), overwrite)
     return {"path": out, "sentences": len(table)}

@@ -88,8 +88,6 @@ class CampaignSettings(PoolReading, Selecting, Training):
     def _fit_together(self) -> Self:
         if self.value_per_f1_point and not self.price(1, 1, 1):
             raise ValueError("value_per_f1_point needs a price to be set")
-        if self.partial and not holds_batch(self.batch_format, partial=True):
-            raise ValueError(f"Partial annotation needs one of these batch formats: {', '.join(batch_formats(True))}")
         return self
 
     def price(self, sentences: float, code_points: float, gaps: float) -> float:

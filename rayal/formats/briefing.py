@@ -23,7 +23,10 @@ HOW_TO_ANSWER = (
     "Type skip if the text cannot be cut. / พิมพ์ skip ถ้าตัดคำไม่ได้",
     "Anything else goes in `comment`. / เรื่องอื่นให้เขียนในช่อง comment",
 )
-_FOR_STRETCHES = "Cut only the `stretch`, which `in_context` shows in brackets. / ตัดคำเฉพาะช่อง stretch"
+_FOR_STRETCHES = (
+    "Cut only the `stretch`, which is part of a longer text. / ตัดคำเฉพาะช่อง stretch ซึ่งเป็นส่วนหนึ่งของข้อความยาว",
+    "If it starts or ends inside a word, type ~ at that end. / ถ้าขึ้นต้นหรือจบกลางคำ ให้ใส่ ~ ที่ปลายด้านนั้น",
+)
 
 
 def read_guideline(url: str | None) -> str | None:
@@ -52,5 +55,5 @@ def with_guideline(table: pa.Table, guideline: str | None) -> pa.Table:
 def briefing_lines(table: pa.Table) -> list[str]:
     """The instructions for a sheet, and then its guideline, a line at a time."""
     guideline = (table.schema.metadata or {}).get(_GUIDELINE, b"").decode()
-    lines = [*HOW_TO_ANSWER, *[_FOR_STRETCHES] * ("stretch" in table.column_names)]
+    lines = [*HOW_TO_ANSWER, *_FOR_STRETCHES * ("stretch" in table.column_names)]
     return [*lines, "", "The guideline / แนวทางการตัดคำ", *guideline.splitlines()] if guideline else lines

@@ -15,7 +15,7 @@ from rayal.formats.source import check_decoded
 from rayal.text.alignment import without_spacing
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
-from rayal.text.stretches import Stretch, within
+from rayal.text.stretches import ID, Stretch, row_of, stretch_in, usual_edge, within
 
 Row = Mapping[str, Any]
 """A row of a user's table, which may have any columns."""
@@ -24,7 +24,7 @@ Rows = Iterator[tuple[int, Row | RowError]]
 
 UNNAMED = "column_"
 _LONGEST_WORK = 3600  # seconds on one row: Label Studio's clock runs on while its tab is left open
-_OUR_ID = re.compile("s[0-9a-f]{32}")
+_OUR_ID = re.compile(ID)
 ANSWERS = ("segmented", "tokens", "partial")
 HEADINGS = ("text", *ANSWERS)
 """A row of a sheet that has one of these is its header."""
@@ -80,14 +80,15 @@ def _record(line: int, row: Row) -> Record:
             raise RowError("`tokens` is not a list of strings", "Make it one, or put pipe text in `segmented`")
         answers.add(Sentence.from_tokens(map(check_decoded, tokens)))
     identity = (cell(row, "id") or "").strip() or None
-    if text and "???" in text and _OUR_ID.fullmatch(identity or "") and identity != sentence_id(text):
+    if text and "???" in text and _OUR_ID.fullmatch(identity or "") and row_of(identity or "") != sentence_id(text):
         raise RowError("its text has turned into question marks", "Save the sheet again as xlsx, or as CSV UTF-8")
     if text and not answers and not mark:
         _check_no_stray_answer(row, text)
     proposed = from_pipe(suggestion) if suggestion else None
-    if text and (stretch := stretch_of(row, text)):
-        answers = {_in_sentence(text, stretch, answer) for answer in answers}
-        proposed = proposed and _in_sentence(text, stretch, proposed)
+    stretch = stretch_of(row, text) if text else None
+    if text and stretch:  # labels that are not for the stretch are left as they are: they may be for the whole text
+        answers = {within(text, stretch, answer, usual_edge(identity)) or answer for answer in answers}
+        proposed = proposed and (within(text, stretch, proposed, usual_edge(identity)) or proposed)
     if len(answers) > 1:
         raise RowError("its `segmented`, `tokens` and `partial` columns disagree", "Keep only one of them")
     return Record(
@@ -102,6 +103,7 @@ def _record(line: int, row: Row) -> Record:
         joined(mark.comment if mark else None, *comments_in(row)),
         segmented,
         seconds=seconds_in(row.get("seconds")),
+        stretch=stretch,
         answered_at=int(when) if (when := _number(row.get("answered_at"))) else None,
     )
 
@@ -138,11 +140,12 @@ def comments_in(row: Row) -> list[str]:
 
 
 def _check_no_stray_answer(row: Row, text: str) -> None:
+    asked = {without_spacing(one) for one in (text, cell(row, "stretch") or text)}
     for name, value in row.items():
         if name == "words" and isinstance(value, str) and '"start"' in value:
             raise RowError("this is Label Studio's CSV export", "Export as JSON")
-        if isinstance(value, str) and name not in ("text", "suggestion") and value != text:
-            is_pipe_text = "|" in value and without_spacing(from_pipe(value).text) == without_spacing(text)
+        if isinstance(value, str) and name not in ("text", "suggestion", "stretch") and value != text:
+            is_pipe_text = "|" in value and without_spacing(from_pipe(value).text) in asked
             is_mark = name.startswith(UNNAMED) and mark_in(value) is not None
             if is_mark or (is_pipe_text and not name.startswith("pool_")):
                 raise RowError(f"the answer is in the wrong column, `{name}`", "Move it to `segmented`")
@@ -152,7 +155,8 @@ def stretch_of(row: Row, text: str) -> Stretch | None:
     """Gives the place where a batch for partial annotation says that the row's question lies."""
     start, end = cell(row, "stretch_start"), cell(row, "stretch_end")
     if start is None and end is None:
-        return None
+        named = stretch_in(identity := (cell(row, "id") or "").strip().lower())
+        return named if named and named[0] < named[1] <= len(text) and row_of(identity) == sentence_id(text) else None
     with suppress(TypeError, ValueError, OverflowError):
         first, last = int(float(start or "")), int(float(end or ""))
         if 0 <= first < last <= len(text) and without_spacing(
@@ -160,11 +164,6 @@ def stretch_of(row: Row, text: str) -> Stretch | None:
         ) == without_spacing(text[first:last]):
             return first, last
     raise RowError("its stretch is not where `stretch_start` and `stretch_end` say", "Change only `segmented`")
-
-
-def _in_sentence(text: str, stretch: Stretch, labels: Sentence) -> Sentence:
-    """Labels that are not for the stretch are left as they are: they may be for the whole sentence."""
-    return within(text, stretch, labels) or labels
 
 
 def cell(row: Row, name: str) -> str | None:

@@ -91,7 +91,6 @@ def _format(delimiter: str, extensions: tuple[str, ...]) -> Format:
         read=lambda source: columns.records(rows(source, HEADINGS, delimiter)),
         write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False), delimiter),
         write_batch=lambda table: write(sheet.briefed_rows(table), delimiter),
-        partial_batches=True,
         write_table=lambda table: write(table.to_pylist(), delimiter, table.column_names),
         pool_rows=lambda source, column: rows(source, (column,), delimiter),
     )

@@ -2,6 +2,8 @@
 
 doccano exports rows that nobody has looked at. So an empty `label` is no answer, and nor is
 one that still equals the row's `suggestion`, until the annotator comments `ok`.
+
+It shows `text` and renumbers `id`, so a stretch is the `text`, with its id and its row under other keys.
 """
 
 from __future__ import annotations
@@ -16,9 +18,10 @@ from rayal.formats.format import Format
 from rayal.formats.marks import joined, mark_in
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError, whole
-from rayal.formats.spans import LABEL, from_spans, from_utf16, utf16_offsets
+from rayal.formats.spans import CUT, LABEL, from_stretch, from_utf16, utf16_offsets
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import usual_edge
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -38,7 +41,10 @@ def _spans(row: Row) -> list[Sequence[int] | Row] | None:
 
 def record(line: int, row: Row) -> Record:
     meta = row.get("meta") if isinstance(row.get("meta"), dict) else None  # where some versions keep our columns
-    blank, spans = columns.record(line, {**(meta or {}), **row}), _spans(row) or []
+    own = {**(meta or {}), **row}
+    if "stretch_of" in own:
+        own |= {"id": own.get("stretch_id"), "text": own["stretch_of"], "stretch": own.get("text")}
+    blank, spans = columns.record(line, own), _spans(row) or []
     if (text := blank.text) is None:
         raise RowError("the row has spans but no `text`", "Export it again")
     comments = [(comment, mark_in(comment)) for comment in columns.comments_in(row)]
@@ -50,9 +56,12 @@ def record(line: int, row: Row) -> Record:
         return blank
     objects = [span for span in spans if isinstance(span, dict)]
     if objects and "start" in objects[0]:  # Label Studio's JSON-MIN export has the same shape
-        return replace(blank, labels=label_studio.from_values(text, objects))
+        return replace(blank, labels=label_studio.from_values(blank, objects))
     pairs = [(s["start_offset"], s["end_offset"]) for s in objects] or [(s[0], s[1]) for s in spans]  # type: ignore[index]
-    labels = from_spans(text, from_utf16(text, pairs))
+    cut = [CUT in (span.values() if isinstance(span, dict) else span) for span in objects or spans]
+    start, end = stretch = blank.stretch or (0, len(text))
+    marked = dict(zip(from_utf16(text[start:end], pairs), cut, strict=True))
+    labels = from_stretch(text, stretch, marked, usual_edge(blank.id))
     if "ok" in marks:
         return replace(blank, labels=labels)
     return blank if labels == blank.suggestion else replace(blank, labels=labels, prefilled=True)
@@ -65,6 +74,7 @@ def write(sentences: Sequence[Sentence]) -> bytes:
 def write_batch(table: pa.Table) -> bytes:
     return jsonl.write(
         {key: value for key, value in row.items() if key not in columns.ANSWERS}
+        | ({"text": row["stretch"], "stretch_id": row["id"], "stretch_of": row["text"]} if "stretch" in row else {})
         | {"label": _label(from_pipe(row["suggestion"] or ""))}
         for row in table.to_pylist()
     )

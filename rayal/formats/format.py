@@ -31,8 +31,6 @@ class Format:
     """Gives a file that `read` turns back into exactly these sentences."""
     write_batch: Callable[[pa.Table], bytes] | None = None
     """Gives the file that annotators work in. It is None if the format is for labels only."""
-    partial_batches: bool = False
-    """Says whether a batch in this format can ask for just a stretch of each sentence."""
     batch_has_ids: bool = True
     """Says whether a batch's rows keep their ids, without which an unchanged label cannot be confirmed."""
     beside_batch: Mapping[str, Callable[[pa.Table], bytes]] = field(default_factory=dict)

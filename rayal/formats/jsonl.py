@@ -117,7 +117,6 @@ FORMAT = Format(
     read=read,
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=True)),
     write_batch=lambda table: write(table.to_pylist()),
-    partial_batches=True,
     write_table=lambda table: write(table.to_pylist()),
     pool_rows=lambda source, _: rows(source),
 )

@@ -12,10 +12,10 @@ from rayal.formats.format import Format
 from rayal.formats.marks import joined
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError, whole
-from rayal.formats.spans import LABEL, from_spans, from_utf16
+from rayal.formats.spans import CUT, LABEL, from_stretch, from_utf16
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
-from rayal.text.stretches import within
+from rayal.text.stretches import usual_edge
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -31,9 +31,10 @@ CONFIG = f"""<View>
 """
 PARTIAL_CONFIG = (
     CONFIG.replace("$text", "$stretch")
-    .replace("Mark each word,", "Cut the stretch in brackets wherever a word ends,")
-    .replace("  <Labels", '  <Text name="sentence" value="$in_context"/>\n  <Labels')
+    .replace("then submit.", f"or as a {CUT} if an edge cuts it, then submit.")
+    .replace("  </Labels>", f'    <Label value="{CUT}"/>\n  </Labels>')
 )
+_ROW_SHOWN = '  <Text name="sentence" value="$in_context"/>\n  <Labels'
 _ANSWERS_SHOWN = '  <Text name="answers" value="$answers"/>\n  <Text name="said" value="$their_comments"/>\n</View>'
 
 
@@ -84,7 +85,6 @@ def records(line: int, task: Row) -> Iterator[Record]:
     blank = columns.record(line, {key: value for key, value in data.items() if key not in columns.ANSWERS})
     if blank.text is None:
         raise RowError("the task's data has no `text`", "Export from a project that shows $text")
-    start, end = stretch = columns.stretch_of(data, blank.text) or (0, len(blank.text))
     annotations = task.get("annotations") or task.get("completions") or []
     if not annotations:
         yield blank
@@ -101,16 +101,15 @@ def records(line: int, task: Row) -> Iterator[Record]:
             continue
         values = [item["value"] for item in annotation.get("result") or [] if "start" in item.get("value", ())]
         try:
-            yield replace(
-                signed,
-                labels=within(blank.text, stretch, from_values(blank.text[start:end], values)) if values else None,
-            )
+            yield replace(signed, labels=from_values(blank, values) if values else None)
         except RowError as problem:
             yield replace(signed, problem=problem)
 
 
-def from_values(text: str, values: Sequence[Row]) -> Sentence:
+def from_values(row: Record, values: Sequence[Row]) -> Sentence:
     """Offsets count code points, or UTF-16 units in old versions. Each span's own text tells which."""
+    stretch = row.stretch or (0, len(row.text or ""))
+    text = (row.text or "")[stretch[0] : stretch[1]]
     spans = [(value["start"], value["end"]) for value in values]
 
     def fit() -> bool:
@@ -124,7 +123,8 @@ def from_values(text: str, values: Sequence[Row]) -> Sentence:
         spans = from_utf16(text, spans)
         if not fit():
             raise RowError("a span's text is not what its offsets point at", "Export again, with the text unedited")
-    return from_spans(text, spans)
+    cut = (CUT in (value.get("labels") or ()) for value in values)
+    return from_stretch(row.text or "", stretch, dict(zip(spans, cut, strict=True)), usual_edge(row.id))
 
 
 def write(sentences: Sequence[Sentence]) -> bytes:
@@ -166,6 +166,10 @@ def _array(tasks: Sequence[Task]) -> bytes:
 def labelling_config(table: pa.Table) -> bytes:
     """Gives the interface that a Label Studio project needs to show this batch."""
     config = PARTIAL_CONFIG if "stretch" in table.column_names else CONFIG
+    if "stretch" in table.column_names and any(
+        len(row["in_context"]) > len(f"…【{row['stretch']}】…") for row in table.to_pylist()
+    ):
+        config = config.replace("  <Labels", _ROW_SHOWN)
     return (config.replace("</View>", _ANSWERS_SHOWN) if "their_comments" in table.column_names else config).encode()
 
 
@@ -174,7 +178,6 @@ FORMAT = Format(
     read=lambda source: jsonl.records(jsonl.document_rows(source)),
     write_labels=write,
     write_batch=write_batch,
-    partial_batches=True,
     beside_batch={".config.xml": labelling_config},
     pool_rows=lambda source, _: jsonl.document_rows(source),
 )

@@ -10,6 +10,7 @@ from rayal.formats.raw_text import looks_raw, raw_records
 from rayal.formats.record import Record, RowError
 from rayal.text.alignment import realign
 from rayal.text.sentence import MAX_CODE_POINTS, Sentence
+from rayal.text.stretches import alone, merged, stretch_in
 
 log = logging.getLogger(__name__)
 
@@ -59,3 +60,15 @@ def labelled(name: str, records: Sequence[Record], stated: bool) -> list[tuple[R
     if 50 * len(raw) > len(found):
         log.warning("%s, %s %d: this and %d more look unsegmented", name, unit, raw[0], len(raw) - 1)
     return found
+
+
+def by_row(answers: Sequence[tuple[Record, Sentence]]) -> list[tuple[int, Sentence]]:
+    """Merges the answers to a row's stretches into one label. Gives each label with the place of its first answer."""
+    rows: dict[str | int, list[tuple[int, Sentence]]] = {}
+    for place, (record, sentence) in enumerate(answers):
+        stretch = stretch_in(record.id)
+        if stretch and not record.stretch:
+            rows[place] = [(place, alone(sentence, stretch[1] - stretch[0]))]
+        else:
+            rows.setdefault(sentence.text if stretch else place, []).append((place, sentence))
+    return [(own[0][0], merged([sentence for _, sentence in own])) for own in rows.values()]

@@ -9,14 +9,14 @@ MANIFEST = ".manifest.json"
 """Added to a batch's name, this names the file that says how the batch was made."""
 
 
-def batch_formats(partial: bool = False) -> tuple[str, ...]:
-    """Lists the formats that can hold a batch or, with `partial`, a batch for partial annotation."""
-    return tuple(name for name in FORMATS if holds_batch(name, partial))
+def batch_formats() -> tuple[str, ...]:
+    """Lists the formats that can hold a batch."""
+    return tuple(name for name in FORMATS if holds_batch(name))
 
 
-def holds_batch(name: str, partial: bool = False) -> bool:
+def holds_batch(name: str) -> bool:
     """Says whether `name` is one of `batch_formats`, and loads no other format to find out."""
-    return name in FORMATS and FORMATS[name].write_batch is not None and (FORMATS[name].partial_batches or not partial)
+    return name in FORMATS and FORMATS[name].write_batch is not None
 
 
 def format_of(name: str) -> str | None:

@@ -53,7 +53,6 @@ FORMAT = Format(
     read=lambda source: columns.records(rows(source)),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=True)),
     write_batch=write_table,
-    partial_batches=True,
     write_table=write_table,
     pool_rows=lambda source, _: rows(source),
     unit="row",

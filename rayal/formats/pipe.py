@@ -16,6 +16,7 @@ from rayal.formats.marks import mark_in
 from rayal.formats.record import Record, RowError, whole
 from rayal.formats.source import Source, check_decoded
 from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.stretches import ID
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -28,7 +29,8 @@ _TAG = _TAG_START + r"""(?:(?: +value)? *=(?:"[^"]{0,200}"|'[^']{0,200}'|[^<>]{0
 _PIECE = re.compile(rf"\\([|\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+|.)", re.DOTALL)
 _NOT_IN_A_LINE = re.compile("[\0\t\n\r\x0e\ufeff]")
 _STRAY_SPACES = re.compile(r"(?<=[^|\s])[ \t]+$")  # after the last word, and not a token of their own
-_DISPUTE_ID = re.compile(r"(d-s[0-9a-f]{32})\t")  # without it, a ruling would come back as one more vote
+# Without its id, a ruling would come back as one more vote, and nothing would say where a stretch is from.
+_NEEDED_ID = re.compile(rf"((?=d-|\w+_)(?:d-)?{ID})\t")
 
 
 def from_pipe(line: str) -> Sentence:
@@ -80,7 +82,7 @@ def _record(number: int, line: str) -> Record | None:
     head, tab, rest = line.partition("\t")
     is_unconfirmed, mark = head + tab == UNCONFIRMED, mark_in(head) if rest.strip() else None
     line = rest if mark or is_unconfirmed else line
-    if named := _DISPUTE_ID.match(line.lstrip("\t")):
+    if named := _NEEDED_ID.match(line.lstrip("\t")):
         line = line.lstrip("\t")[named.end() :]
     sentence, identity = from_pipe(_STRAY_SPACES.sub("", line)), named[1] if named else None
     if mark and mark.kind == "skip":
@@ -98,8 +100,11 @@ def write_batch(table: pa.Table) -> bytes:
     """Writes each row's suggestion. A campaign's batch, which has a `segmented` column, marks them as unconfirmed."""
     mark = UNCONFIRMED if "segmented" in table.column_names else ""
     rows = table.to_pylist()
-    shown = (from_pipe(row["suggestion"]) if row["suggestion"] else Sentence.from_tokens([row["text"]]) for row in rows)
-    ids = (named[0] if (named := _DISPUTE_ID.match(f"{row.get('id')}\t")) else "" for row in rows)
+    shown = (
+        from_pipe(row["suggestion"]) if row["suggestion"] else Sentence.from_tokens([row.get("stretch") or row["text"]])
+        for row in rows
+    )
+    ids = (named[0] if (named := _NEEDED_ID.match(f"{row.get('id')}\t")) else "" for row in rows)
     return "".join(f"{mark}{one}{to_line(sentence)}\n" for one, sentence in zip(ids, shown, strict=True)).encode()
 
 

@@ -29,6 +29,8 @@ class Record:
     """How long the annotator worked on the row."""
     answered_at: int | None = None
     """When the annotator's page accepted the row, in milliseconds since 1970. It orders one person's answers."""
+    stretch: tuple[int, int] | None = None
+    """The part of `text` that the row asks about, if it says so."""
     prefilled: bool = False
     """The tool would export a suggestion as these labels even if nobody had looked at it."""
     problem: "RowError | None" = None

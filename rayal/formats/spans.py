@@ -1,12 +1,15 @@
 """Reads words that are marked as spans of a text, as annotation tools keep them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
 from rayal.formats.record import RowError
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
+from rayal.text.stretches import Stretch, placed
 
 LABEL = "word"
+CUT = "cut word"
+"""Marks the piece of a word that the edge of a stretch cuts."""
 Span = tuple[int, int]
 _REMEDY = "Correct the marks in the annotation tool, and export again"
 
@@ -26,6 +29,17 @@ def from_spans(text: str, spans: Iterable[Span]) -> Sentence:
         gaps[start : end - 1] = bytes(end - 1 - start)
         done = end
     return Sentence(text, bytes(gaps))
+
+
+def from_stretch(text: str, stretch: Stretch, spans: Mapping[Span, bool], edge: int) -> Sentence:
+    """Reads the spans of a stretch, each of which says whether it is a `CUT` word. An unmarked edge is unknown."""
+    part = text[stretch[0] : stretch[1]]
+
+    def edge_at(place: int, letter: str) -> int:
+        cut = [is_cut for span, is_cut in spans.items() if place in span]
+        return NO_BREAK if any(cut) else edge if cut or letter.isspace() else UNKNOWN
+
+    return placed(text, stretch, from_spans(part, spans).gaps, (edge_at(0, part[:1]), edge_at(len(part), part[-1:])))
 
 
 def utf16_offsets(text: str) -> list[int]:

@@ -101,6 +101,7 @@ def write(table: Sequence[Row], names: Sequence[str] = (), briefing: Sequence[st
                 cell.data_type = "s" if value else "n"
     for cell, name in zip(page[1], names, strict=True):
         page.column_dimensions[cell.column_letter].width = 60 if name in _WIDE else 14
+        page.column_dimensions[cell.column_letter].hidden = name in ("text", "stretch") and "in_context" in names
     if briefing:
         _brief(book, names, briefing, font)
     out = io.BytesIO()
@@ -137,7 +138,6 @@ FORMAT = Format(
     read=lambda source: columns.records(rows(source)),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False)),
     write_batch=lambda table: write(sheet.batch_rows(table), briefing=briefing_lines(table)),
-    partial_batches=True,
     write_table=lambda table: write(table.to_pylist(), table.column_names),
     pool_rows=lambda source, column: rows(source, (column,)),
     unit="row",

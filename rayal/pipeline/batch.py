@@ -1,7 +1,7 @@
 """Turns the selected rows of the pool into the table that users get."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +14,8 @@ from rayal.pool.rows import domains_of
 from rayal.selection.picking import Pick
 from rayal.stats.margin import margins
 from rayal.stats.profile import Profile
-from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
-from rayal.text.stretches import Stretch, part_of, stretch_columns
+from rayal.text.stretches import Stretch, part_of, stretch_columns, stretch_id, stretch_in
 
 _SAMPLES = 10
 _DOUBT = 0.1
@@ -32,6 +31,8 @@ _ANSWER_COLUMNS = (
     "comments",
     "data",
     "meta",
+    "stretch_id",
+    "stretch_of",
     *stretch_columns("", (0, 0)),
 )
 """A pool column with one of these names would be read back as an annotator's answer."""
@@ -54,7 +55,7 @@ def batch_table(rows: pa.Table, pick: Pick, scorer: Segmenter | None) -> pa.Tabl
             to_pipe(part_of(s, part)) for (s, _), part in zip(predict(scorer.model, texts), stretches, strict=True)
         ]
     columns = {
-        "id": pa.array(map(sentence_id, texts), pa.string()),
+        "id": pa.array(starmap(stretch_id, zip_longest(texts, pick.stretches or ())), pa.string()),
         "text": pa.array(texts, pa.string()),
         "suggestion": pa.array(suggestions, pa.string()),
         "rank": pa.array(range(1, len(texts) + 1), pa.int64()),
@@ -78,12 +79,18 @@ def with_pool_columns(own: Mapping[str, pa.Array], rows: pa.Table) -> pa.Table:
 
 
 def with_stretches(table: pa.Table, stretches: Sequence[Stretch]) -> pa.Table:
-    """Show each row's stretch, just before its suggestion."""
-    rows = [stretch_columns(text, stretch) for text, stretch in zip(table["text"].to_pylist(), stretches, strict=True)]
+    """Show each row's stretch just before its suggestion, and move the whole text out of the way, to the end.
+
+    A stretch that its id does not name was issued by release 0.1.0, and is too short to be read without its row.
+    """
+    rows = [
+        stretch_columns(row["text"], stretch, shows_row=not stretch_in(row["id"]))
+        for row, stretch in zip(table.select(["id", "text"]).to_pylist(), stretches, strict=True)
+    ]
     for name in stretch_columns("", (0, 0)):
         place = table.num_columns if name.startswith("stretch_") else table.column_names.index("suggestion")
         table = table.add_column(place, name, pa.array([row[name] for row in rows]))
-    return table
+    return table.drop_columns("text").append_column("text", table["text"])
 
 
 def domain_list(rows: pa.Table, columns: Columns) -> list[str | None]:

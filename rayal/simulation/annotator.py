@@ -6,13 +6,12 @@ from typing import TypedDict
 
 import numpy as np
 
-from rayal.campaign.labels.recording import shown_id
+from rayal.campaign.labels.recording import shown_id, shown_length
 from rayal.campaign.labels.rows import AnswerRow, RoundRow, gaps_from_text, gaps_to_text
 from rayal.campaign.rounds.issuing import asked_of
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
-from rayal.text.stretches import stretch_columns
 
 
 class Work(TypedDict):
@@ -48,7 +47,7 @@ class SimulatedAnnotator:
         self._texts.add(gold.text)
         self.work["items"] += 1
         self.work["sentences"] = len(self._texts)
-        self.work["code_points"] += _shown(row)
+        self.work["code_points"] += shown_length(row)
         self.work["gaps"] += len(right) - right.count(UNKNOWN)
         self.work["corrections"] += sum(ours != theirs for ours, theirs in zip(right, suggested, strict=True))
         given = asked_of(row, with_slips(gold, self.slips, self.seed))
@@ -62,9 +61,3 @@ def with_slips(gold: Sentence, rate: float, seed: int) -> Sentence:
     random = np.random.default_rng([seed, *sentence_id(gold.text).encode()])
     slipped = (random.random(len(gold.gaps)) < rate) & Packed.of([gold.text]).decisions()[: len(gold.gaps)]
     return Sentence(gold.text, (np.frombuffer(gold.gaps, np.uint8) ^ slipped).tobytes())
-
-
-def _shown(row: RoundRow) -> int:
-    """Count the code points of the row that a batch shows, without the two brackets round a stretch."""
-    stretch = row.get("stretch")
-    return len(str(stretch_columns(row["text"], stretch)["in_context"])) - 2 if stretch else len(row["text"])

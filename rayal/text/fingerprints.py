@@ -29,6 +29,10 @@ class Fingerprints:
     def of(cls, texts: Sequence[str]) -> Fingerprints:
         return cls(np.unique(id_words(Utf8.of(texts))[:, 0]), np.unique(folded_keys(Packed.of(texts))))
 
+    @classmethod
+    def of_ids(cls, ids: Sequence[str]) -> Fingerprints:
+        return cls(np.unique(np.array([int(one[1:17], 16) for one in ids], np.uint64)), np.zeros(0, np.uint64))
+
     def __or__(self, other: Fingerprints) -> Fingerprints:
         return Fingerprints(np.union1d(self.ids, other.ids), np.union1d(self.keys, other.keys))
 

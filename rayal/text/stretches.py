@@ -1,9 +1,48 @@
-"""A stretch is the part of a sentence, as a half-open range of code points, whose inner gaps are to be labelled."""
+"""A stretch is the part of a row, as a half-open range of code points, that an annotator is shown and asked about.
+
+Its edges are the gaps just before and after it. They are breaks unless the annotator says otherwise.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import product
 
 from rayal.text.alignment import realign
-from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 
 Stretch = tuple[int, int]
+Edges = tuple[int, int]
+
+ID = r"s[0-9a-f]{32}(?:_(\d{1,7})_(\d{1,7}))?"
+"""Matches the id of a sentence, or of a stretch: its row's id, its start and its end."""
+_EDGE_MARKS = {"~": NO_BREAK, "～": NO_BREAK, "?": UNKNOWN, "？": UNKNOWN}
+_UNKNOWN = bytes([UNKNOWN])
+
+
+def stretch_id(text: str, stretch: Stretch | None) -> str:
+    """Return the id of a stretch. One that is the whole row has the row's own."""
+    is_whole = stretch is None or tuple(stretch) == (0, len(text))
+    return sentence_id(text) + ("" if is_whole or not stretch else f"_{stretch[0]}_{stretch[1]}")
+
+
+def stretch_in(identity: str | None) -> Stretch | None:
+    """Return the stretch that an id names, whatever stands before it."""
+    found = re.search(f"{ID}$", (identity or "").lower())
+    return (int(found[1]), int(found[2])) if found and found[1] else None
+
+
+def row_of(identity: str) -> str:
+    """Return the id of the whole row that an id is about."""
+    return identity.rpartition("-")[2].partition("_")[0]
+
+
+def usual_edge(identity: str | None) -> int:
+    """Return what an answer under this id says of an edge that it does not mark.
+
+    A ruling leaves the edges to the votes, and the stretches of release 0.1.0 could end inside a word.
+    """
+    return BREAK if stretch_in(identity) and not (identity or "").lower().startswith("d-") else UNKNOWN
 
 
 def part_of(sentence: Sentence, stretch: Stretch) -> Sentence:
@@ -11,17 +50,79 @@ def part_of(sentence: Sentence, stretch: Stretch) -> Sentence:
     return Sentence(sentence.text[start:end], sentence.gaps[start : end - 1])
 
 
-def within(text: str, stretch: Stretch, labels: Sentence) -> Sentence | None:
-    """Turn a stretch's labels into partial labels of the whole text, or None if they are for other characters."""
+def placed(text: str, stretch: Stretch, gaps: bytes, edges: Edges) -> Sentence:
+    """Turn a stretch's inner gaps and its edges into partial labels of the whole text."""
     start, end = stretch
-    if (aligned := realign(labels, text[start:end])) is None:
-        return None
-    unknown = bytes([UNKNOWN])
-    return Sentence(text, unknown * start + aligned.gaps + unknown * (len(text) - end))
+    padded = _UNKNOWN * start + bytes(edges[:1]) + gaps + bytes(edges[1:]) + _UNKNOWN * (len(text) - end)
+    return Sentence(text, padded[1:-1])
 
 
-def stretch_columns(text: str, stretch: Stretch) -> dict[str, str | int]:
-    """Return the columns in which a batch shows a stretch."""
+def only(sentence: Sentence, stretch: Stretch) -> Sentence:
+    """Return the labels of a stretch and its edges, with every other gap unknown."""
+    padded = _UNKNOWN + sentence.gaps + _UNKNOWN
+    return placed(sentence.text, stretch, part_of(sentence, stretch).gaps, (padded[stretch[0]], padded[stretch[1]]))
+
+
+def within(text: str, stretch: Stretch, labels: Sentence, edge: int = UNKNOWN) -> Sentence | None:
+    """Turn a stretch's labels into partial labels of the whole text, or None if they are for other characters.
+
+    A `~` typed at either end says that the edge cuts a word, and a `?` that it may.
+    """
+    typed = labels.text
+    first, last = len(typed) - len(typed.lstrip()), len(typed.rstrip()) - 1
+    heads = [(0, edge), *([(first + 1, _EDGE_MARKS[typed[first]])] if typed[first : first + 1] in _EDGE_MARKS else [])]
+    tails = [(len(typed), edge), *([(last, _EDGE_MARKS[typed[last]])] if typed[last : last + 1] in _EDGE_MARKS else [])]
+    for (start, before), (end, after) in product(heads, tails):
+        if start < end and (aligned := realign(part_of(labels, (start, end)), text[stretch[0] : stretch[1]])):
+            return placed(text, stretch, aligned.gaps, (before, after))
+    return None
+
+
+def alone(labels: Sentence, length: int) -> Sentence:
+    """Return the labels of a stretch whose row is not at hand, without any word that an edge mark says is cut."""
+    spans, extra = labels.spans, len(labels.text) - length
+    for side in (0, -1):
+        if extra > 0 and len(spans) > 1 and labels.text[side] in _EDGE_MARKS:
+            extra -= 1
+            start, end = spans.pop(side)
+            if end - start == 1 and len(spans) > 1:  # the mark was typed as a word of its own
+                spans.pop(side)
+    return part_of(labels, (spans[0][0], spans[-1][1])) if spans else labels
+
+
+def merged(labels: Sequence[Sentence]) -> Sentence:
+    """Make one label of several for the same text. A gap on which they differ is unknown."""
+    if len(labels) == 1:
+        return labels[0]
+    gaps, differing = bytearray(labels[0].gaps), list[int]()
+    for label in labels[1:]:
+        for start, end in known_stretches(label):
+            for at in range(start, end - 1):
+                differing += [at] * (gaps[at] not in (UNKNOWN, label.gaps[at]))
+                gaps[at] = label.gaps[at]
+    for at in differing:
+        gaps[at] = UNKNOWN
+    return Sentence(labels[0].text, bytes(gaps))
+
+
+def known_stretches(label: Sentence) -> list[Stretch]:
+    """List the longest stretches whose inner gaps are all known."""
+    return [(run.start(), run.end() + 1) for run in re.finditer(b"[\0\1]+", label.gaps)]
+
+
+def uncovered(stretch: Stretch, others: Iterable[Stretch]) -> list[Stretch]:
+    """List the parts of a stretch that lie in none of the others."""
+    (at, end), found = stretch, []
+    for start, stop in [*sorted(others), (end, end)]:
+        if at < min(start, end):
+            found.append((at, min(start, end)))
+        at = max(at, stop)
+    return found
+
+
+def stretch_columns(text: str, stretch: Stretch, shows_row: bool = False) -> dict[str, str | int]:
+    """Return the columns in which a batch shows a stretch. The rest of the row is left out unless `shows_row`."""
     start, end = stretch
-    shown = f"{text[:start]}【{text[start:end]}】{text[end:]}"
+    before, after = (text[:start], text[end:]) if shows_row else ("…" * (start > 0), "…" * (end < len(text)))
+    shown = f"{before}【{text[start:end]}】{after}"
     return {"in_context": shown, "stretch": text[start:end], "stretch_start": start, "stretch_end": end}

@@ -17,6 +17,7 @@ from rayal.formats.labelled import answer_of
 from rayal.formats.pipe import from_pipe
 from rayal.formats.reading import ReadOptions
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import stretch_id
 
 FAMILY = "👩🏽\u200d👩\u200d👧"
 MARKED = f"น้ำ|ที่|ปี่|\u200b|{FAMILY}|🇹🇭|🇹🇭| |cafe\u0301|s"
@@ -198,6 +199,18 @@ def test_only_a_stretch_is_asked_and_labelled(device, tmp_path):
     correct(tab, from_pipe("ฉัน|นั่ง|ตาก|ลม|อยู่"), "mouse")
     [labels] = read_labels([str(saved_file(tab, tmp_path))], ReadOptions())
     assert gap_marks(labels) == "???????0010????"
+
+
+def test_a_stretch_that_its_id_names_is_shown_alone_and_its_edge_can_cut_a_word(device, tmp_path):
+    text = "ฉันนั่งตากลมอยู่"
+    row = {"id": stretch_id(text, (9, 12)), "text": text, "suggestion": "กลม", "stretch_start": 9, "stretch_end": 12}
+    (tmp_path / "b.html").write_bytes(batch_format.FORMAT.write_batch(pa.Table.from_pylist([row])))
+    tab = visit(device(), tmp_path / "b.html")
+    assert "".join(tab.locator(".cell").all_text_contents()) == "…กลม…"
+    assert shown_gaps(tab) == {8: 1, 9: 0, 10: 0, 11: 1}
+    correct(tab, from_pipe("ฉัน|นั่ง|ตาก|ลม|อยู่"), "mouse")
+    [labels] = read_labels([str(saved_file(tab, tmp_path))], ReadOptions())
+    assert gap_marks(labels) == "????????0101???"
 
 
 def test_a_press_on_a_letter_takes_the_nearer_gap_and_moves_no_target(show):

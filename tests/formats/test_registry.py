@@ -54,10 +54,6 @@ def test_a_batch_is_written_in_an_added_format(dots, data, gold, tmp_path, name,
     assert (tmp_path / f"{name}.count").read_text() == "3"
 
 
-def test_a_format_carries_a_partial_batch_only_if_it_says_so(dots, data, tmp_path):
-    select(data, tmp_path / "b", "--partial", "--batch-format", "dots").refused("--batch-format", "jsonl")
-
-
 def test_loading_every_format_imports_nothing_heavy():
     program = "import sys; from rayal.formats.names import batch_formats; batch_formats(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()

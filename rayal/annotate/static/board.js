@@ -34,6 +34,18 @@ export function clustersOf(text, allowed) {
   return clusters;
 }
 
+/** Gives the clusters that are shown of a row. An ellipsis stands for the text on each side of a lone stretch.
+ * @param {Row} row */
+export function shownClusters(row) {
+  const { text, allowed, stretch } = row.item;
+  const clusters = clustersOf(text, allowed);
+  if (!stretch || !row.standsAlone) return clusters;
+  const inside = clusters.filter(({ first, last }) => last >= stretch[0] && first < stretch[1]);
+  const before = { text: "…", first: 0, last: inside[0].first - 1 };
+  const after = { text: "…", first: inside[inside.length - 1].last + 1, last: allowed.length };
+  return [before, ...inside, after].filter(({ first, last }) => first <= last);
+}
+
 /** @param {string} letter */
 function invisibleName(letter) {
   return INVISIBLE_NAMES[letter] ?? (letter.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
@@ -124,8 +136,8 @@ export class Board {
     this.#root.replaceChildren();
     this.#isRead = true;
     if (!row) return;
-    const { text, allowed, stretch, suggestion } = row.item;
-    const clusters = clustersOf(text, allowed);
+    const { text, stretch, suggestion } = row.item;
+    const clusters = shownClusters(row);
     const disputed = new Set(row.disputed);
     this.#root.lang = /[ก-๛]/.test(text) ? "th" : "";
     this.#root.classList.toggle("long", clusters.length > LONG_ROW);
@@ -154,7 +166,7 @@ export class Board {
     }
     this.#isRead = row.isDone || this.#targets.size < LONG_ROW;
     this.paint();
-    this.#place(row.disputed[0] ?? this.#stops[0] ?? -1);
+    this.#place(row.disputed[0] ?? this.#stops.find((at) => !row.isEdge(at)) ?? this.#stops[0] ?? -1);
   }
 
   /** Brings the picture up to date with the row's gaps. */

@@ -91,7 +91,7 @@ function renderRow(shown, row) {
   byId("row").dataset.id = row.item.id;
   byId("state").dataset.state = row.state;
   setText("state", say(row.state));
-  setText("task", say(answers?.length ? "dispute" : isPart ? "stretch" : "whole"));
+  setText("task", say(answers?.length ? "dispute" : row.standsAlone ? "alone" : isPart ? "stretch" : "whole"));
   if (document.activeElement !== rowNumber) rowNumber.value = String(shown.rows.indexOf(row) + 1);
   if (commentBox.value !== row.comment) commentBox.value = row.comment;
   showChoices(row, shown.hints.find(text, row.gaps), change);

@@ -28,8 +28,9 @@ function cutText(row, start, gaps) {
  * @param {Row} row @param {Hint[]} hints @param {(at: number, gaps: string) => void} use
  */
 export function showChoices(row, hints, use) {
+  const [from, to] = (row.standsAlone && row.item.stretch) || [0, Infinity];
   const answers = (row.item.answers ?? []).map(({ name, gaps, comment }) => {
-    const said = element("span", {}, gaps === null ? say("skipped") : cutText(row, 0, gaps));
+    const said = element("span", {}, gaps === null ? say("skipped") : cutText(row, from, gaps.slice(from, to - 1)));
     if (comment) said.append(element("q", {}, comment));
     const button = element("button", { class: "answer" }, element("strong", {}, name), said);
     button.toggleAttribute("disabled", gaps === null);

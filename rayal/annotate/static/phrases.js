@@ -18,6 +18,7 @@ const PHRASES = {
   row: ["Row", "แถวที่"],
   progress: ["{0} of {1} done", "เสร็จแล้ว {0} จาก {1}"],
   whole: ["Click between two letters to add or remove a break.", "กดระหว่างตัวอักษรเพื่อเพิ่มหรือลบจุดแบ่งคำ"],
+  alone: ["Cut this part of a longer text. If … cuts a word, remove the break beside it.", "แบ่งคำในส่วนนี้ของข้อความ ถ้า … ตัดกลางคำ ให้ลบเส้นแบ่งข้างนั้นออก"],
   stretch: ["Cut only the highlighted part. The rest is context.", "แบ่งคำเฉพาะส่วนที่เน้นไว้ ส่วนอื่นเป็นบริบท"],
   dispute: ["Settle the gaps that are marked ◆.", "ตัดสินจุดที่มีเครื่องหมาย ◆"],
   accepted: ["Accepted", "ยืนยันแล้ว"],

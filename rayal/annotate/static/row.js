@@ -19,10 +19,20 @@ export class Row {
     this.item = item;
   }
 
+  /** Says whether the stretch is shown without the rest of its text. Its id says so by naming it. */
+  get standsAlone() {
+    return this.item.stretch !== null && /_\d+_\d+$/.test(this.item.id);
+  }
+
+  /** Says whether this gap is an edge of the stretch that may be said to cut a word. @param {number} at */
+  isEdge(at) {
+    return this.standsAlone && !this.item.answers && Boolean(this.item.stretch?.includes(at + 1));
+  }
+
   /** Says whether the row's question includes this gap. @param {number} at */
   isAsked(at) {
     const [start, end] = this.item.stretch ?? [0, Infinity];
-    return start <= at && at < end - 1;
+    return (start <= at && at < end - 1) || this.isEdge(at);
   }
 
   /** @param {number} at */
@@ -35,7 +45,8 @@ export class Row {
     if (this.#start === undefined) {
       const blank = Array.from(this.item.text, (letter) => /\s/.test(letter));
       const guess = blank.slice(1).map((isBlank, at) => (isBlank === blank[at] ? "0" : "1"));
-      this.#start = this.#fitted(this.item.suggestion ?? guess.join(""));
+      const gaps = Array.from(this.item.suggestion ?? guess, (gap, at) => (this.isEdge(at) ? "1" : gap));
+      this.#start = this.#fitted(gaps.join(""));
     }
     return this.#start;
   }

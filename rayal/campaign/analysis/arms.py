@@ -1,10 +1,9 @@
 """Train and evaluate each arm's model. Neither arm's labels reach the other's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from rayal.campaign.labels.entry import Arm, Entry
+from rayal.campaign.labels.entry import Arm, labels_of, weighted_labels
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.log.events import Evaluation, Point
@@ -20,19 +19,15 @@ from rayal.storage.values import digest
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
-from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.sentence import UNKNOWN
 
 
 class Bought(TypedDict):
-    """The size of an arm's own labels, without the seed set."""
+    """The size of an arm's own labels, without the seed set. A stretch counts as a sentence."""
 
     sentences: int
     code_points: int
     gaps: int
-
-
-def labels_of(entries: Sequence[Entry]) -> list[Sentence]:
-    return [label for entry in entries if (label := entry.label)]
 
 
 @dataclass
@@ -50,12 +45,12 @@ class Arms:
         own = self.ledger.own(arm) if arm else []
         arm = arm if own else None
         if arm not in self._trainers:
-            entries = self.ledger.common() + own
+            entries = [entry for entry in self.ledger.common() + own if entry.state == "labelled"]
             winners = [winner for entry in entries if (winner := entry.winner)]
             weights = self.settings.expiry.weights(winners, self.time, self.ledger.rounds)
-            labels = [label for label, weight in zip(labels_of(entries), weights, strict=True) if weight]
-            validation = self.ledger.labels("validation")
-            self._trainers[arm] = Trainer(labels, validation, self.settings, self.runner, [w for w in weights if w])
+            kept = weighted_labels(zip(entries, weights, strict=True))
+            labels, validation = [label for label, _ in kept], self.ledger.labels("validation")
+            self._trainers[arm] = Trainer(labels, validation, self.settings, self.runner, [w for _, w in kept])
         return self._trainers[arm]
 
     def scorer(self) -> Segmenter:
@@ -72,11 +67,11 @@ class Arms:
         return self.trainer(arm).best(self.settings.evaluated)
 
     def bought(self, arm: Arm) -> Bought:
-        own = labels_of(self.ledger.own(arm))
+        own = self.ledger.own(arm)
         return Bought(
-            sentences=len(own),
-            code_points=sum(len(label.text) for label in own),
-            gaps=sum(len(label.gaps) - label.gaps.count(UNKNOWN) for label in own),
+            sentences=sum(not entry.continues for entry in own),
+            code_points=sum(entry.shown for entry in own),
+            gaps=sum(len(label.gaps) - label.gaps.count(UNKNOWN) for label in labels_of(own)),
         )
 
     def evaluate(self, blobs: Blobs, based_on: int, labels_from: int | None = None) -> Evaluation:

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from rayal.campaign.analysis.arm_effort import ArmEffort, arm_efforts
-from rayal.campaign.analysis.arms import arms_then, labels_of
+from rayal.campaign.analysis.arms import arms_then
+from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS
 from rayal.campaign.log.events import Evaluation, Point, Reevaluated
 from rayal.campaign.log.store import Store

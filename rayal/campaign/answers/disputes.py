@@ -53,7 +53,7 @@ def write_disputes(ledger: Ledger, out: str, to: str | None, overwrite: bool) ->
     found, format = _disputes(ledger), FORMATS[kind]
     rows = [(row, dispute.entry) for dispute in found for row in _rows(ledger, dispute, format)]
     table = pa.Table.from_pylist([row for row, _ in rows], pa.schema(dict.fromkeys(_Row.__annotations__, pa.string())))
-    if format.partial_batches and any(asked(entry) != (0, len(entry.text)) for _, entry in rows):
+    if any(asked(entry) != (0, len(entry.text)) for _, entry in rows):
         table = with_stretches(table, [asked(entry) for _, entry in rows])
     publish(batch_files(out, kind, table), overwrite)
     return DisputesResult(path=out, disputes=len(found), earlier=sum(one.label != one.entry.winner for one in found))
@@ -69,7 +69,7 @@ def _disputes(ledger: Ledger) -> list[_Dispute]:
 
 
 def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[_Row]:
-    """A format without columns gets a line for each different answer, and one without stretches just the asked text."""
+    """A format without columns gets a line for each different answer."""
     identity, entry, label = dispute
     votes = [(ledger.names.get(vote.voter) or "unsigned", vote) for vote in votes_of(entry.answers)[0]]
     choices = [entry.winner or label] if format.batch_has_ids else [vote for _, vote in votes]
@@ -80,7 +80,7 @@ def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[_Row]:
     for suggestion in dict.fromkeys(offered(entry, choice) for choice in choices):
         yield _Row(
             id=RULING + identity,
-            text=entry.text if format.partial_batches else suggestion.text,
+            text=entry.text,
             suggestion=to_pipe(suggestion),
             segmented="",
             unsettled=shown(label.gaps),

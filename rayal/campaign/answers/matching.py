@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rayal.campaign.answers.ties import is_offer
+from rayal.campaign.answers.ties import asked, is_offer
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
@@ -16,11 +16,11 @@ from rayal.formats.record import Record, RowError
 from rayal.formats.rejects import BREAKS_IN_TEXT, EDITED_SUGGESTION, TEXT_CHANGED
 from rayal.text.alignment import letters_of, realign, without_spacing
 from rayal.text.ids import sentence_id
-from rayal.text.sentence import Sentence
-from rayal.text.stretches import within
+from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.stretches import ID, part_of, row_of, stretch_id, usual_edge, within
 
 _ONLY_BREAKS = "Change nothing but the breaks"
-_OUR_ID = re.compile(r"(r\d+-)?s[0-9a-f]{32}")
+_OUR_ID = re.compile(rf"(r\d+-)?{ID}")
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,18 @@ class Matcher:
             return found
         shown = record.labels or record.suggestion
         text = record.text or (shown.text if shown else "")
-        is_ours = bool(_OUR_ID.fullmatch(stated)) and sentence_of(stated) == sentence_id(text)
+        is_ours = bool(_OUR_ID.fullmatch(stated)) and row_of(stated) == sentence_id(text)
         if is_ours and (stated != sentence_of(stated) or self._was_lost(stated, record)):
             return Match(stated, ledger.unissued.get(stated) or Entry(text))
         for request in closest(text, self._relabels.get(letters_of(text), {})):
             if self._answers_relabelling(record, request):
                 return Match(request, ledger.relabels[request])
-        if found := self._issued(sentence_id(text), name):
+        if found := self._issued(stretch_id(text, record.stretch), name) or self._issued(sentence_id(text), name):
             return found
         alike = closest(text, self._by_letters.get(letters_of(text), {}))
+        if shown and not alike:  # the row's own text, with the answer to one of its stretches
+            by_answer = closest(shown.text, self._by_letters.get(letters_of(shown.text), {}))
+            alike = [one for one in by_answer if row_of(one) == sentence_id(text)]
         near = [match for one in alike if (match := self._issued(one, name))]
         near = [match for match in near if match.entry.awaited] if len(near) > 1 else near
         return near[0] if len(near) == 1 else None
@@ -78,13 +81,17 @@ class Matcher:
     def _was_lost(self, identity: str, record: Record) -> bool:
         """Whether a row with our id is from a batch that the log does not know, and not just an export of a set."""
         was_a_check = identity in self.ledger.parts["seed"] and bool(record.annotator and record.suggestion)
-        return was_a_check or not self.ledger.entries(identity)
+        return was_a_check or not (self.ledger.entries(identity) or identity in self._in_stretches)
 
     def _answers_relabelling(self, record: Record, request: str) -> bool:
         """With no id, a label that the sentence had before may just be an old file again, and confirms nothing."""
         labels = record.labels and realign(record.labels, self.ledger.relabels[request].text)
         old = (a for entry in self.ledger.entries(sentence_of(request)) for a in entry.answers if a.issue >= 0)
         return labels is not None and all(answer.as_typed != labels.gaps for answer in old)
+
+    @cached_property
+    def _in_stretches(self) -> set[str]:
+        return set(self.ledger.stretches_by_row())
 
     @cached_property
     def _relabels(self) -> dict[str, dict[str, str]]:
@@ -94,8 +101,8 @@ class Matcher:
 
     @cached_property
     def _by_letters(self) -> dict[str, dict[str, str]]:
-        issued = self.ledger.all_issued()
-        return by_letters((sentence_of(one), entry.text) for one, entry in issued if one not in self.ledger.relabels)
+        issued = ((one, entry) for one, entry in self.ledger.all_issued() if one not in self.ledger.relabels)
+        return by_letters((sentence_of(one), entry.text[slice(*entry.extent)]) for one, entry in issued)
 
 
 def by_letters(texts: Iterable[tuple[str, str]]) -> dict[str, dict[str, str]]:
@@ -121,24 +128,25 @@ def labels_in(record: Record, match: Match) -> Sentence | None:
         return None
     _check_text(record, match)
     may_be_untouched = record.prefilled and not record.suggestion
-    if may_be_untouched and record.labels and is_offer(entry, _on_entry(record.labels, entry)):
+    if may_be_untouched and record.labels and is_offer(entry, _on_entry(record.labels, entry, UNKNOWN)):
         return None
     if match.is_ruling or match.is_unissued:  # the row's own suggestion is the only record of what was shown
         if record.mark == "ok" and not record.suggestion:
             raise RowError("it says `ok` but has no suggestion", "Write the segmented text")
         given = record.suggestion if record.mark == "ok" else record.labels
-        return given and _on_entry(given, entry)
+        return given and _on_entry(given, entry, UNKNOWN)
     suggested = [issue.suggestion for issue in entry.issues]
     if record.labels:
-        labels = _on_entry(record.labels, entry)
+        labels = _on_entry(record.labels, entry, usual_edge(match.identity))
         return None if record.prefilled and labels.gaps in suggested else labels
     shown = suggested[-1]
     if record.suggestion:
         aligned = aligned_to(entry, record.suggestion)
-        if aligned is None or aligned.gaps not in [gaps or bytes(len(aligned.gaps)) for gaps in suggested]:
+        alike = [gaps for gaps in suggested if aligned and _is_as_shown(aligned, gaps, entry)]
+        if not alike:
             remedy = "Put the answer in `segmented`; in pipe text, delete the leading ? to confirm a line"
             raise RowError(EDITED_SUGGESTION, remedy)
-        shown = aligned.gaps if aligned.gaps in suggested else None
+        shown = next((gaps for gaps in alike if gaps is not None), None)
     if record.mark != "ok":
         return None
     if shown is None:
@@ -146,12 +154,18 @@ def labels_in(record: Record, match: Match) -> Sentence | None:
     return Sentence(entry.text, shown)
 
 
+def _is_as_shown(labels: Sentence, suggestion: bytes | None, entry: Entry) -> bool:
+    """A row with no suggestion is shown uncut."""
+    shown = Sentence(entry.text, suggestion or bytes(len(labels.gaps)))
+    return part_of(labels, asked(entry)) == part_of(shown, asked(entry)) or labels == shown
+
+
 def _check_text(record: Record, match: Match) -> None:
-    """A dispute about a stretch has just that for its text, in a format that cannot show a stretch."""
+    """A line of pipe text has just the stretch for its text."""
     text = match.entry.text
     if record.text is None or without_spacing(record.text) == without_spacing(text):
         return
-    if match.is_ruling and aligned_to(match.entry, Sentence.from_tokens([record.text])):
+    if match.entry.issue and match.entry.issue.stretch and aligned_to(match.entry, Sentence.from_tokens([record.text])):
         return
     if without_spacing(record.text.replace("|", "")) == without_spacing(text.replace("|", "")):
         raise RowError(BREAKS_IN_TEXT, "Put them in `segmented`")
@@ -162,13 +176,14 @@ def not_issued() -> RowError:
     return RowError("the campaign did not issue this sentence", f"{_ONLY_BREAKS}; `revise` corrects the seed")
 
 
-def _on_entry(labels: Sentence, entry: Entry) -> Sentence:
-    if aligned := aligned_to(entry, labels):
+def _on_entry(labels: Sentence, entry: Entry, edge: int) -> Sentence:
+    if aligned := aligned_to(entry, labels, edge):
         return aligned
     raise RowError("the text was changed: the tokens do not add up to it", _ONLY_BREAKS)
 
 
-def aligned_to(entry: Entry, labels: Sentence) -> Sentence | None:
+def aligned_to(entry: Entry, labels: Sentence, edge: int = UNKNOWN) -> Sentence | None:
     """Labels of the whole sentence, or of a stretch that was asked for."""
     stretches = (issue.stretch for issue in reversed(entry.issues) if issue.stretch)
-    return realign(labels, entry.text) or next(filter(None, (within(entry.text, s, labels) for s in stretches)), None)
+    fitting = (within(entry.text, stretch, labels, edge) for stretch in stretches)
+    return realign(labels, entry.text) or next(filter(None, fitting), None)

@@ -103,7 +103,7 @@ def _left_empty(before: Ledger, after: Ledger) -> list[BatchRow]:
             is_empty = entry.state not in ("labelled", "skipped") and not {*entry.awaited} - gone
             if entry.issue and had_one and is_empty:
                 suggestion = gaps_to_text(entry.issue.suggestion)
-                rows.append(BatchRow(text=entry.text, suggestion=suggestion, stretch=entry.issue.stretch))
+                rows.append(BatchRow(id=identity, text=entry.text, suggestion=suggestion, stretch=entry.issue.stretch))
     return rows
 
 

@@ -23,6 +23,7 @@ from rayal.storage import files
 from rayal.text.alignment import letters_of
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.stretches import only, part_of, row_of, stretch_in
 
 log = logging.getLogger(__name__)
 
@@ -112,10 +113,11 @@ def revise(
 
 def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], list[UnknownRow]]:
     index = by_letters((key, entry.text) for part in PARTS for key, entry in ledger.parts[part].items())
-    labels, rejected = {}, []
+    labels, rejected, stretches = dict[str, Sentence](), [], ledger.stretches_by_row()
     for name, record, label in rows:
         near = closest(label.text, index.get(letters_of(label.text), {}))
-        keys = (sentence_id(label.text), sentence_of(record.id or ""), *near[-1:])
+        named = sentence_of(record.id or "")
+        keys = (*[named] * bool(stretch_in(named)), sentence_id(label.text), named, *near[-1:])
         fits = ((key, aligned_to(entries[0], label)) for key in keys if (entries := ledger.entries(key)))
         key, aligned = next((fit for fit in fits if fit[1]), ("", None))
         if aligned is None:
@@ -124,11 +126,28 @@ def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], li
         entry = ledger.entries(key)[0]
         if record.prefilled and not record.suggestion and is_offer(entry, aligned):
             continue
-        old = (entry.label or aligned).gaps  # a partial revision leaves the other gaps as they were
-        labels[key] = Sentence(
-            aligned.text, bytes(a if b == UNKNOWN else b for a, b in zip(old, aligned.gaps, strict=True))
-        )
+        for own, new in _shared_out(ledger, key, stretches.get(row_of(key), []), aligned).items():
+            old = ledger.entries(own)[0].label or new  # a partial revision leaves the other gaps as they were
+            labels[own] = _over(labels.get(own, old) if entry.stretch else old, new)
     return labels, rejected
+
+
+def _over(old: Sentence, new: Sentence) -> Sentence:
+    return Sentence(new.text, bytes(a if b == UNKNOWN else b for a, b in zip(old.gaps, new.gaps, strict=True)))
+
+
+def _shared_out(ledger: Ledger, key: str, stretches: Sequence[str], label: Sentence) -> dict[str, Sentence]:
+    """Each stretch of a row takes the part of the row's label that bears on it, and `key` takes what is left over."""
+    rest, shares = label.gaps, {}
+    for other in (other for other in stretches if other != key):
+        entry = ledger.bought[other]
+        known = _over(only(label, entry.extent), entry.label) if entry.label else only(label, entry.extent)
+        share = bytes(UNKNOWN if a == UNKNOWN else b for a, b in zip(known.gaps, label.gaps, strict=True))
+        if set(part_of(label, entry.extent).gaps) - {UNKNOWN} or (entry.label and set(share) != {UNKNOWN}):
+            shares[other] = Sentence(label.text, share)
+            rest = bytes(a if b == UNKNOWN else UNKNOWN for a, b in zip(rest, share, strict=True))
+    own = _over(Sentence(label.text, rest), only(label, ledger.entries(key)[0].extent))
+    return shares if shares and set(own.gaps) == {UNKNOWN} else shares | {key: own}
 
 
 def _has(ledger: Ledger, key: str, label: Sentence, guideline: str | None) -> bool:

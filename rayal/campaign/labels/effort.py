@@ -58,7 +58,7 @@ def rows_of(entry: Entry) -> Iterator[Row]:
         labels = [gaps for answer in kept or own if (gaps := answer.as_typed) is not None]
         yield Row(
             voter=voter,
-            shown=len(entry.text),
+            shown=entry.shown,
             corrections=corrections(labels[-1], entry.issues[number]) if labels else 0,
             seconds=max((answer.seconds for answer in kept or own if answer.seconds is not None), default=None),
             skipped=not labels,

@@ -1,11 +1,13 @@
 """One sentence of a campaign: which arms drew it, each time that it was issued, and every answer to it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from rayal.campaign.labels.answer import GIVEN, LEAD, UNSIGNED, Answer
 from rayal.campaign.labels.votes import winner_of
 from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.stretches import Stretch, merged, only
 
 Arm = Literal["active", "passive"]
 State = Literal["labelled", "skipped", "pending", "cancelled", "released"]
@@ -19,6 +21,10 @@ class Draw:
     round: int
     regime: int
     released: bool = False
+    claimed: Stretch | None = None
+    """Set if the arm drew only this part of the entry."""
+    continues: bool = False
+    """Whether the same draw starts in another stretch of the row, where it is counted."""
 
 
 class Move(NamedTuple):
@@ -55,7 +61,7 @@ class Issue:
 
 @dataclass(slots=True)
 class Entry:
-    """A sentence, and all that the campaign knows about it. An answer is never removed."""
+    """A sentence or a stretch of one, and all that the campaign knows about it. An answer is never removed."""
 
     text: str
     domain: str | None = None
@@ -64,6 +70,24 @@ class Entry:
     issues: list[Issue] = field(default_factory=list)
     reopened: int = 0
     """The first issue since it was last released. A skip of an earlier one does not answer it."""
+    stretch: Stretch | None = None
+    """Set if the entry is only this stretch of `text`, whose other stretches have entries of their own."""
+    claim: Draw | None = None
+    """Set on an arm's view of an entry, if its draw was not just the entry. See `claims_by`."""
+
+    @property
+    def extent(self) -> Stretch:
+        return (self.claim and self.claim.claimed) or self.stretch or (0, len(self.text))
+
+    @property
+    def shown(self) -> int:
+        """The code points that an annotator reads."""
+        start, end = self.extent
+        return end - start
+
+    @property
+    def continues(self) -> bool:
+        return self.claim is not None and self.claim.continues
 
     @property
     def issue(self) -> Issue | None:
@@ -76,7 +100,10 @@ class Entry:
     @property
     def label(self) -> Sentence | None:
         winner = self.winner
-        return None if winner is None or winner.gaps is None else Sentence(self.text, winner.gaps)
+        if winner is None or winner.gaps is None:
+            return None
+        label = Sentence(self.text, winner.gaps)
+        return only(label, self.claim.claimed) if self.claim and self.claim.claimed else label
 
     @property
     def state(self) -> State:
@@ -119,7 +146,22 @@ class Entry:
         """The regime in which it was bought."""
         return next((draw for draw in self.draws if not draw.released), self.draws[-1]).regime
 
-    def draw_by(self, arm: Arm) -> Draw | None:
-        """The arm's claim on the sentence. A released one holds again if a late label arrives."""
-        own = [draw for draw in self.draws if draw.arm == arm]
-        return own[-1] if own and (not own[-1].released or self.state == "labelled") else None
+    def claims_by(self, arm: Arm) -> list["Entry"]:
+        """The entry as far as each of the arm's draws reaches. A released one holds again if a late label arrives."""
+        latest = {draw.claimed: draw for draw in self.draws if draw.arm == arm}
+        held = (draw for draw in latest.values() if not draw.released or self.state == "labelled")
+        return [replace(self, claim=draw) if draw.claimed or draw.continues else self for draw in held]
+
+
+def labels_of(entries: Iterable[Entry]) -> list[Sentence]:
+    """The entries' labels, with those of a row's stretches merged into one."""
+    return [label for label, _ in weighted_labels((entry, 1) for entry in entries)]
+
+
+def weighted_labels(entries: Iterable[tuple[Entry, float]]) -> list[tuple[Sentence, float]]:
+    """The labels that have any weight. A row that has several stretches weighs as much as the heaviest."""
+    rows: dict[str | int, list[tuple[Sentence, float]]] = {}
+    for place, (entry, weight) in enumerate(entries):
+        if weight and (label := entry.label):
+            rows.setdefault(entry.text if entry.stretch or entry.claim else place, []).append((label, weight))
+    return [(merged([label for label, _ in own]), max(weight for _, weight in own)) for own in rows.values()]

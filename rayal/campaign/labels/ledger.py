@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from rayal.campaign.labels.answer import Answer, voter_of
-from rayal.campaign.labels.entry import Arm, Entry
+from rayal.campaign.labels.entry import Arm, Entry, labels_of
 from rayal.campaign.labels.rows import CHECK, DeliveryRow, Part, sentence_of
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import row_of
 
 PARTS: tuple[Part, ...] = ("seed", "validation", "test", "bought")
 ARMS: tuple[Arm, ...] = ("active", "passive")
@@ -99,6 +100,13 @@ class Ledger:
     def entries(self, identity: str) -> list[Entry]:
         return [part[identity] for part in self.parts.values() if identity in part]
 
+    def stretches_by_row(self) -> dict[str, list[str]]:
+        """The ids of the stretches that were bought, under the id of their row."""
+        found: dict[str, list[str]] = {}
+        for identity in (identity for identity, entry in self.bought.items() if entry.stretch):
+            found.setdefault(row_of(identity), []).append(identity)
+        return found
+
     def with_labels_of(self, later: "Ledger") -> "Ledger":
         """The sentences that were labelled here, as old as here but with their later labels, and the later test set."""
 
@@ -117,7 +125,7 @@ class Ledger:
         return self.parts["bought"]
 
     def labels(self, part: Part) -> list[Sentence]:
-        return [label for entry in self.parts[part].values() if (label := entry.label)]
+        return labels_of(self.parts[part].values())
 
     def common(self) -> list[Entry]:
         """What both arms train on: the seed, and whatever either bought in an earlier regime."""
@@ -125,7 +133,7 @@ class Ledger:
         return [*self.parts["seed"].values(), *folded]
 
     def drawn(self, arm: Arm) -> list[Entry]:
-        return [entry for entry in self.bought.values() if entry.draw_by(arm)]
+        return [claim for entry in self.bought.values() for claim in entry.claims_by(arm)]
 
     def own(self, arm: Arm) -> list[Entry]:
         """What the arm has beyond the common labels."""

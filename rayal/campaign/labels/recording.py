@@ -22,6 +22,7 @@ from rayal.campaign.labels.rows import (
     sentence_of,
 )
 from rayal.text.ids import sentence_id
+from rayal.text.stretches import stretch_in
 
 
 def batch_name(kind: str, number: int) -> str:
@@ -31,6 +32,12 @@ def batch_name(kind: str, number: int) -> str:
 def shown_id(row: BatchRow) -> str:
     """The id under which annotators see the row."""
     return row.get("id") or sentence_id(row["text"])
+
+
+def shown_length(row: BatchRow) -> int:
+    """The code points that an annotator reads of the row."""
+    start, end = stretch_in(row.get("id")) or (0, len(row["text"]))
+    return end - start
 
 
 def add_set(ledger: Ledger, part: Part, rows: Iterable[SetRow], time: float) -> None:
@@ -54,14 +61,15 @@ def add_round(ledger: Ledger, number: int, rows: Iterable[RoundRow], checks: Ite
     ledger.rounds, batch = number, batch_name("round", number)
     for row in rows:
         ledger.before_change(identity := shown_id(row))
-        entry = ledger.bought.setdefault(identity, Entry(row["text"], row["domain"]))
-        entry.draws += [Draw(arm, number, ledger.regime) for arm in row["arms"]]
+        entry = ledger.bought.setdefault(identity, Entry(row["text"], row["domain"], stretch=stretch_in(identity)))
+        claimed = (row["claimed"][0], row["claimed"][1]) if "claimed" in row else None
+        entry.draws += [Draw(arm, number, ledger.regime, False, claimed, "continues" in row) for arm in row["arms"]]
         if row["issued"]:
             entry.reopened = len(entry.issues)
             _send_out(ledger, identity, entry, _issue(ledger, batch, number, row))
     for check in checks:
         ledger.before_change(identity := CHECK + shown_id(check))
-        entry = ledger.checks.setdefault(identity, Entry(check["text"]))
+        entry = ledger.checks.setdefault(identity, Entry(check["text"], stretch=stretch_in(identity)))
         _send_out(ledger, identity, entry, _issue(ledger, batch, number, check))
 
 

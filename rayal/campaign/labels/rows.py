@@ -55,6 +55,10 @@ class RoundRow(BatchRow):
     arms: list[Arm]
     issued: bool
     """False means that the campaign had already asked for its label, so the arm is only credited with it."""
+    claimed: NotRequired[tuple[int, int]]
+    """Given if the arms drew only this part of what annotators are asked about."""
+    continues: NotRequired[bool]
+    """True if the row before this one holds the start of the same draw."""
 
 
 class SetOrderRow(BatchRow):

@@ -9,9 +9,10 @@ from rayal.campaign.labels import effort, people
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.expiry import day_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
-from rayal.campaign.labels.rows import CHECK, Part
+from rayal.campaign.labels.rows import Part
 from rayal.campaign.labels.votes import votes_of
 from rayal.text.sentence import UNKNOWN
+from rayal.text.stretches import row_of
 
 Counts = Counter[tuple[Hashable, ...]]
 
@@ -103,7 +104,9 @@ class Tallier:
         if identity is None:
             self._counts = None
         elif self._counts is not None:
-            for key in {identity, CHECK + identity} - self._stale:  # a check is marked against its sentence's label
+            is_seed = identity in self._ledger.parts["seed"]  # a check is marked against its sentence's label
+            checks = (key for key in self._ledger.checks if row_of(key) == identity) if is_seed else ()
+            for key in {identity, *checks} - self._stale:
                 before: Counts = Counter()
                 _count(self._ledger, key, self._ledger.guideline, before)
                 self._counts.subtract(before)
@@ -121,7 +124,7 @@ def _count(ledger: Ledger, identity: str, guideline: int, counts: Counts) -> Non
     if entry := ledger.issued(identity):
         _count_work(entry, ledger, counts)
         people.count(ledger, identity, entry, counts)
-        effort.count(entry, [arm for arm in ARMS if entry.draw_by(arm)], counts)
+        effort.count(entry, [arm for arm in ARMS if entry.claims_by(arm)], counts)
         counts["relabelling",] += identity in ledger.relabels and bool(entry.awaited)
 
 
@@ -151,18 +154,18 @@ def _count_state(entry: Entry, counts: Counts) -> None:
     if state == "pending":
         counts["pending", entry.issues[-1].round] += 1
     if state not in ("cancelled", "released"):
-        arms = [arm for arm in ARMS if entry.draw_by(arm)]
-        counts["shared",] += len(arms) > 1
-        for arm in arms:
-            counts["arm", arm, "code_points"] += len(entry.text)
-            counts["arm", arm, state] += 1
+        claims = [(arm, claim) for arm in ARMS for claim in entry.claims_by(arm)]
+        counts["shared",] += len({arm for arm, _ in claims}) > 1
+        for arm, claim in claims:
+            counts["arm", arm, "code_points"] += claim.shown
+            counts["arm", arm, state] += not claim.continues
 
 
 def _count_work(entry: Entry, ledger: Ledger, counts: Counts) -> None:
     def add(what: str, voter: str, stretch: tuple[int, int] | None) -> None:
         start, end = stretch or (0, len(entry.text))
         counts["work", what, voter, "sentences"] += 1
-        counts["work", what, voter, "code_points"] += len(entry.text)
+        counts["work", what, voter, "code_points"] += entry.shown
         counts["work", what, voter, "gaps"] += end - start - 1
 
     for number, issue in enumerate(entry.issues):

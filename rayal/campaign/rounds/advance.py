@@ -103,7 +103,7 @@ def _selected(store: Store, choice: _Choice) -> Selected:
     ledger, name, issued = store.ledger(), batch_name("round", number), [row for row in rows if row["issued"]]
     people = at_work(settings, ledger)
     share_out(issued, people, settings.overlap, name, group=lambda row: str(row["arms"]))
-    checks = check_rows(ledger, people, settings.checks if issued else 0, name, choice.suggester)
+    checks = check_rows(ledger, people, settings.checks if issued else 0, name, choice.suggester, issued)
     sent = rows_to_send(ledger, issued)
     return Selected(
         round=number,

@@ -14,6 +14,7 @@ from rayal.pool.pool import Pool, open_pool
 from rayal.pool.survey import surveyed
 from rayal.settings import Selecting
 from rayal.stats.profile import Profile
+from rayal.text.stretches import Stretch, known_stretches, only
 
 
 def pool_of(settings: CampaignSettings) -> Pool:
@@ -61,8 +62,19 @@ class Drawing:
         """What the other arm bought is not avoided but credited, so that each arm draws as it would alone."""
         ledger = self.ledger
         held_out = [entry.text for part in ("validation", "test") for entry in ledger.parts[part].values()]
-        own = [entry.text for entry in ledger.common() + ledger.drawn(arm)]
+        own = ledger.common() + ledger.drawn(arm)
         if arm == "active":  # no label will come for these, whoever drew them
-            own += [entry.text for entry in ledger.bought.values() if entry.state in ("skipped", "cancelled")]
-        promised = [entry.text for entry in ledger.drawn(arm) if entry.state == "pending"]
-        return Exclusions.of(selecting, held_out=held_out, own=own, promised=promised)
+            own += [entry for entry in ledger.bought.values() if entry.state in ("skipped", "cancelled")]
+        in_parts = {entry.text for entry in own if entry.shown < len(entry.text)}
+        stretches: dict[str, list[Stretch]] = {text: [] for text in in_parts}
+        for entry in (entry for entry in own if entry.text in in_parts):
+            label = entry.label  # the lead or an annotator may have labelled more than was asked
+            more = known_stretches(label) if label and label != only(label, entry.extent) else []
+            stretches[entry.text] += [entry.extent, *more]
+        return Exclusions.of(
+            selecting,
+            held_out=held_out,
+            own=[entry.text for entry in own],
+            promised=[entry.text for entry in ledger.drawn(arm) if entry.state == "pending"],
+            stretches=stretches,
+        )

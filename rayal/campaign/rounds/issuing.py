@@ -9,6 +9,7 @@ from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import shown_id, still_needed
 from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, gaps_to_text
+from rayal.campaign.rounds.claims import claimed_rows
 from rayal.campaign.rounds.publishing import share_name
 from rayal.campaign.rounds.team import shuffled
 from rayal.formats import FORMATS
@@ -19,32 +20,29 @@ from rayal.models.segmenter import Segmenter, predict
 from rayal.pipeline.batch import with_stretches
 from rayal.pipeline.selection import Selection
 from rayal.storage.blobs import Blobs
-from rayal.text.ids import sentence_id
-from rayal.text.sentence import Sentence
-from rayal.text.stretches import Stretch, part_of, within
+from rayal.text.sentence import BREAK, Sentence
+from rayal.text.stretches import Stretch, only, part_of, placed
 
 
 def round_rows(drawn: Mapping[Arm, Selection], ledger: Ledger, suggester: Segmenter | None) -> list[RoundRow]:
-    """The round's sentences, once each."""
-    rows: dict[str, RoundRow] = {}
-    for arm, selection in drawn.items():
-        texts = selection.table["text"].to_pylist()
-        stretches = dict(zip(texts, selection.stretches or (), strict=False))
-        for text, domain in zip(texts, selection.domains, strict=True):
-            entry = ledger.bought.get(sentence_id(text))
-            is_new = not entry or entry.state == "released"
-            row = rows.setdefault(text, RoundRow(text=text, domain=domain, arms=[], issued=is_new, suggestion=None))
-            row["arms"].append(arm)
-            row["stretch"] = stretches.get(text)  # the passive arm comes last, and always wants the whole sentence
+    """The round's rows. Those that are issued have the suggester's cut."""
+    rows = claimed_rows(drawn, ledger)
     if suggester:
-        for sentence, _ in predict(suggester.model, [text for text, row in rows.items() if row["issued"]]):
-            rows[sentence.text]["suggestion"] = gaps_to_text(asked_of(rows[sentence.text], sentence).gaps)
-    return list(rows.values())
+        issued = [row for row in rows if row["issued"]]
+        cuts = {cut.text: cut for cut, _ in predict(suggester.model, list(dict.fromkeys(r["text"] for r in issued)))}
+        for row in issued:
+            row["suggestion"] = suggestion_for(row, cuts[row["text"]])
+    return rows
+
+
+def suggestion_for(row: BatchRow, cut: Sentence) -> str | None:
+    """A model's cut as the row's suggestion, in which a stretch starts and ends with a whole word."""
+    return gaps_to_text(placed(cut.text, _stretch(row), part_of(cut, _stretch(row)).gaps, (BREAK, BREAK)).gaps)
 
 
 def asked_of(row: BatchRow, labels: Sentence) -> Sentence:
-    """The labels at the gaps that the row asks about. Every other gap is unknown."""
-    return within(labels.text, _stretch(row), part_of(labels, _stretch(row))) or labels
+    """The labels at the gaps that the row asks about, its edges included. Every other gap is unknown."""
+    return only(labels, _stretch(row))
 
 
 def rows_to_send(ledger: Ledger, rows: Sequence[BatchRow]) -> list[BatchRow]:

@@ -8,19 +8,24 @@ from typing import TypeVar
 from rayal.campaign.labels.answer import GIVEN, LEAD, voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import CHECK, BatchRow
+from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import row_of, stretch_in
 
 R = TypeVar("R", bound=BatchRow)
 
 
 def shuffled(rows: Sequence[R], salt: str) -> list[R]:
-    """The rows in an order that depends only on their texts and the salt."""
-    return sorted(rows, key=lambda row: hashlib.sha256(f"{salt} {row['text']}".encode()).digest())
+    """The rows in an order that depends only on their texts, their stretches and the salt."""
+
+    def place(row: BatchRow) -> bytes:
+        return hashlib.sha256(f"{salt} {row['text']}{stretch_in(row.get('id')) or ''}".encode()).digest()
+
+    return sorted(rows, key=place)
 
 
 def at_work(settings: CampaignSettings, ledger: Ledger) -> list[str]:
@@ -50,10 +55,11 @@ def share_out(
 
 def check_labels(ledger: Ledger, count: int, batch: str) -> list[Sentence]:
     """Seed sentences that nobody on the team has seen, whose labels are whole and follow the present guideline."""
+    used = set(map(row_of, ledger.checks))
     known = [
         BatchRow(text=entry.text, suggestion=None, id=identity)
         for identity, entry in ledger.parts["seed"].items()
-        if count and CHECK + identity not in ledger.checks and _is_known(entry, ledger.guideline)
+        if count and identity not in used and _is_known(entry, ledger.guideline)
     ]
     if not known:
         return []
