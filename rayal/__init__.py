@@ -8,7 +8,8 @@ from rayal.errors import InputError, RayalError
 if TYPE_CHECKING:
     from rayal.api.campaigns import Campaign
     from rayal.api.contract import check_model
-    from rayal.api.models import evaluate, load, train
+    from rayal.api.evaluating import evaluate
+    from rayal.api.models import load, train
     from rayal.api.selecting import Batch, select
     from rayal.execution.executor import Compute
     from rayal.models.custom import CustomModel
@@ -40,7 +41,8 @@ _HOMES = {
     "rayal.models.custom": ("CustomModel",),
     "rayal.text.sentence": ("Sentence",),
     "rayal.api.campaigns": ("Campaign",),
-    "rayal.api.models": ("evaluate", "load", "train"),
+    "rayal.api.evaluating": ("evaluate",),
+    "rayal.api.models": ("load", "train"),
     "rayal.api.selecting": ("Batch", "select"),
     "rayal.execution.executor": ("Compute",),
     "rayal.models.segmenter": ("Segmenter",),

@@ -1,4 +1,4 @@
-"""Train, store, open and evaluate segmenters."""
+"""Train, store and open segmenters."""
 
 import logging
 import os
@@ -10,12 +10,10 @@ from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
-from rayal.models import segmenter as segmenters
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import Trainer, check_models
 from rayal.settings import Training
-from rayal.stats.f1 import Scores
 from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, publish
@@ -54,14 +52,6 @@ def train(
 def load(model: Location) -> Segmenter:
     """Open a stored model."""
     return stored.from_bytes(files.read(os.fspath(model)), os.fspath(model))
-
-
-def evaluate(
-    model: Segmenter | Location, labels: Locations, *, label_format: str | None = None, encoding: str | None = None
-) -> Scores:
-    """Measure a model against labelled text."""
-    segmenter = model if isinstance(model, Segmenter) else load(model)
-    return segmenters.evaluate(segmenter.model, read_labels(urls_of(labels), ReadOptions(label_format, encoding)))
 
 
 def warn_of_overlap(train: Sequence[Sentence], validation: Sequence[Sentence]) -> None:
