@@ -1,4 +1,4 @@
-"""Campaigns with a known truth, for checking that the intervals and the verdict are calibrated.
+"""Campaigns with a known truth, for checking that the intervals and the conclusion are calibrated.
 
 No curve here is the fitted law, the errors are correlated by another rule than the one that
 the fit assumes, and the fit is given only noisy estimates of their sizes.

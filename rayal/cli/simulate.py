@@ -23,7 +23,7 @@ def segmentation(
     gold: Gold,
     out: Out,
     strategy: Annotated[
-        list[str], Option(help="margin, coverage or partial, with :MODEL for another scorer. May be repeated.")
+        list[str], Option(help="A strategy of `select`, or partial, with :MODEL for another scorer. May be repeated.")
     ] = ["margin"],
     settings: Annotated[dict[str, Any], settings_of("simulate", "rayal.simulation.settings:Simulating")],
     reading: options.Reading,

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from served import Server, answer, eventually
 
-from rayal.annotate.items import from_gap_marks
+from rayal.annotate.items import from_gap_marks, gap_marks
 from rayal.campaign.log.store import Store
 from rayal.formats.pipe import to_pipe
 
@@ -86,3 +86,21 @@ def test_the_lead_settles_a_dispute_and_a_revoked_link_shows_nothing(served, dev
     refused = visit(device(), server.links["a"])
     expect(refused.locator("#message")).to_have_attribute("data-message", "denied")
     assert item["text"] not in refused.content()
+
+
+def test_a_served_stretch_whose_edge_cuts_a_word_is_stored_so(team, device):
+    team = team(team=["a"], n=3, checks=0, control=False, strategy="coverage", partial=True)
+    team.rows()
+    server = Server(team.location)
+    try:
+        items, tab = server.items("a"), visit(device(), server.links["a"])
+        place, item = next((place, item) for place, item in enumerate(items) if item["stretch"] and item["stretch"][0])
+        for _ in range(place):
+            tab.keyboard.press("Enter")
+        edge = item["stretch"][0] - 1
+        tab.click(f'[data-gap="{edge}"]')
+        tab.keyboard.press("Enter")
+        label = eventually(lambda: Store(str(team.location)).ledger().bought[item["id"]].label)
+    finally:
+        server.stop(kill=True)
+    assert gap_marks(label) == item["suggestion"][:edge] + "0" + item["suggestion"][edge + 1 :]

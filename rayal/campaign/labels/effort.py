@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 from rayal.campaign.labels.answer import GIVEN, LEAD, Answer
 from rayal.campaign.labels.entry import Entry, Issue
 from rayal.stats import cost
-from rayal.text.sentence import BREAK, UNKNOWN
+from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN
 
 Counts = Counter[tuple[Hashable, ...]]
 
@@ -67,14 +67,18 @@ def rows_of(entry: Entry) -> Iterator[Row]:
 
 
 def corrections(gaps: bytes, issue: Issue) -> int:
-    """Count the gaps that were asked about and differ from the suggestion, or the breaks if there was none."""
-    asked = slice(issue.stretch[0], issue.stretch[1] - 1) if issue.stretch else slice(None)
-    own, suggested = gaps[asked], (issue.suggestion or b"")[asked]
+    """Count the gaps that were asked about and differ from the suggestion, or the breaks if there was none.
+
+    An edge of a stretch that is said to cut a word is one more.
+    """
+    start, end = issue.stretch or (0, len(gaps) + 1)
+    own, suggested = gaps[start : end - 1], (issue.suggestion or b"")[start : end - 1]
+    cut_words = (gaps[max(start - 1, 0) : start] + gaps[end - 1 : end]).count(NO_BREAK)
     if not suggested:
-        return own.count(BREAK)
+        return cut_words + own.count(BREAK)
     if UNKNOWN not in own and UNKNOWN not in suggested:
-        return (int.from_bytes(own) ^ int.from_bytes(suggested)).bit_count()
-    return sum(a == BREAK if b == UNKNOWN else a != b for a, b in zip(own, suggested, strict=True))
+        return cut_words + (int.from_bytes(own) ^ int.from_bytes(suggested)).bit_count()
+    return cut_words + sum(a == BREAK if b == UNKNOWN else a != b for a, b in zip(own, suggested, strict=True))
 
 
 def count(entry: Entry, arms: Sequence[str], counts: Counts) -> None:
