@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.models.features import FEATURES, PADDING, feature_rows, places_of
+from rayal.models.features import PADDING, feature_rows, places_of
 from rayal.models.lexicon import Lexicon, words_of
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8, pack_gaps
@@ -29,10 +29,13 @@ class Examples:
     breaks: NDArray[np.bool_]
     weights: NDArray[np.float32]
     """This weighs the gap after each position. It is zero unless that gap is a decision with a label."""
+    word_list: Lexicon | None = None
 
     @classmethod
-    def of(cls, sentences: Sequence[Sentence], weights: Sequence[float] | None = None) -> Examples:
-        """Hash the sentences. Their order does not matter."""
+    def of(
+        cls, sentences: Sequence[Sentence], weights: Sequence[float] | None = None, words: Sequence[str] = ()
+    ) -> Examples:
+        """Hash the sentences, and match them against the word list, if any. The order of neither matters."""
         folds = id_words(Utf8.of([s.text for s in sentences]))[:, 0] % _FOLDS
         order = sorted(range(len(sentences)), key=lambda i: (folds[i], sentences[i].text, sentences[i].gaps))
         sentences, folds = [sentences[i] for i in order], folds[order]
@@ -42,15 +45,17 @@ class Examples:
 
         places = PADDING + places_of(texts)
         size = len(gaps) + PADDING * (len(texts) + 1)
-        rows = np.zeros((size, FEATURES), np.uint32)
+        word_list = Lexicon.of(listed) if (listed := sorted(filter(Lexicon.holds, set(words)))) else None
+        features = feature_rows(texts, shapes, table_rows, word_list.shapes(texts) if word_list else None)
+        rows = np.zeros((size, features.shape[1]), np.uint32)
         present, breaks, gap_weights = np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size, np.float32)
-        rows[places] = feature_rows(texts, shapes, table_rows)
+        rows[places] = features
         present[places] = True
         breaks[places] = gaps == BREAK
         gap_weights[places] = texts.decisions() & (gaps != UNKNOWN)
         if weights is not None:
             gap_weights[places] *= np.repeat(np.array(weights, np.float32)[order], texts.lengths)
-        return cls(lexicon, table_rows, rows, present, breaks, gap_weights)
+        return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list)
 
 
 def _held_out_shapes(

@@ -10,10 +10,16 @@ from rayal.text.packed import Packed
 
 GRAMS = 4
 FEATURES = GRAMS + 2
-"""A position has a table row for its class, for each of its 1- to 4-grams, and for the known words around it."""
+"""A position has a table row for its class, for each of its 1- to 4-grams, and for the known words around it.
+
+A model with a word list has one more, for the listed words around it.
+"""
 
 RESERVED_ROWS = CLASSES + SHAPES
-"""The first rows of a table belong to classes and word shapes. Hashed n-grams share the rest."""
+"""The first rows of a table belong to classes and word shapes. Hashed n-grams share the rest.
+
+With a word list, the last SHAPES rows belong to the shapes of its words.
+"""
 
 WINDOW = 8
 """A gap sees this many positions: four on each side."""
@@ -30,14 +36,24 @@ def places_of(texts: Packed) -> NDArray[np.int64]:
     return np.arange(len(texts.codes)) + PADDING * np.repeat(np.arange(len(texts)), texts.lengths)
 
 
-def feature_rows(texts: Packed, shapes: NDArray[np.uint16], table_rows: int) -> NDArray[np.uint32]:
-    """Return the table rows of every position, shaped (positions, FEATURES)."""
+def counted(rows: NDArray[np.uint32]) -> tuple[int, ...]:
+    """Return a tuple as long as a position has features. A kernel is compiled for its length, and unrolls by it."""
+    return tuple(range(rows.shape[1]))
+
+
+def feature_rows(
+    texts: Packed, shapes: NDArray[np.uint16], table_rows: int, listed: NDArray[np.uint16] | None = None
+) -> NDArray[np.uint32]:
+    """Return the table rows of every position, a column for each feature. `listed` holds a word list's shapes."""
+    first_listed = table_rows - SHAPES * (listed is not None)
     size = len(texts.codes) + PADDING * len(texts)
     stream, grams = np.empty(size + WINDOW, np.uint32), np.empty((GRAMS, size), np.uint32)
-    hash_texts(texts.codes, texts.offsets, table_rows, stream, grams)
+    hash_texts(texts.codes, texts.offsets, first_listed, stream, grams)
     places = places_of(texts)
-    rows = np.empty((len(places), FEATURES), np.uint32)
-    rows[:, 0], rows[:, -1] = character_classes()[texts.codes], CLASSES + shapes
+    rows = np.empty((len(places), FEATURES + (listed is not None)), np.uint32)
+    rows[:, 0], rows[:, FEATURES - 1] = character_classes()[texts.codes], CLASSES + shapes
+    if listed is not None:
+        rows[:, FEATURES] = first_listed + listed.astype(np.uint32)
     for gram in range(GRAMS):
         rows[:, 1 + gram] = grams[gram, places]
     return rows

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
+from rayal.models.model import Arrays
 from rayal.text.characters import CODE_POINTS
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -20,6 +21,9 @@ LONGEST = 16
 
 WORTH_A_TABLE = 80_000
 """Matching this many code points at once repays building a table of every move. The result is the same."""
+
+WORD_LIST = "word_list"
+"""The model file gives this name to the tensor of a word list."""
 
 _LEVELS = 9  # lengths from 8 up count as one
 SHAPES = _LEVELS**3
@@ -113,6 +117,16 @@ class Lexicon:
         starts = np.zeros(CODE_POINTS, np.uint32)
         starts[symbols - 1] = len(slots) * np.arange(1, len(symbols) + 1)
         return starts, moves.reshape(-1), words
+
+
+def word_list_arrays(word_list: Lexicon | None) -> Arrays:
+    """Return the tensor that stores a model's word list, if it has one."""
+    return {WORD_LIST: word_list.words} if word_list else {}
+
+
+def word_list_in(arrays: Arrays) -> Lexicon | None:
+    """Return the word list that `word_list_arrays` stored."""
+    return Lexicon(arrays[WORD_LIST]) if WORD_LIST in arrays else None
 
 
 @inner

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import kernel
 from rayal.models.kinds import for_scanning, stored_kind_named
-from rayal.models.lexicon import Lexicon
+from rayal.models.lexicon import WORD_LIST, Lexicon
 from rayal.models.model import Arrays, Model, part, prefixed
 from rayal.models.spec import Outline, Resources, StoredKind
 from rayal.stats.margin import doubts
@@ -23,7 +23,10 @@ class UsesLexicon(Model, Protocol):
     @property
     def lexicon(self) -> Lexicon: ...
 
-    def with_lexicon(self, lexicon: Lexicon) -> Self: ...
+    @property
+    def word_list(self) -> Lexicon | None: ...
+
+    def with_words(self, lexicon: Lexicon, word_list: Lexicon | None) -> Self: ...
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,12 @@ class Mixture:
     def of(cls, members: Iterable[Model], weights: Iterable[float]) -> Self:
         """Mix the models. Those that know the same words share one lexicon, so its large tables are built once."""
         lexicons: dict[bytes, Lexicon] = {}
+
+        def one(lexicon: Lexicon) -> Lexicon:
+            return lexicons.setdefault(lexicon.words.tobytes(), lexicon)
+
         shared = (
-            member.with_lexicon(lexicons.setdefault(member.lexicon.words.tobytes(), member.lexicon))
+            member.with_words(one(member.lexicon), member.word_list and one(member.word_list))
             if isinstance(member, UsesLexicon)
             else member
             for member in members
@@ -56,8 +63,15 @@ class Mixture:
         return np.where(texts.decisions(), np.log(chances[0] / chances[1]), -np.inf).astype(np.float32)
 
     def arrays(self) -> Arrays:
-        parts = (prefixed(str(index), member.arrays()) for index, member in enumerate(self.members))
-        return {name: array for arrays in parts for name, array in arrays.items()}
+        """A word list can be large, so one that the members share is stored once, outside their parts."""
+        parts = [member.arrays() for member in self.members]
+        lists = [arrays.get(WORD_LIST) for arrays in parts if "lexicon" in arrays]
+        whole: Arrays = {}
+        for index, arrays in enumerate(parts):
+            if WORD_LIST in arrays and all(other is lists[0] for other in lists):
+                whole[WORD_LIST] = arrays.pop(WORD_LIST)
+            whole |= prefixed(str(index), arrays)
+        return whole
 
 
 class MixtureKind(StoredKind[Mixture]):
@@ -68,8 +82,9 @@ class MixtureKind(StoredKind[Mixture]):
         return {"kind": model.kind, "members": members, "weights": list(model.weights)}
 
     def load(self, outline: Outline, arrays: Arrays) -> Mixture:
+        shared = {name: array for name, array in arrays.items() if name == WORD_LIST}
         members = (
-            stored_kind_named(member["kind"]).load(member, part(str(index), arrays))
+            stored_kind_named(member["kind"]).load(member, shared | part(str(index), arrays))
             for index, member in enumerate(outline["members"])
         )
         return Mixture.of(members, outline["weights"])

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from rayal.compiled import kernel, read_only
 from rayal.models.examples import Examples
-from rayal.models.features import FEATURES, PADDING, WINDOW
+from rayal.models.features import PADDING, WINDOW, counted
 from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward
-from rayal.models.lexicon import Lexicon
+from rayal.models.lexicon import Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
 from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
 from rayal.text.packed import Packed, pack_gaps
@@ -35,6 +35,7 @@ class Perceptron:
     """Column j of a row is its weight at the window's position j."""
     calibration: NDArray[np.float32]
     """These are the slope and the offset that turn a sum into log-odds."""
+    word_list: Lexicon | None = None
 
     def __post_init__(self) -> None:
         _ = self._network  # checks the shapes
@@ -46,16 +47,18 @@ class Perceptron:
         hidden[:: EMBEDDING + 1, :2] = 1, -1
         slope, offset = self.calibration
         output[:2] = slope, -slope
-        return FeedForward(self.lexicon, self.table, hidden, output * 0, output, np.array([offset], np.float32))
+        bias = np.array([offset], np.float32)
+        return FeedForward(self.lexicon, self.table, hidden, output * 0, output, bias, self.word_list)
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         return self._network.logits(texts)
 
-    def with_lexicon(self, lexicon: Lexicon) -> Perceptron:
-        return replace(self, lexicon=lexicon)
+    def with_words(self, lexicon: Lexicon, word_list: Lexicon | None) -> Perceptron:
+        return replace(self, lexicon=lexicon, word_list=word_list)
 
     def arrays(self) -> Arrays:
-        return {"lexicon": self.lexicon.words, "table": self.table, "calibration": self.calibration}
+        own: Arrays = {"lexicon": self.lexicon.words, "table": self.table, "calibration": self.calibration}
+        return own | word_list_arrays(self.word_list)
 
 
 class PerceptronKind(ModelKind[Perceptron, Examples]):
@@ -68,7 +71,7 @@ class PerceptronKind(ModelKind[Perceptron, Examples]):
         return train_perceptron(job.material, job.validation, seed)
 
     def load(self, outline: Outline, arrays: Arrays) -> Perceptron:
-        return Perceptron(Lexicon(arrays["lexicon"]), arrays["table"], arrays["calibration"])
+        return Perceptron(Lexicon(arrays["lexicon"]), arrays["table"], arrays["calibration"], word_list_in(arrays))
 
 
 KIND = PerceptronKind()
@@ -82,13 +85,14 @@ def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: i
     stream: tuple[Any, ...] = tuple(
         map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
     )
-    steps = _learn(starts, table, lagged, *stream)
+    steps = _learn(counted(examples.rows), starts, table, lagged, *stream)
     averaged = (table - lagged / steps).astype(np.float32)
 
     texts, gold = Packed.of([sentence.text for sentence in validation]), pack_gaps(validation)
-    sums = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32)).logits(texts)
+    raw = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32), examples.word_list)
+    sums = raw.logits(texts)
     known = np.isfinite(sums) & (gold != UNKNOWN)
-    return Perceptron(examples.lexicon, averaged, _platt(sums[known].astype(float), gold[known] == 1))
+    return replace(raw, calibration=_platt(sums[known].astype(float), gold[known] == 1))
 
 
 def _platt(sums: NDArray[np.float64], breaks: NDArray[np.bool_]) -> NDArray[np.float32]:
@@ -106,6 +110,7 @@ def _platt(sums: NDArray[np.float64], breaks: NDArray[np.bool_]) -> NDArray[np.f
 
 @kernel
 def _learn(
+    columns: tuple[int, ...],
     starts: NDArray[np.int64],
     table: NDArray[np.float32],
     lagged: NDArray[np.float64],
@@ -123,13 +128,13 @@ def _learn(
             total = np.float32(0)
             for place in range(WINDOW):
                 if present[gap - PADDING + place]:
-                    for feature in range(FEATURES):
+                    for feature in range(len(columns)):
                         total += table[rows[gap - PADDING + place, feature], place]
             sign = 1 if breaks[gap] else -1
             if sign * total <= 0:
                 for place in range(WINDOW):
                     if present[gap - PADDING + place]:
-                        for feature in range(FEATURES):
+                        for feature in range(len(columns)):
                             table[rows[gap - PADDING + place, feature], place] += sign * weights[gap]
                             lagged[rows[gap - PADDING + place, feature], place] += sign * weights[gap] * step
             step += 1

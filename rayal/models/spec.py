@@ -33,11 +33,13 @@ class TrainingSet:
 
     sentences: Sequence[Sentence]
     weights: Sequence[float] | None
+    words: Sequence[str] = ()
+    """This is the user's word list, whose convention need not be that of the labels."""
 
     @cached_property
     def examples(self) -> Examples:
         """The sentences are hashed into features once, however many kinds and replicas train on them."""
-        examples = Examples.of(self.sentences, self.weights)
+        examples = Examples.of(self.sentences, self.weights, self.words)
         if not examples.weights.any():
             raise InputError(
                 "The training labels have no labelled gap to learn from. Give longer, segmented sentences."

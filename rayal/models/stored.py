@@ -11,13 +11,15 @@ import safetensors.numpy
 
 from rayal.errors import bad_file, brief
 from rayal.models.kinds import stored_kind_named
+from rayal.models.lexicon import WORD_LIST
 from rayal.models.model import Arrays, part, prefixed
 from rayal.models.segmenter import Segmenter, is_finite
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.folding import FOLD_VERSION
 from rayal.text.junk import JunkFilter
 
-VERSION = 1
+VERSION = 2
+"""Version 2 adds the word list. A model without one is written as version 1, which every release opens."""
 
 
 def to_bytes(segmenter: Segmenter) -> bytes:
@@ -34,7 +36,7 @@ def to_bytes(segmenter: Segmenter) -> bytes:
     }
     header = {
         "format": "model",
-        "version": VERSION,
+        "version": VERSION if any(name.endswith(WORD_LIST) for name in arrays) else 1,
         **stored_kind_named(model.kind).outline(model),
         "fold_version": FOLD_VERSION,
         "training": segmenter.training,

@@ -31,6 +31,7 @@ class _Study:
     validation: Sequence[Sentence]
     test: Sequence[Sentence]
     settings: Training
+    words: Sequence[str]
 
 
 def half_sample(
@@ -40,7 +41,7 @@ def half_sample(
     is_seed = np.array([sentence.text in seed_texts for sentence in trainer.train])
     weights = trainer.weights or [1.0] * len(is_seed)
     settings = for_one_model(trainer.settings)
-    study = _Study(kind, trainer.train, weights, is_seed, trainer.validation, test, settings)
+    study = _Study(kind, trainer.train, weights, is_seed, trainer.validation, test, settings, trainer.words)
     runs = [(pair, *run) for pair in range(pairs) for run in _RUNS]
     found = dict(trainer.runner.map("halves", train_on_half, study, runs, resources_of(kind, trainer.settings.device)))
     return np.array([found[index] for index in range(len(runs))]).reshape(pairs, len(_RUNS))
@@ -69,5 +70,5 @@ def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
         halves([s.text for s in study.train], study.is_seed, study.settings.seed, pair) == half
     ).tolist()
     train, weights = [study.train[row] for row in rows], [study.weights[row] for row in rows]
-    job = Trainer(train, study.validation, study.settings, inline(), weights).job(study.kind)
+    job = Trainer(train, study.validation, study.settings, inline(), weights, study.words).job(study.kind)
     return evaluate(job.train(replica_seed(study.settings.seed, len(_RUNS) * pair + variant)), study.test).word_f1

@@ -58,6 +58,7 @@ class Trainer:
     settings: Training
     runner: Runner
     weights: Sequence[float] | None = None
+    words: Sequence[str] = ()
     _trained: dict[str, _Replicas] = field(default_factory=dict)
 
     def best(self, kind: str) -> Segmenter:
@@ -141,7 +142,7 @@ class Trainer:
 
     @cached_property
     def _labels(self) -> TrainingSet:
-        return TrainingSet(self.train, self.weights)
+        return TrainingSet(self.train, self.weights, self.words)
 
     @cached_property
     def _common(self) -> _Common:

@@ -18,22 +18,22 @@ from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 
 
-@given(st.lists(texts.filter(bool), min_size=1, max_size=5))
-def test_kernel_agrees_with_torch(lines):
+@given(st.lists(texts.filter(bool), min_size=1, max_size=5), st.booleans())
+def test_kernel_agrees_with_torch(lines, has_list):
     network = Network(2000, seed=1)
     network.table.data = torch.randn(2000, 8, generator=torch.Generator().manual_seed(2))
     lexicon = Lexicon.of([lines[0][:3], "กข"])
+    word_list = Lexicon.of([lines[-1][:2], lines[-1][1:5]]) if has_list else None
     expected = []
     for line in lines:
         packed = Packed.of([line])
-        rows = np.pad(
-            feature_rows(packed, lexicon.shapes(packed), 2000).astype(np.int64), ((PADDING, PADDING + 1), (0, 0))
-        )
+        rows = feature_rows(packed, lexicon.shapes(packed), 2000, word_list and word_list.shapes(packed))
+        rows = np.pad(rows.astype(np.int64), ((PADDING, PADDING + 1), (0, 0)))
         scales = torch.zeros(rows.shape)
         scales[PADDING : PADDING + len(line)] = 1
         logits = network(torch.from_numpy(rows), scales, torch.arange(len(line))).detach().numpy()
         expected += np.where(packed.decisions(), logits, -np.inf).tolist()
-    np.testing.assert_allclose(network.export(lexicon).logits(Packed.of(lines)), expected, atol=1e-4)
+    np.testing.assert_allclose(network.export(lexicon, word_list).logits(Packed.of(lines)), expected, atol=1e-4)
 
 
 def test_a_text_scores_the_same_wherever_it_falls_among_others(corpus, scorer):
@@ -43,8 +43,10 @@ def test_a_text_scores_the_same_wherever_it_falls_among_others(corpus, scorer):
     assert np.array_equal(scorer.model.logits(Packed.of(lines)), alone)
 
 
-def test_fused_steps_equal_autograd(corpus):
-    examples = Examples.of(corpus.train, weights=np.linspace(0.2, 1, len(corpus.train)))
+@pytest.mark.parametrize("listed", [0, 20])
+def test_fused_steps_equal_autograd(corpus, listed):
+    words = [word for sentence in corpus.test[:listed] for word in sentence.tokens]
+    examples = Examples.of(corpus.train, np.linspace(0.2, 1, len(corpus.train)), words)
     networks = [Network(examples.table_rows, seed=3) for _ in range(2)]
     for network in networks:  # at exactly zero, Adam would only amplify rounding
         network.table.data = 0.1 * torch.randn(network.table.shape, generator=torch.Generator().manual_seed(4))

@@ -19,7 +19,7 @@ Floats = NDArray[np.float32]
 def step(
     table: Floats, squares: Floats, dense: tuple[Floats, ...], moments: Floats,
     rows: NDArray[np.uint32], scales: Floats, windows: NDArray[np.int64], targets: Floats, weights: Floats,
-    number: int, dense_rate: float, table_rate: np.float32,
+    number: int, dense_rate: float, table_rate: np.float32, columns: tuple[int, ...],
 ) -> None:  # fmt: skip
     """Take one step. `dense` holds the dense layers' weights and biases, each flat, and `moments` Adam's state."""
     hidden, hidden_bias, output, output_bias = dense
@@ -31,7 +31,7 @@ def step(
         for k in range(INPUTS):
             transposed[unit, k] = hidden[k * UNITS + unit]
 
-    embed(table, rows, scales, positions)
+    embed(table, rows, scales, positions, len(columns))
     hidden_sums(positions, windows, hidden, hidden_bias, sums)
     _output_gradients(sums, targets, weights, output, output_bias, d_rest[:UNITS], d_rest[UNITS:-1], d_rest[-1:])
     _hidden_gradient(positions, windows, sums, d_hidden)
@@ -41,17 +41,17 @@ def step(
     for values in dense:
         _adam(values, gradient[at:], moments[0, at:], moments[1, at:], number, dense_rate)
         at += len(values)
-    _adagrad(table, squares, rows, scales, d_positions, table_rate, np.empty(rows.size, np.float32))
+    _adagrad(table, squares, rows, scales, d_positions, table_rate, np.empty(rows.size, np.float32), len(columns))
 
 
 @inner
-def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Floats) -> None:
+def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Floats, features: int) -> None:
     for at in range(len(rows)):
         for feature in range(2, FEATURES - 1):  # the longer n-grams' rows are seldom in the processor's cache
             prefetch(table, rows[np.uint64(min(at + 8, len(rows) - 1)), feature] * EMBEDDING)
         total = zeros()
-        for feature in range(FEATURES):
-            total = fma(splat(scales, at * FEATURES + feature), load(table, rows[at, feature] * EMBEDDING), total)
+        for feature in range(features):
+            total = fma(splat(scales, at * features + feature), load(table, rows[at, feature] * EMBEDDING), total)
         store(positions, at * EMBEDDING, total)
 
 
@@ -126,7 +126,7 @@ def _position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: F
 @inner
 def _adagrad(
     table: Floats, squares: Floats, rows: NDArray[np.uint32], scales: Floats, d_positions: Floats, rate: np.float32,
-    steps: Floats,
+    steps: Floats, features: int,
 ) -> None:  # fmt: skip
     """Apply Adagrad use by use, with one accumulator a row, so the sparse gradient is never sorted."""
     for at in range(len(rows)):
@@ -134,18 +134,18 @@ def _adagrad(
         for lane in range(EMBEDDING):
             square += d_positions[at, lane] * d_positions[at, lane]
         square /= np.float32(EMBEDDING)
-        for feature in range(FEATURES):
+        for feature in range(features):
             squares[rows[at, feature]] += square * scales[at, feature] * scales[at, feature]
     for at in range(len(rows)):
-        for feature in range(FEATURES):
-            steps[at * FEATURES + feature] = squares[rows[at, feature]]
+        for feature in range(features):
+            steps[at * features + feature] = squares[rows[at, feature]]
     for use in range(len(steps)):  # apart, so that the roots and divisions vectorise
         steps[use] = -rate * scales.flat[use] / np.sqrt(steps[use])
     for at in range(len(rows)):
         gradient = load(d_positions, at * EMBEDDING)
-        for feature in range(FEATURES):
+        for feature in range(features):
             place = rows[at, feature] * EMBEDDING
-            store(table, place, fma(splat(steps, at * FEATURES + feature), gradient, load(table, place)))
+            store(table, place, fma(splat(steps, at * features + feature), gradient, load(table, place)))
 
 
 @inner

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import kernel, read_only
 from rayal.models.examples import Examples
-from rayal.models.features import FEATURES, PADDING, WINDOW
+from rayal.models.features import PADDING, WINDOW, counted
 from rayal.models.simd import prefetch
 
 EPOCHS = 4
@@ -18,7 +18,7 @@ MORE_EPOCHS, ENOUGH_STEPS, MIN_STEPS = 10, 1700, 300
 """A smaller training set gets more epochs, and a tiny one still more, or the dense layers would hardly move."""
 RUN_GAPS = 32
 RUNS_A_STEP = 32
-DROPOUT = np.array([0.0, 0.25, 0.5, 0.6, 0.7, 0.3], np.float32)
+DROPOUT = np.array([0.0, 0.25, 0.5, 0.6, 0.7, 0.3, 0.1], np.float32)
 """Each feature is hidden this often. Hiding long n-grams teaches the short ones what to say without them."""
 
 _RUN_POSITIONS = RUN_GAPS + WINDOW - 1
@@ -44,12 +44,13 @@ def minibatches(examples: Examples, seed: int) -> Iterator[Minibatch]:
         map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
     )
     chances, scale = (DROPOUT * 256).astype(np.uint8), np.reciprocal(1 - DROPOUT)
+    columns = counted(examples.rows)
     for step, starts in enumerate(schedule):
         size = len(starts) * _RUN_POSITIONS
         dice = random.bit_generator.random_raw(size).view(np.uint8).reshape(size, 8)
-        rows, scales = np.empty((size, FEATURES), np.uint32), np.empty((size, FEATURES), np.float32)
+        rows, scales = np.empty((size, len(columns)), np.uint32), np.empty((size, len(columns)), np.float32)
         windows, labels = np.empty(size, np.int64), np.empty((2, size), np.float32)
-        count = _fill(starts, dice, chances, scale, rows, scales, windows, labels, *stream)
+        count = _fill(columns, starts, dice, chances, scale, rows, scales, windows, labels, *stream)
         yield Minibatch(rows, scales, windows[:count], labels[0, :count], labels[1, :count], step / len(schedule))
 
 
@@ -67,6 +68,7 @@ def _schedule(examples: Examples, random: np.random.Generator) -> list[NDArray[n
 
 @kernel
 def _fill(
+    columns: tuple[int, ...],
     starts: NDArray[np.int64],
     dice: NDArray[np.uint8],
     chances: NDArray[np.uint8],
@@ -84,7 +86,7 @@ def _fill(
     for run in range(len(starts)):
         ahead = min(max(starts[min(run + 1, len(starts) - 1)] - PADDING, 0), last)
         for offset in range(0, _RUN_POSITIONS, 2):  # each run lies somewhere else in memory
-            prefetch(all_rows, (ahead + offset) * FEATURES)
+            prefetch(all_rows, (ahead + offset) * len(columns))
         for offset in range(0, _RUN_POSITIONS + 16, 16):
             prefetch(weights, ahead + offset)
             prefetch(present, ahead + offset)
@@ -94,7 +96,7 @@ def _fill(
             # Both ends of the stream are empty positions, so clipping reads nothing twice.
             place = np.uint64(min(max(starts[run] + offset - PADDING, 0), last))
             is_present = present[place]
-            for feature in range(FEATURES):
+            for feature in range(len(columns)):
                 rows[at, feature] = all_rows[place, feature]
                 scales[at, feature] = scale[feature] * np.float32(is_present & (dice[at, feature] >= chances[feature]))
             if PADDING <= offset < PADDING + RUN_GAPS:

@@ -35,5 +35,6 @@ class Network(nn.Module):
     def forward(self, rows: Tensor, scales: Tensor, windows: Tensor) -> Tensor:
         return self.decide(self.embed(rows, scales), windows)
 
-    def export(self, lexicon: Lexicon) -> FeedForward:
-        return FeedForward(lexicon, **{name: value.cpu().numpy().copy() for name, value in self.state_dict().items()})
+    def export(self, lexicon: Lexicon, word_list: Lexicon | None = None) -> FeedForward:
+        weights = {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+        return FeedForward(lexicon, **weights, word_list=word_list)

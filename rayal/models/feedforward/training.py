@@ -5,6 +5,7 @@ import torch
 
 from rayal.errors import InputError
 from rayal.models.examples import Examples
+from rayal.models.features import counted
 from rayal.models.feedforward import fused
 from rayal.models.feedforward.minibatches import Minibatch, minibatches
 from rayal.models.feedforward.network import Network
@@ -22,7 +23,7 @@ def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedFor
     trainer = FusedTrainer(network) if device == "cpu" else AutogradTrainer(network)
     for batch in minibatches(examples, seed):
         trainer.step(batch, min(1.0, 2 * (1 - batch.progress)))
-    return network.export(examples.lexicon)
+    return network.export(examples.lexicon, examples.word_list)
 
 
 class AutogradTrainer:
@@ -64,5 +65,5 @@ class FusedTrainer:
         fused.step(
             self.table, self.squares, self.dense, self.moments,
             batch.rows, batch.scales, batch.windows, batch.targets, batch.weights,
-            self.steps, DENSE_RATE * decay, np.float32(TABLE_RATE * decay),
+            self.steps, DENSE_RATE * decay, np.float32(TABLE_RATE * decay), counted(batch.rows),
         )  # fmt: skip

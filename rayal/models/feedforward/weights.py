@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import aligned, inner, kernel
 from rayal.models.features import GRAMS, PADDING, RESERVED_ROWS, WINDOW, hash_texts
-from rayal.models.lexicon import Lexicon
+from rayal.models.lexicon import SHAPES, Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
 from rayal.models.simd import LANES, add, fma, load, prefetch, relu_dot, splat, store, zeros
 from rayal.text.characters import CLASSES, character_classes
@@ -20,6 +20,9 @@ INPUTS = WINDOW * EMBEDDING
 UNITS = 2 * LANES
 _GROUP = 512  # positions of whole texts that are scored together
 _FETCHES = 5  # positions for every four decisions, as in Thai
+
+Shapes = tuple[NDArray[np.uint16], ...]
+"""These are the known words' shapes, then a word list's if there is one. Each length gets a kernel of its own."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,12 @@ class FeedForward:
     hidden_bias: NDArray[np.float32]
     output: NDArray[np.float32]
     output_bias: NDArray[np.float32]
+    word_list: Lexicon | None = None
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, so nothing of another shape may reach it.
         shapes = {
-            "table": (max(self.table.size // EMBEDDING, RESERVED_ROWS + 1), EMBEDDING),
+            "table": (max(self.table.size // EMBEDDING, RESERVED_ROWS + SHAPES * bool(self.word_list) + 1), EMBEDDING),
             "hidden": (INPUTS, UNITS),
             "hidden_bias": (UNITS,),
             "output": (UNITS,),
@@ -51,9 +55,9 @@ class FeedForward:
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         logits = np.full(len(texts.codes), -np.inf, np.float32)
+        shapes = tuple(words.shapes(texts) for words in (self.lexicon, self.word_list) if words)
         _forward(
-            texts.codes, texts.offsets, texts.decisions(), self.lexicon.shapes(texts), character_classes(),
-            logits, *self._weights,
+            texts.codes, texts.offsets, texts.decisions(), shapes, character_classes(), logits, *self._weights,
         )  # fmt: skip
         return logits
 
@@ -65,8 +69,8 @@ class FeedForward:
         """The aligned copies stay behind when a model is sent to a worker."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def with_lexicon(self, lexicon: Lexicon) -> Self:
-        return replace(self, lexicon=lexicon)
+    def with_words(self, lexicon: Lexicon, word_list: Lexicon | None) -> Self:
+        return replace(self, lexicon=lexicon, word_list=word_list)
 
     def arrays(self) -> Arrays:
         return {
@@ -76,6 +80,7 @@ class FeedForward:
             "hidden_bias": self.hidden_bias,
             "output": self.output,
             "output_bias": self.output_bias,
+            **word_list_arrays(self.word_list),
         }
 
     @classmethod
@@ -87,6 +92,7 @@ class FeedForward:
             hidden_bias=arrays["hidden_bias"],
             output=arrays["output"],
             output_bias=arrays["output_bias"],
+            word_list=word_list_in(arrays),
         )
 
 
@@ -116,7 +122,7 @@ def hidden_block(
 
 @inner
 def _embed(
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], decisions: NDArray[np.bool_], shapes: NDArray[np.uint16],
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], decisions: NDArray[np.bool_], shapes: Shapes,
     classes: NDArray[np.uint8], table: NDArray[np.float32], grams: NDArray[np.uint32],
     inputs: NDArray[np.float32], windows: NDArray[np.int64], gaps: NDArray[np.uint64],
 ) -> int:  # fmt: skip
@@ -125,12 +131,16 @@ def _embed(
     Also list each decision's window and its index among the code points, and return how many there are.
     """
     count = place = 0
+    known, listed = shapes[0], shapes[-1]
     for row in range(len(offsets) - 1):
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             total = load(table, classes[codes[at]] * EMBEDDING)
             for gram in range(GRAMS):
                 total = add(total, load(table, grams[gram, np.uint64(place)] * EMBEDDING))
-            store(inputs, (PADDING + place) * EMBEDDING, add(total, load(table, (CLASSES + shapes[at]) * EMBEDDING)))
+            total = add(total, load(table, (CLASSES + known[at]) * EMBEDDING))
+            if len(shapes) > 1:
+                total = add(total, load(table, (len(table) - SHAPES + listed[at]) * EMBEDDING))
+            store(inputs, (PADDING + place) * EMBEDDING, total)
             windows[np.uint64(count)], gaps[np.uint64(count)] = place, at
             count += decisions[at]
             place += 1
@@ -147,7 +157,7 @@ def _forward(
     codes: NDArray[np.uint32],
     offsets: NDArray[np.int64],
     decisions: NDArray[np.bool_],
-    shapes: NDArray[np.uint16],
+    shapes: Shapes,
     classes: NDArray[np.uint8],
     logits: NDArray[np.float32],
     table: NDArray[np.float32],
@@ -170,7 +180,7 @@ def _forward(
         first = last
         while last < texts and offsets[last] - offsets[first] + PADDING * (last - first) < _GROUP:
             last += 1
-        size = hash_texts(codes, offsets[first : last + 1], len(table), stream, grams)
+        size = hash_texts(codes, offsets[first : last + 1], len(table) - SHAPES * (len(shapes) - 1), stream, grams)
 
         for at in range(0, count, 4):
             # The next group's table rows are fetched from memory while this one's arithmetic runs.
