@@ -64,6 +64,7 @@ class Campaign:
         train: Locations | None = None,
         validation: Locations | None = None,
         test: Locations | None = None,
+        words: Locations | None = None,
         label_format: str | None = None,
         encoding: str | None = None,
         **settings: Any,
@@ -77,7 +78,7 @@ class Campaign:
 
         checked = from_flags(CampaignSettings, pool=os.fspath(pool), **settings)
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
-        return create(os.fspath(location), checked, labels, ReadOptions(label_format, encoding))
+        return create(os.fspath(location), checked, labels, ReadOptions(label_format, encoding), urls_of(words))
 
     def round(self, *, seed: int | None = None, compute: Compute | None = None) -> RoundResult:
         """Take in the inbox, then select the next batch if enough of the last is back."""
@@ -195,7 +196,10 @@ class Campaign:
         to: str | None = None,
         overwrite: bool = False,
     ) -> ExportResult:
-        """Write labels; or the best model, to a name ending in .safetensors; or a round's batch."""
+        """Write labels; or one arm's model, to a name ending in .safetensors; or a round's batch.
+
+        `rayal.train(campaign=...)` makes the model to ship, from the labels of both arms.
+        """
         from rayal.campaign import exporting
 
         store, path = self._latest, os.fspath(out)

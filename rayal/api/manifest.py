@@ -1,7 +1,7 @@
 """The manifest says how a batch was made. It is written beside the batch, and `select --json` prints it."""
 
 from collections.abc import Mapping
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from rayal.pipeline.facts import SelectionFacts
 
@@ -9,10 +9,11 @@ MANIFEST_VERSION = 1
 
 
 class HashedFile(TypedDict):
-    """A file of labels or exclusions, with the hash of its bytes."""
+    """A file of labels, exclusions or words, with the hash of its bytes."""
 
     url: str
     sha256: str
+    weight: NotRequired[float]
 
 
 class PoolInput(TypedDict):
@@ -24,11 +25,12 @@ class PoolInput(TypedDict):
 
 
 class FileInputs(TypedDict):
-    """The files that were given as labels and as exclusions."""
+    """The files that were given as labels, as exclusions and as word lists."""
 
     train: list[HashedFile]
     validation: list[HashedFile]
     exclude: list[HashedFile]
+    words: NotRequired[list[HashedFile]]
 
 
 class Inputs(FileInputs):

@@ -3,10 +3,9 @@
 import functools
 import hashlib
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Literal
 
 from rayal import __version__
 from rayal.api.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifest
@@ -15,9 +14,12 @@ from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
 from rayal.formats.label_files import Excluded, read_exclusions, read_labels
 from rayal.formats.reading import ReadOptions
+from rayal.formats.weighted_files import read_weighted, stated_weights
+from rayal.formats.word_lists import read_words
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline import selection, stability
+from rayal.pipeline.batch import with_matches
 from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
 from rayal.pipeline.replicas import Trainer, check_models, check_scorer
 from rayal.pipeline.scan import warm_up
@@ -46,6 +48,8 @@ class SelectJob:
     validation: list[Sentence]
     excluded: Excluded
     scorer: Segmenter | None
+    weights: list[float] | None
+    words: list[str]
 
     @classmethod
     def read(
@@ -62,23 +66,27 @@ class SelectJob:
         check_models(training)
         check_pool_size(pool.url, pool.rows, "rows", _least(settings))
         hashed = FileInputs(train=[], validation=[], exclude=[])
-
-        def labels_of(name: Literal["train", "validation"]) -> list[Sentence]:
-            return read_labels(inputs[name], read_options, _hashing_into(hashed[name])) if inputs[name] else []
-
-        labels, validation = labels_of("train"), labels_of("validation")
+        labels, validation, weights, words = list[Sentence](), list[Sentence](), None, list[str]()
+        if inputs["train"]:
+            reader = _hashing_into(hashed["train"], stated_weights(inputs["train"]))
+            labels, weights = read_weighted(inputs["train"], read_options, reader)
+        if inputs["validation"]:
+            validation = read_labels(inputs["validation"], read_options, _hashing_into(hashed["validation"]))
+        if inputs["words"]:
+            words = read_words(inputs["words"], read_options.encoding, _hashing_into(hashed.setdefault("words", [])))
         warn_of_overlap(labels, validation)
         excluded = read_exclusions(inputs["exclude"], read_options.encoding, _hashing_into(hashed["exclude"]))
         if not STRATEGIES[settings.strategy].model and not (labels or validation or inputs["exclude"]):
             log.info("The same --seed gives the same sentences. For another set, --exclude the earlier batches.")
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
-        return cls(pool, hashed, settings, training, labels, validation, excluded, loaded)
+        return cls(pool, hashed, settings, training, labels, validation, excluded, loaded, weights, words)
 
     def choose(
         self, runner: Runner, skip_corrupt: bool, sweep: bool, list_dropped: bool = False
     ) -> selection.Selection:
         """Survey the pool, train a scorer if there are labels, and select."""
-        settings, trainer = self.settings, Trainer(self.labels, self.validation, self.training, runner)
+        settings = self.settings
+        trainer = Trainer(self.labels, self.validation, self.training, runner, self.weights, self.words)
         runner.start(warm_up, trainer.prepare)
         if settings.device == "cuda":
             runner.executor.check({"GPU": 1})
@@ -95,6 +103,8 @@ class SelectJob:
         )
         chosen = select(self.scorer, sweep=sweep, list_dropped=list_dropped)
         _check_result(self.pool.url, chosen, _least(settings))
+        if self.words and not self.scorer:
+            chosen = replace(chosen, table=with_matches(chosen.table, self.words))
         if self.training.compare_replicas:
             chosen.facts["replica_batches"] = stability.compare_replicas(trainer, select)
         return chosen
@@ -148,6 +158,8 @@ def _check_model_source(
     has_labels = bool(inputs["train"] and inputs["validation"])
     if has_scorer and inputs["train"]:
         raise InputError("--train and --scorer each give the model. Keep one; --exclude leaves more sentences out.")
+    if has_scorer and inputs["words"]:
+        raise InputError("--scorer is trained, and carries its own word list. Give --words to `rayal train` instead.")
     if STRATEGIES[settings.strategy].model and not has_scorer and not has_labels:
         raise InputError("Give --train and --validation, or --scorer. With no labels yet, use --strategy random.")
     if training.compare_replicas and not has_labels:
@@ -172,12 +184,14 @@ def _check_result(url: str, chosen: selection.Selection, n: int) -> None:
         )  # fmt: skip
 
 
-def _hashing_into(hashed: list[HashedFile]) -> Callable[[str], bytes]:
+def _hashing_into(hashed: list[HashedFile], weights: Mapping[str, float] = {}) -> Callable[[str], bytes]:
     """Return a reader of files that notes each one's hash, so that the manifest describes the very bytes used."""
 
     def read(url: str) -> bytes:
         data = files.read(url)
         hashed.append({"url": url, "sha256": hashlib.sha256(data).hexdigest()})
+        if weight := weights.get(files.absolute(url)):
+            hashed[-1]["weight"] = weight
         return data
 
     return read

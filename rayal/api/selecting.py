@@ -18,6 +18,7 @@ from rayal.formats.briefing import read_guideline, with_guideline
 from rayal.formats.label_files import data_files
 from rayal.formats.names import MANIFEST, batch_formats, output_format
 from rayal.formats.reading import ReadOptions
+from rayal.formats.weighted_files import split_weight
 from rayal.formats.writing import batch_files
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import doubtful_samples
@@ -50,6 +51,7 @@ def select(
     *,
     train: Locations | None = None,
     validation: Locations | None = None,
+    words: Locations | None = None,
     scorer: Segmenter | Location | None = None,
     exclude: Locations | None = None,
     label_format: str | None = None,
@@ -74,6 +76,7 @@ def select(
     if not 0 < shard_mib < 2**20:
         raise InputError("--shard-mib must be a positive number.")
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
+    inputs["words"] = urls_of(words)
     path, kind = None if out is None else os.fspath(out), "parquet"
     if path is not None:
         kind = output_format(path, batch_format, batch_formats(), "--batch-format")
@@ -116,6 +119,7 @@ def _check_output(path: str, pool: str, inputs: dict[str, list[str]], overwrite:
     target = files.absolute(path)
     if target.startswith(files.absolute(pool).rstrip("/") + "/"):
         raise bad_file(path, "this is inside the pool, so it would become part of it", "Write it somewhere else")
-    sources = [pool, *(name for urls in inputs.values() for name in data_files(urls))]
+    paths = inputs | {"train": [split_weight(url)[0] for url in inputs["train"]]}
+    sources = [pool, *(name for urls in paths.values() for name in data_files(urls))]
     if any(target == files.absolute(name) for name in sources):
         raise bad_file(path, "this is also an input, and replacing it would lose it", "Choose another name")

@@ -17,6 +17,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.errors import bad_file
 from rayal.execution.runner import inline
 from rayal.formats.reading import ReadOptions
+from rayal.formats.word_lists import read_words
 from rayal.pipeline.planning import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
 from rayal.pool.survey import surveyed
@@ -42,9 +43,16 @@ class InitResult(TypedDict):
 
 
 def create(
-    url: str, settings: CampaignSettings, labels: Mapping[str, Sequence[str]], read_options: ReadOptions
+    url: str,
+    settings: CampaignSettings,
+    labels: Mapping[str, Sequence[str]],
+    read_options: ReadOptions,
+    words: Sequence[str] = (),
 ) -> InitResult:
-    """`labels` gives the files of the seed, validation and test sets. The first round buys any that has none."""
+    """`labels` gives the files of the seed, validation and test sets. The first round buys any that has none.
+
+    `words` gives the files of the word list, which is copied in too.
+    """
     store = Store(url)
     exists = bad_file(url, "there is already a campaign here", "Choose another folder")
     if store.history or any(folders.listing(store.path(name)) for name in ("batches", "deliveries")):
@@ -55,6 +63,7 @@ def create(
         raise bad_file(url, "this is inside the pool", "Choose another folder")
     check_pool_size(pool.url, pool.rows, "rows", settings.n * max(sum(not urls for urls in labels.values()), 1))
     parts = {part: label_rows(urls, read_options) if urls else [] for part, urls in labels.items()}
+    listed = read_words(words, read_options.encoding)
     if pool.rows <= _SURVEY_ROWS:
         shares_of(settings, surveyed(pool, inline(), settings.skip_corrupt)[1])
 
@@ -68,7 +77,8 @@ def create(
             )
 
     check_store(store.url)
-    created = Created(**{f"{part}_blob": store.blobs.put_json(rows) for part, rows in parts.items()})
+    blobs = {f"{part}_blob": store.blobs.put_json(rows) for part, rows in parts.items()}
+    created = Created(**blobs, words_blob=store.blobs.put_json(listed) if listed else None)
     files.write(store.path("inbox", "README.md"), _INBOX_NOTE)
     files.write(
         store.path(settings_file.FILE), settings_file.to_toml(settings.model_copy(update={"pool": pool.url})).encode()

@@ -1,6 +1,7 @@
 """Get labels, models and batches out of a campaign, as of any round."""
 
 import logging
+import shlex
 from itertools import takewhile
 from typing import NotRequired, TypedDict
 
@@ -160,6 +161,10 @@ def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite
     )
     for warning in warnings:
         log.warning(warning)
+    log.info(
+        "This model learned from the %s arm alone. To ship one that learns from every label, run: "
+        "rayal train --campaign %s --out MODEL", best.arm, shlex.quote(store.url),
+    )  # fmt: skip
     return ExportResult(
         path=out, arm=best.arm, word_f1=best.word_f1, validation_f1=best.validation_f1, warnings=warnings
     )

@@ -11,7 +11,7 @@ from rayal.cli.terminal import finish
 
 def export(
     campaign: options.Campaign,
-    out: Annotated[str, Option(metavar="FILE", help="Labels in any format, or NAME.safetensors for the best model.")],
+    out: Annotated[str, Option(metavar="FILE", help="Labels in any format, or NAME.safetensors for one arm's model.")],
     arm: Annotated[str | None, Option(help="active or passive. [default: both]")] = None,
     as_of: Annotated[int | None, Option(metavar="ROUND", help="As things stood at the end of this round.")] = None,
     commit: Annotated[int | None, Option(help="As of this commit in `rayal history`.")] = None,
@@ -26,7 +26,10 @@ def export(
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
-    """Write a campaign's labels, its best model, or a batch."""
+    """Write a campaign's labels, one arm's model, or a batch.
+
+    `rayal train --campaign` makes the model to ship, from the labels of both arms.
+    """
     result = rayal.Campaign(campaign).export(
         out, arm=arm, as_of=as_of, commit=commit, set=which, batch=batch, to=to, overwrite=overwrite
     )

@@ -15,6 +15,7 @@ def init(
     train: options.Train = [],
     validation: options.Validation = [],
     test: options.Test = [],
+    words: options.Words = [],
     settings: Annotated[dict[str, Any], settings_of("init", "rayal.campaign.settings:CampaignSettings")],
     reading: options.Reading,
     as_json: options.Json = False,
@@ -24,7 +25,7 @@ def init(
     Its other settings are in CAMPAIGN/campaign.toml.
     """
     made = rayal.Campaign.init(
-        campaign, pool=pool, train=train, validation=validation, test=test, **reading, **settings
+        campaign, pool=pool, train=train, validation=validation, test=test, words=words, **reading, **settings
     )
     sizes = {"seed": made["seed_sentences"], "validation": made["validation_sentences"], "test": made["test_sentences"]}
     lines = [

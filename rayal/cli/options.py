@@ -13,6 +13,10 @@ OtherSeed = Annotated[int | None, Option(help="For this run only, in place of th
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 Pool = Annotated[str, Option(metavar="URL", help="A Parquet file, folder or glob of unlabelled sentences.")]
 Train = Annotated[list[str], Option(metavar="FILE", help="Labelled training text. May be repeated.")]
+WeightedTrain = Annotated[
+    list[str], Option(metavar="FILE", help="Labelled training text. FILE:3 gives it a weight. May be repeated.")
+]
+Words = Annotated[list[str], Option(metavar="FILE", help="A word list, in any convention. May be repeated.")]
 Validation = Annotated[list[str], Option(metavar="FILE", help="Labelled text that picks the best replica.")]
 TextColumn = Annotated[str, Option(help="The column that holds the sentences.")]
 DomainColumn = Annotated[str | None, Option(help="The column that holds each sentence's domain. [default: domain]")]

@@ -16,8 +16,9 @@ def select(
     *,
     pool: options.Pool,
     out: Annotated[str, Option(metavar="FILE", help="The batch. Its extension gives its format.")],
-    train: options.Train = [],
+    train: options.WeightedTrain = [],
     validation: options.Validation = [],
+    words: options.Words = [],
     scorer: Annotated[str | None, Option(metavar="MODEL", help="A trained model, in place of --train.")] = None,
     exclude: Annotated[list[str], Option(metavar="PATH", help="Earlier batches, or a folder. May be repeated.")] = [],
     settings: Annotated[
@@ -45,6 +46,7 @@ def select(
         out,
         train=train,
         validation=validation,
+        words=words,
         scorer=scorer,
         exclude=exclude,
         batch_format=batch_format,

@@ -12,8 +12,12 @@ from rayal.cli.terminal import finish
 
 def train(
     *,
-    train: options.Train,
-    validation: options.Validation,
+    train: options.WeightedTrain = [],
+    validation: options.Validation = [],
+    words: options.Words = [],
+    campaign: Annotated[
+        str | None, Option(metavar="URL", help="Learn from every label of this campaign, to make the model to ship.")
+    ] = None,
     out: Annotated[str, Option(metavar="MODEL", help="The model file to write.")],
     settings: Annotated[dict[str, Any], settings_of("train", "rayal.settings:Training")],
     reading: options.Reading,
@@ -22,5 +26,15 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a segmenter."""
-    segmenter = rayal.train(train, validation, out, overwrite=overwrite, compute=compute, **reading, **settings)
+    segmenter = rayal.train(
+        train,
+        validation,
+        out,
+        words=words,
+        campaign=campaign,
+        overwrite=overwrite,
+        compute=compute,
+        **reading,
+        **settings,
+    )
     finish(segmenter.training | {"path": out}, as_json, f"Wrote {out}")

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -29,27 +30,37 @@ _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
 def rows(source: Source, wanted: Collection[str] = HEADINGS) -> Rows:
+    found = False
+    for grid in grids(source):
+        head = list(islice(grid, sheet.HEADER_WITHIN))
+        if (index := sheet.header_index([cells for _, cells in head], wanted)) is not None:
+            found = True
+            yield from sheet.rows(source.name, chain(head[index:], grid), wanted, False)
+    if not found:
+        raise sheet.no_header(source.name, wanted)
+
+
+def grids(source: Source) -> Iterator[Iterator[tuple[int, list[Any]]]]:
+    """Yields, for each sheet, the number and the cells of every row that is not empty."""
     import openpyxl
 
-    found = False
-    try:
+    with _reading(source.name):
         archives.check_zip(source.name, source.stream)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(source.stream, read_only=True, data_only=True, keep_links=False)
         walk = _Walk(source.name)
-        for page in (page for page in book.worksheets if page.title != _BRIEFING):
-            grid = walk.filled_rows(page)
-            head = list(islice(grid, sheet.HEADER_WITHIN))
-            if (index := sheet.header_index([cells for _, cells in head], wanted)) is not None:
-                found = True
-                yield from sheet.rows(source.name, chain(head[index:], grid), wanted, False)
+        yield from (walk.filled_rows(page) for page in book.worksheets if page.title != _BRIEFING)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except Exception as error:  # openpyxl lets out whatever its zip and XML readers raise
         cause = f"this is not an xlsx workbook, or it is damaged ({brief(error)})"
-        raise bad_file(source.name, cause, "Save it again as .xlsx, with no password") from None
-    if not found:
-        raise sheet.no_header(source.name, wanted)
+        raise bad_file(name, cause, "Save it again as .xlsx, with no password") from None
 
 
 @dataclass
@@ -60,6 +71,10 @@ class _Walk:
     cells_left: int = _MAX_CELLS
 
     def filled_rows(self, page: Any) -> Iterator[tuple[int, list[Any]]]:
+        with _reading(self.name):
+            yield from self._filled_rows(page)
+
+    def _filled_rows(self, page: Any) -> Iterator[tuple[int, list[Any]]]:
         page.reset_dimensions()  # some programs state them wrongly
         for number, cells in enumerate(page.iter_rows(values_only=True), 1):
             self.cells_left -= len(cells) or 1

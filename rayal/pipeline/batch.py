@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rayal.formats.pipe import to_pipe
+from rayal.models.matching import maximal_matches
 from rayal.models.segmenter import Segmenter, predict
 from rayal.pipeline.facts import DoubtfulSample, SamplePiece
 from rayal.pool.pool import Columns, same_name
@@ -65,6 +66,12 @@ def batch_table(rows: pa.Table, pick: Pick, scorer: Segmenter | None) -> pa.Tabl
     }
     table = with_pool_columns(columns, rows)
     return table if pick.stretches is None else with_stretches(table, pick.stretches)
+
+
+def with_matches(table: pa.Table, words: Sequence[str]) -> pa.Table:
+    """Give a batch of whole rows, which no model has cut, the word list's cuts as its suggestions."""
+    cuts = pa.array(map(to_pipe, maximal_matches(words, table["text"].to_pylist())), pa.string())
+    return table.set_column(table.column_names.index("suggestion"), "suggestion", cuts)
 
 
 def with_pool_columns(own: Mapping[str, pa.Array], rows: pa.Table) -> pa.Table:

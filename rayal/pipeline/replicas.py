@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
 from rayal.models.facts import ModelFacts
-from rayal.models.kinds import kind_named, resources_of
+from rayal.models.kinds import KINDS, kind_named, resources_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
@@ -99,6 +99,8 @@ class Trainer:
 
     def _replicas(self, kind: str) -> _Replicas:
         if kind not in self._trained:
+            if self.words and kind not in KINDS:
+                log.warning("The model %s does not use the word list. Only %s do.", kind, " and ".join(KINDS))
             count, keep_all = self.settings.replicas, self.settings.combine == "mean" or self.settings.compare_replicas
             found = _Replicas({}, [-1.0] * count)
             for index, (model, f1) in self.runner.map(

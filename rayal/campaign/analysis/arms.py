@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from rayal.campaign.labels.entry import Arm, labels_of, weighted_labels
+from rayal.campaign.labels.entry import Arm, Entry, labels_of, weighted_labels
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.log.events import Evaluation, Point
@@ -19,7 +19,7 @@ from rayal.storage.values import digest
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
-from rayal.text.sentence import UNKNOWN
+from rayal.text.sentence import UNKNOWN, Sentence
 
 
 class Bought(TypedDict):
@@ -45,12 +45,10 @@ class Arms:
         own = self.ledger.own(arm) if arm else []
         arm = arm if own else None
         if arm not in self._trainers:
-            entries = [entry for entry in self.ledger.common() + own if entry.state == "labelled"]
-            winners = [winner for entry in entries if (winner := entry.winner)]
-            weights = self.settings.expiry.weights(winners, self.time, self.ledger.rounds)
-            kept = weighted_labels(zip(entries, weights, strict=True))
+            kept = unexpired(self.ledger.common() + own, self.ledger, self.settings, self.time)
             labels, validation = [label for label, _ in kept], self.ledger.labels("validation")
-            self._trainers[arm] = Trainer(labels, validation, self.settings, self.runner, [w for _, w in kept])
+            weights, words = [weight for _, weight in kept], self.ledger.words()
+            self._trainers[arm] = Trainer(labels, validation, self.settings, self.runner, weights, words)
         return self._trainers[arm]
 
     def scorer(self) -> Segmenter:
@@ -109,6 +107,15 @@ class Arms:
             points=points,
             test_overlap=int(among(folded_keys(texts), Fingerprints.of(trained_on).keys).sum()),
         )
+
+
+def unexpired(
+    entries: list[Entry], ledger: Ledger, settings: CampaignSettings, time: float
+) -> list[tuple[Sentence, float]]:
+    """The entries' labels that still count at this time, each with its weight."""
+    labelled = [entry for entry in entries if entry.state == "labelled"]
+    winners = [winner for entry in labelled if (winner := entry.winner)]
+    return weighted_labels(zip(labelled, settings.expiry.weights(winners, time, ledger.rounds), strict=True))
 
 
 def arms_then(store: Store, evaluation: Evaluation, settings: CampaignSettings, runner: Runner) -> Arms:

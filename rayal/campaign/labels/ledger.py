@@ -52,6 +52,8 @@ class Ledger:
     """By file name, the rejected rows whose sentence is not known."""
     changes: int = 0
     """Grows whenever a label may have changed, so that a model can be seen to be older than its labels."""
+    words: Callable[[], list[str]] = list
+    """Gives the campaign's word list, which is read only if it is needed."""
     before_change: Callable[[str | None], None] = lambda _: None
     """Is told the id of each entry that is about to change, or None if any may."""
 

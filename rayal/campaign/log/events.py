@@ -53,12 +53,13 @@ class Evaluation(_Stored):
 
 
 class Created(_Stored):
-    """The campaign began, with these labels."""
+    """The campaign began, with these labels and perhaps a word list."""
 
     type: Literal["created"] = "created"
     seed_blob: str
     validation_blob: str
     test_blob: str
+    words_blob: str | None = None
 
 
 class Batch(_Stored):

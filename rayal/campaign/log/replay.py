@@ -1,5 +1,7 @@
 """Fold events into the ledger. Nothing else changes a campaign's state."""
 
+from functools import cache, partial
+
 from rayal.campaign.labels import decisions, recording
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.ledger import Ledger, Retraction
@@ -24,6 +26,8 @@ class Replay:
                 recording.add_set(ledger, "seed", rows(event.seed_blob), time)
                 recording.add_set(ledger, "validation", rows(event.validation_blob), time)
                 recording.add_set(ledger, "test", rows(event.test_blob), time)
+                if event.words_blob:
+                    ledger.words = cache(partial(rows, event.words_blob))
             case events.SetsOrdered():
                 recording.order_sets(ledger, event.number, rows(event.sentences_blob))
             case events.Selected():

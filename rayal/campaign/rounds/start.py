@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from rayal.campaign.labels.recording import batch_name
-from rayal.campaign.labels.rows import Part, SetOrderRow
+from rayal.campaign.labels.rows import Part, SetOrderRow, gaps_to_text
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import SetsOrdered
 from rayal.campaign.log.store import Store
@@ -16,6 +16,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.errors import bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
+from rayal.models.matching import maximal_matches
 from rayal.pipeline.planning import Exclusions
 from rayal.pipeline.selection import select
 from rayal.pool.survey import surveyed
@@ -59,4 +60,7 @@ def _draw(store: Store, settings: CampaignSettings, parts: list[Part], runner: R
             SetOrderRow(text=text, suggestion=None, domain=domain, part=part)
             for text, domain in zip(texts, drawn.domains, strict=True)
         ]
+    if settings.suggestions and (words := store.ledger().words()):
+        for row, cut in zip(rows, maximal_matches(words, [row["text"] for row in rows]), strict=True):
+            row["suggestion"] = gaps_to_text(cut.gaps)
     return rows

@@ -1,0 +1,43 @@
+"""Reads training labels whose files may carry a weight, as in `own.txt:3`."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from rayal.errors import bad_file
+from rayal.formats.label_files import data_files, read_labels
+from rayal.formats.reading import ReadOptions
+from rayal.storage import files
+from rayal.text.sentence import Sentence
+
+_WEIGHTED = re.compile(r"(.+):(-?\d*\.?\d+)")
+_LIGHTEST, _HEAVIEST = 0.001, 1000
+
+
+def split_weight(url: str) -> tuple[str, float | None]:
+    """Parts a path from the weight after it. A file whose name really ends that way has none."""
+    found = _WEIGHTED.fullmatch(url)
+    if not found or files.exists(url):
+        return url, None
+    if not _LIGHTEST <= (weight := float(found[2])) <= _HEAVIEST:
+        raise bad_file(found[1], f"its weight cannot be {found[2]}", f"Give one from {_LIGHTEST} to {_HEAVIEST:,}")
+    return found[1], weight
+
+
+def stated_weights(urls: Sequence[str]) -> dict[str, float]:
+    """Gives the weight of each file that has one, by its absolute URL."""
+    paths = map(split_weight, urls)
+    return {files.absolute(name): weight for path, weight in paths if weight for name in data_files([path])}
+
+
+def read_weighted(
+    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] = files.read
+) -> tuple[list[Sentence], list[float] | None]:
+    """Gives the labels, and their weights if any file has one. A file that is reached twice is read once."""
+    paths, stated = [split_weight(url)[0] for url in urls], stated_weights(urls)
+    if not stated:
+        return read_labels(paths, read_options, read), None
+    by_weight: dict[float, list[str]] = {}
+    for name in data_files(paths):
+        by_weight.setdefault(stated.get(files.absolute(name), 1.0), []).append(name)
+    parts = {weight: read_labels(names, read_options, read) for weight, names in by_weight.items()}
+    return [label for part in parts.values() for label in part], [w for w, part in parts.items() for _ in part]

@@ -1,0 +1,157 @@
+"""Reads word lists as people keep them: a word a line, with counts or tags beside it, or a column of a sheet."""
+
+import csv
+import io
+import json
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from statistics import median
+
+from rayal.errors import bad_file, brief
+from rayal.formats import archives, parquet, sheet, xlsx
+from rayal.formats.columns import column_name
+from rayal.formats.label_files import data_files
+from rayal.formats.names import format_of
+from rayal.formats.reading import is_beside_the_data
+from rayal.formats.record import RowError
+from rayal.formats.source import Source, check_decoded, is_decoded
+from rayal.models.lexicon import LONGEST
+from rayal.storage import files
+
+log = logging.getLogger(__name__)
+
+Grid = list[list[str]]
+
+HEADINGS = ("word", "words", "headword", "term", "token", "lemma", "คำ", "คำศัพท์", "ศัพท์", "词", "词语", "単語")
+"""The first of these that heads a column says where the words are."""
+
+_COMMENT = re.compile(r"(?:^\s*(?://|#(?!\s*[,;\t]))|\s#\s).*")
+_NUMBER = re.compile(r"[-+.,%()\d\s]*(?:\d[eE][-+]?\d+)?")
+_COUNTS = re.compile(r"^\d[\d.,)]*\s+|\s+\(?\d.*")
+_TAG = re.compile(r"(?<=[^\0-\x7f])(?:\s+|[/|])[(\[<]?[A-Za-z0-9][ -~]*$")
+_BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff"
+_MOST_FIELDS = 6  # a line that spaces cut into more is a sentence
+_REMEDY = "Put one word on each line, or in a column named `word`"
+
+
+def read_words(urls: Sequence[str], encoding: str | None, read: Callable[[str], bytes] = files.read) -> list[str]:
+    """Gives the distinct words of all the files, in order."""
+    words: set[str] = set()
+    for url in data_files(urls):
+        found: list[str] = []
+        for name, stream in archives.members(url, io.BytesIO(read(url))):
+            if name == url or not is_beside_the_data(name):
+                try:
+                    found += [word for grid in _grids(Source(name, stream, encoding)) for word in _words(name, grid)]
+                except archives.DAMAGE as error:
+                    raise archives.damaged(name, error) from None
+        if not any(2 <= len(word) <= LONGEST for word in found):
+            raise bad_file(url, f"it has no word of 2 to {LONGEST} code points", _REMEDY)
+        shown = ", ".join(map(repr, found[len(found) // 6 :: -(-len(found) // 3)]))
+        log.info("Read %s words from %s, such as %s", f"{len(set(found)):,}", url, shown)
+        words.update(found)
+    return sorted(words)
+
+
+def _grids(source: Source) -> Iterator[Grid]:
+    """Yields each table of the file as rows of cells."""
+    kind = format_of(source.name)
+    if kind == "xlsx":
+        for page in xlsx.grids(source):
+            yield [[cell if isinstance(cell, str) else "" for cell in cells] for _, cells in page]
+    elif kind == "parquet":
+        yield _json_grid([row for _, row in parquet.rows(source)])
+    elif archives.inner_name(source.name).lower().endswith((".json", ".jsonl", ".ndjson")):
+        yield _json_grid(_json_items(source))
+    else:
+        yield _text_grid(source, is_sheet=kind in ("csv", "tsv"))
+
+
+def _lines(source: Source) -> Iterator[str]:
+    for number, line in source.numbered():
+        try:
+            yield check_decoded(line)
+        except RowError as problem:
+            raise bad_file(source.name, problem.cause, problem.remedy, number) from None
+
+
+def _json_items(source: Source) -> list[object]:
+    """Gives the entries of a JSON array, the keys of a JSON object, or the lines of JSONL."""
+    lines = list(_lines(source))
+    try:
+        is_whole = archives.inner_name(source.name).lower().endswith(".json")
+        value = json.loads("\n".join(lines)) if is_whole else [json.loads(line) for line in lines]
+    except (ValueError, RecursionError) as error:
+        raise bad_file(source.name, f"it is not valid JSON ({brief(error)})", _REMEDY) from None
+    if isinstance(value, dict):
+        value = next((value[key] for key in HEADINGS if isinstance(value.get(key), list | dict)), value)
+    return list(value) if isinstance(value, list | dict) else []
+
+
+def _json_grid(items: Sequence[object]) -> Grid:
+    names = list(dict.fromkeys(name for item in items if isinstance(item, dict) for name in item))
+    rows = (
+        [*map(item.get, names)] if isinstance(item, dict) else item if isinstance(item, list) else [item]
+        for item in items
+    )
+    header = [names] if {*map(column_name, names)} & {*HEADINGS} else []
+    return header + [[cell if isinstance(cell, str) else "" for cell in row] for row in rows]
+
+
+def _text_grid(source: Source, is_sheet: bool) -> Grid:
+    """Cuts the lines at the separator that most of them have. A space is one only then, since a word may hold it."""
+    lines = [kept for line in _lines(source) if (kept := _COMMENT.sub("", line)).strip(_BLANKS)]
+    counts = {mark: sum(mark in line.strip(" ") for line in lines) for mark in "\t;,| "}
+    mark = next((mark for mark, count in counts.items() if 2 * count > len(lines)), max("\t;,", key=counts.__getitem__))
+    try:
+        if mark == " ":
+            grid = [line.split() for line in lines]
+        elif is_sheet:  # a quoted cell may run over several lines
+            grid = list(csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=mark != "\t"))
+        else:
+            grid = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in lines]
+    except csv.Error as error:
+        raise bad_file(source.name, f"a cell is broken ({brief(error)})", f"Close its quote. {_REMEDY}") from None
+    if mark == "\t" and len(grid) < len(lines) and not lines[0].startswith('"'):  # its quotes were plain text
+        grid = [line.split(mark) for line in lines]
+    width = median(map(len, grid)) if grid else 0
+    if width > {" ": _MOST_FIELDS, "|": _MOST_FIELDS / 2}.get(mark, max(len(grid), _MOST_FIELDS)):
+        raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)
+    return grid
+
+
+def _words(name: str, grid: Grid) -> list[str]:
+    """Gives the cells of the column that is headed as the words, or else of the one that looks most like them."""
+    header = sheet.header_index(grid, HEADINGS)
+    if header is not None and _is_header(grid, header):
+        names = [*map(column_name, grid[header])]
+        place = names.index(next(heading for heading in HEADINGS if heading in names))
+        words = _column([row for row in grid[header:] if row != grid[header]], place)
+    else:
+        words = _likeliest([_column(grid, place) for place in range(max(map(len, grid), default=0))])
+    if 2 * sum(len(word) > LONGEST for word in words) > len(words):
+        raise bad_file(name, f"most of its entries are over {LONGEST} code points, so it is not a word list", _REMEDY)
+    return words
+
+
+def _is_header(grid: Grid, index: int) -> bool:
+    """A heading can also be one of the words. It is a heading if no row above it is as full as its own."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in grid[: index + 1]]
+    has_count = any(cell.strip() and _NUMBER.fullmatch(cell) for cell in grid[index])
+    return not has_count and max(filled[:-1], default=0) < filled[-1]
+
+
+def _column(grid: Grid, place: int) -> list[str]:
+    """Gives a column's words, without the counts and tags that share their cells."""
+    cells = (_TAG.sub("", _COUNTS.sub("", row[place].strip(_BLANKS))) for row in grid if place < len(row))
+    return [cell.strip(_BLANKS) for cell in cells if not _NUMBER.fullmatch(cell) and is_decoded(cell)]
+
+
+def _likeliest(columns: Grid) -> list[str]:
+    """Tags repeat, and ids and glosses are mostly ASCII. So take the first varied column, in another script if any."""
+    variety = [len(set(column)) for column in columns]
+    unspaced = [len({word for word in column if not word.isascii()}) for column in columns]
+    most = max(variety, default=0)
+    counts = unspaced if 4 * max(unspaced, default=0) > most else variety
+    return next((column for column, count in zip(columns, counts, strict=True) if 2 * count >= max(counts)), [])

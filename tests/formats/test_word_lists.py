@@ -1,0 +1,102 @@
+import gzip
+import json
+import lzma
+
+import openpyxl
+import pytest
+
+import rayal
+from rayal.formats import parquet
+from rayal.formats.reading import ReadOptions
+from rayal.formats.weighted_files import read_weighted
+from rayal.formats.word_lists import read_words
+
+WORDS = ["กินข้าว", "แมว", "คำ", "โรงเรียน", "น้ำ"]
+
+
+def lines(pattern, header=""):
+    return header + "".join(pattern.format(word=word, n=n + 1) + "\n" for n, word in enumerate(WORDS))
+
+
+KEPT = {
+    "plain.txt": lines("{word}"),
+    "no-extension": lines("  {word}\u200b \r\n"),
+    "counts.txt": lines("{word}\t{n}"),
+    "counts-first.txt": lines("     {n} {word}"),
+    "tags.dict": lines("{word} {n}00 n"),
+    "thai-tags.txt": lines("{word} นาม"),
+    "some-tags.txt": "กินข้าว 12 v\nแมว NOUN\nคำ\nโรงเรียน\nน้ำ\n",
+    "pipes.txt": lines("{word}|NN"),
+    "hunspell.dic": lines("{word}/AB", "5\n"),
+    "comments.txt": lines("{word}  # seen, once", "# my list, 2 pages\n// sorted\n"),
+    "column.csv": lines("{word}", "Word\n"),
+    "headed.csv": lines('{n},"ความหมาย {n}, อื่น",{word}', "My words\nid,meaning,word\n"),
+    "numbered.csv": lines("{n};{word}", "#;คำศัพท์\n"),
+    "unheaded.tsv": lines("w{n}\tนาม\t{word}\tgloss {n}"),
+    "array.json": json.dumps(WORDS),
+    "counts.json": json.dumps(dict.fromkeys(WORDS, 1)),
+    "rows.jsonl": lines('{{"count": {n}, "word": "{word}"}}'),
+    "windows.txt": lines("{word}").encode("cp874"),
+    "wide.txt": lines("{word}").encode("utf-16"),
+    "packed.txt.xz": lzma.compress(lines("{word}").encode()),
+    "packed.csv.gz": gzip.compress(lines("{word},{n}").encode()),
+    "table.parquet": parquet.write([{"id": 1, "form": word} for word in WORDS]),
+}
+
+
+def read(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_words([str(path)], None)
+
+
+@pytest.mark.parametrize("name", KEPT)
+def test_a_list_is_read_however_it_is_kept(tmp_path, name):
+    assert read(tmp_path / name, KEPT[name]) == sorted(WORDS)
+
+
+def test_every_sheet_of_a_workbook_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Glossary"], ["no.", "meaning", "word"], *([n, f"แปล{n}ว่า", w] for n, w in enumerate(WORDS[:3]))]:
+        book.active.append(row)
+    other = book.create_sheet()
+    for word in WORDS[3:]:
+        other.append([None, word, 7])
+    book.save(tmp_path / "words.xlsx")
+    assert read_words([str(tmp_path / "words.xlsx")], None) == sorted(WORDS)
+
+
+def test_a_word_may_hold_a_space(tmp_path):
+    assert read(tmp_path / "words.txt", lines("{word}", "ต่าง ๆ\n")) == sorted([*WORDS, "ต่าง ๆ"])
+
+
+REFUSED = {
+    "no word": "# nothing yet\n12\n",
+    "not a word list": lines("{word}|ไป|กับ|เพื่อน|ทุก|วัน"),
+    "many words each": ", ".join(WORDS * 2),
+    "over 16 code points": lines("{word}ไปกับเพื่อนทุกวันเลยนะ"),
+    "6.*not text": lines("{word}").encode() + b"\xff\xfe\xfd\n",
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_what_is_not_a_list_is_refused(tmp_path, message):
+    with pytest.raises(rayal.InputError, match=message):
+        read(tmp_path / "words.txt", REFUSED[message])
+
+
+def test_a_file_takes_its_weight_even_inside_a_folder(tmp_path):
+    (tmp_path / "a.txt").write_text("ab|c\n")
+    (tmp_path / "b.txt").write_text("de|f\n")
+    labels, weights = read_weighted([str(tmp_path), f"{tmp_path}/b.txt:2.5"], ReadOptions())
+    assert ([label.text for label in labels], weights) == (["abc", "def"], [1, 2.5])
+
+
+def test_a_file_whose_name_ends_like_a_weight_has_none(tmp_path):
+    (tmp_path / "a:3").write_text("ab|c\n")
+    assert read_weighted([str(tmp_path / "a:3")], ReadOptions("pipe"))[1] is None
+
+
+@pytest.mark.parametrize("weight", ["0", "-1", "5000"])
+def test_a_weight_out_of_range_is_refused(tmp_path, weight):
+    with pytest.raises(rayal.InputError, match="weight cannot be"):
+        read_weighted([f"{tmp_path}/a.txt:{weight}"], ReadOptions())
