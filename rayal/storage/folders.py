@@ -84,6 +84,8 @@ def _walk(path: str, above: tuple[os.stat_result, ...], problems: list[str] | No
             return
         names = os.listdir(path)
     except FileNotFoundError:  # a broken link, or a file that has just been moved
+        if problems is not None and os.path.islink(path):
+            problems.append(str(bad_file(path, "this is a link to a file that is not there", "Mend it, or remove it")))
         return
     except OSError as error:
         problem = bad_file(path, f"this cannot be read ({brief(error)})", "Check its permissions, or remove it")

@@ -193,7 +193,8 @@ def test_odd_entries_in_the_inbox_stop_nothing(out):
         archive.write(team.file(answers[2:5]), "b.jsonl")
     (inbox / "more.dat").write_text(answers[5]["segmented"], "utf-8")
     assert team.round()["inbox"]["accepted"] == 5
-    assert len(team.campaign.status()["unreadable"]) == 2
+    assert len(team.campaign.status()["unreadable"]) == 3
+    (inbox / "gone.txt").unlink()
     (inbox / "licensed.zip").unlink()
     (folder / "_final.jsonl").unlink()
     assert team.campaign.ingest(label_format="pipe")["accepted"] == 1

@@ -39,11 +39,12 @@ def test_each_bad_entry_is_named_and_the_rest_is_taken_in(team):
     (inbox / "holed.zip").write_bytes(holed_zip())
     (inbox / "loop").symlink_to("loop")
     (inbox / "up").symlink_to("..")
+    (inbox / "gone.csv").symlink_to("nowhere")
     os.mkfifo(inbox / "fifo.txt")
     outcome = cli("round", team.location, "--inline", "--json")
     assert outcome.json["inbox"]["accepted"] == 3
     status = cli("status", team.location)
-    for name in ("half.json", "far.xlsx", "holed.zip", "loop", "up", "fifo.txt"):
+    for name in ("half.json", "far.xlsx", "holed.zip", "loop", "up", "gone.csv", "fifo.txt"):
         assert f"inbox/{name}" in outcome.err
         assert f"inbox/{name}" in status.out + status.err
 
