@@ -14,8 +14,8 @@ from rayal.formats.record import Record, RowError
 from rayal.formats.source import check_decoded
 from rayal.text.alignment import without_spacing
 from rayal.text.ids import sentence_id
-from rayal.text.sentence import Sentence
-from rayal.text.stretches import ID, Stretch, row_of, stretch_in, usual_edge, within
+from rayal.text.sentence import BREAK, Sentence
+from rayal.text.stretches import ID, Stretch, row_of, stretch_columns, stretch_in, usual_edge, within
 
 Row = Mapping[str, Any]
 """A row of a user's table, which may have any columns."""
@@ -87,8 +87,10 @@ def _record(line: int, row: Row) -> Record:
     proposed = from_pipe(suggestion) if suggestion else None
     stretch = stretch_of(row, text) if text else None
     if text and stretch:  # labels that are not for the stretch are left as they are: they may be for the whole text
-        answers = {within(text, stretch, answer, usual_edge(identity)) or answer for answer in answers}
-        proposed = proposed and (within(text, stretch, proposed, usual_edge(identity)) or proposed)
+        stood_alone = not identity and row.get("in_context") == stretch_columns(text, stretch)["in_context"]
+        edge = BREAK if stood_alone else usual_edge(identity)
+        answers = {within(text, stretch, answer, edge) or answer for answer in answers}
+        proposed = proposed and (within(text, stretch, proposed, edge) or proposed)
     if len(answers) > 1:
         raise RowError("its `segmented`, `tokens` and `partial` columns disagree", "Keep only one of them")
     return Record(

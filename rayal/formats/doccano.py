@@ -17,7 +17,7 @@ from rayal.formats.columns import Row
 from rayal.formats.format import Format
 from rayal.formats.marks import joined, mark_in
 from rayal.formats.pipe import from_pipe
-from rayal.formats.record import Record, RowError, whole
+from rayal.formats.record import Record, RowError, check_stretches_stand_alone, whole
 from rayal.formats.spans import CUT, LABEL, from_stretch, from_utf16, utf16_offsets
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
@@ -72,6 +72,7 @@ def write(sentences: Sequence[Sentence]) -> bytes:
 
 
 def write_batch(table: pa.Table) -> bytes:
+    check_stretches_stand_alone(table)
     return jsonl.write(
         {key: value for key, value in row.items() if key not in columns.ANSWERS}
         | ({"text": row["stretch"], "stretch_id": row["id"], "stretch_of": row["text"]} if "stretch" in row else {})

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from rayal.errors import bad_file
 from rayal.formats.format import Format
 from rayal.formats.marks import mark_in
-from rayal.formats.record import Record, RowError, whole
+from rayal.formats.record import Record, RowError, check_stretches_stand_alone, whole
 from rayal.formats.source import Source, check_decoded
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import ID
@@ -30,7 +30,7 @@ _PIECE = re.compile(rf"\\([|\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+
 _NOT_IN_A_LINE = re.compile("[\0\t\n\r\x0e\ufeff]")
 _STRAY_SPACES = re.compile(r"(?<=[^|\s])[ \t]+$")  # after the last word, and not a token of their own
 # Without its id, a ruling would come back as one more vote, and nothing would say where a stretch is from.
-_NEEDED_ID = re.compile(rf"((?=d-|\w+_)(?:d-)?{ID})\t")
+_NEEDED_ID = re.compile(rf"((?=d-|[\w-]+_)(?:d-|r\d+-)?{ID})\t")
 
 
 def from_pipe(line: str) -> Sentence:
@@ -98,6 +98,7 @@ def write(sentences: Iterable[Sentence]) -> bytes:
 
 def write_batch(table: pa.Table) -> bytes:
     """Writes each row's suggestion. A campaign's batch, which has a `segmented` column, marks them as unconfirmed."""
+    check_stretches_stand_alone(table)
     mark = UNCONFIRMED if "segmented" in table.column_names else ""
     rows = table.to_pylist()
     shown = (

@@ -1,9 +1,13 @@
 """Defines what every reader yields, and the errors that readers and writers raise."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import stretch_in
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,3 +58,10 @@ def whole(sentence: Sentence) -> Sentence:
     if sentence.is_partial:
         raise CannotCarryError("it is only partly labelled")
     return sentence
+
+
+def check_stretches_stand_alone(table: "pa.Table") -> None:
+    """For a format that shows only the stretch. One that release 0.1.0 issued cannot be read without its row."""
+    rows = table.select(["id", "text", "stretch"]).to_pylist() if "stretch" in table.column_names else []
+    if any(row["stretch"] != row["text"] and not stretch_in(row["id"]) for row in rows):
+        raise CannotCarryError("it has stretches from release 0.1.0, which must be shown within their rows")

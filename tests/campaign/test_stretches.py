@@ -13,24 +13,27 @@ import pyarrow.parquet as pq
 import pytest
 from label_studio_sdk.label_interface import LabelInterface
 from support import INLINE, jsonl, write_jsonl
-from tiny import copied, tiny_team
+from tiny import copied, slipped, tiny_team
 
 import rayal
 from rayal.campaign.answers.matching import Matcher, labels_in
+from rayal.campaign.answers.replies import replies_in
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS, Ledger
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.issuing import annotators_table, asked_of, round_rows, suggestion_for
+from rayal.campaign.rounds.issuing import annotators_table, asked_of, round_rows, rows_to_send, suggestion_for
+from rayal.errors import InputError
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.names import format_of
 from rayal.formats.pipe import from_pipe, to_pipe
 from rayal.formats.reading import ReadOptions
+from rayal.formats.record import Record
 from rayal.formats.writing import batch_files
-from rayal.text.sentence import BREAK, UNKNOWN, Sentence
-from rayal.text.stretches import known_stretches, only, part_of, stretch_id, within
+from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
+from rayal.text.stretches import known_stretches, only, part_of, stretch_id, uncovered, within
 
 ROW = from_pipe("ฉัน|นั่ง|ตาก|ลม|อยู่|ริม|น้ำ")
 ASKED = (7, 12)
@@ -113,6 +116,44 @@ def test_a_stretch_is_found_though_columns_were_deleted(tmp_path, lost):
     ledger = issue(path := tmp_path / "b.jsonl")
     write_jsonl(path, [{key: cell for key, cell in jsonl(path)[0].items() if key not in lost} | {"segmented": "ok"}])
     assert taken_in(ledger, path) == "?" * 6 + "101001" + "?" * 9
+
+
+def test_a_typed_stretch_has_its_edges_though_its_id_was_deleted(tmp_path):
+    ledger = issue(path := tmp_path / "b.jsonl")
+    write_jsonl(path, [jsonl(path)[0] | {"id": None, "segmented": "ตาก|ลม"}])
+    assert taken_in(ledger, path) == gaps_to_text(only(ROW, ASKED).gaps)
+
+
+@pytest.mark.parametrize("kind", ["pipe", "doccano"])
+def test_a_stretch_of_release_0_1_0_is_never_sent_out_without_its_row(kind):
+    table = annotators_table([{"text": ROW.text, "stretch": ASKED, "suggestion": None}], "b")
+    with pytest.raises(InputError, match="within their rows"):
+        batch_files("b", kind, table)
+
+
+def test_stretches_that_come_back_uncut_are_taken_for_raw_text(tmp_path):
+    issue(path := tmp_path / "b.jsonl")
+    write_jsonl(path, [row | {"segmented": row["stretch"]} for row in jsonl(path) * 2])
+    with pytest.raises(InputError, match="raw, unsegmented"):
+        read_labels([str(path)], ReadOptions())
+
+
+def test_a_label_of_a_whole_row_is_told_that_only_stretches_were_issued(tmp_path):
+    matcher = Matcher(issue(tmp_path / "b.csv"))
+    [(reject, _)] = replies_in([("a.txt", [Record(1, labels=ROW)])], matcher, "", False).rejects
+    assert "only stretches" in reject["reason"]
+
+
+@pytest.mark.parametrize("wanted", [(3, 10), (7, 12), (10, 16), None])
+def test_after_a_restore_an_answered_stretch_fills_any_draw_that_overlaps_it(wanted):
+    ledger, gaps = Ledger(), gaps_to_text(only(ROW, ASKED).gaps)
+    waiting = {"id": stretch_id(ROW.text, ASKED), "gaps": gaps, "voter": "", "text": ROW.text}
+    recording.add_answers(ledger, [waiting], 0)
+    rows = round_rows({"active": drawn([(ROW.text, wanted)])}, ledger, None)
+    sent = [row["stretch"] for row in rows_to_send(ledger, rows)]
+    recording.add_round(ledger, 1, rows)
+    assert sent == uncovered(wanted or (0, len(ROW.text)), [ASKED])
+    assert ledger.labels("bought") == [only(ROW, ASKED)]
 
 
 def test_label_studio_accepts_the_interface_and_the_suggestion_of_a_stretch():
@@ -227,6 +268,30 @@ def test_a_revision_of_a_whole_row_reaches_all_its_stretches(played, tmp_path):
     revised = Sentence(text, bytes(at % 2 for at in range(len(text) - 1)))
     team.campaign.revise(team.file([{"segmented": to_pipe(revised)}]))
     assert revised in exported(team, tmp_path / "new.jsonl")
+
+
+@pytest.mark.parametrize("way", ["typed", "ok", "no id", "pipe"])
+def test_a_relabelled_stretch_keeps_an_edge_that_was_said_to_cut_a_word(played, gold, tmp_path, way):
+    team = copied(played, tmp_path)
+    row = next(row for row in played.issued if row["text"] in gold and row["stretch_start"])
+    stretch, old = (row["stretch_start"], row["stretch_end"]), right_answer(gold, row)["segmented"].strip("~")
+    team.deliver([row | {"segmented": f"~{old}"}])
+    seed = (played.location.parent / "train.txt").read_text("utf-8").splitlines()[0]
+    team.campaign.revise(team.file([{"segmented": slipped(seed)}]), guideline="v2")
+    [again] = (one for one in team.rows(team.campaign.relabel(n=999)["batch"]) if one["id"] == f"r1-{row['id']}")
+    assert again["suggestion"] == old
+    new, paid = old if way == "ok" else slipped(old), team.campaign.status()["delivered"]["code_points"]
+    if way == "pipe":
+        team.campaign.export(path := tmp_path / "out.txt", set="pending")
+        path.write_text(path.read_text("utf-8").replace(f"?\t{again['id']}\t{old}", f"{again['id']}\t{new}"), "utf-8")
+        team.campaign.ingest(path)
+    else:
+        team.deliver([again | {"segmented": "ok" if way == "ok" else new, "id": "" if way == "no id" else again["id"]}])
+    ledger = Store(str(team.location)).ledger()
+    entry = ledger.bought[row["id"]]
+    assert (to_pipe(part_of(entry.label, stretch)), entry.label.gaps[stretch[0] - 1]) == (new, NO_BREAK)
+    assert not ledger.is_outdated(entry)
+    assert team.campaign.status()["delivered"]["code_points"] == paid + len(row["stretch"])
 
 
 def test_revising_with_an_unchanged_export_changes_nothing(played, tmp_path):

@@ -16,7 +16,7 @@ from rayal.formats.record import Record, RowError
 from rayal.formats.rejects import BREAKS_IN_TEXT, EDITED_SUGGESTION, TEXT_CHANGED
 from rayal.text.alignment import letters_of, realign, without_spacing
 from rayal.text.ids import sentence_id
-from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 from rayal.text.stretches import ID, part_of, row_of, stretch_id, usual_edge, within
 
 _ONLY_BREAKS = "Change nothing but the breaks"
@@ -58,7 +58,8 @@ class Matcher:
         is_ours = bool(_OUR_ID.fullmatch(stated)) and row_of(stated) == sentence_id(text)
         if is_ours and (stated != sentence_of(stated) or self._was_lost(stated, record)):
             return Match(stated, ledger.unissued.get(stated) or Entry(text))
-        for request in closest(text, self._relabels.get(letters_of(text), {})):
+        part = text[slice(*record.stretch)] if record.stretch else text
+        for request in closest(part, self._relabels.get(letters_of(part), {})):
             if self._answers_relabelling(record, request):
                 return Match(request, ledger.relabels[request])
         if found := self._issued(stretch_id(text, record.stretch), name) or self._issued(sentence_id(text), name):
@@ -70,6 +71,13 @@ class Matcher:
         near = [match for one in alike if (match := self._issued(one, name))]
         near = [match for match in near if match.entry.awaited] if len(near) > 1 else near
         return near[0] if len(near) == 1 else None
+
+    def not_found(self, record: Record) -> RowError:
+        """Why a row that `find` did not find is rejected."""
+        if sentence_id(record.text or (record.labels.text if record.labels else "")) in self._in_stretches:
+            remedy = "Give the row its stretch's `id`; `revise` takes a label of the whole sentence"
+            return RowError("the campaign issued only stretches of this sentence", remedy)
+        return RowError("the campaign did not issue this sentence", f"{_ONLY_BREAKS}; `revise` corrects the seed")
 
     def _issued(self, identity: str, name: str | None) -> Match | None:
         """A check item is shown under its sentence's own id, so it is told apart by whom it was given to."""
@@ -85,9 +93,12 @@ class Matcher:
 
     def _answers_relabelling(self, record: Record, request: str) -> bool:
         """With no id, a label that the sentence had before may just be an old file again, and confirms nothing."""
-        labels = record.labels and realign(record.labels, self.ledger.relabels[request].text)
-        old = (a for entry in self.ledger.entries(sentence_of(request)) for a in entry.answers if a.issue >= 0)
-        return labels is not None and all(answer.as_typed != labels.gaps for answer in old)
+        entry = self.ledger.relabels[request]
+        if not (labels := record.labels and aligned_to(entry, record.labels)):
+            return False
+        old = (a.as_typed for own in self.ledger.entries(sentence_of(request)) for a in own.answers if a.issue >= 0)
+        inner = part_of(labels, asked(entry))
+        return all(gaps is None or part_of(Sentence(entry.text, gaps), asked(entry)) != inner for gaps in old)
 
     @cached_property
     def _in_stretches(self) -> set[str]:
@@ -96,7 +107,8 @@ class Matcher:
     @cached_property
     def _relabels(self) -> dict[str, dict[str, str]]:
         """The latest request to relabel each text."""
-        latest = {without_spacing(entry.text): identity for identity, entry in self.ledger.relabels.items()}
+        requests = self.ledger.relabels.items()
+        latest = {without_spacing(entry.text[slice(*asked(entry))]): identity for identity, entry in requests}
         return by_letters((identity, text) for text, identity in latest.items())
 
     @cached_property
@@ -137,7 +149,7 @@ def labels_in(record: Record, match: Match) -> Sentence | None:
         return given and _on_entry(given, entry, UNKNOWN)
     suggested = [issue.suggestion for issue in entry.issues]
     if record.labels:
-        labels = _on_entry(record.labels, entry, usual_edge(match.identity))
+        labels = _with_old_edges(_on_entry(record.labels, entry, usual_edge(match.identity)), entry)
         return None if record.prefilled and labels.gaps in suggested else labels
     shown = suggested[-1]
     if record.suggestion:
@@ -152,6 +164,16 @@ def labels_in(record: Record, match: Match) -> Sentence | None:
     if shown is None:
         raise RowError("it says `ok`, but there was no suggestion", "Write the segmented text")
     return Sentence(entry.text, shown)
+
+
+def _with_old_edges(labels: Sentence, entry: Entry) -> Sentence:
+    """A request to relabel does not show which edges were said to cut a word, so an unmarked edge stays as it was."""
+    issue, gaps = entry.issues[-1], bytearray(labels.gaps)
+    if issue.revision and issue.stretch and issue.suggestion:
+        for at in (issue.stretch[0] - 1, issue.stretch[1] - 1):
+            if 0 <= at < len(gaps) and gaps[at] == BREAK:
+                gaps[at] = issue.suggestion[at]
+    return Sentence(labels.text, bytes(gaps))
 
 
 def _is_as_shown(labels: Sentence, suggestion: bytes | None, entry: Entry) -> bool:
@@ -170,10 +192,6 @@ def _check_text(record: Record, match: Match) -> None:
     if without_spacing(record.text.replace("|", "")) == without_spacing(text.replace("|", "")):
         raise RowError(BREAKS_IN_TEXT, "Put them in `segmented`")
     raise RowError(TEXT_CHANGED, _ONLY_BREAKS)
-
-
-def not_issued() -> RowError:
-    return RowError("the campaign did not issue this sentence", f"{_ONLY_BREAKS}; `revise` corrects the seed")
 
 
 def _on_entry(labels: Sentence, entry: Entry, edge: int) -> Sentence:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from rayal.campaign.answers.inbox import printable
-from rayal.campaign.answers.matching import Match, Matcher, labels_in, not_issued
+from rayal.campaign.answers.matching import Match, Matcher, labels_in
 from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.labels.ledger import Ledger
 from rayal.formats import rejects
@@ -78,7 +78,7 @@ def replies_in(members: Sequence[File], matcher: Matcher, author: str, is_stated
             try:
                 if record.id or record.text or not record.problem:
                     match = matcher.find(record, record.annotator or author)
-                if reply := _reply(record, match, looks_raw, is_stated):
+                if reply := _reply(record, match, matcher, looks_raw, is_stated):
                     found.replies.append(reply)
                 else:
                     found.unanswered += 1
@@ -93,14 +93,14 @@ def _as_first_sent(record: Record, ledger: Ledger) -> Record:
     return replace(record, mends=sent["name"], annotator=record.annotator or sent.get("author")) if sent else record
 
 
-def _reply(record: Record, match: Match | None, looks_raw: bool, is_stated: bool) -> Reply | None:
+def _reply(record: Record, match: Match | None, matcher: Matcher, looks_raw: bool, is_stated: bool) -> Reply | None:
     if isinstance(record.problem, rejects.UnmendedError) and match is None:
         return None  # it is still counted under the file that it first came in
     if record.problem:
         raise record.problem
     if match is None:
         if record.labels or record.mark or record.comment:
-            raise not_issued()
+            raise matcher.not_found(record)
         return None
     labels = labels_in(record, match)
     if labels is None and (record.mark != "skip" or match.is_ruling):

@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict
 
+from rayal.campaign.answers.ties import asked
 from rayal.campaign.guidelines.changes import chances_of_change
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
@@ -15,6 +16,7 @@ from rayal.campaign.rounds.team import at_work, share_out
 from rayal.errors import InputError
 from rayal.formats import FORMATS
 from rayal.text.sentence import Sentence
+from rayal.text.stretches import Stretch, only, part_of
 
 
 class RelabelResult(TypedDict):
@@ -62,7 +64,7 @@ def _queue(ledger: Ledger, n: int) -> list[RelabelRow]:
     if not ledger.guideline:
         raise InputError("No guideline has been revised. Run `rayal revise` on a sample of the labels first.")
     name = ledger.guidelines[ledger.guideline]
-    asked = {
+    requested = {
         sentence_of(key)
         for key, entry in ledger.relabels.items()
         if entry.issues[-1].follows == name
@@ -75,17 +77,26 @@ def _queue(ledger: Ledger, n: int) -> list[RelabelRow]:
         if not ledger.is_outdated(entry):
             if before := Entry(entry.text, answers=[a for a in entry.answers if a.guideline < ledger.guideline]).label:
                 pairs.append((before, label))
-        elif key not in asked and not label.is_partial:
-            old[key] = label
+        elif key not in requested and (part := _askable(entry, label)):
+            old[key] = label, part
     if not old:
         return []
     if all(before == after for before, after in pairs):
         raise InputError(
             "No label has changed under this guideline, so there is nothing to learn from. Revise some first."
         )
-    ranked = sorted(zip(-chances_of_change(pairs, list(old.values())), old, strict=True))[:n]
-    return [_row(key, old[key], -float(chance)) for chance, key in ranked]
+    chances = chances_of_change(pairs, [part_of(label, part) for label, part in old.values()])
+    return [_row(key, *old[key], -float(chance)) for chance, key in sorted(zip(-chances, old, strict=True))[:n]]
 
 
-def _row(key: str, label: Sentence, chance: float) -> RelabelRow:
-    return {"id": key, "text": label.text, "suggestion": gaps_to_text(label.gaps), "chance": chance}
+def _askable(entry: Entry, label: Sentence) -> Stretch | None:
+    """The whole row, or else the stretch that was bought, if the label knows all of its gaps and no others."""
+    if not label.is_partial:
+        return 0, len(label.text)
+    part = asked(entry)
+    return part if label == only(label, part) and not part_of(label, part).is_partial else None
+
+
+def _row(key: str, label: Sentence, part: Stretch, chance: float) -> RelabelRow:
+    row = RelabelRow(id=key, text=label.text, suggestion=gaps_to_text(label.gaps), chance=chance)
+    return row | {"stretch": part} if label.is_partial else row

@@ -73,7 +73,8 @@ def corrections(gaps: bytes, issue: Issue) -> int:
     """
     start, end = issue.stretch or (0, len(gaps) + 1)
     own, suggested = gaps[start : end - 1], (issue.suggestion or b"")[start : end - 1]
-    cut_words = (gaps[max(start - 1, 0) : start] + gaps[end - 1 : end]).count(NO_BREAK)
+    edges = (at for at in (start - 1, end - 1) if 0 <= at < len(gaps) and gaps[at] == NO_BREAK)
+    cut_words = sum(not issue.suggestion or issue.suggestion[at] != NO_BREAK for at in edges)
     if not suggested:
         return cut_words + own.count(BREAK)
     if UNKNOWN not in own and UNKNOWN not in suggested:

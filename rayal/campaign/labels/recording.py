@@ -78,7 +78,8 @@ def add_relabelling(ledger: Ledger, number: int, rows: Iterable[RelabelRow]) -> 
     revision = ledger.revisions.index(ledger.guideline) + 1
     for row in rows:
         ledger.before_change(identity := shown_id(row))
-        entry = ledger.relabels[identity] = Entry(row["text"])
+        stretch = stretch_in(identity) if row.get("stretch") else None
+        entry = ledger.relabels[identity] = Entry(row["text"], stretch=stretch)
         issue = _issue(ledger, batch_name("relabel", number), number, row)
         _send_out(ledger, identity, entry, replace(issue, revision=revision))
 
