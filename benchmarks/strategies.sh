@@ -4,8 +4,8 @@ set -euo pipefail
 out=$1 best=$RAYAL_CORPORA/best tud=$RAYAL_CORPORA/ud-thai-tud/th_tud-ud
 sets=(--train "$best/seed.txt" --validation "$best/validation.txt" --test "$best/test.txt" --gold "$best/pool-*")
 
-rayal simulate segmentation "${sets[@]}" --out "$out/best" --strategy margin --strategy coverage --strategy partial \
-  --strategy margin:perceptron --strategy coverage:perceptron
+rayal simulate segmentation "${sets[@]}" --out "$out/best" --strategy coverage --strategy partial
+rayal simulate segmentation "${sets[@]}" --out "$out/posts" --posts -n 250 --strategy partial
 
 rayal convert "$tud-train.conllu" --out "$out/tud.txt" --overwrite
 head -n 300 "$out/tud.txt" >"$out/tud-seed.txt"
