@@ -156,6 +156,14 @@ def test_after_a_restore_an_answered_stretch_fills_any_draw_that_overlaps_it(wan
     assert ledger.labels("bought") == [only(ROW, ASKED)]
 
 
+def test_the_space_between_two_stretches_is_not_bought():
+    text = "ฉันนั่ง ตากลม อยู่ริมน้ำ"
+    stretches = drawn([(text, (0, 7)), (text, (8, 13))])
+    recording.add_round(ledger := Ledger(), 1, round_rows({"active": stretches}, ledger, None))
+    rows = round_rows({"passive": drawn([(text, None)])}, ledger, None)
+    assert [row["stretch"] for row in rows if row["issued"]] == [(13, len(text))]
+
+
 def test_label_studio_accepts_the_interface_and_the_suggestion_of_a_stretch():
     row = {"id": stretch_id(ROW.text, ASKED), "text": ROW.text, "stretch": ASKED, "suggestion": gaps_to_text(ROW.gaps)}
     made = batch_files("b.json", "label-studio", annotators_table([row], "b"))
@@ -292,6 +300,17 @@ def test_a_relabelled_stretch_keeps_an_edge_that_was_said_to_cut_a_word(played, 
     assert (to_pipe(part_of(entry.label, stretch)), entry.label.gaps[stretch[0] - 1]) == (new, NO_BREAK)
     assert not ledger.is_outdated(entry)
     assert team.campaign.status()["delivered"]["code_points"] == paid + len(row["stretch"])
+
+
+def test_revising_a_stretch_leaves_the_one_that_it_touches_under_the_old_guideline(tmp_path, corpus, gold):
+    team = tiny_team(tmp_path, corpus, gold, pool=8, strategy="coverage", partial=True, n=4)
+    for _ in range(2):
+        team.deliver([right_answer(gold, row) if "stretch" in row else team.answered([row])[0] for row in team.rows()])
+    bought = Store(str(team.location)).ledger().bought
+    ends = {(entry.text, entry.extent[1]) for entry in bought.values()}
+    key, entry = next(item for item in bought.items() if (item[1].text, item[1].extent[0]) in ends)
+    row = {"id": key, "text": entry.text, "segmented": to_pipe(part_of(entry.label, entry.extent))}
+    assert team.campaign.revise(team.file([row]), guideline="v2")["unchanged"] == 1
 
 
 def test_revising_with_an_unchanged_export_changes_nothing(played, tmp_path):

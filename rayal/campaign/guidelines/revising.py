@@ -143,7 +143,8 @@ def _shared_out(ledger: Ledger, key: str, stretches: Sequence[str], label: Sente
         entry = ledger.bought[other]
         known = _over(only(label, entry.extent), entry.label) if entry.label else only(label, entry.extent)
         share = bytes(UNKNOWN if a == UNKNOWN else b for a, b in zip(known.gaps, label.gaps, strict=True))
-        if set(part_of(label, entry.extent).gaps) - {UNKNOWN} or (entry.label and set(share) != {UNKNOWN}):
+        is_changed = entry.label and _over(entry.label, Sentence(label.text, share)) != entry.label
+        if set(part_of(label, entry.extent).gaps) - {UNKNOWN} or is_changed:
             shares[other] = Sentence(label.text, share)
             rest = bytes(a if b == UNKNOWN else UNKNOWN for a, b in zip(rest, share, strict=True))
     own = _over(Sentence(label.text, rest), only(label, ledger.entries(key)[0].extent))

@@ -30,7 +30,8 @@ def claimed_rows(drawn: Mapping[Arm, Selection], ledger: Ledger) -> list[RoundRo
             for part in waiting.get(text, ()):
                 if part[0] < end and start < part[1] and uncovered(part, taken[text] + new) == [part]:
                     new.append(part)
-            new += uncovered((start, end), taken[text] + new)
+            rest = uncovered((start, end), taken[text] + new)
+            new += [part for part in rest if part == (start, end) or _is_worth_asking(text[slice(*part)])]
             taken[text] += new
             parts = sorted(part for part in taken[text] if part[0] < end and start < part[1])
             for place, part in enumerate(parts):
@@ -46,6 +47,11 @@ def claimed_rows(drawn: Mapping[Arm, Selection], ledger: Ledger) -> list[RoundRo
                     row["continues"] = True
                 rows.setdefault((text, part, claimed, place > 0), row)["arms"].append(arm)
     return list(rows.values())
+
+
+def _is_worth_asking(leftover: str) -> bool:
+    """Between two stretches, a space or one letter has no gap but their edges."""
+    return len(leftover) > 1 and not leftover.isspace()
 
 
 def _waiting(ledger: Ledger) -> dict[str, list[Stretch]]:
