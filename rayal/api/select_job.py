@@ -20,6 +20,7 @@ from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline import selection, stability
 from rayal.pipeline.batch import with_matches
+from rayal.pipeline.placing import placed
 from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
 from rayal.pipeline.replicas import Trainer, check_models, check_scorer
 from rayal.pipeline.scan import warm_up
@@ -97,7 +98,8 @@ class SelectJob:
         if self.labels and self.validation:
             self.scorer = trainer.scorer()
         if self.scorer and STRATEGIES[settings.strategy].model:
-            check_scorer(self.scorer, () if self.labels else self.validation)
+            checked = replace(self.scorer, model=placed(self.scorer.model, settings.device, runner))
+            check_scorer(checked, () if self.labels else self.validation)
         select = functools.partial(
             selection.select, self.pool, profile, exclusions=self._exclusions(), settings=settings, runner=runner
         )

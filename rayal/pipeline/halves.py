@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.execution.runner import inline
-from rayal.models.kinds import resources_of
+from rayal.models.kinds import for_scanning, resources_of
 from rayal.models.segmenter import evaluate
 from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.selection.draw import draws
@@ -71,4 +71,5 @@ def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
     ).tolist()
     train, weights = [study.train[row] for row in rows], [study.weights[row] for row in rows]
     job = Trainer(train, study.validation, study.settings, inline(), weights, study.words).job(study.kind)
-    return evaluate(job.train(replica_seed(study.settings.seed, len(_RUNS) * pair + variant)), study.test).word_f1
+    model = job.train(replica_seed(study.settings.seed, len(_RUNS) * pair + variant))
+    return evaluate(for_scanning(model, job.device)[0], study.test).word_f1

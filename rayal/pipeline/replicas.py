@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
 from rayal.models.facts import ModelFacts
-from rayal.models.kinds import KINDS, kind_named, resources_of
+from rayal.models.kinds import KINDS, for_scanning, kind_named, resources_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
 from rayal.models.spec import TrainingJob, TrainingSet
+from rayal.pipeline.placing import placed
 from rayal.settings import Training
 from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints
@@ -84,7 +85,7 @@ class Trainer:
             "model": mixture.kind,
             "combine": self.settings.combine,
             "mix": [{**self._facts(kind), "weight": share} for kind, share in shares.items()],
-            "word_f1": evaluate(mixture, self.validation).word_f1,
+            "word_f1": evaluate(placed(mixture, self.settings.device, self.runner), self.validation).word_f1,
         }
         return self._segmenter(mixture, facts)
 
@@ -164,7 +165,7 @@ def replica_seed(seed: int, index: int) -> int:
 def train_replica(job: TrainingJob[Any], seed: int) -> tuple[Model, float]:
     """Train one replica, and return it with its validation word F1."""
     model = job.train(seed)
-    return model, evaluate(model, job.validation).word_f1
+    return model, evaluate(for_scanning(model, job.device)[0], job.validation).word_f1
 
 
 def check_models(settings: Training) -> None:

@@ -11,6 +11,7 @@ from rayal.pipeline.batch import batch_table, domain_list
 from rayal.pipeline.describing import describe
 from rayal.pipeline.dropped import dropped_table
 from rayal.pipeline.facts import SelectionFacts
+from rayal.pipeline.placing import placed
 from rayal.pipeline.planning import Exclusions, plan_for
 from rayal.pipeline.scan import scan
 from rayal.pool.pool import Pool
@@ -72,4 +73,5 @@ def select(
     if job.band_shares:
         warn_if_unlike(Profile.of_lengths(found.candidates["size"][pick.rows].tolist()), target)
     facts = describe(pool, profile, plan, found, picker, pick)
+    scorer = scorer and replace(scorer, model=placed(scorer.model, settings.device, runner))
     return Selection(batch_table(rows, pick, scorer), domain_list(rows, pool.columns), pick.stretches, facts, dropped)

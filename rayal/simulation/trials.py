@@ -16,6 +16,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError
 from rayal.execution.runner import inline
 from rayal.models.segmenter import evaluate
+from rayal.pipeline.placing import placed
 from rayal.pipeline.selection import Selection
 from rayal.pool.pool import Pool
 from rayal.progress import display, silent
@@ -84,7 +85,8 @@ def run_trial(study: Study, run: Run) -> list[TrialPoint]:
         for number in range(1, study.rounds + 2):
             arms = Arms(ledger, settings, runner, time=0)
             current = arms.evaluated("active")
-            points.append(TrialPoint(**annotator.work, word_f1=evaluate(current.model, study.test).word_f1))
+            model = placed(current.model, settings.device, runner)
+            points.append(TrialPoint(**annotator.work, word_f1=evaluate(model, study.test).word_f1))
             if number <= study.rounds:
                 drawing = Drawing(pool, profile, ledger, settings, runner, streams={"active": number})
                 batch = drawing.draw("active", arms.scorer(), settings.budget)

@@ -12,6 +12,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
+from rayal.pipeline.placing import placed
 from rayal.pipeline.replicas import Trainer
 from rayal.stats.f1 import score, word_counts
 from rayal.storage.blobs import Blobs
@@ -78,7 +79,7 @@ class Arms:
         points = []
         for arm in self.settings.arms:
             segmenter = self.evaluated(arm)
-            breaks = segmenter.model.logits(texts) > 0
+            breaks = placed(segmenter.model, self.settings.device, self.runner).logits(texts) > 0
             scores = score(texts, gold, breaks)
             point = Point(
                 arm=arm,
