@@ -47,3 +47,16 @@ class OffByOne(PairCounts):
 
 class NeedsMore(PairCounts):
     resources: ClassVar = {"abacus": 2}
+
+
+class OnGpu(PairCounts):
+    resources: ClassVar = {"GPU": 1}
+
+    @classmethod
+    def load(cls, data, device):
+        assert device == "cuda"
+        return super().load(data, device)
+
+
+class InATask(PairCounts):
+    resources: ClassVar = {"CPU": 1}
