@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rayal.errors import InputError, RayalError
 
 if TYPE_CHECKING:
+    from rayal.api.auditing import audit
     from rayal.api.campaigns import Campaign
     from rayal.api.contract import check_model
     from rayal.api.evaluating import evaluate
@@ -28,6 +29,7 @@ __all__ = [
     "Scores",
     "Segmenter",
     "Sentence",
+    "audit",
     "check_model",
     "evaluate",
     "load",
@@ -37,6 +39,7 @@ __all__ = [
 
 # Loaded on first use, so that `rayal --help` imports no numerical library.
 _HOMES = {
+    "rayal.api.auditing": ("audit",),
     "rayal.api.contract": ("check_model",),
     "rayal.models.custom": ("CustomModel",),
     "rayal.text.sentence": ("Sentence",),

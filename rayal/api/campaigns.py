@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rayal.campaign.answers.intake import IntakeResult
     from rayal.campaign.creation import InitResult
     from rayal.campaign.exporting import ExportResult
+    from rayal.campaign.guidelines.auditing import AuditResult
     from rayal.campaign.guidelines.past_rounds import ReevaluateResult, WhatIfResult
     from rayal.campaign.guidelines.regimes import RegimeResult
     from rayal.campaign.guidelines.relabelling import RelabelResult
@@ -131,6 +132,30 @@ class Campaign:
 
         return write_disputes(self._latest.ledger(), os.fspath(out), to, overwrite)
 
+    def audit(
+        self,
+        out: Location,
+        *,
+        n: int = 200,
+        word: str | None = None,
+        model: str | None = None,
+        seed: int | None = None,
+        device: str | None = None,
+        to: str | None = None,
+        overwrite: bool = False,
+        compute: Compute | None = None,
+    ) -> AuditResult:
+        """Write the labels that are likeliest to be wrong, or those that cut `word` another way, as a batch."""
+        from rayal.campaign.guidelines import auditing
+
+        store = self._latest
+        own = store.settings()
+        training = auditing.training_of(
+            model or own.evaluated, own.seed if seed is None else seed, device or own.device
+        )
+        request = auditing.Request(os.fspath(out), to, overwrite, n, word)
+        return auditing.audit(auditing.labels_in_campaign(store), request, training, compute)
+
     def serve(
         self,
         *,
@@ -234,18 +259,23 @@ class Campaign:
 
     def revise(
         self,
-        files: Locations,
+        files: Locations | None = None,
         guideline: str | None = None,
         *,
+        word: str | None = None,
         dry_run: bool = False,
         label_format: str | None = None,
         encoding: str | None = None,
     ) -> ReviseResult:
-        """Mend labels, or record them under a new guideline."""
-        from rayal.campaign.guidelines.revising import revise
+        """Mend labels, or record them under a new guideline. With `word` in place of files, cut it so everywhere."""
+        from rayal.campaign.guidelines.revising import revise, revise_word
         from rayal.formats.label_files import data_files
         from rayal.formats.reading import ReadOptions
 
+        if bool(urls_of(files)) == (word is not None):
+            raise InputError("Give either files of revised labels, or --word with a cut such as 'ข้าว|ผัด'.")
+        if word is not None:
+            return revise_word(self._latest, word, guideline, dry_run)
         return revise(self._latest, data_files(urls_of(files)), guideline, ReadOptions(label_format, encoding), dry_run)
 
     def undo(self, revision: int | None = None) -> UndoResult:

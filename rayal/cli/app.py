@@ -28,6 +28,7 @@ _COMMANDS = {
     "status": "status:status",
     "annotators": "annotators:annotators",
     "disputes": "disputes:disputes",
+    "audit": "audit:audit",
     "serve": "serve:serve",
     "retract": "retract:retract",
     "report": "report:report",

@@ -11,7 +11,12 @@ from rayal.cli.terminal import finish, table
 
 def revise(
     campaign: options.Campaign,
-    files: Annotated[list[str], Argument(metavar="FILE...", help="The revised labels, changed or not.")],
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="The revised labels, changed or not.")
+    ] = None,
+    word: Annotated[
+        str | None, Option(metavar="CUT", help="In place of files: cut one string so in every label.")
+    ] = None,
     guideline: Annotated[
         str | None,
         Option(metavar="NAME", help="A new name, or the current one to add to it. [default: only mend what differs]"),
@@ -22,7 +27,7 @@ def revise(
     as_json: options.Json = False,
 ) -> None:
     """Mend labels, settle disputes, or record labels under a new guideline. Nothing is overwritten."""
-    result = rayal.Campaign(campaign).revise(files, guideline, dry_run=dry_run, **reading)
+    result = rayal.Campaign(campaign).revise(files, guideline, word=word, dry_run=dry_run, **reading)
     counts = "{changed:,} sentences changed, in {gaps_changed:,} gaps; {unchanged:,} unchanged, {rejected:,} unknown"
     rows = [[change["from"], change["to"], f"{change['count']:,}"] for change in result["commonest"]]
     left = f"{result['outdated']:,} labels follow an older guideline: `rayal relabel` issues the likeliest to change"

@@ -3,24 +3,27 @@
 import io
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypedDict
 
 from rayal.campaign.answers.matching import aligned_to, by_letters, closest
 from rayal.campaign.answers.ties import disputed_label, is_offer
 from rayal.campaign.guidelines.changes import changed_gaps, changed_stretches
+from rayal.campaign.labels.answer import LEAD
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS, Ledger
-from rayal.campaign.labels.rows import RevisionRow, gaps_to_text, sentence_of
+from rayal.campaign.labels.rows import RULING, RevisionRow, gaps_to_text, sentence_of
 from rayal.campaign.log.events import Revised
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
 from rayal.formats.label_files import no_labels
 from rayal.formats.labelled import labelled
+from rayal.formats.pipe import from_pipe
 from rayal.formats.reading import ReadOptions, read_file
 from rayal.formats.record import Record
 from rayal.storage import files
 from rayal.text.alignment import letters_of
+from rayal.text.cuts import places_of, recut
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import only, part_of, row_of, stretch_in
@@ -65,11 +68,18 @@ class ReviseResult(LabelChanges):
     dry_run: bool
 
 
+class _Matched(NamedTuple):
+    """A revision's labels, by the ids of their entries."""
+
+    labels: dict[str, Sentence]
+    rejected: list[UnknownRow]
+    rulings: set[str]
+    """These answer an audit or a dispute, so they are recorded even if they change nothing."""
+
+
 def revise(
     store: Store, urls: Sequence[str], guideline: str | None, read_options: ReadOptions, dry_run: bool
 ) -> ReviseResult:
-    if guideline is not None and not guideline.strip():
-        raise InputError("--guideline needs a name, such as v2.")
     raw = {url: files.read(url) for url in urls}
     stored = [] if dry_run else [store.deliveries_folder.put(data) for data in raw.values()]
     rows = [
@@ -80,6 +90,52 @@ def revise(
     ]
     if not rows:
         raise no_labels(urls)
+
+    def matched(ledger: Ledger) -> _Matched:
+        found = _match(ledger, rows)
+        if len(found.rejected) == len(rows):
+            file, line = found.rejected[0]["file"], found.rejected[0]["line"]
+            raise bad_file(file, "none of these sentences is in the campaign", "Change only the breaks", line)
+        return found
+
+    return _record(store, matched, guideline, stored, dry_run)
+
+
+def revise_word(store: Store, word: str, guideline: str | None, dry_run: bool) -> ReviseResult:
+    """Cut a string as `word` does, wherever it is one or more whole words. A ruling would hide a label's disputes."""
+    cut, disputed = cut_in(word), set[str]()
+
+    def matched(ledger: Ledger) -> _Matched:
+        labels: dict[str, Sentence] = {}
+        for key, entry in (pair for part in PARTS for pair in ledger.parts[part].items()):
+            if cut.text in entry.text and (old := entry.label) and (places := list(places_of(cut.text, old))):
+                new = recut(old, cut, places)
+                if new != old and disputed_label(entry):
+                    disputed.add(key)
+                elif new != old:
+                    labels[key] = new
+        return _Matched(labels, [], set())
+
+    result = _record(store, matched, guideline, [], dry_run)
+    if disputed:
+        log.warning("%d labels are in dispute, and were left: settle them with `rayal disputes` first", len(disputed))
+    elif not result["changed"]:
+        log.warning("No label has %s as whole words that are cut in another way", cut.text)
+    return result
+
+
+def cut_in(word: str) -> Sentence:
+    """Read the value of --word, which is pipe text."""
+    if len((cut := from_pipe(word)).text) < 2:
+        raise InputError("--word needs two or more characters, with | at each break, such as 'ข้าว|ผัด'.")
+    return cut
+
+
+def _record(
+    store: Store, matched: Callable[[Ledger], _Matched], guideline: str | None, stored: list[str], dry_run: bool
+) -> ReviseResult:
+    if guideline is not None and not guideline.strip():
+        raise InputError("--guideline needs a name, such as v2.")
     results: list[ReviseResult] = []
 
     def decide() -> Revised | None:
@@ -88,11 +144,13 @@ def revise(
         is_current = name == ledger.guidelines[ledger.guideline]
         if not is_current and guideline in ledger.guidelines_in_force():
             raise InputError(f"{guideline!r} is an earlier guideline. Give a new name, or go back with `rayal undo`.")
-        labels, rejected = _match(ledger, rows)
-        if len(rejected) == len(rows):
-            file, line = rejected[0]["file"], rejected[0]["line"]
-            raise bad_file(file, "none of these sentences is in the campaign", "Change only the breaks", line)
-        news = {key: label for key, label in labels.items() if not (is_current and _has(ledger, key, label, guideline))}
+        labels, rejected, rulings = matched(ledger)
+        confirmed = rulings and rulings - reviewed(store)
+        news = {
+            key: label
+            for key, label in labels.items()
+            if not (is_current and _has(ledger, key, label, guideline)) or key in confirmed
+        }
         changes, number = label_changes(ledger, labels), None if dry_run or not news else len(ledger.revisions) + 1
         results.append(
             ReviseResult(
@@ -111,9 +169,24 @@ def revise(
     return results[-1] | {"outdated": store.tally["outdated"]}
 
 
-def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], list[UnknownRow]]:
+def reviewed(store: Store) -> set[str]:
+    """The ids of the labels that the lead has given or confirmed. Changing a word everywhere reads no sentence."""
+    ledger = store.ledger()
+    unread = {number for number, event in enumerate(store.events(Revised), 1) if not event.deliveries}
+    return {
+        key
+        for part in PARTS
+        for key, entry in ledger.parts[part].items()
+        for answer in entry.answers
+        if answer.voter == LEAD and answer.counts and (answer.delivery or answer.revision not in unread)
+        if answer.guideline == (entry.winner or answer).guideline
+    }
+
+
+def _match(ledger: Ledger, rows: Sequence[Row]) -> _Matched:
     index = by_letters((key, entry.text) for part in PARTS for key, entry in ledger.parts[part].items())
     labels, rejected, stretches = dict[str, Sentence](), [], ledger.stretches_by_row()
+    rulings: set[str] = set()
     for name, record, label in rows:
         near = closest(label.text, index.get(letters_of(label.text), {}))
         named = sentence_of(record.id or "")
@@ -126,10 +199,12 @@ def _match(ledger: Ledger, rows: Sequence[Row]) -> tuple[dict[str, Sentence], li
         entry = ledger.entries(key)[0]
         if record.prefilled and not record.suggestion and is_offer(entry, aligned):
             continue
+        if (record.id or "").lower().startswith(RULING):
+            rulings.add(key)
         for own, new in _shared_out(ledger, key, stretches.get(row_of(key), []), aligned).items():
             old = ledger.entries(own)[0].label or new  # a partial revision leaves the other gaps as they were
             labels[own] = _over(labels.get(own, old) if entry.stretch else old, new)
-    return labels, rejected
+    return _Matched(labels, rejected, rulings)
 
 
 def _over(old: Sentence, new: Sentence) -> Sentence:

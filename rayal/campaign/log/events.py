@@ -185,7 +185,7 @@ class Released(_Stored):
 
 
 class Revised(_Stored):
-    """The lead gave labels under a guideline."""
+    """The lead gave labels under a guideline. With no deliveries, they come from changing one word's cut."""
 
     type: Literal["revised"] = "revised"
     guideline: str

@@ -1,0 +1,48 @@
+"""How many planted errors an audit lists. Usage: audit.py LABELS [SEED]"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import rayal
+from rayal.formats import pipe
+from rayal.formats.label_files import read_labels
+from rayal.formats.reading import ReadOptions
+from rayal.text.cuts import flipped
+from rayal.text.packed import Packed
+from rayal.text.sentence import Sentence
+
+SPOILT, LISTED = 100, 200
+
+
+def spoilt(labels: list[Sentence], seed: int) -> dict[int, Sentence]:
+    """Flip one gap, of those where a break can fall, in each of some sentences. Each is given under its place."""
+    dice, found = np.random.default_rng(seed), {}
+    for row in dice.permutation(len(labels)).tolist():
+        gaps = np.flatnonzero(Packed.of([labels[row].text]).decisions())
+        if len(gaps):
+            found[row] = flipped(labels[row], [dice.choice(gaps)])
+        if len(found) == SPOILT:
+            break
+    return found
+
+
+def main(path: str, seed: str = "1") -> None:
+    labels = read_labels([path], ReadOptions())
+    wrong = spoilt(labels, int(seed))
+    with tempfile.TemporaryDirectory() as scratch:
+        given, out, started = Path(scratch, "labels.txt"), Path(scratch, "audit.jsonl"), time.monotonic()
+        given.write_bytes(pipe.write(wrong.get(row, label) for row, label in enumerate(labels)))
+        rayal.audit(given, out, n=LISTED, seed=int(seed), compute=rayal.Compute(inline=True))
+        listed = [pipe.from_pipe(json.loads(line)["suggestion"]) for line in out.read_bytes().splitlines()]
+    for n in (LISTED // 2, LISTED):
+        print(f"The first {n} of {len(labels):,} hold {len({*listed[:n]} & {*wrong.values()})} of the {SPOILT} errors")
+    print(f"{time.monotonic() - started:.0f} s")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,30 @@
+"""Audit files of labels. `Campaign.audit` does the same for a campaign's."""
+
+import os
+
+from rayal.campaign.answers.label_sets import label_rows
+from rayal.campaign.guidelines import auditing
+from rayal.execution.executor import Compute
+from rayal.formats.reading import ReadOptions
+from rayal.storage.files import Location, Locations, urls_of
+
+
+def audit(
+    train: Locations,
+    out: Location,
+    *,
+    n: int = 200,
+    word: str | None = None,
+    model: str | None = None,
+    seed: int | None = None,
+    device: str | None = None,
+    to: str | None = None,
+    overwrite: bool = False,
+    label_format: str | None = None,
+    encoding: str | None = None,
+    compute: Compute | None = None,
+) -> auditing.AuditResult:
+    """Write the labels that are likeliest to be wrong, or those that cut `word` another way, as a batch."""
+    training = auditing.training_of(model or "feedforward", seed or 0, device or "cpu")
+    labels = auditing.labels_in_files(label_rows(urls_of(train), ReadOptions(label_format, encoding)))
+    return auditing.audit(labels, auditing.Request(os.fspath(out), to, overwrite, n, word), training, compute)
