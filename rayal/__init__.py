@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rayal.execution.executor import Compute
     from rayal.models.custom import CustomModel
     from rayal.models.segmenter import Segmenter
+    from rayal.runtime.rules import Rules
     from rayal.stats.f1 import Scores
     from rayal.text.sentence import Sentence
 
@@ -26,6 +27,7 @@ __all__ = [
     "CustomModel",
     "InputError",
     "RayalError",
+    "Rules",
     "Scores",
     "Segmenter",
     "Sentence",
@@ -49,6 +51,7 @@ _HOMES = {
     "rayal.api.selecting": ("Batch", "select"),
     "rayal.execution.executor": ("Compute",),
     "rayal.models.segmenter": ("Segmenter",),
+    "rayal.runtime.rules": ("Rules",),
     "rayal.stats.f1": ("Scores",),
 }
 

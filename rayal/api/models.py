@@ -9,6 +9,7 @@ from rayal.api.training_data import TrainingData
 from rayal.declaring import takes
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
+from rayal.formats.dictionary import read_rules
 from rayal.formats.reading import ReadOptions
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter, evaluate
@@ -57,9 +58,10 @@ def train(
     return segmenter
 
 
-def load(model: Location) -> Segmenter:
-    """Open a stored model."""
-    return stored.from_bytes(files.read(os.fspath(model)), os.fspath(model))
+def load(model: Location, *, dictionary: Locations | None = None, rules: Sequence[str] = ()) -> Segmenter:
+    """Open a stored model. It will obey the words in the `dictionary` files, and the built-in `rules` named."""
+    segmenter = stored.from_bytes(files.read(os.fspath(model)), os.fspath(model))
+    return segmenter.with_rules(read_rules(urls_of(dictionary), rules))
 
 
 def warn_of_overlap(train: Sequence[Sentence], validation: Sequence[Sentence]) -> None:

@@ -25,6 +25,13 @@ Campaign = Annotated[str, Argument(metavar="CAMPAIGN", help="The campaign's fold
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
 Test = Annotated[list[str], Option(metavar="FILE", help="Labelled text on which models are compared.")]
 To = Annotated[str | None, Option(metavar="FORMAT", help="For when the name of --out does not say.")]
+Dictionary = Annotated[
+    list[str], Option(metavar="FILE", help="Words to keep whole, or to cut at each |. May be repeated.")
+]
+Rule = Annotated[
+    list[str],
+    Option(metavar="NAME", help="url, email, hashtag, phone, number, script, space or all. May be repeated."),
+]
 
 
 class ReadFlags(TypedDict):

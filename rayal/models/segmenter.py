@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.facts import TrainingFacts
 from rayal.models.model import Model
+from rayal.models.tokens import breaks_of, spans_of, tokens_of
+from rayal.runtime.rules import Rules
 from rayal.stats.f1 import Scores, score
 from rayal.text.characters import MARK, SPACE, character_classes
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
+
+_BLOCK = 4096  # texts that are segmented at once
 
 
 @dataclass(frozen=True)
@@ -30,14 +35,31 @@ class Segmenter:
     """These are hashes of the contexts of the gaps that it was trained on."""
     training: TrainingFacts
     """This says how it was trained: the seed, every replica's validation F1, and which replica this is."""
+    rules: Rules = field(default_factory=Rules, repr=False, compare=False)
+    """These overrule the model when text is segmented. They are not stored, and no selection sees them."""
+
+    def with_rules(self, rules: Rules) -> Segmenter:
+        """Return a segmenter that has the same model, and obeys these rules in place of any others."""
+        return replace(self, rules=rules)
 
     def segment(self, text: str) -> list[str]:
         """Return the text's tokens, which concatenate to the text."""
-        return self.segment_many([text])[0]
+        return [text[start:end] for start, end in self.spans(text)]
 
     def segment_many(self, texts: Iterable[str]) -> list[list[str]]:
         """Return each text's tokens. This is quicker than calling `segment` for each."""
-        return [sentence.tokens for sentence, _ in predict(self.model, list(texts))]
+        if isinstance(texts, str):
+            raise TypeError("segment_many takes a list of texts. For one text, call segment.")
+        tokens, remaining = [], iter(texts)
+        while block := list(islice(remaining, _BLOCK)):
+            packed = Packed.of(block)
+            tokens += tokens_of(packed, breaks_of(packed, self.model.logits(packed), self.rules))
+        return tokens
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Return each token's start and end in code points, so that `text[start:end]` is the token."""
+        packed = Packed.of([text])
+        return spans_of(breaks_of(packed, self.model.logits(packed), self.rules))
 
     def logits(self, text: str) -> list[float | None]:
         """Return the log-odds of a break at each gap, or None where no break can fall."""

@@ -1,0 +1,108 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rayal
+from rayal import Rules
+
+AM, AE = "\u0e4d\u0e32", "\u0e40\u0e40"
+
+
+def cut(rules, text, model_breaks):
+    """Apply the rules to a model that breaks everywhere or nowhere."""
+    breaks = np.full(max(len(text) - 1, 0), model_breaks)
+    rules.apply(text, breaks)
+    return "|".join(rayal.Sentence(text, breaks.tobytes()).tokens)
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "whole", "after"),
+    [
+        ("url", "ดู", "https://example.org/a_b?c=1&d=%20", "นะ"),
+        ("url", "(", "www.example.org/x", ")."),
+        ("email", "ส่ง", "a.b+c@mail.example.org", "."),
+        ("hashtag", "ดี", "#ลดทั้งร้าน_Sale9", "#"),
+        ("phone", "โทร", "02-000-0000", "ค่ะ"),
+        ("phone", ":", "+66800000000", "-"),
+        ("number", "ลด", "12,345.75", ",บาท"),
+        ("number", "ปี", "๒๕๖๐", "."),
+    ],
+)
+def test_a_pattern_makes_one_token_whatever_the_model_says(name, before, whole, after):
+    rules, text = Rules(built_in=[name]), before + whole + after
+    assert cut(rules, text, False) == f"{before}|{whole}|{after}"
+    assert cut(rules, text, True) == "|".join([*before, whole, *after])
+
+
+@pytest.mark.parametrize(
+    ("dictionary", "built_in", "expected"),
+    [
+        ([], ["script"], "เสื้อสีนี้|polo9ตัว a|да"),
+        ([], ["script"], "食べるケーキ|OK"),
+        ([], ["space"], "a|  |ข|\t|c"),
+        ([], ["number"], "s24| |7| |5G"),
+        (["tab s9"], ["all"], "ขาย|tab s9| |tab| |s90"),
+        (["example"], ["url"], "http://example.org| |example"),
+        ([["#", "ลด"]], ["hashtag"], "#|ลด| |#ลดอีก"),
+        (["กขค", "กข", "ขคงจ"], [], "กขค|งจ"),
+        ([["ตา", "กลม"]], [], "มี|ตา|กลม|ตากลมี"),
+        (["มา", "max"], [], "เมาะ maximum"),
+        (["น้ำแข็ง"], [], f"ขอ|น้{AM}{AE}ข็ง|กับ|น\u0e4d\u0e49\u0e32แข็ง|นะ"),
+        ([[f"{AE}ก", f"ท{AM}"]], [], "แก|ทำ|ไม"),
+    ],
+)
+def test_rules_add_just_these_breaks(dictionary, built_in, expected):
+    assert cut(Rules(dictionary, built_in), expected.replace("|", ""), False) == expected
+
+
+def test_a_word_stays_whole_inside_its_other_spelling():
+    assert cut(Rules(["แก"]), f"{AE}ข{AE}กข", True) == f"เ|เ|ข|{AE}ก|ข"
+
+
+def test_rules_survive_json_in_any_order():
+    rules = Rules(["กข", ["ค", "ง"]], ["space", "url"])
+    assert Rules.from_json(rules.to_json()).names == ["dictionary", "url", "space"]
+    assert Rules.from_json(rules.to_json()).to_json() == Rules([("ค", "ง"), "กข"], ["url", "space"]).to_json()
+
+
+@given(st.lists(st.text("กเา\u0e4d\u0e49a1#@.,- \n\0\x1f|\u200d👩🏽🇹\ud800", max_size=12), max_size=4))
+def test_tokens_concatenate_and_spans_agree(scorer, texts):
+    for segmenter in (scorer, scorer.with_rules(Rules(["แก", ["a", "ำ"]], ["all"]))):
+        for text, tokens in zip(texts, segmenter.segment_many(texts), strict=True):
+            assert "".join(tokens) == text
+            assert all(tokens)
+            assert tokens == segmenter.segment(text) == [text[a:b] for a, b in segmenter.spans(text)]
+
+
+@pytest.mark.parametrize("unit", ["a", "1", "0-", "a@", "a.", "#", "\u0e49", "www.", "1,"])
+def test_a_long_run_does_not_stall_the_patterns(unit):
+    assert cut(Rules(built_in=["all"]), unit * 20_000, False).replace("|", "") == unit * 20_000
+
+
+def test_load_reads_a_dictionary(data, tmp_path):
+    (tmp_path / "d.txt").write_text("tab s9 \n\nตา|กลม\n", "utf-16")
+    segmenter = rayal.load(data / "model", dictionary=tmp_path / "d.txt", rules=["number"])
+    assert segmenter.segment("tab s9ตากลม1,000") == ["tab s9", "ตา", "กลม", "1,000"]
+
+
+@pytest.mark.parametrize(
+    ("content", "rule", "message"),
+    [
+        ("ตา|กลม\nตาก|ลม", "all", "d.txt, line 2: 'ตากลม' is cut another way in"),
+        ("ตา\t12", "all", "d.txt, line 1: the entry holds a tab"),
+        ("\n", "all", "has no entry"),
+        ("ตา", "urls", "no rule named 'urls'"),
+    ],
+)
+def test_bad_rules_are_refused(data, tmp_path, content, rule, message):
+    (tmp_path / "d.txt").write_text(content)
+    with pytest.raises(rayal.InputError, match=re.escape(message)):
+        rayal.load(data / "model", dictionary=tmp_path / "d.txt", rules=[rule])
+
+
+def test_segment_many_refuses_a_bare_string(scorer):
+    with pytest.raises(TypeError, match="call segment"):
+        scorer.segment_many("กข")
