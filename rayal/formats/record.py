@@ -63,5 +63,6 @@ def whole(sentence: Sentence) -> Sentence:
 def check_stretches_stand_alone(table: "pa.Table") -> None:
     """For a format that shows only the stretch. One that release 0.1.0 issued cannot be read without its row."""
     rows = table.select(["id", "text", "stretch"]).to_pylist() if "stretch" in table.column_names else []
-    if any(row["stretch"] != row["text"] and not stretch_in(row["id"]) for row in rows):
+    to_annotate = (row for row in rows if not row["id"].startswith("d-"))  # the lead may settle a dispute in any format
+    if any(row["stretch"] != row["text"] and not stretch_in(row["id"]) for row in to_annotate):
         raise CannotCarryError("it has stretches from release 0.1.0, which must be shown within their rows")
