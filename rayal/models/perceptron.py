@@ -16,6 +16,7 @@ from rayal.models.features import PADDING, WINDOW, counted
 from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward
 from rayal.models.lexicon import Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
+from rayal.models.normalising import NORMALISES, normalises_arrays
 from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -36,6 +37,7 @@ class Perceptron:
     calibration: NDArray[np.float32]
     """These are the slope and the offset that turn a sum into log-odds."""
     word_list: Lexicon | None = None
+    normalises: bool = False
 
     def __post_init__(self) -> None:
         _ = self._network  # checks the shapes
@@ -48,7 +50,7 @@ class Perceptron:
         slope, offset = self.calibration
         output[:2] = slope, -slope
         bias = np.array([offset], np.float32)
-        return FeedForward(self.lexicon, self.table, hidden, output * 0, output, bias, self.word_list)
+        return FeedForward(self.lexicon, self.table, hidden, output * 0, output, bias, self.word_list, self.normalises)
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         return self._network.logits(texts)
@@ -58,7 +60,7 @@ class Perceptron:
 
     def arrays(self) -> Arrays:
         own: Arrays = {"lexicon": self.lexicon.words, "table": self.table, "calibration": self.calibration}
-        return own | word_list_arrays(self.word_list)
+        return own | word_list_arrays(self.word_list) | normalises_arrays(self.normalises)
 
 
 class PerceptronKind(ModelKind[Perceptron, Examples]):
@@ -71,7 +73,8 @@ class PerceptronKind(ModelKind[Perceptron, Examples]):
         return train_perceptron(job.material, job.validation, seed)
 
     def load(self, outline: Outline, arrays: Arrays) -> Perceptron:
-        return Perceptron(Lexicon(arrays["lexicon"]), arrays["table"], arrays["calibration"], word_list_in(arrays))
+        lexicon, word_list = Lexicon(arrays["lexicon"]), word_list_in(arrays)
+        return Perceptron(lexicon, arrays["table"], arrays["calibration"], word_list, NORMALISES in arrays)
 
 
 KIND = PerceptronKind()
@@ -89,7 +92,7 @@ def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: i
     averaged = (table - lagged / steps).astype(np.float32)
 
     texts, gold = Packed.of([sentence.text for sentence in validation]), pack_gaps(validation)
-    raw = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32), examples.word_list)
+    raw = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32), examples.word_list, normalises=True)
     sums = raw.logits(texts)
     known = np.isfinite(sums) & (gold != UNKNOWN)
     return replace(raw, calibration=_platt(sums[known].astype(float), gold[known] == 1))

@@ -10,6 +10,7 @@ from rayal.errors import InputError
 from rayal.models.examples import Examples
 from rayal.models.kinds import kind_named
 from rayal.models.model import Arrays, Model
+from rayal.models.normalising import normalised_sentences, normalised_words
 from rayal.text.sentence import Sentence
 
 Resources = dict[str, float]
@@ -39,7 +40,7 @@ class TrainingSet:
     @cached_property
     def examples(self) -> Examples:
         """The sentences are hashed into features once, however many kinds and replicas train on them."""
-        examples = Examples.of(self.sentences, self.weights, self.words)
+        examples = Examples.of(normalised_sentences(self.sentences), self.weights, normalised_words(self.words))
         if not examples.weights.any():
             raise InputError(
                 "The training labels have no labelled gap to learn from. Give longer, segmented sentences."

@@ -13,13 +13,14 @@ from rayal.errors import bad_file, brief
 from rayal.models.kinds import stored_kind_named
 from rayal.models.lexicon import WORD_LIST
 from rayal.models.model import Arrays, part, prefixed
+from rayal.models.normalising import NORMALISES
 from rayal.models.segmenter import Segmenter, is_finite
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.folding import FOLD_VERSION
 from rayal.text.junk import JunkFilter
 
 VERSION = 2
-"""Version 2 adds the word list. A model without one is written as version 1, which every release opens."""
+"""Version 2 adds the word list and normalising. A model with neither is written as version 1, as 0.1.0 wrote it."""
 
 
 def to_bytes(segmenter: Segmenter) -> bytes:
@@ -36,7 +37,7 @@ def to_bytes(segmenter: Segmenter) -> bytes:
     }
     header = {
         "format": "model",
-        "version": VERSION if any(name.endswith(WORD_LIST) for name in arrays) else 1,
+        "version": VERSION if any(name.endswith((WORD_LIST, NORMALISES)) for name in arrays) else 1,
         **stored_kind_named(model.kind).outline(model),
         "fold_version": FOLD_VERSION,
         "training": segmenter.training,

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -33,7 +34,8 @@ def test_kernel_agrees_with_torch(lines, has_list):
         scales[PADDING : PADDING + len(line)] = 1
         logits = network(torch.from_numpy(rows), scales, torch.arange(len(line))).detach().numpy()
         expected += np.where(packed.decisions(), logits, -np.inf).tolist()
-    np.testing.assert_allclose(network.export(lexicon, word_list).logits(Packed.of(lines)), expected, atol=1e-4)
+    as_typed = replace(network.export(lexicon, word_list), normalises=False)
+    np.testing.assert_allclose(as_typed.logits(Packed.of(lines)), expected, atol=1e-4)
 
 
 def test_a_text_scores_the_same_wherever_it_falls_among_others(corpus, scorer):

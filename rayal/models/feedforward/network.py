@@ -37,4 +37,4 @@ class Network(nn.Module):
 
     def export(self, lexicon: Lexicon, word_list: Lexicon | None = None) -> FeedForward:
         weights = {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
-        return FeedForward(lexicon, **weights, word_list=word_list)
+        return FeedForward(lexicon, **weights, word_list=word_list, normalises=True)

@@ -11,6 +11,7 @@ from rayal.compiled import aligned, inner, kernel
 from rayal.models.features import GRAMS, PADDING, RESERVED_ROWS, WINDOW, hash_texts
 from rayal.models.lexicon import SHAPES, Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
+from rayal.models.normalising import NORMALISES, normalised_logits, normalises_arrays
 from rayal.models.simd import LANES, add, fma, load, prefetch, relu_dot, splat, store, zeros
 from rayal.text.characters import CLASSES, character_classes
 from rayal.text.packed import Packed
@@ -38,6 +39,8 @@ class FeedForward:
     output: NDArray[np.float32]
     output_bias: NDArray[np.float32]
     word_list: Lexicon | None = None
+    normalises: bool = False
+    """Every new model does: see `rayal.models.normalising`. Those of release 0.1.0 do not."""
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, so nothing of another shape may reach it.
@@ -54,6 +57,9 @@ class FeedForward:
                 raise ValueError(f"{name} must be a contiguous float32 array of shape {shape}")
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
+        return normalised_logits(self._logits, texts) if self.normalises else self._logits(texts)
+
+    def _logits(self, texts: Packed) -> NDArray[np.float32]:
         logits = np.full(len(texts.codes), -np.inf, np.float32)
         shapes = tuple(words.shapes(texts) for words in (self.lexicon, self.word_list) if words)
         _forward(
@@ -81,6 +87,7 @@ class FeedForward:
             "output": self.output,
             "output_bias": self.output_bias,
             **word_list_arrays(self.word_list),
+            **normalises_arrays(self.normalises),
         }
 
     @classmethod
@@ -93,6 +100,7 @@ class FeedForward:
             output=arrays["output"],
             output_bias=arrays["output_bias"],
             word_list=word_list_in(arrays),
+            normalises=NORMALISES in arrays,
         )
 
 

@@ -1,0 +1,132 @@
+"""A model that normalises sees one spelling of SARA AM and of SARA AE, and a space for a tab or a line end.
+
+NIKHAHIT is dropped where SARA AA follows it, at once or after one tone mark, and that SARA AA is read as SARA AM.
+Of exactly two SARA E in a row, the first is dropped and the second is read as SARA AE. Each code point that is left
+keeps the gap after it. Stored models depend on all this, so it must never change. The text itself is not touched.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.compiled import inner
+from rayal.models.model import Arrays
+from rayal.text.packed import Packed, pack_gaps
+from rayal.text.sentence import Sentence
+
+NORMALISES = "normalises"
+"""The model file has a tensor of this name for each model that normalises."""
+
+INSIDE_A_PAIR = -30.0
+"""This is the logit between two code points that spell one. A label may put a break there, so it is finite."""
+
+_SARA_AA, _SARA_AM, _SARA_E, _SARA_AE, _NIKHAHIT = 0x0E32, 0x0E33, 0x0E40, 0x0E41, 0x0E4D
+_FIRST_TONE, _LAST_TONE = 0x0E48, 0x0E4B
+_TAB, _LINE_FEED, _CARRIAGE_RETURN, _SPACE = 9, 10, 13, 32
+
+
+def normalised(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:
+    """Return the texts as the model sees them, and the indices of the code points that were dropped."""
+    dropped = np.empty(len(texts.codes), np.int64)
+    if not _may_change(texts.codes):
+        return texts, dropped[:0]
+    codes, offsets = np.empty_like(texts.codes), np.zeros_like(texts.offsets)
+    count = _normalise(texts.codes, texts.offsets, codes, offsets, dropped)
+    return Packed(codes[: offsets[-1]], offsets), dropped[:count]
+
+
+def normalised_logits(score: Callable[[Packed], NDArray[np.float32]], texts: Packed) -> NDArray[np.float32]:
+    """Score the normalised texts, and return a logit for each code point of the texts as they were typed."""
+    seen, dropped = normalised(texts)
+    if not len(dropped):
+        return score(seen)
+    logits = np.empty(len(texts.codes), np.float32)
+    _spread(score(seen), texts.codes, dropped, logits)
+    return logits
+
+
+def normalised_sentences(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Return the labelled sentences that a model which normalises learns from."""
+    seen, dropped = normalised(Packed.of([sentence.text for sentence in sentences]))
+    joined, gaps = seen.codes.tobytes().decode("utf-32-le", "surrogatepass"), np.delete(pack_gaps(sentences), dropped)
+    labels, ends = gaps.tobytes(), seen.offsets.tolist()
+    return [Sentence(joined[a:b], labels[a : max(b - 1, a)]) for a, b in pairwise(ends)]
+
+
+def normalised_words(words: Sequence[str]) -> list[str]:
+    """Return a word list as a model which normalises must hold it."""
+    return [sentence.text for sentence in normalised_sentences([Sentence.from_tokens([word]) for word in words])]
+
+
+def normalises_arrays(normalises: bool) -> Arrays:
+    """Return the tensor that says that a model normalises, if it does."""
+    return {NORMALISES: np.ones(1, np.uint8)} if normalises else {}
+
+
+@inner
+def _may_change(codes: NDArray[np.uint32]) -> bool:
+    """The loop has no branch, so that it vectorises. Most texts pay for nothing else."""
+    found, following = len(codes) > 0 and codes[-1] <= _CARRIAGE_RETURN, codes[1:]
+    for at in range(len(following)):
+        code = codes[at]
+        found |= (code <= _CARRIAGE_RETURN) | (code == _NIKHAHIT) | ((code == _SARA_E) & (following[at] == _SARA_E))
+    return found
+
+
+@inner
+def _normalise(
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64],
+    out: NDArray[np.uint32], out_offsets: NDArray[np.int64], dropped: NDArray[np.int64],
+) -> int:  # fmt: skip
+    count = 0
+    for row in range(len(offsets) - 1):
+        text, seen = codes[offsets[row] : offsets[row + 1]], out[out_offsets[row] :]
+        if _may_change(text):
+            count += _normalise_text(text, offsets[row], seen, dropped[count:])
+        else:
+            for at in range(len(text)):
+                seen[at] = text[at]
+        out_offsets[row + 1] = offsets[row + 1] - count
+    return count
+
+
+@inner
+def _normalise_text(text: NDArray[np.uint32], start: int, seen: NDArray[np.uint32], dropped: NDArray[np.int64]) -> int:
+    count, size, joined = 0, len(text), -1  # `joined` is where the second half of a pair lies
+    for at in range(size):
+        code = text[at]
+        if code == _NIKHAHIT and at + 1 < size:
+            vowel = at + 1 + (_FIRST_TONE <= text[at + 1] <= _LAST_TONE)
+            is_dropped = vowel < size and text[vowel] == _SARA_AA
+        else:
+            vowel = at + 1
+            is_dropped = code == _SARA_E and vowel < size and text[vowel] == _SARA_E
+            is_dropped &= (at == 0 or text[at - 1] != _SARA_E) and (at + 2 >= size or text[at + 2] != _SARA_E)
+        if is_dropped:
+            dropped[count], joined = start + at, vowel
+            count += 1
+        elif at == joined:
+            seen[at - count] = _SARA_AM if code == _SARA_AA else _SARA_AE
+        else:
+            is_blank = (code == _TAB) | (code == _LINE_FEED) | (code == _CARRIAGE_RETURN)
+            seen[at - count] = _SPACE if is_blank else code
+    return count
+
+
+@inner
+def _spread(
+    seen: NDArray[np.float32], codes: NDArray[np.uint32], dropped: NDArray[np.int64], logits: NDArray[np.float32]
+) -> None:
+    start = 0
+    for count in range(len(dropped) + 1):
+        end = dropped[count] if count < len(dropped) else len(codes)
+        source, target = seen[start - count :], logits[start:end]
+        for at in range(len(target)):
+            target[at] = source[at]
+        if end < len(codes):  # no break can fall before a tone mark or a NIKHAHIT, which are combining marks
+            logits[end] = -np.inf if _FIRST_TONE <= codes[end + 1] <= _LAST_TONE else INSIDE_A_PAIR
+            if codes[end] == _NIKHAHIT and end:
+                logits[end - 1] = -np.inf
+        start = end + 1
