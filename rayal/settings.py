@@ -97,6 +97,14 @@ class Training(OnDevice):
         return {kind: weight / total for kind, weight in sorted(weights.items()) if weight} or {self.model: 1.0}
 
 
+class Teaching(Settings):
+    """The settings that say how a model learns from a pool."""
+
+    sample: int = setting(20_000_000, "The most code points of --pool to learn from.", ge=1)
+    teacher: str = setting("", "A pretrained encoder that cuts the most doubtful text.", metavar="NAME_OR_FOLDER")
+    teacher_minutes: float = setting(30.0, "How long --teacher may spend cutting.", gt=0)
+
+
 class Selecting(OnDevice):
     """The settings that say how many sentences are chosen, and which."""
 
@@ -169,6 +177,7 @@ class PoolReading(Settings):
         "",
         '"" means the column named domain, or the only partition.',
         init=True,
+        train=False,
         argument_default=None,
         flag_help="The column that holds each sentence's domain. [default: domain]",
     )

@@ -8,6 +8,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish
+from rayal.models.facts import PoolFacts
 
 
 def train(
@@ -18,10 +19,18 @@ def train(
     campaign: Annotated[
         str | None, Option(metavar="URL", help="Learn from every label of this campaign, to make the model to ship.")
     ] = None,
+    pool: Annotated[str | None, Option(metavar="URL", help="Also learn from this Parquet pool's text.")] = None,
+    exclude: Annotated[
+        list[str], Option(metavar="FILE", help="Labelled test text to keep out of --pool. May be repeated.")
+    ] = [],
     out: Annotated[str, Option(metavar="MODEL", help="The model file to write.")],
-    settings: Annotated[dict[str, Any], settings_of("train", "rayal.settings:Training")],
+    settings: Annotated[
+        dict[str, Any],
+        settings_of("train", "rayal.settings:Training", "rayal.settings:Teaching", "rayal.settings:PoolReading"),
+    ],
     reading: options.Reading,
     overwrite: options.Overwrite = False,
+    work: Annotated[str | None, Option(metavar="URL", help="Keep intermediate results here, and reuse them.")] = None,
     compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
@@ -32,9 +41,23 @@ def train(
         out,
         words=words,
         campaign=campaign,
+        pool=pool,
+        exclude=exclude,
+        work=work,
         overwrite=overwrite,
         compute=compute,
         **reading,
         **settings,
     )
-    finish(segmenter.training | {"path": out}, as_json, f"Wrote {out}")
+    facts = segmenter.training
+    finish(facts | {"path": out}, as_json, *([_kept(facts["pool"])] if "pool" in facts else []), f"Wrote {out}")
+
+
+def _kept(pool: PoolFacts) -> str:
+    """Say whether the student was kept, and by what figures."""
+    plain, student = pool["labels_only_word_f1"], pool.get("student_word_f1")
+    if student is None:
+        return "Kept the model of the labels alone: the pool gave no text to learn from"
+    if pool["kept"] == "student":
+        return f"Kept the student: validation word F1 {student:.4f}, against {plain:.4f} from the labels alone"
+    return f"Kept the model of the labels alone: validation word F1 {plain:.4f}, against the student's {student:.4f}"

@@ -33,15 +33,18 @@ class Examples:
 
     @classmethod
     def of(
-        cls, sentences: Sequence[Sentence], weights: Sequence[float] | None = None, words: Sequence[str] = ()
+        cls,
+        sentences: Sequence[Sentence],
+        weights: Sequence[float] | None = None,
+        words: Sequence[str] = (),
+        most_rows: int = 1 << 22,
     ) -> Examples:
         """Hash the sentences, and match them against the word list, if any. The order of neither matters."""
-        folds = id_words(Utf8.of([s.text for s in sentences]))[:, 0] % _FOLDS
-        order = sorted(range(len(sentences)), key=lambda i: (folds[i], sentences[i].text, sentences[i].gaps))
-        sentences, folds = [sentences[i] for i in order], folds[order]
+        order = stream_order(sentences)
+        sentences = [sentences[i] for i in order]
         texts, gaps = Packed.of([s.text for s in sentences]), pack_gaps(sentences)
-        lexicon, shapes = _held_out_shapes(sentences, folds.tolist(), texts)
-        table_rows = 1 << min(max(len(gaps).bit_length() - 1, 14), 22)
+        lexicon, shapes = _held_out_shapes(sentences, _folds(sentences), texts)
+        table_rows = min(1 << max(len(gaps).bit_length() - 1, 14), most_rows)
 
         places = PADDING + places_of(texts)
         size = len(gaps) + PADDING * (len(texts) + 1)
@@ -56,6 +59,16 @@ class Examples:
         if weights is not None:
             gap_weights[places] *= np.repeat(np.array(weights, np.float32)[order], texts.lengths)
         return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list)
+
+
+def stream_order(sentences: Sequence[Sentence]) -> list[int]:
+    """Return the sentences' indices in the order in which `Examples` lays them out."""
+    folds = _folds(sentences)
+    return sorted(range(len(sentences)), key=lambda i: (folds[i], sentences[i].text, sentences[i].gaps))
+
+
+def _folds(sentences: Sequence[Sentence]) -> list[int]:
+    return (id_words(Utf8.of([s.text for s in sentences]))[:, 0] % _FOLDS).tolist()
 
 
 def _held_out_shapes(

@@ -1,6 +1,6 @@
 """A segmenter records these facts of its training. They are stored in the model file, and printed as JSON."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 
 class ReplicaFacts(TypedDict):
@@ -19,12 +19,35 @@ class ModelFacts(TypedDict):
     word_f1: float
     combine: NotRequired[str]
     mix: NotRequired[list["MemberFacts"]]
+    pool: NotRequired["PoolFacts"]
 
 
 class MemberFacts(ModelFacts):
     """One kind in a mixture, with its share of the whole."""
 
     weight: float
+
+
+class EncoderFacts(TypedDict):
+    """How a pretrained encoder did as a teacher, and how much of the sample it cut."""
+
+    name: str
+    word_f1: float
+    sentences: int
+    code_points: int
+
+
+class PoolFacts(TypedDict):
+    """What was learnt from a pool. Each word F1 is on the validation set, and is missing if the sample was empty."""
+
+    kept: Literal["student", "labels_only"]
+    sentences: int
+    code_points: int
+    left_out: dict[str, int]
+    labels_only_word_f1: float
+    teacher_word_f1: NotRequired[float]
+    student_word_f1: NotRequired[float]
+    encoder: NotRequired[EncoderFacts]
 
 
 class TrainingFacts(ModelFacts):

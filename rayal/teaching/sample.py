@@ -1,0 +1,110 @@
+"""Draw the pool's lines that a teacher reads. They have the lowest ids, so the draw is the same for any sharding."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rayal.execution.runner import Runner
+from rayal.pool.pool import Columns, Pool
+from rayal.pool.rows import read_shard
+from rayal.pool.shards import Shard
+from rayal.pool.survey import surveyed
+from rayal.selection.guards.applying import apply_guards, guards_for
+from rayal.selection.guards.base import Guard, GuardInputs, Lines
+from rayal.selection.near_duplicates import Shingler, SimilarTexts
+from rayal.settings import Selecting
+from rayal.text.fingerprints import Fingerprints, among
+from rayal.text.folding import folded_keys
+from rayal.text.hashing import id_words
+from rayal.text.junk import JunkFilter
+from rayal.text.packed import Packed
+
+log = logging.getLogger(__name__)
+
+_TEXT_ONLY = Columns(pa.schema([]), None)
+_SPARE = 1.25  # more is drawn than is wanted, since the guards drop some
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The validation and test text, from which nothing may learn."""
+
+    texts: Sequence[str]
+
+    def copied_by(self, lines: Packed) -> NDArray[np.bool_]:
+        """Say which lines are a held-out text, the same typed another way, or a near-copy of one."""
+        keys, shingler, similar = self._index
+        is_near = np.array([similar.resembles(shingler.grams(lines, row)) for row in range(len(lines))], np.bool_)
+        return is_near | among(folded_keys(lines), keys)
+
+    @cached_property
+    def _index(self) -> tuple[NDArray[np.uint64], Shingler, SimilarTexts]:
+        texts = Packed.of(self.texts)
+        shingler, similar = Shingler(texts), SimilarTexts(len(texts))
+        for row in range(len(texts)):
+            similar.add(shingler.grams(texts, row))
+        return np.unique(folded_keys(texts)), shingler, similar
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Distinct lines of a pool, in the order of their ids, and how many of the drawn rows were dropped, and why."""
+
+    texts: list[str]
+    left_out: dict[str, int]
+
+
+@dataclass(frozen=True)
+class _Draw:
+    share: float
+    guards: tuple[Guard, ...]
+    held_out: HeldOut
+
+
+def sample_of(
+    pool: Pool,
+    code_points: int,
+    known: Fingerprints,
+    held_out: Sequence[str],
+    junk_filter: JunkFilter | None,
+    runner: Runner,
+    skip_corrupt: bool = False,
+) -> Sample:
+    """Draw up to this many code points of lines that are not known, not junk, and unlike any held-out text."""
+    pool, profile = surveyed(replace(pool, columns=_TEXT_ONLY), runner, skip_corrupt)
+    guards = guards_for(GuardInputs(Selecting(min_length="off", max_length="off"), profile, known, junk_filter))
+    draw = _Draw(_SPARE * code_points / max(profile.code_points, 1), guards, HeldOut(sorted(held_out)))
+    lines: dict[int, str] = {}
+    left_out: Counter[str] = Counter()
+    for _, (found, dropped) in runner.map("sample", sample_shard, draw, pool.shards, reads=pool.url):
+        lines |= found
+        left_out += dropped
+    pool.check_unchanged()
+    texts = [lines[key] for key in sorted(lines)]
+    texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), code_points, "right")]
+    counts = "".join(f", {count:,} {reason} left out" for reason, count in sorted(left_out.items()))
+    log.info("The sample has %s sentences, %s code points%s", f"{len(texts):,}", f"{sum(map(len, texts)):,}", counts)
+    return Sample(texts, dict(sorted(left_out.items())))
+
+
+def sample_shard(draw: _Draw, shard: Shard) -> tuple[dict[int, str], Counter[str]]:
+    """Return a shard's part of the sample, by the high word of each id, and a count of the rows that were dropped."""
+    lines: dict[int, str] = {}
+    left_out: Counter[str] = Counter()
+    for chunk in read_shard(shard, _TEXT_ONLY):
+        ids = id_words(chunk.utf8)
+        rows = np.flatnonzero(ids[:, 0] <= draw.share * 2.0**64)
+        passed, dropped = apply_guards(draw.guards, Lines(chunk.texts.take(rows), ids[rows]))
+        rows = rows[passed]
+        dropped["held_out"] = draw.held_out.copied_by(chunk.texts.take(rows))
+        rows = rows[~dropped["held_out"]]
+        left_out += Counter({reason: int(mask.sum()) for reason, mask in dropped.items()})
+        texts = (text.decode() for text in chunk.table.column(0).take(rows).to_pylist())
+        lines.update(zip(ids[rows, 0].tolist(), texts, strict=True))
+    return lines, left_out
