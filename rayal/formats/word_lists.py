@@ -108,7 +108,8 @@ def _text_grid(source: Source, is_sheet: bool) -> Grid:
         if mark == " ":
             grid = [line.split() for line in lines]
         elif is_sheet:  # a quoted cell may run over several lines
-            grid = list(csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=mark != "\t"))
+            ended = (f"{line}\n" for line in lines)
+            grid = list(csv.reader(ended, delimiter=mark, skipinitialspace=True, strict=mark != "\t"))
         else:
             grid = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in lines]
     except csv.Error as error:
@@ -132,6 +133,8 @@ def _words(name: str, grid: Grid) -> list[str]:
         words = _likeliest([_column(grid, place) for place in range(max(map(len, grid), default=0))])
     if 2 * sum(len(word) > LONGEST for word in words) > len(words):
         raise bad_file(name, f"most of its entries are over {LONGEST} code points, so it is not a word list", _REMEDY)
+    if all(map(str.isascii, words)) and 0 < 2 * len(set(words)) <= len(words):
+        raise bad_file(name, "its entries repeat, so they are tags rather than words", _REMEDY)
     return words
 
 
@@ -144,7 +147,8 @@ def _is_header(grid: Grid, index: int) -> bool:
 
 def _column(grid: Grid, place: int) -> list[str]:
     """Gives a column's words, without the counts and tags that share their cells."""
-    cells = (_TAG.sub("", _COUNTS.sub("", row[place].strip(_BLANKS))) for row in grid if place < len(row))
+    lines = (line for row in grid if place < len(row) for line in row[place].splitlines())
+    cells = (_TAG.sub("", _COUNTS.sub("", line.strip(_BLANKS))) for line in lines)
     return [cell.strip(_BLANKS) for cell in cells if not _NUMBER.fullmatch(cell) and is_decoded(cell)]
 
 

@@ -33,6 +33,7 @@ KEPT = {
     "headed.csv": lines('{n},"ความหมาย {n}, อื่น",{word}', "My words\nid,meaning,word\n"),
     "numbered.csv": lines("{n};{word}", "#;คำศัพท์\n"),
     "unheaded.tsv": lines("w{n}\tนาม\t{word}\tgloss {n}"),
+    "cell-of-lines.csv": 'word,n\n"กินข้าว\nแมว",1\nคำ,2\nโรงเรียน,3\nน้ำ,4\n',
     "array.json": json.dumps(WORDS),
     "counts.json": json.dumps(dict.fromkeys(WORDS, 1)),
     "rows.jsonl": lines('{{"count": {n}, "word": "{word}"}}'),
@@ -73,6 +74,7 @@ REFUSED = {
     "no word": "# nothing yet\n12\n",
     "not a word list": lines("{word}|ไป|กับ|เพื่อน|ทุก|วัน"),
     "many words each": ", ".join(WORDS * 2),
+    "tags rather": lines("{n},NOUN"),
     "over 16 code points": lines("{word}ไปกับเพื่อนทุกวันเลยนะ"),
     "6.*not text": lines("{word}").encode() + b"\xff\xfe\xfd\n",
 }
