@@ -1,13 +1,16 @@
 """The `rayal segment` command."""
 
+import json
+from collections.abc import Iterable
+from contextlib import closing
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import rayal
 from rayal.cli import options
-from rayal.cli.terminal import finish, print_data
+from rayal.cli.terminal import print_data, say
 
 
 class Output(StrEnum):
@@ -18,25 +21,44 @@ class Output(StrEnum):
 def segment(
     model: Annotated[str, Argument(metavar="MODEL")],
     file: Annotated[str, Argument(metavar="[FILE]", help="Text, a sentence a line. [default: standard input]")] = "-",
-    output: Annotated[Output, Option("--format", help="jsonl adds each gap's logit.")] = Output.PIPE,
+    *,
+    output: Annotated[Output, Option("--format", help="jsonl adds offsets and each gap's logit.")] = Output.PIPE,
+    dictionary: options.Dictionary = [],
+    rule: options.Rule = [],
     encoding: options.Encoding = None,
+    pool: Annotated[str | None, Option(metavar="URL", help="A Parquet file, folder or glob, in place of FILE.")] = None,
+    text_column: options.TextColumn = "text",
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
     """Split text into words. Each line in gives one line out."""
-    from rayal.api.segmenting import segmented_lines
-    from rayal.formats.jsonl import dumps
-    from rayal.formats.pipe import to_pipe
-    from rayal.models.segmenter import nullable
+    from rayal.api.segmenting import segmented_file, segmented_pool
+    from rayal.pipeline.segmenting import SegmentJob
 
-    rows = []
-    for sentence, logits in segmented_lines(rayal.load(model), file, encoding):
-        if output is Output.PIPE and not as_json:
-            print_data(to_pipe(sentence))
-            continue
-        row = {"text": sentence.text, "tokens": sentence.tokens, "logits": nullable(logits)}
+    if pool and file != "-":
+        raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")
+    segmenter = rayal.load(model, dictionary=dictionary, rules=rule)
+    job = SegmentJob(segmenter.model, segmenter.rules, as_json or output is Output.JSONL)
+    parts = segmented_pool(job, pool, text_column, compute) if pool else segmented_file(job, file, encoding, compute)
+    with closing(parts):  # stops the workers if the reader goes away
         if as_json:
-            rows.append(row)
+            _print_one_object(parts)
         else:
-            print_data(dumps(row))
-    if as_json:
-        finish({"sentences": rows}, as_json)
+            for part in parts:
+                print_data(part)
+
+
+def _print_one_object(parts: Iterable[bytes]) -> None:
+    """Print lines of JSONL as they come, as one list. An error that follows some of them joins the same object."""
+    start, has_begun = b'{"sentences": [', False
+    try:
+        for part in filter(None, parts):
+            print_data((b", " if has_begun else start) + part[:-1].replace(b"\n", b", "))
+            has_begun = True
+    except rayal.RayalError as error:
+        if not has_begun:
+            raise
+        say(f"error: {error}")
+        print_data(b'], "error": %b}\n' % json.dumps(str(error)).encode())
+        raise Exit(error.exit_status) from None
+    print_data(b"]}\n" if has_begun else start + b"]}\n")

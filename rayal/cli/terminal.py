@@ -24,9 +24,10 @@ def say(text: str) -> None:
     print(harmless(text), file=sys.stderr, flush=True)
 
 
-def print_data(line: str) -> None:
-    """Print a line of data, which is exact unless it goes to a terminal."""
-    print(harmless(line) if sys.stdout.isatty() else line)
+def print_data(data: bytes) -> None:
+    """Print UTF-8 data at once. It is exact unless it goes to a terminal."""
+    sys.stdout.buffer.write(harmless(data.decode()).encode() if sys.stdout.isatty() else data)
+    sys.stdout.buffer.flush()
 
 
 class _Lines(logging.Handler):

@@ -66,7 +66,7 @@ class Runner:
         if not missing:
             return
         if reads:
-            self._check_visible(reads)
+            self.check_visible(reads)
         indices = list(missing)
         results = self.executor.map(function, shared, list(missing.values()), resources or {})
         storing = cache.storing() if cache else nullcontext()
@@ -77,7 +77,8 @@ class Runner:
                 yield indices[position], result
                 advance()
 
-    def _check_visible(self, url: str) -> None:
+    def check_visible(self, url: str) -> None:
+        """Refuse a URL that some worker cannot open."""
         if url not in self._seen and (node := self.executor.blind_node(files.is_visible, url)):
             remedy = "Put it on shared storage such as S3, and give the workers the credentials; or use --inline"
             raise bad_file(url, f"the workers on {node} cannot see this", remedy)

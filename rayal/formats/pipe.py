@@ -47,7 +47,12 @@ def from_pipe(line: str) -> Sentence:
 
 def to_pipe(sentence: Sentence) -> str:
     tokens = [token.replace("\\", "\\\\").replace("|", "\\|") for token in whole(sentence).tokens]
-    return re.sub(_TAG_START, r"\\\g<0>", "|".join(tokens))
+    return with_tags_escaped("|".join(tokens))
+
+
+def with_tags_escaped(piped: str) -> str:
+    """Makes literal whatever would be read as one of a corpus's tags."""
+    return re.sub(_TAG_START, r"\\\g<0>", piped)
 
 
 def to_typed(sentence: Sentence) -> str:

@@ -47,7 +47,7 @@ class Source:
     def lines(self) -> Iterator[str]:
         """Yields the lines with their ends. Only LF, CRLF and CR end a line."""
         reader = io.BufferedReader(self.stream, _SAMPLE)  # type: ignore[type-var]
-        text = io.TextIOWrapper(reader, self._encoding(reader.peek(_SAMPLE)), "rayal-mark", newline="")
+        text = io.TextIOWrapper(reader, self.encoding_of(reader.peek(_SAMPLE)), "rayal-mark", newline="")
         try:
             for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
                 if len(line) > MAX_LINE:
@@ -66,9 +66,10 @@ class Source:
 
     def text(self) -> str:
         data = self.stream.read()
-        return data.decode(self._encoding(data[:_SAMPLE]), "rayal-mark").removeprefix("\ufeff")
+        return data.decode(self.encoding_of(data[:_SAMPLE]), "rayal-mark").removeprefix("\ufeff")
 
-    def _encoding(self, sample: bytes) -> str:
+    def encoding_of(self, sample: bytes) -> str:
+        """Gives the encoding of the file that starts with these bytes."""
         marked = next((name for mark, name in _MARKS if sample.startswith(mark)), None)
         try:
             name = marked or (codecs.lookup(self.encoding).name if self.encoding else _unmarked(self.name, sample))
