@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rayal.api.contract import check_model
     from rayal.api.evaluating import evaluate
     from rayal.api.models import load, train
+    from rayal.api.packaging import package
     from rayal.api.selecting import Batch, select
     from rayal.execution.executor import Compute
     from rayal.models.custom import CustomModel
@@ -35,6 +36,7 @@ __all__ = [
     "check_model",
     "evaluate",
     "load",
+    "package",
     "select",
     "train",
 ]
@@ -48,6 +50,7 @@ _HOMES = {
     "rayal.api.campaigns": ("Campaign",),
     "rayal.api.evaluating": ("evaluate",),
     "rayal.api.models": ("load", "train"),
+    "rayal.api.packaging": ("package",),
     "rayal.api.selecting": ("Batch", "select"),
     "rayal.execution.executor": ("Compute",),
     "rayal.models.segmenter": ("Segmenter",),

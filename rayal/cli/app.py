@@ -21,6 +21,7 @@ _COMMANDS = {
     "train": "train:train",
     "segment": "segment:segment",
     "evaluate": "evaluate:evaluate",
+    "package": "package:package",
     "convert": "convert:convert",
     "init": "init:init",
     "round": "round:run_round",

@@ -40,10 +40,10 @@ class Perceptron:
     normalises: bool = False
 
     def __post_init__(self) -> None:
-        _ = self._network  # checks the shapes
+        _ = self.network  # checks the shapes
 
     @cached_property
-    def _network(self) -> FeedForward:
+    def network(self) -> FeedForward:
         """Write the same function as a network, to share its kernel: a sum is relu(sum) - relu(-sum)."""
         hidden, output = np.zeros((INPUTS, UNITS), np.float32), np.zeros(UNITS, np.float32)
         hidden[:: EMBEDDING + 1, :2] = 1, -1
@@ -53,7 +53,7 @@ class Perceptron:
         return FeedForward(self.lexicon, self.table, hidden, output * 0, output, bias, self.word_list, self.normalises)
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
-        return self._network.logits(texts)
+        return self.network.logits(texts)
 
     def with_words(self, lexicon: Lexicon, word_list: Lexicon | None) -> Perceptron:
         return replace(self, lexicon=lexicon, word_list=word_list)

@@ -1,0 +1,214 @@
+"""Writes the runtime's arithmetic as an ONNX graph of standard operators. `runtime/network.py` is its plain twin."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+import rayal
+from rayal.runtime import spelling
+from rayal.runtime.weights import (
+    CLASSES,
+    EDGE,
+    FLAG_HALF,
+    JOINER,
+    LEVELS,
+    LONGEST,
+    MARK,
+    MULTIPLIER,
+    PADDING,
+    PAGE,
+    PICTOGRAPH,
+    RESERVED_ROWS,
+    SHAPES,
+    WINDOW,
+    Weights,
+)
+from rayal.runtime.words import FACTORS, hashes_of_words
+
+_OPSET, _IR_VERSION = 18, 8  # the first with BitwiseXor
+_INT, _FLOAT = TensorProto.INT64, TensorProto.FLOAT
+_END = 1 << 62
+
+
+class _Graph:
+    """Collects nodes. An input that is not a value's name becomes a constant, and Python's integers are int64."""
+
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: dict[bytes, TensorProto] = {}
+
+    def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
+        names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
+        name = name or f"v{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
+        return name
+
+    def constant(self, value: Any) -> str:
+        """Equal constants are stored once."""
+        tensor = numpy_helper.from_array(np.asarray(value))
+        key, tensor.name = tensor.SerializeToString(), f"c{len(self.constants)}"
+        return self.constants.setdefault(key, tensor).name
+
+    def padded(self, values: str, before: int, after: int, fill: Any) -> str:
+        """Concat takes an empty vector in every runtime, which Pad does not."""
+        return self("Concat", np.full(before, fill), values, np.full(after, fill), axis=0)
+
+    def trimmed(self, values: str, first: int, last: int) -> str:
+        """Drop this many entries from the start and from the end."""
+        return self("Slice", values, [first], [-last or _END], [0])
+
+    def shifted(self, values: str, count: int) -> list[str]:
+        """Return `count` runs of equal length, of which run k starts at entry k."""
+        return [self.trimmed(values, k, count - 1 - k) for k in range(count)]
+
+    def high_bits(self, values: str, bits: int) -> str:
+        unsigned = self("Cast", values, to=TensorProto.UINT64)
+        return self("Cast", self("BitShift", unsigned, np.uint64(64 - bits), direction="RIGHT"), to=_INT)
+
+    def latest(self, values: str, where: str) -> str:
+        """Give each entry the value at the last place up to it where the condition holds. It must hold at the first."""
+        counts = self("CumSum", self("Cast", where, to=_INT), 0)
+        return self("Gather", self("Compress", values, where, axis=0), self("Sub", counts, 1))
+
+
+def build(name: str, weights: Weights, card: str) -> bytes:
+    """Return the graph's file. It takes one text's code points, and says whether a break follows each."""
+    op = _Graph()
+    # One position more than the text is scored, so that an empty text still gives every operator some work.
+    codes = op.padded(op("Cast", "code_points", to=_INT), PADDING, WINDOW - PADDING, EDGE)
+    if weights.normalises:
+        seen, kept = _normalised(op, codes)
+        own = op.trimmed(kept, PADDING, WINDOW - PADDING - 1)
+        # A dropped first position counts to -1, which Gather takes for the last. Where then discards it.
+        spread = op("Gather", _score(op, weights, seen), op("Sub", op("CumSum", op("Cast", own, to=_INT), 0), 1))
+        logits = op("Where", own, spread, np.float32(spelling.INSIDE_A_PAIR))
+    else:
+        logits = _score(op, weights, codes)
+    joined = _joined(op, _classes(op, weights, codes), op("Equal", codes, EDGE))
+    logits = op("Where", op.trimmed(joined, PADDING, WINDOW - PADDING - 2), np.float32(-np.inf), logits)
+    op("Greater", op("Slice", logits, [0], [-1], [0], name="logits"), np.float32(0), name="breaks")
+
+    types = {"code_points": TensorProto.INT32, "breaks": TensorProto.BOOL, "logits": _FLOAT}
+    given, *results = (helper.make_tensor_value_info(value, kind, ["length"]) for value, kind in types.items())
+    model = helper.make_model(
+        helper.make_graph(op.nodes, name, [given], results, list(op.constants.values())),
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="rayal",
+        producer_version=rayal.__version__,
+        doc_string=card,
+    )
+    return model.SerializeToString(deterministic=True)
+
+
+def _normalised(op: _Graph, codes: str) -> tuple[str, str]:
+    """Return what a model that normalises sees, and which positions it keeps."""
+    runs = op.shifted(op.padded(codes, 1, 2, EDGE), 4)
+    e_before, e_own, e_following, e_after_that = (op("Equal", run, spelling.SARA_E) for run in runs)
+    _, own, following, after_that = runs
+    ae = op("And", op("And", e_own, e_following), op("Not", op("Or", e_before, e_after_that)))
+    is_nikhahit = op("Equal", own, spelling.NIKHAHIT)
+    am = op("And", is_nikhahit, op("Equal", following, spelling.SARA_AA))
+    is_tone = op(
+        "And", op("Greater", following, spelling.FIRST_TONE - 1), op("Less", following, spelling.LAST_TONE + 1)
+    )
+    toned_am = op("And", op("And", is_nikhahit, is_tone), op("Equal", after_that, spelling.SARA_AA))
+    seen = codes
+    for pair, reach, letter in ((ae, 1, spelling.SARA_AE), (am, 1, spelling.SARA_AM), (toned_am, 2, spelling.SARA_AM)):
+        seen = op("Where", op.trimmed(op.padded(pair, reach, 0, False), 0, reach), letter, seen)
+    for blank in spelling.BLANKS:
+        seen = op("Where", op("Equal", codes, blank), spelling.SPACE, seen)
+    kept = op("Not", op("Or", ae, op("Or", am, toned_am)))
+    return op("Compress", seen, kept, axis=0), kept
+
+
+def _classes(op: _Graph, weights: Weights, codes: str) -> str:
+    page = op("Gather", weights.pages.astype(np.int64) * PAGE, op("Div", codes, PAGE))
+    return op("Cast", op("Gather", weights.classes.reshape(-1), op("Add", page, op("Mod", codes, PAGE))), to=_INT)
+
+
+def _score(op: _Graph, weights: Weights, codes: str) -> str:
+    """Return the logit of each whole window."""
+    stretches = _stretches(op, codes)
+    rows = [_classes(op, weights, codes), *_gram_rows(op, codes, weights.gram_rows)]
+    for first_row, words in ((CLASSES, weights.words), (len(weights.table) - SHAPES, weights.word_list)):
+        if words.size or first_row == CLASSES:
+            rows.append(op("Add", _shapes(op, _lengths_of_words(op, stretches, words)), first_row))
+    return _logits(op, weights, rows, op("Equal", codes, EDGE))
+
+
+def _gram_rows(op: _Graph, codes: str, gram_rows: int) -> list[str]:
+    """Products wrap around in int64 as they do in uint64, for which runtimes have fewer operators."""
+    before, own, following, after_that = op.shifted(op("Add", op.padded(codes, 1, 2, EDGE), 1), 4)
+    gram, rows = op.constant(1), []
+    for added in (own, following, before, after_that):
+        gram = op("Mul", op("Add", gram, added), MULTIPLIER - (1 << 64))
+        high = op.high_bits(gram, 32)
+        rows.append(op("Add", op.high_bits(op("Mul", high, gram_rows), 32), RESERVED_ROWS))
+        if added != after_that:
+            gram = op("BitwiseXor", gram, high)
+    return rows
+
+
+def _stretches(op: _Graph, codes: str) -> str:
+    """Row k holds the hash of the k + 1 codes from each position."""
+    runs = op.shifted(op("Add", op.padded(codes, 0, LONGEST - 1, EDGE), 1), LONGEST)
+    terms = op("Reshape", op("Concat", *runs, axis=0), [LONGEST, -1])
+    return op("CumSum", op("Mul", terms, FACTORS.view(np.int64)[:, None]), 0)
+
+
+def _lengths_of_words(op: _Graph, stretches: str, words: Any) -> str:
+    """Give each stretch its length if it is a word, and else 0.
+
+    A hash's top bits lead to the first word that has the same ones, and the few words from there on are compared.
+    """
+    hashes = hashes_of_words(words)
+    bits = max(len(hashes).bit_length(), 1)
+    starts = np.searchsorted(hashes >> np.uint64(64 - bits), np.arange((1 << bits) + 1, dtype=np.uint64))
+    most = max(int(np.diff(starts).max()), 1)
+    start = op("Gather", starts.astype(np.int32), op.high_bits(stretches, bits))
+    listed = op.constant(np.concatenate([hashes.view(np.int64), np.zeros(most, np.int64)]))
+    found = op("Equal", op("Gather", listed, start), stretches)
+    for step in range(1, most):
+        found = op("Or", found, op("Equal", op("Gather", listed, op("Add", start, np.int32(step))), stretches))
+    return op("Mul", op("Cast", found, to=_FLOAT), np.arange(1, LONGEST + 1, dtype=np.float32)[:, None])
+
+
+def _shapes(op: _Graph, lengths: str) -> str:
+    """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
+    zero = np.float32(0)
+    ending = op("Max", *(op.trimmed(op.padded(op("Gather", lengths, k), k, 0, zero), 0, k) for k in range(LONGEST)))
+    longest = op("ReduceMax", lengths, [0], keepdims=0)
+    starting, *earlier = op.shifted(op.padded(longest, LONGEST - 2, 1, zero), LONGEST)[::-1]
+    reaching = (op("ThresholdedRelu", length, alpha=float(back)) for back, length in enumerate(earlier, 1))
+    shape = op.constant(0)
+    for length in (ending, starting, op("Max", *reaching)):
+        shape = op("Add", op("Mul", shape, LEVELS), op("Cast", op("Min", length, np.float32(LEVELS - 1)), to=_INT))
+    return shape
+
+
+def _logits(op: _Graph, weights: Weights, features: list[str], beyond: str) -> str:
+    rows = op("Reshape", op("Concat", *features, axis=0), [len(features), -1])
+    values = op("Cast", op("Gather", weights.table, rows), to=_FLOAT)
+    if len(weights.units) > 1:
+        steps = op("Cast", op("Gather", weights.steps, rows), to=_INT)
+        values = op("Mul", values, op("Gather", weights.units[:, None], steps))
+    positions = op("Where", op("Unsqueeze", beyond, [1]), np.float32(0), op("ReduceSum", values, [0], keepdims=0))
+    windows = op("Concat", *op.shifted(positions, WINDOW), axis=1)
+    units = op("Relu", op("Add", op("MatMul", windows, weights.hidden), weights.hidden_bias))
+    return op("Add", op("Reshape", op("MatMul", units, weights.output[:, None]), [-1]), weights.output_bias)
+
+
+def _joined(op: _Graph, classes: str, beyond: str) -> str:
+    """Say where no break can fall: after the text's end, before a combining mark, or inside an emoji."""
+    own, following = op.shifted(classes, 2)
+    is_joiner, is_half = op("Equal", own, JOINER), op("Equal", own, FLAG_HALF)
+    base = op.latest(own, op("Not", op("Or", op("Equal", own, MARK), is_joiner)))
+    goes_on = op("Or", op("Equal", following, JOINER), op("And", op("Equal", following, PICTOGRAPH), is_joiner))
+    in_emoji = op("And", op("Equal", base, PICTOGRAPH), goes_on)
+    halves = op("CumSum", op("Cast", is_half, to=_INT), 0)
+    is_open = op("Equal", op("Mod", op("Sub", halves, op.latest(halves, op("Not", is_half))), 2), 1)
+    in_flag = op("And", is_open, op("Equal", following, FLAG_HALF))
+    return op("Or", op("Or", op.trimmed(beyond, 1, 0), op("Equal", following, MARK)), op("Or", in_emoji, in_flag))

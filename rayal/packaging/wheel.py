@@ -1,0 +1,96 @@
+"""Writes a wheel that holds the runtime's source and a model's weights. The same contents give the same bytes."""
+
+import base64
+import hashlib
+import io
+import keyword
+import re
+import sys
+import zipfile
+from importlib import resources
+from typing import NamedTuple
+
+import numpy as np
+from packaging.version import InvalidVersion, Version
+
+import rayal
+from rayal.errors import InputError
+from rayal.runtime.rules import Rules
+from rayal.runtime.weights import Weights
+
+_INIT = '''"""A word segmenter, which rayal packaged. MODEL_CARD.md, in this folder, describes it."""
+
+from .public import segment, segment_many, spans
+
+__all__ = ["segment", "segment_many", "spans"]
+'''
+_MAIN = "from .command import main\n\nmain()\n"
+_TAG = "py3-none-any"
+
+
+class Built(NamedTuple):
+    """A file's name and its contents."""
+
+    name: str
+    data: bytes
+
+
+def check_name(name: str) -> None:
+    """Refuse a name under which a package could not be installed and imported."""
+    if not re.fullmatch("[A-Za-z]([A-Za-z0-9_]*[A-Za-z0-9])?", name) or keyword.iskeyword(name):
+        remedy = "Use ASCII letters, digits and underscores, starting with a letter, as in shop_segmenter"
+        raise InputError(f"--name {name!r} cannot be imported as a package. {remedy}.")
+    if name.lower() in {*sys.stdlib_module_names, "numpy", "pip", "rayal"}:
+        raise InputError(f"--name {name} would clash with the module of that name. Choose another.")
+
+
+def normal_version(version: str) -> str:
+    try:
+        return str(Version(version))
+    except InvalidVersion:
+        raise InputError(f"--version {version!r} is not a version that pip accepts. Give one such as 1.0.0.") from None
+
+
+def build(name: str, version: str | None, weights: Weights, rules: Rules, card: str) -> Built:
+    """With no version given, it is a hash of the contents, so that pip replaces an installed wheel that differs."""
+    source = resources.files("rayal.runtime").iterdir()
+    own = {file.name: file.read_text("utf-8").encode() for file in source if file.name.endswith(".py")}
+    own |= {"__init__.py": _INIT.encode(), "__main__.py": _MAIN.encode(), "py.typed": b""}
+    own["MODEL_CARD.md"] = card.encode()
+    if rules:
+        own["data/rules.json"] = rules.to_json().encode()
+    for field, array in weights._asdict().items():
+        np.save(stored := io.BytesIO(), array)
+        own[f"data/{field}.npy"] = stored.getvalue()
+    files = {f"{name}/{path}": data for path, data in sorted(own.items())}
+
+    version = version or f"0+h{hashlib.sha256(_record(files).encode()).hexdigest()[:10]}"
+    stem = f"{re.sub('_+', '_', name).lower()}-{version}"
+    about = {
+        "METADATA": (
+            f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nSummary: A word segmenter\n"
+            f"Requires-Python: >=3.11\nRequires-Dist: numpy>=1.26\nDescription-Content-Type: text/markdown\n\n{card}"
+        ),
+        "WHEEL": f"Wheel-Version: 1.0\nGenerator: rayal ({rayal.__version__})\nRoot-Is-Purelib: true\nTag: {_TAG}\n",
+        "entry_points.txt": f"[console_scripts]\n{name} = {name}.command:main\n",
+    }
+    files |= {f"{stem}.dist-info/{path}": text.encode() for path, text in about.items()}
+    record = f"{stem}.dist-info/RECORD"
+    files[record] = f"{_record(files)}{record},,\n".encode()
+    return Built(f"{stem}-{_TAG}.whl", _zipped(files))
+
+
+def _record(files: dict[str, bytes]) -> str:
+    return "".join(
+        f"{path},sha256={base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip('=')},{len(data)}\n"
+        for path, data in files.items()
+    )
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for path, data in files.items():
+            entry = zipfile.ZipInfo(path)  # dated 1980
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,59 @@
+"""This is the command of a packaged segmenter."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from io import BufferedReader
+
+from .public import segment_many
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(__package__, description="Cut each line of UTF-8 text into words.")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="the default is standard input")
+    parser.add_argument("--format", choices=("pipe", "jsonl"), default="pipe", help="the default is pipe")
+    arguments = parser.parse_args()
+    written = _as_pipes if arguments.format == "pipe" else _as_json
+    try:
+        for file in arguments.files or [sys.stdin.fileno()]:
+            with open(file, "rb") as source:
+                for lines in _lines(source):
+                    answer = "".join(written(tokens) + "\n" for tokens in segment_many(lines))
+                    sys.stdout.buffer.write(answer.encode("utf-8", "surrogateescape"))
+                    sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os._exit(1)  # an orderly exit would try to flush again
+    except OSError as error:
+        parser.exit(2, f"error: {error}\n")
+
+
+def _lines(source: BufferedReader) -> Iterator[list[str]]:
+    """Yield the lines that have come so far, so that a pipe is answered at once. Bytes that are not UTF-8 are kept."""
+    waiting = bytearray()
+    while chunk := source.read1(1 << 16):
+        whole, newline, rest = chunk.rpartition(b"\n")
+        if newline:
+            yield _decoded(waiting + whole)
+            waiting.clear()
+        waiting += rest
+    if waiting:
+        yield _decoded(waiting)
+
+
+def _decoded(data: bytearray) -> list[str]:
+    return [line.removesuffix("\r") for line in data.decode("utf-8", "surrogateescape").split("\n")]
+
+
+def _as_pipes(tokens: list[str]) -> str:
+    return "|".join(token.replace("\\", "\\\\").replace("|", "\\|") for token in tokens)
+
+
+def _as_json(tokens: list[str]) -> str:
+    spans, end = [], 0
+    for token in tokens:
+        spans.append((end, end := end + len(token)))
+    line = json.dumps({"tokens": tokens, "spans": spans}, ensure_ascii=False)
+    return re.sub("[\udc80-\udcff]", lambda byte: f"\\u{ord(byte[0]):04x}", line)

@@ -1,0 +1,104 @@
+"""This is the segmenter's network in plain numpy. It changes nothing once it is built, so threads may share it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .spelling import INSIDE_A_PAIR, may_change, normalised
+from .weights import (
+    CLASSES,
+    EDGE,
+    FLAG_HALF,
+    JOINER,
+    LONGEST,
+    MARK,
+    MULTIPLIER,
+    PADDING,
+    PICTOGRAPH,
+    RESERVED_ROWS,
+    SHAPES,
+    WINDOW,
+    Weights,
+)
+from .words import Words, hashes_of_stretches
+
+_BLOCK = 2048  # positions that are scored together, so that a long text needs little memory
+_BEFORE, _AFTER = PADDING + LONGEST, WINDOW - PADDING + LONGEST  # how far a gap's logit can see
+_ONE, _HALF, _MULTIPLIER = np.uint64(1), np.uint64(32), np.uint64(MULTIPLIER)
+
+
+class Network:
+    """A position is the sum of its table rows, and a gap's logit is one ReLU layer over its window."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+        self._classes = weights.classes[weights.pages].reshape(-1)
+        self._table = weights.table * weights.units.take(weights.steps)[:, None]
+        self._words = [(CLASSES, Words(weights.words))]
+        if weights.word_list.size:
+            self._words.append((len(weights.table) - SHAPES, Words(weights.word_list)))
+
+    def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Return the log-odds of a break after each code point of each text, or minus infinity where none can fall."""
+        whole = "".join(texts)
+        codes = np.frombuffer(whole.encode("utf-32-le", "surrogatepass"), np.uint32)
+        stream, places = _laid_out(codes, [len(text) for text in texts])
+        if self._weights.normalises and may_change(whole):
+            seen, kept = normalised(stream)
+            logits = np.full(len(stream), INSIDE_A_PAIR, np.float32)
+            logits[kept] = self._score_in_blocks(seen)
+        else:
+            logits = self._score_in_blocks(stream)
+        logits[:-1][_joined(stream, self._classes.take(stream))] = -np.inf
+        return logits[places]
+
+    def _score_in_blocks(self, stream: NDArray[np.uint32]) -> NDArray[np.float32]:
+        logits, end = np.zeros(len(stream), np.float32), len(stream) - _AFTER
+        for first in range(_BEFORE, end, _BLOCK):
+            last = min(first + _BLOCK, end)
+            block = stream[first - _BEFORE : last + _AFTER]
+            logits[first:last] = self._score(block.astype(np.uint64), self._classes.take(block))
+        return logits
+
+    def _score(self, codes: NDArray[np.uint64], classes: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """Return the logits of a block, which comes with the positions that it can see on each side."""
+        weights, gaps = self._weights, len(codes) - _BEFORE - _AFTER
+        seen = slice(LONGEST, LONGEST + gaps + WINDOW - 1)
+        stretches = hashes_of_stretches(np.concatenate((codes, codes[-1:])))
+        shapes = (first_row + words.shapes(stretches)[seen] for first_row, words in self._words)
+        rows = np.vstack((classes[seen], self._gram_rows(codes[seen.start - 1 : seen.stop + 2]), *shapes))
+        positions = self._table.take(rows, axis=0).sum(axis=0)
+        positions[codes[seen] == EDGE] = 0
+        windows = np.ndarray((gaps, len(weights.hidden)), np.float32, positions, strides=positions.strides)
+        sums = windows.copy() @ weights.hidden + weights.hidden_bias
+        return np.maximum(sums, 0) @ weights.output + weights.output_bias
+
+    def _gram_rows(self, codes: NDArray[np.uint64]) -> NDArray[np.int64]:
+        """Hash the n-grams i, i..i+1, i-1..i+1 and i-1..i+2, for all but the first position and the last two."""
+        codes, grams = codes + _ONE, np.empty((4, len(codes) - 3), np.uint64)
+        gram: NDArray[np.uint64] | np.uint64 = _ONE
+        for row, added in enumerate((codes[1:-2], codes[2:-1], codes[:-3], codes[3:])):
+            gram = grams[row] = ((gram ^ gram >> _HALF) + added) * _MULTIPLIER
+        return ((grams >> _HALF) * np.uint64(self._weights.gram_rows) >> _HALF).view(np.int64) + RESERVED_ROWS
+
+
+def _laid_out(codes: NDArray[np.uint32], lengths: list[int]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """Lay the texts end to end, with edges around and between them, and say where each code point went."""
+    places = np.arange(_BEFORE, _BEFORE + len(codes)) + np.arange(0, PADDING * len(lengths), PADDING).repeat(lengths)
+    stream = np.full(_BEFORE + len(codes) + PADDING * len(lengths) + _AFTER, EDGE, np.uint32)
+    stream[places] = codes
+    return stream, places
+
+
+def _joined(stream: NDArray[np.uint32], classes: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Say where no break can fall: after a text's end, before a combining mark, or inside an emoji."""
+    own, following = classes[:-1], classes[1:]
+    joined = (following == MARK) | (stream[1:] == EDGE)
+    if classes.max() >= JOINER:
+        at = np.arange(len(own))
+        in_emoji = own[np.maximum.accumulate(at * ((own != MARK) & (own != JOINER)))] == PICTOGRAPH
+        joined |= in_emoji & ((following == JOINER) | (following == PICTOGRAPH) & (own == JOINER))
+        halves = at - np.maximum.accumulate(at * (own != FLAG_HALF))
+        joined |= (halves % 2 == 1) & (following == FLAG_HALF)
+    return joined

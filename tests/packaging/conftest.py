@@ -1,0 +1,41 @@
+import pytest
+from support import INLINE
+
+import rayal
+
+HARD = [
+    "",
+    "   ",
+    "ก\nข\u2028ค\tง\r\n",
+    "a|b\\c\0d",
+    "ไป\u200bมา\xa0หา",
+    "น\u0e4d\u0e49าท\u0e4dางานเเละเเเมว น้ำแข็ง ก่่็ิ \u0e4d\u0e4dาา\u0e4d่่า",
+    "เเ",
+    "\u0e4dา",
+    "👩🏽\u200d👩\u200d👧🇹🇭🇯🇵🇹 ก\u200d😀\u200d\u200d😀",
+    "\u0e31กา",
+    "\ud800x\U0010ffff",
+]
+
+
+@pytest.fixture(scope="session")
+def lines(corpus):
+    """Ordinary sentences, hard ones, and one that crosses several of the runtime's blocks."""
+    usual = [sentence.text for sentence in corpus.test[:150]]
+    return [*usual, *HARD, "".join(usual), "".join(usual[:9]).replace("ำ", "\u0e4dา").replace("แ", "เเ")]
+
+
+@pytest.fixture(scope="session")
+def models(scorer, data, corpus, tmp_path_factory):
+    """A network with no word list, and a perceptron with one that has words of every length."""
+    words = {token for sentence in corpus.test for token in sentence.tokens if token.isalpha()}
+    words |= {sentence.text[:length].strip() for length, sentence in enumerate(corpus.test[:19], 2)}
+    path = tmp_path_factory.mktemp("listed") / "words.txt"
+    path.write_text("\n".join(sorted(words)), "utf-8")
+    sets = data / "train.txt", data / "validation.txt"
+    return {"network": scorer, "listed": rayal.train(*sets, words=path, model="perceptron", replicas=1, compute=INLINE)}
+
+
+@pytest.fixture(scope="session", params=["network", "listed"])
+def segmenter(request, models):
+    return models[request.param]

@@ -1,0 +1,197 @@
+"""`rayal package`, and the wheel that it writes, installed by pip."""
+
+import ast
+import importlib
+import json
+import re
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support import ROOT, cli
+
+import rayal
+from rayal.models.mixture import Mixture
+
+
+@pytest.fixture(scope="module")
+def made(data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("dist")
+    flags = "--test", data / "test.txt", "--licence", "CC BY 4.0", "--json"
+    return cli("package", data / "model", "--name", "shop_segmenter", "--out", out, *flags).json
+
+
+@pytest.fixture(scope="module")
+def site(made, scorer, tmp_path_factory):
+    """A folder in which pip has installed the shrunk wheel, and an exact one that has rules."""
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "own.txt").write_text("ไอโฟนสิบห้า\nตา|กลม\n", "utf-8")
+    ruled = rayal.package(scorer, folder, name="Ruled", shrink=False, dictionary=folder / "own.txt", rules=["all"])
+    pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile", "--target", folder]
+    subprocess.run([*pip, made["path"], ruled["path"]], check=True, capture_output=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def shop(site):
+    return importlib.import_module("shop_segmenter")
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_the_shrunk_wheel_cuts_as_the_model_does(shop, scorer, corpus, made):
+    lines = [sentence.text for sentence in corpus.test]
+    same = [ours == theirs for ours, theirs in zip(shop.segment_many(lines), scorer.segment_many(lines), strict=True)]
+    assert made["test"]["same_sentences"] == pytest.approx(sum(same) / len(same))
+    assert made["test"]["same_sentences"] >= 0.99
+
+
+def test_the_size_and_f1_are_given_before_and_after(made, data):
+    assert made["bytes_before"] == (data / "model").stat().st_size > 3 * made["bytes"]
+    assert made["bytes"] == Path(made["path"]).stat().st_size
+    assert made["test"]["word_f1_before"] == rayal.evaluate(data / "model", data / "test.txt").word_f1
+    assert made["test"]["word_f1"] == pytest.approx(made["test"]["word_f1_before"], abs=0.001)
+
+
+def test_a_costly_pruning_is_warned_of(data, tmp_path):
+    flags = "--test", data / "test.txt", "--prune", 0.99
+    outcome = cli("package", data / "model", "--name", "thin", "--out", tmp_path, *flags)
+    assert "warning: Shrinking costs" in outcome.err
+    before, after = re.search(r"Word F1 +(\S+) before, (\S+) after", outcome.out).groups()
+    assert float(after) < float(before)
+
+
+def test_the_wheel_carries_its_rules(site, data, lines):
+    ruled, model = (
+        importlib.import_module("Ruled"),
+        rayal.load(data / "model", dictionary=site / "own.txt", rules=["all"]),
+    )
+    query = "ไอโฟนสิบห้า 1,299.50 ตากลม"
+    assert ruled.segment(query) == ["ไอโฟนสิบห้า", " ", "1,299.50", " ", "ตา", "กลม"]
+    assert ruled.segment_many([*lines, query]) == model.segment_many([*lines, query])
+    assert ruled.spans(query) == model.spans(query)
+
+
+def test_many_threads_get_the_same_answers(shop, lines):
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(shop.segment, lines * 4)) == shop.segment_many(lines) * 4
+
+
+@pytest.mark.parametrize(("function", "given"), [("segment_many", "ไปมา"), ("segment", b"a"), ("segment_many", [None])])
+def test_the_wrong_type_is_refused(shop, function, given):
+    with pytest.raises(TypeError, match=r"segment\.|must be a str"):
+        getattr(shop, function)(given)
+
+
+def test_the_command_answers_each_line_at_once_and_keeps_bad_bytes(site, shop, lines):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([site / "bin/shop_segmenter"], env={"PYTHONPATH": site}, **pipes) as command:
+        command.stdin.write(f"{lines[0]}\r\n".encode())
+        command.stdin.flush()
+        assert command.stdout.readline().decode() == "|".join(shop.segment(lines[0])) + "\n"
+        assert command.communicate(b"\xff\n\n|")[0] == b"\xff\n\n\\|\n"
+
+
+def test_the_command_gives_offsets(site, shop, lines, tmp_path):
+    (tmp_path / "in.txt").write_text(lines[0], "utf-8")
+    words = [sys.executable, "-m", "shop_segmenter", "--format", "jsonl", tmp_path / "in.txt"]
+    row = json.loads(subprocess.check_output(words, cwd=site))
+    assert (row["tokens"], [tuple(span) for span in row["spans"]]) == (shop.segment(lines[0]), shop.spans(lines[0]))
+
+
+def test_the_wheel_imports_only_numpy_and_the_standard_library(made):
+    files = contents(made["path"])
+    nodes = [node for name, data in files.items() if name.endswith(".py") for node in ast.walk(ast.parse(data))]
+    modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
+    assert {module.split(".")[0] for module in modules} - sys.stdlib_module_names == {"numpy"}
+    assert re.findall(rb"Requires-Dist: (\w+)", b"".join(files.values())) == [b"numpy"]
+
+
+def test_the_wheel_holds_no_hash_of_a_sentence(made, scorer):
+    whole = b"".join(contents(made["path"]).values())
+    assert not any(array[:2].tobytes() in whole for array in (scorer.known.ids, scorer.known.keys, scorer.contexts))
+
+
+def test_the_card_says_what_is_inside(made, scorer):
+    card = contents(made["path"])["shop_segmenter/MODEL_CARD.md"].decode()
+    facts = f"{scorer.training['sentences']:,}", f"{made['test']['word_f1']:.4f}", "CC BY 4.0", "known words are inside"
+    assert all(fact in card for fact in facts)
+
+
+@pytest.mark.parametrize("format", ["wheel", "onnx"])
+def test_the_same_model_gives_the_same_bytes(data, scorer, tmp_path, format):
+    first, second, again = (
+        Path(rayal.package(model, tmp_path / folder, name="same", format=format)["path"])
+        for model, folder in ((scorer, "a"), (data / "model", "b"), (scorer, "b"))
+    )
+    assert (first.name, first.read_bytes()) == (second.name, again.read_bytes())
+
+
+def test_another_model_gets_another_version_and_replaces_nothing(models, tmp_path):
+    assert len({rayal.package(model, tmp_path, name="twice")["path"] for model in models.values()}) == 2
+    first = rayal.package(models["network"], tmp_path, name="twice", version="1.0")["path"]
+    assert Path(first).name == "twice-1.0-py3-none-any.whl"
+    with pytest.raises(rayal.InputError, match="--overwrite"):
+        rayal.package(models["listed"], tmp_path, name="twice", version="1.0")
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--name my-model", "cannot be imported"),
+        ("--name class", "cannot be imported"),
+        ("--name json", "clash"),
+        ("--name a --format jar", "wheel or onnx"),
+        ("--name a --version one", "1.0.0"),
+        ("--name a --prune 1", "less than 1"),
+        ("--name a --prune 0.1 --no-shrink", "Leave one out"),
+        ("--name a --format onnx --rule url --rule space", "rules: url, space"),
+    ],
+)
+def test_bad_flags_are_refused_and_nothing_is_written(data, tmp_path, flags, words):
+    cli("package", data / "model", "--out", tmp_path, *flags.split()).refused(words)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_mixture_or_a_custom_model_is_refused_with_the_reason(scorer, tmp_path):
+    reasons = {
+        "averages several": Mixture.of([scorer.model] * 2, [0.5] * 2),
+        "own code": SimpleNamespace(kind="bilstm"),
+    }
+    for reason, model in reasons.items():
+        with pytest.raises(rayal.InputError, match=reason):
+            rayal.package(replace(scorer, model=model), tmp_path, name="other")
+
+
+def recipe(first_words):
+    """Run the example in the docs that starts with these words, and return the names that it defines."""
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/packaging.md").read_text("utf-8"), re.DOTALL)
+    names = {}
+    exec(next(block for block in blocks if block.startswith(first_words)), names)
+    return names
+
+
+def test_the_recipe_for_spacy_keeps_the_text_and_the_words(shop, lines):
+    nlp = recipe("import spacy")["nlp"]
+    for text in (*lines[:20], "", " ไป  มา ", "a\nb\tc"):
+        document = nlp(text)
+        assert document.text == text
+        assert [t.text for t in document if not t.is_space] == [word for word in shop.segment(text) if word.strip()]
+
+
+def test_the_recipe_for_onnx_cuts_as_the_wheel_does(shop, scorer, lines, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rayal.package(scorer, "dist", name="shop_segmenter", format="onnx")
+    segment = recipe("import numpy")["segment"]
+    assert [segment(text) for text in lines] == shop.segment_many(lines)

@@ -1,0 +1,110 @@
+"""The compiled kernels, the numpy runtime and the ONNX graph all compute the same logits."""
+
+import tarfile
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT, texts
+
+import rayal
+from rayal.models.lexicon import Lexicon
+from rayal.packaging import graph
+from rayal.packaging.weights import pruned, quantised, weights_of
+from rayal.runtime.network import Network
+from rayal.runtime.tokenizer import Tokenizer
+from rayal.runtime.weights import RESERVED_ROWS
+from rayal.text.packed import Packed
+
+tangles = st.text("😀🏽\u200d🇹ก", max_size=9) | st.text("😀\u200dกเา\u0e4d\u0e49\n", max_size=12)
+
+
+def in_onnx(weights):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(graph.build("cutter", weights, ""), options)
+    return lambda text: session.run(["breaks", "logits"], {"code_points": np.array([*map(ord, text)], np.int32)})
+
+
+class Twins:
+    def __init__(self, model):
+        weights = weights_of(model, "model")
+        self.model, self.network, self.graph = model, Network(weights), in_onnx(weights)
+
+    def check(self, lines):
+        expected = self.model.logits(Packed.of(lines))
+        breaks, logits = (np.concatenate(column) for column in zip(*map(self.graph, lines), strict=True))
+        np.testing.assert_allclose(self.network.logits(lines), expected, atol=2e-4)
+        np.testing.assert_allclose(logits, expected, atol=2e-4)
+        assert breaks.tolist() == (logits > 0).tolist()
+
+
+@pytest.fixture(scope="module")
+def twins(segmenter):
+    return Twins(segmenter.model)
+
+
+def test_they_agree_on_ordinary_and_hard_text(twins, lines):
+    twins.check(lines)
+
+
+@given(st.lists(texts | tangles, min_size=1, max_size=4))
+def test_they_agree_on_any_text(twins, some):
+    twins.check(some)
+
+
+def test_they_agree_on_a_released_model(lines, tmp_path):
+    with tarfile.open(min((ROOT / "tests/fixtures").glob("version-*.tar.xz"))) as archive:
+        archive.extractall(tmp_path, filter="data")
+    for member in rayal.load(tmp_path / "model.safetensors").model.members:
+        Twins(member).check(lines[-20:])
+
+
+def test_they_agree_when_no_word_is_known(scorer, lines):
+    Twins(replace(scorer.model, lexicon=Lexicon.of([]))).check(lines[:20])
+
+
+@given(st.lists(texts | tangles, max_size=4))
+def test_tokens_concatenate_to_the_text(twins, some):
+    tokenizer = Tokenizer(twins.network)
+    cut = tokenizer.segment_many(iter(some))
+    assert ["".join(tokens) for tokens in cut] == some
+    assert all(map(all, cut))
+    assert cut == [[text[start:end] for start, end in tokenizer.spans(text)] for text in some]
+
+
+def test_one_letter_many_times_over_is_kept_whole(twins):
+    assert "".join(Tokenizer(twins.network).segment("ก" * 100_000)) == "ก" * 100_000
+
+
+def test_the_graph_reads_shrunk_weights_as_the_runtime_does(segmenter, lines):
+    weights = quantised(pruned(weights_of(segmenter.model, "model"), 0.01))
+    text = "".join(lines)
+    np.testing.assert_allclose(in_onnx(weights)(text)[1], Network(weights).logits([text]), atol=2e-4)
+
+
+def test_the_graph_has_only_standard_operators(segmenter):
+    model = onnx.load_from_string(graph.build("cutter", weights_of(segmenter.model, "model"), ""))
+    onnx.checker.check_model(model, full_check=True)
+    assert {node.domain for node in model.graph.node} == {""}
+
+
+def test_rounding_moves_a_weight_by_a_small_share_of_its_rows_largest(scorer):
+    exact = weights_of(scorer.model, "model")
+    small = quantised(exact)
+    errors = np.abs(small.table * small.units[small.steps, None] - exact.table)
+    assert (errors <= np.abs(exact.table).max(axis=1, keepdims=True) / 220 + small.units[0]).all()
+
+
+def test_pruning_drops_only_the_weakest_n_grams(models):
+    exact = weights_of(models["listed"].model, "model")
+    dropped = (pruned(exact, 0.05).table != exact.table).any(axis=1)
+    grams = slice(RESERVED_ROWS, RESERVED_ROWS + exact.gram_rows)
+    squares = np.square(exact.table[grams]).sum(axis=1)
+    assert dropped.sum() == dropped[grams].sum()
+    assert 0.045 < squares[dropped[grams]].sum() / squares.sum() <= 0.05
+    assert squares[dropped[grams]].max() <= squares[~dropped[grams] & (squares > 0)].min() * 1.0001
