@@ -6,6 +6,7 @@ from rayal.models.examples import Examples
 from rayal.models.feedforward.training import train_network
 from rayal.models.feedforward.weights import EMBEDDING, FeedForward
 from rayal.models.lexicon import LONGEST, Lexicon, words_of
+from rayal.models.normalising import normalised_sentences, normalised_words
 from rayal.models.segmenter import evaluate
 from rayal.models.spec import TrainingSet
 from rayal.text.sentence import Sentence
@@ -30,12 +31,12 @@ class Lesson:
 def train_student(lesson: Lesson, seed: int) -> tuple[FeedForward, float]:
     """Return one replica and its validation word F1. It trains on a CPU, whose kernels need no GPU's help."""
     labels = lesson.labels
-    sentences = [*labels.sentences, *lesson.cuts]
+    sentences, listed = normalised_sentences([*labels.sentences, *lesson.cuts]), normalised_words(labels.words)
     weights = [LABEL_WEIGHT * weight for weight in labels.weights or [1.0] * len(labels.sentences)]
     known = {word for sentence in sentences for word in words_of(sentence)}
-    words = sum(map(Lexicon.holds, known)) + sum(map(Lexicon.holds, set(labels.words)))
+    words = sum(map(Lexicon.holds, known)) + sum(map(Lexicon.holds, set(listed)))
     examples = Examples.of(
-        sentences, weights + [1.0] * len(lesson.cuts), labels.words, rows_that_fit(words, lesson.other_bytes)
+        sentences, weights + [1.0] * len(lesson.cuts), listed, rows_that_fit(words, lesson.other_bytes)
     )
     model = train_network(examples, seed)
     return model, evaluate(model, lesson.validation).word_f1
