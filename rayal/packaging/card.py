@@ -32,6 +32,12 @@ def model_card(
         "Rules": ", ".join(rules.names) or "none",
         "Validation word F1, as trained": f"{training['word_f1']:.4f}",
     }
+    taught = ""
+    if "pool" in training and (pool := training["pool"])["kept"] == "student":
+        facts["Model-labelled pool sentences"] = f"{pool['sentences']:,}"
+        taught = "\nThe model also learnt from a pool that a teacher cut, so that text's words are inside too.\n"
+        if "encoder" in pool:
+            taught += "A pretrained encoder helped to cut it, and that encoder's licence may also apply.\n"
     if test:
         facts["Test sentences"] = f"{test['sentences']:,}"
         facts["Test word F1, as trained"] = f"{test['word_f1_before']:.4f}"
@@ -52,7 +58,7 @@ lower F1 on text that is unlike the training text.
 The known words are inside: every word of 2 to 16 code points in the training labels, including any name or number.
 So are the word list and the dictionary, if there are any. Whoever has this package can recover them. It holds no list
 of the training sentences, and no hashes of them.
-
+{taught}
 ## Licence of the labels
 
 {licence or "The licence has not been stated. Ask whoever made this package before you pass it on."}

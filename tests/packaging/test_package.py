@@ -13,6 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from fastapi.testclient import TestClient
 from support import ROOT, cli
 
 import rayal
@@ -129,6 +130,13 @@ def test_the_card_says_what_is_inside(made, scorer):
     assert all(fact in card for fact in facts)
 
 
+@pytest.mark.parametrize("kept", ["student", "labels_only"])
+def test_the_card_says_when_a_pools_words_are_inside(scorer, tmp_path, kept):
+    taught = replace(scorer, training=scorer.training | {"pool": {"kept": kept, "sentences": 12345}})
+    card = contents(rayal.package(taught, tmp_path, name="taught")["path"])["taught/MODEL_CARD.md"].decode()
+    assert ("12,345" in card) == ("words are inside too" in card) == (kept == "student")
+
+
 @pytest.mark.parametrize("format", ["wheel", "onnx"])
 def test_the_same_model_gives_the_same_bytes(data, scorer, tmp_path, format):
     first, second, again = (
@@ -188,6 +196,11 @@ def test_the_recipe_for_spacy_keeps_the_text_and_the_words(shop, lines):
         document = nlp(text)
         assert document.text == text
         assert [t.text for t in document if not t.is_space] == [word for word in shop.segment(text) if word.strip()]
+
+
+def test_the_recipe_for_a_service_answers_a_request(shop, lines):
+    client = TestClient(recipe("from fastapi")["app"])
+    assert client.get("/segment", params={"text": lines[0]}).json() == shop.segment(lines[0])
 
 
 def test_the_recipe_for_onnx_cuts_as_the_wheel_does(shop, scorer, lines, tmp_path, monkeypatch):
