@@ -118,7 +118,9 @@ class Selecting(OnDevice):
         flag_help="Sentences in a batch. [default: 1000, or what fits --code-points]",
     )
     code_points: int = setting(0, "A batch also stops at this many code points. 0 is no limit.", ge=0)
-    partial: bool = setting(False, "Ask only for each chosen sentence's most doubtful stretch.", init=True)
+    partial: bool = setting(
+        False, "Ask about stretches of a few words, and show nothing else of their rows.", init=True
+    )
     strategy: str = setting("margin", lambda: f"{either(STRATEGIES)}.", choices=STRATEGIES, init=True)
     length_penalty: Literal["auto"] | Annotated[float, Field(ge=0, le=1000)] = setting(
         "auto", 'λ, or "auto" to match the pool\'s lengths.', metavar="auto|λ"

@@ -18,7 +18,6 @@ from rayal.pool.survey import surveyed
 from rayal.simulation.posts import as_posts
 from rayal.simulation.settings import Simulating
 from rayal.simulation.trials import (
-    PARTIAL_FACTOR,
     Run,
     Study,
     TrialPoint,
@@ -88,9 +87,7 @@ def simulate(
         )
         trials = range(settings.trials)
         posts = [_posts(study, trial, sentences, out, runner) if settings.posts else None for trial in trials]
-        warnings = _throttling(
-            names, settings, posts[0][1] if posts[0] else Profile.of({s.text for s in labels["gold"]})
-        )
+        warnings = _throttling(settings, posts[0][1] if posts[0] else Profile.of({s.text for s in labels["gold"]}))
         runs = [Run(name, trial, posts[trial]) for trial in trials for name in names]
         done = {
             (runs[index].strategy, runs[index].trial): points
@@ -148,10 +145,9 @@ def gold_pool(sentences: Sequence[Sentence], out: str) -> str:
     return url
 
 
-def _throttling(names: Sequence[str], settings: Simulating, pool: Profile) -> list[str]:
-    factor = PARTIAL_FACTOR if any(name.startswith("partial") for name in names) else 1
+def _throttling(settings: Simulating, pool: Profile) -> list[str]:
     by_text = (settings.code_points or math.inf) / pool.code_points
-    share = settings.rounds * min(factor * (settings.n or math.inf) / pool.lines, by_text)
+    share = settings.rounds * min((settings.n or math.inf) / pool.lines, by_text)
     if share <= _THROTTLING_SHARE:
         return []
     rows = "posts" if settings.posts else "sentences"

@@ -1,6 +1,7 @@
 """One simulated run: select, take the gold labels as the answers, retrain."""
 
 import logging
+import math
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,8 +26,9 @@ from rayal.simulation.annotator import SimulatedAnnotator, Work
 from rayal.stats.profile import Profile
 from rayal.text.sentence import Sentence
 
-PARTIAL_FACTOR = 3
-"""A stretch is cheap, so `partial` takes this many times as many sentences a round."""
+
+_SHORT_STRETCH = 8
+"""Stretches average more code points than this, so it bounds how many a round of some size can hold."""
 
 
 class TrialPoint(Work):
@@ -88,12 +90,24 @@ def run_trial(study: Study, run: Run) -> list[TrialPoint]:
             model = placed(current.model, settings.device, runner)
             points.append(TrialPoint(**annotator.work, word_f1=evaluate(model, study.test).word_f1))
             if number <= study.rounds:
+                if settings.partial:
+                    size = _text_for_stretches(study, profile, number)
+                    settings = settings.model_copy(update={"n": size // _SHORT_STRETCH + 1, "code_points": size})
                 drawing = Drawing(pool, profile, ledger, settings, runner, streams={"active": number})
                 batch = drawing.draw("active", arms.scorer(), settings.budget)
                 rows = round_rows({"active": batch}, ledger, suggester=current)
                 recording.add_round(ledger, number, rows)
                 recording.add_answers(ledger, annotator.answer(rows, {one.text: one for one in _gold(batch)}), time=0)
     return points
+
+
+def _text_for_stretches(study: Study, profile: Profile, number: int) -> int:
+    """The code points of stretches that one round buys. The rounds grow, and add up to the text of a random run.
+
+    Stretches do as well as that run on a small part of its text, which rounds of equal size would jump over.
+    """
+    a_round = min(study.code_points or math.inf, (study.n or math.inf) * profile.mean_length)
+    return math.ceil(a_round * (2 * number - 1) / study.rounds)
 
 
 def seed_set_of(study: Study, trial: int) -> Sequence[Sentence]:
@@ -115,12 +129,11 @@ def _held_out(study: Study) -> Ledger:
 
 def _settings(study: Study, name: str, trial: int) -> CampaignSettings:
     strategy, scorer = parse_strategy(name)
-    as_partial = {"strategy": "coverage", "partial": True, "n": study.n and PARTIAL_FACTOR * study.n}
     return CampaignSettings.model_validate(
         {"pool": study.pool.url, "budget": sys.maxsize, "control": False, "seed": study.seed * 1000 + trial}
         | {"n": study.n, "code_points": study.code_points, "replicas": study.replicas}
         | {"model": scorer or study.model, "evaluation_model": study.model}
-        | (as_partial if strategy == "partial" else {"strategy": strategy})
+        | ({"strategy": "coverage", "partial": True} if strategy == "partial" else {"strategy": strategy})
     )
 
 

@@ -34,9 +34,10 @@ def test_a_curve_has_a_point_for_the_seed_and_for_each_round(runs):
     assert [point["sentences"] for point in runs.first["curves"]["margin"][0]] == [0, 60, 120]
 
 
-def test_partial_annotation_labels_few_of_the_gaps_shown(runs):
-    partial = runs.first["curves"]["partial:perceptron"][0][-1]
-    assert partial["gaps"] < partial["code_points"] / 5
+def test_partial_annotation_shows_about_as_much_text_as_random_in_more_items(runs):
+    partial, random = (runs.first["curves"][name][0][-1] for name in ("partial:perceptron", "random"))
+    assert partial["code_points"] == pytest.approx(random["code_points"], rel=0.25)
+    assert partial["items"] > 2 * random["items"]
 
 
 def test_hours_come_from_the_stated_cost_model(runs):
