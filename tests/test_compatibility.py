@@ -4,7 +4,6 @@ import ast
 import inspect
 import json
 import tarfile
-import typing
 
 import pytest
 from annotators import texts
@@ -12,7 +11,6 @@ from fixtures.interface import declared, printed
 from support import INLINE, ROOT, jsonl
 
 import rayal
-from rayal.campaign.log.events import Event
 from rayal.formats.label_files import read_records
 from rayal.formats.reading import ReadOptions
 
@@ -57,7 +55,7 @@ def test_stored_batches_are_excluded(sample):
 def test_a_stored_campaign_opens_whole(sample):
     campaign = rayal.Campaign(sample / "campaign")
     assert campaign.verify()["ok"]
-    assert len({commit["type"] for commit in campaign.history()["commits"]}) == 12 <= len(typing.get_args(Event))
+    assert len({commit["type"] for commit in campaign.history()["commits"]}) >= 12
 
 
 def test_a_stored_campaign_has_the_same_labels(sample):

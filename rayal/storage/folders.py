@@ -83,12 +83,12 @@ def _walk(path: str, above: tuple[os.stat_result, ...], problems: list[str] | No
             yield path, {"size": details.st_size, "mtime": details.st_mtime}
             return
         names = os.listdir(path)
-    except FileNotFoundError:  # a broken link, or a file that has just been moved
-        if problems is not None and os.path.islink(path):
-            problems.append(str(bad_file(path, "this is a link to a file that is not there", "Mend it, or remove it")))
-        return
     except OSError as error:
         problem = bad_file(path, f"this cannot be read ({brief(error)})", "Check its permissions, or remove it")
+        if isinstance(error, FileNotFoundError):
+            if not os.path.islink(path):  # it has just been moved
+                return
+            problem = bad_file(path, "this is a link to a file that is not there", "Mend it, or remove it")
         if problems is None:
             raise problem from None
         problems.append(str(problem))
