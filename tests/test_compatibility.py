@@ -6,13 +6,14 @@ import json
 import tarfile
 
 import pytest
-from annotators import texts
 from fixtures.interface import declared, printed
 from support import INLINE, ROOT, jsonl
 
 import rayal
-from rayal.formats.label_files import read_records
+from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.reading import ReadOptions
+from rayal.text.sentence import UNKNOWN
+from rayal.text.stretches import part_of
 
 
 @pytest.fixture(params=sorted((ROOT / "tests/fixtures").glob("version-*.tar.xz")), ids=lambda path: path.name)
@@ -69,11 +70,15 @@ def test_a_stored_campaign_gives_its_report(sample):
 
 def test_a_stored_campaign_goes_on(sample):
     toml = sample / "campaign/campaign.toml"
-    lines = [line for line in toml.read_text("utf-8").splitlines() if not line.startswith(("pool =", "budget ="))]
+    lines = [
+        line for line in toml.read_text("utf-8").splitlines() if not line.startswith(("pool =", "budget =", "team ="))
+    ]
     toml.write_text("\n".join(['pool = "../pool.parquet"', "budget = 30", *lines]), "utf-8")
     result = rayal.Campaign(sample / "campaign").round(compute=INLINE)
     assert (result["status"], result["round"], result["inbox"]["accepted"]) == ("selected", 3, 0)
-    assert not texts(jsonl(result["batch"])) & texts(jsonl(sample / "labels.jsonl"))
+    known = {label.text: label for label in read_labels([str(sample / "labels.jsonl")], ReadOptions())}
+    for row in (row for row in jsonl(result["batch"]) if row["text"] in known):
+        assert set(part_of(known[row["text"]], (row["stretch_start"], row["stretch_end"])).gaps) == {UNKNOWN}
 
 
 RELEASED = {

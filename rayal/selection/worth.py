@@ -107,8 +107,9 @@ class WorthQueue:
         """
         self._values, self._order = gaps.values, order
         self._bounds = np.searchsorted(gaps.places, bounds)
-        wrong = np.concatenate([[0], np.cumsum(gaps.chances)])
-        corrections = wrong[self._bounds[:, 3]] - wrong[self._bounds[:, 0]]
+        # The running sum is of whole numbers, or its rounding would make an item's cost depend on the items before it.
+        wrong = np.concatenate([[0], np.cumsum((gaps.chances * 2**24).astype(np.int64))])
+        corrections = (wrong[self._bounds[:, 3]] - wrong[self._bounds[:, 0]]) / 2**24
         self._costs = least_cost(bounds[:, 3] - bounds[:, 0]) + COST.per_correction * corrections
         own = np.searchsorted(pieces.offsets, gaps.places, side="right") - 1
         words = folded_keys(pieces)[own]

@@ -26,7 +26,6 @@ from rayal.simulation.annotator import SimulatedAnnotator, Work
 from rayal.stats.profile import Profile
 from rayal.text.sentence import Sentence
 
-
 _SHORT_STRETCH = 8
 """Stretches average more code points than this, so it bounds how many a round of some size can hold."""
 

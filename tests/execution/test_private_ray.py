@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -172,7 +173,8 @@ def test_what_the_machine_lacks_is_refused(executor):
 )
 def test_stopping_leaves_no_process_and_no_file(data, tmp_path, scratch, stop, when, status):
     environment = os.environ | {"TMPDIR": str(scratch)}
-    process = spawn(*job(data, tmp_path / "batch.jsonl", 100), env=environment, start_new_session=True)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a suite that runs in the background ignores it
+    process = spawn(*job(data, tmp_path / "batch.jsonl", 100), env=environment, start_new_session=True, preexec_fn=heed)
     wait_for(lambda: any(when in name for name in names_of(alive(family(process.pid)))))
     started = family(process.pid)
     os.killpg(process.pid, stop) if stop == signal.SIGINT else process.send_signal(stop)

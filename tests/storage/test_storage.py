@@ -108,3 +108,9 @@ def test_a_model_is_stored_on_s3_and_scores_from_there(bucket, data):
     trained = rayal.train(data / "train.txt", data / "validation.txt", f"{bucket}/model", replicas=1, compute=INLINE)
     batches = [rayal.select(data / "pool.parquet", scorer=s, n=9, compute=INLINE) for s in (trained, f"{bucket}/model")]
     assert batches[0].table == batches[1].table
+
+
+def test_a_broken_link_in_a_folder_is_refused_by_name(tmp_path):
+    (tmp_path / "gone.txt").symlink_to(tmp_path / "elsewhere.txt")
+    with pytest.raises(InputError, match=r"gone\.txt.*link to a file that is not there"):
+        folders.find(str(tmp_path))
