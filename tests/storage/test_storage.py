@@ -7,6 +7,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from support import INLINE, cli
 
 import rayal
+from rayal.errors import InputError
 from rayal.storage import files, folders, remote
 from rayal.storage.cache import Cache
 
