@@ -37,7 +37,9 @@ class _Dispute(NamedTuple):
     """What counting at each gap gives."""
 
 
-class _Row(TypedDict):
+class DisputeRow(TypedDict):
+    """The columns in which the lead is asked to rule on a label."""
+
     id: str
     text: str
     suggestion: str
@@ -52,7 +54,9 @@ def write_disputes(ledger: Ledger, out: str, to: str | None, overwrite: bool) ->
     check_output(out, overwrite)
     found, format = _disputes(ledger), FORMATS[kind]
     rows = [(row, dispute.entry) for dispute in found for row in _rows(ledger, dispute, format)]
-    table = pa.Table.from_pylist([row for row, _ in rows], pa.schema(dict.fromkeys(_Row.__annotations__, pa.string())))
+    table = pa.Table.from_pylist(
+        [row for row, _ in rows], pa.schema(dict.fromkeys(DisputeRow.__annotations__, pa.string()))
+    )
     if any(asked(entry) != (0, len(entry.text)) for _, entry in rows):
         table = with_stretches(table, [asked(entry) for _, entry in rows])
     publish(batch_files(out, kind, table), overwrite)
@@ -68,7 +72,7 @@ def _disputes(ledger: Ledger) -> list[_Dispute]:
     return list(found.values())
 
 
-def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[_Row]:
+def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[DisputeRow]:
     """A format without columns gets a line for each different answer."""
     identity, entry, label = dispute
     votes = [(ledger.names.get(vote.voter) or "unsigned", vote) for vote in votes_of(entry.answers)[0]]
@@ -78,7 +82,7 @@ def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[_Row]:
         return to_typed(part_of(Sentence(entry.text, gaps or b""), asked(entry)))
 
     for suggestion in dict.fromkeys(offered(entry, choice) for choice in choices):
-        yield _Row(
+        yield DisputeRow(
             id=RULING + identity,
             text=entry.text,
             suggestion=to_pipe(suggestion),

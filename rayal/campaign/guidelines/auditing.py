@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rayal.campaign.answers.disputes import DisputeRow
 from rayal.campaign.answers.ties import asked, disputed_label
 from rayal.campaign.guidelines.revising import cut_in, reviewed
 from rayal.campaign.labels.entry import Entry
@@ -79,16 +80,9 @@ class _Finding(NamedTuple):
     why: str
 
 
-class _Row(TypedDict):
+class _Row(DisputeRow):
     """These are a dispute's columns, so that each tool that shows a dispute's two sides shows an audit's too."""
 
-    id: str
-    text: str
-    suggestion: str
-    segmented: str
-    unsettled: str
-    answers: str
-    their_comments: str
     source: str
 
 
