@@ -20,7 +20,7 @@ class Output(StrEnum):
 
 def segment(
     model: Annotated[str, Argument(metavar="MODEL")],
-    file: Annotated[str, Argument(metavar="[FILE]", help="Text, a sentence a line. [default: standard input]")] = "-",
+    file: Annotated[str, Argument(metavar="[FILE]", help="Text, a sentence a line; - is standard input.")] = "-",
     *,
     output: Annotated[Output, Option("--format", help="jsonl adds offsets and each gap's logit.")] = Output.PIPE,
     dictionary: options.Dictionary = [],

@@ -20,7 +20,7 @@ def sets(data):
 def runs(data, tmp_path_factory):
     """This is a simulation of one trial, and then one of two trials in the same folder."""
     out = tmp_path_factory.mktemp("segmentation")
-    job = ("simulate", "segmentation", *sets(data), "-n", 60, "--rounds", 2, "--out", out, "--inline", "--json")
+    job = ("simulate", "segmentation", *sets(data), "-n", 160, "--rounds", 2, "--out", out, "--inline", "--json")
     first = cli(*job, "--trials", 1, "--strategy", "margin", "--strategy", "partial:perceptron").json
     second = cli(*job, "--trials", 2, "--strategy", "margin").json
     return SimpleNamespace(out=out, job=job, first=first, second=second, written=(out / "results.json").read_bytes())
@@ -31,7 +31,7 @@ def test_a_small_pool_is_warned_of(runs):
 
 
 def test_a_curve_has_a_point_for_the_seed_and_for_each_round(runs):
-    assert [point["sentences"] for point in runs.first["curves"]["margin"][0]] == [0, 60, 120]
+    assert [point["sentences"] for point in runs.first["curves"]["margin"][0]] == [0, 160, 320]
 
 
 def test_partial_annotation_shows_about_as_much_text_as_random_in_more_items(runs):
