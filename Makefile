@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/rayal demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-wheel: .venv/.installed-dev
 	.ci/check-wheel $(BIN)/python

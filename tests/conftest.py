@@ -28,6 +28,13 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+SLOW_FILES = ("test_cluster.py", "test_crashes.py", "test_killed_commands.py", "test_private_ray.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left with one of them while the other has finished."""
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
+
 
 @pytest.fixture(scope="session")
 def corpus():
