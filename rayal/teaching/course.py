@@ -112,8 +112,7 @@ class Course:
     def _student(
         self, plain: Segmenter, labels: TrainingSet, cuts: list[Sentence], validation: list[Sentence], runner: Runner
     ) -> Segmenter:
-        others = (plain.junk_filter.seen, plain.known.ids, plain.known.keys, plain.contexts)
-        lesson = Lesson(labels, cuts, validation, sum(array.nbytes for array in others))
+        lesson = Lesson(labels, cuts, validation)
         seeds = [replica_seed(self.training.seed, n) for n in range(min(self.training.replicas, _MOST_REPLICAS))]
         replicas = dict(runner.map("student", train_student, lesson, seeds))
         f1s = [replicas[index][1] for index in range(len(seeds))]

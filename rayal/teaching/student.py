@@ -1,20 +1,24 @@
 """The student is the fast network, trained on the labels and on a teacher's cuts."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from rayal.models.examples import Examples
 from rayal.models.feedforward.training import train_network
-from rayal.models.feedforward.weights import EMBEDDING, FeedForward
-from rayal.models.lexicon import LONGEST, Lexicon, words_of
+from rayal.models.feedforward.weights import FeedForward
+from rayal.models.lexicon import Lexicon, words_of
 from rayal.models.normalising import normalised_sentences, normalised_words
 from rayal.models.segmenter import evaluate
 from rayal.models.spec import TrainingSet
 from rayal.text.sentence import Sentence
 
 LABEL_WEIGHT = 3.0
-FILE_BYTES = 40 << 20
-_MOST_ROWS, _FEWEST_ROWS = 1 << 19, 1 << 16
-_HEADER_BYTES = 1 << 16
+_MOST_ROWS = 1 << 18
+_MOST_WORDS = 25_000
+"""A lexicon of every word of the cuts is too large for a table of moves, and scans then take twice as long."""
+_ENOUGH_CUTS = 10_000_000
+"""This many code points teach the student nearly all that a word list would, and it scans faster without one."""
 
 
 @dataclass(frozen=True)
@@ -24,25 +28,20 @@ class Lesson:
     labels: TrainingSet
     cuts: list[Sentence]
     validation: list[Sentence]
-    other_bytes: int
-    """This much of the model file is taken by what it holds beside the model."""
 
 
 def train_student(lesson: Lesson, seed: int) -> tuple[FeedForward, float]:
     """Return one replica and its validation word F1. It trains on a CPU, whose kernels need no GPU's help."""
-    labels = lesson.labels
-    sentences, listed = normalised_sentences([*labels.sentences, *lesson.cuts]), normalised_words(labels.words)
-    weights = [LABEL_WEIGHT * weight for weight in labels.weights or [1.0] * len(labels.sentences)]
-    known = {word for sentence in sentences for word in words_of(sentence)}
-    words = sum(map(Lexicon.holds, known)) + sum(map(Lexicon.holds, set(listed)))
-    examples = Examples.of(
-        sentences, weights + [1.0] * len(lesson.cuts), listed, rows_that_fit(words, lesson.other_bytes)
-    )
-    model = train_network(examples, seed)
+    labels, cuts = normalised_sentences(lesson.labels.sentences), normalised_sentences(lesson.cuts)
+    weights = [LABEL_WEIGHT * weight for weight in lesson.labels.weights or [1.0] * len(labels)] + [1.0] * len(cuts)
+    listed = normalised_words(lesson.labels.words) if sum(len(cut.text) for cut in cuts) < _ENOUGH_CUTS else []
+    model = train_network(Examples.of(labels + cuts, weights, listed, _MOST_ROWS), seed)
+    model = replace(model, lexicon=Lexicon.of(known_words(labels, cuts, _MOST_WORDS)))
     return model, evaluate(model, lesson.validation).word_f1
 
 
-def rows_that_fit(words: int, other_bytes: int) -> int:
-    """Return the most rows that the table may have, in a file that also holds this many words."""
-    room = FILE_BYTES - _HEADER_BYTES - other_bytes - 4 * LONGEST * words
-    return min(max(room // (4 * EMBEDDING), _FEWEST_ROWS), _MOST_ROWS)
+def known_words(labels: Sequence[Sentence], cuts: Sequence[Sentence], most: int) -> list[str]:
+    """Return every labelled word, and the commonest words of the cuts."""
+    counts = Counter(word for cut in cuts for word in cut.tokens)
+    commonest = sorted(filter(Lexicon.holds, counts), key=lambda word: (-counts[word], word))[:most]
+    return sorted({*commonest, *(word for label in labels for word in words_of(label))})

@@ -13,7 +13,8 @@ from rayal.models.spec import TrainingSet
 from rayal.settings import PoolReading, Teaching, Training
 from rayal.storage.cache import Cache
 from rayal.teaching.course import Course
-from rayal.teaching.student import FILE_BYTES, rows_that_fit
+from rayal.teaching.student import known_words
+from rayal.text.sentence import Sentence
 
 
 def command(small, out, *more):
@@ -96,6 +97,6 @@ def test_a_teacher_needs_a_pool(small, tmp_path):
     cli("train", *labels, "--out", tmp_path / "model", "--teacher", "any").refused("Give --pool")
 
 
-def test_the_table_gives_way_to_many_words():
-    rows = rows_that_fit(500_000, 1 << 20)
-    assert 0.99 * FILE_BYTES < 32 * rows + 64 * 500_000 + (1 << 20) < FILE_BYTES
+def test_the_student_knows_every_labelled_word_and_the_commonest_of_the_cuts():
+    labels, cuts = [Sentence.from_tokens(["rare"])], [Sentence.from_tokens(["a", "a", "a", "once", "twice", "twice"])]
+    assert known_words(labels, cuts, 1) == ["rare", "twice"]
