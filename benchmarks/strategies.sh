@@ -5,7 +5,7 @@ out=$1 best=$RAYAL_CORPORA/best tud=$RAYAL_CORPORA/ud-thai-tud/th_tud-ud
 sets=(--train "$best/seed.txt" --validation "$best/validation.txt" --test "$best/test.txt" --gold "$best/pool-*")
 
 rayal simulate segmentation "${sets[@]}" --out "$out/best" --strategy coverage --strategy partial
-rayal simulate segmentation "${sets[@]}" --out "$out/posts" --posts -n 250 --strategy partial
+rayal simulate segmentation "${sets[@]}" --out "$out/posts" --posts -n 140 --strategy partial
 
 rayal convert "$tud-train.conllu" --out "$out/tud.txt" --overwrite
 head -n 300 "$out/tud.txt" >"$out/tud-seed.txt"
