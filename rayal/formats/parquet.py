@@ -10,6 +10,7 @@ from rayal.errors import bad_file, brief
 from rayal.formats import columns
 from rayal.formats.columns import Row, Rows, column_name, headings
 from rayal.formats.format import Format
+from rayal.formats.parquet_limits import check_parquet
 from rayal.formats.source import Source
 
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ def rows(source: Source) -> Rows:
     import pyarrow.parquet as pq
 
     try:
-        number = 0
-        for batch in pq.ParquetFile(source.stream, pre_buffer=False).iter_batches(4096, use_threads=False):
+        number, at_once = 0, check_parquet(source.name, source.stream)
+        for batch in pq.ParquetFile(source.stream, pre_buffer=False).iter_batches(at_once, use_threads=False):
             for row in batch.rename_columns([column_name(name) for name in batch.column_names]).to_pylist():
                 number += 1
                 yield number, row
