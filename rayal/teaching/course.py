@@ -14,7 +14,7 @@ from rayal.settings import PoolReading, Teaching, Training
 from rayal.teaching.cutting import cut_all, cut_first
 from rayal.teaching.encoder import Pretrained
 from rayal.teaching.knowledge import Knowledge, resources_on
-from rayal.teaching.sample import HeldOut, sample_of
+from rayal.teaching.sample import HeldOut, Sample, sample_of
 from rayal.teaching.student import Lesson, train_student
 from rayal.teaching.teacher import Teacher
 from rayal.teaching.tuning import Tuning, tune
@@ -51,11 +51,7 @@ class Course:
 
         The student keeps the known sentences, contexts and junk filter of `plain`: a teacher's cuts are not labels.
         """
-        held_out = [*(sentence.text for sentence in validation), *test]
-        known = plain.known | Fingerprints.of(test)
-        sample = sample_of(
-            self.pool, self.teaching.sample, known, held_out, plain.junk_filter, runner, self.skip_corrupt
-        )
+        sample, knowledge = self.studied(plain, labels, validation, test, runner)
         facts: PoolFacts = {
             "kept": "labels_only",
             "sentences": len(sample.texts),
@@ -63,14 +59,10 @@ class Course:
             "left_out": sample.left_out,
             "labels_only_word_f1": plain.training["word_f1"],
         }
-        if not sample.texts:
+        if knowledge is None:
             log.warning("%s has no line to learn from. Give a pool of other text, or raise --sample", self.pool.url)
             return replace(plain, training={**plain.training, "pool": facts})
 
-        labelled = sorted(sentence.text for sentence in labels.sentences)
-        is_copy = HeldOut(held_out).copied_by(Packed.of(labelled))
-        counted = Packed.of(sample.texts + [text for text, copy in zip(labelled, is_copy, strict=True) if not copy])
-        knowledge = Knowledge.of(counted, self.training.seed, self.training.device, runner)
         tuning = Tuning(labels, validation, knowledge, None, self.training.device)
         teacher, facts["teacher_word_f1"] = self._teacher(tuning, runner)
         cuts = cut_all(teacher, sample.texts, runner)
@@ -83,6 +75,22 @@ class Course:
             facts["kept"] = "student"
         kept = student if facts["kept"] == "student" else plain
         return replace(kept, training={**kept.training, "pool": facts})
+
+    def studied(
+        self, plain: Segmenter, labels: TrainingSet, validation: list[Sentence], test: Sequence[str], runner: Runner
+    ) -> tuple[Sample, Knowledge | None]:
+        """Return a sample of the pool, and what it and the labels' text say about words, unless it is empty."""
+        held_out = [*(sentence.text for sentence in validation), *test]
+        known = plain.known | Fingerprints.of(test)
+        sample = sample_of(
+            self.pool, self.teaching.sample, known, held_out, plain.junk_filter, runner, self.skip_corrupt
+        )
+        if not sample.texts:
+            return sample, None
+        labelled = sorted(sentence.text for sentence in labels.sentences)
+        is_copy = HeldOut(held_out).copied_by(Packed.of(labelled))
+        counted = Packed.of(sample.texts + [text for text, copy in zip(labelled, is_copy, strict=True) if not copy])
+        return sample, Knowledge.of(counted, self.training.seed, self.training.device, runner)
 
     def _teacher(self, tuning: Tuning, runner: Runner) -> tuple[Teacher, float]:
         step, folder = ("tune", tuning.pretrained.folder) if tuning.pretrained else ("teacher", None)

@@ -15,6 +15,7 @@ from rayal.storage.values import cache_key
 
 LAYERS = 4
 _MOST_PIECES = 512
+_ROWS_TOGETHER = 32
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,7 @@ class Encoder(nn.Module):
             return_overflowing_tokens=True, return_offsets_mapping=True, return_attention_mask=True,
         )  # fmt: skip
         device = self.body.device
-        inputs = {name: torch.tensor(found[name], device=device) for name in ("input_ids", "attention_mask")}
-        states = self.body(**inputs).last_hidden_state
+        states = self._states(*(torch.tensor(found[name], device=device) for name in ("input_ids", "attention_mask")))
         pieces = np.zeros((len(texts), max(map(len, texts))), np.int64)
         ends = np.zeros((*pieces.shape, 2), np.float32)
         for row, (text, spans) in enumerate(zip(found.overflow_to_sample_mapping, found.offset_mapping, strict=True)):
@@ -75,6 +75,15 @@ class Encoder(nn.Module):
         states = nn.functional.pad(states.flatten(0, 1), (0, 0, 1, 0))
         own = nn.functional.embedding(torch.tensor(pieces, device=device), states)
         return torch.cat([own, torch.tensor(ends, device=device)], 2)
+
+    def _states(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """Texts of one length differ much in their pieces, so a CPU reads like rows together, with little padding."""
+        counts = mask.sum(1)
+        states = torch.zeros(*ids.shape, self.body.config.hidden_size, device=ids.device)
+        for rows in counts.argsort(stable=True).split(len(ids) if ids.is_cuda else _ROWS_TOGETHER):
+            own = rows, slice(int(counts[rows].max()))
+            states[own] = self.body(input_ids=ids[own], attention_mask=mask[own]).last_hidden_state.float()
+        return states
 
 
 def _loaded(name: str) -> tuple[Any, Any]:
