@@ -6,60 +6,93 @@ import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from rayal import __version__
 from rayal.cli.groups import expanded
 from rayal.cli.terminal import finish, reporting, say
 from rayal.errors import RayalError, brief
 
-_COMMANDS = {
-    "demo": "demo:demo",
-    "select": "select:select",
-    "train": "train:train",
-    "segment": "segment:segment",
-    "evaluate": "evaluate:evaluate",
-    "package": "package:package",
-    "convert": "convert:convert",
-    "init": "init:init",
-    "round": "round:run_round",
-    "ingest": "ingest:ingest",
-    "status": "status:status",
-    "annotators": "annotators:annotators",
-    "disputes": "disputes:disputes",
-    "audit": "audit:audit",
-    "serve": "serve:serve",
-    "retract": "retract:retract",
-    "report": "report:report",
-    "export": "export:export",
-    "cancel": "cancel:cancel",
-    "release": "cancel:release",
-    "revise": "revise:revise",
-    "undo": "revise:undo",
-    "relabel": "revise:relabel",
-    "regime": "revise:regime",
-    "reevaluate": "past_rounds:reevaluate",
-    "what-if": "past_rounds:what_if",
-    "history": "past_rounds:history",
-    "verify": "upkeep:verify",
-    "gc": "upkeep:gc",
-    "pool build": "pool:build",
-    "pool inspect": "pool:inspect",
-    "simulate segmentation": "simulate:segmentation",
-    "simulate paper": "simulate:paper",
-    "simulate covtype": "simulate:covtype",
+_COMMANDS_BY_JOB = {
+    "Get started": {
+        "demo": "demo:demo",
+        "pool build": "pool:build",
+        "pool inspect": "pool:inspect",
+        "convert": "convert:convert",
+    },
+    "Choose what to label": {
+        "select": "select:select",
+        "simulate segmentation": "simulate:segmentation",
+        "simulate paper": "simulate:paper",
+        "simulate covtype": "simulate:covtype",
+    },
+    "Run a campaign": {
+        "init": "init:init",
+        "round": "round:run_round",
+        "ingest": "ingest:ingest",
+        "status": "status:status",
+        "report": "report:report",
+        "export": "export:export",
+        "cancel": "cancel:cancel",
+        "release": "cancel:release",
+    },
+    "Lead a team": {
+        "serve": "serve:serve",
+        "annotators": "annotators:annotators",
+        "disputes": "disputes:disputes",
+        "retract": "retract:retract",
+    },
+    "Correct labels": {
+        "audit": "audit:audit",
+        "revise": "revise:revise",
+        "relabel": "revise:relabel",
+        "regime": "revise:regime",
+        "undo": "revise:undo",
+    },
+    "Ship a segmenter": {
+        "train": "train:train",
+        "evaluate": "evaluate:evaluate",
+        "segment": "segment:segment",
+        "package": "package:package",
+    },
+    "Look after a campaign": {
+        "history": "past_rounds:history",
+        "reevaluate": "past_rounds:reevaluate",
+        "what-if": "past_rounds:what_if",
+        "verify": "upkeep:verify",
+        "gc": "upkeep:gc",
+    },
 }
+_COMMANDS = {word: place for commands in _COMMANDS_BY_JOB.values() for word, place in commands.items()}
 _PARENTS = {
     "pool": "Build or inspect a pool of unlabelled sentences.",
     "simulate": "Rehearse on labelled data, before spending.",
 }
 
 
+class _ListedByJob(TyperGroup):
+    """The program's top level, whose help has a section for each job."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job, words in _COMMANDS_BY_JOB.items():
+            names = dict.fromkeys(word.split()[0] for word in words)
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(200)) for name in names])
+
+
 def application(words: Sequence[str] = tuple(_COMMANDS), with_flags: bool = True) -> typer.Typer:
     """Build the program with these commands. Without their flags, they can only be listed."""
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True, rich_markup_mode=None)
+    app = typer.Typer(
+        cls=_ListedByJob,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+    )
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_rayal)
     parents = {"": app}
     for word in words:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -36,6 +37,12 @@ def test_segment_reads_standard_input(data):
     text = "วันนี้เราอยากกินข้าวนะ"
     piped = subprocess.run([*RAYAL, "segment", data / "model"], input=text.encode(), capture_output=True)
     assert piped.stdout.decode() == "วันนี้|เรา|อยาก|กิน|ข้าว|นะ\n"
+
+
+def test_help_lists_each_command_under_its_job():
+    sections = {part.split(":")[0]: part for part in cli("--help").out.split("\n\n")}
+    listed = re.findall(r"^  ([a-z-]+) ", sections["Ship a segmenter"], re.MULTILINE)
+    assert listed == ["train", "evaluate", "segment", "package"]
 
 
 def test_help_imports_nothing_heavy():
