@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-label-studio test-wheel import-benchmarks lint
 
@@ -38,6 +39,7 @@ node_modules/.package-lock.json: package-lock.json
 	$(BIN)/python -m compileall -q rayal
 	touch $@
 
+# The tests import few of these libraries' modules, and compiling them all would take minutes.
 .venv/.installed-dev: .venv/.installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@
