@@ -53,7 +53,7 @@ def _compute_flags() -> list[Parameter]:
     return [
         flag("cpus", int | None, None, help="Start a private local Ray with this many workers. [default: every core]"),
         flag("address", str | None, None, help="Join the running Ray cluster at HOST:PORT."),
-        flag("inline", bool, False, "--inline", help="Run in this process, without Ray."),
+        flag("inline", bool, False, "--inline", help="Run in this process, on every core, without Ray."),
     ]
 
 

@@ -15,6 +15,7 @@ from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 from rayal.compiled.cache_keys import code_key, variant_key
+from rayal.stopping import stop_if_asked
 
 NO_REFERENCE_COUNTS = {"_nrt": False}
 
@@ -40,6 +41,7 @@ class _KernelCache(FunctionCache):
         self._stem = f"{module}.{kernel.py_func.__name__}.{sys.implementation.cache_tag}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        stop_if_asked()  # a first run compiles one kernel after another
         rtsys.initialize(context)  # numba would import its whole compiler here: half a second in every process
         with suppress(OSError):
             self._open(signature, context.codegen())

@@ -1,6 +1,5 @@
-"""What the pipeline asks of a place that runs tasks, and the one that runs them here."""
+"""What the pipeline asks of a place that runs tasks, and the choice of one."""
 
-import glob
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,28 +38,6 @@ class Executor(Protocol):
     def close(self) -> None: ...
 
 
-class InlineExecutor:
-    def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
-    ) -> Iterator[tuple[int, Result]]:
-        self.check(resources)
-        for index, item in enumerate(items):
-            yield index, function(shared, item)
-
-    def check(self, resources: Resources) -> None:
-        if resources.get("GPU") and not glob.glob("/dev/nvidia[0-9]*"):
-            raise InputError("This needs a GPU, and this machine has none. Run on one that does, or with --device cpu.")
-
-    def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
-        return None
-
-    def warm_up(self, function: Callable[[], None]) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
-
-
 @dataclass(frozen=True, kw_only=True)
 class Compute:
     """Where to compute.
@@ -74,7 +51,7 @@ class Compute:
     address: str | None = None
     """Join this running cluster."""
     inline: bool = False
-    """Run in this process, without Ray."""
+    """Run in this process, on every core, without Ray."""
 
     def __post_init__(self) -> None:
         if (self.cpus is not None) + (self.address is not None) + self.inline > 1:
@@ -86,6 +63,8 @@ class Compute:
 def start(compute: Compute) -> Executor:
     """Return the executor that `compute` asks for."""
     if compute.inline:
+        from rayal.execution.inline import InlineExecutor
+
         return InlineExecutor()
     if compute.address or in_job() or ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
         from rayal.execution.on_ray import RayExecutor  # importing Ray takes a second

@@ -10,6 +10,7 @@ from functools import cached_property
 from rayal import __version__
 from rayal.errors import bad_file
 from rayal.execution.executor import Compute, Executor, Item, Resources, Result, Shared, start
+from rayal.execution.inline import InlineExecutor
 from rayal.progress import display
 from rayal.storage import files
 from rayal.storage.cache import Cache
@@ -105,5 +106,7 @@ def running(compute: Compute | None, cache: Cache | None = None) -> Iterator[Run
 
 
 def inline() -> Runner:
-    """Gives a runner in this process, for work that is small or already inside a task."""
-    return Runner(Compute(inline=True))
+    """Gives a runner that starts no thread, for work that is small or already inside a task."""
+    runner = Runner(Compute(inline=True))
+    runner.executor = InlineExecutor(on_threads=False)
+    return runner

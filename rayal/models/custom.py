@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike, NDArray
 from rayal.errors import InputError, brief
 from rayal.models.kinds import KINDS
 from rayal.models.model import Arrays
-from rayal.models.spec import ModelKind, Outline, Resources, TrainingJob, TrainingSet
+from rayal.models.spec import ALONE, ModelKind, Outline, Resources, TrainingJob, TrainingSet
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 
@@ -119,7 +119,9 @@ class CustomKind(ModelKind[Plugin, WeightedSentences]):
         return Plugin(self.name, np.frombuffer(trained.save(), np.uint8))
 
     def resources(self, device: str) -> Resources:
-        return ({"GPU": 1} if device == "cuda" else {}) | dict(getattr(find_class(self.name), "resources", {}))
+        """Nothing asks a custom model to be safe on threads."""
+        own = dict(getattr(find_class(self.name), "resources", {}))
+        return ({"GPU": 1} if device == "cuda" else {}) | own or ALONE
 
     def code(self) -> str:
         with suppress(TypeError, OSError):  # a class that was typed at a prompt has no file

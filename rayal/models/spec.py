@@ -16,6 +16,12 @@ from rayal.text.sentence import Sentence
 Resources = dict[str, float]
 """This is what a task asks Ray for, such as `{"GPU": 1}`."""
 
+ALONE: Resources = {"alone": 0}
+"""A task that uses a process's global state, such as torch's seed, asks for this, so that no thread runs beside it.
+
+The amount is zero, since each of Ray's workers is a process already.
+"""
+
 Trained = TypeVar("Trained", bound=Model)
 Material = TypeVar("Material")
 

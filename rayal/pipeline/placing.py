@@ -35,7 +35,7 @@ class _InTask:
 def placed(model: Model, device: str, runner: Runner) -> Model:
     """Return the model as the driver should call it. One that asks for nothing runs in the driver itself."""
     ready, resources = for_scanning(model, device)
-    return _InTask(ready, resources, runner) if resources else model
+    return _InTask(ready, resources, runner) if any(resources.values()) else model
 
 
 def logits_of(model: Model, texts: Packed) -> NDArray[np.float32]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rayal.errors import InputError
 from rayal.pool.pool import Columns, PoolChangedError, parquet_file, same_name
 from rayal.pool.shards import FilePart, Shard
+from rayal.stopping import stop_if_asked
 from rayal.storage import files, folders
 from rayal.text.packed import Packed, Utf8, decode
 from rayal.text.sentence import MAX_CODE_POINTS
@@ -116,6 +117,7 @@ def _tables(part: FilePart, columns: Columns) -> Iterator[pa.Table]:
         wanted = [file.text_column, *filter(None, sources)]
         (first, last), at = part.rows or (0, file.rows), 0
         for batch in parquet.iter_batches(_BATCH_ROWS, list(part.groups), wanted, use_threads=False):
+            stop_if_asked()
             start, at = at, at + len(batch)
             if start >= last:
                 break

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
+from rayal.models.spec import ALONE
 from rayal.settings import SchedulePiece, weight_at
 from rayal.simulation.settings import Covtype
 from rayal.stats.bands import Band, band
@@ -63,7 +64,7 @@ def simulate(
 
     def accuracies(step: str, schedules: list[Schedule | None], trials: int, stream: int) -> NDArray[np.float64]:
         runs = [(schedule, (settings.seed, stream, trial)) for schedule in schedules for trial in range(trials)]
-        done = dict(runner.map(step, run_trial, data, runs))
+        done = dict(runner.map(step, run_trial, data, runs, ALONE))  # they change the warnings' filters
         return np.array([done[index] for index in range(len(runs))]).reshape(len(schedules), trials, -1)
 
     candidates = _candidates(settings)

@@ -25,6 +25,7 @@ from rayal.simulation.trials import (
     quiet,
     run_trial,
     seed_set_of,
+    unlogged,
 )
 from rayal.stats.bands import Band, MeanGain, band, mean_gain
 from rayal.stats.cost import CostModel
@@ -89,10 +90,11 @@ def simulate(
         posts = [_posts(study, trial, sentences, out, runner) if settings.posts else None for trial in trials]
         warnings = _throttling(settings, posts[0][1] if posts[0] else Profile.of({s.text for s in labels["gold"]}))
         runs = [Run(name, trial, posts[trial]) for trial in trials for name in names]
-        done = {
-            (runs[index].strategy, runs[index].trial): points
-            for index, points in runner.map("simulate", run_trial, study, runs, needs, pool.url)
-        }
+        with unlogged():
+            done = {
+                (runs[index].strategy, runs[index].trial): points
+                for index, points in runner.map("simulate", run_trial, study, runs, needs, pool.url)
+            }
     cost = CostModel()
     curves = {name: [[_with_hours(point, cost) for point in done[name, trial]] for trial in trials] for name in names}
 

@@ -149,8 +149,18 @@ def _gold(batch: Selection) -> list[Sentence]:
 @contextmanager
 def quiet() -> Iterator[None]:
     """A run's hundreds of steps are of no interest one by one."""
-    levels = {logger: logger.level for logger in map(logging.getLogger, ("rayal.pipeline", "rayal.pool"))}
     token = display.set(silent)
+    try:
+        with unlogged():
+            yield
+    finally:
+        display.reset(token)
+
+
+@contextmanager
+def unlogged() -> Iterator[None]:
+    """Log only the errors of a selection. Threads share the levels, so this must also surround all their runs."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("rayal.pipeline", "rayal.pool"))}
     for logger in levels:
         logger.setLevel(logging.ERROR)
     try:
@@ -158,4 +168,3 @@ def quiet() -> Iterator[None]:
     finally:
         for logger, level in levels.items():
             logger.setLevel(level)
-        display.reset(token)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rayal.execution.runner import Runner
 from rayal.models.model import Arrays
-from rayal.models.spec import Resources
+from rayal.models.spec import ALONE, Resources
 from rayal.teaching.counts import Counts
 from rayal.teaching.language_model import train_language_model
 from rayal.text.characters import CODE_POINTS
@@ -42,4 +42,4 @@ class Knowledge:
 
 def resources_on(device: str) -> Resources:
     """Return what a task that runs one of the teacher's networks asks Ray for."""
-    return {"GPU": 1} if device == "cuda" else {}
+    return {"GPU": 1} if device == "cuda" else ALONE

@@ -1,4 +1,3 @@
-import itertools
 from collections import Counter
 
 import pytest
@@ -6,6 +5,7 @@ from support import INLINE
 
 import rayal
 from rayal.pipeline import scan
+from rayal.pool.pool import open_pool
 from rayal.selection.strategies import STRATEGIES
 
 
@@ -17,12 +17,13 @@ def test_a_failed_select_resumes(data, tmp_path, monkeypatch):
         "n": 9,
         "compute": INLINE,
     }
-    calls, read = itertools.count(), scan.read_shard
+    doomed, read = [open_pool(str(data / "pool.parquet"), shard_bytes=2**20 // 10).shards[3]], scan.read_shard
 
-    def failing(*args):
-        if next(calls) == 3:
+    def failing(shard, columns):
+        if shard in doomed:
+            doomed.clear()
             raise rayal.RayalError("the storage went away")
-        return read(*args)
+        return read(shard, columns)
 
     monkeypatch.setattr(scan, "read_shard", failing)
     with pytest.raises(rayal.RayalError):

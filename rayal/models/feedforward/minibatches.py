@@ -12,6 +12,7 @@ from rayal.compiled import kernel, read_only
 from rayal.models.examples import Examples
 from rayal.models.features import PADDING, WINDOW, counted
 from rayal.models.simd import prefetch
+from rayal.stopping import stop_if_asked
 
 EPOCHS = 4
 MORE_EPOCHS, ENOUGH_STEPS, MIN_STEPS = 10, 1700, 300
@@ -46,6 +47,7 @@ def minibatches(examples: Examples, seed: int) -> Iterator[Minibatch]:
     chances, scale = (DROPOUT * 256).astype(np.uint8), np.reciprocal(1 - DROPOUT)
     columns = counted(examples.rows)
     for step, starts in enumerate(schedule):
+        stop_if_asked()
         size = len(starts) * _RUN_POSITIONS
         dice = random.bit_generator.random_raw(size).view(np.uint8).reshape(size, 8)
         rows, scales = np.empty((size, len(columns)), np.uint32), np.empty((size, len(columns)), np.float32)

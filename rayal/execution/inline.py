@@ -1,0 +1,70 @@
+"""Run tasks in this process, on a thread for each core. The kernels release the GIL."""
+
+import glob
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from rayal.errors import InputError
+from rayal.execution.executor import Item, Resources, Result, Shared
+from rayal.stopping import obey, stop_if_asked
+
+
+class InlineExecutor:
+    """Results come in the order of the items, so of two failures the same one is always reported."""
+
+    def __init__(self, on_threads: bool = True) -> None:
+        self._on_threads = on_threads
+
+    def map(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+    ) -> Iterator[tuple[int, Result]]:
+        """Tasks that name any resource run one at a time on the caller's thread, as if they had the process alone."""
+        self.check(resources)
+        threads = 1 if resources or not self._on_threads or len(items) < 2 else min(cores(), len(items))
+        if threads > 1:
+            yield from enumerate(_on_threads(function, shared, items, threads))
+            return
+        for index, item in enumerate(items):
+            stop_if_asked()
+            yield index, function(shared, item)
+
+    def check(self, resources: Resources) -> None:
+        if resources.get("GPU") and not glob.glob("/dev/nvidia[0-9]*"):
+            raise InputError("This needs a GPU, and this machine has none. Run on one that does, or with --device cpu.")
+
+    def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
+        return None
+
+    def warm_up(self, function: Callable[[], None]) -> None:
+        """Otherwise each thread would build the same tables."""
+        function()
+
+    def close(self) -> None:
+        pass
+
+
+def cores() -> int:
+    """Return how many cores this process may use, given its affinity and its container's quota."""
+    from joblib import cpu_count  # a run with nothing to share out does not wait for this import
+
+    return int(cpu_count())
+
+
+def _on_threads(
+    function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], threads: int
+) -> Iterator[Result]:
+    """Twice as many tasks as threads are under way, which keeps them busy and bounds the results held."""
+    stop, pending = threading.Event(), deque[Future[Result]]()
+    pool = ThreadPoolExecutor(threads, "rayal-task", obey, (stop,))
+    try:
+        for item in items:
+            if len(pending) == 2 * threads:
+                yield pending.popleft().result()
+            pending.append(pool.submit(function, shared, item))
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
