@@ -28,7 +28,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-SLOW_FILES = ("test_cluster.py", "test_crashes.py", "test_killed_commands.py", "test_private_ray.py")
+SLOW_FILES = ("test_cluster.py", "test_crashes.py", "test_killed_commands.py", "test_private_ray.py", "test_readme.py")
 
 
 def pytest_collection_modifyitems(items):

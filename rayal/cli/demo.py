@@ -44,6 +44,7 @@ def demo(
         )  # fmt: skip
     if out:
         publish(batch_files(str(out / "batch.html"), "html", batch.table), overwrite=False)
+        (out / "raw.txt").write_text("".join(f"{sentence.text}\n" for _, sentence in made.pool), "utf-8")
     *summary, wrote = batch_lines(batch.manifest, with_table=True)
     doubtful = [f"  {suggestion}" for suggestion in batch.table["suggestion"].to_pylist()[:5]]
     closing = (
