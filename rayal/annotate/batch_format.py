@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rayal.annotate import page
@@ -75,13 +76,17 @@ def _other_answers(row: Row) -> list[OtherAnswer]:
     ]
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> list[Record]:
     """Gives the page's rows. The first carries the problem that a page, unlike the file it saves, has no answers."""
-    data = page.data_of(source.text())
-    if data is None:
-        raise bad_file(source.name, "this is not a batch that rayal wrote, or it is damaged", "Leave it out")
+    with suppress(TypeError, LookupError, ValueError):
+        if data := page.data_of(source.text()):
+            return list(_records(source.name, data))
+    raise bad_file(source.name, "this is not a batch that rayal wrote, or it is damaged", "Leave it out")
+
+
+def _records(name: str, data: PageData) -> Iterator[Record]:
     if data["version"] > VERSION:
-        raise bad_file(source.name, "a newer rayal wrote this page", "Upgrade rayal")
+        raise bad_file(name, "a newer rayal wrote this page", "Upgrade rayal")
     remedy = "Open it in the browser where the work was done, press Save, and send the file that it gives"
     problem = RowError("this is the page itself, which holds no answers", remedy)
     for number, item in enumerate(data["items"], 1):

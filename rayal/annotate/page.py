@@ -30,7 +30,7 @@ def data_of(page: str) -> PageData | None:
     found = _DATA.search(page)
     try:
         return json.loads(found[1]) if found else None
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
 
 

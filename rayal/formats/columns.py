@@ -1,26 +1,34 @@
 """Says what the columns of a table mean, whether it came as JSON, Parquet, CSV or xlsx."""
 
+import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
 from rayal.formats import rejects
+from rayal.formats.apostrophes import without_our_apostrophes
 from rayal.formats.kytea import from_kytea, to_kytea
+from rayal.formats.list_cells import list_in
 from rayal.formats.marks import Mark, joined, mark_in
 from rayal.formats.pipe import from_pipe, to_pipe
 from rayal.formats.record import Record, RowError
 from rayal.formats.source import check_decoded
+from rayal.formats.tokens import unread_classes, words_in
 from rayal.text.alignment import without_spacing
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import BREAK, Sentence
 from rayal.text.stretches import ID, Stretch, row_of, stretch_columns, stretch_in, usual_edge, within
 
+log = logging.getLogger(__name__)
+
 Row = Mapping[str, Any]
 """A row of a user's table, which may have any columns."""
 Rows = Iterator[tuple[int, Row | RowError]]
 """Yields each row's line in its file, and its values under headings that `column_name` has tidied."""
+
+_Tool = Callable[[int, Row], list[Record] | None]
 
 UNNAMED = "column_"
 _LONGEST_WORK = 3600  # seconds on one row: Label Studio's clock runs on while its tab is left open
@@ -28,6 +36,8 @@ _OUR_ID = re.compile(ID)
 ANSWERS = ("segmented", "tokens", "partial")
 HEADINGS = ("text", *ANSWERS)
 """A row of a sheet that has one of these is its header."""
+_ASKS = (*ANSWERS, "suggestion", "answer")
+_LISTED = 12
 COMMENTS = ("comment", "comments", "note", "notes", "remark", "remarks", "หมายเหตุ", "ความเห็น", "ความคิดเห็น", "备注")
 
 
@@ -35,14 +45,42 @@ def column_name(heading: object) -> str:
     return "_".join(str(heading).replace("\ufeff", "").casefold().split())
 
 
-def records(rows: Rows) -> Iterator[Record]:
+def records(rows: Rows, name: str = "the file", tool: _Tool | None = None) -> Iterator[Record]:
+    """`tool` gives the records of a row that is in the shape of an annotation tool's export, and None for any other."""
+    held: list[Record] | None = []  # until a row shows that the file has a place for labels
+    found: dict[str, None] = {}
+    classes = None
     for line, row in rows:
+        own = None
         try:
             if isinstance(row, RowError):
                 raise row
-            yield record(line, row)
+            made = (own := tool(line, row) if tool else None) or [record(line, row)]
+            if not classes and "tokens" in row and made[0].labels:
+                classes = unread_classes(row, made[0].labels.tokens)
         except RowError as problem:
-            yield bad_record(line, row, problem)
+            made = own = [bad_record(line, row, problem)]
+        if held is not None and not own and not isinstance(row, RowError) and row.keys().isdisjoint(_ASKS):
+            held += made
+            found |= dict.fromkeys(row) if len(found) <= _LISTED else {}
+            continue
+        yield from [*(held or []), *made]
+        held = None
+    if held:
+        yield replace(held[0], problem=no_label_column(list(found)))
+        yield from held[1:]
+    if classes:
+        log.warning(
+            "%s: every token is one character, and `%s` holds numbers, which are not read. "
+            "If they mark the words, replace them with the tags B, M, E and S", name, classes,
+        )  # fmt: skip
+
+
+def no_label_column(found: Sequence[str]) -> RowError:
+    listed = ", ".join(f"`{name[:30]}`" for name in found[:_LISTED]) + ", and more" * (len(found) > _LISTED)
+    cause = "none of its rows is labelled, since it has no column named `segmented`, `tokens` or `partial`"
+    remedy = "Name the column `tokens` if it holds lists of words, or `segmented` if it holds pipe text"
+    return RowError(f"{cause}. Its columns are {listed}" if found else cause, remedy)
 
 
 def bad_record(line: int, row: Row | RowError, problem: RowError) -> Record:
@@ -57,6 +95,7 @@ def bad_record(line: int, row: Row | RowError, problem: RowError) -> Record:
 
 
 def record(line: int, row: Row) -> Record:
+    row = without_our_apostrophes(row)
     if not row.keys() >= rejects.COLUMNS:
         return _record(line, row)
     answer, mends = cell(row, "answer") or "", cell(row, "file")
@@ -72,12 +111,10 @@ def _record(line: int, row: Row) -> Record:
     text, segmented, suggestion, partial = (cell(row, name) for name in ("text", "segmented", "suggestion", "partial"))
     answers, mark = set(), _mark(row, segmented) if segmented else None
     if segmented and not mark and not segmented.isspace():
-        answers.add(from_pipe(segmented))
+        answers.add(_segmented(row, segmented))
     if partial:
         answers.add(from_kytea(partial))
-    if (tokens := row.get("tokens")) not in (None, "", []):
-        if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
-            raise RowError("`tokens` is not a list of strings", "Make it one, or put pipe text in `segmented`")
+    if tokens := words_in(row):
         answers.add(Sentence.from_tokens(map(check_decoded, tokens)))
     identity = (cell(row, "id") or "").strip() or None
     if text and "???" in text and _OUR_ID.fullmatch(identity or "") and row_of(identity or "") != sentence_id(text):
@@ -108,6 +145,18 @@ def _record(line: int, row: Row) -> Record:
         stretch=stretch,
         answered_at=int(when) if (when := _number(row.get("answered_at"))) else None,
     )
+
+
+def _segmented(row: Row, typed: str) -> Sentence:
+    """Reads pipe text, or a list of words that a program has put in its place."""
+    labels = from_pipe(typed)
+    if not typed.lstrip().startswith(("[", "array(")) or any(
+        without_spacing(labels.text) == without_spacing(cell(row, name) or "") for name in ("text", "stretch")
+    ):
+        return labels
+    words = list_in(typed)
+    is_list = words and len(words) > 1 and all(isinstance(word, str) for word in words)
+    return Sentence.from_tokens(map(check_decoded, words)) if words and is_list else labels
 
 
 def seconds_in(value: object) -> float | None:

@@ -4,49 +4,53 @@ import base64
 import json
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-from rayal.errors import bad_file
 from rayal.formats import columns
 from rayal.formats.columns import Row, Rows, column_name
 from rayal.formats.format import Format
+from rayal.formats.json_values import blocks_of, document_values, line_value
 from rayal.formats.record import Record, RowError
 from rayal.formats.source import Source
 
 
 def read(source: Source) -> Iterator[Record]:
-    return records(rows(source))
+    return records(source.name, rows(source))
 
 
-def records(table: Rows) -> Iterator[Record]:
+def records(name: str, table: Rows) -> Iterator[Record]:
+    return columns.records(table, name, _from_tool)
+
+
+def _from_tool(line: int, row: Row) -> list[Record] | None:
     """The annotation tools' exports share extensions with plain rows, so each row's shape says which it is."""
-    from rayal.formats import doccano, label_studio  # both are built on this file
+    from rayal.formats import doccano, label_studio, prodigy  # they are built on this file
 
-    for line, row in table:
-        try:
-            if isinstance(row, RowError):
-                raise row
-            if label_studio.is_task(row):
-                yield from label_studio.records(line, row)
-            else:
-                yield doccano.record(line, row) if doccano.has_spans(row) else columns.record(line, row)
-        except RowError as problem:
-            yield columns.bad_record(line, row, problem)
-        except (TypeError, KeyError, IndexError, AttributeError):
-            yield Record(line, problem=RowError("its annotations are not in the tool's usual form", "Export it again"))
+    try:
+        if label_studio.is_task(row):
+            return list(label_studio.records(line, row))
+        if prodigy.is_task(row):
+            return [prodigy.record(line, row)]
+        return doccano.records(line, row) if doccano.has_spans(row) else None
+    except (TypeError, KeyError, IndexError, AttributeError):
+        raise RowError("its annotations are not in the tool's usual form", "Export it again") from None
 
 
 def rows(source: Source) -> Rows:
-    lines = source.numbered()
-    for number, line in lines:
-        if number == 1 and line.lstrip().startswith("[") and not line.rstrip().endswith("]"):
-            yield from _values(source.name, "\n".join([line, *(rest for _, rest in lines)]))
+    """Gives the rows of a `.jsonl` file, which may turn out to be one array, or objects that take several lines."""
+    lines, is_first = source.lines(), True
+    for number, line in enumerate(lines, 1):
+        if not (bare := line.strip()):
+            continue
+        if is_first and (bare == "{" or (bare[0] == "[" and bare[-1] != "]")):
+            yield from ((at, _row(value)) for at, value in document_values(source.name, chain([line], lines), number))
             return
+        is_first = False
         try:
-            value = json.loads(line, strict=False)
-        except (ValueError, RecursionError) as error:
-            cause = f"this is not JSON ({getattr(error, 'msg', 'it is too large or too deep')})"
-            yield number, RowError(cause, "Put one whole JSON object on each line")
+            value = line_value(line)
+        except RowError as problem:
+            yield number, problem
         else:
             for item in value if isinstance(value, list) and value and isinstance(value[0], dict) else [value]:
                 yield number, _row(item)
@@ -54,25 +58,7 @@ def rows(source: Source) -> Rows:
 
 def document_rows(source: Source) -> Rows:
     """Gives the rows of a `.json` file. A row's line is where its object starts."""
-    return _values(source.name, source.text())
-
-
-def _values(name: str, text: str) -> Rows:
-    decoder, line, counted = json.JSONDecoder(strict=False), 1, 0
-    in_array = text.lstrip().startswith("[")
-    at = text.index("[") + 1 if in_array else 0
-    while True:
-        while at < len(text) and text[at] in " \t\r\n,":
-            at += 1
-        if (text[at:].strip() == "]") if in_array and text[at : at + 1] == "]" else (not in_array and at == len(text)):
-            return
-        line, counted = line + text.count("\n", counted, at), at
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            cause = f"this is not JSON ({getattr(error, 'msg', 'it is too large or too deep')})"
-            raise bad_file(name, cause, "Export or copy it again", getattr(error, "lineno", line)) from None
-        yield line, _row(value)
+    return ((line, _row(value)) for line, value in document_values(source.name, blocks_of(source)))
 
 
 def _row(value: Any) -> Row | RowError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NotRequired, TypedDict
@@ -34,6 +35,7 @@ PARTIAL_CONFIG = (
     .replace("then submit.", f"or as a {CUT} if an edge cuts it, then submit.")
     .replace("  </Labels>", f'    <Label value="{CUT}"/>\n  </Labels>')
 )
+_FILE = re.compile(r"(?:/data/(?:upload|local-files)/.*|[a-z][a-z0-9-]*://\S+|[\w./-]*/[\w.-]+\.[a-z]{2,4})", re.ASCII)
 _ROW_SHOWN = '  <Text name="sentence" value="$in_context"/>\n  <Labels'
 _ANSWERS_SHOWN = '  <Text name="answers" value="$answers"/>\n  <Text name="said" value="$their_comments"/>\n</View>'
 
@@ -73,7 +75,7 @@ class Task(TypedDict):
 
 
 def is_task(row: Row) -> bool:
-    return isinstance(row.get("data"), dict)
+    return isinstance(row.get("data"), dict) and row.keys().isdisjoint(columns.HEADINGS)
 
 
 def records(line: int, task: Row) -> Iterator[Record]:
@@ -84,7 +86,8 @@ def records(line: int, task: Row) -> Iterator[Record]:
     data = {column_name(key): value for key, value in task["data"].items()}
     blank = columns.record(line, {key: value for key, value in data.items() if key not in columns.ANSWERS})
     if blank.text is None:
-        raise RowError("the task's data has no `text`", "Export from a project that shows $text")
+        keys = ", ".join(f"`{key[:30]}`" for key in list(data)[:12]) or "nothing"
+        raise RowError(f"the task's data has no `text`, only {keys}", "Give the key of the sentence the name `text`")
     annotations = task.get("annotations") or task.get("completions") or []
     if not annotations:
         yield blank
@@ -119,6 +122,10 @@ def from_values(row: Record, values: Sequence[Row]) -> Sentence:
             for (start, end), said in zip(spans, quoted, strict=True)
         )
 
+    is_ours = sentence_id(row.text or "") in (row.id or "")
+    if _FILE.fullmatch(text.strip()) and not is_ours and not (all(value.get("text") for value in values) and fit()):
+        remedy = "Replace each task's `text` with the contents of its file"
+        raise RowError("its `text` is the path or URL of a file, and the spans are for that file's contents", remedy)
     if not fit():
         spans = from_utf16(text, spans)
         if not fit():
@@ -175,7 +182,7 @@ def labelling_config(table: pa.Table) -> bytes:
 
 FORMAT = Format(
     extensions=(".json",),
-    read=lambda source: jsonl.records(jsonl.document_rows(source)),
+    read=lambda source: jsonl.records(source.name, jsonl.document_rows(source)),
     write_labels=write,
     write_batch=write_batch,
     beside_batch={".config.xml": labelling_config},

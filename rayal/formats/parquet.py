@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rayal.errors import bad_file, brief
@@ -25,13 +26,28 @@ def rows(source: Source) -> Rows:
 
     try:
         number, at_once = 0, check_parquet(source.name, source.stream)
-        for batch in pq.ParquetFile(source.stream, pre_buffer=False).iter_batches(at_once, use_threads=False):
+        file = pq.ParquetFile(source.stream, pre_buffer=False)
+        classes = _class_names(file.schema_arrow.metadata or {})
+        for batch in file.iter_batches(at_once, use_threads=False):
             for row in batch.rename_columns([column_name(name) for name in batch.column_names]).to_pylist():
                 number += 1
-                yield number, row
-    except (pa.ArrowException, OSError, ValueError) as error:
+                yield number, row | {name: _named(row.get(name), names) for name, names in classes.items()}
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         cause = f"this is not Parquet, or it is damaged ({brief(error)})"
         raise bad_file(source.name, cause, "Write or copy it again") from None
+
+
+def _class_names(metadata: Mapping[bytes, bytes]) -> dict[str, dict[int, str]]:
+    """Gives what the numbers stand for in each column of tags, which a Hugging Face dataset keeps in its metadata."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        features = json.loads(metadata[b"huggingface"])["info"]["features"]
+        items = {name: one[0] if isinstance(one, list) else one.get("feature", {}) for name, one in features.items()}
+        return {column_name(name): dict(enumerate(item["names"])) for name, item in items.items() if "names" in item}
+    return {}
+
+
+def _named(numbers: object, names: Mapping[int, str]) -> object:
+    return [names.get(one, one) if type(one) is int else one for one in numbers] if type(numbers) is list else numbers
 
 
 def write(table: Sequence[Row]) -> bytes:
@@ -51,7 +67,7 @@ def write_table(table: pa.Table) -> bytes:
 
 FORMAT = Format(
     extensions=(".parquet", ".pq"),
-    read=lambda source: columns.records(rows(source)),
+    read=lambda source: columns.records(rows(source), source.name),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=True)),
     write_batch=write_table,
     write_table=write_table,

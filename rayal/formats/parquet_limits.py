@@ -11,14 +11,12 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import IO, TYPE_CHECKING
 
 from rayal.errors import bad_file
-from rayal.formats.archives import MAX_BYTES, MAX_RATIO
+from rayal.formats.archives import MAX_RATIO
+from rayal.formats.expansion import expands_too_far, expansion_limit
 
 if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
-
-ANY_RATIO = 32 << 20
-"""A file of labels may expand to this much however small it is. Past that, `MAX_RATIO` holds."""
 
 _MAX_VALUE = 64 << 20
 _PER_VALUE = 16  # a null or an empty string takes memory too
@@ -40,8 +38,7 @@ def check_parquet(
     """
     import pyarrow.parquet as pq
 
-    size = stream.seek(0, io.SEEK_END)
-    limit = max(MAX_BYTES, MAX_RATIO * size) if streaming else min(MAX_BYTES, max(ANY_RATIO, MAX_RATIO * size))
+    limit = expansion_limit(stream.seek(0, io.SEEK_END), streaming)
     footer = pq.read_metadata(stream)
     places = [
         place
@@ -56,8 +53,7 @@ def check_parquet(
 
     def check(total: int) -> None:
         if total > limit:
-            cause = f"unpacked, it is larger than the limit of {limit >> 20:,} MiB for a Parquet file of its size"
-            raise bad_file(name, cause, "Remove its repeated rows, or split it into smaller files")
+            raise expands_too_far(name, limit)
 
     check(total := sum(chunk.stated for chunk in chunks))
     if any(chunk.stated > _MAX_VALUE * max(chunk.rows, 1) for chunk in chunks):

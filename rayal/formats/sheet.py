@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rayal.errors import InputError, bad_file
 from rayal.formats.briefing import briefing_lines
-from rayal.formats.columns import UNNAMED, Row, Rows, column_name
+from rayal.formats.columns import UNNAMED, Row, Rows, column_name, no_label_column
 from rayal.formats.record import RowError
 
 if TYPE_CHECKING:
@@ -24,9 +24,11 @@ def header_index(grid: Sequence[Sequence[Any]], wanted: Collection[str]) -> int 
     return counts.index(max(counts)) if any(counts) else None
 
 
-def no_header(name: str, wanted: Collection[str]) -> InputError:
+def no_header(name: str, wanted: Collection[str], found: Iterable[Any] = ()) -> InputError:
+    """`found` is the row that looks most like a header."""
     if "segmented" in wanted:
-        return bad_file(name, "no header row has a `segmented` or `text` column", "Add a header that names them", 1)
+        problem = no_label_column([str(cell) for cell in found if cell not in (None, "")])
+        return bad_file(name, problem.cause, problem.remedy, 1)
     return bad_file(name, f"no header row has a {next(iter(wanted))!r} column", "Name the column with --text-column", 1)
 
 

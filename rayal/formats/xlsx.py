@@ -2,15 +2,11 @@
 
 import io
 import re
-import warnings
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from rayal.errors import InputError, bad_file, brief
-from rayal.formats import archives, columns, sheet
+from rayal.formats import columns, sheet, workbook
 from rayal.formats.briefing import briefing_lines
 from rayal.formats.columns import HEADINGS, Row, Rows, headings
 from rayal.formats.format import Format
@@ -19,80 +15,27 @@ from rayal.formats.record import CannotCarryError
 from rayal.formats.source import Source
 
 _MAX_CELL = 32_767
-_MAX_ROWS = 1_048_576  # Excel's own limit
-_MAX_COLUMNS = 1_000
-_MAX_CELLS = 30_000_000  # empty ones too: a few bytes can name a far cell, and every cell before it is then walked
 _BRIEFING = "how to answer"
 _REMINDER = f"ok, skip, or the text with | between its words and ? where you are unsure. See the sheet '{_BRIEFING}'."
 _WIDE = ("answers", "unsettled", "text", "suggestion", "segmented", "partial", "in_context")
 _NOT_IN_XML = re.compile("_(?=x[0-9A-Fa-f]{4})|[\0-\x08\x0b-\x1f\ufffe\uffff]")
-_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
 def rows(source: Source, wanted: Collection[str] = HEADINGS) -> Rows:
-    found = False
+    found, first = False, list[Any]()
     for grid in grids(source):
         head = list(islice(grid, sheet.HEADER_WITHIN))
+        first = first or max((cells for _, cells in head), key=len, default=[])
         if (index := sheet.header_index([cells for _, cells in head], wanted)) is not None:
             found = True
             yield from sheet.rows(source.name, chain(head[index:], grid), wanted, False)
     if not found:
-        raise sheet.no_header(source.name, wanted)
+        raise sheet.no_header(source.name, wanted, first)
 
 
-def grids(source: Source) -> Iterator[Iterator[tuple[int, list[Any]]]]:
-    """Yields, for each sheet, the number and the cells of every row that is not empty."""
-    import openpyxl
-
-    with _reading(source.name):
-        archives.check_zip(source.name, source.stream)
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            book = openpyxl.load_workbook(source.stream, read_only=True, data_only=True, keep_links=False)
-        walk = _Walk(source.name)
-        yield from (walk.filled_rows(page) for page in book.worksheets if page.title != _BRIEFING)
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets out whatever its zip and XML readers raise
-        cause = f"this is not an xlsx workbook, or it is damaged ({brief(error)})"
-        raise bad_file(name, cause, "Save it again as .xlsx, with no password") from None
-
-
-@dataclass
-class _Walk:
-    """Goes through a workbook's sheets, and stops if they expand past the limits."""
-
-    name: str
-    cells_left: int = _MAX_CELLS
-
-    def filled_rows(self, page: Any) -> Iterator[tuple[int, list[Any]]]:
-        with _reading(self.name):
-            yield from self._filled_rows(page)
-
-    def _filled_rows(self, page: Any) -> Iterator[tuple[int, list[Any]]]:
-        page.reset_dimensions()  # some programs state them wrongly
-        for number, cells in enumerate(page.iter_rows(values_only=True), 1):
-            self.cells_left -= len(cells) or 1
-            if number > _MAX_ROWS:
-                raise self._too_large(f"a sheet runs past row {_MAX_ROWS:,}")
-            if self.cells_left < 0:
-                raise self._too_large(f"its sheets span more than {_MAX_CELLS:,} cells")
-            if cells and cells.count(None) < len(cells):
-                if (beyond := cells[_MAX_COLUMNS:]).count(None) < len(beyond):
-                    raise self._too_large(f"row {number:,} runs past column {_MAX_COLUMNS:,}")
-                yield number, [_restored(cell) for cell in cells[:_MAX_COLUMNS]]
-
-    def _too_large(self, cause: str) -> InputError:
-        return bad_file(self.name, cause, "Copy just the filled rows into a new workbook")
-
-
-def _restored(cell: Any) -> Any:
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell) if isinstance(cell, str) else cell
+def grids(source: Source) -> Iterator[workbook.Grid]:
+    """Yields the rows of each sheet, except the instructions of a batch."""
+    return (grid for title, grid in workbook.sheets(source) if title != _BRIEFING)
 
 
 def write(table: Sequence[Row], names: Sequence[str] = (), briefing: Sequence[str] = ()) -> bytes:
@@ -150,7 +93,7 @@ def _escaped(value: str, line: int) -> str | None:
 
 FORMAT = Format(
     extensions=(".xlsx", ".xlsm"),
-    read=lambda source: columns.records(rows(source)),
+    read=lambda source: columns.records(rows(source), source.name),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False)),
     write_batch=lambda table: write(sheet.batch_rows(table), briefing=briefing_lines(table)),
     write_table=lambda table: write(table.to_pylist(), table.column_names),
