@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-label-studio test-wheel import-benchmarks lint
+.PHONY: demo test test-label-studio test-doccano test-wheel import-benchmarks lint
 
 demo: .venv/.installed
 	$(BIN)/rayal demo
@@ -22,6 +22,13 @@ test-label-studio: .venv/.installed-dev .venv-label-studio/bin/label-studio
 .venv-label-studio/bin/label-studio:
 	$(PYTHON) -m venv .venv-label-studio
 	.venv-label-studio/bin/pip install --quiet label-studio==1.23.2
+
+test-doccano: .venv/.installed-dev .venv-doccano/bin/doccano
+	RAYAL_DOCCANO=$(CURDIR)/.venv-doccano/bin/doccano $(BIN)/pytest tests/formats/test_doccano.py
+
+.venv-doccano/bin/doccano:
+	$(PYTHON) -m venv .venv-doccano
+	.venv-doccano/bin/pip install --quiet doccano==1.8.5
 
 lint: .venv/.installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
