@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from rayal.errors import InputError, bad_file, brief
+from rayal.storage.urls import join, own_link
 
 MAX_BYTES = 512 << 20
 """A file of labels may hold this much, unpacked."""
@@ -21,7 +22,8 @@ DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZip
 
 
 def inner_name(name: str) -> str:
-    return name[:-3] if name.lower().endswith((".gz", ".xz")) else name
+    own = own_link(name)
+    return own[:-3] if own.lower().endswith((".gz", ".xz")) else own
 
 
 def members(name: str, stream: IO[bytes], streaming: bool = False) -> Iterator[tuple[str, IO[bytes]]]:
@@ -29,8 +31,9 @@ def members(name: str, stream: IO[bytes], streaming: bool = False) -> Iterator[t
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     limit = max(MAX_BYTES, MAX_RATIO * size) if streaming else MAX_BYTES
+    own = own_link(name)
     try:
-        if name.lower().endswith(".zip"):
+        if own.lower().endswith(".zip"):
             check_zip(name, stream, limit)
             with zipfile.ZipFile(stream) as archive:
                 for member in sorted(archive.namelist()):
@@ -38,9 +41,9 @@ def members(name: str, stream: IO[bytes], streaming: bool = False) -> Iterator[t
                         part.startswith((".", "__MACOSX", "~$")) for part in member.split("/")
                     ):
                         with archive.open(member) as inner:
-                            yield from members(f"{name}/{member}", _not_nested(name, member, inner), streaming)
-        elif name != inner_name(name):
-            unpacked: IO[bytes] = gzip.open(stream) if name.lower().endswith(".gz") else lzma.open(stream)  # type: ignore[assignment]  # noqa: SIM115
+                            yield from members(join(name, member), _not_nested(name, member, inner), streaming)
+        elif own != inner_name(name):
+            unpacked: IO[bytes] = gzip.open(stream) if own.lower().endswith(".gz") else lzma.open(stream)  # type: ignore[assignment]  # noqa: SIM115
             total = 0
             # A dry run costs no memory, and for a pool it ends as soon as the ratio is seen to be ordinary.
             while (block := unpacked.read(1 << 20)) and not (streaming and stream.tell() * MAX_RATIO > MAX_BYTES):

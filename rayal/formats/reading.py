@@ -9,6 +9,7 @@ from rayal.formats import FORMATS, archives
 from rayal.formats.names import MANIFEST, format_of
 from rayal.formats.record import Record, RowError
 from rayal.formats.source import Source, is_decoded
+from rayal.storage.urls import own_link
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class ReadOptions:
 
 def is_beside_the_data(name: str) -> bool:
     """Says whether a file found in a folder or a zip is only there to describe the others."""
-    base = name.rsplit("/", 1)[-1].lower()
+    base = own_link(name).rsplit("/", 1)[-1].lower()
     is_note = base.split(".")[0] in ("readme", "license", "licence")
     beside_a_batch = [suffix for format in FORMATS.values() for suffix in format.beside_batch]
     return is_note or base.endswith((MANIFEST, *beside_a_batch, ".md", ".ini", "thumbs.db"))

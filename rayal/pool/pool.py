@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from rayal.errors import InputError, RayalError, bad_file, brief
 from rayal.pool.shards import SHARD_BYTES, PoolFile, Shard, cut
 from rayal.storage import files, folders
+from rayal.storage.urls import own_link
 
 TEXT = "text"
 UNFINISHED = "_UNFINISHED"
@@ -151,7 +152,8 @@ def _listing(url: str) -> dict[str, folders.Details]:
         raise bad_file(url, "`rayal pool build` has not finished here", f"Wait for it, or remove {UNFINISHED}")
     if list(found) == [url]:
         return found
-    return {name: info for name, info in found.items() if info["size"] and not name.lower().endswith(_NOT_DATA)}
+    data = [name for name in found if not own_link(name).lower().endswith(_NOT_DATA)]
+    return {name: found[name] for name in data if found[name]["size"]}
 
 
 def _read_footer(url: str, info: folders.Details, root: str, text_column: str) -> _Footer:
@@ -161,8 +163,9 @@ def _read_footer(url: str, info: folders.Details, root: str, text_column: str) -
     metadata.write_metadata_file(serialised)
     digest = hashlib.sha256(b"%d:%b" % (info["size"], serialised.getvalue().to_pybytes())).hexdigest()
     text = _text_field(url, schema, text_column) if metadata.num_rows else ""
+    root = own_link(root)
     fixed = root.split("*")[0].rpartition("/")[0] if "*" in root else root
-    levels = [part.partition("=") for part in url.removeprefix(fixed).split("/")[:-1] if "=" in part]
+    levels = [part.partition("=") for part in own_link(url).removeprefix(fixed).split("/")[:-1] if "=" in part]
     partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in levels)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     return _Footer(

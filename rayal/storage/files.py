@@ -5,14 +5,16 @@ from __future__ import annotations
 import errno
 import io
 import os
-import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from rayal.errors import RayalError, bad_file, brief
+from rayal.storage import disk
 from rayal.storage.remote import Ranges, Retrying, check_no_secret
+from rayal.storage.urls import join as join
+from rayal.storage.urls import own_link, split_chain, with_path
 
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
@@ -35,7 +37,8 @@ def resolve(url: str) -> tuple[AbstractFileSystem, str]:
     check_no_secret(url)
     try:
         # A cached listing would hide what another process has written since.
-        options = {} if url.startswith(("http:", "https:")) else {"use_listings_cache": False}
+        protocols = {link.partition("://")[0] for link in url.split("::") if "://" in link} - {"http", "https"}
+        options = {protocol: {"use_listings_cache": False} for protocol in protocols}
         filesystem, path = fsspec.core.url_to_fs(url, **options)
     except (ImportError, ValueError) as error:
         remedy = "Check the URL, and install its driver (s3fs for s3://, gcsfs for gs://)"
@@ -44,24 +47,29 @@ def resolve(url: str) -> tuple[AbstractFileSystem, str]:
 
 
 def absolute(url: str) -> str:
-    return url_of(*resolve(url)) if "://" in url else os.path.abspath(os.path.expanduser(url))
+    return namer(url)(resolve(url)[1]) if "://" in url else os.path.abspath(os.path.expanduser(url))
 
 
 def is_local(filesystem: AbstractFileSystem) -> bool:
     return bool(filesystem.protocol == ("file", "local"))
 
 
-def url_of(filesystem: AbstractFileSystem, path: str) -> str:
-    """Gives a name for the path that means the same in another process."""
-    return path if is_local(filesystem) else str(filesystem.unstrip_protocol(path))
-
-
-def join(url: str, *names: str) -> str:
-    return "/".join([url.rstrip("/"), *names])
+def namer(url: str) -> Callable[[str], str]:
+    """Gives a function from a driver's path, in the same store as `url`, to a name that any process can open."""
+    filesystem, own = resolve(url)
+    if is_local(filesystem):
+        return str
+    caches, link, holder = split_chain(url)
+    between, chained, last = holder.rpartition("::")
+    holder = between + chained + (absolute(last) if last and "://" not in last else last)
+    if not caches and own.strip("/") in (link.strip("/"), link.partition("://")[2].strip("/")):
+        # The path says everything, and the driver spells `s3a://` and `s3://` alike.
+        return lambda path: f"{filesystem.unstrip_protocol(path)}{holder}"
+    return lambda path: f"{caches}{with_path(link, own, path)}{holder}"
 
 
 def stem(url: str) -> str:
-    return url.rsplit("/", 1)[-1].split(".")[0]
+    return own_link(url).rsplit("/", 1)[-1].split(".")[0]
 
 
 def is_visible(url: str) -> bool:
@@ -112,7 +120,8 @@ def writing(url: str) -> Iterator[None]:
 @contextmanager
 def opened(url: str) -> Iterator[IO[bytes]]:
     filesystem, path = resolve(url)
-    by_ranges = not is_local(filesystem) and not url.startswith(("http:", "https:"))  # not every web server has them
+    is_web = own_link(url).startswith(("http:", "https:"))  # not every web server has ranges
+    by_ranges = not is_local(filesystem) and not is_web
     with (
         reading(url),
         io.BufferedReader(Ranges(filesystem, path), 1 << 20) if by_ranges else filesystem.open(path, "rb") as stream,
@@ -133,7 +142,7 @@ def write(url: str, data: bytes, overwrite: bool = True) -> None:
     filesystem, path = resolve(url)
     with writing(url):
         if is_local(filesystem):
-            _write_local(Path(path), data, overwrite)
+            disk.write(Path(path), data, overwrite)
         else:
             _write_remote(filesystem, path, data, overwrite)
 
@@ -154,27 +163,3 @@ def _write_remote(filesystem: AbstractFileSystem, path: str, data: bytes, overwr
             raise
         if filesystem.cat_file(path) != data:
             raise FileExistsError(path) from None
-
-
-def _write_local(path: Path, data: bytes, overwrite: bool) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except FileExistsError:
-        raise NotADirectoryError(errno.ENOTDIR, "a file stands where a folder is needed") from None
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with temporary.open("wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if overwrite:
-            temporary.replace(path)
-        else:
-            os.link(temporary, path)  # unlike a rename, fails if the name is taken
-    finally:
-        temporary.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

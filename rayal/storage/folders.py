@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rayal.errors import RayalError, bad_file, brief
-from rayal.storage.files import absolute, is_local, join, reading, remove, resolve, url_of
+from rayal.storage.files import absolute, is_local, join, namer, reading, remove, resolve
 
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
 _DEEPEST = 100
+_VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "modificationTime", "CRC")
 
 Details = Mapping[str, Any]
 """What a file system says of a file. Every driver gives `size`, and each has its own other keys."""
@@ -56,7 +57,8 @@ def find(url: str, problems: list[str] | None = None) -> dict[str, Details]:
             roots = [root for root in filesystem.glob(path) if not _is_hidden(root.rsplit("/", 1)[-1])]
         if not roots:
             raise FileNotFoundError(path)
-        found = {url_of(filesystem, name): info for root in roots for name, info in _below(filesystem, root, problems)}
+        url_of = namer(url)
+        found = {url_of(name): info for root in roots for name, info in _below(filesystem, root, problems)}
     return dict(sorted(found.items()))
 
 
@@ -110,7 +112,7 @@ def _is_hidden(name: str) -> bool:
 
 def stamp_of(info: Details) -> str:
     """Gives, from a file's details, a string that changes whenever the file is written."""
-    version = next((info[key] for key in ("ETag", "etag", "generation", "mtime") if info.get(key)), "")
+    version = next((info[key] for key in _VERSION_KEYS if info.get(key)), "")
     return f"{info['size']}:{version}"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rayal.errors import InputError, bad_file
 from rayal.storage import files
+from rayal.storage.disk import NoHardLinksError
 
 
 def check_output(url: str, overwrite: bool = False) -> None:
@@ -25,7 +26,7 @@ def check_output(url: str, overwrite: bool = False) -> None:
         try:
             filesystem.pipe_file(probe, b"rayal")
         finally:
-            files.remove(files.url_of(filesystem, probe))
+            files.remove(files.namer(url)(probe))
 
 
 def check_lasting(url: str) -> None:
@@ -47,7 +48,7 @@ def publish(contents: Mapping[str, bytes], overwrite: bool) -> None:
     try:
         for url in beside:
             files.write(url, contents[url])
-        files.write(main, contents[main], overwrite)
+        _write_output(main, contents[main], overwrite)
     except BaseException as error:
         if not files.exists(main) or files.read(main) != contents[main]:
             for url in beside:
@@ -58,6 +59,15 @@ def publish(contents: Mapping[str, bytes], overwrite: bool) -> None:
         if isinstance(error, FileExistsError):
             raise already_exists(main) from None
         raise
+
+
+def _write_output(url: str, data: bytes, overwrite: bool) -> None:
+    try:
+        files.write(url, data, overwrite)
+    except NoHardLinksError:  # unlike a commit, an output can do with looking first
+        if files.exists(url):
+            raise FileExistsError(url) from None
+        files.write(url, data)
 
 
 def page_writer(url: str) -> Callable[[bytes], None]:
