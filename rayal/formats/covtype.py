@@ -1,6 +1,5 @@
 """Reads the Covertype data set, in the UCI or the LIBSVM layout. The task is class 2 against the rest."""
 
-import bz2
 import io
 from collections.abc import Iterator
 from typing import Any
@@ -17,11 +16,6 @@ _AS_COMMAS = str.maketrans(";\t", ",,", '"')
 
 
 def read(name: str, data: bytes) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    if name.endswith(".bz2"):  # as LIBSVM publishes it
-        try:
-            data = bz2.BZ2File(io.BytesIO(data)).read(archives.MAX_BYTES + 1)
-        except (OSError, EOFError) as error:
-            raise archives.damaged(name, error) from None
     rows: NDArray[Any] = np.fromiter(_rows(name, data), np.dtype((np.float32, COLUMNS + 1)))
     classes = rows[:, -1]
     positive = classes == (2 if (classes == 2).any() else 1)  # some copies are already 1 against 0 or -1

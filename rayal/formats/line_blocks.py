@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 
 from rayal.formats.source import Source
+from rayal.formats.unpacking import Unpacked
 from rayal.text.packed import Utf8
 from rayal.text.sentence import MAX_CODE_POINTS
 
@@ -19,7 +20,7 @@ MOST_BYTES = 4 * MAX_CODE_POINTS
 
 def is_pipe(stream: IO[bytes]) -> bool:
     """Says whether reading may have to wait for a writer, as on a pipe or a terminal."""
-    return isinstance(stream, io.BufferedReader) and not stream.seekable()
+    return isinstance(stream, io.BufferedReader) and not stream.seekable() and not isinstance(stream.raw, Unpacked)
 
 
 def line_blocks(source: Source) -> Iterator[Utf8]:

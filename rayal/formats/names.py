@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from rayal.errors import InputError
 from rayal.formats import FORMATS
-from rayal.storage.urls import own_link
+from rayal.formats.compression import inner_name
 
 MANIFEST = ".manifest.json"
 """Added to a batch's name, this names the file that says how the batch was made."""
@@ -22,9 +22,7 @@ def holds_batch(name: str) -> bool:
 
 def format_of(name: str) -> str | None:
     """Gives the format with the longest extension that ends the name, once any archive's suffix is taken off."""
-    name = own_link(name).lower()
-    for suffix in (".gz", ".xz", ".zip"):
-        name = name.removesuffix(suffix)
+    name = inner_name(name).lower().removesuffix(".zip")
     found = {ending: kind for kind, format in FORMATS.items() for ending in format.extensions if name.endswith(ending)}
     return found[max(found, key=len)] if found else None
 
