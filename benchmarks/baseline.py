@@ -24,6 +24,7 @@ from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.examples import Examples
 from rayal.models.features import FEATURES, PADDING, RESERVED_ROWS, WINDOW
+from rayal.models.feedforward.initial import initial_weights
 from rayal.models.feedforward.minibatches import DROPOUT, EPOCHS
 from rayal.models.feedforward.network import Network
 from rayal.models.feedforward.training import DENSE_RATE, TABLE_RATE
@@ -47,7 +48,7 @@ def logits_of(network: Network, positions: torch.Tensor) -> torch.Tensor:
 def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[float, FeedForward]:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    network = Network(examples.table_rows, seed)
+    network = Network(initial_weights(examples.table_rows, seed))
     optimisers = [torch.optim.Adagrad([network.table], TABLE_RATE), torch.optim.Adam(network.dense(), DENSE_RATE)]
     rows, present = torch.tensor(examples.rows.astype(np.int64)), torch.tensor(examples.present)
     breaks, weights, keep = (
@@ -69,7 +70,7 @@ def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[fl
             loss.backward()
             for optimiser in optimisers:
                 optimiser.step()
-    model = network.export(examples.lexicon)
+    model = FeedForward(examples.lexicon, **network.weights(), normalises=True)
     return evaluate(model, validation).word_f1, model
 
 
@@ -95,7 +96,7 @@ def score(batch: dict[str, Any], model: "ray.ObjectRef[FeedForward]") -> dict[st
     if model.hex() not in _loaded:
         torch.set_num_threads(1)
         weights = ray.get(model)
-        network = Network(len(weights.table), 0)
+        network = Network(initial_weights(len(weights.table), 0))
         network.load_state_dict({name: torch.tensor(getattr(weights, name)) for name in network.state_dict()})
         _loaded[model.hex()] = network, weights.lexicon
     network, lexicon = _loaded[model.hex()]

@@ -45,13 +45,13 @@ def _compile(function: F, **options: bool) -> F:
     return cast(F, compiled)
 
 
-def aligned(array: NDArray[S]) -> NDArray[S]:
-    """Return a read-only copy that starts on a cache line, so that no row of eight floats straddles two."""
+def aligned(array: NDArray[S], writable: bool = False) -> NDArray[S]:
+    """Return a copy that starts on a cache line, so that no row of eight floats straddles two."""
     room = np.empty(array.nbytes + 64, np.uint8)
     start = -room.ctypes.data % 64
     copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[...] = array
-    return read_only(copy)
+    return copy if writable else read_only(copy)
 
 
 def read_only(array: NDArray[S]) -> NDArray[S]:

@@ -39,6 +39,16 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), LANES), order))
 
 
+def _repeated(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
+    return _shuffle(builder, first, [0] * LANES)
+
+
+def _where_positive(builder: Any, test: Any, value: Any) -> Any:
+    zero = ir.Constant(_VECTOR, None)
+    return builder.select(builder.fcmp_ordered(">", test, zero), value, zero)
+
+
 @intrinsic
 def load(_typing: Any, array: Any, _index: Any) -> Any:
     """Return `array[index : index + 8]`."""
@@ -67,9 +77,7 @@ def splat(_typing: Any, array: Any, _index: Any) -> Any:
     """Return `array[index]` in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = builder.load(_address(context, builder, signature, arguments))
-        first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
-        return _shuffle(builder, first, [0] * LANES)
+        return _repeated(builder, builder.load(_address(context, builder, signature, arguments)))
 
     return _lanes(array, types.int64), emit
 
@@ -96,6 +104,22 @@ def add(_typing: Any, _a: Any, _b: Any) -> Any:
 
 
 @intrinsic
+def times(_typing: Any, _a: Any, _factor: Any) -> Any:
+    """Return `a` times one float32."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.fmul(arguments[0], _repeated(builder, arguments[1]))
+
+    return _lanes(_lanes, types.float32), emit
+
+
+@intrinsic
+def where_positive(_typing: Any, _test: Any, _value: Any) -> Any:
+    """Return the value in the lanes where `test` is above zero, and zero in the others."""
+    return _lanes(_lanes, _lanes), lambda _context, builder, _signature, arguments: _where_positive(builder, *arguments)
+
+
+@intrinsic
 def fma(_typing: Any, _a: Any, _b: Any, _c: Any) -> Any:
     """Return `a * b + c`, rounded once."""
 
@@ -117,8 +141,7 @@ def relu_dot(_typing: Any, _a: Any, _b: Any, _x: Any, _y: Any) -> Any:
     """Return the sum over the lanes of `max(a, 0) * x + max(b, 0) * y`."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        zero = ir.Constant(_VECTOR, None)
-        a, b = (builder.select(builder.fcmp_ordered(">", value, zero), value, zero) for value in arguments[:2])
+        a, b = (_where_positive(builder, value, value) for value in arguments[:2])
         total = builder.fadd(builder.fmul(a, arguments[2]), builder.fmul(b, arguments[3]))
         for step in (4, 2, 1):
             total = builder.fadd(total, _shuffle(builder, total, [lane ^ step for lane in range(LANES)]))

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -11,18 +10,32 @@ from support import INLINE, texts
 import rayal
 from rayal.models.examples import Examples
 from rayal.models.features import PADDING, feature_rows
+from rayal.models.feedforward.autograd import AutogradTrainer
+from rayal.models.feedforward.initial import initial_weights, normal_draws
 from rayal.models.feedforward.minibatches import minibatches
 from rayal.models.feedforward.network import Network
-from rayal.models.feedforward.training import AutogradTrainer, FusedTrainer, train_network
+from rayal.models.feedforward.training import FusedTrainer, train_network
+from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 
 
+def random_weights(rows, spread=1.0):
+    return initial_weights(rows, seed=1) | {"table": spread * normal_draws(8 * rows, seed=2).reshape(rows, 8)}
+
+
+@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability()[:3] != "AVX", reason="torch rounds another way here")
+@pytest.mark.parametrize("seed", [0, 2**32 - 1])
+def test_initial_draws_are_those_of_torch(seed):
+    assert np.array_equal(
+        normal_draws(1 << 16, seed), torch.randn(1 << 16, generator=torch.Generator().manual_seed(seed))
+    )
+
+
 @given(st.lists(texts.filter(bool), min_size=1, max_size=5), st.booleans())
 def test_kernel_agrees_with_torch(lines, has_list):
-    network = Network(2000, seed=1)
-    network.table.data = torch.randn(2000, 8, generator=torch.Generator().manual_seed(2))
+    network = Network(random_weights(2000))
     lexicon = Lexicon.of([lines[0][:3], "กข"])
     word_list = Lexicon.of([lines[-1][:2], lines[-1][1:5]]) if has_list else None
     expected = []
@@ -34,7 +47,7 @@ def test_kernel_agrees_with_torch(lines, has_list):
         scales[PADDING : PADDING + len(line)] = 1
         logits = network(torch.from_numpy(rows), scales, torch.arange(len(line))).detach().numpy()
         expected += np.where(packed.decisions(), logits, -np.inf).tolist()
-    as_typed = replace(network.export(lexicon, word_list), normalises=False)
+    as_typed = FeedForward(lexicon, **network.weights(), word_list=word_list)
     np.testing.assert_allclose(as_typed.logits(Packed.of(lines)), expected, atol=1e-4)
 
 
@@ -49,15 +62,12 @@ def test_a_text_scores_the_same_wherever_it_falls_among_others(corpus, scorer):
 def test_fused_steps_equal_autograd(corpus, listed):
     words = [word for sentence in corpus.test[:listed] for word in sentence.tokens]
     examples = Examples.of(corpus.train, np.linspace(0.2, 1, len(corpus.train)), words)
-    networks = [Network(examples.table_rows, seed=3) for _ in range(2)]
-    for network in networks:  # at exactly zero, Adam would only amplify rounding
-        network.table.data = 0.1 * torch.randn(network.table.shape, generator=torch.Generator().manual_seed(4))
-    trainers = FusedTrainer(networks[0]), AutogradTrainer(networks[1])
+    weights = random_weights(examples.table_rows, 0.1)  # at exactly zero, Adam would only amplify rounding
+    trainers = FusedTrainer(weights), AutogradTrainer(weights, "cpu")
     for batch in islice(minibatches(examples, seed=5), 4):
         for trainer in trainers:
             trainer.step(batch, 0.7)
-    for ours, reference in zip(*(network.parameters() for network in networks), strict=True):
-        torch.testing.assert_close(ours, reference, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(*(trainer.weights() for trainer in trainers), atol=1e-4, rtol=1e-4)
 
 
 @pytest.fixture(scope="module")

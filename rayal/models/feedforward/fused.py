@@ -1,7 +1,7 @@
 """This is one training step of the network, compiled for a CPU. The tests hold it to autograd's step.
 
 A step is so small that torch's dispatch would cost several times its arithmetic. This one
-updates the module's own parameters in place, through numpy views.
+updates the weights in place.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rayal.compiled import inner, kernel
 from rayal.models.features import FEATURES, WINDOW
 from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, hidden_block
-from rayal.models.simd import LANES, add, fma, load, prefetch, splat, store, zeros
+from rayal.models.simd import LANES, add, fma, load, prefetch, splat, store, times, where_positive, zeros
 
 Floats = NDArray[np.float32]
 
@@ -33,7 +33,7 @@ def step(
 
     embed(table, rows, scales, positions, len(columns))
     hidden_sums(positions, windows, hidden, hidden_bias, sums)
-    _output_gradients(sums, targets, weights, output, output_bias, d_rest[:UNITS], d_rest[UNITS:-1], d_rest[-1:])
+    _output_gradients(sums, targets, weights, output, output_bias, np.empty(len(windows), np.float32), d_rest)
     _hidden_gradient(positions, windows, sums, d_hidden)
     _position_gradient(windows, sums, transposed, d_positions)
 
@@ -41,14 +41,14 @@ def step(
     for values in dense:
         _adam(values, gradient[at:], moments[0, at:], moments[1, at:], number, dense_rate)
         at += len(values)
-    _adagrad(table, squares, rows, scales, d_positions, table_rate, np.empty(rows.size, np.float32), len(columns))
+    _adagrad(table, squares, rows, scales, d_positions, table_rate, columns)
 
 
 @inner
 def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Floats, features: int) -> None:
     for at in range(len(rows)):
         for feature in range(2, FEATURES - 1):  # the longer n-grams' rows are seldom in the processor's cache
-            prefetch(table, rows[np.uint64(min(at + 8, len(rows) - 1)), feature] * EMBEDDING)
+            prefetch(table, rows[np.uint64(min(at + 16, len(rows) - 1)), feature] * EMBEDDING)
         total = zeros()
         for feature in range(features):
             total = fma(splat(scales, at * features + feature), load(table, rows[at, feature] * EMBEDDING), total)
@@ -68,24 +68,32 @@ def hidden_sums(positions: Floats, windows: NDArray[np.int64], hidden: Floats, b
 
 @inner
 def _output_gradients(
-    sums: Floats, targets: Floats, weights: Floats, output: Floats, bias: Floats,
-    d_hidden_bias: Floats, d_output: Floats, d_bias: Floats,
-) -> None:  # fmt: skip
-    """Differentiate the weighted log loss. `sums` is overwritten with its own gradient."""
+    sums: Floats, targets: Floats, weights: Floats, output: Floats, bias: Floats, errors: Floats, d_rest: Floats
+) -> None:
+    """Differentiate the weighted log loss. `sums` is overwritten with its own gradient.
+
+    `d_rest` gets the gradients of the hidden bias, the output and its bias. Short loops let the processor overlap gaps.
+    """
     zero = np.float32(0)
     for gap in range(len(sums)):
         logit = bias[0]
         for unit in range(UNITS):
             logit += max(sums[gap, unit], zero) * output[unit]
-        error = np.float32((1 / (1 + np.exp(-np.float64(logit))) - targets[gap]) * weights[gap])
-        error = error if abs(error) > 1e-12 else zero  # subnormal numbers are very slow
-        d_bias[0] += error
-        for unit in range(UNITS):
-            d_output[unit] += max(sums[gap, unit], zero) * error
-        for unit in range(UNITS):
-            sums[gap, unit] = output[unit] * error * np.float32(sums[gap, unit] > 0)
-        for unit in range(UNITS):
-            d_hidden_bias[unit] += sums[gap, unit]
+        errors[gap] = logit
+    for gap in range(len(sums)):
+        error = np.float32((1 / (1 + np.exp(-np.float64(errors[gap]))) - targets[gap]) * weights[gap])
+        errors[gap] = error if abs(error) > 1e-12 else zero  # subnormal numbers are very slow
+        d_rest[2 * UNITS] += errors[gap]
+    for unit in range(0, UNITS, LANES):
+        d_hidden_bias = d_output = zeros()
+        for gap in range(len(sums)):
+            own = load(sums, gap * UNITS + unit)
+            d_own = where_positive(own, times(load(output, unit), errors[gap]))
+            store(sums, gap * UNITS + unit, d_own)
+            d_hidden_bias = add(d_hidden_bias, d_own)
+            d_output = add(d_output, times(where_positive(own, own), errors[gap]))
+        store(d_rest, unit, d_hidden_bias)
+        store(d_rest, UNITS + unit, d_output)
 
 
 @inner
@@ -123,29 +131,33 @@ def _position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: F
             store(d_positions, at, add(load(d_positions, at), totals[index]))
 
 
-@inner
+@kernel
 def _adagrad(
     table: Floats, squares: Floats, rows: NDArray[np.uint32], scales: Floats, d_positions: Floats, rate: np.float32,
-    steps: Floats, features: int,
+    columns: tuple[int, ...],
 ) -> None:  # fmt: skip
     """Apply Adagrad use by use, with one accumulator a row, so the sparse gradient is never sorted."""
+    used, places = np.empty(rows.size, np.uint32), np.empty(rows.size, np.uint32)
+    steps, sizes, count = np.empty(rows.size, np.float32), np.empty(rows.size, np.float32), np.uint64(0)
     for at in range(len(rows)):
         square = np.float32(0)
         for lane in range(EMBEDDING):
             square += d_positions[at, lane] * d_positions[at, lane]
         square /= np.float32(EMBEDDING)
-        for feature in range(features):
-            squares[rows[at, feature]] += square * scales[at, feature] * scales[at, feature]
-    for at in range(len(rows)):
-        for feature in range(features):
-            steps[at * features + feature] = squares[rows[at, feature]]
-    for use in range(len(steps)):  # apart, so that the roots and divisions vectorise
-        steps[use] = -rate * scales.flat[use] / np.sqrt(steps[use])
-    for at in range(len(rows)):
-        gradient = load(d_positions, at * EMBEDDING)
-        for feature in range(features):
-            place = rows[at, feature] * EMBEDDING
-            store(table, place, fma(splat(steps, at * features + feature), gradient, load(table, place)))
+        for feature in range(len(columns)):  # list the uses that were not dropped
+            row, scale = rows[at, feature], scales[at, feature]
+            prefetch(squares, row)
+            used[count], places[count], steps[count], sizes[count] = row, at, scale, square * scale * scale
+            count += np.uint64(scale > 0)
+    for use in range(count):
+        squares[used[use]] += sizes[use]
+    for use in range(count):
+        sizes[use] = squares[used[use]]
+    for use in range(count):  # apart, so that the roots and divisions vectorise
+        steps[use] = -rate * steps[use] / np.sqrt(sizes[use])
+    for use in range(count):
+        gradient, place = load(d_positions, places[use] * EMBEDDING), used[use] * EMBEDDING
+        store(table, place, fma(splat(steps, use), gradient, load(table, place)))
 
 
 @inner

@@ -1,6 +1,7 @@
 """This is the spec of the feed-forward network, which is the default kind."""
 
 from rayal.models.examples import Examples
+from rayal.models.feedforward.training import train_network
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Arrays
 from rayal.models.spec import ModelKind, Outline, Resources, TrainingJob, TrainingSet
@@ -15,9 +16,6 @@ class FeedForwardKind(ModelKind[FeedForward, Examples]):
         return labels.examples
 
     def train(self, job: TrainingJob[Examples], seed: int) -> FeedForward:
-        # Only a process that trains pays for importing torch.
-        from rayal.models.feedforward.training import train_network
-
         return train_network(job.material, seed, job.device)
 
     def resources(self, device: str) -> Resources:

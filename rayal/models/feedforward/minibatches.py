@@ -99,8 +99,9 @@ def _fill(
             place = np.uint64(min(max(starts[run] + offset - PADDING, 0), last))
             is_present = present[place]
             for feature in range(len(columns)):
-                rows[at, feature] = all_rows[place, feature]
-                scales[at, feature] = scale[feature] * np.float32(is_present & (dice[at, feature] >= chances[feature]))
+                is_shown = is_present & (dice[at, feature] >= chances[feature])
+                rows[at, feature] = all_rows[place, feature] * is_shown  # row 0 is always in the processor's cache
+                scales[at, feature] = scale[feature] * np.float32(is_shown)
             if PADDING <= offset < PADDING + RUN_GAPS:
                 windows[count] = run * _RUN_POSITIONS + offset - PADDING
                 labels[0, count], labels[1, count] = breaks[place], weights[place]

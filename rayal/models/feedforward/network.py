@@ -5,20 +5,15 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
-from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward
-from rayal.models.lexicon import Lexicon
+from rayal.models.feedforward.weights import EMBEDDING, INPUTS, Weights
 
 
 class Network(nn.Module):
-    def __init__(self, table_rows: int, seed: int) -> None:
+    def __init__(self, weights: Weights) -> None:
         super().__init__()
-        generator = torch.Generator().manual_seed(seed)
-        # A row starts at zero, so an n-gram that training never saw says nothing.
-        self.table = nn.Parameter(torch.zeros(table_rows, EMBEDDING))
-        self.hidden = nn.Parameter(torch.randn(INPUTS, UNITS, generator=generator) * INPUTS**-0.5)
-        self.hidden_bias = nn.Parameter(torch.full((UNITS,), 0.01))
-        self.output = nn.Parameter(torch.randn(UNITS, generator=generator) * UNITS**-0.5)
-        self.output_bias = nn.Parameter(torch.zeros(1))
+        self.table, self.hidden, self.hidden_bias, self.output, self.output_bias = (
+            nn.Parameter(torch.tensor(array)) for array in weights.values()
+        )
 
     def dense(self) -> list[nn.Parameter]:
         return [self.hidden, self.hidden_bias, self.output, self.output_bias]
@@ -35,6 +30,5 @@ class Network(nn.Module):
     def forward(self, rows: Tensor, scales: Tensor, windows: Tensor) -> Tensor:
         return self.decide(self.embed(rows, scales), windows)
 
-    def export(self, lexicon: Lexicon, word_list: Lexicon | None = None) -> FeedForward:
-        weights = {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
-        return FeedForward(lexicon, **weights, word_list=word_list, normalises=True)
+    def weights(self) -> Weights:
+        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}

@@ -22,6 +22,8 @@ UNITS = 2 * LANES
 _GROUP = 512  # positions of whole texts that are scored together
 _FETCHES = 5  # positions for every four decisions, as in Thai
 
+Weights = dict[str, NDArray[np.float32]]
+"""These are the network's five arrays, named and ordered as in `FeedForward`."""
 Shapes = tuple[NDArray[np.uint16], ...]
 """These are the known words' shapes, then a word list's if there is one. Each length gets a kernel of its own."""
 
