@@ -168,7 +168,7 @@ class Selecting(OnDevice):
     def _shares_from_text(cls, value: Any) -> Any:
         if isinstance(value, str) and "=" in value:
             return {name.strip(): share for name, _, share in (part.rpartition("=") for part in value.split(","))}
-        return value
+        return {str(name).strip(): share for name, share in value.items()} if isinstance(value, dict) else value
 
 
 class PoolReading(Settings):

@@ -13,7 +13,7 @@ from rayal.cli.terminal import finish
 
 
 def build(
-    sources: Annotated[list[str], Argument(metavar="[DOMAIN=]FILE...", help="Text, CSV, JSONL or Parquet.")],
+    sources: Annotated[list[str], Argument(metavar="[DOMAIN=]FILE...", help="Text, CSV, JSONL, Arrow or Parquet.")],
     out: Annotated[str, Option(metavar="URL", help="The folder to write.")],
     append: Annotated[bool, Option("--append", help="Add to the pool what it does not have yet.")] = False,
     cut: Annotated[

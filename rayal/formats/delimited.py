@@ -13,9 +13,10 @@ from itertools import chain, islice
 from typing import Any
 
 from rayal.errors import bad_file, brief
-from rayal.formats import columns, sheet
+from rayal.formats import columns, headless, sheet, tabs
 from rayal.formats.columns import HEADINGS, Row, Rows, headings
 from rayal.formats.format import Format
+from rayal.formats.headless import Cells
 from rayal.formats.jsonl import as_cell
 from rayal.formats.source import MAX_LINE, Source
 
@@ -23,48 +24,49 @@ _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@＝＋－＠])")
 
 
 def rows(source: Source, wanted: Collection[str] = HEADINGS, prefer: str = ",") -> Rows:
+    """Gives the rows below the header. A pool's source may have none, if its wanted column is given by number."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     lines = source.lines()
     head = list(islice(lines, 2000))
     if not "".join(head).strip():
         return iter(())
-    found = []
-    for delimiter in dict.fromkeys(prefer + ",;\t"):
-        grid = [next(csv.reader([line], delimiter=delimiter), []) for line in head[: sheet.HEADER_WITHIN]]
-        if (index := sheet.header_index(grid, wanted)) is not None:
-            found.append((len(grid[index]), index, delimiter))
-    if not found:
+    grids = {
+        delimiter: [next(csv.reader([line], delimiter=delimiter), []) for line in head[: sheet.HEADER_WITHIN]]
+        for delimiter in prefer + ",;\t"
+    }
+    found = [
+        (len(grid[index]), index, delimiter)
+        for delimiter, grid in grids.items()
+        if (index := sheet.header_index(grid, wanted)) is not None and not headless.is_count(grid, index, wanted)
+    ]
+    if found:
+        _, index, delimiter = max(found, key=lambda item: item[0])
+        cells = _cells(source.name, head[index:], lines, index + 1, delimiter, has_header=True)
+        return sheet.rows(source.name, cells, wanted, strict=True)
+    if "segmented" in wanted:
         raise sheet.no_header(source.name, wanted)
-    _, index, delimiter = max(found, key=lambda item: item[0])
-    quoted = delimiter != "\t" or _quotes_balance(head[index:], whole=len(head) < 2000)
-    cells = _cells(source.name, chain(head[index:], lines), index, delimiter, quoted)
-    return sheet.rows(source.name, cells, wanted, strict=True)
+    delimiter = headless.delimiter_of(grids)
+    cells = _cells(source.name, head, lines, 1, delimiter, has_header=False)
+    return headless.rows(source.name, grids[delimiter], cells, next(iter(wanted)))
 
 
-def _quotes_balance(lines: list[str], whole: bool) -> bool:
-    """Excel quotes TSV as it does CSV. Most other programs leave a quote as plain text."""
-    try:
-        merged = len(list(csv.reader(lines, delimiter="\t", strict=True))) < len(lines)
-    except csv.Error as error:
-        return not whole and "end of data" in str(error)
-    # A quotation that runs over two sentences balances too, but then every line is a whole row by itself.
-    return not merged or lines[0].startswith('"') or len({line.count("\t") for line in lines if line.strip()}) > 1
+def _cells(name: str, head: list[str], rest: Iterator[str], line: int, delimiter: str, has_header: bool) -> Cells:
+    """`head` starts at `line` of the file."""
+    lines, spaced = chain(head, rest), 0 < head[0].count(delimiter) == head[0].count(f"{delimiter} ")
+    if delimiter == "\t" and not tabs.always_quotes(head[: sheet.HEADER_WITHIN], has_header):
+        found = tabs.rows((re.sub("\t +", "\t", one) for one in lines) if spaced else lines, line)
+    else:
+        found = _quoted_cells(name, csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced), line)
+    for number, cells in found:
+        yield number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
 
 
-def _cells(
-    name: str, lines: Iterator[str], skipped: int, delimiter: str, quoted: bool
-) -> Iterator[tuple[int, list[str]]]:
-    header = next(lines)
-    spaced = 0 < header.count(delimiter) == header.count(f"{delimiter} ")
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(
-        chain([header], lines), delimiter=delimiter, strict=True, quoting=quoting, skipinitialspace=spaced
-    )
-    line = skipped + 1
+def _quoted_cells(name: str, reader: Any, first_line: int) -> Cells:
+    line = first_line
     try:
         for cells in reader:
-            yield line, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
-            line = skipped + reader.line_num + 1
+            yield line, cells
+            line = first_line + reader.line_num
     except csv.Error as error:
         remedy = "Close the quote, double any quote inside a cell, or copy the file again if it was cut short"
         raise bad_file(name, f"a quoted cell is broken ({brief(error)})", remedy, line) from None

@@ -8,12 +8,16 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import IO
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rayal.errors import InputError, RayalError, bad_file, brief
+from rayal.formats import archives, signatures
+from rayal.pool.expansion import rows_at_once
+from rayal.pool.listing import live_files
 from rayal.pool.shards import SHARD_BYTES, PoolFile, Shard, cut
 from rayal.storage import files, folders
 from rayal.storage.urls import own_link
@@ -21,7 +25,6 @@ from rayal.storage.urls import own_link
 TEXT = "text"
 UNFINISHED = "_UNFINISHED"
 _BYTES_A_ROW = 64  # dictionary-encoded text looks tiny in a footer, but every row must still be scored
-_NOT_DATA = (".crc", ".json", ".md", ".yaml", ".yml", ".log")
 
 
 class PoolChangedError(RayalError):
@@ -114,6 +117,11 @@ def stamps_of(url: str) -> dict[str, str]:
     return {name: folders.stamp_of(info) for name, info in _listing(url).items()}
 
 
+def may_be_parquet(name: str) -> bool:
+    """Says whether a file in a pool's folder is taken for Parquet, which needs no extension."""
+    return not own_link(name).lower().endswith((".json", ".log"))
+
+
 def same_name(name: str) -> str:
     """Column names match whatever their letter case and outer spaces."""
     return name.strip().casefold()
@@ -121,19 +129,33 @@ def same_name(name: str) -> str:
 
 @contextmanager
 def parquet_file(url: str) -> Iterator[pq.ParquetFile]:
+    with _opened(url) as stream:
+        # Pre-buffering would fetch a whole row group, however large.
+        yield pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
+
+
+@contextmanager
+def _opened(url: str) -> Iterator[IO[bytes]]:
     with files.opened(url) as stream:
         try:
-            # Pre-buffering would fetch a whole row group, however large.
-            yield pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
+            yield stream
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             if isinstance(error, MemoryError) or getattr(error, "errno", None) or type(error) in _FROM_STORAGE:
                 raise
-            remedy = (
-                "Replace it, or leave it out with --skip-corrupt (skip_corrupt in campaign.toml); "
-                "`rayal pool build` makes a pool from text, CSV or JSONL"
-            )
-            cause = f"this is not Parquet, or it is damaged ({brief(error)})"
-            raise CorruptFileError(str(bad_file(url, cause, remedy))) from None
+            stream.seek(0)
+            raise CorruptFileError(str(_not_parquet(url, archives.head_of(stream), error))) from None
+
+
+def _not_parquet(url: str, head: bytes, error: Exception) -> InputError:
+    if head.startswith((signatures.ARROW_FILE, signatures.ARROW_STREAM)):
+        cause = "this is an Arrow file, as from Hugging Face's save_to_disk, and a pool is Parquet"
+        return bad_file(url, cause, "Make a pool from it, or from its folder, with `rayal pool build`")
+    remedy = (
+        "Replace it, or leave it out with --skip-corrupt (skip_corrupt in campaign.toml); "
+        "`rayal pool build` makes a pool from text, CSV or JSONL"
+    )
+    cause = f"this is not Parquet, or it is damaged ({brief(error)})"
+    return signatures.placeholder_error(url, head) or bad_file(url, cause, remedy)
 
 
 _FROM_STORAGE = (FileNotFoundError, PermissionError, TimeoutError, ConnectionError)
@@ -147,18 +169,20 @@ class _Footer:
 
 
 def _listing(url: str) -> dict[str, folders.Details]:
-    found = folders.find(url)
+    found = live_files(url)
     if "://" in url and files.exists(files.join(url, UNFINISHED)):
         raise bad_file(url, "`rayal pool build` has not finished here", f"Wait for it, or remove {UNFINISHED}")
     if list(found) == [url]:
         return found
-    data = [name for name in found if not own_link(name).lower().endswith(_NOT_DATA)]
-    return {name: found[name] for name in data if found[name]["size"]}
+    found = {name: info for name, info in found.items() if may_be_parquet(name)}
+    return {name: info for name, info in found.items() if not own_link(name).lower().endswith(".arrow")} or found
 
 
 def _read_footer(url: str, info: folders.Details, root: str, text_column: str) -> _Footer:
-    with parquet_file(url) as parquet:
+    with _opened(url) as stream:
+        parquet = pq.ParquetFile(stream, pre_buffer=False)
         metadata, schema = parquet.metadata, parquet.schema_arrow
+        at_once = rows_at_once(url, stream, metadata, info["size"])
     serialised = pa.BufferOutputStream()
     metadata.write_metadata_file(serialised)
     digest = hashlib.sha256(b"%d:%b" % (info["size"], serialised.getvalue().to_pybytes())).hexdigest()
@@ -169,7 +193,7 @@ def _read_footer(url: str, info: folders.Details, root: str, text_column: str) -
     partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in levels)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     return _Footer(
-        PoolFile(url, folders.stamp_of(info), digest, metadata.num_rows, text, partitions),
+        PoolFile(url, folders.stamp_of(info), digest, metadata.num_rows, text, partitions, at_once),
         [field for field in schema if field.name != text and not field.name.startswith("__index_level_")],
         [(group.num_rows, max(group.total_byte_size, group.num_rows * _BYTES_A_ROW)) for group in groups],
     )

@@ -18,6 +18,7 @@ from rayal.text.packed import Packed, Utf8, decode
 from rayal.text.sentence import MAX_CODE_POINTS
 
 NO_DOMAIN = "(none)"
+_BLANKS = " \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"
 _BATCH_ROWS = 8192
 
 
@@ -43,7 +44,7 @@ def read_shard(shard: Shard, columns: Columns) -> Iterator[Chunk]:
     for part in shard:
         for table in read_part(part, columns):
             held.append(table)
-            rows += len(table)
+            rows += len(table) * _BATCH_ROWS // part.file.rows_at_once  # a long row counts as many
             if 2 * rows >= _BATCH_ROWS:
                 yield usable(pa.concat_tables(held).combine_chunks())
                 held, rows = [], 0
@@ -96,8 +97,15 @@ def domains_of(table: pa.Table, columns: Columns) -> tuple[list[str], NDArray[np
     if columns.domain is None:
         return [NO_DOMAIN], np.zeros(len(table), np.int32)
     column = table.column(1 + columns.others.get_field_index(columns.domain))
-    encoded = pc.fill_null(as_text(column), NO_DOMAIN).combine_chunks().dictionary_encode()
-    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    typed = as_text(column).combine_chunks().dictionary_encode(null_encoding="encode")
+    tidy = tidy_domains(typed.dictionary, NO_DOMAIN).dictionary_encode()
+    return tidy.dictionary.to_pylist(), tidy.indices.to_numpy()[typed.indices.to_numpy()]
+
+
+def tidy_domains(names: pa.Array, fallback: str) -> pa.Array:
+    """Takes stray spaces off the names of domains, and gives `fallback` for those that are missing or blank."""
+    trimmed = pc.fill_null(pc.utf8_trim(names, _BLANKS), "")
+    return pc.if_else(pc.equal(trimmed, ""), fallback, trimmed)
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -116,7 +124,7 @@ def _tables(part: FilePart, columns: Columns) -> Iterator[pa.Table]:
         sources = [present.get(same_name(name)) for name in columns.others.names]
         wanted = [file.text_column, *filter(None, sources)]
         (first, last), at = part.rows or (0, file.rows), 0
-        for batch in parquet.iter_batches(_BATCH_ROWS, list(part.groups), wanted, use_threads=False):
+        for batch in parquet.iter_batches(file.rows_at_once, list(part.groups), wanted, use_threads=False):
             stop_if_asked()
             start, at = at, at + len(batch)
             if start >= last:

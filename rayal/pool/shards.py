@@ -21,6 +21,8 @@ class PoolFile:
     rows: int
     text_column: str
     partitions: tuple[tuple[str, str | None], ...]
+    rows_at_once: int
+    """This many of its rows fit in memory together."""
 
 
 @dataclass(frozen=True)

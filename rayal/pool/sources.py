@@ -1,4 +1,4 @@
-"""Stream unlabelled text, CSV, JSONL or Parquet as tables of text and domain."""
+"""Stream unlabelled text, CSV, JSONL, Arrow or Parquet as tables of text and domain."""
 
 import logging
 from collections import Counter
@@ -6,22 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from rayal.errors import bad_file
-from rayal.formats import FORMATS, archives, sheet
-from rayal.formats.columns import Row, Rows, cell, column_name
+from rayal.errors import InputError, bad_file
+from rayal.formats import FORMATS, archives, sheet, signatures
+from rayal.formats.columns import UNNAMED, Row, Rows, cell, column_name
 from rayal.formats.jsonl import as_cell
-from rayal.formats.label_files import data_files
 from rayal.formats.names import format_of
-from rayal.formats.reading import is_beside_the_data
 from rayal.formats.record import RowError
 from rayal.formats.source import Source
 from rayal.pool.cutting import cut_table
-from rayal.pool.pool import Pool, open_pool, same_name
-from rayal.pool.rows import Chunk, as_text, read_part, usable
+from rayal.pool.listing import check_not_a_table, holds_no_rows, live_files
+from rayal.pool.pool import Pool, may_be_parquet, open_pool, same_name
+from rayal.pool.rows import Chunk, as_text, read_part, tidy_domains, usable
 from rayal.pool.shards import FilePart
+from rayal.pool.source_kinds import NotTextError, source_rows
 from rayal.storage import files
+from rayal.storage.urls import own_link
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,10 @@ _WARNINGS = 5
 
 _Numbered = tuple[int, dict[str, str | None]]
 """A row's line in its file, and its cells. The text is under the empty name."""
+
+
+class _NoColumnError(InputError):
+    pass
 
 
 @dataclass
@@ -46,21 +50,32 @@ class Sources:
 
     def chunks(self, url: str, domain: str | None) -> Iterator[Chunk]:
         """Rows take the given `domain`, or else their own, or else their file's name."""
-        names = data_files([url])
-        if names and all(map(_is_parquet, names)):  # read together, for the sake of their partitions
+        names = list(live_files(url))
+        tables = [name for name in names if may_be_parquet(name)]
+        together = bool(tables) and all(map(_is_parquet, tables))
+        if together:  # for the sake of their partitions
             yield from self._parquet(url, domain)
-            return
-        for name in names:
+        for name in sorted({*names} - {*tables}) if together else names:
             if _is_parquet(name):
                 yield from self._parquet(name, domain)
                 continue
             with files.opened(name) as stream:
                 for member, inner in archives.members(name, stream, streaming=True):
-                    try:
-                        if member == name or not is_beside_the_data(member):
-                            yield from self._text(Source(member, inner, self.encoding), domain)
-                    except archives.DAMAGE as error:
-                        raise archives.damaged(member, error) from None
+                    check_not_a_table(member)
+                    if member == name or not holds_no_rows(member):
+                        source = Source(member, inner, self.encoding)
+                        yield from self._found(source, domain, is_named=member == url, beside_data=bool(tables))
+
+    def _found(self, source: Source, domain: str | None, is_named: bool, beside_data: bool) -> Iterator[Chunk]:
+        """A file that came with a folder or an archive, and holds no text, is passed over with a warning."""
+        try:
+            yield from self._text(source, domain)
+        except (NotTextError, _NoColumnError) as error:
+            is_metadata = beside_data and own_link(source.name).lower().endswith(".json")
+            is_stray = isinstance(error, NotTextError) and format_of(source.name) is None
+            if is_named or not (is_metadata or is_stray):
+                raise
+            log.warning("A file is passed over. %s", error)
 
     def _parquet(self, url: str, domain: str | None) -> Iterator[Chunk]:
         pool = open_pool(url, self.text_column, self.domain_column)
@@ -72,7 +87,7 @@ class Sources:
                 domains = pa.chunked_array([pa.nulls(len(table))]) if domain or not own else table[own]
                 rest = table.drop_columns([own] if own else [])
                 others = [f"source_{n}" if same_name(n) in ("text", "domain") else n for n in rest.column_names[1:]]
-                named = pc.fill_null(as_text(domains), domain or files.stem(part.file.url)).cast(pa.string())
+                named = tidy_domains(as_text(domains), domain or files.stem(part.file.url)).cast(pa.string())
                 renamed = rest.rename_columns(["", *others]).add_column(1, "domain", named)
                 yield from self._usable(renamed, part.file.url, lines)
 
@@ -81,26 +96,25 @@ class Sources:
         return map(usable, cut_table(table, name, lines, self.cut) if self.cut else [table])
 
     def _text(self, source: Source, domain: str | None) -> Iterator[Chunk]:
-        pool_rows = FORMATS[format_of(source.name) or "pipe"].pool_rows
-        if pool_rows is None:
-            raise bad_file(source.name, "this is labelled text", "Turn it into JSONL first, with `rayal convert`")
-        rows = self._rows(source.name, pool_rows(source, column_name(self.text_column)), domain)
+        rows = self._rows(source.name, source_rows(source, column_name(self.text_column)), domain)
         while block := _next_block(rows):
             names = dict.fromkeys(name for _, row in block for name in row)
             columns = {name: pa.array([row.get(name) for _, row in block], pa.string()) for name in names}
+            columns["domain"] = tidy_domains(columns["domain"], files.stem(source.name))
             table = pa.table(columns | {"": columns[""].cast(pa.large_binary())})
             yield from self._usable(table, source.name, [line for line, _ in block])
 
     def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[_Numbered]:
         wanted, own = column_name(self.text_column), column_name(self.domain_column or "domain")
-        count, has_text, has_domain, first, fallback = 0, False, False, None, files.stem(name)
+        count, has_text, has_domain, first = 0, False, False, None
         for line, row in rows:
             count += 1
             try:
                 if isinstance(row, RowError):
                     raise row
+                own = f"{UNNAMED}{own}" if not has_domain and f"{UNNAMED}{own}" in row else own
                 has_text, has_domain = has_text or wanted in row, has_domain or own in row
-                kept = {"": cell(row, wanted), "domain": domain or cell(row, own) or fallback}
+                kept = {"": cell(row, wanted), "domain": domain or cell(row, own)}
                 yield line, kept if len(row) == 1 and has_text else kept | _others(row, (wanted, own))
             except RowError as problem:
                 first = first or bad_file(name, problem.cause, problem.remedy, line)
@@ -112,7 +126,7 @@ class Sources:
         if first and 2 * self.bad_rows[name] > count:  # not a few bad rows, but a misread file
             raise first
         if count and not has_text:
-            raise sheet.no_header(name, [self.text_column])
+            raise _NoColumnError(str(sheet.no_header(name, [self.text_column])))
         if count and self.domain_column and not has_domain and not domain:
             raise bad_file(name, f"there is no column {self.domain_column!r}", "Correct --domain-column")
 
@@ -141,7 +155,8 @@ def _others(row: Row, taken: tuple[str, str]) -> dict[str, str | None]:
 
 
 def _is_parquet(url: str) -> bool:
-    if kind := format_of(url):
-        return kind == "parquet"
+    """A whole file is known by its bytes, and a damaged one by its name."""
+    if own_link(url).lower().endswith(FORMATS["parquet"].extensions):
+        return True
     with files.opened(url) as stream:
-        return stream.read(4) in (b"PAR1", b"")
+        return stream.read(4) == signatures.PARQUET

@@ -1,11 +1,11 @@
 import io
 import random
-import tarfile
 import zipfile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from support import tarred
 
 from rayal.errors import InputError
 from rayal.formats import archives, xlsx
@@ -19,16 +19,6 @@ SUFFIXES = [codec.suffixes[0] for codec in CODECS]
 LABELS = "น้อง|ชอบ|ขนม\nพี่|ขับ|รถ\n".encode()
 TOKENS = [["น้อง", "ชอบ", "ขนม"], ["พี่", "ขับ", "รถ"]]
 POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0f" * 32 + b"\nsize 99\n"
-
-
-def tarred(contents):
-    out = io.BytesIO()
-    with tarfile.open(fileobj=out, mode="w") as archive:
-        for name, data in contents.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
-    return out.getvalue()
 
 
 def unpacked(name, data, streaming=True):
