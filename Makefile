@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-label-studio test-doccano test-wheel import-benchmarks lint
+.PHONY: demo test test-label-studio test-doccano test-wheel import-benchmarks lint wheel
 
 demo: .venv/.installed
 	$(BIN)/rayal demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+wheel: .venv/.installed-dev
+	$(BIN)/python -m build
+	cp constraints.txt jobs/install.sh dist
 
 test-wheel: .venv/.installed-dev
 	.ci/check-wheel $(BIN)/python

@@ -24,6 +24,8 @@ available_node_types:
     resources: { CPU: 0 } # the head only drives, so that every task lands on a worker
     node_config:
       InstanceType: m6i.large
+      # EC2 looks this up in any region. It has Docker, and an NVIDIA driver that is new enough for CUDA 13.
+      ImageId: &image resolve:ssm:/aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
       IamInstanceProfile: { Name: rayal-head }
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
@@ -34,6 +36,7 @@ available_node_types:
     resources: { CPU: 16 }
     node_config:
       InstanceType: c6i.4xlarge
+      ImageId: *image
       InstanceMarketOptions: { MarketType: spot }
       BlockDeviceMappings: *disk
       IamInstanceProfile: &profile { Name: rayal-node }
@@ -42,19 +45,22 @@ available_node_types:
     max_workers: 2
     resources: { CPU: 4, GPU: 1 }
     docker:
-      worker_image: rayproject/ray:2.61.0-py311-gpu
+      worker_image: rayproject/ray:2.61.0-py311-cu130
+    worker_setup_commands: [sh /tmp/rayal/install.sh cu130]
     node_config:
       InstanceType: g6.xlarge
+      ImageId: *image
       BlockDeviceMappings: *disk
       IamInstanceProfile: *profile
 
-# Run `python -m build --wheel` first: every node installs that wheel, with the pinned versions.
+# Run `make wheel` first. Only a folder is mounted, since a container would not see changes to a mounted file.
 file_mounts:
-  /tmp/rayal/dist: dist
-  /tmp/rayal/constraints.txt: constraints.txt
+  /tmp/rayal: dist
 
-setup_commands:
-  - pip install --constraint /tmp/rayal/constraints.txt "$(ls /tmp/rayal/dist/rayal-*.whl)[s3]"
+# Keep all three keys. Ray fills in a missing one with its own commands, which install versions that break s3fs.
+setup_commands: []
+head_setup_commands: [sh /tmp/rayal/install.sh cpu]
+worker_setup_commands: [sh /tmp/rayal/install.sh cpu]
 
 # Ray's default commands open the dashboard on 0.0.0.0. Here it is on loopback: reach it with `ray dashboard`.
 head_start_ray_commands:

@@ -1,44 +1,42 @@
-# A campaign's round as a RayJob, every six hours. It needs KubeRay 1.6 or later, where RayCronJob is in alpha.
-# Set the image (see Dockerfile), the campaign's URL, and a service account that may use the bucket.
+# One round of a campaign as a RayJob, for KubeRay 1.6 or later. schedule.yaml runs it every six hours.
+# Set the image (see Dockerfile) and the campaign's URL, and create the service account `rayal`, which may use the bucket.
 apiVersion: ray.io/v1
-kind: RayCronJob
+kind: RayJob
 metadata:
   name: rayal-round
 spec:
-  schedule: "0 */6 * * *"
-  jobTemplate:
-    entrypoint: rayal round s3://BUCKET/campaign
-    shutdownAfterJobFinishes: true
-    ttlSecondsAfterFinished: 60
-    activeDeadlineSeconds: 18000
-    rayClusterSpec:
-      rayVersion: "2.61.0"
-      enableInTreeAutoscaling: true # a round that only waits starts no worker
-      authOptions:
-        mode: token
-      headGroupSpec:
-        rayStartParams:
-          num-cpus: "0"
-          disable-usage-stats: "true"
+  entrypoint: rayal round s3://BUCKET/campaign
+  shutdownAfterJobFinishes: true
+  ttlSecondsAfterFinished: 60
+  activeDeadlineSeconds: 18000 # five hours, so that a round has ended before schedule.yaml replaces it
+  rayClusterSpec:
+    rayVersion: "2.61.0"
+    enableInTreeAutoscaling: true # a round that only waits starts no worker
+    authOptions:
+      mode: token
+    headGroupSpec:
+      rayStartParams:
+        num-cpus: "0"
+        disable-usage-stats: "true"
+      template:
+        spec:
+          serviceAccountName: rayal
+          containers:
+            - name: head
+              image: &image REGISTRY/rayal:TAG
+              resources:
+                limits: { cpu: "2", memory: 8Gi }
+    workerGroupSpecs:
+      - groupName: cpu
+        replicas: 0
+        minReplicas: 0
+        maxReplicas: 20
+        rayStartParams: {}
         template:
           spec:
             serviceAccountName: rayal
             containers:
-              - name: head
-                image: &image REGISTRY/rayal:0.1.0
+              - name: worker
+                image: *image
                 resources:
-                  limits: { cpu: "2", memory: 8Gi }
-      workerGroupSpecs:
-        - groupName: cpu
-          replicas: 0
-          minReplicas: 0
-          maxReplicas: 20
-          rayStartParams: {}
-          template:
-            spec:
-              serviceAccountName: rayal
-              containers:
-                - name: worker
-                  image: *image
-                  resources:
-                    limits: { cpu: "8", memory: 12Gi }
+                  limits: { cpu: "8", memory: 12Gi }

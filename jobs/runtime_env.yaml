@@ -1,5 +1,6 @@
 # For a cluster whose nodes do not have rayal. From the repository's root:
 #   ray job submit --runtime-env jobs/runtime_env.yaml -- python jobs/select_batch.py --pool s3://...
+# pip takes the CUDA build of torch, which is 3 GB on each node. The Dockerfile's image does without it.
 # Put no secret here: Ray shows a job's environment in its dashboard.
 working_dir: .
 excludes: [docs, tests, benchmarks]
