@@ -183,4 +183,4 @@ class PoolReading(Settings):
         argument_default=None,
         flag_help="The column that holds each sentence's domain. [default: domain]",
     )
-    skip_corrupt: bool = setting(False, "Leave out damaged files of the pool, and do not stop.", init=True)
+    skip_corrupt: bool = setting(False, "Leave out damaged pool files and a few bad labels, and list them.", init=True)

@@ -79,7 +79,8 @@ class Campaign:
 
         checked = from_flags(CampaignSettings, pool=os.fspath(pool), **settings)
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
-        return create(os.fspath(location), checked, labels, ReadOptions(label_format, encoding), urls_of(words))
+        read_options = ReadOptions(label_format, encoding, checked.skip_corrupt)
+        return create(os.fspath(location), checked, labels, read_options, urls_of(words))
 
     def round(self, *, seed: int | None = None, compute: Compute | None = None) -> RoundResult:
         """Take in the inbox, then select the next batch if enough of the last is back."""

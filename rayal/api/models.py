@@ -56,7 +56,7 @@ def train(
         raise InputError("--sample, --teacher, --teacher-minutes and --exclude apply to a pool. Give --pool too.")
     if out is not None:
         check_output(os.fspath(out), overwrite)
-    read_options = ReadOptions(label_format, encoding)
+    read_options = ReadOptions(label_format, encoding, PoolReading.among(settings).skip_corrupt)
     source = None if campaign is None else os.fspath(campaign)
     data = TrainingData.read(urls_of(train), urls_of(validation), urls_of(words), source, read_options)
     warn_of_overlap(data.labels, data.validation)

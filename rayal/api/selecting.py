@@ -92,7 +92,8 @@ def select(
     opened = open_pool(
         os.fspath(pool), reading.text_column, reading.domain_column or None, reading.skip_corrupt, shard_bytes
     )
-    job = SelectJob.read(opened, inputs, scorer, selecting, training, ReadOptions(label_format, encoding))
+    read_options = ReadOptions(label_format, encoding, reading.skip_corrupt)
+    job = SelectJob.read(opened, inputs, scorer, selecting, training, read_options)
 
     with working(path, None if work is None else os.fspath(work)) as cache:
         with running(compute, cache) as runner:

@@ -44,7 +44,7 @@ class ReadFlags(TypedDict):
 def _read_flags() -> list[Parameter]:
     from rayal.formats import FORMATS
 
-    help = f"For labels whose file name does not say: {', '.join(FORMATS)}."
+    help = f"For labels whose name and contents do not say: {', '.join(FORMATS)}."
     encoding = Parameter("encoding", Parameter.KEYWORD_ONLY, default=None, annotation=Encoding)
     return [flag("label_format", str | None, None, help=help), encoding]
 

@@ -13,6 +13,9 @@ FORMATS: Registry[Format] = Registry(
     {
         "pipe": "rayal.formats.pipe:FORMAT",
         "spaces": "rayal.formats.spaces:FORMAT",
+        "zero-width": "rayal.formats.zero_width:FORMAT",
+        "tagged": "rayal.formats.tagged:FORMAT",
+        "conll": "rayal.formats.conll:FORMAT",
         "conllu": "rayal.formats.conllu:FORMAT",
         "kytea": "rayal.formats.kytea:FORMAT",
         "doccano": "rayal.formats.doccano:FORMAT",

@@ -1,27 +1,41 @@
 """Reads and writes CoNLL-U, in which a space follows each token unless its MISC column says otherwise."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice, pairwise
 
 from rayal.formats.format import Format
+from rayal.formats.raw_text import is_unspaced
 from rayal.formats.record import CannotCarryError, Record, RowError, whole
-from rayal.formats.source import Source, check_decoded
+from rayal.formats.source import Source, check_decoded, with_head
 from rayal.text.ids import sentence_id
-from rayal.text.sentence import Sentence
+from rayal.text.sentence import MAX_CODE_POINTS, Sentence
 
 _ID = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")
-_SPACES = {"s": " ", "t": "\t", "n": "\n", "r": "\r"}
+_SPACES = {"s": " ", "t": "\t", "n": "\n", "r": "\r", "p": "|", "\\": "\\"}
+_SPACING = re.compile("Spaces?(?:After|Before)=")
+
+
+def looks_like(lines: Sequence[str]) -> bool:
+    words = [line for line in lines if not line.startswith("#")]
+    numbered = [line for line in words if _ID.fullmatch(line.split(maxsplit=1)[0])]
+    whole_lines = sum(line.rstrip("\t").count("\t") == 9 for line in numbered)
+    return 3 * whole_lines > len(words) or (3 * len(numbered) > len(words) and any(map(_SPACING.search, numbered)))
 
 
 def read(source: Source) -> Iterator[Record]:
-    lines = ((number, line.rstrip("\r\n")) for number, line in enumerate(source.lines(), 1))
-    for is_blank, block in groupby(lines, lambda item: not item[1].strip()):
-        if not is_blank and (record := _record(list(block))):
+    """A file in an unspaced script that never speaks of spaces was made from a list of words, and has none."""
+    head, lines = with_head(source.bare_lines())
+    forms = "".join(form for line in head for form in line.split("\t")[1:2])
+    has_no_spaces = is_unspaced(forms) and not any(map(_SPACING.search, head))
+    for is_blank, items in groupby(enumerate(lines, 1), lambda item: not item[1].strip()):
+        block = [] if is_blank else list(islice(items, MAX_CODE_POINTS + 1))
+        has_no_spaces = has_no_spaces and not any(_SPACING.search(line) for _, line in block)
+        if record := _record(block, "" if has_no_spaces else " "):
             yield record
 
 
-def _record(block: list[tuple[int, str]]) -> Record | None:
+def _record(block: list[tuple[int, str]], usual_space: str) -> Record | None:
     tokens: list[str] = []
     text, identity, space, covered, last = None, None, "", 0, 0
     for number, line in block:
@@ -38,15 +52,18 @@ def _record(block: list[tuple[int, str]]) -> Record | None:
             last = last if found[2] else int(found[1])
             if found[2] != "." and int(found[1]) > covered:
                 covered = int(found[3] or found[1])
-                misc = dict(item.partition("=")[::2] for item in columns[9].strip().split("|"))
+                misc = dict(item.partition("=")[::2] for item in columns[9].lstrip().split("|"))
+                after = _unescape(misc["SpacesAfter"]) if misc.get("SpacesAfter") else " " if text else usual_space
                 tokens += [space, _unescape(misc.get("SpacesBefore", "")), columns[1]]
-                space = "" if misc.get("SpaceAfter") == "No" else _unescape(misc.get("SpacesAfter", " "))
+                space = "" if misc.get("SpaceAfter", "").strip() == "No" else after
         except RowError as problem:
             return Record(number, problem=problem)
     return Record(block[0][0], text, Sentence.from_tokens(tokens), identity) if tokens else None
 
 
 def _unescape(spaces: str) -> str:
+    """The spaces may be escaped or literal. Plain ones after any other are only the end of the line."""
+    spaces = spaces.rstrip(" ") or spaces
     return re.sub(
         r"\\(u[0-9a-fA-F]{4}|.)", lambda m: _SPACES.get(m[1]) or (chr(int(m[1][1:], 16)) if m[1][1:] else ""), spaces
     )

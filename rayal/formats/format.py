@@ -27,8 +27,8 @@ class Format:
     """The endings, in lower case, of the file names that stand for this format. The first is the one written."""
     read: Callable[[Source], Iterable[Record]]
     """Gives a record for each row of a file. A bad row is a record with a `problem`."""
-    write_labels: Callable[[Sequence[Sentence]], bytes]
-    """Gives a file that `read` turns back into exactly these sentences."""
+    write_labels: Callable[[Sequence[Sentence]], bytes] | None = None
+    """Gives a file that `read` turns back into exactly these sentences. It is None if the format is only read."""
     write_batch: Callable[[pa.Table], bytes] | None = None
     """Gives the file that annotators work in. It is None if the format is for labels only."""
     batch_has_ids: bool = True

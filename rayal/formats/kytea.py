@@ -7,7 +7,7 @@ position. A line is tried KyTea's way first, which is also how it is written.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rayal.formats.format import Format
 from rayal.formats.record import CannotCarryError, Record, RowError
@@ -16,7 +16,8 @@ from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 
 _GAPS = {"-": NO_BREAK, "|": BREAK, " ": UNKNOWN, "?": UNKNOWN}
 _MARKERS = "-|?"
-_TAGS = r"(?:/(?:\\.|[^|\\ ?-])*)?"  # a word's part of speech or reading, which we do not keep
+# A word's part of speech or reading, which we do not keep. A hyphen in it is no gap, since the word has ended.
+_TAGS = r"(?:/(?:\\.|[^|\\ ?])*)?"
 _ESCAPED = re.compile(rf"(\\.|[^\\]){_TAGS}([-| ?](?=.)|\Z)", re.DOTALL)
 
 
@@ -37,17 +38,31 @@ def from_kytea(line: str) -> Sentence:
     raise RowError(f"near character {at + 1}, a `|`, `-`, `?` or space is missing or extra", "Put one in every gap")
 
 
+def looks_like(line: str) -> bool:
+    labels = _record(0, line).labels if len(line) > 4 and "-" in line else None
+    return labels is not None and NO_BREAK in labels.gaps
+
+
+def can_read(lines: Sequence[str]) -> bool:
+    """Says whether at least half of the lines that are not blank are in this notation."""
+    full = [line for line in lines if line.strip()]
+    return 2 * sum(not _record(0, line).problem for line in full) >= len(full)
+
+
 def to_kytea(sentence: Sentence) -> str:
     characters = (f"\\{c}" if c in "|- ?/&\\" or c.isspace() or c == "\ufeff" else c for c in sentence.text)
     return "".join(map(str.__add__, characters, [*(_MARKERS[gap] for gap in sentence.gaps), ""]))
 
 
 def read(source: Source) -> Iterator[Record]:
-    for number, line in source.numbered():
-        try:
-            yield Record(number, labels=from_kytea(check_decoded(line)))
-        except RowError as problem:
-            yield Record(number, problem=problem)
+    return (_record(number, line) for number, line in source.numbered())
+
+
+def _record(number: int, line: str) -> Record:
+    try:
+        return Record(number, labels=from_kytea(check_decoded(line)))
+    except RowError as problem:
+        return Record(number, problem=problem)
 
 
 def write(sentences: Iterable[Sentence]) -> bytes:

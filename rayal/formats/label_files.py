@@ -1,21 +1,27 @@
 """Reads labels and exclusions from files, folders, globs and archives."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import IO
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, archives, pipe
-from rayal.formats.labelled import by_row, labelled
-from rayal.formats.names import format_of, output_format
-from rayal.formats.reading import ReadOptions, is_beside_the_data, read_file
+from rayal.formats import FORMATS, pipe
+from rayal.formats.labelled import Answer, UnlabelledError, by_row, labelled
+from rayal.formats.layouts import layout_of
+from rayal.formats.names import format_of, label_formats, output_format
+from rayal.formats.reading import ReadOptions, data_members, is_beside_the_data, read_file, records_in
 from rayal.formats.record import Record
 from rayal.formats.source import Source
+from rayal.formats.understanding import Understood, report
 from rayal.formats.writing import labels_file
 from rayal.storage import files, folders
 from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch, known_stretches, row_of, stretch_in
+
+log = logging.getLogger(__name__)
 
 
 def data_files(urls: Sequence[str]) -> list[str]:
@@ -34,18 +40,58 @@ def read_records(urls: Sequence[str], read_options: ReadOptions) -> Iterator[tup
             yield from read_file(url, stream, read_options)
 
 
-def read_labels(
-    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] = files.read
-) -> list[Sentence]:
-    found = [
-        answer
-        for url in data_files(urls)
-        for name, records in read_file(url, io.BytesIO(read(url)), read_options)
-        for answer in labelled(name, records, stated=read_options.format is not None)
-    ]
-    if not found:
+def answers_in(
+    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
+) -> Iterator[tuple[str, Answer]]:
+    """Yields each answer with its file's name, and then says what was understood. `read` may give the files' bytes."""
+    understood: list[Understood] = []
+    for url in data_files(urls):
+        with io.BytesIO(read(url)) if read else files.opened(url) as stream:
+            yield from _answers_in_file(url, stream, read_options, understood)
+    if not understood:
         raise no_labels(urls)
-    return [sentence for _, sentence in by_row(found)]
+    report(understood)
+
+
+def _answers_in_file(
+    url: str, stream: IO[bytes], read_options: ReadOptions, understood: list[Understood]
+) -> Iterator[tuple[str, Answer]]:
+    """A tool's export has a file for each member of the project, including those who have labelled nothing."""
+    unlabelled, before = dict[str, UnlabelledError](), len(understood)
+    for name, inner in data_members(url, stream):
+        kind, records = records_in(name, inner, read_options)
+        file = Understood(name, kind, FORMATS[kind].unit)
+        try:
+            for record, sentence in labelled(name, records, read_options.vouches, read_options.skip_corrupt, file.unit):
+                file.add(record.line, sentence)
+                yield name, (record, sentence)
+        except UnlabelledError as error:
+            unlabelled[name] = error
+        file.close()
+        understood += [file] if file.sentences else []
+    if unlabelled and len(understood) == before:
+        raise next(iter(unlabelled.values()))
+    for name in unlabelled:
+        log.warning("%s: none of its rows is labelled, so it was passed over", name)
+
+
+def each_label(
+    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
+) -> Iterator[Sentence]:
+    """Yields the labels in order. They are held back only from the first stretch on, whose row may come again."""
+    held: list[Answer] = []
+    for _, (record, sentence) in answers_in(urls, read_options, read):
+        if held or (record.id and stretch_in(record.id)):
+            held.append((record, sentence))
+        else:
+            yield sentence
+    yield from (sentence for _, sentence in by_row(held))
+
+
+def read_labels(
+    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
+) -> list[Sentence]:
+    return list(each_label(urls, read_options, read))
 
 
 def no_labels(urls: Sequence[str]) -> InputError:
@@ -76,25 +122,33 @@ def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[s
     """Gives every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
     found = Excluded()
     for url in data_files(urls):
-        data = read(url)
-        is_lines = format_of(url) == "pipe" and not url.lower().endswith(".zip")
-        for name, records in read_file(url, io.BytesIO(data), ReadOptions("pipe" if is_lines else None, encoding)):
-            for record in records:
+        for name, stream in data_members(url, io.BytesIO(read(url))):
+            is_lines = format_of(name) == "pipe"
+            source = Source(name, stream, encoding)
+            for record in pipe.read(source) if is_lines else records_in(name, stream, ReadOptions(None, encoding))[1]:
                 shown = record.labels or record.suggestion
                 if not record.text and not shown:
                     problem = record.problem
                     cause, remedy = (problem.cause, problem.remedy) if problem else ("it has no text", "Name it `text`")
                     raise bad_file(name, cause, remedy, record.line)
                 found.add(record, record.text or (shown.text if shown else ""))
-        if is_lines:  # the lines may be raw text with pipes of its own
-            for name, stream in archives.members(url, io.BytesIO(data)):
-                lines = (line for _, line in Source(name, stream, encoding).numbered())
-                found.texts += [line for line in lines if pipe.from_pipe(line).text != line]
+            found.texts += _other_readings(source) if is_lines else []
     return found
 
 
-def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Sequence[Sentence]], None]:
+def _other_readings(source: Source) -> list[str]:
+    """The lines may be raw text with pipes of its own, or labels in another layout. Too much is left out, if anything."""
+    source.stream.seek(0)
+    lines = list(source.bare_lines())
+    texts = [line for line in lines if line.strip() and pipe.from_typed(line).text != line]
+    if (layout := layout_of(lines)) and layout.format != "pipe":
+        source.stream.seek(0)
+        texts += [record.labels.text for record in FORMATS[layout.format].read(source) if record.labels]
+    return texts
+
+
+def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Iterable[Sentence]], None]:
     """Check the output now, and return the function that writes it."""
-    settled = output_format(url, kind, FORMATS, "--to")
+    settled = output_format(url, kind, label_formats(), "--to")
     check_output(url, overwrite)
     return lambda sentences: publish({url: labels_file(url, settled, sentences)}, overwrite)

@@ -1,18 +1,26 @@
 """Turns a file's records into labels that can be trusted. A silent misread is the worst fault."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
-from rayal.errors import bad_file
-from rayal.formats import FORMATS
-from rayal.formats.names import format_of
-from rayal.formats.raw_text import looks_raw, raw_records
+from rayal.errors import InputError, bad_file
+from rayal.formats.raw_text import RawCount, are_words, looks_raw
 from rayal.formats.record import Record, RowError
 from rayal.text.alignment import realign
 from rayal.text.sentence import MAX_CODE_POINTS, Sentence
 from rayal.text.stretches import alone, merged, stretch_in
 
 log = logging.getLogger(__name__)
+
+Answer = tuple[Record, Sentence]
+"""A row, and its labels on its own text."""
+
+_LOOK_AHEAD = 50
+
+
+class UnlabelledError(InputError):
+    """A file has rows, and none of them has an answer."""
 
 
 def answer_of(record: Record) -> Sentence | None:
@@ -31,38 +39,78 @@ def answer_of(record: Record) -> Sentence | None:
     raise RowError("its tokens do not add up to its text", "Change nothing but the breaks")
 
 
-def labelled(name: str, records: Sequence[Record], stated: bool) -> list[tuple[Record, Sentence]]:
-    """Gives every answer in a file. Any bad row refuses it; so does raw text, unless the user `stated` the format."""
-    unit = FORMATS[kind].unit if (kind := format_of(name)) else "line"
-    found = []
-    for record in records:
+def labelled(
+    name: str, records: Iterable[Record], stated: bool, skip_corrupt: bool | None = None, unit: str = "line"
+) -> Iterator[Answer]:
+    """Yields every answer in a file. A bad row refuses it, unless `skip_corrupt` lets a few be left out and listed.
+
+    Raw text refuses it too, once its end is reached, unless the user has vouched for it with a `stated` format.
+    """
+    rows, first, left_out = iter(records), 0, list[InputError]()
+    raw, first_with, unanswered = RawCount(), dict[tuple[bool, bool], Answer](), 0
+    for record in rows:
+        first = first or record.line
         try:
-            if sentence := answer_of(record):
-                found.append((record, sentence))
+            sentence = answer_of(record)
+            if sentence and skip_corrupt and not stated and not record.stretch and looks_raw(sentence):
+                raise RowError("it looks like raw, unsegmented text", "Put `|` between the words")
         except RowError as problem:
-            raise bad_file(name, problem.cause, problem.remedy, record.line, unit) from None
-    if records and not found:
+            remedy = problem.remedy if skip_corrupt else _remedy(problem, raw.answers, rows, skip_corrupt is None)
+            left_out.append(bad_file(name, problem.cause, remedy, record.line, unit))
+            if not skip_corrupt or len(left_out) > raw.answers + 1000:
+                break
+            continue
+        if sentence is None:
+            unanswered += 1
+            continue
+        first_with.setdefault(raw.add(record, sentence), (record, sentence))
+        yield record, sentence
+
+    if left_out and not skip_corrupt:
+        raise left_out[0]
+    if len(left_out) > raw.answers:
+        raise InputError(f"{left_out[0]} Most of the file's sentences are bad, which is too many to leave out.")
+    if unanswered and not raw.answers:
         remedy = "Fill in the `segmented` column, or submit the annotations; a suggestion is not a label"
-        raise bad_file(name, "none of its rows is labelled", remedy, records[0].line, unit)
-    if not records:
+        raise UnlabelledError(str(bad_file(name, "none of its rows is labelled", remedy, first, unit)))
+    if not stated and (suspects := [answer for signs, answer in first_with.items() if raw.suspects(signs)]):
+        raise _raw_text(name, raw, suspects[0], unit)
+
+    for error in left_out:
+        log.warning("left out %s", error)
+    if left_out:
+        log.warning("%s: %d of %d sentences were left out", name, len(left_out), len(left_out) + raw.answers)
+    if unanswered:
+        log.warning("%s: %d of %d rows are skipped or have no labels", name, unanswered, unanswered + raw.answers)
+    elif not raw.answers:
         log.warning("%s is empty", name)
-    if len(found) < len(records):
-        log.warning("%s: %d of %d rows are skipped or have no labels", name, len(records) - len(found), len(records))
-
-    if not stated and (suspects := raw_records(found)):
-        cause = f"{len(suspects):,} of {len(found):,} sentences look like raw, unsegmented text"
-        remedy = (
-            "Put `|` between the words. If spaces separate them, pass --label-format spaces; "
-            "if the file is right as it is, name its format with --label-format"
-        )
-        raise bad_file(name, cause, remedy, suspects[0].line, unit)
-    raw = [record.line for record, sentence in found if looks_raw(sentence)]
-    if 50 * len(raw) > len(found):
-        log.warning("%s, %s %d: this and %d more look unsegmented", name, unit, raw[0], len(raw) - 1)
-    return found
+    if 50 * raw.too_long > raw.answers:
+        line = next(record.line for (_, is_too_long), (record, _) in first_with.items() if is_too_long)
+        log.warning("%s, %s %d: this and %d more look unsegmented", name, unit, line, raw.too_long - 1)
 
 
-def by_row(answers: Sequence[tuple[Record, Sentence]]) -> list[tuple[int, Sentence]]:
+def _remedy(problem: RowError, good: int, rest: Iterator[Record], only_by_converting: bool) -> str:
+    """Offers to leave a bad row out only if most of those around it are good."""
+    ahead = [record.problem is None for record in islice(rest, _LOOK_AHEAD)]
+    if good + sum(ahead) <= ahead.count(False):
+        return problem.remedy
+    flag = "`rayal convert --skip-corrupt`" if only_by_converting else "--skip-corrupt"
+    return f"{problem.remedy}, or leave out such sentences with {flag}"
+
+
+def _raw_text(name: str, raw: RawCount, suspect: Answer, unit: str) -> InputError:
+    record, sentence = suspect
+    count = max(raw.unbroken * raw.suspects((True, False)), raw.too_long * raw.suspects((False, True)))
+    remedy = "Put `|` between the words"
+    if unit == "line" and record.text is None and len(pieces := sentence.text.split()) > 1 and are_words(pieces, True):
+        remedy += ". If spaces separate them, pass --label-format spaces"
+    elif not raw.too_long:
+        remedy += ". If each is really one word, say so by naming the file's format with --label-format"
+    cause = f"{count:,} of {raw.answers:,} sentences look like raw, unsegmented text"
+    return bad_file(name, cause, remedy, record.line, unit)
+
+
+def by_row(answers: Sequence[Answer]) -> list[tuple[int, Sentence]]:
     """Merges the answers to a row's stretches into one label. Gives each label with the place of its first answer."""
     rows: dict[str | int, list[tuple[int, Sentence]]] = {}
     for place, (record, sentence) in enumerate(answers):

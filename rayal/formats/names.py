@@ -15,6 +15,11 @@ def batch_formats() -> tuple[str, ...]:
     return tuple(name for name in FORMATS if holds_batch(name))
 
 
+def label_formats() -> tuple[str, ...]:
+    """Lists the formats that labels can be written in."""
+    return tuple(name for name, format in FORMATS.items() if format.write_labels)
+
+
 def holds_batch(name: str) -> bool:
     """Says whether `name` is one of `batch_formats`, and loads no other format to find out."""
     return name in FORMATS and FORMATS[name].write_batch is not None

@@ -1,20 +1,21 @@
 r"""Reads and writes pipe text, such as `กิน|ข้าว| |แล้ว`, with one sentence a line.
 
-A backslash makes the next `|`, `\` or `<` literal. In a file, `\u000a` and its like stand for
-the characters that would end or hide a line. Any other backslash is text.
+A backslash makes the next `|`, `｜`, `\` or `<` literal. In a file, `\u000a` and its like stand for
+the characters that would end or hide a line. Any other backslash is text. Published corpora
+have no escapes, so in a file with their habits every backslash is text.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from rayal.errors import bad_file
 from rayal.formats.format import Format
 from rayal.formats.marks import mark_in
 from rayal.formats.record import Record, RowError, check_stretches_stand_alone, whole
-from rayal.formats.source import Source, check_decoded
+from rayal.formats.source import Source, check_decoded, with_head
+from rayal.text.alignment import letters_of
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import ID
 
@@ -26,9 +27,14 @@ UNCONFIRMED = "?\t"
 
 _TAG_START = r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)\b"  # BEST's and VISTEC's; `<3` and `<b>` are text
 _TAG = _TAG_START + r"""(?:(?: +value)? *=(?:"[^"]{0,200}"|'[^']{0,200}'|[^<>]{0,200}))?>"""
-_PIECE = re.compile(rf"\\([|\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+|.)", re.DOTALL)
+_PIECE = re.compile(rf"\\([|｜\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+|.)", re.DOTALL)
+_CORPUS_TAG = re.compile(rf"(?<!\\)(?:\\\\)*{_TAG}")
+_CLOSED = re.compile(r"(?<!\\)(?:\\\\)*\|\s*$")
+_INNER_WIDE_PIPE = re.compile(r"(?<=[^|｜\\])｜(?=[^|｜])")
+_WIDE_BREAK = re.compile(r"(?<![|\\])｜|(?<=\|)｜(?!\||$)")  # between two pipes, it is a token
+_OURS = "||"
+"""This starts a file that would otherwise look like another layout."""
 _NOT_IN_A_LINE = re.compile("[\0\t\n\r\x0e\ufeff]")
-_STRAY_SPACES = re.compile(r"(?<=[^|\s])[ \t]+$")  # after the last word, and not a token of their own
 # Without its id, a ruling would come back as one more vote, and nothing would say where a stretch is from.
 _NEEDED_ID = re.compile(rf"((?=d-|[\w-]+_)(?:d-|r\d+-)?{ID})\t")
 
@@ -45,6 +51,19 @@ def from_pipe(line: str) -> Sentence:
     return Sentence.from_tokens(map("".join, tokens))
 
 
+def from_typed(line: str, text: str | None = None) -> Sentence:
+    """Reads a line in which a Chinese or Japanese keyboard may have typed the full-width ｜ for a break.
+
+    It has if the sentence is known and the line spells it no other way, or if a ｜ stands inside a word.
+    """
+    literal = from_pipe(line)
+    if "｜" not in line or (
+        letters_of(literal.text) == letters_of(text) if text else not _INNER_WIDE_PIPE.search(line)
+    ):
+        return literal
+    return from_pipe(_WIDE_BREAK.sub("|", line))
+
+
 def to_pipe(sentence: Sentence) -> str:
     tokens = [token.replace("\\", "\\\\").replace("|", "\\|") for token in whole(sentence).tokens]
     return with_tags_escaped("|".join(tokens))
@@ -53,6 +72,11 @@ def to_pipe(sentence: Sentence) -> str:
 def with_tags_escaped(piped: str) -> str:
     """Makes literal whatever would be read as one of a corpus's tags."""
     return re.sub(_TAG_START, r"\\\g<0>", piped)
+
+
+def with_wide_pipes_escaped(line: str) -> str:
+    """Makes literal whatever `from_typed` would read as a break."""
+    return line.replace("｜", "\\｜") if "｜" in line and _INNER_WIDE_PIPE.search(line) else line
 
 
 def to_typed(sentence: Sentence) -> str:
@@ -67,14 +91,45 @@ def to_typed(sentence: Sentence) -> str:
 
 def to_line(sentence: Sentence) -> str:
     line = _NOT_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", to_pipe(sentence))
-    return f"{line}|" if line.isspace() or _STRAY_SPACES.search(line) or _looks_like_kytea(line) else line
+    line = with_wide_pipes_escaped(line)
+    return f"{line}|" if _needs_closing(line) else line
+
+
+def _needs_closing(line: str) -> bool:
+    is_like_kytea = len(line) > 4 and len(line) % 2 == 1 and "-" in line[1::2] and not line[1::2].strip("|- ?")
+    return line.isspace() or is_like_kytea or _without_stray_spaces(line) != line
+
+
+def _without_stray_spaces(line: str) -> str:
+    """Takes off the spaces that follow the last word and are not a token of their own."""
+    kept = line.rstrip(" \t")
+    return kept if kept and kept[-1] != "|" and not kept[-1].isspace() else line
+
+
+def is_plainly_ours(lines: Sequence[str]) -> bool:
+    """Says whether a file's first lines are those of a campaign's batch, or start with the sign that `write` gives."""
+    cells = [line.partition("\t") for line in lines]
+    marked = sum(bool(tab and (head == "?" or mark_in(head) or _NEEDED_ID.match(head + tab))) for head, tab, _ in cells)
+    return lines[0].startswith(_OURS) or 2 * marked > len(lines)
+
+
+def _is_published(head: Sequence[str]) -> bool:
+    """Says whether a file has a corpus's tags, or pipes that close its lines. What rayal writes has neither."""
+    lines = [line for line in head if line.strip()]
+    closed = sum(bool(_CLOSED.search(line)) and not _needs_closing(line.rstrip()[:-1]) for line in lines)
+    return 2 * closed > len(lines) or any(_CORPUS_TAG.search(line) for line in lines if "<" in line)
 
 
 def read(source: Source) -> Iterator[Record]:
-    lines = list(source.numbered())
-    if not source.format_stated:
-        _refuse_other_formats(source.name, lines)
-    for number, line in lines:
+    head, lines = with_head(source.bare_lines())
+    is_published = _is_published(head)
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        if (
+            is_published and "\\" in line and "|\\||" not in f"|{line}"
+        ):  # that is a pipe as a token, as only we write it
+            line = line.replace("\\", "\\\\")
         try:
             record = _record(number, check_decoded(line))
         except RowError as problem:
@@ -84,12 +139,16 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _record(number: int, line: str) -> Record | None:
+    if "\t" not in line:
+        sentence = from_typed(_without_stray_spaces(line))
+        return Record(number, labels=sentence) if sentence.text else None
     head, tab, rest = line.partition("\t")
     is_unconfirmed, mark = head + tab == UNCONFIRMED, mark_in(head) if rest.strip() else None
     line = rest if mark or is_unconfirmed else line
     if named := _NEEDED_ID.match(line.lstrip("\t")):
         line = line.lstrip("\t")[named.end() :]
-    sentence, identity = from_pipe(_STRAY_SPACES.sub("", line)), named[1] if named else None
+    reader = from_pipe if is_unconfirmed else from_typed
+    sentence, identity = reader(_without_stray_spaces(line)), named[1] if named else None
     if mark and mark.kind == "skip":
         return Record(number, sentence.text, id=identity, suggestion=sentence, mark="skip", comment=mark.comment)
     if is_unconfirmed:
@@ -98,7 +157,11 @@ def _record(number: int, line: str) -> Record | None:
 
 
 def write(sentences: Iterable[Sentence]) -> bytes:
-    return "".join(f"{to_line(sentence)}\n" for sentence in sentences).encode()
+    from rayal.formats.layouts import layout_of  # which is built on this file
+
+    lines = [f"{to_line(sentence)}\n" for sentence in sentences]
+    layout = layout_of(lines)
+    return "".join([_OURS, *lines] if layout and layout.format != "pipe" else lines).encode()
 
 
 def write_batch(table: pa.Table) -> bytes:
@@ -112,23 +175,6 @@ def write_batch(table: pa.Table) -> bytes:
     )
     ids = (named[0] if (named := _NEEDED_ID.match(f"{row.get('id')}\t")) else "" for row in rows)
     return "".join(f"{mark}{one}{to_line(sentence)}\n" for one, sentence in zip(ids, shown, strict=True)).encode()
-
-
-def _looks_like_kytea(line: str) -> bool:
-    return len(line) > 4 and len(line) % 2 == 1 and "-" in line[1::2] and not line[1::2].strip("|- ?")
-
-
-def _refuse_other_formats(name: str, lines: list[tuple[int, str]]) -> None:
-    signs = {
-        "kytea": _looks_like_kytea,
-        "conllu": lambda line: line.count("\t") == 9 and line[0].isdigit(),
-        "jsonl": lambda line: line.startswith('{"') and line.endswith("}"),
-    }
-    for other, looks_like in signs.items():
-        found = [number for number, line in lines[:200] if looks_like(line)]
-        if 3 * len(found) > len(lines[:200]):
-            remedy = f"Say which it is with --label-format {other} or --label-format pipe"
-            raise bad_file(name, f"this looks like {other}, not pipe text", remedy, found[0])
 
 
 FORMAT = Format(

@@ -1,35 +1,78 @@
 """Tells text that nobody has segmented from labels. Taken for labels, it would teach a model that words never end."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rayal.formats.record import Record
 from rayal.text.sentence import BREAK, Sentence
 from rayal.text.stretches import part_of, stretch_in
 
+ADDRESS = re.compile(r"(?:(?:https?|ftp)://|www\.)\S+|[!-?A-~]{1,64}@[!-~]+", re.IGNORECASE)
+"""A web or mail address, which is one token however long it is."""
+
 _LONGER_THAN_A_WORD = 30
+_HAN, _KANA = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff", "\u3040-\u30ff\uff66-\uff9f"
+_UNSPACED = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{_HAN}{_KANA}]")  # from Thai to Myanmar, and Khmer
+_DENSE = re.compile(f"[{_HAN}]"), re.compile(f"[{_HAN}{_KANA}]")
+
+
+def is_unspaced(text: str) -> bool:
+    """Says whether most of the letters are of a script that puts no spaces between its words."""
+    return 2 * len(_UNSPACED.findall(text)) > sum(map(str.isalpha, text))
+
+
+def are_words(pieces: Sequence[str], strictly: bool = False) -> bool:
+    """Says whether pieces of text are, on average, as short as words. An ideograph counts as three letters."""
+    words = [piece for piece in pieces if piece.strip() and not ADDRESS.fullmatch(piece)]
+    text = "".join(words)
+    letters = len(text) + sum(len(script.findall(text)) for script in _DENSE)
+    return letters <= (9 if strictly else 14) * len(words)
 
 
 def looks_raw(sentence: Sentence) -> bool:
     """Says whether a sentence's "words" are so long that nobody can have segmented it."""
-    return not sentence.is_partial and len(sentence.text) > _LONGER_THAN_A_WORD * (sentence.gaps.count(BREAK) + 1)
+    most = _LONGER_THAN_A_WORD * (sentence.gaps.count(BREAK) + 1)
+    if len(sentence.text) <= most or sentence.is_partial:
+        return False
+    return sum(len(token) for token in sentence.tokens if not ADDRESS.fullmatch(token.strip())) > most
 
 
-def raw_records(answers: Sequence[tuple[Record, Sentence]]) -> list[Record]:
-    """Gives those of a file's answers that are probably raw text, in the file's order.
+@dataclass
+class RawCount:
+    """Counts the signs of raw text in a file's answers.
 
     A name is rightly one word, and can be a long one, so an answer is suspect only when its kind is common in the
     file. Answers with no break must be more than half of them, and at least two. Answers whose words are too long
     must be more than a tenth.
     """
-    parts = [_asked_part(record, sentence) for record, sentence in answers]
-    unbroken = [len(part.text) > 1 and BREAK not in part.gaps and not part.is_partial for part in parts]
-    too_long = [looks_raw(part) for part in parts]
-    many_unbroken, many_too_long = 2 * sum(unbroken) > max(len(answers), 2), 10 * sum(too_long) > len(answers)
-    return [
-        record
-        for (record, _), is_unbroken, is_too_long in zip(answers, unbroken, too_long, strict=True)
-        if (many_unbroken and is_unbroken) or (many_too_long and is_too_long)
-    ]
+
+    answers: int = 0
+    unbroken: int = 0
+    too_long: int = 0
+
+    def add(self, record: Record, sentence: Sentence) -> tuple[bool, bool]:
+        """Counts an answer, and says whether it has no break and whether its words are too long."""
+        part = _asked_part(record, sentence) if record.stretch else sentence
+        is_one_token = BREAK not in part.gaps and len(part.text) > 1 and not part.is_partial
+        is_unbroken, is_too_long = is_one_token and not ADDRESS.fullmatch(part.text.strip()), looks_raw(part)
+        self.answers += 1
+        self.unbroken += is_unbroken
+        self.too_long += is_too_long
+        return is_unbroken, is_too_long
+
+    def suspects(self, signs: tuple[bool, bool]) -> bool:
+        """Says whether an answer that showed these signs is probably raw text."""
+        return (signs[0] and 2 * self.unbroken > max(self.answers, 2)) or (
+            signs[1] and 10 * self.too_long > self.answers
+        )
+
+
+def raw_records(answers: Sequence[tuple[Record, Sentence]]) -> list[Record]:
+    """Gives those of a file's answers that are probably raw text, in the file's order."""
+    count = RawCount()
+    signs = [count.add(record, sentence) for record, sentence in answers]
+    return [record for (record, _), own in zip(answers, signs, strict=True) if count.suspects(own)]
 
 
 def _asked_part(record: Record, sentence: Sentence) -> Sentence:

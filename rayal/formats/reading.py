@@ -1,15 +1,21 @@
 """Reads a file of any format into records."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import IO
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, archives
-from rayal.formats.names import MANIFEST, format_of
+from rayal.formats.choice import chosen_format
+from rayal.formats.layouts import DESCRIPTIONS
+from rayal.formats.names import MANIFEST
 from rayal.formats.record import Record, RowError
+from rayal.formats.sentence_limit import check_sentences
 from rayal.formats.source import Source, is_decoded
 from rayal.storage.urls import own_link
+
+_OF_LINES = (*DESCRIPTIONS, "csv", "tsv", "jsonl", "doccano")
 
 
 @dataclass(frozen=True)
@@ -18,10 +24,17 @@ class ReadOptions:
 
     format: str | None = None
     encoding: str | None = None
+    skip_corrupt: bool | None = None
+    """Bad sentences are left out and listed. It is None for a command that does not offer this."""
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in FORMATS:
             raise InputError(f"--label-format cannot be {self.format!r}: it should be one of {', '.join(FORMATS)}.")
+
+    @property
+    def vouches(self) -> bool:
+        """Says whether answers that look raw are taken. Naming a separator says nothing for lines that lack it."""
+        return self.format not in (None, "spaces", "zero-width", "tagged", "conll")
 
 
 def is_beside_the_data(name: str) -> bool:
@@ -32,15 +45,19 @@ def is_beside_the_data(name: str) -> bool:
     return is_note or base.endswith((MANIFEST, *beside_a_batch, ".md", ".ini", "thumbs.db"))
 
 
+def data_members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Yields the file itself, or those of an archive's files that may hold labels."""
+    return (one for one in archives.members(name, stream) if one[0] == name or not is_beside_the_data(one[0]))
+
+
 def read_file(
     name: str, stream: IO[bytes], read_options: ReadOptions, errors: list[str] | None = None
 ) -> Iterator[tuple[str, list[Record]]]:
     """Yields the records of a file, or of each file in an archive. One that fails is noted in `errors`, if given."""
-    for member, inner in archives.members(name, stream):
+    for member, inner in data_members(name, stream):
         try:
-            if member == name or not is_beside_the_data(member):
-                records = _read_member(member, inner, read_options)
-                yield member, records if errors is None else _well_signed(member, records, errors)
+            records = list(records_in(member, inner, read_options)[1])
+            yield member, records if errors is None else _well_signed(member, records, errors)
         except InputError as error:
             if errors is None:
                 raise
@@ -56,12 +73,24 @@ def _well_signed(name: str, records: list[Record], errors: list[str]) -> list[Re
     return [one if one.problem or is_decoded(one.annotator or "") else replace(one, problem=problem) for one in records]
 
 
-def _read_member(name: str, stream: IO[bytes], read_options: ReadOptions) -> list[Record]:
-    if (kind := read_options.format or format_of(name)) is None:
-        remedy = f"Rename it, or pass --label-format with one of {', '.join(FORMATS)}"
-        raise bad_file(name, "its name does not say what format it is in", remedy)
-    source = Source(name, stream, read_options.encoding, format_stated=read_options.format is not None)
+def records_in(name: str, stream: IO[bytes], read_options: ReadOptions) -> tuple[str, Iterator[Record]]:
+    """Gives the format of a file that is no archive, and its records, which are read as they are asked for."""
+    source = Source(name, stream, read_options.encoding)
+    with _unpacking(name):
+        kind = chosen_format(source, read_options.format)
+        if kind in _OF_LINES:
+            check_sentences(name, stream, in_blocks=kind in ("conll", "conllu"))
+
+    def records() -> Iterator[Record]:
+        with _unpacking(name):
+            yield from FORMATS[kind].read(source)
+
+    return kind, records()
+
+
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
     try:
-        return list(FORMATS[kind].read(source))
+        yield
     except archives.DAMAGE as error:
         raise archives.damaged(name, error) from None

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
-from rayal.formats.pipe import with_tags_escaped
+from rayal.formats.pipe import with_tags_escaped, with_wide_pipes_escaped
 from rayal.text.packed import Packed
 
 Bytes = NDArray[np.uint8]
@@ -24,6 +24,8 @@ def pipe_lines(texts: Packed, breaks: NDArray[np.bool_]) -> bytes:
     """Gives what `to_pipe` does for each text, and a line end. One inside a text is spelt as in a file of labels."""
     out = np.empty(7 * len(breaks) + len(texts) + 1, np.uint8)
     lines = out[: _pipe_lines(texts.codes, texts.offsets, breaks, out)].tobytes()
+    if "｜".encode() in lines:
+        lines = "\n".join(map(with_wide_pipes_escaped, lines.decode().split("\n"))).encode()
     return with_tags_escaped(lines.decode()).encode() if b"<" in lines else lines
 
 

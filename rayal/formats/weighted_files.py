@@ -30,7 +30,7 @@ def stated_weights(urls: Sequence[str]) -> dict[str, float]:
 
 
 def read_weighted(
-    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] = files.read
+    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
 ) -> tuple[list[Sentence], list[float] | None]:
     """Gives the labels, and their weights if any file has one. A file that is reached twice is read once."""
     paths, stated = [split_weight(url)[0] for url in urls], stated_weights(urls)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import io
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from rayal.errors import bad_file
 from rayal.formats import FORMATS, archives
-from rayal.formats.format import Format
+from rayal.formats.layouts import DESCRIPTIONS, layout_of
 from rayal.formats.record import CannotCarryError
 from rayal.text.sentence import Sentence
 
@@ -15,21 +17,38 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _REMEDY = "Write JSONL or Parquet, which hold anything"
+_IN_PARTS = (*DESCRIPTIONS, "jsonl", "doccano")  # two such files, joined, are one
+_PART = 10_000
 
 
-def labels_file(name: str, kind: str, sentences: Sequence[Sentence]) -> bytes:
+def labels_file(name: str, kind: str, sentences: Iterable[Sentence]) -> bytes:
     """Gives the bytes of a file of labels, compressed as its name says."""
-    format = FORMATS[kind]
-    try:
-        return archives.packed(name, format.write_labels(sentences))
-    except CannotCarryError as error:
-        raise bad_file(name, f"{kind} cannot hold {_first_refused(format, sentences)}: {error}", _REMEDY) from None
-
-
-def _first_refused(format: Format, sentences: Sequence[Sentence]) -> str:
-    for number, sentence in enumerate(sentences if format.unit == "line" else (), 1):  # a table names its own row
+    format, rest, out, done = FORMATS[kind], iter(sentences), io.BytesIO(), 0
+    assert format.write_labels, "the caller has chosen among `label_formats`"
+    while (part := list(islice(rest, _PART if kind in _IN_PARTS else None))) or not done:
         try:
-            format.write_labels([sentence])
+            data = format.write_labels(part)
+            if kind == "spaces" and not done:
+                _check_not_mistaken(data)
+        except CannotCarryError as error:
+            which = _first_refused(format.write_labels, part if format.unit == "line" else (), done)
+            raise bad_file(name, f"{kind} cannot hold {which}: {error}", _REMEDY) from None
+        out.write(data)
+        done += len(part) or 1
+    return archives.packed(name, out.getvalue())
+
+
+def _check_not_mistaken(data: bytes) -> None:
+    """Words between spaces have no escapes, so nothing could mark their pipes or slashes as text."""
+    if (layout := layout_of(data.decode().split("\n"))) and layout.format != "spaces":
+        raise CannotCarryError(f"it would be read back as {DESCRIPTIONS[layout.format]}")
+
+
+def _first_refused(write: Callable[[Sequence[Sentence]], bytes], sentences: Sequence[Sentence], before: int) -> str:
+    """A table names its own row, so none of its sentences is given here."""
+    for number, sentence in enumerate(sentences, before + 1):
+        try:
+            write([sentence])
         except CannotCarryError:
             return f"sentence {number} ({sentence.text[:30]!r})"
     return "a sentence"

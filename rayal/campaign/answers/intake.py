@@ -134,7 +134,7 @@ class Intake:
         def record(ledger: Ledger, time: float) -> Received | None:
             known = {(row["name"], row["sha256"]) for row in {row["name"]: row for row in ledger.deliveries}.values()}
             authorship = Authorship(ledger, team, annotator, present, self.read_options != ReadOptions())
-            receipts.append(receipt := Receipt(ledger, time, authorship, self.read_options.format is not None))
+            receipts.append(receipt := Receipt(ledger, time, authorship, self.read_options.vouches))
             for delivery in group:
                 receipt.add(delivery)
             is_news = receipt.answers or any((row["name"], row["sha256"]) not in known for row in receipt.deliveries)

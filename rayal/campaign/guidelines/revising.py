@@ -1,6 +1,5 @@
 """Record the lead's labels: under a new guideline, or to mend some under the present one. Nothing is overwritten."""
 
-import io
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,10 +15,9 @@ from rayal.campaign.labels.rows import RULING, RevisionRow, gaps_to_text, senten
 from rayal.campaign.log.events import Revised
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
-from rayal.formats.label_files import no_labels
-from rayal.formats.labelled import labelled
+from rayal.formats.label_files import answers_in
 from rayal.formats.pipe import from_pipe
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.reading import ReadOptions
 from rayal.formats.record import Record
 from rayal.storage import files
 from rayal.text.alignment import letters_of
@@ -82,14 +80,7 @@ def revise(
 ) -> ReviseResult:
     raw = {url: files.read(url) for url in urls}
     stored = [] if dry_run else [store.deliveries_folder.put(data) for data in raw.values()]
-    rows = [
-        (name, record, label)
-        for url, data in raw.items()
-        for name, records in read_file(url, io.BytesIO(data), read_options)
-        for record, label in labelled(name, records, read_options.format is not None)
-    ]
-    if not rows:
-        raise no_labels(urls)
+    rows = [(name, record, label) for name, (record, label) in answers_in(urls, read_options, raw.__getitem__)]
 
     def matched(ledger: Ledger) -> _Matched:
         found = _match(ledger, rows)

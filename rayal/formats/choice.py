@@ -1,0 +1,105 @@
+"""Settles which format a file is read in, from its name, its first lines and what the user has said."""
+
+import re
+from collections.abc import Sequence
+
+from rayal.errors import InputError, bad_file
+from rayal.formats import FORMATS, kytea
+from rayal.formats.layouts import DESCRIPTIONS, Layout, layout_of
+from rayal.formats.names import format_of
+from rayal.formats.source import Source, is_decoded, with_head
+
+_SHEETS, _JSON = ("csv", "tsv"), ("jsonl", "label-studio", "doccano")
+_HEADER = re.compile(r"(?:^|[,;\t])[ \"]*(text|segmented|tokens|partial)[ \"]*(?=$|[,;\t])", re.IGNORECASE)
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:')
+_ROWS_ABOVE_A_HEADER = 50
+
+
+def chosen_format(source: Source, stated: str | None) -> str:
+    """The name decides unless the contents plainly say otherwise, and the `stated` format is for the files left over.
+
+    A file that may be one thing or another is refused, with the flag that reads it.
+    """
+    named = format_of(source.name)
+    if named and named not in (*DESCRIPTIONS, *_SHEETS, *_JSON):
+        return named
+    if stated and not named and stated not in DESCRIPTIONS:
+        return stated
+    if not stated and named in _JSON:
+        return named
+    head = _head(source, is_text=bool(stated or named))
+    table = _table_in(head)
+    if named in _SHEETS or named in _JSON:
+        return _of_a_table(source.name, named, stated, table, head)
+    if stated and stated not in DESCRIPTIONS:  # perhaps the flag is meant for another file
+        is_plain = not table and head and not re.search('[,;\t"<{]', head[0]) and (layout := layout_of(head))
+        return layout.format if is_plain and layout and layout.is_sure else stated
+    return table or _of_text(source.name, stated or named, layout_of(head), head, stated is not None)
+
+
+def _head(source: Source, is_text: bool) -> list[str]:
+    try:
+        head = with_head(lines := source.bare_lines())[0]
+        lines.close()
+    except InputError:
+        if is_text:
+            raise
+        head = ["\0"]
+    source.stream.seek(0)
+    if not is_text and any("\0" in line for line in head):
+        remedy = "Save it as plain text, CSV or xlsx; if it is text, give --label-format and --encoding"
+        raise bad_file(source.name, "this is not text, nor any other kind of file that rayal reads", remedy)
+    return head
+
+
+def _table_in(head: Sequence[str]) -> str | None:
+    """Recognises rows with named columns, such as the .txt that a spreadsheet saves as Unicode text."""
+    if _JSON_START.match(start := "\n".join(head[:_ROWS_ABOVE_A_HEADER])):
+        return "jsonl" if start.lstrip()[0] == "{" and head[0].rstrip().endswith("}") else "label-studio"
+    for line in head[:_ROWS_ABOVE_A_HEADER]:
+        if "|" in line:
+            break
+        if {name.lower() for name in _HEADER.findall(line)} & {"segmented", "partial"}:
+            return "tsv" if "\t" in line else "csv"
+    return None
+
+
+def _of_a_table(name: str, named: str, stated: str | None, table: str | None, head: Sequence[str]) -> str:
+    family = _SHEETS if named in _SHEETS else _JSON
+    if stated in family:
+        return stated or named
+    if family is _JSON:
+        is_as_named = "".join(head[:_ROWS_ABOVE_A_HEADER]).lstrip().startswith(("{", "[")) or not any(head)
+    else:
+        is_as_named = any(map(_HEADER.search, head[:_ROWS_ABOVE_A_HEADER])) and table not in _JSON
+    if is_as_named:
+        return named
+    if layout_of(head) == Layout("conll", True):  # such files are often called .tsv
+        return "conll"
+    # Rows whose header is missing or misspelt are for their own reader to refuse.
+    has_cells = 2 * sum(bool(re.match(r"[^|\s]*[,;\t]", line)) for line in head) > len(head)
+    if not stated or (stated in DESCRIPTIONS and has_cells):
+        return named
+    return _of_text(name, stated, layout_of(head), head, True) if stated in DESCRIPTIONS else stated
+
+
+def _of_text(name: str, claimed: str | None, layout: Layout | None, head: Sequence[str], is_stated: bool) -> str:
+    if claimed == "kytea" and not (layout and layout.format in ("tagged", "conll")) and kytea.can_read(head):
+        return claimed
+    if layout and layout.is_sure and (claimed or layout.format != "pipe"):
+        return layout.format
+    if claimed and (layout is None or layout.format == claimed):
+        return claimed
+    if claimed and not all(map(is_decoded, head)):  # the encoding comes first, and the reader names its line
+        return claimed
+    if layout is None:
+        raise bad_file(name, "neither its name nor its lines say what format it is in", _any_format())
+    first = next(number for number, line in enumerate(head, 1) if line.strip())
+    cause = f"this looks like {DESCRIPTIONS[layout.format]}"
+    if claimed:
+        cause += f", not {DESCRIPTIONS[claimed]}" if is_stated else ", which its name does not say"
+    raise bad_file(name, cause, f"If it is, pass --label-format {layout.format}", first)
+
+
+def _any_format() -> str:
+    return f"If it holds labels, pass --label-format with one of {', '.join(FORMATS)}"

@@ -1,0 +1,170 @@
+"""Reads a token a line, alone or with its tags: CoNLL's columns, MeCab's table, or characters tagged B, M, E and S."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from rayal.formats import orchid
+from rayal.formats.character_tags import is_character_tag
+from rayal.formats.format import Format
+from rayal.formats.raw_text import are_words
+from rayal.formats.record import Record, RowError
+from rayal.formats.source import Source, check_decoded, with_head
+from rayal.formats.tags import JAPANESE_TAG, Tagging, Token, is_tag
+from rayal.text.sentence import MAX_CODE_POINTS
+
+_END = re.compile(r"EOS|</?(?:s|p|doc|text)(?: [^<>]*)?>|-DOCSTART-(?:\s.*)?")
+_COMMENT = re.compile(r"# \w[\w .]*=.*|[*+] (?:\d+ )?-?\d+[DPAI]\b.*")  # the second is a phrase of CaboCha's or KNP's
+_HEADINGS = {"word", "words", "token", "char", "character", "form", "surface", "id"}
+_SHORT_TAG = re.compile(r"[^a-z]+|[A-Za-z][a-z]{0,3}\d?|[BIMES]-\S+")  # after a space, a longer one may be a word
+_LONGEST_SENTENCE = 500  # lines with no end among them are a word list
+
+
+@dataclass(frozen=True)
+class Style:
+    """How one file lays out its lines."""
+
+    separator: str | None
+    """A tab, a space or a slash stands between columns. It is None if tokens stand alone."""
+    columns: int = 1
+    word: int = 0
+    """The column that holds the token."""
+    is_numbered: bool = False
+    has_spaces: bool = False
+    """A line of only spaces is a token, since empty lines end the sentences."""
+    is_sure: bool = False
+
+    def cells(self, line: str) -> list[str]:
+        if self.separator is None:
+            return [line.strip(" \t") or line]
+        if self.separator == "/":
+            return line.rstrip().rsplit("/", 1)
+        if self.separator == "\t" and "\t" in line:
+            return [cell.strip(" ") or " " for cell in line.rstrip(" \t").split("\t")]
+        cells = re.split("[ \t]+", line.strip(" \t"))
+        return [" ", *cells] if line[0] == " " and len(cells) < self.columns else cells
+
+    def is_end(self, line: str) -> bool:
+        return bool(_END.fullmatch(line.strip())) or not (line.strip() or (line and self.has_spaces))
+
+    def is_comment(self, line: str) -> bool:
+        if line[0] not in "#*+" or "\t" in line.rstrip():
+            return False
+        if _COMMENT.fullmatch(line):
+            return True
+        cells = self.cells(line)
+        is_token = len(cells) == self.columns and " " not in cells[0] and all(map(_SHORT_TAG.fullmatch, cells[1:2]))
+        return line[0] == "#" and len(line.strip()) > 1 and not is_token
+
+    def token(self, line: str) -> Token:
+        cells = self.cells(check_decoded(line))
+        is_stray = self.separator == "\t" and "\t" not in line and len(cells) > 1 and not is_tag(cells[1])
+        if len(cells) <= self.word or not cells[self.word] or is_stray or self._has_odd_columns(cells):
+            raise RowError("the line does not have the columns that the others have", "Put one token on each line")
+        tags = [*cells[self.is_numbered : self.word], *cells[self.word + 1 :]]
+        return orchid.spelt_out(cells[self.word]), tags
+
+    def _has_odd_columns(self, cells: Sequence[str]) -> bool:
+        """Between spaces, one column too many may be the second half of a token. JUMAN's own last column has spaces."""
+        return self.separator == " " and self.columns < len(cells) and self.columns < 12
+
+    def sentences(self, lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
+        block: list[tuple[int, str]] = []
+        is_first = True
+        for number, line in enumerate(lines, 1):
+            is_end = self.is_end(line)
+            if not is_end and (self.is_comment(line) or (is_first and _is_header(line))):
+                continue
+            if block and (is_end or len(block) > MAX_CODE_POINTS or (self.is_numbered and self.cells(line)[0] == "1")):
+                if is_end or self.cells(block[-1][1])[0] != "0":
+                    yield block
+                    block = []
+            if not is_end:
+                block.append((number, line))
+                is_first = False
+        if block:
+            yield block
+
+
+def _is_header(line: str) -> bool:
+    cells = line.casefold().split()
+    return len(cells) > 1 and cells[0] in _HEADINGS and any(map(re.compile("tag|label|pos|ner").search, cells[1:]))
+
+
+def style_of(head: Sequence[str]) -> Style | None:
+    """Gives the way that these lines hold a token each, or None if they do not."""
+    if orchid.is_orchid(head):
+        return Style("/", 2, is_sure=True)
+    for separator in ("\t", " ", "/", None):
+        style = _columns(separator, head)
+        blocks = list(style.sentences(head))
+        rows = [style.cells(line) for block in blocks for _, line in block]
+        if separator is None:
+            is_fit = len(blocks) > 1 and 10 * sum(" " in row[0].strip() or "|" in row[0][1:] for row in rows) <= len(
+                rows
+            )
+        else:
+            is_fit = 10 * sum(_is_tagged(style, row) for row in rows) >= 9 * len(rows)
+        words = [row[style.word] for row in rows if len(row) > style.word]
+        if is_fit and len(rows) > len(blocks) and are_words(words, strictly=separator is None):
+            return replace(style, is_sure=len(blocks) > 1 or len(rows) < _LONGEST_SENTENCE or len(max(words)) == 1)
+    return None
+
+
+def _columns(separator: str | None, head: Sequence[str]) -> Style:
+    """Finds how many columns there are, and which holds the token."""
+    style = Style(separator, has_spaces=separator is None and "" in head)
+    rows = [style.cells(line) for line in head if not style.is_end(line)]
+    rows = [row for row in rows if not row[0].startswith("#")]
+    if separator is None or not rows:
+        return style
+    columns, most = Counter(map(len, rows)).most_common(1)[0][0], 0.9 * (len(rows) - 1)
+    numbers = [int(row[0]) for row in rows if re.fullmatch("[0-9]{1,6}", row[0])]
+    steps = [after == before + 1 or after < min(before, 2) for before, after in pairwise(numbers)]
+    is_numbered = columns > 1 and len(numbers) > most and 10 * sum(steps) >= 9 * len(steps) > 0
+    tag_is_first = sum(len(row) > 1 and is_character_tag(row[0]) and not is_tag(row[1]) for row in rows) > most > 0
+    return replace(style, columns=columns, word=int(is_numbered or tag_is_first), is_numbered=is_numbered)
+
+
+def _is_tagged(style: Style, cells: Sequence[str]) -> bool:
+    if len(cells) <= max(style.word, 1):
+        return False
+    word, others = cells[style.word], [*cells[: style.word], *cells[style.word + 1 :]]
+    if "|" in word[1:] or (style.separator == "/" and (" " in word.strip() or "://" in word)):
+        return False
+    if len(word) == 1 and others in (["0"], ["1"]):
+        return True
+    if style.separator == " " and style.columns >= 12:  # JUMAN
+        return bool(JAPANESE_TAG.fullmatch(others[2] if len(others) > 2 else ""))
+    if style.separator == " ":
+        are_tags = all(tag.isascii() and _SHORT_TAG.fullmatch(tag) for tag in others) and any(map(is_tag, others))
+        is_plain = not word.isascii() or others[-1].isupper() or len(others[-1]) < 3
+        return len(cells) == style.columns and ((are_tags and is_plain) or bool(JAPANESE_TAG.fullmatch(others[0])))
+    return any(is_tag(tag) or tag == "_" for tag in others) or (style.is_numbered and len(cells) == 2)
+
+
+def read(source: Source) -> Iterator[Record]:
+    head, lines = with_head(source.bare_lines())
+    if orchid.is_orchid(head):
+        yield from orchid.records(lines)
+        return
+    style, first = style_of(head) or _columns("\t" if any("\t" in line for line in head) else None, head), list[Token]()
+    for _, line in (item for block in style.sentences(head) for item in block):
+        with suppress(RowError):
+            first.append(style.token(line))
+    tagging = Tagging.of(first)
+    for block in style.sentences(lines):
+        tokens, number = [], block[0][0]
+        try:
+            for number, line in block:  # noqa: B007 - a bad line is named by its number
+                tokens.append(style.token(line))
+            number = block[0][0]
+            yield Record(number, labels=tagging.sentence(tokens))
+        except RowError as problem:
+            yield Record(number, problem=problem)
+
+
+FORMAT = Format(extensions=(), read=read)

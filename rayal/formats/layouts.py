@@ -1,0 +1,67 @@
+"""Tells from a text file's first lines how its labels are laid out."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rayal.formats import conll, conllu, kytea, pipe, tagged, zero_width
+from rayal.formats.raw_text import are_words
+from rayal.formats.source import with_head
+
+DESCRIPTIONS = {
+    "pipe": "pipe text",
+    "spaces": "words between spaces",
+    "zero-width": "words between zero-width spaces",
+    "tagged": "word/TAG text",
+    "conll": "a token a line",
+    "conllu": "CoNLL-U",
+    "kytea": "KyTea's notation",
+}
+"""The formats that are plain text, and what messages call them."""
+
+_LONGEST_LINE = 2000
+_WORDS_IN_A_LINE = 3
+_PIPE = re.compile("[|｜]")
+
+
+class Layout(NamedTuple):
+    """The format that some lines look like."""
+
+    format: str
+    is_sure: bool
+    """No other reading of them makes sense, so the user need not be asked."""
+
+
+def layout_of(lines: Iterable[str]) -> Layout | None:
+    """Gives the layout of the labels in a file that starts with these lines, or None if they look like raw text.
+
+    The lines must include the blank ones. Only the first few hundred are read. Raw text can look like `spaces` or
+    `zero-width`, since people write those separators unasked.
+    """
+    head = [line.rstrip("\r\n")[:_LONGEST_LINE] for line in with_head(iter(lines))[0]]
+    if not (full := [line for line in head if line.strip()]):
+        return None
+    if pipe.is_plainly_ours(full):
+        return Layout("pipe", True)
+    if conllu.looks_like(full):
+        return Layout("conllu", True)
+    if by_line := conll.style_of(head):
+        return Layout("conll", by_line.is_sure)
+    if 3 * sum(map(kytea.looks_like, full)) > len(full):
+        return Layout("kytea", False)
+    if by_tag := tagged.style_of(head):
+        return Layout("tagged", by_tag.is_sure)
+    return _by_separator(full)
+
+
+def _by_separator(lines: Sequence[str]) -> Layout | None:
+    text = "\n".join(lines)
+    spaces, pipes = sum(len(line.split()) - 1 for line in lines), len(_PIPE.findall(text))
+    with_pipes = sum(_PIPE.search(line) is not None for line in lines)
+    if 2 * with_pipes >= len(lines) and pipes >= spaces and are_words(_PIPE.split(text.replace("\n", "|"))):
+        return Layout("pipe", True)
+    separated = sum(zero_width.SEPARATOR in line for line in lines)
+    if 2 * separated >= len(lines) and text.count(zero_width.SEPARATOR) >= spaces + pipes:
+        return Layout("zero-width", are_words(text.replace(zero_width.SEPARATOR, " ").split()))
+    is_spaced = spaces >= (_WORDS_IN_A_LINE - 1) * len(lines) and spaces > 4 * pipes
+    return Layout("spaces", False) if is_spaced and are_words(text.split(), strictly=True) else None

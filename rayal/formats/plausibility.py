@@ -1,0 +1,67 @@
+"""Looks for signs that labels were misread, or that they will teach a model little, whatever format they came in."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from rayal.formats.raw_text import ADDRESS, is_unspaced
+from rayal.text.sentence import BREAK, Sentence
+
+Placed = tuple[int, Sentence]
+"""A sentence, and its line in its file."""
+
+_ENDS_IN_A_TAG = re.compile(r"[^\0-\x7f][/_#\\(][A-Za-z][\w-]{0,15}\)?$|\w[/_][A-Z]{1,6}$|./\w{0,4}(?:詞|記号)")
+_COMPOUND = re.compile(r"[^\0-\x7f][_~^+＿][^\0-\x7f]")
+_MARKUP = re.compile(r"</[A-Za-z]\w*>|<[A-Za-z_]{2,}(?: [^<>]*)?>|\{[a-z]+\d\}|^-[LR][RSC]B-$|▁|.@@$|^##\w")
+_SEPARATOR = re.compile(r"\S(?:[\t｜¦│]|\u200b+)\S")
+_HASHTAG = re.compile("[#@][^#]")
+_ENOUGH_CHARACTERS = 8
+
+
+class Doubt(NamedTuple):
+    """Something implausible in a file's labels."""
+
+    sign: str
+    """What was seen, in words that fit any file."""
+    line: int
+    example: str
+
+
+def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
+    """Yields what is implausible about a sample of one file's labels."""
+    whole = [(line, sentence.tokens) for line, sentence in sample if not sentence.is_partial]
+    words = [(line, token) for line, tokens in whole for token in tokens if not token.isspace()]
+    words = [(line, word) for line, word in words if not (ADDRESS.match(word) or _HASHTAG.match(word))]
+    in_unspaced_script = is_unspaced("".join(word for _, word in words))
+    signs: list[tuple[Callable[[str], object], float, str]] = [
+        (_ENDS_IN_A_TAG.search, 0.1, "tokens end in what look like tags, which were read as text"),
+        (_COMPOUND.search, 0.01, "`_`, `~` or the like inside words looks like compound markup, and was read as text"),
+        (_MARKUP.search, 0.005, "tokens hold what looks like leftover markup, which was read as text"),
+        (_SEPARATOR.search, 0.02, "tokens hold a tab, a zero-width space or a bar, which was read as text"),
+        (lambda word: word == "_" and in_unspaced_script, 0.03, "`_` seems to stand for a space, but was read as text"),
+    ]
+    for shows, share, sign in signs:
+        if len(found := [(line, word) for line, word in words if shows(word)]) > share * len(words):
+            yield Doubt(sign, *found[0])
+    if len(words) >= _ENOUGH_CHARACTERS and all(len(word) == 1 for _, word in words):
+        yield Doubt("every token is a single character, so these may not be words", whole[0][0], "|".join(whole[0][1]))
+    pairs = [(line, a, b) for line, tokens in whole for a, b in pairwise(tokens) if not a.isspace()]
+    spaced = [(line, a + b) for line, a, b in pairs if b.isspace()]
+    if in_unspaced_script and len(spaced) > max(0.9 * len(pairs), 2):
+        yield Doubt("a space follows every word of a script that has none, so the labels teach nothing", *spaced[0])
+
+
+def impossible_breaks(labels: Sequence[Placed]) -> Iterator[Doubt]:
+    """Yields the first break that falls where no model cuts, such as before a combining mark."""
+    import numpy as np
+
+    from rayal.text.packed import Packed, pack_gaps
+
+    texts = Packed.of([sentence.text for _, sentence in labels])
+    for at in np.flatnonzero((pack_gaps([sentence for _, sentence in labels]) == BREAK) & ~texts.decisions())[:1]:
+        row = int(np.searchsorted(texts.offsets, at, side="right")) - 1
+        (line, sentence), cut = labels[row], int(at - texts.offsets[row]) + 1
+        around = f"{sentence.text[max(cut - 8, 0) : cut]}|{sentence.text[cut : cut + 4]}"
+        sign = "the labels have breaks that a model can never make, such as before a combining mark"
+        yield Doubt(sign, line, f"{around} (before U+{ord(sentence.text[cut]):04X})")

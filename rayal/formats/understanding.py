@@ -1,0 +1,95 @@
+"""Says what was understood of the files of labels, so that a misreading is seen before anything is trained on it."""
+
+import logging
+from dataclasses import dataclass, field
+
+from rayal.formats.layouts import DESCRIPTIONS
+from rayal.formats.plausibility import Doubt, Placed, doubts, impossible_breaks
+from rayal.text.sentence import BREAK, Sentence
+
+log = logging.getLogger(__name__)
+
+_FILES_ONE_BY_ONE = 3
+_FIRST, _THEN_EVERY = 300, 200  # which sentences are sampled
+_CHUNK = 1 << 20  # code points
+_SHOWN = 60
+
+
+@dataclass
+class Understood:
+    """What some files of one format hold."""
+
+    name: str
+    format: str
+    unit: str
+    files: int = 1
+    sentences: int = 0
+    tokens: int = 0
+    partial: int = 0
+    example: Sentence | None = None
+    doubts: list[Doubt] = field(default_factory=list)
+    _sample: list[Placed] = field(default_factory=list)
+    _unchecked: list[Placed] = field(default_factory=list)
+    _unchecked_size: int = 0
+
+    def add(self, line: int, sentence: Sentence) -> None:
+        breaks = sentence.gaps.count(BREAK)
+        if self.example is None or (breaks and BREAK not in self.example.gaps):
+            self.example = sentence
+        if self.sentences < _FIRST or self.sentences % _THEN_EVERY == 0:
+            self._sample.append((line, sentence))
+        self.sentences += 1
+        self.tokens += breaks + 1
+        self.partial += sentence.is_partial
+        self._unchecked.append((line, sentence))
+        self._unchecked_size += len(sentence.text)
+        if self._unchecked_size > _CHUNK:
+            self._check()
+
+    def close(self) -> None:
+        """Finishes looking for what is implausible."""
+        self._check()
+        self.doubts += doubts(self._sample)
+        self._sample = []
+
+    def _check(self) -> None:
+        if self._unchecked and not self.doubts:
+            self.doubts += impossible_breaks(self._unchecked)
+        self._unchecked, self._unchecked_size = [], 0
+
+    def __str__(self) -> str:
+        name = self.name if self.files == 1 else f"{self.name} and {_many(self.files - 1, 'more file')}"
+        partial = f" ({self.partial:,} partly labelled)" if self.partial else ""
+        counts = f"{_many(self.sentences, 'sentence')}{partial}, {_many(self.tokens, 'token')}"
+        cut = _shown("|".join(self.example.tokens)) if self.example else ""
+        return f"Read {name} as {DESCRIPTIONS.get(self.format, self.format)}: {counts}, such as {cut}"
+
+
+def report(files: list[Understood]) -> None:
+    """Logs a line for each file, or for each format if there are many files, and each kind of doubt once."""
+    groups: dict[str | int, Understood] = {}
+    for place, file in enumerate(files):
+        key = file.format if len(files) > _FILES_ONE_BY_ONE else place
+        group = groups.setdefault(key, Understood(file.name, file.format, file.unit, files=0, example=file.example))
+        group.files += 1
+        group.sentences += file.sentences
+        group.tokens += file.tokens
+        group.partial += file.partial
+    for group in groups.values():
+        log.info("%s", group)
+    by_sign: dict[str, list[tuple[Understood, Doubt]]] = {}
+    for file in files:
+        for doubt in file.doubts:
+            by_sign.setdefault(doubt.sign, []).append((file, doubt))
+    for sign, ((file, doubt), *others) in by_sign.items():
+        more = f", and in {_many(len(others), 'more file')}" if others else ""
+        log.warning("%s, %s %d%s: %s: %s", file.name, file.unit, doubt.line, more, sign, _shown(doubt.example))
+
+
+def _many(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _shown(text: str) -> str:
+    short = text[:_SHOWN] + "…" * (len(text) > _SHOWN)
+    return "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in short)
