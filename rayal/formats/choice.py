@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, kytea
+from rayal.formats.contents import format_by_contents
 from rayal.formats.layouts import DESCRIPTIONS, Layout, layout_of
 from rayal.formats.names import format_of
 from rayal.formats.source import Source, is_decoded, with_head
@@ -20,6 +21,8 @@ def chosen_format(source: Source, stated: str | None) -> str:
 
     A file that may be one thing or another is refused, with the flag that reads it.
     """
+    if certain := format_by_contents(source.name, source.stream):
+        return certain
     named = format_of(source.name)
     if named and named not in (*DESCRIPTIONS, *_SHEETS, *_JSON):
         return named

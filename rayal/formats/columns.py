@@ -12,7 +12,7 @@ from rayal.formats.apostrophes import without_our_apostrophes
 from rayal.formats.kytea import from_kytea, to_kytea
 from rayal.formats.list_cells import list_in
 from rayal.formats.marks import Mark, joined, mark_in
-from rayal.formats.pipe import from_pipe, to_pipe
+from rayal.formats.pipe import from_pipe, from_typed, to_pipe
 from rayal.formats.record import Record, RowError
 from rayal.formats.source import check_decoded
 from rayal.formats.tokens import unread_classes, words_in
@@ -149,7 +149,7 @@ def _record(line: int, row: Row) -> Record:
 
 def _segmented(row: Row, typed: str) -> Sentence:
     """Reads pipe text, or a list of words that a program has put in its place."""
-    labels = from_pipe(typed)
+    labels = from_typed(typed, cell(row, "stretch") or cell(row, "text"))
     if not typed.lstrip().startswith(("[", "array(")) or any(
         without_spacing(labels.text) == without_spacing(cell(row, name) or "") for name in ("text", "stretch")
     ):

@@ -20,6 +20,7 @@ _END = re.compile(r"EOS|</?(?:s|p|doc|text)(?: [^<>]*)?>|-DOCSTART-(?:\s.*)?")
 _COMMENT = re.compile(r"# \w[\w .]*=.*|[*+] (?:\d+ )?-?\d+[DPAI]\b.*")  # the second is a phrase of CaboCha's or KNP's
 _HEADINGS = {"word", "words", "token", "char", "character", "form", "surface", "id"}
 _SHORT_TAG = re.compile(r"[^a-z]+|[A-Za-z][a-z]{0,3}\d?|[BIMES]-\S+")  # after a space, a longer one may be a word
+_SEPARATED = re.compile(r"\S[\s|｜\u200b]|[|｜]\S")
 _LONGEST_SENTENCE = 500  # lines with no end among them are a word list
 
 
@@ -78,15 +79,18 @@ class Style:
             is_end = self.is_end(line)
             if not is_end and (self.is_comment(line) or (is_first and _is_header(line))):
                 continue
-            if block and (is_end or len(block) > MAX_CODE_POINTS or (self.is_numbered and self.cells(line)[0] == "1")):
-                if is_end or self.cells(block[-1][1])[0] != "0":
-                    yield block
-                    block = []
+            if block and (is_end or len(block) > MAX_CODE_POINTS or self._starts_again(block[-1][1], line)):
+                yield block
+                block = []
             if not is_end:
                 block.append((number, line))
                 is_first = False
         if block:
             yield block
+
+    def _starts_again(self, before: str, line: str) -> bool:
+        """A numbered sentence needs no blank line after it."""
+        return self.is_numbered and self.cells(line)[0] in ("0", "1") and self.cells(before)[0] != "0"
 
 
 def _is_header(line: str) -> bool:
@@ -99,18 +103,18 @@ def style_of(head: Sequence[str]) -> Style | None:
     if orchid.is_orchid(head):
         return Style("/", 2, is_sure=True)
     for separator in ("\t", " ", "/", None):
+        if separator == "\t" and 3 * sum("\t" in line.rstrip() for line in head) < sum(map(bool, head)):
+            continue
         style = _columns(separator, head)
         blocks = list(style.sentences(head))
         rows = [style.cells(line) for block in blocks for _, line in block]
         if separator is None:
-            is_fit = len(blocks) > 1 and 10 * sum(" " in row[0].strip() or "|" in row[0][1:] for row in rows) <= len(
-                rows
-            )
+            is_fit = len(blocks) > 1 and 10 * sum(bool(_SEPARATED.search(row[0])) for row in rows) <= len(rows)
         else:
             is_fit = 10 * sum(_is_tagged(style, row) for row in rows) >= 9 * len(rows)
         words = [row[style.word] for row in rows if len(row) > style.word]
         if is_fit and len(rows) > len(blocks) and are_words(words, strictly=separator is None):
-            return replace(style, is_sure=len(blocks) > 1 or len(rows) < _LONGEST_SENTENCE or len(max(words)) == 1)
+            return replace(style, is_sure=len(blocks) > 1 or len(rows) < _LONGEST_SENTENCE or max(map(len, words)) == 1)
     return None
 
 

@@ -47,7 +47,8 @@ def answers_in(
     understood: list[Understood] = []
     for url in data_files(urls):
         with io.BytesIO(read(url)) if read else files.opened(url) as stream:
-            yield from _answers_in_file(url, stream, read_options, understood)
+            whole = stream if stream.seekable() else io.BytesIO(stream.read())
+            yield from _answers_in_file(url, whole, read_options, understood)
     if not understood:
         raise no_labels(urls)
     report(understood)
@@ -137,7 +138,7 @@ def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[s
 
 
 def _other_readings(source: Source) -> list[str]:
-    """The lines may be raw text with pipes of its own, or labels in another layout. Too much is left out, if anything."""
+    """The lines may be raw text with pipes of its own, or labels in another layout."""
     source.stream.seek(0)
     lines = list(source.bare_lines())
     texts = [line for line in lines if line.strip() and pipe.from_typed(line).text != line]

@@ -25,10 +25,9 @@ def spelt_out(word: str) -> str:
 
 
 def is_orchid(head: Sequence[str]) -> bool:
-    lines = [line.strip() for line in head]
-    return (
-        _END in lines and any(map(_NUMBER.fullmatch, lines)) and any(line[:-2] for line in lines if line[-2:] == _END)
-    )
+    lines = [line.strip() for line in head if line.strip()]
+    has_text = any(line.endswith(_END) and line != _END for line in lines)
+    return has_text and any(map(_NUMBER.fullmatch, lines)) and (_END in lines or lines[0].startswith("%"))
 
 
 def records(lines: Iterable[str]) -> Iterator[Record]:

@@ -57,11 +57,10 @@ def from_typed(line: str, text: str | None = None) -> Sentence:
     It has if the sentence is known and the line spells it no other way, or if a ｜ stands inside a word.
     """
     literal = from_pipe(line)
-    if "｜" not in line or (
-        letters_of(literal.text) == letters_of(text) if text else not _INNER_WIDE_PIPE.search(line)
-    ):
+    if "｜" not in line:
         return literal
-    return from_pipe(_WIDE_BREAK.sub("|", line))
+    is_literal = letters_of(literal.text) == letters_of(text) if text else not _INNER_WIDE_PIPE.search(line)
+    return literal if is_literal else from_pipe(_WIDE_BREAK.sub("|", line))
 
 
 def to_pipe(sentence: Sentence) -> str:
@@ -126,9 +125,7 @@ def read(source: Source) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        if (
-            is_published and "\\" in line and "|\\||" not in f"|{line}"
-        ):  # that is a pipe as a token, as only we write it
+        if is_published and "\\" in line and "|\\||" not in f"|{line}":  # only we write a pipe as a token
             line = line.replace("\\", "\\\\")
         try:
             record = _record(number, check_decoded(line))

@@ -63,9 +63,8 @@ class RawCount:
 
     def suspects(self, signs: tuple[bool, bool]) -> bool:
         """Says whether an answer that showed these signs is probably raw text."""
-        return (signs[0] and 2 * self.unbroken > max(self.answers, 2)) or (
-            signs[1] and 10 * self.too_long > self.answers
-        )
+        many_unbroken, many_too_long = 2 * self.unbroken > max(self.answers, 2), 10 * self.too_long > self.answers
+        return (signs[0] and many_unbroken) or (signs[1] and many_too_long)
 
 
 def raw_records(answers: Sequence[tuple[Record, Sentence]]) -> list[Record]:

@@ -17,6 +17,7 @@ _JUDGED_LINES = 200
 _NOT_A_SENTENCE = re.compile(r"\s*(?:<[A-Za-z/].*>|# [^/]*)\s*")  # CTB's <S ID=1>, or a comment
 # A space that is a word follows another space, or in KyTea's notation a backslash.
 _BETWEEN_SPACES = re.compile(r"(?<=\s)\s/[^/\s]\S*|(?:\\ |\S)+")
+_IN_JAPANESE = re.compile(rf"(.+?)/({JAPANESE_TAG.pattern})(?:/.*)?")
 _ESCAPE = re.compile(r"\\([/ &\\])")
 _NUMBER = re.compile(r"[\d/_.,:#(|-]+")
 # These are the habits of the People's Daily corpus.
@@ -45,11 +46,12 @@ class Style:
 
     def split(self, piece: str) -> Token | None:
         """Parts a word from tags that are plainly such. It works from the right, since `1/2` and `/` are words."""
+        if found := _IN_JAPANESE.fullmatch(piece):  # a reading may follow, or not
+            return found[1], [found[2]]
         for fields in range(self.fields, 0, -1):
             word, *tags = (piece.removesuffix(")") if self.mark == "(" else piece).rsplit(self.mark, fields)
             if word and tags and is_tag(tags[0].rstrip()):
-                before, _, last = word.rpartition(self.mark)  # this word has a reading, though most have none
-                return (before, [last, *tags]) if before and JAPANESE_TAG.fullmatch(last) else (word, tags)
+                return word, tags
         return None
 
     def tokens(self, line: str) -> list[Token]:

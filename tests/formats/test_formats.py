@@ -14,9 +14,10 @@ from label_studio_sdk.label_interface import LabelInterface
 from support import INLINE, cli, jsonl, sentences, write_jsonl, write_pool
 
 import rayal
-from rayal.formats import FORMATS, archives, label_studio
+from rayal.formats import archives, label_studio
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.labelled import answer_of
+from rayal.formats.names import label_formats
 from rayal.formats.reading import ReadOptions, read_file
 from rayal.formats.writing import labels_file
 from rayal.text.sentence import Sentence
@@ -36,7 +37,7 @@ def saved(folder, name, content):
     return folder / name
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind != "html"])
+@pytest.mark.parametrize("kind", [kind for kind in label_formats() if kind != "html"])
 @given(st.data())
 def test_what_is_written_reads_back_exactly(kind, data):
     written = data.draw(st.lists(sentences(partial=kind in CARRY_PARTIAL), min_size=1, max_size=3))
@@ -44,7 +45,8 @@ def test_what_is_written_reads_back_exactly(kind, data):
         content = labels_file("file", kind, written)
     except rayal.InputError:
         assert kind in ("spaces", "conllu", "kytea")
-        assert any(character.isspace() or character == "\ufeff" for s in written for character in s.text)
+        separators = "\ufeff\u200b|｜/_#(" if kind == "spaces" else "\ufeff"
+        assert any(character.isspace() or character in separators for s in written for character in s.text)
         return
     [(_, records)] = read_file("file", io.BytesIO(content), ReadOptions(kind))
     assert [answer_of(record) for record in records] == written
@@ -150,7 +152,8 @@ def test_a_prediction_is_not_a_label(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("raw.txt", "วันนี้อากาศดีมาก\nเราไปกินข้าวกันไหม\n", ["line 1", "unsegmented", "--label-format spaces"]),
+        ("raw.txt", "วันนี้อากาศดีมาก\nเราไปกินข้าวกันไหม\n", ["line 1", "unsegmented", "Put `|`"]),
+        ("spaced.txt", "我们 去\n他 来\n", ["line 1", "unsegmented", "--label-format spaces"]),
         ("raw.csv", "text,segmented\nกินข้าว,กินข้าว\nไปไหน,ไปไหน\n", ["line 2", "unsegmented"]),
         ("some.txt", PIPES + "วันนี้อากาศดีมาก" * 3, ["line 4", "unsegmented"]),
         ("kytea.txt", "ก-ิ-น|ข-้-า-ว\n", ["--label-format kytea"]),

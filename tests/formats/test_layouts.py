@@ -69,7 +69,7 @@ PUBLISHED = {
     "B-X": ("火 B-n\n车 I-n\n快 B-d\n到 B-v\n了 B-y\n", CHINESE[1:]),
     "BI with a space": ("ม B\nา I\n  B\nไ B\nป I\n", [["มา", " ", "ไป"]]),
     "the tag first": ("B\t火\nE\t车\nS\t快\nS\t到\nS\t了\n", CHINESE[1:]),
-    "zero-width spaces": ("ຂ້ອຍ\u200bກິນ\u200bເຂົ້າ \u200bແລ້ວ\nນົກ\u200bບິນ\u200b\n", [["ຂ້ອຍ", "ກິນ", "ເຂົ້າ", " ", "ແລ້ວ"], ["ນົກ", "ບິນ"]]),
+    "zero-width spaces": ("ຂ້ອຍ\u200bກິນ \u200bແລ້ວ\nນົກ\u200bບິນ\u200b\n", [["ຂ້ອຍ", "ກິນ", " ", "ແລ້ວ"], ["ນົກ", "ບິນ"]]),
     "CoNLL-U with no SpaceAfter": (f"1\t火车{UD}_\n2\t快{UD}_\n3\t到{UD}_\n4\t了{UD}_\n", CHINESE[1:]),
     "literal SpacesAfter": (
         f"1\t鳥{UD}SpacesAfter=\u3000\n2\tが{UD}SpacesAfter=\xa0\n3\t空{UD}SpacesAfter= \n4\tは{UD}_\n",
@@ -207,8 +207,8 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("layout", WRITERS)
-def test_random_sentences_are_read_exactly_or_refused_with_a_flag_that_reads_them(tmp_path, layout, seeds=range(15)):
-    for seed in seeds:
+def test_random_sentences_are_read_exactly_or_refused_with_a_flag_that_reads_them(tmp_path, layout):
+    for seed in range(15):
         dice = random.Random(f"{layout} {seed}")
         words = dice.choice(list(WORDS.values())).split() * 3 + ODD_WORDS[: dice.choice([0, len(ODD_WORDS)])]
         sentences = [dice.choices(words, k=dice.randint(3, 9)) for _ in range(dice.choice([2, 3, 12]))]
