@@ -63,7 +63,6 @@ def _by_separator(lines: Sequence[str]) -> Layout | None:
     separated = sum(zero_width.SEPARATOR in line for line in lines)
     if 2 * separated >= len(lines) and text.count(zero_width.SEPARATOR) >= spaces + pipes:
         return Layout("zero-width", are_words(text.replace(zero_width.SEPARATOR, " ").split()))
-    is_spaced = spaces >= (_WORDS_IN_A_LINE - 1) * len(lines) and 2 * sum(
-        "|" in line.replace(" | ", "") for line in lines
-    ) < len(lines)
+    piped = sum("|" in line.replace(" | ", "") for line in lines)
+    is_spaced = spaces >= (_WORDS_IN_A_LINE - 1) * len(lines) and 2 * piped < len(lines)
     return Layout("spaces", False) if is_spaced and are_words(text.split(), strictly=True) else None

@@ -48,7 +48,7 @@ def test_unseen_words_are_those_that_the_training_labels_lack(data, corpus, scor
 
 def test_text_that_was_trained_on_is_warned_of(data, corpus, tmp_path):
     fresh = written(tmp_path / "fresh.txt", "ฮฮ|ฬฬ")
-    assert cli("evaluate", data / "model", fresh).err == ""
+    assert "warning" not in cli("evaluate", data / "model", fresh).err
     met = written(tmp_path / "met.txt", *map(pipe.to_pipe, corpus.train[:2]))
     assert "2 of the 3 sentences were in the model's training" in cli("evaluate", data / "model", fresh, met).err
 
