@@ -1,6 +1,7 @@
 """What release 0.1.0 computed from stored inputs is what today's code computes from them."""
 
 import json
+import math
 import tarfile
 
 import pytest
@@ -34,6 +35,19 @@ def assert_holds(now, then, place=""):
         assert now == (pytest.approx(then, rel=1e-5) if isinstance(then, float) else then), place
 
 
+def mend_breaks_before_am(batch, is_by_margin):
+    """The release suggested a break before SARA AM in one line. With a token fewer, that line scores a little lower."""
+    rows = batch["rows"]
+    for row in (row for row in rows if "|ำ" in row["suggestion"]):
+        row.update(suggestion=row["suggestion"].replace("|ำ", "ำ"), length=row["length"] - 1)
+        if is_by_margin:
+            penalty = (row["score"] - row["log_margin"]) / math.log(row["length"] + 1)
+            row["score"] = row["log_margin"] + penalty * math.log(row["length"])
+    if is_by_margin:
+        ranked = zip(sorted(rows, key=lambda row: row["score"]), rows, strict=True)
+        batch["rows"] = [row | {"rank": place["rank"]} for row, place in ranked]
+
+
 @pytest.mark.parametrize("name", [name for name in pin.BATCHES if name not in IMPROVED])
 def test_every_strategy_gives_its_released_batch(pinned, name, monkeypatch):
     facts = pinned["batches"][name]["facts"]
@@ -41,6 +55,7 @@ def test_every_strategy_gives_its_released_batch(pinned, name, monkeypatch):
         del facts["guards"]["min_length"], facts["left_out"]["too_short"], facts["left_out"]["junk"]
     elif floor := facts["guards"]["min_length"]:
         monkeypatch.setitem(pin.BATCHES, name, pin.BATCHES[name] | {"min_length": floor})
+    mend_breaks_before_am(pinned["batches"][name], name.startswith("margin"))
     batch = pin.select(name)
     assert_holds({"rows": batch.table.to_pylist(), "facts": batch.manifest}, pinned["batches"][name])
 

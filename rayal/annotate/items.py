@@ -1,6 +1,5 @@
 """What the page is given, and what it gives back. static/types.d.ts says the same to the page's scripts."""
 
-import re
 from collections.abc import Iterable
 from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
 
@@ -12,11 +11,6 @@ VERSION: Final = 1
 _GAP_MARKS = b"01?"
 _TO_MARKS = bytes.maketrans(bytes(range(3)), _GAP_MARKS)
 _FROM_MARKS = bytes.maketrans(_GAP_MARKS, bytes(range(3)))
-# These are letters to Unicode, but are drawn on the letter before them: Thai and Lao AM, and a stacked consonant.
-_DRAWN_ON_THE_LAST = re.compile(
-    "(?<=[\u0e01-\u0e2e\u0e48-\u0e4b])\u0e33|(?<=[\u0e81-\u0eae\u0ec8-\u0ecb])\u0eb3"
-    "|(?<=\u17d2)[\u1780-\u17b3]|(?<=\u1039)[\u1000-\u1021]|(?<=\u1a60)[\u1a20-\u1a4c]"
-)
 
 
 class Saved(TypedDict):
@@ -98,18 +92,11 @@ def build_items(questions: Iterable[Question]) -> list[Item]:
             "id": sentence_id(text),
             "text": text,
             "suggestion": gap_marks(suggestion) if suggestion and suggestion.text == text else None,
-            "allowed": _outside_stacks(text, allowed[start : start + max(len(text) - 1, 0)]),
+            "allowed": allowed[start : start + max(len(text) - 1, 0)],
             "stretch": list(stretch) if stretch else None,
         }
         for (text, suggestion, stretch), start in zip(asked, packed.offsets[:-1].tolist(), strict=True)
     ]
-
-
-def _outside_stacks(text: str, allowed: str) -> str:
-    marks = list(allowed)
-    for found in _DRAWN_ON_THE_LAST.finditer(text):
-        marks[found.start() - 1] = "0"
-    return "".join(marks)
 
 
 def gap_marks(sentence: Sentence) -> str:

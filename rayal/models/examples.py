@@ -55,7 +55,7 @@ class Examples:
         rows[places] = features
         present[places] = True
         breaks[places] = gaps == BREAK
-        gap_weights[places] = texts.decisions() & (gaps != UNKNOWN)
+        gap_weights[places] = texts.decisions(ties=False) & (gaps != UNKNOWN)
         if weights is not None:
             gap_weights[places] *= np.repeat(np.array(weights, np.float32)[order], texts.lengths)
         return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list)

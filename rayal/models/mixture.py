@@ -56,11 +56,12 @@ class Mixture:
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         # Both chances are summed: one minus a sum near one would lose the doubt that selection looks for.
-        chances = np.zeros((2, len(texts.codes)))
+        chances, is_scored = np.zeros((2, len(texts.codes))), np.ones(len(texts.codes), np.bool_)
         for member, weight in zip(self.members, self.weights, strict=True):
             logits = member.logits(texts)
             _add(logits, doubts(logits), weight, chances[0], chances[1])
-        return np.where(texts.decisions(), np.log(chances[0] / chances[1]), -np.inf).astype(np.float32)
+            is_scored &= logits != -np.inf
+        return np.where(is_scored, np.log(chances[0] / chances[1]), -np.inf).astype(np.float32)
 
     def arrays(self) -> Arrays:
         """A word list can be large, so one that the members share is stored once, outside their parts."""

@@ -125,8 +125,9 @@ def _spread(
         source, target = seen[start - count :], logits[start:end]
         for at in range(len(target)):
             target[at] = source[at]
-        if end < len(codes):  # no break can fall before a tone mark or a NIKHAHIT, which are combining marks
-            logits[end] = -np.inf if _FIRST_TONE <= codes[end + 1] <= _LAST_TONE else INSIDE_A_PAIR
-            if codes[end] == _NIKHAHIT and end:
-                logits[end - 1] = -np.inf
         start = end + 1
+    for at in dropped:  # no break can fall before a tone mark or a NIKHAHIT, which are combining marks
+        logits[at] = -np.inf
+        logits[at + (_FIRST_TONE <= codes[at + 1] <= _LAST_TONE)] = INSIDE_A_PAIR
+        if codes[at] == _NIKHAHIT and at:
+            logits[at - 1] = -np.inf

@@ -8,6 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import rayal
 from rayal.runtime import spelling
+from rayal.runtime.ties import TIED_AFTER, TIED_BEFORE
 from rayal.runtime.weights import (
     CLASSES,
     EDGE,
@@ -79,15 +80,19 @@ def build(name: str, weights: Weights, card: str) -> bytes:
     # One position more than the text is scored, so that an empty text still gives every operator some work.
     codes = op.padded(op("Cast", "code_points", to=_INT), PADDING, WINDOW - PADDING, EDGE)
     if weights.normalises:
-        seen, kept = _normalised(op, codes)
-        own = op.trimmed(kept, PADDING, WINDOW - PADDING - 1)
+        seen, kept, inside = _normalised(op, codes)
+        own, inside = (op.trimmed(mask, PADDING, WINDOW - PADDING - 1) for mask in (kept, inside))
         # A dropped first position counts to -1, which Gather takes for the last. Where then discards it.
         spread = op("Gather", _score(op, weights, seen), op("Sub", op("CumSum", op("Cast", own, to=_INT), 0), 1))
-        logits = op("Where", own, spread, np.float32(spelling.INSIDE_A_PAIR))
+        logits = op("Where", inside, np.float32(spelling.INSIDE_A_PAIR), spread)
     else:
         logits = _score(op, weights, codes)
-    joined = _joined(op, _classes(op, weights, codes), op("Equal", codes, EDGE))
-    logits = op("Where", op.trimmed(joined, PADDING, WINDOW - PADDING - 2), np.float32(-np.inf), logits)
+    classes = _tied_classes(op, weights, codes)
+    masks = _joined(op, op("Mod", classes, CLASSES), op("Equal", codes, EDGE)), _tied(op, classes)
+    joined, tied = (op.trimmed(mask, PADDING, WINDOW - PADDING - 2) for mask in masks)
+    never = np.float32(-np.inf)
+    logits = op("Where", tied, never if weights.normalises else op("Neg", op("Abs", logits)), logits)
+    logits = op("Where", joined, never, logits)
     op("Greater", op("Slice", logits, [0], [-1], [0], name="logits"), np.float32(0), name="breaks")
 
     types = {"code_points": TensorProto.INT32, "breaks": TensorProto.BOOL, "logits": _FLOAT}
@@ -103,8 +108,8 @@ def build(name: str, weights: Weights, card: str) -> bytes:
     return model.SerializeToString(deterministic=True)
 
 
-def _normalised(op: _Graph, codes: str) -> tuple[str, str]:
-    """Return what a model that normalises sees, and which positions it keeps."""
+def _normalised(op: _Graph, codes: str) -> tuple[str, str, str]:
+    """Return what a model that normalises sees, which positions it keeps, and which gaps lie inside a pair."""
     runs = op.shifted(op.padded(codes, 1, 2, EDGE), 4)
     e_before, e_own, e_following, e_after_that = (op("Equal", run, spelling.SARA_E) for run in runs)
     _, own, following, after_that = runs
@@ -120,11 +125,12 @@ def _normalised(op: _Graph, codes: str) -> tuple[str, str]:
         seen = op("Where", op.trimmed(op.padded(pair, reach, 0, False), 0, reach), letter, seen)
     for blank in spelling.BLANKS:
         seen = op("Where", op("Equal", codes, blank), spelling.SPACE, seen)
-    kept = op("Not", op("Or", ae, op("Or", am, toned_am)))
-    return op("Compress", seen, kept, axis=0), kept
+    dropped = op("Or", ae, op("Or", am, toned_am))
+    kept, inside = op("Not", dropped), op("Or", dropped, op.trimmed(op.padded(toned_am, 1, 0, False), 0, 1))
+    return op("Compress", seen, kept, axis=0), kept, inside
 
 
-def _classes(op: _Graph, weights: Weights, codes: str) -> str:
+def _tied_classes(op: _Graph, weights: Weights, codes: str) -> str:
     page = op("Gather", weights.pages.astype(np.int64) * PAGE, op("Div", codes, PAGE))
     return op("Cast", op("Gather", weights.classes.reshape(-1), op("Add", page, op("Mod", codes, PAGE))), to=_INT)
 
@@ -132,7 +138,7 @@ def _classes(op: _Graph, weights: Weights, codes: str) -> str:
 def _score(op: _Graph, weights: Weights, codes: str) -> str:
     """Return the logit of each whole window."""
     stretches = _stretches(op, codes)
-    rows = [_classes(op, weights, codes), *_gram_rows(op, codes, weights.gram_rows)]
+    rows = [op("Mod", _tied_classes(op, weights, codes), CLASSES), *_gram_rows(op, codes, weights.gram_rows)]
     for first_row, words in ((CLASSES, weights.words), (len(weights.table) - SHAPES, weights.word_list)):
         if words.size or first_row == CLASSES:
             rows.append(op("Add", _shapes(op, _lengths_of_words(op, stretches, words)), first_row))
@@ -199,6 +205,11 @@ def _logits(op: _Graph, weights: Weights, features: list[str], beyond: str) -> s
     windows = op("Concat", *op.shifted(positions, WINDOW), axis=1)
     units = op("Relu", op("Add", op("MatMul", windows, weights.hidden), weights.hidden_bias))
     return op("Add", op("Reshape", op("MatMul", units, weights.output[:, None]), [-1]), weights.output_bias)
+
+
+def _tied(op: _Graph, classes: str) -> str:
+    own, following = op.shifted(classes, 2)
+    return op("Or", op("GreaterOrEqual", own, TIED_AFTER), op("GreaterOrEqual", following, TIED_BEFORE))
 
 
 def _joined(op: _Graph, classes: str, beyond: str) -> str:

@@ -9,7 +9,7 @@ from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.perceptron import Perceptron
 from rayal.runtime.weights import LONGEST, PAGE, RESERVED_ROWS, Weights
-from rayal.text.characters import character_classes
+from rayal.text.characters import tied_classes
 
 _STEPS, _STEPS_AN_OCTAVE = 256, 8
 
@@ -25,7 +25,7 @@ def weights_of(model: Model, file: str) -> Weights:
         )
         raise bad_file(file, cause, "Train one with --model feedforward or --model perceptron, and with no --mix")
     pages: dict[bytes, int] = {}
-    blocks = [*character_classes().reshape(-1, PAGE), np.zeros(PAGE, np.uint8)]  # the last is the edge's
+    blocks = [*tied_classes().reshape(-1, PAGE), np.zeros(PAGE, np.uint8)]  # the last is the edge's
     numbers = [pages.setdefault(block.tobytes(), len(pages)) for block in blocks]
     listed = network.word_list.words if network.word_list else np.zeros((0, LONGEST), np.uint32)
     return Weights(

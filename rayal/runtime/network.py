@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .spelling import INSIDE_A_PAIR, may_change, normalised
+from .ties import TIED_AFTER, TIED_BEFORE
 from .weights import (
     CLASSES,
     EDGE,
@@ -25,6 +26,7 @@ from .words import Words, hashes_of_stretches
 
 _BLOCK = 2048  # positions that are scored together, so that a long text needs little memory
 _BEFORE, _AFTER = PADDING + LONGEST, WINDOW - PADDING + LONGEST  # how far a gap's logit can see
+_CLASS = np.uint8(CLASSES - 1)  # takes off the flags of ties
 _ONE, _HALF, _MULTIPLIER = np.uint64(1), np.uint64(32), np.uint64(MULTIPLIER)
 
 
@@ -45,12 +47,17 @@ class Network:
         codes = np.frombuffer(whole.encode("utf-32-le", "surrogatepass"), np.uint32)
         stream, places = _laid_out(codes, [len(text) for text in texts])
         if self._weights.normalises and may_change(whole):
-            seen, kept = normalised(stream)
-            logits = np.full(len(stream), INSIDE_A_PAIR, np.float32)
+            seen, kept, inside = normalised(stream)
+            logits = np.empty(len(stream), np.float32)
             logits[kept] = self._score_in_blocks(seen)
+            logits[inside] = INSIDE_A_PAIR
         else:
             logits = self._score_in_blocks(stream)
-        logits[:-1][_joined(stream, self._classes.take(stream))] = -np.inf
+        classes = self._classes.take(stream)
+        tied = (classes[:-1] >= TIED_AFTER) | (classes[1:] >= TIED_BEFORE)
+        gaps = logits[:-1]  # at a tie, a model from before ties keeps its doubt and loses only its break
+        gaps[tied] = -np.inf if self._weights.normalises else -np.abs(gaps[tied])
+        gaps[_joined(stream, classes & _CLASS)] = -np.inf
         return logits[places]
 
     def _score_in_blocks(self, stream: NDArray[np.uint32]) -> NDArray[np.float32]:
@@ -58,7 +65,7 @@ class Network:
         for first in range(_BEFORE, end, _BLOCK):
             last = min(first + _BLOCK, end)
             block = stream[first - _BEFORE : last + _AFTER]
-            logits[first:last] = self._score(block.astype(np.uint64), self._classes.take(block))
+            logits[first:last] = self._score(block.astype(np.uint64), self._classes.take(block) & _CLASS)
         return logits
 
     def _score(self, codes: NDArray[np.uint64], classes: NDArray[np.uint8]) -> NDArray[np.float32]:

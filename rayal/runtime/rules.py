@@ -10,10 +10,12 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, count
+from itertools import accumulate, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .ties import DRAWN_ON_THE_LAST, STACKERS
 
 BUILT_IN = ("url", "email", "hashtag", "phone", "number", "script", "space")
 DICTIONARY = "dictionary"
@@ -35,7 +37,7 @@ _BEFORE_A_BREAK = {
     "space": re.compile(r"[^ ](?= )| (?=[^ m])"),
 }
 _OTHER_SPELLING = re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32|(?<!\u0e40)\u0e40\u0e40(?!\u0e40)")
-_LEADING_VOWELS, _FOLLOWING_VOWELS = "เแโใไ", "ะาำๅ"
+_LEADING_VOWELS, _FOLLOWING_VOWELS = "เแโใไ", "ะาๅ"
 _JAPANESE = ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC")
 
 _Match = tuple[int, int, Sequence[int]]
@@ -55,11 +57,12 @@ class _Kinds(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         major = unicodedata.category(character)[0]
-        if major == "L":
+        is_emoji_part = 0x1F3FB <= code <= 0x1F3FF or 0xE0020 <= code <= 0xE007F  # skin tones and flags' tags
+        if major == "M" or is_emoji_part or code in DRAWN_ON_THE_LAST:
+            kind = "m"
+        elif major == "L":
             script = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "?").split()[0]
             kind = self._scripts.setdefault("CJK" if script in _JAPANESE else script, chr(next(self._unused)))
-        elif major == "M" or 0x1F3FB <= code <= 0x1F3FF or 0xE0020 <= code <= 0xE007F:  # skin tones and flags' tags
-            kind = "m"
         else:
             kind = " " if character.isspace() else "0" if major == "N" else {"_": "0", "#": "#"}.get(character, ".")
         self[code] = kind
@@ -91,6 +94,8 @@ class Rules:
             if not entry or not all(entry):
                 raise ValueError(f"The dictionary entry {list(entry)} has an empty token. Remove it.")
             tokens = [usual_spelling(token) for token in entry]
+            if cuts_a_cluster(tokens):
+                raise ValueError(f"The dictionary entry {list(entry)} parts a mark from its letter. Move the cut.")
             word, cuts = "".join(tokens), tuple(accumulate(map(len, tokens[:-1])))
             if self._cuts.setdefault(word, cuts) != cuts:
                 raise ValueError(f"The dictionary cuts {word!r} in two ways. Keep one.")
@@ -142,7 +147,7 @@ class Rules:
         for name, pattern in _BEFORE_A_BREAK.items():
             if name in self.built_in:
                 for found in pattern.finditer(kinds):
-                    breaks[found.end() - 1] = True
+                    breaks[found.end() - 1] |= ord(text[found.end() - 1]) not in STACKERS
         settled, reached = [], 0
         # The sort is stable, so a dictionary word comes before a pattern's match of the same range.
         for start, end, cuts in sorted(self._matches(text, kinds), key=lambda match: (match[0], -match[1])):
@@ -151,7 +156,7 @@ class Rules:
                 for cut in cuts:
                     breaks[start + cut - 1] = True
                 for edge in (start, end):
-                    if 0 < edge < len(text) and _is_edge(text, kinds, edge):
+                    if 0 < edge < len(text) and _is_edge(text, edge):
                         breaks[edge - 1] = True
                 settled.append((start, end))
                 reached = end
@@ -162,7 +167,7 @@ class Rules:
             for length in self._lengths.get(first, ()):
                 end = start + length
                 cuts = self._cuts.get(text[start:end]) if end <= len(text) else None
-                if cuts is not None and _is_edge(text, kinds, start) and _is_edge(text, kinds, end):
+                if cuts is not None and _is_edge(text, start) and _is_edge(text, end):
                     yield start, end, cuts
                     break
         for name in self.built_in:
@@ -178,15 +183,22 @@ def usual_spelling(text: str) -> str:
     return _OTHER_SPELLING.sub(lambda found: "\u0e41" if found[1] is None else found[1] + "\u0e33", text)
 
 
-def _is_edge(text: str, kinds: str, at: int) -> bool:
-    """Say whether a word can start or end here: not at a mark, a bound vowel or a joiner, nor inside `s24`."""
+def cuts_a_cluster(tokens: Sequence[str]) -> bool:
+    """Say whether a break between two of these tokens is one that can never fall."""
+    return any(_is_in_a_cluster(before[-1], after[0]) for before, after in pairwise(tokens))
+
+
+def _is_in_a_cluster(before: str, after: str) -> bool:
+    return _KINDS[ord(after)] == "m" or ord(before) in STACKERS
+
+
+def _is_edge(text: str, at: int) -> bool:
+    """Say whether a word can start or end here: not in a cluster, at a bound vowel or a joiner, nor inside `s24`."""
     if at in (0, len(text)):
         return True
     before, after = text[at - 1], text[at]
-    is_bound = (
-        kinds[at] == "m" or before in _LEADING_VOWELS or after in _FOLLOWING_VOWELS or "\u200d" in (before, after)
-    )
-    return not is_bound and not (_is_spaced(before) and _is_spaced(after))
+    is_bound = before in _LEADING_VOWELS or after in _FOLLOWING_VOWELS or "\u200d" in (before, after)
+    return not is_bound and not _is_in_a_cluster(before, after) and not (_is_spaced(before) and _is_spaced(after))
 
 
 def _is_spaced(character: str) -> bool:

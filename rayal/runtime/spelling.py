@@ -17,10 +17,11 @@ def may_change(text: str) -> bool:
     return any(sign in text for sign in _SIGNS)
 
 
-def normalised(stream: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.bool_]]:
-    """Return what the model sees, and which positions it keeps. The stream must have edges at both its ends.
+def normalised(stream: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.bool_], NDArray[np.bool_]]:
+    """Return what the model sees, which positions it keeps, and which gaps lie inside a pair.
 
     Of a pair, the first code point is dropped and the second stands for both. A tone mark may lie inside a SARA AM.
+    The stream must have edges at both its ends.
     """
     before, own, following, after_that = stream[:-3], stream[1:-2], stream[2:-1], stream[3:]
     ae = (before != SARA_E) & (own == SARA_E) & (following == SARA_E) & (after_that != SARA_E)
@@ -31,4 +32,6 @@ def normalised(stream: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[
     for blank in BLANKS:
         seen[stream == blank] = SPACE
     kept[1:-2] = ~(ae | am | toned_am)
-    return seen[kept], kept
+    inside = ~kept
+    inside[2:-1] |= toned_am
+    return seen[kept], kept, inside

@@ -32,7 +32,7 @@ class Weights(NamedTuple):
 
     pages: NDArray[np.uint16]
     classes: NDArray[np.uint8]
-    """The class of a code is `classes[pages[code // PAGE], code % PAGE]`."""
+    """The class of a code is `classes[pages[code // PAGE], code % PAGE]`, less the flags of `ties.py`."""
     words: NDArray[np.uint32]
     """Each column is a known word, as code points plus one, padded with zeros."""
     word_list: NDArray[np.uint32]

@@ -6,6 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.runtime.ties import DRAWN_ON_THE_LAST, STACKERS, TIED_AFTER, TIED_BEFORE
+
 # Stored models index their weights by these numbers: append, never renumber.
 (
     OTHER,
@@ -69,6 +71,15 @@ def character_classes() -> NDArray[np.uint8]:
         block[block == LETTER] = kind
     for first, last, kind in _RANGES:
         table[first : last + 1] = kind
+    return table
+
+
+@cache
+def tied_classes() -> NDArray[np.uint8]:
+    """Return the class of every code point, plus the flag of any tie that it has."""
+    table = character_classes().copy()
+    table[list(DRAWN_ON_THE_LAST)] |= TIED_BEFORE
+    table[list(STACKERS)] |= TIED_AFTER
     return table
 
 

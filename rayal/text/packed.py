@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
-from rayal.text.characters import FLAG_HALF, JOINER, MARK, PICTOGRAPH, SPACE, character_classes
+from rayal.runtime.ties import TIED_AFTER, TIED_BEFORE
+from rayal.text.characters import CLASSES, FLAG_HALF, JOINER, MARK, PICTOGRAPH, SPACE, character_classes, tied_classes
 from rayal.text.sentence import NO_BREAK, Sentence
 
 
@@ -58,16 +59,19 @@ class Packed:
         _gather(self.codes, self.offsets[rows], offsets, codes)
         return Packed(codes, offsets)
 
-    def decisions(self) -> NDArray[np.bool_]:
-        """Say where a break can fall: not after a text's end, before a combining mark, or inside an emoji."""
+    def decisions(self, ties: bool = True) -> NDArray[np.bool_]:
+        """Say where a break can fall: not after a text's end, before a combining mark, inside an emoji, or at a tie.
+
+        Without `ties` these are the gaps that training learns from, which stay the same when a release adds a tie.
+        """
         allowed = np.empty(len(self.codes), np.bool_)
-        _decisions(self.codes, self.offsets, character_classes(), allowed)
+        _decisions(self.codes, self.offsets, tied_classes() if ties else character_classes(), allowed)
         return allowed
 
     def undecidable(self) -> NDArray[np.bool_]:
         """Say which texts give an annotator nothing to decide: blank ones, and a single character or emoji."""
         found = np.empty(len(self), np.bool_)
-        _undecidable(self.codes, self.offsets, character_classes(), np.empty(len(self.codes), np.bool_), found)
+        _undecidable(self.codes, self.offsets, tied_classes(), np.empty(len(self.codes), np.bool_), found)
         return found
 
 
@@ -140,15 +144,16 @@ def _decode(
 
 @inner
 def _decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]) -> None:
-    highest, following = np.uint8(0), text[1:]
+    highest, following, own = 0, text[1:], classes[text[0]] if len(text) else np.uint8(0)
     for at in range(len(following)):
         kind = classes[following[at]]
-        highest = max(highest, kind)
-        allowed[at] = kind != MARK
+        highest = max(highest, kind & (CLASSES - 1))
+        allowed[at] = (kind != MARK) & (kind < TIED_BEFORE) & (own < TIED_AFTER)  # a stacker is a mark too
+        own = kind
     if highest >= JOINER:  # rare, so the common loop above stays free of branches
         in_emoji, open_flag, previous = False, False, -1
         for at in range(len(text)):
-            kind = classes[text[at]]
+            kind = classes[text[at]] & (CLASSES - 1)
             joined = in_emoji and (kind == JOINER or (kind == PICTOGRAPH and previous == JOINER))
             if joined or (kind == FLAG_HALF and open_flag):
                 allowed[at - 1] = False
@@ -181,8 +186,8 @@ def _undecidable(
         visible, bases = False, 0
         for code in text:
             kind = classes[code]
-            visible |= kind > SPACE
-            bases += kind != MARK and kind < PICTOGRAPH
+            visible |= kind & (CLASSES - 1) > SPACE
+            bases += (kind != MARK and kind < PICTOGRAPH) - (kind >= TIED_AFTER)
             if visible and bases > 1:  # settles nearly every line within two code points
                 break
         found[row] = not visible

@@ -71,3 +71,9 @@ def test_any_other_page_is_refused(tmp_path, content):
 def test_labels_cannot_be_written_as_a_page(data, tmp_path):
     cli("convert", data / "test.txt", "--out", tmp_path / "b.html").refused("holds no labels")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_page_offers_no_gap_inside_a_cluster_and_still_takes_an_old_suggestion():
+    table = pa.table({"text": ["ｶﾞｽป\uf70aาក្រ"], "suggestion": ["ｶ|ﾞ|ｽ|ป|\uf70aา|ក្|រ"]})
+    [item] = batch_format.page_data(table)["items"]
+    assert (item["allowed"], item["suggestion"]) == ("01101100", "11110101")

@@ -13,7 +13,7 @@ from rayal.models.normalising import normalised_sentences
 from rayal.runtime.rules import usual_spelling
 from rayal.text.packed import Packed
 
-TEXTS = st.lists(st.text("นเเาา\u0e4d\u0e4d\u0e49\t\n\r\x0b a", max_size=9), max_size=4)
+TEXTS = st.lists(st.text("นเเาาำ\u17d2\u0e4d\u0e4d\u0e49\t\n\r\x0b a", max_size=9), max_size=4)
 
 
 def respelt(text):

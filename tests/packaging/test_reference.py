@@ -20,7 +20,7 @@ from rayal.runtime.tokenizer import Tokenizer
 from rayal.runtime.weights import RESERVED_ROWS
 from rayal.text.packed import Packed
 
-tangles = st.text("😀🏽\u200d🇹ก", max_size=9) | st.text("😀\u200dกเา\u0e4d\u0e49\n", max_size=12)
+tangles = st.text("😀🏽\u200d🇹ก", max_size=9) | st.text("😀\u200dกเาำ\u17d2\u0e4d\u0e49\n", max_size=12)
 
 
 def in_onnx(weights):
@@ -62,6 +62,15 @@ def test_they_agree_on_a_released_model(lines, tmp_path):
         archive.extractall(tmp_path, filter="data")
     for member in rayal.load(tmp_path / "model.safetensors").model.members:
         Twins(member).check(lines[-20:])
+
+
+@pytest.mark.parametrize("normalises", [False, True])
+def test_none_of_them_cuts_a_cluster_however_eager_the_model(scorer, normalises):
+    """A model that does not normalise is one that release 0.1.0 trained."""
+    eager = Twins(replace(scorer.model, output_bias=scorer.model.output_bias + 100, normalises=normalises))
+    clusters = ["ក្រុ", "ម", "မ္မာ", "ｶﾞ", "ｽ", "ﾍﾟ", "ค่ำ", "ຄຳ", "ป\uf70b", "า", "ฟ\uf887\uf88a", "\uf700"]
+    eager.check(["".join(clusters)])
+    assert Tokenizer(eager.network).segment("".join(clusters)) == clusters
 
 
 def test_they_agree_when_no_word_is_known(scorer, lines):

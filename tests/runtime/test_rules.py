@@ -42,6 +42,9 @@ def test_a_pattern_makes_one_token_whatever_the_model_says(name, before, whole, 
     [
         ([], ["script"], "เสื้อสีนี้|polo9ตัว a|да"),
         ([], ["script"], "食べるケーキ|OK"),
+        ([], ["script"], "ｶﾞｽﾊﾟﾝ|OK|ក្a"),
+        ([], ["space"], "ក្ |ក| ำ"),
+        (["ｶ", "ร", "រ"], [], "ｶﾞｽร\uf70aក្រ"),
         ([], ["space"], "a|  |ข|\t|c"),
         ([], ["number"], "s24| |7| |5G"),
         (["tab s9"], ["all"], "ขาย|tab s9| |tab| |s90"),
@@ -70,7 +73,7 @@ def test_rules_survive_json_in_any_order():
 
 @given(st.lists(st.text("กเา\u0e4d\u0e49a1#@.,- \n\0\x1f|\u200d👩🏽🇹\ud800", max_size=12), max_size=4))
 def test_tokens_concatenate_and_spans_agree(scorer, texts):
-    for segmenter in (scorer, scorer.with_rules(Rules(["แก", ["a", "ำ"]], ["all"]))):
+    for segmenter in (scorer, scorer.with_rules(Rules(["แก", ["a", "กำ"]], ["all"]))):
         for text, tokens in zip(texts, segmenter.segment_many(texts), strict=True):
             assert "".join(tokens) == text
             assert all(tokens)
@@ -93,6 +96,7 @@ def test_load_reads_a_dictionary(data, tmp_path):
     [
         ("ตา|กลม\nตาก|ลม", "all", "d.txt, line 2: 'ตากลม' is cut another way in"),
         ("ตา\t12", "all", "d.txt, line 1: the entry holds a tab"),
+        ("น้|ำ", "all", "parts a mark from its letter"),
         ("\n", "all", "has no entry"),
         ("ตา", "urls", "no rule named 'urls'"),
     ],

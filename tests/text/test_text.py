@@ -47,6 +47,24 @@ def test_breaks_can_fall_just_between_graphemes(parts):
     assert set(np.flatnonzero(Packed.of([text]).decisions()) + 1) == ends
 
 
+def test_no_break_falls_after_any_invisible_stacker():
+    stackers = regex.findall(r"\p{InSC=Invisible_Stacker}", "".join(map(chr, range(0x20000))))
+    known = [stacker for stacker in stackers if unicodedata.category(stacker) == "Mn"]
+    assert {"\u17d2", "\u1039"} < set(known)
+    assert not Packed.of([f"a{stacker}b" for stacker in known]).decisions().any()
+
+
+def test_a_line_of_one_cluster_has_nothing_to_decide():
+    lines = ["ก่ำ", "ក្រ", "ស្ត្រី", "ﾋﾟ", "ก่ำก", "ក្រក", "ﾋﾟｻﾞ"]
+    assert Packed.of(lines).undecidable().tolist() == [True] * 4 + [False] * 3
+
+
+@given(st.lists(st.text("กำ\u17d2\u0e49😀\u200d", max_size=5)))
+def test_a_line_is_undecidable_just_if_it_has_no_decision(lines):
+    lines = [f"ก{line}" for line in lines]
+    assert Packed.of(lines).undecidable().tolist() == [not Packed.of([line]).decisions().any() for line in lines]
+
+
 def test_lines_with_nothing_to_decide():
     lines = ["", "   ", "ก", "น้", "👩‍👩‍👧", "\u200b \u200b", "กา", "😀😀", "🇹🇭🇹🇭"]
     assert Packed.of(lines).undecidable().tolist() == [True] * 6 + [False] * 3

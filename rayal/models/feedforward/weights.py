@@ -59,13 +59,19 @@ class FeedForward:
                 raise ValueError(f"{name} must be a contiguous float32 array of shape {shape}")
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
-        return normalised_logits(self._logits, texts) if self.normalises else self._logits(texts)
+        if self.normalises:
+            return normalised_logits(self._logits, texts)
+        # At a tie, a model from before ties keeps its doubt and loses only its break, so its margins are as they were.
+        logits = self._logits(texts)
+        logits[(logits > 0) & ~texts.decisions()] *= -1
+        return logits
 
     def _logits(self, texts: Packed) -> NDArray[np.float32]:
         logits = np.full(len(texts.codes), -np.inf, np.float32)
         shapes = tuple(words.shapes(texts) for words in (self.lexicon, self.word_list) if words)
+        decisions = texts.decisions(ties=self.normalises)
         _forward(
-            texts.codes, texts.offsets, texts.decisions(), shapes, character_classes(), logits, *self._weights,
+            texts.codes, texts.offsets, decisions, shapes, character_classes(), logits, *self._weights,
         )  # fmt: skip
         return logits
 
