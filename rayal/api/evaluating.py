@@ -38,7 +38,6 @@ from rayal.stats.mistakes import (
 from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.text.alignment import realign, without_spacing
-from rayal.text.fingerprints import among
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, Sentence
@@ -134,7 +133,7 @@ def _trained_on(subject: Subject, texts: Packed, which: str) -> int | None:
     """Count the sentences that a model has met, and warn of any."""
     if not isinstance(subject, Segmenter):
         return None
-    if count := int(among(folded_keys(texts), subject.known.keys).sum()):
+    if count := int(subject.known.copied_by(texts, folded_keys(texts)).sum()):
         says = "%s of the %s sentences were in %s model's training or validation set, which flatters its F1"
         log.warning(says, f"{count:,}", f"{len(texts):,}", which)
     return count

@@ -15,6 +15,7 @@ from rayal.progress import display
 from rayal.storage import files
 from rayal.storage.cache import Cache
 from rayal.storage.values import cache_key
+from rayal.text.fold_table import FOLD_VERSION
 
 
 class Runner:
@@ -58,7 +59,7 @@ class Runner:
         """Yields each item's index and result as they come. `reads` is a URL that the tasks will open."""
         cache, keys, missing = self._cache, [], dict(enumerate(items))
         if cache:
-            common = cache_key((__version__, function.__module__, function.__name__, shared))
+            common = cache_key((__version__, FOLD_VERSION, function.__module__, function.__name__, shared))
             keys = [f"{step}-{cache_key((common, item))}" for item in items]
             for index, stored in cache.found(keys):
                 del missing[index]

@@ -16,7 +16,7 @@ from rayal.models.model import Arrays, part, prefixed
 from rayal.models.normalising import NORMALISES
 from rayal.models.segmenter import Segmenter, is_finite
 from rayal.text.fingerprints import Fingerprints
-from rayal.text.folding import FOLD_VERSION
+from rayal.text.fold_table import FOLD_VERSION, OLD_FOLD_VERSION
 from rayal.text.junk import JunkFilter
 
 VERSION = 2
@@ -25,21 +25,22 @@ VERSION = 2
 
 def to_bytes(segmenter: Segmenter) -> bytes:
     """Return the segmenter's model file. The same segmenter always gives the same bytes."""
-    model = segmenter.model
+    model, known = segmenter.model, segmenter.known
+    fold_version, keys = (OLD_FOLD_VERSION, known.old_keys) if len(known.old_keys) else (FOLD_VERSION, known.keys)
     arrays: Arrays = {
         **prefixed("model", model.arrays()),
         "junk.scripts": segmenter.junk_filter.scripts,
         "junk.seen": segmenter.junk_filter.seen,
         "junk.limits": segmenter.junk_filter.limits,
-        "known.ids": segmenter.known.ids,
-        "known.keys": segmenter.known.keys,
+        "known.ids": known.ids,
+        "known.keys": keys,
         "labelled.contexts": segmenter.contexts,
     }
     header = {
         "format": "model",
         "version": VERSION if any(name.endswith((WORD_LIST, NORMALISES)) for name in arrays) else 1,
         **stored_kind_named(model.kind).outline(model),
-        "fold_version": FOLD_VERSION,
+        "fold_version": fold_version,
         "training": segmenter.training,
     }
     return safetensors.numpy.save(arrays, {"rayal": json.dumps(header, sort_keys=True)})
@@ -55,10 +56,11 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
         if header["fold_version"] > FOLD_VERSION:
             raise bad_file(name, "the model knows its sentences by newer hashes", "Upgrade rayal to open it")
         model = stored_kind_named(header["kind"]).load(header, part("model", arrays))
+        ids, keys, is_old = arrays["known.ids"], arrays["known.keys"], header["fold_version"] == OLD_FOLD_VERSION
         segmenter = Segmenter(
             model,
             JunkFilter(scripts=arrays["junk.scripts"], seen=arrays["junk.seen"], limits=arrays["junk.limits"]),
-            Fingerprints(ids=arrays["known.ids"], keys=arrays["known.keys"]),
+            Fingerprints(ids, keys[:0], keys) if is_old else Fingerprints(ids, keys),
             arrays["labelled.contexts"],
             header["training"],
         )

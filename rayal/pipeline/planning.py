@@ -66,7 +66,7 @@ class Exclusions:
         if settings.partial:
             own = [text for text in own if text not in bought]
             promised = [text for text in promised if text not in bought]
-            labelled = None if labelled is None else labelled - Fingerprints.of(list(bought))
+            labelled = None if labelled is None else labelled.without(list(bought))
         else:
             own = [*own, *bought]
         filter_is_on = settings.guards and settings.near_duplicate_filter

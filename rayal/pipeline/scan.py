@@ -166,7 +166,7 @@ def scan_shard(job: ScanJob, shard: Shard) -> Scan:
 def warm_up() -> None:
     """Load the kernels and build the tables that any scan needs, which takes a new process a second or two."""
     chunk = usable(pa.table({"": pa.array([b"a line"], pa.large_binary())}))
-    CopyOfKnown(Fingerprints.of(["another"]).keys).drops(Lines(chunk.texts, id_words(chunk.utf8)))
+    CopyOfKnown(Fingerprints.of(["another"])).drops(Lines(chunk.texts, id_words(chunk.utf8)))
 
 
 def no_rows(columns: Columns) -> pa.Table:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rayal.compiled import kernel, read_only
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
+from rayal.text.old_folding import old_folded_keys
 from rayal.text.packed import Packed, Utf8
 
 
@@ -24,6 +25,8 @@ class Fingerprints:
 
     ids: NDArray[np.uint64]
     keys: NDArray[np.uint64]
+    old_keys: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    """A model of release 0.1.0 has these in place of `keys`. It holds no text from which to make them again."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Fingerprints:
@@ -34,13 +37,25 @@ class Fingerprints:
         return cls(np.unique(np.array([int(one[1:17], 16) for one in ids], np.uint64)), np.zeros(0, np.uint64))
 
     def __or__(self, other: Fingerprints) -> Fingerprints:
-        return Fingerprints(np.union1d(self.ids, other.ids), np.union1d(self.keys, other.keys))
+        pairs = (self.ids, other.ids), (self.keys, other.keys), (self.old_keys, other.old_keys)
+        return Fingerprints(*(np.union1d(*pair) for pair in pairs))
 
-    def __sub__(self, other: Fingerprints) -> Fingerprints:
-        return Fingerprints(np.setdiff1d(self.ids, other.ids), np.setdiff1d(self.keys, other.keys))
+    def without(self, texts: Sequence[str]) -> Fingerprints:
+        other, old_keys = Fingerprints.of(texts), self.old_keys
+        if len(old_keys):
+            old_keys = np.setdiff1d(old_keys, old_folded_keys(Packed.of(texts)))
+        return Fingerprints(np.setdiff1d(self.ids, other.ids), np.setdiff1d(self.keys, other.keys), old_keys)
+
+    def copied_by(self, texts: Packed, keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """Say which texts, whose folded keys these are, are copies of a text in the set."""
+        found = among(keys, self.keys)
+        return found | among(old_folded_keys(texts), self.old_keys) if len(self.old_keys) else found
 
     def exact_only(self) -> Fingerprints:
         return Fingerprints(self.ids, self.keys[:0])
+
+    def keys_only(self) -> Fingerprints:
+        return Fingerprints(self.ids[:0], self.keys, self.old_keys)
 
 
 def among(values: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[np.bool_]:

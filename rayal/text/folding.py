@@ -1,8 +1,11 @@
 """A folded key is a hash that is equal for texts that differ only in how they were typed.
 
-It ignores letter case, compatibility forms, spacing, zero-width marks, which digits a number
-has, repeated characters, the order of combining marks, NIKHAHIT + SARA AA typed for SARA AM,
-and two SARA E typed for SARA AE. Stored text is never folded.
+It ignores letter case, compatibility forms, spacing, zero-width marks, which digits a number has, NIKHAHIT + SARA AA
+typed for SARA AM, and two SARA E typed for SARA AE. Stored text is never folded.
+
+A run of one character counts as one, except that a letter typed exactly twice spells another word: กรม and กรรม.
+The loose marks may be typed in any order, and twice. Other marks keep their number, and their order too unless Unicode
+says that it means nothing, since the order of Tibetan's subjoined letters or of two accents above can make a word.
 """
 
 import unicodedata
@@ -12,80 +15,121 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
-from rayal.text.characters import CODE_POINTS, codes_by_category
+from rayal.text.characters import ALPHABETS_END, KATAKANA, MODIFIER, UPPER, character_classes, codes_by_category
+from rayal.text.fold_table import BITS, FOLD_VERSION, MARK_BIT, MULTIPLIER, ONE_PART, SARA_AE, SARA_E, fold_table
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 
-FOLD_VERSION = 1
-"""Models store keys, so a change to what folds together needs a new number."""
-
-_SARA_E, _SARA_AE = 0x0E40, 0x0E41
-_CASELESS = ("Lo", "So", "Sm")
-_BITS = 21
-_MARK_BIT = 1 << 20  # a folded code point fits in the 20 bits below
-_ONE = (1 << _BITS) - 1
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_THAI_MARK, _THAI_MARKS = MARK_BIT | 0x0E31, 30
+"""Thai's marks are loose, and so common that each has a bit of its cluster."""
+_OTHER_LOOSE_MARKS = (
+    *range(0x0EB1, 0x0ECF),  # Lao
+    *(0x102D, 0x102E, 0x102F, 0x1030, 0x1031, 0x1032, 0x1036, 0x103B, 0x103C, 0x103D, 0x103E),  # Myanmar
+    *range(0x17B6, 0x17D2),  # Khmer, but for its coeng
+)
+_LOOSE = 256  # a rank from here up is a loose mark's own
+_MOST_HELD = 32  # so that sorting takes linear time, whatever the text
 
 
 def folded_keys(texts: Packed) -> NDArray[np.uint64]:
-    keys = np.empty(len(texts), np.uint64)
-    _fold(texts.codes, texts.offsets, _fold_table(), keys)
+    keys, held = np.empty(len(texts), np.uint64), np.empty(_MOST_HELD, np.int64)
+    _fold(texts.codes, texts.offsets, fold_table(FOLD_VERSION), _ranks(), character_classes(), held, keys)
     return keys
 
 
 @cache
-def _fold_table() -> NDArray[np.int64]:
-    """Map each code point to up to three folded ones, of 21 bits each. A zero drops it."""
-    table = np.arange(CODE_POINTS, dtype=np.int64)
-    table &= _MARK_BIT - 1
-    for category, codes in codes_by_category().items():
-        for character in () if category in ("Cn", "Co", "Cs") else map(chr, codes.tolist()):
-            plain = category in _CASELESS and unicodedata.is_normalized("NFKD", character)
-            if not plain and not "\uac00" <= character <= "\ud7a3":
-                table[ord(character)] = _entry(unicodedata.normalize("NFKD", character).casefold())
-    syllable = np.arange(0xD7A4 - 0xAC00)  # Hangul decomposes by arithmetic
-    final = np.where(syllable % 28, 0x11A7 + syllable % 28, 0)
-    table[0xAC00:0xD7A4] = 0x1100 + syllable // 588 | (0x1161 + syllable % 588 // 28) << _BITS | final << 2 * _BITS
-    table[0xFE00:0xFE10] = table[0xE0100:0xE01F0] = 0  # variation selectors
-    return table
-
-
-def _entry(folded: str) -> int:
-    parts = []
-    for character in folded:
-        category = unicodedata.category(character)
-        if category == "Nd":
-            parts.append(ord("0"))
-        elif category not in ("Cf", "Cc") and not character.isspace():
-            parts.append(ord(character) | (_MARK_BIT if category[0] == "M" else 0))
-    return sum(part << _BITS * index for index, part in enumerate(parts[:3]))
+def _ranks() -> NDArray[np.uint16]:
+    """The marks on a letter are sorted by rank, as Unicode sorts them by combining class. None passes a rank of 0."""
+    ranks = np.zeros(ALPHABETS_END, np.uint16)
+    marks = np.concatenate([codes_by_category()[category] for category in ("Mn", "Mc")])
+    ranks[marks] = [unicodedata.combining(chr(mark)) for mark in marks.tolist()]
+    ranks[list(_OTHER_LOOSE_MARKS)] = _LOOSE + np.arange(len(_OTHER_LOOSE_MARKS))
+    return ranks
 
 
 @inner
-def _absorb(part: int, key: np.uint64, cluster: np.uint64, last: np.uint64) -> tuple[np.uint64, np.uint64, np.uint64]:
-    """A cluster is a base and the *set* of its marks, so their order and doubling are lost.
+def _joined(key: np.uint64, cluster: np.uint64) -> np.uint64:
+    return (key ^ key >> np.uint64(29)) * MULTIPLIER + cluster
 
-    Masks stand in for branches, which Thai's marks would make unpredictable.
+
+@inner
+def _hold(mark: int, ranks: NDArray[np.uint16], held: NDArray[np.int64], count: int) -> int:
+    """Put a mark in its place among those that are held, and return how many there are now."""
+    rank, place = ranks[mark], count
+    while rank and place and ranks[held[place - 1]] > rank:
+        place -= 1
+    if rank >= _LOOSE and place and held[place - 1] == mark:
+        return count
+    for at in range(count, place, -1):
+        held[at] = held[at - 1]
+    held[place] = mark
+    return count + 1
+
+
+@inner
+def _marked(cluster: np.uint64, held: NDArray[np.int64], count: int) -> np.uint64:
+    for at in range(count):
+        cluster = scramble(cluster) + np.uint64(held[at])
+    return cluster
+
+
+@inner
+def _repeated(
+    key: np.uint64, single: np.uint64, double: np.uint64, cluster: np.uint64, classes: NDArray[np.uint8]
+) -> tuple[np.uint64, np.uint64, np.uint64]:
+    """Take in a cluster that equals the last. `single` and `double` are the key after a run's first and second."""
+    if key in (single, double):
+        return single, single, double
+    if cluster >= MARK_BIT or (UPPER <= classes[cluster] <= KATAKANA and classes[cluster] != MODIFIER):
+        return _joined(key, cluster), key, _joined(key, cluster)
+    return key, single, double
+
+
+@inner
+def _key(
+    text: NDArray[np.uint32], table: NDArray[np.int64], ranks: NDArray[np.uint16], classes: NDArray[np.uint8],
+    held: NDArray[np.int64], sorts: bool,
+) -> tuple[np.uint64, bool]:  # fmt: skip
+    """Return the key, and whether it is finished. Unless it `sorts`, this gives up at a mark that is not Thai.
+
+    A cluster is a base and its marks, and joins the key when the next base comes. Masks stand in for branches on Thai's
+    marks, which would be unpredictable.
     """
-    is_mark = np.uint64(-(part >> 20))
-    stays = is_mark | np.uint64(-np.int64(cluster == last))
-    key = key & stays | (key ^ key >> np.uint64(29)) * _MULTIPLIER + cluster & ~stays
-    marked = cluster | np.uint64(1) << np.uint64(20 + np.uint32(part) % np.uint32(43))
-    return key, marked & is_mark | np.uint64(part) & ~is_mark, last & is_mark | cluster & ~is_mark
+    count, key = 0, np.uint64(0)
+    cluster = last = single = double = key
+    for at in range(len(text)):
+        entry = table[text[np.uint64(at)]]
+        if (entry ^ SARA_E) | (np.int64(cluster) ^ SARA_E) == 0:
+            cluster = np.uint64(SARA_AE)
+            continue
+        while entry:
+            part, entry = entry & ONE_PART, entry >> BITS
+            is_mark, bit = np.uint64(-(part >> 20)), np.uint64(part - _FIRST_THAI_MARK)
+            if count and (not is_mark or count == _MOST_HELD):
+                cluster, count = _marked(cluster, held, count), 0
+            if is_mark & bit >= _THAI_MARKS:
+                if not sorts:
+                    return key, False
+                count = _hold(part ^ MARK_BIT, ranks, held, count)
+                continue
+            if (cluster ^ last) | is_mark:
+                key = key & is_mark | _joined(key, cluster) & ~is_mark
+            else:
+                key, single, double = _repeated(key, single, double, cluster, classes)
+            last = last & is_mark | cluster & ~is_mark
+            marked = cluster | np.uint64(MARK_BIT) << (bit & np.uint64(63))
+            cluster = marked & is_mark | np.uint64(part) & ~is_mark
+    cluster = _marked(cluster, held, count)
+    return _repeated(key, single, double, cluster, classes)[0] if cluster == last else _joined(key, cluster), True
 
 
 @inner
 def _fold(
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], table: NDArray[np.int64], keys: NDArray[np.uint64]
-) -> None:
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], table: NDArray[np.int64], ranks: NDArray[np.uint16],
+    classes: NDArray[np.uint8], held: NDArray[np.int64], keys: NDArray[np.uint64],
+) -> None:  # fmt: skip
+    """The first call is compiled with no sorting in it, which leaves its loop enough registers."""
     for row in range(len(keys)):
-        key, cluster, last = np.uint64(0), np.uint64(0), np.uint64(0)
-        for code in codes[offsets[row] : offsets[row + 1]]:
-            entry = table[code]
-            if (entry ^ _SARA_E) | (np.int64(cluster) ^ _SARA_E) == 0:
-                cluster = np.uint64(_SARA_AE)
-                continue
-            while entry:
-                key, cluster, last = _absorb(entry & _ONE, key, cluster, last)
-                entry >>= _BITS
-        keys[row] = scramble(_absorb(0, key, cluster, last)[0])
+        text = codes[offsets[row] : offsets[row + 1]]
+        key, is_finished = _key(text, table, ranks, classes, held, False)
+        keys[row] = scramble(key if is_finished else _key(text, table, ranks, classes, held, True)[0])

@@ -144,15 +144,15 @@ def _decode(
 
 @inner
 def _decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]) -> None:
-    highest, following, own = 0, text[1:], classes[text[0]] if len(text) else np.uint8(0)
+    highest, following = classes[text[0]] if len(text) else np.uint8(0), text[1:]
     for at in range(len(following)):
         kind = classes[following[at]]
-        highest = max(highest, kind & (CLASSES - 1))
-        allowed[at] = (kind != MARK) & (kind < TIED_BEFORE) & (own < TIED_AFTER)  # a stacker is a mark too
-        own = kind
-    if highest >= JOINER:  # rare, so the common loop above stays free of branches
+        highest = max(highest, np.uint8(kind & ~TIED_BEFORE))
+        allowed[at] = (kind != MARK) & (kind < TIED_BEFORE)  # a stacker is a mark too
+    if highest >= JOINER:  # emoji and stackers are left to this loop, so that the one above stays free of branches
         in_emoji, open_flag, previous = False, False, -1
         for at in range(len(text)):
+            allowed[at] &= classes[text[at]] < TIED_AFTER
             kind = classes[text[at]] & (CLASSES - 1)
             joined = in_emoji and (kind == JOINER or (kind == PICTOGRAPH and previous == JOINER))
             if joined or (kind == FLAG_HALF and open_flag):

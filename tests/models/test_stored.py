@@ -58,7 +58,7 @@ SPOILT = {
         replace(good, model=replace(good.model, output=good.model.output * np.nan))
     ),
     "Upgrade": lambda good: rewritten(good, header={"version": 99}),
-    "newer hashes": lambda good: rewritten(good, header={"fold_version": 2}),
+    "newer hashes": lambda good: rewritten(good, header={"fold_version": 3}),
     "shape": lambda good: rewritten(good, arrays={"model.hidden": good.model.hidden[:9]}),
 }
 

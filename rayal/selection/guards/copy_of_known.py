@@ -3,11 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from rayal.selection.guards.base import Guard, GuardInputs, Lines, Mask
-from rayal.text.fingerprints import among
+from rayal.text.fingerprints import Fingerprints
 
 
 @dataclass(frozen=True)
@@ -17,11 +14,12 @@ class CopyOfKnown(Guard):
     reason = "copy_of_known"
     always = True
 
-    keys: NDArray[np.uint64]
+    known: Fingerprints
 
     @classmethod
     def build(cls, inputs: GuardInputs) -> Self | None:
-        return cls(inputs.known.keys) if len(inputs.known.keys) else None
+        known = inputs.known
+        return cls(known.keys_only()) if len(known.keys) or len(known.old_keys) else None
 
     def drops(self, lines: Lines) -> Mask:
-        return among(lines.folded_keys, self.keys)
+        return self.known.copied_by(lines.texts, lines.folded_keys)

@@ -8,6 +8,7 @@ import numpy as np
 from rayal.selection.guards.base import Guard, GuardInputs, Lines, Mask
 from rayal.text.fingerprints import among
 from rayal.text.junk import JunkFilter
+from rayal.text.packed import Packed
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Junk(Guard):
             return None
         sample = inputs.profile.sample
         is_known = among(np.array([line.id for line in sample], np.uint64), inputs.known.ids)
-        is_known |= among(np.array([line.folded_key for line in sample], np.uint64), inputs.known.keys)
+        keys = np.array([line.folded_key for line in sample], np.uint64)
+        is_known |= inputs.known.copied_by(Packed.of([line.start for line in sample]), keys)
         return cls(inputs.junk_filter.adapted([sample[row].start for row in np.flatnonzero(~is_known)]))
 
     def drops(self, lines: Lines) -> Mask:
