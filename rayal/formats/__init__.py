@@ -18,6 +18,7 @@ FORMATS: Registry[Format] = Registry(
         "conll": "rayal.formats.conll:FORMAT",
         "conllu": "rayal.formats.conllu:FORMAT",
         "kytea": "rayal.formats.kytea:FORMAT",
+        "brat": "rayal.formats.brat:FORMAT",
         "doccano": "rayal.formats.doccano:FORMAT",
         "jsonl": "rayal.formats.jsonl:FORMAT",
         "label-studio": "rayal.formats.label_studio:FORMAT",

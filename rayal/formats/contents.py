@@ -1,5 +1,6 @@
 """Tells a workbook or a Parquet file by its bytes, whatever its name, and names the spreadsheets that are not read."""
 
+import codecs
 import zipfile
 from contextlib import suppress
 from typing import IO
@@ -29,7 +30,8 @@ def format_by_contents(name: str, stream: IO[bytes]) -> str | None:
         raise bad_file(name, cause, f"{_SAVE_AS}, with no password")
     if kind := next((kind for part, kind in _SPREADSHEETS.items() if part in parts), None):
         raise bad_file(name, f"this is {kind}, which rayal does not read", _SAVE_AS)
-    if name.lower().endswith((".xls", ".xlsb", ".ods", ".fods", ".numbers")):
+    is_markup = head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<")  # what some programs export as .xls
+    if name.lower().endswith((".xlsb", ".ods", ".fods", ".numbers")) or (name.lower().endswith(".xls") and is_markup):
         raise bad_file(name, "rayal does not read this kind of spreadsheet", _SAVE_AS)
     return None
 

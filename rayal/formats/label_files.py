@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, pipe
+from rayal.formats import FORMATS, brat, pipe
 from rayal.formats.labelled import Answer, UnlabelledError, by_row, labelled
 from rayal.formats.layouts import layout_of
 from rayal.formats.names import format_of, label_formats, output_format
@@ -31,7 +31,8 @@ def data_files(urls: Sequence[str]) -> list[str]:
         for name in folders.find(url):
             if name == url or not is_beside_the_data(name):
                 found.setdefault(files.absolute(name), name)
-    return list(found.values())
+    texts = set(map(brat.text_beside, found))  # each is read with its spans
+    return [name for path, name in found.items() if path not in texts]
 
 
 def read_records(urls: Sequence[str], read_options: ReadOptions) -> Iterator[tuple[str, list[Record]]]:

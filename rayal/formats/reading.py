@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import IO
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, archives
+from rayal.formats import FORMATS, archives, brat
 from rayal.formats.choice import chosen_format
 from rayal.formats.layouts import DESCRIPTIONS
 from rayal.formats.names import MANIFEST
@@ -42,19 +42,20 @@ def is_beside_the_data(name: str) -> bool:
     base = own_link(name).rsplit("/", 1)[-1].lower()
     is_note = base.split(".")[0] in ("readme", "license", "licence")
     beside_a_batch = [suffix for format in FORMATS.values() for suffix in format.beside_batch]
-    return is_note or base.endswith((MANIFEST, *beside_a_batch, ".md", ".ini", "thumbs.db"))
+    return is_note or base.endswith((MANIFEST, *beside_a_batch, *brat.SETTINGS, ".md", ".ini", "thumbs.db"))
 
 
-def data_members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+def data_members(name: str, stream: IO[bytes], is_delivery: bool = False) -> Iterator[tuple[str, IO[bytes]]]:
     """Yields the file itself, or those of an archive's files that may hold labels."""
-    return (one for one in archives.members(name, stream) if one[0] == name or not is_beside_the_data(one[0]))
+    found = (one for one in archives.members(name, stream) if one[0] == name or not is_beside_the_data(one[0]))
+    return brat.paired(name, found, may_open=not is_delivery)  # a delivery is stored, so it must stand alone
 
 
 def read_file(
     name: str, stream: IO[bytes], read_options: ReadOptions, errors: list[str] | None = None
 ) -> Iterator[tuple[str, list[Record]]]:
     """Yields the records of a file, or of each file in an archive. One that fails is noted in `errors`, if given."""
-    for member, inner in data_members(name, stream):
+    for member, inner in data_members(name, stream, is_delivery=errors is not None):
         try:
             records = list(records_in(member, inner, read_options)[1])
             yield member, records if errors is None else _well_signed(member, records, errors)
