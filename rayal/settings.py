@@ -1,6 +1,7 @@
 """The settings of training and of selection. `rayal.declaring` carries each to the API, the commands and the file."""
 
 import tomllib
+import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
@@ -167,8 +168,13 @@ class Selecting(OnDevice):
     @classmethod
     def _shares_from_text(cls, value: Any) -> Any:
         if isinstance(value, str) and "=" in value:
-            return {name.strip(): share for name, _, share in (part.rpartition("=") for part in value.split(","))}
-        return {str(name).strip(): share for name, share in value.items()} if isinstance(value, dict) else value
+            value = {name: share for name, _, share in (part.rpartition("=") for part in value.split(","))}
+        return {domain_name(str(name)): share for name, share in value.items()} if isinstance(value, dict) else value
+
+
+def domain_name(typed: str) -> str:
+    """Gives the one name for a domain that was typed with stray spaces, or saved with its accents apart."""
+    return unicodedata.normalize("NFC", typed).strip().strip("\u200b\ufeff").strip()
 
 
 class PoolReading(Settings):

@@ -13,6 +13,7 @@ import rayal
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.settings_file import from_toml, to_toml
 from rayal.declaring import setting
+from rayal.errors import InputError
 from rayal.formats import FORMATS
 from rayal.selection.strategies import STRATEGIES
 
@@ -137,3 +138,12 @@ def test_the_campaigns_file_reads_back_however_it_is_saved(encoding, line_end):
 def test_each_setting_is_one_line_of_the_campaigns_file():
     lines = [line for line in to_toml(AWKWARD).splitlines() if line and not line.startswith("#")]
     assert sorted(key for line in lines for key in tomllib.loads(line)) == sorted(CampaignSettings.model_fields)
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [('pool =\xa0"a"', "no-break space"), ("pool = \u201ca\u201d", "quotation mark"), ("```toml\nn = 5", "Remove")],
+)
+def test_a_mark_that_was_pasted_into_the_settings_is_named(text, remedy):
+    with pytest.raises(InputError, match=remedy):
+        from_toml(text.encode(), "campaign.toml")

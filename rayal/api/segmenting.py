@@ -32,10 +32,7 @@ def segmented_file(job: SegmentJob, url: str, encoding: str | None, compute: Com
     for source in _sources(url, encoding):
         # Reading ahead on a pipe would hold back an answer until the next question came.
         threads = 1 if compute.inline or is_pipe(source.stream) else compute.cpus
-        try:
-            yield from bad.noting(source.name, segment_blocks(job, line_blocks(source), threads))
-        except archives.DAMAGE as error:
-            raise archives.damaged(source.name, error) from None
+        yield from bad.noting(source.name, segment_blocks(job, line_blocks(source), threads))
     bad.check()
 
 

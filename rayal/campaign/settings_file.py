@@ -4,13 +4,14 @@ import difflib
 import re
 import textwrap
 import tomllib
+import unicodedata
 from typing import Any
 
 from pydantic import ValidationError
 
 from rayal.campaign.settings import CampaignSettings
 from rayal.declaring import first_problem
-from rayal.errors import bad_file
+from rayal.errors import InputError, bad_file
 
 FILE = "campaign.toml"
 _FIRST = ("pool", "text_column", "domain_column", "n", "budget", "budget_unit", "control", "min_returned")
@@ -48,7 +49,9 @@ def from_toml(data: bytes, name: str) -> CampaignSettings:
         text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         values = tomllib.loads(text := "\n".join(re.split("\r\n?|\n", text)))
         return CampaignSettings(**values)
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except tomllib.TOMLDecodeError as error:
+        raise _not_toml(name, text, error) from None
+    except UnicodeDecodeError as error:
         raise bad_file(name, f"this is not TOML ({error})", "Correct it, and save it as UTF-8") from None
     except ValidationError as error:
         path, cause = first_problem(error)
@@ -66,3 +69,15 @@ def from_toml(data: bytes, name: str) -> CampaignSettings:
         if key not in values:
             raise bad_file(name, f"{key!r} is missing", "Add it") from None
         raise bad_file(name, f"{key} cannot be {values[key]!r}: {cause}", "Correct it", line) from None
+
+
+def _not_toml(name: str, text: str, error: tomllib.TOMLDecodeError) -> InputError:
+    """Text that was pasted from a page or a chat brings marks that are hard to see, so the one at fault is named."""
+    cause, remedy = f"this is not TOML ({error})", "Correct it"
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+        if rest.startswith("```"):
+            remedy = "Remove the lines that start with ```"
+        elif rest and not rest[0].isascii() and not rest[0].isalnum():
+            remedy = f"Retype the {unicodedata.name(rest[0], 'character').lower()} there as a plain one"
+    return bad_file(name, cause, remedy)

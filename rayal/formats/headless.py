@@ -6,7 +6,7 @@ from statistics import median_low
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import sheet
-from rayal.formats.columns import UNNAMED, Rows
+from rayal.formats.columns import UNNAMED, Rows, column_name
 
 Grid = Sequence[Sequence[str]]
 Cells = Iterator[tuple[int, list[str]]]
@@ -54,7 +54,8 @@ def _no_column(name: str, head: Grid, column: str) -> InputError:
     filled = [row for row in head if any(map(str.strip, row))] or [[""]]
     place, first = text_column(filled), next(row for row in filled if len(row) >= _width(filled))
     if (heading := first[place - 1].strip()).isascii() and heading.isidentifier() and not any(map(is_number, first)):
-        remedy = f"Name the column, as with --text-column {heading}"
+        is_text = column_name(heading) not in ("id", "domain")
+        remedy = f"Name the column, as with --text-column {heading}" if is_text else "Add one that holds the sentences"
     else:
         remedy = f"Name the column with --text-column. If there is no header, give its number: --text-column {place}"
     return bad_file(name, f"no header row has a {column!r} column", remedy, 1)

@@ -40,7 +40,7 @@ class ReadOptions:
 def is_beside_the_data(name: str) -> bool:
     """Says whether a file found in a folder or a zip is only there to describe the others."""
     base = own_link(name).rsplit("/", 1)[-1].lower()
-    is_note = base.split(".")[0] in ("readme", "license", "licence")
+    is_note = base.split(".")[0] in ("readme", "license", "licence", "dataset_info", "dataset_infos", "dataset_dict")
     beside_a_batch = [suffix for format in FORMATS.values() for suffix in format.beside_batch]
     return is_note or base.endswith((MANIFEST, *beside_a_batch, *brat.SETTINGS, ".md", ".ini", "thumbs.db"))
 

@@ -29,7 +29,8 @@ def no_header(name: str, wanted: Collection[str], found: Iterable[Any] = ()) -> 
     if "segmented" in wanted:
         problem = no_label_column([str(cell) for cell in found if cell not in (None, "")])
         return bad_file(name, problem.cause, problem.remedy, 1)
-    return bad_file(name, f"no header row has a {next(iter(wanted))!r} column", "Name the column with --text-column", 1)
+    remedy = "Name the column with --text-column, or add a header if there is none"
+    return bad_file(name, f"no header row has a {next(iter(wanted))!r} column", remedy, 1)
 
 
 def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collection[str], strict: bool) -> Rows:

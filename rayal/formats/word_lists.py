@@ -42,10 +42,7 @@ def read_words(urls: Sequence[str], encoding: str | None, read: Callable[[str], 
         found: list[str] = []
         for name, stream in archives.members(url, io.BytesIO(read(url))):
             if name == url or not is_beside_the_data(name):
-                try:
-                    found += [word for grid in _grids(Source(name, stream, encoding)) for word in _words(name, grid)]
-                except archives.DAMAGE as error:
-                    raise archives.damaged(name, error) from None
+                found += [word for grid in _grids(Source(name, stream, encoding)) for word in _words(name, grid)]
         if not any(2 <= len(word) <= LONGEST for word in found):
             raise bad_file(url, f"it has no word of 2 to {LONGEST} code points", _REMEDY)
         shown = ", ".join(map(repr, found[len(found) // 6 :: -(-len(found) // 3)]))

@@ -1,6 +1,7 @@
 """Build and inspect pools."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -30,7 +31,7 @@ class BuiltPool(ProfileSummary):
     duplicates: int
     unusable: dict[str, int]
     advice: list[str]
-    """What to do about rows that are long."""
+    """What to do about rows that are long, and about domains that look mistyped."""
 
 
 class InspectedPool(BuiltPool):
@@ -68,7 +69,7 @@ def build_pool(sources: Sequence[tuple[str | None, str]], out: str, reader: Sour
         "rows": profile.lines,
         "duplicates": duplicates,
         "unusable": dict(profile.unusable),
-        "advice": _advice_after_cutting(profile, reader.cut) if reader.cut else _advice(profile),
+        "advice": (_advice_after_cutting(profile, reader.cut) if reader.cut else _advice(profile)) + _alike(profile),
         **profile.summary(),
     }
 
@@ -84,7 +85,7 @@ def inspect_pool(url: Location, text_column: str = "text", domain_column: str | 
         "rows": pool.rows,
         "duplicates": duplicates,
         "unusable": dict(profile.unusable),
-        "advice": _advice(profile),
+        "advice": _advice(profile) + _alike(profile),
         **profile.summary(),
     }
 
@@ -109,6 +110,15 @@ def _advice_after_cutting(profile: Profile, size: int) -> list[str]:
         "With --partial, annotators are asked about only stretches of them."
     )
     return [advice] if over else []
+
+
+def _alike(profile: Profile) -> list[str]:
+    """Letter case can tell two domains apart, so those that look alike are named, and not merged."""
+    first: dict[str, str] = {}
+    for name in sorted(profile.domains):
+        if (other := first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+            return [f"The domains {other!r} and {name!r} are counted apart. If they are one, correct the source."]
+    return []
 
 
 def _read_through(pool: Pool, seen: SeenTexts) -> tuple[Profile, int]:

@@ -11,9 +11,9 @@ from rayal.storage.urls import own_link, split_chain
 
 _NOT_ROWS = re.compile(
     r"""
-    (dataset_infos?|dataset_dict|state)\.json | cache-.*\.arrow  # Hugging Face's
+    state\.json | cache-.*\.arrow  # Hugging Face's
     | .*_\d+[km]-(words|sources|inv_so|inv_w|co_n|co_s|meta)\.txt  # beside the sentences of a Leipzig corpus
-    | (copying|notice|citation|changelog|requirements|(md5|sha\d+)sums?|checksums?)(\.(txt|cff|bib))? | _success
+    | copying | notice | changelog | citation(\.\w+)? | requirements\.txt | (md5|sha\d+|check)sums?(\.txt)?
     | .*\.(crc|lock|md5|sha256|ya?ml|pyc?|ipynb|sh|sql|png|jpe?g|gif|svg|webp|mp[34]|wav|flac|ogg|opus)
     """,
     re.VERBOSE,

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from rayal.errors import InputError
 from rayal.pool.pool import Columns, PoolChangedError, parquet_file, same_name
 from rayal.pool.shards import FilePart, Shard
+from rayal.settings import domain_name
 from rayal.stopping import stop_if_asked
 from rayal.storage import files, folders
 from rayal.text.packed import Packed, Utf8, decode
 from rayal.text.sentence import MAX_CODE_POINTS
 
 NO_DOMAIN = "(none)"
-_BLANKS = " \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"
 _BATCH_ROWS = 8192
 
 
@@ -103,9 +103,10 @@ def domains_of(table: pa.Table, columns: Columns) -> tuple[list[str], NDArray[np
 
 
 def tidy_domains(names: pa.Array, fallback: str) -> pa.Array:
-    """Takes stray spaces off the names of domains, and gives `fallback` for those that are missing or blank."""
-    trimmed = pc.fill_null(pc.utf8_trim(names, _BLANKS), "")
-    return pc.if_else(pc.equal(trimmed, ""), fallback, trimmed)
+    """Gives each domain its usual name, or `fallback` if it is missing or blank."""
+    distinct = pc.unique(names)
+    tidy = [domain_name(name or "") or fallback for name in distinct.to_pylist()]
+    return pc.take(pa.array(tidy, pa.string()), pc.index_in(names, distinct))
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

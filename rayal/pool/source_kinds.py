@@ -13,16 +13,18 @@ import pyarrow as pa
 from rayal.errors import InputError, bad_file, brief
 from rayal.formats import FORMATS, archives, delimited, headless, jsonl, parquet, signatures
 from rayal.formats.columns import Rows, column_name
+from rayal.formats.layouts import DESCRIPTIONS, layout_of
 from rayal.formats.names import format_of
 from rayal.formats.source import Source
 
 log = logging.getLogger(__name__)
 
-_LINES = 200
+_LINES = 400
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _DOCUMENTS = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"SQLite format 3", *signatures.ZIP)
 _ID_AND_TAB = re.compile(r" *\d+\t(?=[^\t]*\t*$)")
 _COUNTER = re.compile(r" *(\d{1,9})(?:[.):] *| +)")
+_WITH_A_TAG = re.compile(r".*\t| *\S+ +[!-~]|EOS")
 _WIKI_MARKUP = re.compile(r'<doc id="[^>]*>|</doc>')
 
 
@@ -38,12 +40,13 @@ def source_rows(source: Source, column: str) -> Rows:
     if head.startswith(signatures.PARQUET):
         return parquet.rows(source)
     if kind in (None, "pipe", "label-studio"):
-        lines = _first_lines(source, head)
+        sample = _first_lines(source, head)
+        lines = [line for line in sample if line.strip()]
         if lines and _is_json_line(lines[0]):
             return jsonl.rows(source)
         if kind == "label-studio" or re.match(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:', "".join(lines[:3])):
             return jsonl.document_rows(source)
-        return _text_rows(source, lines, column)
+        return _text_rows(source, sample, column)
     if (pool_rows := FORMATS[kind].pool_rows) is None:
         raise bad_file(source.name, "this is labelled text", "Turn it into JSONL first, with `rayal convert`")
     return pool_rows(source, column)
@@ -52,7 +55,7 @@ def source_rows(source: Source, column: str) -> Rows:
 def _first_lines(source: Source, head: bytes) -> list[str]:
     sample = replace(source, stream=io.BytesIO(head))
     try:
-        lines = [line for _, line in islice(sample.numbered(), _LINES)]
+        lines = [line.rstrip("\r\n") for line in islice(sample.lines(), _LINES)]
         is_binary = len(_CONTROLS.findall(text := "".join(lines))) > max(len(text) // 20, 8)
     except InputError:
         if source.encoding:
@@ -72,12 +75,14 @@ def _is_json_line(line: str) -> bool:
         return line.startswith('{"') and len(line.encode(errors="replace")) > archives.HEAD // 4
 
 
-def _text_rows(source: Source, lines: list[str], column: str) -> Rows:
-    """Reads a text on each line, unless the lines turn out to be a table's."""
+def _text_rows(source: Source, sample: list[str], column: str) -> Rows:
+    """Reads a text on each line, unless the lines turn out to be a table's, or labels."""
+    lines = [line for line in sample if line.strip()]
     headings = [column_name(cell.strip(' "')) for cell in re.split("[,;\t]", lines[0])] if lines else []
     if headless.is_number(column) or (column in headings and len(headings) > 1):
         return delimited.rows(source, (column,), "\t")
     prefix = _numbering(lines)
+    _check_unlabelled(source.name, [_without(prefix, line) for line in sample])
     if prefix:
         log.info("%s: its lines are numbered, and the numbers are left out", source.name)
     elif _most(lines, re.compile(r"\s*[^\t]+\t+\S")):
@@ -85,10 +90,28 @@ def _text_rows(source: Source, lines: list[str], column: str) -> Rows:
         log.warning(message, source.name, headless.text_column([line.split("\t") for line in lines]))
     is_wiki = bool(lines and _WIKI_MARKUP.fullmatch(lines[0]))
     return (
-        (number, {column: line[found.end() :] if prefix and (found := prefix.match(line)) else line})
+        (number, {column: _without(prefix, line)})
         for number, line in source.numbered()
         if not (is_wiki and _WIKI_MARKUP.fullmatch(line))
     )
+
+
+def _check_unlabelled(name: str, lines: list[str]) -> None:
+    """People write zero-width spaces unasked, and ordinary ones in Latin text, so those are no sign of labels."""
+    layout = layout_of(lines)
+    if layout is None or layout.format == "zero-width" or (layout.format == "spaces" and "".join(lines).isascii()):
+        return
+    if layout.format == "conll" and not _most([line for line in lines if line.strip()], _WITH_A_TAG):
+        return  # a bare token on each line may as well be a short sentence
+    kind, convert = DESCRIPTIONS[layout.format], f"`rayal convert --label-format {layout.format}`"
+    if layout.is_sure or layout.format == "kytea":
+        remedy = f"Turn it into JSONL first, with {convert}. If its lines are right as they are, pass --text-column 1"
+        raise bad_file(name, f"this is labelled text ({kind})", remedy)
+    log.warning("%s looks like labelled text (%s). If it is, turn it into JSONL first, with %s.", name, kind, convert)
+
+
+def _without(prefix: re.Pattern[str] | None, line: str) -> str:
+    return line[found.end() :] if prefix and (found := prefix.match(line)) else line
 
 
 def _numbering(lines: list[str]) -> re.Pattern[str] | None:

@@ -4,11 +4,12 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import pyarrow as pa
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, archives, sheet, signatures
+from rayal.formats import FORMATS, archives, signatures
 from rayal.formats.columns import UNNAMED, Row, Rows, cell, column_name
 from rayal.formats.jsonl import as_cell
 from rayal.formats.names import format_of
@@ -107,11 +108,13 @@ class Sources:
     def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[_Numbered]:
         wanted, own = column_name(self.text_column), column_name(self.domain_column or "domain")
         count, has_text, has_domain, first = 0, False, False, None
+        last: Row = {}
         for line, row in rows:
             count += 1
             try:
                 if isinstance(row, RowError):
                     raise row
+                last = row
                 own = f"{UNNAMED}{own}" if not has_domain and f"{UNNAMED}{own}" in row else own
                 has_text, has_domain = has_text or wanted in row, has_domain or own in row
                 kept = {"": cell(row, wanted), "domain": domain or cell(row, own)}
@@ -126,7 +129,8 @@ class Sources:
         if first and 2 * self.bad_rows[name] > count:  # not a few bad rows, but a misread file
             raise first
         if count and not has_text:
-            raise _NoColumnError(str(sheet.no_header(name, [self.text_column])))
+            cause = f"no row has a {self.text_column!r} column (the last has: {', '.join(map(repr, islice(last, 10)))})"
+            raise _NoColumnError(str(bad_file(name, cause, "Name the column with --text-column", 1)))
         if count and self.domain_column and not has_domain and not domain:
             raise bad_file(name, f"there is no column {self.domain_column!r}", "Correct --domain-column")
 

@@ -85,6 +85,30 @@ def test_a_number_that_counts_no_lines_is_text(build):
     assert build({"a.txt": "\n".join(lines).encode()}).rows["text"] == lines
 
 
+LABELLED = {
+    "pipe": "น้อง|ชอบ|ขนม\n<NE>สมศรี</NE>|ขับ|รถ|\n",
+    "tagged": "น้อง/NCMN ชอบ/VSTA ขนม/NCMN\nสมศรี/NPRP ขับ/VACT รถ/NCMN\n",
+    "conll": "น้อง\tNN\tO\nชอบ\tVV\tO\nขนม\tNN\tO\n\nสมศรี\tNN\tB_PER\nขับ\tVV\tO\nรถ\tNN\tO\n",
+}
+
+
+@pytest.mark.parametrize("layout", LABELLED)
+def test_labelled_text_is_refused_with_a_remedy_that_works(build, tmp_path, layout):
+    build({"a.txt": LABELLED[layout].encode()}).refused("labelled text", f"rayal convert --label-format {layout}")
+    cli("convert", tmp_path / "a.txt", "--label-format", layout, "--out", tmp_path / "a.jsonl")
+    assert build({"b.jsonl": (tmp_path / "a.jsonl").read_bytes()}).rows["text"] == ["น้องชอบขนม", "สมศรีขับรถ"]
+
+
+def test_text_that_only_looks_labelled_can_be_taken_as_it_is(build):
+    assert build({"a.txt": LABELLED["pipe"].encode()}, "--text-column", 1).rows["text"] == LABELLED["pipe"].split()
+
+
+@pytest.mark.parametrize("pattern", ["{text} | ข่าวเด่นวันนี้", "{text}\u200bนะ\u200bจ๊ะ"])
+def test_a_pipe_in_a_title_or_a_zero_width_space_is_no_label(build, pattern):
+    outcome = build({"a.txt": each(pattern)})
+    assert (outcome.rows["text"], outcome.err) == (each(pattern).decode().splitlines(), "")
+
+
 def test_text_with_columns_is_taken_whole_with_a_warning(build):
     assert "--text-column 3" in build({"a.txt": each("{n}\ttha\t{text}")}).err
 
@@ -186,6 +210,19 @@ def test_tsv_from_a_writer_that_quotes_reads_back(texts, quoting):
 def test_stray_spaces_make_no_new_domain(build):
     content = "text,domain\n{},chat\n{}, chat\xa0\n{}, \n".format(*LINES)
     assert build({"a.csv": content.encode()}).rows["domain"] == ["chat", "chat", "a"]
+
+
+def test_accents_that_are_saved_apart_make_no_new_domain(build):
+    content = "text,domain\n{},caf\xe9\n{},cafe\u0301\n".format(*LINES)
+    assert build({"a.csv": content.encode()}).rows["domain"] == ["caf\xe9"] * 2
+
+
+def test_domains_that_look_alike_are_named(build):
+    assert "'NEWS' and 'news'" in build({"a.csv": "text,domain\n{},news\n{},NEWS\n".format(*LINES).encode()}).out
+
+
+def test_rows_with_no_text_column_are_refused_with_the_columns_they_have(build):
+    build({"a.jsonl": each('{{"content": "{text}"}}')}).refused("'content'", "--text-column")
 
 
 def test_a_quota_takes_no_notice_of_stray_spaces(tmp_path):
