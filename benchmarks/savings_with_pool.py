@@ -2,7 +2,7 @@
 
 Usage: savings_with_pool.py WORK_FOLDER
 
-The corpus's labels are the answers. Coverage chooses as a campaign's rounds do, with a model of the labels and the list.
+The corpus's labels are the answers. Coverage chooses as a campaign does, with a model of the labels and the list.
 The pool's counts and language models read no labels, so they are made once; each row has its own teacher and student.
 """
 
