@@ -33,12 +33,12 @@ def segment(
 ) -> None:
     """Split text into words. Each line in gives one line out."""
     from rayal.api.segmenting import segmented_file, segmented_pool
+    from rayal.formats.dictionary import read_rules
     from rayal.pipeline.segmenting import SegmentJob
 
     if pool and file != "-":
         raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")
-    segmenter = rayal.load(model, dictionary=dictionary, rules=rule)
-    job = SegmentJob(segmenter.model, segmenter.rules, as_json or output is Output.JSONL)
+    job = SegmentJob(rayal.load(model).model, read_rules(dictionary, rule, encoding), as_json or output is Output.JSONL)
     parts = segmented_pool(job, pool, text_column, compute) if pool else segmented_file(job, file, encoding, compute)
     with closing(parts):  # stops the workers if the reader goes away
         if as_json:

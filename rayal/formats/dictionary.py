@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import archives
+from rayal.formats.names import format_of
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import RowError
 from rayal.formats.source import Source, check_decoded
-from rayal.runtime.rules import Rules, usual_spelling
+from rayal.runtime.rules import Rules, cuts_a_cluster, usual_spelling
 from rayal.storage import files
+
+_WORDS_ALONE = "Save the words alone as a .txt file, one on each line"
 
 
 def read_rules(dictionaries: Sequence[str], built_in: Sequence[str], encoding: str | None = None) -> Rules:
@@ -31,11 +34,19 @@ def read_rules(dictionaries: Sequence[str], built_in: Sequence[str], encoding: s
 
 def _entries(url: str, encoding: str | None) -> Iterator[tuple[str, int, list[str]]]:
     for name, stream in archives.members(url, io.BytesIO(files.read(url))):
+        kind = format_of(name)
+        if kind not in (None, "pipe", "spaces", "csv", "tsv"):
+            raise bad_file(name, f"a dictionary is plain text, and this is {kind}", _WORDS_ALONE)
         for number, line in Source(name, stream, encoding).numbered():
             try:
                 if "\t" in check_decoded(line).strip():
                     raise RowError("the entry holds a tab", "Give the word alone, with no count or tag beside it")
+                if kind == "csv" and any(sign in line for sign in ',;"'):
+                    raise RowError("the row has a second column, or a cell in quotes", _WORDS_ALONE)
+                tokens = [usual_spelling(token) for token in from_pipe(line.strip()).tokens]
+                if cuts_a_cluster(tokens):
+                    raise RowError("the entry parts a mark from its letter", "Move the `|`")
             except RowError as problem:
                 raise bad_file(name, problem.cause, problem.remedy, number) from None
-            if tokens := from_pipe(line.strip()).tokens:
-                yield name, number, [usual_spelling(token) for token in tokens]
+            if tokens:
+                yield name, number, tokens

@@ -25,6 +25,7 @@ from .public import segment, segment_many, spans
 __all__ = ["segment", "segment_many", "spans"]
 '''
 _MAIN = "from .command import main\n\nmain()\n"
+_IN_AN_ENVIRONMENT = ("activate", "f2py", "numpy", "pip", "pip3", "python", "python3", "rayal", "setuptools")
 _TAG = "py3-none-any"
 
 
@@ -40,8 +41,8 @@ def check_name(name: str) -> None:
     if not re.fullmatch("[A-Za-z]([A-Za-z0-9_]*[A-Za-z0-9])?", name) or keyword.iskeyword(name):
         remedy = "Use ASCII letters, digits and underscores, starting with a letter, as in shop_segmenter"
         raise InputError(f"--name {name!r} cannot be imported as a package. {remedy}.")
-    if name.lower() in {*sys.stdlib_module_names, "numpy", "pip", "rayal"}:
-        raise InputError(f"--name {name} would clash with the module of that name. Choose another.")
+    if name.lower() in {*sys.stdlib_module_names, *_IN_AN_ENVIRONMENT}:
+        raise InputError(f"--name {name} would clash with the module or command of that name. Choose another.")
 
 
 def normal_version(version: str) -> str:

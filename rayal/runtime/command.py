@@ -10,17 +10,25 @@ from io import BufferedReader
 
 from .public import segment_many
 
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(__package__, description="Cut each line of UTF-8 text into words.")
-    parser.add_argument("files", nargs="*", metavar="FILE", help="the default is standard input")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="the default, or -, is standard input")
     parser.add_argument("--format", choices=("pipe", "jsonl"), default="pipe", help="the default is pipe")
     arguments = parser.parse_args()
     written = _as_pipes if arguments.format == "pipe" else _as_json
+    problem = ""
     try:
-        for file in arguments.files or [sys.stdin.fileno()]:
-            with open(file, "rb") as source:
+        for file in arguments.files or ["-"]:
+            with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as source:
+                before = 0
                 for lines in _lines(source):
+                    if not before:
+                        lines[0] = lines[0].removeprefix("\ufeff")
+                    problem = problem or _undecoded("standard input" if file == "-" else file, lines, before)
+                    before += len(lines)
                     answer = "".join(written(tokens) + "\n" for tokens in segment_many(lines))
                     sys.stdout.buffer.write(answer.encode("utf-8", "surrogateescape"))
                     sys.stdout.buffer.flush()
@@ -28,6 +36,16 @@ def main() -> None:
         os._exit(1)  # an orderly exit would try to flush again
     except OSError as error:
         parser.exit(2, f"error: {error}\n")
+    if problem:
+        parser.exit(2, f"error: {problem}\n")
+
+
+def _undecoded(name: str, lines: list[str], before: int) -> str:
+    """Describe the first of the lines that was not UTF-8, if any."""
+    for number, line in enumerate(lines, before + 1):
+        if _BAD_BYTE.search(line):
+            return f"{name}, line {number}: this is not UTF-8, so it was not cut as text. Save the file as UTF-8."
+    return ""
 
 
 def _lines(source: BufferedReader) -> Iterator[list[str]]:
@@ -56,4 +74,4 @@ def _as_json(tokens: list[str]) -> str:
     for token in tokens:
         spans.append((end, end := end + len(token)))
     line = json.dumps({"tokens": tokens, "spans": spans}, ensure_ascii=False)
-    return re.sub("[\udc80-\udcff]", lambda byte: f"\\u{ord(byte[0]):04x}", line)
+    return _BAD_BYTE.sub(lambda byte: f"\\u{ord(byte[0]):04x}", line)

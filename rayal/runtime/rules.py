@@ -23,9 +23,13 @@ DICTIONARY = "dictionary"
 
 _VERSION = 1
 
+_URL_START = r"(?:(?:https?|ftp)://|(?<![a-z0-9])www\.)"
+_IN_URL = r"[!#-'*-;=?-\[\]_a-z~]"
+_BRACKETED = rf"\({_IN_URL}{{0,200}}\)"  # only a bracket that opens inside an address closes inside it
+
 # Each pattern is bounded, or can start only at the start of a run, so that matching takes linear time.
 _IN_TEXT = {
-    "url": re.compile(r"(?:(?:https?|ftp)://|(?<![a-z0-9])www\.)[!#-;=?-\[\]_a-z~]*[a-z0-9/=_#-]", re.ASCII | re.I),
+    "url": re.compile(rf"{_URL_START}(?:{_IN_URL}|{_BRACKETED})*(?:[a-z0-9/=_#-]|{_BRACKETED})", re.ASCII | re.I),
     "email": re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}", re.ASCII | re.I),
     "phone": re.compile(r"(?<!\d)(?:\+\d|\([0๐]\d{1,3}\)|[0๐]\d)(?:-?\d){7,13}(?!\d)"),
     "number": re.compile(r"\d+(?:,\d{3}(?!\d))*(?:[.:]\d+)*"),

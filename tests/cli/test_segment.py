@@ -120,6 +120,13 @@ def test_rules_change_the_tokens_and_spans(data, tmp_path):
     assert cli("segment", data / "model", tmp_path / "in.txt", *flags).json["spans"] == [[0, 7], [7, 8], [8, 16]]
 
 
+def test_the_stated_encoding_reads_the_dictionary_that_needs_it(data, tmp_path):
+    (tmp_path / "in.txt").write_text("绿茶拿铁\n", "utf-8")
+    (tmp_path / "words.txt").write_text("绿茶拿|铁\n", "gbk")
+    flags = ("--dictionary", tmp_path / "words.txt", "--encoding", "gbk")
+    assert cli("segment", data / "model", tmp_path / "in.txt", *flags).out == "绿茶拿|铁\n"
+
+
 @pytest.mark.parametrize("where", [("--inline",), ("--cpus", 1)])
 def test_a_pool_gives_a_line_for_each_row_in_order(data, tmp_path, where):
     rows = [[f"{number}@example.org".encode(), None, b"a\nb", b"\xff", LINE.encode()] for number in range(70)]

@@ -95,16 +95,18 @@ def test_the_wrong_type_is_refused(shop, function, given):
 
 
 def test_the_command_answers_each_line_at_once_and_keeps_bad_bytes(site, shop, lines):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([site / "bin/shop_segmenter"], env={"PYTHONPATH": site}, **pipes) as command:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([site / "bin/shop_segmenter", "-"], env={"PYTHONPATH": site}, **pipes) as command:
         command.stdin.write(f"{lines[0]}\r\n".encode())
         command.stdin.flush()
         assert command.stdout.readline().decode() == "|".join(shop.segment(lines[0])) + "\n"
-        assert command.communicate(b"\xff\n\n|")[0] == b"\xff\n\n\\|\n"
+        out, errors = command.communicate(b"\xff\n\n|")
+    assert (out, command.returncode) == (b"\xff\n\n\\|\n", 2)
+    assert b"standard input, line 2: this is not UTF-8" in errors
 
 
 def test_the_command_gives_offsets(site, shop, lines, tmp_path):
-    (tmp_path / "in.txt").write_text(lines[0], "utf-8")
+    (tmp_path / "in.txt").write_text(lines[0], "utf-8-sig")
     words = [sys.executable, "-m", "shop_segmenter", "--format", "jsonl", tmp_path / "in.txt"]
     row = json.loads(subprocess.check_output(words, cwd=site))
     assert (row["tokens"], [tuple(span) for span in row["spans"]]) == (shop.segment(lines[0]), shop.spans(lines[0]))
@@ -160,6 +162,7 @@ def test_another_model_gets_another_version_and_replaces_nothing(models, tmp_pat
         ("--name my-model", "cannot be imported"),
         ("--name class", "cannot be imported"),
         ("--name json", "clash"),
+        ("--name python", "clash"),
         ("--name a --format jar", "wheel or onnx"),
         ("--name a --version one", "1.0.0"),
         ("--name a --prune 1", "less than 1"),

@@ -23,6 +23,7 @@ def cut(rules, text, model_breaks):
     [
         ("url", "ดู", "https://example.org/a_b?c=1&d=%20", "นะ"),
         ("url", "(", "www.example.org/x", ")."),
+        ("url", "(", "https://example.org/wiki/Mango_(fruit)", ")."),
         ("email", "ส่ง", "a.b+c@mail.example.org", "."),
         ("hashtag", "ดี", "#ลดทั้งร้าน_Sale9", "#"),
         ("phone", "โทร", "02-000-0000", "ค่ะ"),
@@ -80,7 +81,7 @@ def test_tokens_concatenate_and_spans_agree(scorer, texts):
             assert tokens == segmenter.segment(text) == [text[a:b] for a, b in segmenter.spans(text)]
 
 
-@pytest.mark.parametrize("unit", ["a", "1", "0-", "a@", "a.", "#", "\u0e49", "www.", "1,"])
+@pytest.mark.parametrize("unit", ["a", "1", "0-", "a@", "a.", "#", "\u0e49", "www.", "www.(", "1,"])
 def test_a_long_run_does_not_stall_the_patterns(unit):
     assert cut(Rules(built_in=["all"]), unit * 20_000, False).replace("|", "") == unit * 20_000
 
@@ -96,7 +97,7 @@ def test_load_reads_a_dictionary(data, tmp_path):
     [
         ("ตา|กลม\nตาก|ลม", "all", "d.txt, line 2: 'ตากลม' is cut another way in"),
         ("ตา\t12", "all", "d.txt, line 1: the entry holds a tab"),
-        ("น้|ำ", "all", "parts a mark from its letter"),
+        ("น้|ำ", "all", "d.txt, line 1: the entry parts a mark from its letter"),
         ("\n", "all", "has no entry"),
         ("ตา", "urls", "no rule named 'urls'"),
     ],
@@ -105,6 +106,13 @@ def test_bad_rules_are_refused(data, tmp_path, content, rule, message):
     (tmp_path / "d.txt").write_text(content)
     with pytest.raises(rayal.InputError, match=re.escape(message)):
         rayal.load(data / "model", dictionary=tmp_path / "d.txt", rules=[rule])
+
+
+@pytest.mark.parametrize(("name", "content"), [("d.csv", "ตากลม,12"), ("d.csv", "ตากลม;12"), ("d.xlsx", "PK")])
+def test_a_table_is_not_misread_as_a_dictionary(data, tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(rayal.InputError, match="Save the words alone"):
+        rayal.load(data / "model", dictionary=tmp_path / name)
 
 
 def test_segment_many_refuses_a_bare_string(scorer):
