@@ -93,7 +93,7 @@ def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: i
 
     texts, gold = Packed.of([sentence.text for sentence in validation]), pack_gaps(validation)
     raw = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32), examples.word_list, normalises=True)
-    sums = raw.logits(texts)
+    sums = raw.network.untied_logits(texts)
     known = np.isfinite(sums) & (gold != UNKNOWN)
     return replace(raw, calibration=_platt(sums[known].astype(float), gold[known] == 1))
 

@@ -1,7 +1,7 @@
 """This module holds the feed-forward network's weights and their compiled forward pass. It imports no torch."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -60,18 +60,22 @@ class FeedForward:
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         if self.normalises:
-            return normalised_logits(self._logits, texts)
+            return normalised_logits(partial(self._logits, ties=True), texts)
         # At a tie, a model from before ties keeps its doubt and loses only its break, so its margins are as they were.
-        logits = self._logits(texts)
+        logits = self.untied_logits(texts)
         logits[(logits > 0) & ~texts.decisions()] *= -1
         return logits
 
-    def _logits(self, texts: Packed) -> NDArray[np.float32]:
+    def untied_logits(self, texts: Packed) -> NDArray[np.float32]:
+        """Score every gap that training learns from, which includes the ties."""
+        score = partial(self._logits, ties=False)
+        return normalised_logits(score, texts) if self.normalises else score(texts)
+
+    def _logits(self, texts: Packed, ties: bool) -> NDArray[np.float32]:
         logits = np.full(len(texts.codes), -np.inf, np.float32)
         shapes = tuple(words.shapes(texts) for words in (self.lexicon, self.word_list) if words)
-        decisions = texts.decisions(ties=self.normalises)
         _forward(
-            texts.codes, texts.offsets, decisions, shapes, character_classes(), logits, *self._weights,
+            texts.codes, texts.offsets, texts.decisions(ties), shapes, character_classes(), logits, *self._weights,
         )  # fmt: skip
         return logits
 
