@@ -1,13 +1,27 @@
 """Labels and suggestions from before the ties may hold a break that no model makes now. None of them is lost."""
 
+from dataclasses import replace
+
 from tiny import tiny_team
 
+from rayal.text import packed
+from rayal.text.characters import character_classes
+from rayal.text.sentence import Sentence
 
-def test_an_answer_with_a_break_before_sara_am_is_kept_as_it_was_given(corpus, gold, tmp_path):
-    gold = {text: pipes.replace("ำ", "|ำ") for text, pipes in gold.items() if "ำ" in text}
-    team = tiny_team(tmp_path, corpus, gold)
-    rows = team.rows()
-    assert team.deliver(team.answered(rows))["accepted"] == len(rows)
-    assert set(team.labels().values()) == {gold[row["text"]] for row in rows}
-    assert all("|ำ" not in row["suggestion"] for row in team.rows())
+
+def cut_before_am(sentence):
+    return Sentence.from_tokens("|".join(sentence.tokens).replace("ำ", "|ำ").split("|"))
+
+
+def test_an_answer_that_keeps_an_old_suggestions_break_before_sara_am_is_taken(corpus, gold, tmp_path, monkeypatch):
+    corpus = replace(corpus, train=[cut_before_am(one) for one in corpus.train if "ำ" in one.text])
+    with monkeypatch.context() as before_ties:
+        before_ties.setattr(packed, "tied_classes", character_classes)
+        team = tiny_team(tmp_path, corpus, {text: pipes for text, pipes in gold.items() if "ำ" in text})
+        rows = team.rows()
+    suggestions = {row["text"]: row["suggestion"] for row in rows}
+    assert any("|ำ" in pipes for pipes in suggestions.values())
+    assert team.deliver([row | {"segmented": "ok"} for row in rows])["accepted"] == len(rows)
+    assert team.labels() == suggestions
+    assert not any("|ำ" in row["suggestion"] for row in team.rows())
     assert team.campaign.verify()["ok"]
