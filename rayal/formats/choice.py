@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, kytea
 from rayal.formats.contents import format_by_contents
-from rayal.formats.layouts import DESCRIPTIONS, Layout, layout_of
+from rayal.formats.layouts import DESCRIPTIONS, Layout, layout_of, padded_separator
 from rayal.formats.names import format_of
 from rayal.formats.source import Source, is_decoded, with_head
 
@@ -91,6 +91,8 @@ def _of_text(name: str, claimed: str | None, layout: Layout | None, head: Sequen
         return claimed
     if layout and layout.is_sure and (claimed or layout.format != "pipe"):
         return layout.format
+    if "spaces" in (claimed, layout and layout.format) and (sign := padded_separator(head)):
+        raise bad_file(name, f"`{sign}` and a space stand between its words", "Put just a `|` in their place", 1)
     if claimed and (layout is None or layout.format == claimed):
         return claimed
     if claimed and not all(map(is_decoded, head)):  # the encoding comes first, and the reader names its line

@@ -36,6 +36,9 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _record(block: list[tuple[int, str]], usual_space: str) -> Record | None:
+    if len(block) > MAX_CODE_POINTS:
+        cause = f"the sentence is longer than the limit of {MAX_CODE_POINTS:,} lines"
+        return Record(block[0][0], problem=RowError(cause, "Put a blank line between sentences"))
     tokens: list[str] = []
     text, identity, space, covered, last = None, None, "", 0, 0
     for number, line in block:

@@ -62,7 +62,7 @@ def _answers_in_file(
     unlabelled, before = dict[str, UnlabelledError](), len(understood)
     for name, inner in data_members(url, stream):
         kind, records = records_in(name, inner, read_options)
-        file = Understood(name, kind, FORMATS[kind].unit)
+        file = Understood(name, kind)
         try:
             for record, sentence in labelled(name, records, read_options.vouches, read_options.skip_corrupt, file.unit):
                 file.add(record.line, sentence)

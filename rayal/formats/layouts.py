@@ -1,6 +1,7 @@
 """Tells from a text file's first lines how its labels are laid out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ DESCRIPTIONS = {
 
 _LONGEST_LINE = 2000
 _WORDS_IN_A_LINE = 3
+_PADDED = re.compile(r" ?[/|·]? +")
 _PIPE = re.compile("[|｜]")
 
 
@@ -52,6 +54,13 @@ def layout_of(lines: Iterable[str]) -> Layout | None:
     if by_tag := tagged.style_of(head):
         return Layout("tagged", by_tag.is_sure)
     return _by_separator(full)
+
+
+def padded_separator(lines: Sequence[str]) -> str | None:
+    """Gives the sign that stands between the words with a space beside it, as in `猫/ 睡` or `猫 | 睡`, if one does."""
+    gaps = [gap for line in lines for gap in _PADDED.findall(line.strip()[:_LONGEST_LINE])]
+    signs = Counter(gap.strip() for gap in gaps).most_common(1)
+    return signs[0][0] or None if signs and signs[0][1] > max(0.9 * len(gaps), 1) else None
 
 
 def _by_separator(lines: Sequence[str]) -> Layout | None:

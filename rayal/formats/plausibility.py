@@ -39,6 +39,7 @@ def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
         (_COMPOUND.search, 0.01, "`_`, `~` or the like inside words looks like compound markup, and was read as text"),
         (_MARKUP.search, 0.005, "tokens hold what looks like leftover markup, which was read as text"),
         (_SEPARATOR.search, 0.02, "tokens hold a tab, a zero-width space or a bar, which was read as text"),
+        (lambda word: word != word.strip(), 0.5, "most words have a space stuck to them, which was read as text"),
         (lambda word: word == "_" and in_unspaced_script, 0.03, "`_` seems to stand for a space, but was read as text"),
     ]
     for shows, share, sign in signs:

@@ -13,6 +13,7 @@ from rayal.formats.names import MANIFEST
 from rayal.formats.record import Record, RowError
 from rayal.formats.sentence_limit import check_sentences
 from rayal.formats.source import Source, is_decoded
+from rayal.formats.understanding import Understood
 from rayal.storage.urls import own_link
 
 _OF_LINES = (*DESCRIPTIONS, "csv", "tsv", "jsonl", "doccano")
@@ -52,12 +53,19 @@ def data_members(name: str, stream: IO[bytes], is_delivery: bool = False) -> Ite
 
 
 def read_file(
-    name: str, stream: IO[bytes], read_options: ReadOptions, errors: list[str] | None = None
+    name: str,
+    stream: IO[bytes],
+    read_options: ReadOptions,
+    errors: list[str] | None = None,
+    understood: list[Understood] | None = None,
 ) -> Iterator[tuple[str, list[Record]]]:
     """Yields the records of a file, or of each file in an archive. One that fails is noted in `errors`, if given."""
     for member, inner in data_members(name, stream, is_delivery=errors is not None):
         try:
-            records = list(records_in(member, inner, read_options)[1])
+            kind, unread = records_in(member, inner, read_options)
+            records = list(unread)
+            if understood is not None and (file := Understood.of(member, kind, records)).sentences:
+                understood.append(file)
             yield member, records if errors is None else _well_signed(member, records, errors)
         except InputError as error:
             if errors is None:

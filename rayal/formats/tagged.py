@@ -14,7 +14,7 @@ from rayal.formats.tags import JAPANESE_TAG, Tagging, Token, is_tag
 
 _MARKS = "/_#(|"  # Sinica writes 貓(Na), and Moses 猫|NN
 _JUDGED_LINES = 200
-_NOT_A_SENTENCE = re.compile(r"\s*(?:<[A-Za-z/].*>|# [^/]*)\s*")  # CTB's <S ID=1>, or a comment
+_NOT_A_SENTENCE = re.compile(r"|<[A-Za-z/].*>|# [^/]*")  # CTB's <S ID=1>, or a comment
 # A space that is a word follows another space, or in KyTea's notation a backslash.
 _BETWEEN_SPACES = re.compile(r"(?<=\s)\s/[^/\s]\S*|(?:\\ |\S)+")
 _IN_JAPANESE = re.compile(rf"(.+?)/({JAPANESE_TAG.pattern})(?:/.*)?")
@@ -108,7 +108,7 @@ def _have_one_tag(pieces: Sequence[str]) -> bool:
 
 
 def _is_sentence(line: str) -> bool:
-    return bool(line.strip()) and not _NOT_A_SENTENCE.fullmatch(line)
+    return not _NOT_A_SENTENCE.fullmatch(line.strip())
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -1,10 +1,13 @@
 """Says what was understood of the files of labels, so that a misreading is seen before anything is trained on it."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from rayal.formats import FORMATS
 from rayal.formats.layouts import DESCRIPTIONS
 from rayal.formats.plausibility import Doubt, Placed, doubts, impossible_breaks
+from rayal.formats.record import Record
 from rayal.text.sentence import BREAK, Sentence
 
 log = logging.getLogger(__name__)
@@ -21,7 +24,6 @@ class Understood:
 
     name: str
     format: str
-    unit: str
     files: int = 1
     sentences: int = 0
     tokens: int = 0
@@ -31,6 +33,20 @@ class Understood:
     _sample: list[Placed] = field(default_factory=list)
     _unchecked: list[Placed] = field(default_factory=list)
     _unchecked_size: int = 0
+
+    @classmethod
+    def of(cls, name: str, format: str, records: Iterable[Record]) -> "Understood":
+        """Describes the rows of a delivery that have words of their own."""
+        file = cls(name, format)
+        for record in records:
+            if record.labels and not record.problem:
+                file.add(record.line, record.labels)
+        file.close()
+        return file
+
+    @property
+    def unit(self) -> str:
+        return FORMATS[self.format].unit
 
     def add(self, line: int, sentence: Sentence) -> None:
         breaks = sentence.gaps.count(BREAK)
@@ -70,7 +86,7 @@ def report(files: list[Understood]) -> None:
     groups: dict[str | int, Understood] = {}
     for place, file in enumerate(files):
         key = file.format if len(files) > _FILES_ONE_BY_ONE else place
-        group = groups.setdefault(key, Understood(file.name, file.format, file.unit, files=0, example=file.example))
+        group = groups.setdefault(key, Understood(file.name, file.format, files=0, example=file.example))
         group.files += 1
         group.sentences += file.sentences
         group.tokens += file.tokens

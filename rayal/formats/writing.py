@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from rayal.errors import bad_file
 from rayal.formats import FORMATS, archives
-from rayal.formats.layouts import DESCRIPTIONS, layout_of
+from rayal.formats.layouts import DESCRIPTIONS, layout_of, padded_separator
 from rayal.formats.record import CannotCarryError
 from rayal.text.sentence import Sentence
 
@@ -40,7 +40,10 @@ def labels_file(name: str, kind: str, sentences: Iterable[Sentence]) -> bytes:
 
 def _check_not_mistaken(data: bytes) -> None:
     """Words between spaces have no escapes, so nothing could mark their pipes or slashes as text."""
-    if (layout := layout_of(data.decode().split("\n"))) and layout.format != "spaces":
+    lines = data.decode().split("\n")
+    if sign := padded_separator(lines):
+        raise CannotCarryError(f"its `{sign}` would be taken for what separates the words")
+    if (layout := layout_of(lines)) and layout.format != "spaces":
         raise CannotCarryError(f"it would be read back as {DESCRIPTIONS[layout.format]}")
 
 

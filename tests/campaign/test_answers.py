@@ -215,3 +215,13 @@ def test_the_pages_latest_answer_counts_in_whatever_order_they_come(team, order)
     for when in order:
         team.deliver([row | {"segmented": odd if when == 2 else right, "answered_at": when}], annotator="a")
     assert team.labels() == {row["text"]: right}
+
+
+@pytest.mark.parametrize("name", ["typed.txt", "typed.jsonl"])
+def test_full_width_pipes_are_breaks(out, tmp_path, name):
+    team, rows = out
+    answers = [row | {"segmented": row["segmented"].replace("|", "｜")} for row in team.answered(rows)]
+    write_jsonl(tmp_path / "typed.jsonl", answers)
+    (tmp_path / "typed.txt").write_text("".join(f"{row['segmented']}\n" for row in answers), "utf-8")
+    assert f"{len(rows)} sentences" in cli("ingest", team.location, tmp_path / name).err
+    assert team.labels() == {row["text"]: team.gold[row["text"]] for row in rows}

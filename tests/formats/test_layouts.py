@@ -125,12 +125,13 @@ def test_an_ambiguous_file_is_refused_with_the_flag_that_reads_it(tmp_path, cont
     [
         ("我 O\n去 O\n南 B-LOC\n京 I-LOC\n", "where its word ends"),
         ("火\t1\n车\t0\n到\t1\n了\t1\n", "where its word ends"),
+        ("火车/ 快/ 到/ 了\n", "`/` and a space stand between"),
         ("火 B\n车 E\n\n快 E\n到 S\n", "line 4: its tags do not spell"),
         ("火车/n 快/d 到/v 了/y 吗/y 吧/\n", "not a word and its tag"),
         (f"1\t鳥{UD[2:]}SpaceAfter=No\n2\tが{UD[2:]}_\n", "10 tab-separated"),
     ],
 )
-def test_tags_that_give_no_words_are_refused(tmp_path, content, cause):
+def test_what_gives_no_words_is_refused(tmp_path, content, cause):
     with pytest.raises(rayal.InputError, match=cause):
         read(tmp_path, content)
 

@@ -20,6 +20,7 @@ from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RayalError, bad_file, brief
 from rayal.formats import delimited
 from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.understanding import Understood, report
 from rayal.storage import files
 from rayal.storage.blobs import sha256
 
@@ -100,24 +101,25 @@ class Intake:
         self._commit([self._parse(file, data) for file, data in contents.items()], set(), None)
 
     def _take(self, incoming: Sequence[Incoming], present: set[str], unreadable: list[str] | None) -> None:
-        group, size = list[Delivery](), 0
+        group, size, understood = list[Delivery](), 0, list[Understood]()
         for file in incoming:
             try:
-                group.append(self._parse(file, data := file.read()))
+                group.append(self._parse(file, data := file.read(), understood))
             except RayalError as error:
                 self.errors.append(printable(str(error)))
                 continue
             if (size := size + len(data)) > _BYTES_A_COMMIT:
                 self._commit(group, present, None)
                 group, size = [], 0
+        report(understood)
         unreadable = None if unreadable is None else sorted(map(printable, unreadable + self.errors))
         if group or unreadable not in (None, self.store.unreadable()):
             self._commit(group, present, unreadable)
 
-    def _parse(self, file: Incoming, data: bytes) -> Delivery:
+    def _parse(self, file: Incoming, data: bytes, understood: list[Understood] | None = None) -> Delivery:
         members, errors = list[File](), list[str]()
         try:
-            members.extend(read_file(file.name, io.BytesIO(data), self.read_options, errors))
+            members.extend(read_file(file.name, io.BytesIO(data), self.read_options, errors, understood))
         except InputError as refusal:
             errors.append(str(refusal))
         except Exception as error:  # whatever a reader trips on, one file must not stop the others
