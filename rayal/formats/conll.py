@@ -21,6 +21,7 @@ _COMMENT = re.compile(r"# \w[\w .]*=.*|[*+] (?:\d+ )?-?\d+[DPAI]\b.*")  # the se
 _HEADINGS = {"word", "words", "token", "char", "character", "form", "surface", "id"}
 _SHORT_TAG = re.compile(r"[^a-z]+|[A-Za-z][a-z]{0,3}\d?|[BIMES]-\S+")  # after a space, a longer one may be a word
 _SEPARATED = re.compile(r"\S[\s|｜\u200b]|[|｜]\S")
+_JUMAN_COLUMNS = 12  # its last column has spaces of its own
 _LONGEST_SENTENCE = 500  # lines with no end among them are a word list
 
 
@@ -62,15 +63,18 @@ class Style:
 
     def token(self, line: str) -> Token:
         cells = self.cells(check_decoded(line))
-        is_stray = self.separator == "\t" and "\t" not in line and len(cells) > 1 and not is_tag(cells[1])
-        if len(cells) <= self.word or not cells[self.word] or is_stray or self._has_odd_columns(cells):
+        if len(cells) <= self.word or not cells[self.word] or self._is_stray(line, cells):
             raise RowError("the line does not have the columns that the others have", "Put one token on each line")
         tags = [*cells[self.is_numbered : self.word], *cells[self.word + 1 :]]
         return orchid.spelt_out(cells[self.word]), tags
 
-    def _has_odd_columns(self, cells: Sequence[str]) -> bool:
-        """Between spaces, one column too many may be the second half of a token. JUMAN's own last column has spaces."""
-        return self.separator == " " and self.columns < len(cells) and self.columns < 12
+    def _is_stray(self, line: str, cells: Sequence[str]) -> bool:
+        """Says whether a line seems to hold more than one token."""
+        if self.separator is None:
+            return not self.is_sure and _SEPARATED.search(line) is not None
+        if self.separator == "\t":
+            return "\t" not in line and len(cells) > 1 and not is_tag(cells[1])
+        return self.separator == " " and self.columns < min(len(cells), _JUMAN_COLUMNS)
 
     def sentences(self, lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
         block: list[tuple[int, str]] = []
@@ -141,7 +145,7 @@ def _is_tagged(style: Style, cells: Sequence[str]) -> bool:
         return False
     if len(word) == 1 and others in (["0"], ["1"]):
         return True
-    if style.separator == " " and style.columns >= 12:  # JUMAN
+    if style.separator == " " and style.columns >= _JUMAN_COLUMNS:
         return bool(JAPANESE_TAG.fullmatch(others[2] if len(others) > 2 else ""))
     if style.separator == " ":
         are_tags = all(tag.isascii() and _SHORT_TAG.fullmatch(tag) for tag in others) and any(map(is_tag, others))

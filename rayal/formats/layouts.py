@@ -21,7 +21,6 @@ DESCRIPTIONS = {
 """The formats that are plain text, and what messages call them."""
 
 _LONGEST_LINE = 2000
-_WORDS_IN_A_LINE = 3
 _PADDED = re.compile(r" ?[/|·]? +")
 _PIPE = re.compile("[|｜]")
 
@@ -73,5 +72,6 @@ def _by_separator(lines: Sequence[str]) -> Layout | None:
     if 2 * separated >= len(lines) and text.count(zero_width.SEPARATOR) >= spaces + pipes:
         return Layout("zero-width", are_words(text.replace(zero_width.SEPARATOR, " ").split()))
     piped = sum("|" in line.replace(" | ", "") for line in lines)
-    is_spaced = spaces >= (_WORDS_IN_A_LINE - 1) * len(lines) and 2 * piped < len(lines)
+    # A line with one space may be a name, which is one token.
+    is_spaced = spaces > len(lines) and 2 * piped < len(lines)
     return Layout("spaces", False) if is_spaced and are_words(text.split(), strictly=True) else None
