@@ -41,7 +41,7 @@ HEAD = 32 << 10
 _MOST_LAYERS = 4
 _IN_MEMORY = 32 << 20
 _OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype"}  # xlsx and ods are zips too
-_READ_BY_SEEKING = (signatures.PARQUET, signatures.ARROW_FILE, *signatures.ZIP)
+_READ_BY_SEEKING = (signatures.PARQUET, signatures.ARROW_FILE, signatures.ARROW_STREAM, *signatures.ZIP)
 
 Members = Iterator[tuple[str, IO[bytes]]]
 
@@ -53,9 +53,14 @@ def members(name: str, stream: IO[bytes], streaming: bool = False) -> Members:
     """
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
-    limit = max(MAX_BYTES, MAX_RATIO * size) if streaming else min(MAX_BYTES, max(ANY_LABELS, MAX_RATIO * size))
+    limit = pool_limit(size) if streaming else min(MAX_BYTES, max(ANY_LABELS, MAX_RATIO * size))
     check_size(name, size, limit)
     return _Opener(Allowance(name, limit), streaming).members(name, stream, 0)
+
+
+def pool_limit(size: int) -> int:
+    """Gives what a pool's file or source of this size may unpack to."""
+    return max(MAX_BYTES, MAX_RATIO * size)
 
 
 def head_of(stream: IO[bytes]) -> bytes:

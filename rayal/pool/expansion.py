@@ -17,7 +17,7 @@ def rows_at_once(url: str, stream: IO[bytes], footer: pq.FileMetaData, size: int
     groups = [footer.row_group(index) for index in range(footer.num_row_groups)]
     sizes = [sum(_expected(group.column(place)) for place in range(group.num_columns)) for group in groups]
     is_narrow = all(held <= _WIDEST_ROW * max(one.num_rows, MOST_ROWS) for held, one in zip(sizes, groups, strict=True))
-    if is_narrow and sum(sizes) <= max(archives.MAX_BYTES, archives.MAX_RATIO * size):
+    if is_narrow and sum(sizes) <= archives.pool_limit(size):
         return MOST_ROWS
     return check_parquet(url, stream, streaming=True)
 

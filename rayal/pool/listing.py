@@ -23,7 +23,8 @@ _PARTITIONS = re.compile(r"(?:/[^/=]+=[^/]*)*/[^/]*$")
 
 def holds_no_rows(name: str) -> bool:
     """Says whether a file that was found in a folder or an archive is only there beside the data."""
-    return is_beside_the_data(name) or bool(_NOT_ROWS.fullmatch(own_link(name).rsplit("/", 1)[-1].lower()))
+    base = own_link(name).rsplit("/", 1)[-1].lower()
+    return not base.endswith(".parquet") and (is_beside_the_data(name) or bool(_NOT_ROWS.fullmatch(base)))
 
 
 def check_not_a_table(name: str) -> None:

@@ -4,18 +4,16 @@ import io
 import json
 import logging
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
 
-import pyarrow as pa
-
-from rayal.errors import InputError, bad_file, brief
+from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, archives, delimited, headless, jsonl, parquet, signatures
 from rayal.formats.columns import Rows, column_name
 from rayal.formats.layouts import DESCRIPTIONS, layout_of
 from rayal.formats.names import format_of
 from rayal.formats.source import Source
+from rayal.pool.arrow_rows import arrow_rows
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +34,7 @@ def source_rows(source: Source, column: str) -> Rows:
     """Gives a source's rows, with the text under `column`."""
     head, kind = archives.head_of(source.stream), format_of(source.name)
     if head.startswith((signatures.ARROW_FILE, signatures.ARROW_STREAM)):
-        return _arrow_rows(source, head)
+        return arrow_rows(source)
     if head.startswith(signatures.PARQUET):
         return parquet.rows(source)
     if kind in (None, "pipe", "label-studio"):
@@ -125,24 +123,3 @@ def _numbering(lines: list[str]) -> re.Pattern[str] | None:
 
 def _most(lines: list[str], pattern: re.Pattern[str]) -> bool:
     return 4 * sum(bool(pattern.match(line)) for line in lines) >= 3 * len(lines) > 0
-
-
-def _arrow_rows(source: Source, head: bytes) -> Rows:
-    try:
-        runs = (batch[at : at + 64] for batch in _batches(source, head) for at in range(0, len(batch), 64))
-        for number, row in enumerate((row for run in runs for row in run.to_pylist()), 1):
-            yield number, {column_name(name): value for name, value in row.items()}
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise bad_file(source.name, f"this Arrow file is damaged ({brief(error)})", "Copy it again") from None
-
-
-def _batches(source: Source, head: bytes) -> Iterator[pa.RecordBatch]:
-    if head.startswith(signatures.ARROW_FILE):
-        file = pa.ipc.open_file(source.stream)
-        batches = map(file.get_batch, range(file.num_record_batches))
-    else:
-        batches = iter(pa.ipc.open_stream(source.stream))
-    for batch in batches:
-        batch.validate(full=True)  # Arrow trusts a file's offsets, and would crash on wrong ones
-        archives.check_size(source.name, batch.nbytes)
-        yield batch

@@ -24,9 +24,9 @@ def each(pattern):
     return "".join(pattern.format(n=n, text=text) + "\n" for n, text in enumerate(LINES, 1)).encode()
 
 
-def arrow(texts, new=pa.ipc.new_stream):
+def arrow(texts, new=pa.ipc.new_stream, codec=None):
     table, out = pa.table({"Text": texts}), io.BytesIO()
-    with new(out, table.schema) as writer:
+    with new(out, table.schema, options=pa.ipc.IpcWriteOptions(compression=codec)) as writer:
         writer.write(table)
     return out.getvalue()
 
@@ -69,7 +69,7 @@ SOURCES = {
     "cat-n.txt": each("{n:6}\t{text}"),
     "listed.txt": each("{n}. {text}"),
     "a.arrow": arrow(LINES),
-    "a.feather": arrow(LINES, pa.ipc.new_file),
+    "a.feather": arrow(LINES, pa.ipc.new_file, "lz4"),
     "a.parquet.gzip": parquet(LINES),
     "a.parquet.zst": archives.packed(".zst", parquet(LINES)),
 }
@@ -240,6 +240,12 @@ def repeated(length, rows):
 def test_parquet_that_expands_past_the_limit_is_refused(build, tmp_path, length, rows):
     build({"a.parquet": parquet(repeated(length, rows), store_schema=False)}).refused("a.parquet", "limit")
     cli("pool", "inspect", tmp_path / "a.parquet").refused("a.parquet", "limit")
+
+
+@pytest.mark.parametrize("texts", [["x" * (2 << 20)], repeated(1000, 3000)], ids=["compressed", "dictionary"])
+def test_arrow_that_expands_past_the_limit_is_refused(build, monkeypatch, texts):
+    monkeypatch.setattr(archives, "MAX_BYTES", 1 << 20)
+    build({"a.arrow": arrow(texts, codec="zstd")}).refused("a.arrow", "limit of 1 MiB")
 
 
 def test_long_rows_under_the_limit_are_read_a_few_at_a_time(tmp_path):
