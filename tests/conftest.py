@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, settings
 import rayal
 from rayal.demo import corpus as corpus_files
 from rayal.demo import synthetic
-from rayal.selection.near_duplicates import Shingler, SimilarTexts
+from rayal.selection.near_duplicates import SimilarTexts
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 
@@ -43,15 +43,8 @@ def corpus():
     held_out, pool = (
         Packed.of([s.text for s in part]) for part in (made.validation + made.test, [s for _, s in made.pool])
     )
-    shingler, index = Shingler(pool), SimilarTexts(len(held_out))
-    for row in range(len(held_out)):
-        index.add(shingler.grams(held_out, row))
-    is_copy = np.isin(folded_keys(pool), folded_keys(held_out))
-    kept = [
-        line
-        for row, line in enumerate(made.pool)
-        if not is_copy[row] and not index.resembles(shingler.grams(pool, row))
-    ]
+    is_copy = np.isin(folded_keys(pool), folded_keys(held_out)) | SimilarTexts.of(held_out).resembled_by(pool)
+    kept = [line for row, line in enumerate(made.pool) if not is_copy[row]]
     return replace(made, pool=kept[:3000])
 
 

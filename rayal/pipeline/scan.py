@@ -21,7 +21,7 @@ from rayal.selection.guards.base import Guard, Lines
 from rayal.selection.guards.copy_of_known import CopyOfKnown
 from rayal.selection.guards.known import Known
 from rayal.selection.lengths import BAND_PENALTY, in_bands, out_of_bands
-from rayal.selection.shortlist import CANDIDATE, Candidates, Cutoffs, Depth, could_survive, survivors
+from rayal.selection.shortlist import CANDIDATE, NO_CUTOFFS, Candidates, Depth, could_survive, survivors
 from rayal.selection.strategies.base import Strategy
 from rayal.stats.profile import Profile
 from rayal.text.fingerprints import Fingerprints
@@ -63,12 +63,11 @@ class Shortlist:
         self._penalties, self._depth = penalties, depth
         self._parts: list[tuple[Candidates, pa.Table, NDArray[np.bool_]]] = []
         self._pending, self._room = 0, _PENDING_BYTES
-        self._cutoffs: Cutoffs = {}
+        self._cutoffs = NO_CUTOFFS
 
     def add(self, candidates: Candidates, table: pa.Table, wanted: NDArray[np.bool_] | None = None) -> None:
-        wanted = np.ones(len(candidates), np.bool_) if wanted is None else wanted
-        if self._cutoffs:
-            wanted = wanted & could_survive(candidates, self._penalties, self._cutoffs)
+        hopeful = could_survive(candidates, self._penalties, self._cutoffs)
+        wanted = hopeful if wanted is None else wanted & hopeful
         candidates = candidates.compress(wanted)
         if 2 * len(candidates) < len(table):  # most of a table is not worth copying, only to be cut down again
             table, wanted = table.filter(wanted), np.ones(len(candidates), np.bool_)

@@ -5,89 +5,194 @@ one of the first 30% of each, so only those are indexed. Rare ones go first, to 
 index's lists short.
 """
 
+from typing import NamedTuple, Self
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
+from rayal.models.simd import prefetch
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 
 GRAM = 5
 _TENTHS = 7
 _COUNTERS = 1 << 22
+_LINK = 6
+
+INDEXED, IN_SET, HAS_LIKE = 1, 2, 4
+"""These flag a text that is in the index, one that is in the set now, and one that may resemble another in the index."""
 
 Grams = NDArray[np.uint64]
+Rarity = NDArray[np.uint8]
+"""How often each hashed 5-gram was seen. It decides how quick a search is, and never what it finds."""
 
 
-class Shingler:
-    """Turns a text into its sorted 5-grams. The texts given here say which are rare."""
-
-    def __init__(self, *samples: Packed) -> None:
-        self._counts = np.zeros(_COUNTERS, np.uint8)
-        for texts in samples:
-            _count(texts.codes, self._counts)
-
-    def grams(self, texts: Packed, row: int) -> Grams:
-        grams = _hashes(texts.codes[texts.offsets[row] : texts.offsets[row + 1]], self._counts)
-        grams.sort()
-        return grams[: _compact(grams)]
+def rarity_in(*samples: Packed) -> Rarity:
+    """Count the 5-grams of these texts, or of an even share of them if they would crowd the counters."""
+    counts = np.zeros(_COUNTERS, np.uint8)
+    for texts in samples:
+        _count(texts.take(np.arange(0, len(texts), 1 + len(texts.codes) // _COUNTERS)).codes, counts)
+    return counts
 
 
-class SimilarTexts:
-    """A growing set of texts that can say whether another resembles any of them."""
+class SimilarTexts(NamedTuple):
+    """A set of some of a list's texts, which can say whether another resembles any of them. Kernels take it as it is.
 
-    def __init__(self, expected: int) -> None:
-        self._heads = np.zeros(1 << (32 * expected).bit_length(), np.int32)
-        self._grams = np.empty(1024, np.uint64)
-        self._links = np.zeros((1024, 5), np.int32)
-        """For an indexed gram: the next link, a few of its bits, its place in `_grams`, and its text's end and size."""
-        self._stored, self._linked = 0, 1
+    A text stays in the index when the set is cleared. If it has no like there, putting it back needs no search.
+    """
 
-    def add(self, grams: Grams) -> None:
-        if self._stored + len(grams) > len(self._grams):
-            self._grams = np.resize(self._grams, 2 * (self._stored + len(grams)))
-        if self._linked + len(grams) > len(self._links):
-            self._links = np.resize(self._links, (2 * (self._linked + len(grams)), 5))
-        self._linked = _add(grams, self._heads, self._links, self._grams, self._stored, self._linked)
-        self._stored += len(grams)
+    rarity: Rarity
+    heads: NDArray[np.int32]
+    links: NDArray[np.int32]
+    """For an indexed gram: the next link, some of its bits, its place in `grams`, and its text's end, size and row."""
+    grams: Grams
+    used: NDArray[np.int64]
+    """How many of the grams and of the links are in use."""
+    states: NDArray[np.uint8]
+    """The flags of each text of the list."""
 
-    def resembles(self, grams: Grams) -> bool:
-        return _resembles(grams, self._heads, self._links, self._grams)
+    @classmethod
+    def none_of(cls, texts: Packed, rarity: Rarity) -> Self:
+        """Return an empty set with room for all the texts. Room that is never used takes no memory."""
+        grams = len(texts.codes) + len(texts)
+        links = grams * (10 - _TENTHS) // 10 + len(texts) + 2
+        heads, states = np.zeros(1 << links.bit_length(), np.int32), np.zeros(len(texts), np.uint8)
+        return cls(
+            rarity, heads, np.empty((links, _LINK), np.int32), np.empty(grams, np.uint64), np.array([0, 1]), states
+        )
+
+    @classmethod
+    def of(cls, texts: Packed, rarity: Rarity | None = None) -> Self:
+        """Return the set of all these texts."""
+        similar = cls.none_of(texts, rarity_in(texts) if rarity is None else rarity)
+        if len(texts):
+            _add_all(similar, texts.codes, texts.offsets, room_for(texts))
+        return similar
+
+    def clear(self) -> None:
+        self.states[:] &= INDEXED | HAS_LIKE
+
+    def resembled_by(self, texts: Packed) -> NDArray[np.bool_]:
+        """Say which of the texts are near-duplicates of one in the set."""
+        found = np.empty(len(texts), np.bool_)
+        _find_all(self, texts.codes, texts.offsets, room_for(texts), found)
+        return found
 
 
-@kernel
+def room_for(texts: Packed) -> Grams:
+    """Return the room that `put_grams` needs for any one of the texts."""
+    return np.empty(2 * texts.lengths.max(initial=1), np.uint64)
+
+
+@inner
+def put_grams(text: NDArray[np.uint32], rarity: Rarity, room: Grams) -> int:
+    """Put a text's distinct grams in order at the start of `room`, and count them. A very short text is one gram."""
+    size = max(len(text) - GRAM + 1, 1)
+    grams = room[:size]
+    for start in range(size):
+        grams[start] = _hash(text, start)
+    for start in range(size):  # the top byte is how common the gram is
+        word = grams[start]
+        grams[start] = np.uint64(rarity[word & np.uint64(_COUNTERS - 1)]) << np.uint64(56) | word >> np.uint64(8)
+    _sort(grams, room[size : 2 * size])
+    count = 1
+    for at in range(1, size):
+        gram = grams[np.uint64(count)] = grams[at]
+        count += gram != grams[np.uint64(count - 1)]
+    return count
+
+
+@inner
+def index(similar: SimilarTexts, row: int, grams: Grams) -> None:
+    """Put a text in the index. Its flags are left to the caller."""
+    stored, link = similar.used[0], similar.used[1]
+    own = similar.grams[stored:]
+    for at in range(len(grams)):
+        own[at] = grams[at]
+    for at in range(_indexed(len(grams))):
+        slot, entry = grams[at] & np.uint64(len(similar.heads) - 1), similar.links[link]
+        entry[0], entry[1], entry[2] = similar.heads[slot], _tag(grams[at]), stored + at
+        entry[3], entry[4], entry[5] = stored + len(grams), len(grams), row
+        similar.heads[slot] = link
+        link += 1
+    similar.used[0], similar.used[1] = stored + len(grams), link
+
+
+@inner
+def search(similar: SimilarTexts, room: Grams, count: int) -> int:
+    """Flag the likes of the text whose grams were put in `room`, and return their flags. One in the set ends the search.
+
+    Each link waits for memory, so the lists of all its grams are followed in step, in the rest of the room.
+    """
+    grams, lists, left, found = room[:count], room[count:], 0, 0
+    for at in range(_indexed(count)):
+        left += _follow(similar, similar.heads[grams[at] & np.uint64(len(similar.heads) - 1)], at, lists, left)
+    while left:
+        following, left = lists[:left], 0
+        for place in following:
+            at, entry = np.int64(place >> np.uint64(32)), similar.links[np.uint32(place)]
+            left += _follow(similar, entry[0], at, lists, left)
+            if entry[1] == _tag(grams[at]) and _overlap(grams, at, similar.grams, entry[2], entry[3], entry[4]):
+                similar.states[entry[5]] |= HAS_LIKE
+                found |= similar.states[entry[5]]
+                if found & IN_SET:
+                    return found
+    return found
+
+
+@inner
+def _follow(similar: SimilarTexts, link: int, at: int, lists: Grams, place: int) -> bool:
+    """Note the next link in the list of the gram at `at`, and say whether there is one."""
+    prefetch(similar.links, link * _LINK + 2)
+    lists[np.uint64(place)] = at << 32 | link
+    return link != 0
+
+
+@inner
+def _overlap(grams: Grams, mine: int, store: Grams, theirs: int, end: int, size: int) -> bool:
+    """Two texts are compared from a gram that they share onwards: from the first such gram, that counts them all."""
+    needed, shared = (_TENTHS * (len(grams) + size) + 9 + _TENTHS) // (10 + _TENTHS), 0
+    while shared < needed <= shared + min(len(grams) - mine, end - theirs):
+        a, b = grams[np.uint64(mine)], store[np.uint64(theirs)]
+        shared += a == b
+        mine += a <= b
+        theirs += a >= b
+    return shared >= needed
+
+
+@inner
 def _hash(codes: NDArray[np.uint32], start: int) -> np.uint64:
     word = np.uint64(1)
     for at in range(start, min(start + GRAM, len(codes))):
-        word = (word ^ word >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(codes[at])
+        word = (word ^ word >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(codes[np.uint64(at)])
     return scramble(word)
 
 
 @kernel
-def _count(codes: NDArray[np.uint32], counts: NDArray[np.uint8]) -> None:
+def _count(codes: NDArray[np.uint32], counts: Rarity) -> None:
     for start in range(len(codes) - GRAM + 1):
         slot = _hash(codes, start) & np.uint64(_COUNTERS - 1)
         counts[slot] = min(counts[slot] + 1, 255)
 
 
-@kernel
-def _hashes(text: NDArray[np.uint32], counts: NDArray[np.uint8]) -> Grams:
-    """A text shorter than a gram is one gram. The top byte is how common the gram is."""
-    grams = np.empty(max(len(text) - GRAM + 1, 1), np.uint64)
-    for start in range(len(grams)):
-        word = _hash(text, start)
-        grams[start] = np.uint64(counts[word & np.uint64(_COUNTERS - 1)]) << np.uint64(56) | word >> np.uint64(8)
-    return grams
-
-
-@kernel
-def _compact(ordered: Grams) -> int:
-    count = 1
-    for at in range(1, len(ordered)):
-        if ordered[at] != ordered[count - 1]:
-            ordered[count] = ordered[at]
-            count += 1
-    return count
+@inner
+def _sort(grams: Grams, spare: Grams) -> None:
+    """This is a merge sort with no branch on the values, which could not be predicted."""
+    source, target, size, width = grams, spare, len(grams), 1
+    while width < size:
+        for first in range(0, size, 2 * width):
+            middle, last = min(first + width, size), min(first + 2 * width, size)
+            left, right = first, middle
+            for at in range(first, last):
+                a, b = source[np.uint64(left)], source[np.uint64(min(right, size - 1))]
+                is_left = (left < middle) & ((right >= last) | (a <= b))
+                target[np.uint64(at)] = a if is_left else b
+                left += is_left
+                right += not is_left
+        source, target, width = target, source, 2 * width
+    for at in range(size):
+        grams[at] = source[at]
 
 
 @inner
@@ -101,32 +206,16 @@ def _tag(gram: np.uint64) -> np.int32:
 
 
 @inner
-def _add(grams: Grams, heads: NDArray[np.int32], links: NDArray[np.int32], store: Grams, stored: int, link: int) -> int:
-    for at in range(len(grams)):
-        store[stored + at] = grams[at]
-    for at, gram in enumerate(grams[: _indexed(len(grams))]):
-        slot, entry = gram & np.uint64(len(heads) - 1), links[link]
-        entry[0], entry[1], entry[2] = heads[slot], _tag(gram), stored + at
-        entry[3], entry[4] = stored + len(grams), len(grams)
-        heads[slot] = link
-        link += 1
-    return link
+def _add_all(similar: SimilarTexts, codes: NDArray[np.uint32], offsets: NDArray[np.int64], room: Grams) -> None:
+    for row in range(len(offsets) - 1):
+        similar.states[row] = INDEXED | IN_SET | HAS_LIKE
+        index(similar, row, room[: put_grams(codes[offsets[row] : offsets[row + 1]], similar.rarity, room)])
 
 
 @inner
-def _resembles(grams: Grams, heads: NDArray[np.int32], links: NDArray[np.int32], store: Grams) -> bool:
-    """Two texts are compared from a gram that they share onwards: from the first such gram, that counts them all."""
-    for at, gram in enumerate(grams[: _indexed(len(grams))]):
-        link = heads[gram & np.uint64(len(heads) - 1)]
-        while link:
-            link, tag, theirs, end, size = links[link]
-            needed = (_TENTHS * (len(grams) + size) + 9 + _TENTHS) // (10 + _TENTHS)
-            mine, shared = at, 0
-            while tag == _tag(gram) and shared < needed <= shared + min(len(grams) - mine, end - theirs):
-                a, b = grams[mine], store[theirs]
-                shared += a == b
-                mine += a <= b
-                theirs += a >= b
-            if shared >= needed:
-                return True
-    return False
+def _find_all(
+    similar: SimilarTexts, codes: NDArray[np.uint32], offsets: NDArray[np.int64], room: Grams, found: NDArray[np.bool_]
+) -> None:
+    for row in range(len(found)):
+        count = put_grams(codes[offsets[row] : offsets[row + 1]], similar.rarity, room)
+        found[row] = search(similar, room, count) & IN_SET != 0

@@ -5,10 +5,12 @@ share a key only the best counts. A line among a pool's `depth` best is also amo
 shard's `depth` best, so cutting each list to that depth loses nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rayal.compiled import inner
 
 CANDIDATE = np.dtype(
     [
@@ -24,10 +26,12 @@ CANDIDATE = np.dtype(
 )
 Candidates = NDArray[np.void]
 Rows = NDArray[np.int64]
+Floats = NDArray[np.float64]
 Depth = int | tuple[int, ...]
 """How many candidates each group keeps. Several numbers go to the groups in turn."""
-Cutoffs = dict[int, NDArray[np.float64]]
-"""For each group, this holds the score of its list's last candidate under each penalty."""
+Cutoffs = NDArray[np.float64]
+"""Each group's row holds the score of its list's last candidate under each penalty, or infinity if it has room."""
+NO_CUTOFFS: Cutoffs = np.zeros((0, 0))
 
 
 def scores(candidates: Candidates, penalty: float) -> NDArray[np.float64]:
@@ -36,68 +40,89 @@ def scores(candidates: Candidates, penalty: float) -> NDArray[np.float64]:
 
 def ranked(candidates: Candidates, penalty: float, depth: Depth) -> Rows:
     """Return the `depth` best rows of each group, with distinct keys, best first."""
-    score = scores(candidates, penalty)
-    best = [_best(candidates, score, rows, _depth(candidates, rows, depth)) for rows in _groups(candidates)]
-    return _in_order(candidates, score, np.concatenate(best))
+    best = [group.best(penalty)[0] for group in _groups(candidates, depth)]
+    return _in_order(candidates, scores(candidates, penalty), np.concatenate([np.zeros(0, np.int64), *best]))
 
 
 def survivors(candidates: Candidates, penalties: Sequence[float], depth: Depth) -> tuple[Rows, Cutoffs]:
     """Return every row that `ranked` gives for any of the penalties, and what a later candidate must beat."""
     if len(candidates) <= np.min(depth):
-        return np.arange(len(candidates)), {}
+        return np.arange(len(candidates)), NO_CUTOFFS
     kept = np.zeros(len(candidates), np.bool_)
-    groups = {int(candidates["group"][rows[0]]): rows for rows in _groups(candidates)}
-    cutoffs = {group: np.full(len(penalties), np.inf) for group in groups}
-    base, slope = candidates["base"].copy(), candidates["slope"].copy()
-    for index, penalty in enumerate(penalties):
-        score = base + penalty * slope
-        for group, rows in groups.items():
-            wanted = _depth(candidates, rows, depth)
-            best = _best(candidates, score, rows, wanted)
+    cutoffs = np.full((candidates["group"].max() + 1, len(penalties)), np.inf)
+    for group in _groups(candidates, depth):
+        for index, penalty in enumerate(penalties):
+            best, cutoffs[group.number, index] = group.best(penalty)
             kept[best] = True
-            if len(best) == wanted:
-                cutoffs[group][index] = score[best[-1]]
     return np.flatnonzero(kept), cutoffs
 
 
 def could_survive(candidates: Candidates, penalties: Sequence[float], cutoffs: Cutoffs) -> NDArray[np.bool_]:
-    """Say which candidates beat a cutoff. This quick test spares most newcomers the sorting."""
+    """Say which candidates beat a cutoff. This quick test spares most newcomers the selection."""
     hopeful = np.ones(len(candidates), np.bool_)
-    for rows in _groups(candidates):
-        if len(rows) and (limits := cutoffs.get(int(candidates["group"][rows[0]]))) is not None:
-            base, slope = candidates["base"][rows], candidates["slope"][rows]
-            hopeful[rows] = np.any(
-                [base + p * slope <= limit for p, limit in zip(penalties, limits, strict=True)], axis=0
-            )
+    if len(cutoffs):
+        columns = (candidates[name].copy() for name in ("group", "base", "slope"))
+        _beat(*columns, np.array(penalties, np.float64), cutoffs, hopeful)
     return hopeful
 
 
-def _groups(candidates: Candidates) -> list[Rows]:
+@inner
+def _beat(
+    groups: NDArray[np.int32],
+    base: Floats,
+    slope: Floats,
+    penalties: Floats,
+    cutoffs: Cutoffs,
+    found: NDArray[np.bool_],
+) -> None:
+    for row in range(len(found)):
+        if 0 <= groups[row] < len(cutoffs):
+            limits, beats = cutoffs[groups[row]], False
+            for index in range(len(penalties)):
+                beats |= base[row] + penalties[index] * slope[row] <= limits[index]
+            found[row] = beats
+
+
+class _Group:
+    """One group's candidates, laid out so that finding its best under a penalty sorts nothing."""
+
+    def __init__(self, candidates: Candidates, rows: Rows, depth: Depth) -> None:
+        self._candidates, self.number = candidates, int(candidates["group"][rows[0]])
+        self._depth = depth[self.number % len(depth)] if isinstance(depth, tuple) else depth
+        keys = candidates["key"][rows]
+        by_key = np.argsort(keys)
+        is_copy = np.zeros(len(rows), np.bool_)
+        repeats = np.flatnonzero(np.diff(keys[by_key]) == 0)
+        is_copy[by_key[repeats]] = is_copy[by_key[repeats + 1]] = True
+        copies = candidates[rows[is_copy]]
+        order = np.lexsort([copies[name] for name in ("tie", "low", "high", "key")])
+        self._rows = np.concatenate([rows[~is_copy], rows[is_copy][order]])
+        """Those that share a key come last, with each key's rows together and in the order that settles ties."""
+        self._base, self._slope = candidates["base"][self._rows], candidates["slope"][self._rows]
+        self._unique = len(rows) - len(copies)
+        _, self._starts, self._sizes = np.unique(copies["key"][order], return_index=True, return_counts=True)
+
+    def best(self, penalty: float) -> tuple[Rows, float]:
+        """Return the best rows with distinct keys, in no order, and the cutoff."""
+        rows, score = self._rows, self._base + penalty * self._slope
+        if len(self._starts):
+            shared = score[self._unique :]
+            lowest = np.flatnonzero(shared == np.repeat(np.minimum.reduceat(shared, self._starts), self._sizes))
+            winners = self._unique + lowest[np.searchsorted(lowest, self._starts)]
+            rows, score = (np.concatenate([array[: self._unique], array[winners]]) for array in (rows, score))
+        if not 0 < self._depth <= len(rows):
+            return rows[: self._depth], np.inf
+        cutoff = np.partition(score, self._depth - 1)[self._depth - 1]
+        better, tied = rows[np.flatnonzero(score < cutoff)], rows[score == cutoff]
+        if len(tied) > 1:
+            tied = tied[np.lexsort([self._candidates[name][tied] for name in ("tie", "low", "high")])]
+        return np.concatenate([better, tied[: self._depth - len(better)]]), cutoff
+
+
+def _groups(candidates: Candidates, depth: Depth) -> Iterator[_Group]:
     order = np.argsort(candidates["group"], kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(candidates["group"][order])) + 1)
-
-
-def _depth(candidates: Candidates, rows: Rows, depth: Depth) -> int:
-    if isinstance(depth, tuple):
-        return depth[candidates["group"][rows[0]] % len(depth)] if len(rows) else 0
-    return depth
-
-
-def _best(candidates: Candidates, score: NDArray[np.float64], rows: Rows, depth: int) -> Rows:
-    own = score if len(rows) == len(score) else score[rows]
-    reach = depth + depth // 4
-    while True:  # sort only the head, and look further when copies have crowded it
-        head = rows if reach >= len(rows) else rows[own <= np.partition(own, reach)[reach]]
-        head = _in_order(candidates, score, head)
-        keys = candidates["key"][head]
-        ordered = np.sort(keys)
-        if (ordered[1:] == ordered[:-1]).any():
-            by_key = np.argsort(keys)
-            starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
-            head = head[np.sort(np.minimum.reduceat(by_key, starts))]
-        if len(head) >= depth or reach >= len(rows):
-            return head[:depth]
-        reach *= 4
+    for rows in np.split(order, np.flatnonzero(np.diff(candidates["group"][order])) + 1) if len(order) else ():
+        yield _Group(candidates, rows, depth)
 
 
 def _in_order(candidates: Candidates, score: NDArray[np.float64], rows: Rows) -> Rows:

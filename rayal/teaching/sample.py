@@ -17,7 +17,7 @@ from rayal.pool.shards import Shard
 from rayal.pool.survey import surveyed
 from rayal.selection.guards.applying import apply_guards, guards_for
 from rayal.selection.guards.base import Guard, GuardInputs, Lines
-from rayal.selection.near_duplicates import Shingler, SimilarTexts
+from rayal.selection.near_duplicates import SimilarTexts
 from rayal.settings import Selecting
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.folding import folded_keys
@@ -39,17 +39,13 @@ class HeldOut:
 
     def copied_by(self, lines: Packed) -> NDArray[np.bool_]:
         """Say which lines are a held-out text, the same typed another way, or a near-copy of one."""
-        keys, shingler, similar = self._index
-        is_near = np.array([similar.resembles(shingler.grams(lines, row)) for row in range(len(lines))], np.bool_)
-        return is_near | among(folded_keys(lines), keys)
+        keys, similar = self._index
+        return similar.resembled_by(lines) | among(folded_keys(lines), keys)
 
     @cached_property
-    def _index(self) -> tuple[NDArray[np.uint64], Shingler, SimilarTexts]:
+    def _index(self) -> tuple[NDArray[np.uint64], SimilarTexts]:
         texts = Packed.of(self.texts)
-        shingler, similar = Shingler(texts), SimilarTexts(len(texts))
-        for row in range(len(texts)):
-            similar.add(shingler.grams(texts, row))
-        return np.unique(folded_keys(texts)), shingler, similar
+        return np.unique(folded_keys(texts)), SimilarTexts.of(texts)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from support import jaccard
 
 from rayal.selection.draw import draws
-from rayal.selection.near_duplicates import Shingler, SimilarTexts
-from rayal.selection.picking import PENALTY_GRID
-from rayal.selection.shortlist import CANDIDATE, could_survive, ranked, survivors
+from rayal.selection.near_duplicates import SimilarTexts
+from rayal.selection.picking import PENALTY_GRID, Picker, Size
+from rayal.selection.shortlist import CANDIDATE, NO_CUTOFFS, could_survive, ranked, survivors
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8
 
@@ -21,7 +21,7 @@ def test_merging_shards_equals_sorting_the_whole_pool(seed, depth, shards):
     pool = distinct[random.integers(150, size=400)]  # duplicates, spread over the shards
     pool["tie"], pool["group"] = random.integers(3, size=400), random.integers(2, size=400)
 
-    merged, cutoffs = pool[:0], {}
+    merged, cutoffs = pool[:0], NO_CUTOFFS
     for shard in np.array_split(pool, shards):
         best = shard[survivors(shard, PENALTY_GRID, depth)[0]]
         merged = np.concatenate([merged, best[could_survive(best, PENALTY_GRID, cutoffs)]])
@@ -41,14 +41,18 @@ def test_merging_shards_equals_sorting_the_whole_pool(seed, depth, shards):
 @given(st.text("abc", min_size=1, max_size=40), st.lists(st.tuples(st.integers(0, 40), st.text("abcd", max_size=4))))
 def test_near_duplicates_equal_comparing_every_pair(base, edits):
     lines = [base, *(base[:at] + new + base[at + 1 :] or "a" for at, new in edits)]
-    packed, kept = Packed.of(lines), []
-    shingler, index = Shingler(packed), SimilarTexts(1)
-    for row, line in enumerate(lines):
-        similar = index.resembles(shingler.grams(packed, row))
-        assert similar == any(jaccard(line, other) >= 0.7 for other in kept)
-        if not similar:
-            index.add(shingler.grams(packed, row))
-            kept.append(line)
+    packed, candidates = Packed.of(lines), np.zeros(len(lines), CANDIDATE)
+    candidates["base"] = candidates["key"] = np.arange(len(lines))
+    picker, rows = Picker(candidates, packed, len(lines), Packed.of([]), drop_copies=True), list(range(len(lines)))
+    for order in (rows[::3], rows[::-1], rows[1::2], rows):  # each walk builds on what the earlier ones found
+        kept = []
+        for row in order:
+            if all(jaccard(lines[row], lines[other]) < 0.7 for other in kept):
+                kept.append(row)
+        assert picker.fill(Size(len(lines), [1]), 0, lambda _, order=order: order).rows.tolist() == kept
+    assert picker.top(Size(len(lines), [1]), 0).rows.tolist() == kept
+    near = [any(jaccard(line, other) >= 0.7 for other in lines[::2]) for line in lines]
+    assert SimilarTexts.of(Packed.of(lines[::2])).resembled_by(packed).tolist() == near
 
 
 def test_every_line_is_drawn_equally_often():

@@ -1,0 +1,117 @@
+"""A walk goes through candidates in the order given, and takes each that has room and is no near-duplicate."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.compiled import inner
+from rayal.selection.near_duplicates import (
+    HAS_LIKE,
+    IN_SET,
+    INDEXED,
+    Grams,
+    SimilarTexts,
+    index,
+    put_grams,
+    room_for,
+    search,
+)
+from rayal.selection.shortlist import Rows
+from rayal.text.packed import Packed
+
+Offers = Callable[[list[int]], Iterable[int]]
+"""Gives rows in the order in which to consider them, none twice. It may watch the list of those taken so far."""
+
+_TAKEN, _PASSED_OVER, _WANTED, _CODE_POINTS = range(4)
+
+
+class Walk:
+    """One attempt at a batch."""
+
+    def __init__(
+        self,
+        groups: Rows,
+        keys: Rows,
+        texts: Packed,
+        avoided: SimilarTexts,
+        batch: SimilarTexts,
+        drop_copies: bool,
+        quotas: Sequence[int],
+        code_points: int,
+    ) -> None:
+        """`keys` numbers the candidates' keys from zero. `code_points` is the most that the batch may hold, or 0.
+
+        Walks through the same candidates share `batch`, so that a text which one has taken costs the next nothing.
+        """
+        batch.clear()
+        self._lists = np.empty((2, len(texts)), np.int64)
+        self._counts = np.array([0, 0, sum(quotas), code_points or len(texts.codes)])
+        self._offer = partial(
+            _offer, groups, keys, texts.codes, texts.offsets, avoided, batch, drop_copies,
+            room_for(texts), np.array(quotas, np.int64), np.zeros(len(keys), np.bool_), self._lists, self._counts,
+        )  # fmt: skip
+
+    def offer(self, rows: Rows) -> None:
+        """Consider these rows in turn, until the batch is complete."""
+        self._offer(rows)
+
+    def follow(self, offers: Offers) -> None:
+        """Consider one row at a time, since each may depend on those taken."""
+        taken: list[int] = []
+        one = np.zeros(1, np.int64)
+        for row in islice(offers(taken), self._lists.shape[1]) if self._counts[_WANTED] else ():
+            one[0] = row
+            if self._offer(one) > len(taken):
+                taken.append(row)
+            if self.is_full or not self._counts[_WANTED]:
+                break
+
+    @property
+    def is_full(self) -> bool:
+        """The code points ran out."""
+        return bool(self._counts[_CODE_POINTS] < 0)
+
+    @property
+    def taken(self) -> Rows:
+        return self._lists[_TAKEN, : self._counts[_TAKEN]].copy()
+
+    @property
+    def passed_over(self) -> Rows:
+        return self._lists[_PASSED_OVER, : self._counts[_PASSED_OVER]].copy()
+
+
+@inner
+def _offer(
+    groups: Rows, keys: Rows, codes: NDArray[np.uint32], offsets: Rows, avoided: SimilarTexts, batch: SimilarTexts,
+    drop_copies: bool, scratch: Grams, room: Rows, has_key: NDArray[np.bool_], lists: Rows, counts: Rows, rows: Rows,
+) -> int:  # fmt: skip
+    for row in rows:
+        if not counts[_WANTED]:
+            break
+        if not room[groups[row]]:
+            continue
+        text, is_copy = codes[offsets[row] : offsets[row + 1]], has_key[keys[row]]  # two groups may list the same key
+        count = likes = 0
+        if batch.states[row] != INDEXED:
+            count = put_grams(text, batch.rarity, scratch)
+            for similar in (avoided, batch):
+                likes = search(similar, scratch, count)
+                is_copy |= likes & IN_SET != 0
+        if not is_copy:
+            counts[_CODE_POINTS] -= len(text)
+            if counts[_CODE_POINTS] < 0:  # skipping to a line that fits would bias a random sample
+                break
+            if drop_copies:
+                if not batch.states[row] & INDEXED:
+                    index(batch, row, scratch[:count])
+                batch.states[row] |= INDEXED | IN_SET | likes & HAS_LIKE
+            has_key[keys[row]] = True
+            room[groups[row]] -= 1
+            counts[_WANTED] -= 1
+        outcome = _PASSED_OVER if is_copy else _TAKEN
+        lists[outcome, counts[outcome]] = row
+        counts[outcome] += 1
+    return int(counts[_TAKEN])
