@@ -9,6 +9,7 @@ from rayal.campaign.answers.far_off import far_off
 from rayal.campaign.labels.effort import Effort, cost_model, effort
 from rayal.campaign.labels.tally import Agreement, ArmTally, Work
 from rayal.campaign.log.events import Batch, Finished, Requeued
+from rayal.campaign.log.lease import Holder, describe, holder_of
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import expiry_warning, idle_status, latest_batch
 from rayal.campaign.rounds.last_run import last_run_warning
@@ -55,6 +56,7 @@ class Status(TypedDict):
     relabelling: int
     warnings: list[str]
     status: str
+    lease: Holder | None
     rounds: int
     budget: int
     budget_unit: str
@@ -76,7 +78,7 @@ def status(store: Store) -> Status:
     )
     out = [one for one in store.events(Batch) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)]
     waiting_for = [batch_url(store, one) for one in out]
-    model = cost_model(tally["timings"])
+    model, holder = cost_model(tally["timings"]), holder_of(store.path("leases"))
     arms = [arm for arm, own in tally["arms"].items() if arm in settings.arms or own["sentences"]]
     return Status(
         labelled=tally["labelled"],
@@ -97,8 +99,9 @@ def status(store: Store) -> Status:
         guideline=tally["guideline"],
         outdated=tally["outdated"],
         relabelling=tally["relabelling"],
-        warnings=list(filter(None, _warnings(store, settings))),
+        warnings=list(filter(None, _warnings(store, settings, holder))),
         status=state,
+        lease=holder,
         rounds=len(store.rounds),
         budget=settings.budget,
         budget_unit=settings.budget_unit,
@@ -107,7 +110,7 @@ def status(store: Store) -> Status:
         waiting_for=waiting_for,
         rejected=tally["rejected"],
         unreadable=store.unreadable(),
-        next=_advice(store, state, waiting_for),
+        next=_advice(store, state, waiting_for, holder),
     )
 
 
@@ -122,13 +125,14 @@ def _arm(store: Store, arm: str, model: CostModel) -> ArmStatus:
     return ArmStatus(**store.tally["arms"][arm], word_f1=word_f1, evaluated_at=evaluated_at, effort=took)
 
 
-def _warnings(store: Store, settings: CampaignSettings) -> Iterator[str | None]:
+def _warnings(store: Store, settings: CampaignSettings, holder: Holder | None) -> Iterator[str | None]:
     yield expiry_warning(store, settings)
     try:
         store.check_whole()
     except RayalError as error:
         yield str(error)
-    yield last_run_warning(store)
+    yield last_run_warning(store, holder is not None)
+    yield describe(holder) if holder else None
     if count := spool.count(store):
         yield f"{count:,} saved answers are not counted yet. `rayal ingest` takes them in, as a round does."
     yield overlap_warning(store, *store.evaluations[-1:])
@@ -138,7 +142,7 @@ def _warnings(store: Store, settings: CampaignSettings) -> Iterator[str | None]:
         yield f"{count:,} answered sentences are from a batch that the log has no record of. They count once drawn."
 
 
-def _advice(store: Store, state: str, waiting_for: list[str]) -> str:
+def _advice(store: Store, state: str, waiting_for: list[str], holder: Holder | None) -> str:
     if state == "waiting":
         return (
             f"Put the answers to {' and '.join(waiting_for[-2:])} in {store.path('inbox')}, then run `rayal round`. "
@@ -146,4 +150,6 @@ def _advice(store: Store, state: str, waiting_for: list[str]) -> str:
         )
     if state == "finished":
         return f"Finished: {list(store.events(Finished))[-1].reason}. `rayal export` gives the labels and the model."
+    if holder:
+        return "End the stuck process, and run `rayal round`." if holder["stuck"] else "Wait for that work to end."
     return "Run `rayal round`."

@@ -54,6 +54,13 @@ def _compute_flags() -> list[Parameter]:
         flag("cpus", int | None, None, help="Start a private local Ray with this many workers. [default: every core]"),
         flag("address", str | None, None, help="Join the running Ray cluster at HOST:PORT."),
         flag("inline", bool, False, "--inline", help="Run in this process, on every core, without Ray."),
+        flag(
+            "patience",
+            float | None,
+            None,
+            metavar="SECONDS",
+            help="Give up after this long without progress. [default: 20 minutes with no worker, otherwise 6 hours]",
+        ),
     ]
 
 

@@ -52,12 +52,16 @@ class Compute:
     """Join this running cluster."""
     inline: bool = False
     """Run in this process, on every core, without Ray."""
+    patience: float | None = None
+    """Give up after so many seconds without progress: by default 20 minutes with no worker, and otherwise 6 hours."""
 
     def __post_init__(self) -> None:
         if (self.cpus is not None) + (self.address is not None) + self.inline > 1:
             raise InputError("--cpus, --address and --inline each say where to compute. Give only one.")
         if self.cpus is not None and self.cpus < 1:
             raise InputError(f"--cpus must be at least 1, not {self.cpus}.")
+        if self.patience is not None and not self.patience >= 1:
+            raise InputError(f"--patience must be at least 1 second, or inf for no limit, not {self.patience:g}.")
 
 
 def start(compute: Compute) -> Executor:
@@ -72,4 +76,4 @@ def start(compute: Compute) -> Executor:
         return RayExecutor(compute)
     from rayal.execution.private_executor import PrivateExecutor
 
-    return PrivateExecutor(compute.cpus)
+    return PrivateExecutor(compute)

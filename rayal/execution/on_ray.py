@@ -1,16 +1,14 @@
 """Run tasks on a Ray cluster that this process has joined, or joins now."""
 
-import gc
 import logging
-import pkgutil
 import sys
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
-from itertools import islice
+from functools import partial
 from typing import Any
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from rayal.environment import autoscaler_offers
@@ -19,30 +17,14 @@ from rayal.execution.executor import Compute, Item, Resources, Result, Shared
 from rayal.execution.parcels import Parcel
 from rayal.execution.private_ray import restore_home
 from rayal.execution.signals import uninterrupted
+from rayal.execution.tasks import fits, in_words, live_nodes, run_tasks, with_cpu
+from rayal.execution.waiting import Stall, patiently, results_of
 
 log = logging.getLogger(__name__)
 
-_PATIENCE = 1200  # seconds for an autoscaler to bring a node
-_RETRIES = 10  # of a task whose worker or node died: spot machines go in groups
-_shared_by_worker: dict[str, Any] = {}
-
-
-def _imported(name: str) -> Any:
-    gc.set_threshold(50_000)  # collecting at the default pace adds a fifth to the time that imports take
-    return pkgutil.resolve_name(name)
-
-
-def _name_of(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}:{function.__name__}"
-
-
-def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> Any:
-    """The shared value comes boxed, so that a worker unpacks it once and not once a task."""
-    function, key = _imported(name), boxed[0].hex()
-    if key not in _shared_by_worker:
-        _shared_by_worker.clear()
-        _shared_by_worker[key] = ray.get(boxed[0])
-    return function(_shared_by_worker[key], item)
+_MOST_REQUESTED = 1000  # tasks' worth of resources: an autoscaler packs them one by one
+_SILENT_HEAD = Stall("the cluster's head node to answer", "Check that it is running, and run again")
+_LOOK_SECONDS = (15, 45)  # that nodes have to say what they can see, before a message and after it
 
 
 def open_and_run(shared: Parcel, item: Parcel) -> Parcel:
@@ -52,12 +34,14 @@ def open_and_run(shared: Parcel, item: Parcel) -> Parcel:
     return Parcel.of(function(value, item.value))
 
 
-def _look(can_see: Callable[[str], bool], url: str) -> bool:
+def look(can_see: Callable[[str], bool], url: str) -> bool:
     return can_see(url)
 
 
 class RayExecutor:
     def __init__(self, compute: Compute) -> None:
+        self._patience = compute.patience
+        self._requests: dict[object, list[dict[str, float]]] = {}
         is_joined = ray.is_initialized()
         if compute.cpus is not None:
             log.warning("--cpus is ignored: this program already runs on a Ray cluster")
@@ -66,72 +50,44 @@ class RayExecutor:
         with ExitStack() as stack:
             if not is_joined:
                 stack.enter_context(redirect_stdout(sys.stderr))  # Ray reports a lost node there
-                stack.enter_context(_joined(compute.address or "auto"))
+                stack.enter_context(_joined(compute.address or "auto", compute.patience))
             self._stack = stack.pop_all()
 
     def map(
-        self,
-        function: Callable[[Shared, Item], Result],
-        shared: Shared,
-        items: Sequence[Item],
-        resources: Resources,
-        name: str | None = None,
-    ) -> Generator[tuple[int, Result]]:
-        """The name, which is the function's unless given, shows in Ray's dashboard and in a worker's title."""
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+    ) -> Iterator[tuple[int, Result]]:
         self.check(resources)
-        # Ray ends a worker after each GPU task unless told otherwise, and the model would be loaded again.
-        task = ray.remote(max_calls=0, max_retries=_RETRIES)(_run).options(
-            name=name or function.__name__, **_options(resources)
-        )
-        boxed = [ray.put(shared)]
-        waiting = enumerate(items)
-        running: dict[ray.ObjectRef[Any], int] = {}
-        try:
-            while True:
-                # Twice the CPUs keeps workers busy, tells an autoscaler to grow, and bounds the results held.
-                room = max(2 * _cpus(), 4) - len(running)
-                for index, item in islice(waiting, max(room, 0)):
-                    running[task.remote(_name_of(function), boxed, item)] = index
-                if not running:
-                    return
-                for done in ray.wait(list(running), timeout=1)[0]:
-                    yield running.pop(done), _result(done)
-        finally:
-            if ray.is_initialized():
-                for reference in running:
-                    ray.cancel(reference)
+        with self._requesting(len(items), resources):
+            yield from self._results(function, shared, items, resources)
 
     def check(self, resources: Resources) -> None:
-        """Ray would wait for ever for a node that has what a task needs."""
-        needs = " and ".join(f"{amount:g} {name}" for name, amount in resources.items())
-
-        def fits(node: Resources) -> bool:
-            return all(node.get(name, 0) >= amount for name, amount in resources.items())
-
-        if not resources or any(fits(node["Resources"]) for node in ray.nodes() if node["Alive"]):
+        """Wait for a node that has what a task needs only if an autoscaler might start one."""
+        if not resources or any(fits(resources, node["Resources"]) for node in self._nodes()):
             return
         offers = autoscaler_offers()
-        if offers is None or any(map(fits, offers)):
-            log.warning("No node has %s: waiting up to %d minutes for one to start", needs, _PATIENCE // 60)
-            demand = ray.remote(_look).options(**_options(resources)).remote(bool, "")
-            if ray.wait([demand], timeout=_PATIENCE)[0]:
-                return
-            ray.cancel(demand)
-        raise InputError(f"Each task needs {needs}, and no node has that. Run on one that does, or with --device cpu.")
+        if offers is not None and not any(fits(resources, offer) for offer in offers):
+            cause = f"Each task needs {in_words(resources)}, and no node has that"
+            raise InputError(f"{cause}. Run on one that does, or with --device cpu.")
+        list(self._results(look, bool, [""], resources))
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
         if url.startswith("memory://"):
             return "any node"
-        names, probe = {}, ray.remote(_look)
-        for node in ray.nodes():
-            if node["Alive"] and node["Resources"].get("CPU"):
+        names, probe = {}, ray.remote(num_cpus=0, max_retries=0)(look)
+        for node in self._nodes():
+            if node["Resources"].get("CPU"):
                 pinned = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-                names[probe.options(num_cpus=0, scheduling_strategy=pinned).remote(can_see, url)] = node[
-                    "NodeManagerAddress"
-                ]
+                names[probe.options(scheduling_strategy=pinned).remote(can_see, url)] = node["NodeManagerAddress"]
         if not names:  # a cluster that has scaled to zero must start a worker anyway
-            return None if ray.get(probe.options(num_cpus=1).remote(can_see, url)) else "the cluster's nodes"
-        for answer in ray.wait(list(names), num_returns=len(names), timeout=60)[0]:
+            [(_, is_seen)] = self._results(look, can_see, [url], {})
+            return None if is_seen else "the cluster's nodes"
+        answers, late = ray.wait(list(names), num_returns=len(names), timeout=_LOOK_SECONDS[0])
+        if late:
+            log.info("Waiting up to %d seconds more for every node to say whether it can see %s", _LOOK_SECONDS[1], url)
+            answers, late = ray.wait(list(names), num_returns=len(names), timeout=_LOOK_SECONDS[1])
+        for reference in late:
+            ray.cancel(reference)
+        for answer in answers:
             with suppress(RayError):  # a node that has just gone will run no task either
                 if not ray.get(answer):
                     return f"node {names[answer]}"
@@ -141,36 +97,53 @@ class RayExecutor:
         """A cluster's workers were not started for this run, so each prepares in its first task."""
 
     def close(self) -> None:
-        self._stack.close()
+        with self._stack:
+            self._withdraw(*self._requests)  # of maps whose caller failed, which are still open
 
+    def _results(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+    ) -> Iterator[tuple[int, Result]]:
+        reports = run_tasks(function, shared, items, resources, function.__name__, self._nodes)
+        return results_of(reports, self._patience)
 
-def _cpus() -> int:
-    return int(ray.cluster_resources().get("CPU", 0))
+    def _nodes(self) -> list[dict[str, Any]]:
+        return patiently(live_nodes, _SILENT_HEAD, self._patience)
 
+    @contextmanager
+    def _requesting(self, count: int, resources: Resources) -> Iterator[None]:
+        """Ask the autoscaler for room for all the tasks. By itself it sees only those that are in flight."""
+        key = object()
+        try:
+            if count > 1:
+                self._requests[key] = [with_cpu(resources)] * min(count, _MOST_REQUESTED)
+                self._request()
+            yield
+        finally:
+            self._withdraw(key)
 
-def _options(resources: Resources) -> dict[str, Any]:
-    custom = {name: amount for name, amount in resources.items() if name not in ("CPU", "GPU", "memory")}
-    named = {"num_cpus": resources.get("CPU", 1), "num_gpus": resources.get("GPU"), "memory": resources.get("memory")}
-    return named | {"resources": custom}
+    def _withdraw(self, *keys: object) -> None:
+        withdrawn = [self._requests.pop(key) for key in keys if key in self._requests]
+        if withdrawn:
+            self._request()
 
+    def _request(self) -> None:
+        """A cluster keeps one request, until the next replaces it. The tasks run without it too."""
+        from ray.autoscaler.sdk import request_resources  # the private Ray is spared this import
 
-def _result(reference: "ray.ObjectRef[Any]") -> Any:
-    try:
-        return ray.get(reference)
-    except RayTaskError as error:
-        if isinstance(error.cause, RayalError):
-            raise error.cause from None
-        raise RayalError(f"A task failed: {type(error.cause).__name__}: {brief(error.cause)}.") from error
-    except RayError as error:
-        raise RayalError(f"Ray lost a task for good ({brief(error)}). Check the cluster, and run again.") from error
+        bundles = [bundle for request in self._requests.values() for bundle in request]
+        try:
+            patiently(partial(request_resources, bundles=bundles), _SILENT_HEAD, self._patience)
+        except Exception as error:
+            log.warning("The autoscaler was not told what this job needs (%s). Check `ray status`", brief(error))
 
 
 @contextmanager
-def _joined(address: str) -> Iterator[None]:
+def _joined(address: str, patience: float | None) -> Iterator[None]:
     if address.startswith(("http://", "https://")):
         raise InputError(f"{address} is a job server. Use `ray job submit`, or give --address the head's HOST:PORT.")
+    stall = Stall(f"the Ray cluster at {address} to answer", "Check --address, and that the cluster is running")
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        patiently(partial(ray.init, address, logging_level=logging.ERROR, log_to_driver=False), stall, patience)
     except (OSError, ValueError, RuntimeError, RayError) as error:
         raise RayalError(f"Cannot join the Ray cluster at {address} ({brief(error)}). Check --address.") from None
     try:

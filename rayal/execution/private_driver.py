@@ -16,6 +16,8 @@ from rayal.execution.executor import Compute, Resources
 from rayal.execution.on_ray import RayExecutor, open_and_run
 from rayal.execution.parcels import Parcel
 from rayal.execution.private_ray import end_with_parent
+from rayal.execution.tasks import run_tasks
+from rayal.execution.waiting import News
 
 _LARGEST_STORE = 2 << 30
 
@@ -41,7 +43,7 @@ class Driver:
     """Its methods are the requests. Several maps may be under way at once, each under its own number."""
 
     def __init__(self) -> None:
-        self._maps: dict[int, Generator[tuple[int, Parcel]]] = {}
+        self._maps: dict[int, Generator[News[Parcel]]] = {}
 
     def start(self, cpus: int | None) -> int:
         cpus = start_ray(cpus)
@@ -52,10 +54,11 @@ class Driver:
         self._executor.check(resources)
 
     def begin(self, number: int, name: str, shared: Parcel, items: list[Parcel], resources: Resources) -> None:
-        self._maps[number] = self._executor.map(open_and_run, shared, items, resources, name)
+        self.check(resources)
+        self._maps[number] = run_tasks(open_and_run, shared, items, resources, name)
 
-    def next_result(self, number: int) -> tuple[int, Parcel]:
-        return next(self._maps[number])
+    def next_news(self, number: int) -> News[Parcel] | None:
+        return next(self._maps[number], None)
 
     def end(self, number: int) -> None:
         self._maps.pop(number).close()

@@ -3,23 +3,27 @@
 import gc
 import itertools
 import pickle
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from multiprocessing import Pipe
 from tempfile import TemporaryFile
 from typing import Any
 
 from rayal.errors import RayalError, brief
-from rayal.execution.executor import Item, Resources, Result, Shared
+from rayal.execution.executor import Compute, Item, Resources, Result, Shared
 from rayal.execution.parcels import Parcel
 from rayal.execution.private_ray import private_process
+from rayal.execution.waiting import TICK, News, Stall, Wait, results_of
+
+_SILENT = Stall("the local Ray to answer", "--inline runs without it")
+_TIME_TO_START = 120  # seconds that the local Ray has for a reply, however small the patience
 
 
 class PrivateExecutor:
     """Each request names a method of `private_driver.Driver`, and gets one reply."""
 
-    def __init__(self, cpus: int | None) -> None:
-        self._numbers = itertools.count()
+    def __init__(self, compute: Compute) -> None:
+        self._numbers, self._patience = itertools.count(), compute.patience
         with ExitStack() as stack:
             self._log = stack.enter_context(TemporaryFile())
             self._connection, theirs = Pipe()
@@ -29,7 +33,7 @@ class PrivateExecutor:
                 stack.enter_context(
                     private_process(arguments, pass_fds=[theirs.fileno()], stdout=self._log, stderr=self._log)
                 )
-            self._cpus: int = self._ask("start", cpus)
+            self._cpus: int = self._ask("start", compute.cpus)
             self._stack = stack.pop_all()
 
     def map(
@@ -37,13 +41,9 @@ class PrivateExecutor:
     ) -> Iterator[tuple[int, Result]]:
         number, parcels = next(self._numbers), [Parcel.of(item) for item in items]
         self._ask("begin", number, function.__name__, Parcel.of((function, shared)), parcels, dict(resources))
-        try:
-            for _ in parcels:
-                index, result = self._ask("next_result", number)
+        with closing(self._reports(number)) as reports:
+            for index, result in results_of(reports, self._patience):
                 yield index, result.value
-        finally:
-            with suppress(RayalError):  # a Ray that has gone has no tasks left to cancel
-                self._ask("end", number)
 
     def check(self, resources: Resources) -> None:
         self._ask("check", dict(resources))
@@ -57,9 +57,20 @@ class PrivateExecutor:
     def close(self) -> None:
         self._stack.close()
 
+    def _reports(self, number: int) -> Generator[News[Parcel]]:
+        try:
+            while news := self._ask("next_news", number):
+                yield news
+        finally:
+            with suppress(RayalError):  # a Ray that has gone has no tasks left to cancel
+                self._ask("end", number)
+
     def _ask(self, method: str, *arguments: object) -> Any:
         try:
             self._connection.send_bytes(pickle.dumps((method, arguments), protocol=5))
+            clock = Wait(self._patience and max(self._patience, _TIME_TO_START))
+            while not self._connection.poll(TICK):
+                clock.bear(_SILENT)
             reply = self._connection.recv()
         except (EOFError, OSError) as error:
             raise RayalError(f"The local Ray stopped ({self._last_words()}). --inline runs without it.") from error

@@ -11,7 +11,7 @@ from rayal import __version__
 from rayal.errors import bad_file
 from rayal.execution.executor import Compute, Executor, Item, Resources, Result, Shared, start
 from rayal.execution.inline import InlineExecutor
-from rayal.progress import display
+from rayal.progress import display, note_progress
 from rayal.storage import files
 from rayal.storage.cache import Cache
 from rayal.storage.values import cache_key
@@ -64,16 +64,20 @@ class Runner:
             for index, stored in cache.found(keys):
                 del missing[index]
                 self.reused[step] += 1
+                note_progress(step)
                 yield index, stored
         if not missing:
             return
+        executor = self.executor
+        note_progress(step)
         if reads:
             self.check_visible(reads)
         indices = list(missing)
-        results = self.executor.map(function, shared, list(missing.values()), resources or {})
+        results = executor.map(function, shared, list(missing.values()), resources or {})
         storing = cache.storing() if cache else nullcontext()
         with self.timing(step), display.get()(step, len(missing)) as advance, storing as store:
             for position, result in results:
+                note_progress(step)
                 if store:
                     store(keys[indices[position]], result)
                 yield indices[position], result
@@ -89,6 +93,7 @@ class Runner:
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:
         started = time.monotonic()
+        note_progress(step)
         yield
         self._seconds[step] += time.monotonic() - started
 

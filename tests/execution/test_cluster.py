@@ -7,35 +7,87 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import fsspec
 import psutil
 import pytest
+from annotators import Team
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication
-from support import ROOT, alive, cli, family, finished, free_port, quiet_ray_environment, spawn, wait_for
+from support import (
+    ROOT,
+    Outcome,
+    alive,
+    cli,
+    family,
+    finished,
+    free_port,
+    quiet_ray_environment,
+    spawn,
+    wait_for,
+    write_pool,
+)
 
+from rayal.pool.pool import open_pool
+from rayal.pool.shards import unsliced
 from rayal.storage import files, folders
+
+SHARD_BYTES = 10_000
+
+
+class Program:
+    """A script in tests/ that answers each line with a line of JSON."""
+
+    def __init__(self, script, *words, **options):
+        command = [sys.executable, ROOT / "tests" / script, *map(str, words)]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options)
+
+    def send(self, line):
+        print(line, file=self.process.stdin, flush=True)
+
+    def reply(self):
+        return json.loads(self.process.stdout.readline())
+
+    def ask(self, line):
+        self.send(line)
+        return self.reply()
+
+    def close(self):
+        for member in [*alive(family(self.process.pid)), self.process]:
+            with suppress(psutil.Error):
+                member.kill()
+        self.process.communicate()
+
+
+class Driver(Program):
+    def start(self, *arguments):
+        self.send(json.dumps(list(map(str, arguments))))
+
+    def outcome(self):
+        return Outcome(**self.reply())
+
+    def run(self, *arguments):
+        self.start(*arguments)
+        return self.outcome()
 
 
 @pytest.fixture(scope="module")
 def cluster(s3_server):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         environment, dashboard = quiet_ray_environment(Path(folder)), free_port()
-        command = [sys.executable, ROOT / "tests/three_nodes.py", str(dashboard), str(free_port())]
-        process = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        try:
-            address = json.loads(process.stdout.readline())["address"]
+        with closing(Program("three_nodes.py", dashboard, free_port(), env=environment)) as nodes:
+            jobs = f"--address=http://127.0.0.1:{dashboard}"
             yield SimpleNamespace(
-                process=process, address=address, env=environment, jobs=f"--address=http://127.0.0.1:{dashboard}"
+                process=nodes.process, ask=nodes.ask, address=nodes.reply(), env=environment, jobs=jobs
             )
-        finally:
-            for member in [*alive(family(process.pid)), process]:
-                with suppress(psutil.Error):
-                    member.kill()
-            process.communicate()
+
+
+@pytest.fixture(scope="module")
+def joined(cluster, data):
+    with closing(Driver("joined_driver.py", cluster.address, SHARD_BYTES, env=cluster.env, cwd=data)) as driver:
+        yield driver
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +95,7 @@ def job(s3_server, data):
     """A selection with all its data on S3, and the batch that it gives on one machine."""
     bucket = f"s3://test-{uuid.uuid4().hex}"
     fsspec.filesystem("s3").mkdir(bucket)
-    for name in ("pool.parquet", "train.txt", "validation.txt", "test.txt"):
+    for name in ("pool.parquet", "train.txt", "validation.txt", "test.txt", "model"):
         files.write(f"{bucket}/{name}", (data / name).read_bytes())
 
     def flags(root):
@@ -56,6 +108,8 @@ def job(s3_server, data):
             f"{root}/validation.txt",
             "-n",
             "40",
+            "--replicas",
+            "4",
         ]
 
     assert cli("select", *flags(data), "--out", f"{bucket}/local.jsonl", "--inline").status == 0
@@ -105,9 +159,11 @@ def test_a_stopped_job_resumes_and_gives_the_local_batch(cluster, job, s3_server
 
 def test_a_job_may_upload_the_whole_checkout(cluster, job):
     """Its copy of rayal is then the one that runs, and compiles its kernels in the job's temporary folder."""
-    status, log = submit(cluster, "jobs/select_batch.py", *job.flags, "--out", f"{job.bucket}/all.jsonl", folder=ROOT)
+    flags = ("--pool", f"{job.bucket}/pool.parquet", "--scorer", f"{job.bucket}/model", "-n", 40, "--out")
+    status, log = submit(cluster, "jobs/select_batch.py", *flags, f"{job.bucket}/all.jsonl", folder=ROOT)
     assert status == 0, log
-    assert files.read(f"{job.bucket}/all.jsonl") == job.batch
+    assert cli("select", *flags, f"{job.bucket}/here.jsonl", "--inline").status == 0
+    assert files.read(f"{job.bucket}/all.jsonl") == files.read(f"{job.bucket}/here.jsonl")
 
 
 def test_a_submitted_round_gives_the_local_batch(cluster, job, team):
@@ -128,13 +184,12 @@ def test_the_batch_survives_a_worker_a_node_and_the_driver(cluster, job):
 
     driver = spawn(*arguments, env=cluster.env)
     working_on(cluster, "scan_shard")
-    print(file=cluster.process.stdin, flush=True)
-    assert cluster.process.stdout.readline() == "replaced\n"
+    cluster.ask("replace")
     assert finished(driver).json["reused"]["train"] >= 1
     assert files.read(f"{job.bucket}/hard.jsonl") == job.batch
 
 
-def test_the_batch_survives_a_tenth_of_requests_failing(cluster, job, monkeypatch):
+def test_the_batch_survives_a_tenth_of_requests_failing(joined, job, monkeypatch):
     dice, answer, failed = random.Random(0), DomainDispatcherApplication.__call__, []
 
     def flaky(self, request, start):
@@ -146,17 +201,69 @@ def test_the_batch_survives_a_tenth_of_requests_failing(cluster, job, monkeypatc
 
     monkeypatch.setattr(DomainDispatcherApplication, "__call__", flaky)
     out = f"{job.bucket}/flaky.jsonl"
-    done = finished(spawn("select", *job.flags, "--out", out, "--address", cluster.address, env=cluster.env))
+    done = joined.run("select", *job.flags, "--out", out)
     assert done.status == 0, done.err
     assert files.read(out) == job.batch
     assert len(failed) > 10
 
 
-def test_what_workers_cannot_use_is_refused_at_the_start(cluster, job, data, tmp_path):
+def test_what_workers_cannot_use_is_refused_at_the_start(cluster, joined, job, data, tmp_path):
     status, log = submit(cluster, "select_batch.py", *job.flags, "--out", "batch.jsonl")
     assert (status, "working directory" in log, "Best of" in log) == (1, True, False)
-    local = ("select", "--scorer", data / "model", "--out", tmp_path / "b.jsonl", "--address", cluster.address)
+    local = ("select", "--scorer", data / "model", "--out", tmp_path / "b.jsonl")
     private = "/proc/self/cwd/pool.parquet"  # the nodes share a disk, but this path means another place to each process
-    finished(spawn(*local, "--pool", private, env=cluster.env, cwd=data)).refused("cannot see", "shared storage")
+    joined.run(*local, "--pool", private).refused("cannot see", "shared storage")
     if not os.path.exists("/dev/nvidia0"):
-        finished(spawn(*local, "--pool", data / "pool.parquet", "--device", "cuda", env=cluster.env)).refused("GPU")
+        joined.run(*local, "--pool", data / "pool.parquet", "--device", "cuda").refused("GPU")
+
+
+@pytest.fixture(scope="module")
+def mishaps(cluster, joined, data, gold, tmp_path_factory):
+    """One round is tried through a run of bad luck. The cluster is left with a worker that works."""
+    folder, rounds = tmp_path_factory.mktemp("mishaps"), {}
+    pool = write_pool(folder / "pool.parquet", list(gold)[:600], row_group_size=50)
+    team, twin = (Team(folder / name, data, gold, folder, {"pool": pool}) for name in ("campaign", "twin"))
+
+    def attempt(name, meanwhile=None):
+        joined.start("round", team.location, "--json")
+        asked = meanwhile and wait_for(lambda: cluster.ask("requested"))
+        if meanwhile:
+            cluster.ask(meanwhile)
+        outcome, left = joined.outcome(), cluster.ask("requested")
+        rounds[name] = SimpleNamespace(outcome=outcome, asked=asked, left=left, status=team.campaign.status())
+
+    cluster.ask("hold")
+    attempt("workers leave", meanwhile="remove_all")
+    attempt("no CPUs")
+    cluster.ask("add_starved")
+    attempt("no memory")
+    cluster.ask("hold")
+    attempt("late node", meanwhile="add")
+    return SimpleNamespace(rounds=rounds, team=team, twin=twin, pool=str(pool))
+
+
+@pytest.mark.parametrize(
+    ("mishap", "notice", "error"),
+    [
+        ("workers leave", "Waiting up to 3 seconds", ("Gave up", "a node with 1 CPU", "ray status")),
+        ("no CPUs", "Waiting up to 3 seconds", ("Gave up", "a node with 1 CPU", "ray status")),
+        ("no memory", "It will run again", ("ran out of memory 3 times", "larger nodes")),
+    ],
+)
+def test_a_round_that_cannot_go_on_says_why_and_holds_nothing(mishaps, mishap, notice, error):
+    tried = mishaps.rounds[mishap]
+    tried.outcome.refused(*error, status=1)
+    assert notice in tried.outcome.err
+    assert error[1] in tried.status["warnings"][0]
+    assert (tried.left, tried.status["lease"], tried.status["rounds"]) == (0, None, 0)
+
+
+def test_the_next_round_gives_the_local_batch_on_a_node_that_joins_late(mishaps):
+    assert mishaps.team.rows(mishaps.rounds["late node"].outcome.json["batch"]) == mishaps.twin.rows()
+
+
+def test_the_autoscaler_is_asked_for_a_cpu_for_every_shard_until_they_are_done(mishaps):
+    first, last = mishaps.rounds["workers leave"], mishaps.rounds["late node"]
+    count = len(unsliced(open_pool(mishaps.pool, shard_bytes=SHARD_BYTES).shards))
+    assert count > 4  # the tasks that were in flight
+    assert (first.asked, last.asked, last.left) == (count, count, 0)

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -23,6 +24,7 @@ import pytest
 from support import RAYAL, ROOT, alive, cli, family, finished, spawn, wait_for
 
 from rayal import Compute, InputError, RayalError
+from rayal.execution import waiting
 from rayal.execution.executor import start
 
 # This program imports Ray before rayal, when Ray has already chosen the machine's outer address and its own settings.
@@ -60,7 +62,7 @@ def names_of(processes):
             yield process.name()
 
 
-def job(data, out, replicas=3):
+def job(data, out, replicas=2):
     labels = ["--train", data / "train.txt", "--validation", data / "validation.txt", "--replicas", replicas]
     return [str(word) for word in ["select", "--pool", data / "pool.parquet", *labels, "-n", 40, "--out", out]]
 
@@ -155,6 +157,24 @@ def test_a_tasks_error_arrives_with_its_traceback(executor):
     with pytest.raises(RayalError, match="A task failed: ZeroDivisionError") as caught:
         on_a_worker(executor, lambda _, item: 1 / item)
     assert "in <lambda>" in caught.value.__notes__[0]
+
+
+def test_a_task_that_hangs_is_announced_and_given_up(executor, monkeypatch, caplog):
+    caplog.set_level("INFO", "rayal")
+    with monkeypatch.context() as patch:
+        patch.setattr(waiting, "PATIENCE", 1)
+        with pytest.raises(RayalError, match=r"Gave up after waiting 1 second for a <lambda> task.*raise --patience"):
+            on_a_worker(executor, lambda *_: [time.sleep(0.1) for _ in range(1000)])
+    assert "Waiting up to 1 second (--patience) for a <lambda> task" in caplog.text
+    assert on_a_worker(executor, lambda *_: "well") == "well"
+
+
+def test_a_task_that_always_runs_out_of_memory_fails_with_a_remedy(monkeypatch, caplog):
+    monkeypatch.setenv("RAY_memory_usage_threshold", "0.0001")  # the memory then always counts as full
+    monkeypatch.setenv("RAY_memory_monitor_refresh_ms", "20")
+    with closing(start(Compute(cpus=1))) as starved, pytest.raises(RayalError, match=r"memory 3 times.*Free some"):
+        on_a_worker(starved, lambda *_: time.sleep(100))
+    assert "It will run again" in caplog.text
 
 
 def test_what_the_machine_lacks_is_refused(executor):

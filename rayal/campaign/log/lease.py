@@ -2,9 +2,11 @@
 
 The holder is whoever made the highest-numbered lease file, and keeps it fresh. Anyone may
 make the next number once that holder has finished, died, been paused or gone silent.
+A holder that says it is stuck loses the lease to whoever finds it so.
 """
 
 import json
+import logging
 import os
 import socket
 import threading
@@ -12,11 +14,29 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import TypedDict
 
 import psutil
 
 from rayal.errors import InputError, RayalError
+from rayal.progress import Pulse, duration, followed
 from rayal.storage import files, folders
+
+log = logging.getLogger(__name__)
+
+_LONGEST_BEAT = 5  # seconds, so that `status` shows a recent step
+
+
+class Holder(TypedDict):
+    """Who is at work under the lease. None stands for what its file does not say, as one of release 0.1.0 does not."""
+
+    host: str | None
+    pid: int | None
+    since: str | None
+    step: str | None
+    progress_at: str | None
+    stuck: bool
 
 
 class Lease:
@@ -24,13 +44,23 @@ class Lease:
 
     def __init__(self, url: str, number: int, seconds: float) -> None:
         self._folder, self._number, self._seconds = url, number, seconds
-        self._holder = {"machine": _machine(), "pid": os.getpid(), "nonce": uuid.uuid4().hex}
+        self._holder = {"machine": _machine(), "pid": os.getpid(), "nonce": uuid.uuid4().hex, "since": _stamp()}
+        self.pulse = Pulse()
 
     def is_held(self) -> bool:
         return max(_numbers(self._folder), default=0) == self._number
 
+    def is_stuck(self) -> bool:
+        """The holder judges this itself, by its own patience and its own clock."""
+        return self.pulse.idle_seconds() > self.pulse.patience
+
     def renew(self, seconds: float | None = None, first: bool = False) -> None:
-        state = self._holder | {"until": time.time() + (self._seconds if seconds is None else seconds)}
+        state = self._holder | {
+            "until": time.time() + (self._seconds if seconds is None else seconds),
+            "step": self.pulse.step,
+            "progress_at": _stamp(ago=self.pulse.idle_seconds()),
+            "stuck": self.is_stuck(),
+        }
         files.write(_url(self._folder, self._number), json.dumps(state).encode(), overwrite=not first)
 
     def release(self) -> None:
@@ -43,7 +73,7 @@ class Lease:
 
 @contextmanager
 def leased(url: str, seconds: float) -> Iterator[Lease | None]:
-    """Gives None if another process holds the lease."""
+    """Gives None if another process holds the lease. If that one is stuck, frees the lease and raises."""
     lease = _acquire(url, seconds)
     if lease is None:
         yield None
@@ -51,29 +81,46 @@ def leased(url: str, seconds: float) -> Iterator[Lease | None]:
     finished = threading.Event()
 
     def keep_fresh() -> None:
-        while not finished.wait(seconds / 4):
+        was_stuck = False
+        while not finished.wait(min(seconds / 4, _LONGEST_BEAT)):
             with suppress(RayalError):
                 lease.renew()
+            if lease.is_stuck() and not was_stuck:
+                was_stuck, step, limit = True, lease.pulse.step, duration(lease.pulse.patience)
+                log.warning("No progress at step %s for %s (--patience), so another round may take over", step, limit)
 
     heartbeat = threading.Thread(target=keep_fresh, daemon=True)
     heartbeat.start()
     try:
-        yield lease
+        with followed(lease.pulse):
+            yield lease
     finally:
         finished.set()
         heartbeat.join()
         lease.release()
 
 
-def is_leased(url: str) -> bool:
-    """Whether some process is at work under the lease now."""
-    numbers = _numbers(url)
-    return bool(numbers) and _is_active(_url(url, max(numbers)))
+def holder_of(url: str) -> Holder | None:
+    """Return the process that is at work under the lease now, if any is."""
+    return _latest_holder(url, _numbers(url))
+
+
+def describe(holder: Holder) -> str:
+    """Say who holds the lease, since when and at what step, in a sentence."""
+    who = f"Process {holder['pid']} on {holder['host']}" if holder["host"] else "Another process"
+    if not holder["since"]:
+        return f"{who} is at work on the campaign."
+    state = "is stuck at" if holder["stuck"] else "is at"
+    return (
+        f"{who} has been at work on the campaign since {holder['since']}. "
+        f"It {state} step {holder['step']}, and last made progress at {holder['progress_at']}."
+    )
 
 
 def _acquire(url: str, seconds: float) -> Lease | None:
     numbers = _numbers(url)
-    if numbers and _is_active(_url(url, max(numbers))):
+    holder = _latest_holder(url, numbers)
+    if holder and not holder["stuck"]:
         return None
     lease = Lease(url, max(numbers, default=0) + 1, seconds)
     try:
@@ -82,21 +129,47 @@ def _acquire(url: str, seconds: float) -> Lease | None:
         return None
     for number in numbers:
         files.remove(_url(url, number))
+    if holder:
+        lease.release()
+        raise RayalError(
+            f"{describe(holder)} It has been given up, and will issue nothing: end it, and run again to take over. "
+            "If that step is only slow, raise --patience."
+        )
     return lease if lease.is_held() else None
 
 
-def _is_active(url: str) -> bool:
+def _latest_holder(folder: str, numbers: list[int]) -> Holder | None:
+    if not numbers:
+        return None
     try:
-        holder = json.loads(files.read(url))
-        if holder["until"] < time.time():
-            return False
-        if holder["machine"] != _machine():
-            return True
-        return psutil.Process(holder["pid"]).status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_STOPPED)
-    except (psutil.NoSuchProcess, ValueError, KeyError, TypeError):
+        state = json.loads(files.read(_url(folder, max(numbers))))
+        if state["until"] < time.time() or (state["machine"] == _machine() and not _is_awake(state["pid"])):
+            return None
+    except (ValueError, KeyError, TypeError):
+        return None
+    except InputError:  # just replaced by a newer holder
+        state = {}
+    return Holder(
+        host=str(state["machine"]).partition(" ")[0] if state else None,
+        pid=state.get("pid"),
+        since=state.get("since"),
+        step=state.get("step"),
+        progress_at=state.get("progress_at"),
+        stuck=bool(state.get("stuck")),
+    )
+
+
+def _is_awake(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_STOPPED)
+    except psutil.NoSuchProcess:
         return False
-    except (InputError, psutil.AccessDenied):  # just replaced by a newer holder, or another user's
+    except psutil.AccessDenied:  # another user's
         return True
+
+
+def _stamp(ago: float = 0) -> str:
+    return datetime.fromtimestamp(time.time() - ago, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _machine() -> str:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
-from rayal.campaign.log.lease import is_leased
 from rayal.campaign.log.store import Store
 from rayal.errors import RayalError, brief
 from rayal.storage import files
@@ -34,7 +33,8 @@ def note_success(store: Store) -> None:
         files.remove(store.path(*_PLACE))
 
 
-def last_run_warning(store: Store) -> str | None:
+def last_run_warning(store: Store, is_leased: bool) -> str | None:
+    """Say if the last round failed or was killed."""
     try:
         note = json.loads(files.read(store.path(*_PLACE)))
         when, error = datetime.fromtimestamp(note["time"], UTC).strftime("%Y-%m-%d %H:%M UTC"), note["error"]
@@ -42,8 +42,8 @@ def last_run_warning(store: Store) -> str | None:
         return None
     if error:
         return f"The last round failed, at {when}: {error}"
-    if is_leased(store.path("leases")):
-        return f"A round has been running since {when}, for {(time.time() - note['time']) / 60:,.0f} minutes."
+    if is_leased:
+        return None
     return f"The last round, which began at {when}, was stopped before it ended. Run `rayal round` again."
 
 

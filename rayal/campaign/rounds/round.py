@@ -56,6 +56,8 @@ def _issue_next(store: Store, settings: CampaignSettings, compute: Compute | Non
     def commit(lease: Lease) -> None:
         if idle_status(store, settings):  # a rival did the work before we had the lease
             return
+        if compute and compute.patience:
+            lease.pulse.patience = compute.patience
         note_start(store)
         from rayal.campaign.rounds.advance import advance
         from rayal.campaign.rounds.start import order_sets

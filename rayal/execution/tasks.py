@@ -1,0 +1,149 @@
+"""Keep one step's Ray tasks in flight, and run again those that are lost.
+
+Ray's own retries are turned off. A cluster with the default settings would retry a memory kill for ever.
+"""
+
+import gc
+import math
+import pkgutil
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
+
+import ray
+from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, RayError, RayTaskError, WorkerCrashedError
+
+from rayal.errors import RayalError, brief
+from rayal.execution.executor import Item, Resources, Result, Shared
+from rayal.execution.waiting import TICK, News, Setback, Stall
+
+Nodes = Callable[[], list[dict[str, Any]]]
+"""Lists the live nodes, as `ray.nodes` describes them."""
+
+_RETRIES = 10  # of a task whose worker or node died: spot machines go in groups
+_KILLS = 3  # of a task for lack of memory, while no other was running
+_MORE_MEMORY = "Free some memory, use larger nodes, or choose a smaller model"
+_shared_by_worker: dict[str, Any] = {}
+
+
+def _imported(name: str) -> Any:
+    gc.set_threshold(50_000)  # collecting at the default pace adds a fifth to the time that imports take
+    return pkgutil.resolve_name(name)
+
+
+def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> Any:
+    """The shared value comes boxed, so that a worker unpacks it once and not once a task."""
+    function, key = _imported(name), boxed[0].hex()
+    if key not in _shared_by_worker:
+        _shared_by_worker.clear()
+        _shared_by_worker[key] = ray.get(boxed[0])
+    return function(_shared_by_worker[key], item)
+
+
+def live_nodes() -> list[dict[str, Any]]:
+    return [node for node in ray.nodes() if node["Alive"]]
+
+
+def with_cpu(resources: Resources) -> dict[str, float]:
+    """Return all that a task takes, which includes a CPU unless it says otherwise."""
+    return {name: amount for name, amount in {"CPU": 1, **resources}.items() if amount}
+
+
+def fits(resources: Resources, offer: Resources) -> bool:
+    return all(offer.get(name, 0) >= amount for name, amount in resources.items())
+
+
+def in_words(resources: Resources) -> str:
+    return " and ".join(f"{amount:g} {name}" for name, amount in resources.items())
+
+
+def run_tasks(
+    function: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    resources: Resources,
+    name: str,
+    nodes: Nodes = live_nodes,
+) -> Generator[News[Result]]:
+    """Report each result as it comes, and a stall for each tick without one.
+
+    The name shows in messages, in Ray's dashboard and in a worker's title.
+    """
+    # Ray ends a worker after each GPU task unless told otherwise, and the model would be loaded again.
+    task = ray.remote(max_calls=0, max_retries=0)(_run).options(name=name, **_options(resources))
+    path, boxed = f"{function.__module__}:{function.__name__}", [ray.put(shared)]
+    waiting, losses, looked = deque(range(len(items))), Losses(name), -math.inf
+    running: dict[ray.ObjectRef[Any], int] = {}
+    try:
+        while waiting or running:
+            if time.monotonic() - looked >= TICK:
+                offers, looked = [node["Resources"] for node in nodes()], time.monotonic()
+                cpus = int(sum(offer.get("CPU", 0) for offer in offers))
+            # Twice the CPUs keeps workers busy, and bounds the results held.
+            while waiting and len(running) < min(max(2 * cpus, 4), losses.room):
+                index = waiting.popleft()
+                running[task.remote(path, boxed, items[index])] = index
+            ready = ray.wait(list(running), timeout=TICK)[0]
+            if not ready:
+                yield _stall(name, with_cpu(resources), offers)
+                continue
+            index = running.pop(ready[0])
+            try:
+                result = ray.get(ready[0])
+            except RayError as error:
+                yield losses.note(index, error, min(len(running) + 1, max(cpus, 1)))
+                waiting.appendleft(index)
+            else:
+                losses.room += 1
+                yield index, result
+    finally:
+        if ray.is_initialized():
+            for reference in running:
+                ray.cancel(reference)
+
+
+class Losses:
+    """Decides whether a task that failed runs again, and how many may be in flight after a memory kill."""
+
+    def __init__(self, name: str) -> None:
+        self.room = math.inf
+        self._name = name
+        self._deaths: Counter[int] = Counter()
+        self._kills: Counter[int] = Counter()
+
+    def note(self, index: int, error: RayError, at_once: int) -> Setback:
+        """Raise unless the task is to run again. `at_once` is how many may have been running when it failed."""
+        if isinstance(error, RayTaskError):
+            if isinstance(error.cause, RayalError):
+                raise error.cause from None
+            remedy = f" {_MORE_MEMORY}." if isinstance(error.cause, MemoryError) else ""
+            raise RayalError(f"A task failed: {type(error.cause).__name__}: {brief(error.cause)}.{remedy}") from error
+        if isinstance(error, OutOfMemoryError):
+            self._kills[index] += at_once == 1
+            if self._kills[index] == _KILLS:
+                cause = f"A {self._name} task ran out of memory {_KILLS} times, with no other task beside it"
+                raise RayalError(f"{cause}. {_MORE_MEMORY}.") from error
+            self.room = max(at_once // 2, 1)
+            return Setback(f"A {self._name} task ran out of memory. It will run again, with fewer tasks beside it")
+        if not isinstance(error, WorkerCrashedError | NodeDiedError | ObjectLostError):
+            raise RayalError(f"Ray lost a task for good ({brief(error)}). Check the cluster, and run again.") from error
+        self._deaths[index] += 1
+        if self._deaths[index] > _RETRIES:
+            cause = f"A {self._name} task lost its worker {self._deaths[index]} times ({brief(error)})"
+            raise RayalError(f"{cause}. It may crash or run out of memory: check the nodes, and run again.") from error
+        return Setback(f"A {self._name} task lost its worker, and will run again")
+
+
+def _stall(name: str, needs: Resources, offers: list[Resources]) -> Stall:
+    if any(fits(needs, offer) for offer in offers):
+        remedy = "If the task is only slow, or other jobs hold the workers, raise --patience"
+        return Stall(f"a {name} task to finish", remedy, may_be_working=True)
+    remedy = "Add a worker node, or see with `ray status` why none starts. Then run again"
+    return Stall(f"a node with {in_words(needs)} to join the cluster", remedy)
+
+
+def _options(resources: Resources) -> dict[str, Any]:
+    custom = {name: amount for name, amount in resources.items() if name not in ("CPU", "GPU", "memory")}
+    named = {"num_cpus": resources.get("CPU", 1), "num_gpus": resources.get("GPU"), "memory": resources.get("memory")}
+    return named | {"resources": custom}
