@@ -3,6 +3,10 @@
 The search is exact. Put all 5-grams in one order: two sets that overlap that much must share
 one of the first 30% of each, so only those are indexed. Rare ones go first, to keep the
 index's lists short.
+
+Another vowel or tone mark spells another word. In the middle of a short text that spoils five
+grams, which is enough to tell the two apart, but at its edge it spoils fewer. So a set that is
+made whole, such as that of the excluded texts, looks for this case itself.
 """
 
 from typing import NamedTuple, Self
@@ -12,6 +16,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
 from rayal.models.simd import prefetch
+from rayal.text.characters import MARK, character_classes
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 
@@ -19,9 +24,10 @@ GRAM = 5
 _TENTHS = 7
 _COUNTERS = 1 << 22
 _LINK = 6
+_SHORT = 32  # code points: in a text any longer, five spoilt grams leave a near-duplicate
 
 INDEXED, IN_SET, HAS_LIKE = 1, 2, 4
-"""These flag a text that is in the index, one that is in the set now, and one that may resemble another in the index."""
+"""These flag a text that is in the index, one that is in the set now, and one that may have a like in the index."""
 
 Grams = NDArray[np.uint64]
 Rarity = NDArray[np.uint8]
@@ -51,6 +57,10 @@ class SimilarTexts(NamedTuple):
     """How many of the grams and of the links are in use."""
     states: NDArray[np.uint8]
     """The flags of each text of the list."""
+    codes: NDArray[np.uint32] = np.zeros(0, np.uint32)
+    offsets: NDArray[np.int64] = np.zeros(0, np.int64)
+    classes: NDArray[np.uint8] = np.zeros(0, np.uint8)
+    """A set that is made whole keeps its texts, and the class of every code point."""
 
     @classmethod
     def none_of(cls, texts: Packed, rarity: Rarity) -> Self:
@@ -68,7 +78,7 @@ class SimilarTexts(NamedTuple):
         similar = cls.none_of(texts, rarity_in(texts) if rarity is None else rarity)
         if len(texts):
             _add_all(similar, texts.codes, texts.offsets, room_for(texts))
-        return similar
+        return similar._replace(codes=texts.codes.copy(), offsets=texts.offsets.copy(), classes=character_classes())
 
     def clear(self) -> None:
         self.states[:] &= INDEXED | HAS_LIKE
@@ -120,8 +130,8 @@ def index(similar: SimilarTexts, row: int, grams: Grams) -> None:
 
 
 @inner
-def search(similar: SimilarTexts, room: Grams, count: int) -> int:
-    """Flag the likes of the text whose grams were put in `room`, and return their flags. One in the set ends the search.
+def search(similar: SimilarTexts, text: NDArray[np.uint32], room: Grams, count: int) -> int:
+    """Flag the likes of a text whose grams are in `room`, and return their flags. One in the set ends the search.
 
     Each link waits for memory, so the lists of all its grams are followed in step, in the rest of the room.
     """
@@ -134,11 +144,26 @@ def search(similar: SimilarTexts, room: Grams, count: int) -> int:
             at, entry = np.int64(place >> np.uint64(32)), similar.links[np.uint32(place)]
             left += _follow(similar, entry[0], at, lists, left)
             if entry[1] == _tag(grams[at]) and _overlap(grams, at, similar.grams, entry[2], entry[3], entry[4]):
+                if _has_one_other_mark(similar, entry[5], text):
+                    continue
                 similar.states[entry[5]] |= HAS_LIKE
                 found |= similar.states[entry[5]]
                 if found & IN_SET:
                     return found
     return found
+
+
+@inner
+def _has_one_other_mark(similar: SimilarTexts, row: int, text: NDArray[np.uint32]) -> bool:
+    """Say whether a short text is the one in this row, with one of its marks replaced by another."""
+    if len(text) > _SHORT or not len(similar.offsets) or similar.offsets[row + 1] - similar.offsets[row] != len(text):
+        return False
+    changes = 0
+    for at in range(len(text)):
+        mine, theirs = text[at], similar.codes[similar.offsets[row] + at]
+        if mine != theirs:
+            changes += 1 if similar.classes[mine] == MARK and similar.classes[theirs] == MARK else 2
+    return changes == 1
 
 
 @inner
@@ -217,5 +242,5 @@ def _find_all(
     similar: SimilarTexts, codes: NDArray[np.uint32], offsets: NDArray[np.int64], room: Grams, found: NDArray[np.bool_]
 ) -> None:
     for row in range(len(found)):
-        count = put_grams(codes[offsets[row] : offsets[row + 1]], similar.rarity, room)
-        found[row] = search(similar, room, count) & IN_SET != 0
+        text = codes[offsets[row] : offsets[row + 1]]
+        found[row] = search(similar, text, room, put_grams(text, similar.rarity, room)) & IN_SET != 0

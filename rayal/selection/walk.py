@@ -98,7 +98,7 @@ def _offer(
         if batch.states[row] != INDEXED:
             count = put_grams(text, batch.rarity, scratch)
             for similar in (avoided, batch):
-                likes = search(similar, scratch, count)
+                likes = search(similar, text, scratch, count)
                 is_copy |= likes & IN_SET != 0
         if not is_copy:
             counts[_CODE_POINTS] -= len(text)

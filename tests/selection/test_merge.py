@@ -55,6 +55,13 @@ def test_near_duplicates_equal_comparing_every_pair(base, edits):
     assert SimilarTexts.of(Packed.of(lines[::2])).resembled_by(packed).tolist() == near
 
 
+def test_only_another_mark_in_a_short_line_sets_it_apart_from_an_excluded_one():
+    short, long = "ปูตัวนั้นเดินอยู่บนหาด", "ปูตัวนั้นเดินอยู่บนหาดทรายขาวริมทะเลตอนเย็น"
+    excluded = SimilarTexts.of(Packed.of([short, long]))
+    lines = [short.replace("ปู", "ปี"), short, short.replace("ปู", "งู"), f"{short}ๆ", long.replace("ปู", "ปี")]
+    assert excluded.resembled_by(Packed.of(lines)).tolist() == [False, True, True, True, True]
+
+
 def test_every_line_is_drawn_equally_often():
     ids = id_words(Utf8.of([f"line {i}" for i in range(50)]))
     samples = [np.argsort(draws(ids, seed, round_number))[:10] for seed in range(50) for round_number in range(40)]

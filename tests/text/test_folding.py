@@ -99,8 +99,9 @@ def test_a_key_does_not_depend_on_the_texts_beside_it(texts):
     assert keys(texts) == [key for text in texts for key in keys([text])]
 
 
-def test_a_word_that_differs_in_one_tibetan_mark_is_still_selected(tmp_path):
-    lines = ["ཁོའི་སྟ་རེ་རྣོ་པོ་རེད", "ང་ཚོ་སློབ་གྲྭར་འགྲོ", "དེ་རིང་གནམ་གཤིས་བཟང"]
+@pytest.mark.parametrize("line", ["ཁོའི་སྟ་རེ་རྣོ་པོ་རེད", "སྟ་རེ་འདི་རྣོ་པོ་རེད"], ids=["in the middle", "at the edge"])
+def test_a_word_that_differs_in_one_tibetan_mark_is_still_selected(tmp_path, line):
+    lines = [line, "ང་ཚོ་སློབ་གྲྭར་འགྲོ", "དེ་རིང་གནམ་གཤིས་བཟང"]
     write_pool(tmp_path / "pool.parquet", lines)
     (tmp_path / "known.txt").write_text(lines[0].replace("\u0f9f", "\u0f74"), "utf-8")
     settings = {"strategy": "random", "n": 3, "exclude": tmp_path / "known.txt", "compute": INLINE}
