@@ -57,12 +57,15 @@ def impossible_breaks(labels: Sequence[Placed]) -> Iterator[Doubt]:
     """Yields the first break that falls where no model cuts, such as before a combining mark."""
     import numpy as np
 
-    from rayal.text.packed import Packed, pack_gaps
+    from rayal.runtime.network import unbreakable  # the kernel's twin, so that taking in answers needs no numba
+    from rayal.text.characters import tied_classes
 
-    texts = Packed.of([sentence.text for _, sentence in labels])
-    for at in np.flatnonzero((pack_gaps([sentence for _, sentence in labels]) == BREAK) & ~texts.decisions())[:1]:
-        row = int(np.searchsorted(texts.offsets, at, side="right")) - 1
-        (line, sentence), cut = labels[row], int(at - texts.offsets[row]) + 1
+    texts = [sentence.text for _, sentence in labels]
+    gaps = np.frombuffer(b"".join(sentence.gaps + b"\0" for _, sentence in labels if sentence.text), np.uint8)
+    for at in np.flatnonzero((gaps == BREAK) & unbreakable(texts, tied_classes()))[:1]:
+        offsets = np.cumsum([0, *map(len, texts)])
+        row = int(np.searchsorted(offsets, at, side="right")) - 1
+        (line, sentence), cut = labels[row], int(at - offsets[row]) + 1
         around = f"{sentence.text[max(cut - 8, 0) : cut]}|{sentence.text[cut : cut + 4]}"
         sign = "the labels have breaks that a model can never make, such as before a combining mark"
         yield Doubt(sign, line, f"{around} (before U+{ord(sentence.text[cut]):04X})")

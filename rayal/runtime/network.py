@@ -44,8 +44,7 @@ class Network:
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return the log-odds of a break after each code point of each text, or minus infinity where none can fall."""
         whole = "".join(texts)
-        codes = np.frombuffer(whole.encode("utf-32-le", "surrogatepass"), np.uint32)
-        stream, places = _laid_out(codes, [len(text) for text in texts])
+        stream, places = _laid_out(_codes(whole), [len(text) for text in texts])
         if self._weights.normalises and may_change(whole):
             seen, kept, inside = normalised(stream)
             logits = np.empty(len(stream), np.float32)
@@ -54,7 +53,7 @@ class Network:
         else:
             logits = self._score_in_blocks(stream)
         classes = self._classes.take(stream)
-        tied = (classes[:-1] >= TIED_AFTER) | (classes[1:] >= TIED_BEFORE)
+        tied = _tied(classes)
         gaps = logits[:-1]  # at a tie, a model from before ties keeps its doubt and loses only its break
         gaps[tied] = -np.inf if self._weights.normalises else -np.abs(gaps[tied])
         gaps[_joined(stream, classes & _CLASS)] = -np.inf
@@ -90,12 +89,27 @@ class Network:
         return ((grams >> _HALF) * np.uint64(self._weights.gram_rows) >> _HALF).view(np.int64) + RESERVED_ROWS
 
 
+def unbreakable(texts: Sequence[str], table: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Say after which code points no break can fall, given every code point's class with the flags of its ties."""
+    stream, places = _laid_out(_codes("".join(texts)), [len(text) for text in texts])
+    classes = table.take(stream, mode="clip")
+    return (_tied(classes) | _joined(stream, classes & _CLASS))[places]
+
+
+def _codes(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
 def _laid_out(codes: NDArray[np.uint32], lengths: list[int]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """Lay the texts end to end, with edges around and between them, and say where each code point went."""
     places = np.arange(_BEFORE, _BEFORE + len(codes)) + np.arange(0, PADDING * len(lengths), PADDING).repeat(lengths)
     stream = np.full(_BEFORE + len(codes) + PADDING * len(lengths) + _AFTER, EDGE, np.uint32)
     stream[places] = codes
     return stream, places
+
+
+def _tied(classes: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return (classes[:-1] >= TIED_AFTER) | (classes[1:] >= TIED_BEFORE)
 
 
 def _joined(stream: NDArray[np.uint32], classes: NDArray[np.uint8]) -> NDArray[np.bool_]:

@@ -51,8 +51,9 @@ def test_many_files_take_one_line_and_one_warning(tmp_path, caplog):
         ("ครู|อ่าน|_|หนังสือ\n", "stand for a space"),
         ("7\tครู|อ่าน\n9\tเด็ก|วิ่ง\n", "a tab"),
         (GOOD * 400 + "ឈ្មោះ|ៈ|សុខ\n", "line 801: the labels have breaks that a model can never make"),
+        ("ดี|👍|🏽\n", "line 1: the labels have breaks that a model can never make"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_implausible_labels_are_warned_of(tmp_path, caplog, content, sign):
     words(saved(tmp_path, a_txt=content))
