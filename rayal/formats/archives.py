@@ -26,7 +26,7 @@ from rayal.formats.unpacking import (
 from rayal.storage import files
 from rayal.storage.urls import join, own_link
 
-__all__ = ["DAMAGE", "check_size", "check_zip", "damaged", "head_of", "inner_name", "members", "packed"]
+__all__ = ["DAMAGE", "check_size", "damaged", "head_of", "inner_name", "members", "packed"]
 
 MAX_BYTES = 512 << 20
 """A file of labels may hold this much, unpacked. So may a pool's source, however far it shrank."""
@@ -167,12 +167,6 @@ def _is_zip(name: str, head: bytes, stream: IO[bytes]) -> bool:
 
 def _is_hidden(member: str) -> bool:
     return any(part.startswith((".", "__MACOSX", "~$")) for part in member.split("/") if part not in (".", ".."))
-
-
-def check_zip(name: str, stream: IO[bytes], limit: int = MAX_BYTES) -> None:
-    """zipfile never gives more of a member than its stated size, so the stated sizes are a true bound."""
-    with zipfile.ZipFile(stream) as archive:
-        check_size(name, sum(member.file_size for member in archive.infolist()), limit)
 
 
 def check_size(name: str, size: int, limit: int = MAX_BYTES) -> None:

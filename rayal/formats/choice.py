@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, kytea
+from rayal.formats.archives import head_of
 from rayal.formats.contents import format_by_contents
 from rayal.formats.layouts import DESCRIPTIONS, Layout, layout_of, padded_separator
 from rayal.formats.names import format_of
+from rayal.formats.signatures import PARQUET, ZIP
 from rayal.formats.source import Source, is_decoded, with_head
 
 _SHEETS, _JSON = ("csv", "tsv"), ("jsonl", "label-studio", "doccano")
@@ -24,6 +26,8 @@ def chosen_format(source: Source, stated: str | None) -> str:
     if certain := format_by_contents(source.name, source.stream):
         return certain
     named = format_of(source.name)
+    if stated and named in ("xlsx", "parquet") and not head_of(source.stream).startswith((*ZIP, PARQUET)):
+        named = None  # it is not even a damaged one
     if named and named not in (*DESCRIPTIONS, *_SHEETS, *_JSON):
         return named
     if stated and not named and stated not in DESCRIPTIONS:

@@ -43,9 +43,9 @@ def rows(source: Source, wanted: Collection[str] = HEADINGS, prefer: str = ",") 
         _, index, delimiter = max(found, key=lambda item: item[0])
         cells = _cells(source.name, head[index:], lines, index + 1, delimiter, has_header=True)
         return sheet.rows(source.name, cells, wanted, strict=True)
-    if "segmented" in wanted:
-        raise sheet.no_header(source.name, wanted)
     delimiter = headless.delimiter_of(grids)
+    if "segmented" in wanted:
+        raise sheet.no_header(source.name, wanted, max(grids[delimiter], key=len))
     cells = _cells(source.name, head, lines, 1, delimiter, has_header=False)
     return headless.rows(source.name, grids[delimiter], cells, next(iter(wanted)))
 
@@ -90,7 +90,7 @@ def _defused(value: Any) -> Any:
 def _format(delimiter: str, extensions: tuple[str, ...]) -> Format:
     return Format(
         extensions=extensions,
-        read=lambda source: columns.records(rows(source, HEADINGS, delimiter)),
+        read=lambda source: columns.records(rows(source, HEADINGS, delimiter), source.name),
         write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False), delimiter),
         write_batch=lambda table: write(sheet.briefed_rows(table), delimiter),
         write_table=lambda table: write(table.to_pylist(), delimiter, table.column_names),

@@ -109,3 +109,13 @@ def test_a_doccano_zip_with_a_file_for_each_member(tmp_path):
     row = {"id": 1, "text": "น้ำท่วม", "label": [], "Comments": []}
     parts = {"admin.jsonl": json.dumps(row), "b.jsonl": json.dumps(row | {"label": [[0, 3, "word"], [3, 7, "word"]]})}
     assert tokens_of(folder_of(tmp_path, {"a.zip": zipped(parts)})) == WORDS[1:]
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
+def test_text_with_a_binary_files_name_is_read_in_the_format_given(tmp_path, name):
+    assert tokens_of(folder_of(tmp_path, {name: "น้ำ|ท่วม\n"}) / name, "pipe") == [["น้ำ", "ท่วม"]]
+
+
+def test_a_sheet_with_no_column_of_labels_is_told_its_own_columns(tmp_path):
+    with pytest.raises(InputError, match="Its columns are `input`, `cuts`"):
+        tokens_of(folder_of(tmp_path, {"a.csv": "input,cuts\nน้ำท่วม,น้ำ|ท่วม\n"}) / "a.csv")
