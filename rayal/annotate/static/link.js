@@ -41,9 +41,7 @@ export class Link {
       const wait = this.work?.nextOpen(null) ? ASK_EVERY_MS.busy : ASK_EVERY_MS.out;
       if (performance.now() - this.#askedAt >= wait) {
         this.#askedAt = performance.now();
-        const response = await this.#request("api/items");
-        if (!response.ok) throw new Error(response.statusText);
-        await this.onItems(await response.json());
+        await this.onItems(await this.items());
         await this.#sendAll();
       }
       this.state = this.work?.held.size ? "refused" : "up";
@@ -53,6 +51,13 @@ export class Link {
     }
     this.#isBusy = false;
     this.onChange();
+  }
+
+  /** @returns {Promise<PageData>} */
+  async items() {
+    const response = await this.#request("api/items");
+    if (!response.ok) throw new Error(response.statusText);
+    return response.json();
   }
 
   async #sendAll() {

@@ -210,6 +210,8 @@ const ACTIONS = {
 async function begin(data, person) {
   const begun = new Work(store, data, person);
   await begun.resume();
+  // Another tab may have sent its answers after the list was made, and taken them from the store before it was read.
+  if (link) begun.update(await link.items());
   begun.onChange = render;
   work = begun;
   if (link) link.work = begun;
