@@ -4,11 +4,13 @@ import glob
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from rayal.errors import InputError
 from rayal.execution.executor import Item, Resources, Result, Shared
 from rayal.stopping import obey, stop_if_asked
+
+_WAKE_SECONDS = 0.2
 
 
 class InlineExecutor:
@@ -61,10 +63,17 @@ def _on_threads(
     try:
         for item in items:
             if len(pending) == 2 * threads:
-                yield pending.popleft().result()
+                yield _awaited(pending.popleft())
             pending.append(pool.submit(function, shared, item))
         while pending:
-            yield pending.popleft().result()
+            yield _awaited(pending.popleft())
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _awaited(future: Future[Result]) -> Result:
+    """Python handles Ctrl-C only when the main thread wakes, and a signal that comes as it falls asleep does not."""
+    while not wait([future], _WAKE_SECONDS).done:
+        pass
+    return future.result()

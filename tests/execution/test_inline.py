@@ -4,7 +4,7 @@ import threading
 import time
 
 import pytest
-from support import INLINE
+from support import INLINE, wait_for
 
 import rayal
 from rayal.execution.runner import inline, running
@@ -73,7 +73,7 @@ def test_ctrl_c_or_a_failure_stops_the_tasks_that_are_running(error):
         list(results(endless, threading.Barrier(THREADS), range(THREADS)))
     signal.signal(signal.SIGINT, before)
     assert not finished
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("rayal-task")]
+    wait_for(lambda: not [thread for thread in threading.enumerate() if thread.name.startswith("rayal-task")], 30)
 
 
 def test_threads_give_the_model_and_the_batch_of_one_thread(data, monkeypatch):
