@@ -30,7 +30,7 @@ def check_output(url: str, overwrite: bool = False) -> None:
 
 
 def check_lasting(url: str) -> None:
-    if "/runtime_resources/working_dir_files/" in files.absolute(url):
+    if "/working_dir_files/_ray_pkg_" in files.absolute(url):
         remedy = "Give an absolute path on shared storage, or a URL such as s3://bucket/name"
         raise bad_file(url, "this is in the job's working directory, a temporary copy that Ray deletes", remedy)
 
