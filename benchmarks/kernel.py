@@ -41,7 +41,7 @@ def ceiling(model: FeedForward, packed: Packed) -> Callable[[], None]:
     sums = np.empty((len(windows), UNITS), np.float32)
 
     def work() -> None:
-        fused.embed(table, rows, scales, positions)
+        fused.embed(table, rows, scales, positions, rows.shape[1])
         fused.hidden_sums(positions, windows, model.hidden, model.hidden_bias, sums)
 
     return work

@@ -27,14 +27,14 @@ from support import INLINE, cli
 
 data = sys.argv[1]
 labels = [word for name in ("train", "validation", "test") for word in (f"--{name}", f"{data}/{name}.txt")]
-pool, small = f"{data}/pool.parquet", ["--strategy", "random", "-n", 2, "--patience", 5]
+pool, small = f"{data}/pool.parquet", ["--strategy", "random", "-n", 2, "--plateau", 5]
 cli("init", "campaign", "--pool", pool, *labels, *small)
 print(json.dumps({
-    "default": inspect.signature(rayal.train).parameters["patience"].default,
-    "api": rayal.select(pool, strategy="random", n=2, patience=5, compute=INLINE).manifest["settings"],
+    "default": inspect.signature(rayal.train).parameters["plateau"].default,
+    "api": rayal.select(pool, strategy="random", n=2, plateau=5, compute=INLINE).manifest["settings"],
     "command": cli("select", "--pool", pool, *small, "--out", "batch.jsonl", "--inline", "--json").json["settings"],
     "help": cli("train", "--help").out,
-    "refusal": cli("train", *labels[:4], "--out", "model", "--patience", 0, "--inline").err,
+    "refusal": cli("train", *labels[:4], "--out", "model", "--plateau", 0, "--inline").err,
     "file": open("campaign/campaign.toml", encoding="utf-8").read(),
 }))
 """
@@ -42,8 +42,8 @@ print(json.dumps({
 
 @pytest.fixture(scope="module")
 def with_one_more_line(data, tmp_path_factory):
-    """What a user sees of a rayal whose settings.py declares one more setting, `patience`."""
-    line = '    patience: int = setting(3, "Epochs without a gain.", ge=1, init=True)\n'
+    """What a user sees of a rayal whose settings.py declares one more setting, `plateau`."""
+    line = '    plateau: int = setting(3, "Epochs without a gain.", ge=1, init=True)\n'
     source = (ROOT / "rayal/settings.py").read_text("utf-8").replace("    replicas: int", line + "    replicas: int")
     program = f"import sys; sys.path[:0] = {[str(ROOT), str(ROOT / 'tests')]}{PROGRAM}"
     folder = tmp_path_factory.mktemp("setting")
@@ -53,17 +53,17 @@ def with_one_more_line(data, tmp_path_factory):
 
 
 def test_a_new_setting_is_an_argument(with_one_more_line):
-    assert (with_one_more_line["default"], with_one_more_line["api"]["patience"]) == (3, 5)
+    assert (with_one_more_line["default"], with_one_more_line["api"]["plateau"]) == (3, 5)
 
 
 def test_a_new_setting_is_a_flag(with_one_more_line):
-    assert with_one_more_line["command"]["patience"] == 5
+    assert with_one_more_line["command"]["plateau"] == 5
     assert "Epochs without a gain." in with_one_more_line["help"]
-    assert "--patience cannot be 0" in with_one_more_line["refusal"]
+    assert "--plateau cannot be 0" in with_one_more_line["refusal"]
 
 
 def test_a_new_setting_is_a_key_of_the_campaigns_file(with_one_more_line):
-    assert "\n# Epochs without a gain.\npatience = 5\n" in with_one_more_line["file"]
+    assert "\n# Epochs without a gain.\nplateau = 5\n" in with_one_more_line["file"]
 
 
 @pytest.mark.parametrize(

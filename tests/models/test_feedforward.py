@@ -46,9 +46,9 @@ def test_kernel_agrees_with_torch(lines, has_list):
         scales = torch.zeros(rows.shape)
         scales[PADDING : PADDING + len(line)] = 1
         logits = network(torch.from_numpy(rows), scales, torch.arange(len(line))).detach().numpy()
-        expected += np.where(packed.decisions(), logits, -np.inf).tolist()
+        expected += np.where(packed.decisions(ties=False), logits, -np.inf).tolist()
     as_typed = FeedForward(lexicon, **network.weights(), word_list=word_list)
-    np.testing.assert_allclose(as_typed.logits(Packed.of(lines)), expected, atol=1e-4)
+    np.testing.assert_allclose(as_typed.untied_logits(Packed.of(lines)), expected, atol=1e-4)
 
 
 def test_a_text_scores_the_same_wherever_it_falls_among_others(corpus, scorer):
