@@ -45,7 +45,8 @@ def rows(source: Source, wanted: Collection[str] = HEADINGS, prefer: str = ",") 
         return sheet.rows(source.name, cells, wanted, strict=True)
     delimiter = headless.delimiter_of(grids)
     if "segmented" in wanted:
-        raise sheet.no_header(source.name, wanted, max(grids[delimiter], key=len))
+        widest = max(grids[delimiter], key=len)
+        raise sheet.no_header(source.name, wanted, widest)
     cells = _cells(source.name, head, lines, 1, delimiter, has_header=False)
     return headless.rows(source.name, grids[delimiter], cells, next(iter(wanted)))
 

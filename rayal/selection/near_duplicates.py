@@ -141,7 +141,7 @@ def search(similar: SimilarTexts, text: NDArray[np.uint32], room: Grams, count: 
     while left:
         following, left = lists[:left], 0
         for place in following:
-            at, entry = np.int64(place >> np.uint64(32)), similar.links[np.uint32(place)]
+            at, entry = int(np.int64(place >> np.uint64(32))), similar.links[np.uint32(place)]
             left += _follow(similar, entry[0], at, lists, left)
             if entry[1] == _tag(grams[at]) and _overlap(grams, at, similar.grams, entry[2], entry[3], entry[4]):
                 if _has_one_other_mark(similar, entry[5], text):

@@ -61,8 +61,8 @@ def could_survive(candidates: Candidates, penalties: Sequence[float], cutoffs: C
     """Say which candidates beat a cutoff. This quick test spares most newcomers the selection."""
     hopeful = np.ones(len(candidates), np.bool_)
     if len(cutoffs):
-        columns = (candidates[name].copy() for name in ("group", "base", "slope"))
-        _beat(*columns, np.array(penalties, np.float64), cutoffs, hopeful)
+        groups, base, slope = (candidates[name].copy() for name in ("group", "base", "slope"))
+        _beat(groups, base, slope, np.array(penalties, np.float64), cutoffs, hopeful)
     return hopeful
 
 

@@ -39,9 +39,9 @@ def initial_weights(table_rows: int, seed: int) -> Weights:
 def normal_draws(count: int, seed: int) -> Floats:
     """Draw from the standard normal distribution, in blocks of 16."""
     bits = np.random.RandomState(seed % 2**32).randint(2**32, size=(count // 16, 2, 8), dtype=np.uint32)
-    uniform = (bits % 2**24).astype(np.float32) / 2**24
-    radius = np.sqrt(-2 * _log(1 - uniform[:, 0]))
-    return np.stack([radius * part for part in _on_circle(np.float32(2 * np.pi) * uniform[:, 1])], axis=1).ravel()
+    far, around = ((bits % 2**24).astype(np.float32) / 2**24).swapaxes(0, 1)
+    radius = np.sqrt(-2 * _log(1 - far))
+    return np.stack([radius * part for part in _on_circle(np.float32(2 * np.pi) * around)], axis=1).ravel()
 
 
 def _fma(a: Any, b: Any, c: Any) -> Floats:
