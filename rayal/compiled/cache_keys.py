@@ -9,6 +9,7 @@ import hashlib
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from inspect import CO_OPTIMIZED
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -79,7 +80,7 @@ class _Description:
                 yield from self.of(member, attributes)
         elif isinstance(value, CodeType):
             yield value.co_code, value.co_exceptiontable, value.co_names, value.co_varnames, value.co_freevars
-            yield value.co_argcount, value.co_kwonlyargcount, value.co_flags
+            yield value.co_argcount, value.co_kwonlyargcount, value.co_flags | CO_OPTIMIZED  # a profiler clears it
             yield from self.of(value.co_consts)
         else:
             yield repr(value)  # one that shows an address costs a compilation in each process, never a wrong result
