@@ -10,6 +10,7 @@ from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.summary import batch_lines
 from rayal.cli.terminal import finish
+from rayal.execution.executor import head_start
 
 
 def select(
@@ -41,23 +42,24 @@ def select(
     as_json: options.Json = False,
 ) -> None:
     """Select the sentences of a pool that are most worth labelling."""
-    batch = rayal.select(
-        pool,
-        out,
-        train=train,
-        validation=validation,
-        words=words,
-        scorer=scorer,
-        exclude=exclude,
-        batch_format=batch_format,
-        guideline_file=guideline_file,
-        report=report,
-        dropped=dropped,
-        overwrite=overwrite,
-        work=work,
-        shard_mib=shard_mib,
-        compute=compute,
-        **reading,
-        **settings,
-    )
+    with head_start(compute):
+        batch = rayal.select(
+            pool,
+            out,
+            train=train,
+            validation=validation,
+            words=words,
+            scorer=scorer,
+            exclude=exclude,
+            batch_format=batch_format,
+            guideline_file=guideline_file,
+            report=report,
+            dropped=dropped,
+            overwrite=overwrite,
+            work=work,
+            shard_mib=shard_mib,
+            compute=compute,
+            **reading,
+            **settings,
+        )
     finish(batch.manifest, as_json, *batch_lines(batch.manifest, sys.stdout.isatty()))

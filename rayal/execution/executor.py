@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -64,16 +66,36 @@ class Compute:
             raise InputError(f"--patience must be at least 1 second, or inf for no limit, not {self.patience:g}.")
 
 
+_launched: ContextVar[dict[Compute, Executor]] = ContextVar("launched")
+
+
 def start(compute: Compute) -> Executor:
     """Return the executor that `compute` asks for."""
     if compute.inline:
         from rayal.execution.inline import InlineExecutor
 
         return InlineExecutor()
-    if compute.address or in_job() or ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
+    if _is_on_cluster(compute):
         from rayal.execution.on_ray import RayExecutor  # importing Ray takes a second
 
         return RayExecutor(compute)
     from rayal.execution.private_executor import PrivateExecutor
 
-    return PrivateExecutor(compute)
+    return _launched.get({}).pop(compute, None) or PrivateExecutor(compute)
+
+
+@contextmanager
+def head_start(compute: Compute) -> Iterator[None]:
+    """Launch a private Ray now for `start` to hand over, so that it comes up while the caller imports and reads."""
+    launched = {} if compute.inline or _is_on_cluster(compute) else {compute: start(compute)}
+    token = _launched.set(launched)
+    try:
+        yield
+    finally:
+        _launched.reset(token)
+        for unused in launched.values():
+            unused.close()
+
+
+def _is_on_cluster(compute: Compute) -> bool:
+    return bool(compute.address) or in_job() or ("ray" in sys.modules and sys.modules["ray"].is_initialized())

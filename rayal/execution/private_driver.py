@@ -42,13 +42,13 @@ def start_ray(cpus: int | None) -> int:
 class Driver:
     """Its methods are the requests. Several maps may be under way at once, each under its own number."""
 
-    def __init__(self) -> None:
+    def __init__(self, cpus: int | None) -> None:
         self._maps: dict[int, Generator[News[Parcel]]] = {}
-
-    def start(self, cpus: int | None) -> int:
-        cpus = start_ray(cpus)
+        self._cpus = start_ray(cpus)
         self._executor = RayExecutor(Compute())
-        return cpus
+
+    def cpus(self) -> int:
+        return self._cpus
 
     def check(self, resources: Resources) -> None:
         self._executor.check(resources)
@@ -65,12 +65,16 @@ class Driver:
 
 
 def serve(connection: Connection) -> None:
-    """Answer requests until the connection closes."""
-    driver = Driver()
+    """Start Ray with the number of workers that is sent first, then answer requests until the connection closes."""
+    driver, failure = None, None
+    try:
+        driver = Driver(connection.recv())
+    except RayalError as error:
+        failure = error
     while True:
         method, arguments = connection.recv()
         try:
-            reply = getattr(driver, method)(*arguments)
+            reply = failure or getattr(driver, method)(*arguments)
         except RayalError as error:
             if error.__cause__:  # pickling drops the cause, which holds the task's own traceback
                 error.add_note("".join(traceback.format_exception(error.__cause__)))

@@ -20,7 +20,7 @@ _TIME_TO_START = 120  # seconds that the local Ray has for a reply, however smal
 
 
 class PrivateExecutor:
-    """Each request names a method of `private_driver.Driver`, and gets one reply."""
+    """Each request names a method of `private_driver.Driver`, and gets one reply. The first waits for Ray to start."""
 
     def __init__(self, compute: Compute) -> None:
         self._numbers, self._patience = itertools.count(), compute.patience
@@ -33,7 +33,7 @@ class PrivateExecutor:
                 stack.enter_context(
                     private_process(arguments, pass_fds=[theirs.fileno()], stdout=self._log, stderr=self._log)
                 )
-            self._cpus: int = self._ask("start", compute.cpus)
+            self._connection.send(compute.cpus)
             self._stack = stack.pop_all()
 
     def map(
@@ -52,7 +52,7 @@ class PrivateExecutor:
         return "any node" if url.startswith("memory://") else None
 
     def warm_up(self, function: Callable[[], None]) -> None:
-        list(self.map(warm_up, function, range(self._cpus), {}))
+        list(self.map(warm_up, function, range(self._ask("cpus")), {}))
 
     def close(self) -> None:
         self._stack.close()

@@ -45,11 +45,6 @@ def private_process(arguments: Sequence[str], **options: Any) -> Iterator["subpr
         yield process
 
 
-def is_private_process() -> bool:
-    """Say whether `private_process` started this process, or one of its ancestors."""
-    return _USERS_HOME in os.environ
-
-
 def end_with_parent() -> None:
     """In the private process, start a watcher that tidies up in the parent's place, should that be killed.
 

@@ -215,6 +215,20 @@ def test_a_ray_that_dies_is_reported_and_tidied(data, tmp_path, scratch):
     assert alive(started) == list(scratch.glob("ray*")) == []
 
 
+def test_a_ray_that_was_launched_early_goes_when_the_input_is_refused(data, tmp_path, scratch, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    before = set(alive(family(os.getpid())))
+    outcome = cli(*job(data, tmp_path / "batch.jsonl"), "--exclude", tmp_path / "missing.txt")
+    assert (outcome.status, "missing.txt" in outcome.err) == (2, True)
+    assert (set(alive(family(os.getpid()))) - before, list(scratch.iterdir())) == (set(), [])
+
+
+def test_a_ray_that_cannot_start_says_so_to_the_first_request(monkeypatch):
+    monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", "not JSON")
+    with closing(start(Compute(cpus=1))) as broken, pytest.raises(RayalError, match=r"Ray did not start.*--inline"):
+        broken.check({})
+
+
 def test_the_package_uses_no_private_name_of_ray():
     """The linter bans the modules that it is told of. This also finds new ones, and hidden arguments."""
     for path in (ROOT / "rayal").rglob("*.py"):
