@@ -4,7 +4,7 @@ It has the same network and features as rayal. It borrows what has no plain nump
 readers, the lexicon's matcher, the rule for where a break can fall) and rayal's private
 Ray. It has no guards and no survey. Each of these works in its favour.
 
-Usage: baseline.py POOL TRAIN VALIDATION
+Usage: privately.py baseline.py POOL TRAIN VALIDATION
 """
 
 import json
@@ -19,7 +19,6 @@ import torch
 from numpy.typing import NDArray
 
 from rayal.execution.private_driver import start_ray
-from rayal.execution.private_ray import is_private_process, private_process
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.examples import Examples
@@ -54,7 +53,7 @@ def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[fl
     breaks, weights, keep = (
         torch.tensor(examples.breaks).float(),
         torch.tensor(examples.weights),
-        torch.tensor(1 - DROPOUT),
+        torch.tensor(1 - DROPOUT[:FEATURES]),
     )
     for _ in range(EPOCHS):
         for start in (torch.randperm(len(rows) // STEP - 1) * STEP).tolist():
@@ -134,8 +133,4 @@ def main(pool: str, train_file: str, validation_file: str) -> None:
 
 
 if __name__ == "__main__":
-    if is_private_process():
-        main(*sys.argv[1:])
-    else:
-        with private_process(sys.argv) as process:
-            sys.exit(process.wait())
+    main(*sys.argv[1:])
