@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rayal.stats.f1 import Scores
     from rayal.text.sentence import Sentence
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Batch",
     "Campaign",
