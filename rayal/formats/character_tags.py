@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 # B2 and B3 are a word's second and third characters. What follows a hyphen is a part of speech, as in B-NN.
-_TAG = re.compile(r"(B[23]|[BMIES])(?:[-_](\S+))?", re.IGNORECASE)
+# BILU has L for the last character, and U for a word of one.
+_TAG = re.compile(r"(B[23]|[BMIES]|(?-i:[LU]))(?:[-_](\S+))?", re.IGNORECASE)
 
 
 def is_character_tag(tag: object) -> bool:
@@ -26,11 +27,11 @@ def words_from_tags(characters: Sequence[str], tags: Sequence[object]) -> list[s
         if not found or (found[2] and len(character) != 1):
             return None
         place = found[1].upper()
-        if place in ("B", "S"):
+        if place in ("B", "S", "U"):
             words.append(character)
         elif is_open:
             words[-1] += character
         else:
             return None
-        is_open = place not in ("E", "S")
+        is_open = place not in ("E", "S", "L", "U")
     return words

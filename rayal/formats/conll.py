@@ -1,5 +1,6 @@
 """Reads a token a line, alone or with its tags: CoNLL's columns, MeCab's table, or characters tagged B, M, E and S."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,6 +22,7 @@ _COMMENT = re.compile(r"# \w[\w .]*=.*|[*+] (?:\d+ )?-?\d+[DPAI]\b.*")  # the se
 _HEADINGS = {"word", "words", "token", "char", "character", "form", "surface", "id"}
 _SHORT_TAG = re.compile(r"[^a-z]+|[A-Za-z][a-z]{0,3}\d?|[BIMES]-\S+")  # after a space, a longer one may be a word
 _SEPARATED = re.compile(r"\S[\s|｜\u200b]|[|｜]\S")
+_IN_TEXT_TOO = (",", ";", "|")  # these part columns only where tags in capitals and sentence ends leave no doubt
 _JUMAN_COLUMNS = 12  # its last column has spaces of its own
 _LONGEST_SENTENCE = 500  # lines with no end among them are a word list
 
@@ -30,7 +32,7 @@ class Style:
     """How one file lays out its lines."""
 
     separator: str | None
-    """A tab, a space or a slash stands between columns. It is None if tokens stand alone."""
+    """A tab, a space or a sign stands between columns. It is None if tokens stand alone."""
     columns: int = 1
     word: int = 0
     """The column that holds the token."""
@@ -44,12 +46,16 @@ class Style:
             return [line.strip(" \t") or line]
         if self.separator == "/":
             return line.rstrip().rsplit("/", 1)
+        if self.separator in _IN_TEXT_TOO:
+            return _cells_between(self.separator, line)
         if self.separator == "\t" and "\t" in line:
             return [cell.strip(" ") or " " for cell in line.rstrip(" \t").split("\t")]
         cells = re.split("[ \t]+", line.strip(" \t"))
         return [" ", *cells] if line[0] == " " and len(cells) < self.columns else cells
 
     def is_end(self, line: str) -> bool:
+        if self.separator in _IN_TEXT_TOO and not line.strip().strip(self.separator):  # a spreadsheet's empty row
+            return True
         return bool(_END.fullmatch(line.strip())) or not (line.strip() or (line and self.has_spaces))
 
     def is_comment(self, line: str) -> bool:
@@ -72,6 +78,8 @@ class Style:
         """Says whether a line seems to hold more than one token."""
         if self.separator is None:
             return not self.is_sure and _SEPARATED.search(line) is not None
+        if self.separator in _IN_TEXT_TOO:
+            return len(cells) != self.columns
         if self.separator == "\t":
             return "\t" not in line and len(cells) > 1 and not is_tag(cells[1])
         return self.separator == " " and self.columns < min(len(cells), _JUMAN_COLUMNS)
@@ -97,8 +105,17 @@ class Style:
         return self.is_numbered and self.cells(line)[0] in ("0", "1") and self.cells(before)[0] != "0"
 
 
+def _cells_between(sign: str, line: str) -> list[str]:
+    """The sign itself may be the token, with or without quotes."""
+    if line.startswith(2 * sign):
+        return [sign, *line[2:].rstrip().split(sign)]
+    with suppress(csv.Error):
+        return next(csv.reader([line.rstrip()], delimiter=sign, strict=True)) or [""]
+    return line.rstrip().split(sign)
+
+
 def _is_header(line: str) -> bool:
-    cells = line.casefold().split()
+    cells = re.split(r"[\s,;|]+", line.casefold().strip())
     return len(cells) > 1 and cells[0] in _HEADINGS and any(map(re.compile("tag|label|pos|ner").search, cells[1:]))
 
 
@@ -106,7 +123,8 @@ def style_of(head: Sequence[str]) -> Style | None:
     """Gives the way that these lines hold a token each, or None if they do not."""
     if orchid.is_orchid(head):
         return Style("/", 2, is_sure=True)
-    for separator in ("\t", " ", "/", None):
+    text = "".join(head)
+    for separator in ("\t", " ", "/", *(sign for sign in _IN_TEXT_TOO if sign in text), None):
         if separator == "\t" and 3 * sum("\t" in line.rstrip() for line in head) < sum(map(bool, head)):
             continue
         style = _columns(separator, head)
@@ -114,6 +132,9 @@ def style_of(head: Sequence[str]) -> Style | None:
         rows = [style.cells(line) for block in blocks for _, line in block]
         if separator is None:
             is_fit = len(blocks) > 1 and 10 * sum(bool(_SEPARATED.search(row[0])) for row in rows) <= len(rows)
+        elif separator in _IN_TEXT_TOO:
+            tagged = sum(len(row) == style.columns and _has_capital_tags(style, row) for row in rows)
+            is_fit = len(blocks) > 1 and 10 * tagged >= 9 * len(rows)
         else:
             is_fit = 10 * sum(_is_tagged(style, row) for row in rows) >= 9 * len(rows)
         words = [row[style.word] for row in rows if len(row) > style.word]
@@ -135,6 +156,11 @@ def _columns(separator: str | None, head: Sequence[str]) -> Style:
     is_numbered = columns > 1 and len(numbers) > most and 10 * sum(steps) >= 9 * len(steps) > 0
     tag_is_first = sum(len(row) > 1 and is_character_tag(row[0]) and not is_tag(row[1]) for row in rows) > most > 0
     return replace(style, columns=columns, word=int(is_numbered or tag_is_first), is_numbered=is_numbered)
+
+
+def _has_capital_tags(style: Style, cells: Sequence[str]) -> bool:
+    tags = [*cells[style.is_numbered : style.word], *cells[style.word + 1 :]]
+    return bool(tags) and all(tag == "_" or (is_tag(tag) and tag == tag.upper()) for tag in tags)
 
 
 def _is_tagged(style: Style, cells: Sequence[str]) -> bool:

@@ -64,7 +64,7 @@ def _answers_in_file(
         kind, records = records_in(name, inner, read_options)
         file = Understood(name, kind)
         try:
-            for record, sentence in labelled(name, records, read_options.vouches, read_options.skip_corrupt, file.unit):
+            for record, sentence in labelled(name, records, read_options.vouches, read_options.skip_corrupt, kind):
                 file.add(record.line, sentence)
                 yield name, (record, sentence)
         except UnlabelledError as error:
@@ -139,10 +139,10 @@ def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[s
 
 
 def _other_readings(source: Source) -> list[str]:
-    """The lines may be raw text with pipes of its own, or labels in another layout."""
+    """The lines may be raw text with pipes or tabs of its own, or labels in another layout."""
     source.stream.seek(0)
     lines = list(source.bare_lines())
-    texts = [line for line in lines if line.strip() and pipe.from_typed(line).text != line]
+    texts = [line for line in lines if line.strip() and ("\t" in line or pipe.from_typed(line).text != line)]
     if (layout := layout_of(lines)) and layout.format != "pipe":
         source.stream.seek(0)
         texts += [record.labels.text for record in FORMATS[layout.format].read(source) if record.labels]

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from rayal.errors import InputError, bad_file
-from rayal.formats.raw_text import RawCount, are_words, looks_raw
+from rayal.formats import FORMATS
+from rayal.formats.raw_text import RawCount, looks_raw, separator_in
 from rayal.formats.record import Record, RowError
 from rayal.text.alignment import realign
 from rayal.text.sentence import MAX_CODE_POINTS, Sentence
@@ -40,13 +41,13 @@ def answer_of(record: Record) -> Sentence | None:
 
 
 def labelled(
-    name: str, records: Iterable[Record], stated: bool, skip_corrupt: bool | None = None, unit: str = "line"
+    name: str, records: Iterable[Record], stated: bool, skip_corrupt: bool | None = None, kind: str = "pipe"
 ) -> Iterator[Answer]:
     """Yields every answer in a file. A bad row refuses it, unless `skip_corrupt` lets a few be left out and listed.
 
     Raw text refuses it too, once its end is reached, unless the user has vouched for it with a `stated` format.
     """
-    rows, first, left_out = iter(records), 0, list[InputError]()
+    rows, first, left_out, unit = iter(records), 0, list[InputError](), FORMATS[kind].unit
     raw, first_with, unanswered = RawCount(), dict[tuple[bool, bool], Answer](), 0
     for record in rows:
         first = first or record.line
@@ -74,7 +75,7 @@ def labelled(
         remedy = "Fill in the `segmented` column, or submit the annotations; a suggestion is not a label"
         raise UnlabelledError(str(bad_file(name, "none of its rows is labelled", remedy, first, unit)))
     if not stated and (suspects := [answer for signs, answer in first_with.items() if raw.suspects(signs)]):
-        raise _raw_text(name, raw, suspects[0], unit)
+        raise _raw_text(name, raw, suspects[0], kind)
 
     for error in left_out:
         log.warning("left out %s", error)
@@ -98,16 +99,20 @@ def _remedy(problem: RowError, good: int, rest: Iterator[Record], only_by_conver
     return f"{problem.remedy}, or leave out such sentences with {flag}"
 
 
-def _raw_text(name: str, raw: RawCount, suspect: Answer, unit: str) -> InputError:
+def _raw_text(name: str, raw: RawCount, suspect: Answer, kind: str) -> InputError:
     record, sentence = suspect
     count = max(raw.unbroken * raw.suspects((True, False)), raw.too_long * raw.suspects((False, True)))
     remedy = "Put `|` between the words"
-    if unit == "line" and record.text is None and len(pieces := sentence.text.split()) > 1 and are_words(pieces, True):
+    sign = separator_in(sentence.text) if record.text is None else None
+    if sign == " " and kind == "pipe":
         remedy += ". If spaces separate them, pass --label-format spaces"
+    elif sign:
+        shown = "a space" if sign == " " else f"`{sign}`" if sign.isprintable() else f"U+{ord(sign):04X}"
+        remedy += f", in place of {shown} if that separates them"
     elif not raw.too_long:
         remedy += ". If each is really one word, say so by naming the file's format with --label-format"
     cause = f"{count:,} of {raw.answers:,} sentences look like raw, unsegmented text"
-    return bad_file(name, cause, remedy, record.line, unit)
+    return bad_file(name, cause, remedy, record.line, FORMATS[kind].unit)
 
 
 def by_row(answers: Sequence[Answer]) -> list[tuple[int, Sentence]]:

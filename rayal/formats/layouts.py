@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rayal.formats import conll, conllu, kytea, pipe, tagged, zero_width
+from rayal.formats.line_ids import without_ids
 from rayal.formats.raw_text import are_words
 from rayal.formats.source import with_head
 
@@ -50,7 +51,8 @@ def layout_of(lines: Iterable[str]) -> Layout | None:
         return Layout("conll", by_line.is_sure)
     if 3 * sum(map(kytea.looks_like, full)) > len(full):
         return Layout("kytea", False)
-    if by_tag := tagged.style_of(head):
+    full = list(without_ids(full))
+    if by_tag := tagged.style_of(full):
         return Layout("tagged", by_tag.is_sure)
     return _by_separator(full)
 

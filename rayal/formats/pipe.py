@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rayal.formats.format import Format
+from rayal.formats.line_ids import without_ids
 from rayal.formats.marks import mark_in
 from rayal.formats.record import Record, RowError, check_stretches_stand_alone, whole
 from rayal.formats.source import Source, check_decoded, with_head
@@ -107,9 +108,9 @@ def _without_stray_spaces(line: str) -> str:
 
 def is_plainly_ours(lines: Sequence[str]) -> bool:
     """Says whether a file's first lines are those of a campaign's batch, or start with the sign that `write` gives."""
-    cells = [line.partition("\t") for line in lines]
+    cells = [line.partition("\t") for line in lines if line.strip()]
     marked = sum(bool(tab and (head == "?" or mark_in(head) or _NEEDED_ID.match(head + tab))) for head, tab, _ in cells)
-    return lines[0].startswith(_OURS) or 2 * marked > len(lines)
+    return any(head.startswith(_OURS) for head, _, _ in cells[:1]) or 2 * marked > len(cells)
 
 
 def _is_published(head: Sequence[str]) -> bool:
@@ -122,7 +123,7 @@ def _is_published(head: Sequence[str]) -> bool:
 def read(source: Source) -> Iterator[Record]:
     head, lines = with_head(source.bare_lines())
     is_published = _is_published(head)
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines if is_plainly_ours(head) else without_ids(lines), 1):
         if not line.strip():
             continue
         if is_published and "\\" in line and "|\\||" not in f"|{line}":  # only we write a pipe as a token

@@ -11,10 +11,12 @@ from rayal.text.sentence import BREAK, Sentence
 Placed = tuple[int, Sentence]
 """A sentence, and its line in its file."""
 
-_ENDS_IN_A_TAG = re.compile(r"[^\0-\x7f][/_#\\(][A-Za-z][\w-]{0,15}\)?$|\w[/_][A-Z]{1,6}$|./\w{0,4}(?:詞|記号)")
+_ENDS_IN_A_TAG = re.compile(r"[^\0-\x7f][/／_#\\(:,;@=^][A-Za-z][\w-]{0,15}\)?$|\w[/_][A-Z]{1,6}$|./\w{0,4}(?:詞|記号)")
 _COMPOUND = re.compile(r"[^\0-\x7f][_~^+＿][^\0-\x7f]")
 _MARKUP = re.compile(r"</[A-Za-z]\w*>|<[A-Za-z_]{2,}(?: [^<>]*)?>|\{[a-z]+\d\}|^-[LR][RSC]B-$|▁|.@@$|^##\w")
 _SEPARATOR = re.compile(r"\S(?:[\t｜¦│]|\u200b+)\S")
+_TAG_ALONE = re.compile(r"\(?[A-Z][A-Z_-]{0,9}\)*")
+_LINE_NUMBER = re.compile(r"[A-Za-z#\[(]{0,12}[\d._:-]*\d[.):\]]?(?:\s|$)", re.ASCII)
 _HASHTAG = re.compile("[#@][^#]")
 _ENOUGH_CHARACTERS = 8
 
@@ -47,6 +49,12 @@ def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
             yield Doubt(sign, *found[0])
     if len(words) >= _ENOUGH_CHARACTERS and all(len(word) == 1 for _, word in words):
         yield Doubt("every token is a single character, so these may not be words", whole[0][0], "|".join(whole[0][1]))
+    tags = [(line, word) for line, word in words if _TAG_ALONE.fullmatch(word)]
+    if 3 * len(tags) > len(words) >= _ENOUGH_CHARACTERS and not all(word.isascii() for _, word in words):
+        yield Doubt("many tokens look like tags, which were read as words", *tags[0])
+    numbers = {found[0] for _, tokens in whole if tokens and (found := _LINE_NUMBER.match(tokens[0]))}
+    if len(numbers) > max(0.9 * len(whole), 2):
+        yield Doubt("each sentence starts with a number or an id, which was read as text", whole[0][0], whole[0][1][0])
     pairs = [(line, a, b) for line, tokens in whole for a, b in pairwise(tokens) if not a.isspace()]
     spaced = [(line, a + b) for line, a, b in pairs if b.isspace()]
     if in_unspaced_script and len(spaced) > max(0.9 * len(pairs), 2):

@@ -1,6 +1,8 @@
 """Tells text that nobody has segmented from labels. Taken for labels, it would teach a model that words never end."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,6 +30,17 @@ def are_words(pieces: Sequence[str], strictly: bool = False) -> bool:
     text = "".join(words)
     letters = len(text) + sum(len(script.findall(text)) for script in _DENSE)
     return letters <= (9 if strictly else 14) * len(words)
+
+
+def separator_in(text: str) -> str | None:
+    """Gives the sign that seems to stand between this text's words, if one does."""
+    if len(pieces := text.split()) > 1 and are_words(pieces, strictly=True):
+        return " "
+    signs = Counter(character for character in text if unicodedata.category(character)[0] in "PSC")
+    for sign, count in signs.most_common(1):
+        if count > 1 and are_words(text.split(sign), strictly=True):
+            return sign
+    return None
 
 
 def looks_raw(sentence: Sentence) -> bool:

@@ -1,5 +1,6 @@
 """Reads a file of any format into records."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from rayal.formats.source import Source, is_decoded
 from rayal.formats.understanding import Understood
 from rayal.storage.urls import own_link
 
+_TAR = re.compile(r"\.(?:tar(?:\.\w+)?|t[gxb]z2?)$", re.IGNORECASE)
 _OF_LINES = (*DESCRIPTIONS, "csv", "tsv", "jsonl", "doccano")
 
 
@@ -48,8 +50,17 @@ def is_beside_the_data(name: str) -> bool:
 
 def data_members(name: str, stream: IO[bytes], is_delivery: bool = False) -> Iterator[tuple[str, IO[bytes]]]:
     """Yields the file itself, or those of an archive's files that may hold labels."""
-    found = (one for one in archives.members(name, stream) if one[0] == name or not is_beside_the_data(one[0]))
+    found = (one for one in _members(name, stream) if one[0] == name or not is_beside_the_data(one[0]))
     return brat.paired(name, found, may_open=not is_delivery)  # a delivery is stored, so it must stand alone
+
+
+def _members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    """brat's spans must come before their texts. A zip's members are sorted so, but a tar must be read twice."""
+    if not _TAR.search(name):
+        yield from archives.members(name, stream)
+        return
+    yield from (one for one in archives.members(name, stream) if brat.text_beside(one[0]))
+    yield from (one for one in archives.members(name, stream) if not brat.text_beside(one[0]))
 
 
 def read_file(

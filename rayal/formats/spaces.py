@@ -7,15 +7,17 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rayal.formats.format import Format
+from rayal.formats.line_ids import without_ids
 from rayal.formats.record import CannotCarryError, Record, RowError, whole
 from rayal.formats.source import Source, check_decoded
 from rayal.text.sentence import Sentence
 
 
 def read(source: Source) -> Iterator[Record]:
-    for number, line in source.numbered():
+    for number, line in enumerate(without_ids(source.bare_lines()), 1):
         try:
-            yield Record(number, labels=Sentence.from_tokens(check_decoded(line).split()))
+            if tokens := check_decoded(line).split():
+                yield Record(number, labels=Sentence.from_tokens(tokens))
         except RowError as problem:
             yield Record(number, problem=problem)
 

@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from rayal.formats.format import Format
+from rayal.formats.line_ids import without_ids
 from rayal.formats.raw_text import ADDRESS
 from rayal.formats.record import Record, RowError
 from rayal.formats.source import Source, check_decoded, with_head
 from rayal.formats.tags import JAPANESE_TAG, Tagging, Token, is_tag
 
-_MARKS = "/_#(|"  # Sinica writes 貓(Na), and Moses 猫|NN
+_MARKS = "/_#(|／\\:"  # Sinica writes 貓(Na), and Moses 猫|NN
 _JUDGED_LINES = 200
 _NOT_A_SENTENCE = re.compile(r"|<[A-Za-z/].*>|# [^/]*")  # CTB's <S ID=1>, or a comment
 # A space that is a word follows another space, or in KyTea's notation a backslash.
@@ -85,7 +86,7 @@ def style_of(head: Sequence[str]) -> Style | None:
 
 
 def _style(mark: str, lines: Sequence[str], text: str) -> Style | None:
-    tag = rf"{re.escape(mark)}[^\s|{mark}]+"
+    tag = rf"{re.escape(mark)}[^\s|{re.escape(mark)}]+"
     in_pipes = mark != "|" and len(re.findall(rf"{tag}\|", text)) > 4 * len(re.findall(rf"{tag}[^\S\n]+[^\s|]", text))
     pieces = [piece for line in lines for piece in Style(mark, in_pipes).pieces(line) if not piece.isspace()]
     counts = Counter(piece.count(mark) for piece in pieces if not ADDRESS.match(piece))
@@ -112,7 +113,7 @@ def _is_sentence(line: str) -> bool:
 
 
 def read(source: Source) -> Iterator[Record]:
-    head, lines = with_head(source.bare_lines())
+    head, lines = with_head(without_ids(source.bare_lines()))
     style, first = style_of(head) or Style(in_pipes=any("|" in line for line in head)), list[Token]()
     for line in filter(_is_sentence, head):
         with suppress(RowError):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rayal.formats.format import Format
+from rayal.formats.line_ids import without_ids
 from rayal.formats.record import Record, RowError
 from rayal.formats.source import Source, check_decoded
 from rayal.text.sentence import Sentence
@@ -13,7 +14,7 @@ _TOKEN = re.compile(rf"\s+|[^\s{SEPARATOR}]+")
 
 
 def read(source: Source) -> Iterator[Record]:
-    for number, line in source.numbered():
+    for number, line in enumerate(without_ids(source.bare_lines()), 1):
         try:
             if tokens := _TOKEN.findall(check_decoded(line).strip()):
                 yield Record(number, labels=Sentence.from_tokens(tokens))

@@ -84,6 +84,16 @@ PUBLISHED = {
     ),
     "full-width pipes": ("哥哥｜喜欢｜喝｜绿茶｜\n火车|快｜到|了\n", CHINESE),
     "a full-width pipe as a token": ("标题|｜|作者\n", [["标题", "｜", "作者"]]),
+    "word:TAG": ("哥哥:NN 喜欢:VV 喝:VV 绿茶:NN\n火车:NN 快:AD 到:VV 了:SP\n", CHINESE),
+    "a full-width slash": ("哥哥／n 喜欢／v 喝／v 绿茶／n\n火车／n 快／d 到／v 了／y\n", CHINESE),
+    "a backslash": ("哥哥\\r 喜欢\\v 喝\\v 绿茶\\n\n火车\\n 快\\d 到\\v 了\\y\n", CHINESE),
+    "columns between commas": (
+        'word,pos\n鳥,NN\n",",PU\n飛ぶ,VV\n,\n空,NN\n,,PU\n",PU\n', [["鳥", ",", "飛ぶ"], ["空", ",", '"']],
+    ),
+    "columns between pipes": ("ครู|NN|O\nอ่าน|VV|O\n_|PU|O\nหนังสือ|NN|O\n\nเด็ก|NN|O\nวิ่ง|VV|O\n", THAI),
+    "BILU": ("火 B\n车 L\n快 U\n到 U\n了 U\n", CHINESE[1:]),
+    "ids before pipe text": ("7\tครู|อ่าน| |หนังสือ\n9\tเด็ก|วิ่ง\n", THAI),
+    "ids before tagged words": ("DOC.4.1\t哥哥/n 喜欢/v 喝/v 绿茶/n\nDOC.4.2\t火车/n 快/d 到/v 了/y\n", CHINESE),
     "a sheet saved as text": ("id\tsegmented\n1\t火车|快|到|了\n", CHINESE[1:]),
 }  # fmt: skip
 
@@ -108,6 +118,7 @@ def test_thai_characters_with_tags_are_recognised_in_cp874(tmp_path):
     ("content", "kind", "expected"),
     [
         ("哥哥  喜欢  喝  绿茶\n火车\u3000快\u3000到\u3000了\n", "spaces", CHINESE),
+        ("DOC.4.1\t哥哥 喜欢 喝 绿茶\nDOC.4.2\t火车 快 到 了\n", "spaces", CHINESE),
         ("火车 快 到 了\n", "spaces", CHINESE[1:]),
         ("鳥/名詞-一般|が|飛-ぶ/動詞\n", "kytea", JAPANESE[:1]),
         ("เด็ก/นาม วิ่ง/กริยา\n", "tagged", THAI[1:]),
@@ -126,6 +137,8 @@ def test_an_ambiguous_file_is_refused_with_the_flag_that_reads_it(tmp_path, cont
         ("我 O\n去 O\n南 B-LOC\n京 I-LOC\n", "where its word ends"),
         ("火\t1\n车\t0\n到\t1\n了\t1\n", "where its word ends"),
         ("火车/ 快/ 到/ 了\n", "`/` and a space stand between"),
+        ("哥哥/喜欢/喝/绿茶\n火车/快/到/了\n", "in place of `/` if that"),
+        ("segmented\tid\n哥哥 喜欢 喝 绿茶\t1\n火车 快 到 了\t2\n", "in place of a space if that"),
         ("火 B\n车 E\n\n快 E\n到 S\n", "line 4: its tags do not spell"),
         ("火车/n 快/d 到/v 了/y 吗/y 吧/\n", "not a word and its tag"),
         (f"1\t鳥{UD[2:]}SpaceAfter=No\n2\tが{UD[2:]}_\n", "10 tab-separated"),
@@ -140,6 +153,10 @@ def test_what_gives_no_words_is_refused(tmp_path, content, cause):
 def test_naming_a_separator_does_not_let_raw_text_in(tmp_path, kind):
     with pytest.raises(rayal.InputError, match="unsegmented"):
         read(tmp_path, "ครูอ่านหนังสือให้เด็กฟังทุกเช้าก่อนเข้าเรียน\nเด็กวิ่งเล่นอยู่ในสนามหลังโรงเรียนจนเย็น\n", kind=kind)
+
+
+def test_queries_that_end_in_capitals_are_pipe_text(tmp_path):
+    assert read(tmp_path, "ซื้อ|TV\nสาย|USB\n") == [["ซื้อ", "TV"], ["สาย", "USB"]]
 
 
 def test_raw_text_has_no_layout():

@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import pytest
+from support import tarred
 
 from rayal.errors import InputError
 from rayal.formats.label_files import read_exclusions, read_labels
@@ -51,6 +52,12 @@ def test_a_brat_collection(tmp_path, path):
     (folder := tmp_path / "brat").mkdir()
     folder_of(folder, parts | {"../all.zip": zipped(parts)})
     assert tokens_of(folder / path if path != "../all.zip" else tmp_path / "all.zip") == WORDS
+
+
+@pytest.mark.parametrize("order", [("a.txt", "a.ann"), ("a.ann", "a.txt")])
+def test_brat_files_in_a_tar_may_come_in_either_order(tmp_path, order):
+    parts = {"a.txt": TEXT.encode(), "a.ann": spans_in(TEXT).encode()}
+    assert tokens_of(folder_of(tmp_path, {"all.tar": tarred({name: parts[name] for name in order})})) == WORDS
 
 
 def test_every_line_of_a_brat_text_is_excluded(tmp_path):

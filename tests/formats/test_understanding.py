@@ -49,11 +49,13 @@ def test_many_files_take_one_line_and_one_warning(tmp_path, caplog):
         ("<w>ครู</w>|อ่าน\n", "leftover markup"),
         ("ខ្ញុំ|ទិញ|ត្រី_ងៀត\n", "compound markup"),
         ("ครู|อ่าน|_|หนังสือ\n", "stand for a space"),
-        ("7\tครู|อ่าน\n9\tเด็ก|วิ่ง\n", "a tab"),
+        ("ครู|อ่าน\tดี\nเด็ก|วิ่ง\tดี\n", "a tab"),
+        ("ครู|NN\nอ่าน|VV\nเด็ก|NN\nวิ่ง|VV\n", "many tokens look like tags"),
+        ("1. ครู|อ่าน\n2. เด็ก|วิ่ง\n3. แมว|นอน\n", "starts with a number or an id"),
         (GOOD * 400 + "ឈ្មោះ|ៈ|សុខ\n", "line 801: the labels have breaks that a model can never make"),
         ("ดี|👍|🏽\n", "line 1: the labels have breaks that a model can never make"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_implausible_labels_are_warned_of(tmp_path, caplog, content, sign):
     words(saved(tmp_path, a_txt=content))
