@@ -9,13 +9,14 @@ from itertools import islice
 import pyarrow as pa
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, archives, signatures
+from rayal.formats import FORMATS, archives, headless, signatures
 from rayal.formats.columns import UNNAMED, Row, Rows, cell, column_name
 from rayal.formats.jsonl import as_cell
 from rayal.formats.names import format_of
 from rayal.formats.record import RowError
 from rayal.formats.source import Source
 from rayal.pool.cutting import cut_table
+from rayal.pool.leftovers import warn_of_leftovers
 from rayal.pool.listing import check_not_a_table, holds_no_rows, live_files
 from rayal.pool.pool import Pool, may_be_parquet, open_pool, same_name
 from rayal.pool.rows import Chunk, as_text, read_part, tidy_domains, usable
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _BLOCK_ROWS, _BLOCK_CODE_POINTS = 8192, 8 << 20
 _WARNINGS = 5
+_LOOKED_AT = 20  # files, so that a folder of thousands costs neither time nor a screen of warnings
 
 _Numbered = tuple[int, dict[str, str | None]]
 """A row's line in its file, and its cells. The text is under the empty name."""
@@ -48,6 +50,7 @@ class Sources:
     """Longer texts are cut into rows of at most this many code points."""
     bad_rows: Counter[str] = field(default_factory=Counter)
     """The number of rows left out of each file."""
+    _looked_at: set[str] = field(default_factory=set)
 
     def chunks(self, url: str, domain: str | None) -> Iterator[Chunk]:
         """Rows take the given `domain`, or else their own, or else their file's name."""
@@ -94,6 +97,9 @@ class Sources:
 
     def _usable(self, table: pa.Table, name: str, lines: Sequence[int]) -> Iterator[Chunk]:
         """Texts are cut first, so that one over the limit for a sentence is not dropped."""
+        if name not in self._looked_at and len(self._looked_at) < _LOOKED_AT:
+            self._looked_at.add(name)
+            warn_of_leftovers(name, table.column(0), may_be_labels=not headless.is_number(self.text_column))
         return map(usable, cut_table(table, name, lines, self.cut) if self.cut else [table])
 
     def _text(self, source: Source, domain: str | None) -> Iterator[Chunk]:

@@ -109,6 +109,20 @@ def test_a_pipe_in_a_title_or_a_zero_width_space_is_no_label(build, pattern):
     assert (outcome.rows["text"], outcome.err) == (each(pattern).decode().splitlines(), "")
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "sign"),
+    [
+        ("a.csv", "text\nน้อง|ชอบ|ขนม\nพี่|ขับ|รถ\n".encode(), "look labelled (pipe text)"),
+        ("a.jsonl", '{"text": "火车/n 到/v 了/y"}\n'.encode(), "look labelled (word/TAG text)"),
+        ("a.html", each("<p>{text}</p>"), "start with markup"),
+        ("a.srt", each("{n}\n00:00:0{n},000 --> 00:00:0{n},500\n{text}\n"), "start with markup"),
+        ("a.txt", each("__label__good {text}"), "start with markup"),
+    ],
+)
+def test_labels_or_markup_in_the_texts_get_a_warning(build, name, content, sign):
+    assert sign in build({name: content}).err
+
+
 def test_text_with_columns_is_taken_whole_with_a_warning(build):
     assert "--text-column 3" in build({"a.txt": each("{n}\ttha\t{text}")}).err
 
