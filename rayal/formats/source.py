@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import IO
 
-from rayal.errors import bad_file
+from rayal.errors import InputError, bad_file
 from rayal.formats.record import RowError
 
 MAX_LINE = 16_000_000
@@ -51,7 +51,11 @@ class Source:
     def lines(self) -> Generator[str, None, None]:
         """Yields the lines with their ends. Only LF, CRLF and CR end a line."""
         reader = io.BufferedReader(self.stream, _SAMPLE)  # type: ignore[type-var]
-        text = io.TextIOWrapper(reader, self.encoding_of(reader.peek(_SAMPLE)), "rayal-mark", newline="")
+        try:
+            text = io.TextIOWrapper(reader, self.encoding_of(reader.peek(_SAMPLE)), "rayal-mark", newline="")
+        except InputError:
+            reader.detach()  # or it would close the stream
+            raise
         try:
             for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
                 if len(line) > MAX_LINE:
