@@ -22,6 +22,7 @@ _COMMENT = re.compile(r"# \w[\w .]*=.*|[*+] (?:\d+ )?-?\d+[DPAI]\b.*")  # the se
 _HEADINGS = {"word", "words", "token", "char", "character", "form", "surface", "id"}
 _SHORT_TAG = re.compile(r"[^a-z]+|[A-Za-z][a-z]{0,3}\d?|[BIMES]-\S+")  # after a space, a longer one may be a word
 _SEPARATED = re.compile(r"\S[\s|｜\u200b]|[|｜]\S")
+_ALL_QUOTED = re.compile(r'"([^\t]*(?:"\t"[^\t]*)+)"')
 _IN_TEXT_TOO = (",", ";", "|")  # these part columns only where tags in capitals and sentence ends leave no doubt
 _JUMAN_COLUMNS = 12  # its last column has spaces of its own
 _LONGEST_SENTENCE = 500  # lines with no end among them are a word list
@@ -49,6 +50,8 @@ class Style:
         if self.separator in _IN_TEXT_TOO:
             return _cells_between(self.separator, line)
         if self.separator == "\t" and "\t" in line:
+            if quoted := _ALL_QUOTED.fullmatch(line.rstrip()):  # as R's write.table does
+                return [cell.replace('""', '"') or " " for cell in quoted[1].split('"\t"')]
             return [cell.strip(" ") or " " for cell in line.rstrip(" \t").split("\t")]
         cells = re.split("[ \t]+", line.strip(" \t"))
         return [" ", *cells] if line[0] == " " and len(cells) < self.columns else cells
@@ -154,8 +157,19 @@ def _columns(separator: str | None, head: Sequence[str]) -> Style:
     numbers = [int(row[0]) for row in rows if re.fullmatch("[0-9]{1,6}", row[0])]
     steps = [after == before + 1 or after < min(before, 2) for before, after in pairwise(numbers)]
     is_numbered = columns > 1 and len(numbers) > most and 10 * sum(steps) >= 9 * len(steps) > 0
-    tag_is_first = sum(len(row) > 1 and is_character_tag(row[0]) and not is_tag(row[1]) for row in rows) > most > 0
-    return replace(style, columns=columns, word=int(is_numbered or tag_is_first), is_numbered=is_numbered)
+    word = 1 if is_numbered else _first_untagged(rows, columns, most)
+    return replace(style, columns=columns, word=word, is_numbered=is_numbered)
+
+
+def _first_untagged(rows: Sequence[Sequence[str]], columns: int, most: float) -> int:
+    """Gives the token's column, which tags may come before. Words in ASCII look like tags, so they must come first."""
+    if sum(len(row) > 1 and is_character_tag(row[0]) and not is_tag(row[1]) for row in rows) > most > 0:
+        return 1
+    for at in range(columns):
+        cells = [row[at] for row in rows if at < len(row)]
+        if sum(cell.isupper() and is_tag(cell) for cell in cells) <= most:
+            return at if 2 * sum(not cell.isascii() and not is_tag(cell) for cell in cells) > len(cells) else 0
+    return 0
 
 
 def _has_capital_tags(style: Style, cells: Sequence[str]) -> bool:

@@ -50,7 +50,7 @@ def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
     if len(words) >= _ENOUGH_CHARACTERS and all(len(word) == 1 for _, word in words):
         yield Doubt("every token is a single character, so these may not be words", whole[0][0], "|".join(whole[0][1]))
     tags = [(line, word) for line, word in words if _TAG_ALONE.fullmatch(word)]
-    if 3 * len(tags) > len(words) >= _ENOUGH_CHARACTERS and not all(word.isascii() for _, word in words):
+    if 3 * len(tags) > len(words) >= _ENOUGH_CHARACTERS:
         yield Doubt("many tokens look like tags, which were read as words", *tags[0])
     numbers = {found[0] for _, tokens in whole if tokens and (found := _LINE_NUMBER.match(tokens[0]))}
     if len(numbers) > max(0.9 * len(whole), 2):

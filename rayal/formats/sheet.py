@@ -43,6 +43,8 @@ def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collectio
     for line, cells in cells_by_line:
         if all(cell in (None, "") for cell in cells) or [column_name(cell) for cell in cells] == names:
             continue
+        if list(cells) == ["```"]:  # the end of a table that was pasted from Markdown
+            continue
         if strict and any(cell.strip() for cell in cells[len(names) :]):
             yield line, RowError("the row has more cells than the header", "Put quotes around text with a separator")
         else:

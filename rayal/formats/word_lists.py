@@ -26,7 +26,7 @@ Grid = list[list[str]]
 HEADINGS = ("word", "words", "headword", "term", "token", "lemma", "คำ", "คำศัพท์", "ศัพท์", "词", "词语", "単語")
 """The first of these that heads a column says where the words are."""
 
-_COMMENT = re.compile(r"(?:^\s*(?://|#(?!\s*[,;\t]))|\s#\s).*")
+_COMMENT = re.compile(r"(?:^\s*(?://|```|#(?!\s*[,;\t]))|\s#\s).*")
 _NUMBER = re.compile(r"[-+.,%()\d\s]*(?:\d[eE][-+]?\d+)?")
 _COUNTS = re.compile(r"^\d[\d.,)]*\s+|\s+\(?\d.*")
 _TAG = re.compile(r"(?<=[^\0-\x7f])(?:\s+|[/|])[(\[<]?[A-Za-z0-9][ -~]*$")

@@ -91,6 +91,8 @@ PUBLISHED = {
         'word,pos\n鳥,NN\n",",PU\n飛ぶ,VV\n,\n空,NN\n,,PU\n",PU\n', [["鳥", ",", "飛ぶ"], ["空", ",", '"']],
     ),
     "columns between pipes": ("ครู|NN|O\nอ่าน|VV|O\n_|PU|O\nหนังสือ|NN|O\n\nเด็ก|NN|O\nวิ่ง|VV|O\n", THAI),
+    "the token last": ("O\tNN\t火车\nO\tAD\t快\nO\tVV\t到\nO\tSP\t了\n", CHINESE[1:]),
+    "quoted columns": ('"火车"\t"NN"\n"快"\t"AD"\n"到"\t"VV"\n"了"\t"SP"\n', CHINESE[1:]),
     "BILU": ("火 B\n车 L\n快 U\n到 U\n了 U\n", CHINESE[1:]),
     "ids before pipe text": ("7\tครู|อ่าน| |หนังสือ\n9\tเด็ก|วิ่ง\n", THAI),
     "ids before tagged words": ("DOC.4.1\t哥哥/n 喜欢/v 喝/v 绿茶/n\nDOC.4.2\t火车/n 快/d 到/v 了/y\n", CHINESE),

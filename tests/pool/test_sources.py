@@ -123,6 +123,10 @@ def test_labels_or_markup_in_the_texts_get_a_warning(build, name, content, sign)
     assert sign in build({name: content}).err
 
 
+def test_a_markdown_fence_is_no_row(build):
+    assert build({"a.csv": b"```csv\ntext,n\n" + each("{text},{n}") + b"```\n"}).rows["text"] == LINES
+
+
 def test_text_with_columns_is_taken_whole_with_a_warning(build):
     assert "--text-column 3" in build({"a.txt": each("{n}\ttha\t{text}")}).err
 
