@@ -13,7 +13,11 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["rayal"], exclude=["rayal.text", "rayal.compiled", "rayal.models"]):
+# numba cannot compile what has been instrumented, so the kernels are imported first.
+import rayal.models.lexicon
+import rayal.text.folding  # noqa: F401
+
+with atheris.instrument_imports(include=["rayal"]):
     from formats.test_layouts import PUBLISHED, TEXT_FORMATS, THAI
     from pool.test_sources import SOURCES
 

@@ -23,7 +23,7 @@ def arrow_rows(source: Source) -> Rows:
         runs = (batch[at : at + _AT_ONCE] for batch in _batches(source) for at in range(0, len(batch), _AT_ONCE))
         for number, row in enumerate((row for run in runs for row in run.to_pylist()), 1):
             yield number, {column_name(name): value for name, value in row.items()}
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError, MemoryError) as error:  # the last, of a wrong length
         raise bad_file(source.name, f"this Arrow file is damaged ({brief(error)})", "Copy it again") from None
 
 

@@ -14,7 +14,7 @@ from rayal.formats.columns import UNNAMED, Row, Rows, cell, column_name
 from rayal.formats.jsonl import as_cell
 from rayal.formats.names import format_of
 from rayal.formats.record import RowError
-from rayal.formats.source import Source
+from rayal.formats.source import Source, check_decoded
 from rayal.pool.cutting import cut_table
 from rayal.pool.leftovers import warn_of_leftovers
 from rayal.pool.listing import check_not_a_table, holds_no_rows, live_files
@@ -161,7 +161,7 @@ def _whole_files(pool: Pool) -> list[FilePart]:
 
 def _others(row: Row, taken: tuple[str, str]) -> dict[str, str | None]:
     names = {name: f"source_{name}" if name in ("", "text", "domain") else name for name in row if name not in taken}
-    return {new: cell({name: as_cell(row[name])}, name) for name, new in names.items()}
+    return {check_decoded(new): cell({name: as_cell(row[name])}, name) for name, new in names.items()}
 
 
 def _is_parquet(url: str) -> bool:
