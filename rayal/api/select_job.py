@@ -148,8 +148,9 @@ class SelectJob:
             for label in (*self.validation, *(label for label in self.labels if not label.is_partial)):
                 if label.text in stretches:
                     stretches[label.text] = [(0, len(label.text))]
+        promised = [text for text in excluded if text in self.excluded.asked]
         return Exclusions.of(
-            self.settings, excluded=excluded, labelled=labelled, promised=excluded, stretches=stretches
+            self.settings, excluded=excluded, labelled=labelled, promised=promised, stretches=stretches
         )
 
 

@@ -10,7 +10,7 @@ from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, brat, pipe
 from rayal.formats.labelled import Answer, UnlabelledError, by_row, labelled
 from rayal.formats.layouts import layout_of
-from rayal.formats.names import format_of, label_formats, output_format
+from rayal.formats.names import MANIFEST, format_of, label_formats, output_format
 from rayal.formats.reading import ReadOptions, data_members, is_beside_the_data, read_file, records_in
 from rayal.formats.record import Record
 from rayal.formats.source import Source
@@ -18,7 +18,7 @@ from rayal.formats.understanding import Understood, report
 from rayal.formats.writing import labels_file
 from rayal.storage import files, folders
 from rayal.storage.outputs import check_output, publish
-from rayal.text.sentence import Sentence
+from rayal.text.sentence import BREAK, Sentence
 from rayal.text.stretches import Stretch, known_stretches, row_of, stretch_in
 
 log = logging.getLogger(__name__)
@@ -109,8 +109,12 @@ class Excluded:
     """The parts that were asked about, of the rows that were not asked about whole."""
     rows: list[str] = field(default_factory=list)
     """The ids of the rows whose stretches came without them, as in pipe text."""
+    asked: set[str] = field(default_factory=set)
+    """The texts that are in a batch or have no label yet. The others are held out, as a test set is."""
 
-    def add(self, record: Record, text: str) -> None:
+    def add(self, record: Record, text: str, in_a_batch: bool) -> None:
+        if in_a_batch or record.suggestion or not (record.labels and BREAK in record.labels.gaps):
+            self.asked.add(text)
         if (stretch := record.stretch) and stretch != (0, len(text)):
             self.stretches.setdefault(text, []).append(stretch)
         elif record.labels and record.labels.text == text and record.labels.is_partial:
@@ -124,6 +128,8 @@ def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[s
     """Gives every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
     found = Excluded()
     for url in data_files(urls):
+        # Nothing else tells a pipe batch from labels. A chained URL ends in the name of another file.
+        has_manifest = format_of(url) == "pipe" and "::" not in url and files.exists(url + MANIFEST)
         for name, stream in data_members(url, io.BytesIO(read(url))):
             is_lines = format_of(name) == "pipe"
             source = Source(name, stream, encoding)
@@ -133,7 +139,7 @@ def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[s
                     problem = record.problem
                     cause, remedy = (problem.cause, problem.remedy) if problem else ("it has no text", "Name it `text`")
                     raise bad_file(name, cause, remedy, record.line)
-                found.add(record, record.text or (shown.text if shown else ""))
+                found.add(record, record.text or (shown.text if shown else ""), has_manifest)
             found.texts += _other_readings(source) if is_lines else []
     return found
 

@@ -55,3 +55,20 @@ def test_a_batch_sized_in_code_points(data, scorer, strategy, quota):
     profile = batch.manifest["profiles"]["batch"]
     assert 2700 < profile["code_points"] <= 3000
     assert quota == "none" or abs(profile["domains"]["news"] - profile["domains"]["chat"]) <= 1
+
+
+def test_coverage_expects_to_learn_from_an_excluded_batch_and_not_from_a_test_set(data, scorer, tmp_path):
+    def chosen(**arguments):
+        batch = rayal.select(
+            data / "pool.parquet", scorer=scorer, strategy="coverage", n=30, compute=INLINE, **arguments
+        )
+        return batch.table["text"].to_pylist()
+
+    # These lines hold the first batch's contexts, but are no copies or near-copies of the pool's lines.
+    first = chosen()
+    lines = ["|".join(scorer.segment(" ".join(first[start : start + 10]))) + "\n" for start in (0, 10, 20)]
+    for name in ("test.txt", "batch.txt"):
+        (tmp_path / name).write_text("".join(lines), "utf-8")
+    (tmp_path / "batch.txt.manifest.json").write_text("{}")
+    assert chosen(exclude=tmp_path / "test.txt") == first
+    assert len({*chosen(exclude=tmp_path / "batch.txt")} & {*first}) < 15
