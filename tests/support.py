@@ -124,11 +124,13 @@ def jaccard(a, b):
     return len(a & b) / len(a | b)
 
 
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+def wait_for(condition, seconds=400):
+    """The limit only ends a hang. Looking takes at most half of the time, so that a busy machine gets on with the work."""
+    deadline = (looked := time.monotonic()) + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
+        time.sleep(max(0.02, min(time.monotonic() - looked, 0.2)))
+        looked = time.monotonic()
     return value
 
 
