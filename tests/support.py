@@ -125,7 +125,7 @@ def jaccard(a, b):
 
 
 def wait_for(condition, seconds=400):
-    """The limit only ends a hang. Looking takes at most half of the time, so that a busy machine gets on with the work."""
+    """The limit only ends a hang. A slow look is followed by a longer rest, so that a busy machine can work."""
     deadline = (looked := time.monotonic()) + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"

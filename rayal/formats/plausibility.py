@@ -52,7 +52,7 @@ def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
     tags = [(line, word) for line, word in words if _TAG_ALONE.fullmatch(word)]
     if 3 * len(tags) > len(words) >= _ENOUGH_CHARACTERS:
         yield Doubt("many tokens look like tags, which were read as words", *tags[0])
-    numbers = {found[0] for _, tokens in whole if tokens and (found := _LINE_NUMBER.match(tokens[0]))}
+    numbers = {number[0] for _, tokens in whole if tokens and (number := _LINE_NUMBER.match(tokens[0]))}
     if len(numbers) > max(0.9 * len(whole), 2):
         yield Doubt("each sentence starts with a number or an id, which was read as text", whole[0][0], whole[0][1][0])
     pairs = [(line, a, b) for line, tokens in whole for a, b in pairwise(tokens) if not a.isspace()]
