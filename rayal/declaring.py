@@ -21,7 +21,6 @@ class Declaration:
 
     default: Any
     help: str | Callable[[], str]
-    before: Any
     argument_default: Any
     choices: Collection[str] | None
     init: bool
@@ -39,7 +38,6 @@ def setting(
     default: Any,
     help: str | Callable[[], str] = "",
     *,
-    before: Any = ...,
     choices: Collection[str] | None = None,
     init: bool = False,
     train: bool = True,
@@ -52,7 +50,6 @@ def setting(
 
     Args:
         help: The setting's comment in campaign.toml, and its flag's help. A function can list a registry's names.
-        before: The value under which rounds ran before the setting existed, if that is not the default.
         choices: The names that the value may take, such as a registry. It is read each time, since it can grow.
         init: Whether `rayal init` has a flag for the setting.
         train: False keeps a training setting that only a selection uses out of `train`.
@@ -62,7 +59,7 @@ def setting(
         limits: pydantic's constraints, such as `ge=1`.
     """
     argument_default = default if argument_default is ... else argument_default
-    declared: Any = Declaration(default, help, before, argument_default, choices, init, train, flag_help, metavar)
+    declared: Any = Declaration(default, help, argument_default, choices, init, train, flag_help, metavar)
     return Field(default, json_schema_extra={"declaration": declared}, **limits)
 
 
@@ -80,9 +77,8 @@ class Settings(BaseModel):
 
     @classmethod
     def recorded(cls, values: Mapping[str, Any], **changes: Any) -> Self:
-        """Read the settings that a past round recorded. One that did not exist yet takes its `before` value."""
-        earlier = {name: value for name in cls.model_fields if (value := cls.declaration(name).before) is not ...}
-        return cls.model_validate({**earlier, **values, **changes}, context="recorded")
+        """Read the settings that a past round recorded."""
+        return cls.model_validate({**values, **changes}, context="recorded")
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
@@ -133,7 +129,7 @@ def arguments_of(command: str, *kinds: type[Settings]) -> list[Argument]:
 def takes(*kinds: type[Settings]) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Replace a function's `**settings` with a keyword argument for each setting of these classes.
 
-    The function then receives every one of them, and any other keyword is a TypeError.
+    The function then receives those that were given, and any other keyword is a TypeError.
     """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
@@ -147,7 +143,6 @@ def takes(*kinds: type[Settings]) -> Callable[[Callable[P, R]], Callable[P, R]]:
         @functools.wraps(function)
         def with_settings(*args: P.args, **kwargs: P.kwargs) -> R:
             bound = public.bind(*args, **kwargs)
-            bound.apply_defaults()
             return function(*bound.args, **bound.kwargs)
 
         with_settings.__signature__ = public  # type: ignore[attr-defined]

@@ -111,18 +111,15 @@ class Selecting(OnDevice):
 
     n: int = setting(
         1000,
-        "Sentences in a batch, for each arm.",
+        "Sentences in a batch.",
         ge=1,
         le=1_000_000,
-        init=True,
         argument_default=None,
         flag_help="Sentences in a batch. [default: 1000, or what fits --code-points]",
     )
     code_points: int = setting(0, "A batch also stops at this many code points. 0 is no limit.", ge=0)
-    partial: bool = setting(
-        False, "Ask about stretches of a few words, and show nothing else of their rows.", init=True
-    )
-    strategy: str = setting("margin", lambda: f"{either(STRATEGIES)}.", choices=STRATEGIES, init=True)
+    partial: bool = setting(False, "Ask about stretches of a few words, and show nothing else of their rows.")
+    strategy: str = setting("margin", lambda: f"{either(STRATEGIES)}.", choices=STRATEGIES)
     length_penalty: Literal["auto"] | Annotated[float, Field(ge=0, le=1000)] = setting(
         "auto", 'λ, or "auto" to match the pool\'s lengths.', metavar="auto|λ"
     )

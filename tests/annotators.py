@@ -10,13 +10,14 @@ from rayal.formats.label_files import read_records
 from rayal.formats.reading import ReadOptions
 from rayal.storage import files
 
+EXPERIMENT = {"n": 20, "replicas": 1, "strategy": "margin", "control": True, "batch_format": "jsonl"}
+"""The paper's experiment in small. Its two arms take every path of the ledger."""
+
 
 class Team:
     def __init__(self, location, data, gold, scratch, settings):
         given = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
-        self.made = rayal.Campaign.init(
-            location, **{"pool": data / "pool.parquet", "n": 20, "replicas": 1} | given | settings
-        )
+        self.made = rayal.Campaign.init(location, **{"pool": data / "pool.parquet"} | EXPERIMENT | given | settings)
         self.location, self.gold, self.scratch, self.files = location, gold, scratch, 0
         self.campaign = rayal.Campaign(location)
 

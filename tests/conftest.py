@@ -82,6 +82,13 @@ def team(data, gold, tmp_path):
     return lambda location=None, **settings: Team(location or tmp_path / "campaign", data, gold, tmp_path, settings)
 
 
+@pytest.fixture
+def plain(team):
+    """Starts a campaign with no labels and the defaults, but for a batch that a test can read."""
+    defaults = {"train": None, "validation": None, "test": None, "n": None, "strategy": None, "control": None}
+    return lambda location=None, **settings: team(location, **defaults | settings)
+
+
 @pytest.fixture(scope="session")
 def s3_server():
     """moto's S3 server, on loopback. Gives the environment that points clients at it."""

@@ -81,13 +81,35 @@ def test_a_stored_campaign_goes_on(sample):
         assert set(part_of(known[row["text"]], (row["stretch_start"], row["stretch_end"])).gaps) == {UNKNOWN}
 
 
+def test_a_stored_campaign_keeps_the_settings_that_it_never_stated(sample):
+    (sample / "campaign/campaign.toml").write_text('pool = "../pool.parquet"\nbudget = 30\nn = 4')
+    campaign = rayal.Campaign(sample / "campaign")
+    before = campaign.status()["arms"]
+    assert campaign.round(compute=INLINE)["batch"].endswith(".jsonl")
+    assert [arm["sentences"] - before[name]["sentences"] for name, arm in campaign.status()["arms"].items()] == [4, 4]
+
+
 RELEASED = {
     line for path in (ROOT / "tests/fixtures").glob("interface-*.txt") for line in path.read_text().splitlines()
 }
 
 
+CHANGED = {
+    'campaign.toml batch_format = "jsonl"',
+    "campaign.toml control = true",
+    'campaign.toml strategy = "margin"',
+    'rayal init --batch-format = "jsonl"',
+    "rayal init --control = true",
+    "rayal init --partial = false",
+    'rayal init --strategy = "margin"',
+    "rayal simulate segmentation --rounds = 7",
+    'rayal simulate segmentation --strategy = ["margin"]',
+}
+"""The changelog gives an upgrade step for each of these defaults."""
+
+
 def test_every_released_command_flag_function_argument_and_default_stays():
-    assert {line for line in RELEASED if " --json ." not in line} - declared() == set()
+    assert {line for line in RELEASED if " --json ." not in line} - declared() == CHANGED
 
 
 def test_every_released_json_key_stays(tmp_path):

@@ -12,7 +12,6 @@ from support import INLINE, ROOT, cli
 import rayal
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.settings_file import from_toml, to_toml
-from rayal.declaring import setting
 from rayal.errors import InputError
 from rayal.formats import FORMATS
 from rayal.selection.strategies import STRATEGIES
@@ -75,22 +74,8 @@ def test_an_unknown_keyword_is_a_type_error(function, keyword):
         function("a", "b", **{keyword: True})
 
 
-class Later(CampaignSettings):
-    """The settings of a later release, whose new default is not how earlier rounds ran."""
-
-    pretrain: bool = setting(True, before=False)
-
-
-def test_a_record_that_predates_a_setting_has_its_earlier_value():
-    assert Later.recorded(CampaignSettings(pool="p").model_dump()).pretrain is False
-
-
-def test_a_record_that_holds_a_setting_keeps_it():
-    assert Later.recorded(Later(pool="p").model_dump()).pretrain is True
-
-
 def test_a_change_replaces_what_was_recorded():
-    assert Later.recorded({"pool": "p", "n": 5}, n=7).n == 7
+    assert CampaignSettings.recorded({"pool": "p", "n": 5}, n=7).n == 7
 
 
 def test_a_record_is_read_after_its_strategy_has_gone():
@@ -137,7 +122,9 @@ def test_the_campaigns_file_reads_back_however_it_is_saved(encoding, line_end):
 
 def test_each_setting_is_one_line_of_the_campaigns_file():
     lines = [line for line in to_toml(AWKWARD).splitlines() if line and not line.startswith("#")]
-    assert sorted(key for line in lines for key in tomllib.loads(line)) == sorted(CampaignSettings.model_fields)
+    assert sorted(key for line in lines for key in tomllib.loads(line)) == sorted(
+        CampaignSettings.model_fields.keys() - {"per_arm"}
+    )
 
 
 @pytest.mark.parametrize(

@@ -70,14 +70,15 @@ class Campaign:
         encoding: str | None = None,
         **settings: Any,
     ) -> InitResult:
-        """Start a campaign. Its first batch buys any set of labels that is not given.
+        """Start a campaign. It buys any set of labels that is not given.
 
         `settings` are keys of campaign.toml.
         """
         from rayal.campaign.creation import create
         from rayal.formats.reading import ReadOptions
 
-        checked = from_flags(CampaignSettings, pool=os.fspath(pool), **settings)
+        stated = {name: value for name, value in settings.items() if value is not None}
+        checked = from_flags(CampaignSettings, pool=os.fspath(pool), **stated)
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
         read_options = ReadOptions(label_format, encoding, checked.skip_corrupt)
         return create(os.fspath(location), checked, labels, read_options, urls_of(words))
@@ -113,7 +114,7 @@ class Campaign:
         return intake.summary()
 
     def status(self) -> Status:
-        """What was spent, what is out, how each arm does, and what to do next."""
+        """How accurate the model is, what was spent, what is out, and what to do next."""
         from rayal.campaign.status import status
 
         self._store.refresh()
@@ -165,17 +166,18 @@ class Campaign:
         url: str | None = None,
         new_link: str | None = None,
         on_ready: Callable[[ServeResult], object] | None = None,
+        compute: Compute | None = None,
     ) -> ServeResult:
-        """Serve the annotator's page to the team until interrupted. The links go to `on_ready`, or are printed.
+        """Serve the annotator's page to the team, and run the rounds, until interrupted.
 
-        With `new_link`, only replace that person's link, and return it at once.
+        The links go to `on_ready`, or are printed. With `new_link`, only replace that person's link, and return it.
         """
         from rayal.annotate.server import serving
         from rayal.annotate.server.address import Address
 
         if new_link is not None:
             return serving.replace_link(Store.open(self.url), new_link, Address(host, port, url))
-        return serving.serve(Store.open(self.url), Address(host, port, url), on_ready or print)
+        return serving.serve(Store.open(self.url), Address(host, port, url), on_ready or print, compute)
 
     def retract(
         self, annotator: str | None = None, *, delivery: int | Location | None = None, dry_run: bool = False
@@ -195,17 +197,16 @@ class Campaign:
         compute: Compute | None = None,
     ) -> Result:
         """Work out the gains and their uncertainty. With `out`, also write them as one HTML page."""
+        from rayal.campaign.analysis.source import campaign_runner
         from rayal.campaign.assessment import assess
-        from rayal.execution.runner import running
         from rayal.report.page import campaign_page
-        from rayal.storage.cache import Cache
         from rayal.storage.outputs import page_writer
 
         if half_samples is not None and not 0 <= half_samples <= 100:
             raise InputError("--half-samples must be from 0 to 100.")
-        write = None if out is None else page_writer(os.fspath(out))
-        with running(compute, Cache(self._store.path("cache"))) as runner:
-            facts = assess(self._latest, runner, half_samples, _checked(seed))
+        write, seed = None if out is None else page_writer(os.fspath(out)), _checked(seed)
+        with campaign_runner(self._store, compute) as runner:
+            facts = assess(self._latest, runner, half_samples, seed)
         if write:
             write(campaign_page(facts))
         return dict(facts)
@@ -222,10 +223,7 @@ class Campaign:
         to: str | None = None,
         overwrite: bool = False,
     ) -> ExportResult:
-        """Write labels; or one arm's model, to a name ending in .safetensors; or a round's batch.
-
-        `rayal.train(campaign=...)` makes the model to ship, from the labels of both arms.
-        """
+        """Write labels; or the model, to a name ending in .safetensors; or a round's batch."""
         from rayal.campaign import exporting
 
         store, path = self._latest, os.fspath(out)

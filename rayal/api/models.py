@@ -49,6 +49,11 @@ def train(
     With `campaign`, learn from every label of both its arms, as well as from any files that are given.
     With `pool`, also learn from its text, but for what resembles the validation set or the labels in `exclude`.
     """
+    if campaign is not None:
+        from rayal.campaign.log.store import Store
+
+        own = Store.open(os.fspath(campaign)).settings()
+        settings = own.model_dump(include=set(Training.model_fields)) | settings
     training = Training.among(settings)
     check_models(training)
     teaching = Teaching.among(settings)

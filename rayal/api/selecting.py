@@ -72,6 +72,7 @@ def select(
     manifest are written there. With `dropped`, the rows that the guards dropped are listed in that file.
     Each argument is the flag of `rayal select` with the same name.
     """
+    settings.setdefault("n", None)
     training, selecting, reading = Training.among(settings), Selecting.among(settings), PoolReading.among(settings)
     if not 0 < shard_mib < 2**20:
         raise InputError("--shard-mib must be a positive number.")

@@ -56,7 +56,7 @@ def simulate_covtype(data: str, settings: Covtype, out: str, compute: Compute) -
 def _read(labels: Mapping[str, Sequence[str]], read_options: ReadOptions, out: str) -> dict[str, list[Sentence]]:
     """Check that the results can be written, and then read each set of labels."""
     check_output(files.join(out, RESULTS), overwrite=True)
-    return {name: read_labels(urls, read_options) for name, urls in labels.items()}
+    return {name: read_labels(urls, read_options) if urls else [] for name, urls in labels.items()}
 
 
 def _write(out: str, found: Mapping[str, object], drawn: Mapping[str, bytes]) -> dict[str, Any]:

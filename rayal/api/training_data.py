@@ -55,14 +55,12 @@ class TrainingData:
 
     @classmethod
     def _of_campaign(cls, url: str) -> "TrainingData":
-        from rayal.campaign.analysis.arms import unexpired
+        from rayal.campaign.analysis.models import unexpired
         from rayal.campaign.answers import spool
         from rayal.campaign.log.store import Store
 
         spool.take_in(store := Store.open(url))
         ledger = store.ledger()
-        kept = unexpired(
-            [*ledger.parts["seed"].values(), *ledger.bought.values()], ledger, store.settings(), time.time()
-        )
+        kept = unexpired(ledger.training(), ledger, store.settings(), time.time())
         labels, weights = [label for label, _ in kept], [weight for _, weight in kept]
         return cls(labels, weights, ledger.labels("validation"), ledger.labels("test"), ledger.words())

@@ -1,13 +1,14 @@
 """This module works out every fact of a campaign's report."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from rayal.campaign.analysis import conclusion, stopping, summary
+from rayal.campaign.analysis.models import digest_of
 from rayal.campaign.analysis.report_facts import BatchFacts, Change, Difference, PointFacts, ReportFacts, SeriesFacts
-from rayal.campaign.analysis.series import Series, grouped
+from rayal.campaign.analysis.series import Series, grouped, model_series
 from rayal.campaign.answers.annotators import annotators
 from rayal.campaign.log.events import Finished, Revised, Selected, Undone
 from rayal.campaign.log.store import Store
@@ -28,11 +29,13 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     """Work out the report. If given, `half_samples` and `seed` stand in for the campaign's own settings."""
     settings = store.settings()
     settings = settings if half_samples is None else settings.model_copy(update={"half_samples": half_samples})
-    prior, unit, state = conclusion.prior_of(settings), conclusion.cost_unit(settings), status(store)
+    prior, unit, state = conclusion.prior_of(settings, runner), conclusion.cost_unit(settings), status(store)
     every = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
-    described, current = [_describe(series, prior) for series in every], every[-1] if every else None
-    gains = described[-1]["gains"] if described else {}
-    verdict = conclusion.conclude(current, gains, settings)
+    described = [_describe(series, prior) for series in every]
+    current = model_series(store, store.evaluations, settings, runner, seed) if every else None
+    at = _comparison(every)
+    compared, gains = (every[at], described[at]["gains"]) if every else (None, {})
+    verdict = conclusion.conclude(compared, gains, settings)
     advice = stopping.advice(current, prior) if current else None
     finished = list(store.events(Finished))[-1].reason if state["status"] == "finished" else None
     return {
@@ -45,7 +48,7 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
         },
         "warnings": state["warnings"] + [f"{name} is far off: {why}." for name, why in state["far_off"].items()],
         "verdict": verdict,
-        "net_saving": summary.net_saving(current, gains, verdict),
+        "net_saving": summary.net_saving(compared, gains, verdict),
         "advice": advice,
         "unit": unit,
         "currency": settings.currency,
@@ -61,11 +64,18 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
         "series": described,
         "changes": _changes(store),
         "batches": [_batch(one) for one in store.rounds],
-        "f1_by_domain": _by_domain(store),
+        "f1_by_domain": _by_domain(store, every[-1]) if every else {},
         "samples": _samples(store),
         "prior": prior.model_dump(),
-        "posterior": current.fit(unit, prior).as_prior().model_dump() if current else None,
+        "posterior": compared.fit(unit, prior).as_prior().model_dump() if compared else None,
     }
+
+
+def _comparison(every: Sequence[Series]) -> int:
+    """Find the curves on which the arms were last compared. They still stand once the control is turned off."""
+    firsts = [series.evaluations[0] for series in every]
+    alike = (at for at, one in enumerate(firsts) if (one.model, one.regime) == (firsts[-1].model, firsts[-1].regime))
+    return max(alike, key=lambda at: len(firsts[at].points), default=0)
 
 
 def _spending(state: Status) -> summary.Spending:
@@ -78,7 +88,7 @@ def _describe(series: Series, prior: Prior) -> SeriesFacts:
     rounds = [one.round for one in series.evaluations for _ in one.points]
     return {
         "model": first.model,
-        "test": first.test[:12],
+        "test": digest_of(series.test)[:12],
         "regime": first.regime,
         "noise": {"sample": noise.sample, "training": noise.training, "measured": bool(series.half_f1s)},
         "points": list(_points(series, rounds, prior)),
@@ -152,15 +162,12 @@ def _batch(selected: Selected) -> BatchFacts:
     }
 
 
-def _by_domain(store: Store) -> dict[str, dict[str, float]]:
-    if not store.evaluations:
-        return {}
-    latest, rows = store.evaluations[-1], defaultdict(list)
-    for row, entry in enumerate(e for e in store.ledger_at(latest.based_on).parts["test"].values() if e.winner):
+def _by_domain(store: Store, series: Series) -> dict[str, dict[str, float]]:
+    rows = defaultdict(list)
+    for row, entry in enumerate(e for e in store.ledger().parts["test"].values() if e.winner):
         rows[entry.domain].append(row)
     found: dict[str, dict[str, float]] = {name: {"sentences": len(rows[name])} for name in sorted(filter(None, rows))}
-    for point in latest.points:
-        counts = np.array(store.blobs.get_json(point.counts_blob))
+    for point, counts in series.scored[-len(series.evaluations[-1].points) :]:
         for name in found:
             right, predicted, true = counts[rows[name]].sum(axis=0).tolist()
             found[name][point.arm] = 2 * right / max(predicted + true, 1)

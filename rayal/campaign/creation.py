@@ -1,18 +1,23 @@
 """Start a campaign."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import TypedDict
 
 import numpy as np
 
-from rayal.campaign import settings_file
+from rayal.campaign import settings_file, sizes
+from rayal.campaign.analysis.source import pool_of
 from rayal.campaign.answers.label_sets import label_rows
+from rayal.campaign.budget import Cost, expected_cost
+from rayal.campaign.labels.tally import Work
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Created
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.drawing import pool_of
+from rayal.campaign.rounds.due import missing_sets
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import bad_file
 from rayal.execution.runner import inline
@@ -21,6 +26,7 @@ from rayal.formats.word_lists import read_words
 from rayal.pipeline.planning import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
 from rayal.pool.survey import surveyed
+from rayal.stats.profile import Profile
 from rayal.storage import files, folders
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
@@ -28,11 +34,13 @@ from rayal.text.packed import Packed
 log = logging.getLogger(__name__)
 
 _INBOX_NOTE = b"Put annotators' files in this folder. `rayal round` reads them, and never changes or deletes one.\n"
-_SURVEY_ROWS = 2_000_000  # a larger pool is first read by the first round, on the cluster
+_SURVEY_ROWS = 2_000_000  # a larger pool is first read whole by the first round, on the cluster
+_SURVEY_SHARDS = 8
+_FEWEST_ROWS = 10
 
 
 class InitResult(TypedDict):
-    """The new campaign: the size of each set, how many sentences each two share, and the size of the pool."""
+    """The new campaign: the size of each set, how many sentences each two share, and what its start takes."""
 
     campaign: str
     seed_sentences: int
@@ -40,6 +48,9 @@ class InitResult(TypedDict):
     test_sentences: int
     overlap: dict[str, int]
     pool_rows: int
+    partial: bool
+    first_batch: Cost
+    """An estimate, from the mean length of the pool's rows."""
 
 
 def create(
@@ -61,11 +72,21 @@ def create(
     pool = pool_of(settings)
     if store.url.startswith(pool.url.rstrip("/") + "/") or store.url == pool.url:
         raise bad_file(url, "this is inside the pool", "Choose another folder")
-    check_pool_size(pool.url, pool.rows, "rows", settings.n * max(sum(not urls for urls in labels.values()), 1))
+    if pool.rows < (least := 1 if all(labels.values()) else _FEWEST_ROWS):
+        raise bad_file(
+            pool.url, f"the pool has only {pool.rows} rows, and a campaign needs {least}", "Use a larger pool"
+        )
     parts = {part: label_rows(urls, read_options) if urls else [] for part, urls in labels.items()}
     listed = read_words(words, read_options.encoding)
     if pool.rows <= _SURVEY_ROWS:
-        shares_of(settings, surveyed(pool, inline(), settings.skip_corrupt)[1])
+        shares_of(settings, profile := surveyed(pool, inline(), settings.skip_corrupt)[1])
+    else:
+        some = pool.shards[:: math.ceil(len(pool.shards) / _SURVEY_SHARDS)]
+        profile = surveyed(replace(pool, shards=some), inline(), settings.skip_corrupt)[1]
+    check_pool_size(pool.url, profile.lines, "usable sentences", 1)
+    if "partial" not in settings.model_fields_set:
+        is_worth_it = settings.strategy == "coverage" and profile.mean_length >= sizes.LONG_ROWS
+        settings = settings.model_copy(update={"partial": is_worth_it})
 
     keys = {part: np.unique(folded_keys(Packed.of([row["text"] for row in rows]))) for part, rows in parts.items()}
     overlap = {}
@@ -93,4 +114,22 @@ def create(
         test_sentences=given["test"],
         overlap=overlap,
         pool_rows=pool.rows,
+        partial=settings.partial,
+        first_batch=_first_batch(store, settings, profile),
     )
+
+
+def _first_batch(store: Store, settings: CampaignSettings, profile: Profile) -> Cost:
+    length, seed = profile.mean_length, [entry.shown for entry in store.ledger().training()]
+    if missing := missing_sets(store):
+        rows = sum(sizes.first_sizes(settings, missing, length).values())
+    else:
+        length = sizes.item_length(settings.partial, length)
+        rows = sizes.round_size(settings, len(seed), sum(seed), length) * len(settings.arms)
+    rows = round(min(rows, profile.lines) * (1 + settings.overlap * (len(settings.team) > 1)))
+
+    def cost_of(rows: int) -> Cost:
+        text = round(rows * length)
+        return expected_cost(Work(sentences=rows, code_points=text, gaps=text - rows), settings, store.tally)
+
+    return cost_of(min(rows, int(rows * settings.budget / cost_of(rows)[settings.budget_unit])))

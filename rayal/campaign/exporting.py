@@ -1,7 +1,6 @@
 """Get labels, models and batches out of a campaign, as of any round."""
 
 import logging
-import shlex
 from itertools import takewhile
 from typing import NotRequired, TypedDict
 
@@ -27,7 +26,7 @@ SETS = ("training", "bought", "seed", "validation", "test", "answers", "pending"
 
 
 class ExportResult(TypedDict):
-    """What was written: so many sentences, or one arm's model with its scores."""
+    """What was written: so many sentences, or a model with its scores."""
 
     path: str
     sentences: NotRequired[int]
@@ -74,11 +73,7 @@ def export_labels(
 def _entries(ledger: Ledger, which: str, arm: str | None) -> list[Entry]:
     chosen = next((one for one in ARMS if one == arm), None)
     if which == "training":
-        return (
-            ledger.common() + ledger.own(chosen)
-            if chosen
-            else [*ledger.parts["seed"].values(), *ledger.bought.values()]
-        )
+        return ledger.common() + ledger.own(chosen) if chosen else ledger.training()
     if which == "bought" and chosen:
         return ledger.drawn(chosen)
     return [entry for part in PARTS if part == which for entry in ledger.parts[part].values()]
@@ -140,9 +135,9 @@ def _export_pending(ledger: Ledger, out: str, kind: str | None, overwrite: bool)
 
 
 def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite: bool) -> ExportResult:
-    """The best by validation F1 of the models that were trained on the labels as they were at that commit.
+    """The campaign's model, or an arm's, as it was trained on the labels of that commit.
 
-    If there are none, it is one of the latest before them, with a warning.
+    If there is none, it is the latest before them, with a warning.
     """
     check_output(out, overwrite)
     current = [
@@ -151,20 +146,18 @@ def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite
     earlier = [one for one in store.evaluations if one.based_on <= commit]
     is_stale = not earlier or store.labels_changed(earlier[-1].based_on, commit)
     evaluations = current[:1] if current and is_stale else earlier[-1:]
-    points = [point for one in evaluations for point in one.points if arm in (None, point.arm)]
+    points = [
+        point for one in evaluations for point in (one.points if arm else [one.current]) if arm in (None, point.arm)
+    ]
     if not points:
         raise InputError(f"{store.url}: no such model has been trained yet. Run `rayal round` first.")
-    best = max(points, key=lambda point: point.validation_f1)
+    [best] = points
     publish({out: store.blobs.get(best.model_blob)}, overwrite)
     warnings = list(
         filter(None, [staleness_warning(store, evaluations[0], commit), overlap_warning(store, evaluations[0])])
     )
     for warning in warnings:
         log.warning(warning)
-    log.info(
-        "This model learned from the %s arm alone. To ship one that learns from every label, run: "
-        "rayal train --campaign %s --out MODEL", best.arm, shlex.quote(store.url),
-    )  # fmt: skip
     return ExportResult(
         path=out, arm=best.arm, word_f1=best.word_f1, validation_f1=best.validation_f1, warnings=warnings
     )

@@ -8,9 +8,9 @@ from pydantic import Field, field_validator, model_validator
 
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.expiry import Expiry
-from rayal.campaign.labels.tally import Tally
 from rayal.declaring import either, setting
 from rayal.formats.names import batch_formats, holds_batch
+from rayal.selection.strategies import STRATEGIES
 from rayal.settings import Count, PoolReading, Prior, Selecting, Training
 
 Amount = Annotated[float, Field(ge=0, lt=1e15)]
@@ -33,34 +33,58 @@ class CampaignSettings(PoolReading, Selecting, Training):
     """The settings of a selection, and those of the rounds, the labels and the report around it."""
 
     pool: str = setting(..., "The Parquet pool. It may grow or be rewritten between rounds.")
-    budget: Count = setting(15_000, "What each arm may draw in all. Raise it to carry on.", init=True)
-    budget_unit: Literal["sentences", "code_points"] = setting("sentences", "sentences or code_points.", init=True)
-    control: bool = setting(True, "Buy a random batch beside each active one, to measure the saving.", init=True)
+    n: int = setting(1000, "The sentences that a round grows to, for each arm.", ge=1, le=1_000_000, init=True)
+    budget: Annotated[int | float, Field(gt=0, lt=1e18)] = setting(
+        15_000, "What the campaign may issue in all. Raise it to carry on.", init=True, metavar="N"
+    )
+    budget_unit: Literal["sentences", "code_points", "hours", "money"] = setting(
+        "sentences", "sentences, code_points, hours or money.", init=True
+    )
+    strategy: str = setting("coverage", Selecting.declaration("strategy").help, choices=STRATEGIES, init=True)
+    partial: bool = setting(
+        False,
+        Selecting.declaration("partial").help,
+        init=True,
+        argument_default=None,
+        flag_help="Ask about stretches of a few words. [default: if the pool's rows are long]",
+    )
+    control: bool = setting(
+        False,
+        "Buy a random batch beside each chosen one, to measure the saving.",
+        init=True,
+        argument_default=None,
+    )
     min_returned: float = setting(
-        1.0, "The share of the last batch that must be answered before the next is selected.", ge=0, le=1
+        1.0, "The share of the last batch that `rayal round` waits for before it selects the next.", ge=0, le=1
     )
-    batch_format: str = setting("jsonl", lambda: f"{either(batch_formats())}.", choices=_BatchFormats(), init=True)
-    suggestions: bool = setting(
-        True, "Show annotators a segmentation. With a control arm, its model has seen only the seed.", init=True
-    )
+    batch_format: str = setting("html", lambda: f"{either(batch_formats())}.", choices=_BatchFormats(), init=True)
+    suggestions: bool = setting(True, "Show annotators the model's segmentation.", init=True)
     guideline_file: str = setting("", "A plain-text file with your rules for cutting, which sheets and pages show.")
-    team: list[str] = setting([], 'The annotators among whom each batch is shared out, such as ["a", "b"].')
+    team: list[str] = setting(
+        [],
+        'The annotators among whom each batch is shared out, such as ["a", "b"].',
+        init=True,
+        flag_help="An annotator who gets a share of each batch. May be repeated.",
+        metavar="NAME",
+    )
     overlap: float = setting(0.1, "With a team, the share of a batch that is given to two people.", ge=0, le=1)
-    checks: int = setting(5, "With a team, the hidden check items that each person gets in a round.", ge=0, le=1000)
+    checks: int = setting(
+        5, "With a team, the hidden check items that each person gets in a full round.", ge=0, le=1000
+    )
     hold_hours: float = setting(
         72, "With `rayal serve`, a row held this long may pass to someone who has run out. 0 is never.", ge=0
     )
-    evaluation_model: str = setting("", 'The model on which the arms are compared. "" follows `model`.')
+    evaluation_model: str = setting("", "The model that is measured and shipped, if it is not the one that chooses.")
     expire_after_days: int = setting(0, "Stop training on a label this old. 0 is never.", ge=0)
     expire_after_rounds: int = setting(0, "Stop training on a label after this many rounds. 0 is never.", ge=0)
     half_life_days: float = setting(0, "Halve a label's weight at each such age. 0 is never.", ge=0)
     half_life_rounds: float = setting(0, "The same, by rounds.", ge=0)
     keep_at_least: Count = setting(1000, "So many of the newest labels never expire.")
-    price_per_sentence: Amount = setting(0, "What labels cost. The three prices add up; 0 is no price.")
-    price_per_code_point: Amount = 0
-    price_per_gap: Amount = 0
+    price_per_sentence: Amount = setting(0, "What labels cost. The three prices add up; 0 is no price.", init=True)
+    price_per_code_point: Amount = setting(0, init=True, flag_help="The price of each code point that is shown.")
+    price_per_gap: Amount = setting(0, init=True, flag_help="The price of each gap that is asked about.")
     currency: str = setting("", "Shown beside the report's sums, such as THB.")
-    target_f1: float = setting(0, "Finish when the active arm's test word F1 reaches this. 0 is never.", ge=0, le=1)
+    target_f1: float = setting(0, "Finish when the model's test word F1 reaches this. 0 is never.", ge=0, le=1)
     value_per_f1_point: Amount = setting(
         0, "What 0.01 of word F1 is worth to you. Finish when the next batch costs more. 0 is never."
     )
@@ -68,6 +92,8 @@ class CampaignSettings(PoolReading, Selecting, Training):
     prior: Prior = setting(Prior(), "What you expect of the learning curves: see docs/report.md.")
     prior_from: str = setting("", "An earlier campaign to take the prior from instead.")
     lease_seconds: float = setting(120.0, "How long a silent round on another machine blocks the next.", ge=1)
+    per_arm: bool = False
+    """True in a campaign that began before release 0.3.0, whose budget is each arm's and whose rounds all have `n`."""
 
     @property
     def arms(self) -> tuple[Literal["active", "passive"], ...]:
@@ -88,6 +114,13 @@ class CampaignSettings(PoolReading, Selecting, Training):
     def _fit_together(self) -> Self:
         if self.value_per_f1_point and not self.price(1, 1, 1):
             raise ValueError("value_per_f1_point needs a price to be set")
+        if self.budget_unit == "money" and not self.price(1, 1, 1):
+            raise ValueError("A budget in money needs a price to be set, such as the price per sentence")
+        return self
+
+    @model_validator(mode="after")
+    def _partial_needs_doubts(self) -> Self:
+        """A campaign buys whole rows for as long as its strategy cannot choose stretches."""
         return self
 
     def price(self, sentences: float, code_points: float, gaps: float) -> float:
@@ -96,7 +129,7 @@ class CampaignSettings(PoolReading, Selecting, Training):
 
     @property
     def evaluated(self) -> str:
-        """The kind of model on which the arms are compared."""
+        """The kind of model that is measured."""
         return self.evaluation_model or self.model
 
     @property
@@ -105,14 +138,11 @@ class CampaignSettings(PoolReading, Selecting, Training):
         limits = (self.expire_after_days, self.expire_after_rounds, self.half_life_days, self.half_life_rounds)
         return Expiry(*limits, self.keep_at_least)
 
-    def budget_left(self, tally: Tally, arm: str) -> int:
-        """Return what the arm may still draw, in the budget's unit."""
-        return max(self.budget - tally["arms"][arm][self.budget_unit], 0)
-
     def with_seed(self, seed: int | None) -> Self:
         """Return these settings with another random seed, if one is given."""
         return self if seed is None else self.model_copy(update={"seed": seed})
 
     def selecting(self, **changes: Any) -> Selecting:
         """Return only the settings of a selection, with these changes."""
-        return Selecting(**{name: getattr(self, name) for name in Selecting.model_fields} | changes)
+        values = {name: getattr(self, name) for name in Selecting.model_fields} | changes
+        return Selecting(**values | {"partial": values["partial"] and STRATEGIES[values["strategy"]].partial})

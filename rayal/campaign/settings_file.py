@@ -5,6 +5,7 @@ import re
 import textwrap
 import tomllib
 import unicodedata
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,7 +15,7 @@ from rayal.declaring import first_problem
 from rayal.errors import InputError, bad_file
 
 FILE = "campaign.toml"
-_FIRST = ("pool", "text_column", "domain_column", "n", "budget", "budget_unit", "control", "min_returned")
+_FIRST = ("pool", "text_column", "domain_column", "n", "budget", "budget_unit", "strategy", "control", "min_returned")
 
 
 def to_toml(settings: CampaignSettings) -> str:
@@ -32,7 +33,7 @@ def to_toml(settings: CampaignSettings) -> str:
             return array
         return value
 
-    document, values = tomlkit.document(), settings.model_dump()
+    document, values = tomlkit.document(), settings.model_dump(exclude={"per_arm"})
     document.add(tomlkit.comment("rayal reads this file at every round, and records what it said."))
     for name in dict.fromkeys([*_FIRST, *values]):
         if comment := settings.declaration(name).comment:
@@ -43,12 +44,12 @@ def to_toml(settings: CampaignSettings) -> str:
     return document.as_string()
 
 
-def from_toml(data: bytes, name: str) -> CampaignSettings:
-    """Read the file's bytes. An error names the file and the line."""
+def from_toml(data: bytes, name: str, defaults: Mapping[str, Any] = {}) -> CampaignSettings:
+    """Read the file's bytes, with these values for the keys that it lacks. An error names the file and the line."""
     try:
         text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         values = tomllib.loads(text := "\n".join(re.split("\r\n?|\n", text)))
-        return CampaignSettings(**values)
+        return CampaignSettings(**{**defaults, **values})
     except tomllib.TOMLDecodeError as error:
         raise _not_toml(name, text, error) from None
     except UnicodeDecodeError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
+from rayal.campaign import budget
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
 from rayal.campaign.answers import spool
 from rayal.campaign.answers.far_off import far_off
@@ -58,7 +59,11 @@ class Status(TypedDict):
     status: str
     lease: Holder | None
     rounds: int
-    budget: int
+    word_f1: float | None
+    trained_on: int | None
+    test_sentences: int
+    budget: float
+    budget_used: float
     budget_unit: str
     arms: dict[str, ArmStatus]
     batch: str | None
@@ -71,11 +76,7 @@ class Status(TypedDict):
 def status(store: Store) -> Status:
     settings, tally, batch = store.settings(), store.tally, latest_batch(store)
     state, spent, delivered = idle_status(store, settings) or "ready", tally["spent"], tally["delivered"]
-    outstanding = Work(
-        sentences=spent["sentences"] - delivered["sentences"],
-        code_points=spent["code_points"] - delivered["code_points"],
-        gaps=spent["gaps"] - delivered["gaps"],
-    )
+    latest = store.evaluations[-1].current if store.evaluations else None
     out = [one for one in store.events(Batch) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)]
     waiting_for = [batch_url(store, one) for one in out]
     model, holder = cost_model(tally["timings"]), holder_of(store.path("leases"))
@@ -87,7 +88,7 @@ def status(store: Store) -> Status:
         cancelled=tally["cancelled"],
         spent=_priced(spent, settings),
         delivered=_priced(delivered, settings),
-        outstanding=_priced(outstanding, settings),
+        outstanding=_priced(budget.outstanding(tally), settings),
         effort=effort(tally["effort"]["all"], model),
         cost_model=model._asdict(),
         currency=settings.currency,
@@ -103,7 +104,11 @@ def status(store: Store) -> Status:
         status=state,
         lease=holder,
         rounds=len(store.rounds),
+        word_f1=latest.word_f1 if latest else None,
+        trained_on=latest.trained_on if latest else None,
+        test_sentences=len(store.blobs.get_json(latest.counts_blob)) if latest else 0,
         budget=settings.budget,
+        budget_used=budget.used(settings, tally),
         budget_unit=settings.budget_unit,
         arms={arm: _arm(store, arm, model) for arm in arms},
         batch=batch_url(store, batch) if batch else None,

@@ -33,7 +33,7 @@ def demo(
         raise rayal.InputError("--out cannot be a URL for the demo. Name a local folder.")
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise rayal.InputError(f"{out}: this already exists. Name a new folder.")
-    made = published.corpus() if real else synthetic.corpus(settings["seed"])
+    made = published.corpus() if real else synthetic.corpus(settings.get("seed", 0))
     log.info(made.credit)
     with tempfile.TemporaryDirectory(prefix="rayal-demo-") as scratch:
         folder = out or Path(scratch)

@@ -11,7 +11,7 @@ from rayal.cli.terminal import finish
 
 def export(
     campaign: options.Campaign,
-    out: Annotated[str, Option(metavar="FILE", help="Labels in any format, or NAME.safetensors for one arm's model.")],
+    out: Annotated[str, Option(metavar="FILE", help="Labels in any format, or NAME.safetensors for the model.")],
     arm: Annotated[str | None, Option(help="active or passive. [default: both]")] = None,
     as_of: Annotated[int | None, Option(metavar="ROUND", help="As things stood at the end of this round.")] = None,
     commit: Annotated[int | None, Option(help="As of this commit in `rayal history`.")] = None,
@@ -26,12 +26,9 @@ def export(
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
-    """Write a campaign's labels, one arm's model, or a batch.
-
-    `rayal train --campaign` makes the model to ship, from the labels of both arms.
-    """
+    """Write a campaign's labels, its model, or a batch."""
     result = rayal.Campaign(campaign).export(
         out, arm=arm, as_of=as_of, commit=commit, set=which, batch=batch, to=to, overwrite=overwrite
     )
-    what = "the {arm} arm's model (test word F1 {word_f1:.4f})" if "arm" in result else "{sentences:,} sentences"
+    what = "the model (test word F1 {word_f1:.4f})" if "arm" in result else "{sentences:,} sentences"
     finish(result, as_json, f"Wrote {what.format(**result)} to {out}")

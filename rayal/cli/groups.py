@@ -6,7 +6,7 @@ from inspect import Parameter, signature
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Group:
     """Lists the flags. It is called only for the command that is asked for, so it may import what it needs."""
     gather: Callable[..., object] = dict
     """Makes the argument from the flags' values."""
+    given_only: bool = False
+    """Whether a flag that was left at its default is left out of those values."""
 
 
 def flag(name: str, kind: Any, default: Any, *names: str, **option: Any) -> Parameter:
@@ -34,12 +36,13 @@ def settings_of(command: str, *places: str) -> Group:
 
         for one in arguments_of(command, *map(resolve_name, places)):
             # A value of any other type stays text here, for its setting to parse and check.
-            kind = one.type if one.type in (bool, int, float, int | None, float | None, list[str]) else str
-            names = [] if one.default is True else [flag_of(one.name)]  # with no name, typer adds the --no- form
-            shown = one.default != ""
+            plain = (bool, int, float, bool | None, int | None, float | None, list[str])
+            kind = one.type if one.type in plain else str
+            has_no_form = one.default is True or kind == bool | None  # which typer adds to a flag with no name
+            names, shown = [] if has_no_form else [flag_of(one.name)], one.default not in ("", [])
             yield flag(one.name, kind, one.default, *names, help=one.help, metavar=one.metavar, show_default=shown)
 
-    return Group(flags)
+    return Group(flags, given_only=True)
 
 
 def expanded(command: Callable[..., None]) -> Callable[..., None]:
@@ -54,13 +57,14 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
             case _:
                 parameters.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
 
-    def run(**values: Any) -> None:
-        gathered = {
-            name: group.gather(**{one.name: values.pop(one.name) for one in flags})
-            for name, (group, flags) in groups.items()
-        }
-        command(**values, **gathered)
+    def run(context: Context, **values: Any) -> None:
+        given = {name for name in values if (source := context.get_parameter_source(name)) and source.name != "DEFAULT"}
+        for name, (group, flags) in groups.items():
+            own = {one.name: values.pop(one.name) for one in flags}
+            values[name] = group.gather(**{key: own[key] for key in own if key in given or not group.given_only})
+        command(**values)
 
+    parameters.append(Parameter("context", Parameter.KEYWORD_ONLY, annotation=Context))
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {one.name: one.annotation for one in parameters}
     return run

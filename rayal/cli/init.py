@@ -6,6 +6,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish
+from rayal.progress import duration
 
 
 def init(
@@ -20,7 +21,7 @@ def init(
     reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
-    """Start a campaign. Its first batch buys any set of labels that is not given.
+    """Start a campaign. It buys any set of labels that is not given.
 
     Its other settings are in CAMPAIGN/campaign.toml.
     """
@@ -28,8 +29,19 @@ def init(
         campaign, pool=pool, train=train, validation=validation, test=test, words=words, **reading, **settings
     )
     sizes = {"seed": made["seed_sentences"], "validation": made["validation_sentences"], "test": made["test_sentences"]}
-    lines = [
-        f"Copied in {size:,} {part} sentences" if size else f"The first batch will buy a {part} set"
-        for part, size in sizes.items()
-    ]
-    finish(made, as_json, *lines, f"Read {made['campaign']}/campaign.toml, then run: rayal round {campaign}")
+    lines = [f"Copied in {size:,} {part} sentences." for part, size in sizes.items() if size]
+    if made["partial"]:
+        lines.append("The rounds will ask about stretches of a few words, and not about whole rows.")
+    cost = made["first_batch"]
+    money = f", and cost about {cost['money']:,.2f}" * bool(cost["money"])
+    lines.append(
+        f"The first batch will have about {cost['sentences']:,} rows and {cost['code_points']:,} code points. "
+        f"It should take about {duration(3600 * cost['hours'])} of work{money}."
+    )
+    command = "serve" if settings.get("team") else "round"
+    finish(
+        made,
+        as_json,
+        *lines,
+        f"The settings are in {made['campaign']}/campaign.toml. Next, run: rayal {command} {campaign}",
+    )

@@ -9,6 +9,7 @@ from typer import Option
 import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish, table
+from rayal.stats.wording import UNKNOWN, is_telling, share
 
 _UNITS = {"sentences": "items", "code_points": "text", "corrections": "corrections", "hours": "time", "money": "money"}
 
@@ -34,14 +35,13 @@ def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
     yield "Does choosing sentences save anything?"
     yield _indented(f"{facts['verdict']['sentence']} {facts['net_saving'] or ''}")
     if shown := [(name, facts["gains"][unit]["sure"]) for unit, name in _UNITS.items() if unit in facts["gains"]]:
-        cells = [[name, *map(_share, (one["median"], one["low"], one["high"]))] for name, one in shown]
+        cells = [
+            [name, *(map(share, (one["median"], one["low"], one["high"])) if is_telling(one) else (UNKNOWN, "", ""))]
+            for name, one in shown
+        ]
         yield textwrap.indent(table(["saved in", "about", "at least", "at most"], cells), "  ")
     yield from (f"Warning: {warning}" for warning in facts["warnings"])
 
 
 def _indented(text: str) -> str:
     return textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="  ")
-
-
-def _share(value: float | None) -> str:
-    return "a loss" if value is None else f"{value:.0%}"

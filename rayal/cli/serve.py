@@ -24,9 +24,11 @@ def serve(
     new_link: Annotated[
         str | None, Option(metavar="NAME", help="Only replace this person's link, and print it. The lead is :lead.")
     ] = None,
+    *,
+    compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
-    """Serve the annotator's page to the team, and print each person's link."""
+    """Serve the annotator's page to the team, print each person's link, and run the rounds."""
 
     def announce(result: "ServeResult") -> None:
         lines = [f"Serving {campaign} at {result['url']} until you press Ctrl-C.", *_links(result)]
@@ -36,7 +38,9 @@ def serve(
         finish(result, as_json, *lines)
         sys.stdout.flush()
 
-    result = rayal.Campaign(campaign).serve(port=port, host=host, url=url, new_link=new_link, on_ready=announce)
+    result = rayal.Campaign(campaign).serve(
+        port=port, host=host, url=url, new_link=new_link, on_ready=announce, compute=compute
+    )
     if new_link is not None:
         finish(result, as_json, *_links(result), "Any earlier link of theirs no longer works.")
 

@@ -8,6 +8,7 @@ from typer import Option
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, table
+from rayal.stats.wording import UNKNOWN, is_telling, share
 
 Out = Annotated[str, Option(metavar="DIR", help="For results and pictures. A rerun resumes from it.")]
 Gold = Annotated[list[str], Option(metavar="FILE", help="Labelled text that stands in for the pool. May be repeated.")]
@@ -17,20 +18,20 @@ _EFFORT = {"items": "items", "code_points": "code points shown", "corrections": 
 
 def segmentation(
     *,
-    train: options.Train,
-    validation: options.Validation,
+    train: options.Train = [],
+    validation: options.Validation = [],
     test: options.Test,
     gold: Gold,
     out: Out,
     strategy: Annotated[
         list[str], Option(help="A strategy of `select`, or partial, with :MODEL for another scorer. May be repeated.")
-    ] = ["margin"],
+    ] = ["coverage"],
     settings: Annotated[dict[str, Any], settings_of("simulate", "rayal.simulation.settings:Simulating")],
     reading: options.Reading,
     compute: options.Compute,
     as_json: options.Json = False,
 ) -> None:
-    """Compare strategies with random sampling, over several trials."""
+    """Play a campaign with simulated annotators, beside one that buys random rows, over several trials."""
     from rayal.api.simulations import simulate_segmentation
     from rayal.formats.reading import ReadOptions
     from rayal.simulation.settings import Simulating
@@ -121,5 +122,6 @@ def _effort_lines(result: Mapping[str, Any]) -> list[str]:
 def _saving(gain: Mapping[str, Any]) -> str:
     if gain["gain"] is None:
         return gain["status"]
-    low, high = ("?" if gain.get(key) is None else f"{gain[key]:z.0%}" for key in ("low", "high"))
-    return f"{gain['gain']:z.0%}" + f" ({low} to {high})" * (high != "?")
+    if gain.get("high") is None:
+        return share(gain["gain"])
+    return f"{share(gain['gain'])} ({share(gain['low'])} to {share(gain['high'])})" if is_telling(gain) else UNKNOWN

@@ -11,14 +11,31 @@ from rayal.cli.terminal import finish, table
 
 
 def status(campaign: options.Campaign, as_json: options.Json = False) -> None:
-    """Say what was spent, what is out, how each arm does, and what to do next."""
+    """Say how accurate the model is, what was spent, what is out, and what to do next."""
     facts = rayal.Campaign(campaign).status()
     finish(facts, as_json, *_lines(facts, campaign))
 
 
-def _of_budget(drawn: int, budget: int) -> str:
-    """Late answers to a cancelled batch, or a lowered budget, can put an arm over."""
-    return f"{drawn:,} of {budget:,}" if drawn <= budget else f"{drawn:,} ({drawn - budget:,} over the budget)"
+def _budget(facts: Mapping[str, Any]) -> str:
+    """Late answers to a cancelled batch, or a lowered budget, can put a campaign over."""
+    unit, used, budget = facts["budget_unit"], facts["budget_used"], facts["budget"]
+    form = ",.2f" if unit in ("hours", "money") else ",.0f"
+    over = f" ({used - budget:{form}} over the budget)" * (used > budget)
+    name = facts["currency"] or "in pay" if unit == "money" else unit.replace("_", " ")
+    return f"Budget: {used:{form}} of {budget:{form}} {name}{over}"
+
+
+def _arms(facts: Mapping[str, Any]) -> Iterator[str]:
+    if facts["shared"]:
+        yield f"{facts['shared']:,} sentences serve both arms"
+    rows = [
+        [arm, f"{one['sentences']:,}", f"{one['labelled']:,}", f"{one['pending']:,}"]
+        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", f"{one['evaluated_at']:,} labels"])
+        for arm, one in facts["arms"].items()
+    ]
+    yield from ("", table(["arm", "drawn", "labelled", "out", "test word F1", "measured at"], rows), "")
+    if efforts := list(_efforts(facts["arms"])):
+        yield from (table(["arm", "rows done", "code points", "corrections", "hours", "timed"], efforts), "")
 
 
 def _efforts(arms: Mapping[str, Any]) -> Iterator[list[str]]:
@@ -39,19 +56,13 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
     if (took := facts["effort"])["rows"]:
         note = timing_note(took["timed"], facts["cost_model"]["fitted_to"])
         yield f"Effort: {took['corrections']:,} corrections, {took['hours']:,.2f} hours. {note}"
-    if facts["shared"]:
-        yield f"{facts['shared']:,} sentences serve both arms"
-    rows = [
-        [arm, _of_budget(one[facts["budget_unit"]], facts["budget"]), f"{one['labelled']:,}", f"{one['pending']:,}"]
-        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", f"{one['evaluated_at']:,} labels"])
-        for arm, one in facts["arms"].items()
-    ]
-    yield ""
-    yield table(["arm", facts["budget_unit"].replace("_", " "), "labelled", "out", "test word F1", "measured at"], rows)
-    yield ""
-    if efforts := list(_efforts(facts["arms"])):
-        yield table(["arm", "rows done", "code points", "corrections", "hours", "timed"], efforts)
-        yield ""
+    yield _budget(facts)
+    if facts["word_f1"] is not None:
+        yield "Model: word F1 {word_f1:.4f} on {test_sentences:,} test sentences, from {trained_on:,} labels".format(
+            **facts
+        )
+    if len(facts["arms"]) > 1:
+        yield from _arms(facts)
     if (agreement := facts["agreement"])["gap_agreement"] is not None:
         yield "{compared:,} have several answers: {disputed:,} differ, and {gap_agreement:.1%} of gaps agree".format(
             **agreement

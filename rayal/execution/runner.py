@@ -111,8 +111,8 @@ def running(compute: Compute | None, cache: Cache | None = None) -> Iterator[Run
         runner.close()
 
 
-def inline() -> Runner:
+def inline(cache: Cache | None = None) -> Runner:
     """Gives a runner that starts no thread, for work that is small or already inside a task."""
-    runner = Runner(Compute(inline=True))
+    runner = Runner(Compute(inline=True), cache)
     runner.executor = InlineExecutor(on_threads=False)
     return runner

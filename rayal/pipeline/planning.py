@@ -145,7 +145,7 @@ def check_pool_size(url: str, count: int, what: str, n: int) -> None:
     """Refuse a pool that has fewer than `n` of `what`."""
     if count < n:
         cause = f"the pool has only {count:,} {what}, fewer than the {n:,} asked for"
-        raise bad_file(url, cause, "Lower -n, or use a larger pool")
+        raise bad_file(url, cause, "Lower -n, or use a larger pool" if n > 1 else "Give a pool that has text")
 
 
 def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:

@@ -153,8 +153,10 @@ class Trainer:
         packed = Packed.of(texts)
         labelled = np.flatnonzero(packed.decisions() & (pack_gaps(self.train) != UNKNOWN))
         contexts, _ = np.unique(contexts_at(packed, labelled), return_counts=True)  # this way sorts, which is quicker
-        known = Fingerprints.of(texts + [sentence.text for sentence in self.validation])
-        return _Common(JunkFilter.learn(Packed.of(sorted(texts))), known, contexts, trivial_f1(self.validation))
+        texts = sorted(texts + [sentence.text for sentence in self.validation])  # no junk filter chose those
+        return _Common(
+            JunkFilter.learn(Packed.of(texts)), Fingerprints.of(texts), contexts, trivial_f1(self.validation)
+        )
 
 
 def replica_seed(seed: int, index: int) -> int:
@@ -172,6 +174,11 @@ def check_models(settings: Training) -> None:
     """Refuse settings that name a model which cannot be found, before any work is done."""
     for kind in settings.mix or [settings.model]:
         resources_of(kind)
+
+
+def can_choose(scorer: Segmenter) -> bool:
+    """Say whether a model's doubts mean anything, by its figures from training."""
+    return is_finite(scorer.model) and scorer.training["word_f1"] > scorer.training["trivial_word_f1"]
 
 
 def check_scorer(scorer: Segmenter, validation: Sequence[Sentence] = ()) -> None:

@@ -36,6 +36,16 @@ class Selection:
     dropped: pa.Table | None = None
     """The rows that were dropped and why, if they were asked for."""
 
+    def first(self, count: int) -> "Selection":
+        """Return the batch of only its best rows."""
+        if count >= len(self.table):
+            return self
+        table, domains = self.table.slice(0, count), self.domains[:count]
+        stretches = self.stretches and self.stretches[:count]
+        texts = table["stretch" if stretches else "text"].to_pylist()
+        profiles = self.facts["profiles"] | {"batch": Profile.of(texts, filter(None, domains)).summary()}
+        return Selection(table, domains, stretches, {**self.facts, "profiles": profiles}, self.dropped)
+
 
 def select(
     pool: Pool,

@@ -150,10 +150,7 @@ def _not_parquet(url: str, head: bytes, error: Exception) -> InputError:
     if head.startswith((signatures.ARROW_FILE, signatures.ARROW_STREAM)):
         cause = "this is an Arrow file, as from Hugging Face's save_to_disk, and a pool is Parquet"
         return bad_file(url, cause, "Make a pool from it, or from its folder, with `rayal pool build`")
-    remedy = (
-        "Replace it, or leave it out with --skip-corrupt (skip_corrupt in campaign.toml); "
-        "`rayal pool build` makes a pool from text, CSV or JSONL"
-    )
+    remedy = "Replace it, or leave it out with --skip-corrupt; `rayal pool build` makes a pool from text, CSV or JSONL"
     cause = f"this is not Parquet, or it is damaged ({brief(error)})"
     return signatures.placeholder_error(url, head) or bad_file(url, cause, remedy)
 

@@ -26,7 +26,8 @@ def learning_curves(series: SeriesFacts, unit: Unit, changes: Sequence[Change]) 
     if unit == "hours":
         axes.xaxis.set(major_locator=MaxNLocator(6), major_formatter="{x:g}")
     axes.set(xlabel=UNITS[unit], ylabel="Test word F1")
-    axes.legend(frameon=False, loc="lower right")
+    if _has_control(series):
+        axes.legend(frameon=False, loc="lower right")
     return as_svg(figure)
 
 
@@ -49,5 +50,10 @@ def replicas(series: SeriesFacts) -> str:
             axes.scatter([x for x, _ in dots], [y for _, y in dots], s=12, color=colour, alpha=0.6, label=name)
     axes.margins(x=0.1)
     axes.set(xlabel="After round", ylabel="Validation word F1")
-    axes.legend(loc="best")
+    if _has_control(series):
+        axes.legend(loc="best")
     return as_svg(figure)
+
+
+def _has_control(series: SeriesFacts) -> bool:
+    return any(point["arm"] == "passive" for point in series["points"])

@@ -9,6 +9,7 @@ from rayal.campaign.analysis.report_facts import ReportFacts
 from rayal.pipeline.facts import DoubtfulSample
 from rayal.report import campaign_charts
 from rayal.report.plotting import COLOURS
+from rayal.stats import wording
 from rayal.stats.profile import ProfileSummary
 
 _DOMAINS_SHOWN = len(COLOURS) - 1
@@ -31,5 +32,5 @@ def _render(name: str, pool: ProfileSummary | None, **values: object) -> bytes:
         "no bound" if value is None else format(value, form).replace("-", "−")
     )
     palette = dict(zip(list(pool["domains"])[:_DOMAINS_SHOWN], COLOURS, strict=False)) if pool else {}
-    environment.globals.update(charts=campaign_charts, palette=palette)
+    environment.globals.update(charts=campaign_charts, wording=wording, palette=palette)
     return environment.get_template(name).render(values).encode()

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.advice import advised
 from rayal.selection.picking import Pick, Picker, Size
 from rayal.selection.shortlist import Candidates, ranked
 from rayal.stats.profile import Profile
@@ -86,9 +87,9 @@ def warn_if_unlike(batch: Profile, target: Profile) -> None:
     if batch.lines >= _FEWEST_TO_WARN and _misfit(batch, target) > 1:
         figures = (f"{x:,.0f}" for one in (batch, target) for x in (one.mean_length, one.quantile(0.5)))
         log.warning(
-            "The batch's lengths (mean %s, median %s) could not be matched to the pool's (mean %s, median %s). "
-            "To bound what it costs, give --code-points, --min-length or --max-length.",
+            "The batch's lengths (mean %s, median %s) could not be matched to the pool's (mean %s, median %s). %s",
             *figures,
+            advised("To bound what it costs, give --code-points, --min-length or --max-length."),
         )
 
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TypedDict
 
 import numpy as np
 
 from rayal.campaign.labels.recording import shown_id, shown_length
-from rayal.campaign.labels.rows import AnswerRow, RoundRow, gaps_from_text, gaps_to_text
+from rayal.campaign.labels.rows import BatchRow, gaps_from_text
 from rayal.campaign.rounds.issuing import asked_of
+from rayal.formats.columns import LabelRow, label_rows
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -25,7 +27,7 @@ class Work(TypedDict):
     """The text that was shown, context included."""
     gaps: int
     corrections: int
-    """The gaps at which the suggestion differed from the gold label, whether or not the annotator slipped there."""
+    """The gaps at which what was shown differed from the gold label, whether or not the annotator mended them."""
 
 
 @dataclass
@@ -35,29 +37,44 @@ class SimulatedAnnotator:
     slips: float
     """The chance of a wrong answer at each gap where a break may fall."""
     seed: int
+    overlooks: float = 0.0
+    """The chance that a wrong suggestion at a gap is left standing."""
     work: Work = field(default_factory=lambda: Work(items=0, sentences=0, code_points=0, gaps=0, corrections=0))
     _texts: set[str] = field(default_factory=set)
 
-    def answer(self, rows: Sequence[RoundRow], gold: Mapping[str, Sentence]) -> list[AnswerRow]:
-        """Answer the rows that were issued. `gold` has each text's label."""
-        return [self._answer(row, gold[row["text"]]) for row in rows if row["issued"]]
+    def answer(self, rows: Sequence[BatchRow], gold: Mapping[str, Sentence]) -> list[LabelRow]:
+        """Answer the rows, as a delivery would hold them. `gold` has each text's label."""
+        labels = label_rows([self._answer(row, gold[row["text"]]) for row in rows], lists=True)
+        return [label | {"id": shown_id(row)} for row, label in zip(rows, labels, strict=True)]
 
-    def _answer(self, row: RoundRow, gold: Sentence) -> AnswerRow:
-        right, suggested = asked_of(row, gold).gaps, gaps_from_text(row["suggestion"]) or b""
+    def _answer(self, row: BatchRow, gold: Sentence) -> Sentence:
+        right, suggested = asked_of(row, gold).gaps, gaps_from_text(row["suggestion"])
         self._texts.add(gold.text)
         self.work["items"] += 1
         self.work["sentences"] = len(self._texts)
         self.work["code_points"] += shown_length(row)
         self.work["gaps"] += len(right) - right.count(UNKNOWN)
-        self.work["corrections"] += sum(ours != theirs for ours, theirs in zip(right, suggested, strict=True))
+        shown = suggested or asked_of(row, _at_spaces(gold.text)).gaps
+        self.work["corrections"] += sum(ours != theirs for ours, theirs in zip(right, shown, strict=True))
         given = asked_of(row, with_slips(gold, self.slips, self.seed))
-        return AnswerRow(id=shown_id(row), gaps=gaps_to_text(given.gaps), voter="simulated")
+        if not (suggested and self.overlooks):
+            return given
+        stands = _dice(gold, self.seed + 1) < self.overlooks
+        return Sentence(gold.text, np.where(stands, bytearray(suggested), bytearray(given.gaps)).tobytes())
 
 
 def with_slips(gold: Sentence, rate: float, seed: int) -> Sentence:
     """Flip gaps at random. The slips depend on the seed and the text alone, so every strategy meets the same ones."""
     if not rate:
         return gold
-    random = np.random.default_rng([seed, *sentence_id(gold.text).encode()])
-    slipped = (random.random(len(gold.gaps)) < rate) & Packed.of([gold.text]).decisions()[: len(gold.gaps)]
+    slipped = (_dice(gold, seed) < rate) & Packed.of([gold.text]).decisions()[: len(gold.gaps)]
     return Sentence(gold.text, (np.frombuffer(gold.gaps, np.uint8) ^ slipped).tobytes())
+
+
+def _dice(gold: Sentence, seed: int) -> np.ndarray:
+    return np.random.default_rng([seed, *sentence_id(gold.text).encode()]).random(len(gold.gaps))
+
+
+def _at_spaces(text: str) -> Sentence:
+    """A row with no suggestion counts as if it were cut at its spaces."""
+    return Sentence(text, bytes(a.isspace() != b.isspace() for a, b in pairwise(text)))

@@ -3,6 +3,7 @@
 import json
 import logging
 import random
+import sys
 from collections.abc import Callable
 from typing import TypedDict
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from rayal.campaign import settings_file
 from rayal.campaign.analysis.series import Series, grouped
+from rayal.campaign.analysis.source import campaign_runner
 from rayal.campaign.answers.intake import Intake
 from rayal.campaign.creation import create
 from rayal.campaign.guidelines.past_rounds import reevaluate
@@ -79,7 +81,8 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
 
     settings = CampaignSettings(
         pool=files.absolute(files.join(out, "inputs", "pool.parquet")), n=scenario.n, replicas=scenario.replicas,
-        seed=scenario.seed, budget=scenario.n * scenario.rounds_before, model="perceptron", suggestions=False,
+        seed=scenario.seed, budget=sys.maxsize // 16, model="perceptron", suggestions=False, strategy="margin",
+        control=True, batch_format="jsonl",
     )  # fmt: skip
     store = Store(files.join(out, "campaign"))
     stamp = digest([scenario, *(sha256(pipe.write(part)) for part in labels.values())]).encode()
@@ -94,7 +97,7 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
         create(store.url, settings, sets, ReadOptions("pipe"))
         store.refresh()
     if not any(store.events(Revised)):
-        _play(store, settings, gold.__getitem__, compute)
+        _play(store, settings, scenario.rounds_before, gold.__getitem__, compute)
         if not any(store.events(Reevaluated)):
             reevaluate(store, "feedforward", False, None, compute)
         old = [label for part in PARTS for label in store.ledger().labels(part)]
@@ -105,21 +108,25 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
         start_regime(
             store, saved("more-test", [guideline.apply(s) for s in extra]) if extra else [], ReadOptions("pipe")
         )
-    budget = scenario.n * (scenario.rounds_before + scenario.rounds_after)
     _play(
         store,
-        settings.model_copy(update={"model": "feedforward", "budget": budget}),
+        settings.model_copy(update={"model": "feedforward"}),
+        scenario.rounds_before + scenario.rounds_after,
         lambda text: guideline.apply(gold[text]),
         compute,
     )
 
     [revision] = store.events(Revised)
-    figures = dict(zip(("1a", "1b", "2"), grouped(store, store.evaluations), strict=True))
+    with campaign_runner(store, compute) as runner:  # each figure is on the test labels of its own time
+        figures = {
+            name: _figure(Series(store, group, settings, runner, as_of=group[-1].based_on))
+            for name, group in zip(("1a", "1b", "2"), grouped(store, store.evaluations), strict=True)
+        }
     return {
         "settings": scenario.model_dump(),
         "revised_share": revision.changed / len(store.blobs.get_json(revision.labels_blob)),
         "test_sentences": store.tally["given"]["test"],
-        "figures": {name: _figure(Series(store, group, settings, None)) for name, group in figures.items()},
+        "figures": figures,
     }
 
 
@@ -137,9 +144,16 @@ def _split(labels: dict[str, list[Sentence]], scenario: Scenario) -> tuple[list[
     return distinct[:cut], distinct[cut:]
 
 
-def _play(store: Store, settings: CampaignSettings, answer: Callable[[str], Sentence], compute: Compute | None) -> None:
-    files.write(store.path(settings_file.FILE), settings_file.to_toml(settings).encode())
-    while (result := run_round(store, compute))["status"] != "finished":
+def _play(
+    store: Store, settings: CampaignSettings, rounds: int, answer: Callable[[str], Sentence], compute: Compute | None
+) -> None:
+    """Answer batches until there have been so many rounds. The budget is then spent, so the last only measures."""
+    while True:
+        budget = store.tally["spent"]["sentences"] if len(store.rounds) >= rounds else settings.budget
+        toml = settings_file.to_toml(settings.model_copy(update={"budget": budget}))
+        files.write(store.path(settings_file.FILE), toml.encode())
+        if (result := run_round(store, compute))["status"] == "finished":
+            break
         if result["status"] == "busy":
             raise RayalError(f"{store.url}: another process is running this scenario. Wait for it.")
         texts = [json.loads(line)["text"] for line in files.read(str(result["batch"])).splitlines()]

@@ -1,8 +1,8 @@
 """Rehearse a campaign on labelled text: several strategies, several trials, one task each."""
 
 import logging
-import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal, TypedDict, get_args
 
 import pyarrow as pa
@@ -11,10 +11,9 @@ import pyarrow.parquet as pq
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
-from rayal.execution.runner import Runner, running
+from rayal.execution.runner import running
 from rayal.models.kinds import code_of, resources_of
-from rayal.pool.pool import Pool, open_pool
-from rayal.pool.survey import surveyed
+from rayal.selection.held_out import HeldOut
 from rayal.simulation.posts import as_posts
 from rayal.simulation.settings import Simulating
 from rayal.simulation.trials import (
@@ -22,17 +21,16 @@ from rayal.simulation.trials import (
     Study,
     TrialPoint,
     parse_strategy,
-    quiet,
     run_trial,
     seed_set_of,
     unlogged,
 )
 from rayal.stats.bands import Band, MeanGain, band, mean_gain
 from rayal.stats.cost import CostModel
-from rayal.stats.profile import Profile
 from rayal.storage import files
 from rayal.storage.blobs import sha256
 from rayal.storage.cache import Cache
+from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
@@ -75,28 +73,36 @@ def simulate(
     settings = settings if settings.n or settings.code_points else settings.model_copy(update={"n": 1000})
     if any(sentence.is_partial for sentence in labels["gold"]):
         raise InputError("The gold labels are partial, and cannot stand in for an annotator. Give whole labels.")
-    sentences = labels["train"] + labels["gold"]
-    pool = open_pool(gold_pool(sentences, out))
-    with running(compute, Cache(files.join(out, "cache"))) as runner:
-        sets = labels["train"], labels["validation"], labels["test"]
-        study = Study(
-            pool,
-            surveyed(pool, runner)[1],
-            *sets,
-            code=tuple(filter(None, map(code_of, kinds))),
-            **settings.model_dump(exclude={"trials", "posts"}),
+    held_out = labels["validation"] + labels["test"]
+    given = labels["train"] + labels["gold"]
+    is_copy = HeldOut([one.text for one in held_out]).copied_by(Packed.of([one.text for one in given]))
+    if len(sentences := list(compress(given, ~is_copy))) <= len(labels["train"]):
+        raise InputError("Every gold sentence is in the seed, validation or test set. Give other text as --gold.")
+    trials, runs, warnings = range(settings.trials), list[Run](), list[str]()
+    for trial in trials:
+        seed_set, seed = seed_set_of(labels["train"], sentences, trial, settings.seed), settings.seed * 1000 + trial
+        if settings.posts or not trial:  # each trial has posts of its own, because they must leave out its seed set
+            rows = list(as_posts(sentences, seed_set, seed)) if settings.posts else sentences
+            pool = gold_pool(rows, out)
+        runs += [Run(name, trial, pool, seed_set) for name in names]
+    own = settings.model_copy(update={"trials": 1})  # so that more trials reuse the earlier ones
+    study = Study(labels["validation"], labels["test"], own, tuple(filter(None, map(code_of, kinds))))
+    with running(compute, Cache(files.join(out, "cache"))) as runner, unlogged():
+        found = dict(runner.map("simulate", run_trial, study, runs, needs, pool))
+    cost, count = CostModel(), max(map(len, found.values()))
+    if not all(found.values()):
+        raise InputError("A run ended before it had a model. Raise --rounds.")
+    curves: dict[str, list[list[CurvePoint]]] = {name: [] for name in names}
+    for index, run in enumerate(runs):  # a run whose pool ran out stays at its last point
+        points = found[index] + found[index][-1:] * (count - len(found[index]))
+        curves[run.strategy].append([_with_hours(point, cost) for point in points])
+    if (share := curves["random"][-1][-1]["sentences"] / len(rows)) > _THROTTLING_SHARE:
+        warnings.append(
+            f"A run takes {share:.0%} of the {len(rows):,} gold {'posts' if settings.posts else 'sentences'}. So small "
+            "a pool throttles the comparison: the strategies end up with much the same text, and gains look smaller "
+            "than they are."
         )
-        trials = range(settings.trials)
-        posts = [_posts(study, trial, sentences, out, runner) if settings.posts else None for trial in trials]
-        warnings = _throttling(settings, posts[0][1] if posts[0] else Profile.of({s.text for s in labels["gold"]}))
-        runs = [Run(name, trial, posts[trial]) for trial in trials for name in names]
-        with unlogged():
-            done = {
-                (runs[index].strategy, runs[index].trial): points
-                for index, points in runner.map("simulate", run_trial, study, runs, needs, pool.url)
-            }
-    cost = CostModel()
-    curves = {name: [[_with_hours(point, cost) for point in done[name, trial]] for trial in trials] for name in names}
+        log.warning(warnings[-1])
 
     def pairs(name: str, unit: Unit) -> list[list[tuple[float, float]]]:
         return [[(point[unit], point["word_f1"]) for point in trial] for trial in curves[name]]
@@ -127,15 +133,6 @@ def _with_hours(point: TrialPoint, cost: CostModel) -> CurvePoint:
     return CurvePoint(**point, hours=cost.seconds(point["items"], point["code_points"], point["corrections"]) / 3600)
 
 
-def _posts(study: Study, trial: int, sentences: Sequence[Sentence], out: str, runner: Runner) -> tuple[Pool, Profile]:
-    """Each trial has a pool of its own, because its posts must leave out its seed set."""
-    known = [*seed_set_of(study, trial), *study.validation, *study.test]
-    if not (posts := list(as_posts(sentences, known, study.seed * 1000 + trial))):
-        raise InputError("Every gold sentence is in the seed, validation or test set. Give other text as --gold.")
-    with quiet():
-        return surveyed(open_pool(gold_pool(posts, out)), runner)
-
-
 def gold_pool(sentences: Sequence[Sentence], out: str) -> str:
     """Named by its content and written once, so that a rerun finds the same pool."""
     table = pa.table({"text": [s.text for s in sentences], "gold": [gaps_to_text(s.gaps) for s in sentences]})
@@ -145,17 +142,3 @@ def gold_pool(sentences: Sequence[Sentence], out: str) -> str:
     if not files.exists(url := files.join(out, "cache", f"gold-{sha256(data)[:16]}.parquet")):
         files.write(url, data)
     return url
-
-
-def _throttling(settings: Simulating, pool: Profile) -> list[str]:
-    by_text = (settings.code_points or math.inf) / pool.code_points
-    share = settings.rounds * min((settings.n or math.inf) / pool.lines, by_text)
-    if share <= _THROTTLING_SHARE:
-        return []
-    rows = "posts" if settings.posts else "sentences"
-    warning = (
-        f"A run takes up to {min(share, 1):.0%} of the {pool.lines:,} gold {rows}. So small a pool throttles the "
-        "comparison: the strategies end up with much the same text, and gains look smaller than they are."
-    )
-    log.warning(warning)
-    return [warning]

@@ -10,14 +10,17 @@ _REPLICAS = Training.declaration("replicas").help
 class Simulating(Seeded):
     """The settings of `rayal simulate segmentation`."""
 
-    n: int | None = setting(None, Selecting.declaration("n").flag_help, ge=1, le=300_000)
+    n: int | None = setting(
+        None, "The sentences that a round grows to. [default: 1000, or what fits --code-points]", ge=1, le=300_000
+    )
     code_points: int = setting(0, Selecting.declaration("code_points").help, ge=0)
-    rounds: int = setting(7, "The batches that each strategy buys.", ge=1, le=1000)
+    rounds: int = setting(10, "The batches that each strategy buys.", ge=1, le=1000)
     trials: int = setting(5, "How often the comparison is repeated.", ge=1, le=1000)
     replicas: int = setting(1, _REPLICAS, ge=1, le=100)
     model: str = setting("feedforward", Training.declaration("model").help)
     posts: bool = setting(False, "Join the gold sentences into posts of 1 to 12 sentences.")
     slips: float = setting(0.0, "The chance that the annotator gets a gap wrong, such as 0.005.", ge=0, le=0.5)
+    overlooks: float = setting(0.0, "The share of wrong suggestions that the annotator leaves standing.", ge=0, le=1)
 
 
 class Scenario(Seeded):

@@ -1,58 +1,58 @@
-"""One simulated run: select, take the gold labels as the answers, retrain."""
+"""One simulated run is a real campaign, in a temporary folder, whose answers are the gold labels."""
 
+import json
 import logging
-import math
+import random
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from rayal.campaign.analysis.arms import Arms
-from rayal.campaign.labels import recording
-from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import Part, SetRow, gaps_from_text, gaps_to_text
-from rayal.campaign.rounds.drawing import Drawing
-from rayal.campaign.rounds.issuing import round_rows
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rayal.campaign.answers.intake import Intake
+from rayal.campaign.creation import create
+from rayal.campaign.labels.rows import BatchRow, gaps_from_text
+from rayal.campaign.log.events import Batch, Selected, SetsOrdered
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.advance import advance
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError
-from rayal.execution.runner import inline
+from rayal.execution.runner import Runner, inline
+from rayal.formats.columns import label_rows
+from rayal.formats.reading import ReadOptions
+from rayal.models import stored
 from rayal.models.segmenter import evaluate
 from rayal.pipeline.placing import placed
-from rayal.pipeline.selection import Selection
-from rayal.pool.pool import Pool
 from rayal.progress import display, silent
 from rayal.selection.strategies import STRATEGIES
 from rayal.simulation.annotator import SimulatedAnnotator, Work
-from rayal.stats.profile import Profile
+from rayal.simulation.settings import Simulating
+from rayal.storage import files
+from rayal.storage.cache import Cache
 from rayal.text.sentence import Sentence
 
-_SHORT_STRETCH = 8
-"""Stretches average more code points than this, so it bounds how many a round of some size can hold."""
+_AS_JSONL = ReadOptions("jsonl")
 
 
 class TrialPoint(Work):
-    """What a run had bought by one round, and its test word F1 then."""
+    """The whole bill of a run after one batch, and what its model was worth then."""
 
     word_f1: float
+    """This is on the simulation's test labels."""
+    reported_f1: float
+    """This is what the campaign itself said, from the test set that it had."""
 
 
 @dataclass(frozen=True)
 class Study:
     """What every run of a simulation shares."""
 
-    pool: Pool
-    """The seed and the gold sentences, with their labels in the column `gold`."""
-    profile: Profile
-    seed_set: Sequence[Sentence]
     validation: Sequence[Sentence]
     test: Sequence[Sentence]
-    n: int | None
-    code_points: int
-    rounds: int
-    replicas: int
-    model: str
-    seed: int
-    slips: float = 0.0
+    settings: Simulating
     code: tuple[str, ...] = ()
     """Hashes of the custom models' code, so that editing one does not reuse its stored runs."""
 
@@ -63,8 +63,9 @@ class Run:
 
     strategy: str
     trial: int
-    posts: tuple[Pool, Profile] | None = None
-    """The trial's pool of posts, if batches are drawn from that and not from the study's sentences."""
+    pool: str
+    """The rows to buy, with their labels in the column `gold`."""
+    seed_set: Sequence[Sentence]
 
 
 def parse_strategy(name: str) -> tuple[str, str]:
@@ -75,75 +76,71 @@ def parse_strategy(name: str) -> tuple[str, str]:
     return strategy, scorer
 
 
+def seed_set_of(given: Sequence[Sentence], every: Sequence[Sentence], trial: int, seed: int) -> Sequence[Sentence]:
+    """The first trial starts from the given seed set, and each other from as many random sentences."""
+    return random.Random(f"{seed} {trial}").sample(every, len(given)) if trial else given
+
+
 def run_trial(study: Study, run: Run) -> list[TrialPoint]:
-    """Play a campaign of one arm on a ledger in memory, with a campaign's own training, drawing and recording."""
-    settings, ledger, runner = _settings(study, run.strategy, run.trial), _held_out(study), inline()
-    pool, profile = run.posts or (study.pool, study.profile)
-    annotator = SimulatedAnnotator(study.slips, settings.seed)
-    _add_set(ledger, "seed", seed_set_of(study, run.trial))
-    points = []
-    with quiet():
-        for number in range(1, study.rounds + 2):
-            arms = Arms(ledger, settings, runner, time=0)
-            current = arms.evaluated("active")
-            model = placed(current.model, settings.device, runner)
-            points.append(TrialPoint(**annotator.work, word_f1=evaluate(model, study.test).word_f1))
-            if number <= study.rounds:
-                if settings.partial:
-                    size = _text_for_stretches(study, profile, number)
-                    settings = settings.model_copy(update={"n": size // _SHORT_STRETCH + 1, "code_points": size})
-                drawing = Drawing(pool, profile, ledger, settings, runner, streams={"active": number})
-                batch = drawing.draw("active", arms.scorer(), settings.budget)
-                rows = round_rows({"active": batch}, ledger, suggester=current)
-                recording.add_round(ledger, number, rows)
-                recording.add_answers(ledger, annotator.answer(rows, {one.text: one for one in _gold(batch)}), time=0)
+    """Play the campaign. It ends early if its pool runs out."""
+    own, points = study.settings, list[TrialPoint]()
+    settings = _settings(own, run)
+    annotator, gold = SimulatedAnnotator(own.slips, settings.seed, own.overlooks), _gold(run.pool)
+    with tempfile.TemporaryDirectory(prefix="rayal-trial-") as folder, quiet():
+        store = _created(folder, settings, run.seed_set, study)
+        runner = inline(Cache(store.path("cache")))
+        for number in range(own.rounds + 1):
+            settings = store.settings()
+            if number == own.rounds:  # the budget is spent, so this round only trains and measures
+                settings = settings.model_copy(update={"budget": annotator.work["items"]})
+            advance(store, settings, runner, is_holder=lambda: True)
+            if not isinstance(event := store.history[-1].event, SetsOrdered):
+                points.append(_point(store, annotator.work, study.test, runner))
+            if not isinstance(event, Batch):
+                break
+            answers = annotator.answer(_issued(store, event), gold)
+            Intake(store, _AS_JSONL).take(f"{event.name}.jsonl", _as_lines(answers))
     return points
 
 
-def _text_for_stretches(study: Study, profile: Profile, number: int) -> int:
-    """The code points of stretches that one round buys. The rounds grow, and add up to the text of a random run.
-
-    Stretches do as well as that run on a small part of its text, which rounds of equal size would jump over.
-    """
-    a_round = min(study.code_points or math.inf, (study.n or math.inf) * profile.mean_length)
-    return math.ceil(a_round * (2 * number - 1) / study.rounds)
-
-
-def seed_set_of(study: Study, trial: int) -> Sequence[Sentence]:
-    """The first trial starts from the given seed set, and each other from as many random sentences."""
-    if not trial:
-        return study.seed_set
-    settings = _settings(study, "random", trial).model_copy(update={"n": len(study.seed_set), "code_points": 0})
-    with quiet():
-        drawing = Drawing(study.pool, study.profile, _held_out(study), settings, inline(), streams={"passive": 0})
-        return _gold(drawing.draw("passive", None, settings.budget))
-
-
-def _held_out(study: Study) -> Ledger:
-    ledger = Ledger()
-    _add_set(ledger, "validation", study.validation)
-    _add_set(ledger, "test", study.test)
-    return ledger
-
-
-def _settings(study: Study, name: str, trial: int) -> CampaignSettings:
-    strategy, scorer = parse_strategy(name)
+def _settings(own: Simulating, run: Run) -> CampaignSettings:
+    strategy, scorer = parse_strategy(run.strategy)
     return CampaignSettings.model_validate(
-        {"pool": study.pool.url, "budget": sys.maxsize, "control": False, "seed": study.seed * 1000 + trial}
-        | {"n": study.n, "code_points": study.code_points, "replicas": study.replicas}
-        | {"model": scorer or study.model, "evaluation_model": study.model}
+        {"pool": run.pool, "budget": sys.maxsize // 16, "batch_format": "jsonl", "seed": own.seed * 1000 + run.trial}
+        | {"n": own.n, "code_points": own.code_points, "replicas": own.replicas}
+        | {"model": scorer or own.model, "evaluation_model": own.model if scorer else ""}
         | ({"strategy": "coverage", "partial": True} if strategy == "partial" else {"strategy": strategy})
     )
 
 
-def _add_set(ledger: Ledger, part: Part, labels: Sequence[Sentence]) -> None:
-    rows = (SetRow(text=one.text, gaps=gaps_to_text(one.gaps), domain=None, file="", line=0) for one in labels)
-    recording.add_set(ledger, part, rows, time=0)
+def _created(folder: str, settings: CampaignSettings, seed_set: Sequence[Sentence], study: Study) -> Store:
+    """A campaign with a seed set is given the test set too. One that starts from nothing buys its own."""
+    given = {"seed": seed_set, "validation": study.validation, "test": study.test if seed_set else ()}
+    urls = {part: [files.join(folder, f"{part}.jsonl")] if labels else [] for part, labels in given.items()}
+    for part in filter(urls.get, given):
+        files.write(urls[part][0], _as_lines(label_rows(given[part], lists=True)))
+    return Store.open(create(files.join(folder, "campaign"), settings, urls, _AS_JSONL)["campaign"])
 
 
-def _gold(batch: Selection) -> list[Sentence]:
-    rows = batch.table.select(["text", "gold"]).to_pylist()
-    return [Sentence(row["text"], gaps_from_text(row["gold"]) or b"") for row in rows]
+def _point(store: Store, work: Work, test: Sequence[Sentence], runner: Runner) -> TrialPoint:
+    point = store.evaluations[-1].current
+    model = stored.from_bytes(store.blobs.get(point.model_blob), point.model_blob).model
+    return TrialPoint(**work, word_f1=evaluate(placed(model, "cpu", runner), test).word_f1, reported_f1=point.word_f1)
+
+
+def _issued(store: Store, batch: Batch) -> list[BatchRow]:
+    assert isinstance(batch, Selected | SetsOrdered)
+    blobs = batch.sentences_blob, batch.sets_blob if isinstance(batch, Selected) else None
+    return [row for blob in blobs if blob for row in store.blobs.get_json(blob) if row.get("issued", True)]
+
+
+def _as_lines(rows: Sequence[object]) -> bytes:
+    return "".join(f"{json.dumps(row)}\n" for row in rows).encode()
+
+
+def _gold(url: str) -> dict[str, Sentence]:
+    rows = pq.read_table(pa.BufferReader(files.read(url))).to_pylist()
+    return {row["text"]: Sentence(row["text"], gaps_from_text(row["gold"]) or b"") for row in rows}
 
 
 @contextmanager
@@ -159,8 +156,9 @@ def quiet() -> Iterator[None]:
 
 @contextmanager
 def unlogged() -> Iterator[None]:
-    """Log only the errors of a selection. Threads share the levels, so this must also surround all their runs."""
-    levels = {logger: logger.level for logger in map(logging.getLogger, ("rayal.pipeline", "rayal.pool"))}
+    """Log only a campaign's errors. Threads share the levels, so this must also surround all their runs."""
+    parts = ("campaign", "formats", "pipeline", "pool", "selection", "teaching")
+    levels = {logger: logger.level for logger in (logging.getLogger(f"rayal.{part}") for part in parts)}
     for logger in levels:
         logger.setLevel(logging.ERROR)
     try:

@@ -10,11 +10,12 @@ from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import replica_seed
 from rayal.pool.pool import Pool, open_pool
+from rayal.selection.held_out import HeldOut
 from rayal.settings import PoolReading, Teaching, Training
 from rayal.teaching.cutting import cut_all, cut_first
 from rayal.teaching.encoder import Pretrained
 from rayal.teaching.knowledge import Knowledge, resources_on
-from rayal.teaching.sample import HeldOut, Sample, sample_of
+from rayal.teaching.sample import Sample, sample_of
 from rayal.teaching.student import Lesson, train_student
 from rayal.teaching.teacher import Teacher
 from rayal.teaching.tuning import Tuning, tune

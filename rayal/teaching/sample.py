@@ -4,11 +4,9 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from rayal.execution.runner import Runner
 from rayal.pool.pool import Columns, Pool
@@ -17,35 +15,16 @@ from rayal.pool.shards import Shard
 from rayal.pool.survey import surveyed
 from rayal.selection.guards.applying import apply_guards, guards_for
 from rayal.selection.guards.base import Guard, GuardInputs, Lines
-from rayal.selection.near_duplicates import SimilarTexts
+from rayal.selection.held_out import HeldOut
 from rayal.settings import Selecting
-from rayal.text.fingerprints import Fingerprints, among
-from rayal.text.folding import folded_keys
+from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words
 from rayal.text.junk import JunkFilter
-from rayal.text.packed import Packed
 
 log = logging.getLogger(__name__)
 
 _TEXT_ONLY = Columns(pa.schema([]), None)
 _SPARE = 1.25  # more is drawn than is wanted, since the guards drop some
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """The validation and test text, from which nothing may learn."""
-
-    texts: Sequence[str]
-
-    def copied_by(self, lines: Packed) -> NDArray[np.bool_]:
-        """Say which lines are a held-out text, the same typed another way, or a near-copy of one."""
-        keys, similar = self._index
-        return similar.resembled_by(lines) | among(folded_keys(lines), keys)
-
-    @cached_property
-    def _index(self) -> tuple[NDArray[np.uint64], SimilarTexts]:
-        texts = Packed.of(self.texts)
-        return np.unique(folded_keys(texts)), SimilarTexts.of(texts)
 
 
 @dataclass(frozen=True)

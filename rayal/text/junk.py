@@ -17,7 +17,7 @@ from rayal.text.characters import CODE_POINTS, HAN, KATAKANA, MARK, PICTOGRAPH, 
 from rayal.text.mojibake import misread_as_ideographs, telltale_pairs
 from rayal.text.packed import Packed
 
-_MAIN_SCRIPT_SHARE = 0.2
+_MAIN_SCRIPT_SHARE, _LINE_SHARE = 0.2, 0.02  # of the labelled letters, and of the labelled lines
 _SLOT_BITS = 18
 _SMOOTHING = 10  # keeps one odd pair from condemning a short line
 _BLANK, _FOREIGN, _NATIVE, _GUEST, _BROKEN = 0, 1, 2, 3, 4
@@ -51,6 +51,7 @@ class JunkFilter:
         used = _scripts()[texts.codes]
         counts = np.bincount(used[used > 0], minlength=1)
         scripts = np.flatnonzero(counts >= max(min(_MAIN_SCRIPT_SHARE * counts.sum(), counts.max()), 1))
+        scripts = np.union1d(scripts, _scripts_of_lines(texts))
         seen = np.zeros((2, 1 << _SLOT_BITS), np.uint8)
         _count(texts.codes, seen)
         # What was seen once would have been new, had its own line been held out.
@@ -104,6 +105,14 @@ class JunkFilter:
         for pair in telltale_pairs(np.flatnonzero(self._roles == _NATIVE).tolist()):
             slots[1, _slot(ord(pair[0]), ord(pair[1]))] |= _TELLTALE
         return slots
+
+
+def _scripts_of_lines(texts: Packed) -> NDArray[np.int64]:
+    """Return the scripts that enough of these lines are mostly written in, as shop names are in Latin letters."""
+    used, rows = _scripts()[texts.codes].astype(np.int64), np.repeat(np.arange(len(texts)), texts.lengths)
+    pairs, letters = np.unique((rows << 16 | used)[used > 0], return_counts=True)
+    lines = np.bincount(pairs[2 * letters > np.bincount(rows[used > 0])[pairs >> 16]] & 0xFFFF, minlength=1)
+    return np.flatnonzero(lines >= max(_LINE_SHARE * len(texts), 2))
 
 
 @cache

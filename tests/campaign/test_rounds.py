@@ -13,30 +13,22 @@ from rayal.storage import files
 
 
 def test_a_campaign_runs_to_its_budget(team, data):
-    team = team(budget=50)
+    team = team(budget=100)
     issued = team.play(3)
     assert list(issued[0]) == ["id", "text", "suggestion", "segmented"]
     assert team.round()["status"] == team.round()["status"] == "finished"
     status = team.campaign.status()
     assert (status["rounds"], status["pending"], status["labelled"]) == (3, 0, len(issued))
     assert [(arm["labelled"], arm["evaluated_at"]) for arm in status["arms"].values()] == [(50, 50)] * 2
-    assert len(texts(issued)) == len(issued) == 100 - status["shared"]
+    assert len(texts(issued)) == len(issued) == 100 - status["shared"] == status["budget_used"]
     assert [len(team.labels(arm="passive", as_of=number)) for number in range(4)] == [0, 20, 40, 50]
     assert len(team.labels(arm="active", set="training")) == 350
 
     best = team.campaign.export(team.scratch / "best.safetensors")
     assert rayal.evaluate(best["path"], data / "test.txt").word_f1 == best["word_f1"]
-    team.set(budget=55)
-    assert len(team.rows()) in range(5, 11)
-    assert [one.settings["budget"] for one in Store(str(team.location)).rounds] == [50, 50, 50, 55]
-
-
-def test_a_budget_in_code_points(team):
-    team = team(budget=2000, budget_unit="code_points")
-    while (result := team.round())["status"] == "selected":
-        team.deliver(team.answered(team.rows(result["batch"])))
-    assert result["status"] == "finished"
-    assert all(1800 < arm["code_points"] <= 2000 for arm in team.campaign.status()["arms"].values())
+    team.set(budget=110)
+    assert len(team.rows()) in range(5, 13)
+    assert [one.settings["budget"] for one in Store(str(team.location)).rounds] == [100, 100, 100, 110]
 
 
 def test_waiting_starts_nothing_heavy(team):
@@ -78,9 +70,8 @@ def test_neither_arm_is_swayed_by_the_other(team, tmp_path):
     assert passive[0] == passive[1]
     assert active[0] != active[1]
     assert honest.labels(arm="passive").keys() == spoilt.labels(arm="passive").keys()
-    honest.campaign.export(tmp_path / "seed.safetensors", as_of=0)
-    seed_only = rayal.load(tmp_path / "seed.safetensors")
-    assert all(row["suggestion"] == "|".join(seed_only.segment(row["text"])) for row in later[1])
+    model = rayal.load(spoilt.campaign.export(tmp_path / "model.safetensors", as_of=1)["path"])
+    assert all(row["suggestion"] == "|".join(model.segment(row["text"])) for row in later[1])
     arms = [row["text"] in honest.labels(arm="active") for row in later[0]]
     assert arms not in (sorted(arms), sorted(arms, reverse=True))
 
@@ -124,8 +115,10 @@ def test_a_batch_that_was_taken_away_is_not_put_back(team, tmp_path):
 
 
 def test_a_pool_that_changes_during_a_round_is_detected(team, gold, tmp_path, monkeypatch):
-    team = team(pool=write_pool(tmp_path / "pool/a.parquet", list(gold)[:500]).parent)
-    monkeypatch.setattr(advance, "check_scorer", lambda _: write_pool(tmp_path / "pool/a.parquet", list(gold)[:400]))
+    team = team(pool=write_pool(tmp_path / "pool/a.parquet", list(gold)[:500]).parent, compare_replicas=True)
+    monkeypatch.setattr(
+        advance, "compare_replicas", lambda *_: write_pool(tmp_path / "pool/a.parquet", list(gold)[:400])
+    )
     cli("round", team.location, "--inline").refused("changed", status=1)
     assert team.campaign.status()["rounds"] == 0
 
@@ -173,7 +166,7 @@ def test_the_walk_through_in_the_docs(tmp_path):
     done = subprocess.run(["bash", "-c", prelude + script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert all(word in done.stdout for word in ("selected", "waiting", "finished", "0 damaged"))
-    assert rayal.Campaign(tmp_path / "walk/campaign").round(compute=INLINE)["labelled"] > 380
+    assert rayal.Campaign(tmp_path / "walk/campaign").round(compute=INLINE)["labelled"] > 190
 
 
 @pytest.mark.parametrize(

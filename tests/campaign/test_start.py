@@ -7,17 +7,15 @@ from annotators import texts
 from support import cli, jaccard, write_pool
 
 NOTHING = {"train": None, "validation": None, "test": None, "model": "perceptron", "n": 40}
-SETS = ("seed", "validation", "test")
 
 
-def test_the_first_batch_buys_three_sets_with_no_near_copy_between_them(team, gold, tmp_path):
+def test_no_set_holds_a_near_copy_of_anothers_sentence(team, gold, tmp_path):
     lines = list(gold)[:150]
     gold = gold | {f"{text}ฮะ": f"{gold[text]}|ฮะ" for text in lines}
     team = team(pool=write_pool(tmp_path / "pool.parquet", lines + [f"{text}ฮะ" for text in lines]), **NOTHING)
     team.gold = gold
-    team.play()
-    sets = [team.labels(set=name) for name in SETS]
-    assert [len(one) for one in sets] == [40] * 3
+    team.play(4)
+    sets = [team.labels(set=name) for name in ("training", "validation", "test")]
     assert max(jaccard(a, b) for one, other in itertools.combinations(sets, 2) for a in one for b in other) < 0.7
 
 
@@ -25,12 +23,12 @@ def test_the_rounds_begin_once_the_sets_are_in(team):
     team = team(**NOTHING)
     first, second = team.play(), team.play()
     status = team.campaign.status()
-    assert (status["rounds"], status["arms"]["active"]["sentences"]) == (1, 40)
+    assert status["rounds"] == 1
     assert status["spent"]["sentences"] == len(first) + len(second) == len(texts(first) | texts(second))
 
 
-def test_every_sentence_of_the_sets_is_waited_for(team):
-    team = team(**NOTHING, min_returned=0.5)
+def test_the_first_batch_is_waited_for_until_it_is_cancelled(team):
+    team = team(**NOTHING)
     team.deliver(team.answered(team.rows()[1:]))
     assert team.round()["status"] == "waiting"
     assert team.campaign.cancel() == {"round": 0, "cancelled": 1}
@@ -42,7 +40,11 @@ def test_a_set_that_was_cancelled_whole_is_bought_from_other_sentences(team):
     first = team.rows()
     team.campaign.cancel()
     second = team.rows()
-    assert (len(second), texts(first) & texts(second)) == (120, set())
+    assert (len(second), texts(first) & texts(second)) == (len(first), set())
+
+
+def test_a_seed_set_makes_the_suggestions_of_the_first_batch(team):
+    assert all(row["suggestion"] for row in team(validation=None, test=None).rows())
 
 
 def test_only_the_missing_set_is_bought(team):
@@ -51,8 +53,8 @@ def test_only_the_missing_set_is_bought(team):
 
 
 def test_a_pool_too_small_for_three_sets_is_refused(gold, tmp_path):
-    pool = write_pool(tmp_path / "pool.parquet", list(gold)[:100])
-    cli("init", tmp_path / "campaign", "--pool", pool, "-n", 40).refused("only 100", "120", "Lower -n")
+    pool = write_pool(tmp_path / "pool.parquet", list(gold)[:9])
+    cli("init", tmp_path / "campaign", "--pool", pool).refused("only 9", "larger pool")
 
 
 @pytest.mark.parametrize("copy", ["{}", "{}|\u200b"])

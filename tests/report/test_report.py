@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import re
@@ -10,6 +11,8 @@ from annotators import Team
 from support import INLINE, cli, write_jsonl, write_pool
 
 from rayal.campaign.log.store import Store
+from rayal.cli.report import _lines as report_lines
+from rayal.report.page import campaign_page
 
 MARKUP = '<img src=x onerror="alert(1)">$\\x{'
 
@@ -33,7 +36,7 @@ def report(team, *flags):
     facts = cli("report", team.location, "--out", out, "--inline", "--json", *flags).json
     json.dumps(facts, allow_nan=False)
     page = Page(out)
-    assert facts["verdict"]["sentence"] in page.text
+    assert facts["verdict"]["sentence"].replace("`", "") in page.text
     assert all(one["answer"] in page.text for one in facts["summary"].values())
     assert not page.links
     assert not {"script", "img", "link"} & {*page.tags}
@@ -92,7 +95,7 @@ def test_it_says_when_the_first_comparison_comes(stages):
 def test_the_first_screen_gives_the_f1_and_all_that_was_delivered(stages):
     team, reports = stages
     status, summary = team.campaign.status(), reports[3][0]["summary"]
-    assert f"{100 * status['arms']['active']['word_f1']:.1f} of 100 words" in summary["accuracy"]["answer"]
+    assert f"{100 * status['word_f1']:.1f} of 100 words" in summary["accuracy"]["answer"]
     assert f"{status['delivered']['money']:,.0f} THB and about" in summary["spent"]["answer"]
     assert "No row was timed" in summary["spent"]["detail"]
 
@@ -145,9 +148,9 @@ def test_nothing_is_concluded_without_a_control_arm(changed):
     assert changed[0]["verdict"]["answer"] == "no control"
 
 
-def test_curves_are_never_joined_across_test_labels_or_models(changed):
+def test_curves_are_joined_across_test_labels_but_never_across_models(changed):
     curves = [(one["model"], len(one["points"])) for one in changed[0]["series"]]
-    assert curves == [("perceptron", 2), ("feedforward", 1), ("feedforward", 1)]
+    assert curves == [("perceptron", 2), ("feedforward", 2)]
 
 
 def test_each_change_is_listed_after_its_round(changed):
@@ -156,6 +159,17 @@ def test_each_change_is_listed_after_its_round(changed):
 
 def test_markup_in_a_guidelines_name_stays_text(changed):
     assert MARKUP in changed[1].text
+
+
+@pytest.mark.parametrize("low", [-50.71, None])
+def test_a_saving_that_could_be_anything_is_not_printed(stages, low, capsys):
+    facts = copy.deepcopy(stages[1][3][0])
+    for gains in (facts["gains"], facts["series"][0]["gains"]):
+        for gain in gains.values():
+            gain["sure"] = {"median": -3.5, "low": low, "high": 0.8}
+    for shown in ("\n".join(report_lines(facts)), campaign_page(facts).decode()):
+        assert "cannot tell yet" in shown
+        assert not re.search(r"[-−]\d{3,}%", shown)
 
 
 def test_a_campaign_stops_at_its_target(team):

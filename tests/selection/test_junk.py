@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support import INLINE, jsonl, write_pool
+from support import INLINE, jsonl, write_jsonl, write_pool
 
 import rayal
 from rayal.text.junk import JunkFilter
@@ -42,6 +42,22 @@ def test_nothing_is_learnt_from_known_sentences(scorer, plain, queries, tmp_path
     (known := tmp_path / "known.txt").write_text("\n".join(queries), "utf-8")
     query = "Orbita Mini Plus " + plain[0][:7]
     assert junk_among([*plain, *queries, query], scorer, tmp_path, exclude=known) == {query}
+
+
+@pytest.fixture(scope="module")
+def shops():
+    dice = random.Random(0)
+    names = ["Noodle", "Lantern", "Cafe", "Grill", "Bakery", "Mango", "Corner", "Kitchen", "Golden", "Wok", "Bistro"]
+    return sorted({" ".join(dice.sample(names, 2)) for _ in range(400)}, key=lambda _: dice.random())
+
+
+@pytest.mark.parametrize("part", ["train", "validation"])
+def test_names_in_another_script_stay_if_the_labels_hold_some(plain, shops, corpus, tmp_path, part):
+    sets = {"train": [s.tokens for s in corpus.train[:40]], "validation": [s.tokens for s in corpus.validation[:20]]}
+    sets[part] += [name.partition(" ") for name in shops[:4]]
+    given = {name: write_jsonl(tmp_path / f"{name}.jsonl", [{"tokens": t} for t in own]) for name, own in sets.items()}
+    junk = {"https://example.org/menu", "这是一个很长的句子"}
+    assert junk_among([*plain, *shops[4:], *junk], rayal.train(**given, replicas=1, compute=INLINE), tmp_path) == junk
 
 
 def test_slang_stays_where_it_is_common(scorer, plain):

@@ -14,8 +14,21 @@ def row(suggestion, stretch=None):
 def test_corrections_are_the_gaps_that_were_suggested_wrongly():
     annotator = SimulatedAnnotator(slips=0, seed=0)
     [answer] = annotator.answer([row("10010")], {GOLD.text: GOLD})
-    assert answer["gaps"] == "01010"
+    assert answer["tokens"] == GOLD.tokens
     assert annotator.work == {"items": 1, "sentences": 1, "code_points": 6, "gaps": 5, "corrections": 2}
+
+
+def test_a_row_with_no_suggestion_counts_as_cut_at_its_spaces():
+    annotator, gold = SimulatedAnnotator(slips=0, seed=0), Sentence.from_tokens(["ab", "c", " ", "d"])
+    annotator.answer([row(None) | {"text": gold.text}], {gold.text: gold})
+    assert annotator.work["corrections"] == 1
+
+
+def test_wrong_suggestions_are_left_standing_at_the_stated_rate():
+    gold = Sentence.from_tokens(["a" * 20_000])
+    asked = row("1" * len(gold.gaps)) | {"text": gold.text}
+    [answer] = SimulatedAnnotator(0, seed=0, overlooks=0.2).answer([asked], {gold.text: gold})
+    assert len(answer["tokens"]) == pytest.approx(4000, rel=0.1)
 
 
 def test_slips_come_at_the_stated_rate():
@@ -32,5 +45,5 @@ def test_no_slip_parts_a_mark_from_its_letter():
 def test_a_rows_slips_do_not_depend_on_what_was_answered_before():
     early, late = SimulatedAnnotator(0.5, seed=3), SimulatedAnnotator(0.5, seed=3)
     late.answer([row("0") | {"text": "xy"}], {"xy": Sentence("xy", b"\0")})
-    answers = [one.answer([row("01010")], {GOLD.text: GOLD})[0]["gaps"] for one in (early, late)]
-    assert answers[0] == answers[1] != "01010"
+    answers = [one.answer([row("01010")], {GOLD.text: GOLD})[0]["tokens"] for one in (early, late)]
+    assert answers[0] == answers[1] != GOLD.tokens

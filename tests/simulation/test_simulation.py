@@ -26,18 +26,36 @@ def runs(data, tmp_path_factory):
     return SimpleNamespace(out=out, job=job, first=first, second=second, written=(out / "results.json").read_bytes())
 
 
-def test_a_small_pool_is_warned_of(runs):
-    assert "throttles" in runs.first["warnings"][0]
+@pytest.fixture(scope="module")
+def from_nothing(data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("nothing")
+    (out / "gold.txt").write_text("\n".join((data / "gold.txt").read_text("utf-8").splitlines()[:500]), "utf-8")
+    given = ("--test", data / "test.txt", "--gold", out / "gold.txt")
+    result = cli("simulate", "segmentation", *given, "--rounds", 3, "--trials", 1, "--out", out, "--inline", "--json")
+    return SimpleNamespace(out=out, result=result.json)
+
+
+def test_a_small_pool_is_warned_of(from_nothing):
+    assert "throttles" in from_nothing.result["warnings"][0]
+
+
+def test_a_simulation_from_no_labels_has_the_bill_of_the_real_campaign(from_nothing, plain):
+    team = plain(pool=next(from_nothing.out.glob("cache/gold-*.parquet")))
+    team.play(3)
+    team.round()
+    status, point = team.campaign.status(), from_nothing.result["curves"]["coverage"][0][-1]
+    assert (point["items"], point["code_points"]) == (status["effort"]["rows"], status["effort"]["code_points"])
+    assert point["reported_f1"] == status["word_f1"]
 
 
 def test_a_curve_has_a_point_for_the_seed_and_for_each_round(runs):
     assert [point["sentences"] for point in runs.first["curves"]["margin"][0]] == [0, 160, 320]
 
 
-def test_partial_annotation_shows_about_as_much_text_as_random_in_more_items(runs):
+def test_partial_annotation_shows_less_text_than_random_in_as_many_items(runs):
     partial, random = (runs.first["curves"][name][0][-1] for name in ("partial:perceptron", "random"))
-    assert partial["code_points"] == pytest.approx(random["code_points"], rel=0.25)
-    assert partial["items"] > 2 * random["items"]
+    assert partial["items"] == random["items"]
+    assert partial["code_points"] < random["code_points"] / 2
 
 
 def test_hours_come_from_the_stated_cost_model(runs):

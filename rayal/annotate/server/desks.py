@@ -29,6 +29,8 @@ class Desk:
     """The rows to show, by id and in order."""
     texts: Mapping[str, str]
     """The text of every row that they have ever been given, by id, since a late answer still counts."""
+    share: int = 0
+    """How many of the rows are from their latest batch."""
 
 
 class _Row(NamedTuple):
@@ -57,7 +59,8 @@ def desks_of(store: Store, people: Sequence[str]) -> dict[str, Desk]:
     desks = {LEAD: _leads_desk(ledger)}
     for person in people:
         shown = _current(rows[voter := voter_of(person)], times)
-        desks[voter] = Desk(person, _items(person, shown), texts[voter] | {row.id: row.entry.text for row in shown})
+        given = texts[voter] | {row.id: row.entry.text for row in shown}
+        desks[voter] = Desk(person, _items(person, shown), given, sum(row.batch == shown[-1].batch for row in shown))
     return desks
 
 

@@ -1,4 +1,4 @@
-"""The server's one thread that touches the log: it commits the spool, moves rows, and keeps the desks up to date."""
+"""The server's one thread that touches the log: it commits the spool, moves rows and starts rounds."""
 
 import logging
 import threading
@@ -10,6 +10,7 @@ from rayal.annotate.server.desks import desks_of
 from rayal.annotate.server.moving import due_moves
 from rayal.annotate.server.office import Office
 from rayal.annotate.server.pace import Pace
+from rayal.annotate.server.rounds import Rounds
 from rayal.campaign.answers import spool
 from rayal.campaign.log.events import Reassigned
 from rayal.campaign.log.store import Store
@@ -29,8 +30,8 @@ _LONGEST_SPOOL = 2000
 class Keeper:
     """Keeps an office in step with its campaign, which other processes change too."""
 
-    def __init__(self, store: Store, office: Office) -> None:
-        self._store, self._office, self._pace = store, office, Pace()
+    def __init__(self, store: Store, office: Office, rounds: Rounds) -> None:
+        self._store, self._office, self._rounds, self._pace = store, office, rounds, Pace()
         self._shown: tuple[int, CampaignSettings] | None = None
         self._considered: object = None
         self._problem: str | None = None
@@ -53,6 +54,7 @@ class Keeper:
         finally:
             finished.set()
             thread.join()
+            self._rounds.close()
             spool.take_in(self._store)
 
     def _try_turn(self) -> None:
@@ -60,7 +62,9 @@ class Keeper:
         try:
             self._office.links.refresh()
             self._turn()
-            self._office.guideline = read_guideline(self._store.settings().guideline_file)
+            office, settings = self._office, self._store.settings()
+            office.guideline = read_guideline(settings.guideline_file)
+            self._rounds.turn(settings, office.running_low(), office.saved)
             self._problem = None
         except Exception as error:
             problem = str(error) if isinstance(error, RayalError) else f"{type(error).__name__}: {brief(error)}."

@@ -16,6 +16,8 @@ from rayal.campaign.log.store import Store
 
 _PRESENT_SECONDS = 150
 """A page that is open asks for its rows at least once a minute."""
+_LOW_ROWS = 30
+"""The next round starts when someone has a third of their share left, or this many rows: about five minutes of work."""
 
 
 class Spooled(NamedTuple):
@@ -36,6 +38,8 @@ class Office:
         """By file name, what this server has put in the spool and the desks may lack."""
         self.is_urgent = False
         """Whether somebody's page is wrong until the spool is committed."""
+        self.saved = 0
+        """A number that grows with every answer."""
         self._store, self._key = store, store.log.commits[0].sha256[:16]
         self._seen: dict[str, float] = {}
         self._passed: dict[str, Saved] = {}
@@ -76,6 +80,7 @@ class Office:
             answers = [one for one in answers if one.get("segmented") != "skip"]
         if answers:
             self.spooled[spool.put(self._store, desk.person, answers)] = Spooled(voter, answers)
+            self.saved += len(answers)
             self.is_urgent |= any(one["id"] not in desk.items for one in answers)  # somebody else may have it now
 
     def present(self) -> set[str]:
@@ -84,12 +89,19 @@ class Office:
 
     def idle(self) -> list[str]:
         """The people whose pages are open with nothing left to answer."""
+        return [desk.person for desk, left in self._rows_left() if desk.person and not left]
+
+    def running_low(self) -> list[str]:
+        """The people whose pages are open, and who will soon need the next batch."""
+        low = (desk for desk, left in self._rows_left() if left <= min(desk.share // 3, _LOW_ROWS))
+        return [desk.person for desk in low if desk.person]
+
+    def _rows_left(self) -> list[tuple[Desk, int]]:
         answered = {(one.voter, answer["id"]) for one in self.spooled.copy().values() for answer in one.answers}
         return [
-            desk.person
+            (desk, sum("saved" not in item and (voter, key) not in answered for key, item in desk.items.items()))
             for voter, desk in self.desks.items()
-            if desk.person and self._is_present(voter)
-            if all("saved" in item or (voter, key) in answered for key, item in desk.items.items())
+            if self._is_present(voter)
         ]
 
     def _is_present(self, voter: str) -> bool:

@@ -10,12 +10,14 @@ from rayal.annotate.server.address import Address
 from rayal.annotate.server.keeper import Keeper
 from rayal.annotate.server.links import Links
 from rayal.annotate.server.office import Office
+from rayal.annotate.server.rounds import Rounds
 from rayal.campaign import settings_file
 from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.team import at_work
 from rayal.errors import InputError, bad_file
+from rayal.execution.executor import Compute
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +33,9 @@ class ServeResult(TypedDict):
     lead: str | None
 
 
-def serve(store: Store, address: Address, on_ready: Callable[[ServeResult], object]) -> ServeResult:
+def serve(
+    store: Store, address: Address, on_ready: Callable[[ServeResult], object], compute: Compute | None
+) -> ServeResult:
     try:
         from rayal.annotate.server import web
     except ModuleNotFoundError as error:
@@ -41,7 +45,7 @@ def serve(store: Store, address: Address, on_ready: Callable[[ServeResult], obje
     store.check_whole()
     with address.listen() as listener:  # all that can fail comes before the links, which are shown only once
         address, office = replace(address, port=listener.getsockname()[1]), Office(store)
-        keeper, links = Keeper(store, office), office.links
+        keeper, links = Keeper(store, office, Rounds(store, compute)), office.links
         links.note_base(address.base)
         missing = [voter for voter in (*map(voter_of, people), LEAD) if not links.has(voter)]
         result = _with_new_links(links, address.base, people, missing)

@@ -27,7 +27,8 @@ def arm_efforts(store: Store, evaluations: Sequence[Evaluation]) -> Iterator[Arm
     for one in evaluations:
         for logged in store.history[replay.commits : one.based_on]:
             replay.apply(logged.event, logged.time, logged.version)
-        yield from (effort_of(replay.ledger.own(point.arm), model) for point in one.points)
+        is_both = len(one.points) == 1
+        yield from (effort_of(replay.ledger.own(None if is_both else point.arm), model) for point in one.points)
 
 
 def effort_of(entries: Iterable[Entry], model: CostModel) -> ArmEffort:

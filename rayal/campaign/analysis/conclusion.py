@@ -6,9 +6,11 @@ from rayal.campaign.analysis.series import Series, grouped
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import bad_file
+from rayal.execution.runner import Runner
 from rayal.settings import Prior
 from rayal.stats.curves import FORESEEN, SURE, Interval, interval, rounds_to_know
 from rayal.stats.gains import PaperGains, paper_gains
+from rayal.stats.wording import is_telling
 
 _WORDS = {"money": "cost", "hours": "time", "code_points": "text"}
 Unit = Literal["sentences", "code_points", "gaps", "corrections", "hours", "money"]
@@ -47,15 +49,15 @@ def cost_unit(settings: CampaignSettings) -> Unit:
     return "money" if settings.price(1, 1, 1) else "hours" if settings.partial else "code_points"
 
 
-def prior_of(settings: CampaignSettings) -> Prior:
+def prior_of(settings: CampaignSettings, runner: Runner) -> Prior:
     """Return the settings' own prior, or the one fitted to the earlier campaign that they name."""
     if not settings.prior_from:
         return settings.prior
     earlier = Store.open(settings.prior_from)
     if not earlier.evaluations:
         raise bad_file(settings.prior_from, "this campaign has no round to take a prior from", "Change prior_from")
-    theirs = earlier.settings()
-    series = Series(earlier, grouped(earlier, earlier.evaluations)[-1], theirs, None)
+    theirs = earlier.settings().model_copy(update={"half_samples": 0})
+    series = Series(earlier, grouped(earlier, earlier.evaluations)[-1], theirs, runner)
     return series.fit(cost_unit(theirs), theirs.prior).as_prior()
 
 
@@ -87,7 +89,8 @@ def conclude(series: Series | None, found: dict[str, Gains], settings: CampaignS
         return {"answer": answer, "sentence": sentence, "rounds_needed": rounds}
 
     if not (series.curve("passive", "sentences") if series else settings.control):
-        return say("no control", "With no random batch to compare with, there is no telling whether choosing saves.")
+        how = "`rayal simulate` estimates it on labels that you have, and `control = true` measures it."
+        return say("no control", f"This campaign buys no random batch to compare with. {how}")
     if series is None or not (gain := found.get(unit := cost_unit(settings))):
         wait = 1 if series else 2
         return say("too early", f"It is too early to say. The first comparison comes in {more_rounds(wait)}.", wait)
@@ -98,6 +101,8 @@ def conclude(series: Series | None, found: dict[str, Gains], settings: CampaignS
     if chance <= 1 - SURE:
         return say("losing", f"No: for the same {words}, random sentences are doing better than chosen ones.")
     more = rounds_to_know(chance, series.rounds_bought)
+    if not is_telling(sure):
+        return say("inconclusive", "The report cannot tell yet: the arms have too few labels to compare.", more)
     guess = f"a saving of {sure['median']:.0%} of the {words}" if (sure["median"] or 0) > 0 else "that it does not"
     other = "a loss" if (sure["median"] or 0) > 0 else "a saving"
     when = (

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from rayal.campaign.analysis.arm_effort import ArmEffort, arm_efforts
-from rayal.campaign.analysis.arms import arms_then
+from rayal.campaign.analysis.models import models_then
+from rayal.campaign.analysis.rescoring import Scored, on_test
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS
 from rayal.campaign.log.events import Evaluation, Point, Reevaluated
@@ -19,36 +20,61 @@ from rayal.pipeline.halves import half_sample
 from rayal.settings import Prior
 from rayal.stats import curves
 from rayal.stats.uncertainty import Floats, Noise, bootstrap_covariance, half_sampling, training_covariance
+from rayal.text.sentence import Sentence
 
 _LEAST_TO_HALVE = 4
 _EFFORTS = ("corrections", "hours")
 
 
 def grouped(store: Store, live: Sequence[Evaluation]) -> list[list[Evaluation]]:
-    """Group the evaluations that share a model, test labels and a regime into curves. The current one is last."""
-    groups: dict[tuple[str, str, int], dict[tuple[int, ...], Evaluation]] = {}
+    """Group into curves the evaluations that share a model, a regime and their arms. The current one is last."""
+
+    def curve_of(one: Evaluation) -> tuple[str, int, int]:
+        return one.model, one.regime, len(one.points)
+
+    groups: dict[tuple[str, int, int], dict[tuple[int, ...], Evaluation]] = {}
     redone = [one for event in store.events(Reevaluated) for one in event.evaluations]
     for one in sorted([*live, *redone], key=lambda one: (one.based_on, one.labels_of or 0)):
-        groups.setdefault((one.model, one.test, one.regime), {})[tuple(p.sentences for p in one.points)] = one
-    found = [list(group.values()) for group in groups.values()]
-    current = (live[-1].model, live[-1].test, live[-1].regime) if live else None
-    return sorted(found, key=lambda group: (group[0].model, group[0].test, group[0].regime) == current)
+        groups.setdefault(curve_of(one), {})[tuple(point.sentences for point in one.points)] = one
+    return [list(groups[key].values()) for key in sorted(groups, key=lambda key: key == curve_of(live[-1]))]
+
+
+def model_series(
+    store: Store, live: Sequence[Evaluation], settings: CampaignSettings, runner: Runner, seed: int | None = None
+) -> "Series":
+    """Return the curve of the campaign's model. It ends with the latest of the live evaluations."""
+    own = [one for one in live if (one.model, one.regime) == (live[-1].model, live[-1].regime)]
+    by_size = {one.current.sentences: one.model_copy(update={"points": [one.current]}) for one in own}
+    by_size[live[-1].current.sentences] = by_size.pop(live[-1].current.sentences)
+    is_halved = len(live[-1].points) == 1  # beside a control, the arms' curves take that time
+    settings = settings if is_halved else settings.model_copy(update={"half_samples": 0})
+    return Series(store, list(by_size.values()), settings, runner, seed)
 
 
 @dataclass
 class Series:
-    """One set of comparable evaluations. Without a runner, half-sampling is left out."""
+    """One set of comparable evaluations, whose models are all scored on the same test labels."""
 
     store: Store
     evaluations: list[Evaluation]
     settings: CampaignSettings
-    runner: Runner | None
+    runner: Runner
     seed: int | None = None
     """If given, this random seed trains the half-sized models in place of each round's own."""
+    as_of: int | None = None
+    """If given, the test labels are those of this commit, and not today's."""
+
+    @cached_property
+    def test(self) -> list[Sentence]:
+        return (self.store.ledger() if self.as_of is None else self.store.ledger_at(self.as_of)).labels("test")
+
+    @cached_property
+    def scored(self) -> list[Scored]:
+        return on_test(self.store, self.evaluations, self.test, self.settings.device, self.runner)
 
     @cached_property
     def points(self) -> list[Point]:
-        return [point for one in self.evaluations for point in one.points]
+        return [point for point, _ in self.scored]
 
     @cached_property
     def arms(self) -> np.ndarray:
@@ -82,19 +108,19 @@ class Series:
 
     @cached_property
     def test_covariance(self) -> Floats:
-        return bootstrap_covariance([np.array(self.store.blobs.get_json(point.counts_blob)) for point in self.points])
+        return bootstrap_covariance([counts for _, counts in self.scored])
 
     @cached_property
     def half_f1s(self) -> list[Floats]:
         """Each point has the test F1s of its half-sized models. The list is empty if there is no half-sampling."""
         pairs, found = self.settings.half_samples, []
-        if not self.runner or not pairs or min(point.trained_on for point in self.points) < _LEAST_TO_HALVE:
+        if not pairs or min(point.trained_on for point in self.points) < _LEAST_TO_HALVE:
             return []
         for one in self.evaluations:
-            recorded = CampaignSettings.recorded(self.store.settings_at(one.based_on) or self.settings.model_dump())
-            arms = arms_then(self.store, one, recorded.with_seed(self.seed), self.runner)
-            seed_texts, test = {s.text for s in labels_of(arms.ledger.common())}, arms.ledger.labels("test")
-            found += [half_sample(arms.trainer(point.arm), one.model, seed_texts, test, pairs) for point in one.points]
+            recorded = self.store.settings_at(one.based_on) or self.settings
+            models = models_then(self.store, one, recorded.with_seed(self.seed), self.runner)
+            seed_texts = {label.text for label in labels_of(models.ledger.common())}
+            found += [half_sample(models.trainer(p.arm), one.model, seed_texts, self.test, pairs) for p in one.points]
         return found
 
     @cached_property

@@ -1,5 +1,6 @@
 """This module advises whether a campaign should stop, from what its next batch would add and cost."""
 
+import math
 from typing import TypedDict
 
 import numpy as np
@@ -7,12 +8,12 @@ import numpy as np
 from rayal.campaign.analysis.conclusion import cost_unit
 from rayal.campaign.analysis.series import Series
 from rayal.campaign.analysis.trust import overlap_warning
-from rayal.campaign.log.events import Point
-from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.sizes import HELD_OUT, round_size
 from rayal.settings import Prior
 from rayal.stats.curves import ACTIVE, Curves, Interval, interval
 
 _LEAST_ROUNDS = 2
+_ENOUGH_WORDS, _Z90 = 2000, 1.645
 
 
 class NextBatch(TypedDict):
@@ -24,7 +25,7 @@ class NextBatch(TypedDict):
 
 
 class Needed(TypedDict):
-    """How many more sentences the active arm needs to reach the target, and the chance that it ever will."""
+    """How many more sentences the model needs to reach the target, and the chance that it ever will."""
 
     target_f1: float
     sentences: Interval
@@ -41,21 +42,18 @@ class Advice(TypedDict):
 
 
 def advice(series: Series, prior: Prior) -> Advice:
-    """Advise stopping at the target F1, or when the next batch costs more than it is worth."""
-    settings, unit = series.settings, cost_unit(series.settings)
-    latest = [point for point in series.points if point.arm == "active"][-1]
+    """From the curve of the campaign's model, advise stopping at the target, or when a batch is not worth its cost."""
+    settings, unit, latest = series.settings, cost_unit(series.settings), series.points[-1]
     if 0 < settings.target_f1 <= latest.word_f1:
-        if overlap_warning(series.store, series.evaluations[-1]):
-            reason = "the test set overlaps the training labels, so its F1 cannot meet the target"
-            return Advice(stop=False, next_batch=None, needed=None, reason=reason)
-        reason = f"word F1 {latest.word_f1:.4f} has reached the target of {settings.target_f1:g}"
-        return Advice(stop=True, next_batch=None, needed=None, reason=reason)
+        doubt = _doubt_of_target(series)
+        reason = doubt or f"word F1 {latest.word_f1:.4f} has reached the target of {settings.target_f1:g}"
+        return Advice(stop=not doubt, next_batch=None, needed=None, reason=reason)
     if series.rounds_bought < _LEAST_ROUNDS:
         reason = "it takes two rounds of labels to see how fast the model improves"
         return Advice(stop=False, next_batch=None, needed=None, reason=reason)
 
     curves, size = series.fit(unit, prior), series.curve("active", unit)[-1][0]
-    rise = curves.f1(ACTIVE, size * (1 + _growth(latest, settings))) - curves.f1(ACTIVE, size)
+    rise = curves.f1(ACTIVE, size * (1 + _growth(series))) - curves.f1(ACTIVE, size)
     price, value = next_cost(series, "money"), 100 * float(rise.mean()) * settings.value_per_f1_point
     reason = f"the next batch should add about {np.median(rise):.4f} word F1"
     if settings.value_per_f1_point:
@@ -69,19 +67,22 @@ def advice(series: Series, prior: Prior) -> Advice:
 
 
 def next_cost(series: Series, unit: str) -> float:
-    """Size the next batch of every arm that will buy one. An arm with no labels yet is sized as the active one."""
-    settings, sizes = series.settings, series.sizes(unit).tolist()
-    bought = {point.arm: (point, size) for point, size in zip(series.points, sizes, strict=True) if point.sentences}
-    latest, latest_size = bought["active"]
-    buying = [
-        bought.get(arm, bought["active"])
-        for arm in settings.arms
-        if arm == "active" or settings.budget_left(series.store.tally, arm)
-    ]
-    batch = sum(_growth(point, settings) * size for point, size in buying)
-    checks = len(settings.team) * settings.checks / latest.sentences
+    """Return what the next batch should take, with its random rows, second opinions and checks."""
+    settings, latest = series.settings, series.points[-1]
     second_opinions = settings.overlap if len(settings.team) > 1 else 0
-    return float(batch * (1 + second_opinions) + checks * latest_size)
+    checks = len(settings.team) * settings.checks / (settings.n * len(settings.arms))
+    return float(_next_rows(series) * (1 + second_opinions + checks) * series.sizes(unit)[-1] / latest.sentences)
+
+
+def _doubt_of_target(series: Series) -> str | None:
+    """A test set that is still being bought can pass the target by luck."""
+    if overlap_warning(series.store, series.evaluations[-1]):
+        return "the test set overlaps the training labels, so its F1 cannot meet the target"
+    f1, words = series.points[-1].word_f1, max(int(series.scored[-1][1][:, 2].sum()), 1)
+    spread = _Z90 * math.sqrt(2 * max(f1 * (1 - f1), 4 / words) / words)  # a wrong gap spoils about two words
+    if words >= _ENOUGH_WORDS or f1 - spread >= series.settings.target_f1 or series.store.ledger().is_given("test"):
+        return None
+    return f"the test set has only {words:,} words so far, too few to be sure that the target is met"
 
 
 def _needed(curves: Curves, target: float, size: float, sentences: int) -> Needed:
@@ -89,6 +90,16 @@ def _needed(curves: Curves, target: float, size: float, sentences: int) -> Neede
     return {"target_f1": target, "sentences": interval(more), "probability_reachable": float(np.isfinite(more).mean())}
 
 
-def _growth(point: Point, settings: CampaignSettings) -> float:
-    """Return the size of an arm's next batch, as a share of what it has bought so far."""
-    return min(settings.n / point.sentences, (settings.code_points or np.inf) / point.code_points)
+def _next_rows(series: Series) -> float:
+    settings, point, seed = series.settings, series.points[-1], series.evaluations[-1]
+    labels, text = seed.seed_sentences + point.sentences, seed.seed_code_points + point.code_points
+    length = point.code_points / point.sentences
+    size = min(round_size(settings, labels, text, length), (settings.code_points or math.inf) / length)
+    return size * len(settings.arms)
+
+
+def _growth(series: Series) -> float:
+    """Return the training labels of the next batch, as a share of those bought so far."""
+    ledger, is_per_arm = series.store.ledger(), series.settings.per_arm
+    held_out = sum(one.share for part, one in HELD_OUT.items() if not (ledger.is_given(part) or is_per_arm))
+    return _next_rows(series) * (1 - held_out) / series.points[-1].sentences

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, TypedDict
 
+from rayal.campaign import budget
 from rayal.campaign.analysis.conclusion import Conclusion, Gains, Unit, amount, cost_unit, more_rounds
 from rayal.campaign.analysis.series import Series
 from rayal.campaign.analysis.stopping import Advice, next_cost
@@ -39,7 +40,7 @@ class Spending(NamedTuple):
 
 
 def accuracy(series: Series | None) -> Finding:
-    """Give the active arm's latest test word F1, as words in a hundred."""
+    """Give the model's latest test word F1, as words in a hundred."""
     question = "How accurate is the model?"
     if series is None:
         return _finding(question, "Not measured yet", "The first round that trains a model will measure it.")
@@ -51,7 +52,7 @@ def accuracy(series: Series | None) -> Finding:
         question,
         f"About {100 * f1:.1f} of 100 words are right",
         f"That is word F1 {f1:.4f}, give or take {spread:.4f}: a word counts only if both its ends are cut correctly, "
-        "in test sentences kept for the purpose.",
+        f"in {len(series.test):,} test sentences that are kept for the purpose.",
         f"It was {100 * series.points[first].word_f1:.1f} of 100 {f'after round {start}' if start else 'at the start'}."
         if later
         else "",
@@ -169,9 +170,10 @@ def _cost(money: float | None, hours: float, settings: CampaignSettings, is_esti
 
 
 def _room(series: Series) -> float:
-    """Return how many more sentences than it has evaluated the active arm's budget allows."""
-    bought = series.curve("active", "sentences")[-1][0]
-    return bought * (series.settings.budget / series.curve("active", series.settings.budget_unit)[-1][0] - 1)
+    """Return about how many more sentences than the model has learnt from the budget allows."""
+    settings, tally, point = series.settings, series.store.tally, series.points[-1]
+    each = series.sizes(settings.budget_unit)[-1] / point.sentences
+    return float(budget.left(settings, tally) / each + tally["pending"])
 
 
 def _roughly(forecast: float) -> float:

@@ -2,20 +2,18 @@
 
 from typing import NotRequired, TypedDict
 
-from rayal.campaign.analysis.arms import arms_then
+from rayal.campaign.analysis.models import models_then
+from rayal.campaign.analysis.source import Source, campaign_runner
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.events import Finished, Reevaluated, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import round_number
 from rayal.campaign.rounds.drawing import Drawing
-from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
-from rayal.execution.runner import running
 from rayal.models.kinds import resources_of
 from rayal.pipeline.facts import DomainShare
 from rayal.pipeline.stability import by_domain, overlap
-from rayal.storage.cache import Cache
 
 
 class ArmScore(TypedDict):
@@ -61,11 +59,11 @@ def reevaluate(
     model = model or store.settings().evaluated
     resources_of(model)
     labels_of, evaluations = len(store.history) if todays_labels else None, []
-    with running(compute, Cache(store.path("cache"))) as runner:
+    with campaign_runner(store, compute) as runner:
         for event in [logged.event for logged in store.history if isinstance(logged.event, Selected | Finished)]:
-            settings = CampaignSettings.recorded(event.settings, evaluation_model=model).with_seed(seed)
-            arms = arms_then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
-            evaluations.append(arms.evaluate(store.blobs, event.evaluation.based_on, labels_of))
+            settings = store.recorded(event, evaluation_model=model).with_seed(seed)
+            models = models_then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
+            evaluations.append(models.evaluate(store.blobs, event.evaluation.based_on, labels_of))
     store.commit(lambda: Reevaluated(evaluations=evaluations))
     rows = [PastEvaluation(round=one.round, regime=one.regime, test=one.test[:12]) for one in evaluations]
     for row, one in zip(rows, evaluations, strict=True):
@@ -82,19 +80,21 @@ def what_if(
     if "active" not in selected.facts:
         raise InputError(f"Round {selected.round} had no active batch. Name another.")
     changes = {"pool": store.settings().pool} | ({"model": model, "mix": {}} if model else {})
-    settings = CampaignSettings.recorded(selected.settings, **changes).with_seed(seed)
+    settings = store.recorded(selected, **changes).with_seed(seed)
     seen = selected.evaluation.model_copy(update={"labels_of": None if same_labels else len(store.history)})
-    with running(compute, Cache(store.path("cache"))) as runner:
-        then = store.ledger_at(seen.based_on)
-        drawing = Drawing.open(then, settings, runner, selected.round)
-        scorer = arms_then(store, seen, settings, runner).scorer()
-        again = drawing.draw("active", scorer, settings.budget_left(Tallier(then).tally(), "active"))
     bought = [row for row in store.blobs.get_json(selected.sentences_blob) if "active" in row["arms"]]
+    with campaign_runner(store, compute) as runner:
+        source, scorer = (
+            Source(store.ledger_at(seen.based_on), settings, runner),
+            models_then(store, seen, settings, runner).scorer(),
+        )
+        drawing = Drawing.plan(source, Tallier(source.ledger).tally(), selected.round, scorer)
+        again = drawing.draw("active", scorer, len(drawing.held_out())).first(len(bought))
     texts = again.table["text"].to_pylist()
     return {
         "round": selected.round,
         "overlap": overlap(texts, [row["text"] for row in bought]),
         "bought": by_domain([row["domain"] for row in bought], [len(row["text"]) for row in bought]),
         "what_if": by_domain(again.domains, [len(text) for text in texts]),
-        "pool_changed": drawing.pool.fingerprint != selected.pool,
+        "pool_changed": source.pool.fingerprint != selected.pool,
     }

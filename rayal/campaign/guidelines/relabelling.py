@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict
 
+from rayal.campaign import budget, settings_file
 from rayal.campaign.answers.ties import asked
 from rayal.campaign.guidelines.changes import chances_of_change
 from rayal.campaign.labels.entry import Entry
@@ -13,7 +14,7 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import annotators_files, rows_to_send
 from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, unpublished
 from rayal.campaign.rounds.team import at_work, share_out
-from rayal.errors import InputError
+from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch, only, part_of
@@ -43,6 +44,8 @@ def relabel(store: Store, n: int, dry_run: bool) -> RelabelResult:
         rows = [row | {"id": f"r{number}-{row['id']}"} for row in rows]
         kind = settings.batch_format if FORMATS[settings.batch_format].batch_has_ids else "csv"
         name = batch_name("relabel", number)
+        if not (rows := rows[: budget.affordable(len(rows), lambda size: rows[:size], settings, store.tally)]):
+            raise bad_file(store.path(settings_file.FILE), "the budget is spent", "Raise `budget` to relabel")
         share_out(rows, at_work(settings, store.ledger()), 0, name)
         named = annotators_files(store.blobs, name, kind, rows_to_send(store.ledger(), rows), settings.guideline_file)
         return Requeued(number=number, sentences_blob=store.blobs.put_json(rows), files=named)

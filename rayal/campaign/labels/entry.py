@@ -15,7 +15,7 @@ State = Literal["labelled", "skipped", "pending", "cancelled", "released"]
 
 @dataclass(slots=True)
 class Draw:
-    """An arm's claim on a sentence, which counts against its budget until it is released."""
+    """An arm's claim on a sentence, which holds until it is released."""
 
     arm: Arm
     round: int

@@ -31,7 +31,7 @@ class Ledger:
     relabels: dict[str, Entry] = field(default_factory=dict)
     """Requests to relabel, by "rBATCH-ID". Their answers are also added to the sentence's own entries."""
     checks: dict[str, Entry] = field(default_factory=dict)
-    """Seed sentences that were sent out as check items, by "c-ID". Their answers never reach a label."""
+    """Training sentences that were sent out as check items, by "c-ID". Their answers never reach a label."""
     unissued: dict[str, Entry] = field(default_factory=dict)
     """Answers to rows of ours that the log has no record of, as after restoring a backup. They wait to be drawn."""
     guidelines: list[str] = field(default_factory=lambda: ["original"])
@@ -129,6 +129,18 @@ class Ledger:
     def labels(self, part: Part) -> list[Sentence]:
         return labels_of(self.parts[part].values())
 
+    def training(self) -> list[Entry]:
+        """Every entry that the campaign's model may learn from."""
+        return [*self.parts["seed"].values(), *self.bought.values()]
+
+    def checked(self, identity: str) -> Entry | None:
+        """The sentence whose label marks the check item with this id."""
+        return self.parts["seed"].get(row := row_of(identity)) or self.bought.get(row)
+
+    def is_given(self, part: Part) -> bool:
+        """Whether the user brought labels for this set, so that the campaign buys none for it."""
+        return any(not entry.issues for entry in self.parts[part].values())
+
     def common(self) -> list[Entry]:
         """What both arms train on: the seed, and whatever either bought in an earlier regime."""
         folded = (e for e in self.bought.values() if e.regime < self.regime and e.state == "labelled")
@@ -137,6 +149,7 @@ class Ledger:
     def drawn(self, arm: Arm) -> list[Entry]:
         return [claim for entry in self.bought.values() for claim in entry.claims_by(arm)]
 
-    def own(self, arm: Arm) -> list[Entry]:
-        """What the arm has beyond the common labels."""
-        return [e for e in self.drawn(arm) if e.regime == self.regime and e.state == "labelled"]
+    def own(self, arm: Arm | None) -> list[Entry]:
+        """What the arm has beyond the common labels. None stands for both arms."""
+        drawn = self.drawn(arm) if arm else self.bought.values()
+        return [e for e in drawn if e.regime == self.regime and e.state == "labelled"]

@@ -14,7 +14,6 @@ from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK
 from rayal.text.sentence import UNKNOWN, Sentence
-from rayal.text.stretches import row_of
 
 Counts = Counter[tuple[Hashable, ...]]
 
@@ -83,7 +82,7 @@ def count(ledger: Ledger, identity: str, entry: Entry, counts: Counts) -> None:
             latest[voter] = labels[-1]
     for answer in latest.values():
         if identity.startswith(CHECK):
-            _count_check(entry, answer, ledger.parts["seed"][row_of(identity)].winner, counts)
+            _count_check(entry, answer, (ledger.checked(identity) or entry).winner, counts)
         else:
             _count_suggestion(entry, answer, counts)
     for own_answer, other in permutations(() if identity.startswith(CHECK) else latest.values(), 2):

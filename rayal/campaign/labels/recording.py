@@ -1,4 +1,4 @@
-"""What a batch and its answers do to the ledger. A campaign's replay and a simulation both record through these."""
+"""What a batch and its answers do to the ledger."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -49,12 +49,12 @@ def add_set(ledger: Ledger, part: Part, rows: Iterable[SetRow], time: float) -> 
         entry.answers.append(given._replace(gaps=gaps_from_text(row["gaps"]), ballot=f"row {number}"))
 
 
-def order_sets(ledger: Ledger, number: int, rows: Iterable[SetOrderRow]) -> None:
-    """Sentences that are bought for the seed, validation and test sets belong to round 0."""
+def order_sets(ledger: Ledger, batch: str, number: int, rows: Iterable[SetOrderRow]) -> None:
+    """Issue sentences for the seed, validation and test sets, in a batch of this round."""
     for row in rows:
         ledger.before_change(identity := shown_id(row))
         entry = ledger.parts[row["part"]].setdefault(identity, Entry(row["text"], row["domain"]))
-        _send_out(ledger, identity, entry, _issue(ledger, batch_name("start", number), 0, row))
+        _send_out(ledger, identity, entry, _issue(ledger, batch, number, row))
 
 
 def add_round(ledger: Ledger, number: int, rows: Iterable[RoundRow], checks: Iterable[BatchRow] = ()) -> None:

@@ -26,7 +26,7 @@ class Work(TypedDict):
 
 
 class ArmTally(TypedDict):
-    """What counts against an arm's budget, and how many of those sentences are labelled or still out."""
+    """What an arm has drawn, and how many of those sentences are labelled or still out."""
 
     sentences: int
     code_points: int
@@ -104,8 +104,8 @@ class Tallier:
         if identity is None:
             self._counts = None
         elif self._counts is not None:
-            is_seed = identity in self._ledger.parts["seed"]  # a check is marked against its sentence's label
-            checks = (key for key in self._ledger.checks if row_of(key) == identity) if is_seed else ()
+            entry = self._ledger.checked(identity)  # a check is marked against its sentence's label
+            checks = (key for key in self._ledger.checks if row_of(key) == identity) if entry and entry.answers else ()
             for key in {identity, *checks} - self._stale:
                 before: Counts = Counter()
                 _count(self._ledger, key, self._ledger.guideline, before)

@@ -15,7 +15,7 @@ class _Stored(BaseModel):
 
 
 class Point(_Stored):
-    """One arm's model at one moment, on the common test set. Sizes leave out the common seed."""
+    """One model at one moment, on the test set of that time. Sizes leave out the seed set."""
 
     arm: Arm
     sentences: int
@@ -32,7 +32,7 @@ class Point(_Stored):
 
 
 class Evaluation(_Stored):
-    """Every arm's model at one moment."""
+    """The campaign's model at one moment, and each arm's if there is a control."""
 
     based_on: int
     """The commit whose labels were trained on."""
@@ -43,13 +43,21 @@ class Evaluation(_Stored):
     time: float
     model: str
     test: str
-    """A hash of the test labels. F1 values compare only where it is the same."""
+    """A hash of the test labels."""
     regime: int
     seed_sentences: int
     seed_code_points: int
     points: list[Point]
+    """Each arm's model. With no control, the one point is the campaign's model."""
     test_overlap: int = 0
     """The test sentences of which either arm trained on a copy. Version 1 did not count them."""
+    both: Point | None = None
+    """Beside a control, the campaign's model, which learnt from both arms. Versions 1 and 2 did not train it."""
+
+    @property
+    def current(self) -> Point:
+        """The campaign's model."""
+        return self.both or self.points[0]
 
 
 class Created(_Stored):
@@ -74,7 +82,7 @@ class Batch(_Stored):
 
 
 class SetsOrdered(Batch):
-    """Sentences were drawn at random for the seed, validation or test set, of which the campaign had no labels."""
+    """Sentences were drawn at random, because the seed, validation or test set had no labels."""
 
     type: Literal["sets"] = "sets"
     number: int
@@ -87,7 +95,7 @@ class SetsOrdered(Batch):
 
 
 class Selected(Batch):
-    """A round evaluated the arms and drew its batch."""
+    """A round evaluated the model and drew its batch."""
 
     type: Literal["selected"] = "selected"
     round: int
@@ -101,6 +109,8 @@ class Selected(Batch):
     issued: int
     credited: int
     checks_blob: str | None = None
+    sets_blob: str | None = None
+    """The batch's random rows for the validation and test sets."""
 
     @property
     def name(self) -> str:
@@ -122,7 +132,7 @@ class Published(_Stored):
 
 
 class Finished(_Stored):
-    """A round evaluated the arms, and found a reason to draw no batch."""
+    """A round evaluated the model, and found a reason to draw no batch."""
 
     type: Literal["finished"] = "finished"
     reason: str

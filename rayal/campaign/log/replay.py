@@ -29,10 +29,11 @@ class Replay:
                 if event.words_blob:
                     ledger.words = cache(partial(rows, event.words_blob))
             case events.SetsOrdered():
-                recording.order_sets(ledger, event.number, rows(event.sentences_blob))
+                recording.order_sets(ledger, event.name, 0, rows(event.sentences_blob))
             case events.Selected():
                 checks = rows(event.checks_blob) if event.checks_blob else []
                 recording.add_round(ledger, event.round, rows(event.sentences_blob), checks)
+                recording.order_sets(ledger, event.name, event.round, rows(event.sets_blob) if event.sets_blob else [])
             case events.Delivered():
                 answers = rows(event.answers_blob) if event.answers_blob else []
                 recording.add_version_1_delivery(ledger, event.as_row(), answers, time)

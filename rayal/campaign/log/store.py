@@ -28,6 +28,7 @@ from rayal.campaign.log.events import (
     Selected,
     Undone,
 )
+from rayal.campaign.log.migration import implied_settings
 from rayal.campaign.log.replay import Replay
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError, bad_file
@@ -73,15 +74,20 @@ class Store:
 
     def settings(self) -> CampaignSettings:
         """A relative path in them starts at the campaign, since cron's working directory is no guide."""
-        read = settings_file.from_toml(files.read(self.path(settings_file.FILE)), self.path(settings_file.FILE))
+        url = self.path(settings_file.FILE)
+        read = settings_file.from_toml(files.read(url), url, implied_settings(self.history[0].version))
         paths = {"pool": read.pool, "prior_from": read.prior_from, "guideline_file": read.guideline_file}
         relative = {key: path for key, path in paths.items() if path and "://" not in path and path[0] not in "/~"}
         return read.model_copy(update={key: files.absolute(self.path(path)) for key, path in relative.items()})
 
-    def settings_at(self, commit: int) -> dict[str, Any] | None:
+    def recorded(self, event: Selected | Finished, **changes: Any) -> CampaignSettings:
+        """The settings that a round ran under, with these changes."""
+        return CampaignSettings.recorded(implied_settings(self.history[0].version) | event.settings, **changes)
+
+    def settings_at(self, commit: int) -> CampaignSettings | None:
         """What the round that was based on this commit recorded."""
         later = (logged.event for logged in self.history[commit:])
-        return next((event.settings for event in later if isinstance(event, Selected | Finished)), None)
+        return next((self.recorded(event) for event in later if isinstance(event, Selected | Finished)), None)
 
     def refresh(self) -> None:
         self.log.refresh()
@@ -109,7 +115,7 @@ class Store:
     @property
     def tally(self) -> Tally:
         """Each commit carries the ledger's tally, so `status` and a waiting round read no labels."""
-        if self.log.commits[-1].version == VERSION:
+        if self.log.commits[-1].version > 1:
             return self.log.commits[-1].body["tally"]
         self.ledger()  # an older tally lacks some totals
         return self._replay.tally()
@@ -118,7 +124,7 @@ class Store:
         """Whether any label may have come or changed after one commit, up to and including another."""
         for number in range(after + 1, by + 1):
             now, before = (self.log.commits[one - 1] for one in (number, number - 1))
-            if before.version == VERSION:
+            if before.version > 1:
                 if now.body["tally"]["changes"] != before.body["tally"]["changes"]:
                     return True
             elif isinstance(event := self.history[number - 1].event, Delivered | Received):

@@ -1,39 +1,39 @@
 """The slow part of a round: retrain, evaluate, select, commit."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from rayal.campaign.analysis.arms import Arms
+from rayal.campaign import budget
 from rayal.campaign.analysis.conclusion import prior_of
-from rayal.campaign.analysis.series import Series, grouped
+from rayal.campaign.analysis.models import Models
+from rayal.campaign.analysis.series import model_series
+from rayal.campaign.analysis.source import Source
 from rayal.campaign.analysis.stopping import advice
-from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Evaluation, Finished, Reassigned, Received, Reevaluated, Selected
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.checks import check_rows
+from rayal.campaign.rounds.composing import Order
 from rayal.campaign.rounds.drawing import Drawing
-from rayal.campaign.rounds.due import pool_stamp
-from rayal.campaign.rounds.issuing import annotators_files, round_rows, rows_to_send
+from rayal.campaign.rounds.due import missing_sets, pool_stamp
+from rayal.campaign.rounds.issuing import annotators_files
 from rayal.campaign.rounds.publishing import BusyError
-from rayal.campaign.rounds.team import at_work, share_out
+from rayal.campaign.rounds.start import order_sets
 from rayal.campaign.settings import CampaignSettings
-from rayal.execution.executor import Compute
-from rayal.execution.runner import Runner, running
+from rayal.execution.runner import Runner
 from rayal.formats.briefing import read_guideline
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline.replicas import check_models, check_scorer
-from rayal.pipeline.selection import Selection
+from rayal.pipeline.replicas import check_models
 from rayal.pipeline.stability import compare_replicas
-from rayal.selection.strategies import STRATEGIES
-from rayal.storage.cache import Cache
 
 log = logging.getLogger(__name__)
+
+_SPENT = "the budget is spent"
 
 
 @dataclass(frozen=True)
@@ -41,20 +41,22 @@ class _Choice:
     """What a round has worked out. Which of its sentences still need issuing is settled when it is committed."""
 
     evaluation: Evaluation
-    drawing: Drawing
-    drawn: dict[Arm, Selection]
+    source: Source
+    order: Order
     scorer: Segmenter
-    suggester: Segmenter | None
 
 
-def advance(store: Store, settings: CampaignSettings, compute: Compute | None, is_holder: Callable[[], bool]) -> None:
-    """Commit the next round, or that there is none."""
+def advance(
+    store: Store, settings: CampaignSettings, runner: Runner, is_holder: Callable[[], bool], is_ahead: bool = False
+) -> None:
+    """Commit the next batch, or that there is none. `is_ahead` says that people are still at work on the last."""
     check_store(store.url)
     check_models(settings)
     read_guideline(settings.guideline_file)  # a bad one is refused before the work
-    based_on = len(store.history)
-    with running(compute, Cache(store.path("cache"))) as runner:
-        outcome = _play_round(store, settings, runner)
+    if missing_sets(store):
+        order_sets(store, settings, runner, is_holder, is_ahead)
+        return
+    based_on, outcome = len(store.history), _play_round(store, settings, runner, is_ahead)
     if runner.reused:
         log.info("Reused stored results: %s", ", ".join(f"{count} {step}" for step, count in runner.reused.items()))
 
@@ -68,64 +70,60 @@ def advance(store: Store, settings: CampaignSettings, compute: Compute | None, i
     store.commit(decide)
 
 
-def _play_round(store: Store, settings: CampaignSettings, runner: Runner) -> _Choice | Finished:
-    """One round: evaluate each arm, stop if that is due, and otherwise draw each arm's batch."""
-    room = {arm: left for arm in settings.arms if (left := settings.budget_left(store.tally, arm))}
-    arms = Arms(store.ledger(), settings, runner, time.time())
-    drawing = Drawing.open(arms.ledger, settings, runner, len(store.rounds) + 1) if room else None
-    evaluation = arms.evaluate(store.blobs, len(store.history))
+def _play_round(store: Store, settings: CampaignSettings, runner: Runner, is_ahead: bool) -> _Choice | Finished:
+    """One round: train and measure the model, stop if that is due, and otherwise draw the batch."""
+    source, models = Source(store.ledger(), settings, runner), Models(store.ledger(), settings, runner, time.time())
+    arms = [arm for arm in settings.arms if budget.room(settings, store.tally, arm)]
+    if arms:
+        _ = source.pool  # a damaged pool is found before any training
+    evaluation = models.evaluate(store.blobs, len(store.history))
+    if reason := _reason_to_stop(store, evaluation, settings, runner) if arms else _SPENT:
+        return _finished(reason, settings, evaluation)
 
-    def finished(reason: str, pool: str | None = None) -> Finished:
-        return Finished(reason=reason, settings=settings.model_dump(mode="json"), evaluation=evaluation, pool=pool)
-
-    if drawing is None:
-        return finished("the budget is spent")
-    if reason := _reason_to_stop(store, evaluation, settings, runner):
-        return finished(reason)
-
-    scorer = arms.scorer()
-    if STRATEGIES[settings.strategy].model and "active" in room:
-        check_scorer(scorer)
-    drawn = {arm: drawing.draw(arm, scorer, left) for arm, left in room.items()}
+    drawing = Drawing.plan(source, store.tally, len(store.rounds) + 1, scorer := models.scorer())
+    held_out = drawing.held_out()
+    drawn = {arm: drawing.draw(arm, scorer, len(held_out)) for arm in arms}
     if not any(len(selection.table) for selection in drawn.values()):
-        limit = "" if settings.budget_unit == "sentences" else " within the budget"
-        return finished(f"the pool has nothing left to select{limit}", pool_stamp(drawing.pool.stamps))
-    if settings.compare_replicas and "active" in room:
-        again = partial(drawing.draw, "active", room=room["active"])
-        drawn["active"].facts["replica_batches"] = compare_replicas(arms.trainer("active"), again)
-    return _Choice(evaluation, drawing, drawn, scorer, arms.suggester())
+        limit = " within the budget" * (settings.budget_unit == "code_points")
+        reason = f"the pool has nothing left to select{limit}"
+        return _finished(reason, settings, evaluation, pool_stamp(source.pool.stamps))
+    if settings.compare_replicas and "active" in arms:
+        again = partial(drawing.draw, "active", less=len(held_out))
+        drawn["active"].facts["replica_batches"] = compare_replicas(models.trainer("active"), again)
+    checks = math.ceil(settings.checks * drawing.size / settings.n)
+    return _Choice(evaluation, source, Order(held_out, models.current(), drawn, checks, is_ahead), scorer)
 
 
-def _selected(store: Store, choice: _Choice) -> Selected:
-    number, settings = len(store.rounds) + 1, choice.drawing.settings
-    choice.drawing.pool.check_unchanged()
-    rows = round_rows(choice.drawn, store.ledger(), choice.suggester)
-    ledger, name, issued = store.ledger(), batch_name("round", number), [row for row in rows if row["issued"]]
-    people = at_work(settings, ledger)
-    share_out(issued, people, settings.overlap, name, group=lambda row: str(row["arms"]))
-    checks = check_rows(ledger, people, settings.checks if issued else 0, name, choice.suggester, issued)
-    sent = rows_to_send(ledger, issued)
+def _selected(store: Store, choice: _Choice) -> Selected | Finished:
+    number, settings, pool = len(store.rounds) + 1, choice.source.settings, choice.source.pool
+    pool.check_unchanged()
+    state = (name := batch_name("round", number)), store.ledger(), settings, store.tally
+    if not (order := choice.order.within_budget(*state)):
+        return _finished(_SPENT, settings, choice.evaluation)
+    rows = order.rows(*state)
     return Selected(
         round=number,
         settings=settings.model_dump(mode="json"),
         evaluation=choice.evaluation,
-        facts={arm: selection.facts for arm, selection in choice.drawn.items()},
-        pool=choice.drawing.pool.fingerprint,
+        facts={arm: selection.facts for arm, selection in order.drawn.items()},
+        pool=pool.fingerprint,
         scorer_blob=store.blobs.put(stored.to_bytes(choice.scorer)),
-        sentences_blob=store.blobs.put_json(rows),
-        checks_blob=store.blobs.put_json(checks) if checks else None,
-        issued=len(sent),
-        credited=sum(len(row["arms"]) for row in rows) - len(issued),
-        files=annotators_files(
-            store.blobs, name, settings.batch_format, sent + rows_to_send(ledger, checks), settings.guideline_file
-        ),
+        sentences_blob=store.blobs.put_json(rows.drawn),
+        checks_blob=store.blobs.put_json(rows.checks) if rows.checks else None,
+        sets_blob=store.blobs.put_json(rows.sets) if rows.sets else None,
+        issued=rows.issued,
+        credited=sum(len(row["arms"]) - row["issued"] for row in rows.drawn),
+        files=annotators_files(store.blobs, name, settings.batch_format, rows.sent, settings.guideline_file),
     )
+
+
+def _finished(reason: str, settings: CampaignSettings, evaluation: Evaluation, pool: str | None = None) -> Finished:
+    return Finished(reason=reason, settings=settings.model_dump(mode="json"), evaluation=evaluation, pool=pool)
 
 
 def _reason_to_stop(store: Store, latest: Evaluation, settings: CampaignSettings, runner: Runner) -> str | None:
     if not settings.target_f1 and not settings.value_per_f1_point:
         return None
-    evaluations = grouped(store, [*store.evaluations, latest])[-1]
-    series = Series(store, evaluations, settings, runner if settings.value_per_f1_point else None)
-    found = advice(series, prior_of(settings))
+    series = model_series(store, [*store.evaluations, latest], settings, runner)
+    found = advice(series, prior_of(settings, runner))
     return found["reason"] if found["stop"] else None

@@ -33,7 +33,9 @@ def check_rows(
     labels = sorted(drawn, key=lambda label: -len(label.text))[:count]
     rows = []
     for label in labels:
-        seen = {answer.voter for answer in ledger.parts["seed"][sentence_id(label.text)].answers}
+        entry = ledger.checked(sentence_id(label.text))
+        assert entry is not None
+        seen = {*(answer.voter for answer in entry.answers), *entry.awaited}
         rows.append(
             BatchRow(text=label.text, suggestion=None, annotators=[p for p in people if voter_of(p) not in seen])
         )

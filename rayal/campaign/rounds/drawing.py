@@ -1,68 +1,100 @@
 """Each arm's next sentences, through the same pipeline as `rayal select`."""
 
-from collections.abc import Mapping
+import logging
+import math
 from dataclasses import dataclass
 
+from rayal.campaign import budget, sizes
+from rayal.campaign.analysis.reserve import unbought
+from rayal.campaign.analysis.source import Source
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import SetOrderRow
+from rayal.campaign.labels.tally import Tally
 from rayal.campaign.settings import CampaignSettings
-from rayal.execution.runner import Runner
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.planning import Exclusions
+from rayal.pipeline.replicas import can_choose
 from rayal.pipeline.selection import Selection, select
-from rayal.pool.pool import Pool, open_pool
-from rayal.pool.survey import surveyed
+from rayal.selection.strategies import STRATEGIES
 from rayal.settings import Selecting
-from rayal.stats.profile import Profile
 from rayal.text.stretches import Stretch, known_stretches, only
 
-
-def pool_of(settings: CampaignSettings) -> Pool:
-    return open_pool(settings.pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """The pool and the ledger from which one round draws."""
+    """What one round draws from, and how."""
 
-    pool: Pool
-    profile: Profile
-    ledger: Ledger
-    settings: CampaignSettings
-    runner: Runner
-    streams: Mapping[Arm, int]
-    """The stream of random draws that each arm takes. No two arms or rounds share one."""
+    source: Source
+    tally: Tally
+    round: int
+    choosing: Selecting
+    """The active arm's settings, but for the size of its batch."""
 
     @classmethod
-    def open(cls, ledger: Ledger, settings: CampaignSettings, runner: Runner, round: int) -> "Drawing":
-        pool, profile = surveyed(pool_of(settings), runner, settings.skip_corrupt)
-        return cls(pool, profile, ledger, settings, runner, {"passive": 2 * round, "active": 2 * round + 1})
+    def plan(cls, source: Source, tally: Tally, round: int, scorer: Segmenter) -> "Drawing":
+        """A scorer whose doubts mean nothing yet leaves the round to draw at random."""
+        settings = source.settings
+        if STRATEGIES[settings.strategy].model and not can_choose(scorer):
+            log.info("The model is no better than a trivial rule yet, so this round draws at random")
+            return cls(source, tally, round, settings.selecting(strategy="random"))
+        return cls(source, tally, round, settings.selecting())
 
-    def draw(self, arm: Arm, scorer: Segmenter | None, room: int) -> Selection:
-        """`room` is what is left of the arm's budget."""
-        settings = self.settings
-        size = {"n": min(settings.n, room), "code_points": settings.code_points}
+    @property
+    def ledger(self) -> Ledger:
+        return self.source.ledger
+
+    @property
+    def settings(self) -> CampaignSettings:
+        return self.source.settings
+
+    @property
+    def size(self) -> int:
+        """The items that the round has for each arm, if the budget allows."""
+        labelled = [entry.shown for entry in self.ledger.training() if entry.state == "labelled"]
+        return sizes.round_size(self.settings, len(labelled), sum(labelled), self._item_length)
+
+    def held_out(self) -> list[SetOrderRow]:
+        """Return the batch's random rows for the validation and test sets. They count towards the active arm's size."""
+        size, rows = self._within_budget("active")["n"], list[SetOrderRow]()
+        for part, one in sizes.HELD_OUT.items():
+            wanted = one.share * size * self._item_length / self.source.profile.mean_length
+            rows += unbought(self.source.reserve, part, self.ledger)[: max(round(wanted), 1)]
+        return rows[: max(size - 1, 0)]
+
+    def draw(self, arm: Arm, scorer: Segmenter | None, less: int = 0) -> Selection:
+        """Draw the arm's batch, with so many items less."""
+        size = self._within_budget(arm)
+        size["n"] = max(size["n"] - less, 1)
+        if arm == "active":
+            selecting, chooser = self.choosing.model_copy(update=size), scorer
+        else:  # it takes only these settings, so that one added later cannot bias the sample
+            selecting = Selecting.model_validate(size | {"strategy": "random", "seed": self.settings.seed})
+            chooser = None
+        source, stream = self.source, 2 * self.round + (arm == "active")  # no two arms or rounds share a stream
+        exclusions = self._exclusions(arm, selecting)
+        return select(source.pool, source.profile, chooser, exclusions, selecting, source.runner, stream)
+
+    @property
+    def _item_length(self) -> float:
+        return sizes.item_length(self.choosing.partial, self.source.profile.mean_length)
+
+    def _within_budget(self, arm: Arm) -> dict[str, int]:
+        settings, size = self.settings, {"n": self.size, "code_points": self.settings.code_points}
+        room = math.ceil(budget.room(settings, self.tally, arm))
+        if settings.budget_unit == "sentences":
+            size["n"] = min(size["n"], room)
         if settings.budget_unit == "code_points":
             size["code_points"] = min(settings.code_points or room, room)
-        if arm == "active":
-            selecting, chooser = settings.selecting(**size), scorer
-        else:  # it takes only these settings, so that one added later cannot bias the sample
-            selecting, chooser = Selecting.model_validate(size | {"strategy": "random", "seed": settings.seed}), None
-        return select(
-            self.pool,
-            self.profile,
-            chooser,
-            self._exclusions(arm, selecting),
-            selecting,
-            self.runner,
-            self.streams[arm],
-        )
+        return size
 
     def _exclusions(self, arm: Arm, selecting: Selecting) -> Exclusions:
         """What the other arm bought is not avoided but credited, so that each arm draws as it would alone."""
         ledger = self.ledger
-        held_out = [entry.text for part in ("validation", "test") for entry in ledger.parts[part].values()]
-        own = ledger.common() + ledger.drawn(arm)
+        drawn = ledger.drawn(arm) + ([] if self.settings.control else ledger.drawn("passive"))
+        own = ledger.common() + drawn
         if arm == "active":  # no label will come for these, whoever drew them
             own += [entry for entry in ledger.bought.values() if entry.state in ("skipped", "cancelled")]
         in_parts = {entry.text for entry in own if entry.shown < len(entry.text)}
@@ -73,8 +105,8 @@ class Drawing:
             stretches[entry.text] += [entry.extent, *more]
         return Exclusions.of(
             selecting,
-            held_out=held_out,
+            held_out=self.source.held_out,
             own=[entry.text for entry in own],
-            promised=[entry.text for entry in ledger.drawn(arm) if entry.state == "pending"],
+            promised=[entry.text for entry in drawn if entry.state == "pending"],
             stretches=stretches,
         )

@@ -4,6 +4,7 @@ import json
 import time
 from typing import Literal
 
+from rayal.campaign import budget
 from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import Part
 from rayal.campaign.log.events import (
@@ -27,15 +28,17 @@ def expiry_warning(store: Store, settings: CampaignSettings) -> str | None:
     return settings.expiry.warning(store.tally["cohorts"], time.time(), len(store.rounds))
 
 
-def idle_status(store: Store, settings: CampaignSettings) -> Literal["waiting", "finished"] | None:
-    """`waiting` or `finished`, or None if there is work to do."""
+def idle_status(
+    store: Store, settings: CampaignSettings, ahead_of: str | None = None
+) -> Literal["waiting", "finished"] | None:
+    """`waiting` or `finished`, or None if there is work to do. The batch named `ahead_of` is not waited for."""
     if unpublished(store, Batch):
         return None
-    if store.tally["pending_by_round"].get("0"):  # a late test label would start a new learning curve
-        return "waiting"
-    if rounds := store.rounds:
-        pending = store.tally["pending_by_round"].get(str(len(rounds)), 0)
-        if rounds[-1].issued - pending < settings.min_returned * rounds[-1].issued - 1e-9:
+    batch = latest_batch(store)
+    if batch and not (batch.name == ahead_of and budget.left(settings, store.tally)):
+        pending = store.tally["pending_by_round"].get(str(batch.round if isinstance(batch, Selected) else 0), 0)
+        is_short = batch.issued - pending < settings.min_returned * batch.issued - 1e-9
+        if is_short or (pending and missing_sets(store)):
             return "waiting"
     return "finished" if _still_finished(store, settings) else None
 
@@ -45,7 +48,7 @@ def missing_sets(store: Store) -> list[Part]:
     return [part for part in PARTS[:3] if not store.tally["given"][part]]
 
 
-def latest_batch(store: Store) -> Batch | None:
+def latest_batch(store: Store) -> Selected | SetsOrdered | None:
     """The batch of the latest round, once its files have been written."""
     batches = [batch for batch in store.events(Batch) if isinstance(batch, Selected | SetsOrdered)]
     return batches[-1] if batches and not unpublished(store, type(batches[-1])) else None
@@ -54,7 +57,7 @@ def latest_batch(store: Store) -> Batch | None:
 def _still_finished(store: Store, settings: CampaignSettings) -> bool:
     """New labels, new settings or a new pool reopen the question."""
     last = next(reversed(list(store.events(Finished))), None)
-    if last is None or CampaignSettings.recorded(last.settings) != settings:
+    if last is None or store.recorded(last) != settings:
         return False
     since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
     if not all(

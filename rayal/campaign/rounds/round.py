@@ -6,11 +6,12 @@ This module imports nothing slow, since most runs from cron only find that they 
 import logging
 from typing import Literal, NotRequired, TypedDict
 
+from rayal.campaign.answers import spool
 from rayal.campaign.answers.intake import Intake, IntakeResult
 from rayal.campaign.log.events import Batch, Finished, Selected, SetsOrdered
 from rayal.campaign.log.lease import Lease
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.due import expiry_warning, idle_status, latest_batch, missing_sets
+from rayal.campaign.rounds.due import expiry_warning, idle_status, latest_batch
 from rayal.campaign.rounds.last_run import note_start, note_success, noting_failure
 from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, share_urls
 from rayal.campaign.settings import CampaignSettings
@@ -37,8 +38,12 @@ class RoundResult(TypedDict):
     inbox: IntakeResult
 
 
-def run_round(store: Store, compute: Compute | None, seed: int | None = None) -> RoundResult:
+def run_round(
+    store: Store, compute: Compute | None, seed: int | None = None, ahead_of: str | None = None
+) -> RoundResult:
+    """Run one round. `ahead_of` names a batch that people are about to run out of, which is then not waited for."""
     with noting_failure(store):
+        spool.take_in(store)
         intake = Intake(store)
         intake.take_inbox()
         for error in intake.errors:
@@ -46,26 +51,29 @@ def run_round(store: Store, compute: Compute | None, seed: int | None = None) ->
         settings = store.settings().with_seed(seed)
         if warning := expiry_warning(store, settings):
             log.warning(warning)
-        status, batch = _issue_next(store, settings, compute)
+        status, batch = _issue_next(store, settings, compute, ahead_of)
     if status != "busy":
         note_success(store)
     return _result(store, settings, status, batch, intake.summary())
 
 
-def _issue_next(store: Store, settings: CampaignSettings, compute: Compute | None) -> tuple[RoundStatus, Batch | None]:
+def _issue_next(
+    store: Store, settings: CampaignSettings, compute: Compute | None, ahead_of: str | None
+) -> tuple[RoundStatus, Batch | None]:
     def commit(lease: Lease) -> None:
-        if idle_status(store, settings):  # a rival did the work before we had the lease
+        if idle_status(store, settings, ahead_of):  # a rival did the work before we had the lease
             return
         if compute and compute.patience:
             lease.pulse.patience = compute.patience
         note_start(store)
+        from rayal.campaign.analysis.source import campaign_runner
         from rayal.campaign.rounds.advance import advance
-        from rayal.campaign.rounds.start import order_sets
 
-        (order_sets if missing_sets(store) else advance)(store, settings, compute, lease.is_held)
+        with campaign_runner(store, compute) as runner:
+            advance(store, settings, runner, lease.is_held, ahead_of is not None)
 
     try:
-        while not (idle := idle_status(store, settings)):
+        while not (idle := idle_status(store, settings, ahead_of)):
             batch = issue_batch(store, Batch, settings.lease_seconds, commit)
             if batch is None:
                 idle = idle_status(store, settings) or "finished"

@@ -1,66 +1,65 @@
-"""A start from nothing: buy the seed, validation and test sets that the campaign was not given."""
+"""The first batch: a few dozen random rows, for whichever of the seed, validation and test sets has no label."""
 
+import time
 from collections.abc import Callable
 
+from rayal.campaign import settings_file
+from rayal.campaign.analysis.models import Models
+from rayal.campaign.analysis.reserve import random_rows, unbought
+from rayal.campaign.analysis.source import Source
+from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import batch_name
-from rayal.campaign.labels.rows import Part, SetOrderRow, gaps_to_text
-from rayal.campaign.log.commits import check_store
+from rayal.campaign.labels.rows import Part, SetOrderRow
 from rayal.campaign.log.events import SetsOrdered
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.drawing import pool_of
+from rayal.campaign.rounds.composing import Order
 from rayal.campaign.rounds.due import missing_sets
-from rayal.campaign.rounds.issuing import annotators_files, rows_to_send
+from rayal.campaign.rounds.issuing import annotators_files
 from rayal.campaign.rounds.publishing import BusyError
-from rayal.campaign.rounds.team import at_work, share_out
 from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.sizes import first_sizes
 from rayal.errors import bad_file
-from rayal.execution.executor import Compute
-from rayal.execution.runner import Runner, running
-from rayal.models.matching import maximal_matches
-from rayal.pipeline.planning import Exclusions
-from rayal.pipeline.selection import select
-from rayal.pool.survey import surveyed
-from rayal.settings import Selecting
-from rayal.storage.cache import Cache
+from rayal.execution.runner import Runner
 
 
 def order_sets(
-    store: Store, settings: CampaignSettings, compute: Compute | None, is_holder: Callable[[], bool]
+    store: Store, settings: CampaignSettings, runner: Runner, is_holder: Callable[[], bool], is_ahead: bool
 ) -> None:
-    """Commit one batch with `n` random sentences for each missing set."""
-    check_store(store.url)
-    number, parts = len(list(store.events(SetsOrdered))) + 1, missing_sets(store)
-    with running(compute, Cache(store.path("cache"))) as runner:
-        rows = _draw(store, settings, parts, runner)
-    name = batch_name("start", number)
+    """Commit one batch of random sentences."""
+    number, missing, ledger = len(list(store.events(SetsOrdered))) + 1, missing_sets(store), store.ledger()
+    name, rows = batch_name("start", number), _draw(Source(ledger, settings, runner), _parts(missing, ledger, settings))
+    suggester = None if "seed" in missing else Models(ledger, settings, runner, time.time()).current()
 
     def decide() -> SetsOrdered:
-        if not is_holder() or (len(list(store.events(SetsOrdered))) + 1, missing_sets(store)) != (number, parts):
+        if not is_holder() or (len(list(store.events(SetsOrdered))) + 1, missing_sets(store)) != (number, missing):
             raise BusyError
-        share_out(rows, at_work(settings, store.ledger()), settings.overlap, name, group=lambda row: row["part"])
-        sent = rows_to_send(store.ledger(), rows)
-        files = annotators_files(store.blobs, name, settings.batch_format, sent, settings.guideline_file)
-        return SetsOrdered(number=number, sentences_blob=store.blobs.put_json(rows), issued=len(sent), files=files)
+        state = name, store.ledger(), settings, store.tally
+        if not (order := Order(rows, suggester, is_ahead=is_ahead).within_budget(*state)):
+            cause = f"the budget does not cover the first rows of the {missing[0]} set"
+            raise bad_file(store.path(settings_file.FILE), cause, "Raise `budget`")
+        made = order.rows(*state)
+        files = annotators_files(store.blobs, name, settings.batch_format, made.sent, settings.guideline_file)
+        return SetsOrdered(
+            number=number, sentences_blob=store.blobs.put_json(made.sets), issued=made.issued, files=files
+        )
 
     store.commit(decide)
 
 
-def _draw(store: Store, settings: CampaignSettings, parts: list[Part], runner: Runner) -> list[SetOrderRow]:
-    """Each set is drawn away from all the others, their copies and their near-copies."""
-    pool, profile = surveyed(pool_of(settings), runner, settings.skip_corrupt)
-    selecting = Selecting(n=settings.n, code_points=settings.code_points, strategy="random", seed=settings.seed)
-    taken = [entry.text for entries in store.ledger().parts.values() for entry in entries.values()]
-    rows = []
-    for part in reversed(parts):  # the test set goes first, so that it is a plain sample of the pool
-        drawn = select(pool, profile, None, Exclusions.of(selecting, held_out=taken), selecting, runner)
-        if not (texts := drawn.table["text"].to_pylist()):
-            raise bad_file(pool.url, f"no sentence is left for the {part} set", "Use a larger pool, or lower n")
-        taken += texts
-        rows += [
-            SetOrderRow(text=text, suggestion=None, domain=domain, part=part)
-            for text, domain in zip(texts, drawn.domains, strict=True)
-        ]
-    if settings.suggestions and (words := store.ledger().words()):
-        for row, cut in zip(rows, maximal_matches(words, [row["text"] for row in rows]), strict=True):
-            row["suggestion"] = gaps_to_text(cut.gaps)
+def _parts(missing: list[Part], ledger: Ledger, settings: CampaignSettings) -> list[Part]:
+    """A seed set that is being bought gets most of the batch, even if it has some labels."""
+    return missing if "seed" in missing or ledger.is_given("seed") or settings.per_arm else ["seed", *missing]
+
+
+def _draw(source: Source, parts: list[Part]) -> list[SetOrderRow]:
+    rows, ledger = list[SetOrderRow](), source.ledger
+    for part, size in first_sizes(source.settings, parts, source.profile.mean_length).items():
+        if part == "seed":
+            taken = [*source.held_out, *(entry.text for entry in ledger.training())]
+            drawn = random_rows(source.pool, source.profile, part, size, taken, source.settings, source.runner)
+        else:
+            drawn = unbought(source.reserve, part, ledger)[:size]
+        if not drawn:
+            raise bad_file(source.pool.url, f"no sentence is left for the {part} set", "Use a larger pool")
+        rows += drawn
     return rows

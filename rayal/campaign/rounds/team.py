@@ -3,12 +3,14 @@
 import hashlib
 import math
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from rayal.campaign.labels.answer import GIVEN, LEAD, voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import BatchRow
+from rayal.campaign.labels.tally import Tally
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.text.folding import folded_keys
@@ -33,6 +35,14 @@ def at_work(settings: CampaignSettings, ledger: Ledger) -> list[str]:
     return [name for name in settings.team if voter_of(name) not in ledger.retracted_voters]
 
 
+def takers(settings: CampaignSettings, ledger: Ledger, tally: Tally, rows: int | None) -> list[str]:
+    """Those at work. Given the size of a batch, only those who do not hold more than a share of it already."""
+    people = at_work(settings, ledger)
+    held = {voter_of(name): figures["out"] for name, figures in tally["people"].items()}
+    free = [name for name in people if rows is None or held.get(voter_of(name), 0) <= rows / len(people)]
+    return free or sorted(people, key=lambda name: held[voter_of(name)])[:1]
+
+
 def share_out(
     rows: Sequence[R], people: Sequence[str], overlap: float, batch: str, group: Callable[[R], str] = lambda _: ""
 ) -> None:
@@ -54,12 +64,12 @@ def share_out(
 
 
 def check_labels(ledger: Ledger, count: int, batch: str) -> list[Sentence]:
-    """Seed sentences that nobody on the team has seen, whose labels are whole and follow the present guideline."""
+    """Training sentences that nobody on the team has seen, whose labels are whole and follow the present guideline."""
     used = set(map(row_of, ledger.checks))
     known = [
         BatchRow(text=entry.text, suggestion=None, id=identity)
-        for identity, entry in ledger.parts["seed"].items()
-        if count and identity not in used and _is_known(entry, ledger.guideline)
+        for identity, entry in (ledger.bought | ledger.parts["seed"]).items()
+        if count and not entry.stretch and identity not in used and _is_known(entry, ledger.guideline)
     ]
     if not known:
         return []
@@ -71,8 +81,8 @@ def check_labels(ledger: Ledger, count: int, batch: str) -> list[Sentence]:
         for row, key, is_trivial in zip(known, folded_keys(texts).tolist(), texts.undecidable(), strict=True)
         if key not in barred and not is_trivial
     )
-    labels = (ledger.parts["seed"][row["id"]].label for _, row in zip(range(count), usable, strict=False))
-    return list(filter(None, labels))
+    entries = (ledger.checked(row["id"]) for row in islice(usable, count))
+    return [label for entry in entries if entry and (label := entry.label)]
 
 
 def _is_known(entry: Entry, guideline: int) -> bool:

@@ -1,0 +1,92 @@
+"""One budget covers everything that a campaign issues. It is worked out from the tally alone."""
+
+from collections.abc import Callable, Iterable
+from typing import TypedDict
+
+from rayal.campaign.labels.effort import Sums, cost_model, effort
+from rayal.campaign.labels.recording import shown_length
+from rayal.campaign.labels.rows import BatchRow
+from rayal.campaign.labels.tally import Tally, Work
+from rayal.campaign.settings import CampaignSettings
+
+_UNCUT, _SUGGESTED = 0.22, 0.06
+"""Until some work is back, a code point is expected to need so many corrections, without a suggestion and with one."""
+
+
+class Cost(TypedDict):
+    """Some work in each unit that a budget can have. Money is 0 if the campaign has no prices."""
+
+    sentences: int
+    code_points: int
+    hours: float
+    money: float
+
+
+def work_of(rows: Iterable[BatchRow]) -> Work:
+    """Count each row once for each person who is given it."""
+    lengths = [shown_length(row) for row in rows for _ in row.get("annotators") or [""]]
+    return Work(sentences=len(lengths), code_points=sum(lengths), gaps=sum(lengths) - len(lengths))
+
+
+def outstanding(tally: Tally) -> Work:
+    """Return the work that has been issued and is not back."""
+    spent, back = tally["spent"], tally["delivered"]
+    return Work(
+        sentences=spent["sentences"] - back["sentences"],
+        code_points=spent["code_points"] - back["code_points"],
+        gaps=spent["gaps"] - back["gaps"],
+    )
+
+
+def expected_cost(work: Work, settings: CampaignSettings, tally: Tally) -> Cost:
+    """Return what work that is not done yet should cost. It is expected to need as many corrections as earlier work."""
+    done, rows, text = Sums(*tally["effort"]["all"]), work["sentences"], work["code_points"]
+    is_cut = settings.suggestions and tally["given"]["seed"]
+    corrections = text * (done.corrections / done.shown if done.shown else _SUGGESTED if is_cut else _UNCUT)
+    hours = cost_model(tally["timings"]).seconds(rows, text, corrections) / 3600
+    return Cost(sentences=rows, code_points=text, hours=hours, money=settings.price(**work))
+
+
+def used(settings: CampaignSettings, tally: Tally) -> float:
+    """Return how much of the budget has been issued. Where it is each arm's, that is the arm which has drawn least."""
+    if _is_per_arm(settings):
+        return min(_drawn(settings, tally, arm) for arm in settings.arms)
+    if settings.budget_unit == "hours":
+        out = expected_cost(outstanding(tally), settings, tally)["hours"]
+        return out + effort(tally["effort"]["all"], cost_model(tally["timings"]))["hours"]
+    return expected_cost(tally["spent"], settings, tally)[settings.budget_unit]
+
+
+def left(settings: CampaignSettings, tally: Tally) -> float:
+    """Return what may still be issued, in the budget's unit."""
+    return max(settings.budget - used(settings, tally), 0)
+
+
+def room(settings: CampaignSettings, tally: Tally, arm: str) -> float:
+    """Return the most that the arm may draw, in the budget's unit."""
+    if _is_per_arm(settings):
+        return max(settings.budget - _drawn(settings, tally, arm), 0)
+    return left(settings, tally) / len(settings.arms)
+
+
+def affordable(most: int, rows: Callable[[int], Iterable[BatchRow]], settings: CampaignSettings, tally: Tally) -> int:
+    """Return the size, up to `most`, of the largest batch that the budget covers. `rows` gives a batch of any size."""
+
+    def fits(size: int) -> bool:
+        return expected_cost(work_of(rows(size)), settings, tally)[settings.budget_unit] <= limit
+
+    limit = left(settings, tally) * (1 + 1e-9)
+    if _is_per_arm(settings) or fits(most):
+        return most
+    low, high = 0, most
+    while high - low > 1:
+        low, high = (middle, high) if fits(middle := (low + high) // 2) else (low, middle)
+    return low
+
+
+def _is_per_arm(settings: CampaignSettings) -> bool:
+    return settings.per_arm and settings.budget_unit in ("sentences", "code_points")
+
+
+def _drawn(settings: CampaignSettings, tally: Tally, arm: str) -> int:
+    return tally["arms"][arm]["sentences" if settings.budget_unit == "sentences" else "code_points"]

@@ -1,0 +1,56 @@
+"""How large each batch is. docs/campaigns.md gives the reasons for these numbers."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from rayal.campaign.labels.rows import Part
+from rayal.campaign.settings import CampaignSettings
+
+_FIRST_CODE_POINTS, _FEWEST_FIRST, _MOST_FIRST = 2000, 12, 60
+_FEWEST_EACH = 10  # rows for each member of a team
+_GROWTH = 0.6
+"""A round buys this share of the training labels that there are."""
+_STRETCH = 20
+"""A stretch shows about this many code points."""
+LONG_ROWS = 100
+"""Where rows average this many code points, stretches of them save hours."""
+
+
+class HeldOutSet(NamedTuple):
+    """A set that is bought along the way: its share of each batch's text, and the text at which it is whole."""
+
+    share: float
+    code_points: int
+
+
+HELD_OUT: dict[Part, HeldOutSet] = {"test": HeldOutSet(0.09, 50_000), "validation": HeldOutSet(0.05, 20_000)}
+
+
+def first_sizes(settings: CampaignSettings, parts: Collection[Part], row_length: float) -> dict[Part, int]:
+    """Return the rows that a first batch buys for each of these sets, from a pool whose rows have this mean length."""
+    if settings.per_arm:
+        return dict.fromkeys(parts, settings.n)
+    rows = min(_fewest(settings, row_length), settings.n)
+    if "seed" not in parts:
+        return dict.fromkeys(parts, math.ceil(rows / len(parts)))
+    sizes = {part: math.ceil(one.share * rows) + (rows > 1) for part, one in HELD_OUT.items() if part in parts}
+    return sizes | {"seed": max(rows - sum(sizes.values()), 1)}
+
+
+def round_size(settings: CampaignSettings, labels: int, code_points: int, item_length: float) -> int:
+    """Return the items of each arm's next batch, given the number and the text of the training labels."""
+    if settings.per_arm:
+        return settings.n
+    grown = _GROWTH * max(labels, code_points / item_length) / len(settings.arms)
+    return min(max(round(grown), _fewest(settings, item_length)), settings.n)
+
+
+def item_length(in_stretches: bool, row_length: float) -> float:
+    """Return about how many code points one item of a batch shows."""
+    return min(row_length, _STRETCH) if in_stretches else row_length
+
+
+def _fewest(settings: CampaignSettings, item_length: float) -> int:
+    rows = min(max(round(_FIRST_CODE_POINTS / item_length), _FEWEST_FIRST), _MOST_FIRST)
+    return max(rows, _FEWEST_EACH * len(settings.team))

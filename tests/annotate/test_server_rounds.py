@@ -1,0 +1,69 @@
+"""`rayal serve` runs the campaign."""
+
+import pytest
+from served import Server, answer, eventually
+from support import cli, finished, spawn
+
+import rayal
+
+
+@pytest.fixture
+def served(data, tmp_path):
+    """Starts a campaign of a pool and a team of two, and serves it."""
+    servers = []
+
+    def start(*flags):
+        cli("init", tmp_path / "c", "--pool", data / "pool.parquet", "--team", "a", "--team", "b", *QUICK, *flags)
+        servers.append(Server(tmp_path / "c"))
+        return servers[0], rayal.Campaign(tmp_path / "c")
+
+    yield start
+    servers[0].stop()
+
+
+QUICK = ("--replicas", 1)
+
+
+def work(server, gold, person, leave=0):
+    """Wait for more rows than are to be left, and answer all but those. Gives the ids of them all."""
+    items = eventually(lambda: len(found := server.open_items(person)) > leave and found, 120)
+    server.save(person, [answer(item, gold[item["text"]]) for item in items[: len(items) - leave]])
+    return {item["id"] for item in items}
+
+
+def test_the_next_batch_comes_while_people_still_have_rows(served, gold):
+    server, campaign = served()
+    first = work(server, gold, "a", leave=1) | work(server, gold, "b", leave=1)
+    assert work(server, gold, "a", leave=1) - first
+    assert campaign.status()["pending"] > 0
+
+
+def test_someone_who_stays_away_stops_nobody_and_gets_no_heap_of_rows(served, gold):
+    server, campaign = served()
+    done = [work(server, gold, "a") for _ in range(5)]
+    assert campaign.annotators()["annotators"]["b"]["out"] <= 3 * len(done[0])
+
+
+def test_beside_cron_no_row_is_issued_twice_and_the_budget_holds(served, gold):
+    server, campaign = served("--budget", 90)
+
+    def step():
+        for person in "ab":
+            server.save(person, [answer(item, gold[item["text"]]) for item in server.open_items(person)])
+        assert finished(spawn("round", campaign.url, "--inline")).status == 0
+        return campaign.status()["status"] == "finished"
+
+    eventually(step, 200)
+    status = campaign.status()
+    assert 80 <= status["delivered"]["sentences"] == status["spent"]["sentences"] <= 90
+    assert campaign.verify()["ok"]
+
+
+def test_a_round_that_fails_is_reported_and_the_server_goes_on(served, gold, tmp_path):
+    server, campaign = served()
+    toml = tmp_path / "c/campaign.toml"
+    eventually(lambda: server.open_items("a"), 120)
+    toml.write_text(toml.read_text("utf-8").replace("pool.parquet", "gone.parquet"), "utf-8")
+    work(server, gold, "a")
+    eventually(lambda: any("The last round failed" in one for one in campaign.status()["warnings"]), 120)
+    assert work(server, gold, "b")
