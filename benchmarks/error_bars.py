@@ -10,6 +10,7 @@ from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
+from rayal.models.spec import TrainingSet
 from rayal.pipeline.halves import half_sample
 from rayal.pipeline.replicas import Trainer
 from rayal.settings import Prior, Training
@@ -32,14 +33,14 @@ def main() -> None:
     with running(Compute(inline=True)) as runner:
 
         def counts(train: list[Sentence], training_seed: int) -> np.ndarray:
-            trainer = Trainer(train, validation, Training(replicas=1), runner)
+            trainer = Trainer(TrainingSet(train, None), validation, Training(replicas=1), runner)
             return word_counts(texts, gold, trainer.lesson("feedforward").train(training_seed).logits(texts) > 0)
 
         def f1(found: np.ndarray) -> float:
             return 2 * found[:, 0].sum() / found[:, 1:].sum()
 
         true = np.std([f1(counts(pool[i * len(seed) :][: len(seed)], i)) for i in range(SETS)], ddof=1)
-        trainer = Trainer(seed, validation, Training(), runner)
+        trainer = Trainer(TrainingSet(seed, None), validation, Training(), runner)
         noise = half_sampling(half_sample(trainer, "feedforward", {s.text for s in seed}, test, 16))
         estimate = np.sqrt(noise.sample + noise.training)
         print(f"Standard deviation of test F1: {true:.5f} over {SETS} training sets, {estimate:.5f} by half-sampling")

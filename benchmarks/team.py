@@ -23,6 +23,7 @@ from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.segmenter import Segmenter, evaluate, predict
+from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
 from rayal.settings import Training
 from rayal.text.packed import Packed
@@ -35,7 +36,7 @@ TRIALS = 200
 
 def train(labels: Sequence[Sentence], validation: Sequence[Sentence]) -> Segmenter:
     with running(rayal.Compute(inline=True)) as runner:
-        return Trainer(labels, validation, Training(replicas=1), runner).scorer()
+        return Trainer(TrainingSet(labels, None), validation, Training(replicas=1), runner).scorer()
 
 
 def play(seed: Sequence[Sentence], batch: Sequence[Sentence], model: Segmenter | None, trial: int) -> Ledger:

@@ -17,4 +17,4 @@ python -m pip install --no-cache-dir uv==0.13.15
 # The image's boto3, which the autoscaler uses, must move with the botocore that s3fs needs.
 # A rebuilt wheel may have the version that is installed already, so it is always reinstalled.
 python -m uv pip install --python "$(command -v python)" --no-cache --compile-bytecode --constraint "$pins" \
-    --torch-backend "$torch" --reinstall-package rayal "./${wheel}[s3]" boto3
+    --torch-backend "$torch" --reinstall-package rayal "./${wheel}[s3,gcs,teacher]" boto3

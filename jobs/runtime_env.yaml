@@ -6,6 +6,6 @@ working_dir: .
 excludes: [docs, tests, benchmarks]
 pip:
   - --constraint ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/constraints.txt
-  - rayal[s3] @ file://${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}
+  - rayal[s3,gcs,teacher] @ file://${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}
 config:
   setup_timeout_seconds: 1800

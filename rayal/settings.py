@@ -101,9 +101,11 @@ class Training(OnDevice):
 class Teaching(Settings):
     """The settings that say how a model learns from a pool."""
 
-    sample: int = setting(20_000_000, "The most code points of --pool to learn from.", ge=1)
-    teacher: str = setting("", "A pretrained encoder that cuts the most doubtful text.", metavar="NAME_OR_FOLDER")
-    teacher_minutes: float = setting(30.0, "How long --teacher may spend cutting.", gt=0)
+    sample: int = setting(20_000_000, "The most code points of the pool to learn from.", ge=1)
+    teacher: str = setting(
+        "", "A pretrained encoder that cuts the most doubtful text.", metavar="NAME_OR_FOLDER", init=True
+    )
+    teacher_minutes: float = setting(30.0, "How long that encoder may spend cutting.", gt=0)
 
 
 class Selecting(OnDevice):

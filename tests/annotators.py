@@ -10,7 +10,7 @@ from rayal.formats.label_files import read_records
 from rayal.formats.reading import ReadOptions
 from rayal.storage import files
 
-EXPERIMENT = {"n": 20, "replicas": 1, "strategy": "margin", "control": True, "batch_format": "jsonl"}
+EXPERIMENT = {"n": 20, "replicas": 1, "strategy": "margin", "control": True, "batch_format": "jsonl", "teach": False}
 """The paper's experiment in small. Its two arms take every path of the ledger."""
 
 

@@ -84,7 +84,7 @@ def team(data, gold, tmp_path):
 
 @pytest.fixture
 def plain(team):
-    """Starts a campaign with no labels and the defaults, but for a batch that a test can read."""
+    """Starts a campaign with no labels and the defaults, but for teaching and the format of its batches."""
     defaults = {"train": None, "validation": None, "test": None, "n": None, "strategy": None, "control": None}
     return lambda location=None, **settings: team(location, **defaults | settings)
 

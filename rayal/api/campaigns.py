@@ -66,6 +66,7 @@ class Campaign:
         validation: Locations | None = None,
         test: Locations | None = None,
         words: Locations | None = None,
+        base: Location | None = None,
         label_format: str | None = None,
         encoding: str | None = None,
         **settings: Any,
@@ -81,7 +82,14 @@ class Campaign:
         checked = from_flags(CampaignSettings, pool=os.fspath(pool), **stated)
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
         read_options = ReadOptions(label_format, encoding, checked.skip_corrupt)
-        return create(os.fspath(location), checked, labels, read_options, urls_of(words))
+        return create(
+            os.fspath(location),
+            checked,
+            labels,
+            read_options,
+            urls_of(words),
+            None if base is None else os.fspath(base),
+        )
 
     def round(self, *, seed: int | None = None, compute: Compute | None = None) -> RoundResult:
         """Take in the inbox, then select the next batch if enough of the last is back."""

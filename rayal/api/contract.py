@@ -8,6 +8,7 @@ from rayal.errors import RayalError
 from rayal.execution.runner import inline
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter, evaluate
+from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
 from rayal.settings import Training
 from rayal.text.packed import Packed
@@ -25,7 +26,7 @@ def check_model(name: str) -> None:
     probe = Packed.of([*(sentence.text for sentence in validation), *_AWKWARD])
 
     def trained(labels: list[Sentence], weights: list[float] | None = None) -> Segmenter:
-        return Trainer(labels, validation, Training(replicas=1), inline(), weights).best(name)
+        return Trainer(TrainingSet(labels, weights), validation, Training(replicas=1), inline()).best(name)
 
     def require(holds: bool | np.bool_, promise: str) -> None:
         if not holds:

@@ -3,20 +3,22 @@
 import functools
 import hashlib
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from rayal import __version__
 from rayal.api.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifest
-from rayal.api.models import load, warn_of_overlap
+from rayal.api.models import load
+from rayal.api.training_data import sources_of, warn_of_overlap
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
 from rayal.formats.label_files import Excluded, read_exclusions, read_labels
 from rayal.formats.reading import ReadOptions
-from rayal.formats.weighted_files import read_weighted, stated_weights
+from rayal.formats.weighted_files import stated_weights
 from rayal.formats.word_lists import read_words
 from rayal.models import stored
+from rayal.models.facts import in_words
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline import selection, stability
 from rayal.pipeline.batch import with_matches
@@ -30,6 +32,7 @@ from rayal.selection.strategies import STRATEGIES
 from rayal.settings import Selecting, Training
 from rayal.storage import files
 from rayal.storage.files import Location
+from rayal.teaching.helps import Offer
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch, known_stretches
@@ -45,12 +48,10 @@ class SelectJob:
     inputs: FileInputs
     settings: Selecting
     training: Training
-    labels: list[Sentence]
+    offer: Offer
     validation: list[Sentence]
     excluded: Excluded
     scorer: Segmenter | None
-    weights: list[float] | None
-    words: list[str]
 
     @classmethod
     def read(
@@ -67,28 +68,33 @@ class SelectJob:
         check_models(training)
         check_pool_size(pool.url, pool.rows, "rows", _least(settings))
         hashed = FileInputs(train=[], validation=[], exclude=[])
-        labels, validation, weights, words = list[Sentence](), list[Sentence](), None, list[str]()
-        if inputs["train"]:
-            reader = _hashing_into(hashed["train"], stated_weights(inputs["train"]))
-            labels, weights = read_weighted(inputs["train"], read_options, reader)
+        validation, words = list[Sentence](), list[str]()
+        reader = _hashing_into(hashed["train"], stated_weights(inputs["train"]))
+        sources = sources_of(inputs["train"], read_options, reader)
         if inputs["validation"]:
             validation = read_labels(inputs["validation"], read_options, _hashing_into(hashed["validation"]))
         if inputs["words"]:
             words = read_words(inputs["words"], read_options.encoding, _hashing_into(hashed.setdefault("words", [])))
+        labels = (offer := Offer(sources=sources, words=words)).labels.sentences
         warn_of_overlap(labels, validation)
         excluded = read_exclusions(inputs["exclude"], read_options.encoding, _hashing_into(hashed["exclude"]))
         if not STRATEGIES[settings.strategy].model and not (labels or validation or inputs["exclude"]):
             log.info("The same --seed gives the same sentences. For another set, --exclude the earlier batches.")
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else load(scorer)
-        return cls(pool, hashed, settings, training, labels, validation, excluded, loaded, weights, words)
+        return cls(pool, hashed, settings, training, offer, validation, excluded, loaded)
+
+    @functools.cached_property
+    def labels(self) -> Sequence[Sentence]:
+        return self.offer.labels.sentences
 
     def choose(
         self, runner: Runner, skip_corrupt: bool, sweep: bool, list_dropped: bool = False
     ) -> selection.Selection:
         """Survey the pool, train a scorer if there are labels, and select."""
         settings = self.settings
-        trainer = Trainer(self.labels, self.validation, self.training, runner, self.weights, self.words)
-        runner.start(warm_up, trainer.prepare)
+        trainer = Trainer(self.offer.labels, self.validation, self.training, runner)
+        has_choices = len(self.offer.sources) > 1 or bool(self.offer.words)
+        runner.start(warm_up, (lambda: None) if has_choices else trainer.prepare)
         if settings.device == "cuda":
             runner.executor.check({"GPU": 1})
         self.pool, profile = surveyed(self.pool, runner, skip_corrupt)
@@ -96,6 +102,9 @@ class SelectJob:
         shares_of(settings, profile)  # a wrong quota is refused before training
 
         if self.labels and self.validation:
+            trainer = self.offer.trainer(self.validation, self.training, runner) if has_choices else trainer
+            for facts in trainer.helps:
+                log.info("%s", in_words(facts))
             self.scorer = trainer.scorer()
         if self.scorer and STRATEGIES[settings.strategy].model:
             checked = replace(self.scorer, model=placed(self.scorer.model, settings.device, runner))
@@ -105,8 +114,8 @@ class SelectJob:
         )
         chosen = select(self.scorer, sweep=sweep, list_dropped=list_dropped)
         _check_result(self.pool.url, chosen, _least(settings))
-        if self.words and not self.scorer:
-            chosen = replace(chosen, table=with_matches(chosen.table, self.words))
+        if self.offer.words and not self.scorer:
+            chosen = replace(chosen, table=with_matches(chosen.table, self.offer.words))
         if self.training.compare_replicas:
             chosen.facts["replica_batches"] = stability.compare_replicas(trainer, select)
         return chosen

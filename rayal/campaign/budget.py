@@ -38,10 +38,10 @@ def outstanding(tally: Tally) -> Work:
     )
 
 
-def expected_cost(work: Work, settings: CampaignSettings, tally: Tally) -> Cost:
+def expected_cost(work: Work, settings: CampaignSettings, tally: Tally, has_suggester: bool = False) -> Cost:
     """Return what work that is not done yet should cost. It is expected to need as many corrections as earlier work."""
     done, rows, text = Sums(*tally["effort"]["all"]), work["sentences"], work["code_points"]
-    is_cut = settings.suggestions and tally["given"]["seed"]
+    is_cut = settings.suggestions and (has_suggester or tally["given"]["seed"])
     corrections = text * (done.corrections / done.shown if done.shown else _SUGGESTED if is_cut else _UNCUT)
     hours = cost_model(tally["timings"]).seconds(rows, text, corrections) / 3600
     return Cost(sentences=rows, code_points=text, hours=hours, money=settings.price(**work))

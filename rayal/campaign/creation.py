@@ -19,15 +19,17 @@ from rayal.campaign.log.events import Created
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import missing_sets
 from rayal.campaign.settings import CampaignSettings
-from rayal.errors import bad_file
+from rayal.errors import InputError, bad_file
 from rayal.execution.runner import inline
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
+from rayal.models import stored
 from rayal.pipeline.planning import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
 from rayal.pool.survey import surveyed
 from rayal.stats.profile import Profile
 from rayal.storage import files, folders
+from rayal.teaching.helps import as_base
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 
@@ -59,10 +61,11 @@ def create(
     labels: Mapping[str, Sequence[str]],
     read_options: ReadOptions,
     words: Sequence[str] = (),
+    base: str | None = None,
 ) -> InitResult:
     """`labels` gives the files of the seed, validation and test sets. The first round buys any that has none.
 
-    `words` gives the files of the word list, which is copied in too.
+    `words` gives the files of the word list, and `base` a model to start from. Both are copied in too.
     """
     store = Store(url)
     exists = bad_file(url, "there is already a campaign here", "Choose another folder")
@@ -78,12 +81,17 @@ def create(
         )
     parts = {part: label_rows(urls, read_options) if urls else [] for part, urls in labels.items()}
     listed = read_words(words, read_options.encoding)
+    model = None if base is None else files.read(base)
+    if base is not None:
+        as_base(stored.from_bytes(model or b"", base), base, settings)
     if pool.rows <= _SURVEY_ROWS:
         shares_of(settings, profile := surveyed(pool, inline(), settings.skip_corrupt)[1])
     else:
         some = pool.shards[:: math.ceil(len(pool.shards) / _SURVEY_SHARDS)]
         profile = surveyed(replace(pool, shards=some), inline(), settings.skip_corrupt)[1]
     check_pool_size(pool.url, profile.lines, "usable sentences", 1)
+    if settings.teacher:
+        settings = _with_checked_teacher(settings, profile)
     if "partial" not in settings.model_fields_set:
         is_worth_it = settings.strategy == "coverage" and profile.mean_length >= sizes.LONG_ROWS
         settings = settings.model_copy(update={"partial": is_worth_it})
@@ -99,7 +107,11 @@ def create(
 
     check_store(store.url)
     blobs = {f"{part}_blob": store.blobs.put_json(rows) for part, rows in parts.items()}
-    created = Created(**blobs, words_blob=store.blobs.put_json(listed) if listed else None)
+    created = Created(
+        **blobs,
+        words_blob=store.blobs.put_json(listed) if listed else None,
+        base_blob=store.blobs.put(model) if model else None,
+    )
     files.write(store.path("inbox", "README.md"), _INBOX_NOTE)
     files.write(
         store.path(settings_file.FILE), settings_file.to_toml(settings.model_copy(update={"pool": pool.url})).encode()
@@ -115,11 +127,21 @@ def create(
         overlap=overlap,
         pool_rows=pool.rows,
         partial=settings.partial,
-        first_batch=_first_batch(store, settings, profile),
+        first_batch=_first_batch(store, settings, profile, bool(model or listed)),
     )
 
 
-def _first_batch(store: Store, settings: CampaignSettings, profile: Profile) -> Cost:
+def _with_checked_teacher(settings: CampaignSettings, profile: Profile) -> CampaignSettings:
+    """An encoder that cannot be used is refused before anything is bought. A folder is named by its whole path."""
+    from rayal.teaching.encoder import Pretrained
+
+    if not settings.is_taught:
+        raise InputError("A teacher needs the campaign to teach itself, with the feedforward model. Leave one out.")
+    checked = Pretrained.checked(settings.teacher, [line.start for line in profile.sample])
+    return settings.model_copy(update={"teacher": checked.name})
+
+
+def _first_batch(store: Store, settings: CampaignSettings, profile: Profile, has_suggester: bool) -> Cost:
     length, seed = profile.mean_length, [entry.shown for entry in store.ledger().training()]
     if missing := missing_sets(store):
         rows = sum(sizes.first_sizes(settings, missing, length).values())
@@ -130,6 +152,8 @@ def _first_batch(store: Store, settings: CampaignSettings, profile: Profile) -> 
 
     def cost_of(rows: int) -> Cost:
         text = round(rows * length)
-        return expected_cost(Work(sentences=rows, code_points=text, gaps=text - rows), settings, store.tally)
+        return expected_cost(
+            Work(sentences=rows, code_points=text, gaps=text - rows), settings, store.tally, has_suggester
+        )
 
     return cost_of(min(rows, int(rows * settings.budget / cost_of(rows)[settings.budget_unit])))

@@ -11,7 +11,7 @@ from rayal.campaign.labels.expiry import Expiry
 from rayal.declaring import either, setting
 from rayal.formats.names import batch_formats, holds_batch
 from rayal.selection.strategies import STRATEGIES
-from rayal.settings import Count, PoolReading, Prior, Selecting, Training
+from rayal.settings import Count, PoolReading, Prior, Selecting, Teaching, Training
 
 Amount = Annotated[float, Field(ge=0, lt=1e15)]
 
@@ -29,7 +29,7 @@ class _BatchFormats(Collection[str]):
         return len(batch_formats())
 
 
-class CampaignSettings(PoolReading, Selecting, Training):
+class CampaignSettings(PoolReading, Selecting, Training, Teaching):
     """The settings of a selection, and those of the rounds, the labels and the report around it."""
 
     pool: str = setting(..., "The Parquet pool. It may grow or be rewritten between rounds.")
@@ -59,6 +59,8 @@ class CampaignSettings(PoolReading, Selecting, Training):
     )
     batch_format: str = setting("html", lambda: f"{either(batch_formats())}.", choices=_BatchFormats(), init=True)
     suggestions: bool = setting(True, "Show annotators the model's segmentation.", init=True)
+    teach: bool = setting(True, "Learn from the pool's text too, whenever the labels have grown.", init=True)
+    sample: int = setting(8_000_000, Teaching.declaration("sample").help, ge=1)
     guideline_file: str = setting("", "A plain-text file with your rules for cutting, which sheets and pages show.")
     team: list[str] = setting(
         [],
@@ -133,6 +135,11 @@ class CampaignSettings(PoolReading, Selecting, Training):
         return self.evaluation_model or self.model
 
     @property
+    def is_taught(self) -> bool:
+        """Whether the campaign teaches itself. A student is one network, so no other model can start from it."""
+        return self.teach and self.evaluated == "feedforward" and not self.mix
+
+    @property
     def expiry(self) -> Expiry:
         """The rules by which old labels lose weight."""
         limits = (self.expire_after_days, self.expire_after_rounds, self.half_life_days, self.half_life_rounds)
@@ -146,3 +153,11 @@ class CampaignSettings(PoolReading, Selecting, Training):
         """Return only the settings of a selection, with these changes."""
         values = {name: getattr(self, name) for name in Selecting.model_fields} | changes
         return Selecting(**values | {"partial": values["partial"] and STRATEGIES[values["strategy"]].partial})
+
+    def training(self, **changes: Any) -> Training:
+        """Return only the settings of training, with these changes."""
+        return Training(**{name: getattr(self, name) for name in Training.model_fields} | changes)
+
+    def teaching(self) -> Teaching:
+        """Return only the settings of learning from the pool."""
+        return Teaching(**{name: getattr(self, name) for name in Teaching.model_fields})

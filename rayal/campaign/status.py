@@ -1,7 +1,7 @@
 """Where a campaign stands, from its log alone."""
 
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from rayal.campaign import budget
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
@@ -62,6 +62,7 @@ class Status(TypedDict):
     word_f1: float | None
     trained_on: int | None
     test_sentences: int
+    helps: list[dict[str, Any]]
     budget: float
     budget_used: float
     budget_unit: str
@@ -107,6 +108,7 @@ def status(store: Store) -> Status:
         word_f1=latest.word_f1 if latest else None,
         trained_on=latest.trained_on if latest else None,
         test_sentences=len(store.blobs.get_json(latest.counts_blob)) if latest else 0,
+        helps=store.evaluations[-1].helps if latest else [],
         budget=settings.budget,
         budget_used=budget.used(settings, tally),
         budget_unit=settings.budget_unit,
@@ -138,6 +140,8 @@ def _warnings(store: Store, settings: CampaignSettings, holder: Holder | None) -
         yield str(error)
     yield last_run_warning(store, holder is not None)
     yield describe(holder) if holder else None
+    if teacher := holder_of(store.path("leases", "teaching")):
+        yield f"The model is learning from the pool. {describe(teacher)}"
     if count := spool.count(store):
         yield f"{count:,} saved answers are not counted yet. `rayal ingest` takes them in, as a round does."
     yield overlap_warning(store, *store.evaluations[-1:])

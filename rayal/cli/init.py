@@ -17,6 +17,7 @@ def init(
     validation: options.Validation = [],
     test: options.Test = [],
     words: options.Words = [],
+    base: options.Base = None,
     settings: Annotated[dict[str, Any], settings_of("init", "rayal.campaign.settings:CampaignSettings")],
     reading: options.Reading,
     as_json: options.Json = False,
@@ -26,7 +27,15 @@ def init(
     Its other settings are in CAMPAIGN/campaign.toml.
     """
     made = rayal.Campaign.init(
-        campaign, pool=pool, train=train, validation=validation, test=test, words=words, **reading, **settings
+        campaign,
+        pool=pool,
+        train=train,
+        validation=validation,
+        test=test,
+        words=words,
+        base=base,
+        **reading,
+        **settings,
     )
     sizes = {"seed": made["seed_sentences"], "validation": made["validation_sentences"], "test": made["test_sentences"]}
     lines = [f"Copied in {size:,} {part} sentences." for part, size in sizes.items() if size]

@@ -17,6 +17,7 @@ WeightedTrain = Annotated[
     list[str], Option(metavar="FILE", help="Labelled training text. FILE:3 gives it a weight. May be repeated.")
 ]
 Words = Annotated[list[str], Option(metavar="FILE", help="A word list, in any convention. May be repeated.")]
+Base = Annotated[str | None, Option(metavar="MODEL", help="A model to start from, in any convention.")]
 Validation = Annotated[list[str], Option(metavar="FILE", help="Labelled text that picks the best replica.")]
 TextColumn = Annotated[str, Option(help="The column that holds the sentences.")]
 DomainColumn = Annotated[str | None, Option(help="The column that holds each sentence's domain. [default: domain]")]

@@ -8,6 +8,7 @@ from rayal.campaign.labels.effort import timing_note
 from rayal.cli import options
 from rayal.cli.annotators import far_off_lines
 from rayal.cli.terminal import finish, table
+from rayal.models.facts import in_words
 
 
 def status(campaign: options.Campaign, as_json: options.Json = False) -> None:
@@ -61,6 +62,7 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
         yield "Model: word F1 {word_f1:.4f} on {test_sentences:,} test sentences, from {trained_on:,} labels".format(
             **facts
         )
+    yield from (f"  {in_words(one)}" for one in facts["helps"])
     if len(facts["arms"]) > 1:
         yield from _arms(facts)
     if (agreement := facts["agreement"])["gap_agreement"] is not None:

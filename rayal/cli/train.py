@@ -8,7 +8,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish
-from rayal.models.facts import PoolFacts
+from rayal.models.facts import in_words
 
 
 def train(
@@ -16,8 +16,10 @@ def train(
     train: options.WeightedTrain = [],
     validation: options.Validation = [],
     words: options.Words = [],
+    base: options.Base = None,
     campaign: Annotated[
-        str | None, Option(metavar="URL", help="Learn from every label of this campaign, to make the model to ship.")
+        str | None,
+        Option(metavar="URL", help="Make this campaign's model, from today's labels and under its settings."),
     ] = None,
     pool: Annotated[str | None, Option(metavar="URL", help="Also learn from this Parquet pool's text.")] = None,
     exclude: Annotated[
@@ -40,6 +42,7 @@ def train(
         validation,
         out,
         words=words,
+        base=base,
         campaign=campaign,
         pool=pool,
         exclude=exclude,
@@ -49,15 +52,6 @@ def train(
         **reading,
         **settings,
     )
-    facts = segmenter.training
-    finish(facts | {"path": out}, as_json, *([_kept(facts["pool"])] if "pool" in facts else []), f"Wrote {out}")
-
-
-def _kept(pool: PoolFacts) -> str:
-    """Say whether the student was kept, and by what figures."""
-    plain, student = pool["labels_only_word_f1"], pool.get("student_word_f1")
-    if student is None:
-        return "Kept the model of the labels alone: the pool gave no text to learn from"
-    if pool["kept"] == "student":
-        return f"Kept the student: validation word F1 {student:.4f}, against {plain:.4f} from the labels alone"
-    return f"Kept the model of the labels alone: validation word F1 {plain:.4f}, against the student's {student:.4f}"
+    finish(
+        segmenter.training | {"path": out}, as_json, *map(in_words, segmenter.training.get("helps", ())), f"Wrote {out}"
+    )

@@ -29,15 +29,15 @@ def stated_weights(urls: Sequence[str]) -> dict[str, float]:
     return {files.absolute(name): weight for path, weight in paths if weight for name in data_files([path])}
 
 
-def read_weighted(
+def read_sources(
     urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
-) -> tuple[list[Sentence], list[float] | None]:
-    """Gives the labels, and their weights if any file has one. A file that is reached twice is read once."""
-    paths, stated = [split_weight(url)[0] for url in urls], stated_weights(urls)
-    if not stated:
-        return read_labels(paths, read_options, read), None
-    by_weight: dict[float, list[str]] = {}
-    for name in data_files(paths):
-        by_weight.setdefault(stated.get(files.absolute(name), 1.0), []).append(name)
-    parts = {weight: read_labels(names, read_options, read) for weight, names in by_weight.items()}
-    return [label for part in parts.values() for label in part], [w for w, part in parts.items() for _ in part]
+) -> dict[str, tuple[list[Sentence], float | None]]:
+    """Gives the labels and the weight of each path. A file that is reached twice is read once, with its weight."""
+    stated, seen, sources = stated_weights(urls), set[str](), {}
+    for path, weight in map(split_weight, urls):
+        own = (name for name in data_files([path]) if stated.get(files.absolute(name)) == weight)
+        names = [name for name in own if files.absolute(name) not in seen]
+        seen.update(map(files.absolute, names))
+        if names:
+            sources[path] = read_labels(names if len(urls) > 1 else [path], read_options, read), weight
+    return sources

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.features import PADDING, feature_rows, places_of
+from rayal.models.feedforward.weights import FeedForward, Weights
 from rayal.models.lexicon import Lexicon, words_of
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8, pack_gaps
@@ -26,10 +27,13 @@ class Examples:
     table_rows: int
     rows: NDArray[np.uint32]
     present: NDArray[np.bool_]
-    breaks: NDArray[np.bool_]
+    breaks: NDArray[np.bool_] | NDArray[np.float32]
+    """This says whether a break follows each position. A student is told the chance of one."""
     weights: NDArray[np.float32]
     """This weighs the gap after each position. It is zero unless that gap is a decision with a label."""
     word_list: Lexicon | None = None
+    start: Weights | None = None
+    """These are the weights of a base, from which a network's training starts."""
 
     @classmethod
     def of(
@@ -38,17 +42,24 @@ class Examples:
         weights: Sequence[float] | None = None,
         words: Sequence[str] = (),
         most_rows: int = 1 << 22,
+        base: FeedForward | None = None,
     ) -> Examples:
-        """Hash the sentences, and match them against the word list, if any. The order of neither matters."""
+        """Hash the sentences, and match them against the word list, if any. The order of neither matters.
+
+        A base keeps its known words and its word list, and the meaning of every row of its table.
+        """
         order = stream_order(sentences)
         sentences = [sentences[i] for i in order]
         texts, gaps = Packed.of([s.text for s in sentences]), pack_gaps(sentences)
-        lexicon, shapes = _held_out_shapes(sentences, _folds(sentences), texts)
+        lexicon, shapes = _held_out_shapes(sentences, _folds(sentences), texts, base.lexicon.listed() if base else [])
         table_rows = min(1 << max(len(gaps).bit_length() - 1, 14), most_rows)
 
         places = PADDING + places_of(texts)
         size = len(gaps) + PADDING * (len(texts) + 1)
+        words = [*words, *(base.word_list.listed() if base and base.word_list else ())]
         word_list = Lexicon.of(listed) if (listed := sorted(filter(Lexicon.holds, set(words)))) else None
+        start = base.widened(table_rows, word_list is not None) if base else None
+        table_rows = len(start["table"]) if start else table_rows
         features = feature_rows(texts, shapes, table_rows, word_list.shapes(texts) if word_list else None)
         rows = np.zeros((size, features.shape[1]), np.uint32)
         present, breaks, gap_weights = np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size, np.float32)
@@ -58,7 +69,7 @@ class Examples:
         gap_weights[places] = texts.decisions(ties=False) & (gaps != UNKNOWN)
         if weights is not None:
             gap_weights[places] *= np.repeat(np.array(weights, np.float32)[order], texts.lengths)
-        return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list)
+        return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list, start)
 
 
 def stream_order(sentences: Sequence[Sentence]) -> list[int]:
@@ -72,10 +83,10 @@ def _folds(sentences: Sequence[Sentence]) -> list[int]:
 
 
 def _held_out_shapes(
-    sentences: Sequence[Sentence], folds: list[int], texts: Packed
+    sentences: Sequence[Sentence], folds: list[int], texts: Packed, known: Sequence[str]
 ) -> tuple[Lexicon, NDArray[np.uint16]]:
     """Match each fold against the other folds' words, or the model would learn that every word is known."""
-    owner: dict[str, int] = {}
+    owner = dict.fromkeys(known, _SHARED)
     for sentence, fold in zip(sentences, folds, strict=True):
         for word in words_of(sentence):
             if owner.setdefault(word, fold) != fold:

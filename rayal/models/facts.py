@@ -20,6 +20,20 @@ class ModelFacts(TypedDict):
     combine: NotRequired[str]
     mix: NotRequired[list["MemberFacts"]]
     pool: NotRequired["PoolFacts"]
+    helps: NotRequired[list["HelpFacts"]]
+
+
+class HelpFacts(TypedDict):
+    """Whether something beside the labels was used, and the word F1s on held-out sentences that decided it."""
+
+    help: Literal["source", "base", "words", "pool"]
+    name: str
+    use: Literal["kept", "base", "left_out"]
+    with_f1: float
+    without_f1: float
+    margin: float
+    """A difference of less than this could be chance."""
+    sentences: int
 
 
 class MemberFacts(ModelFacts):
@@ -56,3 +70,14 @@ class TrainingFacts(ModelFacts):
     seed: int
     sentences: int
     trivial_word_f1: float
+
+
+def in_words(facts: HelpFacts) -> str:
+    """Say what became of a help, and why."""
+    names = {"source": facts["name"], "base": "the base", "words": "the word list", "pool": "what the pool taught"}
+    verb = {"kept": "Kept {}", "base": "Used {} as a base, which did best", "left_out": "Left out {}"}[facts["use"]]
+    verdict = "is beyond" if abs(facts["with_f1"] - facts["without_f1"]) > facts["margin"] else "could be"
+    return (
+        f"{verb.format(names[facts['help']])}: word F1 {facts['with_f1']:.4f} against {facts['without_f1']:.4f} "
+        f"on {facts['sentences']:,} held-out sentences, a difference that {verdict} chance"
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,11 @@ class Lexicon:
     @staticmethod
     def holds(word: str) -> bool:
         return 2 <= len(word) <= LONGEST
+
+    def listed(self) -> list[str]:
+        """Return the words as strings."""
+        text = (self.words[self.words > 0] - 1).tobytes().decode("utf-32-le", "surrogatepass")
+        return [text[a:b] for a, b in pairwise([0, *np.cumsum((self.words > 0).sum(axis=1)).tolist()])]
 
     def __getstate__(self) -> dict[str, Any]:
         """What is worked out from the words stays behind when a model is sent."""

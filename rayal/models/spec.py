@@ -1,13 +1,15 @@
 """A kind's spec says how its models are trained, loaded and readied for scanning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import compress
 from typing import Generic, NotRequired, TypedDict, TypeVar
 
 from rayal.errors import InputError
 from rayal.models.examples import Examples
+from rayal.models.feedforward.weights import FeedForward
 from rayal.models.kinds import kind_named
 from rayal.models.model import Arrays, Model
 from rayal.models.normalising import normalised_sentences, normalised_words
@@ -42,16 +44,36 @@ class TrainingSet:
     weights: Sequence[float] | None
     words: Sequence[str] = ()
     """This is the user's word list, whose convention need not be that of the labels."""
+    base: FeedForward | None = None
+    """A network's training starts from this model."""
 
     @cached_property
     def examples(self) -> Examples:
         """The sentences are hashed into features once, however many kinds and replicas train on them."""
-        examples = Examples.of(normalised_sentences(self.sentences), self.weights, normalised_words(self.words))
+        sentences, words = normalised_sentences(self.sentences), normalised_words(self.words)
+        examples = Examples.of(sentences, self.weights, words, base=self.base)
         if not examples.weights.any():
             raise InputError(
                 "The training labels have no labelled gap to learn from. Give longer, segmented sentences."
             )
         return examples
+
+    def only(self, kept: Iterable[bool]) -> "TrainingSet":
+        """Return the set of just these of its sentences."""
+        kept = list(kept)
+        weights = None if self.weights is None else list(compress(self.weights, kept))
+        return replace(self, sentences=list(compress(self.sentences, kept)), weights=weights)
+
+    def joined(self, others: Sequence["TrainingSet"]) -> "TrainingSet":
+        """Return this set with the sentences of others added."""
+        parts = [self, *others]
+        weights = [weight for part in parts for weight in part.weights or [1.0] * len(part.sentences)]
+        sentences = [sentence for part in parts for sentence in part.sentences]
+        return replace(self, sentences=sentences, weights=weights if any(part.weights for part in parts) else None)
+
+    def __getstate__(self) -> dict[str, object]:
+        """The examples stay behind when a set is sent to a worker."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rayal.execution.runner import inline
 from rayal.models.kinds import for_scanning, resources_of
 from rayal.models.segmenter import evaluate
+from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.selection.draw import draws
 from rayal.settings import Training
@@ -25,13 +26,11 @@ class _Study:
     """What all the runs of one half-sampling share."""
 
     kind: str
-    train: Sequence[Sentence]
-    weights: Sequence[float]
+    labels: TrainingSet
     is_seed: NDArray[np.bool_]
     validation: Sequence[Sentence]
     test: Sequence[Sentence]
     settings: Training
-    words: Sequence[str]
 
 
 def half_sample(
@@ -39,9 +38,8 @@ def half_sample(
 ) -> NDArray[np.float64]:
     """Return, for each pair, the three test F1s that `stats.uncertainty.half_sampling` takes."""
     is_seed = np.array([sentence.text in seed_texts for sentence in trainer.train])
-    weights = trainer.weights or [1.0] * len(is_seed)
     settings = for_one_model(trainer.settings)
-    study = _Study(kind, trainer.train, weights, is_seed, trainer.validation, test, settings, trainer.words)
+    study = _Study(kind, trainer.labels, is_seed, trainer.validation, test, settings)
     runs = [(pair, *run) for pair in range(pairs) for run in _RUNS]
     found = dict(trainer.runner.map("halves", train_on_half, study, runs, resources_of(kind, trainer.settings.device)))
     return np.array([found[index] for index in range(len(runs))]).reshape(pairs, len(_RUNS))
@@ -66,10 +64,7 @@ def halves(texts: Sequence[str], is_seed: NDArray[np.bool_], seed: int, pair: in
 def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
     """Train one model on one half, and return its test word F1."""
     pair, half, variant = run
-    rows = np.flatnonzero(
-        halves([s.text for s in study.train], study.is_seed, study.settings.seed, pair) == half
-    ).tolist()
-    train, weights = [study.train[row] for row in rows], [study.weights[row] for row in rows]
-    job = Trainer(train, study.validation, study.settings, inline(), weights, study.words).job(study.kind)
+    sides = halves([label.text for label in study.labels.sentences], study.is_seed, study.settings.seed, pair)
+    job = Trainer(study.labels.only(sides == half), study.validation, study.settings, inline()).job(study.kind)
     model = job.train(replica_seed(study.settings.seed, len(_RUNS) * pair + variant))
     return evaluate(for_scanning(model, job.device)[0], study.test).word_f1

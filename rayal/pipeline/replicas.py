@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
-from rayal.models.facts import ModelFacts
+from rayal.models.facts import HelpFacts, ModelFacts
 from rayal.models.kinds import KINDS, for_scanning, kind_named, resources_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
@@ -54,13 +54,17 @@ class _Common(NamedTuple):
 class Trainer:
     """A trainer makes the models of one training set. Each kind is trained once, when first asked for."""
 
-    train: Sequence[Sentence]
+    labels: TrainingSet
     validation: Sequence[Sentence]
     settings: Training
     runner: Runner
-    weights: Sequence[float] | None = None
-    words: Sequence[str] = ()
+    helps: Sequence[HelpFacts] = ()
+    """How it was decided what `labels` holds. Each model records this."""
     _trained: dict[str, _Replicas] = field(default_factory=dict)
+
+    @property
+    def train(self) -> Sequence[Sentence]:
+        return self.labels.sentences
 
     def best(self, kind: str) -> Segmenter:
         """Return the kind's best replica by validation word F1. The lowest index wins a tie."""
@@ -96,11 +100,11 @@ class Trainer:
 
     def job(self, kind: str) -> TrainingJob[Any]:
         """Return what each of the kind's replicas is trained from."""
-        return kind_named(kind).job(kind, self._labels, self.validation, self.settings.device)
+        return kind_named(kind).job(kind, self.labels, self.validation, self.settings.device)
 
     def _replicas(self, kind: str) -> _Replicas:
         if kind not in self._trained:
-            if self.words and kind not in KINDS:
+            if self.labels.words and kind not in KINDS:
                 log.warning("The model %s does not use the word list. Only %s do.", kind, " and ".join(KINDS))
             count, keep_all = self.settings.replicas, self.settings.combine == "mean" or self.settings.compare_replicas
             found = _Replicas({}, [-1.0] * count)
@@ -131,6 +135,8 @@ class Trainer:
 
     def _segmenter(self, model: Model, facts: ModelFacts) -> Segmenter:
         junk_filter, known, contexts, trivial = self._common
+        if self.helps:
+            facts = {**facts, "helps": list(self.helps)}
         return Segmenter(
             model,
             junk_filter,
@@ -142,10 +148,6 @@ class Trainer:
     @cached_property
     def _seeds(self) -> list[int]:
         return [replica_seed(self.settings.seed, index) for index in range(self.settings.replicas)]
-
-    @cached_property
-    def _labels(self) -> TrainingSet:
-        return TrainingSet(self.train, self.weights, self.words)
 
     @cached_property
     def _common(self) -> _Common:

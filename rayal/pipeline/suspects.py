@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rayal.errors import InputError
 from rayal.execution.runner import Runner, inline
 from rayal.models.kinds import for_scanning, resources_of
+from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.settings import Training
 from rayal.text.cuts import CutCounts
@@ -70,7 +71,7 @@ def logits_of_fold(study: _Study, fold: int) -> NDArray[np.float32]:
     """Train one model on the other folds, and return its logits for this one."""
     rest = [study.labels[row] for row in np.flatnonzero(study.folds != fold).tolist()]
     train = [label for row, label in enumerate(rest) if row % _VALIDATES]
-    job = Trainer(train, rest[::_VALIDATES], study.settings, inline()).job(study.settings.model)
+    job = Trainer(TrainingSet(train, None), rest[::_VALIDATES], study.settings, inline()).job(study.settings.model)
     model, _ = for_scanning(job.train(replica_seed(study.settings.seed, fold)), job.device)
     return model.logits(Packed.of([study.labels[row].text for row in np.flatnonzero(study.folds == fold).tolist()]))
 

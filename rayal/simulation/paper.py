@@ -82,7 +82,7 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
     settings = CampaignSettings(
         pool=files.absolute(files.join(out, "inputs", "pool.parquet")), n=scenario.n, replicas=scenario.replicas,
         seed=scenario.seed, budget=sys.maxsize // 16, model="perceptron", suggestions=False, strategy="margin",
-        control=True, batch_format="jsonl",
+        control=True, teach=False, batch_format="jsonl",
     )  # fmt: skip
     store = Store(files.join(out, "campaign"))
     stamp = digest([scenario, *(sha256(pipe.write(part)) for part in labels.values())]).encode()

@@ -13,6 +13,7 @@ from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.models.kinds import code_of, resources_of
+from rayal.models.spec import ALONE
 from rayal.selection.held_out import HeldOut
 from rayal.simulation.posts import as_posts
 from rayal.simulation.settings import Simulating
@@ -70,6 +71,7 @@ def simulate(
     names = list(dict.fromkeys(["random", *strategies]))
     kinds = sorted({settings.model, *(scorer for _, scorer in map(parse_strategy, names) if scorer)})
     needs = {name: amount for kind in kinds for name, amount in resources_of(kind).items()}
+    needs |= ALONE if settings.teach else {}
     settings = settings if settings.n or settings.code_points else settings.model_copy(update={"n": 1000})
     if any(sentence.is_partial for sentence in labels["gold"]):
         raise InputError("The gold labels are partial, and cannot stand in for an annotator. Give whole labels.")

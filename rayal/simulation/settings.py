@@ -18,6 +18,7 @@ class Simulating(Seeded):
     trials: int = setting(5, "How often the comparison is repeated.", ge=1, le=1000)
     replicas: int = setting(1, _REPLICAS, ge=1, le=100)
     model: str = setting("feedforward", Training.declaration("model").help)
+    teach: bool = setting(True, "Learn from the pool's text too, as a campaign does.")
     posts: bool = setting(False, "Join the gold sentences into posts of 1 to 12 sentences.")
     slips: float = setting(0.0, "The chance that the annotator gets a gap wrong, such as 0.005.", ge=0, le=0.5)
     overlooks: float = setting(0.0, "The share of wrong suggestions that the annotator leaves standing.", ge=0, le=1)

@@ -107,7 +107,7 @@ def _settings(own: Simulating, run: Run) -> CampaignSettings:
     strategy, scorer = parse_strategy(run.strategy)
     return CampaignSettings.model_validate(
         {"pool": run.pool, "budget": sys.maxsize // 16, "batch_format": "jsonl", "seed": own.seed * 1000 + run.trial}
-        | {"n": own.n, "code_points": own.code_points, "replicas": own.replicas}
+        | {"n": own.n, "code_points": own.code_points, "replicas": own.replicas, "teach": own.teach}
         | {"model": scorer or own.model, "evaluation_model": own.model if scorer else ""}
         | ({"strategy": "coverage", "partial": True} if strategy == "partial" else {"strategy": strategy})
     )

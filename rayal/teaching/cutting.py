@@ -12,50 +12,47 @@ from rayal.execution.runner import Runner
 from rayal.teaching.knowledge import resources_on
 from rayal.teaching.teacher import Teacher
 from rayal.text.packed import Packed
-from rayal.text.sentence import Sentence
 
 _TASK, _ENCODER_TASK = 250_000, 25_000  # code points: a few seconds' work
+
+Logits = NDArray[np.float16]
+"""These are the log-odds of a break after each code point of some texts."""
 
 
 @dataclass(frozen=True)
 class Cuts:
-    """One task's result."""
+    """One task's result, and the times at which it started and ended."""
 
-    breaks: NDArray[np.bool_]
-    """This says whether a break follows each code point."""
-    doubts: NDArray[np.float64]
-    """These are the errors that the teacher expects in each text, for each of its code points."""
+    logits: Logits
     times: tuple[float, float]
-    """The task started and ended at these times."""
-
-    def sentences(self, texts: Sequence[str]) -> list[Sentence]:
-        gaps, offsets = self.breaks.tobytes(), np.cumsum([0, *map(len, texts)]).tolist()
-        return [
-            Sentence(text, gaps[start : start + len(text) - 1]) for text, start in zip(texts, offsets, strict=False)
-        ]
 
 
-def cut_all(teacher: Teacher, texts: list[str], runner: Runner) -> list[Sentence]:
-    """Cut every text, and return them with the most doubtful first."""
+def cut_all(teacher: Teacher, texts: Packed, runner: Runner, were_counted: bool = True) -> Logits:
+    """Cut every text."""
     parts = _parts(texts, _TASK)
-    found = dict(runner.map("cut", cut, teacher, [Packed.of(part) for part in parts], resources_on(teacher.device)))
-    sentences = [sentence for index, part in enumerate(parts) for sentence in found[index].sentences(part)]
-    doubts = np.concatenate([found[index].doubts for index in range(len(parts))])
-    return [sentences[index] for index in np.argsort(-doubts, kind="stable")]
+    found = dict(runner.map("cut", cut, (teacher, were_counted), parts, resources_on(teacher.device)))
+    return np.concatenate([found[index].logits for index in range(len(parts))])
 
 
-def cut_first(teacher: Teacher, texts: list[str], seconds: float, runner: Runner) -> dict[str, Sentence]:
-    """Cut the texts from the first on, until the time is up. The time of the tasks of a killed run counts too."""
-    parts = _parts(texts, _ENCODER_TASK)
-    sentences: dict[str, Sentence] = {}
-    times = []
-    tasks = [Packed.of(part) for part in parts]
-    for index, cuts in runner.map("recut", cut, teacher, tasks, resources_on(teacher.device)):
-        sentences.update(zip(parts[index], cuts.sentences(parts[index]), strict=True))
+def cut_again(teacher: Teacher, texts: Packed, logits: Logits, seconds: float, runner: Runner) -> NDArray[np.int64]:
+    """Replace the logits of the most doubtful texts until the time is up, and return those texts' rows.
+
+    A text's doubt is the errors expected in it for its length. The time of the tasks of a killed run counts too.
+    """
+    odds = np.exp(-np.abs(logits, dtype=np.float32))
+    order = np.argsort(-np.add.reduceat(odds / (1 + odds), texts.offsets[:-1]) / texts.lengths, kind="stable")
+    parts, times, done = _parts(texts.take(order), _ENCODER_TASK), [], []
+    rows = np.split(order, np.cumsum([len(part) for part in parts]))
+    for index, cuts in runner.map("recut", cut, (teacher, True), parts, resources_on(teacher.device)):
+        part = parts[index]
+        logits[np.repeat(texts.offsets[rows[index]] - part.offsets[:-1], part.lengths) + np.arange(len(part.codes))] = (
+            cuts.logits
+        )
         times.append(cuts.times)
+        done.append(rows[index])
         if busy_seconds(times) >= seconds:
             break
-    return sentences
+    return np.concatenate(done)
 
 
 def busy_seconds(times: Sequence[tuple[float, float]]) -> float:
@@ -67,15 +64,12 @@ def busy_seconds(times: Sequence[tuple[float, float]]) -> float:
     return total
 
 
-def cut(teacher: Teacher, texts: Packed) -> Cuts:
-    """Cut some of the sample's texts."""
+def cut(job: tuple[Teacher, bool], texts: Packed) -> Cuts:
+    """Cut some texts. The job says whether they are among those that were counted."""
     started = time.time()
-    logits = teacher.logits(texts, were_counted=True)
-    odds = np.exp(-np.abs(logits, dtype=np.float64))
-    doubts = np.add.reduceat(odds / (1 + odds), texts.offsets[:-1]) / texts.lengths
-    return Cuts(logits > 0, doubts, (started, time.time()))
+    return Cuts(job[0].logits(texts, job[1]).astype(np.float16), (started, time.time()))
 
 
-def _parts(texts: list[str], code_points: int) -> list[list[str]]:
-    edges = 1 + np.flatnonzero(np.diff(np.cumsum([len(text) for text in texts]) // code_points))
-    return [texts[start:stop] for start, stop in pairwise([0, *edges.tolist(), len(texts)])]
+def _parts(texts: Packed, code_points: int) -> list[Packed]:
+    edges = 1 + np.flatnonzero(np.diff(texts.offsets[1:] // code_points))
+    return [texts.slice(start, stop) for start, stop in pairwise([0, *edges.tolist(), len(texts)])]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from rayal.storage.values import cache_key
 LAYERS = 4
 _MOST_PIECES = 512
 _ROWS_TOGETHER = 32
+_TRIAL_TEXTS, _TRIAL_LENGTH, _LEAST_KNOWN = 30, 200, 0.8
 
 
 @dataclass(frozen=True)
@@ -23,20 +26,31 @@ class Pretrained:
     """An encoder on the Hugging Face hub or in a folder. Each worker loads it from there."""
 
     name: str
+    revision: str | None
+    """This is the hub's commit that the driver found, so that no worker takes a later one. A folder has none."""
     digest: str
     """This is a hash of its weights, so that other weights under the same name reuse no cached result."""
 
     @classmethod
-    def checked(cls, name: str) -> Pretrained:
-        """Load the encoder and try it, so that one that cannot be used is refused before any work is done."""
+    def checked(cls, name: str, texts: Sequence[str]) -> Pretrained:
+        """Load the encoder and try it on some of the user's text, so that a bad one is refused before any work."""
         name = os.path.abspath(name) if os.path.isdir(name) else name
-        encoder = Encoder(name)
+        encoder = Encoder(name, revision := _revision_of(name))
+        texts = [text[:_TRIAL_LENGTH] for text in texts[:_TRIAL_TEXTS]]
         try:
-            encoder(["a b"])
-        except (ValueError, TypeError, KeyError, NotImplementedError) as error:
+            encoder(texts)
+            if (share := encoder.known_share(texts)) < _LEAST_KNOWN:
+                raise ValueError(f"its tokenizer knows only {share:.0%} of your text")
+        except (ValueError, TypeError, KeyError, RuntimeError) as error:
             raise _refusal(name, error) from None
-        weights = [weight.detach().numpy() for weight in encoder.parameters()]
-        return cls(name, cache_key(weights))
+        return cls(name, revision, encoder.digest())
+
+    def encoder(self) -> Encoder:
+        """Load the encoder, and refuse it unless it is the one that was checked."""
+        if (encoder := Encoder(self.name, self.revision)).digest() != self.digest:
+            cause = "a worker finds other weights here than the driver did"
+            raise bad_file(self.name, cause, "Give every node the same files, and run again")
+        return encoder
 
     @property
     def folder(self) -> str | None:
@@ -46,13 +60,23 @@ class Pretrained:
 class Encoder(nn.Module):
     """Its embeddings stay as they are: they are most of its weights, and a few labels would reach few of them."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, revision: str | None = None) -> None:
         super().__init__()
-        self.tokenizer, self.body = _loaded(name)
-        self.body.get_input_embeddings().requires_grad_(False)
+        self.tokenizer, self.body = _loaded(name, revision)
         self.width: int = self.body.config.hidden_size + 2
         positions = getattr(self.body.config, "max_position_embeddings", _MOST_PIECES) - 2  # RoBERTa reserves two
         self.most_pieces = min(self.tokenizer.model_max_length, positions, _MOST_PIECES)
+
+    def digest(self) -> str:
+        return cache_key([weight.detach().numpy() for weight in self.parameters()])
+
+    def known_share(self, texts: list[str]) -> float:
+        """Return the share of the texts' code points, spaces aside, that lie in a piece of the vocabulary."""
+        found, known = self.tokenizer(texts, return_offsets_mapping=True), 0
+        for text, ids, spans in zip(texts, found.input_ids, found.offset_mapping, strict=True):
+            pieces = (span for one, span in zip(ids, spans, strict=True) if one != self.tokenizer.unk_token_id)
+            known += len({at for span in pieces for at in range(*span) if not text[at].isspace()})
+        return known / max(sum(len("".join(text.split())) for text in texts), 1)
 
     def forward(self, texts: list[str]) -> Tensor:
         """Give each code point its piece's state, and two flags for the piece's ends. One in no piece gets zeros.
@@ -71,6 +95,7 @@ class Encoder(nn.Module):
             for piece, (start, stop) in enumerate(spans, 1 + row * states.shape[1]):
                 if stop > start:
                     pieces[text, start:stop] = piece
+                    ends[text, start:stop] = 0  # a lone mark for a word's start shares the next piece's first letter
                     ends[text, start, 0] = ends[text, stop - 1, 1] = 1
         states = nn.functional.pad(states.flatten(0, 1), (0, 0, 1, 0))
         own = nn.functional.embedding(torch.tensor(pieces, device=device), states)
@@ -86,31 +111,53 @@ class Encoder(nn.Module):
         return states
 
 
-def _loaded(name: str) -> tuple[Any, Any]:
+def _revision_of(name: str) -> str | None:
+    """Asked for a commit, transformers also never has the hub convert a model's weights in a pull request."""
+    if os.path.isabs(name):
+        return None
+    _transformers()
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, "config.json")).parent.name  # the cache has a folder for each commit
+    except Exception as error:  # the hub and its HTTP client each raise errors of their own
+        raise _refusal(name, error) from None
+
+
+def _transformers() -> Any:
     try:
         import transformers
     except ImportError:
-        raise InputError("--teacher needs transformers. Install it with: pip install 'rayal[teacher]'") from None
+        raise InputError("An encoder needs transformers. In a clone of rayal, run: pip install '.[teacher]'") from None
     transformers.logging.set_verbosity_error()  # it would list the weights of every layer that is left out
     transformers.logging.disable_progress_bar()
+    return transformers
+
+
+def _loaded(name: str, revision: str | None) -> tuple[Any, Any]:
+    transformers, pinned = _transformers(), {"revision": revision, "trust_remote_code": False}
     try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        # A config may name an attention kernel, which transformers would fetch from the hub and run.
+        config = transformers.AutoConfig.from_pretrained(name, attn_implementation="eager", **pinned)
         config.num_hidden_layers = min(config.num_hidden_layers, LAYERS)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **pinned)
+        if not tokenizer.is_fast:
+            raise ValueError("its tokenizer does not say where its pieces lie, as that of a character model does not")
         if len(tokenizer) <= len(tokenizer.all_special_tokens):  # a missing tokenizer is made up, and knows no text
             raise ValueError("it has no tokenizer")
         body, report = transformers.AutoModel.from_pretrained(
-            name, config=config, trust_remote_code=False, use_safetensors=True, dtype=torch.float32,
-            output_loading_info=True,
+            name, config=config, attn_implementation="eager", use_safetensors=True, dtype=torch.float32,
+            output_loading_info=True, **pinned,
         )  # fmt: skip
         if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
             raise ValueError(f"it has no weights for {missing[0]}")  # they would be random, with no word said
         body.pooler = None  # it is never used, and where it is missing it is random, which would change the digest
+        body.get_input_embeddings().requires_grad_(False)
     except Exception as error:  # the hub, the tokenizers and safetensors each raise errors of their own
         raise _refusal(name, error) from None
     return tokenizer, body
 
 
 def _refusal(name: str, error: Exception) -> InputError:
-    remedy = "Give the name or folder of an encoder with safetensors weights, a tokenizer and no code of its own"
+    remedy = "Give the name or folder of an encoder with safetensors weights, no code, and a tokenizer for your script"
     return bad_file(name, f"this cannot be the teacher ({brief(error)})", remedy)

@@ -1,4 +1,4 @@
-"""A character language model reads the pool once in one direction. Its states know where words tend to end."""
+"""A character language model reads the pool in one direction. Its states know where words tend to end."""
 
 import numpy as np
 import torch
@@ -6,12 +6,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from rayal.models.model import Arrays
-from rayal.teaching.tensors import fast_arithmetic, trained_arrays
+from rayal.teaching.tensors import fast_arithmetic, recurred, trained_arrays
 
 UNITS = 128
 _EMBEDDING = 32
 _ROWS, _STEPS = 32, 64
 _RATE = 0.008
+_FEWEST_STEPS, _MOST_PASSES = 600, 8
 
 
 class LanguageModel(nn.Module):
@@ -25,23 +26,24 @@ class LanguageModel(nn.Module):
 
     def forward(self, symbols: Tensor) -> Tensor:
         """Return the state after each symbol of each text."""
-        return self.lstm(self.embedding(nn.functional.pad(symbols, (1, 0))))[0][:, 1:]
+        return recurred(self.lstm, self.embedding(nn.functional.pad(symbols, (1, 0))))[0][:, 1:]
 
 
 def train_language_model(job: tuple[NDArray[np.int16], int, int, str], is_backwards: bool) -> Arrays:
-    """Make one pass over a stream of symbols, which is too few for the model to learn any text by heart."""
+    """Make one pass over a stream of symbols, or a few over a short one. That is too few to learn any text by heart."""
     stream, symbols, seed, device = job
     arithmetic = fast_arithmetic(device)
     torch.manual_seed(seed)
     model = LanguageModel(symbols).to(device)
     optimiser = torch.optim.Adam(model.parameters(), _RATE, fused=True)
     steps = -(-len(stream) // (_ROWS * _STEPS))
+    steps = min(max(steps, _FEWEST_STEPS), _MOST_PASSES * steps)
     rows = np.resize(stream[::-1] if is_backwards else stream, (_ROWS, steps * _STEPS + 1))
     state = None
     for step in range(steps):
         batch = torch.tensor(rows[:, step * _STEPS : (step + 1) * _STEPS + 1], dtype=torch.int64, device=device)
         with arithmetic:
-            states, state = model.lstm(model.embedding(batch[:, :-1]), state)
+            states, state = recurred(model.lstm, model.embedding(batch[:, :-1]), state)
             loss = nn.functional.cross_entropy(model.output(states).flatten(0, 1), batch[:, 1:].flatten())
         state = (state[0].detach(), state[1].detach())
         optimiser.zero_grad()

@@ -9,13 +9,15 @@ from torch import Tensor, nn
 
 from rayal.models.feedforward.minibatches import DROPOUT
 from rayal.teaching.counts import STATISTICS
-from rayal.teaching.encoder import Encoder, Pretrained
+from rayal.teaching.encoder import Pretrained
 from rayal.teaching.knowledge import Knowledge
 from rayal.teaching.language_model import UNITS, LanguageModel
-from rayal.teaching.tensors import load_arrays, reordered
+from rayal.teaching.tensors import load_arrays, recurred, reordered
 from rayal.teaching.windows import Windows
 
 _EMBEDDING, _PROJECTION, _UNITS = 24, 64, 96
+_SHOWN = 0.6
+"""The table's features are shown this much less often than to the fast network, so that the pool's must do more."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class TeacherNetwork(nn.Module):
         self.language_models = nn.ModuleList(LanguageModel(int(self.symbols.max()) + 1) for _ in range(2))
         for model, arrays in zip(self.language_models, knowledge.language_models, strict=True):
             load_arrays(model.requires_grad_(False), arrays)
-        self.encoder = Encoder(pretrained.name) if pretrained else None
+        self.encoder = pretrained.encoder() if pretrained else None
         self.table = nn.Parameter(torch.zeros(table_rows, _EMBEDDING))
         self.projection = nn.Linear(2 * UNITS, _PROJECTION)
         self.encoder_projection = nn.Linear(self.encoder.width, 2 * _PROJECTION) if self.encoder else None
@@ -62,15 +64,15 @@ class TeacherNetwork(nn.Module):
             rows = zip(inputs.codes, inputs.windows.lengths, strict=True)
             texts = [codes[:length].tobytes().decode("utf-32-le", "replace") for codes, length in rows]
             parts.append(self.encoder_projection(self.encoder(texts)))
-        known = drop(torch.cat([part.to(parts[-1].dtype) for part in parts], 2), 0.1, self.training)
-        both = torch.cat([self.forwards(known)[0], reordered(self.backwards(reordered(known, mirror))[0], mirror)], 2)
-        both = drop(both, 0.2, self.training)
+        known = drop(torch.cat([part.to(parts[-1].dtype) for part in parts], 2), 0.05, self.training)
+        backwards = reordered(recurred(self.backwards, reordered(known, mirror))[0], mirror)
+        both = drop(torch.cat([recurred(self.forwards, known)[0], backwards], 2), 0.1, self.training)
         return self.output(torch.cat([both, both.roll(-1, 1)], 2))[..., 0].float()
 
     def _embedded(self, rows: Tensor) -> Tensor:
         scales = None
         if self.training:
-            kept = 1 - torch.tensor(DROPOUT[: rows.shape[2]], device=rows.device)
+            kept = _SHOWN * (1 - torch.tensor(DROPOUT[: rows.shape[2]], device=rows.device))
             scales = ((torch.rand(rows.shape, device=rows.device) < kept) / kept).flatten(0, 1)
         sums = nn.functional.embedding_bag(
             rows.flatten(0, 1), self.table, mode="sum", sparse=True, per_sample_weights=scales

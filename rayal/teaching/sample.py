@@ -2,8 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,6 @@ from rayal.selection.held_out import HeldOut
 from rayal.settings import Selecting
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words
-from rayal.text.junk import JunkFilter
 
 log = logging.getLogger(__name__)
 
@@ -39,22 +38,14 @@ class Sample:
 class _Draw:
     share: float
     guards: tuple[Guard, ...]
-    held_out: HeldOut
 
 
-def sample_of(
-    pool: Pool,
-    code_points: int,
-    known: Fingerprints,
-    held_out: Sequence[str],
-    junk_filter: JunkFilter | None,
-    runner: Runner,
-    skip_corrupt: bool = False,
-) -> Sample:
-    """Draw up to this many code points of lines that are not known, not junk, and unlike any held-out text."""
+def sample_of(pool: Pool, code_points: int, held_out: HeldOut, runner: Runner, skip_corrupt: bool = False) -> Sample:
+    """Draw up to this many code points of lines that give no held-out text away. No label has a say in it."""
     pool, profile = surveyed(replace(pool, columns=_TEXT_ONLY), runner, skip_corrupt)
-    guards = guards_for(GuardInputs(Selecting(min_length="off", max_length="off"), profile, known, junk_filter))
-    draw = _Draw(_SPARE * code_points / max(profile.code_points, 1), guards, HeldOut(sorted(held_out)))
+    settings, known = Selecting(min_length="off", max_length="off"), Fingerprints.of(held_out.texts)
+    guards = guards_for(GuardInputs(settings, profile, known, None))
+    draw = _Draw(_SPARE * code_points / max(profile.code_points, 1), guards)
     lines: dict[int, str] = {}
     left_out: Counter[str] = Counter()
     for _, (found, dropped) in runner.map("sample", sample_shard, draw, pool.shards, reads=pool.url):
@@ -62,6 +53,9 @@ def sample_of(
         left_out += dropped
     pool.check_unchanged()
     texts = [lines[key] for key in sorted(lines)]
+    is_leak = held_out.given_away_by(texts)
+    left_out += Counter(held_out=int(is_leak.sum()))
+    texts = list(compress(texts, ~is_leak))
     texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), code_points, "right")]
     counts = "".join(f", {count:,} {reason} left out" for reason, count in sorted(left_out.items()))
     log.info("The sample has %s sentences, %s code points%s", f"{len(texts):,}", f"{sum(map(len, texts)):,}", counts)
@@ -77,8 +71,6 @@ def sample_shard(draw: _Draw, shard: Shard) -> tuple[dict[int, str], Counter[str
         rows = np.flatnonzero(ids[:, 0] <= draw.share * 2.0**64)
         passed, dropped = apply_guards(draw.guards, Lines(chunk.texts.take(rows), ids[rows]))
         rows = rows[passed]
-        dropped["held_out"] = draw.held_out.copied_by(chunk.texts.take(rows))
-        rows = rows[~dropped["held_out"]]
         left_out += Counter({reason: int(mask.sum()) for reason, mask in dropped.items()})
         texts = (text.decode() for text in chunk.table.column(0).take(rows).to_pylist())
         lines.update(zip(ids[rows, 0].tolist(), texts, strict=True))

@@ -3,15 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from rayal.models.examples import Examples
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.models.examples import Examples, stream_order
 from rayal.models.feedforward.training import train_network
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon, words_of
-from rayal.models.normalising import normalised_sentences, normalised_words
-from rayal.models.segmenter import evaluate
+from rayal.models.normalising import normalised, normalised_sentences, normalised_words
 from rayal.models.spec import TrainingSet
-from rayal.text.sentence import Sentence
+from rayal.teaching.cutting import Logits
+from rayal.text.packed import Packed, pack_gaps
+from rayal.text.sentence import BREAK, Sentence
 
 LABEL_WEIGHT = 3.0
 _MOST_ROWS = 1 << 18
@@ -22,22 +27,35 @@ _ENOUGH_CUTS = 10_000_000
 
 
 @dataclass(frozen=True)
-class Lesson:
+class StudentData:
     """Everything but the random seed that a student depends on."""
 
     labels: TrainingSet
-    cuts: list[Sentence]
-    validation: list[Sentence]
+    texts: Packed
+    logits: Logits
+    """The teacher gave these to the texts."""
 
 
-def train_student(lesson: Lesson, seed: int) -> tuple[FeedForward, float]:
-    """Return one replica and its validation word F1. It trains on a CPU, whose kernels need no GPU's help."""
-    labels, cuts = normalised_sentences(lesson.labels.sentences), normalised_sentences(lesson.cuts)
-    weights = [LABEL_WEIGHT * weight for weight in lesson.labels.weights or [1.0] * len(labels)] + [1.0] * len(cuts)
-    listed = normalised_words(lesson.labels.words) if sum(len(cut.text) for cut in cuts) < _ENOUGH_CUTS else []
-    model = train_network(Examples.of(labels + cuts, weights, listed, _MOST_ROWS), seed)
-    model = replace(model, lexicon=Lexicon.of(known_words(labels, cuts, _MOST_WORDS)))
-    return model, evaluate(model, lesson.validation).word_f1
+def train_student(data: StudentData, seed: int) -> FeedForward:
+    """Train one replica, on a CPU. It learns the teacher's chances, so it doubts where the teacher does."""
+    labels, (texts, dropped) = normalised_sentences(data.labels.sentences), normalised(data.texts)
+    logits = np.delete(data.logits, dropped)
+    cuts = _sentences(texts, logits > 0)
+    weights = [LABEL_WEIGHT * weight for weight in data.labels.weights or [1.0] * len(labels)] + [1.0] * len(cuts)
+    listed = normalised_words(data.labels.words) if len(texts.codes) < _ENOUGH_CUTS else []
+    examples = Examples.of(labels + cuts, weights, listed, _MOST_ROWS)
+
+    chances = np.concatenate([pack_gaps(labels) == BREAK, 0.5 + 0.5 * np.tanh(logits.astype(np.float32) / 2)])
+    own = np.split(chances, np.cumsum([len(one.text) for one in labels + cuts]))
+    targets = np.zeros(len(examples.breaks), np.float32)
+    targets[examples.present] = np.concatenate([own[index] for index in stream_order(labels + cuts)])
+    model = train_network(replace(examples, breaks=targets), seed)
+    return replace(model, lexicon=Lexicon.of(known_words(labels, cuts, _MOST_WORDS)))
+
+
+def _sentences(texts: Packed, breaks: NDArray[np.bool_]) -> list[Sentence]:
+    joined, gaps = texts.codes.tobytes().decode("utf-32-le", "surrogatepass"), breaks.tobytes()
+    return [Sentence(joined[start:end], gaps[start : end - 1]) for start, end in pairwise(texts.offsets.tolist())]
 
 
 def known_words(labels: Sequence[Sentence], cuts: Sequence[Sentence], most: int) -> list[str]:

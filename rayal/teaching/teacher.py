@@ -28,6 +28,8 @@ class Learnt:
     weights: Arrays
     lexicon: Lexicon
     word_list: Lexicon | None
+    scale: NDArray[np.float32]
+    """The mean and the spread that each statistic has in the labels. The network reads it in those units."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ class Teacher:
         rows = feature_rows(
             texts, lexicon.shapes(texts), len(network.table), word_list.shapes(texts) if word_list else None
         )
-        statistics = self.knowledge.counts.statistics(texts, were_counted)
+        statistics = (self.knowledge.counts.statistics(texts, were_counted) - self.learnt.scale[0]) / self.learnt.scale[
+            1
+        ]
         logits = np.empty(len(texts.codes), np.float32)
         with torch.no_grad(), fast_arithmetic(self.device):
             for windows in batches(texts, _BATCH):

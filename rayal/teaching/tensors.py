@@ -1,10 +1,14 @@
 """Move a torch module's weights to and from plain arrays, which the cache can hold, and choose its arithmetic."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 
 from rayal.errors import InputError
 from rayal.models.model import Arrays
+
+State = tuple[Tensor, Tensor]
 
 
 def trained_arrays(module: nn.Module) -> Arrays:
@@ -20,6 +24,12 @@ def load_arrays(module: nn.Module, arrays: Arrays) -> None:
 def reordered(states: Tensor, order: Tensor) -> Tensor:
     """Put the positions of each row of a batch in that row's order."""
     return states[torch.arange(len(states), device=states.device)[:, None], order]
+
+
+def recurred(lstm: nn.LSTM, inputs: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+    """Run an LSTM. On a GPU it keeps float32: autocast would give it float16, whose small gradients vanish."""
+    with torch.autocast("cuda", enabled=False) if inputs.is_cuda else nullcontext():
+        return lstm(inputs.float() if inputs.is_cuda else inputs, state)
 
 
 def fast_arithmetic(device: str) -> torch.autocast:

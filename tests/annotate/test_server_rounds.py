@@ -21,7 +21,7 @@ def served(data, tmp_path):
     servers[0].stop()
 
 
-QUICK = ("--replicas", 1)
+QUICK = ("--replicas", 1, "--no-teach")
 
 
 def work(server, gold, person, leave=0):

@@ -8,7 +8,7 @@ import pytest
 import rayal
 from rayal.formats import parquet
 from rayal.formats.reading import ReadOptions
-from rayal.formats.weighted_files import read_weighted
+from rayal.formats.weighted_files import read_sources
 from rayal.formats.word_lists import read_words
 
 WORDS = ["กินข้าว", "แมว", "คำ", "โรงเรียน", "น้ำ"]
@@ -89,16 +89,16 @@ def test_what_is_not_a_list_is_refused(tmp_path, message):
 def test_a_file_takes_its_weight_even_inside_a_folder(tmp_path):
     (tmp_path / "a.txt").write_text("ab|c\n")
     (tmp_path / "b.txt").write_text("de|f\n")
-    labels, weights = read_weighted([str(tmp_path), f"{tmp_path}/b.txt:2.5"], ReadOptions())
-    assert ([label.text for label in labels], weights) == (["abc", "def"], [1, 2.5])
+    sources = read_sources([str(tmp_path), f"{tmp_path}/b.txt:2.5"], ReadOptions()).values()
+    assert [(label.text, weight) for labels, weight in sources for label in labels] == [("abc", None), ("def", 2.5)]
 
 
 def test_a_file_whose_name_ends_like_a_weight_has_none(tmp_path):
     (tmp_path / "a:3").write_text("ab|c\n")
-    assert read_weighted([str(tmp_path / "a:3")], ReadOptions("pipe"))[1] is None
+    assert read_sources([name := str(tmp_path / "a:3")], ReadOptions("pipe"))[name][1] is None
 
 
 @pytest.mark.parametrize("weight", ["0", "-1", "5000"])
 def test_a_weight_out_of_range_is_refused(tmp_path, weight):
     with pytest.raises(rayal.InputError, match="weight cannot be"):
-        read_weighted([f"{tmp_path}/a.txt:{weight}"], ReadOptions())
+        read_sources([f"{tmp_path}/a.txt:{weight}"], ReadOptions())

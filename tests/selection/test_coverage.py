@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+import numpy as np
 import pytest
 from support import INLINE, write_pool
 
@@ -10,6 +11,7 @@ import rayal
 from rayal.selection.pieces import pieces_of
 from rayal.selection.worth import PAID
 from rayal.stats.cost import CostModel
+from rayal.text.contexts import contexts_at
 from rayal.text.folding import folded_keys
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
@@ -72,3 +74,13 @@ def test_coverage_expects_to_learn_from_an_excluded_batch_and_not_from_a_test_se
     (tmp_path / "batch.txt.manifest.json").write_text("{}")
     assert chosen(exclude=tmp_path / "test.txt") == first
     assert len({*chosen(exclude=tmp_path / "batch.txt")} & {*first}) < 15
+
+
+@pytest.mark.parametrize(
+    ("text", "is_same"), [("xab我们cdx", True), ("我们", True), ("你们", False), ("abc我de", False)]
+)
+def test_a_context_ends_at_an_ideograph(text, is_same):
+    def context(text):
+        return contexts_at(Packed.of([text]), np.array([max(text.find("我"), 0)]))[0]
+
+    assert (context(text) == context("今天我们去了")) == is_same

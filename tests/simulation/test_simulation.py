@@ -20,7 +20,20 @@ def sets(data):
 def runs(data, tmp_path_factory):
     """This is a simulation of one trial, and then one of two trials in the same folder."""
     out = tmp_path_factory.mktemp("segmentation")
-    job = ("simulate", "segmentation", *sets(data), "-n", 160, "--rounds", 2, "--out", out, "--inline", "--json")
+    job = (
+        "simulate",
+        "segmentation",
+        *sets(data),
+        "-n",
+        160,
+        "--rounds",
+        2,
+        "--no-teach",
+        "--out",
+        out,
+        "--inline",
+        "--json",
+    )
     first = cli(*job, "--trials", 1, "--strategy", "margin", "--strategy", "partial:perceptron").json
     second = cli(*job, "--trials", 2, "--strategy", "margin").json
     return SimpleNamespace(out=out, job=job, first=first, second=second, written=(out / "results.json").read_bytes())
@@ -30,7 +43,7 @@ def runs(data, tmp_path_factory):
 def from_nothing(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("nothing")
     (out / "gold.txt").write_text("\n".join((data / "gold.txt").read_text("utf-8").splitlines()[:500]), "utf-8")
-    given = ("--test", data / "test.txt", "--gold", out / "gold.txt")
+    given = ("--no-teach", "--test", data / "test.txt", "--gold", out / "gold.txt")
     result = cli("simulate", "segmentation", *given, "--rounds", 3, "--trials", 1, "--out", out, "--inline", "--json")
     return SimpleNamespace(out=out, result=result.json)
 

@@ -1,14 +1,14 @@
+import pytest
 from support import jaccard, write_pool
 
 from rayal.execution.runner import inline
 from rayal.pool.pool import open_pool
+from rayal.selection.held_out import HeldOut
 from rayal.teaching.sample import sample_of
-from rayal.text.fingerprints import Fingerprints
 
 
-def drawn(path, code_points=10**9, known=(), held_out=(), junk_filter=None, **options):
-    pool = open_pool(str(path), **options)
-    return sample_of(pool, code_points, Fingerprints.of(known), held_out, junk_filter, inline())
+def drawn(path, code_points=10**9, held_out=(), **options):
+    return sample_of(open_pool(str(path), **options), code_points, HeldOut(held_out), inline())
 
 
 def test_the_sample_fills_its_size_and_is_the_same_for_any_sharding(corpus, tmp_path):
@@ -25,11 +25,16 @@ def test_held_out_text_and_its_copies_are_left_out(corpus, tmp_path):
     others = [sentence.text for _, sentence in corpus.pool[:20]]
     pool = write_pool(tmp_path / "pool.parquet", [*held_out, *near, *map(" ".join, held_out), *others, *others])
     sample = drawn(pool, held_out=held_out)
-    assert (sorted(sample.texts), sample.left_out) == (sorted(others), {"held_out": 15})
+    assert (sorted(sample.texts), sum(sample.left_out.values())) == (sorted(others), 15)
 
 
-def test_labelled_text_and_junk_are_left_out(corpus, scorer, tmp_path):
-    labelled, other = corpus.train[0].text, corpus.train[1].text
-    pool = write_pool(tmp_path / "pool.parquet", [labelled, "https://example.org/a/b", other])
-    sample = drawn(pool, known=[labelled], junk_filter=scorer.junk_filter)
-    assert (sample.texts, sample.left_out) == ([other], {"junk": 1, "known": 1})
+def test_a_held_out_sentence_is_found_inside_a_row_however_it_is_spaced(corpus):
+    text, (other, third) = max((s.text for s in corpus.test[:9]), key=len), (s.text * 4 for s in corpus.train[:2])
+    lines = [other + text + third, f"{other} {text[:5]} {text[5:]}", other + third]
+    assert HeldOut([text]).given_away_by(lines).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(("holders", "is_leak"), [(3, True), (30, False)])
+def test_a_short_text_that_many_rows_hold_is_just_a_phrase(corpus, holders, is_leak):
+    lines = [f"{sentence.text}zq xy" for sentence in corpus.train[:holders]]
+    assert set(HeldOut(["zq xy"]).given_away_by(lines).tolist()) == {is_leak}

@@ -1,68 +1,157 @@
 """Train and evaluate the campaign's model and, beside a control, each arm's. No arm's labels reach the other's."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.campaign.analysis.source import Source
+from rayal.campaign.analysis.students import Student, inputs_of, lengths_of
 from rayal.campaign.labels.entry import Arm, Entry, labels_of, weighted_labels
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import gaps_to_text
-from rayal.campaign.log.events import Evaluation, Point
+from rayal.campaign.log.events import Created, Evaluation, Point
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
+from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter
+from rayal.models.spec import TrainingSet
 from rayal.pipeline.placing import placed
 from rayal.pipeline.replicas import Trainer
+from rayal.selection.held_out import HeldOut
 from rayal.stats.f1 import Scores, score, word_counts
 from rayal.storage.blobs import Blobs
 from rayal.storage.values import digest
+from rayal.teaching.helps import Offer
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
+
+log = logging.getLogger(__name__)
+
+SEED_SET = "the seed set"
 
 
 @dataclass
 class Models:
     """The models of a ledger's labels, each trained when it is first asked for."""
 
-    ledger: Ledger
-    settings: CampaignSettings
-    runner: Runner
+    source: Source
     time: float
-    _trainers: dict[Arm | None, Trainer] = field(default_factory=dict)
+    base: Segmenter | None = None
+    student: Student | None = None
+    """The campaign's model starts from this. No arm's does, since it has learnt from both."""
+    _trainers: dict[str, Trainer] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def now(cls, store: Store, settings: CampaignSettings, runner: Runner) -> "Models":
+        """Return the models of today's labels, with the last student if that still holds."""
+        models = cls(Source(store.ledger(), settings, runner), time.time(), base_of(store))
+        student = Student.latest(store, len(store.history)) if settings.is_taught else None
+        return (
+            replace(models, student=student)
+            if student and student.holds_for(models._lengths, models.source)
+            else models
+        )
+
+    @classmethod
+    def then(cls, store: Store, evaluation: Evaluation, settings: CampaignSettings, runner: Runner) -> "Models":
+        """Return the models as an evaluation saw them."""
+        ledger = store.ledger_at(evaluation.based_on)
+        if evaluation.labels_of is not None:
+            ledger = ledger.with_labels_of(store.ledger_at(evaluation.labels_of))
+        had_one = settings.is_taught and any(one["help"] == "pool" for one in evaluation.helps)
+        student = Student.latest(store, evaluation.based_on) if had_one else None
+        return cls(Source(ledger, settings, runner), evaluation.time, base_of(store), student)
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.source.ledger
+
+    @property
+    def settings(self) -> CampaignSettings:
+        return self.source.settings
+
+    @property
+    def is_teaching_due(self) -> bool:
+        return self.settings.is_taught and (self.student is None or self.student.is_outgrown_by(self._lengths))
+
+    def taught(self) -> "Models":
+        """Teach a new student from the pool, and return the models that start from it."""
+        from rayal.teaching.encoder import Pretrained  # only teaching pays for importing torch in the driver
+        from rayal.teaching.steps import PoolTeaching
+
+        settings, source, labels = self.settings, self.source, self.ledger.training()
+        log.info("The labels have grown, so the model learns from the pool. This can take a few minutes")
+        encoder = Pretrained.checked(settings.teacher, [one.text for one in labels]) if settings.teacher else None
+        given, training = [one.text for one in labels if not one.issues], settings.training(model="feedforward")
+        teaching = PoolTeaching(
+            source.pool, HeldOut(source.held_out), given, settings.teaching(), training, encoder, source.runner
+        )
+        plain = self.offer(None).trainer(self.ledger.labels("validation"), training, source.runner)
+        segmenter = teaching.improved(
+            plain, self.current().model if self._start and settings.combine == "best" else None
+        )
+        return replace(self, student=Student(segmenter, self._lengths, inputs_of(source)))
 
     def current(self) -> Segmenter:
         """The campaign's model, which has learnt from every label. It suggests, is reported and is shipped."""
+        if self.student and self._start and self.student.labels == self._lengths:
+            return self.student.segmenter
         trainer, kind = self.trainer(None), self.settings.evaluation_model
         return trainer.best(kind) if kind else trainer.scorer()
 
     def scorer(self) -> Segmenter:
         """The model that chooses the batch. Beside a control, it has not seen the control's labels."""
-        return self.trainer("active").scorer()
+        is_apart = self.settings.control or self.settings.evaluation_model
+        return self.trainer("active").scorer() if is_apart else self.current()
 
     def trainer(self, arm: Arm | None) -> Trainer:
         """For the seed and the arm's labels, less those that have expired. None, and a lone arm, have every label."""
-        arm = arm if self.settings.control and self.ledger.own(None) else None
-        if arm not in self._trainers:
-            entries = self.ledger.common() + self.ledger.own(arm) if arm else self.ledger.training()
-            kept = unexpired(entries, self.ledger, self.settings, self.time)
-            labels, validation = [label for label, _ in kept], self.ledger.labels("validation")
-            weights, words = [weight for _, weight in kept], self.ledger.words()
-            self._trainers[arm] = Trainer(labels, validation, self.settings, self.runner, weights, words)
-        return self._trainers[arm]
+        arm = arm if self.settings.control and (self.student or self.ledger.own(None)) else None
+        if (name := arm or "") not in self._trainers:
+            trainer = self.offer(arm).trainer(self.ledger.labels("validation"), self.settings, self.source.runner)
+            if self.student and not arm:
+                taught = [one for one in self.student.segmenter.training.get("helps", ()) if one["help"] == "pool"]
+                labels = replace(trainer.labels, base=self._start or trainer.labels.base)
+                trainer = replace(trainer, labels=labels, helps=[*trainer.helps, *taught])
+            self._trainers[name] = trainer
+        return self._trainers[name]
+
+    def offer(self, arm: Arm | None) -> Offer:
+        """Return what a model may learn from. Labels that the user brought may follow another convention."""
+        entries = self.ledger.common() + self.ledger.own(arm) if arm else self.ledger.training()
+        labelled = [(entry, winner) for entry in entries if entry.state == "labelled" and (winner := entry.winner)]
+        weights = self.settings.expiry.weights([winner for _, winner in labelled], self.time, self.ledger.rounds)
+        weighted = [(entry, weight) for (entry, _), weight in zip(labelled, weights, strict=True)]
+        own, given = (_training_set(one for one in weighted if bool(one[0].issues) == side) for side in (True, False))
+        base = self.base.model if self.base and isinstance(self.base.model, FeedForward) else None
+        return Offer(own, {SEED_SET: given} if given.sentences else {}, self.ledger.words(), base)
+
+    @property
+    def _start(self) -> FeedForward | None:
+        model = self.student.segmenter.model if self.student and self.student.is_kept else None
+        return model if isinstance(model, FeedForward) else None
+
+    @cached_property
+    def _lengths(self) -> dict[str, int]:
+        trained_on = {label.text for label in self.offer(None).labels.sentences}
+        return lengths_of(entry for entry in self.ledger.training() if entry.text in trained_on)
 
     def evaluate(self, blobs: Blobs, based_on: int, labels_from: int | None = None) -> Evaluation:
         """Score the models on the test set, and store them."""
         settings, test, common = self.settings, self.ledger.labels("test"), labels_of(self.ledger.common())
-        current = self._point(None, self.current(), test, blobs)
+        current = self._point(None, model := self.current(), test, blobs)
         arms = [self._point(arm, self.trainer(arm).best(settings.evaluated), test, blobs) for arm in self._compared]
-        trained_on = Fingerprints.of([label.text for label in self.trainer(None).train])
+        trained_on = Fingerprints.of([label.text for label in self.offer(None).labels.sentences])
         return Evaluation(
             based_on=based_on,
             labels_of=labels_from,
@@ -76,6 +165,7 @@ class Models:
             points=arms or [current],
             test_overlap=int(among(folded_keys(Packed.of([label.text for label in test])), trained_on.keys).sum()),
             both=current if arms else None,
+            helps=[dict(one) for one in model.training.get("helps", ())],
         )
 
     @property
@@ -84,7 +174,7 @@ class Models:
 
     def _point(self, arm: Arm | None, segmenter: Segmenter, test: list[Sentence], blobs: Blobs) -> Point:
         own = self.ledger.own(arm)
-        scores, counts = scored(placed(segmenter.model, self.settings.device, self.runner), test)
+        scores, counts = scored(placed(segmenter.model, self.settings.device, self.source.runner), test)
         return Point(
             arm=arm or "active",
             sentences=sum(not entry.continues for entry in own),
@@ -112,18 +202,12 @@ def digest_of(test: Sequence[Sentence]) -> str:
     return digest([[sentence.text, gaps_to_text(sentence.gaps)] for sentence in test])
 
 
-def unexpired(
-    entries: list[Entry], ledger: Ledger, settings: CampaignSettings, time: float
-) -> list[tuple[Sentence, float]]:
-    """The entries' labels that still count at this time, each with its weight."""
-    labelled = [entry for entry in entries if entry.state == "labelled"]
-    winners = [winner for entry in labelled if (winner := entry.winner)]
-    return weighted_labels(zip(labelled, settings.expiry.weights(winners, time, ledger.rounds), strict=True))
+def base_of(store: Store) -> Segmenter | None:
+    """Return the model that the campaign was given to start from."""
+    blob = next(store.events(Created)).base_blob
+    return stored.from_bytes(store.blobs.get(blob), blob) if blob else None
 
 
-def models_then(store: Store, evaluation: Evaluation, settings: CampaignSettings, runner: Runner) -> Models:
-    """The models as an evaluation saw them."""
-    ledger = store.ledger_at(evaluation.based_on)
-    if evaluation.labels_of is not None:
-        ledger = ledger.with_labels_of(store.ledger_at(evaluation.labels_of))
-    return Models(ledger, settings, runner, evaluation.time)
+def _training_set(entries: Iterable[tuple[Entry, float]]) -> TrainingSet:
+    kept = weighted_labels(entries)
+    return TrainingSet([label for label, _ in kept], [weight for _, weight in kept])

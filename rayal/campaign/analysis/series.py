@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rayal.campaign.analysis.arm_effort import ArmEffort, arm_efforts
-from rayal.campaign.analysis.models import models_then
+from rayal.campaign.analysis.models import Models
 from rayal.campaign.analysis.rescoring import Scored, on_test
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS
@@ -118,7 +118,7 @@ class Series:
             return []
         for one in self.evaluations:
             recorded = self.store.settings_at(one.based_on) or self.settings
-            models = models_then(self.store, one, recorded.with_seed(self.seed), self.runner)
+            models = Models.then(self.store, one, recorded.with_seed(self.seed), self.runner)
             seed_texts = {label.text for label in labels_of(models.ledger.common())}
             found += [half_sample(models.trainer(p.arm), one.model, seed_texts, self.test, pairs) for p in one.points]
         return found

@@ -1,8 +1,9 @@
 """Look at past rounds again: under another model, or with today's labels."""
 
+from dataclasses import replace
 from typing import NotRequired, TypedDict
 
-from rayal.campaign.analysis.models import models_then
+from rayal.campaign.analysis.models import Models
 from rayal.campaign.analysis.source import Source, campaign_runner
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.events import Finished, Reevaluated, Selected
@@ -62,7 +63,7 @@ def reevaluate(
     with campaign_runner(store, compute) as runner:
         for event in [logged.event for logged in store.history if isinstance(logged.event, Selected | Finished)]:
             settings = store.recorded(event, evaluation_model=model).with_seed(seed)
-            models = models_then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
+            models = Models.then(store, event.evaluation.model_copy(update={"labels_of": labels_of}), settings, runner)
             evaluations.append(models.evaluate(store.blobs, event.evaluation.based_on, labels_of))
     store.commit(lambda: Reevaluated(evaluations=evaluations))
     rows = [PastEvaluation(round=one.round, regime=one.regime, test=one.test[:12]) for one in evaluations]
@@ -84,12 +85,10 @@ def what_if(
     seen = selected.evaluation.model_copy(update={"labels_of": None if same_labels else len(store.history)})
     bought = [row for row in store.blobs.get_json(selected.sentences_blob) if "active" in row["arms"]]
     with campaign_runner(store, compute) as runner:
-        source, scorer = (
-            Source(store.ledger_at(seen.based_on), settings, runner),
-            models_then(store, seen, settings, runner).scorer(),
-        )
-        drawing = Drawing.plan(source, Tallier(source.ledger).tally(), selected.round, scorer)
-        again = drawing.draw("active", scorer, len(drawing.held_out())).first(len(bought))
+        models = Models.then(store, seen, settings, runner)
+        source = Source(store.ledger_at(seen.based_on), settings, runner)
+        drawing = replace(Drawing.plan(models, Tallier(source.ledger).tally(), selected.round), source=source)
+        again = drawing.draw("active", models.scorer(), len(drawing.held_out())).first(len(bought))
     texts = again.table["text"].to_pylist()
     return {
         "round": selected.round,

@@ -53,6 +53,8 @@ class Evaluation(_Stored):
     """The test sentences of which either arm trained on a copy. Version 1 did not count them."""
     both: Point | None = None
     """Beside a control, the campaign's model, which learnt from both arms. Versions 1 and 2 did not train it."""
+    helps: list[dict[str, Any]] = []
+    """What the campaign's model used beside its labels, and why."""
 
     @property
     def current(self) -> Point:
@@ -61,13 +63,14 @@ class Evaluation(_Stored):
 
 
 class Created(_Stored):
-    """The campaign began, with these labels and perhaps a word list."""
+    """The campaign began, with these labels and perhaps a word list and a base."""
 
     type: Literal["created"] = "created"
     seed_blob: str
     validation_blob: str
     test_blob: str
     words_blob: str | None = None
+    base_blob: str | None = None
 
 
 class Batch(_Stored):
@@ -111,10 +114,28 @@ class Selected(Batch):
     checks_blob: str | None = None
     sets_blob: str | None = None
     """The batch's random rows for the validation and test sets."""
+    teaches_after: bool = False
+    """Whether a teaching was due, and was put off so that nobody waited for this batch."""
 
     @property
     def name(self) -> str:
         return batch_name("round", self.round)
+
+
+class Taught(_Stored):
+    """A student learnt from the labels and the pool. If it was kept, the models that follow start from it."""
+
+    type: Literal["taught"] = "taught"
+    based_on: int
+    inputs: str
+    """A hash of what it must not outlive: the held-out text, and the settings of teaching."""
+    labels_blob: str
+    """The length of each label that it learnt from, under a hash of that label."""
+    model_blob: str
+    """The student if it was kept, and otherwise the model of the labels alone."""
+    kept: bool
+    evaluation: Evaluation | None = None
+    """Given if it was taught after its round's batch had been issued."""
 
 
 class Published(_Stored):
@@ -260,7 +281,7 @@ class Reevaluated(_Stored):
 
 Event = (
     Created | SetsOrdered | Selected | Published | Finished | Delivered | Received | Cancelled | Released
-    | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated | Reassigned
+    | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated | Reassigned | Taught
 )  # fmt: skip
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

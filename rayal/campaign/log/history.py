@@ -63,6 +63,8 @@ def _summary(event: events.Event, revisions: int) -> str:
             return f"round {event.round}: {event.issued:,} issued, {event.credited:,} credited"
         case events.SetsOrdered():
             return f"{event.issued:,} issued for the seed, validation and test sets"
+        case events.Taught():
+            return "the student was kept" if event.kept else "the student was no better, and was left out"
         case events.Published():
             return event.name
         case events.Retracted():

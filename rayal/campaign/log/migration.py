@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_BEFORE_VERSION_3 = {"strategy": "margin", "control": True, "batch_format": "jsonl", "per_arm": True}
+_BEFORE_VERSION_3 = {"strategy": "margin", "control": True, "batch_format": "jsonl", "teach": False, "per_arm": True}
 
 
 def implied_settings(version: int) -> dict[str, Any]:

@@ -26,6 +26,7 @@ from rayal.campaign.log.events import (
     Retracted,
     Revised,
     Selected,
+    Taught,
     Undone,
 )
 from rayal.campaign.log.migration import implied_settings
@@ -110,7 +111,8 @@ class Store:
 
     @property
     def evaluations(self) -> list[Evaluation]:
-        return [logged.event.evaluation for logged in self.history if isinstance(logged.event, Selected | Finished)]
+        events = (logged.event for logged in self.history if isinstance(logged.event, Selected | Finished | Taught))
+        return [event.evaluation for event in events if event.evaluation]
 
     @property
     def tally(self) -> Tally:

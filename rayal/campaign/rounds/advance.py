@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +14,7 @@ from rayal.campaign.analysis.source import Source
 from rayal.campaign.analysis.stopping import advice
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.log.commits import check_store
-from rayal.campaign.log.events import Evaluation, Finished, Reassigned, Received, Reevaluated, Selected
+from rayal.campaign.log.events import Evaluation, Finished, Reassigned, Received, Reevaluated, Selected, Taught
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.composing import Order
 from rayal.campaign.rounds.drawing import Drawing
@@ -23,10 +22,12 @@ from rayal.campaign.rounds.due import missing_sets, pool_stamp
 from rayal.campaign.rounds.issuing import annotators_files
 from rayal.campaign.rounds.publishing import BusyError
 from rayal.campaign.rounds.start import order_sets
+from rayal.campaign.rounds.teaching import teach_first
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.formats.briefing import read_guideline
 from rayal.models import stored
+from rayal.models.facts import in_words
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import check_models
 from rayal.pipeline.stability import compare_replicas
@@ -44,6 +45,7 @@ class _Choice:
     source: Source
     order: Order
     scorer: Segmenter
+    teaches_after: bool
 
 
 def advance(
@@ -56,31 +58,42 @@ def advance(
     if missing_sets(store):
         order_sets(store, settings, runner, is_holder, is_ahead)
         return
-    based_on, outcome = len(store.history), _play_round(store, settings, runner, is_ahead)
+    began, models = len(store.history), Models.now(store, settings, runner)
+    if budget.left(settings, store.tally):
+        _ = models.source.pool  # a damaged pool is found before any training
+    would_wait = is_ahead or bool(settings.teacher)
+    if models.is_teaching_due and not would_wait:
+        models = teach_first(store, models)
+    outcome = _play_round(store, models, is_ahead, would_wait and models.is_teaching_due)
+    if isinstance(outcome, Finished) and would_wait and models.is_teaching_due:
+        outcome = _play_round(store, teach_first(store, models), is_ahead, False)
     if runner.reused:
         log.info("Reused stored results: %s", ", ".join(f"{count} {step}" for step, count in runner.reused.items()))
 
     def decide() -> Selected | Finished:
         # Deliveries may arrive meanwhile: they change only which sentences still need issuing.
-        since = (logged.event for logged in store.history[based_on:])
-        if not is_holder() or not all(isinstance(event, Received | Reassigned | Reevaluated) for event in since):
+        since = (logged.event for logged in store.history[began:])
+        if not is_holder() or not all(
+            isinstance(event, Received | Reassigned | Reevaluated | Taught) for event in since
+        ):
             raise BusyError
         return outcome if isinstance(outcome, Finished) else _selected(store, outcome)
 
     store.commit(decide)
 
 
-def _play_round(store: Store, settings: CampaignSettings, runner: Runner, is_ahead: bool) -> _Choice | Finished:
+def _play_round(store: Store, models: Models, is_ahead: bool, teaches_after: bool) -> _Choice | Finished:
     """One round: train and measure the model, stop if that is due, and otherwise draw the batch."""
-    source, models = Source(store.ledger(), settings, runner), Models(store.ledger(), settings, runner, time.time())
+    source, settings, runner = models.source, models.settings, models.source.runner
     arms = [arm for arm in settings.arms if budget.room(settings, store.tally, arm)]
-    if arms:
-        _ = source.pool  # a damaged pool is found before any training
     evaluation = models.evaluate(store.blobs, len(store.history))
+    for facts in models.current().training.get("helps", ()):
+        log.info("%s", in_words(facts))
     if reason := _reason_to_stop(store, evaluation, settings, runner) if arms else _SPENT:
         return _finished(reason, settings, evaluation)
 
-    drawing = Drawing.plan(source, store.tally, len(store.rounds) + 1, scorer := models.scorer())
+    drawing = Drawing.plan(models, store.tally, len(store.rounds) + 1)
+    scorer = models.scorer()
     held_out = drawing.held_out()
     drawn = {arm: drawing.draw(arm, scorer, len(held_out)) for arm in arms}
     if not any(len(selection.table) for selection in drawn.values()):
@@ -91,7 +104,9 @@ def _play_round(store: Store, settings: CampaignSettings, runner: Runner, is_ahe
         again = partial(drawing.draw, "active", less=len(held_out))
         drawn["active"].facts["replica_batches"] = compare_replicas(models.trainer("active"), again)
     checks = math.ceil(settings.checks * drawing.size / settings.n)
-    return _Choice(evaluation, source, Order(held_out, models.current(), drawn, checks, is_ahead), scorer)
+    return _Choice(
+        evaluation, source, Order(held_out, models.current(), drawn, checks, is_ahead), scorer, teaches_after
+    )
 
 
 def _selected(store: Store, choice: _Choice) -> Selected | Finished:
@@ -111,6 +126,7 @@ def _selected(store: Store, choice: _Choice) -> Selected | Finished:
         sentences_blob=store.blobs.put_json(rows.drawn),
         checks_blob=store.blobs.put_json(rows.checks) if rows.checks else None,
         sets_blob=store.blobs.put_json(rows.sets) if rows.sets else None,
+        teaches_after=choice.teaches_after,
         issued=rows.issued,
         credited=sum(len(row["arms"]) - row["issued"] for row in rows.drawn),
         files=annotators_files(store.blobs, name, settings.batch_format, rows.sent, settings.guideline_file),

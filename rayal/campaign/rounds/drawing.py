@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 from rayal.campaign import budget, sizes
+from rayal.campaign.analysis.models import Models
 from rayal.campaign.analysis.reserve import unbought
 from rayal.campaign.analysis.source import Source
 from rayal.campaign.labels.entry import Arm
@@ -32,15 +33,20 @@ class Drawing:
     round: int
     choosing: Selecting
     """The active arm's settings, but for the size of its batch."""
+    labelled: list[int]
+    """The length of each label that the model learns from."""
 
     @classmethod
-    def plan(cls, source: Source, tally: Tally, round: int, scorer: Segmenter) -> "Drawing":
+    def plan(cls, models: Models, tally: Tally, round: int) -> "Drawing":
         """A scorer whose doubts mean nothing yet leaves the round to draw at random."""
-        settings = source.settings
-        if STRATEGIES[settings.strategy].model and not can_choose(scorer):
+        settings, choosing = models.settings, models.settings.selecting()
+        if STRATEGIES[settings.strategy].model and not can_choose(models.scorer()):
             log.info("The model is no better than a trivial rule yet, so this round draws at random")
-            return cls(source, tally, round, settings.selecting(strategy="random"))
-        return cls(source, tally, round, settings.selecting())
+            choosing = settings.selecting(strategy="random")
+        helps = models.current().training.get("helps", ())
+        has_seed = all(one["use"] == "kept" for one in helps if one["help"] == "source")
+        entries = (entry for entry in models.ledger.training() if entry.state == "labelled")
+        return cls(models.source, tally, round, choosing, [one.shown for one in entries if has_seed or one.issues])
 
     @property
     def ledger(self) -> Ledger:
@@ -53,8 +59,7 @@ class Drawing:
     @property
     def size(self) -> int:
         """The items that the round has for each arm, if the budget allows."""
-        labelled = [entry.shown for entry in self.ledger.training() if entry.state == "labelled"]
-        return sizes.round_size(self.settings, len(labelled), sum(labelled), self._item_length)
+        return sizes.round_size(self.settings, len(self.labelled), sum(self.labelled), self._item_length)
 
     def held_out(self) -> list[SetOrderRow]:
         """Return the batch's random rows for the validation and test sets. They count towards the active arm's size."""

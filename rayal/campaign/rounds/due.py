@@ -16,6 +16,7 @@ from rayal.campaign.log.events import (
     Reevaluated,
     Selected,
     SetsOrdered,
+    Taught,
 )
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.publishing import unpublished
@@ -41,6 +42,13 @@ def idle_status(
         if is_short or (pending and missing_sets(store)):
             return "waiting"
     return "finished" if _still_finished(store, settings) else None
+
+
+def is_teaching_put_off(store: Store, settings: CampaignSettings) -> bool:
+    """Whether the latest round left a teaching for afterwards, which has not been done."""
+    events = (logged.event for logged in reversed(store.history))
+    latest = next((event for event in events if isinstance(event, Selected | Finished | Taught)), None)
+    return settings.is_taught and isinstance(latest, Selected) and latest.teaches_after
 
 
 def missing_sets(store: Store) -> list[Part]:

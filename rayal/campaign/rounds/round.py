@@ -11,10 +11,11 @@ from rayal.campaign.answers.intake import Intake, IntakeResult
 from rayal.campaign.log.events import Batch, Finished, Selected, SetsOrdered
 from rayal.campaign.log.lease import Lease
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.due import expiry_warning, idle_status, latest_batch
+from rayal.campaign.rounds.due import expiry_warning, idle_status, is_teaching_put_off, latest_batch
 from rayal.campaign.rounds.last_run import note_start, note_success, noting_failure
 from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, share_urls
 from rayal.campaign.settings import CampaignSettings
+from rayal.errors import RayalError
 from rayal.execution.executor import Compute
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ def run_round(
         status, batch = _issue_next(store, settings, compute, ahead_of)
     if status != "busy":
         note_success(store)
+        _teach_if_put_off(store, settings, compute, batch if status == "selected" else None)
     return _result(store, settings, status, batch, intake.summary())
 
 
@@ -83,6 +85,19 @@ def _issue_next(
     except BusyError:
         return "busy", None
     return idle, latest_batch(store) if idle == "waiting" else None
+
+
+def _teach_if_put_off(store: Store, settings: CampaignSettings, compute: Compute | None, issued: Batch | None) -> None:
+    if not is_teaching_put_off(store, settings):
+        return
+    from rayal.campaign.rounds.teaching import teach_afterwards
+
+    if issued:
+        log.info("The batch is ready in %s", batch_url(store, issued))
+    try:
+        teach_afterwards(store, settings, compute)
+    except RayalError as error:
+        log.warning("%s The next round will try again to learn from the pool.", error)
 
 
 def _was_answered(store: Store, batch: Selected | SetsOrdered) -> bool:

@@ -1,6 +1,5 @@
 """The first batch: a few dozen random rows, for whichever of the seed, validation and test sets has no label."""
 
-import time
 from collections.abc import Callable
 
 from rayal.campaign import settings_file
@@ -27,8 +26,9 @@ def order_sets(
 ) -> None:
     """Commit one batch of random sentences."""
     number, missing, ledger = len(list(store.events(SetsOrdered))) + 1, missing_sets(store), store.ledger()
-    name, rows = batch_name("start", number), _draw(Source(ledger, settings, runner), _parts(missing, ledger, settings))
-    suggester = None if "seed" in missing else Models(ledger, settings, runner, time.time()).current()
+    models = Models.now(store, settings, runner)
+    name, rows = batch_name("start", number), _draw(models.source, _parts(missing, ledger, settings))
+    suggester = models.base if "seed" in missing else models.current()
 
     def decide() -> SetsOrdered:
         if not is_holder() or (len(list(store.events(SetsOrdered))) + 1, missing_sets(store)) != (number, missing):

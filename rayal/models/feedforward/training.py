@@ -16,7 +16,8 @@ FIRST_SQUARE = 1e-8
 
 
 def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedForward:
-    weights = initial_weights(examples.table_rows, seed)
+    start = examples.start
+    weights = {name: start[name].copy() for name in start} if start else initial_weights(examples.table_rows, seed)
     if device != "cpu":
         from rayal.models.feedforward.autograd import AutogradTrainer  # importing torch takes seconds
     trainer = FusedTrainer(weights) if device == "cpu" else AutogradTrainer(weights, device)

@@ -90,6 +90,17 @@ class FeedForward:
     def with_words(self, lexicon: Lexicon, word_list: Lexicon | None) -> Self:
         return replace(self, lexicon=lexicon, word_list=word_list)
 
+    def widened(self, table_rows: int, has_list: bool) -> Weights:
+        """Return weights that score as these do, with about so many table rows or more, and rows for a word list.
+
+        An n-gram's row is its hash scaled to the number of rows, so repeating each row keeps every n-gram's value.
+        """
+        fixed, hashed, listed = np.split(self.table, [RESERVED_ROWS, len(self.table) - SHAPES * bool(self.word_list)])
+        listed = listed if self.word_list else np.zeros((SHAPES * has_list, EMBEDDING), np.float32)
+        table = np.concatenate([fixed, hashed.repeat(max(round(table_rows / len(self.table)), 1), axis=0), listed])
+        dense = ("hidden", "hidden_bias", "output", "output_bias")
+        return {"table": table, **{name: getattr(self, name) for name in dense}}
+
     def arrays(self) -> Arrays:
         return {
             "lexicon": self.lexicon.words,

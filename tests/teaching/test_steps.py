@@ -1,6 +1,5 @@
 import shutil
 import signal
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,11 +8,10 @@ from tiny import tiny_team
 
 import rayal
 from rayal.execution.runner import Runner
+from rayal.formats import pipe
 from rayal.models.spec import TrainingSet
-from rayal.settings import PoolReading, Teaching, Training
-from rayal.storage.cache import Cache
-from rayal.teaching.course import Course
-from rayal.teaching.student import known_words
+from rayal.teaching.student import StudentData, known_words, train_student
+from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 
 
@@ -40,18 +38,51 @@ def test_a_student_that_wins_is_kept_and_named(small, taught, tmp_path):
     assert (pool["kept"], facts["model"], facts["sentences"]) == ("student", "feedforward", 50)
     assert pool["labels_only_word_f1"] < pool["student_word_f1"] == facts["word_f1"]
     assert rayal.evaluate(folder / "model", small / "validation.txt").word_f1 == facts["word_f1"]
-    assert "Kept the student" in cli(*command(small, tmp_path / "model", "--work", folder / "work", "--inline")).out
+    assert (
+        "Kept what the pool taught"
+        in cli(*command(small, tmp_path / "model", "--work", folder / "work", "--inline")).out
+    )
 
 
-def test_a_student_that_loses_is_not_kept(small, corpus, taught):
-    labels, validation = TrainingSet(corpus.train[:50], None), corpus.validation[:100]
-    plain = rayal.train(small / "train.txt", small / "validation.txt", model="perceptron", replicas=1, compute=INLINE)
-    unbeatable = replace(plain, training=plain.training | {"word_f1": 1.0})
-    course = Course.opened(str(small / "pool.parquet"), PoolReading(), Teaching(), Training(replicas=1))
-    test = [sentence.text for sentence in corpus.test[:30]]
-    kept = course.improved(unbeatable, labels, validation, test, Runner(INLINE, Cache(str(taught[0] / "work"))))
-    assert kept.model is plain.model
-    assert kept.training["pool"]["kept"] == "labels_only"
+def test_a_student_with_nothing_to_show_is_not_kept(small, corpus, tmp_path):
+    """The labels alone already get the validation set right."""
+    (tmp_path / "train.txt").write_bytes(pipe.write(corpus.train))
+    plain = rayal.train(tmp_path / "train.txt", small / "validation.txt", replicas=1, compute=INLINE)
+    (tmp_path / "easy.txt").write_bytes(pipe.write(s for s in corpus.validation if plain.segment(s.text) == s.tokens))
+    given = {"pool": small / "pool.parquet", "sample": 2000, "replicas": 1, "compute": INLINE}
+    kept = rayal.train(tmp_path / "train.txt", tmp_path / "easy.txt", **given)
+    assert (kept.training["pool"]["kept"], kept.training["helps"][0]["use"]) == ("labels_only", "left_out")
+    assert np.array_equal(kept.model.table, plain.model.table)
+
+
+def test_no_teacher_count_or_student_sees_held_out_text_even_inside_a_row(small, corpus, tmp_path, monkeypatch):
+    secrets = [sentence for sentence in corpus.validation[:100] + corpus.test[:30] if len(sentence.text) > 20][::5]
+    others = [sentence for _, sentence in corpus.pool[:200]]
+    long = [Sentence.from_tokens([*a.tokens, " ", *b.tokens, *a.tokens]) for a, b in zip(others, secrets, strict=False)]
+    write_pool(tmp_path / "pool.parquet", [sentence.text for sentence in others + long])
+    (tmp_path / "train.txt").write_bytes(pipe.write(corpus.train[:30] + long[:3]))
+    seen, run = [], Runner.map
+
+    def spy(runner, step, function, shared, items, *more, **options):
+        texts = {"count": lambda: shared, "student": lambda: shared.texts, "cut": lambda: items[0]}.get(step)
+        if texts and (step != "cut" or shared[1]):
+            seen.append(texts().codes.tobytes().decode("utf-32-le"))
+        if step in ("teacher", "student"):
+            seen.extend(label.text for label in shared.labels.sentences)
+        return run(runner, step, function, shared, items, *more, **options)
+
+    monkeypatch.setattr(Runner, "map", spy)
+    given = {"pool": tmp_path / "pool.parquet", "exclude": small / "test.txt", "replicas": 1, "compute": INLINE}
+    rayal.train(tmp_path / "train.txt", small / "validation.txt", **given)
+    assert any(others[-1].text in text for text in seen)
+    assert not any(secret.text in text for secret in secrets for text in seen)
+
+
+def test_a_student_learns_the_teachers_doubt(corpus):
+    texts = Packed.of([sentence.text for _, sentence in corpus.pool[:300]])
+    logits = np.where(texts.decisions(), -1, -np.inf).astype(np.float16)
+    student = train_student(StudentData(TrainingSet([], None), texts, logits), seed=0)
+    assert student.logits(texts)[texts.decisions()].mean() == pytest.approx(-1, abs=0.1)
 
 
 def test_validation_and_test_text_is_left_out(taught):
@@ -87,7 +118,7 @@ def test_a_campaigns_test_set_is_held_out(corpus, gold, tmp_path):
     team = tiny_team(tmp_path, corpus, gold)
     pool = write_pool(tmp_path / "test.parquet", [sentence.text for sentence in corpus.test[:30]])
     flags = ["--pool", pool, "--out", tmp_path / "model", "--model", "perceptron", "--replicas", 1, "--inline"]
-    assert "the pool gave no text to learn from" in cli("train", "--campaign", team.location, *flags).out
+    assert "no line to learn from" in cli("train", "--campaign", team.location, *flags).err
     assert rayal.load(tmp_path / "model").training["pool"]["left_out"] == {"known": 30}
     assert not (tmp_path / ".model.work").exists()
 

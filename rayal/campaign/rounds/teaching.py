@@ -1,0 +1,50 @@
+"""When a round teaches. It does so before it draws, unless people would wait for that: then it does so afterwards."""
+
+import logging
+
+from rayal.campaign.analysis.models import Models
+from rayal.campaign.analysis.source import campaign_runner
+from rayal.campaign.log.events import Taught
+from rayal.campaign.log.lease import leased
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.due import is_teaching_put_off
+from rayal.campaign.settings import CampaignSettings
+from rayal.errors import RayalError
+from rayal.execution.executor import Compute
+
+log = logging.getLogger(__name__)
+
+
+def teach_first(store: Store, models: Models) -> Models:
+    """Teach, and commit the student. A teaching that fails holds up no batch."""
+    based_on = len(store.history)
+    try:
+        taught = models.taught()
+    except RayalError as error:
+        log.warning("%s The round goes on without learning from the pool.", error)
+        return models
+    assert taught.student is not None
+    event = taught.student.event(store, based_on)
+    store.commit(lambda: event)
+    return Models.now(store, models.settings, models.source.runner)
+
+
+def teach_afterwards(store: Store, settings: CampaignSettings, compute: Compute | None) -> None:
+    """Do the teaching that a round put off. It has a lease of its own, so the next round need not wait for it."""
+    with leased(store.path("leases", "teaching"), settings.lease_seconds) as lease:
+        store.refresh()
+        if lease is None or not is_teaching_put_off(store, settings):
+            return
+        based_on, measured = len(store.history), len(store.evaluations)
+        with campaign_runner(store, compute) as runner:
+            taught = Models.now(store, settings, runner).taught()
+            evaluation = taught.evaluate(store.blobs, based_on)
+        assert taught.student is not None
+        event = taught.student.event(store, based_on)
+
+        def decide() -> Taught | None:
+            if any(one.based_on >= based_on for one in store.events(Taught)):
+                return None
+            return event.model_copy(update={"evaluation": evaluation}) if len(store.evaluations) == measured else event
+
+        store.commit(decide)

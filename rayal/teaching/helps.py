@@ -1,0 +1,101 @@
+"""Decide which of the things that a user already has are worth using: further labels, a base and a word list."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from rayal.errors import InputError, bad_file
+from rayal.execution.runner import Runner
+from rayal.models.facts import HelpFacts
+from rayal.models.feedforward.weights import FeedForward
+from rayal.models.segmenter import Segmenter
+from rayal.models.spec import TrainingSet
+from rayal.pipeline.replicas import Trainer
+from rayal.settings import Training
+from rayal.stats.evidence import Evidence
+from rayal.teaching.comparing import Judge
+from rayal.text.sentence import Sentence
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Everything that a model could learn from, but for a pool."""
+
+    own: TrainingSet = field(default_factory=lambda: TrainingSet([], None))
+    """These labels are always used: they were bought as the validation set was."""
+    sources: Mapping[str, TrainingSet] = field(default_factory=dict)
+    """These are labels from elsewhere, by name. Any of them may follow another convention."""
+    words: Sequence[str] = ()
+    base: FeedForward | None = None
+
+    @property
+    def labels(self) -> TrainingSet:
+        return self.own.joined(list(self.sources.values()))
+
+    def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
+        """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""
+        if not validation:
+            return Trainer(replace(self.labels, words=self.words, base=self.base), validation, settings, runner)
+        own = self.own.sentences or (self.labels.sentences if len(self.sources) == 1 else [])
+        judge, found = Judge(validation, own, settings.seed, runner), list[HelpFacts]()
+        labels = self._sifted(judge, takes_a_base(settings), found)
+        tried = replace(judge, own=own or labels.sentences)
+        if self.base and takes_a_base(settings):
+            labels = _better("base", replace(labels, base=self.base), labels, tried, found)
+        if self.words:
+            labels = _better("words", replace(labels, words=self.words), labels, tried, found)
+        return Trainer(labels, validation, settings, runner, found)
+
+    def _sifted(self, judge: Judge, may_be_a_base: bool, found: list[HelpFacts]) -> TrainingSet:
+        """Labels were paid for, so a source stays unless it clearly harms, or is clearly better as the base.
+
+        The largest goes first, since it has the most say in the convention.
+        """
+        kept, base = dict(self.sources), None
+        for name in sorted(self.sources, key=lambda name: -len(self.sources[name].sentences)):
+            rest = replace(self.own.joined([kept[other] for other in kept if other != name]), base=base)
+            if not rest.sentences:
+                continue
+            merged = rest.joined([kept[name]])
+            evidence = judge.compare(merged, rest)
+            facts = facts_of("source", name, "left_out" if evidence.harms else "kept", evidence)
+            if may_be_a_base and base is None and len(kept[name].sentences) >= len(rest.sentences):
+                started = replace(rest, base=judge.network(kept[name]))
+                if (evidence := judge.compare(started, rest if evidence.harms else merged)).helps:
+                    base, facts = started.base, facts_of("source", name, "base", evidence)
+            if facts["use"] != "kept":
+                del kept[name]
+            found.append(facts)
+        return replace(self.own.joined(list(kept.values())), base=base)
+
+
+def takes_a_base(settings: Training) -> bool:
+    """Say whether the settings train the network, which is the one kind that can start from a base."""
+    return "feedforward" in (settings.mix or [settings.model])
+
+
+def as_base(segmenter: Segmenter, name: str, settings: Training) -> FeedForward:
+    """Return a model's network, or refuse a model or settings that have none."""
+    if not takes_a_base(settings):
+        raise InputError(f"Only the feedforward model can start from a base, and not {settings.model}. Leave one out.")
+    if not isinstance(segmenter.model, FeedForward):
+        remedy = "Cut some text with it by `rayal segment`, train on that, and give the result"
+        raise bad_file(name, f"a base must be a feedforward model, and this is a {segmenter.model.kind}", remedy)
+    return segmenter.model
+
+
+def facts_of(
+    help: Literal["source", "base", "words", "pool"], name: str, use: Literal["kept", "base", "left_out"], by: Evidence
+) -> HelpFacts:
+    return HelpFacts(
+        help=help, name=name, use=use, with_f1=by.with_f1, without_f1=by.without_f1, margin=by.margin,
+        sentences=by.sentences,
+    )  # fmt: skip
+
+
+def _better(
+    help: Literal["base", "words"], with_it: TrainingSet, without: TrainingSet, judge: Judge, found: list[HelpFacts]
+) -> TrainingSet:
+    evidence = judge.compare(with_it, without)
+    found.append(facts_of(help, "", "kept" if evidence.helps else "left_out", evidence))
+    return with_it if evidence.helps else without
