@@ -30,7 +30,8 @@ def main() -> None:
         made = synthetic.corpus(pool_size=ROUNDS * SIZE)
         corpus.write(made, data)
         sets = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
-        rayal.Campaign.init(folder, pool=data / "pool.parquet", **sets, n=5, replicas=1, budget=10**6)
+        experiment = {"control": True, "strategy": "margin", "batch_format": "jsonl", "teach": False}
+        rayal.Campaign.init(folder, pool=data / "pool.parquet", **sets, n=5, replicas=1, budget=10**6, **experiment)
         rayal.Campaign(folder).round(compute=rayal.Compute(inline=True))
         new = timings(folder)
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from measure import run
@@ -26,9 +27,12 @@ def seconds(campaign: Path, lines: list[str], files: int) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data, campaign = Path(scratch), Path(scratch) / "campaign"
-        corpus.write(synthetic.corpus(), data)
+        made = synthetic.corpus()
+        corpus.write(replace(made, train=[sentence for _, sentence in made.pool[:2000]]), data)
         sets = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
-        rayal.Campaign.init(campaign, pool=data / "pool.parquet", **sets, n=1000, control=False, replicas=1)
+        rayal.Campaign.init(
+            campaign, pool=data / "pool.parquet", **sets, n=1000, batch_format="jsonl", teach=False, replicas=1
+        )
         batch = Path(rayal.Campaign(campaign).round(compute=rayal.Compute(inline=True))["batch"])
         lines = [json.dumps(json.loads(line) | {"segmented": "ok"}) + "\n" for line in batch.read_bytes().splitlines()]
         one, many = (min(seconds(campaign, lines, files) for _ in range(3)) for files in (1, FILES))

@@ -1,17 +1,13 @@
 #!/usr/bin/env bash
 # The simulations behind docs/strategies.md. Usage: strategies.sh OUT
 set -euo pipefail
-out=$1 best=$RAYAL_CORPORA/best tud=$RAYAL_CORPORA/ud-thai-tud/th_tud-ud
-sets=(--train "$best/seed.txt" --validation "$best/validation.txt" --test "$best/test.txt" --gold "$best/pool-*")
+out=$1 best=$RAYAL_CORPORA/best hours=$(dirname "$0")/hours.py
 
-rayal simulate segmentation "${sets[@]}" --out "$out/best" --strategy coverage --strategy partial
-rayal simulate segmentation "${sets[@]}" --out "$out/posts" --posts -n 140 --strategy partial
+python "$hours" "$out/best" best --trials 3
+python "$hours" "$out/queries" queries --trials 2
+python "$hours" "$out/chinese" chinese --trials 5 --rounds 4
+python "$hours" "$out/posts" best --trials 3 --posts --no-teach
 
-rayal convert "$tud-train.conllu" --out "$out/tud.txt" --overwrite
-head -n 300 "$out/tud.txt" >"$out/tud-seed.txt"
-tail -n +301 "$out/tud.txt" >"$out/tud-gold.txt"
-rayal simulate segmentation --train "$out/tud-seed.txt" --validation "$tud-dev.conllu" --test "$tud-test.conllu" \
-  --gold "$out/tud-gold.txt" -n 60 --out "$out/tud" --strategy margin --strategy coverage --strategy partial
-
-rayal simulate paper "${sets[@]}" --out "$out/paper"
+rayal simulate paper --train "$best/seed.txt" --validation "$best/validation.txt" --test "$best/test.txt" \
+  --gold "$best/pool-*" --out "$out/paper"
 rayal simulate covtype --data "$RAYAL_CORPORA/covtype/covtype-partial.data.gz" --out "$out/covtype"

@@ -6,6 +6,7 @@ Usage: teaching.py best|tud [--teacher NAME] [--teacher-minutes N] [--sample N] 
 import argparse
 import json
 import logging
+import lzma
 import resource
 import tempfile
 import time
@@ -57,6 +58,8 @@ def main(corpus: str, replicas: int, work: str | None, **teaching: object) -> No
     torch.set_num_threads(1)
     train, validation, test = (corpora() / name for name in SPLITS[corpus])
     texts = [s.text for s in read_labels(sorted(map(str, corpora().glob("best/pool-*"))), ReadOptions())]
+    if corpus == "tud":  # most of its text is from Wikipedia
+        texts = lzma.decompress((corpora() / "thai-pool/wikipedia.txt.xz").read_bytes()).decode().splitlines()
     words, common = corpora() / "thai-words.txt.xz", {"replicas": replicas, "compute": rayal.Compute(inline=True)}
     models = {
         "the labels": rayal.train(train, validation, **common),

@@ -166,7 +166,7 @@ def test_the_walk_through_in_the_docs(tmp_path):
     done = subprocess.run(["bash", "-c", prelude + script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert all(word in done.stdout for word in ("selected", "waiting", "finished", "0 damaged"))
-    assert rayal.Campaign(tmp_path / "walk/campaign").round(compute=INLINE)["labelled"] > 190
+    assert rayal.Campaign(tmp_path / "walk/campaign").round(compute=INLINE)["labelled"] == 100
 
 
 @pytest.mark.parametrize(
