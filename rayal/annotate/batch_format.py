@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from rayal.annotate import page
 from rayal.annotate.items import VERSION, Item, OtherAnswer, PageData, Question, build_items, from_gap_marks
@@ -23,28 +23,35 @@ from rayal.text.stretches import within
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_SHOWN = ("id", "text", "suggestion", "stretch_start", "stretch_end", "annotator", "answers", "their_comments")
+_SHOWN = ("id", "text", "suggestion", "stretch_start", "stretch_end", "answers", "their_comments")
+_CARRIED: Final = ("annotator", "issue", "was", "source")
 """No other column is read, so that no rank, score, domain or arm can reach the page."""
 _TYPED_GAPS = {"": "0", "|": "1", "?": "?"}
+_TYPED_EDGES = {"": "1", "~": "0", "?": "?"}
 
 
 def page_data(table: pa.Table) -> PageData:
-    """Turns a batch into what its page shows. Ids are hashes, so their order hides the order of the scores."""
-    rows = table.select([name for name in _SHOWN if name in table.column_names]).to_pylist()
+    """Turns a batch into what its page shows. Ids are hashes, so their order hides the order of the scores.
+
+    The lead's rows keep their order, and the rulings on one campaign share a key, so that they outlast the file.
+    """
+    rows = table.select([name for name in (*_SHOWN, *_CARRIED) if name in table.column_names]).to_pylist()
     items = build_items(map(_question, rows))
     is_disputes = "unsettled" in table.column_names
     for item, row in zip(items, rows, strict=True):
         item["id"] = row.get("id") or item["id"]
-        if row.get("annotator"):
-            item["annotator"] = row["annotator"]
+        for name in _CARRIED:
+            if row.get(name) and (is_disputes or name != "source"):
+                item[name] = row[name]
         if is_disputes:
             item["answers"] = _other_answers(row)
-    items.sort(key=lambda item: (item["id"], item.get("annotator", "")))
+    if not is_disputes:
+        items.sort(key=lambda item: (item["id"], item.get("annotator", "")))
     people = {item.get("annotator") for item in items}
-    guideline = (table.schema.metadata or {}).get(b"guideline")
+    guideline, campaign = map((table.schema.metadata or {}).get, (b"guideline", b"campaign"))
     return PageData(
         version=VERSION,
-        key=hashlib.sha256(json.dumps(items).encode()).hexdigest()[:16],
+        key=campaign.decode() if campaign else hashlib.sha256(json.dumps(items).encode()).hexdigest()[:16],
         person=people.pop() if len(people) == 1 else None,
         lead=is_disputes,
         guideline=guideline.decode() if guideline else None,
@@ -65,13 +72,16 @@ def _other_answers(row: Row) -> list[OtherAnswer]:
     text = row["text"]
     start, end = columns.stretch_of(row, text) or (0, len(text))
     letters = (("\\\\?" if letter in "|\\<" else "") + re.escape(letter) for letter in text[start:end])
-    found = re.finditer(f"^(.*?): {'([|?]?)'.join(letters)}$", row["answers"], re.MULTILINE)
-    answers = [(one[1], "".join(_TYPED_GAPS[gap] for gap in one.groups()[1:])) for one in found]
+    found = re.finditer(f"^(.*?): ([~?]?){'([|?]?)'.join(letters)}([~?]?)$", row["answers"], re.MULTILINE)
+    answers = [
+        (name, _TYPED_EDGES[before] + "".join(_TYPED_GAPS[gap] for gap in gaps) + _TYPED_EDGES[after])
+        for name, before, *gaps, after in (one.groups() for one in found)
+    ]
     names = "|".join(re.escape(name) for name, _ in answers)
     _, *said = re.split(f"(?:^|\n)({names}): ", row["their_comments"])
     comments = dict(zip(said[::2], said[1::2], strict=True))
     return [
-        OtherAnswer(name=name, gaps="?" * start + gaps + "?" * (len(text) - end), comment=comments.get(name))
+        OtherAnswer(name=name, gaps=("?" * start + gaps + "?" * (len(text) - end))[1:-1], comment=comments.get(name))
         for name, gaps in answers
     ]
 
@@ -96,6 +106,7 @@ def _records(name: str, data: PageData) -> Iterator[Record]:
             id=item["id"],
             suggestion=_suggestion(item),
             annotator=item.get("annotator"),
+            issue=item.get("issue"),
             stretch=(item["stretch"][0], item["stretch"][1]) if item["stretch"] else None,
             problem=problem if number == 1 else None,
         )

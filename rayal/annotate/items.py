@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
 
+from rayal.formats.raw_text import is_uncut
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch
@@ -30,6 +31,10 @@ class Saved(TypedDict):
     """Counts the gaps that differ from the suggestion."""
     answered_at: int
     """Counts milliseconds since the epoch, and is always above that of the row's previous answer."""
+    replaces: NotRequired[list[int]]
+    """Lists the `answered_at` of the row's earlier answers that the page knew of."""
+    issue: NotRequired[str]
+    was: NotRequired[str]
 
 
 class OtherAnswer(TypedDict):
@@ -54,9 +59,47 @@ class Item(TypedDict):
 
     If the id names it too, nothing else is shown, and its edges are asked for as well.
     """
+    needs_cut: NotRequired[bool]
+    """Is true if the row has no suggestion, and is too long to be accepted as it stands without a comment."""
     annotator: NotRequired[str]
+    issue: NotRequired[str]
+    was: NotRequired[str]
+    source: NotRequired[str]
+    """Says where an audited label is from."""
     answers: NotRequired[list[OtherAnswer]]
     saved: NotRequired[Saved]
+
+
+class Totals(TypedDict):
+    """A person's work over the whole campaign. `pay` is None if it has no prices."""
+
+    rows: int
+    pay: float | None
+    currency: str
+
+
+class Member(Totals):
+    """One person, as the lead sees them."""
+
+    name: str
+    today: int
+    out: int
+    far_off: str | None
+
+
+class Overview(TypedDict):
+    """What the lead's page says of the campaign."""
+
+    word_f1: float | None
+    test_sentences: int
+    to_pay: float | None
+    money_out: float | None
+    currency: str
+    disputes: int
+    rejected: int
+    uncounted: int
+    """The answers that are saved, and not in these figures yet."""
+    people: list[Member]
 
 
 class PageData(TypedDict):
@@ -70,6 +113,9 @@ class PageData(TypedDict):
     guideline: str | None
     """Is plain text. With None, the page shows a short guideline of its own."""
     items: list[Item]
+    has_ended: NotRequired[bool]
+    totals: NotRequired[Totals]
+    overview: NotRequired[Overview]
 
 
 class Question(NamedTuple):
@@ -87,7 +133,7 @@ def build_items(questions: Iterable[Question]) -> list[Item]:
     asked = list(questions)
     packed = Packed.of([question.text for question in asked])
     allowed = packed.decisions().tobytes().translate(_TO_MARKS).decode()
-    return [
+    items: list[Item] = [
         {
             "id": sentence_id(text),
             "text": text,
@@ -97,6 +143,11 @@ def build_items(questions: Iterable[Question]) -> list[Item]:
         }
         for (text, suggestion, stretch), start in zip(asked, packed.offsets[:-1].tolist(), strict=True)
     ]
+    for item, (text, _, stretch) in zip(items, asked, strict=True):
+        shown = text[slice(*stretch)] if stretch else text
+        if item["suggestion"] is None and shown and is_uncut(Sentence.from_tokens([shown])):
+            item["needs_cut"] = True
+    return items
 
 
 def gap_marks(sentence: Sentence) -> str:

@@ -9,7 +9,10 @@ from string import Template
 
 from rayal.annotate.items import PageData
 
-_SCRIPTS = ("dom", "phrases", "notation", "row", "clock", "hints", "store", "work", "link", "board", "panels", "keys")
+_SCRIPTS = (
+    "dom", "phrases", "notation", "row", "clock", "hints", "store", "work", "link", "board", "panels", "overview",
+    "keys",
+)  # fmt: skip
 """Each script comes after those that it imports. main.js follows them all."""
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./\w+\.js";\n', re.MULTILINE)
 _DATA = re.compile(r'<script type="application/json" id="data">([^<]*)</script>')

@@ -138,9 +138,9 @@ class Campaign:
 
     def disputes(self, out: Location, *, to: str | None = None, overwrite: bool = False) -> DisputesResult:
         """Write the sentences with a tied or unsure gap, with each person's answer, for the lead to rule on."""
-        from rayal.campaign.answers.disputes import write_disputes
+        from rayal.campaign.answers.disputes import briefing_of, write_disputes
 
-        return write_disputes(self._latest.ledger(), os.fspath(out), to, overwrite)
+        return write_disputes(self._latest.ledger(), os.fspath(out), to, overwrite, briefing_of(self._store))
 
     def audit(
         self,
@@ -156,6 +156,7 @@ class Campaign:
         compute: Compute | None = None,
     ) -> AuditResult:
         """Write the labels that are likeliest to be wrong, or those that cut `word` another way, as a batch."""
+        from rayal.campaign.answers.disputes import briefing_of
         from rayal.campaign.guidelines import auditing
 
         store = self._latest
@@ -163,7 +164,7 @@ class Campaign:
         training = auditing.training_of(
             model or own.evaluated, own.seed if seed is None else seed, device or own.device
         )
-        request = auditing.Request(os.fspath(out), to, overwrite, n, word)
+        request = auditing.Request(os.fspath(out), to, overwrite, n, word, briefing_of(store))
         return auditing.audit(auditing.labels_in_campaign(store), request, training, compute)
 
     def serve(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import date
 
 import numpy as np
 
@@ -40,6 +41,8 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     finished = list(store.events(Finished))[-1].reason if state["status"] == "finished" else None
     return {
         "campaign": store.url,
+        "name": store.url.rstrip("/").rpartition("/")[2],
+        "date": date.fromtimestamp(store.history[-1].time).isoformat(),
         "summary": {
             "accuracy": summary.accuracy(current),
             "spent": summary.spent(_spending(state), settings),
@@ -80,7 +83,8 @@ def _comparison(every: Sequence[Series]) -> int:
 
 def _spending(state: Status) -> summary.Spending:
     out, fitted_to = state["outstanding"], state["cost_model"]["fitted_to"]
-    return summary.Spending(state["effort"], fitted_to, state["delivered"]["money"], out["sentences"], out["money"])
+    money = state["delivered"]["money"]
+    return summary.Spending(state["effort"], fitted_to, money, out["sentences"], out["money"], state["retracted"])
 
 
 def _describe(series: Series, prior: Prior) -> SeriesFacts:

@@ -22,6 +22,12 @@ class Cost(TypedDict):
     money: float
 
 
+class PricedWork(Work):
+    """An amount of work, and what it costs if the campaign has prices."""
+
+    money: float | None
+
+
 def work_of(rows: Iterable[BatchRow]) -> Work:
     """Count each row once for each person who is given it."""
     lengths = [shown_length(row) for row in rows for _ in row.get("annotators") or [""]]
@@ -30,12 +36,23 @@ def work_of(rows: Iterable[BatchRow]) -> Work:
 
 def outstanding(tally: Tally) -> Work:
     """Return the work that has been issued and is not back."""
-    spent, back = tally["spent"], tally["delivered"]
+    return _less(tally["spent"], tally["delivered"])
+
+
+def _less(spent: Work, back: Work) -> Work:
     return Work(
         sentences=spent["sentences"] - back["sentences"],
         code_points=spent["code_points"] - back["code_points"],
         gaps=spent["gaps"] - back["gaps"],
     )
+
+
+def account(settings: CampaignSettings, tally: Tally) -> dict[str, PricedWork]:
+    """Return the work that is "kept", "retracted" and "out", each at the prices that it was issued at."""
+    works = {"kept": _less(tally["delivered"], tally["retracted"]), "retracted": tally["retracted"]}
+    works["out"] = outstanding(tally)
+    money = tally["money"] or {kind: settings.price(**work) for kind, work in works.items() if any(settings.prices)}
+    return {kind: PricedWork(**work, money=money.get(kind)) for kind, work in works.items()}
 
 
 def expected_cost(work: Work, settings: CampaignSettings, tally: Tally, has_suggester: bool = False) -> Cost:
@@ -54,6 +71,8 @@ def used(settings: CampaignSettings, tally: Tally) -> float:
     if settings.budget_unit == "hours":
         out = expected_cost(outstanding(tally), settings, tally)["hours"]
         return out + effort(tally["effort"]["all"], cost_model(tally["timings"]))["hours"]
+    if settings.budget_unit == "money":
+        return sum(work["money"] or 0 for work in account(settings, tally).values())
     return expected_cost(tally["spent"], settings, tally)[settings.budget_unit]
 
 

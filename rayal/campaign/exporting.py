@@ -9,16 +9,18 @@ from rayal.campaign.labels.answer import GIVEN, LEAD
 from rayal.campaign.labels.entry import Entry, labels_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
 from rayal.campaign.labels.rows import CHECK, BatchRow, gaps_to_text
+from rayal.campaign.labels.rulings import was_of
+from rayal.campaign.labels.votes import labels_among
 from rayal.campaign.log.events import Delivered, Received, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import round_number
 from rayal.campaign.rounds.issuing import annotators_table
 from rayal.errors import InputError
-from rayal.formats import FORMATS
-from rayal.formats.label_files import label_writer
-from rayal.formats.names import batch_formats, output_format
-from rayal.formats.writing import batch_files
+from rayal.formats import FORMATS, archives
+from rayal.formats.names import batch_formats, label_formats, output_format
+from rayal.formats.writing import batch_files, labels_file
 from rayal.storage.outputs import check_output, publish
+from rayal.text.ids import sentence_id
 
 log = logging.getLogger(__name__)
 
@@ -52,13 +54,14 @@ def export_labels(
 ) -> ExportResult:
     if which not in SETS:
         raise InputError(f"--set cannot be {which!r}: it should be one of {', '.join(SETS)}.")
+    if arm and which not in ("training", "bought"):
+        raise InputError(f"--arm does not go with --set {which}, which both arms share. Leave it out.")
     if which in ("answers", "pending"):
-        if arm:
-            raise InputError(f"--arm does not go with --set {which}. Leave it out.")
         return (_export_answers if which == "answers" else _export_pending)(
             store.ledger_at(commit), out, kind, overwrite
         )
-    write = label_writer(out, kind, overwrite)
+    settled = output_format(out, kind, label_formats(), "--to")
+    check_output(out, overwrite)
     ledger = store.ledger_at(commit)
     entries = _entries(ledger, which, arm)
     unsettled = sum(bool(entry.unsettled(winner)) for entry in entries if (winner := entry.winner))
@@ -66,7 +69,9 @@ def export_labels(
         log.warning(
             "%d labels have a tied or unsure gap, which is unknown until `rayal disputes` settles it", unsettled
         )
-    write(labels := labels_of(entries))
+    labels, stretches = labels_of(entries), ledger.stretches_by_row()
+    was = [was_of(ledger.row(sentence_id(label.text), stretches), label.gaps) for label in labels]
+    publish({out: labels_file(out, settled, labels, was)}, overwrite)
     return {"path": out, "sentences": len(labels)}
 
 
@@ -97,7 +102,9 @@ def _export_answers(ledger: Ledger, out: str, kind: str | None, overwrite: bool)
             for answer in entry.answers
             if answer.counts and answer.issue >= 0 and answer.voter not in (LEAD, GIVEN)
         ]
-        for answer in {one.voter: one for one in sorted(own, key=lambda one: one.gaps is not None)}.values():
+        for answer in {
+            one.voter: one for one in [*(one for one in own if one.gaps is None), *labels_among(own)]
+        }.values():
             label = (
                 {"segmented": "skip"}
                 if answer.gaps is None
@@ -111,10 +118,8 @@ def _export_answers(ledger: Ledger, out: str, kind: str | None, overwrite: bool)
             rows.append(label | {"id": identity.removeprefix(CHECK), "text": entry.text} | about)
     columns = ("id", "text", "segmented", "partial", "annotator", "comment", "batch")
     assert write is not None
-    publish(
-        {out: write(pa.table({name: pa.array([row.get(name) for row in rows], pa.string()) for name in columns}))},
-        overwrite,
-    )
+    table = pa.table({name: pa.array([row.get(name) for row in rows], pa.string()) for name in columns})
+    publish({out: archives.packed(out, write(table))}, overwrite)
     return {"path": out, "sentences": len(rows)}
 
 
@@ -124,6 +129,7 @@ def _export_pending(ledger: Ledger, out: str, kind: str | None, overwrite: bool)
         BatchRow(
             id=identity.removeprefix(CHECK), text=entry.text, suggestion=gaps_to_text(entry.issues[-1].suggestion),
             stretch=entry.issues[-1].stretch, annotators=[ledger.names[voter] for voter in awaited if voter],
+            batch=entry.issues[-1].batch,
         )
         for identity, entry in ledger.all_issued()
         if (awaited := [voter for voter in entry.awaited if voter not in ledger.retracted_voters])

@@ -125,6 +125,10 @@ class CampaignSettings(PoolReading, Selecting, Training, Teaching):
         """A campaign buys whole rows for as long as its strategy cannot choose stretches."""
         return self
 
+    @property
+    def prices(self) -> tuple[float, float, float]:
+        return self.price_per_sentence, self.price_per_code_point, self.price_per_gap
+
     def price(self, sentences: float, code_points: float, gaps: float) -> float:
         """Return what it costs to have this much labelled."""
         return self.price_per_sentence * sentences + self.price_per_code_point * code_points + self.price_per_gap * gaps

@@ -7,8 +7,9 @@ from rayal.campaign import budget
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
 from rayal.campaign.answers import spool
 from rayal.campaign.answers.far_off import far_off
+from rayal.campaign.budget import PricedWork
 from rayal.campaign.labels.effort import Effort, cost_model, effort
-from rayal.campaign.labels.tally import Agreement, ArmTally, Work
+from rayal.campaign.labels.tally import Agreement, ArmTally
 from rayal.campaign.log.events import Batch, Finished, Requeued
 from rayal.campaign.log.lease import Holder, describe, holder_of
 from rayal.campaign.log.store import Store
@@ -28,12 +29,6 @@ class ArmStatus(ArmTally):
     effort: Effort
 
 
-class PricedWork(Work):
-    """An amount of work, and what it costs at the campaign's prices if it has any."""
-
-    money: float | None
-
-
 class Status(TypedDict):
     """What `rayal status` prints. docs/campaigns.md explains each key."""
 
@@ -43,6 +38,7 @@ class Status(TypedDict):
     cancelled: int
     spent: PricedWork
     delivered: PricedWork
+    retracted: PricedWork
     outstanding: PricedWork
     effort: Effort
     cost_model: dict[str, float]
@@ -76,7 +72,8 @@ class Status(TypedDict):
 
 def status(store: Store) -> Status:
     settings, tally, batch = store.settings(), store.tally, latest_batch(store)
-    state, spent, delivered = idle_status(store, settings) or "ready", tally["spent"], tally["delivered"]
+    state, account = idle_status(store, settings) or "ready", budget.account(settings, tally)
+    money = [work["money"] for work in account.values() if work["money"] is not None]
     latest = store.evaluations[-1].current if store.evaluations else None
     out = [one for one in store.events(Batch) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)]
     waiting_for = [batch_url(store, one) for one in out]
@@ -87,9 +84,10 @@ def status(store: Store) -> Status:
         pending=tally["pending"],
         skipped=tally["skipped"],
         cancelled=tally["cancelled"],
-        spent=_priced(spent, settings),
-        delivered=_priced(delivered, settings),
-        outstanding=_priced(budget.outstanding(tally), settings),
+        spent=PricedWork(**tally["spent"], money=sum(money) if money else None),
+        delivered=account["kept"],
+        retracted=account["retracted"],
+        outstanding=account["out"],
         effort=effort(tally["effort"]["all"], model),
         cost_model=model._asdict(),
         currency=settings.currency,
@@ -119,10 +117,6 @@ def status(store: Store) -> Status:
         unreadable=store.unreadable(),
         next=_advice(store, state, waiting_for, holder),
     )
-
-
-def _priced(work: Work, settings: CampaignSettings) -> PricedWork:
-    return PricedWork(**work, money=settings.price(**work) if settings.price(1, 1, 1) else None)
 
 
 def _arm(store: Store, arm: str, model: CostModel) -> ArmStatus:

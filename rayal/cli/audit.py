@@ -7,6 +7,7 @@ from typer import Option
 
 import rayal
 from rayal.cli import options
+from rayal.cli.disputes import how_to_rule
 from rayal.cli.terminal import finish, table
 from rayal.errors import InputError
 
@@ -40,5 +41,5 @@ def audit(
     lines = [table(["cut", "times"], cuts)] * bool(cuts)
     lines.append("Wrote {listed:,} of the {suspect:,} suspect labels, among {labels:,}, to {path}".format(**result))
     if result["listed"] and campaign is not None:
-        lines.append(f"Answer them as you would a batch, then run: rayal revise {campaign} {out}")
+        lines.append(how_to_rule(campaign, out, to))
     finish(result, as_json, *lines)

@@ -1,5 +1,6 @@
 """The `rayal disputes` command."""
 
+import shlex
 from typing import Annotated
 
 from typer import Option
@@ -22,5 +23,12 @@ def disputes(
     if result["earlier"]:
         lines.append(f"{result['earlier']:,} are ties that release 0.1.0 gave to the latest answer, which is suggested")
     if result["disputes"]:
-        lines.append(f"Answer them as you would a batch, then run: rayal revise {campaign} {out}")
+        lines.append(how_to_rule(campaign, out, to))
     finish(result, as_json, *lines)
+
+
+def how_to_rule(campaign: str, out: str, to: str | None) -> str:
+    if to == "html" or (not to and out.lower().endswith(".html")):
+        command = shlex.join(["rayal", "revise", campaign])
+        return f"Open it in a browser, rule on the rows and press Save. Then give the file that it saves to: {command}"
+    return f"Answer them as you would a batch, then run: {shlex.join(['rayal', 'revise', campaign, out])}"

@@ -50,7 +50,10 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
     yield "Round {rounds}: {labelled:,} labelled, {pending:,} out, {skipped:,} skipped, {cancelled:,} cancelled".format(
         **facts
     )
-    for title, key in (("Ordered", "spent"), ("Delivered", "delivered"), ("Still out", "outstanding")):
+    titles = {"spent": "Ordered", "delivered": "Delivered", "retracted": "Retracted", "outstanding": "Still out"}
+    for key, title in titles.items():
+        if key == "retracted" and not facts[key]["sentences"]:
+            continue
         money = "" if facts[key]["money"] is None else f", {facts[key]['money']:,.2f} {facts['currency']}".rstrip()
         owed = " to pay" if money and key == "delivered" else ""
         yield "{}: {sentences:,} rows, {code_points:,} code points{}{}".format(title, money, owed, **facts[key])

@@ -38,6 +38,7 @@ HEADINGS = ("text", *ANSWERS)
 """A row of a sheet that has one of these is its header."""
 _ASKS = (*ANSWERS, "suggestion", "answer")
 _LISTED = 12
+_STAMP = re.compile(r"\d{1,16}")
 COMMENTS = ("comment", "comments", "note", "notes", "remark", "remarks", "หมายเหตุ", "ความเห็น", "ความคิดเห็น", "备注")
 
 
@@ -90,7 +91,7 @@ def bad_record(line: int, row: Row | RowError, problem: RowError) -> Record:
     texts = {name: value for name, value in row.items() if isinstance(value, str) and value}
     return Record(
         line, id=texts.get("id", "").strip() or None, annotator=texts.get("annotator"), problem=problem,
-        comment=joined(*comments_in(row)), typed=texts.get("segmented"),
+        comment=joined(*comments_in(row)), typed=texts.get("segmented"), issue=texts.get("issue"),
     )  # fmt: skip
 
 
@@ -102,6 +103,8 @@ def record(line: int, row: Row) -> Record:
     if any((cell(row, name) or "").strip() for name in ("segmented", "partial")):
         return replace(_record(line, row), mends=mends)
     found, written = _record(line, {**row, "segmented": answer, "answer": None}), cell(row, "fingerprint")
+    if (cell(row, "reason") or "").startswith(rejects.HELD):
+        return replace(found, mends=mends, was_held=True)
     if not answer.strip() or rejects.is_unmended(answer, cell(row, "reason"), written):
         return replace(found, labels=None, mark=None, mends=mends, problem=rejects.UnmendedError())
     return replace(found, mends=mends, prefilled=not written and cell(row, "reason") in rejects.ABOUT_THE_TEXT)
@@ -144,7 +147,15 @@ def _record(line: int, row: Row) -> Record:
         seconds=seconds_in(row.get("seconds")),
         stretch=stretch,
         answered_at=int(when) if (when := _number(row.get("answered_at"))) else None,
+        replaces=None if row.get("replaces") is None else tuple(map(int, _STAMP.findall(str(row["replaces"])))),
+        issue=_text(row.get("issue")),
+        was=_text(row.get("was")),
     )
+
+
+def _text(value: object) -> str | None:
+    """A corpus may have a column of the same name, which can hold anything."""
+    return value.strip() or None if isinstance(value, str) else None
 
 
 def _segmented(row: Row, typed: str) -> Sentence:
@@ -236,9 +247,10 @@ class LabelRow(TypedDict):
     partial: NotRequired[str]
     tokens: NotRequired[list[str]]
     segmented: NotRequired[str]
+    was: NotRequired[str]
 
 
-def label_rows(sentences: Iterable[Sentence], lists: bool) -> list[LabelRow]:
+def label_rows(sentences: Iterable[Sentence], lists: bool, was: Sequence[str] = ()) -> list[LabelRow]:
     """Turns labelled sentences into rows. `lists` says whether the format can hold a list."""
     rows = []
     for sentence in sentences:
@@ -251,6 +263,8 @@ def label_rows(sentences: Iterable[Sentence], lists: bool) -> list[LabelRow]:
             pipes = to_pipe(sentence)
             row["segmented"] = f"{pipes}|" if pipes.strip().casefold() in ("", "ok", "skip") else pipes
         rows.append(row)
+    for row, label in zip(rows, was, strict=False):
+        row["was"] = label
     return rows
 
 

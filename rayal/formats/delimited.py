@@ -93,6 +93,7 @@ def _format(delimiter: str, extensions: tuple[str, ...]) -> Format:
         extensions=extensions,
         read=lambda source: columns.records(rows(source, HEADINGS, delimiter), source.name),
         write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False), delimiter),
+        write_marked=lambda sentences, was: write(columns.label_rows(sentences, lists=False, was=was), delimiter),
         write_batch=lambda table: write(sheet.briefed_rows(table), delimiter),
         write_table=lambda table: write(table.to_pylist(), delimiter, table.column_names),
         pool_rows=lambda source, column: rows(source, (column,), delimiter),

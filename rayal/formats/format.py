@@ -29,6 +29,8 @@ class Format:
     """Gives a record for each row of a file. A bad row is a record with a `problem`."""
     write_labels: Callable[[Sequence[Sentence]], bytes] | None = None
     """Gives a file that `read` turns back into exactly these sentences. It is None if the format is only read."""
+    write_marked: Callable[[Sequence[Sentence], Sequence[str]], bytes] | None = None
+    """Is `write_labels` with a `was` column. It is None if the format has no free columns."""
     write_batch: Callable[[pa.Table], bytes] | None = None
     """Gives the file that annotators work in. It is None if the format is for labels only."""
     batch_has_ids: bool = True

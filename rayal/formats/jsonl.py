@@ -102,6 +102,7 @@ FORMAT = Format(
     extensions=(".jsonl", ".ndjson"),
     read=read,
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=True)),
+    write_marked=lambda sentences, was: write(columns.label_rows(sentences, lists=True, was=was)),
     write_batch=lambda table: write(table.to_pylist()),
     write_table=lambda table: write(table.to_pylist()),
     pool_rows=lambda source, _: rows(source),

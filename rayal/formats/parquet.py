@@ -69,6 +69,7 @@ FORMAT = Format(
     extensions=(".parquet", ".pq"),
     read=lambda source: columns.records(rows(source), source.name),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=True)),
+    write_marked=lambda sentences, was: write(columns.label_rows(sentences, lists=True, was=was)),
     write_batch=write_table,
     write_table=write_table,
     pool_rows=lambda source, _: rows(source),

@@ -17,6 +17,7 @@ _LONGER_THAN_A_WORD = 30
 _HAN, _KANA = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff", "\u3040-\u30ff\uff66-\uff9f"
 _UNSPACED = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{_HAN}{_KANA}]")  # from Thai to Myanmar, and Khmer
 _DENSE = re.compile(f"[{_HAN}]"), re.compile(f"[{_HAN}{_KANA}]")
+_TOO_LONG = re.compile(f"{_UNSPACED.pattern}{{12}}|{_DENSE[1].pattern}{{6}}")
 
 
 def is_unspaced(text: str) -> bool:
@@ -91,3 +92,9 @@ def _asked_part(record: Record, sentence: Sentence) -> Sentence:
     """A stretch is judged without its row. One of release 0.1.0, which no id names, is too short to judge."""
     is_placed = stretch_in(record.id) and sentence.text == record.text
     return part_of(sentence, record.stretch) if record.stretch and is_placed else sentence
+
+
+def is_uncut(labels: Sentence) -> bool:
+    """Says whether text that is too long for one word has no break but those beside white space."""
+    text, breaks = labels.text, (at for at, gap in enumerate(labels.gaps) if gap == BREAK)
+    return bool(_TOO_LONG.search(text)) and all(text[at].isspace() or text[at + 1].isspace() for at in breaks)

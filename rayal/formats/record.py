@@ -32,7 +32,15 @@ class Record:
     seconds: float | None = None
     """How long the annotator worked on the row."""
     answered_at: int | None = None
-    """When the annotator's page accepted the row, in milliseconds since 1970. It orders one person's answers."""
+    """When the annotator's page accepted the row, in milliseconds since 1970. It is the answer's name."""
+    replaces: tuple[int, ...] | None = None
+    """The `answered_at` of each earlier answer to the row that the page knew of."""
+    issue: str | None = None
+    """The batch that the row was sent out in and, after a slash, the person whom it was given to."""
+    was: str | None = None
+    """For a row that was written for the lead, the label that the campaign had then."""
+    was_held: bool = False
+    """Whether it is a row of a rejects file that was only held for the lead."""
     stretch: tuple[int, int] | None = None
     """The part of `text` that the row asks about, if it says so."""
     prefilled: bool = False

@@ -21,13 +21,14 @@ _IN_PARTS = (*DESCRIPTIONS, "jsonl", "doccano")  # two such files, joined, are o
 _PART = 10_000
 
 
-def labels_file(name: str, kind: str, sentences: Iterable[Sentence]) -> bytes:
-    """Gives the bytes of a file of labels, compressed as its name says."""
+def labels_file(name: str, kind: str, sentences: Iterable[Sentence], was: Sequence[str] = ()) -> bytes:
+    """Gives the bytes of a file of labels, compressed as its name says. `was` is a column, if it has columns."""
     format, rest, out, done = FORMATS[kind], iter(sentences), io.BytesIO(), 0
     assert format.write_labels, "the caller has chosen among `label_formats`"
     while (part := list(islice(rest, _PART if kind in _IN_PARTS else None))) or not done:
         try:
-            data = format.write_labels(part)
+            marks = was[done : done + len(part)]
+            data = format.write_marked(part, marks) if marks and format.write_marked else format.write_labels(part)
             if kind == "spaces" and not done:
                 _check_not_mistaken(data)
         except CannotCarryError as error:

@@ -95,6 +95,7 @@ FORMAT = Format(
     extensions=(".xlsx", ".xlsm"),
     read=lambda source: columns.records(rows(source), source.name),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False)),
+    write_marked=lambda sentences, was: write(columns.label_rows(sentences, lists=False, was=was)),
     write_batch=lambda table: write(sheet.batch_rows(table), briefing=briefing_lines(table)),
     write_table=lambda table: write(table.to_pylist(), table.column_names),
     pool_rows=lambda source, column: rows(source, (column,)),

@@ -26,11 +26,11 @@ def preview_page(manifest: Mapping[str, Any], samples: list[DoubtfulSample]) -> 
     return _render("preview.html", manifest["profiles"]["pool"], manifest=manifest, samples=samples)
 
 
-def _render(name: str, pool: ProfileSummary | None, **values: object) -> bytes:
+def _render(template: str, pool: ProfileSummary | None, **values: object) -> bytes:
     environment = Environment(loader=PackageLoader("rayal.report"), autoescape=True, undefined=StrictUndefined)
     environment.filters["as"] = lambda value, form: (
         "no bound" if value is None else format(value, form).replace("-", "−")
     )
     palette = dict(zip(list(pool["domains"])[:_DOMAINS_SHOWN], COLOURS, strict=False)) if pool else {}
     environment.globals.update(charts=campaign_charts, wording=wording, palette=palette)
-    return environment.get_template(name).render(values).encode()
+    return environment.get_template(template).render(values).encode()

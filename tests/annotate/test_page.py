@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect
-from support import AWKWARD, ROOT, cli
+from support import AWKWARD, ROOT, cli, jsonl
 
 from rayal.annotate import batch_format, page
 from rayal.annotate.items import Question, build_items, from_gap_marks, gap_marks
@@ -21,6 +21,8 @@ from rayal.text.stretches import stretch_id
 
 FAMILY = "👩🏽\u200d👩\u200d👧"
 MARKED = f"น้ำ|ที่|ปี่|\u200b|{FAMILY}|🇹🇭|🇹🇭| |cafe\u0301|s"
+PAUSE = 500
+"""Two taps that are fewer milliseconds apart than this are a double tap."""
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 
 
@@ -40,10 +42,14 @@ def show(device, tmp_path):
     return opened
 
 
-def visit(context, path):
+def visit(context, path, name="a"):
     tab = context.new_page()
     tab.goto(Path(path).as_uri())
     tab.wait_for_selector("#row:visible, #message:visible")
+    if name and tab.is_visible("#name"):
+        tab.fill("#name", name)
+        press(tab, "Enter")
+        tab.wait_for_selector("#name", state="hidden")
     return tab
 
 
@@ -81,6 +87,7 @@ def correct(tab, wanted, how):
             press(tab, *["Space"] * (at in wrong), "ArrowRight")
         press(tab, "Enter")
     else:
+        tab.wait_for_timeout(0 if wrong else PAUSE)
         for target in [*(gap(tab, at) for at in wrong), tab.locator("#accept")]:
             (target.tap if how == "touch" else target.click)()
     return len(wrong)
@@ -360,6 +367,7 @@ def test_a_long_post_wraps_on_a_phone_and_is_read_to_its_end(show):
     while "Read on" in tab.inner_text("#accept"):
         tab.tap("#accept")
         assert tab.inner_text("#count") == "0 of 1 done"
+        tab.wait_for_timeout(PAUSE)
     assert tab.evaluate("scrollY") > 500
     tab.tap("#accept")
     expect(tab.locator("#count")).to_have_text("1 of 1 done")
@@ -392,3 +400,134 @@ def test_axe_finds_no_fault_of_contrast_or_labels(show, screen, scheme):
         press(tab, *keys)
         found = tab.evaluate("axe.run({rules: {'target-size': {enabled: true}}})")["violations"]
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == []
+
+
+def done(tab):
+    return int(tab.inner_text("#count").split()[0])
+
+
+@pytest.mark.parametrize("button", ["#accept", "#skip"])
+def test_a_double_tap_answers_one_row(show, button):
+    tab = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม"), "phone")
+    box = tab.locator(button).bounding_box()
+    for _ in range(2):
+        tab.touchscreen.tap(box["x"] + 10, box["y"] + 10)
+    assert done(tab) == 1
+
+
+def test_a_short_row_whose_end_is_under_the_footer_is_read_on(show):
+    tab = show(items_of("เด็ก|ไป|โรงเรียน|" * 4), "phone", viewport={"width": 320, "height": 480})
+    press(tab, "Enter")
+    assert done(tab) == 0
+
+
+def test_a_row_with_no_suggestion_needs_a_break_or_a_comment(show):
+    tab = show(build_items([Question("เด็กไปโรงเรียนแล้ว"), Question("สถาปัตยกรรมศาสตร์")]))
+    press(tab, "Enter", "Enter")
+    expect(tab.locator("#notice")).to_contain_text("no breaks yet")
+    press(tab, "Space", "Enter", "c", "x", "Enter", "Enter")
+    assert done(tab) == 2
+
+
+def test_a_second_device_goes_on_from_the_saved_file(team, device, tmp_path):
+    campaign = team(n=2, batch_format="html")
+    batch = campaign.round()["batch"]
+    first = visit(device(), batch)
+    press(first, "Enter", "Enter")
+    campaign.campaign.ingest(path := saved_file(first, tmp_path))
+    assert path.name.startswith("answers-round-0001-a-")
+    context = device()
+    context.add_init_script("Date.now = () => 1000")
+    second = visit(context, batch)
+    second.set_input_files("#file", path)
+    expect(second.locator("#number")).to_have_value("3")
+    press(second, "b", "Space", "Enter")
+    result = campaign.campaign.ingest(saved_file(second, tmp_path))
+    assert (result["accepted"], result["unchanged"], result["rejected"]) == (1, 1, 0)
+
+
+def test_two_people_in_one_browser_are_each_paid_for_their_own_rows(team, device, tmp_path):
+    campaign = team(n=2, batch_format="html")
+    batch, context = campaign.round()["batch"], device()
+    for name, rows in (("a", 2), ("b", 1)):
+        tab = visit(context, batch, name)
+        press(tab, *["Enter"] * rows)
+        campaign.campaign.ingest(saved_file(tab, tmp_path))
+    people = campaign.campaign.annotators()["annotators"]
+    assert ({name: one["rows"] for name, one in people.items()}, len(campaign.labels())) == ({"a": 2, "b": 1}, 3)
+
+
+def test_a_change_that_is_not_in_the_file_is_never_called_saved(show, tmp_path):
+    tab = show(items_of("กา|แฟ", "ชา|นม"))
+    press(tab, "Enter")
+    saved_file(tab, tmp_path)
+    press(tab, "b", "Space")
+    expect(tab.locator("#saving")).to_have_text("1 changed, not accepted yet")
+    press(tab, "Enter")
+    expect(tab.locator("#saving")).to_have_text("1 not in a file yet")
+
+
+def test_the_answers_can_be_copied_where_no_file_comes(show):
+    tab = show(items_of("กา|แฟ"), accept_downloads=False)
+    press(tab, "Enter")
+    tab.click("#save")
+    tab.click("#copying summary")
+    assert json.loads(tab.input_value("#copy"))["segmented"] == "กา|แฟ"
+
+
+def test_a_lost_connection_to_the_store_is_reopened(show, tmp_path):
+    context = show(items_of("กา|แฟ", "ชา|นม")).context
+    context.add_init_script(
+        "const all = IDBDatabase.prototype, begin = all.transaction;"
+        "all.transaction = function (...given) { window.used = this; return begin.apply(this, given) }"
+    )
+    tab = visit(context, tmp_path / "page.html")
+    tab.evaluate("used.close(); window.lost = used")
+    press(tab, "Enter")
+    tab.wait_for_function("() => used !== lost")
+    assert done(visit(context, tmp_path / "page.html")) == 1
+
+
+@pytest.mark.parametrize("keys", [("u", "u"), ("s", "z")])
+def test_a_change_outlasts_unsure_twice_and_a_skip_that_is_undone(show, keys):
+    tab = show(items_of("กา|แฟ", "ชา|นม"))
+    press(tab, "Space", *keys)
+    assert shown_gaps(tab) == {0: 1, 1: 1, 2: 0}
+
+
+@pytest.mark.parametrize("name", ["สม|ชาย|ใจ|ดี", "สม|ชาย| |ใจ|ดี"])
+def test_a_correction_comes_with_later_rows_marked_as_the_persons_own(show, name):
+    tab, whole = show(items_of(f"{name}|มา", f"พบ|{name}")), name.replace("|", "")
+    correct(tab, from_pipe(f"{whole}|มา"), "mouse")
+    assert all(state == from_pipe(f"พบ|{whole}").gaps[at] for at, state in shown_gaps(tab).items())
+    assert tab.locator(".gap.own").count() == name.count("|")
+
+
+def test_the_page_needs_nothing_that_safari_15_lacks(show, tmp_path):
+    context = show(items_of("กา|แฟ", "ชา|นม")).context
+    newer = "Array.prototype.at Array.prototype.toSorted String.prototype.toWellFormed window.BroadcastChannel"
+    newer += " HTMLDialogElement.prototype.showModal IDBTransaction.prototype.commit AbortSignal.timeout"
+    context.add_init_script("".join(f"delete {name};" for name in newer.split()))
+    tab = visit(context, tmp_path / "page.html")
+    press(tab, "g", "g", "ArrowDown", "d", "End", "c", "x", "Enter", "Enter")
+    assert [row["comment"] for row in saved_rows(tab, tmp_path)] == ["x"]
+
+
+def test_a_browser_that_cannot_run_the_page_says_so(show, device, tmp_path):
+    show(items_of("กา|แฟ"))
+    tab = device(java_script_enabled=False).new_page()
+    tab.goto((tmp_path / "page.html").as_uri())
+    assert "Safari 15" in tab.inner_text("body")
+
+
+def test_an_audit_page_keeps_its_order_its_guideline_and_its_unsaved_rulings(team, device, tmp_path):
+    (tmp_path / "guide.txt").write_text("Names are one word.")
+    campaign = team(guideline_file=str(tmp_path / "guide.txt")).campaign
+    campaign.audit(tmp_path / "a.jsonl", n=3, word="รัฐ|บาล")
+    campaign.audit(tmp_path / "a.html", n=3, word="รัฐ|บาล")
+    tab = visit(device(), tmp_path / "a.html")
+    assert tab.get_attribute("#row", "data-id") == jsonl(tmp_path / "a.jsonl")[0]["id"]
+    assert ("seed" in tab.inner_text("#task"), tab.text_content("#guideline-text")) == (True, "Names are one word.")
+    press(tab, "Enter")
+    campaign.audit(tmp_path / "a.html", n=2, word="รัฐ|บาล", overwrite=True)
+    assert campaign.revise(saved_file(visit(tab.context, tmp_path / "a.html"), tmp_path))["changed"] == 1

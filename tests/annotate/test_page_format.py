@@ -35,7 +35,7 @@ def test_answers_to_a_disputed_stretch_are_read_from_their_typed_form():
     row["answers"] = "\n".join(f"{name}: {to_typed(part_of(one, (1, 8)))}" for name, one in answers.items())
     [item] = batch_format.page_data(pa.Table.from_pylist([row]))["items"]
     assert [(one["name"], one["comment"]) for one in item["answers"]] == [("a: 1", None), ("b", "one\ntwo")]
-    assert item["answers"][1]["gaps"] == "?001011?"
+    assert item["answers"][1]["gaps"] == "10010111"
 
 
 def test_a_page_is_excluded_from_the_next_batch(data, tmp_path):

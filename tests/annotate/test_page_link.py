@@ -112,3 +112,24 @@ def test_a_wrong_or_revoked_link_shows_nothing(server, secret):
     come_back_to(tab)
     expect(tab.locator("#headline")).to_have_text("This link does not work")
     assert tab.locator(".cell").count() == 0
+
+
+def test_a_replaced_link_keeps_what_it_could_not_send(server):
+    tab = server.open()
+    server.status = 401
+    accept(tab, 1)
+    for shown in (tab, server.open()):
+        expect(shown.locator("#detail")).to_contain_text("1 answers were not sent")
+        expect(shown.locator("#save-all")).to_be_visible()
+
+
+def test_a_change_to_a_row_outlasts_a_new_round(server):
+    accept(tab := server.open(), 1)
+    expect(tab.locator("#saving")).to_have_text("All saved")
+    tab = server.open()
+    tab.keyboard.press("b")
+    tab.keyboard.press("Space")
+    server.items = build_items([Question("มานี")])
+    come_back_to(tab)
+    expect(tab.locator("#count")).to_have_text("0 of 1 done")
+    expect(tab.locator("#state")).to_have_attribute("data-state", "edited")

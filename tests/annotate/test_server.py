@@ -10,6 +10,7 @@ from served import Server, answer, eventually
 
 import rayal
 from rayal.annotate.server.address import Address
+from rayal.annotate.server.moving import due_moves
 from rayal.annotate.server.pace import BURST, SECONDS_A_COMMIT, Pace
 from rayal.campaign.answers import spool
 from rayal.campaign.log.store import Store
@@ -60,7 +61,7 @@ def test_a_check_looks_like_any_other_row(shared):
     team, server = shared
     items = server.items("a")
     assert any(item["text"] not in team.gold for item in items)
-    assert {tuple(item) for item in items} == {("id", "text", "suggestion", "allowed", "stretch")}
+    assert {tuple(item) for item in items} == {("id", "text", "suggestion", "allowed", "stretch", "issue")}
     assert {(item["id"][0], len(item["id"]), item["stretch"]) for item in items} == {("s", 33, None)}
 
 
@@ -291,3 +292,13 @@ def test_a_day_of_steady_answers_makes_only_dozens_of_commits():
     allowed = [second for second in range(86_400) if pace.allows(second)]
     assert allowed[:BURST] == list(range(BURST))
     assert len(allowed) == BURST + 86_399 // SECONDS_A_COMMIT
+
+
+def test_the_rows_of_someone_who_works_in_files_stay_with_them(team):
+    team = team(**TEAM, hold_hours=1e-9)
+    rows = [row for row in team.rows() if row["annotator"] == "a" and row["text"] in team.gold]
+    store = Store(str(team.location))
+    assert due_moves(store, store.settings(), ["b"], {"b"})
+    team.deliver(team.answered(rows[:1]))
+    store.refresh()
+    assert not due_moves(store, store.settings(), ["b"], {"b"})

@@ -36,11 +36,17 @@ def toggled(item):
     return at, to_pipe(from_gap_marks(item["text"], marks[:at] + "10"[int(marks[at])] + marks[at + 1 :]))
 
 
+def accept(tab):
+    while "Read on" in tab.inner_text("#accept"):
+        tab.keyboard.press("Enter")
+    tab.keyboard.press("Enter")
+
+
 def correct(tab, item):
     expect(tab.locator("#row")).to_have_attribute("data-id", item["id"])
     at, segmented = toggled(item)
     tab.click(f'[data-gap="{at}"]')
-    tab.keyboard.press("Enter")
+    accept(tab)
     return {item["text"]: segmented}
 
 
@@ -104,3 +110,48 @@ def test_a_served_stretch_whose_edge_cuts_a_word_is_stored_so(team, device):
     finally:
         server.stop(kill=True)
     assert gap_marks(label) == item["suggestion"][:edge] + "0" + item["suggestion"][edge + 1 :]
+
+
+def test_a_second_device_is_shown_the_first_ones_answer_before_it_replaces_it(served, device):
+    team, [server] = served
+    item, slow = server.items("a")[0], device("phone")
+    slow.add_init_script("Date.now = () => 1000")
+    first, second = visit(device(), server.links["a"]), visit(slow, server.links["a"])
+    corrected = correct(first, item)
+    unsaved(first, 0)
+    accept(second)
+    unsaved(second, 0)
+    second.keyboard.press("b")
+    expect(second.locator("#notice")).to_contain_text("another device")
+    assert team.labels() == corrected
+    accept(second)
+    unsaved(second, 0)
+    assert team.labels() == {item["text"]: to_pipe(from_gap_marks(item["text"], item["suggestion"]))}
+
+
+def test_each_page_shows_the_work_and_the_money(served, device):
+    team, [server] = served
+    team.set(price_per_sentence=1.5)
+    items, tab = server.items("a"), visit(device(), server.links["a"])
+    correct(tab, items[0])
+    unsaved(tab, 0)
+    server.save("b", [answer(items[0], to_pipe(from_gap_marks(items[0]["text"], items[0]["suggestion"])))])
+    lead = device().new_page()
+    lead.goto(server.links["lead"])
+    expect(lead.locator("#figures")).to_contain_text("1in dispute", timeout=20_000)
+    assert lead.locator("#team tbody tr").first.inner_text().split() == ["a", "1", "1", str(len(items) - 1), "1.50"]
+    expect(visit(device(), server.links["a"]).locator("#totals")).to_have_text("1 in all, 1.50 earned")
+
+
+def test_the_lead_can_change_a_ruling_and_finds_its_comment(served):
+    team, [server] = served
+    item = server.items("a")[0]
+    cuts = to_pipe(from_gap_marks(item["text"], item["suggestion"])), toggled(item)[1]
+    for person, cut in zip("ab", cuts, strict=True):
+        server.save(person, [answer(item, cut)])
+    [dispute] = eventually(lambda: server.items("lead"))
+    server.save("lead", [answer(dispute, cuts[0], comment="a name")])
+    eventually(lambda: not server.get("lead").json()["overview"]["disputes"])
+    [ruled] = server.items("lead")
+    server.save("lead", [answer(ruled, cuts[1])])
+    assert (ruled["saved"]["comment"], team.labels()) == ("a name", {item["text"]: cuts[1]})

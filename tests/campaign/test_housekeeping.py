@@ -207,8 +207,7 @@ def test_raw_text_read_again_with_a_flag_replaces_no_label(out, folder, chore):
     if chore:
         CHORES[chore](team, team.location / f"inbox/{folder}raw.jsonl")
     result = team.campaign.ingest(label_format="jsonl")
-    assert (result["outranked"], team.labels()) == (len(rows), said(team.answered(rows)))
-    assert "good.jsonl" in result["notes"][0]
+    assert (result["accepted"], team.labels()) == (0, said(team.answered(rows)))
 
 
 @pytest.mark.parametrize("is_moved", [False, True])

@@ -12,18 +12,24 @@ import pytest
 from support import INLINE, write_jsonl
 from tiny import copied, tiny_team
 
+from rayal.annotate.server.moving import due_moves
+from rayal.campaign.answers import spool
+from rayal.campaign.answers.annotators import annotators
 from rayal.campaign.answers.intake import Intake
 from rayal.campaign.guidelines.relabelling import relabel
 from rayal.campaign.guidelines.retracting import retract
 from rayal.campaign.guidelines.revising import revise
 from rayal.campaign.guidelines.undoing import undo
 from rayal.campaign.labels.tally import Tallier
+from rayal.campaign.log.events import Reassigned
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import cancel, release
 from rayal.campaign.rounds.round import run_round
 from rayal.errors import InputError
 from rayal.formats.reading import ReadOptions
 from rayal.text.sentence import UNKNOWN, Sentence
+
+TEAM = ["a", "b", "c"]
 
 
 @dataclass
@@ -35,6 +41,7 @@ class Vote:
     file: int
     batch: str | None
     """None until a batch has its id."""
+    stamp: int | None = None
 
 
 @dataclass
@@ -48,6 +55,8 @@ class Model:
     """("retracted", voter or file) and ("ruled", gaps by text, whether under v2)."""
     released: set[str] = field(default_factory=set)
     files: list[dict] = field(default_factory=list)
+    price: int = 1
+    prices: dict[str, int] = field(default_factory=dict)
 
     @property
     def is_v2(self):
@@ -60,11 +69,20 @@ class Model:
         found = {text: self.label(text) for text in {vote.text for vote in self.votes} | self.ruled()}
         return {text: gaps for text, gaps in found.items() if gaps}
 
+    def pay(self, voter):
+        work = {(v.id, v.batch) for v in self.votes if v.voter == voter and v.batch and not self.is_retracted(v)}
+        return sum(self.prices[batch] for _, batch in work)
+
+    def own(self, row, voter, batch):
+        return [v for v in self.votes if (v.id, v.voter) == (row["id"], voter) and v.batch in (batch, None)]
+
     def ruled(self):
         return {text for one in self.decisions if one[0] == "ruled" for text in one[1]}
 
     def label(self, text):
-        votes = [v for v in self.votes if v.text == text and v.batch and v.gaps and not self.is_retracted(v)]
+        votes = []
+        for v in (v for v in self.votes if v.text == text and v.batch and not self.is_retracted(v)):
+            votes = [*votes, v] if v.gaps else [one for one in votes if (one.voter, one.batch) != (v.voter, v.batch)]
         for is_v2 in (True, False) if self.is_v2 else (False,):
             ruled = (one[1] for one in self.decisions if one[0] == "ruled" and one[2] == is_v2)
             if rulings := [gaps[text] for gaps in ruled if text in gaps]:
@@ -82,26 +100,27 @@ class Life:
     def __init__(self, team, seed):
         self.team, self.random, self.model, self.clock = team, random.Random(seed), Model(), 0
         self.store, self.backup, self.inbox = Store(str(team.location)), None, team.location / "inbox"
+        self.inbox.mkdir(exist_ok=True)
         self.issued("round-0001", team.location / "batches/round-0001.jsonl")
 
     def issued(self, name, url):
         model, rows = self.model, self.team.rows(url) if url else []
         for row in rows:
-            answered = [v for v in model.votes if v.id == row["id"] and not model.is_retracted(v)]
-            assert not any(vote.gaps for vote in answered), "bought twice"
+            answered = {(v.voter, v.batch): v for v in model.votes if v.id == row["id"] and not model.is_retracted(v)}
+            assert not any(vote.gaps for vote in answered.values()), "bought twice"
             assert not name.startswith("round") or row["id"] not in model.issues or row["id"] in model.released
             if name.startswith("relabel"):
                 earlier = [v for v in model.votes if v.text == row["text"] and v.batch and v.id.startswith("r")]
                 assert all(map(model.is_retracted, earlier)), "relabelled twice"
             model.released.discard(row["id"])
-        model.batches[name] = rows
+        model.batches[name], model.prices[name] = rows, model.price
         if model.is_v2:
             model.under_v2.add(name)
         for identity, entry in self.store.ledger().all_issued():
             if any(issue.batch == name for issue in entry.issues):
                 model.issues.setdefault(identity, []).append(name)
                 for vote in model.votes:
-                    vote.batch = vote.batch or (name if vote.id == identity else None)
+                    vote.batch = vote.batch or (name if vote.id == identity and not model.is_retracted(vote) else None)
 
     def round(self):
         before = len(self.store.rounds)
@@ -117,33 +136,56 @@ class Life:
         """The first row is always news. The others may be skips, or repeat what anyone has said."""
         model, chance = self.model, self.random
         batch, answers = chance.choice([name for name, rows in model.batches.items() if rows]), []
-        voter = chance.choice(["", "a", "b", "c"])
+        voter, is_served = chance.choice(TEAM), chance.random() < 0.3
         for row in chance.sample(rows := model.batches[batch], chance.randint(1, len(rows))):
-            is_plain = model.issues.get(row["id"]) == [batch]
-            if batch not in model.issues[row["id"]] or (not is_plain and ("retracted", voter) in model.decisions):
-                continue
-            said = [v.gaps for v in model.votes if v.id == row["id"] and (voter or not v.voter)] + [None] * bool(voter)
-            is_old = answers and is_plain and said and chance.random() < 0.6
-            answers.append((row, chance.choice(said) if is_old else self.some_gaps(row["text"])))
+            if batch in model.issues[row["id"]] and (
+                is_served or not any(v.stamp for v in model.own(row, voter, batch))
+            ):
+                said = [v.gaps for v in model.votes if v.id == row["id"]] + [None]
+                answers.append(
+                    (row, chance.choice(said) if answers and chance.random() < 0.6 else self.some_gaps(row["text"]))
+                )
         if answers:
-            self.take({"batch": batch, "voter": voter, "answers": answers})
+            self.take({"batch": batch, "voter": voter, "answers": answers, "is_served": is_served})
 
     def take(self, file):
+        """A served answer comes from a device whose clock says anything."""
         model, voter, self.clock = self.model, file["voter"], self.clock + 1
-        name, in_rows = self.random.choice([voter, voter.upper()]), self.random.random() < 0.5
-        rows = [
-            row | {"segmented": pipes(row["text"], gaps)} | ({"annotator": name} if in_rows and name else {})
-            for row, gaps in file["answers"]
-        ]
-        (folder := self.inbox / ("" if in_rows else name)).mkdir(exist_ok=True)
-        path = write_jsonl(folder / f"{file['batch']}.{self.clock}.jsonl", rows)
-        self.ingest()
-        number = 1 + [row["name"] for row in self.store.deliveries()].index(str(path))
+        stamp = self.random.randint(1, 10**12) if file["is_served"] else None
+        rows = []
+        for row, gaps in file["answers"]:
+            rows.append(
+                row | {"segmented": pipes(row["text"], gaps), "annotator": self.random.choice([voter, voter.upper()])}
+            )
+            if stamp:
+                rows[-1] |= {
+                    "answered_at": stamp,
+                    "replaces": [v.stamp or 1 for v in model.own(row, voter, file["batch"])],
+                }
+        if stamp:
+            spool.put(self.store, voter, rows)
+            spool.take_in(self.store)
+            number = len(self.store.deliveries())
+        else:
+            path = write_jsonl(self.inbox / f"{self.clock}.jsonl", rows)
+            self.ingest()
+            number = 1 + [row["name"] for row in self.store.deliveries()].index(str(path))
         model.files.append(file | {"number": number})
         for row, gaps in file["answers"]:
-            if not any((v.id, v.voter, v.gaps) == (row["id"], voter, gaps) for v in model.votes):
-                batch = file["batch"] if row["id"] in model.issues else None
-                model.votes.append(Vote(row["id"], row["text"], voter, gaps, number, batch))
+            batch = file["batch"] if row["id"] in model.issues else None
+            own = model.own(row, voter, batch)
+            standing = [v.gaps for v in own if not model.is_retracted(v)][-1:]
+            if stamp or standing == [gaps] or all(v.gaps != gaps for v in own):
+                model.votes.append(Vote(row["id"], row["text"], voter, gaps, number, batch, stamp))
+
+    def reprice(self):
+        self.model.price = self.random.randint(1, 9)
+        self.team.set(price_per_sentence=self.model.price)
+
+    def move(self):
+        idle = [self.random.choice(TEAM)]
+        if moves := due_moves(self.store, self.store.settings(), idle, set()):
+            self.store.commit(lambda: Reassigned(moves_blob=self.store.blobs.put_json(moves), moved=len(moves)))
 
     def ingest(self):
         (intake := Intake(self.store)).take_inbox()
@@ -225,6 +267,9 @@ class Life:
             if entry.label and (part == "bought" or entry.winner.delivery)
         }
         assert labels == self.model.labels()
+        people = annotators(self.store, None, None, False)["annotators"]
+        assert [people[name]["pay"] for name in TEAM] == list(map(self.model.pay, TEAM))
+        assert self.store.tally["money"]["kept"] == sum(map(self.model.pay, TEAM))
         assert json.dumps(live.deliveries) == json.dumps(fresh.deliveries)
         assert replace(live, before_change=None, deliveries=[]) == replace(fresh, before_change=None, deliveries=[])
         assert self.store.tally == json.loads(json.dumps(Tallier(fresh).tally()))
@@ -235,12 +280,13 @@ def pipes(text, gaps):
 
 
 STEPS = {"deliver": 8, "tidy": 5, "round": 2, "restore": 2, "retract": 2, "revise": 2, "relabel": 2, "undo": 3}
-STEPS |= {"cancel": 1, "release": 1}
+STEPS |= {"cancel": 1, "release": 1, "reprice": 2, "move": 2}
 
 
 @pytest.fixture(scope="module")
 def started(corpus, gold, tmp_path_factory):
-    team = tiny_team(tmp_path_factory.mktemp("tiny"), corpus, gold, pool=60, n=3, min_returned=0)
+    paid = {"team": TEAM, "overlap": 0, "checks": 0, "price_per_sentence": 1, "hold_hours": 1e-9}
+    team = tiny_team(tmp_path_factory.mktemp("tiny"), corpus, gold, pool=60, n=3, min_returned=0, **paid)
     team.round()
     return team
 

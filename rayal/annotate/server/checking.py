@@ -6,8 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rayal.annotate.items import Saved
 from rayal.annotate.server.desks import Desk
+from rayal.campaign.labels.rows import issue_id, issue_parts
 from rayal.formats import columns
+from rayal.formats.raw_text import is_uncut
 from rayal.formats.record import RowError
+from rayal.formats.rejects import NO_BREAK
+from rayal.text.stretches import part_of
 
 
 class RefusedError(Exception):
@@ -27,6 +31,8 @@ class _Answer(BaseModel):
     seconds: Annotated[float, Field(ge=0)]
     corrections: Annotated[int, Field(ge=0)] = 0
     answered_at: Annotated[int, Field(gt=0, lt=2**53)]
+    replaces: Annotated[list[Annotated[int, Field(gt=0, lt=2**53)]], Field(max_length=1000)] | None = None
+    issue: Annotated[str, Field(max_length=300)] | None = None
 
 
 class _Body(BaseModel):
@@ -50,6 +56,11 @@ def _checked(number: int, answer: _Answer, desk: Desk) -> Saved:
         id=answer.id, text=answer.text, annotator=desk.person, comment=answer.comment, seconds=answer.seconds,
         corrections=answer.corrections, answered_at=answer.answered_at,
     )  # fmt: skip
+    item = desk.items.get(answer.id)
+    if desk.person and (issue := answer.issue or (item and item.get("issue"))):
+        saved["issue"] = issue_id(issue_parts(issue)[0], desk.person)
+    if answer.replaces is not None:
+        saved["replaces"] = answer.replaces
     if answer.segmented and not answer.partial:
         saved["segmented"] = answer.segmented
     elif answer.partial and not answer.segmented:
@@ -62,4 +73,8 @@ def _checked(number: int, answer: _Answer, desk: Desk) -> Saved:
         raise RefusedError(f"answers.{number}: {problem.cause}.") from None
     if record.mark != "skip" and not (record.labels and record.labels.text == answer.text):
         raise RefusedError(f"answers.{number}: the words do not add up to the text.")
+    if item and "needs_cut" in item and record.labels and not answer.comment.strip():
+        start, end = item["stretch"] or (0, len(answer.text))
+        if is_uncut(part_of(record.labels, (start, end))):
+            raise RefusedError(f"answers.{number}: {NO_BREAK}, and no comment says why.")
     return saved

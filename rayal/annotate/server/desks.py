@@ -2,22 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rayal.annotate.items import Item, OtherAnswer, Question, Saved, build_items
 from rayal.campaign.answers.ties import asked, disputed_label, offered
 from rayal.campaign.labels.answer import LEAD, Answer, voter_of
-from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.entry import Entry, Prices
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import shown_id
-from rayal.campaign.labels.rows import CHECK, RULING, gaps_to_text
+from rayal.campaign.labels.rows import CHECK, RULING, gaps_to_text, issue_id
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.log.events import Batch, Retracted
 from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.team import at_work
+from rayal.campaign.settings import CampaignSettings
 from rayal.formats.columns import label_rows
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import within
+
+_RULINGS_SHOWN = 200
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Desk:
     """The text of every row that they have ever been given, by id, since a late answer still counts."""
     share: int = 0
     """How many of the rows are from their latest batch."""
+    prices: Mapping[str, float] = field(default_factory=dict)
+    """What each of the rows pays."""
 
 
 class _Row(NamedTuple):
@@ -45,23 +51,32 @@ def batch_times(store: Store) -> dict[str, float]:
     return {logged.event.name: logged.time for logged in store.history if isinstance(logged.event, Batch)}
 
 
-def desks_of(store: Store, people: Sequence[str]) -> dict[str, Desk]:
-    """The desks of these people and of the lead, by voter."""
+def desks_of(store: Store, settings: CampaignSettings) -> dict[str, Desk]:
+    """The desks of those at work and of the lead, by voter."""
     ledger, times = store.ledger(), batch_times(store)
     texts, rows = defaultdict[str, dict[str, str]](dict), defaultdict[str, list[_Row]](list)
     for voter, identity, text in _ever_given(store):
         texts[voter][identity] = text
     for identity, entry in ledger.all_issued():
         last = len(entry.issues) - 1
-        answers = {one.voter: one for one in entry.answers if one.issue == last}
+        given = sorted((one for one in entry.answers if one.issue == last), key=lambda one: not one.retracted)
+        answers = {one.voter: one for one in given}
         for voter in (*answers, *entry.awaited):
             rows[voter].append(_Row(identity.removeprefix(CHECK), entry, entry.issues[-1].batch, answers.get(voter)))
     desks = {LEAD: _leads_desk(ledger)}
-    for person in people:
+    for person in at_work(settings, ledger):
         shown = _current(rows[voter := voter_of(person)], times)
-        given = texts[voter] | {row.id: row.entry.text for row in shown}
-        desks[voter] = Desk(person, _items(person, shown), given, sum(row.batch == shown[-1].batch for row in shown))
+        own = texts[voter] | {row.id: row.entry.text for row in shown}
+        prices = {row.id: _price(row.entry, ledger.first_prices or settings.prices) for row in shown}
+        share = sum(row.batch == shown[-1].batch for row in shown)
+        desks[voter] = Desk(person, _items(person, shown), own, share, prices)
     return desks
+
+
+def _price(entry: Entry, otherwise: Prices) -> float:
+    row, code_point, gap = entry.issues[-1].prices or otherwise
+    start, end = asked(entry)
+    return row + code_point * entry.shown + gap * (end - start - 1)
 
 
 def _ever_given(store: Store) -> Iterator[tuple[str, str, str]]:
@@ -89,9 +104,9 @@ def _items(person: str, rows: Sequence[_Row]) -> dict[str, Item]:
 
     items = build_items(question(row.entry) for row in rows)
     for item, row in zip(items, rows, strict=True):
-        item["id"] = row.id
+        item["id"], item["issue"] = row.id, issue_id(row.batch, person)
         if row.answer:
-            item["saved"] = _saved(person, row, row.answer)
+            item["saved"] = _saved(person, item, row.answer)
     return {item["id"]: item for item in items}
 
 
@@ -100,12 +115,12 @@ def _stretch(entry: Entry) -> tuple[int, int] | None:
     return None if asked(entry) == (0, len(entry.text)) else asked(entry)
 
 
-def _saved(person: str, row: _Row, answer: Answer) -> Saved:
-    text, suggestion = row.entry.text, row.entry.issues[-1].suggestion
+def _saved(person: str | None, item: Item, answer: Answer) -> Saved:
+    text, suggestion = item["text"], item["suggestion"]
     saved = Saved(
-        id=row.id, text=text, annotator=person, comment=answer.comment or "", seconds=answer.seconds or 0,
-        corrections=sum(a != b for a, b in zip(answer.gaps or b"", suggestion or b"", strict=False)),
-        answered_at=answer.answered_at or int(answer.time * 1000),
+        id=item["id"], text=text, annotator=person, comment=answer.comment or "", seconds=answer.seconds or 0,
+        corrections=sum(a != b for a, b in zip(gaps_to_text(answer.gaps) or "", suggestion or "", strict=False)),
+        answered_at=answer.answered_at or int(answer.time * 1000), replaces=list(answer.replaces),
     )  # fmt: skip
     label = None if answer.gaps is None else label_rows([Sentence(text, answer.gaps)], lists=False)[0]
     if label and "partial" in label:
@@ -116,15 +131,31 @@ def _saved(person: str, row: _Row, answer: Answer) -> Saved:
 
 
 def _leads_desk(ledger: Ledger) -> Desk:
-    """The lead is shown the disputes. A ruling is taken even if a later vote has ended its dispute meanwhile."""
+    """The lead is shown the disputes, and the latest rulings on them, which can be changed.
+
+    A ruling is taken even if a later vote has ended its dispute meanwhile.
+    """
     entries = {RULING + key: entry for part in reversed(ledger.parts.values()) for key, entry in part.items()}
     disputes = {key: (entry, label) for key, entry in sorted(entries.items()) if (label := disputed_label(entry))}
+    rulings = {
+        key: last
+        for key, entry in entries.items()
+        if entry.issues
+        and entry.answers
+        and (last := entry.answers[-1]).voter == LEAD
+        and last.counts
+        and last.delivery
+    }
+    latest = sorted(rulings, key=lambda key: rulings[key].time)[-_RULINGS_SHOWN:]
+    disputes = {key: (entries[key], rulings[key]) for key in latest} | disputes
     items = build_items(
         Question(entry.text, within(entry.text, asked(entry), offered(entry, entry.winner or label)), _stretch(entry))
         for entry, label in disputes.values()
     )
     for item, (identity, (entry, _)) in zip(items, disputes.items(), strict=True):
         item["id"] = identity
+        if identity in rulings:
+            item["saved"] = _saved(None, item, rulings[identity])
         item["answers"] = [
             OtherAnswer(
                 name=ledger.names.get(vote.voter) or "unsigned", gaps=gaps_to_text(vote.as_typed), comment=vote.comment

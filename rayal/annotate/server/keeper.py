@@ -1,4 +1,4 @@
-"""The server's one thread that touches the log: it commits the spool, moves rows and starts rounds."""
+"""The server's one thread that touches the log: it commits the spool and the inbox, moves rows and starts rounds."""
 
 import logging
 import threading
@@ -9,12 +9,15 @@ from contextlib import contextmanager
 from rayal.annotate.server.desks import desks_of
 from rayal.annotate.server.moving import due_moves
 from rayal.annotate.server.office import Office
+from rayal.annotate.server.overview import midnight, overview_of
 from rayal.annotate.server.pace import Pace
 from rayal.annotate.server.rounds import Rounds
 from rayal.campaign.answers import spool
+from rayal.campaign.answers.intake import Intake
+from rayal.campaign.labels.answer import LEAD
 from rayal.campaign.log.events import Reassigned
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.team import at_work
+from rayal.campaign.rounds.due import idle_status
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError, brief
 from rayal.formats.briefing import read_guideline
@@ -24,6 +27,7 @@ log = logging.getLogger(__name__)
 _TURN_SECONDS = 0.5
 _MOVE_SECONDS = 30
 """Rows fall overdue with nothing else changing, so they are looked for this often."""
+_INBOX_SECONDS = 300
 _LONGEST_SPOOL = 2000
 
 
@@ -32,8 +36,9 @@ class Keeper:
 
     def __init__(self, store: Store, office: Office, rounds: Rounds) -> None:
         self._store, self._office, self._rounds, self._pace = store, office, rounds, Pace()
-        self._shown: tuple[int, CampaignSettings] | None = None
+        self._shown: object = None
         self._considered: object = None
+        self._next_look = time.monotonic() + _INBOX_SECONDS
         self._problem: str | None = None
         spool.take_in(store)
         self._turn()
@@ -79,6 +84,10 @@ class Keeper:
         if office.spooled and (is_urgent or len(office.spooled) >= _LONGEST_SPOOL or self._pace.allows(time.time())):
             spool.take_in(store)
             self._show(settings)
+        if (is_urgent and LEAD in office.present()) or time.monotonic() > self._next_look:
+            self._next_look = time.monotonic() + _INBOX_SECONDS
+            Intake(store).take_inbox()
+            self._show(settings)
         situation = len(store.history), settings, office.idle(), time.time() // _MOVE_SECONDS
         if situation != self._considered:
             self._move(settings)
@@ -91,14 +100,15 @@ class Keeper:
         store.refresh()
         # Another process removes its files a little after its commit, so the oldest is watched as well.
         oldest = min(office.spooled.copy(), default=None)
-        if self._shown == (len(store.history), settings) and (oldest is None or spool.has(store, oldest)):
+        if self._shown == (len(store.history), settings, midnight()) and (oldest is None or spool.has(store, oldest)):
             return
         committed = set(office.spooled.copy()).difference(spool.waiting(store))
         store.refresh()  # a file goes only after its commit, so this reads the commits of all those that have gone
-        office.desks = desks_of(store, at_work(settings, store.ledger()))
+        office.desks, office.overview = desks_of(store, settings), overview_of(store, settings)
+        office.has_ended = idle_status(store, settings) == "finished"
         for name in committed:
             del office.spooled[name]
-        self._shown = len(store.history), settings
+        self._shown = len(store.history), settings, midnight()
 
     def _move(self, settings: CampaignSettings) -> None:
         store, office = self._store, self._office
@@ -109,5 +119,6 @@ class Keeper:
 
         if due_moves(store, settings, office.idle(), office.present()):
             spool.take_in(store)  # a row that has been answered must not move
+            Intake(store).take_inbox()
             if event := store.commit(decide):
                 log.info("%s rows passed to other people", f"{event.moved:,}")

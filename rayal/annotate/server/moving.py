@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from rayal.annotate.server.desks import batch_times
+from rayal.campaign.answers.spool import SERVED
 from rayal.campaign.labels.answer import UNSIGNED, voter_of
 from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, BatchRow, MoveRow
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.team import at_work, share_out
@@ -38,13 +40,24 @@ def due_moves(store: Store, settings: CampaignSettings, idle: Sequence[str], pre
     if unowned := list(_dealt(held.pop(UNSIGNED, []), people)):
         return unowned
     team, overdue = set(map(voter_of, people)), list[_Held]()
+    in_files = _working_in_files(ledger) - {*present}
     limit = time.time() - settings.hold_hours * 3600 if settings.hold_hours else 0
     for holder in sorted(held.keys() - retracted):  # a retraction has offered those rows again itself
         rows = sorted(held[holder], key=lambda row: (times[row.entry.issues[-1].batch], row.id))
+        if holder in team and holder in in_files:
+            continue
         if holder in team:
             rows = [row for row in rows[_IN_REACH if holder in present else 0 :] if row.since < limit]
         overdue += reversed(rows)
     return list(_handed_on(overdue, [name for name in idle if name in people]))
+
+
+def _working_in_files(ledger: Ledger) -> set[str]:
+    """The voters whose latest answers came in a file. They may be at work on their rows, and would not see them go."""
+    latest: dict[str, int] = {}
+    for answer in (answer for _, entry in ledger.all_issued() for answer in entry.answers):
+        latest[answer.voter] = max(latest.get(answer.voter, 0), answer.delivery or 0)
+    return {voter for voter, n in latest.items() if n and not ledger.deliveries[n - 1]["name"].startswith(SERVED)}
 
 
 def _dealt(rows: Sequence[_Held], people: Sequence[str]) -> Iterator[MoveRow]:

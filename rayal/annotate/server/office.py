@@ -3,19 +3,23 @@
 Requests read only this, and write only the spool. The keeper alone reads the log, and replaces the desks whole.
 """
 
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from rayal.annotate.items import VERSION, PageData, Saved
+from rayal.annotate.items import VERSION, Item, Overview, PageData, Saved, Totals
 from rayal.annotate.server.desks import Desk
 from rayal.annotate.server.links import Links
 from rayal.campaign.answers import spool
-from rayal.campaign.labels.answer import LEAD
+from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.store import Store
 
 _PRESENT_SECONDS = 150
 """A page that is open asks for its rows at least once a minute."""
+_LEAD_SECONDS = 60
+"""While the lead's page is open, the spool is committed this often."""
 _LOW_ROWS = 30
 """The next round starts when someone has a third of their share left, or this many rows: about five minutes of work."""
 
@@ -28,11 +32,13 @@ class Spooled(NamedTuple):
 
 
 class Office:
-    """The state of a running server. Each of its dictionaries is copied before it is walked, so none needs a lock."""
+    """The state of a running server. A dictionary is copied before it is walked, so reading needs no lock."""
 
     def __init__(self, store: Store) -> None:
         self.links = Links(store)
         self.desks: Mapping[str, Desk] = {}
+        self.overview: Overview | None = None
+        self.has_ended = False
         self.guideline: str | None = None
         self.spooled: dict[str, Spooled] = {}
         """By file name, what this server has put in the spool and the desks may lack."""
@@ -40,8 +46,10 @@ class Office:
         """Whether somebody's page is wrong until the spool is committed."""
         self.saved = 0
         """A number that grows with every answer."""
-        self._store, self._key = store, store.log.commits[0].sha256[:16]
+        self._store, self._key = store, store.key
+        self._lead_waits_until = 0.0
         self._seen: dict[str, float] = {}
+        self._saving = defaultdict[str, threading.Lock](threading.Lock)
         self._passed: dict[str, Saved] = {}
         """The disputes that the lead has skipped. That rules on nothing, so it is not stored."""
 
@@ -50,7 +58,8 @@ class Office:
         voter = self.links.voter_with(secret)
         if voter is None or (desk := self.desks.get(voter)) is None:
             return None
-        self.is_urgent |= voter == LEAD and not self._is_present(LEAD)  # the latest answers may be in dispute
+        if voter == LEAD and (self.spooled or not self._is_present(LEAD)) and time.monotonic() > self._lead_waits_until:
+            self.is_urgent, self._lead_waits_until = True, time.monotonic() + _LEAD_SECONDS
         self._seen[voter] = time.monotonic()
         return voter, desk
 
@@ -59,29 +68,47 @@ class Office:
         if (desk := self.desks.get(voter)) is None:
             return None
         items = [
-            item | {"saved": new}
-            if (new := latest.get(item["id"])) and not ("saved" in item and _is_later(item["saved"], new))
-            else item
-            for item in desk.items.values()
+            item | {"saved": saved} if (saved := _standing(item, latest)) else item for item in desk.items.values()
         ]
-        return PageData(
-            version=VERSION,
-            key=self._key,
-            person=desk.person,
-            lead=voter == LEAD,
-            guideline=self.guideline,
-            items=items,
-        )
+        data = PageData(
+            version=VERSION, key=self._key, person=desk.person, lead=voter == LEAD, guideline=self.guideline,
+            items=items, has_ended=self.has_ended,
+        )  # fmt: skip
+        if (overview := self.overview) and voter == LEAD:
+            data["overview"] = overview | {"uncounted": sum(len(one.answers) for one in self.spooled.copy().values())}
+        elif overview and (own := next((one for one in overview["people"] if voter_of(one["name"]) == voter), None)):
+            new = [key for key, item in desk.items.items() if "saved" not in item and _standing(item, latest)]
+            pay = None if own["pay"] is None else own["pay"] + sum(desk.prices[key] for key in new)
+            data["totals"] = Totals(rows=own["rows"] + len(new), pay=pay, currency=own["currency"])
+        return data
 
-    def save(self, voter: str, desk: Desk, answers: Sequence[Saved]) -> None:
-        """Returns once the answers are durable."""
-        if voter == LEAD:
-            self._passed.update({one["id"]: one for one in answers if one.get("segmented") == "skip"})
-            answers = [one for one in answers if one.get("segmented") != "skip"]
-        if answers:
-            self.spooled[spool.put(self._store, desk.person, answers)] = Spooled(voter, answers)
-            self.saved += len(answers)
-            self.is_urgent |= any(one["id"] not in desk.items for one in answers)  # somebody else may have it now
+    def save(self, voter: str, desk: Desk, answers: Sequence[Saved]) -> list[Saved]:
+        """Returns once the answers are durable.
+
+        One that was made without seeing its row's present answer is not saved. Those present answers are returned.
+        """
+        with self._saving[voter]:
+            latest, desk, taken, unseen = (
+                self._unfiled(voter),
+                self.desks.get(voter, desk),
+                list[Saved](),
+                list[Saved](),
+            )
+            for answer in sorted(answers, key=lambda one: one["answered_at"]):
+                item = desk.items.get(answer["id"])
+                standing = item and item.get("issue") == answer.get("issue") and _standing(item, latest)
+                if standing and voter != LEAD and _overlooks(answer, standing):
+                    unseen.append(standing)
+                elif voter == LEAD and answer.get("segmented") == "skip":
+                    self._passed[answer["id"]] = answer
+                else:
+                    taken.append(answer)
+                    latest[answer["id"]] = answer
+            if taken:
+                self.spooled[spool.put(self._store, desk.person, taken)] = Spooled(voter, taken)
+                self.saved += len(taken)
+                self.is_urgent |= voter == LEAD or any(one["id"] not in desk.items for one in taken)
+        return unseen
 
     def present(self) -> set[str]:
         """The voters whose pages are open."""
@@ -118,3 +145,16 @@ class Office:
 
 def _is_later(answer: Saved, other: Saved) -> bool:
     return answer["answered_at"] > other["answered_at"]
+
+
+def _standing(item: Item, unfiled: Mapping[str, Saved]) -> Saved | None:
+    """The row's present answer, in the spool or on the desk."""
+    new, saved = unfiled.get(item["id"]), item.get("saved")
+    return new if new and new.get("issue") == item.get("issue") and not (saved and _is_later(saved, new)) else saved
+
+
+def _overlooks(answer: Saved, standing: Saved) -> bool:
+    """Whether an answer differs from the row's present one, which it does not say that it replaces."""
+    if all(answer.get(key) == standing.get(key) for key in ("segmented", "partial")):
+        return False
+    return standing["answered_at"] not in answer["replaces"] if "replaces" in answer else _is_later(standing, answer)

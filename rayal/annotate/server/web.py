@@ -73,7 +73,7 @@ def _application(office: Office, address: Address) -> FastAPI:
             body = await request.body()
         except ClientDisconnect:
             raise HTTPException(400, "The request was cut short.") from None
-        return JSONResponse({"saved": await run_in_threadpool(_save, office, *sender, body)})
+        return JSONResponse(await run_in_threadpool(_save, office, *sender, body))
 
     return app
 
@@ -82,12 +82,12 @@ def _denied() -> HTTPException:
     return HTTPException(401, "This link does not work. Ask for a new one.", {"WWW-Authenticate": "Bearer"})
 
 
-def _save(office: Office, voter: str, desk: Desk, body: bytes) -> int:
+def _save(office: Office, voter: str, desk: Desk, body: bytes) -> dict[str, object]:
     try:
-        office.save(voter, desk, answers := answers_in(body, desk))
+        unseen = office.save(voter, desk, answers := answers_in(body, desk))
     except RefusedError as refusal:
         raise HTTPException(422, str(refusal)) from None
     except RayalError as error:
         log.warning("%s The page keeps its answers, and will send them again.", error)
         raise HTTPException(503, "The answers could not be stored. Send them again later.") from None
-    return len(answers)
+    return {"saved": len(answers) - len(unseen), "unseen": unseen}

@@ -164,7 +164,7 @@ export class Board {
       else if ((isTied && room > -2) || isInWord) continue;
       unbroken = this.#root.appendChild(element("span", { class: "unbroken" }));
     }
-    this.#isRead = row.isDone || this.#targets.size < LONG_ROW;
+    this.#isRead = row.isDone;
     this.paint();
     this.#place(row.disputed[0] ?? this.#stops.find((at) => !row.isEdge(at)) ?? this.#stops[0] ?? -1);
   }
@@ -180,6 +180,7 @@ export class Board {
       cell.classList.toggle("closes", gaps[last] !== "0");
       this.#targets.get(last)?.setAttribute("aria-checked", CHECKED[gaps[last]]);
       this.#targets.get(last)?.classList.toggle("changed", gaps[last] !== start[last]);
+      this.#targets.get(last)?.classList.toggle("own", gaps[last] !== start[last] && Boolean(this.#row.ownGaps?.has(last)));
     }
     this.#pullWordsTogether(gaps);
     const words = this.#cells.map(({ cell, last }) => cell.textContent + (gaps[last] === "1" ? " / " : ""));
@@ -200,9 +201,9 @@ export class Board {
     }
   }
 
-  /** Gives the pixels of a long question that have not been above `fold` on the screen yet. @param {number} fold */
+  /** Gives the pixels of the question that have not been above `fold` on the screen yet. @param {number} fold */
   unseenBelow(fold) {
-    const last = this.#isRead ? undefined : [...this.#targets.values()].at(-1);
+    const last = this.#isRead ? undefined : [...this.#root.querySelectorAll(".cell:not(.context)")].pop();
     const unseen = last ? last.getBoundingClientRect().bottom - fold : 0;
     this.#isRead = unseen < 16;
     return this.#isRead ? 0 : unseen;
@@ -238,7 +239,7 @@ export class Board {
   move(direction, isWanted = () => true) {
     const ahead = this.#stops.filter((at) => (at - this.cursor) * direction > 0);
     if (direction < 0) ahead.reverse();
-    this.moveTo(ahead.find(isWanted) ?? ahead.at(-1));
+    this.moveTo(ahead.find(isWanted) ?? ahead.pop());
   }
 
   /** Moves to the gap straight above or below. @param {1 | -1} direction */
@@ -248,6 +249,6 @@ export class Board {
     const boxes = Array.from(this.#targets, ([at, target]) => ({ at, box: target.getBoundingClientRect() }));
     const beyond = boxes.filter(({ box }) => (box.top - here.top) * direction > here.height / 2);
     const distance = (/** @type {DOMRect} */ box) => 1000 * Math.abs(box.top - here.top) + Math.abs(box.left - here.left);
-    this.moveTo(beyond.toSorted((a, b) => distance(a.box) - distance(b.box))[0]?.at);
+    this.moveTo(beyond.sort((a, b) => distance(a.box) - distance(b.box))[0]?.at);
   }
 }

@@ -41,9 +41,9 @@ export function listenToKeys(act) {
 /** Gives a key's action, unless the element that has the focus needs the key. @param {string} name @param {EventTarget | null} focused */
 function actionOf(name, focused) {
   if (name === "Ctrl+s") return "save";
-  if (byId("help").hasAttribute("open")) return name === "g" ? "guideline" : null;
+  if (!byId("help").hidden) return name === "g" || name === "Escape" ? "guideline" : null;
   if (focused instanceof HTMLTextAreaElement) return name === "Enter" || name === "Escape" ? "leaveComment" : null;
-  if (focused instanceof HTMLInputElement) return null;
-  if (focused instanceof HTMLButtonElement && (name === "Enter" || name === " ")) return null;
+  if (focused instanceof HTMLInputElement) return focused.id === "name" && name === "Enter" ? "takeName" : null;
+  if (focused instanceof HTMLElement && focused.matches("button, summary") && (name === "Enter" || name === " ")) return null;
   return /^[1-9]$/.test(name) ? name : KEYS[name];
 }

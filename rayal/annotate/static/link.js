@@ -3,7 +3,7 @@
 /** @import { Work } from "./work.js" */
 
 const ANSWERS_AT_A_TIME = 200;
-const ASK_EVERY_MS = { busy: 60_000, out: 5_000 };
+const ASK_EVERY_MS = { busy: 20_000, out: 5_000 };
 const RETRY_MS = 2_000;
 const TIMEOUT_MS = 30_000;
 
@@ -75,7 +75,9 @@ export class Link {
   async #send(answers) {
     const response = await this.#request("api/answers", JSON.stringify({ answers }));
     if (response.status === 200) {
+      const { unseen } = await response.json();
       this.work?.confirm(answers);
+      this.work?.giveWayTo(unseen ?? []);
       this.onChange();
     } else if (![400, 413, 422].includes(response.status)) {
       throw new Error(response.statusText);
@@ -89,7 +91,9 @@ export class Link {
   async #request(url, body) {
     if (!/^[!-~]+$/.test(this.#secret)) throw new DeniedError();
     const headers = { Authorization: `Bearer ${this.#secret}`, ...(body && { "Content-Type": "application/json" }) };
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const timeout = new AbortController();
+    const { signal } = timeout;
+    setTimeout(() => timeout.abort(), TIMEOUT_MS);
     const response = await fetch(url, { headers, signal, cache: "no-store", ...(body && { method: "POST", body }) });
     if (response.status === 401) throw new DeniedError();
     return response;

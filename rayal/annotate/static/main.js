@@ -5,6 +5,8 @@ import { Clock } from "./clock.js";
 import { byId, download, element } from "./dom.js";
 import { listenToKeys } from "./keys.js";
 import { Link } from "./link.js";
+import { answersIn } from "./notation.js";
+import { showFigures } from "./overview.js";
 import { setText, showChoices, showProgress, showSaving } from "./panels.js";
 import { say, setLanguage } from "./phrases.js";
 import { Store } from "./store.js";
@@ -15,12 +17,19 @@ import { Work } from "./work.js";
 
 /** @type {PageData | null} */
 const embedded = JSON.parse(byId("data").textContent ?? "null");
-const people = embedded?.person ? [] : [...new Set(embedded?.items.flatMap((item) => item.annotator ?? []))].toSorted();
+const people = embedded?.person ? [] : [...new Set(embedded?.items.flatMap((item) => item.annotator ?? []))].sort();
+const batches = [...new Set(embedded?.items.flatMap((item) => item.issue?.split("/")[0] ?? []))].sort();
+/** A campaign pays for the rows, so it must know who answers those that were given to nobody. */
+const asksName = Boolean(batches.length) && !embedded?.person && !people.length;
+const DOUBLE_TAP_MS = 450;
 const link = embedded ? null : new Link(location.hash.slice(1));
+const linkKey = ["link", location.hash.slice(1, 7)];
 const store = new Store();
 const clock = new Clock();
 const board = new Board(byId("board"));
-const help = /** @type {HTMLDialogElement} */ (byId("help"));
+const help = byId("help");
+const nameBox = /** @type {HTMLInputElement} */ (byId("name"));
+const fileBox = /** @type {HTMLInputElement} */ (byId("file"));
 const commentBox = /** @type {HTMLTextAreaElement} */ (byId("comment"));
 const rowNumber = /** @type {HTMLInputElement} */ (byId("number"));
 /** @type {Work | null} */
@@ -29,6 +38,8 @@ let work = null;
 let current = null;
 /** @type {Row | null} */
 let lastAnswered = null;
+let tappedAt = -Infinity;
+let wasUncut = false;
 
 /** Adds the time since the last call to the open row, and keeps its draft. */
 function keep() {
@@ -41,7 +52,8 @@ function keep() {
 /** Opens a row, or the closing screen for null. @param {Row | null} row */
 function openRow(row) {
   keep();
-  current = row;
+  [current, wasUncut] = [row, false];
+  if (row) work?.hints.applyTo(row);
   board.show(row);
   scrollTo(0, 0);
   render();
@@ -51,10 +63,13 @@ function openRow(row) {
 function render() {
   showSaving(work, link, store.isBroken);
   byId("row").hidden = !current;
+  showFigures(work?.data);
+  byId("files").hidden = !work || (Boolean(link) && byId("copying").hidden);
+  byId("load").hidden = Boolean(link);
   byId("actions").hidden = !work?.rows.length;
   byId("message").hidden = Boolean(current);
   byId("person").hidden = !work?.person;
-  byId("person").toggleAttribute("disabled", people.length < 2);
+  byId("person").toggleAttribute("disabled", people.length < 2 && !asksName);
   setText("person", work?.person ?? "");
   setText("guideline-text", work?.data.guideline ?? say("defaultGuideline"));
   if (work) showProgress(work);
@@ -68,7 +83,7 @@ function render() {
   renderAccept();
 }
 
-/** The end of a long row must have been on the screen before the row can be accepted. */
+/** The end of a row must have been on the screen before the row can be accepted. */
 function unseenPixels() {
   return board.unseenBelow(byId("actions").getBoundingClientRect().top);
 }
@@ -78,40 +93,51 @@ function renderAccept() {
 }
 
 function accept() {
-  if (!unseenPixels()) return submit(false);
-  scrollBy(0, innerHeight / 2);
-  renderAccept();
+  if (unseenPixels()) scrollBy(0, innerHeight / 2);
+  else if (current?.isUncut) wasUncut = true;
+  else return submit(false);
+  render();
 }
 
 /** @param {Work} shown @param {Row} row */
 function renderRow(shown, row) {
-  const { text, stretch, answers } = row.item;
+  const { text, stretch, answers, source } = row.item;
   const isPart = stretch !== null && (stretch[0] > 0 || stretch[1] <= row.gaps.length);
   board.paint();
   byId("row").dataset.id = row.item.id;
   byId("state").dataset.state = row.state;
   setText("state", say(row.state));
-  setText("task", say(answers?.length ? "dispute" : row.standsAlone ? "alone" : isPart ? "stretch" : "whole"));
+  const notice = row.unseen ? "unseen" : wasUncut ? "uncut" : row.ownGaps?.size && !row.answer ? "ownCuts" : null;
+  setText("notice", notice ? say(notice) : "");
+  setText("task", source ? say("from", source) : say(answers?.length ? "dispute" : row.standsAlone ? "alone" : isPart ? "stretch" : "whole"));
   if (document.activeElement !== rowNumber) rowNumber.value = String(shown.rows.indexOf(row) + 1);
   if (commentBox.value !== row.comment) commentBox.value = row.comment;
   showChoices(row, shown.hints.find(text, row.gaps), change);
 }
 
+/** @returns {[Phrase, Phrase | null]} */
+function messageLines() {
+  if (link?.state === "denied") return ["denied", work?.held.size ? "keptHere" : "newLink"];
+  if (!work) return link ? ["loading", null] : ["who", asksName ? "giveName" : "pickName"];
+  if (!link) return work.rows.length ? ["finished", "sendFile"] : ["nothing", null];
+  if (work.data.lead) return [work.data.overview?.uncounted ? "counting" : "noDisputes", null];
+  return [work.rows.length ? "finished" : "nothing", work.data.has_ended ? "ended" : "nextBatch"];
+}
+
 function renderMessage() {
-  /** @type {[Phrase, Phrase | null]} */
-  let lines = link ? ["loading", null] : ["who", "pickName"];
-  if (link?.state === "denied") lines = ["denied", "newLink"];
-  else if (work) lines = [work.rows.length ? "finished" : "nothing", link ? "nextBatch" : work.rows.length ? "sendFile" : null];
-  byId("message").dataset.message = lines[0];
-  setText("headline", say(lines[0]));
-  setText("detail", lines[1] ? say(lines[1]) : "");
-  byId("people").hidden = lines[0] !== "who";
-  byId("save-all").hidden = lines[1] !== "sendFile";
+  const [headline, detail] = messageLines();
+  byId("message").dataset.message = headline;
+  setText("headline", say(headline, work?.data.overview?.uncounted ?? 0));
+  setText("detail", detail ? say(detail, work?.held.size ?? 0) : "");
+  byId("people").hidden = headline !== "who";
+  byId("naming").hidden = detail !== "giveName";
+  byId("save-all").hidden = detail !== "sendFile" && detail !== "keptHere";
 }
 
 /** @param {number} at @param {string} gaps */
 function change(at, gaps) {
   if (at < 0) return;
+  tappedAt = -Infinity;
   current?.change(at, gaps);
   keep();
   render();
@@ -122,7 +148,7 @@ function change(at, gaps) {
 function press(at, isUnsure) {
   if (!current) return;
   const gap = current.gaps[at];
-  if (isUnsure) change(at, gap === "?" ? current.start[at].replace("?", "0") : "?");
+  if (isUnsure) change(at, gap === "?" ? current.whenSure(at) : "?");
   else change(at, gap === "1" ? "0" : "1");
 }
 
@@ -160,8 +186,20 @@ async function save() {
   const content = await work?.file();
   if (!work || !content) return;
   const time = new Date().toISOString().slice(0, 19).replace(/\D/g, "");
-  download(`${["answers", work.person, time].filter(Boolean).join("-")}.jsonl`, content);
+  download(`${[work.data.lead ? "rulings" : "answers", batches[0], work.person, time].filter(Boolean).join("-")}.jsonl`, content);
+  /** @type {HTMLTextAreaElement} */ (byId("copy")).value = content;
+  byId("copying").hidden = false;
   render();
+}
+
+async function load() {
+  const answers = answersIn((await fileBox.files?.[0]?.text()) ?? "");
+  fileBox.value = "";
+  const name = answers[0]?.annotator;
+  if (asksName && name && !work?.held.size) await beginAs(name);
+  const count = work?.load(answers);
+  setText("loaded", count ? say("loaded", count) : say("notLoaded"));
+  if (work && count) openRow(work.nextOpen(null));
 }
 
 /** @param {number} at */
@@ -180,7 +218,7 @@ const ACTIONS = {
   nextDisputed() {
     if (!current) return;
     const unsure = Array.from(current.gaps.matchAll(/\?/g), (found) => found.index).filter((at) => current?.isEditable(at));
-    const stops = [...current.disputed, ...unsure].toSorted((a, b) => a - b);
+    const stops = [...current.disputed, ...unsure].sort((a, b) => a - b);
     board.moveTo(stops.find((at) => at > board.cursor) ?? stops[0]);
   },
   toggle: () => board.cursor >= 0 && press(board.cursor, false),
@@ -192,8 +230,14 @@ const ACTIONS = {
   forward: () => turn(1),
   comment: () => commentBox.focus(),
   leaveComment: () => board.moveTo(),
-  guideline: () => (help.open ? help.close() : help.showModal()),
+  guideline() {
+    help.hidden = !help.hidden;
+    if (help.hidden) board.focus();
+    else help.focus();
+  },
   save,
+  load: () => fileBox.click(),
+  takeName: () => nameBox.value.trim() && beginAs(nameBox.value.trim()),
   language() {
     setLanguage(document.documentElement.lang === "th" ? "en" : "th");
     store.put(["language"], document.documentElement.lang);
@@ -203,13 +247,37 @@ const ACTIONS = {
     keep();
     work = current = lastAnswered = null;
     openRow(null);
+    void offerNames();
   },
 };
 
-/** @param {PageData} data @param {string | null} person */
-async function begin(data, person) {
+/** @returns {Promise<string[]>} */
+const namesHere = async () => (embedded && asksName ? store.list(embedded.key, "name") : people);
+
+async function offerNames() {
+  const buttons = (await namesHere()).map((name) => element("button", {}, name));
+  for (const button of buttons) button.addEventListener("click", () => beginAs(button.textContent ?? ""));
+  byId("people").replaceChildren(...buttons);
+  nameBox.value = "";
+  render();
+}
+
+/** @param {string} typed */
+async function beginAs(typed) {
+  if (!embedded) return;
+  const known = await namesHere();
+  const name = known.find((one) => one.toLowerCase() === typed.toLowerCase()) ?? typed;
+  if (asksName) store.put([embedded.key, "name", name], name);
+  await begin(embedded, name, asksName ? known.filter((one) => one !== name) : []);
+}
+
+/** @param {PageData} data @param {string | null} person @param {string[]} others */
+async function begin(data, person, others = []) {
   const begun = new Work(store, data, person);
   await begun.resume();
+  if (others.length) await begun.leaveTo(others);
+  if (link) store.put(linkKey, { ...data, items: [], guideline: null, totals: undefined, overview: undefined });
+  setText("loaded", link || begun.held.size ? "" : say("elsewhere"));
   // Another tab may have sent its answers after the list was made, and taken them from the store before it was read.
   if (link) begun.update(await link.items());
   begun.onChange = render;
@@ -227,17 +295,25 @@ async function takeItems(data) {
   else openRow(next);
 }
 
-function onLinkChange() {
-  if (link?.state === "denied") {
-    ACTIONS.changePerson();
-    for (const id of ["answers", "hints"]) byId(id).replaceChildren();
-    commentBox.value = "";
-  } else showSaving(work, link, store.isBroken);
+/** A link that has stopped working shows no rows, but what it could not send can still be saved. */
+async function onLinkChange() {
+  if (link?.state !== "denied") return current || !work?.nextOpen(null) ? showSaving(work, link, store.isBroken) : openRow(work.nextOpen(null));
+  const unsent = [...(work?.held.values() ?? [])];
+  const [data] = work ? [work.data] : await store.list(...linkKey);
+  keep();
+  current = lastAnswered = null;
+  work = data ? new Work(store, { ...data, items: [], totals: undefined, overview: undefined }, data.person) : null;
+  for (const answer of unsent) work?.held.set(answer.id, answer);
+  await work?.reread();
+  for (const id of ["answers", "hints", "figures", "team"]) byId(id).replaceChildren();
+  commentBox.value = "";
+  openRow(null);
 }
 
 function listen() {
   board.onPress = press;
-  store.onBroken = () => showSaving(work, link, true);
+  store.onChange = () => showSaving(work, link, store.isBroken);
+  fileBox.addEventListener("change", load);
   listenToKeys((name) => {
     if (name in ACTIONS) ACTIONS[name]();
     else /** @type {HTMLElement | null} */ (document.querySelector(`#row:not([hidden]) [data-choice="${name}"]`))?.click();
@@ -245,14 +321,15 @@ function listen() {
   for (const button of document.querySelectorAll("button")) {
     button.addEventListener("click", (event) => {
       const name = button.dataset.action ?? "";
-      const isDoubleClick = event.detail > 1 && event.pointerType === "mouse";
-      if (isDoubleClick && (name === "accept" || name === "skip")) return; // it would answer the next row unseen
-      if (event.detail && current && !help.open) board.focus(); // so that Enter and Space act on the row again
+      const answers = Boolean(event.detail) && (name === "accept" || name === "skip");
+      if (answers && event.timeStamp - tappedAt < DOUBLE_TAP_MS) return; // it would answer the next row unseen
+      tappedAt = answers ? event.timeStamp : -Infinity;
+      if (event.detail && current && help.hidden) board.focus(); // so that Enter and Space act on the row again
       ACTIONS[name]();
     });
   }
   commentBox.addEventListener("input", () => {
-    if (current) current.comment = commentBox.value.toWellFormed();
+    if (current) current.comment = commentBox.value.replace(/\p{Cs}/gu, "\ufffd");
     keep();
     render();
   });
@@ -269,17 +346,20 @@ function listen() {
   });
 }
 
-listen();
-await store.open();
-setLanguage((await store.list("language"))[0] ?? navigator.language);
-if (link) {
-  link.onItems = takeItems;
-  link.onChange = onLinkChange;
-  render();
-  await link.start();
-} else if (embedded && people.length > 1) {
-  for (const name of people) {
-    byId("people").appendChild(element("button", {}, name)).addEventListener("click", () => begin(embedded, name));
-  }
-  render();
-} else if (embedded) await begin(embedded, embedded.person ?? people[0] ?? null);
+async function start() {
+  byId("old").hidden = true;
+  document.querySelector("header")?.removeAttribute("hidden");
+  setText("batch", batches.join(", "));
+  listen();
+  await store.open();
+  setLanguage((await store.list("language"))[0] ?? navigator.language);
+  if (link) {
+    link.onItems = takeItems;
+    link.onChange = onLinkChange;
+    render();
+    await link.start();
+  } else if (asksName || people.length > 1) await offerNames();
+  else if (embedded) await begin(embedded, embedded.person ?? people[0] ?? null);
+}
+
+void start();

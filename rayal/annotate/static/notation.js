@@ -28,3 +28,13 @@ export function readGaps({ text, segmented, partial }) {
   const gaps = Array.from(segmented.matchAll(/(?:\\[|\\<]|[^|])(\|)?/gsu), (found) => (found[1] ? "1" : "0"));
   return gaps.slice(0, -1).join("");
 }
+
+/** Gives the answers in a file that the page has saved. Anything else has none. @param {string} content @returns {Saved[]} */
+export function answersIn(content) {
+  try {
+    const rows = content.split("\n").filter((line) => line.trim()).map((line) => JSON.parse(line));
+    return rows.filter((row) => row.answered_at > 0 && typeof (row.segmented ?? row.partial) === "string");
+  } catch {
+    return [];
+  }
+}

@@ -2,6 +2,7 @@
 
 import { clustersOf, visible } from "./board.js";
 import { byId, element } from "./dom.js";
+import { readGaps } from "./notation.js";
 import { say } from "./phrases.js";
 
 /** @import { Link } from "./link.js" */
@@ -29,7 +30,8 @@ function cutText(row, start, gaps) {
  */
 export function showChoices(row, hints, use) {
   const [from, to] = (row.standsAlone && row.item.stretch) || [0, Infinity];
-  const answers = (row.item.answers ?? []).map(({ name, gaps, comment }) => {
+  const unseen = row.unseen ? [{ name: say("otherDevice"), gaps: readGaps(row.unseen), comment: row.unseen.comment }] : [];
+  const answers = (row.item.answers ?? unseen).map(({ name, gaps, comment }) => {
     const said = element("span", {}, gaps === null ? say("skipped") : cutText(row, from, gaps.slice(from, to - 1)));
     if (comment) said.append(element("q", {}, comment));
     const button = element("button", { class: "answer" }, element("strong", {}, name), said);
@@ -52,20 +54,22 @@ export function showChoices(row, hints, use) {
 
 /** @param {Work} work */
 export function showProgress(work) {
-  const done = work.rows.filter((row) => row.isDone).length;
-  setText("count", work.rows.length ? say("progress", done, work.rows.length) : "");
-  Object.assign(byId("progress"), { max: work.rows.length || 1, value: done });
+  const rows = work.rows.filter((row) => work.listed.has(row.item.id));
+  const done = rows.filter((row) => row.isDone).length;
+  setText("count", rows.length ? say("progress", done, rows.length) : "");
+  Object.assign(byId("progress"), { max: rows.length || 1, value: done });
 }
 
 /** Says where the answers are. The served page calls one saved only once the server has.
  * @param {Work | null} work @param {Link | null} link @param {boolean} isStoreBroken */
 export function showSaving(work, link, isStoreBroken) {
   const held = [...(work?.held.values() ?? [])];
-  const unsaved = link ? held.length : held.filter((one) => one.answered_at > (work?.downloadedUpTo ?? 0)).length;
+  const unsaved = link ? held.length : held.filter((one) => !work?.filed.has(one.answered_at)).length;
   const trouble = link?.state === "away" || link?.state === "refused" ? link.state : null;
   const pending = link ? (trouble ? "waiting" : "sending") : "unsaved";
-  const settled = link ? say("sent") : held.length ? say("downloaded") : "";
-  setText("saving", !work ? "" : unsaved ? say(pending, unsaved) : settled);
+  const changed = work?.rows.filter((row) => (row.answer ? !row.isDone : row.isBegun)).length;
+  const settled = changed ? say("unaccepted", changed) : link ? say("sent") : held.length ? say("downloaded") : "";
+  setText("saving", !work || link?.state === "denied" ? "" : unsaved ? say(pending, unsaved) : settled);
   byId("saving").dataset.unsaved = String(unsaved);
   byId("save").hidden = !work || (link !== null && !(trouble && unsaved));
   byId("save").toggleAttribute("disabled", !held.length);

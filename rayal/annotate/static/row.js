@@ -11,6 +11,12 @@ export class Row {
   #start;
   /** @type {{gaps: string, at: number}[]} */
   #history = [];
+  /** Is what was on the screen when the row was skipped. @type {string | null} */
+  #beforeSkip = null;
+  /** Lists the gaps that were set from the person's earlier corrections. @type {Set<number> | null} */
+  ownGaps = null;
+  /** Is an answer from another device, which the changes on this one were made without seeing. @type {Saved | null} */
+  unseen = null;
   comment = "";
   seconds = 0;
 
@@ -26,7 +32,8 @@ export class Row {
 
   /** Says whether this gap is an edge of the stretch that may be said to cut a word. @param {number} at */
   isEdge(at) {
-    return this.standsAlone && !this.item.answers && Boolean(this.item.stretch?.includes(at + 1));
+    if (!this.standsAlone || !this.item.stretch?.includes(at + 1)) return false;
+    return !this.item.answers || ["0", "1"].every((vote) => this.item.answers?.some(({ gaps }) => gaps?.[at] === vote));
   }
 
   /** Says whether the row's question includes this gap. @param {number} at */
@@ -57,7 +64,7 @@ export class Row {
 
   get #answered() {
     const gaps = this.answer && readGaps(this.answer);
-    return gaps === null ? this.start : this.#fitted(gaps);
+    return gaps === null ? (this.#beforeSkip ?? this.start) : this.#fitted(gaps);
   }
 
   /** Makes sure that nothing is saved that could not be seen: no break in a cluster, no label outside the stretch.
@@ -77,6 +84,23 @@ export class Row {
   get isDone() {
     if (!this.answer || this.comment !== (this.answer.comment ?? "")) return false;
     return this.#edited === null || this.#edited === this.#answered;
+  }
+
+  /** Says whether the person has changed anything in the row by hand. */
+  get isBegun() {
+    if (this.#edited === null || this.#edited === this.start) return Boolean(this.comment);
+    return Boolean(this.comment) || this.#history.length !== (this.ownGaps?.size ? 1 : -1);
+  }
+
+  /** Says whether the row has had no break at all, although it is too long for one word. */
+  get isUncut() {
+    return Boolean(this.item.needs_cut) && this.gaps === this.start && !this.comment.trim();
+  }
+
+  /** Gives what a gap was before it was marked unsure. @param {number} at */
+  whenSure(at) {
+    const earlier = [this.start, this.#answered, ...this.#history.map((step) => step.gaps)];
+    return earlier.map((gaps) => gaps[at]).filter((gap) => gap !== "?").pop() ?? "0";
   }
 
   get canUndo() {
@@ -104,9 +128,14 @@ export class Row {
     return step?.at;
   }
 
-  /** Takes an answer, unless a later one is here. Changes that are not accepted yet are kept. @param {Saved} answer */
+  /** Keeps what is on the screen as a change to an answer that it was made without seeing. @param {Saved} answer */
+  giveWayTo(answer) {
+    const { gaps, comment } = this;
+    [this.answer, this.unseen, this.#edited, this.comment] = [answer, answer, gaps, comment];
+  }
+
+  /** Takes an answer. Changes that are not accepted yet are kept. @param {Saved} answer */
   take(answer) {
-    if (this.answer && this.answer.answered_at >= answer.answered_at) return;
     if (this.comment === (this.answer?.comment ?? "")) this.comment = answer.comment ?? "";
     if (this.#edited !== null && this.#edited === this.#answered) this.#edited = null;
     this.answer = answer;
@@ -115,7 +144,8 @@ export class Row {
 
   /** Answers the row with what is on the screen. @param {boolean} isSkip @param {string | null} annotator @param {number} now */
   submit(isSkip, annotator, now) {
-    const { id, text } = this.item;
+    const { id, text, issue, was } = this.item;
+    const replaces = this.answer ? [...(this.answer.replaces ?? []), this.answer.answered_at] : [];
     const { gaps, start } = this;
     this.answer = {
       id,
@@ -126,8 +156,11 @@ export class Row {
       seconds: Math.round(this.seconds * 100) / 100,
       corrections: isSkip ? 0 : Array.from(gaps).filter((gap, at) => gap !== start[at]).length,
       answered_at: Math.max(now, (this.answer?.answered_at ?? 0) + 1),
+      replaces,
+      issue,
+      was,
     };
-    this.#edited = null;
+    [this.#edited, this.unseen, this.#beforeSkip] = [null, null, isSkip ? gaps : null];
     return this.answer;
   }
 

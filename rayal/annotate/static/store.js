@@ -3,42 +3,49 @@
 
 const STORE_VERSION = 1;
 
+/** @typedef {(records: IDBObjectStore) => void} Change */
+
 export class Store {
   /** @type {IDBDatabase | null} */
   #database = null;
-  /** Is true once something could not be kept. The work then lives in memory alone, and the page says so. */
+  /** Holds the changes that are not known to be on disk. Each can be made twice. @type {Set<Change>} */
+  #unwritten = new Set();
+  /** @type {Promise<void> | null} */
+  #opening = null;
+  /** Is true while something could not be kept. The work then lives in memory alone, and the page says so. */
   isBroken = false;
-  onBroken = () => {};
+  onChange = () => {};
 
-  async open() {
+  /** Connects, and writes what is unwritten. iOS drops the connection of a page that has been in the background. */
+  open() {
+    this.#opening ??= this.#connect().finally(() => (this.#opening = null));
+    return this.#opening;
+  }
+
+  async #connect() {
+    const wasBroken = this.isBroken;
     try {
       const opening = indexedDB.open("rayal", STORE_VERSION);
       opening.addEventListener("upgradeneeded", () => opening.result.createObjectStore("records"));
       this.#database = await resultOf(opening);
+      while (this.#unwritten.size) await this.#write([...this.#unwritten]);
+      this.isBroken = false;
     } catch {
-      this.#break();
+      [this.#database, this.isBroken] = [null, true];
     }
-  }
-
-  #break() {
-    this.isBroken = true;
-    this.onBroken();
+    if (wasBroken !== this.isBroken) this.onChange();
   }
 
   /** @param {IDBTransactionMode} mode */
   #records(mode) {
-    if (!this.#database) throw new Error("The database did not open.");
+    if (!this.#database) throw new Error("The database is not open.");
     return this.#database.transaction("records", mode).objectStore("records");
   }
 
   /** Lists the records whose keys start so, in the order of their keys. @param {string[]} prefix @returns {Promise<any[]>} */
-  async list(...prefix) {
-    try {
-      return await resultOf(this.#records("readonly").getAll(IDBKeyRange.bound(prefix, [...prefix, []])));
-    } catch {
-      this.#break();
-      return [];
-    }
+  list(...prefix) {
+    const read = async () => resultOf(this.#records("readonly").getAll(IDBKeyRange.bound(prefix, [...prefix, []])));
+    return read().catch(() => this.open().then(read)).catch(() => []);
   }
 
   /** @param {IDBValidKey} key @param {unknown} value */
@@ -51,16 +58,22 @@ export class Store {
     this.#change((records) => records.delete(IDBKeyRange.bound(first, last)));
   }
 
-  /** @param {(records: IDBObjectStore) => void} change */
+  /** @param {Change} change */
   #change(change) {
-    try {
-      const records = this.#records("readwrite");
-      change(records);
-      records.transaction.addEventListener("abort", () => this.#break());
-      records.transaction.commit(); // so that it completes even if the tab is closed now
-    } catch {
-      this.#break();
-    }
+    this.#unwritten.add(change);
+    if (!this.#opening) this.#write([change]).catch(() => this.open());
+  }
+
+  /** @param {Change[]} changes */
+  async #write(changes) {
+    const records = this.#records("readwrite");
+    for (const change of changes) change(records);
+    records.transaction.commit?.(); // so that it completes even if the tab is closed now
+    await new Promise((resolve, reject) => {
+      records.transaction.addEventListener("complete", resolve);
+      records.transaction.addEventListener("abort", reject);
+    });
+    for (const change of changes) this.#unwritten.delete(change);
   }
 }
 

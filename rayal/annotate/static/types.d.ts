@@ -10,6 +10,9 @@ interface Saved {
   seconds: number;
   corrections: number;
   answered_at: number;
+  replaces?: number[];
+  issue?: string;
+  was?: string;
 }
 
 interface OtherAnswer {
@@ -24,9 +27,38 @@ interface Item {
   suggestion: string | null;
   allowed: string;
   stretch: [number, number] | null;
+  needs_cut?: boolean;
   annotator?: string;
+  issue?: string;
+  was?: string;
+  source?: string;
   answers?: OtherAnswer[];
   saved?: Saved;
+}
+
+interface Totals {
+  rows: number;
+  pay: number | null;
+  currency: string;
+}
+
+interface Member extends Totals {
+  name: string;
+  today: number;
+  out: number;
+  far_off: string | null;
+}
+
+interface Overview {
+  word_f1: number | null;
+  test_sentences: number;
+  to_pay: number | null;
+  money_out: number | null;
+  currency: string;
+  disputes: number;
+  rejected: number;
+  uncounted: number;
+  people: Member[];
 }
 
 interface PageData {
@@ -36,6 +68,9 @@ interface PageData {
   lead: boolean;
   guideline: string | null;
   items: Item[];
+  has_ended?: boolean;
+  totals?: Totals;
+  overview?: Overview;
 }
 
 /** Work on a row that has not been accepted. `after` is the `answered_at` of the answer that it started from. */

@@ -10,8 +10,10 @@ export class Work {
   rows = [];
   /** Holds each row's latest answer that no server has confirmed. Offline, that is all of them. @type {Map<string, Saved>} */
   held = new Map();
-  /** Is the `answered_at` of the latest answer that Save has put in a file. */
-  downloadedUpTo = 0;
+  /** Holds the `answered_at` of each answer that is in a file. @type {Set<number>} */
+  filed = new Set();
+  /** Holds the rows that the latest list of items has. @type {Set<string>} */
+  listed = new Set();
   hints = new Hints();
   onChange = () => {};
   /** @type {Map<string, Row>} */
@@ -28,9 +30,9 @@ export class Work {
     this.data = data;
     this.person = person;
     this.#store = store;
-    this.#space = JSON.stringify([data.key, person, data.lead]);
-    this.#tabs = new BroadcastChannel(this.#space);
-    this.#tabs.addEventListener("message", ({ data: answer }) => {
+    this.#space = spaceOf(data, person);
+    this.#tabs = "BroadcastChannel" in window ? new BroadcastChannel(this.#space) : null;
+    this.#tabs?.addEventListener("message", ({ data: answer }) => {
       this.#hold(answer);
       this.onChange();
     });
@@ -46,54 +48,89 @@ export class Work {
   /** Takes up the answers that other tabs have stored. */
   async reread() {
     for (const answer of await this.#store.list(this.#space, "answer")) this.#hold(answer);
-    this.downloadedUpTo = Math.max(this.downloadedUpTo, ...(await this.#store.list(this.#space, "downloaded")));
+    for (const stamp of (await this.#store.list(this.#space, "filed")).flat()) this.filed.add(stamp);
+  }
+
+  /** Leaves out the rows that these other people have answered in this browser. @param {string[]} others */
+  async leaveTo(others) {
+    const lists = await Promise.all(others.map((name) => this.#store.list(spaceOf(this.data, name), "answer")));
+    const taken = new Set(lists.flat().map((answer) => answer.id));
+    this.update({ ...this.data, items: this.data.items.filter(({ id }) => !taken.has(id) || this.held.has(id)) });
   }
 
   /**
    * Takes a new list of items. The server is right about every answer that it has confirmed, so a row that it lists
-   * without one is open again. A row that was answered in this visit stays even if unlisted, so that Back reaches it.
+   * without one is open again. A row that was answered or changed in this visit stays even if unlisted.
    * @param {PageData} data
    */
   update(data) {
     this.data = data;
     const mine = data.items.filter((item) => !item.annotator || !this.person || item.annotator === this.person);
-    const listed = new Set(mine.map((item) => item.id));
-    const kept = this.rows.filter((row) => listed.has(row.item.id) || this.#answeredHere.has(row.item.id));
-    this.#byId = new Map(kept.map((row) => [row.item.id, row]));
+    this.listed = new Set(mine.map((item) => item.id));
+    const stays = (/** @type {Row} */ row) => this.#answeredHere.has(row.item.id) || row.state === "edited";
+    this.#byId = new Map(this.rows.filter((row) => this.listed.has(row.item.id) || stays(row)).map((row) => [row.item.id, row]));
     for (const item of mine) {
       let row = this.#byId.get(item.id);
-      const isReopened = row?.answer && !item.saved && !this.held.has(item.id);
+      const held = this.held.get(item.id);
+      const isReopened = row?.answer && !item.saved && !held;
       if (!row || isReopened || questionOf(row.item) !== questionOf(item)) this.#byId.set(item.id, (row = new Row(item)));
-      for (const answer of [item.saved, this.held.get(item.id)]) if (answer) this.#show(answer);
+      const answer = held && isFor(held, item) ? held : item.saved;
+      if (answer) this.#show(row, answer);
     }
     this.rows = [...this.#byId.values()];
   }
 
-  /** @param {Saved} answer */
-  #show(answer) {
-    const row = this.#byId.get(answer.id);
-    if (!row || (row.answer?.answered_at ?? 0) >= answer.answered_at) return;
+  /** @param {Row} row @param {Saved} answer */
+  #show(row, answer) {
+    if (row.answer?.answered_at === answer.answered_at) return;
     row.take(answer);
-    this.hints.learn(answer);
+    this.hints.learn(answer, row);
   }
 
   /** @param {Saved} answer */
   #hold(answer) {
-    if ((this.held.get(answer.id)?.answered_at ?? 0) < answer.answered_at) this.held.set(answer.id, answer);
+    if ((this.held.get(answer.id)?.answered_at ?? 0) >= answer.answered_at) return;
+    this.held.set(answer.id, answer);
     this.#latest = Math.max(this.#latest, answer.answered_at);
-    this.#show(answer);
+    const row = this.#byId.get(answer.id);
+    if (row && isFor(answer, row.item) && !row.answer?.replaces?.includes(answer.answered_at)) this.#show(row, answer);
+  }
+
+  /** @param {Saved} answer */
+  #keep(answer) {
+    this.#store.put([this.#space, "answer", answer.id, answer.answered_at], answer);
+    this.#hold(answer);
+    // oxlint-disable-next-line unicorn/require-post-message-target-origin -- a channel has no target
+    this.#tabs?.postMessage(answer);
   }
 
   /** @param {Row} row @param {boolean} isSkip */
   submit(row, isSkip) {
     const answer = row.submit(isSkip, this.person, Math.max(Date.now(), this.#latest + 1));
-    this.#store.put([this.#space, "answer", answer.id, answer.answered_at], answer);
+    this.#keep(answer);
     this.#store.remove([this.#space, "draft", answer.id]);
     this.#answeredHere.add(answer.id);
-    this.#hold(answer);
-    this.hints.learn(answer);
-    // oxlint-disable-next-line unicorn/require-post-message-target-origin -- a channel has no target
-    this.#tabs.postMessage(answer);
+    this.hints.learn(answer, row);
+  }
+
+  /** Takes up this person's answers to these rows from a saved file, and says how many it has. @param {Saved[]} answers */
+  load(answers) {
+    const own = answers.filter((answer) => {
+      const item = this.#byId.get(answer.id)?.item;
+      return item?.text === answer.text && isFor(answer, item) && (answer.annotator ?? null) === this.person;
+    });
+    for (const answer of own) this.#keep(answer);
+    this.#noteFiled(own);
+    return own.length;
+  }
+
+  /** Reopens the rows that had been answered on another device. @param {Saved[]} answers */
+  giveWayTo(answers) {
+    for (const answer of answers) {
+      const row = this.held.has(answer.id) ? null : this.#byId.get(answer.id);
+      row?.giveWayTo(answer);
+      if (row) this.keepDraft(row);
+    }
   }
 
   /** @param {Row} row */
@@ -112,10 +149,15 @@ export class Work {
   /** Gives the held answers of every tab as JSON lines, and notes that they are now in a file. */
   async file() {
     await this.reread();
-    this.downloadedUpTo = this.#latest;
-    this.#store.put([this.#space, "downloaded"], this.#latest);
+    this.#noteFiled([...this.held.values()]);
     const lines = Array.from(this.held.values(), (answer) => `${JSON.stringify(answer)}\n`).join("");
     return lines.replace(/[\x85\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  }
+
+  /** @param {Saved[]} answers */
+  #noteFiled(answers) {
+    for (const answer of answers) this.filed.add(answer.answered_at);
+    this.#store.put([this.#space, "filed"], [...this.filed]);
   }
 
   /** Finds the first row after this one that is not done, going round the end. @param {Row | null} row */
@@ -127,5 +169,15 @@ export class Work {
 
 /** @param {Item} item */
 function questionOf(item) {
-  return JSON.stringify([item.suggestion, item.stretch, item.answers]);
+  return JSON.stringify([item.answers ?? item.suggestion, item.stretch, item.issue]);
+}
+
+/** An answer is not for a row that has been issued again, or ruled on, since. @param {Saved} answer @param {Item} item */
+function isFor(answer, item) {
+  return (!answer.issue || answer.issue === item.issue) && answer.was?.split("_")[1] === item.was?.split("_")[1];
+}
+
+/** @param {Pick<PageData, "key" | "lead">} data @param {string | null} person */
+function spaceOf(data, person) {
+  return JSON.stringify([data.key, person, data.lead]);
 }

@@ -91,6 +91,9 @@ class ReportFacts(TypedDict):
     """Everything that the report's page shows."""
 
     campaign: str
+    name: str
+    date: str
+    """The day of the campaign's latest commit."""
     summary: Summary
     warnings: list[str]
     verdict: Conclusion

@@ -37,6 +37,7 @@ class Spending(NamedTuple):
     money: float | None
     rows_out: int
     money_out: float | None
+    retracted: budget.PricedWork
 
 
 def accuracy(series: Series | None) -> Finding:
@@ -66,11 +67,17 @@ def spent(spending: Spending, settings: CampaignSettings) -> Finding:
     out = f"{spending.rows_out:,} rows{worth} are still out." if spending.rows_out else ""
     if not own["rows"]:
         return _finding(question, "Nothing yet", out or "No batch has been sent out.")
+    price = f", worth {amount(money, 'money', settings)}," if (money := spending.retracted["money"]) else ""
+    unpaid = " Their hours are counted here, but not their price." if price else ""
+    retracted = (
+        f"Of those, {count:,} rows{price} were retracted.{unpaid}" if (count := spending.retracted["sentences"]) else ""
+    )
     return _finding(
         question,
         _cost(spending.money, own["hours"], settings, is_estimate=own["timed"] != 1),
         f"That bought {own['rows']:,} rows with {own['corrections']:,} corrections, counting every batch, second "
         "opinion and check.",
+        retracted,
         timing_note(own["timed"], spending.fitted_to),
         out,
     )

@@ -1,5 +1,6 @@
 """Each annotator's figures and pay, from the tally alone."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 from rayal.campaign.answers.far_off import far_off
@@ -8,6 +9,7 @@ from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.effort import cost_model, effort
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.people import Figures, Sample
+from rayal.campaign.labels.tally import Tally
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.formats import FORMATS, archives
@@ -53,10 +55,10 @@ def annotators(store: Store, out: str | None, to: str | None, overwrite: bool) -
     settings, known = store.settings(), store.tally["people"]
     named, voters = far_off(known), set(map(voter_of, known))
     newcomers = {voter: name for name in settings.team if (voter := voter_of(name)) not in voters}
-    everyone = known | people.summary(Ledger(names=newcomers), people.Counts())
+    everyone = known | people.summary(Ledger(names=newcomers), people.Counts(), {})
     model = cost_model(store.tally["timings"])
     found = {
-        name: _annotator(one, settings, named.get(name), model)
+        name: _annotator(one, _pay(one, settings, store.tally), named.get(name), model)
         for name, one in sorted(everyone.items(), key=lambda item: (not item[0], voter_of(item[0])))
         if name or one["rows"] or one["out"] or any(one["retracted"])
     }
@@ -65,10 +67,15 @@ def annotators(store: Store, out: str | None, to: str | None, overwrite: bool) -
     return AnnotatorsResult(annotators=found, currency=settings.currency, cost_model=model._asdict(), path=out)
 
 
-def _annotator(one: Figures, settings: CampaignSettings, reason: str | None, model: CostModel) -> Annotator:
-    def pay(*work: int) -> float | None:
-        return settings.price(*work) if settings.price(1, 1, 1) else None
+def _pay(one: Figures, settings: CampaignSettings, tally: Tally) -> Sequence[float | None]:
+    """The price of a person's work, and of their retracted work."""
+    if tally["money"]:
+        return one["pay"]
+    works = (one["rows"], one["code_points"], one["gaps"]), one["retracted"]
+    return [settings.price(*work) if any(settings.prices) else None for work in works]
 
+
+def _annotator(one: Figures, pay: Sequence[float | None], reason: str | None, model: CostModel) -> Annotator:
     took = effort(one["effort"], model)
     return Annotator(
         rows=one["rows"],
@@ -83,8 +90,8 @@ def _annotator(one: Figures, settings: CampaignSettings, reason: str | None, mod
         word_f1_with_others=_share(*one["words"][2:]),
         checks=Sample(*one["checks"]).rows,
         word_f1_on_checks=_share(*one["words"][:2]),
-        pay=pay(one["rows"], one["code_points"], one["gaps"]),
-        retracted_pay=pay(*one["retracted"]),
+        pay=pay[0],
+        retracted_pay=pay[1],
         far_off=reason,
         corrections=took["corrections"],
         hours=took["hours"],

@@ -10,16 +10,21 @@ from rayal.campaign.labels.answer import Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import RULING
+from rayal.campaign.labels.rulings import was_of
 from rayal.campaign.labels.votes import votes_of
+from rayal.campaign.log.store import Store
 from rayal.formats import FORMATS
+from rayal.formats.briefing import read_guideline
 from rayal.formats.format import Format
 from rayal.formats.names import batch_formats, output_format
 from rayal.formats.pipe import to_pipe, to_typed
 from rayal.formats.writing import batch_files
 from rayal.pipeline.batch import with_stretches
 from rayal.storage.outputs import check_output, publish
-from rayal.text.sentence import Sentence
+from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 from rayal.text.stretches import part_of
+
+_EDGES = {BREAK: "", NO_BREAK: "~", UNKNOWN: "?"}
 
 
 class DisputesResult(TypedDict):
@@ -47,9 +52,18 @@ class DisputeRow(TypedDict):
     unsettled: str
     answers: str
     their_comments: str
+    was: str
 
 
-def write_disputes(ledger: Ledger, out: str, to: str | None, overwrite: bool) -> DisputesResult:
+def briefing_of(store: Store) -> dict[str, str]:
+    """The metadata of a table for the lead: the guideline, and the key under which a browser keeps the rulings."""
+    guideline = read_guideline(store.settings().guideline_file)
+    return {"campaign": store.key} | ({"guideline": guideline} if guideline else {})
+
+
+def write_disputes(
+    ledger: Ledger, out: str, to: str | None, overwrite: bool, briefing: dict[str, str] | None = None
+) -> DisputesResult:
     kind = output_format(out, to, batch_formats(), "--to")
     check_output(out, overwrite)
     found, format = _disputes(ledger), FORMATS[kind]
@@ -59,7 +73,7 @@ def write_disputes(ledger: Ledger, out: str, to: str | None, overwrite: bool) ->
     )
     if any(asked(entry) != (0, len(entry.text)) for _, entry in rows):
         table = with_stretches(table, [asked(entry) for _, entry in rows])
-    publish(batch_files(out, kind, table), overwrite)
+    publish(batch_files(out, kind, table.replace_schema_metadata(briefing)), overwrite)
     return DisputesResult(path=out, disputes=len(found), earlier=sum(one.label != one.entry.winner for one in found))
 
 
@@ -79,7 +93,10 @@ def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[Dispute
     choices = [entry.winner or label] if format.batch_has_ids else [vote for _, vote in votes]
 
     def shown(gaps: bytes | None) -> str:
-        return to_typed(part_of(Sentence(entry.text, gaps or b""), asked(entry)))
+        """An edge of a stretch is marked as annotators mark it."""
+        (start, end), padded = asked(entry), bytes([BREAK, *(gaps or b""), BREAK])
+        before, after = (_EDGES[padded[at]] if entry.stretch else "" for at in (start, end))
+        return before + to_typed(part_of(Sentence(entry.text, gaps or b""), (start, end))) + after
 
     for suggestion in dict.fromkeys(offered(entry, choice) for choice in choices):
         yield DisputeRow(
@@ -90,4 +107,5 @@ def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[Dispute
             unsettled=shown(label.gaps),
             answers="\n".join(f"{name}: {shown(vote.as_typed)}" for name, vote in votes),
             their_comments="\n".join(f"{name}: {vote.comment}" for name, vote in votes if vote.comment),
+            was=was_of([entry], (entry.winner or label).gaps or b""),
         )

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from typing import TypedDict
 
 from rayal.campaign.answers import inbox
-from rayal.campaign.answers.authorship import Authorship
 from rayal.campaign.answers.inbox import Incoming, printable
+from rayal.campaign.answers.placing import Placer
 from rayal.campaign.answers.receipt import Delivery, Receipt
 from rayal.campaign.answers.replies import File
+from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.events import Received
 from rayal.campaign.log.store import Store
@@ -57,6 +58,7 @@ class Intake:
     annotator: str | None = None
     errors: list[str] = field(default_factory=list)
     """One for each file that could not be read at all."""
+    _folders: set[str] = field(default_factory=set)
     _counts: Counter[str] = field(default_factory=Counter)
     _notes: list[str] = field(default_factory=list)
     _rejects: list[str] = field(default_factory=list)
@@ -77,6 +79,7 @@ class Intake:
         unreadable, present, changed = list[str](), set[str](), list[Incoming]()
         for file in inbox.in_inbox(self.store.path("inbox"), self.errors):
             known = latest.get(file.name)
+            self._folders.update(map(voter_of, file.folders))
             try:
                 digest = known["sha256"] if known and file.stamp and file.stamp == known["stamp"] else None
                 present.add(digest := digest or sha256(file.read()))
@@ -90,7 +93,9 @@ class Intake:
         self._take(changed, present, unreadable)
 
     def take_files(self, urls: Sequence[str]) -> None:
-        self._take(inbox.named(urls), set(), None)
+        named = inbox.named(urls)
+        self._folders.update(voter_of(folder) for file in named for folder in file.folders)
+        self._take(named, set(), None)
 
     def take(self, name: str, data: bytes) -> None:
         """Take in a file that exists only as these bytes."""
@@ -135,8 +140,8 @@ class Intake:
 
         def record(ledger: Ledger, time: float) -> Received | None:
             known = {(row["name"], row["sha256"]) for row in {row["name"]: row for row in ledger.deliveries}.values()}
-            authorship = Authorship(ledger, team, annotator, present, self.read_options != ReadOptions())
-            receipts.append(receipt := Receipt(ledger, time, authorship, self.read_options.vouches))
+            placer = Placer(ledger, team, annotator, self._folders)
+            receipts.append(receipt := Receipt(ledger, time, placer, present, self.read_options.vouches))
             for delivery in group:
                 receipt.add(delivery)
             is_news = receipt.answers or any((row["name"], row["sha256"]) not in known for row in receipt.deliveries)
@@ -195,5 +200,7 @@ class Intake:
         if receipt.rejects and not self.dry_run:
             self._rejects.append(url := self._rejects_url(receipt))
             log.warning(
-                "All %d rejected rows are in %s. Mend its `answer` column, and send it back", len(receipt.rejects), url
+                "All %d rejected rows are in %s. Mend them as each `remedy` says, and send it back",
+                len(receipt.rejects),
+                url,
             )

@@ -10,7 +10,7 @@ from rayal.campaign.answers.ties import asked, is_offer
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import CHECK, RULING, sentence_of
+from rayal.campaign.labels.rows import CHECK, RULING, issue_parts, sentence_of
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError
 from rayal.formats.rejects import BREAKS_IN_TEXT, EDITED_SUGGESTION, TEXT_CHANGED
@@ -51,7 +51,7 @@ class Matcher:
         ledger, stated = self.ledger, (record.id or "").lower()
         if stated.startswith(RULING) and (entries := ledger.entries(sentence_of(stated))):
             return Match(stated, entries[0])
-        if not stated.startswith(CHECK) and (found := self._issued(stated, name)):
+        if not stated.startswith(CHECK) and (found := self._issued(stated, name, record.issue)):
             return found
         shown = record.labels or record.suggestion
         text = record.text or (shown.text if shown else "")
@@ -79,9 +79,11 @@ class Matcher:
             return RowError("the campaign issued only stretches of this sentence", remedy)
         return RowError("the campaign did not issue this sentence", f"{_ONLY_BREAKS}; `revise` corrects the seed")
 
-    def _issued(self, identity: str, name: str | None) -> Match | None:
-        """A check item is shown under its sentence's own id, so it is told apart by whom it was given to."""
+    def _issued(self, identity: str, name: str | None, issue: str | None = None) -> Match | None:
+        """A check item is shown under its sentence's own id, so it is told apart by its batch or by who sent it."""
         own, check = self.ledger.issued(identity), self.ledger.checks.get(CHECK + identity)
+        if own and any(one.batch == issue_parts(issue)[0] for one in own.issues):
+            return Match(identity, own)
         if check and not (own and any(answer.voter == voter_of(name) for answer in own.answers)):
             return Match(CHECK + identity, check)
         return Match(identity, own) if own else None

@@ -16,6 +16,8 @@ from rayal.storage import files, folders
 from rayal.storage.blobs import sha256
 
 VERSION = 1
+SERVED = "served/"
+"""Starts the name of each delivery that came through the spool."""
 _FOLDER = "spool"
 _NAME = re.compile(r"\d+-[0-9a-f]+-(\d+)\.json")
 """A file is named by its time, a random part, and its number of answers."""
@@ -57,7 +59,7 @@ def take_in(store: Store) -> None:
     contents: dict[Incoming, bytes] = {}
     for person, own in lines.items():
         data = "".join(dict.fromkeys(own)).encode()
-        name = f"served/{person or 'rulings'}-{sha256(data)[:8]}.jsonl"
+        name = f"{SERVED}{person or 'rulings'}-{sha256(data)[:8]}.jsonl"
         contents[Incoming(name, (person,) if person else (), person)] = data
     if contents:
         Intake(store).take_together(contents)

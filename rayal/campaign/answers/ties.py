@@ -3,7 +3,7 @@
 from rayal.campaign.labels.answer import Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.votes import by_gap
-from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 from rayal.text.stretches import Stretch, part_of
 
 
@@ -35,3 +35,10 @@ def is_offer(entry: Entry, labels: Sentence) -> bool:
     """Whether these labels are just what `rayal disputes` suggests for the sentence."""
     winner = disputed_label(entry) and entry.winner
     return winner is not None and part_of(labels, asked(entry)) == offered(entry, winner)
+
+
+def with_tied_edges(entry: Entry, ruling: bytes) -> bytes:
+    """A ruling that does not mark a disputed edge of a stretch says that it is a break, as any answer does."""
+    (start, end), label = asked(entry), disputed_label(entry)
+    edges = {start - 1, end - 1} & {*entry.unsettled(label)} if label else set()
+    return bytes(BREAK if at in edges and gap == UNKNOWN else gap for at, gap in enumerate(ruling))

@@ -16,6 +16,7 @@ from rayal.campaign.guidelines.revising import cut_in, reviewed
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import RULING, SetRow, gaps_from_text
+from rayal.campaign.labels.rulings import was_of
 from rayal.campaign.log.store import Store
 from rayal.declaring import from_flags
 from rayal.errors import InputError
@@ -58,6 +59,7 @@ class Audited(NamedTuple):
     source: str
     is_reviewed: bool = False
     is_disputed: bool = False
+    was: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Request:
     overwrite: bool
     n: int
     word: str | None
+    briefing: dict[str, str] | None = None
 
 
 class _Finding(NamedTuple):
@@ -99,11 +102,14 @@ def labels_in_campaign(store: Store) -> list[Audited]:
         return ", ".join([part, *filter(None, people)])
 
     return [
-        Audited(key, label, asked(entry), source(part, entry), key in done, disputed_label(entry) is not None)
+        Audited(
+            key, label, asked(entry), source(part, entry), key in done, disputed_label(entry) is not None,
+            was_of([entry], label.gaps),
+        )
         for part in PARTS
         for key, entry in ledger.parts[part].items()
         if (label := entry.label)
-    ]
+    ]  # fmt: skip
 
 
 def labels_in_files(rows: Iterable[SetRow]) -> list[Audited]:
@@ -132,6 +138,7 @@ def audit(labels: Sequence[Audited], request: Request, training: Training, compu
     table = pa.Table.from_pylist(list(map(_row, found)), pa.schema(dict.fromkeys(_Row.__annotations__, pa.string())))
     if any(one.audited.asked != (0, len(one.rival.text)) for one in found):
         table = with_stretches(table, [one.audited.asked for one in found])
+    table = table.replace_schema_metadata(request.briefing)
     publish(batch_files(request.out, kind, table), request.overwrite)
     return result | {"listed": len(found)}
 
@@ -210,5 +217,6 @@ def _row(finding: _Finding) -> _Row:
         unsettled=to_typed(Sentence(label.text, unsettled)),
         answers=f"label: {to_typed(label)}\naudit: {to_typed(rival)}",
         their_comments=f"audit: {finding.why}",
+        was=audited.was,
         source=audited.source,
     )

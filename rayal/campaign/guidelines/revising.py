@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypedDict
 
+from rayal.campaign.answers.inbox import printable
 from rayal.campaign.answers.matching import aligned_to, by_letters, closest
-from rayal.campaign.answers.ties import disputed_label, is_offer
+from rayal.campaign.answers.ties import disputed_label, is_offer, with_tied_edges
 from rayal.campaign.guidelines.changes import changed_gaps, changed_stretches
 from rayal.campaign.labels.answer import LEAD
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS, Ledger
 from rayal.campaign.labels.rows import RULING, RevisionRow, gaps_to_text, sentence_of
+from rayal.campaign.labels.rulings import earlier_labels, ruled
 from rayal.campaign.log.events import Revised
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
@@ -60,6 +62,7 @@ class ReviseResult(LabelChanges):
 
     rejected: int
     rejects: list[UnknownRow]
+    stale: int
     revision: int | None
     guideline: str
     outdated: int
@@ -73,6 +76,9 @@ class _Matched(NamedTuple):
     rejected: list[UnknownRow]
     rulings: set[str]
     """These answer an audit or a dispute, so they are recorded even if they change nothing."""
+    comments: dict[str, str]
+    stale: list[UnknownRow]
+    """The rows that have no `was`, and only repeat a label that has been replaced."""
 
 
 def revise(
@@ -83,7 +89,7 @@ def revise(
     rows = [(name, record, label) for name, (record, label) in answers_in(urls, read_options, raw.__getitem__)]
 
     def matched(ledger: Ledger) -> _Matched:
-        found = _match(ledger, rows)
+        found = _match(ledger, rows, guideline not in (None, ledger.guidelines[ledger.guideline]))
         if len(found.rejected) == len(rows):
             file, line = found.rejected[0]["file"], found.rejected[0]["line"]
             raise bad_file(file, "none of these sentences is in the campaign", "Change only the breaks", line)
@@ -105,7 +111,7 @@ def revise_word(store: Store, word: str, guideline: str | None, dry_run: bool) -
                     disputed.add(key)
                 elif new != old:
                     labels[key] = new
-        return _Matched(labels, [], set())
+        return _Matched(labels, [], set(), {}, [])
 
     result = _record(store, matched, guideline, [], dry_run)
     if disputed:
@@ -127,7 +133,7 @@ def _record(
 ) -> ReviseResult:
     if guideline is not None and not guideline.strip():
         raise InputError("--guideline needs a name, such as v2.")
-    results: list[ReviseResult] = []
+    results, stale = list[ReviseResult](), list[UnknownRow]()
 
     def decide() -> Revised | None:
         ledger = store.ledger()
@@ -135,7 +141,7 @@ def _record(
         is_current = name == ledger.guidelines[ledger.guideline]
         if not is_current and guideline in ledger.guidelines_in_force():
             raise InputError(f"{guideline!r} is an earlier guideline. Give a new name, or go back with `rayal undo`.")
-        labels, rejected, rulings = matched(ledger)
+        labels, rejected, rulings, comments, stale[:] = matched(ledger)
         confirmed = rulings and rulings - reviewed(store)
         news = {
             key: label
@@ -146,17 +152,26 @@ def _record(
         results.append(
             ReviseResult(
                 **changes, rejected=len(rejected), rejects=rejected, revision=number, guideline=name, outdated=0,
-                dry_run=dry_run,
+                dry_run=dry_run, stale=len(stale),
             )
         )  # fmt: skip
         if number is None:
             return None
-        blob = store.blobs.put_json([RevisionRow(id=key, gaps=gaps_to_text(one.gaps)) for key, one in news.items()])
+        rows = [
+            RevisionRow(id=key, gaps=gaps_to_text(one.gaps), comment=comments.get(key)) for key, one in news.items()
+        ]
+        blob = store.blobs.put_json(rows)
         return Revised(guideline=name, deliveries=stored, labels_blob=blob, changed=changes["changed"])
 
     store.commit(decide)
     for reject in results[-1]["rejects"][:_SHOWN]:
         log.warning("%s, line %d: the campaign does not have this sentence", reject["file"], reject["line"])
+    if stale:
+        log.warning(
+            "%s, line %d, and %d more rows hold a label that has been corrected since, so they were left. To go back "
+            "to it, export the labels again as a table and edit that",
+            stale[0]["file"], stale[0]["line"], len(stale) - 1,
+        )  # fmt: skip
     return results[-1] | {"outdated": store.tally["outdated"]}
 
 
@@ -174,10 +189,10 @@ def reviewed(store: Store) -> set[str]:
     }
 
 
-def _match(ledger: Ledger, rows: Sequence[Row]) -> _Matched:
+def _match(ledger: Ledger, rows: Sequence[Row], is_new_guideline: bool) -> _Matched:
     index = by_letters((key, entry.text) for part in PARTS for key, entry in ledger.parts[part].items())
     labels, rejected, stretches = dict[str, Sentence](), [], ledger.stretches_by_row()
-    rulings: set[str] = set()
+    rulings, comments, stale = set[str](), dict[str, str](), list[UnknownRow]()
     for name, record, label in rows:
         near = closest(label.text, index.get(letters_of(label.text), {}))
         named = sentence_of(record.id or "")
@@ -190,12 +205,24 @@ def _match(ledger: Ledger, rows: Sequence[Row]) -> _Matched:
         entry = ledger.entries(key)[0]
         if record.prefilled and not record.suggestion and is_offer(entry, aligned):
             continue
-        if (record.id or "").lower().startswith(RULING):
+        gaps, is_ruling = aligned.gaps, (record.id or "").lower().startswith(RULING)
+        if is_ruling:
             rulings.add(key)
-        for own, new in _shared_out(ledger, key, stretches.get(row_of(key), []), aligned).items():
-            old = ledger.entries(own)[0].label or new  # a partial revision leaves the other gaps as they were
-            labels[own] = _over(labels.get(own, old) if entry.stretch else old, new)
-    return _Matched(labels, rejected, rulings)
+            gaps = with_tied_edges(entry, gaps)
+        gaps = ruled([entry] if is_ruling else ledger.row(key, stretches) or [entry], gaps, record.was or "")
+        if record.was and set(gaps) == {UNKNOWN}:
+            continue
+        is_bare = not (is_ruling or is_new_guideline or record.was or record.issue or record.suggestion)
+        for own, new in _shared_out(ledger, key, stretches.get(row_of(key), []), Sentence(entry.text, gaps)).items():
+            old = (held := ledger.entries(own)[0]).label or new  # a partial revision leaves the other gaps as they were
+            new = _over(labels.get(own, old) if entry.stretch else old, new)
+            if is_bare and new != held.label and not disputed_label(held) and new.gaps in earlier_labels(held):
+                stale.append(UnknownRow(file=name, line=record.line, text=label.text))
+            else:
+                labels[own] = new
+        if record.comment:
+            comments[key] = printable(record.comment)
+    return _Matched(labels, rejected, rulings, comments, stale)
 
 
 def _over(old: Sentence, new: Sentence) -> Sentence:

@@ -40,6 +40,10 @@ class Answer(NamedTuple):
     """The time that its voter had spent on the sentence by then, where that was recorded."""
     answered_at: int | None = None
     """When the annotator's page accepted it, in milliseconds since 1970."""
+    replaces: tuple[int, ...] = ()
+    """The `answered_at` of each answer that the page knew of when it took this one."""
+    withdraws: bool = False
+    """Whether it is a skip that takes back its voter's label for the same issue, as skips do since format version 3."""
     ballot: str | None = None
     """Set if it votes as a whole sentence, under this name. Given labels do, and the answers of format version 1."""
     retracted: bool = False

@@ -23,7 +23,9 @@ def revise(ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float, 
     for row in rows:
         for entry in ledger.entries(row["id"]):
             entry.answers.append(
-                revised._replace(gaps=gaps_from_text(row["gaps"]), ballot=LEAD if version < 2 else None)
+                revised._replace(
+                    gaps=gaps_from_text(row["gaps"]), comment=row.get("comment"), ballot=LEAD if version < 2 else None
+                )
             )
 
 

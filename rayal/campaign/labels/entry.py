@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from rayal.campaign.labels.answer import GIVEN, LEAD, UNSIGNED, Answer
-from rayal.campaign.labels.votes import winner_of
-from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.campaign.labels.votes import labels_among, votes_of, winner_of
+from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 from rayal.text.stretches import Stretch, merged, only
 
 Arm = Literal["active", "passive"]
+Prices = tuple[float, float, float]
+"""What a row, a code point that is shown and a gap that is asked about each cost."""
 State = Literal["labelled", "skipped", "pending", "cancelled", "released"]
 
 
@@ -57,6 +59,13 @@ class Issue:
     undone: bool = False
     """Whether it asks for relabelling under a guideline that has been undone."""
     moves: tuple[Move, ...] = ()
+    prices: Prices | None = None
+    """None if it was issued before any price was set. It then takes the first that is."""
+
+    @property
+    def holders(self) -> set[str]:
+        """The voters who have it, or had it."""
+        return {*self.annotators, *(move.holder for move in self.moves)} - {UNSIGNED}
 
 
 @dataclass(slots=True)
@@ -107,17 +116,19 @@ class Entry:
 
     @property
     def state(self) -> State:
-        is_skipped = False
-        for answer in self.answers:
-            if answer.counts and answer.gaps is not None:
-                return "labelled"
-            is_skipped |= answer.counts and answer.issue >= self.reopened
+        if labels_among(self.answers):
+            return "labelled"
+        is_skipped = any(answer.counts and answer.issue >= self.reopened for answer in self.answers)
         state = self.issue.state if self.issue else "out"
         if state == "released":
             return "released"
         if is_skipped and not self.awaited:
             return "skipped"
         return "cancelled" if state == "cancelled" else "pending"
+
+    @property
+    def holders(self) -> set[str]:
+        return {voter for issue in self.issues for voter in issue.holders}
 
     def answered_by(self, issue: int) -> set[str]:
         """The voters who did the work of that issue, whatever became of their answers."""
@@ -130,16 +141,27 @@ class Entry:
             return []
         answered = self.answered_by(len(self.issues) - 1)
         if not issue.annotators:
-            return [] if answered or any(a.counts and a.gaps is not None for a in self.answers) else [UNSIGNED]
+            return [] if answered or labels_among(self.answers) else [UNSIGNED]
         missing = [voter for voter in issue.annotators if voter not in answered]
         return missing[: max(len(issue.annotators) - len(answered), 0)]
 
     def unsettled(self, label: Answer) -> list[int]:
-        """The gaps that annotators were asked about and that this label leaves unknown, with no ruling on it."""
-        if not label.gaps or UNKNOWN not in label.gaps or label.voter in (LEAD, GIVEN):
+        """The gaps that annotators were asked about and that this label leaves unknown.
+
+        An edge of a stretch is one of them if the votes on it tie.
+        """
+        if (
+            not label.gaps
+            or UNKNOWN not in label.gaps
+            or label.voter == GIVEN
+            or (label.voter == LEAD and not self.issue)
+        ):
             return []
         start, end = (self.issue and self.issue.stretch) or (0, len(self.text))
-        return [gap for gap in range(start, end - 1) if label.gaps[gap] == UNKNOWN]
+        votes = [vote.gaps for vote in votes_of(self.answers)[0] if vote.gaps] if len(self.answers) > 1 else []
+        edges = [at for at in (start - 1, end - 1) if 0 <= at < len(label.gaps)]
+        tied = [at for at in edges if {BREAK, NO_BREAK} <= {gaps[at] for gaps in votes}]
+        return sorted(gap for gap in (*range(start, end - 1), *tied) if label.gaps[gap] == UNKNOWN)
 
     @property
     def regime(self) -> int:

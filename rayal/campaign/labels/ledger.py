@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from rayal.campaign.labels.answer import Answer, voter_of
-from rayal.campaign.labels.entry import Arm, Entry, labels_of
+from rayal.campaign.labels.entry import Arm, Entry, Prices, labels_of
 from rayal.campaign.labels.rows import CHECK, DeliveryRow, Part, sentence_of
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import row_of
@@ -50,6 +50,10 @@ class Ledger:
     """The id and the voter of each rejected row that has not been mended."""
     unmatched: dict[str, int] = field(default_factory=dict)
     """By file name, the rejected rows whose sentence is not known."""
+    prices: Prices | None = None
+    """Those of the latest batch, once any batch has had a price."""
+    first_prices: Prices | None = None
+    """Those of the work that was issued with none."""
     changes: int = 0
     """Grows whenever a label may have changed, so that a model can be seen to be older than its labels."""
     words: Callable[[], list[str]] = list
@@ -108,6 +112,10 @@ class Ledger:
         for identity in (identity for identity, entry in self.bought.items() if entry.stretch):
             found.setdefault(row_of(identity), []).append(identity)
         return found
+
+    def row(self, identity: str, stretches: dict[str, list[str]]) -> list[Entry]:
+        """The entries that make up the label of a whole row. `stretches` is what `stretches_by_row` gives."""
+        return [*self.entries(row := row_of(identity))[:1], *(self.bought[key] for key in stretches.get(row, ()))]
 
     def with_labels_of(self, later: "Ledger") -> "Ledger":
         """The sentences that were labelled here, as old as here but with their later labels, and the later test set."""

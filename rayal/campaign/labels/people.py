@@ -4,7 +4,7 @@ Every commit holds them, so each is a sum over entries, and a person's take the 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple, TypedDict, cast
 
@@ -50,6 +50,8 @@ class Figures(TypedDict):
     out: int
     retracted: list[int]
     """The rows, code points and gaps."""
+    pay: list[float]
+    """What their work and their retracted work were issued at."""
     unchanged: list[int]
     """The suggestions that they left as they were, and all that they answered. Checks are not among them."""
     passed: list[int]
@@ -75,7 +77,7 @@ def count(ledger: Ledger, identity: str, entry: Entry, counts: Counts) -> None:
             rows.setdefault((answer.voter, answer.issue), []).append(answer)
     latest: dict[str, Answer] = {}
     for (voter, _), own in rows.items():
-        labels = [answer for answer in own if answer.gaps is not None]
+        labels = [] if own[-1].withdraws else [answer for answer in own if answer.gaps is not None]
         counts["skips", voter] += not labels
         counts["comments", voter] += any(answer.comment for answer in own)
         if labels and labels[-1].counts:
@@ -136,8 +138,11 @@ def _count_words(key: tuple[Hashable, ...], text: str, own: bytes, other: bytes,
     counts["words", *key] += len(first) + len(second)
 
 
-def summary(ledger: Ledger, counts: Counts) -> dict[str, Figures]:
-    """Each person's figures, by name. Unsigned work is under the empty name."""
+def summary(ledger: Ledger, counts: Counts, money: Mapping[tuple[str, str], float]) -> dict[str, Figures]:
+    """Each person's figures, by name. Unsigned work is under the empty name.
+
+    `money` has the price of each voter's "kept" and "retracted" work.
+    """
     samples = defaultdict[tuple[str, str], dict[str, list[int]]](dict)
     for key, value in counts.items():
         if key[0] == "sample":
@@ -155,6 +160,7 @@ def summary(ledger: Ledger, counts: Counts) -> dict[str, Figures]:
             comments=counts["comments", voter],
             out=counts["work", "out", voter, "sentences"],
             retracted=[counts["work", "retracted", voter, unit] for unit in ("sentences", "code_points", "gaps")],
+            pay=[money.get((what, voter), 0) for what in ("kept", "retracted")],
             unchanged=[counts["unchanged", voter], counts["suggested", voter]],
             passed=[counts["passed", voter], counts["wrong suggestions", voter]],
             recent={number: recent[number] for number in sorted(recent, key=int)[-_RECENT_ROUNDS:]},

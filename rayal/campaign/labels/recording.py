@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rayal.campaign.labels.answer import GIVEN, LEAD, UNSIGNED, Answer, voter_of
-from rayal.campaign.labels.entry import Draw, Entry, Issue, Move
+from rayal.campaign.labels.entry import Draw, Entry, Issue, Move, Prices
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import (
     CHECK,
@@ -47,6 +47,12 @@ def add_set(ledger: Ledger, part: Part, rows: Iterable[SetRow], time: float) -> 
     for number, row in enumerate(rows):
         entry = ledger.parts[part].setdefault(sentence_id(row["text"]), Entry(row["text"], row["domain"]))
         entry.answers.append(given._replace(gaps=gaps_from_text(row["gaps"]), ballot=f"row {number}"))
+
+
+def set_prices(ledger: Ledger, prices: Prices) -> None:
+    """The batch that is recorded next is issued at these prices."""
+    if any(prices) or ledger.first_prices:
+        ledger.prices, ledger.first_prices = prices, ledger.first_prices or prices
 
 
 def order_sets(ledger: Ledger, batch: str, number: int, rows: Iterable[SetOrderRow]) -> None:
@@ -109,6 +115,7 @@ def _issue(ledger: Ledger, batch: str, number: int, row: BatchRow) -> Issue:
     return Issue(
         batch, number, gaps_from_text(row["suggestion"]), guideline, ledger.guidelines[guideline],
         tuple(map(ledger.voter, row.get("annotators", ()))), (stretch[0], stretch[1]) if stretch else None,
+        prices=ledger.prices,
     )  # fmt: skip
 
 
@@ -150,6 +157,7 @@ def _answer(ledger: Ledger, row: AnswerRow, time: float) -> Answer:
         gaps_from_text(row["gaps"]), LEAD if row["id"].startswith(RULING) else ledger.voter(row["voter"]), time,
         ledger.rounds, delivery=row.get("delivery"), issue=row.get("issue", 0), typed=gaps_from_text(row.get("typed")),
         comment=row.get("comment"), seconds=row.get("seconds"), answered_at=row.get("answered_at"),
+        replaces=tuple(row.get("replaces", ())), withdraws=row.get("withdraws", False),
     )  # fmt: skip
 
 
@@ -180,8 +188,10 @@ def _add_to_issued(ledger: Ledger, identity: str, entry: Entry, answer: Answer) 
             guideline=issue.guideline, revision=issue.revision, follows=issue.follows, undone=issue.undone
         )
     entry.answers.append(answer)
-    ledger.changes += answer.gaps is not None and answer.counts and not identity.startswith(CHECK)
-    if issue.revision and answer.gaps is not None:
+    takes_back = answer.withdraws and any(one.voter == answer.voter and one.gaps for one in entry.answers)
+    is_news = answer.gaps is not None or takes_back
+    ledger.changes += is_news and answer.counts and not identity.startswith(CHECK)
+    if issue.revision and is_news:
         ledger.before_change(sentence_of(identity))
         for own in ledger.entries(sentence_of(identity)):
             own.answers.append(answer._replace(issue=-1))

@@ -2,6 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Arm
 
 Part = Literal["seed", "validation", "test", "bought"]
@@ -26,6 +27,17 @@ def sentence_of(identity: str) -> str:
     return identity.rpartition("-")[2]
 
 
+def issue_id(batch: str, person: str | None) -> str:
+    """What a row carries beside its `id`, so that its answer is known to be this person's, to this batch."""
+    return f"{batch}/{voter_of(person)}" if person else batch
+
+
+def issue_parts(issue: str | None) -> tuple[str, str]:
+    """The batch and the voter that an issue's id names. Either may be empty."""
+    batch, _, voter = (issue or "").partition("/")
+    return batch.lower(), voter_of(voter)
+
+
 class SetRow(TypedDict):
     """A label that the user gave for the seed, validation or test set, and where it was read."""
 
@@ -46,6 +58,8 @@ class BatchRow(TypedDict):
     """The id that annotators see, where it is not the sentence's own."""
     annotators: NotRequired[list[str]]
     """The people whom it is given to, in a campaign with a team."""
+    batch: NotRequired[str]
+    """Given if the row is written again beside rows of other batches."""
 
 
 class RoundRow(BatchRow):
@@ -97,6 +111,8 @@ class AnswerRow(TypedDict):
     comment: NotRequired[str]
     seconds: NotRequired[float]
     answered_at: NotRequired[int]
+    replaces: NotRequired[list[int]]
+    withdraws: NotRequired[bool]
     text: NotRequired[str]
     """Given if the campaign has no record of issuing the sentence."""
     signs: NotRequired[bool]
@@ -115,7 +131,7 @@ class DeliveryRow(TypedDict):
     author: NotRequired[str]
     """Whose the answers are, where its rows do not say."""
     gist: NotRequired[str]
-    """A hash of its answers, by which it is known when it has been saved again."""
+    """Format version 2 stored a hash of its answers."""
     copy_of: NotRequired[int]
     """The earlier delivery that this repeats. What it adds dates from that one."""
     rejected: NotRequired[list[tuple[str, str]]]
@@ -131,3 +147,4 @@ class RevisionRow(TypedDict):
 
     id: str
     gaps: str | None
+    comment: NotRequired[str | None]

@@ -1,12 +1,12 @@
 """The ledger's totals. Each commit stores them, so that `status` and a waiting round read no labels."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from itertools import combinations
 from typing import TypedDict, cast
 
 from rayal.campaign.labels import effort, people
-from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.entry import Entry, Issue, Prices
 from rayal.campaign.labels.expiry import day_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
 from rayal.campaign.labels.rows import Part
@@ -15,6 +15,7 @@ from rayal.text.sentence import UNKNOWN
 from rayal.text.stretches import row_of
 
 Counts = Counter[tuple[Hashable, ...]]
+_UNITS = ("sentences", "code_points", "gaps")
 
 
 class Work(TypedDict):
@@ -55,6 +56,10 @@ class Tally(TypedDict):
     spent: Work
     """What has been delivered, and what is still out."""
     delivered: Work
+    retracted: Work
+    """The part of what was delivered that has been retracted."""
+    money: dict[str, float] | None
+    """What the "kept", "retracted" and "out" work was issued at. It is None if no batch has had a price."""
     shared: int
     arms: dict[str, ArmTally]
     given: dict[str, int]
@@ -162,20 +167,29 @@ def _count_state(entry: Entry, counts: Counts) -> None:
 
 
 def _count_work(entry: Entry, ledger: Ledger, counts: Counts) -> None:
-    def add(what: str, voter: str, stretch: tuple[int, int] | None) -> None:
-        start, end = stretch or (0, len(entry.text))
-        counts["work", what, voter, "sentences"] += 1
-        counts["work", what, voter, "code_points"] += entry.shown
-        counts["work", what, voter, "gaps"] += end - start - 1
+    def add(what: str, voter: str, issue: Issue) -> None:
+        start, end = issue.stretch or (0, len(entry.text))
+        for place, size in enumerate((1, entry.shown, end - start - 1)):
+            counts["work", what, voter, _UNITS[place]] += size
+            counts["priced", what, voter, issue.prices, place] += size
 
     for number, issue in enumerate(entry.issues):
         for voter in entry.answered_by(number):
             own = (answer for answer in entry.answers if (answer.voter, answer.issue) == (voter, number))
-            add("retracted" if all(answer.retracted for answer in own) else "kept", voter, issue.stretch)
+            add("retracted" if all(answer.retracted for answer in own) else "kept", voter, issue)
     for voter in entry.awaited:
         if not voter or voter not in ledger.retracted_voters:
-            add("out", voter, entry.issues[-1].stretch)
+            add("out", voter, entry.issues[-1])
             counts["out", entry.issues[-1].batch] += 1
+
+
+def _money(ledger: Ledger, counts: Counts) -> dict[tuple[str, str], float]:
+    """The price of each kind of work of each voter. The order of the sums does not depend on that of the commits."""
+    money = defaultdict[tuple[str, str], float](float)
+    for key in sorted((key for key in counts if key[0] == "priced"), key=repr):
+        what, voter, prices, place = cast(tuple[str, str, Prices | None, int], key[1:])
+        money[what, voter] += counts[key] * (prices or ledger.first_prices or (0, 0, 0))[place]
+    return money
 
 
 def _summary(ledger: Ledger, counts: Counts) -> Tally:
@@ -194,6 +208,8 @@ def _summary(ledger: Ledger, counts: Counts) -> Tally:
         return ArmTally(sentences=labelled + pending + skipped, code_points=size, labelled=labelled, pending=pending)
 
     agreed = counts["gaps_agreed",] / counts["gaps_compared",] if counts["gaps_compared",] else None
+    money = _money(ledger, counts)
+    sums = {kind: sum(own for (what, _), own in money.items() if what == kind) for kind in ("kept", "retracted", "out")}
     return Tally(
         labelled=counts["state", "labelled"],
         pending=counts["state", "pending"],
@@ -203,6 +219,8 @@ def _summary(ledger: Ledger, counts: Counts) -> Tally:
         out_by_batch=by("out"),
         spent=work("kept", "retracted", "out"),
         delivered=work("kept", "retracted"),
+        retracted=work("retracted"),
+        money=sums if ledger.first_prices else None,
         shared=counts["shared",],
         arms={arm: arm_tally(arm) for arm in ARMS},
         given={part: counts["labels", part] for part in PARTS[:3]},
@@ -218,7 +236,7 @@ def _summary(ledger: Ledger, counts: Counts) -> Tally:
         outdated=counts["outdated",],
         changes=ledger.changes,
         cohorts=sorted([*cast(tuple[int, int], key[1:]), counts[key]] for key in counts if key[0] == "cohort"),
-        people=people.summary(ledger, counts),
+        people=people.summary(ledger, counts, money),
         effort={part: effort.sums(counts, "part", part) for part in ("all", *ARMS)},
         timings=effort.timings(counts),
     )

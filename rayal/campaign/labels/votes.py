@@ -11,9 +11,21 @@ from rayal.campaign.labels.answer import LEAD, Answer
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN
 
 
+def labels_among(answers: Sequence[Answer]) -> list[Answer]:
+    """The answers that are labels, count, and have not been taken back by a later skip."""
+    labels: list[Answer] = []
+    for answer in answers:
+        if answer.gaps is not None and answer.counts:
+            labels.append(answer)
+        elif answer.withdraws and answer.counts:
+            asked = answer.voter, answer.issue, answer.revision
+            labels = [one for one in labels if (one.voter, one.issue, one.revision) != asked]
+    return labels
+
+
 def winner_of(answers: Sequence[Answer]) -> Answer | None:
     """The label, as an answer with the age and the guideline of the latest one that went into it."""
-    labels = [answer for answer in answers if answer.gaps is not None and answer.counts]
+    labels = labels_among(answers)
     if len(labels) < 2:
         return labels[0] if labels else None
     return _by_sentence(labels) if all(answer.ballot for answer in labels) else by_gap(labels)
@@ -21,7 +33,7 @@ def winner_of(answers: Sequence[Answer]) -> Answer | None:
 
 def votes_of(answers: Sequence[Answer]) -> tuple[list[Answer], Answer | None]:
     """Each voter's latest label that takes part, oldest first, and the ruling over them if there is one."""
-    labels = [answer for answer in answers if answer.gaps is not None and answer.counts]
+    labels = labels_among(answers)
     newest = max((answer.guideline for answer in labels), default=0)
     labels = [answer for answer in labels if answer.guideline == newest]
     latest: dict[str, Answer] = {}

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from rayal.campaign.labels.entry import Arm
+from rayal.campaign.labels.entry import Arm, Prices
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import DeliveryRow
 
@@ -78,6 +78,8 @@ class Batch(_Stored):
 
     files: dict[str, str]
     """The name and blob of each file for annotators. The whole batch is last."""
+    prices: Prices | None = None
+    """What its rows are paid at. The store fills this in, and versions 1 and 2 did not."""
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ from rayal.campaign.labels import decisions, recording
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.ledger import Ledger, Retraction
 from rayal.campaign.labels.tally import Tallier
-from rayal.campaign.log import events
+from rayal.campaign.log import events, migration
 from rayal.storage.blobs import Blobs
 
 
@@ -21,6 +21,10 @@ class Replay:
         """`version` is the format of the event's commit. Each event keeps the meaning that it had when it was made."""
         ledger, rows = self.ledger, self._rows
         self.commits += 1
+        if isinstance(event, events.Batch) and event.prices:
+            recording.set_prices(ledger, event.prices)
+        elif isinstance(event, events.Selected | events.Finished) and version < 3:
+            migration.reprice(ledger, event.settings)
         match event:
             case events.Created():
                 recording.add_set(ledger, "seed", rows(event.seed_blob), time)

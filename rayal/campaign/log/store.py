@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
 
@@ -17,6 +17,7 @@ from rayal.campaign.labels.tally import Tally
 from rayal.campaign.log.commits import VERSION, CommitBody, CommitLog
 from rayal.campaign.log.events import (
     EVENT,
+    Batch,
     Delivered,
     Evaluation,
     Event,
@@ -73,6 +74,11 @@ class Store:
     def path(self, *names: str) -> str:
         return files.join(self.url, *names)
 
+    @property
+    def key(self) -> str:
+        """Tells this campaign from every other, wherever it is moved."""
+        return self.log.commits[0].sha256[:16]
+
     def settings(self) -> CampaignSettings:
         """A relative path in them starts at the campaign, since cron's working directory is no guide."""
         url = self.path(settings_file.FILE)
@@ -117,7 +123,7 @@ class Store:
     @property
     def tally(self) -> Tally:
         """Each commit carries the ledger's tally, so `status` and a waiting round read no labels."""
-        if self.log.commits[-1].version > 1:
+        if self.log.commits[-1].version == VERSION:
             return self.log.commits[-1].body["tally"]
         self.ledger()  # an older tally lacks some totals
         return self._replay.tally()
@@ -192,6 +198,8 @@ class Store:
             self.check_whole()
             if (event := decide()) is None:
                 return None
+            if isinstance(event, Batch):
+                event = cast(E, event.model_copy(update={"prices": self.settings().prices}))
             self.ledger()
             with self._changing() as now:
                 self._replay.apply(event, now, VERSION)

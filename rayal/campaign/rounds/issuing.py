@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import shown_id, still_needed
-from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, gaps_to_text
+from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, gaps_to_text, issue_id
 from rayal.campaign.rounds.claims import claimed_rows
 from rayal.campaign.rounds.publishing import share_name
 from rayal.campaign.rounds.team import shuffled
@@ -72,6 +72,7 @@ def annotators_table(rows: Sequence[BatchRow], batch: str) -> pa.Table:
         "suggestion": [_suggestion(row) for row, _ in shown],
         "segmented": [""] * len(shown),
     }
+    columns["issue"] = [issue_id(row.get("batch", batch), person) for row, person in shown]
     if any(person for _, person in shown):
         columns["annotator"] = [person for _, person in shown]
     table = pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
