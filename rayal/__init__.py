@@ -9,15 +9,18 @@ if TYPE_CHECKING:
     from rayal.api.auditing import audit
     from rayal.api.campaigns import Campaign
     from rayal.api.contract import check_model
+    from rayal.api.converting import convert
     from rayal.api.evaluating import evaluate
     from rayal.api.models import load, train
     from rayal.api.packaging import package
+    from rayal.api.pools import build_pool, inspect_pool
     from rayal.api.selecting import Batch, select
+    from rayal.api.simulations import simulate
     from rayal.execution.executor import Compute
     from rayal.models.custom import CustomModel
     from rayal.models.segmenter import Segmenter
-    from rayal.runtime.rules import Rules
     from rayal.stats.f1 import Scores
+    from rayal.text.rules import Rules
     from rayal.text.sentence import Sentence
 
 __version__ = "0.2.0"
@@ -33,11 +36,15 @@ __all__ = [
     "Segmenter",
     "Sentence",
     "audit",
+    "build_pool",
     "check_model",
+    "convert",
     "evaluate",
+    "inspect_pool",
     "load",
     "package",
     "select",
+    "simulate",
     "train",
 ]
 
@@ -49,12 +56,15 @@ _HOMES = {
     "rayal.text.sentence": ("Sentence",),
     "rayal.api.campaigns": ("Campaign",),
     "rayal.api.evaluating": ("evaluate",),
+    "rayal.api.converting": ("convert",),
+    "rayal.api.pools": ("build_pool", "inspect_pool"),
+    "rayal.api.simulations": ("simulate",),
     "rayal.api.models": ("load", "train"),
     "rayal.api.packaging": ("package",),
     "rayal.api.selecting": ("Batch", "select"),
     "rayal.execution.executor": ("Compute",),
     "rayal.models.segmenter": ("Segmenter",),
-    "rayal.runtime.rules": ("Rules",),
+    "rayal.text.rules": ("Rules",),
     "rayal.stats.f1": ("Scores",),
 }
 

@@ -2,15 +2,17 @@
 
 import os
 
+from rayal.api.values import Labels, taking_values
 from rayal.campaign.answers.label_sets import label_rows
 from rayal.campaign.guidelines import auditing
 from rayal.execution.executor import Compute
 from rayal.formats.reading import ReadOptions
-from rayal.storage.files import Location, Locations, urls_of
+from rayal.storage.files import Location, urls_of
 
 
+@taking_values(labels=["train"])
 def audit(
-    train: Locations,
+    train: Labels,
     out: Location,
     *,
     n: int = 200,

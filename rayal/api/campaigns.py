@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from rayal.api.values import Texts, taking_values
 from rayal.campaign.answers import spool
+from rayal.campaign.answers.links import revoke_links_of_leavers
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.declaring import from_flags
@@ -50,18 +53,30 @@ class Campaign:
     def url(self) -> str:
         return self._store.url
 
+    def __fspath__(self) -> str:
+        return self.url
+
     @property
     def _latest(self) -> Store:
         """The store as it is now, with every answer that a server has saved."""
         self._store.refresh()
         spool.take_in(self._store)
+        revoke_links_of_leavers(self._store)
         return self._store
 
+    def _for(self, dry_run: bool) -> Store:
+        """The latest store. For a dry run, the saved answers are taken in only in memory."""
+        if not dry_run:
+            return self._latest
+        spool.take_in(store := Store(self.url, is_rehearsal=True))
+        return store
+
     @staticmethod
+    @taking_values(labels=["train", "validation", "test"], words=["words"])
     def init(
         location: Location,
         *,
-        pool: Location,
+        pool: Texts,
         train: Locations | None = None,
         validation: Locations | None = None,
         test: Locations | None = None,
@@ -78,6 +93,10 @@ class Campaign:
         from rayal.campaign.creation import create
         from rayal.formats.reading import ReadOptions
 
+        if not isinstance(pool, str | os.PathLike):  # it must outlast this call, and lie outside the campaign
+            from rayal.api.pools import build_pool
+
+            build_pool(pool, pool := f"{os.fspath(location).rstrip('/')}-pool")
         stated = {name: value for name, value in settings.items() if value is not None}
         checked = from_flags(CampaignSettings, pool=os.fspath(pool), **stated)
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
@@ -97,6 +116,7 @@ class Campaign:
 
         return run_round(self._latest, compute, _checked(seed))
 
+    @taking_values(labels=["files"])
     def ingest(
         self,
         files: Locations | None = None,
@@ -110,7 +130,7 @@ class Campaign:
         from rayal.campaign.answers.intake import Intake
         from rayal.formats.reading import ReadOptions
 
-        intake = Intake(self._latest, ReadOptions(label_format, encoding), dry_run, annotator)
+        intake = Intake(self._for(dry_run), ReadOptions(label_format, encoding), dry_run, annotator)
         if urls := urls_of(files):
             intake.take_files(urls)
         elif annotator:
@@ -164,7 +184,7 @@ class Campaign:
         training = auditing.training_of(
             model or own.evaluated, own.seed if seed is None else seed, device or own.device
         )
-        request = auditing.Request(os.fspath(out), to, overwrite, n, word, briefing_of(store))
+        request = auditing.Request(os.fspath(out), to, overwrite, n, word, briefing_of(store), store.ledger().words())
         return auditing.audit(auditing.labels_in_campaign(store), request, training, compute)
 
     def serve(
@@ -179,14 +199,16 @@ class Campaign:
     ) -> ServeResult:
         """Serve the annotator's page to the team, and run the rounds, until interrupted.
 
-        The links go to `on_ready`, or are printed. With `new_link`, only replace that person's link, and return it.
+        The links go to `on_ready`, or are printed if that is to a terminal.
+        With `new_link`, only replace that person's link, and return it.
         """
         from rayal.annotate.server import serving
         from rayal.annotate.server.address import Address
 
         if new_link is not None:
             return serving.replace_link(Store.open(self.url), new_link, Address(host, port, url))
-        return serving.serve(Store.open(self.url), Address(host, port, url), on_ready or print, compute)
+        announce = on_ready or (print if sys.stdout.isatty() else None)
+        return serving.serve(Store.open(self.url), Address(host, port, url), announce, compute)
 
     def retract(
         self, annotator: str | None = None, *, delivery: int | Location | None = None, dry_run: bool = False
@@ -195,7 +217,7 @@ class Campaign:
         from rayal.campaign.guidelines.retracting import retract
 
         named = delivery if delivery is None or isinstance(delivery, int) else os.fspath(delivery)
-        return retract(self._latest, annotator, named, dry_run)
+        return retract(self._for(dry_run), annotator, named, dry_run)
 
     def report(
         self,
@@ -265,6 +287,7 @@ class Campaign:
 
         return release(self._latest, round, skipped)
 
+    @taking_values(labels=["files"])
     def revise(
         self,
         files: Locations | None = None,
@@ -283,8 +306,9 @@ class Campaign:
         if bool(urls_of(files)) == (word is not None):
             raise InputError("Give either files of revised labels, or --word with a cut such as 'ข้าว|ผัด'.")
         if word is not None:
-            return revise_word(self._latest, word, guideline, dry_run)
-        return revise(self._latest, data_files(urls_of(files)), guideline, ReadOptions(label_format, encoding), dry_run)
+            return revise_word(self._for(dry_run), word, guideline, dry_run)
+        read_options = ReadOptions(label_format, encoding)
+        return revise(self._for(dry_run), data_files(urls_of(files)), guideline, read_options, dry_run)
 
     def undo(self, revision: int | None = None) -> UndoResult:
         """Undo that revision, or else the latest revision or retraction."""
@@ -296,7 +320,7 @@ class Campaign:
         """Issue the old labels that the current guideline is likeliest to change."""
         from rayal.campaign.guidelines.relabelling import relabel
 
-        return relabel(self._latest, n, dry_run)
+        return relabel(self._for(dry_run), n, dry_run)
 
     def regime(
         self, test: Locations | None = None, *, label_format: str | None = None, encoding: str | None = None

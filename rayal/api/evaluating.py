@@ -2,27 +2,32 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+import tempfile
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rayal.api.models import load
+from rayal.api.values import Labels, taking_values
 from rayal.campaign.answers.label_sets import label_rows
 from rayal.campaign.labels.rows import SetRow, gaps_from_text
 from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
+from rayal.formats.dictionary import read_rules
 from rayal.formats.label_files import read_labels
-from rayal.formats.names import format_of
 from rayal.formats.reading import ReadOptions
 from rayal.models.kinds import for_scanning
 from rayal.models.lexicon import Lexicon
-from rayal.models.mixture import Mixture, UsesLexicon
-from rayal.models.model import Model
-from rayal.models.segmenter import Segmenter, predict
+from rayal.models.segmenter import Segmenter, lexicons_of
+from rayal.models.tokens import breaks_of
 from rayal.pipeline.placing import placed
+from rayal.runtime.words import FACTORS
 from rayal.settings import OnDevice
 from rayal.stats.f1 import Scores, score, word_counts
 from rayal.stats.mistakes import (
@@ -40,12 +45,16 @@ from rayal.storage.files import Location, Locations, urls_of
 from rayal.text.alignment import realign, without_spacing
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
+from rayal.text.rules import usual_spelling
 from rayal.text.sentence import BREAK, Sentence
 
 log = logging.getLogger(__name__)
 
+Given = Segmenter | Location | Callable[[str], Iterable[str]]
 Subject = Segmenter | list[Sentence]
 """What is scored: a model, or another segmenter's cut of each labelled sentence."""
+
+_HARMLESS_SHARE = 0.02  # honest samples share a few stock phrases
 
 
 @dataclass(frozen=True)
@@ -60,28 +69,38 @@ class ExplainedScores(Scores):
     against: Comparison | None = field(hash=False)
 
 
+@taking_values(labels=["labels"], words=["dictionary"])
 def evaluate(
-    model: Segmenter | Location,
-    labels: Locations,
+    model: Given,
+    labels: Labels,
     *,
-    against: Segmenter | Location | None = None,
+    against: Given | None = None,
+    dictionary: Locations | None = None,
+    rules: Sequence[str] = (),
     output_format: str | None = None,
     label_format: str | None = None,
     encoding: str | None = None,
     device: str = "cpu",
     compute: Compute | None = None,
 ) -> ExplainedScores:
-    """Measure a model, or a file of another segmenter's output, against labelled text. `against` is a second one.
+    """Measure a model, a file of another segmenter's output, or a function from a text to its tokens.
 
-    `device` and `compute` matter only to a custom model: any other runs in this process.
+    `against` is a second one. `dictionary` and `rules` are for the first, in place of any that it has. `device` and
+    `compute` matter only to a custom model: any other runs in this process.
     """
     from_flags(OnDevice, device=device)
     rows = label_rows(urls_of(labels), ReadOptions(label_format, encoding))
-    gold = [Sentence(row["text"], gaps_from_text(row["gaps"]) or b"") for row in rows]
-    texts, true = Packed.of([label.text for label in gold]), pack_gaps(gold)
     given = [model] if against is None else [model, against]
     subjects = [_opened(one, rows, ReadOptions(output_format, encoding)) for one in given]
-    trained_on = [_trained_on(one, texts, name) for one, name in zip(subjects, ("the", "the other"), strict=False)]
+    if stated := read_rules(urls_of(dictionary), rules, encoding):
+        if not isinstance(subjects[0], Segmenter):
+            raise InputError("--dictionary and --rule apply to a rayal model, and not to an output. Leave them out.")
+        subjects[0] = subjects[0].with_rules(stated)
+    met = [_met_by(one, Packed.of([row["text"] for row in rows])) for one in subjects]
+    is_fair = _fair(np.logical_or.reduce(met))
+    rows, subjects = list(compress(rows, is_fair)), [_only(one, is_fair) for one in subjects]
+    gold = [Sentence(row["text"], gaps_from_text(row["gaps"]) or b"") for row in rows]
+    texts, true = Packed.of([label.text for label in gold]), pack_gaps(gold)
     with running(compute) as runner:
         cuts = [_cuts(one, gold, device, runner) for one in subjects]
     breaks = [pack_gaps(one) == BREAK for one in cuts]
@@ -90,53 +109,82 @@ def evaluate(
     for place, row in enumerate(rows):
         if row["domain"]:
             places.setdefault(row["domain"], []).append(place)
-    seen = _words_seen(subjects[0].model) if isinstance(subjects[0], Segmenter) else None
+    unseen = _unseen(subjects[0], [*gold, *cuts[0]]) if isinstance(subjects[0], Segmenter) else None
     return ExplainedScores(
         **asdict(score(texts, true, breaks[0])),
         interval=interval_of(counts[0]),
-        trained_on=trained_on[0],
-        unseen=None if seen is None else scores_on(lambda w: Lexicon.holds(w) and w not in seen, gold, cuts[0]),
+        trained_on=int(met[0].sum()) if isinstance(subjects[0], Segmenter) else None,
+        unseen=None if unseen is None else scores_on(unseen.__contains__, gold, cuts[0]),
         domains={domain: word_scores(counts[0][places[domain]]) for domain in sorted(places)},
         mistakes=commonest_mistakes(gold, cuts[0]),
-        against=None if against is None else compared(counts[0], counts[1]),
+        against=None if against is None else compared(gold, cuts, counts),
     )
 
 
-def _opened(given: Segmenter | Location, rows: Sequence[SetRow], read_options: ReadOptions) -> Subject:
+def _opened(given: Given, rows: Sequence[SetRow], read_options: ReadOptions) -> Subject:
     """A model file may have any name, so it is known by how safetensors begins: a small length, and then JSON."""
     if isinstance(given, Segmenter):
         return given
+    if callable(given):
+        return _matched(getattr(given, "__name__", "The function"), [_called(given, row["text"]) for row in rows], rows)
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"A {type(given).__name__} cannot be evaluated. Give a Segmenter, a path or a function.")
+    if hasattr(given, "export"):  # a campaign stands for its model
+        with tempfile.TemporaryDirectory() as folder:
+            return load(given.export(os.path.join(folder, "model.safetensors"))["path"])
     with files.opened(url := os.fspath(given)) as stream:
-        is_model = stream.read(9)[4:] == b"\0\0\0\0{"
-    return load(url) if is_model or not (read_options.format or format_of(url)) else _output(url, rows, read_options)
-
-
-def _output(url: str, rows: Sequence[SetRow], read_options: ReadOptions) -> list[Sentence]:
-    """Find each labelled sentence in another segmenter's output, which may have dropped or added whitespace."""
+        if stream.read(9)[4:] == b"\0\0\0\0{" or url.endswith(".safetensors"):
+            return load(url)
     try:
-        output = read_labels([url], read_options)
+        return _matched(url, read_labels([url], replace(read_options, is_output=True)), rows)
     except InputError as error:
         raise InputError(str(error).replace("--label-format", "--output-format")) from None
-    by_text = {without_spacing(cut.text): cut for cut in output} | {cut.text: cut for cut in output}
+
+
+def _called(function: Callable[[str], Iterable[str]], text: str) -> Sentence:
+    tokens = function(text)
+    if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+        raise InputError(f"A function to evaluate must return a list of tokens, and not a {type(tokens).__name__}.")
+    return Sentence.from_tokens(map(str, tokens))
+
+
+def _matched(name: str, output: Sequence[Sentence], rows: Sequence[SetRow]) -> list[Sentence]:
+    """Find each labelled sentence in an output, whatever its whitespace. A repeated text takes its cuts in turn."""
+    exact, bare = defaultdict[str, deque[Sentence]](deque), defaultdict[str, deque[Sentence]](deque)
+    for one in output:
+        exact[one.text].append(one)
+        bare[without_spacing(one.text)].append(one)
     cuts = []
     for row in rows:
-        text, bare = row["text"], without_spacing(row["text"])
-        found = by_text.get(text) or (by_text.get(bare) if bare else Sentence.from_tokens([text]))
-        if not (cut := found and realign(found, text)) or cut.is_partial:
+        text, letters = row["text"], without_spacing(row["text"])
+        own = exact[text] or (bare[letters] if letters else deque([Sentence.from_tokens([text])]))
+        if not (cut := own and realign(own[0], text)) or cut.is_partial:
             cause = f"this is not a rayal model, and as an output it has no cut of {row['file']}, line {row['line']}"
-            raise bad_file(url, cause, "Give the segmenter every sentence, and let it change nothing but whitespace")
+            raise bad_file(name, cause, "Give the segmenter every sentence, and let it change nothing but whitespace")
+        own.rotate(-1)
         cuts.append(cut)
     return cuts
 
 
-def _trained_on(subject: Subject, texts: Packed, which: str) -> int | None:
-    """Count the sentences that a model has met, and warn of any."""
+def _met_by(subject: Subject, texts: Packed) -> NDArray[np.bool_]:
+    """Say which sentences, or copies of them, were in a model's training or validation set."""
     if not isinstance(subject, Segmenter):
-        return None
-    if count := int(subject.known.copied_by(texts, folded_keys(texts)).sum()):
-        says = "%s of the %s sentences were in %s model's training or validation set, which flatters its F1"
-        log.warning(says, f"{count:,}", f"{len(texts):,}", which)
-    return count
+        return np.zeros(len(texts), np.bool_)
+    return subject.known.copied_by(texts, folded_keys(texts))
+
+
+def _fair(is_met: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Say which sentences to score. A set that a model has met whole can only be meant to be scored as it is."""
+    if is_met.all():
+        log.warning("These are all training or validation sentences, so the F1 says little about new text")
+    elif is_met.mean() > _HARMLESS_SHARE:
+        log.info("%s sentences were in a model's training or validation set, and are left out", f"{is_met.sum():,}")
+        return ~is_met
+    return np.ones_like(is_met)
+
+
+def _only(subject: Subject, is_kept: NDArray[np.bool_]) -> Subject:
+    return subject if isinstance(subject, Segmenter) else list(compress(subject, is_kept))
 
 
 def _cuts(subject: Subject, gold: Sequence[Sentence], device: str, runner: Runner) -> list[Sentence]:
@@ -151,11 +199,17 @@ def _cuts(subject: Subject, gold: Sequence[Sentence], device: str, runner: Runne
                 raise
             log.warning("The model asks for %s, which cannot be had here, so it runs on this CPU", " and ".join(needs))
             model = subject.model
-    return [cut for cut, _ in predict(model, [label.text for label in gold])]
+    texts = Packed.of([label.text for label in gold])
+    breaks, starts = breaks_of(texts, model.logits(texts), subject.rules).tobytes(), texts.offsets.tolist()
+    return [Sentence(one.text, breaks[at : at + len(one.gaps)]) for one, at in zip(gold, starts, strict=False)]
 
 
-def _words_seen(model: Model) -> set[str] | None:
-    """Return the words of the model's training labels, or None if it keeps no record of them."""
-    members = model.members if isinstance(model, Mixture) else [model]
-    lexicon = next((member.lexicon for member in members if isinstance(member, UsesLexicon)), None)
-    return None if lexicon is None else {"".join(map(chr, row[row > 0] - np.uint32(1))) for row in lexicon.words}
+def _unseen(segmenter: Segmenter, sentences: Sequence[Sentence]) -> set[str] | None:
+    """Return the words of the sentences that the model's labels lack, or None if it has no record of those."""
+    if (seen := segmenter.labelled_words) is None:
+        is_student = "pool" in segmenter.training and segmenter.training["pool"]["kept"] == "student"
+        if is_student or not (lexicons := lexicons_of(segmenter.model)):
+            return None
+        seen = lexicons[0].hashes()
+    words = [word for word in {word for one in sentences for word in one.tokens} if Lexicon.holds(usual_spelling(word))]
+    return set(compress(words, ~np.isin(Lexicon.of(map(usual_spelling, words)).words @ FACTORS, seen)))

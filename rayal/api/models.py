@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from rayal.api.train_job import TrainJob
+from rayal.api.values import Labels, Texts, taking_values
 from rayal.declaring import takes
 from rayal.execution.executor import Compute
 from rayal.formats.dictionary import read_rules
 from rayal.formats.reading import ReadOptions
 from rayal.models import stored
+from rayal.models.custom import check_trusted
 from rayal.models.segmenter import Segmenter
 from rayal.settings import PoolReading, Teaching, Training
 from rayal.storage import files
@@ -18,16 +20,17 @@ from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, publish
 
 
+@taking_values(labels=["train", "validation", "exclude"], pools=["pool"], words=["words"])
 @takes(Training, Teaching, PoolReading)
 def train(
-    train: Locations | None = None,
-    validation: Locations | None = None,
+    train: Labels | None = None,
+    validation: Labels | None = None,
     out: Location | None = None,
     *,
     words: Locations | None = None,
-    base: Location | None = None,
+    base: Segmenter | Location | None = None,
     campaign: Location | None = None,
-    pool: Location | None = None,
+    pool: Texts | None = None,
     exclude: Locations | None = None,
     work: Location | None = None,
     label_format: str | None = None,
@@ -44,7 +47,7 @@ def train(
     if out is not None:
         check_output(os.fspath(out), overwrite)
     job = TrainJob(
-        urls_of(train), urls_of(validation), urls_of(words), _path(base), _path(pool), urls_of(exclude), settings,
+        urls_of(train), urls_of(validation), urls_of(words), base, _path(pool), urls_of(exclude), settings,
         ReadOptions(label_format, encoding, PoolReading.among(settings).skip_corrupt),
     )  # fmt: skip
     beside = _path(out) if pool is not None else None  # without a pool there is little to resume
@@ -59,7 +62,9 @@ def _path(location: Location | None) -> str | None:
     return None if location is None else os.fspath(location)
 
 
+@taking_values(words=["dictionary"])
 def load(model: Location, *, dictionary: Locations | None = None, rules: Sequence[str] = ()) -> Segmenter:
     """Open a stored model. It will obey the words in the `dictionary` files, and the built-in `rules` named."""
     segmenter = stored.from_bytes(files.read(os.fspath(model)), os.fspath(model))
+    check_trusted(segmenter.model, os.fspath(model))
     return segmenter.with_rules(read_rules(urls_of(dictionary), rules))

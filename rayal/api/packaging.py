@@ -1,26 +1,31 @@
 """Package a segmenter, so that it can be served without rayal."""
 
+import hashlib
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import TypedDict
 
 import numpy as np
 
+import rayal
 from rayal.api.models import load
+from rayal.api.values import Labels, taking_values
 from rayal.errors import InputError
 from rayal.formats.dictionary import read_rules
-from rayal.formats.label_files import read_labels
+from rayal.formats.label_files import each_label
 from rayal.formats.reading import ReadOptions
 from rayal.models import stored
-from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter
+from rayal.models.tokens import breaks_of
 from rayal.packaging import wheel
 from rayal.packaging.card import TestFacts, model_card
-from rayal.packaging.weights import pruned, quantised, weights_of
-from rayal.runtime.network import Network
+from rayal.packaging.weights import pruned, shrunk, weights_of
+from rayal.runtime.tokenizer import Tokenizer
 from rayal.runtime.weights import Weights
-from rayal.stats.f1 import score
+from rayal.stats.f1 import word_counts
+from rayal.stats.mistakes import word_scores
 from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, publish
@@ -29,7 +34,7 @@ from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
-_PRUNE = 0.0001
+_AT_ONCE = 2048  # test sentences
 _TOLERATED_LOSS = 0.001
 
 
@@ -38,6 +43,7 @@ class Packaged(TypedDict):
 
     path: str
     format: str
+    version: str
     bytes_before: int
     """This is the size of the model file."""
     bytes: int
@@ -46,13 +52,14 @@ class Packaged(TypedDict):
     test: TestFacts | None
 
 
+@taking_values(labels=["test"], words=["dictionary"])
 def package(
     model: Segmenter | Location,
     out: Location,
     *,
     name: str,
     format: str = "wheel",
-    test: Locations | None = None,
+    test: Labels | None = None,
     shrink: bool = True,
     prune: float | None = None,
     version: str | None = None,
@@ -63,26 +70,39 @@ def package(
     encoding: str | None = None,
     overwrite: bool = False,
 ) -> Packaged:
-    """Write a wheel that needs only numpy, or an ONNX graph, into the folder `out`.
+    """Write a wheel that needs only numpy, an npm package or an ONNX graph, into the folder `out`.
 
-    With `test`, measure the word F1 before and after shrinking. A `Segmenter` keeps its rules unless others are given.
+    It cuts as the model does. With `test`, measure both. A `Segmenter` keeps its rules unless others are given.
     """
-    _check(name, format, shrink, prune, version)
+    _check(name, format, shrink, prune)
     version = None if version is None else wheel.normal_version(version)
     segmenter, file = (model, "The model") if isinstance(model, Segmenter) else (load(model), os.fspath(model))
-    weights = weights_of(segmenter.model, file)
+    weights = weights_of(segmenter, file)
     carried = read_rules(urls_of(dictionary), rules, encoding) or segmenter.rules
     if format == "onnx" and carried:
         names = ", ".join(carried.names)
         raise InputError(f"An ONNX graph cannot carry these rules: {names}. Leave them out, or use --format wheel.")
-    if shrink:
-        weights = quantised(pruned(weights, _PRUNE if prune is None else prune))
+    weights = weights if prune is None else pruned(weights, prune)
+    weights, data = shrunk(weights) if shrink else weights, carried.data() if carried else None
     measured = None
-    if urls_of(test):
-        measured = _compare(segmenter.model, weights, read_labels(urls_of(test), ReadOptions(label_format, encoding)))
+    if urls := urls_of(test):
+        gold = each_label(urls, ReadOptions(label_format, encoding))
+        measured = _compare(segmenter.with_rules(carried), Tokenizer(weights, data), gold)
 
     card = model_card(name, segmenter.training, weights, carried, measured, licence)
-    built = wheel.build(name, version, weights, carried, card) if format == "wheel" else _graph(name, weights, card)
+    arrays = weights._asdict() | (data._asdict() if data else {})
+    contents = hashlib.sha256(
+        b"".join([rayal.__version__.encode(), card.encode(), *map(np.ndarray.tobytes, arrays.values())])
+    )
+    version = version or f"0+h{contents.hexdigest()[:10]}"  # so that an installer replaces a package that differs
+    if format == "onnx":
+        built = _graph(name, version, weights, card)
+    elif format == "npm":
+        from rayal.packaging import npm
+
+        built = npm.build(name, version, arrays, card)
+    else:
+        built = wheel.build(name, version, arrays, card)
     path = files.join(os.fspath(out), built.name)
     beside = {files.join(os.fspath(out), f"{name}.card.md"): card.encode()} if format == "onnx" else {}
     check_output(path, overwrite=True)
@@ -90,6 +110,7 @@ def package(
     return {
         "path": path,
         "format": format,
+        "version": npm.semantic_version(version) if format == "npm" else version,
         "bytes_before": len(stored.to_bytes(segmenter)),
         "bytes": len(built.data),
         "rules": carried.names,
@@ -98,34 +119,34 @@ def package(
     }
 
 
-def _check(name: str, format: str, shrink: bool, prune: float | None, version: str | None) -> None:
+def _check(name: str, format: str, shrink: bool, prune: float | None) -> None:
     wheel.check_name(name)
-    if format not in ("wheel", "onnx"):
-        raise InputError(f"There is no package format {format!r}. Choose wheel or onnx.")
+    if format not in ("wheel", "npm", "onnx"):
+        raise InputError(f"There is no package format {format!r}. Choose wheel, npm or onnx.")
     if prune is not None and not shrink:
         raise InputError("--no-shrink keeps every weight, so --prune cannot go with it. Leave one out.")
     if prune is not None and not 0 <= prune < 1:
         raise InputError(f"--prune is a share, so {prune} will not do. Give at least 0 and less than 1, such as 0.01.")
-    if version is not None and format == "onnx":
-        raise InputError("Only a wheel has a version. Leave out --version.")
 
 
-def _graph(name: str, weights: Weights, card: str) -> wheel.Built:
+def _graph(name: str, version: str, weights: Weights, card: str) -> wheel.Built:
     try:
         from rayal.packaging import graph
     except ModuleNotFoundError as error:
-        raise InputError(f"--format onnx needs {error.name}. Install it with: pip install 'rayal[onnx]'") from None
-    return wheel.Built(f"{name}.onnx", graph.build(name, weights, card))
+        raise InputError(f"--format onnx needs {error.name}. In a clone of rayal, run: pip install '.[onnx]'") from None
+    return wheel.Built(f"{name}.onnx", graph.build(name, version, weights, card))
 
 
-def _compare(model: Model, weights: Weights, gold: Sequence[Sentence]) -> TestFacts:
-    """Score the model with its kernel, and the weights with the runtime that goes into a wheel."""
-    lines = [sentence.text for sentence in gold]
-    texts, gaps = Packed.of(lines), pack_gaps(gold)
-    before, after = model.logits(texts) > 0, Network(weights).logits(lines) > 0
-    changed = np.unique(np.searchsorted(texts.offsets, np.flatnonzero(before != after), side="right"))
-    f1_before, f1 = (score(texts, gaps, breaks).word_f1 for breaks in (before, after))
-    if f1_before - f1 > _TOLERATED_LOSS:
-        log.warning("Shrinking costs %.4f of word F1. Lower --prune, or pass --no-shrink", f1_before - f1)
-    same = 1 - len(changed) / len(gold)
-    return {"sentences": len(gold), "word_f1_before": f1_before, "word_f1": f1, "same_sentences": same}
+def _compare(segmenter: Segmenter, packaged: Tokenizer, gold: Iterator[Sentence]) -> TestFacts:
+    """Score the model with its kernel, and the package with the runtime that goes into a wheel."""
+    counts, sentences, changed = np.zeros((2, 1, 3), np.int64), 0, 0
+    while labels := list(islice(gold, _AT_ONCE)):
+        texts, gaps = Packed.of(lines := [label.text for label in labels]), pack_gaps(labels)
+        both = breaks_of(texts, segmenter.model.logits(texts), segmenter.rules), packaged.breaks(lines)
+        counts[:, 0] += [word_counts(texts, gaps, breaks).sum(axis=0) for breaks in both]
+        changed += len(np.unique(np.searchsorted(texts.offsets, np.flatnonzero(both[0] != both[1]), side="right")))
+        sentences += len(labels)
+    before, f1 = (word_scores(own)["word_f1"] for own in counts)
+    if before - f1 > _TOLERATED_LOSS:
+        log.warning("Pruning costs %.4f of word F1. Lower --prune, or leave it out", before - f1)
+    return {"sentences": sentences, "word_f1_before": before, "word_f1": f1, "same_sentences": 1 - changed / sentences}

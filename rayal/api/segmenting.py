@@ -28,7 +28,7 @@ def segmented_file(job: SegmentJob, url: str, encoding: str | None, compute: Com
         raise InputError("A text file is segmented on this machine. Give --pool to use a cluster, or omit --address.")
     if url.lower().endswith(".parquet"):
         raise bad_file(url, "this is Parquet, not text", "Give it as --pool")
-    bad = _BadLines("line", "Save the file as UTF-8, or name its encoding with --encoding")
+    bad = _BadLines(job, "line", "Save the file as UTF-8, or name its encoding with --encoding")
     for source in _sources(url, encoding):
         # Reading ahead on a pipe would hold back an answer until the next question came.
         threads = 1 if compute.inline or is_pipe(source.stream) else compute.cpus
@@ -38,7 +38,7 @@ def segmented_file(job: SegmentJob, url: str, encoding: str | None, compute: Com
 
 def segmented_pool(job: SegmentJob, url: str, text_column: str, compute: Compute) -> Generator[bytes, None, None]:
     """Yield a line of output for each row of the pool, in the order of its files and their rows."""
-    pool, bad = open_pool(url, text_column, shard_bytes=SHARD_BYTES), _BadLines("row", "Store it as UTF-8")
+    pool, bad = open_pool(url, text_column, shard_bytes=SHARD_BYTES), _BadLines(job, "row", "Store it as UTF-8")
     with running(compute) as runner:
         yield from bad.noting(url, segment_pool(job, pool, runner))
     bad.check()
@@ -56,7 +56,8 @@ def _sources(url: str, encoding: str | None) -> Iterator[Source]:
 class _BadLines:
     """This names the first few bad lines as they pass, and counts them all."""
 
-    def __init__(self, unit: str, encoding_remedy: str) -> None:
+    def __init__(self, job: SegmentJob, unit: str, encoding_remedy: str) -> None:
+        self._job, self._lines = job, 0
         self._unit, self._remedies = unit, {_UNDECODED: encoding_remedy, _TOO_LONG: "Split it"}
         self._count, self._first = 0, ""
 
@@ -69,7 +70,8 @@ class _BadLines:
                 log.warning("%s", message)
                 self._first = self._first or message
             self._count, before = self._count + len(found), before + part.lines
-            yield part.data
+            yield part.numbered(self._lines, self._job.as_jsonl)
+            self._lines += part.lines
 
     def check(self) -> None:
         if self._count:

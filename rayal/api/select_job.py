@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from rayal import __version__
 from rayal.api.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifest
 from rayal.api.models import load
-from rayal.api.training_data import sources_of, warn_of_overlap
+from rayal.api.training_data import sources_of
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
 from rayal.formats.label_files import Excluded, read_exclusions, read_labels
@@ -75,8 +75,7 @@ class SelectJob:
             validation = read_labels(inputs["validation"], read_options, _hashing_into(hashed["validation"]))
         if inputs["words"]:
             words = read_words(inputs["words"], read_options.encoding, _hashing_into(hashed.setdefault("words", [])))
-        labels = (offer := Offer(sources=sources, words=words)).labels.sentences
-        warn_of_overlap(labels, validation)
+        labels = (offer := Offer(sources=sources, words=words).without(validation, "validation")).labels.sentences
         excluded = read_exclusions(inputs["exclude"], read_options.encoding, _hashing_into(hashed["exclude"]))
         if not STRATEGIES[settings.strategy].model and not (labels or validation or inputs["exclude"]):
             log.info("The same --seed gives the same sentences. For another set, --exclude the earlier batches.")

@@ -10,6 +10,7 @@ import pyarrow as pa
 from rayal.api.dropped_file import DroppedFile
 from rayal.api.manifest import Manifest
 from rayal.api.select_job import SelectJob
+from rayal.api.values import Labels, Texts, taking_values
 from rayal.declaring import takes
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
@@ -44,13 +45,14 @@ class Batch:
         return len(self.table)
 
 
+@taking_values(labels=["train", "validation", "exclude"], pools=["pool"], words=["words"])
 @takes(Selecting, Training, PoolReading)
 def select(
-    pool: Location,
+    pool: Texts,
     out: Location | None = None,
     *,
-    train: Locations | None = None,
-    validation: Locations | None = None,
+    train: Labels | None = None,
+    validation: Labels | None = None,
     words: Locations | None = None,
     scorer: Segmenter | Location | None = None,
     exclude: Locations | None = None,

@@ -1,9 +1,12 @@
 """Run a simulation, and write its results and charts."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rayal.api.values import Labels, taking_values
+from rayal.declaring import takes
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats import covtype as covtype_format
@@ -14,6 +17,7 @@ from rayal.simulation import covtype, paper, segmentation
 from rayal.simulation.settings import Covtype, Scenario, Simulating
 from rayal.storage import files
 from rayal.storage.cache import Cache
+from rayal.storage.files import Location, urls_of
 from rayal.storage.outputs import check_output
 from rayal.text.sentence import Sentence
 
@@ -21,17 +25,27 @@ RESULTS = "results.json"
 FORMAT_VERSION = 1
 
 
-def simulate_segmentation(
-    labels: Mapping[str, Sequence[str]],
-    read_options: ReadOptions,
-    strategies: Sequence[str],
-    settings: Simulating,
-    out: str,
-    compute: Compute,
+@taking_values(labels=["gold", "test", "train", "validation"])
+@takes(Simulating)
+def simulate(
+    gold: Labels,
+    test: Labels,
+    out: Location,
+    *,
+    train: Labels | None = None,
+    validation: Labels | None = None,
+    strategy: str | Sequence[str] = "coverage",
+    label_format: str | None = None,
+    encoding: str | None = None,
+    compute: Compute | None = None,
+    **settings: Any,
 ) -> dict[str, Any]:
-    """Compare strategies with random sampling. `labels` names the train, validation, test and gold files."""
-    result = segmentation.simulate(_read(labels, read_options, out), strategies, settings, out, compute)
-    return _write(out, result, {"curves.png": simulation_charts.strategies(result)})
+    """Play a campaign on the `gold` labels with simulated annotators, beside one that buys random rows."""
+    labels = {"train": urls_of(train), "validation": urls_of(validation), "test": urls_of(test), "gold": urls_of(gold)}
+    checked, strategies = Simulating.among(settings), [strategy] if isinstance(strategy, str) else strategy
+    sets = _read(labels, ReadOptions(label_format, encoding), folder := os.fspath(out))
+    result = segmentation.simulate(sets, strategies, checked, folder, compute or Compute())
+    return _write(folder, result, {"curves.png": simulation_charts.strategies(result)})
 
 
 def simulate_paper(

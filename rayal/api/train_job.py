@@ -1,11 +1,12 @@
 """The steps of one `rayal train`: read everything, keep what helps, train, and learn from a pool."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rayal.api.training_data import sources_of, warn_of_overlap
+from rayal.api.training_data import sources_of
 from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
@@ -22,8 +23,8 @@ from rayal.selection.held_out import HeldOut
 from rayal.settings import PoolReading, Teaching, Training
 from rayal.storage import files
 from rayal.storage.cache import Cache
+from rayal.storage.files import Location
 from rayal.teaching.helps import Offer, as_base
-from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ class TrainJob:
     train: Sequence[str]
     validation: Sequence[str]
     words: Sequence[str]
-    base: str | None
+    base: Segmenter | Location | None
     pool: str | None
     exclude: Sequence[str]
     settings: Mapping[str, Any]
@@ -75,15 +76,13 @@ class TrainJob:
                 held_out = models.source.held_out if pool else []
                 segmenter = self._trained(
                     models.offer(None), models.ledger.labels("validation"), held_out, pool,
-                    settings.training(model=settings.evaluated), settings.teaching(), runner,
+                    settings.training(model=settings.evaluated), settings.teaching(), runner, test,
                 )  # fmt: skip
             else:
                 segmenter = (models.taught() if models.is_teaching_due else models).current()
             if test:
                 f1 = evaluate(placed(segmenter.model, settings.device, runner), test).word_f1
                 log.info("Word F1 on the campaign's %s test sentences: %.4f", f"{len(test):,}", f1)
-                if shared := int(among(Fingerprints.of([label.text for label in test]).ids, segmenter.known.ids).sum()):
-                    log.warning("%d of them are also training or validation sentences, which flatters F1", shared)
         return segmenter
 
     def _pool(self) -> Pool | None:
@@ -97,7 +96,7 @@ class TrainJob:
 
     def _trained(
         self, offer: Offer, validation: list[Sentence], held_out: list[str], pool: Pool | None, training: Training,
-        teaching: Teaching, runner: Runner,
+        teaching: Teaching, runner: Runner, test: Sequence[Sentence] = (),
     ) -> Segmenter:  # fmt: skip
         check_models(training)
         offer = replace(
@@ -105,12 +104,13 @@ class TrainJob:
             sources={**offer.sources, **sources_of(self.train, self.read_options)},
             words=sorted({*offer.words, *read_words(self.words, self.read_options.encoding)}),
         )
-        if self.base is not None:
-            offer = replace(
-                offer, base=as_base(stored.from_bytes(files.read(self.base), self.base), self.base, training)
-            )
-        validation, labels = validation + self._labels(self.validation), offer.labels.sentences
-        warn_of_overlap(labels, validation)
+        if (base := self.base) is not None:
+            name = "The base" if isinstance(base, Segmenter) else os.fspath(base)
+            base = base if isinstance(base, Segmenter) else stored.from_bytes(files.read(name), name)
+            offer = replace(offer, base=as_base(base, name, training), base_knows=base.known)
+        validation = validation + self._labels(self.validation)
+        offer = offer.without(validation, "validation").without([*test, *self._labels(self.exclude)], "test")
+        labels = offer.labels.sentences
         if pool is None:
             return offer.trainer(validation, training, runner).scorer()
 

@@ -1,14 +1,10 @@
 """The files of labels that `rayal train` and `rayal select` learn from."""
 
-import logging
 from collections.abc import Callable, Sequence
 
 from rayal.formats.reading import ReadOptions
 from rayal.formats.weighted_files import read_sources
 from rayal.models.spec import TrainingSet
-from rayal.text.sentence import Sentence
-
-log = logging.getLogger(__name__)
 
 
 def sources_of(
@@ -21,9 +17,3 @@ def sources_of(
         name = f"{name} ({len(sources) + 1})" if name in sources else name
         sources[name] = TrainingSet(labels, [weight] * len(labels) if weight else None)
     return sources
-
-
-def warn_of_overlap(train: Sequence[Sentence], validation: Sequence[Sentence]) -> None:
-    """Warn if some validation sentences are also training sentences."""
-    if shared := len({s.text for s in train} & {s.text for s in validation}):
-        log.warning("%d validation sentences are also training sentences, which flatters validation F1", shared)

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import TypedDict
 
 import numpy as np
@@ -100,10 +100,14 @@ def create(
     overlap = {}
     for first, second in combinations(keys, 2):
         overlap[f"{first}_{second}"] = shared = len(np.intersect1d(keys[first], keys[second]))
-        if shared:
-            log.warning(
-                "The %s and %s sets overlap in %d sentences, copies included, which flatters F1", first, second, shared
+        if shared and first == "seed" and not len(np.setdiff1d(keys[first], keys[second])):
+            raise InputError(
+                f"Every training sentence is also in the {second} set. Give each set sentences of its own."
             )
+        if shared:
+            log.info("%d %s sentences are also in the %s set, and serve that alone", shared, first, second)
+    is_apart = ~np.isin(folded_keys(Packed.of([row["text"] for row in parts["validation"]])), keys["test"])
+    parts["validation"] = list(compress(parts["validation"], is_apart))
 
     check_store(store.url)
     blobs = {f"{part}_blob": store.blobs.put_json(rows) for part, rows in parts.items()}

@@ -1,10 +1,10 @@
 """The `rayal convert` command."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from typer import Argument, Option
 
+import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish
 
@@ -20,18 +20,5 @@ def convert(
     as_json: options.Json = False,
 ) -> None:
     """Write labelled text in another format."""
-    from rayal.formats.label_files import each_label, label_writer
-    from rayal.formats.reading import ReadOptions
-    from rayal.text.sentence import Sentence
-
-    write = label_writer(out, to, overwrite)
-    counts = {"sentences": 0, "partial": 0}
-
-    def counted() -> Iterator[Sentence]:
-        for sentence in each_label(sources, ReadOptions(reading["label_format"], reading["encoding"], skip_corrupt)):
-            counts["sentences"] += 1
-            counts["partial"] += sentence.is_partial
-            yield sentence
-
-    write(counted())
-    finish({"path": out, **counts}, as_json, f"Wrote {counts['sentences']:,} sentences to {out}")
+    result = rayal.convert(sources, out, to=to, skip_corrupt=skip_corrupt, overwrite=overwrite, **reading)
+    finish(result, as_json, f"Wrote {result['sentences']:,} sentences to {out}")

@@ -21,6 +21,8 @@ def evaluate(
     labels: Annotated[list[str], Argument(metavar="FILE...", help="Labelled text.")],
     *,
     against: Annotated[str | None, Option(metavar="MODEL", help="A second model or output, to compare.")] = None,
+    dictionary: options.Dictionary = [],
+    rule: options.Rule = [],
     output_format: Annotated[
         str | None, Option(metavar="FORMAT", help="For an output whose name does not say, such as spaces.")
     ] = None,
@@ -31,8 +33,9 @@ def evaluate(
 ) -> None:
     """Measure a segmenter against labelled text, and show where it goes wrong."""
     scores = rayal.evaluate(
-        model, labels, against=against, output_format=output_format, device=device, compute=compute, **reading
-    )
+        model, labels, against=against, dictionary=dictionary, rules=rule, output_format=output_format, device=device,
+        compute=compute, **reading,
+    )  # fmt: skip
     finish(asdict(scores), as_json, *_headline(scores), *_details(scores))
 
 
@@ -46,6 +49,7 @@ def _headline(scores: "ExplainedScores") -> Iterator[str]:
         verdict = "better than" if low > 0 else "worse than" if high < 0 else "too close to tell from"
         difference = f"{other['difference']:+.4f}  ({low:+.4f} to {high:+.4f})"
         yield f"Difference   {difference}: {verdict} the other's {other['word_f1']:.4f}"
+        yield f"Changes      {other['mended']['count']:,} mended, {other['broken']['count']:,} broken"
 
 
 def _details(scores: "ExplainedScores") -> Iterator[str]:
@@ -57,7 +61,11 @@ def _details(scores: "ExplainedScores") -> Iterator[str]:
     ]
     if rows:
         yield "\n" + table(["", "word F1", "precision", "recall", "words"], rows)
-    for kind in ("splits", "joins", "shifts"):
-        if found := scores.mistakes[kind][:_SHOWN]:
+    lists = {(f"Wrong {kind}", "cut as"): scores.mistakes[kind][:_SHOWN] for kind in ("splits", "joins", "shifts")}
+    if other := scores.against:
+        lists = {("Broken", "now cut as"): other["broken"]["commonest"][: 4 * _SHOWN]}
+        lists["Mended", "was cut as"] = other["mended"]["commonest"][: 4 * _SHOWN]
+    for headings, found in lists.items():
+        if found:
             rows = [[one["label"], one["cut"], f"{one['count']:,}", one["example"]] for one in found]
-            yield "\n" + table([f"Wrong {kind}", "cut as", "times", "example"], rows)
+            yield "\n" + table([*headings, "times", "example"], rows)

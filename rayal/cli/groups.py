@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from typer import Context, Option
 
+from rayal.api.values import are_files
+
 
 @dataclass(frozen=True)
 class Group:
@@ -62,7 +64,11 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
         for name, (group, flags) in groups.items():
             own = {one.name: values.pop(one.name) for one in flags}
             values[name] = group.gather(**{key: own[key] for key in own if key in given or not group.given_only})
-        command(**values)
+        token = are_files.set(True)
+        try:
+            command(**values)
+        finally:
+            are_files.reset(token)
 
     parameters.append(Parameter("context", Parameter.KEYWORD_ONLY, annotation=Context))
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]

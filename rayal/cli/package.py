@@ -14,15 +14,16 @@ def package(
     *,
     name: Annotated[str, Option("--name", metavar="NAME", help="The name under which the package is imported.")],
     out: Annotated[str, Option(metavar="DIR", help="The folder to write it in.")],
-    format: Annotated[str, Option("--format", metavar="FORMAT", help="wheel or onnx.")] = "wheel",
+    format: Annotated[str, Option("--format", metavar="FORMAT", help="wheel, npm or onnx.")] = "wheel",
     test: Annotated[
-        list[str], Option(metavar="FILE", help="Labelled text on which to measure F1 before and after shrinking.")
+        list[str], Option(metavar="FILE", help="Labelled text on which to measure the model and the package.")
     ] = [],
-    shrink: Annotated[bool, Option(help="Prune the weights, and round each to a byte.")] = True,
+    shrink: Annotated[bool, Option(help="Store each weight as a byte. That changes no cut.")] = True,
     prune: Annotated[
-        float | None, Option(metavar="SHARE", help="How much of the n-grams' squared weight to drop. [default: 0.0001]")
+        float | None,
+        Option(metavar="SHARE", help="Drop this much of the n-grams' squared weight. That changes some cuts."),
     ] = None,
-    version: Annotated[str | None, Option(help="The wheel's version. [default: a hash of its contents]")] = None,
+    version: Annotated[str | None, Option(help="The package's version. [default: a hash of its contents]")] = None,
     licence: Annotated[str | None, Option(metavar="TEXT", help="The labels' licence, for the model card.")] = None,
     dictionary: options.Dictionary = [],
     rule: options.Rule = [],
@@ -30,7 +31,7 @@ def package(
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
-    """Package a segmenter as a small wheel or an ONNX graph."""
+    """Package a segmenter as a small wheel, an npm package or an ONNX graph."""
     made = rayal.package(
         model,
         out,
@@ -46,7 +47,7 @@ def package(
         overwrite=overwrite,
         **reading,
     )
-    f1 = f"{made['validation_word_f1']:.4f} before, on the validation set. Give --test FILE to measure it after too."
+    f1 = f"{made['validation_word_f1']:.4f} in validation, without rules. Give --test FILE to measure the package."
     if measured := made["test"]:
         f1 = (
             f"{measured['word_f1_before']:.4f} before, {measured['word_f1']:.4f} after; "
@@ -57,6 +58,7 @@ def package(
         as_json,
         f"Size     {made['bytes_before'] / 1e6:.2f} MB before, {made['bytes'] / 1e6:.2f} MB after",
         f"Word F1  {f1}",
+        f"Version  {made['version']}",
         f"Rules    {', '.join(made['rules']) or 'none'}",
         f"Wrote {made['path']}",
     )

@@ -1,12 +1,11 @@
 """The `rayal pool build` and `rayal pool inspect` commands."""
 
-import os
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import rayal
 from rayal.cli import options
 from rayal.cli.summary import counts_line, profiles_table
 from rayal.cli.terminal import finish
@@ -29,10 +28,9 @@ def build(
 
     A row's domain is the DOMAIN given, or else its domain column, or else its file's name.
     """
-    from rayal.pool.build import build_pool
-    from rayal.pool.sources import Sources
-
-    facts = build_pool([_named(s) for s in sources], out, Sources(text_column, domain_column, encoding, cut), append)
+    facts = rayal.build_pool(
+        sources, out, append=append, cut=cut, text_column=text_column, domain_column=domain_column, encoding=encoding
+    )
     finish(facts, as_json, *_lines(facts), f"Wrote {facts['rows']:,} sentences to {out}")
 
 
@@ -43,15 +41,8 @@ def inspect(
     as_json: options.Json = False,
 ) -> None:
     """Count a pool's rows, domains, lengths, duplicates and unusable rows."""
-    from rayal.pool.build import inspect_pool
-
-    facts = inspect_pool(url, text_column, domain_column)
+    facts = rayal.inspect_pool(url, text_column=text_column, domain_column=domain_column)
     finish(facts, as_json, f"{facts['rows']:,} rows in {facts['files']:,} files", *_lines(facts))
-
-
-def _named(source: str) -> tuple[str | None, str]:
-    found = re.fullmatch(r"([^/=]+)=(.+)", source)
-    return (found[1], found[2]) if found and not os.path.exists(source) else (None, source)
 
 
 def _lines(facts: Mapping[str, Any]) -> list[str]:

@@ -23,6 +23,10 @@ def segment(
     file: Annotated[str, Argument(metavar="[FILE]", help="Text, a sentence a line; - is standard input.")] = "-",
     *,
     output: Annotated[Output, Option("--format", help="jsonl adds offsets and each gap's logit.")] = Output.PIPE,
+    parts: Annotated[bool, Option("--parts", help="After each token, also give the words inside it.")] = False,
+    changed_from: Annotated[
+        str | None, Option(metavar="OLD", help="Only the lines that this model cuts otherwise, with their numbers.")
+    ] = None,
     dictionary: options.Dictionary = [],
     rule: options.Rule = [],
     encoding: options.Encoding = None,
@@ -38,13 +42,15 @@ def segment(
 
     if pool and file != "-":
         raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")
-    job = SegmentJob(rayal.load(model).model, read_rules(dictionary, rule, encoding), as_json or output is Output.JSONL)
-    parts = segmented_pool(job, pool, text_column, compute) if pool else segmented_file(job, file, encoding, compute)
-    with closing(parts):  # stops the workers if the reader goes away
+    segmenter, old = rayal.load(model), rayal.load(changed_from).model if changed_from else None
+    rules, as_jsonl = read_rules(dictionary, rule, encoding), as_json or output is Output.JSONL
+    job = SegmentJob(segmenter.model, rules, as_jsonl, segmenter.known_words if parts else None, old)
+    lines = segmented_pool(job, pool, text_column, compute) if pool else segmented_file(job, file, encoding, compute)
+    with closing(lines):  # stops the workers if the reader goes away
         if as_json:
-            _print_one_object(parts)
+            _print_one_object(lines)
         else:
-            for part in parts:
+            for part in lines:
                 print_data(part)
 
 

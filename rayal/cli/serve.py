@@ -1,5 +1,7 @@
 """The `rayal serve` command."""
 
+import os
+import stat
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -38,8 +40,10 @@ def serve(
         finish(result, as_json, *lines)
         sys.stdout.flush()
 
+    # A terminal, a program and a person's own file can be trusted with secrets, but not a service manager's log.
+    is_private = sys.stdout.isatty() or (as_json and not stat.S_ISSOCK(os.fstat(sys.stdout.fileno()).st_mode))
     result = rayal.Campaign(campaign).serve(
-        port=port, host=host, url=url, new_link=new_link, on_ready=announce, compute=compute
+        port=port, host=host, url=url, new_link=new_link, on_ready=announce if is_private else None, compute=compute
     )
     if new_link is not None:
         finish(result, as_json, *_links(result), "Any earlier link of theirs no longer works.")

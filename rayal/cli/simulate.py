@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, table
@@ -32,13 +33,9 @@ def segmentation(
     as_json: options.Json = False,
 ) -> None:
     """Play a campaign with simulated annotators, beside one that buys random rows, over several trials."""
-    from rayal.api.simulations import simulate_segmentation
-    from rayal.formats.reading import ReadOptions
-    from rayal.simulation.settings import Simulating
-
-    labels = {"train": train, "validation": validation, "test": test, "gold": gold}
-    read_options = ReadOptions(reading["label_format"], reading["encoding"])
-    result = simulate_segmentation(labels, read_options, strategy, Simulating.among(settings), out, compute)
+    result = rayal.simulate(
+        gold, test, out, train=train, validation=validation, strategy=strategy, compute=compute, **reading, **settings
+    )
     finish(result, as_json, *_effort_lines(result), f"Wrote {out}")
 
 

@@ -11,6 +11,7 @@ from rayal.execution.executor import Item, Resources, Result, Shared
 from rayal.stopping import obey, stop_if_asked
 
 _WAKE_SECONDS = 0.2
+_ON_WSL = "/dev/dxg"
 
 
 class InlineExecutor:
@@ -33,7 +34,7 @@ class InlineExecutor:
             yield index, function(shared, item)
 
     def check(self, resources: Resources) -> None:
-        if resources.get("GPU") and not glob.glob("/dev/nvidia[0-9]*"):
+        if resources.get("GPU") and not (glob.glob("/dev/nvidia[0-9]*") or glob.glob(_ON_WSL)):
             raise InputError("This needs a GPU, and this machine has none. Run on one that does, or with --device cpu.")
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:

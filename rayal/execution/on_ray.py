@@ -17,12 +17,13 @@ from rayal.execution.executor import Compute, Item, Resources, Result, Shared
 from rayal.execution.parcels import Parcel
 from rayal.execution.private_ray import restore_home
 from rayal.execution.signals import uninterrupted
-from rayal.execution.tasks import fits, in_words, live_nodes, run_tasks, with_cpu
+from rayal.execution.tasks import fits, in_words, live_nodes, run_tasks
 from rayal.execution.waiting import Stall, patiently, results_of
 
 log = logging.getLogger(__name__)
 
-_MOST_REQUESTED = 1000  # tasks' worth of resources: an autoscaler packs them one by one
+_IN_FLIGHT = 500
+"""An autoscaler starts nodes for the tasks that wait, so this many are submitted however small the cluster is."""
 _SILENT_HEAD = Stall("the cluster's head node to answer", "Check that it is running, and run again")
 _LOOK_SECONDS = (15, 45)  # that nodes have to say what they can see, before a message and after it
 
@@ -41,7 +42,6 @@ def look(can_see: Callable[[str], bool], url: str) -> bool:
 class RayExecutor:
     def __init__(self, compute: Compute) -> None:
         self._patience = compute.patience
-        self._requests: dict[object, list[dict[str, float]]] = {}
         is_joined = ray.is_initialized()
         if compute.cpus is not None:
             log.warning("--cpus is ignored: this program already runs on a Ray cluster")
@@ -57,8 +57,7 @@ class RayExecutor:
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
         self.check(resources)
-        with self._requesting(len(items), resources):
-            yield from self._results(function, shared, items, resources)
+        yield from self._results(function, shared, items, resources)
 
     def check(self, resources: Resources) -> None:
         """Wait for a node that has what a task needs only if an autoscaler might start one."""
@@ -97,44 +96,16 @@ class RayExecutor:
         """A cluster's workers were not started for this run, so each prepares in its first task."""
 
     def close(self) -> None:
-        with self._stack:
-            self._withdraw(*self._requests)  # of maps whose caller failed, which are still open
+        self._stack.close()
 
     def _results(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
     ) -> Iterator[tuple[int, Result]]:
-        reports = run_tasks(function, shared, items, resources, function.__name__, self._nodes)
+        reports = run_tasks(function, shared, items, resources, function.__name__, self._nodes, _IN_FLIGHT)
         return results_of(reports, self._patience)
 
     def _nodes(self) -> list[dict[str, Any]]:
         return patiently(live_nodes, _SILENT_HEAD, self._patience)
-
-    @contextmanager
-    def _requesting(self, count: int, resources: Resources) -> Iterator[None]:
-        """Ask the autoscaler for room for all the tasks. By itself it sees only those that are in flight."""
-        key = object()
-        try:
-            if count > 1:
-                self._requests[key] = [with_cpu(resources)] * min(count, _MOST_REQUESTED)
-                self._request()
-            yield
-        finally:
-            self._withdraw(key)
-
-    def _withdraw(self, *keys: object) -> None:
-        withdrawn = [self._requests.pop(key) for key in keys if key in self._requests]
-        if withdrawn:
-            self._request()
-
-    def _request(self) -> None:
-        """A cluster keeps one request, until the next replaces it. The tasks run without it too."""
-        from ray.autoscaler.sdk import request_resources  # the private Ray is spared this import
-
-        bundles = [bundle for request in self._requests.values() for bundle in request]
-        try:
-            patiently(partial(request_resources, bundles=bundles), _SILENT_HEAD, self._patience)
-        except Exception as error:
-            log.warning("The autoscaler was not told what this job needs (%s). Check `ray status`", brief(error))
 
 
 @contextmanager

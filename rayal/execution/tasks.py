@@ -65,13 +65,16 @@ def run_tasks(
     resources: Resources,
     name: str,
     nodes: Nodes = live_nodes,
+    least_in_flight: int = 4,
 ) -> Generator[News[Result]]:
     """Report each result as it comes, and a stall for each tick without one.
 
     The name shows in messages, in Ray's dashboard and in a worker's title.
     """
-    # Ray ends a worker after each GPU task unless told otherwise, and the model would be loaded again.
-    task = ray.remote(max_calls=0, max_retries=0)(_run).options(name=name, **_options(resources))
+    # CUDA keeps a process on its first card, so a worker must end with its GPU task.
+    task = ray.remote(max_calls=int(bool(resources.get("GPU"))), max_retries=0)(_run).options(
+        name=name, **_options(resources)
+    )
     path, boxed = f"{function.__module__}:{function.__name__}", [ray.put(shared)]
     waiting, losses, looked = deque(range(len(items))), Losses(name), -math.inf
     running: dict[ray.ObjectRef[Any], int] = {}
@@ -81,7 +84,7 @@ def run_tasks(
                 offers, looked = [node["Resources"] for node in nodes()], time.monotonic()
                 cpus = int(sum(offer.get("CPU", 0) for offer in offers))
             # Twice the CPUs keeps workers busy, and bounds the results held.
-            while waiting and len(running) < min(max(2 * cpus, 4), losses.room):
+            while waiting and len(running) < min(max(2 * cpus, least_in_flight), losses.room):
                 index = waiting.popleft()
                 running[task.remote(path, boxed, items[index])] = index
             ready = ray.wait(list(running), timeout=TICK)[0]

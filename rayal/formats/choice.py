@@ -95,6 +95,11 @@ def _of_text(name: str, claimed: str | None, layout: Layout | None, head: Sequen
         return claimed
     if layout and layout.is_sure and (claimed or layout.format != "pipe"):
         return layout.format
+    if "spaces" in (claimed, layout and layout.format) and "EOS" in head:
+        remedy = "Keep just the first field of each word's line, and the lines that say EOS"
+        raise bad_file(
+            name, "it has a word on each line, with features and other lines that rayal does not read", remedy, 1
+        )
     if "spaces" in (claimed, layout and layout.format) and (sign := padded_separator(head)):
         raise bad_file(name, f"`{sign}` and a space stand between its words", "Put just a `|` in their place", 1)
     if claimed and (layout is None or layout.format == claimed):

@@ -1,8 +1,7 @@
 """Says what the columns of a table mean, whether it came as JSON, Parquet, CSV or xlsx."""
 
-import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
@@ -20,8 +19,6 @@ from rayal.text.alignment import without_spacing
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import BREAK, Sentence
 from rayal.text.stretches import ID, Stretch, row_of, stretch_columns, stretch_in, usual_edge, within
-
-log = logging.getLogger(__name__)
 
 Row = Mapping[str, Any]
 """A row of a user's table, which may have any columns."""
@@ -46,19 +43,21 @@ def column_name(heading: object) -> str:
     return "_".join(str(heading).replace("\ufeff", "").casefold().split())
 
 
-def records(rows: Rows, name: str = "the file", tool: _Tool | None = None) -> Iterator[Record]:
+def records(rows: Rows, tool: _Tool | None = None) -> Iterator[Record]:
     """`tool` gives the records of a row that is in the shape of an annotation tool's export, and None for any other."""
     held: list[Record] | None = []  # until a row shows that the file has a place for labels
     found: dict[str, None] = {}
-    classes = None
-    for line, row in rows:
+    for line, row in unwrapped(rows, HEADINGS):
         own = None
         try:
             if isinstance(row, RowError):
                 raise row
             made = (own := tool(line, row) if tool else None) or [record(line, row)]
-            if not classes and "tokens" in row and made[0].labels:
-                classes = unread_classes(row, made[0].labels.tokens)
+            if "tokens" in row and made[0].labels and (classes := unread_classes(row, made[0].labels.tokens)):
+                cause = f"every token is one character, and `{classes}` holds numbers, which may mark the words"
+                raise RowError(
+                    cause, "If they do, replace them with the tags B, M, E and S. If not, remove that column"
+                )
         except RowError as problem:
             made = own = [bad_record(line, row, problem)]
         if held is not None and not own and not isinstance(row, RowError) and row.keys().isdisjoint(_ASKS):
@@ -70,11 +69,18 @@ def records(rows: Rows, name: str = "the file", tool: _Tool | None = None) -> It
     if held:
         yield replace(held[0], problem=no_label_column(list(found)))
         yield from held[1:]
-    if classes:
-        log.warning(
-            "%s: every token is one character, and `%s` holds numbers, which are not read. "
-            "If they mark the words, replace them with the tags B, M, E and S", name, classes,
-        )  # fmt: skip
+
+
+def unwrapped(rows: Rows, wanted: Collection[str]) -> Rows:
+    """Yields the rows. An object that only holds a list of rows, as under `data`, gives those."""
+    for line, row in rows:
+        is_bare = not isinstance(row, RowError) and row.keys().isdisjoint(wanted)
+        lists = [value for value in row.values() if isinstance(value, list) and value] if is_bare else []  # type: ignore[union-attr]
+        inner = [one for one in lists if all(isinstance(item, dict) for item in one) and {*one[0]} & {*wanted}]
+        if len(inner) == 1 and not {"start", "start_offset"} & {*inner[0][0]}:
+            yield from ((line, {column_name(key): value for key, value in item.items()}) for item in inner[0])
+        else:
+            yield line, row
 
 
 def no_label_column(found: Sequence[str]) -> RowError:
@@ -150,6 +156,7 @@ def _record(line: int, row: Row) -> Record:
         replaces=None if row.get("replaces") is None else tuple(map(int, _STAMP.findall(str(row["replaces"])))),
         issue=_text(row.get("issue")),
         was=_text(row.get("was")),
+        lists_words=bool(tokens),
     )
 
 

@@ -91,7 +91,7 @@ def _defused(value: Any) -> Any:
 def _format(delimiter: str, extensions: tuple[str, ...]) -> Format:
     return Format(
         extensions=extensions,
-        read=lambda source: columns.records(rows(source, HEADINGS, delimiter), source.name),
+        read=lambda source: columns.records(rows(source, HEADINGS, delimiter)),
         write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False), delimiter),
         write_marked=lambda sentences, was: write(columns.label_rows(sentences, lists=False, was=was), delimiter),
         write_batch=lambda table: write(sheet.briefed_rows(table), delimiter),

@@ -1,52 +1,36 @@
-"""Reads a user dictionary, which is pipe text with an entry on each line, into a segmenter's rules."""
+"""Reads a user dictionary, which is a word list whose entries may be pipe text, into a segmenter's rules."""
 
 import io
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Sequence
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import archives
-from rayal.formats.names import format_of
+from rayal.formats.label_files import data_files
 from rayal.formats.pipe import from_pipe
-from rayal.formats.record import RowError
-from rayal.formats.source import Source, check_decoded
-from rayal.runtime.rules import Rules, cuts_a_cluster, usual_spelling
+from rayal.formats.word_lists import entries_in
 from rayal.storage import files
+from rayal.text.rules import BadEntryError, Rules
 
-_WORDS_ALONE = "Save the words alone as a .txt file, one on each line"
+log = logging.getLogger(__name__)
 
 
 def read_rules(dictionaries: Sequence[str], built_in: Sequence[str], encoding: str | None = None) -> Rules:
     """Gives the rules that `--dictionary` and `--rule` ask for."""
-    entries: dict[str, tuple[list[str], str]] = {}
-    for url in dictionaries:
-        found = list(_entries(url, encoding))
+    entries: list[list[str]] = []
+    places: list[tuple[str, str]] = []
+    for url in data_files(dictionaries):
+        found = [entry for _, own in entries_in(url, files.read(url), encoding, has_cuts=True) for entry in own]
         if not found:
             raise bad_file(url, "the dictionary has no entry", "Put one word on each line")
-        for name, number, tokens in found:
-            earlier, place = entries.setdefault("".join(tokens), (tokens, f"{name}, line {number}"))
-            if earlier != tokens:
-                raise bad_file(name, f"{''.join(tokens)!r} is cut another way in {place}", "Keep one of them", number)
+        log.info("Read %s dictionary entries from %s, such as %r", f"{len(found):,}", url, found[len(found) // 2])
+        entries += [from_pipe(entry).tokens if "|" in entry or "\\" in entry else [entry] for entry in found]
+        places += [(url, entry) for entry in found]
     try:
-        return Rules([tokens for tokens, _ in entries.values()], [built_in] if isinstance(built_in, str) else built_in)
+        return Rules(entries, [built_in] if isinstance(built_in, str) else built_in)
+    except BadEntryError as error:
+        url, entry = places[error.place]
+        lines = io.StringIO(files.read(url).decode(errors="replace"), newline=None)
+        line = next((number for number, line in enumerate(lines, 1) if entry in line), None)
+        raise bad_file(url, error.cause, error.remedy, line) from None
     except ValueError as error:
         raise InputError(str(error)) from None
-
-
-def _entries(url: str, encoding: str | None) -> Iterator[tuple[str, int, list[str]]]:
-    for name, stream in archives.members(url, io.BytesIO(files.read(url))):
-        kind = format_of(name)
-        if kind not in (None, "pipe", "spaces", "csv", "tsv"):
-            raise bad_file(name, f"a dictionary is plain text, and this is {kind}", _WORDS_ALONE)
-        for number, line in Source(name, stream, encoding).numbered():
-            try:
-                if "\t" in check_decoded(line).strip():
-                    raise RowError("the entry holds a tab", "Give the word alone, with no count or tag beside it")
-                if kind == "csv" and any(sign in line for sign in ',;"'):
-                    raise RowError("the row has a second column, or a cell in quotes", _WORDS_ALONE)
-                tokens = [usual_spelling(token) for token in from_pipe(line.strip()).tokens]
-                if cuts_a_cluster(tokens):
-                    raise RowError("the entry parts a mark from its letter", "Move the `|`")
-            except RowError as problem:
-                raise bad_file(name, problem.cause, problem.remedy, number) from None
-            if tokens:
-                yield name, number, tokens

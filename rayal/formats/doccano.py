@@ -20,7 +20,7 @@ from rayal.formats.format import Format
 from rayal.formats.marks import joined, mark_in
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError, check_stretches_stand_alone, whole
-from rayal.formats.spans import CUT, LABEL, from_stretch, from_utf16, utf16_offsets
+from rayal.formats.spans import CUT, LABEL, as_spans, from_stretch, from_utf16, utf16_offsets
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import usual_edge
@@ -96,7 +96,7 @@ def _are_drawn(spans: Sequence[_Span]) -> bool:
 
 
 def write(sentences: Sequence[Sentence]) -> bytes:
-    return jsonl.write({"id": sentence_id(s.text), "text": s.text, "label": _label(s)} for s in sentences)
+    return jsonl.write({"id": sentence_id(s.text), "text": s.text, "label": _label(as_spans(s))} for s in sentences)
 
 
 def write_batch(table: pa.Table) -> bytes:

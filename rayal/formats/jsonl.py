@@ -16,11 +16,11 @@ from rayal.formats.source import Source
 
 
 def read(source: Source) -> Iterator[Record]:
-    return records(source.name, rows(source))
+    return records(rows(source))
 
 
-def records(name: str, table: Rows) -> Iterator[Record]:
-    return columns.records(table, name, _from_tool)
+def records(table: Rows) -> Iterator[Record]:
+    return columns.records(table, _from_tool)
 
 
 def _from_tool(line: int, row: Row) -> list[Record] | None:

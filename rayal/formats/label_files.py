@@ -11,9 +11,11 @@ from rayal.formats import FORMATS, brat, pipe
 from rayal.formats.labelled import Answer, UnlabelledError, by_row, labelled
 from rayal.formats.layouts import layout_of
 from rayal.formats.names import MANIFEST, format_of, label_formats, output_format
-from rayal.formats.reading import ReadOptions, data_members, is_beside_the_data, read_file, records_in
+from rayal.formats.notes import is_beside_the_data
+from rayal.formats.reading import ReadOptions, data_members, read_file, records_in
 from rayal.formats.record import Record
 from rayal.formats.source import Source
+from rayal.formats.splits import split_of
 from rayal.formats.understanding import Understood, report
 from rayal.formats.writing import labels_file
 from rayal.storage import files, folders
@@ -28,7 +30,10 @@ def data_files(urls: Sequence[str]) -> list[str]:
     """Lists each file once, however many of the paths lead to it."""
     found: dict[str, str] = {}
     for url in urls:
-        for name in folders.find(url):
+        names = folders.find(url)
+        if len(splits := sorted(filter(None, {*map(split_of, names)}))) > 1:
+            raise bad_file(url, f"it holds the splits {' and '.join(splits)}", "Name the files of one, as with a glob")
+        for name in names:
             if name == url or not is_beside_the_data(name):
                 found.setdefault(files.absolute(name), name)
     texts = set(map(brat.text_beside, found))  # each is read with its spans
@@ -64,12 +69,16 @@ def _answers_in_file(
         kind, records = records_in(name, inner, read_options)
         file = Understood(name, kind)
         try:
-            for record, sentence in labelled(name, records, read_options.vouches, read_options.skip_corrupt, kind):
+            for record, sentence in labelled(
+                name, records, read_options.vouches_for(kind), read_options.skip_corrupt, kind
+            ):
                 file.add(record.line, sentence)
                 yield name, (record, sentence)
         except UnlabelledError as error:
             unlabelled[name] = error
         file.close()
+        if read_options.format != kind and not read_options.is_output:
+            file.check()
         understood += [file] if file.sentences else []
     if unlabelled and len(understood) == before:
         raise next(iter(unlabelled.values()))

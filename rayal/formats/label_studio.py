@@ -13,7 +13,7 @@ from rayal.formats.format import Format
 from rayal.formats.marks import joined
 from rayal.formats.pipe import from_pipe
 from rayal.formats.record import Record, RowError, whole
-from rayal.formats.spans import CUT, LABEL, from_stretch, from_utf16
+from rayal.formats.spans import CUT, LABEL, as_spans, from_stretch, from_utf16
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import usual_edge
@@ -118,7 +118,7 @@ def from_values(row: Record, values: Sequence[Row]) -> Sentence:
     def fit() -> bool:
         quoted = (value.get("text") for value in values)
         return all(
-            end <= len(text) and said in (None, text[start:end], text[start:end].replace("\n", "\\n"))
+            end <= len(text) and (said is None or _is_quote(said, text[start:end]))
             for (start, end), said in zip(spans, quoted, strict=True)
         )
 
@@ -134,10 +134,15 @@ def from_values(row: Record, values: Sequence[Row]) -> Sentence:
     return from_stretch(row.text or "", stretch, dict(zip(spans, cut, strict=True)), usual_edge(row.id))
 
 
+def _is_quote(said: object, text: str) -> bool:
+    """A browser collapses the white space in what it quotes, and Label Studio spells a line end out."""
+    return isinstance(said, str) and said.split() in (text.split(), text.replace("\n", "\\n").split())
+
+
 def write(sentences: Sequence[Sentence]) -> bytes:
     return _array(
         [
-            {"data": {"id": sentence_id(s.text), "text": s.text}, "annotations": [{"result": _result(s)}]}
+            {"data": {"id": sentence_id(s.text), "text": s.text}, "annotations": [{"result": _result(as_spans(s))}]}
             for s in sentences
         ]
     )
@@ -182,7 +187,7 @@ def labelling_config(table: pa.Table) -> bytes:
 
 FORMAT = Format(
     extensions=(".json",),
-    read=lambda source: jsonl.records(source.name, jsonl.document_rows(source)),
+    read=lambda source: jsonl.records(jsonl.document_rows(source)),
     write_labels=write,
     write_batch=write_batch,
     beside_batch={".config.xml": labelling_config},

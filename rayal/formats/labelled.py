@@ -45,15 +45,15 @@ def labelled(
 ) -> Iterator[Answer]:
     """Yields every answer in a file. A bad row refuses it, unless `skip_corrupt` lets a few be left out and listed.
 
-    Raw text refuses it too, once its end is reached, unless the user has vouched for it with a `stated` format.
+    Raw text refuses it too, once its end is reached. A `stated` format vouches for short lines with no break.
     """
     rows, first, left_out, unit = iter(records), 0, list[InputError](), FORMATS[kind].unit
-    raw, first_with, unanswered = RawCount(), dict[tuple[bool, bool], Answer](), 0
+    raw, first_with, unanswered = RawCount(is_vouched=stated), dict[tuple[bool, bool], Answer](), 0
     for record in rows:
         first = first or record.line
         try:
             sentence = answer_of(record)
-            if sentence and skip_corrupt and not stated and not record.stretch and looks_raw(sentence):
+            if sentence and skip_corrupt and not record.stretch and looks_raw(sentence):
                 raise RowError("it looks like raw, unsegmented text", "Put `|` between the words")
         except RowError as problem:
             remedy = problem.remedy if skip_corrupt else _remedy(problem, raw.answers, rows, skip_corrupt is None)
@@ -72,9 +72,11 @@ def labelled(
     if len(left_out) > raw.answers:
         raise InputError(f"{left_out[0]} Most of the file's sentences are bad, which is too many to leave out.")
     if unanswered and not raw.answers:
-        remedy = "Fill in the `segmented` column, or submit the annotations; a suggestion is not a label"
+        how = "Delete the ? and the tab before each line that you have checked"
+        how = how if kind == "pipe" else "Fill in the `segmented` column, or submit the annotations"
+        remedy = f"{how}; a suggestion is not a label"
         raise UnlabelledError(str(bad_file(name, "none of its rows is labelled", remedy, first, unit)))
-    if not stated and (suspects := [answer for signs, answer in first_with.items() if raw.suspects(signs)]):
+    if suspects := [answer for signs, answer in first_with.items() if raw.suspects(signs)]:
         raise _raw_text(name, raw, suspects[0], kind)
 
     for error in left_out:
@@ -109,7 +111,7 @@ def _raw_text(name: str, raw: RawCount, suspect: Answer, kind: str) -> InputErro
     elif sign:
         shown = "a space" if sign == " " else f"`{sign}`" if sign.isprintable() else f"U+{ord(sign):04X}"
         remedy += f", in place of {shown} if that separates them"
-    elif not raw.too_long:
+    elif not raw.too_long and not raw.is_vouched:
         remedy += ". If each is really one word, say so by naming the file's format with --label-format"
     cause = f"{count:,} of {raw.answers:,} sentences look like raw, unsegmented text"
     return bad_file(name, cause, remedy, record.line, FORMATS[kind].unit)

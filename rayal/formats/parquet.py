@@ -67,7 +67,7 @@ def write_table(table: pa.Table) -> bytes:
 
 FORMAT = Format(
     extensions=(".parquet", ".pq"),
-    read=lambda source: columns.records(rows(source), source.name),
+    read=lambda source: columns.records(rows(source)),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=True)),
     write_marked=lambda sentences, was: write(columns.label_rows(sentences, lists=True, was=was)),
     write_batch=write_table,

@@ -56,7 +56,7 @@ def check_parquet(
             raise expands_too_far(name, limit)
 
     check(total := sum(chunk.stated for chunk in chunks))
-    if any(chunk.stated > _MAX_VALUE * max(chunk.rows, 1) for chunk in chunks):
+    if any(chunk.stated > _MAX_VALUE * max(chunk.rows, 1) or chunk.hides_a_giant for chunk in chunks):
         raise bad_file(name, f"a cell is larger than the limit of {_MAX_VALUE >> 20} MiB", "Split its text into rows")
     longest = [chunk.longest() for chunk in chunks]
     if total + sum(length * chunk.values for length, chunk in zip(longest, chunks, strict=True)) > limit:
@@ -85,6 +85,11 @@ class _Chunk:
         is_text = self.values > 0 and about.physical_type == "BYTE_ARRAY"
         self.shares_prefixes = is_text and "DELTA_BYTE_ARRAY" in about.encodings
         self.has_dictionary = is_text and any("DICTIONARY" in encoding for encoding in about.encodings)
+
+    @property
+    def hides_a_giant(self) -> bool:
+        """Says whether the pages pack as no text does, and hold more than a giant cell beside ordinary ones would."""
+        return not self.is_ordinary and self.pages > _MAX_VALUE + self.rows * _USUAL_PAGE // 4
 
     def longest(self) -> int:
         """Gives a bound on the length of a value that is stored once and used again, or 0 if there is none."""

@@ -16,6 +16,7 @@ from rayal.formats.line_ids import without_ids
 from rayal.formats.marks import mark_in
 from rayal.formats.record import Record, RowError, check_stretches_stand_alone, whole
 from rayal.formats.source import Source, check_decoded, with_head
+from rayal.runtime.escapes import INNER_WIDE_PIPE, TAG_START, as_line, piped
 from rayal.text.alignment import letters_of
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import ID
@@ -24,18 +25,15 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 UNCONFIRMED = "?\t"
-"""This starts each line of a campaign's batch. The annotator deletes it, or types `skip` in place of the `?`."""
+"""This starts each line of a batch. The annotator deletes it, or types `skip` in place of the `?`."""
 
-_TAG_START = r"</?(?:NE|AB|POEM|ne|ab|poem|compound|msp|sp)\b"  # BEST's and VISTEC's; `<3` and `<b>` are text
-_TAG = _TAG_START + r"""(?:(?: +value)? *=(?:"[^"]{0,200}"|'[^']{0,200}'|[^<>]{0,200}))?>"""
+_TAG = TAG_START + r"""(?:(?: +value)? *=(?:"[^"]{0,200}"|'[^']{0,200}'|[^<>]{0,200}))?>"""
 _PIECE = re.compile(rf"\\([|｜\\<])|\\u(00[01][0-9a-f]|feff)|(\|)|{_TAG}|([^|\\<]+|.)", re.DOTALL)
 _CORPUS_TAG = re.compile(rf"(?<!\\)(?:\\\\)*{_TAG}")
 _CLOSED = re.compile(r"(?<!\\)(?:\\\\)*\|\s*$")
-_INNER_WIDE_PIPE = re.compile(r"(?<=[^|｜\\])｜(?=[^|｜])")
 _WIDE_BREAK = re.compile(r"(?<![|\\])｜|(?<=\|)｜(?!\||$)")  # between two pipes, it is a token
 _OURS = "||"
 """This starts a file that would otherwise look like another layout."""
-_NOT_IN_A_LINE = re.compile("[\0\t\n\r\x0e\ufeff]")
 # Without its id, a ruling would come back as one more vote, and nothing would say where a stretch is from.
 _NEEDED_ID = re.compile(rf"((?=d-|[\w-]+_)(?:d-|r\d+-)?{ID})\t")
 
@@ -60,23 +58,12 @@ def from_typed(line: str, text: str | None = None) -> Sentence:
     literal = from_pipe(line)
     if "｜" not in line:
         return literal
-    is_literal = letters_of(literal.text) == letters_of(text) if text else not _INNER_WIDE_PIPE.search(line)
+    is_literal = letters_of(literal.text) == letters_of(text) if text else not INNER_WIDE_PIPE.search(line)
     return literal if is_literal else from_pipe(_WIDE_BREAK.sub("|", line))
 
 
 def to_pipe(sentence: Sentence) -> str:
-    tokens = [token.replace("\\", "\\\\").replace("|", "\\|") for token in whole(sentence).tokens]
-    return with_tags_escaped("|".join(tokens))
-
-
-def with_tags_escaped(piped: str) -> str:
-    """Makes literal whatever would be read as one of a corpus's tags."""
-    return re.sub(_TAG_START, r"\\\g<0>", piped)
-
-
-def with_wide_pipes_escaped(line: str) -> str:
-    """Makes literal whatever `from_typed` would read as a break."""
-    return line.replace("｜", "\\｜") if "｜" in line and _INNER_WIDE_PIPE.search(line) else line
+    return piped(whole(sentence).tokens)
 
 
 def to_typed(sentence: Sentence) -> str:
@@ -90,8 +77,7 @@ def to_typed(sentence: Sentence) -> str:
 
 
 def to_line(sentence: Sentence) -> str:
-    line = _NOT_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", to_pipe(sentence))
-    line = with_wide_pipes_escaped(line)
+    line = as_line(whole(sentence).tokens)
     return f"{line}|" if _needs_closing(line) else line
 
 
@@ -107,7 +93,7 @@ def _without_stray_spaces(line: str) -> str:
 
 
 def is_plainly_ours(lines: Sequence[str]) -> bool:
-    """Says whether a file's first lines are those of a campaign's batch, or start with the sign that `write` gives."""
+    """Says whether a file's first lines are those of a batch, or start with the sign that `write` gives."""
     cells = [line.partition("\t") for line in lines if line.strip()]
     marked = sum(bool(tab and (head == "?" or mark_in(head) or _NEEDED_ID.match(head + tab))) for head, tab, _ in cells)
     return any(head.startswith(_OURS) for head, _, _ in cells[:1]) or 2 * marked > len(cells)
@@ -163,16 +149,15 @@ def write(sentences: Iterable[Sentence]) -> bytes:
 
 
 def write_batch(table: pa.Table) -> bytes:
-    """Writes each row's suggestion. A campaign's batch, which has a `segmented` column, marks them as unconfirmed."""
+    """Writes each row's suggestion. Each is marked as unconfirmed, so that none can pass for a label."""
     check_stretches_stand_alone(table)
-    mark = UNCONFIRMED if "segmented" in table.column_names else ""
     rows = table.to_pylist()
     shown = (
         from_pipe(row["suggestion"]) if row["suggestion"] else Sentence.from_tokens([row.get("stretch") or row["text"]])
         for row in rows
     )
     ids = (named[0] if (named := _NEEDED_ID.match(f"{row.get('id')}\t")) else "" for row in rows)
-    return "".join(f"{mark}{one}{to_line(sentence)}\n" for one, sentence in zip(ids, shown, strict=True)).encode()
+    return "".join(f"{UNCONFIRMED}{one}{to_line(line)}\n" for one, line in zip(ids, shown, strict=True)).encode()
 
 
 FORMAT = Format(

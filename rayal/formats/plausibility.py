@@ -19,6 +19,8 @@ _TAG_ALONE = re.compile(r"\(?[A-Z][A-Z_-]{0,9}\)*")
 _LINE_NUMBER = re.compile(r"[A-Za-z#\[(]{0,12}[\d._:-]*\d[.):\]]?(?:\s|$)", re.ASCII)
 _HASHTAG = re.compile("[#@][^#]")
 _ENOUGH_CHARACTERS = 8
+_MISREAD = 0.03
+"""Real text has a little of what looks like markup, but never in this share of its words."""
 
 
 class Doubt(NamedTuple):
@@ -28,6 +30,8 @@ class Doubt(NamedTuple):
     """What was seen, in words that fit any file."""
     line: int
     example: str
+    is_misreading: bool = True
+    """False if the labels may well be meant as they were read."""
 
 
 def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
@@ -46,7 +50,7 @@ def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
     ]
     for shows, share, sign in signs:
         if len(found := [(line, word) for line, word in words if shows(word)]) > share * len(words):
-            yield Doubt(sign, *found[0])
+            yield Doubt(sign, *found[0], len(found) > _MISREAD * len(words))
     if len(words) >= _ENOUGH_CHARACTERS and all(len(word) == 1 for _, word in words):
         yield Doubt("every token is a single character, so these may not be words", whole[0][0], "|".join(whole[0][1]))
     tags = [(line, word) for line, word in words if _TAG_ALONE.fullmatch(word)]
@@ -76,4 +80,4 @@ def impossible_breaks(labels: Sequence[Placed]) -> Iterator[Doubt]:
         (line, sentence), cut = labels[row], int(at - offsets[row]) + 1
         around = f"{sentence.text[max(cut - 8, 0) : cut]}|{sentence.text[cut : cut + 4]}"
         sign = "the labels have breaks that a model can never make, such as before a combining mark"
-        yield Doubt(sign, line, f"{around} (before U+{ord(sentence.text[cut]):04X})")
+        yield Doubt(sign, line, f"{around} (before U+{ord(sentence.text[cut]):04X})", False)

@@ -64,12 +64,16 @@ class RawCount:
     answers: int = 0
     unbroken: int = 0
     too_long: int = 0
+    is_vouched: bool = False
+    """Whether the user has said that an answer with no break is one word. That is believed of a short one."""
 
     def add(self, record: Record, sentence: Sentence) -> tuple[bool, bool]:
         """Counts an answer, and says whether it has no break and whether its words are too long."""
         part = _asked_part(record, sentence) if record.stretch else sentence
         is_one_token = BREAK not in part.gaps and len(part.text) > 1 and not part.is_partial
         is_unbroken, is_too_long = is_one_token and not ADDRESS.fullmatch(part.text.strip()), looks_raw(part)
+        if is_unbroken and (self.is_vouched or record.lists_words):
+            is_unbroken = not are_words([part.text, part.text[:1]]) or len(part.text.split()) > 2
         self.answers += 1
         self.unbroken += is_unbroken
         self.too_long += is_too_long

@@ -1,21 +1,21 @@
 """Reads a file of any format into records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import IO
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, archives, brat
 from rayal.formats.choice import chosen_format
 from rayal.formats.layouts import DESCRIPTIONS
-from rayal.formats.names import MANIFEST
+from rayal.formats.notes import is_beside_the_data
 from rayal.formats.record import Record, RowError
 from rayal.formats.sentence_limit import check_sentences
 from rayal.formats.source import Source, is_decoded
 from rayal.formats.understanding import Understood
-from rayal.storage.urls import own_link
 
 _TAR = re.compile(r"\.(?:tar(?:\.\w+)?|t[gxb]z2?)$", re.IGNORECASE)
 _OF_LINES = (*DESCRIPTIONS, "csv", "tsv", "jsonl", "doccano")
@@ -29,28 +29,28 @@ class ReadOptions:
     encoding: str | None = None
     skip_corrupt: bool | None = None
     """Bad sentences are left out and listed. It is None for a command that does not offer this."""
+    is_output: bool = False
+    """The file is a segmenter's output, which may cut in any way."""
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in FORMATS:
             raise InputError(f"--label-format cannot be {self.format!r}: it should be one of {', '.join(FORMATS)}.")
 
-    @property
-    def vouches(self) -> bool:
-        """Says whether answers that look raw are taken. Naming a separator says nothing for lines that lack it."""
-        return self.format not in (None, "spaces", "zero-width", "tagged", "conll")
+    def vouches_for(self, kind: str) -> bool:
+        """Says whether a file of this format may be single words. Naming a separator says nothing for lines without."""
+        return kind == self.format and kind not in ("spaces", "zero-width", "tagged", "conll")
 
 
-def is_beside_the_data(name: str) -> bool:
-    """Says whether a file found in a folder or a zip is only there to describe the others."""
-    base = own_link(name).rsplit("/", 1)[-1].lower()
-    is_note = base.split(".")[0] in ("readme", "license", "licence", "dataset_info", "dataset_infos", "dataset_dict")
-    beside_a_batch = [suffix for format in FORMATS.values() for suffix in format.beside_batch]
-    return is_note or base.endswith((MANIFEST, *beside_a_batch, *brat.SETTINGS, ".md", ".ini", "thumbs.db"))
+def without_notes(name: str, members: Iterable[tuple[str, IO[bytes]]]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Yields the file itself, or those of an archive's members that may hold data."""
+    for member, inner in members:
+        if member == name or not is_beside_the_data(member, partial(archives.head_of, inner)):
+            yield member, inner
 
 
 def data_members(name: str, stream: IO[bytes], is_delivery: bool = False) -> Iterator[tuple[str, IO[bytes]]]:
     """Yields the file itself, or those of an archive's files that may hold labels."""
-    found = (one for one in _members(name, stream) if one[0] == name or not is_beside_the_data(one[0]))
+    found = without_notes(name, _members(name, stream))
     return brat.paired(name, found, may_open=not is_delivery)  # a delivery is stored, so it must stand alone
 
 

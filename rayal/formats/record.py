@@ -43,6 +43,8 @@ class Record:
     """Whether it is a row of a rejects file that was only held for the lead."""
     stretch: tuple[int, int] | None = None
     """The part of `text` that the row asks about, if it says so."""
+    lists_words: bool = False
+    """Whether the labels were a list of words, which says that a lone one is meant as a word."""
     prefilled: bool = False
     """The tool would export a suggestion as these labels even if nobody had looked at it."""
     problem: "RowError | None" = None

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
-from rayal.formats.pipe import with_tags_escaped, with_wide_pipes_escaped
+from rayal.runtime.escapes import NOT_IN_A_LINE, with_tags_escaped, with_wide_pipes_escaped
 from rayal.text.packed import Packed
 
 Bytes = NDArray[np.uint8]
@@ -13,9 +13,8 @@ _HEX = tuple(b"0123456789abcdef")
 _TEXT, _TOKENS, _SPANS, _LOGITS, _END, _NULL, _NEXT_TOKEN = map(
     tuple, (b'{"text": ', b', "tokens": [', b'], "spans": [', b'], "logits": [', b"]}\n", b"null", b'", "')
 )
-_PIPE, _BACKSLASH, _QUOTE, _LINE_FEED, _RETURN, _COMMA, _SPACE, _MINUS, _POINT, _ZERO, _U, _OPEN, _CLOSE = (
-    b'|\\"\n\r, -.0u[]'
-)
+_PIPE, _BACKSLASH, _QUOTE, _LINE_FEED, _COMMA, _SPACE, _MINUS, _POINT, _ZERO, _U, _OPEN, _CLOSE = b'|\\"\n, -.0u[]'
+_SPELT_OUT, _BYTE_ORDER_MARK = tuple(map(ord, NOT_IN_A_LINE)), 0xFEFF
 _FRACTION_BITS = 60
 _LARGEST = 1e15
 
@@ -79,7 +78,7 @@ def _pipe_lines(codes: NDArray[np.uint32], offsets: NDArray[np.int64], breaks: N
     for row in range(len(offsets) - 1):
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             code = int(codes[at])
-            if (code == _LINE_FEED) | (code == _RETURN):
+            if not _SPACE <= code < _BYTE_ORDER_MARK and code in _SPELT_OUT:
                 size = _spelt_out(out, size, code)
             else:
                 if (code == _PIPE) | (code == _BACKSLASH):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, repeat, zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rayal.errors import InputError, bad_file
 from rayal.formats.briefing import briefing_lines
@@ -13,6 +14,10 @@ from rayal.formats.record import RowError
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+T = TypeVar("T")
+_TOTAL = re.compile(r"(?:(?:grand |sub ?)?totals?|รวม(?:ทั้งหมด|ทั้งสิ้น)?|ยอดรวม|[合总總][计計])[ :：]*", re.IGNORECASE)
+_SUM = re.compile(r"[-+\d.,% ]+|=\w+\(.*")
 
 HEADER_WITHIN = 50
 """The header must be among this many rows. Titles and notes may stand above it."""
@@ -40,7 +45,7 @@ def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collectio
     names = [column_name("" if cell is None else cell) for cell in header]
     if twice := next((column for column in wanted if names.count(column) > 1), None):
         raise bad_file(name, f"two columns are named {twice!r}", "Rename one", line)
-    for line, cells in cells_by_line:
+    for line, cells in without_total(cells_by_line):
         if all(cell in (None, "") for cell in cells) or [column_name(cell) for cell in cells] == names:
             continue
         if list(cells) == ["```"]:  # the end of a table that was pasted from Markdown
@@ -50,6 +55,21 @@ def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collectio
         else:
             named = enumerate(zip_longest(names, cells), 1)
             yield line, {name or f"{UNNAMED}{at}": cell for at, (name, cell) in named if name or cell not in (None, "")}
+
+
+def without_total(rows: Iterable[tuple[int, Sequence[T]]]) -> Iterator[tuple[int, Sequence[T]]]:
+    """Leaves out a sheet's sums: a row that is only the word Total and numbers, or such a last row in any language."""
+    held: list[tuple[int, Sequence[T]]] = []
+    for row in rows:
+        filled = [text for cell in row[1] if cell is not None and (text := str(cell).strip())]
+        words = [text for text in filled if not _SUM.fullmatch(text)]
+        if filled:
+            yield from held
+            held = []
+        if len(words) != 1 or not _TOTAL.fullmatch(words[0]) or not (len(filled) > 1 or words[0].isascii()):
+            yield row
+        elif not (words[0].isascii() and len(filled) > 1):
+            held = [row]
 
 
 def batch_rows(table: pa.Table) -> list[Row]:

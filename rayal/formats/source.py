@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import math
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -17,21 +16,11 @@ MAX_LINE = 16_000_000
 """A line of a file may have this many characters, markup included."""
 
 _SAMPLE = 1 << 20
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_LONG_SAMPLE = 2048
 _HEAD_LINES, _HEAD_CHARACTERS = 1000, 100_000
-_UNMARKED = ["utf_8", "utf_16_le", "utf_16_be", "cp874"]
-_THAI_MARK = re.compile("[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]")
-_SEATED_MARK = re.compile(f"(?<=[\u0e01-\u0e2e]){_THAI_MARK.pattern}|(?<=[\u0e31\u0e34-\u0e39])[\u0e48-\u0e4c]")
-_NOT_THAI_OR_LATIN = re.compile("[^\0-\xff\u0e00-\u0e7f]")
-# KyTea's notation puts a hyphen between a consonant and its mark, and other layouts put the consonant's tag.
-_BETWEEN_LETTERS = re.compile(r"-|[\t /_][BMIES](?:-\w+)?[\s|]+", re.ASCII)
+_THAI = {"CP874", "TIS-620"}
+_UNMARKED = ("utf-16-le", "utf-16-be")
+_LEAST_CONFIDENCE, _LEAD = 0.02, 3
+"""Thai is taken only if it is this many times as likely as any other encoding."""
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _ENCODING_REMEDY = "Save the file as UTF-8, or name its encoding with --encoding"
 
@@ -83,17 +72,17 @@ class Source:
 
     def encoding_of(self, sample: bytes) -> str:
         """Gives the encoding of the file that starts with these bytes."""
-        marked = next((name for mark, name in _MARKS if sample.startswith(mark)), None)
         try:
-            name = marked or (_if_needed(self.encoding, sample) if self.encoding else _unmarked(self.name, sample))
-            b"abcd".decode(name, "rayal-mark")  # refuses codecs that are not for text
-            if not marked and name in ("utf-16", "utf-32"):
-                return (
-                    f"{name}-be" if sample[::2].count(0) > sample[1::2].count(0) and name == "utf-16" else f"{name}-le"
-                )
-            return name
+            stated = codecs.lookup(self.encoding or "utf-8").name
+            b"abcd".decode(stated, "rayal-mark")  # refuses codecs that are not for text
         except (LookupError, UnicodeError):
             raise bad_file(self.name, f"{self.encoding!r} is not an encoding", "Correct --encoding") from None
+        found = _beyond_doubt(sample)
+        if found in _UNMARKED and {*"\r\n"}.isdisjoint(sample.decode(found, "replace")):
+            if not self.encoding:
+                raise bad_file(self.name, "it seems to be UTF-16, in an unknown byte order", _ENCODING_REMEDY)
+            found = None
+        return found or {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(stated, stated)
 
 
 def with_head(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
@@ -117,45 +106,12 @@ def check_decoded(text: str) -> str:
     return text
 
 
-def _if_needed(stated: str, sample: bytes) -> str:
-    """Gives the stated encoding, unless this file is plainly in another: the user may have named it for a neighbour."""
-    stated, as_utf8 = codecs.lookup(stated).name, sample.decode("utf-8", "replace")
-    is_wide, has_controls = stated.startswith(("utf-16", "utf-32")), not _is_credible("utf_8", as_utf8)
-    bad = as_utf8.count("\ufffd")
-    good = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - bad
-    if not has_controls and (good > 5 * bad or (is_wide and not bad and b"\n" in sample and b"\0" not in sample)):
-        return "utf-8"
-    fits = is_wide or (not has_controls and is_decoded(_uncut(sample).decode(stated, "rayal-mark")))
-    return stated if fits else _recognised(sample) or stated
+def _beyond_doubt(sample: bytes) -> str | None:
+    """Gives the encoding if it is Unicode or is clearly Thai. Any other must be named, since short files mislead."""
+    import chardet
 
-
-def _unmarked(name: str, sample: bytes) -> str:
-    """Gives the encoding of a file that states none. One that fits none is UTF-8, so that its bad lines are named."""
-    encoding = _recognised(sample)
-    if encoding is None and (b"\0" in sample or b"\x0e" in sample):  # signs of damaged UTF-16
-        raise bad_file(name, "it is not text in UTF-8, UTF-16 or cp874, or it is damaged", _ENCODING_REMEDY)
-    return encoding or "utf-8"
-
-
-def _recognised(sample: bytes) -> str | None:
-    from charset_normalizer import from_bytes
-
-    # How odd the text looks ranks the encodings and rules none out, since social media looks odd in any of them.
-    matches = from_bytes(_uncut(sample), cp_isolation=_UNMARKED, threshold=math.inf, preemptive_behaviour=False)
-    return next((codecs.lookup(m.encoding).name for m in matches if _is_credible(m.encoding, str(m))), None)
-
-
-def _uncut(sample: bytes) -> bytes:
-    """Ends a long sample after a pair of ASCII bytes, which is between two characters in every encoding tried."""
-    ends = range(len(sample) // 2 * 2, _LONG_SAMPLE, -2)
-    return sample[: next((end for end in ends if sample[end - 2 : end].isascii()), None)]
-
-
-def _is_credible(encoding: str, text: str) -> bool:
-    """Says whether a decoding makes sense. GBK, Latin-1 and UTF-8 with a stray byte also decode as cp874 or UTF-16."""
-    if encoding == "cp874":  # in real Thai, vowel signs and tone marks sit on consonants
-        text = _BETWEEN_LETTERS.sub("", text)
-        return 0 < 0.9 * len(_THAI_MARK.findall(text)) <= len(_SEATED_MARK.findall(text))
-    if encoding == "utf_8":  # Thai or ASCII in UTF-16 is valid UTF-8 too, with 0x0E or 0x00 for every other byte
-        return len(text) < 8 or 3 * (text.count("\0") + text.count("\x0e")) <= len(text)
-    return len(text) >= 4 and 2 * len(_NOT_THAI_OR_LATIN.findall(text)) < len(text)
+    best, *others = chardet.detect_all(sample, ignore_threshold=True)
+    if (name := best["encoding"] or "").lower().startswith("utf-") and name.lower() != "utf-7":
+        return name
+    rival = max((one["confidence"] for one in others if one["encoding"] not in _THAI), default=0)
+    return "cp874" if name in _THAI and best["confidence"] >= max(_LEAST_CONFIDENCE, _LEAD * rival) else None

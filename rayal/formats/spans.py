@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
-from rayal.formats.record import RowError
+from rayal.formats.record import CannotCarryError, RowError
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 from rayal.text.stretches import Stretch, placed
 
@@ -27,8 +27,19 @@ def from_spans(text: str, spans: Iterable[Span]) -> Sentence:
             left, right = text[at].isspace(), text[at + 1].isspace()
             gaps[at] = NO_BREAK if left and right else BREAK if left or right else UNKNOWN
         gaps[start : end - 1] = bytes(end - 1 - start)
+        if word := text[start:end].strip():  # a span is easily dragged over the space beside its word
+            first = text.index(word, start)
+            for at in {first - 1, first + len(word) - 1} & {*range(start, end - 1)}:
+                gaps[at] = BREAK
         done = end
     return Sentence(text, bytes(gaps))
+
+
+def as_spans(sentence: Sentence) -> Sentence:
+    """Gives the sentence back, unless its spans would be read as other words."""
+    if any(token.strip() not in ("", token) for token in sentence.tokens):
+        raise CannotCarryError("a word starts or ends with white space")
+    return sentence
 
 
 def from_stretch(text: str, stretch: Stretch, spans: Mapping[Span, bool], edge: int) -> Sentence:

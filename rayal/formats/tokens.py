@@ -1,10 +1,12 @@
 """Reads a row's `tokens`: a list of words, of characters with tags beside them, or of objects as Prodigy writes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rayal.formats.character_tags import is_character_tag, words_from_tags
 from rayal.formats.list_cells import list_in
+from rayal.formats.raw_text import are_words
 from rayal.formats.record import RowError
 
 TAG_COLUMNS = ("tags", "labels", "tag", "label")
@@ -15,7 +17,9 @@ def words_in(row: Mapping[str, Any]) -> list[str] | None:
     """Gives the words of a row, or None if it has no `tokens`."""
     if (value := row.get("tokens")) is None or value != value or (isinstance(value, str) and not value.strip()):
         return None
-    tokens = list_in(value)
+    if (tokens := list_in(value)) is None and isinstance(value, str) and not re.search(r"[|\[\]]|\S,\S", value):
+        spaced = [" " if word == "<sp>" else word for word in value.split()]
+        tokens = spaced if are_words(spaced, strictly=True) else None
     if tokens and all(isinstance(token, dict) for token in tokens):
         return _from_objects(tokens, row.get("text"))
     if tokens is None or not all(isinstance(token, str) for token in tokens):

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from rayal.errors import bad_file
 from rayal.formats import FORMATS
 from rayal.formats.layouts import DESCRIPTIONS
 from rayal.formats.plausibility import Doubt, Placed, doubts, impossible_breaks
@@ -67,6 +68,14 @@ class Understood:
         self._check()
         self.doubts += doubts(self._sample)
         self._sample = []
+
+    def check(self) -> None:
+        """Refuses a file that seems to have been misread."""
+        for doubt in (doubt for doubt in self.doubts if doubt.is_misreading):
+            remedy = (
+                f"Write the words alone as pipe text. If they are right as they are, pass --label-format {self.format}"
+            )
+            raise bad_file(self.name, f"{doubt.sign}: {_shown(doubt.example)}", remedy, doubt.line, self.unit)
 
     def _check(self) -> None:
         if self._unchecked and not self.doubts:

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
 from rayal.errors import bad_file, brief
-from rayal.formats import archives, parquet, sheet, xlsx
+from rayal.formats import archives, lexicons, parquet, sheet, xlsx
 from rayal.formats.columns import column_name
 from rayal.formats.label_files import data_files
 from rayal.formats.names import format_of
-from rayal.formats.reading import is_beside_the_data
+from rayal.formats.reading import without_notes
 from rayal.formats.record import RowError
 from rayal.formats.source import Source, check_decoded, is_decoded
 from rayal.models.lexicon import LONGEST
@@ -26,11 +26,13 @@ Grid = list[list[str]]
 HEADINGS = ("word", "words", "headword", "term", "token", "lemma", "คำ", "คำศัพท์", "ศัพท์", "词", "词语", "単語")
 """The first of these that heads a column says where the words are."""
 
-_COMMENT = re.compile(r"(?:^\s*(?://|```|#(?!\s*[,;\t]))|\s#\s).*")
+_COMMENT = re.compile(r"(?:^\s*(?://|```|;;|#(?!\s*[,;\t]))|\s#\s).*")
+_HASHTAG = re.compile(r"#\w\S*")
 _NUMBER = re.compile(r"[-+.,%()\d\s]*(?:\d[eE][-+]?\d+)?")
-_COUNTS = re.compile(r"^\d[\d.,)]*\s+|\s+\(?\d.*")
-_TAG = re.compile(r"(?<=[^\0-\x7f])(?:\s+|[/|])[(\[<]?[A-Za-z0-9][ -~]*$")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff"
+_ESCAPE = re.compile(r"\\u([0-9A-Fa-f]{4})")
+_KANA, _HAN = re.compile("[\u3040-\u30ff]+"), re.compile("[\u3400-\u9fff]")
 _MOST_FIELDS = 6  # a line that spaces cut into more is a sentence
 _REMEDY = "Put one word on each line, or in a column named `word`"
 
@@ -39,10 +41,12 @@ def read_words(urls: Sequence[str], encoding: str | None, read: Callable[[str], 
     """Gives the distinct words of all the files, in order."""
     words: set[str] = set()
     for url in data_files(urls):
-        found: list[str] = []
-        for name, stream in archives.members(url, io.BytesIO(read(url))):
-            if name == url or not is_beside_the_data(name):
-                found += [word for grid in _grids(Source(name, stream, encoding)) for word in _words(name, grid)]
+        entries = (entry for _, own in entries_in(url, read(url), encoding) for entry in own)
+        found = [word for entry in entries for word in entry.split("|") if not _NUMBER.fullmatch(word)]
+        if 2 * sum(len(word) > LONGEST for word in found) > len(found):
+            raise bad_file(
+                url, f"most of its entries are over {LONGEST} code points, so it is not a word list", _REMEDY
+            )
         if not any(2 <= len(word) <= LONGEST for word in found):
             raise bad_file(url, f"it has no word of 2 to {LONGEST} code points", _REMEDY)
         shown = ", ".join(map(repr, found[len(found) // 6 :: -(-len(found) // 3)]))
@@ -51,18 +55,25 @@ def read_words(urls: Sequence[str], encoding: str | None, read: Callable[[str], 
     return sorted(words)
 
 
-def _grids(source: Source) -> Iterator[Grid]:
+def entries_in(url: str, data: bytes, encoding: str | None, has_cuts: bool = False) -> Iterator[tuple[str, list[str]]]:
+    """Yields the entries of each table in a file, with its name. With `has_cuts`, a pipe never parts two columns."""
+    for name, stream in without_notes(url, archives.members(url, io.BytesIO(data))):
+        for grid in _grids(Source(name, stream, encoding), has_cuts):
+            yield name, _words(name, [list(cells) for _, cells in sheet.without_total(enumerate(grid))])
+
+
+def _grids(source: Source, has_cuts: bool) -> Iterator[Grid]:
     """Yields each table of the file as rows of cells."""
     kind = format_of(source.name)
     if kind == "xlsx":
         for page in xlsx.grids(source):
-            yield [[cell if isinstance(cell, str) else "" for cell in cells] for _, cells in page]
+            yield [[cell if isinstance(cell, str) else "" for cell in cells] for _, cells in sheet.without_total(page)]
     elif kind == "parquet":
         yield _json_grid([row for _, row in parquet.rows(source)])
     elif archives.inner_name(source.name).lower().endswith((".json", ".jsonl", ".ndjson")):
         yield _json_grid(_json_items(source))
     else:
-        yield _text_grid(source, is_sheet=kind in ("csv", "tsv"))
+        yield _text_grid(source, kind in ("csv", "tsv"), has_cuts)
 
 
 def _lines(source: Source) -> Iterator[str]:
@@ -96,15 +107,22 @@ def _json_grid(items: Sequence[object]) -> Grid:
     return header + [[cell if isinstance(cell, str) else "" for cell in row] for row in rows]
 
 
-def _text_grid(source: Source, is_sheet: bool) -> Grid:
-    """Cuts the lines at the separator that most of them have. A space is one only then, since a word may hold it."""
-    lines = [kept for line in _lines(source) if (kept := _COMMENT.sub("", line)).strip(_BLANKS)]
-    counts = {mark: sum(mark in line.strip(" ") for line in lines) for mark in "\t;,| "}
-    mark = next((mark for mark, count in counts.items() if 2 * count > len(lines)), max("\t;,", key=counts.__getitem__))
+def _text_grid(source: Source, is_sheet: bool, has_cuts: bool) -> Grid:
+    """Cuts the lines at the separator that most of them have. A space is one only beside counts or tags."""
+    bare = (line if has_cuts and _HASHTAG.fullmatch(line) else _COMMENT.sub("", line) for line in _lines(source))
+    lines = lexicons.without_front_matter([line for line in bare if line.strip(_BLANKS)])
+    if known := lexicons.words_of(lines):
+        return [[word] for word in known]
+    marks = "\t;," if has_cuts else "\t;,|"
+    counts = {mark: sum(mark in _THOUSANDS.sub("", line) for line in lines) for mark in marks}
+    mark = next((mark for mark, count in counts.items() if 2 * count > len(lines)), None)
+    if mark is None and not is_sheet and not counts["\t"]:
+        if lines and median(len(line.split()) for line in lines) > _MOST_FIELDS:
+            raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)
+        return [[word] for word in lexicons.without_counts([line.strip(_BLANKS) for line in lines])]
+    mark = mark or max("\t;," if is_sheet else "\t", key=counts.__getitem__)
     try:
-        if mark == " ":
-            grid = [line.split() for line in lines]
-        elif is_sheet:  # a quoted cell may run over several lines
+        if is_sheet:  # a quoted cell may run over several lines
             ended = (f"{line}\n" for line in lines)
             grid = list(csv.reader(ended, delimiter=mark, skipinitialspace=True, strict=mark != "\t"))
         else:
@@ -114,9 +132,9 @@ def _text_grid(source: Source, is_sheet: bool) -> Grid:
     if mark == "\t" and len(grid) < len(lines) and not lines[0].startswith('"'):  # its quotes were plain text
         grid = [line.split(mark) for line in lines]
     width = median(map(len, grid)) if grid else 0
-    if width > {" ": _MOST_FIELDS, "|": _MOST_FIELDS / 2}.get(mark, max(len(grid), _MOST_FIELDS)):
+    if width > (_MOST_FIELDS / 2 if mark == "|" else max(len(grid), _MOST_FIELDS)) and not lexicons.has_costs(grid):
         raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)
-    return grid
+    return [[cut, *row[2:]] if has_cuts and (cut := lexicons.as_cut(row)) else row for row in grid]
 
 
 def _words(name: str, grid: Grid) -> list[str]:
@@ -128,8 +146,6 @@ def _words(name: str, grid: Grid) -> list[str]:
         words = _column([row for row in grid[header:] if row != grid[header]], place)
     else:
         words = _likeliest([_column(grid, place) for place in range(max(map(len, grid), default=0))])
-    if 2 * sum(len(word) > LONGEST for word in words) > len(words):
-        raise bad_file(name, f"most of its entries are over {LONGEST} code points, so it is not a word list", _REMEDY)
     if all(map(str.isascii, words)) and 0 < 2 * len(set(words)) <= len(words):
         raise bad_file(name, "its entries repeat, so they are tags rather than words", _REMEDY)
     return words
@@ -143,16 +159,24 @@ def _is_header(grid: Grid, index: int) -> bool:
 
 
 def _column(grid: Grid, place: int) -> list[str]:
-    """Gives a column's words, without the counts and tags that share their cells."""
-    lines = (line for row in grid if place < len(row) for line in row[place].splitlines())
-    cells = (_TAG.sub("", _COUNTS.sub("", line.strip(_BLANKS))) for line in lines)
-    return [cell.strip(_BLANKS) for cell in cells if not _NUMBER.fullmatch(cell) and is_decoded(cell)]
+    """Gives a column's cells. Sudachi's dictionaries spell some characters as escapes."""
+    lines = (line.strip(_BLANKS) for row in grid if place < len(row) for line in row[place].splitlines())
+    cells = (_ESCAPE.sub(lambda code: chr(int(code[1], 16)), line) if "\\u" in line else line for line in lines)
+    return [cell for cell in cells if cell and is_decoded(cell)]
 
 
 def _likeliest(columns: Grid) -> list[str]:
-    """Tags repeat, and ids and glosses are mostly ASCII. So take the first varied column, in another script if any."""
+    """Tags repeat, and ids and glosses are mostly ASCII. So take the first varied column, in another script if any.
+
+    An input method's list starts with readings, so kana gives way to a column of ideographs that is as varied.
+    """
+    if len(columns) < 2:
+        return columns[0] if columns else []
+    columns = [[] if all(map(_NUMBER.fullmatch, column)) else column for column in columns]
     variety = [len(set(column)) for column in columns]
     unspaced = [len({word for word in column if not word.isascii()}) for column in columns]
-    most = max(variety, default=0)
-    counts = unspaced if 4 * max(unspaced, default=0) > most else variety
-    return next((column for column, count in zip(columns, counts, strict=True) if 2 * count >= max(counts)), [])
+    counts = unspaced if 4 * max(unspaced) > max(variety) else variety
+    first, *others = (column for column, count in zip(columns, counts, strict=True) if 2 * count >= max(counts))
+    spelt = [one for one in others[:1] if 2 * sum(bool(_HAN.search(word)) for word in one) > len(one)]
+    is_reading = spelt and all(map(_KANA.fullmatch, first)) and not any(word.endswith("詞") for word in spelt[0])
+    return spelt[0] if is_reading else first

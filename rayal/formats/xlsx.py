@@ -93,7 +93,7 @@ def _escaped(value: str, line: int) -> str | None:
 
 FORMAT = Format(
     extensions=(".xlsx", ".xlsm"),
-    read=lambda source: columns.records(rows(source), source.name),
+    read=lambda source: columns.records(rows(source)),
     write_labels=lambda sentences: write(columns.label_rows(sentences, lists=False)),
     write_marked=lambda sentences, was: write(columns.label_rows(sentences, lists=False, was=was)),
     write_batch=lambda table: write(sheet.batch_rows(table), briefing=briefing_lines(table)),

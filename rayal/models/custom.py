@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import inspect
+import os
+import shlex
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,14 +19,15 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rayal.errors import InputError, brief
+from rayal.errors import InputError, bad_file, brief
 from rayal.models.kinds import KINDS
-from rayal.models.model import Arrays
+from rayal.models.model import Arrays, Model
 from rayal.models.spec import ALONE, ModelKind, Outline, Resources, TrainingJob, TrainingSet
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 
 GROUP = "rayal.models"
+TRUSTED = "RAYAL_MODELS"
 _KEPT = 16
 _loaded: dict[tuple[str, str, bytes], CustomModel] = {}
 
@@ -66,6 +70,23 @@ def find_class(name: str) -> type[CustomModel]:
     if missing or not isinstance(found, type):
         raise InputError(f"{name!r} is not a model class: it needs the methods train, logits, save and load.")
     return found
+
+
+def check_trusted(model: Model, file: str) -> None:
+    """Refuse a model file that names a module which the user has not installed as a model, imported or listed."""
+    for member in getattr(model, "members", ()):
+        check_trusted(member, file)
+    module, _, attribute = model.kind.partition(":")
+    trusted = (
+        [*os.environ.get(TRUSTED, "").split(","), *(point.value for point in entry_points(group=GROUP))]
+        if attribute
+        else []
+    )
+    if attribute and module not in sys.modules and model.kind not in trusted:
+        cause = f"it is a custom model, and running it would import {model.kind}"
+        raise bad_file(
+            file, cause, f"If you trust that code, set {TRUSTED}={shlex.quote(model.kind)} in the environment"
+        )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rayal.models.features import PADDING, feature_rows, places_of
 from rayal.models.feedforward.weights import FeedForward, Weights
-from rayal.models.lexicon import Lexicon, words_of
+from rayal.models.lexicon import Lexicon, may_identify, words_of
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8, pack_gaps
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
@@ -91,7 +91,7 @@ def _held_out_shapes(
         for word in words_of(sentence):
             if owner.setdefault(word, fold) != fold:
                 owner[word] = _SHARED
-    listed = sorted(filter(Lexicon.holds, owner))
+    listed = sorted(word for word in filter(Lexicon.holds, owner) if owner[word] == _SHARED or not may_identify(word))
     lexicon, owners = Lexicon.of(listed), np.array([owner[word] for word in listed])
     edges = np.searchsorted(folds, range(_FOLDS + 1))
     parts = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
 from rayal.models.model import Arrays
+from rayal.runtime.words import hashes_of_words
 from rayal.text.characters import CODE_POINTS
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -28,10 +30,16 @@ WORD_LIST = "word_list"
 
 _LEVELS = 9  # lengths from 8 up count as one
 SHAPES = _LEVELS**3
+_AS_LONG_AS_A_NAME, _NOT_OF_A_WORD = 13, re.compile(r"[\d\s@]")
 _BLOCK = 4096
 _WALKERS, _STRETCH = 16, 260  # at a power of two, the walkers would crowd one set of the cache
 _MOST_MOVES = 1 << 25
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def may_identify(word: str) -> bool:
+    """Say whether a word that is rare could be somebody's number, address or full name. No model keeps such a word."""
+    return len(word) >= _AS_LONG_AS_A_NAME or _NOT_OF_A_WORD.search(word) is not None
 
 
 def words_of(sentence: Sentence) -> list[str]:
@@ -61,6 +69,10 @@ class Lexicon:
     @staticmethod
     def holds(word: str) -> bool:
         return 2 <= len(word) <= LONGEST
+
+    def hashes(self) -> NDArray[np.uint64]:
+        """Return the words as a package knows them."""
+        return hashes_of_words(self.words)
 
     def listed(self) -> list[str]:
         """Return the words as strings."""

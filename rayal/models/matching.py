@@ -1,5 +1,6 @@
 """Maximal matching cuts text by a word list alone. It gives suggestions until there are labels to train on."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
@@ -21,6 +22,8 @@ from rayal.text.sentence import BREAK, Sentence
 _RUNS = {DIGIT: DIGIT, UPPER: LOWER, LOWER: LOWER, SPACE: SPACE}
 """A number, a word of a spaced script and a run of spaces are never cut."""
 
+_NUMBER = re.compile(r"\d+(?:[.:．]\d+|,\d{3}(?!\d))+")
+
 _SPELT = (LETTER, MODIFIER, HIRAGANA, KATAKANA)
 """Where no word is listed, neighbours of one of these classes make one word. An ideograph stands alone."""
 
@@ -31,6 +34,8 @@ def maximal_matches(words: Iterable[str], texts: Sequence[str]) -> Iterator[Sent
     classes, decisions = character_classes()[packed.codes], packed.decisions()
     for text, (start, end) in zip(texts, pairwise(packed.offsets.tolist()), strict=True):
         own, allowed = classes[start:end].tolist(), decisions[start:end].tolist()
+        for number in _NUMBER.finditer(text):
+            own[number.start() : number.end()] = [DIGIT] * len(number[0])
         inner = (
             at for at in range(1, len(text)) if allowed[at - 1] and _RUNS.get(own[at - 1], -1) != _RUNS.get(own[at])
         )

@@ -40,7 +40,7 @@ def normalised(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:
 def normalised_logits(score: Callable[[Packed], NDArray[np.float32]], texts: Packed) -> NDArray[np.float32]:
     """Score the normalised texts, and return a logit for each code point of the texts as they were typed."""
     seen, dropped = normalised(texts)
-    if not len(dropped):
+    if seen is texts:
         return score(seen)
     logits = np.empty(len(texts.codes), np.float32)
     _spread(score(seen), texts.codes, dropped, logits)
@@ -126,6 +126,9 @@ def _spread(
         for at in range(len(target)):
             target[at] = source[at]
         start = end + 1
+    for at in range(len(codes) - 1):  # the model saw two spaces
+        if codes[at] == _CARRIAGE_RETURN and codes[at + 1] == _LINE_FEED:
+            logits[at] = -np.inf
     for at in dropped:  # no break can fall before a tone mark or a NIKHAHIT, which are combining marks
         logits[at] = -np.inf
         logits[at + (_FIRST_TONE <= codes[at + 1] <= _LAST_TONE)] = INSIDE_A_PAIR

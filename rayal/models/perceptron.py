@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rayal.compiled import kernel, read_only
 from rayal.models.examples import Examples
 from rayal.models.features import PADDING, WINDOW, counted
+from rayal.models.feedforward.rounding import rounded
 from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward
 from rayal.models.lexicon import Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
@@ -23,6 +24,7 @@ from rayal.text.sentence import UNKNOWN, Sentence
 
 EPOCHS = 5
 _RUN = 32
+_IN_DOUBT, _ENOUGH_IN_DOUBT = 3, 300
 
 
 @dataclass(frozen=True)
@@ -89,13 +91,20 @@ def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: i
         map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
     )
     steps = _learn(counted(examples.rows), starts, table, lagged, *stream)
-    averaged = (table - lagged / steps).astype(np.float32)
+    averaged = rounded((table - lagged / steps).astype(np.float32))
 
     texts, gold = Packed.of([sentence.text for sentence in validation]), pack_gaps(validation)
     raw = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32), examples.word_list, normalises=True)
     sums = raw.network.untied_logits(texts)
     known = np.isfinite(sums) & (gold != UNKNOWN)
-    return replace(raw, calibration=_platt(sums[known].astype(float), gold[known] == 1))
+    return replace(raw, calibration=_calibration(sums[known].astype(float), gold[known] == 1))
+
+
+def _calibration(sums: NDArray[np.float64], breaks: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """Fit the gaps that are in doubt. A few confident mistakes, mostly of one sign, would bias a fit to them all."""
+    slope, offset = fit = _platt(sums, breaks)
+    near = np.abs(slope * sums + offset) < _IN_DOUBT
+    return _platt(sums[near], breaks[near]) if near.sum() >= _ENOUGH_IN_DOUBT else fit
 
 
 def _platt(sums: NDArray[np.float64], breaks: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.facts import TrainingFacts
+from rayal.models.lexicon import Lexicon
+from rayal.models.mixture import Mixture, UsesLexicon
 from rayal.models.model import Model
-from rayal.models.tokens import breaks_of, spans_of, tokens_of
-from rayal.runtime.rules import Rules
+from rayal.models.tokens import breaks_of, tokens_of
+from rayal.runtime.parts import parts_of
+from rayal.runtime.tokenizer import spans_of
 from rayal.stats.f1 import Scores, score
 from rayal.text.characters import MARK, SPACE, character_classes
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
+from rayal.text.rules import Rules
 from rayal.text.sentence import Sentence
 
 _BLOCK = 4096  # texts that are segmented at once
@@ -35,6 +40,10 @@ class Segmenter:
     """These are hashes of the contexts of the gaps that it was trained on."""
     training: TrainingFacts
     """This says how it was trained: the seed, every replica's validation F1, and which replica this is."""
+    labelled_words: NDArray[np.uint64] | None = field(default=None, repr=False)
+    """These are hashes of the words of its labels. Releases before 0.3.0 did not record them."""
+    listed_words: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
+    """These are hashes of the user's word list, which gives parts even if the model does better without it."""
     rules: Rules = field(default_factory=Rules, repr=False, compare=False)
     """These overrule the model when text is segmented. They are not stored, and no selection sees them."""
 
@@ -61,9 +70,28 @@ class Segmenter:
         packed = Packed.of([text])
         return spans_of(breaks_of(packed, self.model.logits(packed), self.rules))
 
+    def parts(self, text: str) -> list[tuple[int, int]]:
+        """Return the spans to index for search: each token's, followed by those of the words inside it."""
+        logits = self.model.logits(packed := Packed.of([text]))
+        return parts_of(text, spans_of(breaks_of(packed, logits, self.rules)), logits, self.known_words)
+
+    @cached_property
+    def known_words(self) -> set[int]:
+        """These are the hashes of the words that can be parts."""
+        lexicons = [words.hashes() for words in lexicons_of(self.model)]
+        own = lexicons or ([] if self.labelled_words is None else [self.labelled_words])
+        return set(np.concatenate([*own, self.listed_words]).tolist())
+
     def logits(self, text: str) -> list[float | None]:
         """Return the log-odds of a break at each gap, or None where no break can fall."""
         return nullable(next(predict(self.model, [text]))[1])
+
+
+def lexicons_of(model: Model) -> list[Lexicon]:
+    """Return the known words of a model and then its word list, if it has them."""
+    members = model.members if isinstance(model, Mixture) else [model]
+    user = next((member for member in members if isinstance(member, UsesLexicon)), None)
+    return [words for words in (user.lexicon, user.word_list) if words] if user else []
 
 
 def nullable(logits: NDArray[np.float32]) -> list[float | None]:

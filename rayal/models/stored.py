@@ -11,16 +11,14 @@ import safetensors.numpy
 
 from rayal.errors import bad_file, brief
 from rayal.models.kinds import stored_kind_named
-from rayal.models.lexicon import WORD_LIST
 from rayal.models.model import Arrays, part, prefixed
-from rayal.models.normalising import NORMALISES
 from rayal.models.segmenter import Segmenter, is_finite
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.fold_table import FOLD_VERSION, OLD_FOLD_VERSION
 from rayal.text.junk import JunkFilter
 
-VERSION = 2
-"""Version 2 adds the word list and normalising. A model with neither is written as version 1, as 0.1.0 wrote it."""
+VERSION = 3
+"""Version 2 added the word list and normalising, and version 3 the hashes of the labelled and the listed words."""
 
 
 def to_bytes(segmenter: Segmenter) -> bytes:
@@ -35,10 +33,12 @@ def to_bytes(segmenter: Segmenter) -> bytes:
         "known.ids": known.ids,
         "known.keys": keys,
         "labelled.contexts": segmenter.contexts,
+        "listed.words": segmenter.listed_words,
+        **({} if segmenter.labelled_words is None else {"labelled.words": segmenter.labelled_words}),
     }
     header = {
         "format": "model",
-        "version": VERSION if any(name.endswith((WORD_LIST, NORMALISES)) for name in arrays) else 1,
+        "version": VERSION,
         **stored_kind_named(model.kind).outline(model),
         "fold_version": fold_version,
         "training": segmenter.training,
@@ -63,6 +63,8 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
             Fingerprints(ids, keys[:0], keys) if is_old else Fingerprints(ids, keys),
             arrays["labelled.contexts"],
             header["training"],
+            arrays.get("labelled.words"),
+            arrays.get("listed.words", ids[:0]),
         )
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         cause = f"this is not a rayal model, or it is damaged ({brief(error)})"

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
-from rayal.runtime.rules import Rules
+from rayal.runtime.tokenizer import spans_of
 from rayal.text.packed import Packed
+from rayal.text.rules import Rules
 
 _SEPARATOR = 0x1F  # the unit separator, which hardly any text holds
 
@@ -15,16 +16,8 @@ _SEPARATOR = 0x1F  # the unit separator, which hardly any text holds
 def breaks_of(texts: Packed, logits: NDArray[np.float32], rules: Rules) -> NDArray[np.bool_]:
     """Say after which code points a break falls, once the rules have had their say. None follows a text's end."""
     breaks = logits > 0
-    if rules:
-        joined = _string(texts.codes)
-        for start, end in pairwise(texts.offsets.tolist()):
-            rules.apply(joined[start:end], breaks[start:end])
+    rules.apply(texts, breaks)
     return breaks
-
-
-def spans_of(breaks: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """Return the ranges of one text's tokens."""
-    return list(pairwise([0, *(breaks.nonzero()[0] + 1).tolist(), len(breaks)])) if len(breaks) else []
 
 
 def tokens_of(texts: Packed, breaks: NDArray[np.bool_]) -> list[list[str]]:

@@ -4,12 +4,12 @@ from typing import TypedDict
 
 import rayal
 from rayal.models.facts import TrainingFacts
-from rayal.runtime.rules import Rules
 from rayal.runtime.weights import Weights
+from rayal.text.rules import Rules
 
 
 class TestFacts(TypedDict):
-    """How the model and its packaged weights do on labelled text, both without rules."""
+    """How the model and its packaged weights do on labelled text."""
 
     sentences: int
     word_f1_before: float
@@ -26,16 +26,17 @@ def model_card(
         "Kind of model": training["model"],
         "Labelled training sentences": f"{training['sentences']:,}",
         "Replicas trained": len(training["replicas"]),
-        "Known words": f"{weights.words.shape[1]:,}",
-        "Words in its word list": f"{weights.word_list.shape[1]:,}",
-        "Weights": "pruned, and rounded to a byte each" if weights.table.itemsize == 1 else "as trained",
+        "Known words": f"{len(weights.words):,}",
+        "Words in its word list": f"{len(weights.word_list) + len(weights.other_words):,}",
         "Rules": ", ".join(rules.names) or "none",
         "Validation word F1, as trained": f"{training['word_f1']:.4f}",
     }
     taught = ""
     if "pool" in training and (pool := training["pool"])["kept"] == "student":
         facts["Model-labelled pool sentences"] = f"{pool['sentences']:,}"
-        taught = "\nThe model also learnt from a pool that a teacher cut, so that text's words are inside too.\n"
+        taught = (
+            "\nThe model also learnt from a pool that a teacher cut, so hashes of that text's words are inside too.\n"
+        )
         if "encoder" in pool:
             taught += "A pretrained encoder helped to cut it, and that encoder's licence may also apply.\n"
     if test:
@@ -50,14 +51,14 @@ This word segmenter was packaged by rayal {rayal.__version__}. Its tokens always
 | Fact | Value |
 | --- | --- |
 {rows}
-F1 is measured without rules. The validation set chose among the replicas, so it flatters the model slightly. Expect a
-lower F1 on text that is unlike the training text.
+The test F1 is with the rules, and the validation F1 without. The validation set chose among the replicas, so it
+flatters the model slightly. Expect a lower F1 on text that is unlike the training text.
 
 ## What is inside
 
-The known words are inside: every word of 2 to 16 code points in the training labels, including any name or number.
-So are the word list and the dictionary, if there are any. Whoever has this package can recover them. It holds no list
-of the training sentences, and no hashes of them.
+The package holds no word of the labels or of the word list, but only a hash of each. Whoever has it can therefore test
+a guess at a word, and cannot list them. A rare number, address or long name is not among them at all, and nor is any
+sentence. The dictionary, if there is one, is inside as it is.
 {taught}
 ## Licence of the labels
 

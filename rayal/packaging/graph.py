@@ -8,7 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import rayal
 from rayal.runtime import spelling
-from rayal.runtime.ties import TIED_AFTER, TIED_BEFORE
+from rayal.runtime.ties import CLOSES, OPENS, TIED_AFTER, TIED_BEFORE
 from rayal.runtime.weights import (
     CLASSES,
     EDGE,
@@ -23,10 +23,11 @@ from rayal.runtime.weights import (
     PICTOGRAPH,
     RESERVED_ROWS,
     SHAPES,
+    WHITE_SPACE,
     WINDOW,
     Weights,
 )
-from rayal.runtime.words import FACTORS, hashes_of_words
+from rayal.runtime.words import FACTORS
 
 _OPSET, _IR_VERSION = 18, 8  # the first with BitwiseXor
 _INT, _FLOAT = TensorProto.INT64, TensorProto.FLOAT
@@ -74,7 +75,7 @@ class _Graph:
         return self("Gather", self("Compress", values, where, axis=0), self("Sub", counts, 1))
 
 
-def build(name: str, weights: Weights, card: str) -> bytes:
+def build(name: str, version: str, weights: Weights, card: str) -> bytes:
     """Return the graph's file. It takes one text's code points, and says whether a break follows each."""
     op = _Graph()
     # One position more than the text is scored, so that an empty text still gives every operator some work.
@@ -105,6 +106,7 @@ def build(name: str, weights: Weights, card: str) -> bytes:
         producer_version=rayal.__version__,
         doc_string=card,
     )
+    helper.set_model_props(model, {"version": version})
     return model.SerializeToString(deterministic=True)
 
 
@@ -165,12 +167,11 @@ def _stretches(op: _Graph, codes: str) -> str:
     return op("CumSum", op("Mul", terms, FACTORS.view(np.int64)[:, None]), 0)
 
 
-def _lengths_of_words(op: _Graph, stretches: str, words: Any) -> str:
+def _lengths_of_words(op: _Graph, stretches: str, hashes: Any) -> str:
     """Give each stretch its length if it is a word, and else 0.
 
     A hash's top bits lead to the first word that has the same ones, and the few words from there on are compared.
     """
-    hashes = hashes_of_words(words)
     bits = max(len(hashes).bit_length(), 1)
     starts = np.searchsorted(hashes >> np.uint64(64 - bits), np.arange((1 << bits) + 1, dtype=np.uint64))
     most = max(int(np.diff(starts).max()), 1)
@@ -209,7 +210,13 @@ def _logits(op: _Graph, weights: Weights, features: list[str], beyond: str) -> s
 
 def _tied(op: _Graph, classes: str) -> str:
     own, following = op.shifted(classes, 2)
-    return op("Or", op("GreaterOrEqual", own, TIED_AFTER), op("GreaterOrEqual", following, TIED_BEFORE))
+
+    def has(side: str, flag: int) -> str:
+        return op("Greater", op("BitwiseAnd", side, flag), 0)
+
+    are_unlike = op("Xor", *(op("Equal", op("Mod", side, CLASSES), WHITE_SPACE) for side in (own, following)))
+    paired = op("And", op("And", has(own, OPENS), has(following, CLOSES)), op("Not", are_unlike))
+    return op("Or", op("Or", has(own, TIED_AFTER), has(following, TIED_BEFORE)), paired)
 
 
 def _joined(op: _Graph, classes: str, beyond: str) -> str:

@@ -1,21 +1,23 @@
-"""Takes from a model the arrays that segmenting needs, and shrinks them."""
+"""Takes from a model the arrays that segmenting needs."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rayal.errors import bad_file
+from rayal.models.feedforward.rounding import UNITS, in_bytes, rounded
 from rayal.models.feedforward.weights import FeedForward
+from rayal.models.lexicon import Lexicon
 from rayal.models.mixture import Mixture
-from rayal.models.model import Model
 from rayal.models.perceptron import Perceptron
-from rayal.runtime.weights import LONGEST, PAGE, RESERVED_ROWS, Weights
-from rayal.text.characters import tied_classes
+from rayal.models.segmenter import Segmenter
+from rayal.runtime.weights import RESERVED_ROWS, Weights
+from rayal.text.characters import paged, tied_classes
 
-_STEPS, _STEPS_AN_OCTAVE = 256, 8
+_DIGITS_OF_A_SECRET = 7
 
 
-def weights_of(model: Model, file: str) -> Weights:
+def weights_of(segmenter: Segmenter, file: str) -> Weights:
     """Return the model's weights exactly, or refuse a model that the runtime cannot run."""
+    model = segmenter.model
     network = model.network if isinstance(model, Perceptron) else model
     if not isinstance(network, FeedForward):
         cause = (
@@ -24,15 +26,17 @@ def weights_of(model: Model, file: str) -> Weights:
             else f"the custom model {model.kind} cannot be packaged, because only its own code can run it"
         )
         raise bad_file(file, cause, "Train one with --model feedforward or --model perceptron, and with no --mix")
-    pages: dict[bytes, int] = {}
-    blocks = [*tied_classes().reshape(-1, PAGE), np.zeros(PAGE, np.uint8)]  # the last is the edge's
-    numbers = [pages.setdefault(block.tobytes(), len(pages)) for block in blocks]
-    listed = network.word_list.words if network.word_list else np.zeros((0, LONGEST), np.uint32)
+    lexicon = network.lexicon
+    if segmenter.labelled_words is None:  # such a model kept even a number that it met once
+        lexicon = Lexicon.of(word for word in lexicon.listed() if sum(map(str.isdigit, word)) < _DIGITS_OF_A_SECRET)
+    words, listed = lexicon.hashes(), (network.word_list or Lexicon.of([])).hashes()
+    pages, classes = paged(tied_classes())
     return Weights(
-        pages=np.array(numbers, np.uint16),
-        classes=np.frombuffer(b"".join(pages), np.uint8).reshape(-1, PAGE),
-        words=np.ascontiguousarray(network.lexicon.words.T),
-        word_list=np.ascontiguousarray(listed.T),
+        pages=pages,
+        classes=classes,
+        words=words,
+        word_list=listed,
+        other_words=np.setdiff1d(segmenter.listed_words, np.concatenate([words, listed])),
         table=network.table,
         steps=np.zeros(len(network.table), np.uint8),
         units=np.ones(1, np.float32),
@@ -45,11 +49,11 @@ def weights_of(model: Model, file: str) -> Weights:
 
 
 def pruned(weights: Weights, share: float) -> Weights:
-    """Zero the weakest n-gram rows, as many as hold this share of all those rows' squared weights.
+    """Round the table, and zero its weakest n-gram rows, as many as hold this share of those rows' squared weights.
 
     A row of zeros is what an n-gram has that training never saw.
     """
-    table = weights.table.astype(np.float32)
+    table = rounded(weights.table.astype(np.float32))
     grams = table[RESERVED_ROWS : RESERVED_ROWS + weights.gram_rows]
     squares = np.square(grams, dtype=np.float64).sum(axis=1)
     order = np.argsort(squares, kind="stable")
@@ -58,16 +62,8 @@ def pruned(weights: Weights, share: float) -> Weights:
     return weights._replace(table=table)
 
 
-def quantised(weights: Weights) -> Weights:
-    """Round each weight to a byte, in the smallest of a ladder of units in which its row still fits."""
-    largest = np.abs(weights.table).max(axis=1)
-    units = _ladder(float(largest.max()) / 127 or 1.0)
-    steps = np.minimum(np.searchsorted(units * 127, largest), _STEPS - 1).astype(np.uint8)
-    table = np.rint(weights.table / units[steps, None]).astype(np.int8)
-    return weights._replace(table=table, steps=steps, units=units)
-
-
-def _ladder(top: float) -> NDArray[np.float32]:
-    """The rungs are made with exact arithmetic, since a power's last bit differs between machines."""
-    octave, rung = np.divmod(np.arange(1, _STEPS + 1), _STEPS_AN_OCTAVE)
-    return np.ldexp(top * (1 + rung / _STEPS_AN_OCTAVE), octave - _STEPS // _STEPS_AN_OCTAVE).astype(np.float32)
+def shrunk(weights: Weights) -> Weights:
+    """Store each weight as a byte, if that changes none of them."""
+    table, steps = in_bytes(weights.table.astype(np.float32))
+    is_exact = np.array_equal(table * UNITS[steps, None], weights.table)
+    return weights._replace(table=table, steps=steps, units=UNITS) if is_exact else weights

@@ -7,22 +7,24 @@ import keyword
 import re
 import sys
 import zipfile
+import zlib
+from collections.abc import Mapping
 from importlib import resources
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from packaging.version import InvalidVersion, Version
 
 import rayal
 from rayal.errors import InputError
-from rayal.runtime.rules import Rules
-from rayal.runtime.weights import Weights
 
 _INIT = '''"""A word segmenter, which rayal packaged. MODEL_CARD.md, in this folder, describes it."""
 
-from .public import segment, segment_many, spans
+from .public import parts, segment, segment_many, spans
 
-__all__ = ["segment", "segment_many", "spans"]
+__version__ = "{}"
+__all__ = ["parts", "segment", "segment_many", "spans"]
 '''
 _MAIN = "from .command import main\n\nmain()\n"
 _IN_AN_ENVIRONMENT = ("activate", "f2py", "numpy", "pip", "pip3", "python", "python3", "rayal", "setuptools")
@@ -52,20 +54,14 @@ def normal_version(version: str) -> str:
         raise InputError(f"--version {version!r} is not a version that pip accepts. Give one such as 1.0.0.") from None
 
 
-def build(name: str, version: str | None, weights: Weights, rules: Rules, card: str) -> Built:
-    """With no version given, it is a hash of the contents, so that pip replaces an installed wheel that differs."""
+def build(name: str, version: str, arrays: Mapping[str, NDArray[Any]], card: str) -> Built:
     source = resources.files("rayal.runtime").iterdir()
     own = {file.name: file.read_text("utf-8").encode() for file in source if file.name.endswith(".py")}
-    own |= {"__init__.py": _INIT.encode(), "__main__.py": _MAIN.encode(), "py.typed": b""}
+    own |= {"__init__.py": _INIT.format(version).encode(), "__main__.py": _MAIN.encode(), "py.typed": b""}
+    np.savez(stored := io.BytesIO(), allow_pickle=False, **arrays)
+    own["data.py"] = b'ARRAYS = b"%b"\n' % base64.b64encode(zlib.compress(stored.getvalue()))
     own["MODEL_CARD.md"] = card.encode()
-    if rules:
-        own["data/rules.json"] = rules.to_json().encode()
-    for field, array in weights._asdict().items():
-        np.save(stored := io.BytesIO(), array)
-        own[f"data/{field}.npy"] = stored.getvalue()
     files = {f"{name}/{path}": data for path, data in sorted(own.items())}
-
-    version = version or f"0+h{hashlib.sha256(_record(files).encode()).hexdigest()[:10]}"
     stem = f"{re.sub('_+', '_', name).lower()}-{version}"
     about = {
         "METADATA": (
@@ -73,7 +69,9 @@ def build(name: str, version: str | None, weights: Weights, rules: Rules, card: 
             f"Requires-Python: >=3.11\nRequires-Dist: numpy>=1.26\nDescription-Content-Type: text/markdown\n\n{card}"
         ),
         "WHEEL": f"Wheel-Version: 1.0\nGenerator: rayal ({rayal.__version__})\nRoot-Is-Purelib: true\nTag: {_TAG}\n",
-        "entry_points.txt": f"[console_scripts]\n{name} = {name}.command:main\n",
+        "entry_points.txt": (
+            f"[console_scripts]\n{name} = {name}.command:main\n[spacy_tokenizers]\n{name} = {name}.for_spacy:create\n"
+        ),
     }
     files |= {f"{stem}.dist-info/{path}": text.encode() for path, text in about.items()}
     record = f"{stem}.dist-info/RECORD"

@@ -13,6 +13,7 @@ from rayal.errors import InputError
 from rayal.execution.runner import Runner
 from rayal.models.facts import HelpFacts, ModelFacts
 from rayal.models.kinds import KINDS, for_scanning, kind_named, resources_of
+from rayal.models.lexicon import Lexicon, words_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
@@ -23,6 +24,7 @@ from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
+from rayal.text.rules import usual_spelling
 from rayal.text.sentence import UNKNOWN, Sentence
 
 log = logging.getLogger(__name__)
@@ -48,6 +50,8 @@ class _Common(NamedTuple):
     known: Fingerprints
     contexts: NDArray[np.uint32]
     trivial_f1: float
+    labelled_words: NDArray[np.uint64]
+    listed_words: NDArray[np.uint64]
 
 
 @dataclass
@@ -60,6 +64,8 @@ class Trainer:
     runner: Runner
     helps: Sequence[HelpFacts] = ()
     """How it was decided what `labels` holds. Each model records this."""
+    word_list: Sequence[str] = ()
+    """This is the user's, whether or not `labels` holds it."""
     _trained: dict[str, _Replicas] = field(default_factory=dict)
 
     @property
@@ -134,7 +140,7 @@ class Trainer:
         }
 
     def _segmenter(self, model: Model, facts: ModelFacts) -> Segmenter:
-        junk_filter, known, contexts, trivial = self._common
+        junk_filter, known, contexts, trivial, labelled_words, listed_words = self._common
         if self.helps:
             facts = {**facts, "helps": list(self.helps)}
         return Segmenter(
@@ -143,6 +149,8 @@ class Trainer:
             known,
             contexts,
             {**facts, "seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": trivial},
+            labelled_words,
+            listed_words,
         )
 
     @cached_property
@@ -156,9 +164,11 @@ class Trainer:
         labelled = np.flatnonzero(packed.decisions() & (pack_gaps(self.train) != UNKNOWN))
         contexts, _ = np.unique(contexts_at(packed, labelled), return_counts=True)  # this way sorts, which is quicker
         texts = sorted(texts + [sentence.text for sentence in self.validation])  # no junk filter chose those
+        labelled_words = list({word for sentence in self.train for word in words_of(sentence)})
         return _Common(
-            JunkFilter.learn(Packed.of(texts)), Fingerprints.of(texts), contexts, trivial_f1(self.validation)
-        )
+            JunkFilter.learn(Packed.of(texts)), Fingerprints.of(texts), contexts, trivial_f1(self.validation),
+            *(Lexicon.of(map(usual_spelling, words)).hashes() for words in (labelled_words, self.word_list)),
+        )  # fmt: skip
 
 
 def replica_seed(seed: int, index: int) -> int:

@@ -51,15 +51,18 @@ class _Study:
     labels: Sequence[Sentence]
     folds: NDArray[np.int64]
     settings: Training
+    words: Sequence[str]
 
 
-def evidence_against(labels: Sequence[Sentence], settings: Training, runner: Runner) -> list[Evidence]:
+def evidence_against(
+    labels: Sequence[Sentence], settings: Training, runner: Runner, words: Sequence[str] = ()
+) -> list[Evidence]:
     """Weigh each label. Copies of a text share a fold, so that none of them vouches for another."""
     packed = Packed.of([label.text for label in labels])
     keys, texts = np.unique(folded_keys(packed), return_inverse=True)
     if len(keys) < _FEWEST:
         raise InputError(f"An audit needs {_FEWEST} different labelled sentences, and there are {len(keys)}. Add more.")
-    study = _Study(labels, np.random.default_rng(settings.seed).permutation(len(keys))[texts] % FOLDS, settings)
+    study = _Study(labels, np.random.default_rng(settings.seed).permutation(len(keys))[texts] % FOLDS, settings, words)
     logits, needs = np.zeros(len(packed.codes), np.float32), resources_of(settings.model, settings.device)
     for fold, own in runner.map("audit", logits_of_fold, study, range(FOLDS), needs):
         logits[np.repeat(study.folds == fold, packed.lengths)] = np.clip(own, -_SURE, _SURE)
@@ -71,7 +74,9 @@ def logits_of_fold(study: _Study, fold: int) -> NDArray[np.float32]:
     """Train one model on the other folds, and return its logits for this one."""
     rest = [study.labels[row] for row in np.flatnonzero(study.folds != fold).tolist()]
     train = [label for row, label in enumerate(rest) if row % _VALIDATES]
-    job = Trainer(TrainingSet(train, None), rest[::_VALIDATES], study.settings, inline()).job(study.settings.model)
+    job = Trainer(TrainingSet(train, None, study.words), rest[::_VALIDATES], study.settings, inline()).job(
+        study.settings.model
+    )
     model, _ = for_scanning(job.train(replica_seed(study.settings.seed, fold)), job.device)
     return model.logits(Packed.of([study.labels[row].text for row in np.flatnonzero(study.folds == fold).tolist()]))
 

@@ -11,7 +11,7 @@ from rayal.pool.pool import Columns, Pool, open_pool
 from rayal.pool.rows import Chunk, read_shard
 from rayal.pool.shards import unsliced
 from rayal.pool.sources import Sources
-from rayal.pool.survey import survey_chunk
+from rayal.pool.survey import MAX_DOMAINS, survey_chunk
 from rayal.pool.writer import SeenTexts, writing_pool
 from rayal.stats.profile import Profile, ProfileSummary
 from rayal.storage import folders
@@ -46,8 +46,7 @@ def build_pool(sources: Sequence[tuple[str | None, str]], out: str, reader: Sour
         folders.find(url)
     seen, profile, duplicates = SeenTexts(), Profile(), 0
     columns = Columns(pa.schema([("domain", pa.string())]), "domain")
-    if append:
-        _read_through(open_pool(out), seen)
+    domains = set(_read_through(open_pool(out), seen)[0].domains if append else ())
     with writing_pool(out, append) as writer:
         for domain, url in sources:
             for chunk in reader.chunks(url, domain):
@@ -55,6 +54,9 @@ def build_pool(sources: Sequence[tuple[str | None, str]], out: str, reader: Sour
                 table = chunk.table.filter(is_new)
                 duplicates += len(is_new) - len(table)
                 profile.add(survey_chunk(Chunk(table, chunk.texts.take(is_new.nonzero()[0]), chunk.unusable), columns))
+                if len(profile.domains.keys() | domains) > MAX_DOMAINS:
+                    cause = f"this gives the pool more than the limit of {MAX_DOMAINS:,} domains"
+                    raise bad_file(url, cause, f"Give its rows one domain, as in all={url}")
                 writer.add(table.set_column(0, "text", table.column(0).cast(pa.large_string()).cast(pa.string())))
         if not profile.lines and not append:
             remedy = "Give a file that has some"

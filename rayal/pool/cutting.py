@@ -12,7 +12,7 @@ from rayal.text.packed import Packed
 
 SOURCE, OFFSET = "source", "offset"
 
-LINE_END, SENTENCE_END, PHRASE_END, SPACE, CLAUSE_END = range(5)
+LINE_END, SENTENCE_END, PHRASE_END, SPACE, CLAUSE_END, ABBREVIATION = range(6)
 """These are the kinds of place for a cut, best first."""
 
 _STOPS, _COMMAS = "。｡！？।॥။។៕།๚๛", "，、；：၊"  # these need no space after them
@@ -23,6 +23,10 @@ _AFTER_A_STOP = re.compile(rf"[.!?…؟{_STOPS}][\"'{_CLOSERS}]*\Z")
 # Thai, Lao, Burmese and Khmer put a space between phrases, but also beside a repetition mark or a number.
 _LETTER = "[\u0e01-\u0e2e\u0e30-\u0e45\u0e47-\u0e4e\u0e81-\u0ec4\u0ec8-\u0ecd\u1000-\u103f\u1780-\u17d3]"
 _BETWEEN_PHRASES = re.compile(rf"(?<={_LETTER})\s+{_LETTER}")
+# A full stop after a Thai letter, a title or an initial, or before a digit, ends no sentence.
+_ABBREVIATED = re.compile(r"(?:[\u0e01-\u0e4e]|\b[A-Z][a-z]?|\bMrs|\.[A-Za-z])\.\Z")
+_GOES_ON = re.compile(r"(?<=\.)\s+\d")
+_NEVER_FIRST = "ๆฯໆៗ々"
 _NO_BREAK_SPACES = "\xa0\u2007\u202f"
 _BLOCK_ROWS, _BLOCK_BYTES = 8192, 32 << 20
 
@@ -68,8 +72,10 @@ def _places(text: str, start: int, allowed: bytes, last: int) -> Iterator[tuple[
             continue
         if _LINE_END.search(text, end, resume):
             yield end, resume, LINE_END
-        elif end < resume and not text[end:resume].strip(_NO_BREAK_SPACES):
+        elif text[resume] in _NEVER_FIRST or (end < resume and not text[end:resume].strip(_NO_BREAK_SPACES)):
             continue
+        elif _ABBREVIATED.search(text, max(end - 5, 0), end) or _GOES_ON.match(text, end):
+            yield end, resume, ABBREVIATION
         elif _AFTER_A_STOP.search(text, min(found.start(), max(end - 3, 0)), end):
             yield end, resume, SENTENCE_END
         elif _BETWEEN_PHRASES.match(text, end):

@@ -1,30 +1,37 @@
 """Says which files in a folder hold its rows. Published data comes with notes, scripts, caches and old versions."""
 
+import json
+import logging
 import re
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from rayal.errors import bad_file
-from rayal.formats.reading import is_beside_the_data
+from rayal.formats.notes import is_beside_the_data
+from rayal.formats.splits import split_of
 from rayal.pool import delta
 from rayal.storage import files, folders
 from rayal.storage.urls import own_link, split_chain
 
+log = logging.getLogger(__name__)
+
 _NOT_ROWS = re.compile(
     r"""
-    state\.json | cache-.*\.arrow  # Hugging Face's
+    cache-.*\.arrow  # Hugging Face's
     | .*_\d+[km]-(words|sources|inv_so|inv_w|co_n|co_s|meta)\.txt  # beside the sentences of a Leipzig corpus
-    | copying | notice | changelog | citation(\.\w+)? | requirements\.txt | (md5|sha\d+|check)sums?(\.txt)?
+    | requirements\.txt | (md5|sha\d+|check)sums?(\.txt)?
     | .*\.(crc|lock|md5|sha256|ya?ml|pyc?|ipynb|sh|sql|png|jpe?g|gif|svg|webp|mp[34]|wav|flac|ogg|opus)
     """,
     re.VERBOSE,
 )
+_RANDOM_PREFIX = re.compile(r"[^/]/[A-Za-z0-9]{1,16}$")
 _PARTITIONS = re.compile(r"(?:/[^/=]+=[^/]*)*/[^/]*$")
 
 
-def holds_no_rows(name: str) -> bool:
+def holds_no_rows(name: str, head: Callable[[], bytes] | None = None) -> bool:
     """Says whether a file that was found in a folder or an archive is only there beside the data."""
     base = own_link(name).rsplit("/", 1)[-1].lower()
-    return not base.endswith(".parquet") and (is_beside_the_data(name) or bool(_NOT_ROWS.fullmatch(base)))
+    return not base.endswith(".parquet") and (is_beside_the_data(name, head) or bool(_NOT_ROWS.fullmatch(base)))
 
 
 def check_not_a_table(name: str) -> None:
@@ -42,17 +49,58 @@ def live_files(url: str) -> dict[str, folders.Details]:
         return found
     for name in found:
         check_not_a_table(name)
-    root = files.absolute(url)
-    tables = sorted({*map(_table_of, found), *([] if "*" in root else [_table_of(files.join(root, "any"))])})
-    with ThreadPoolExecutor(32 if "://" in url else 1) as threads:
-        logs = list(threads.map(folders.listing, [files.join(table, delta.LOG) for table in tables]))
-    for table, log in zip(tables, logs, strict=True):
-        if log:
-            live = {files.join(table, path) for path in delta.live_paths(table, log)}
+    found = _as_saved(_in_latest_versions(found, files.absolute(url)))
+    found = {name: info for name, info in found.items() if info["size"] and not holds_no_rows(name)}
+    held_out = {name for name in found if split_of(name) not in (None, "train")}
+    if held_out and "train" in map(split_of, found):
+        log.info("%s: only its train split is read, so that its test and validation text stays unseen", url)
+        return {name: info for name, info in found.items() if name not in held_out}
+    return found
+
+
+def _in_latest_versions(found: dict[str, folders.Details], root: str) -> dict[str, folders.Details]:
+    """Leaves out what any Delta table among the files, or just above them, no longer holds."""
+    tables = sorted(
+        {folder for own in {*map(_table_of, [*found, files.join(root, "any")])} for folder in _with_parent(own)}
+    )
+    tables = [table for table in tables if "*" not in table]
+    with ThreadPoolExecutor(32 if "://" in root else 1) as threads:
+        logs = list(threads.map(_log_of, tables))
+    for table, entries in zip(tables, logs, strict=True):
+        if entries:
+            live = {files.join(table, path) for path in delta.live_paths(table, entries)}
             if _is_within(table, root) and (missing := live - found.keys()):
                 raise bad_file(min(missing), "the Delta table's log lists this file, which is not there", delta.EXPORT)
             found = {name: info for name, info in found.items() if name in live or not _is_within(name, table)}
-    return {name: info for name, info in found.items() if info["size"] and not holds_no_rows(name)}
+    return found
+
+
+def _with_parent(folder: str) -> Iterator[str]:
+    """A table may keep each file in a folder with a short random name."""
+    yield folder
+    if _RANDOM_PREFIX.search(own_link(folder)):
+        yield _table_of(folder)
+
+
+def _log_of(table: str) -> list[str]:
+    return list(folders.listing(files.join(table, delta.LOG)))
+
+
+def _as_saved(found: dict[str, folders.Details]) -> dict[str, folders.Details]:
+    """Leaves out the shards that an earlier `save_to_disk` left, which the folder's state.json no longer lists."""
+    for state in (name for name in list(found) if name.endswith("/state.json")):
+        folder = state.removesuffix("state.json")
+        try:
+            listed = {folder + one["filename"] for one in json.loads(files.read(state))["_data_files"]}
+        except (ValueError, KeyError, TypeError):
+            continue
+        if not listed:
+            continue
+        if missing := listed - found.keys():
+            raise bad_file(min(missing), "state.json lists this file, which is not there", "Copy the dataset again")
+        shards = {name for name in found if name.endswith(".arrow") and name.rpartition("/")[0] + "/" == folder}
+        found = {name: info for name, info in found.items() if name not in shards - listed}
+    return found
 
 
 def _table_of(url: str) -> str:

@@ -4,17 +4,19 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS, archives, headless, signatures
-from rayal.formats.columns import UNNAMED, Row, Rows, cell, column_name
+from rayal.formats.columns import UNNAMED, Row, Rows, cell, column_name, unwrapped
 from rayal.formats.jsonl import as_cell
 from rayal.formats.names import format_of
 from rayal.formats.record import RowError
 from rayal.formats.source import Source, check_decoded
+from rayal.formats.splits import domain_of
 from rayal.pool.cutting import cut_table
 from rayal.pool.leftovers import warn_of_leftovers
 from rayal.pool.listing import check_not_a_table, holds_no_rows, live_files
@@ -66,7 +68,7 @@ class Sources:
             with files.opened(name) as stream:
                 for member, inner in archives.members(name, stream, streaming=True):
                     check_not_a_table(member)
-                    if member == name or not holds_no_rows(member):
+                    if member == name or not holds_no_rows(member, partial(archives.head_of, inner)):
                         source = Source(member, inner, self.encoding)
                         yield from self._found(source, domain, is_named=member == url, beside_data=bool(tables))
 
@@ -91,7 +93,7 @@ class Sources:
                 domains = pa.chunked_array([pa.nulls(len(table))]) if domain or not own else table[own]
                 rest = table.drop_columns([own] if own else [])
                 others = [f"source_{n}" if same_name(n) in ("text", "domain") else n for n in rest.column_names[1:]]
-                named = tidy_domains(as_text(domains), domain or files.stem(part.file.url)).cast(pa.string())
+                named = tidy_domains(as_text(domains), domain or domain_of(part.file.url)).cast(pa.string())
                 renamed = rest.rename_columns(["", *others]).add_column(1, "domain", named)
                 yield from self._usable(renamed, part.file.url, lines)
 
@@ -107,7 +109,7 @@ class Sources:
         while block := _next_block(rows):
             names = dict.fromkeys(name for _, row in block for name in row)
             columns = {name: pa.array([row.get(name) for _, row in block], pa.string()) for name in names}
-            columns["domain"] = tidy_domains(columns["domain"], files.stem(source.name))
+            columns["domain"] = tidy_domains(columns["domain"], domain_of(source.name))
             table = pa.table(columns | {"": columns[""].cast(pa.large_binary())})
             yield from self._usable(table, source.name, [line for line, _ in block])
 
@@ -115,7 +117,7 @@ class Sources:
         wanted, own = column_name(self.text_column), column_name(self.domain_column or "domain")
         count, has_text, has_domain, first = 0, False, False, None
         last: Row = {}
-        for line, row in rows:
+        for line, row in unwrapped(rows, (wanted,)):
             count += 1
             try:
                 if isinstance(row, RowError):

@@ -1,10 +1,12 @@
 """Write a pool: distinct texts, in files and row groups of a size that shards well."""
 
+import fcntl
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -94,14 +96,10 @@ def writing_pool(url: str, append: bool) -> Iterator[PoolWriter]:
     else:  # an object store cannot rename a folder into place, so readers are warned off meanwhile
         files.write(marker, b"A pool is being written here.\n")
     try:
-        yield writer
-        writer.flush()
-        with files.writing(url):
-            if is_local and append:
-                for name in writer.written:
-                    os.rename(name, f"{path}/{os.path.basename(name)}")
-            elif is_local:
-                os.rename(f"{beside}/.{token}.tmp", path)
+        with _claimed(beside, token) if is_local else nullcontext():
+            yield writer
+            writer.flush()
+            _move_in(writer, f"{beside}/.{token}.tmp", url, append)
     except BaseException:
         for name in writer.written:
             files.remove(name)
@@ -111,3 +109,34 @@ def writing_pool(url: str, append: bool) -> Iterator[PoolWriter]:
             shutil.rmtree(f"{beside}/.{token}.tmp", ignore_errors=True)
         else:
             files.remove(marker)
+
+
+def _move_in(writer: PoolWriter, folder: str, url: str, append: bool) -> None:
+    filesystem, path = files.resolve(url)
+    with files.writing(url):
+        if files.is_local(filesystem) and append:
+            for name in writer.written:
+                os.rename(name, f"{path}/{os.path.basename(name)}")
+        elif files.is_local(filesystem):
+            os.rename(folder, path)
+
+
+@contextmanager
+def _claimed(beside: str, token: str) -> Iterator[None]:
+    """Hold a lock on the temporary folder, and remove those that killed runs have left, which nobody holds."""
+    for old in Path(beside).glob(f".{'[0-9a-f]' * len(token)}.tmp/"):
+        with suppress(OSError), _locked(str(old)):
+            shutil.rmtree(old)
+    os.makedirs(own := f"{beside}/.{token}.tmp")
+    with _locked(own):
+        yield
+
+
+@contextmanager
+def _locked(folder: str) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)

@@ -7,8 +7,10 @@ import re
 import sys
 from collections.abc import Iterator
 from io import BufferedReader
+from itertools import accumulate, pairwise
 
-from .public import segment_many
+from .escapes import as_line
+from .public import parts, segment_many
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -17,8 +19,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(__package__, description="Cut each line of UTF-8 text into words.")
     parser.add_argument("files", nargs="*", metavar="FILE", help="the default, or -, is standard input")
     parser.add_argument("--format", choices=("pipe", "jsonl"), default="pipe", help="the default is pipe")
+    parser.add_argument("--parts", action="store_true", help="after each token, also give the words inside it")
+    parser.add_argument("--version", action="version", version=sys.modules[__package__].__version__)
     arguments = parser.parse_args()
-    written = _as_pipes if arguments.format == "pipe" else _as_json
     problem = ""
     try:
         for file in arguments.files or ["-"]:
@@ -29,7 +32,7 @@ def main() -> None:
                         lines[0] = lines[0].removeprefix("\ufeff")
                     problem = problem or _undecoded("standard input" if file == "-" else file, lines, before)
                     before += len(lines)
-                    answer = "".join(written(tokens) + "\n" for tokens in segment_many(lines))
+                    answer = "".join(_written(lines, arguments.format == "jsonl", arguments.parts))
                     sys.stdout.buffer.write(answer.encode("utf-8", "surrogateescape"))
                     sys.stdout.buffer.flush()
     except BrokenPipeError:
@@ -65,13 +68,12 @@ def _decoded(data: bytearray) -> list[str]:
     return [line.removesuffix("\r") for line in data.decode("utf-8", "surrogateescape").split("\n")]
 
 
-def _as_pipes(tokens: list[str]) -> str:
-    return "|".join(token.replace("\\", "\\\\").replace("|", "\\|") for token in tokens)
-
-
-def _as_json(tokens: list[str]) -> str:
-    spans, end = [], 0
-    for token in tokens:
-        spans.append((end, end := end + len(token)))
-    line = json.dumps({"tokens": tokens, "spans": spans}, ensure_ascii=False)
-    return _BAD_BYTE.sub(lambda byte: f"\\u{ord(byte[0]):04x}", line)
+def _written(lines: list[str], as_json: bool, with_parts: bool) -> Iterator[str]:
+    for line, tokens in zip(lines, segment_many(lines), strict=True):
+        inside = parts(line) if with_parts else []
+        if as_json:
+            row = {"tokens": tokens, "spans": list(pairwise(accumulate(map(len, tokens), initial=0)))}
+            written = json.dumps(row | {"parts": inside} if with_parts else row, ensure_ascii=False)
+            yield _BAD_BYTE.sub(lambda byte: f"\\u{ord(byte[0]):04x}", written) + "\n"
+        else:
+            yield as_line([line[start:end] for start, end in inside] or tokens) + "\n"

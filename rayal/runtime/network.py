@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .spelling import INSIDE_A_PAIR, may_change, normalised
-from .ties import TIED_AFTER, TIED_BEFORE
+from .ties import CLOSES, OPENS, TIED_AFTER, TIED_BEFORE
 from .weights import (
     CLASSES,
     EDGE,
@@ -19,6 +19,7 @@ from .weights import (
     PICTOGRAPH,
     RESERVED_ROWS,
     SHAPES,
+    WHITE_SPACE,
     WINDOW,
     Weights,
 )
@@ -35,7 +36,7 @@ class Network:
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
-        self._classes = weights.classes[weights.pages].reshape(-1)
+        self.classes = weights.classes[weights.pages].reshape(-1)
         self._table = weights.table * weights.units.take(weights.steps)[:, None]
         self._words = [(CLASSES, Words(weights.words))]
         if weights.word_list.size:
@@ -44,7 +45,7 @@ class Network:
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return the log-odds of a break after each code point of each text, or minus infinity where none can fall."""
         whole = "".join(texts)
-        stream, places = _laid_out(_codes(whole), [len(text) for text in texts])
+        stream, places = _laid_out(codes_of(whole), [len(text) for text in texts])
         if self._weights.normalises and may_change(whole):
             seen, kept, inside = normalised(stream)
             logits = np.empty(len(stream), np.float32)
@@ -52,7 +53,7 @@ class Network:
             logits[inside] = INSIDE_A_PAIR
         else:
             logits = self._score_in_blocks(stream)
-        classes = self._classes.take(stream)
+        classes = self.classes.take(stream)
         tied = _tied(classes)
         gaps = logits[:-1]  # at a tie, a model from before ties keeps its doubt and loses only its break
         gaps[tied] = -np.inf if self._weights.normalises else -np.abs(gaps[tied])
@@ -64,7 +65,7 @@ class Network:
         for first in range(_BEFORE, end, _BLOCK):
             last = min(first + _BLOCK, end)
             block = stream[first - _BEFORE : last + _AFTER]
-            logits[first:last] = self._score(block.astype(np.uint64), self._classes.take(block) & _CLASS)
+            logits[first:last] = self._score(block.astype(np.uint64), self.classes.take(block) & _CLASS)
         return logits
 
     def _score(self, codes: NDArray[np.uint64], classes: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -91,12 +92,12 @@ class Network:
 
 def unbreakable(texts: Sequence[str], table: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Say after which code points no break can fall, given every code point's class with the flags of its ties."""
-    stream, places = _laid_out(_codes("".join(texts)), [len(text) for text in texts])
+    stream, places = _laid_out(codes_of("".join(texts)), [len(text) for text in texts])
     classes = table.take(stream, mode="clip")
     return (_tied(classes) | _joined(stream, classes & _CLASS))[places]
 
 
-def _codes(text: str) -> NDArray[np.uint32]:
+def codes_of(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
@@ -109,7 +110,12 @@ def _laid_out(codes: NDArray[np.uint32], lengths: list[int]) -> tuple[NDArray[np
 
 
 def _tied(classes: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    return (classes[:-1] >= TIED_AFTER) | (classes[1:] >= TIED_BEFORE)
+    own, following = classes[:-1], classes[1:]
+    tied = (own & TIED_AFTER | following & TIED_BEFORE) > 0
+    if classes.max() >= CLOSES:
+        are_alike = (own & _CLASS == WHITE_SPACE) == (following & _CLASS == WHITE_SPACE)
+        tied |= (own & OPENS > 0) & (following >= CLOSES) & are_alike
+    return tied
 
 
 def _joined(stream: NDArray[np.uint32], classes: NDArray[np.uint8]) -> NDArray[np.bool_]:

@@ -1,11 +1,14 @@
 """These are the functions that a packaged segmenter offers. The first call reads the weights that lie beside them."""
 
+import base64
+import io
+import zlib
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
-from .network import Network
-from .rules import Rules
+import numpy as np
+
+from .rules import RuleData
 from .tokenizer import Tokenizer
 from .weights import Weights
 
@@ -25,9 +28,16 @@ def spans(text: str) -> list[tuple[int, int]]:
     return _tokenizer().spans(text)
 
 
+def parts(text: str) -> list[tuple[int, int]]:
+    """Return the spans to index for search: each token's, followed by those of the words inside it."""
+    return _tokenizer().parts(text)
+
+
 @cache
 def _tokenizer() -> Tokenizer:
-    folder = Path(__file__).parent / "data"
-    rules = folder / "rules.json"
-    network = Network(Weights.read(folder))
-    return Tokenizer(network, Rules.from_json(rules.read_text("utf-8")) if rules.exists() else None)
+    """The arrays are a module, so they go wherever the code does: into a zip, or into a frozen program."""
+    from .data import ARRAYS
+
+    arrays = np.load(io.BytesIO(zlib.decompress(base64.b64decode(ARRAYS))))
+    rules = RuleData(*(arrays[name] for name in RuleData._fields)) if "built_in" in arrays else None
+    return Tokenizer(Weights(*(arrays[name] for name in Weights._fields)), rules)

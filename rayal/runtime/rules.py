@@ -1,209 +1,153 @@
-"""Rules overrule a model's breaks in production. This file is copied into wheels, so it imports nothing of rayal.
+"""Rules overrule a model's breaks in production.
 
 `script` and `space` add their breaks first. Then each dictionary word and each match of a pattern is cut as it says.
 Where those overlap, the one that starts first wins, then the longer, and then the dictionary word.
+
+The two loops are plain Python over arrays. A package runs them as they are, and rayal compiles them.
 """
 
-from __future__ import annotations
-
-import json
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, count, pairwise
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .ties import DRAWN_ON_THE_LAST, STACKERS
-
 BUILT_IN = ("url", "email", "hashtag", "phone", "number", "script", "space")
-DICTIONARY = "dictionary"
-"""This is the dictionary's name among the rules that are on."""
 
-_VERSION = 1
+SIGN, SORT, FLAGS, SCRIPT = range(4)
+"""A code point's kind has these four bytes.
 
+Its sign is itself if it is visible ASCII, 1 for any other zero, 2 for any other digit, and otherwise 0. Its sort is `a`
+for a cased letter, `c` for kana or an ideograph, `l` for another letter, `m` for a mark, `0` for a digit or an
+underscore, `#` for a hash sign, and otherwise 0. Its script is a number, and 0 for all but letters.
+"""
+HOLDS_NEXT, HOLDS_LAST, SPACED, BLANK, ON_THE_LAST = 1, 2, 4, 8, 16
+"""These flags are of a leading vowel, a following one, a digit or a cased letter, white space, and a mark."""
+
+_DIGIT = r"[0-9\x01\x02]"
+_PHONE_START = rf"(?:\+{_DIGIT}|\([0\x01]{_DIGIT}{{1,3}}\)|[0\x01]{_DIGIT})"
 _URL_START = r"(?:(?:https?|ftp)://|(?<![a-z0-9])www\.)"
 _IN_URL = r"[!#-'*-;=?-\[\]_a-z~]"
 _BRACKETED = rf"\({_IN_URL}{{0,200}}\)"  # only a bracket that opens inside an address closes inside it
-
 # Each pattern is bounded, or can start only at the start of a run, so that matching takes linear time.
-_IN_TEXT = {
-    "url": re.compile(rf"{_URL_START}(?:{_IN_URL}|{_BRACKETED})*(?:[a-z0-9/=_#-]|{_BRACKETED})", re.ASCII | re.I),
-    "email": re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}", re.ASCII | re.I),
-    "phone": re.compile(r"(?<!\d)(?:\+\d|\([0๐]\d{1,3}\)|[0๐]\d)(?:-?\d){7,13}(?!\d)"),
-    "number": re.compile(r"\d+(?:,\d{3}(?!\d))*(?:[.:]\d+)*"),
-}
-# These three read a text's kinds: see `_Kinds`.
-_HASHTAG = re.compile(r"#[^m .#][^ .#]*")
-_BEFORE_A_BREAK = {
-    "script": re.compile(r"([^m .#0])m*(?!\1)(?=[^m .#0])"),
-    "space": re.compile(r"[^ ](?= )| (?=[^ m])"),
-}
-_OTHER_SPELLING = re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32|(?<!\u0e40)\u0e40\u0e40(?!\u0e40)")
-_LEADING_VOWELS, _FOLLOWING_VOWELS = "เแโใไ", "ะาๅ"
-_JAPANESE = ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC")
-
-_Match = tuple[int, int, Sequence[int]]
-"""This is a match's start, its end, and how far from its start each break inside it falls."""
+PATTERNS = {
+    "url": (SIGN, rf"{_URL_START}(?:{_IN_URL}|{_BRACKETED})*(?:[a-z0-9/=_#-]|{_BRACKETED})"),
+    "email": (SIGN, r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}"),
+    "hashtag": (SORT, r"#(?<!a#)[0acl][0aclm]*(?:(?<=c)#)?"),
+    "phone": (SIGN, rf"(?<!{_DIGIT}){_PHONE_START}(?:-?{_DIGIT}){{7,13}}(?!{_DIGIT})"),
+    "number": (SIGN, rf"{_DIGIT}+(?:,{_DIGIT}{{3}}(?!{_DIGIT}))*(?:[.:]{_DIGIT}+)*"),
+}  # fmt: skip
+"""Each pattern reads one byte of the kinds, in either letter case. It is valid in JavaScript too."""
 
 
-class _Kinds(dict[int, str]):
-    """A table for `str.translate` that gives each script's letters a character of their own.
+class RuleData(NamedTuple):
+    """Some rules as arrays. The dictionary's entries lie end to end."""
 
-    A mark gives `m`, whitespace a space, a digit or underscore `0`, a hash sign `#`, and anything else a full stop.
-    """
-
-    def __init__(self) -> None:
-        self._scripts: dict[str, str] = {"MODIFIER": "."}
-        self._unused = count(0x100)
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        major = unicodedata.category(character)[0]
-        is_emoji_part = 0x1F3FB <= code <= 0x1F3FF or 0xE0020 <= code <= 0xE007F  # skin tones and flags' tags
-        if major == "M" or is_emoji_part or code in DRAWN_ON_THE_LAST:
-            kind = "m"
-        elif major == "L":
-            script = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "?").split()[0]
-            kind = self._scripts.setdefault("CJK" if script in _JAPANESE else script, chr(next(self._unused)))
-        else:
-            kind = " " if character.isspace() else "0" if major == "N" else {"_": "0", "#": "#"}.get(character, ".")
-        self[code] = kind
-        return kind
+    kind_pages: NDArray[np.uint16]
+    kinds: NDArray[np.uint32]
+    """The kind of a code is `kinds[kind_pages[code // PAGE], code % PAGE]`."""
+    entry_codes: NDArray[np.uint32]
+    entry_breaks: NDArray[np.bool_]
+    entry_offsets: NDArray[np.int64]
+    built_in: NDArray[np.bool_]
+    """This says which of BUILT_IN are on."""
 
 
-_KINDS = _Kinds()
+def interpreted(loop: Callable[..., None], *arrays: NDArray[Any]) -> None:
+    loop(*(array.data for array in arrays))
 
 
-class Rules:
-    """A dictionary of words to cut a stated way, and the built-in rules that are on.
+class Ruler:
+    """Applies some rules. `run` calls one of the loops."""
 
-    A dictionary entry is a string, which stays whole, or the list of tokens that it is cut into.
-    `built_in` holds names from `BUILT_IN`, or "all".
-    """
+    def __init__(self, data: RuleData, run: Callable[..., None] = interpreted) -> None:
+        self._data, self._run, on = data, run, dict(zip(BUILT_IN, data.built_in.tolist(), strict=True))
+        self._kinds = data.kinds[data.kind_pages].reshape(-1)
+        self._adds = np.array([on["script"], on["space"]])
+        self._patterns: dict[int, list[re.Pattern[bytes]]] = {}
+        for byte, pattern in (PATTERNS[name] for name in PATTERNS if on[name]):
+            self._patterns.setdefault(byte, []).append(re.compile(pattern.encode(), re.IGNORECASE))
+        self._trie = np.zeros(2 << int(len(data.entry_codes) + 1).bit_length() + 1, np.int64)
+        run(build_trie, data.entry_codes, data.entry_offsets, self._trie)
 
-    def __init__(self, dictionary: Iterable[str | Sequence[str]] = (), built_in: Iterable[str] = ()) -> None:
-        if isinstance(dictionary, str) or isinstance(built_in, str):
-            raise TypeError("Rules takes lists, not a string. Put the string in a list.")
-        asked = set(built_in)
-        if unknown := sorted(asked - {*BUILT_IN, "all"}):
-            raise ValueError(f"There is no rule named {unknown[0]!r}. Choose from {', '.join(BUILT_IN)}, or all.")
-        self.built_in = tuple(name for name in BUILT_IN if name in asked or "all" in asked)
-        entries = ((entry,) if isinstance(entry, str) else tuple(entry) for entry in dictionary)
-        self.dictionary = tuple(sorted(set(entries)))
-        self._cuts: dict[str, tuple[int, ...]] = {}
-        lengths: dict[str, set[int]] = {}
-        for entry in self.dictionary:
-            if not entry or not all(entry):
-                raise ValueError(f"The dictionary entry {list(entry)} has an empty token. Remove it.")
-            tokens = [usual_spelling(token) for token in entry]
-            if cuts_a_cluster(tokens):
-                raise ValueError(f"The dictionary entry {list(entry)} parts a mark from its letter. Move the cut.")
-            word, cuts = "".join(tokens), tuple(accumulate(map(len, tokens[:-1])))
-            if self._cuts.setdefault(word, cuts) != cuts:
-                raise ValueError(f"The dictionary cuts {word!r} in two ways. Keep one.")
-            lengths.setdefault(word[0], set()).add(len(word))
-        self._lengths = {first: sorted(own, reverse=True) for first, own in lengths.items()}
+    def apply(
+        self, codes: NDArray[np.uint32], offsets: NDArray[np.int64], allowed: NDArray[np.bool_], breaks: Any
+    ) -> None:
+        """Change the breaks of texts that lie end to end. `allowed` says after which code points one can fall."""
+        kinds, ends, edges = self._kinds.take(codes), np.zeros(len(codes), np.int32), np.empty(len(codes), np.bool_)
+        for byte, patterns in self._patterns.items():
+            signs = (kinds >> 8 * byte).astype(np.uint8).tobytes()
+            if byte == SIGN or b"#" in signs:
+                _match(patterns, np.frombuffer(signs, np.uint8), offsets, ends)
+        self._run(
+            settle, codes, offsets, kinds, allowed, self._adds, ends, self._trie, self._data.entry_breaks, edges, breaks
+        )
 
-    @property
-    def names(self) -> list[str]:
-        """These are the names of the rules that are on."""
-        return [DICTIONARY] * bool(self.dictionary) + list(self.built_in)
 
-    def __bool__(self) -> bool:
-        return bool(self.dictionary or self.built_in)
+def _match(patterns: list[re.Pattern[bytes]], signs: NDArray[np.uint8], offsets: NDArray[np.int64], ends: Any) -> None:
+    """Note where the longest match from each code point ends. Only the runs of signs are read, with a 0 before each."""
+    if not len(at := (signs != 0).nonzero()[0]):
+        return
+    is_first = np.zeros(len(signs) + 1, np.bool_)
+    is_first[offsets] = True
+    places = np.arange(len(at)) + np.cumsum(is_first[at] | (signs[at - 1] == 0))
+    runs, origins = np.zeros(places[-1] + 1, np.uint8), np.zeros(places[-1] + 1, np.int64)
+    runs[places], origins[places] = signs[at], at
+    text = runs.tobytes()
+    if spans := [found.span() for pattern in patterns for found in pattern.finditer(text)]:
+        starts, stops = np.array(spans).T
+        np.maximum.at(ends, origins[starts], origins[stops - 1] + 1)
 
-    def to_json(self) -> str:
-        """Return the rules as JSON text. The same rules always give the same text."""
-        return json.dumps({"version": _VERSION, "dictionary": self.dictionary, "built_in": self.built_in})
 
-    @classmethod
-    def from_json(cls, text: str) -> Rules:
-        """Read what `to_json` wrote."""
-        stored = json.loads(text)
-        if stored["version"] > _VERSION:
-            raise ValueError(f"The rules have format version {stored['version']}, which is newer than this code.")
-        return cls(stored["dictionary"], stored["built_in"])
+def build_trie(codes: Any, offsets: Any, trie: Any) -> None:
+    """Fill a hash table of edges. A slot has a key, and then where in `codes` the entry ends that ends there."""
+    for entry in range(len(offsets) - 1):
+        state = 0
+        for at in range(offsets[entry], offsets[entry + 1]):
+            key = (state + 1) << 21 | codes[at]
+            slot = (state * 0x9E3779B1 + codes[at] * 0x85EBCA6B) >> 9 & (len(trie) - 2)
+            while trie[slot] != 0 and trie[slot] != key:
+                slot = (slot + 2) & (len(trie) - 2)
+            trie[slot], state = key, slot + 1
+        trie[state] = offsets[entry + 1]
 
-    def apply(self, text: str, breaks: NDArray[np.bool_]) -> None:
-        """Change `breaks` in place. Entry i is the gap after code point i, and one after the last is left alone."""
-        if not self:
-            return
-        usual = usual_spelling(text)
-        if len(usual) == len(text):
-            self._apply(text, breaks)
-            return
-        is_kept = np.ones(len(text), np.bool_)
-        is_kept[[found.start() for found in _OTHER_SPELLING.finditer(text)]] = False
-        gaps = np.flatnonzero(is_kept)[:-1]
-        own = breaks[gaps]
-        is_free = np.ones(len(gaps) + 1, np.bool_)
-        for start, end in self._apply(usual, own):
-            is_free[start:end] = False
-        breaks[gaps] = own
-        dropped = np.flatnonzero(~is_kept)
-        breaks[dropped] &= is_free[dropped - np.arange(len(dropped))]  # an older model may cut inside a pair
 
-    def _apply(self, text: str, breaks: NDArray[np.bool_]) -> list[tuple[int, int]]:
-        """Apply the rules to text in its usual spelling, and return the ranges that matches have settled."""
-        kinds = text.translate(_KINDS)
-        for name, pattern in _BEFORE_A_BREAK.items():
-            if name in self.built_in:
-                for found in pattern.finditer(kinds):
-                    breaks[found.end() - 1] |= ord(text[found.end() - 1]) not in STACKERS
-        settled, reached = [], 0
-        # The sort is stable, so a dictionary word comes before a pattern's match of the same range.
-        for start, end, cuts in sorted(self._matches(text, kinds), key=lambda match: (match[0], -match[1])):
-            if start >= reached:
-                breaks[start : end - 1] = False
-                for cut in cuts:
-                    breaks[start + cut - 1] = True
-                for edge in (start, end):
-                    if 0 < edge < len(text) and _is_edge(text, edge):
-                        breaks[edge - 1] = True
-                settled.append((start, end))
-                reached = end
-        return settled
-
-    def _matches(self, text: str, kinds: str) -> Iterator[_Match]:
-        for start, first in enumerate(text if self._cuts else ""):
-            for length in self._lengths.get(first, ()):
-                end = start + length
-                cuts = self._cuts.get(text[start:end]) if end <= len(text) else None
-                if cuts is not None and _is_edge(text, start) and _is_edge(text, end):
-                    yield start, end, cuts
+def settle(
+    codes: Any, offsets: Any, kinds: Any, allowed: Any, adds: Any, ends: Any, trie: Any, entry_breaks: Any, edges: Any,
+    breaks: Any,
+) -> None:  # fmt: skip
+    """`edges` is room for whether a word can end at each code point: not at a bound vowel, nor inside `s24`."""
+    for row in range(len(offsets) - 1):
+        first, last, script = offsets[row], offsets[row + 1], 0
+        for at in range(first, last - 1):
+            own, following, next_script = (
+                kinds[at] >> 8 * FLAGS,
+                kinds[at + 1] >> 8 * FLAGS,
+                kinds[at + 1] >> 8 * SCRIPT,
+            )
+            edges[at] = allowed[at] & (own & HOLDS_NEXT | following & HOLDS_LAST | own & following & SPACED == 0)
+            script = script if own & ON_THE_LAST else kinds[at] >> 8 * SCRIPT
+            changes_script = (script != next_script) & (script != 0) & (next_script != 0)
+            breaks[at] |= allowed[at] & (adds[0] & changes_script | adds[1] & ((own ^ following) & BLANK != 0))
+        start = first
+        while start < last:
+            end, entry, state = ends[start], 0, 0
+            for at in range(start, last if start == first or edges[start - 1] else start):
+                key = (state + 1) << 21 | codes[at]
+                slot = (state * 0x9E3779B1 + codes[at] * 0x85EBCA6B) >> 9 & (len(trie) - 2)
+                while trie[slot] != 0 and trie[slot] != key:
+                    slot = (slot + 2) & (len(trie) - 2)
+                if trie[slot] == 0:
                     break
-        for name in self.built_in:
-            if name == "hashtag" or name in _IN_TEXT:
-                for found in _HASHTAG.finditer(kinds) if name == "hashtag" else _IN_TEXT[name].finditer(text):
-                    yield found.start(), found.end(), ()
-
-
-def usual_spelling(text: str) -> str:
-    """Return the text with SARA AM for NIKHAHIT and SARA AA, and SARA AE for two SARA E."""
-    if "\u0e4d" not in text and "\u0e40\u0e40" not in text:
-        return text
-    return _OTHER_SPELLING.sub(lambda found: "\u0e41" if found[1] is None else found[1] + "\u0e33", text)
-
-
-def cuts_a_cluster(tokens: Sequence[str]) -> bool:
-    """Say whether a break between two of these tokens is one that can never fall."""
-    return any(_is_in_a_cluster(before[-1], after[0]) for before, after in pairwise(tokens))
-
-
-def _is_in_a_cluster(before: str, after: str) -> bool:
-    return _KINDS[ord(after)] == "m" or ord(before) in STACKERS
-
-
-def _is_edge(text: str, at: int) -> bool:
-    """Say whether a word can start or end here: not in a cluster, at a bound vowel or a joiner, nor inside `s24`."""
-    if at in (0, len(text)):
-        return True
-    before, after = text[at - 1], text[at]
-    is_bound = before in _LEADING_VOWELS or after in _FOLLOWING_VOWELS or "\u200d" in (before, after)
-    return not is_bound and not _is_in_a_cluster(before, after) and not (_is_spaced(before) and _is_spaced(after))
-
-
-def _is_spaced(character: str) -> bool:
-    return character.isdigit() or character.islower() or character.isupper()
+                state = slot + 1
+                if trie[state] and at + 1 >= end and (at + 1 == last or edges[at]):
+                    end, entry = at + 1, trie[state]
+            if end:
+                for at in range(start, end - 1):
+                    breaks[at] = entry != 0 and entry_breaks[entry - end + at]
+                if start > first and edges[start - 1]:
+                    breaks[start - 1] = True
+                if end < last and edges[end - 1]:
+                    breaks[end - 1] = True
+            start = max(end, start + 1)

@@ -1,13 +1,16 @@
 """Turns a network's logits, and any rules, into tokens."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .network import Network
-from .rules import Rules
+from .network import Network, codes_of, unbreakable
+from .parts import parts_of
+from .rules import RuleData, Ruler
+from .weights import Weights
 
 _BATCH = 1 << 16  # code points
 
@@ -15,21 +18,27 @@ _BATCH = 1 << 16  # code points
 class Tokenizer:
     """A tokenizer cuts texts where its network and its rules say."""
 
-    def __init__(self, network: Network, rules: Rules | None = None) -> None:
-        self._network, self._rules = network, rules
+    def __init__(self, weights: Weights, rules: RuleData | None = None) -> None:
+        self._weights, self._network, self._ruler = weights, Network(weights), rules and Ruler(rules)
 
-    def breaks(self, texts: list[str]) -> NDArray[np.bool_]:
+    def breaks(self, texts: list[str], logits: NDArray[np.float32] | None = None) -> NDArray[np.bool_]:
         """Say whether a break follows each code point of each text. None follows a text's last."""
-        breaks = self._network.logits(texts) > 0
-        if self._rules is not None:
-            for text, end in zip(texts, accumulate(map(len, texts)), strict=True):
-                if text:
-                    self._rules.apply(text, breaks[end - len(text) : end - 1])
+        breaks = (self._network.logits(texts) if logits is None else logits) > 0
+        if self._ruler:
+            allowed, offsets = ~unbreakable(texts, self._network.classes), np.cumsum([0, *map(len, texts)])
+            self._ruler.apply(codes_of("".join(texts)), offsets, allowed, breaks)
         return breaks
 
+    def parts(self, text: str) -> list[tuple[int, int]]:
+        logits = self._network.logits([_checked(text)])
+        return parts_of(text, spans_of(self.breaks([text], logits)), logits, self._words)
+
+    @cached_property
+    def _words(self) -> set[int]:
+        return set(np.concatenate([self._weights.words, self._weights.word_list, self._weights.other_words]).tolist())
+
     def spans(self, text: str) -> list[tuple[int, int]]:
-        cuts = (self.breaks([_checked(text)]).nonzero()[0] + 1).tolist()
-        return list(pairwise([0, *cuts, len(text)])) if text else []
+        return spans_of(self.breaks([_checked(text)]))
 
     def segment(self, text: str) -> list[str]:
         return [text[start:end] for start, end in self.spans(text)]
@@ -46,6 +55,11 @@ class Tokenizer:
             tokens = [whole[start:end] for start, end in pairwise(cuts.tolist())]
             cut += (tokens[first:last] for first, last in pairwise(cuts.searchsorted(ends).tolist()))
         return cut
+
+
+def spans_of(breaks: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """Return the ranges of one text's tokens."""
+    return list(pairwise([0, *(breaks.nonzero()[0] + 1).tolist(), len(breaks)])) if len(breaks) else []
 
 
 def _checked(text: object) -> str:

@@ -1,14 +1,13 @@
 """These are the arrays of a packaged segmenter, and the numbers that give them their meaning."""
 
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-MARK, PICTOGRAPH, JOINER, FLAG_HALF = 5, 13, 14, 15
+WHITE_SPACE, MARK, PICTOGRAPH, JOINER, FLAG_HALF = 1, 5, 13, 14, 15
 CLASSES = 16
-"""A code point has one of this many classes. Four of them settle where no break can fall."""
+"""A code point has one of this many classes. Five of them settle where no break can fall."""
 
 PAGE = 256
 EDGE = 0x110000
@@ -28,15 +27,16 @@ MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 class Weights(NamedTuple):
-    """Each field is stored as a .npy file of the same name."""
+    """No word is among these, but only the hashes by which `words.py` knows one, in rising order."""
 
     pages: NDArray[np.uint16]
     classes: NDArray[np.uint8]
     """The class of a code is `classes[pages[code // PAGE], code % PAGE]`, less the flags of `ties.py`."""
-    words: NDArray[np.uint32]
-    """Each column is a known word, as code points plus one, padded with zeros."""
-    word_list: NDArray[np.uint32]
-    """This has the same form, and no column if the model has no word list."""
+    words: NDArray[np.uint64]
+    word_list: NDArray[np.uint64]
+    """This is empty if the network reads no word list."""
+    other_words: NDArray[np.uint64]
+    """These serve only to find the parts of tokens."""
     table: NDArray[np.int8] | NDArray[np.float32]
     """It has rows for the classes, the known words' shapes, the hashed n-grams, and any word list's shapes."""
     steps: NDArray[np.uint8]
@@ -48,10 +48,6 @@ class Weights(NamedTuple):
     output_bias: NDArray[np.float32]
     normalises: NDArray[np.bool_]
     """This one value says whether the model reads text as `spelling.py` describes."""
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        return cls(*(np.load(folder / f"{name}.npy") for name in cls._fields))
 
     @property
     def gram_rows(self) -> int:

@@ -15,8 +15,8 @@ _LENGTHS = np.arange(1, LONGEST + 1, dtype=np.uint8)[:, None]
 
 
 def hashes_of_words(words: NDArray[np.uint32]) -> NDArray[np.uint64]:
-    """Return the words' hashes in rising order."""
-    return np.sort(np.einsum("pw,p->w", words, FACTORS))
+    """Return the distinct hashes, in rising order, of rows of code points plus one that are padded with zeros."""
+    return np.unique(np.einsum("wp,p->w", words, FACTORS))
 
 
 def hashes_of_stretches(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -32,8 +32,8 @@ def shifted(values: NDArray[Any], rows: int) -> NDArray[Any]:
 class Words:
     """A set of words. A sieve of their hashes' top bits spares nearly every other stretch the search."""
 
-    def __init__(self, words: NDArray[np.uint32]) -> None:
-        self._hashes = hashes_of_words(words)
+    def __init__(self, hashes: NDArray[np.uint64]) -> None:
+        self._hashes = hashes
         bits = len(self._hashes).bit_length() + 5
         self._shift, self._sieve = np.uint64(64 - bits), np.zeros(1 << bits, np.bool_)
         self._sieve[self._hashes >> self._shift] = True

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from rayal.stats.uncertainty import bootstrap_covariance
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
-from rayal.text.stretches import Stretch, part_of
+from rayal.text.stretches import Stretch, only, part_of
 
-_SHOWN, _CONTEXT = 10, 20
+_SHOWN, _CHANGES_SHOWN, _CONTEXT = 10, 200, 20
 _SPREADS = NormalDist().inv_cdf(0.975)
 Counts = NDArray[np.int64]
 """Each sentence has a row: its right, predicted and true words."""
@@ -47,12 +47,22 @@ class WordScores(TypedDict):
     words: int
 
 
+class Changes(TypedDict):
+    """How many runs of words only one of two segmenters cuts right, and the commonest, with the wrong one's cut."""
+
+    count: int
+    commonest: list[Mistake]
+
+
 class Comparison(TypedDict):
     """Another segmenter's word F1, and by how much the first one beats it, with a 95% interval."""
 
     word_f1: float
     difference: float
     interval: tuple[float, float]
+    broken: Changes
+    """These are right in the other, and wrong in the first."""
+    mended: Changes
 
 
 def word_scores(counts: Counts) -> WordScores:
@@ -71,12 +81,36 @@ def interval_of(counts: Counts) -> tuple[float, float]:
     return max(f1 - margin, 0), min(f1 + margin, 1)
 
 
-def compared(counts: Counts, other: Counts) -> Comparison:
+def compared(gold: Sequence[Sentence], cuts: Sequence[Sequence[Sentence]], both: Sequence[Counts]) -> Comparison:
     """Compare by a paired bootstrap. Both get the same resamples, so that a sentence which both find hard cancels."""
+    counts, other = both
     signs, theirs = np.array([1, -1]), word_scores(other)["word_f1"]
     margin = _SPREADS * sqrt(max(signs @ bootstrap_covariance([counts, other]) @ signs, 0))
     difference = word_scores(counts)["word_f1"] - theirs
-    return Comparison(word_f1=theirs, difference=difference, interval=(difference - margin, difference + margin))
+    return Comparison(
+        word_f1=theirs,
+        difference=difference,
+        interval=(difference - margin, difference + margin),
+        broken=_wrong_only_in(gold, cuts[0], cuts[1]),
+        mended=_wrong_only_in(gold, cuts[1], cuts[0]),
+    )
+
+
+def _wrong_only_in(gold: Sequence[Sentence], cuts: Sequence[Sentence], others: Sequence[Sentence]) -> Changes:
+    found: dict[tuple[str, str], Mistake] = {}
+    for label, cut, other in zip(gold, cuts, others, strict=True):
+        for run in differing_runs(label, cut) if cut != other else ():
+            if only(other, run) == only(label, run):
+                true, wrong = ("|".join(part_of(one, run).tokens) for one in (label, cut))
+                first = Mistake(label=true, cut=wrong, count=0, example=_example(label.text, run))
+                found.setdefault((true, wrong), first)["count"] += 1
+    commonest = sorted(found.values(), key=lambda one: -one["count"])
+    return Changes(count=sum(one["count"] for one in commonest), commonest=commonest[:_CHANGES_SHOWN])
+
+
+def _example(text: str, run: Stretch) -> str:
+    start, end = run
+    return f"{text[max(start - _CONTEXT, 0) : start]}【{text[start:end]}】{text[end : end + _CONTEXT]}"
 
 
 def scores_on(is_wanted: Callable[[str], bool], gold: Sequence[Sentence], cuts: Sequence[Sentence]) -> WordScores:
@@ -103,8 +137,7 @@ def commonest_mistakes(gold: Sequence[Sentence], cuts: Sequence[Sentence]) -> Mi
             true, predicted = part_of(label, (start, end)), part_of(cut, (start, end))
             kind: Kind = "splits" if BREAK not in true.gaps else "joins" if BREAK not in predicted.gaps else "shifts"
             counts[key := (kind, "|".join(true.tokens), "|".join(predicted.tokens))] += 1
-            before, after = label.text[max(start - _CONTEXT, 0) : start], label.text[end : end + _CONTEXT]
-            examples.setdefault(key, f"{before}【{true.text}】{after}")
+            examples.setdefault(key, _example(label.text, (start, end)))
     found = Mistakes(splits=[], joins=[], shifts=[])
     for key, count in counts.most_common():
         if len(own := found[key[0]]) < _SHOWN:

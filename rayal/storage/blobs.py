@@ -25,15 +25,22 @@ class Blobs:
     """A folder of files that are named by their hashes, and checked against them whenever they are read."""
 
     url: str
+    unwritten: dict[str, bytes] | None = None
+    """If given, new files are kept here and the folder is only read."""
 
     def put(self, data: bytes) -> str:
         name = sha256(data)
+        if self.unwritten is not None:
+            self.unwritten[name] = data
+            return name
         url = files.join(self.url, name)
         if not files.exists(url) or files.read(url) != data:
             files.write(url, data)
         return name
 
     def get(self, name: str) -> bytes:
+        if self.unwritten and name in self.unwritten:
+            return self.unwritten[name]
         url = files.join(self.url, name)
         try:
             data = files.read(url)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
 _DEEPEST = 100
-_VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "modificationTime", "CRC")
+_VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "last_modified", "modificationTime", "CRC")
 
 Details = Mapping[str, Any]
 """What a file system says of a file. Every driver gives `size`, and each has its own other keys."""
@@ -117,7 +117,7 @@ def stamp_of(info: Details) -> str:
 
 
 def modified(info: Details) -> float:
-    when = next((info[key] for key in ("mtime", "LastModified", "created") if info.get(key)), 0.0)
+    when = next((info[key] for key in ("mtime", "LastModified", "last_modified", "created") if info.get(key)), 0.0)
     return when.timestamp() if isinstance(when, datetime) else float(when)
 
 

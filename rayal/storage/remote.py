@@ -44,13 +44,23 @@ def retried(call: Callable[[], T]) -> T:
     except _FINAL:
         raise
     except Exception as error:
+        if _is_forbidden(error):
+            raise PermissionError(brief(error)) from None
         if _lacks_credentials(error):
             raise PermissionError("no credentials were found") from None
         raise ConnectionError(brief(error)) from error
 
 
 def _may_pass(error: BaseException) -> bool:
-    return isinstance(error, Exception) and not isinstance(error, _FINAL) and not _lacks_credentials(error)
+    return isinstance(error, Exception) and not (
+        isinstance(error, _FINAL) or _lacks_credentials(error) or _is_forbidden(error)
+    )
+
+
+def _is_forbidden(error: BaseException) -> bool:
+    """gcsfs says so only in its message, and Azure's errors carry the status."""
+    statuses = (getattr(error, name, None) for name in ("code", "status_code"))
+    return str(error).startswith("Forbidden") or any(status in (401, 403) for status in statuses)
 
 
 def _lacks_credentials(error: BaseException) -> bool:

@@ -2,12 +2,16 @@
 
 import dataclasses
 import hashlib
+import inspect
 import json
+import marshal
 import sys
 from collections import Counter
+from contextlib import suppress
 from enum import Enum
-from functools import reduce
+from functools import cache, reduce
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -119,9 +123,23 @@ class _Encoder:
         return len(self.buffers) - 1
 
     def _place(self, kind: type) -> tuple[str, str]:
+        """A key also holds a hash of the class's file, so that an edited strategy reuses nothing of the old one."""
         if not self.for_key and _find_class(kind.__module__, kind.__qualname__) is not kind:
             raise TypeError(f"{kind.__qualname__} could not be found again: define it at the top of a module")
-        return kind.__module__, kind.__qualname__
+        return kind.__module__, kind.__qualname__ + (_code_of(kind) if self.for_key else "")
+
+
+@cache
+def _code_of(kind: type) -> str:
+    hashed = hashlib.sha256()
+    for ancestor in kind.__mro__:
+        with suppress(TypeError, OSError):  # a built-in class has no file, and nor has one that was typed at a prompt
+            hashed.update(Path(inspect.getfile(ancestor)).read_bytes())
+        methods = (
+            one for one in vars(ancestor).values() if inspect.isfunction(one) and ancestor.__module__ == "__main__"
+        )
+        hashed.update(b"".join(marshal.dumps(one.__code__, 2) for one in methods))
+    return hashed.hexdigest()
 
 
 def _find_class(module: str, name: str) -> Any:

@@ -1,8 +1,11 @@
 """Decide which of the things that a user already has are worth using: further labels, a base and a word list."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
+
+import numpy as np
 
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
@@ -14,7 +17,12 @@ from rayal.pipeline.replicas import Trainer
 from rayal.settings import Training
 from rayal.stats.evidence import Evidence
 from rayal.teaching.comparing import Judge
+from rayal.text.fingerprints import Fingerprints, among
+from rayal.text.folding import folded_keys
+from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,10 +35,28 @@ class Offer:
     """These are labels from elsewhere, by name. Any of them may follow another convention."""
     words: Sequence[str] = ()
     base: FeedForward | None = None
+    base_knows: Fingerprints | None = None
+    """These are the sentences that the base was trained and validated on."""
 
     @property
     def labels(self) -> TrainingSet:
         return self.own.joined(list(self.sources.values()))
+
+    def without(self, held_out: Sequence[Sentence], name: str | None) -> "Offer":
+        """Leave out the copies of sentences that will judge the model. With their set's `name`, say how many."""
+        keys = np.unique(folded_keys(Packed.of([label.text for label in held_out])))
+
+        def kept(labels: TrainingSet) -> TrainingSet:
+            return labels.only(~among(folded_keys(Packed.of([label.text for label in labels.sentences])), keys))
+
+        sources = {key: own for key, labels in self.sources.items() if (own := kept(labels)).sentences}
+        rest, before = replace(self, own=kept(self.own), sources=sources), len(self.labels.sentences)
+        if before and not rest.labels.sentences:
+            cause = f"Every training sentence is also in the {name or 'validation or test'} set"
+            raise InputError(f"{cause}. Give each set sentences of its own.")
+        if name and (count := before - len(rest.labels.sentences)):
+            log.info("%s of the training sentences are also in the %s set, and are not trained on", f"{count:,}", name)
+        return rest
 
     def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
         """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""
@@ -44,7 +70,7 @@ class Offer:
             labels = _better("base", replace(labels, base=self.base), labels, tried, found)
         if self.words:
             labels = _better("words", replace(labels, words=self.words), labels, tried, found)
-        return Trainer(labels, validation, settings, runner, found)
+        return Trainer(labels, validation, settings, runner, found, self.words)
 
     def _sifted(self, judge: Judge, may_be_a_base: bool, found: list[HelpFacts]) -> TrainingSet:
         """Labels were paid for, so a source stays unless it clearly harms, or is clearly better as the base.

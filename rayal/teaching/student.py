@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rayal.models.examples import Examples, stream_order
 from rayal.models.feedforward.training import train_network
 from rayal.models.feedforward.weights import FeedForward
-from rayal.models.lexicon import Lexicon, words_of
+from rayal.models.lexicon import Lexicon, may_identify, words_of
 from rayal.models.normalising import normalised, normalised_sentences, normalised_words
 from rayal.models.spec import TrainingSet
 from rayal.teaching.cutting import Logits
@@ -59,7 +59,10 @@ def _sentences(texts: Packed, breaks: NDArray[np.bool_]) -> list[Sentence]:
 
 
 def known_words(labels: Sequence[Sentence], cuts: Sequence[Sentence], most: int) -> list[str]:
-    """Return every labelled word, and the commonest words of the cuts."""
+    """Return the labelled words, and the commonest words of the cuts."""
     counts = Counter(word for cut in cuts for word in cut.tokens)
     commonest = sorted(filter(Lexicon.holds, counts), key=lambda word: (-counts[word], word))[:most]
-    return sorted({*commonest, *(word for label in labels for word in words_of(label))})
+    labelled = Counter(word for label in labels for word in words_of(label))
+    return sorted(
+        word for word in {*commonest, *labelled} if counts[word] + labelled[word] > 1 or not may_identify(word)
+    )

@@ -1,12 +1,16 @@
-"""What rayal knows about a code point, whatever the script."""
+"""What rayal knows about a code point, whatever the script. It comes from one fixed release of Unicode."""
 
-import unicodedata
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
+import unicodedata2
 from numpy.typing import NDArray
 
-from rayal.runtime.ties import DRAWN_ON_THE_LAST, STACKERS, TIED_AFTER, TIED_BEFORE
+from rayal.runtime import ties
+from rayal.runtime.weights import PAGE
+
+T = TypeVar("T", bound=np.generic)
 
 # Stored models index their weights by these numbers: append, never renumber.
 (
@@ -78,17 +82,27 @@ def character_classes() -> NDArray[np.uint8]:
 def tied_classes() -> NDArray[np.uint8]:
     """Return the class of every code point, plus the flag of any tie that it has."""
     table = character_classes().copy()
-    table[list(DRAWN_ON_THE_LAST)] |= TIED_BEFORE
-    table[list(STACKERS)] |= TIED_AFTER
+    table[list(ties.DRAWN_ON_THE_LAST)] |= ties.TIED_BEFORE
+    table[list(ties.STACKERS | ties.PREFIXES)] |= ties.TIED_AFTER
+    table[list(ties.OPENERS)] |= ties.OPENS
+    table[list(ties.CLOSERS)] |= ties.CLOSES
     return table
 
 
 @cache
 def codes_by_category() -> dict[str, NDArray[np.int64]]:
     """Return the code points below ALPHABETS_END, by Unicode general category."""
-    names = "".join(map(unicodedata.category, map(chr, range(ALPHABETS_END))))
+    names = "".join(map(unicodedata2.category, map(chr, range(ALPHABETS_END))))
     categories = np.frombuffer(names.encode(), np.uint16)
     return {
         found.tobytes().decode(): np.flatnonzero(categories == found)
         for found in np.flatnonzero(np.bincount(categories)).astype(np.uint16)
     }
+
+
+def paged(table: NDArray[T]) -> tuple[NDArray[np.uint16], NDArray[T]]:
+    """Return a table of every code point as the number of each page, and the distinct pages. One more is the edge's."""
+    pages: dict[bytes, int] = {}
+    blocks = [*table.reshape(-1, PAGE), np.zeros(PAGE, table.dtype)]
+    numbers = [pages.setdefault(block.tobytes(), len(pages)) for block in blocks]
+    return np.array(numbers, np.uint16), np.frombuffer(b"".join(pages), table.dtype).reshape(-1, PAGE)

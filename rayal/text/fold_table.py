@@ -1,9 +1,9 @@
 """What each code point folds to: up to three parts, in small letters, with no compatibility form."""
 
-import unicodedata
 from functools import cache
 
 import numpy as np
+import unicodedata2
 from numpy.typing import NDArray
 
 from rayal.text.characters import CODE_POINTS, codes_by_category
@@ -32,9 +32,9 @@ def fold_table(version: int) -> NDArray[np.int64]:
     table[MARK_BIT:] += (0 if version == OLD_FOLD_VERSION else _UNUSED_PLANE) - MARK_BIT
     for category, codes in codes_by_category().items():
         for character in () if category in ("Cn", "Co", "Cs") else map(chr, codes.tolist()):
-            plain = category in _CASELESS and unicodedata.is_normalized("NFKD", character)
+            plain = category in _CASELESS and unicodedata2.normalize("NFKD", character) == character
             if not plain and not "\uac00" <= character <= "\ud7a3":
-                parts = _parts(unicodedata.normalize("NFKD", character).casefold())
+                parts = _parts(unicodedata2.normalize("NFKD", character).casefold())
                 if len(parts) <= _MOST_PARTS or version == OLD_FOLD_VERSION:
                     table[ord(character)] = sum(part << BITS * at for at, part in enumerate(parts[:_MOST_PARTS]))
     syllable = np.arange(0xD7A4 - 0xAC00)  # Hangul decomposes by arithmetic
@@ -47,7 +47,7 @@ def fold_table(version: int) -> NDArray[np.int64]:
 def _parts(folded: str) -> list[int]:
     parts = []
     for character in folded:
-        category = unicodedata.category(character)
+        category = unicodedata2.category(character)
         if category == "Nd":
             parts.append(ord("0"))
         elif category not in ("Cf", "Cc") and not character.isspace():

@@ -8,10 +8,10 @@ The loose marks may be typed in any order, and twice. Other marks keep their num
 says that it means nothing, since the order of Tibetan's subjoined letters or of two accents above can make a word.
 """
 
-import unicodedata
 from functools import cache
 
 import numpy as np
+import unicodedata2
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
@@ -42,7 +42,7 @@ def _ranks() -> NDArray[np.uint16]:
     """The marks on a letter are sorted by rank, as Unicode sorts them by combining class. None passes a rank of 0."""
     ranks = np.zeros(ALPHABETS_END, np.uint16)
     marks = np.concatenate([codes_by_category()[category] for category in ("Mn", "Mc")])
-    ranks[marks] = [unicodedata.combining(chr(mark)) for mark in marks.tolist()]
+    ranks[marks] = [unicodedata2.combining(chr(mark)) for mark in marks.tolist()]
     ranks[list(_OTHER_LOOSE_MARKS)] = _LOOSE + np.arange(len(_OTHER_LOOSE_MARKS))
     return ranks
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
-from rayal.runtime.ties import TIED_AFTER, TIED_BEFORE
+from rayal.runtime.ties import CLOSES, OPENS, TIED_AFTER, TIED_BEFORE
 from rayal.text.characters import CLASSES, FLAG_HALF, JOINER, MARK, PICTOGRAPH, SPACE, character_classes, tied_classes
 from rayal.text.sentence import NO_BREAK, Sentence
 
@@ -147,13 +147,18 @@ def _decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArr
     highest, following = classes[text[0]] if len(text) else np.uint8(0), text[1:]
     for at in range(len(following)):
         kind = classes[following[at]]
-        highest = max(highest, np.uint8(kind & ~TIED_BEFORE))
-        allowed[at] = (kind != MARK) & (kind < TIED_BEFORE)  # a stacker is a mark too
-    if highest >= JOINER:  # emoji and stackers are left to this loop, so that the one above stays free of branches
-        in_emoji, open_flag, previous = False, False, -1
+        highest = max(highest, np.uint8(kind & ~(TIED_BEFORE | CLOSES)))
+        allowed[at] = (kind & (CLASSES - 1) != MARK) & (kind & TIED_BEFORE == 0)
+    if (
+        highest >= JOINER
+    ):  # emoji and the rarer ties are left to this loop, so that the one above stays free of branches
+        in_emoji, open_flag, is_open, previous = False, False, False, -1
         for at in range(len(text)):
-            allowed[at] &= classes[text[at]] < TIED_AFTER
-            kind = classes[text[at]] & (CLASSES - 1)
+            flags, kind = classes[text[at]], classes[text[at]] & (CLASSES - 1)
+            allowed[at] &= flags & TIED_AFTER == 0
+            if is_open and flags & CLOSES and (kind == SPACE) == (previous == SPACE):
+                allowed[at - 1] = False
+            is_open = flags & OPENS != 0
             joined = in_emoji and (kind == JOINER or (kind == PICTOGRAPH and previous == JOINER))
             if joined or (kind == FLAG_HALF and open_flag):
                 allowed[at - 1] = False
@@ -187,7 +192,7 @@ def _undecidable(
         for code in text:
             kind = classes[code]
             visible |= kind & (CLASSES - 1) > SPACE
-            bases += (kind != MARK and kind < PICTOGRAPH) - (kind >= TIED_AFTER)
+            bases += (kind != MARK and kind < PICTOGRAPH) - (kind & TIED_AFTER != 0)
             if visible and bases > 1:  # settles nearly every line within two code points
                 break
         found[row] = not visible

@@ -154,7 +154,7 @@ def test_a_campaign_without_a_team_is_told_what_to_write(team):
 def test_a_missing_extra_is_named(shared):
     program = "import sys; sys.modules['uvicorn'] = None; from rayal.cli.app import main; main()"
     ran = subprocess.run([sys.executable, "-c", program, "serve", shared[0].location], capture_output=True, text=True)
-    assert (ran.returncode, "pip install 'rayal[serve]'" in ran.stderr) == (2, True)
+    assert (ran.returncode, "pip install '.[serve]'" in ran.stderr) == (2, True)
 
 
 def test_a_killed_server_and_a_double_send_lose_and_double_nothing(team, serve):

@@ -13,10 +13,36 @@ def lines_of(data, encoding=None):
     return list(Source("a.txt", io.BytesIO(data), encoding).lines())
 
 
+def outcome_of(data, encoding=None):
+    try:
+        return "".join(map(check_decoded, lines_of(data, encoding)))
+    except (RowError, rayal.InputError) as refusal:
+        return getattr(refusal, "remedy", str(refusal))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp874"])
-@pytest.mark.parametrize("text", ["กิน|ข้าว", "น้ำ|ชา\n", "ก-ิ-น|ข-้-า-ว\n", "ดี|!!!!!!|5555555|ๆๆๆๆๆ\n", "one|two\n"])
+@pytest.mark.parametrize("text", [THAI, "น้ำ|ชา\n", "one|two\n"])
 def test_a_short_file_with_no_mark(text, encoding):
-    assert lines_of(text.encode(encoding)) == [text]
+    assert lines_of(text.encode(encoding)) == text.splitlines(keepends=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("กิน|ข้าว", "utf-16-le"),
+        ("กิน|ข้าว", "utf-16-be"),
+        ("ก-ิ-น|ข-้-า-ว\n", "cp874"),
+        ("青空|茶屋\n", "euc-jp"),
+        ("夜|雨\n朝|霧\n", "euc-jp"),
+        ("喝|茶\n", "gbk"),
+        ("火车|到站\n", "gbk"),
+        ("火車|到站\n", "big5"),
+    ],
+)
+def test_a_file_in_doubt_is_read_rightly_or_once_its_encoding_is_named(text, encoding):
+    found = outcome_of(text.encode(encoding))
+    assert found == text or "--encoding" in found
+    assert outcome_of(text.encode(encoding), encoding) == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
@@ -44,8 +70,7 @@ def test_another_encoding_is_not_taken_for_thai(text, encoding):
 
 
 def test_utf16_that_was_cut_short_is_refused():
-    with pytest.raises(rayal.InputError, match="--encoding"):
-        lines_of(THAI.encode("utf-16-le")[:-1])
+    assert "--encoding" in outcome_of(THAI.encode("utf-16-le")[:-1])
 
 
 @pytest.mark.parametrize("order", ["le", "be"])

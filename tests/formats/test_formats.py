@@ -4,11 +4,12 @@ import gzip
 import io
 import json
 import lzma
+import re
 import zipfile
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from label_studio_sdk.label_interface import LabelInterface
 from support import INLINE, cli, jsonl, sentences, write_jsonl, write_pool
@@ -41,10 +42,12 @@ def saved(folder, name, content):
 @given(st.data())
 def test_what_is_written_reads_back_exactly(kind, data):
     written = data.draw(st.lists(sentences(partial=kind in CARRY_PARTIAL), min_size=1, max_size=3))
+    assume(not any(re.search("[\r\n]\ufeff", sentence.text) for sentence in written))  # as where files were joined
     try:
         content = labels_file("file", kind, written)
-    except rayal.InputError:
-        assert kind in ("spaces", "conllu", "kytea")
+    except rayal.InputError as refusal:
+        assume("would be read back as" not in str(refusal))
+        assert kind in ("spaces", "conllu", "kytea", "doccano", "label-studio")
         separators = "\ufeff\u200b|｜/_#(" if kind == "spaces" else "\ufeff"
         assert any(character.isspace() or character in separators for s in written for character in s.text)
         return

@@ -1,5 +1,6 @@
 """Text files of labels, in each layout that corpora are published in."""
 
+import io
 import random
 import re
 
@@ -8,7 +9,7 @@ import pytest
 import rayal
 from rayal.formats.label_files import read_exclusions, read_labels
 from rayal.formats.layouts import layout_of
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reading import ReadOptions, read_file
 from rayal.formats.writing import labels_file
 from rayal.text.sentence import Sentence
 
@@ -72,8 +73,9 @@ PUBLISHED = {
     "zero-width spaces": ("ຂ້ອຍ\u200bກິນ \u200bແລ້ວ\nນົກ\u200bບິນ\u200b\n", [["ຂ້ອຍ", "ກິນ", " ", "ແລ້ວ"], ["ນົກ", "ບິນ"]]),
     "CoNLL-U with no SpaceAfter": (f"1\t火车{UD}_\n2\t快{UD}_\n3\t到{UD}_\n4\t了{UD}_\n", CHINESE[1:]),
     "literal SpacesAfter": (
-        f"1\t鳥{UD}SpacesAfter=\u3000\n2\tが{UD}SpacesAfter=\xa0\n3\t空{UD}SpacesAfter= \n4\tは{UD}_\n",
-        [["鳥", "\u3000", "が", "\xa0", "空", " ", "は"]],
+        f"1\t鳥{UD}SpacesAfter=\u3000\n2\tが{UD}SpacesAfter=\xa0\n3\t空{UD}SpacesAfter= \n4\tは{UD}SpaceAfter=No\n"
+        f"5\t青い{UD}_\n",
+        [["鳥", "\u3000", "が", "\xa0", "空", " ", "は", "青い"]],
     ),
     "BEST's backslashes": (
         "ข้อ|\\|(|ข|)|\nถึง|<NE>ลำปาง\\</NE>|\\\\|\n", [["ข้อ", "\\", "(", "ข", ")"], ["ถึง", "ลำปาง\\", "\\\\"]],
@@ -110,10 +112,6 @@ def test_a_published_layout_needs_no_flag_and_no_flag_misreads_it(tmp_path, layo
 @pytest.mark.parametrize("name", ["a.conll", "a.tsv", "a.bmes", "train"])
 def test_a_token_a_line_is_read_under_any_name(tmp_path, name):
     assert read(tmp_path, "火车\tO\n到\tO\n\n快\tO\n了\tO\n", name) == [["火车", "到"], ["快", "了"]]
-
-
-def test_thai_characters_with_tags_are_recognised_in_cp874(tmp_path):
-    assert read(tmp_path, "ก\tB\nิ\tI\nน\tI\nด\tB\nี\tI\n", encoding="cp874") == [["กิน", "ดี"]]
 
 
 @pytest.mark.parametrize(
@@ -169,13 +167,17 @@ def test_raw_text_has_no_layout():
 def test_text_that_resembles_a_layout_reads_back_from_pipe_text(tmp_path, layout):
     for cut in (lambda line: [line], lambda line: line.split("|"), lambda line: re.split("( )", line)):
         labels = [Sentence.from_tokens(cut(line)) for line in PUBLISHED[layout][0].splitlines() if line]
-        written = labels_file("a.txt", "pipe", labels).decode()
-        assert read(tmp_path, written, kind="pipe") == [label.tokens for label in labels]
+        [(_, records)] = read_file("a.txt", io.BytesIO(labels_file("a.txt", "pipe", labels)), ReadOptions("pipe"))
+        assert [record.labels for record in records] == labels
 
 
 def test_the_escapes_of_release_0_1_0_are_kept(tmp_path):
     written = "ข้อ|\\||ก\\|ข|\\\\\n\\<NE>|ก|\\u000a|ข|\\|\nก|ข |\n"
-    assert read(tmp_path, written) == [["ข้อ", "|", "ก|ข", "\\"], ["<NE>", "ก", "\n", "ข", "|"], ["ก", "ข "]]
+    assert read(tmp_path, written, kind="pipe") == [
+        ["ข้อ", "|", "ก|ข", "\\"],
+        ["<NE>", "ก", "\n", "ข", "|"],
+        ["ก", "ข "],
+    ]
 
 
 def test_a_test_set_in_any_layout_is_excluded(tmp_path):

@@ -176,9 +176,9 @@ def test_numbered_tags_are_read_by_the_names_that_a_dataset_gives_them():
     assert words_of("a.parquet", out.getvalue()) == [WORDS]
 
 
-def test_numbered_tags_with_no_names_get_a_warning(caplog):
-    records_of("a.jsonl", NUMBERED)
-    assert "a.jsonl: every token is one character, and `labels` holds numbers" in caplog.text
+def test_numbered_tags_with_no_names_are_refused():
+    [record] = records_of("a.jsonl", NUMBERED)
+    assert "every token is one character, and `labels` holds numbers" in record.problem.cause
 
 
 @pytest.mark.parametrize("row", [{"sentence": TEXT, "pieces": WORDS}, {"text": TEXT, "pieces": WORDS}])

@@ -33,7 +33,7 @@ def test_a_command_says_what_it_understood(tmp_path):
 
 def test_many_files_take_one_line_and_one_warning(tmp_path, caplog):
     caplog.set_level(logging.INFO, "rayal")
-    words(saved(tmp_path, **{f"{number}_txt": "ข้าว~ผัด|ร้อน\n" for number in range(9)}))
+    words(saved(tmp_path, **{f"{number}_txt": "ดี|👍|🏽\n" for number in range(9)}))
     summary, warning = caplog.messages
     assert "0.txt and 8 more files as pipe text: 9 sentences" in summary
     assert "0.txt, line 1, and in 8 more files" in warning
@@ -52,15 +52,32 @@ def test_many_files_take_one_line_and_one_warning(tmp_path, caplog):
         ("ครู|อ่าน\tดี\nเด็ก|วิ่ง\tดี\n", "a tab"),
         ("ครู|NN\nอ่าน|VV\nเด็ก|NN\nวิ่ง|VV\n", "many tokens look like tags"),
         ("1. ครู|อ่าน\n2. เด็ก|วิ่ง\n3. แมว|นอน\n", "starts with a number or an id"),
-        (GOOD * 400 + "ឈ្មោះ|ៈ|សុខ\n", "line 801: the labels have breaks that a model can never make"),
-        ("ดี|👍|🏽\n", "line 1: the labels have breaks that a model can never make"),
     ],
-    ids=range(12),
+    ids=range(10),
 )
-def test_implausible_labels_are_warned_of(tmp_path, caplog, content, sign):
+def test_labels_that_seem_misread_are_refused_until_their_format_is_named(tmp_path, content, sign):
+    urls = saved(tmp_path, a_txt=content)
+    with pytest.raises(rayal.InputError, match=f"{sign}.*--label-format pipe"):
+        words(urls)
+    assert words(urls, format="pipe") == content.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("content", "line"), [(GOOD * 400 + "ឈ្មោះ|ៈ|សុខ\n", 801), ("ดี|👍|🏽\n", 1)], ids=["Khmer", "emoji"]
+)
+def test_a_break_that_no_model_makes_is_pointed_out(tmp_path, caplog, content, line):
     words(saved(tmp_path, a_txt=content))
     [warning] = [record.getMessage() for record in caplog.records if record.levelno == logging.WARNING]
-    assert sign in warning
+    assert f"line {line}: the labels have breaks that a model can never make" in warning
+
+
+def test_naming_one_files_format_does_not_let_another_files_raw_text_in(tmp_path):
+    with pytest.raises(rayal.InputError, match=r"b\.txt.*unsegmented"):
+        words(saved(tmp_path, a_txt="火车 快 到\n", b_txt="哥哥喝茶\n我们走吧\n"), format="spaces")
+
+
+def test_single_words_in_tokens_are_labels(tmp_path):
+    assert words(saved(tmp_path, a_jsonl='{"tokens": ["ส้มตำ"]}\n{"tokens": ["ลาบ"]}\n')) == ["ส้มตำ", "ลาบ"]
 
 
 def test_ordinary_labels_get_no_warning(tmp_path, caplog):
@@ -92,8 +109,8 @@ def test_the_encoding_is_only_for_the_files_that_need_it(tmp_path):
     assert words(urls, encoding="gbk") == ["火车|到", "哥哥|喝茶", "เด็ก|วิ่ง", "น้ำ|ร้อน", "ดี|มาก"]
 
 
-def test_a_stray_byte_does_not_turn_utf8_into_the_stated_encoding(tmp_path):
-    with pytest.raises(rayal.InputError, match="line 2"):
+def test_utf8_with_a_stray_byte_is_refused_whatever_encoding_is_stated(tmp_path):
+    with pytest.raises(rayal.InputError, match="not text in the file's encoding"):
         words(saved(tmp_path, a_txt="哥哥|喜欢|喝茶\n".encode() + b"a|\xe9a\n"), encoding="gbk")
 
 
@@ -116,7 +133,7 @@ def test_a_table_format_leaves_pipe_text_alone(tmp_path):
     ("text", "typed", "expected"), [("火车到", "火车｜到", "火车|到"), ("甲｜乙丙", "甲｜乙|丙", "甲｜乙|丙")]
 )
 def test_a_full_width_pipe_in_a_cell_is_a_break_unless_the_text_has_it(tmp_path, text, typed, expected):
-    assert words(saved(tmp_path, a_csv=f"text,segmented\n{text},{typed}\n")) == [expected]
+    assert words(saved(tmp_path, a_csv=f"text,segmented\n{text},{typed}\n"), format="csv") == [expected]
 
 
 @pytest.mark.parametrize("content", ["ครู|อ่าน\n", b"\0\1\2\3" * 9, "some notes\n"])

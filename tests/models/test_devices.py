@@ -39,6 +39,7 @@ def test_a_custom_model_with_resources_is_evaluated_in_a_ray_task(data, tmp_path
     labels = data / "train.txt", data / "validation.txt"
     trained = rayal.train(*labels, tmp_path / "model", model="custom:InATask", replicas=1, compute=INLINE)
     more = {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests"), str(ROOT)]), "LOADS": str(tmp_path / "loads")}
+    more["RAYAL_MODELS"] = "custom:InATask"
     driver = spawn("evaluate", tmp_path / "model", labels[1], "--cpus", 1, "--json", env=os.environ | more)
     assert finished(driver).json["word_f1"] == trained.training["word_f1"]
     assert str(driver.pid) not in (tmp_path / "loads").read_text().split()

@@ -172,9 +172,8 @@ def test_the_perceptron_is_accurate(corpora, perceptron):
 
 
 def test_the_perceptron_is_calibrated(corpora, perceptron):
-    """Its sums have heavier tails than a logistic curve, so the middle bins are 0.06 to 0.07 low with any seed."""
     test = read_labels([str(corpora / "best/test.txt")], ReadOptions())
     chances, breaks = 1 / (1 + np.exp(-perceptron.model.logits(Packed.of([s.text for s in test])))), pack_gaps(test)
     for low in np.arange(0.1, 0.9, 0.2):
         chosen = (low <= chances) & (chances < low + 0.2)
-        assert breaks[chosen].mean() == pytest.approx(chances[chosen].mean(), abs=0.08)
+        assert breaks[chosen].mean() == pytest.approx(chances[chosen].mean(), abs=0.04)

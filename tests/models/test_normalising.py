@@ -10,8 +10,8 @@ from support import INLINE, ROOT
 import rayal
 from rayal.models import stored
 from rayal.models.normalising import normalised_sentences
-from rayal.runtime.rules import usual_spelling
 from rayal.text.packed import Packed
+from rayal.text.rules import usual_spelling
 
 TEXTS = st.lists(st.text("นเเาาำ\u17d2\u0e4d\u0e4d\u0e49\t\n\r\x0b a", max_size=9), max_size=4)
 
@@ -55,8 +55,7 @@ def test_a_released_model_still_sees_text_as_typed():
     assert released.logits("นะ\tนะ") != released.logits("นะ นะ")
 
 
-@pytest.mark.parametrize(("normalises", "version"), [(False, 1), (True, 2)])
-def test_the_file_says_whether_a_model_normalises(scorer, normalises, version):
+@pytest.mark.parametrize("normalises", [False, True])
+def test_the_file_says_whether_a_model_normalises(scorer, normalises):
     content = stored.to_bytes(replace(scorer, model=replace(scorer.model, normalises=normalises)))
-    assert rb"\"version\": %d" % version in content
     assert stored.from_bytes(content, "model").model.normalises == normalises

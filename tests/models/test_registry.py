@@ -39,10 +39,10 @@ class ConstantKind(ModelKind):
 KIND = ConstantKind()
 
 
-def test_a_new_kind_is_trained_stored_and_loaded(corpus, data, tmp_path, monkeypatch):
+def test_a_new_kind_is_trained_stored_and_loaded(data, tmp_path, monkeypatch):
     monkeypatch.setitem(KINDS.places, "constant", f"{__name__}:KIND")
-    rayal.train(data / "train.txt", data / "validation.txt", tmp_path / "m", model="constant", compute=INLINE)
-    assert rayal.load(tmp_path / "m").logits("ab") == [len(corpus.train)]
+    made = rayal.train(data / "train.txt", data / "validation.txt", tmp_path / "m", model="constant", compute=INLINE)
+    assert rayal.load(tmp_path / "m").logits("ab") == [made.training["sentences"]]
 
 
 def test_a_mixture_is_no_kind_to_train():

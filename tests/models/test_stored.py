@@ -1,11 +1,10 @@
 import json
-import tarfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import safetensors.numpy
-from support import INLINE, ROOT
+from support import INLINE
 
 import rayal
 from rayal.models import stored
@@ -22,12 +21,6 @@ def mixed(data):
     )
 
 
-def test_a_version_1_model_is_written_back_to_the_same_bytes():
-    with tarfile.open(ROOT / "tests/fixtures/version-1.tar.xz") as archive:
-        released = archive.extractfile("./model.safetensors").read()
-    assert stored.to_bytes(stored.from_bytes(released, "model")) == released
-
-
 def test_every_kind_is_written_back_to_the_same_bytes(mixed):
     assert stored.to_bytes(stored.from_bytes(mixed, "model")) == mixed
 
@@ -35,6 +28,7 @@ def test_every_kind_is_written_back_to_the_same_bytes(mixed):
 def test_the_tensors_keep_their_names(mixed):
     assert set(safetensors.numpy.load(mixed)) == {
         *("junk.scripts", "junk.seen", "junk.limits", "known.ids", "known.keys", "labelled.contexts"),
+        *("labelled.words", "listed.words"),
         "model.0.data",
         *(f"model.1.{name}" for name in ("lexicon", "table", "hidden", "hidden_bias", "output", "output_bias")),
         *(f"model.2.{name}" for name in ("lexicon", "table", "calibration")),

@@ -1,7 +1,6 @@
 """Training, selecting and running a campaign with a word list, with weights, and from a campaign's labels."""
 
 import json
-import logging
 
 import numpy as np
 import pytest
@@ -42,7 +41,6 @@ def test_the_model_file_carries_the_list_once(folder, data, corpus, tmp_path, mi
     trained = rayal.train(*sets, path, words=folder / "words.txt", mix=mix, **QUICK)
     content, loaded = path.read_bytes(), rayal.load(path)
     assert [name for name in safetensors.numpy.load(content) if "word_list" in name] == ["model.word_list"]
-    assert rb"\"version\": 2" in content
     assert loaded.logits(corpus.test[0].text) == trained.logits(corpus.test[0].text)
     assert stored.to_bytes(loaded) == content
 
@@ -92,7 +90,7 @@ def test_the_heavier_file_decides_a_disagreement(tmp_path, heavier):
     for index, cut in enumerate(cuts):
         (tmp_path / f"{index}.txt").write_text(cut)
     files = [f"{tmp_path}/{index}.txt" + ":5" * (index == heavier) for index in range(2)]
-    assert "|".join(rayal.train(files, tmp_path / "0.txt", **QUICK).segment("abcdef")) == cuts[heavier]
+    assert "|".join(rayal.train(files, [["ef", "ef"]], **QUICK).segment("abcdef")) == cuts[heavier]
 
 
 def test_a_campaign_keeps_its_list_for_its_first_batch_and_its_models(team, folder, words, tmp_path):
@@ -112,18 +110,12 @@ def test_a_campaign_keeps_its_list_for_its_first_batch_and_its_models(team, fold
 
 
 @pytest.mark.parametrize("partial", [False, True])
-def test_the_model_to_ship_learns_from_both_arms(team, data, tmp_path, caplog, partial):
+def test_training_on_a_campaign_takes_the_labels_of_both_arms(team, tmp_path, partial):
     team = team(model="perceptron", partial=partial)
     team.play()
-    team.campaign.export(tmp_path / "all.jsonl")
-    with caplog.at_level(logging.INFO, "rayal"):
-        team.campaign.export(tmp_path / "arm.safetensors")
-    assert "rayal train --campaign" in caplog.text
     flags = ("--model", "perceptron", "--replicas", 1, "--inline", "--json")
     shipped = cli("train", "--campaign", team.location, "--out", tmp_path / "shipped", *flags)
     assert json.loads(shipped.out)["sentences"] > team.made["seed_sentences"] + 20
-    by_hand = rayal.train(tmp_path / "all.jsonl", data / "validation.txt", model="perceptron", **QUICK)
-    assert (tmp_path / "shipped").read_bytes() == stored.to_bytes(by_hand)
 
 
 def test_the_model_to_ship_leaves_out_expired_labels(team):

@@ -14,10 +14,12 @@ from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
-from support import ROOT, cli
+from support import INLINE, ROOT, cli
 
 import rayal
+from rayal.models.lexicon import Lexicon
 from rayal.models.mixture import Mixture
+from rayal.packaging.weights import weights_of
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +54,8 @@ def contents(path):
 
 def test_the_shrunk_wheel_cuts_as_the_model_does(shop, scorer, corpus, made):
     lines = [sentence.text for sentence in corpus.test]
-    same = [ours == theirs for ours, theirs in zip(shop.segment_many(lines), scorer.segment_many(lines), strict=True)]
-    assert made["test"]["same_sentences"] == pytest.approx(sum(same) / len(same))
-    assert made["test"]["same_sentences"] >= 0.99
+    assert shop.segment_many(lines) == scorer.segment_many(lines)
+    assert made["test"]["same_sentences"] == 1
 
 
 def test_the_size_and_f1_are_given_before_and_after(made, data):
@@ -67,7 +68,7 @@ def test_the_size_and_f1_are_given_before_and_after(made, data):
 def test_a_costly_pruning_is_warned_of(data, tmp_path):
     flags = "--test", data / "test.txt", "--prune", 0.99
     outcome = cli("package", data / "model", "--name", "thin", "--out", tmp_path, *flags)
-    assert "warning: Shrinking costs" in outcome.err
+    assert "warning: Pruning costs" in outcome.err
     before, after = re.search(r"Word F1 +(\S+) before, (\S+) after", outcome.out).groups()
     assert float(after) < float(before)
 
@@ -117,7 +118,10 @@ def test_the_wheel_imports_only_numpy_and_the_standard_library(made):
     nodes = [node for name, data in files.items() if name.endswith(".py") for node in ast.walk(ast.parse(data))]
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
-    assert {module.split(".")[0] for module in modules} - sys.stdlib_module_names == {"numpy"}
+    assert {module.split(".")[0] for module in modules} - sys.stdlib_module_names == {
+        "numpy",
+        "spacy",
+    }  # only when spaCy calls
     assert re.findall(rb"Requires-Dist: (\w+)", b"".join(files.values())) == [b"numpy"]
 
 
@@ -139,7 +143,7 @@ def test_the_card_says_when_a_pools_words_are_inside(scorer, tmp_path, kept):
     assert ("12,345" in card) == ("words are inside too" in card) == (kept == "student")
 
 
-@pytest.mark.parametrize("format", ["wheel", "onnx"])
+@pytest.mark.parametrize("format", ["wheel", "npm", "onnx"])
 def test_the_same_model_gives_the_same_bytes(data, scorer, tmp_path, format):
     first, second, again = (
         Path(rayal.package(model, tmp_path / folder, name="same", format=format)["path"])
@@ -163,7 +167,7 @@ def test_another_model_gets_another_version_and_replaces_nothing(models, tmp_pat
         ("--name class", "cannot be imported"),
         ("--name json", "clash"),
         ("--name python", "clash"),
-        ("--name a --format jar", "wheel or onnx"),
+        ("--name a --format jar", "wheel, npm or onnx"),
         ("--name a --version one", "1.0.0"),
         ("--name a --prune 1", "less than 1"),
         ("--name a --prune 0.1 --no-shrink", "Leave one out"),
@@ -211,3 +215,46 @@ def test_the_recipe_for_onnx_cuts_as_the_wheel_does(shop, scorer, lines, tmp_pat
     rayal.package(scorer, "dist", name="shop_segmenter", format="onnx")
     segment = recipe("import numpy")["segment"]
     assert [segment(text) for text in lines] == shop.segment_many(lines)
+
+
+def test_a_saved_spacy_pipeline_loads_again(shop, lines, tmp_path):
+    recipe("import spacy")["nlp"].to_disk(tmp_path / "pipeline")
+    script = "import spacy, sys; print('|'.join(t.text for t in spacy.load(sys.argv[1])(sys.argv[2])))"
+    text, site = lines[0].replace(" ", ""), Path(shop.__file__).parents[1]
+    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "pipeline", text], cwd=site, text=True)
+    assert printed.strip().split("|") == shop.segment(text)
+
+
+def test_the_wheel_works_as_a_zip_and_says_its_version(made, shop, lines):
+    script = "import json, sys, shop_segmenter as s; print(json.dumps([s.__version__, s.segment(sys.argv[1])]))"
+    printed = subprocess.check_output([sys.executable, "-c", script, lines[0]], env={"PYTHONPATH": made["path"]})
+    assert json.loads(printed) == [made["version"], shop.segment(lines[0])]
+
+
+def test_the_wheel_reads_no_file_but_its_modules(made):
+    """That is what lets PyInstaller and its like freeze it with no option."""
+    inside = [name for name in contents(made["path"]) if name.startswith("shop_segmenter/")]
+    assert {Path(name).name for name in inside if not name.endswith(".py")} <= {"MODEL_CARD.md", "py.typed"}
+
+
+def test_the_wheels_pipe_text_is_rayals(site, data, tmp_path):
+    (tmp_path / "in.txt").write_text("ก|ข\\ค <NE>ไป</NE> ก｜ข\tมา\n", "utf-8")
+    own = subprocess.check_output([sys.executable, "-m", "shop_segmenter", tmp_path / "in.txt"], cwd=site, text=True)
+    assert own == cli("segment", data / "model", tmp_path / "in.txt", "--inline").out
+
+
+def test_the_test_of_a_package_obeys_its_dictionary(scorer, corpus, tmp_path):
+    labels = corpus.test[:40]
+    joined = ["".join(label.tokens[:2]) for label in labels if " " not in label.tokens[:2]]
+    made = rayal.package(scorer, tmp_path, name="joined", test=labels, dictionary=joined)
+    assert made["test"]["word_f1"] == rayal.evaluate(scorer, labels, dictionary=joined).word_f1
+    assert made["test"]["word_f1"] < rayal.evaluate(scorer, labels).word_f1 - 0.05
+
+
+def test_a_name_or_a_number_that_occurred_once_is_not_in_a_package(corpus, tmp_path):
+    secrets = ["0800000017", "กอหญ้า ใจสมมุติ"]
+    labels = [*corpus.train, ["โทร", secrets[0], " ", secrets[1]]]
+    weights = weights_of(rayal.train(labels, corpus.test[:50], replicas=1, compute=INLINE), "model")
+    kept = {*weights.words.tolist(), *weights.word_list.tolist(), *weights.other_words.tolist()}
+    assert kept.isdisjoint(Lexicon.of(secrets).hashes().tolist())
+    assert weights.words.ndim == 1  # hashes, and no letters

@@ -14,7 +14,7 @@ from support import ROOT, texts
 import rayal
 from rayal.models.lexicon import Lexicon
 from rayal.packaging import graph
-from rayal.packaging.weights import pruned, quantised, weights_of
+from rayal.packaging.weights import pruned, shrunk, weights_of
 from rayal.runtime.network import Network
 from rayal.runtime.tokenizer import Tokenizer
 from rayal.runtime.weights import RESERVED_ROWS
@@ -26,14 +26,15 @@ tangles = st.text("😀🏽\u200d🇹ก", max_size=9) | st.text("😀\u200dก�
 def in_onnx(weights):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(graph.build("cutter", weights, ""), options)
+    session = onnxruntime.InferenceSession(graph.build("cutter", "1", weights, ""), options)
     return lambda text: session.run(["breaks", "logits"], {"code_points": np.array([*map(ord, text)], np.int32)})
 
 
 class Twins:
-    def __init__(self, model):
-        weights = weights_of(model, "model")
-        self.model, self.network, self.graph = model, Network(weights), in_onnx(weights)
+    def __init__(self, segmenter, model=None):
+        self.model = model or segmenter.model
+        self.weights = shrunk(weights_of(replace(segmenter, model=self.model), "model"))
+        self.network, self.graph = Network(self.weights), in_onnx(self.weights)
 
     def check(self, lines):
         expected = self.model.logits(Packed.of(lines))
@@ -45,7 +46,7 @@ class Twins:
 
 @pytest.fixture(scope="module")
 def twins(segmenter):
-    return Twins(segmenter.model)
+    return Twins(segmenter)
 
 
 def test_they_agree_on_ordinary_and_hard_text(twins, lines):
@@ -60,26 +61,28 @@ def test_they_agree_on_any_text(twins, some):
 def test_they_agree_on_a_released_model(lines, tmp_path):
     with tarfile.open(min((ROOT / "tests/fixtures").glob("version-*.tar.xz"))) as archive:
         archive.extractall(tmp_path, filter="data")
-    for member in rayal.load(tmp_path / "model.safetensors").model.members:
-        Twins(member).check(lines[-20:])
+    released = rayal.load(tmp_path / "model.safetensors")
+    for member in released.model.members:
+        Twins(released, member).check(lines[-20:])
 
 
 @pytest.mark.parametrize("normalises", [False, True])
 def test_none_of_them_cuts_a_cluster_however_eager_the_model(scorer, normalises):
     """A model that does not normalise is one that release 0.1.0 trained."""
-    eager = Twins(replace(scorer.model, output_bias=scorer.model.output_bias + 100, normalises=normalises))
+    eager = Twins(scorer, replace(scorer.model, output_bias=scorer.model.output_bias + 100, normalises=normalises))
     clusters = ["ក្រុ", "ម", "မ္မာ", "ｶﾞ", "ｽ", "ﾍﾟ", "ค่ำ", "ຄຳ", "ป\uf70b", "า", "ฟ\uf887\uf88a", "\uf700"]
+    clusters += ["\r\n", "क्षि", "\u1112\u1161\u11ab", "ລ\u0ece"]
     eager.check(["".join(clusters)])
-    assert Tokenizer(eager.network).segment("".join(clusters)) == clusters
+    assert Tokenizer(eager.weights).segment("".join(clusters)) == clusters
 
 
 def test_they_agree_when_no_word_is_known(scorer, lines):
-    Twins(replace(scorer.model, lexicon=Lexicon.of([]))).check(lines[:20])
+    Twins(scorer, replace(scorer.model, lexicon=Lexicon.of([]))).check(lines[:20])
 
 
 @given(st.lists(texts | tangles, max_size=4))
 def test_tokens_concatenate_to_the_text(twins, some):
-    tokenizer = Tokenizer(twins.network)
+    tokenizer = Tokenizer(twins.weights)
     cut = tokenizer.segment_many(iter(some))
     assert ["".join(tokens) for tokens in cut] == some
     assert all(map(all, cut))
@@ -87,30 +90,30 @@ def test_tokens_concatenate_to_the_text(twins, some):
 
 
 def test_one_letter_many_times_over_is_kept_whole(twins):
-    assert "".join(Tokenizer(twins.network).segment("ก" * 100_000)) == "ก" * 100_000
+    assert "".join(Tokenizer(twins.weights).segment("ก" * 100_000)) == "ก" * 100_000
 
 
 def test_the_graph_reads_shrunk_weights_as_the_runtime_does(segmenter, lines):
-    weights = quantised(pruned(weights_of(segmenter.model, "model"), 0.01))
+    weights = shrunk(pruned(weights_of(segmenter, "model"), 0.01))
     text = "".join(lines)
     np.testing.assert_allclose(in_onnx(weights)(text)[1], Network(weights).logits([text]), atol=2e-4)
 
 
 def test_the_graph_has_only_standard_operators(segmenter):
-    model = onnx.load_from_string(graph.build("cutter", weights_of(segmenter.model, "model"), ""))
+    model = onnx.load_from_string(graph.build("cutter", "1", weights_of(segmenter, "model"), ""))
     onnx.checker.check_model(model, full_check=True)
     assert {node.domain for node in model.graph.node} == {""}
 
 
-def test_rounding_moves_a_weight_by_a_small_share_of_its_rows_largest(scorer):
-    exact = weights_of(scorer.model, "model")
-    small = quantised(exact)
-    errors = np.abs(small.table * small.units[small.steps, None] - exact.table)
-    assert (errors <= np.abs(exact.table).max(axis=1, keepdims=True) / 220 + small.units[0]).all()
+def test_a_trained_table_fits_in_bytes_exactly(segmenter):
+    exact = weights_of(segmenter, "model")
+    small = shrunk(exact)
+    assert small.table.itemsize == 1
+    assert np.array_equal(small.table * small.units[small.steps, None], exact.table)
 
 
 def test_pruning_drops_only_the_weakest_n_grams(models):
-    exact = weights_of(models["listed"].model, "model")
+    exact = weights_of(models["listed"], "model")
     dropped = (pruned(exact, 0.05).table != exact.table).any(axis=1)
     grams = slice(RESERVED_ROWS, RESERVED_ROWS + exact.gram_rows)
     squares = np.square(exact.table[grams]).sum(axis=1)

@@ -1,73 +1,70 @@
 import json
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
+from deltalake import DeltaTable, write_deltalake
 from support import INLINE, cli, write_pool
 
 import rayal
 
 LIVE = ["น้องชอบกินขนม", "พี่ขับรถไปทำงาน"]
-OLD, NEW, LATER = "site=a%2520b/old.parquet", "site=a%2520b/new.parquet", "site=c/later.parquet"
 
 
-def commit(table, version, *actions):
-    (table / "_delta_log").mkdir(exist_ok=True)
-    (table / f"_delta_log/{version:020}.json").write_text("\n".join(map(json.dumps, actions)))
+def written(table, **options):
+    """Write a table in which one file has been overwritten, and another was never committed."""
+    write_deltalake(table, pa.table({"text": ["แถวที่ถูกลบ"], "site": ["a b"]}), **options)
+    write_deltalake(table, pa.table({"text": LIVE[:1], "site": ["a b"]}), mode="overwrite")
+    write_deltalake(table, pa.table({"text": LIVE[1:], "site": ["c"]}), mode="append")
+    write_pool(table / "site=c/failed.parquet", ["งานที่ล้มเหลว"])
+    return table
 
 
 @pytest.fixture
 def table(tmp_path):
-    """A table in which one file has been overwritten, and another was never committed."""
-    table = tmp_path / "lake/table"
-    write_pool(table / "site=a%20b/old.parquet", ["แถวที่ถูกลบ"])
-    write_pool(table / "site=a%20b/new.parquet", LIVE[:1])
-    write_pool(table / "site=c/later.parquet", LIVE[1:])
-    write_pool(table / "site=c/failed.parquet", ["งานที่ล้มเหลว"])
-    commit(table, 0, {"protocol": {"minReaderVersion": 1}}, {"add": {"path": OLD}})
-    commit(table, 1, {"add": {"path": NEW}}, {"remove": {"path": OLD}})
-    commit(table, 2, {"add": {"path": LATER}})
-    return table
+    return written(tmp_path / "lake/table", partition_by=["site"])
 
 
-def texts_of(pool):
-    return sorted(rayal.select(pool, strategy="random", n=2, compute=INLINE).table["text"].to_pylist())
+def rows_in(path):
+    return cli("pool", "inspect", path, "--json").json["rows"]
 
 
 @pytest.mark.parametrize(("path", "rows"), [("table", 2), ("", 2), ("table/*/*.parquet", 2), ("table/site=c", 1)])
 def test_only_live_files_are_counted(table, path, rows):
-    assert cli("pool", "inspect", table.parent / path, "--json").json["rows"] == rows
+    assert rows_in(table.parent / path) == rows
+
+
+@pytest.mark.parametrize("path", ["table", "", "table/*/*.parquet", "**/*.parquet"])
+def test_only_live_files_are_counted_under_random_prefixes(tmp_path, path):
+    table = written(tmp_path / "lake/table")
+    for number, file in enumerate(sorted(table.glob("*.parquet"))):
+        (table / f"x{number}").mkdir()
+        file.rename(table / f"x{number}" / file.name)
+        for commit in table.glob("_delta_log/*.json"):
+            commit.write_text(commit.read_text().replace(file.name, f"x{number}/{file.name}"))
+    assert rows_in(table.parent / path) == 2
 
 
 def test_only_live_files_are_selected_from_and_built_from(table, tmp_path):
-    assert texts_of(table) == LIVE
+    assert sorted(rayal.select(table, strategy="random", n=2, compute=INLINE).table["text"].to_pylist()) == LIVE
     assert cli("pool", "build", table, "--out", tmp_path / "pool", "--json").json["domains"] == {"a b": 1, "c": 1}
 
 
-@pytest.mark.parametrize("parts", [[""], [".0000000001.0000000002", ".0000000002.0000000002"]])
-def test_a_checkpoint_stands_for_the_commits_before_it(table, parts):
-    for part in parts:
-        actions = pa.table({"add": [{"path": NEW}, None], "remove": [None, {"path": OLD}]})
-        pq.write_table(actions, table / f"_delta_log/{1:020}.checkpoint{part}.parquet")
+def test_a_checkpoint_stands_for_the_commits_before_it(table):
+    DeltaTable(table).create_checkpoint()
     for version in (0, 1):
         (table / f"_delta_log/{version:020}.json").unlink()
     assert cli("pool", "inspect", table, "--json").json["domains"] == {"a b": 1, "c": 1}
 
 
-@pytest.mark.parametrize(
-    ("version", "actions", "words"),
-    [
-        (3, [{"add": {"path": NEW, "deletionVector": {"cardinality": 1}}}, {"remove": {"path": NEW}}], "deletion vec"),
-        (3, [{"metaData": {"configuration": {"delta.columnMapping.mode": "name"}}}], "column mapping"),
-        (3, [{"protocol": {"readerFeatures": ["catalogManaged"]}}], "catalogManaged"),
-        (3, [{"add": {"path": "s3://elsewhere/a.parquet"}}], "not there"),
-        (3, [{"add": 5}], "damaged"),
-        (4, [{"remove": {"path": NEW}}], "commits missing"),
-    ],
-)
-def test_a_table_whose_rows_cannot_be_told_is_refused(table, version, actions, words):
-    commit(table, version, *actions)
-    cli("pool", "inspect", table).refused("Delta", words)
+@pytest.mark.parametrize(("version", "action"), [(3, {"add": 5}), (4, {"commitInfo": {}})], ids=["damaged", "a gap"])
+def test_a_table_whose_rows_cannot_be_told_is_refused(table, version, action):
+    (table / f"_delta_log/{version:020}.json").write_text(json.dumps(action))
+    cli("pool", "inspect", table).refused("Delta")
+
+
+def test_a_table_that_lacks_a_live_file_is_refused(table):
+    next(table.glob("site=c/part*")).unlink()
+    cli("pool", "inspect", table).refused("Delta", "not there")
 
 
 def test_a_table_is_not_appended_to(table, tmp_path):

@@ -151,7 +151,8 @@ HUB = {
 }
 SAVED = {
     "ds/dataset_dict.json": b'{"splits": ["train"]}',
-    "ds/train/state.json": b'{"_data_files": []}',
+    "ds/train/state.json": b'{"_data_files": [{"filename": "data-00000-of-00001.arrow"}]}',
+    "ds/train/data-00001-of-00002.arrow": arrow(["เหลือจากครั้งก่อน"]),
     "ds/train/dataset_info.json": b"{}",
     "ds/train/data-00000-of-00001.arrow": arrow(LINES),
     "ds/train/cache-0a1b.arrow": arrow(["ผลของการแปลง"]),

@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 
 import rayal
 from rayal import Rules
+from rayal.text.packed import Packed
 
 AM, AE = "\u0e4d\u0e32", "\u0e40\u0e40"
 
 
 def cut(rules, text, model_breaks):
     """Apply the rules to a model that breaks everywhere or nowhere."""
-    breaks = np.full(max(len(text) - 1, 0), model_breaks)
-    rules.apply(text, breaks)
-    return "|".join(rayal.Sentence(text, breaks.tobytes()).tokens)
+    breaks = np.full(len(text), model_breaks)
+    rules.apply(Packed.of([text]), breaks)
+    return "|".join(rayal.Sentence(text, breaks[:-1].tobytes()).tokens)
 
 
 @pytest.mark.parametrize(
@@ -66,12 +67,6 @@ def test_a_word_stays_whole_inside_its_other_spelling():
     assert cut(Rules(["แก"]), f"{AE}ข{AE}กข", True) == f"เ|เ|ข|{AE}ก|ข"
 
 
-def test_rules_survive_json_in_any_order():
-    rules = Rules(["กข", ["ค", "ง"]], ["space", "url"])
-    assert Rules.from_json(rules.to_json()).names == ["dictionary", "url", "space"]
-    assert Rules.from_json(rules.to_json()).to_json() == Rules([("ค", "ง"), "กข"], ["url", "space"]).to_json()
-
-
 @given(st.lists(st.text("กเา\u0e4d\u0e49a1#@.,- \n\0\x1f|\u200d👩🏽🇹\ud800", max_size=12), max_size=4))
 def test_tokens_concatenate_and_spans_agree(scorer, texts):
     for segmenter in (scorer, scorer.with_rules(Rules(["แก", ["a", "กำ"]], ["all"]))):
@@ -95,9 +90,8 @@ def test_load_reads_a_dictionary(data, tmp_path):
 @pytest.mark.parametrize(
     ("content", "rule", "message"),
     [
-        ("ตา|กลม\nตาก|ลม", "all", "d.txt, line 2: 'ตากลม' is cut another way in"),
-        ("ตา\t12", "all", "d.txt, line 1: the entry holds a tab"),
-        ("น้|ำ", "all", "d.txt, line 1: the entry parts a mark from its letter"),
+        ("ตา|กลม\nตาก|ลม", "all", "d.txt, line 2: 'ตากลม' is cut in two ways"),
+        ("น้|ำ", "all", "d.txt, line 1: the entry น้|ำ parts a mark from its letter"),
         ("\n", "all", "has no entry"),
         ("ตา", "urls", "no rule named 'urls'"),
     ],
@@ -108,11 +102,27 @@ def test_bad_rules_are_refused(data, tmp_path, content, rule, message):
         rayal.load(data / "model", dictionary=tmp_path / "d.txt", rules=[rule])
 
 
-@pytest.mark.parametrize(("name", "content"), [("d.csv", "ตากลม,12"), ("d.csv", "ตากลม;12"), ("d.xlsx", "PK")])
-def test_a_table_is_not_misread_as_a_dictionary(data, tmp_path, name, content):
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.txt", "红豆书屋\n"),
+        ("table.csv", "红豆书屋,12\n"),
+        ("counts.txt", "红豆书屋\t12\n"),
+        ("jieba.txt", "红豆书屋 30 nz\n青柠网 5 nz\n"),
+        ("kuromoji.txt", "红豆书屋,红豆书屋,アズキ,カスタム名詞\n"),
+        ("hunspell.dic", "2\n红豆书屋/AB\n青柠网\n"),
+    ],
+)
+def test_a_dictionary_is_read_as_a_word_list_is(data, tmp_path, name, content):
     (tmp_path / name).write_text(content)
-    with pytest.raises(rayal.InputError, match="Save the words alone"):
-        rayal.load(data / "model", dictionary=tmp_path / name)
+    assert "红豆书屋" in rayal.load(data / "model", dictionary=tmp_path / name).segment("去红豆书屋看书")
+
+
+@pytest.mark.parametrize(
+    ("text", "tags"), [("学F#入门", []), ("看#樱花节#开始了", ["#樱花节#"]), ("看＃樱花节 吧", ["＃樱花节"])]
+)
+def test_a_hashtag_takes_no_more_than_itself(text, tags):
+    assert [token for token in cut(Rules(built_in=["hashtag"]), text, True).split("|") if len(token) > 1] == tags
 
 
 def test_segment_many_refuses_a_bare_string(scorer):

@@ -1,12 +1,12 @@
 """Folding merges ways of typing, and never words. An old model still knows its sentences."""
 
 import tarfile
-import unicodedata
 from collections import defaultdict
 from itertools import groupby, product
 
 import numpy as np
 import pytest
+import unicodedata2 as unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 from support import INLINE, ROOT, write_pool
@@ -29,7 +29,11 @@ def plain(text):
     """Unicode's own caseless form, with no spacing or variation selector, and one digit for all."""
     text = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
     kept = (c for c in text if unicodedata.category(c) not in ("Cf", "Cc") and not c.isspace())
-    return "".join("0" if c.isdecimal() else c for c in kept if "VARIATION SELECTOR-" not in unicodedata.name(c, ""))
+    return "".join(
+        "0" if unicodedata.category(c) == "Nd" else c
+        for c in kept
+        if "VARIATION SELECTOR-" not in unicodedata.name(c, "")
+    )
 
 
 def merged(texts):

@@ -79,6 +79,7 @@ class Keeper:
 
     def _turn(self) -> None:
         store, office, settings = self._store, self._office, self._store.settings()
+        office.links.keep_only(settings.team)
         self._show(settings)
         is_urgent, office.is_urgent = office.is_urgent, False
         if office.spooled and (is_urgent or len(office.spooled) >= _LONGEST_SPOOL or self._pace.allows(time.time())):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from rayal.annotate.items import VERSION, Item, Overview, PageData, Saved, Totals
 from rayal.annotate.server.desks import Desk
-from rayal.annotate.server.links import Links
 from rayal.campaign.answers import spool
+from rayal.campaign.answers.links import Links
 from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.store import Store
 

@@ -8,10 +8,10 @@ from typing import TypedDict
 
 from rayal.annotate.server.address import Address
 from rayal.annotate.server.keeper import Keeper
-from rayal.annotate.server.links import Links
 from rayal.annotate.server.office import Office
 from rayal.annotate.server.rounds import Rounds
 from rayal.campaign import settings_file
+from rayal.campaign.answers.links import Links
 from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.store import Store
@@ -34,12 +34,15 @@ class ServeResult(TypedDict):
 
 
 def serve(
-    store: Store, address: Address, on_ready: Callable[[ServeResult], object], compute: Compute | None
+    store: Store, address: Address, on_ready: Callable[[ServeResult], object] | None, compute: Compute | None
 ) -> ServeResult:
+    """With no `on_ready` to give them to, no links are made."""
     try:
         from rayal.annotate.server import web
     except ModuleNotFoundError as error:
-        raise InputError(f"`rayal serve` needs {error.name}. Install it with: pip install 'rayal[serve]'") from None
+        raise InputError(
+            f"`rayal serve` needs {error.name}. In a clone of rayal, run: pip install '.[serve]'"
+        ) from None
     people = _people(store)
     check_store(store.url)
     store.check_whole()
@@ -47,12 +50,17 @@ def serve(
         address, office = replace(address, port=listener.getsockname()[1]), Office(store)
         keeper, links = Keeper(store, office, Rounds(store, compute)), office.links
         links.note_base(address.base)
-        missing = [voter for voter in (*map(voter_of, people), LEAD) if not links.has(voter)]
+        missing = [voter for voter in (*map(voter_of, people), LEAD) if on_ready and not links.has(voter)]
         result = _with_new_links(links, address.base, people, missing)
         if address.is_exposed:
             log.warning("Links and answers will cross the network unencrypted. Put a proxy with TLS in front.")
         with keeper.running(), suppress(KeyboardInterrupt):
-            on_ready(result)
+            if on_ready:
+                on_ready(result)
+            else:
+                log.info(
+                    "Serving at %s. No link is written to a log: get each from `rayal serve --new-link`", address.base
+                )
             web.run(office, address, listener)
     return result
 

@@ -30,8 +30,6 @@ from rayal.stats.f1 import Scores, score, word_counts
 from rayal.storage.blobs import Blobs
 from rayal.storage.values import digest
 from rayal.teaching.helps import Offer
-from rayal.text.fingerprints import Fingerprints, among
-from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -134,7 +132,8 @@ class Models:
         weighted = [(entry, weight) for (entry, _), weight in zip(labelled, weights, strict=True)]
         own, given = (_training_set(one for one in weighted if bool(one[0].issues) == side) for side in (True, False))
         base = self.base.model if self.base and isinstance(self.base.model, FeedForward) else None
-        return Offer(own, {SEED_SET: given} if given.sentences else {}, self.ledger.words(), base)
+        offer = Offer(own, {SEED_SET: given} if given.sentences else {}, self.ledger.words(), base)
+        return offer.without(self.ledger.labels("validation") + self.ledger.labels("test"), None)
 
     @property
     def _start(self) -> FeedForward | None:
@@ -151,7 +150,6 @@ class Models:
         settings, test, common = self.settings, self.ledger.labels("test"), labels_of(self.ledger.common())
         current = self._point(None, model := self.current(), test, blobs)
         arms = [self._point(arm, self.trainer(arm).best(settings.evaluated), test, blobs) for arm in self._compared]
-        trained_on = Fingerprints.of([label.text for label in self.offer(None).labels.sentences])
         return Evaluation(
             based_on=based_on,
             labels_of=labels_from,
@@ -163,7 +161,6 @@ class Models:
             seed_sentences=len(common),
             seed_code_points=sum(len(label.text) for label in common),
             points=arms or [current],
-            test_overlap=int(among(folded_keys(Packed.of([label.text for label in test])), trained_on.keys).sum()),
             both=current if arms else None,
             helps=[dict(one) for one in model.training.get("helps", ())],
         )

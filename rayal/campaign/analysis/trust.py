@@ -7,15 +7,11 @@ _HARMLESS_SHARE = 0.02  # honest samples share a few stock phrases, which differ
 
 
 def overlap_warning(store: Store, evaluation: Evaluation | None = None) -> str | None:
-    """Says so if enough of the test set has been trained on to flatter a model."""
-    tally = store.tally
-    shared, size = max(tally["test_overlap"], evaluation.test_overlap if evaluation else 0), tally["given"]["test"]
+    """Says so if an earlier release trained the model on enough of the test set to flatter it."""
+    shared, size = evaluation.test_overlap if evaluation else 0, store.tally["given"]["test"]
     if shared <= _HARMLESS_SHARE * size:
         return None
-    return (
-        f"{shared:,} of the {size:,} test sentences overlap the training labels, so test F1 is too high and cannot "
-        "meet a target. Start a campaign without --test, and it buys a test set of its own."
-    )
+    return f"The model was trained on {shared:,} of the {size:,} test sentences. The next round leaves them out."
 
 
 def staleness_warning(store: Store, evaluation: Evaluation, commit: int) -> str | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rayal.errors import RayalError
 from rayal.formats import archives
 from rayal.formats.label_files import data_files
-from rayal.formats.reading import is_beside_the_data
+from rayal.formats.notes import is_beside_the_data
 from rayal.storage import files, folders
 
 

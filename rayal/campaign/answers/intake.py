@@ -58,6 +58,7 @@ class Intake:
     annotator: str | None = None
     errors: list[str] = field(default_factory=list)
     """One for each file that could not be read at all."""
+    _is_vouched: bool = False
     _folders: set[str] = field(default_factory=set)
     _counts: Counter[str] = field(default_factory=Counter)
     _notes: list[str] = field(default_factory=list)
@@ -94,11 +95,13 @@ class Intake:
 
     def take_files(self, urls: Sequence[str]) -> None:
         named = inbox.named(urls)
+        self._is_vouched = len(named) == 1 and self.read_options.vouches_for(self.read_options.format or "")
         self._folders.update(voter_of(folder) for file in named for folder in file.folders)
         self._take(named, set(), None)
 
     def take(self, name: str, data: bytes) -> None:
-        """Take in a file that exists only as these bytes."""
+        """Take in a file that exists only as these bytes, and whose format is known."""
+        self._is_vouched = True
         self._commit([self._parse(Incoming(name), data)], set(), None)
 
     def take_together(self, contents: Mapping[Incoming, bytes]) -> None:
@@ -141,7 +144,7 @@ class Intake:
         def record(ledger: Ledger, time: float) -> Received | None:
             known = {(row["name"], row["sha256"]) for row in {row["name"]: row for row in ledger.deliveries}.values()}
             placer = Placer(ledger, team, annotator, self._folders)
-            receipts.append(receipt := Receipt(ledger, time, placer, present, self.read_options.vouches))
+            receipts.append(receipt := Receipt(ledger, time, placer, present, self._is_vouched))
             for delivery in group:
                 receipt.add(delivery)
             is_news = receipt.answers or any((row["name"], row["sha256"]) not in known for row in receipt.deliveries)
@@ -173,7 +176,7 @@ class Intake:
     def _write_rejects(self, receipt: Receipt) -> bytes:
         """This comes before the commit, after which the files are not read again. A copy being mended is left alone."""
         data = delimited.write(receipt.rejects)
-        if not files.exists(url := self._rejects_url(receipt)):
+        if not files.exists(url := self._rejects_url(receipt)) and not self.store.is_rehearsal:
             files.write(url, data)
         return data
 

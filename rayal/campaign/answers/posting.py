@@ -11,7 +11,7 @@ from rayal.campaign.answers.replies import Reply
 from rayal.campaign.answers.succession import Version, own_answers, verdict
 from rayal.campaign.answers.ties import with_tied_edges
 from rayal.campaign.labels import recording
-from rayal.campaign.labels.answer import LEAD, UNSIGNED, Answer
+from rayal.campaign.labels.answer import LEAD, UNSIGNED
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import AnswerRow, gaps_to_text
 from rayal.campaign.labels.rulings import ruled
@@ -30,8 +30,6 @@ class Posting:
     version: Version
     time: float
     habits: Callable[[], Habits]
-    is_swept: bool
-    """Whether the file was found in the inbox, and not named by the user."""
     rows: list[AnswerRow] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     notes: Counter[str | None] = field(default_factory=Counter)
@@ -55,9 +53,8 @@ class Posting:
             elif found == "repeat":
                 self._count("unchanged", None)
                 repeats += [] if own[-1].ballot or place.voter == LEAD else [(reply, place)]
-            elif better := own[-1] if found == "late" else self._cut_answer(reply):
-                why = "since they have no break" if reply.looks_raw else "which came later"
-                self._count("outranked", f"are outranked by {outcomes.source(self.ledger, better)}, {why}")
+            elif found == "late":
+                self._count("outranked", f"are outranked by {outcomes.source(self.ledger, own[-1])}, which came later")
             else:
                 self._record(self._row(reply, place, place.voter in lax))
                 self._count(*outcomes.of_new(self.ledger, reply.match))
@@ -83,13 +80,6 @@ class Posting:
             return reply
         entry = reply.match.entry
         return replace(reply, gaps=ruled([entry], with_tied_edges(entry, reply.gaps), reply.record.was or ""))
-
-    def _cut_answer(self, reply: Reply) -> Answer | None:
-        """A flag that vouches for one file of the inbox must not put another's raw text in the place of a label."""
-        answers = reply.match.entry.answers if reply.looks_raw and self.is_swept else ()
-        return next(
-            (one for one in answers if one.counts and one.delivery and one.gaps not in (None, reply.gaps)), None
-        )
 
     def _lax(self, replies: Sequence[Placed]) -> set[str]:
         """The voters who leave out the pipes beside spaces."""

@@ -54,9 +54,7 @@ class Receipt:
     def add(self, delivery: Delivery) -> None:
         file, same = delivery.file, self._by_bytes.get(delivery.sha256, [])
         author = self.placer.name_on(file, same[0] if same else None)
-        posting = Posting(
-            self.ledger, self._version(delivery, author), self.time, lambda: self._habits, bool(self.present)
-        )
+        posting = Posting(self.ledger, self._version(delivery, author), self.time, lambda: self._habits)
         refused, placed, unanswered = list[tuple[Reject, Match | None]](), list[Placed](), 0
         for member in delivery.members:
             found = replies_in(member, self._matcher, author, self.is_stated)

@@ -30,7 +30,6 @@ class Reply:
     signature: str | None
     """The annotator that the row itself names."""
     comment: str | None
-    looks_raw: bool
     answered_at: int | None
     replaces: tuple[int, ...] | None
 
@@ -126,12 +125,12 @@ def _reply(record: Record, match: Match | None, matcher: Matcher, looks_raw: boo
             raise RowError(f"it has no answer, only the comment {record.comment[:80]!r}", "Answer it, or skip it")
         return None
     if looks_raw and not is_stated:
-        raise RowError(rejects.NO_BREAK, "Segment it, or if it is one word ingest it with --label-format")
+        raise RowError(rejects.NO_BREAK, "Segment it, or if it is one word ingest this file alone with --label-format")
     if labels and record.answered_at and not (record.comment or record.mends) and _is_passed_uncut(match.entry, labels):
         raise RowError(rejects.NO_BREAK, "Segment it, or say in its `comment` why it needs no break")
     signature, comment = (text and printable(text.strip()) for text in (record.annotator, record.comment))
     gaps = labels.gaps if labels else None
-    return Reply(record, match, gaps, signature, comment, looks_raw, record.answered_at, record.replaces)
+    return Reply(record, match, gaps, signature, comment, record.answered_at, record.replaces)
 
 
 def _is_passed_uncut(entry: Entry, labels: Sentence) -> bool:

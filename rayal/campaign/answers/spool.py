@@ -63,7 +63,7 @@ def take_in(store: Store) -> None:
         contents[Incoming(name, (person,) if person else (), person)] = data
     if contents:
         Intake(store).take_together(contents)
-    for name in names:
+    for name in () if store.is_rehearsal else names:
         files.remove(store.path(_FOLDER, name))
     store.refresh()  # a rival may have committed some of them
 

@@ -60,6 +60,8 @@ class Audited(NamedTuple):
     is_reviewed: bool = False
     is_disputed: bool = False
     was: str = ""
+    is_held_out: bool = False
+    """Whether it judges models. Mending just the labels that a model disagrees with would flatter every later one."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Request:
     n: int
     word: str | None
     briefing: dict[str, str] | None = None
+    words: Sequence[str] = ()
 
 
 class _Finding(NamedTuple):
@@ -104,7 +107,7 @@ def labels_in_campaign(store: Store) -> list[Audited]:
     return [
         Audited(
             key, label, asked(entry), source(part, entry), key in done, disputed_label(entry) is not None,
-            was_of([entry], label.gaps),
+            was_of([entry], label.gaps), part in ("validation", "test"),
         )
         for part in PARTS
         for key, entry in ledger.parts[part].items()
@@ -127,8 +130,10 @@ def audit(labels: Sequence[Audited], request: Request, training: Training, compu
         raise InputError(f"-n must be at least 1, not {request.n}.")
     result = AuditResult(path=request.out, labels=len(labels), suspect=0, listed=0)
     if request.word is None:
+        labels = [one for one in labels if not one.is_held_out]
+        result["labels"] = len(labels)
         with running(compute) as runner:
-            evidence = evidence_against([one.label for one in labels], training, runner)
+            evidence = evidence_against([one.label for one in labels], training, runner, request.words)
         found, result["suspect"] = _likeliest_wrong(labels, evidence, request.n)
     else:
         cut = cut_in(request.word)

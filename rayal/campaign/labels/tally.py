@@ -64,8 +64,6 @@ class Tally(TypedDict):
     arms: dict[str, ArmTally]
     given: dict[str, int]
     """The labels in the seed, validation and test sets."""
-    test_overlap: int
-    """The test sentences that are also training sentences, letter for letter."""
     agreement: Agreement
     disputes: int
     rejected: int
@@ -124,8 +122,6 @@ def _count(ledger: Ledger, identity: str, guideline: int, counts: Counts) -> Non
             _count_label(entry, part, guideline, counts)
             if entry.issues:
                 _count_state(entry, counts)
-            if part == "test" and (identity in ledger.parts["seed"] or identity in ledger.bought):
-                counts["test_overlap",] += 1
     if entry := ledger.issued(identity):
         _count_work(entry, ledger, counts)
         people.count(ledger, identity, entry, counts)
@@ -224,7 +220,6 @@ def _summary(ledger: Ledger, counts: Counts) -> Tally:
         shared=counts["shared",],
         arms={arm: arm_tally(arm) for arm in ARMS},
         given={part: counts["labels", part] for part in PARTS[:3]},
-        test_overlap=counts["test_overlap",],
         agreement=Agreement(compared=counts["compared",], disputed=counts["differing",], gap_agreement=agreed),
         disputes=counts["disputes",],
         # A row with no known sentence matters only while it could be an answer that is missing.

@@ -15,7 +15,7 @@ from rayal.storage.blobs import damaged, sha256
 from rayal.storage.outputs import check_lasting
 
 VERSION = 3
-_CAN_CREATE_IF_ABSENT = {"file", "local", "s3", "s3a", "gs", "gcs"}
+_CAN_CREATE_IF_ABSENT = {"file", "local", "s3", "s3a", "gs", "gcs", "abfs", "abfss", "az"}
 
 
 class CommitBody(TypedDict):
@@ -42,9 +42,13 @@ class CommitLog:
     def __init__(self, url: str) -> None:
         self.url = url
         self.commits: list[Commit] = []
+        self.is_detached = False
+        """Whether the folder is neither read nor written any more."""
 
     def refresh(self) -> None:
         """Read what has been added. Each commit holds its own hash and its parent's, so damage cannot pass."""
+        if self.is_detached:
+            return
         numbers = [int(name[:8]) for name in folders.listing(self.url) if re.fullmatch(r"\d{8}\.json", name)]
         # Counting up to the highest also finds a commit that a listing, made while it was written, missed.
         wanted = range(len(self.commits) + 1, max(numbers, default=0) + 1)
@@ -59,7 +63,8 @@ class CommitLog:
         entry = {"version": VERSION, "number": number, "parent": self._head(), "nonce": uuid.uuid4().hex, "body": body}
         data = json.dumps(entry | {"sha256": _checksum(entry)}, ensure_ascii=False).encode() + b"\n"
         try:
-            files.write(self._url(number), data, overwrite=False)
+            if not self.is_detached:
+                files.write(self._url(number), data, overwrite=False)
         except FileExistsError:
             return False
         self.commits.append(self._parse(number, data))
@@ -109,5 +114,5 @@ def check_store(url: str) -> None:
             return
         finally:
             files.remove(probe)
-    remedy = "Use a local or NFS folder, S3, or Google Cloud Storage"
+    remedy = "Use a local or NFS folder, S3, Google Cloud Storage or Azure Blob Storage"
     raise bad_file(url, "this store cannot create a file only if it is absent, so it could issue a batch twice", remedy)

@@ -50,7 +50,7 @@ class Evaluation(_Stored):
     points: list[Point]
     """Each arm's model. With no control, the one point is the campaign's model."""
     test_overlap: int = 0
-    """The test sentences of which either arm trained on a copy. Version 1 did not count them."""
+    """The test sentences of which either arm trained on a copy. Only version 2 has any."""
     both: Point | None = None
     """Beside a control, the campaign's model, which learnt from both arms. Versions 1 and 2 did not train it."""
     helps: list[dict[str, Any]] = []

@@ -55,14 +55,18 @@ class Logged:
 class Store:
     """An open campaign. `history` is its log as last read."""
 
-    def __init__(self, url: str) -> None:
-        self.url = files.absolute(url)
-        self.blobs, self.deliveries_folder = Blobs(self.path("blobs")), Blobs(self.path("deliveries"))
+    def __init__(self, url: str, is_rehearsal: bool = False) -> None:
+        """A rehearsal's commits and blobs stay in memory."""
+        self.url, self.is_rehearsal = files.absolute(url), is_rehearsal
+        self.blobs, self.deliveries_folder = (
+            Blobs(self.path(name), {} if is_rehearsal else None) for name in ("blobs", "deliveries")
+        )
         self.log = CommitLog(self.path("log"))
         self.history: list[Logged] = []
         self._replay = Replay(self.blobs)
         self._delivery_rows: Callable[[str], list[DeliveryRow]] = cache(self.blobs.get_json)
         self.refresh()
+        self.log.is_detached = is_rehearsal
 
     @classmethod
     def open(cls, url: str) -> "Store":
@@ -173,7 +177,7 @@ class Store:
 
     def check_whole(self) -> None:
         """Refuse a log that has lost its last entries. It would look whole, but forget batches and answers."""
-        seen = self._signs_of_later_commits()  # before the refresh, so that a rival's new commit is no sign
+        seen = {} if self.is_rehearsal else self._signs_of_later_commits()  # before a rival's commit can be one
         self.refresh()
         for sign, (commits, rounds) in seen.items():
             if commits > len(self.history) or rounds > len(self.rounds):
@@ -235,6 +239,7 @@ class Store:
         if not self.log.append(CommitBody(time=now, event=event.model_dump(mode="json"), tally=self._replay.tally())):
             return False
         self.history.append(Logged(len(self.history) + 1, now, event, VERSION))
-        with suppress(RayalError):  # the commit holds without it
-            files.write(self.path(LAST_COMMIT), b"%d\n" % len(self.history))
+        if not self.is_rehearsal:
+            with suppress(RayalError):  # the commit holds without it
+                files.write(self.path(LAST_COMMIT), b"%d\n" % len(self.history))
         return True

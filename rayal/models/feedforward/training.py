@@ -8,6 +8,7 @@ from rayal.models.features import counted
 from rayal.models.feedforward import fused
 from rayal.models.feedforward.initial import initial_weights
 from rayal.models.feedforward.minibatches import Minibatch, minibatches
+from rayal.models.feedforward.rounding import rounded
 from rayal.models.feedforward.weights import FeedForward, Weights
 
 TABLE_RATE = 0.05
@@ -23,7 +24,8 @@ def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedFor
     trainer = FusedTrainer(weights) if device == "cpu" else AutogradTrainer(weights, device)
     for batch in minibatches(examples, seed):
         trainer.step(batch, min(1.0, 2 * (1 - batch.progress)))
-    return FeedForward(examples.lexicon, **trainer.weights(), word_list=examples.word_list, normalises=True)
+    weights = trainer.weights() | {"table": rounded(trainer.weights()["table"])}
+    return FeedForward(examples.lexicon, **weights, word_list=examples.word_list, normalises=True)
 
 
 class FusedTrainer:

@@ -3,8 +3,10 @@
 import json
 import logging
 import secrets
+from collections.abc import Collection
 from typing import TypedDict
 
+from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.store import Store
 from rayal.errors import RayalError
 from rayal.storage import files, folders
@@ -49,8 +51,16 @@ class Links:
         """Give the voter a new secret, in place of any other. This is the only time that it can be read."""
         secret = secrets.token_urlsafe(32)
         stored = _Stored(version=VERSION, voter=voter, sha256=sha256(secret.encode()))
-        files.write(files.join(self._folder, f"{sha256(voter.encode())[:16]}.json"), json.dumps(stored).encode())
+        files.write(self._url(voter), json.dumps(stored).encode())
         return secret
+
+    def keep_only(self, team: Collection[str]) -> None:
+        """Delete the links of those who have left, so that none works again if its person returns."""
+        for voter in {*self._voters.values()} - {LEAD, *map(voter_of, team)}:
+            files.remove(self._url(voter))
+
+    def _url(self, voter: str) -> str:
+        return files.join(self._folder, f"{sha256(voter.encode())[:16]}.json")
 
     def note_base(self, base: str) -> None:
         """Remember the server's address, so that a link made beside it can be printed whole."""
@@ -75,3 +85,8 @@ class Links:
             return None
         log.warning("%s: this link is damaged, or is from a newer rayal. `rayal serve --new-link` replaces it.", url)
         return None
+
+
+def revoke_links_of_leavers(store: Store) -> None:
+    if folders.listing(store.path("links")):
+        Links(store).keep_only(store.settings().team)

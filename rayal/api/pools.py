@@ -1,0 +1,40 @@
+"""Build a pool, and count what is in one."""
+
+import os
+
+from rayal.api.values import Texts, taking_values
+from rayal.errors import InputError
+from rayal.pool import build
+from rayal.pool.sources import Sources
+from rayal.storage.files import Location, urls_of
+
+_SHORTEST_CUT = 10
+
+
+@taking_values(texts=["sources"])
+def build_pool(
+    sources: Texts,
+    out: Location,
+    *,
+    append: bool = False,
+    cut: int | None = None,
+    text_column: str = "text",
+    domain_column: str | None = None,
+    encoding: str | None = None,
+) -> build.BuiltPool:
+    """Write a pool from files or from a list of texts. A file may be given as `DOMAIN=FILE`."""
+    if cut is not None and cut < _SHORTEST_CUT:
+        raise InputError(f"--cut must be at least {_SHORTEST_CUT}.")
+    named = list(map(_with_domain, urls_of(sources)))
+    return build.build_pool(named, os.fspath(out), Sources(text_column, domain_column, encoding, cut), append)
+
+
+@taking_values(pools=["pool"])
+def inspect_pool(pool: Texts, *, text_column: str = "text", domain_column: str | None = None) -> build.InspectedPool:
+    """Count a pool's rows, domains, lengths, duplicates and unusable rows."""
+    return build.inspect_pool(pool, text_column, domain_column)
+
+
+def _with_domain(source: str) -> tuple[str | None, str]:
+    domain, _, url = source.partition("=")
+    return (domain, url) if domain and url and "/" not in domain and not os.path.exists(source) else (None, source)

@@ -1,0 +1,44 @@
+"""Tells the files that only describe the data in a folder or an archive from the data itself."""
+
+import logging
+import re
+from collections.abc import Callable
+
+from rayal.formats import FORMATS, archives, brat
+from rayal.formats.names import MANIFEST
+from rayal.formats.raw_text import is_unspaced
+from rayal.formats.signatures import PARQUET
+from rayal.storage import files
+from rayal.storage.urls import own_link
+
+log = logging.getLogger(__name__)
+
+_METADATA = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
+_NOTE = re.compile(r"(?:readme|licen[cs]e|notice|citation|copying|changelog)(?:\.(?:txt|rst|cff|bib))?")
+
+
+def is_beside_the_data(name: str, head: Callable[[], bytes] | None = None) -> bool:
+    """Says whether a file that was found in a folder or an archive is only there to describe the others.
+
+    A set of sentences may be called `notice` too, so such a file is judged by its first bytes, which `head` gives.
+    """
+    base = own_link(name).rsplit("/", 1)[-1]
+    beside_a_batch = [suffix for format in FORMATS.values() for suffix in format.beside_batch]
+    endings = (MANIFEST, *beside_a_batch, *brat.SETTINGS, ".md", ".ini", "thumbs.db")
+    if base in _METADATA or base.lower().endswith(endings):
+        return True
+    if not _NOTE.fullmatch(base.lower()):
+        return False
+    first = head() if head else _head(name)
+    text = first.decode(errors="replace")
+    is_legacy = 3 * text.count("\ufffd") > len(text)
+    is_data = first.startswith((PARQUET, b'{"')) or is_legacy or is_unspaced(text) or "\0" in text
+    if is_data and not (base.startswith("README") and "|" not in text):
+        return False
+    log.info("%s is taken for a note, and passed over. If it holds data, give it by its own name", name)
+    return True
+
+
+def _head(url: str) -> bytes:
+    with files.opened(url) as stream:
+        return stream.read(archives.HEAD)

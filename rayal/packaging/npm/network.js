@@ -1,0 +1,146 @@
+// Reads a text as the model sees it, and has the network in network.wat score its gaps.
+
+import * as data from "./data.js";
+
+const { arrays, EDGE, LONGEST, PADDING, PAGE, WINDOW, CLASSES, MARK, JOINER, PICTOGRAPH, FLAG_HALF, WHITE_SPACE } = data;
+const { NIKHAHIT, SARA_AA, SARA_AM, SARA_E, SARA_AE, FIRST_TONE, LAST_TONE } = data;
+const { pages, classes } = arrays;
+const BLOCK = 2048;
+const [BEFORE, AFTER] = [PADDING + LONGEST, WINDOW - PADDING + LONGEST];
+const ROOM = BEFORE + BLOCK + AFTER + 1;
+const WIDTH = arrays.table.length / arrays.steps.length;
+
+let used = 64;
+const take = (bytes) => (used += (bytes + 63) & ~63) - ((bytes + 63) & ~63);
+
+/** A set of words has a header, a sieve of its hashes' top bits, and a hash table. */
+function roomForWords(hashes) {
+  const bits = 33 - Math.clz32(hashes.length / 2 + 1);
+  return { hashes, bits, header: take(16), sieve: take(1 << (bits + 2)), slots: take((8 << bits) + 4 * hashes.length + 8) };
+}
+
+const sets = [arrays.words, arrays.word_list, arrays.other_words].map(roomForWords);
+const at = {
+  table: take(4 * arrays.table.length),
+  ...Object.fromEntries(["hidden", "hidden_bias", "output", "output_bias"].map((name) => [name, take(arrays[name].byteLength)])),
+  codes: take(4 * ROOM),
+  classes: take(ROOM),
+  shapes: take(8 * ROOM + 8) + 8,
+  inputs: take(4 * WIDTH * ROOM),
+  logits: take(4 * ROOM),
+  word: take(4 * (LONGEST + 1)),
+};
+const memory = new WebAssembly.Memory({ initial: Math.ceil(used / 65536) });
+const [bytes, words, floats] = [Uint8Array, Uint32Array, Float32Array].map((Kind) => new Kind(memory.buffer));
+
+for (let place = 0; place < arrays.table.length; place++) {
+  floats[at.table / 4 + place] = arrays.table[place] * arrays.units[arrays.steps[(place / WIDTH) | 0]];
+}
+for (const name of ["hidden", "hidden_bias", "output", "output_bias"]) floats.set(arrays[name], at[name] / 4);
+for (const { hashes, bits, header, sieve, slots } of sets) {
+  words.set([sieve, slots, 64 - bits], header / 4);
+  for (let word = 0, slot = -1; word < hashes.length; word += 2) {
+    const bit = hashes[word + 1] >>> (27 - bits);
+    bytes[sieve + (bit >>> 3)] |= 1 << (bit & 7);
+    slot = Math.max(slot + 1, bit >>> 5);
+    words.set(hashes.subarray(word, word + 2), slots / 4 + 2 * slot);
+  }
+}
+const listedRows = arrays.word_list.length ? data.SHAPES : 0;
+const given = {
+  ...at, memory, known: sets[0].header, listed: listedRows && sets[1].header,
+  first_listed: arrays.steps.length - listedRows, gram_rows: arrays.steps.length - data.RESERVED_ROWS - listedRows,
+};
+const kernel = new WebAssembly.Instance(new WebAssembly.Module(data.kernel), { given }).exports;
+const [CODES, KINDS, LOGITS] = [at.codes / 4, at.classes, at.logits / 4];
+
+const classOf = (code) => classes[pages[(code / PAGE) | 0] * PAGE + (code % PAGE)];
+
+/** Says whether up to LONGEST code points are a known word. */
+export function isWord(codes) {
+  words.set(codes, at.word / 4);
+  return sets.some(({ header }) => kernel.isWord(header, codes.length));
+}
+
+/** One text at a time. Each array has an entry for each code point, which is about the gap after it. */
+export class Reading {
+  length = 0;
+  #room = -1;
+
+  read(text) {
+    if (text.length > this.#room || this.#room > 16 * Math.max(text.length, BLOCK)) this.#makeRoom(Math.max(text.length, BLOCK));
+    const { codes, units, logits, allowed, breaks } = this;
+    let length = 0;
+    for (let unit = 0; unit < text.length; length++) {
+      codes[length] = text.codePointAt(unit);
+      units[length + 1] = unit += codes[length] > 0xffff ? 2 : 1;
+    }
+    codes[length] = codes[length + 1] = EDGE;
+    this.length = length;
+    this.#decide();
+    const count = this.#normalise();
+    for (let first = 0; first < count; first += BLOCK) this.#score(first, Math.min(first + BLOCK, count), count);
+    for (let place = 0; place < length; place++) {
+      if (!allowed[place]) logits[place] = -Infinity;
+      else if (this.inside[place]) logits[place] = data.INSIDE_A_PAIR;
+      breaks[place] = logits[place] > 0 ? 1 : 0;
+    }
+  }
+
+  #makeRoom(room) {
+    this.#room = room;
+    [this.codes, this.seen, this.units, this.kept] = Array.from({ length: 4 }, () => new Int32Array(room + 3));
+    [this.allowed, this.inside, this.breaks] = Array.from({ length: 3 }, () => new Uint8Array(room + 3));
+    this.logits = new Float32Array(room + 3);
+  }
+
+  /** No break falls after the text's end, before a combining mark, inside an emoji, or at a tie. */
+  #decide() {
+    const { codes, allowed, length } = this;
+    let [flags, inEmoji, isOpenFlag] = [classOf(codes[0]), false, false];
+    for (let place = 0; place < length; place++) {
+      const next = classOf(codes[place + 1]);
+      const own = flags % CLASSES;
+      const following = next % CLASSES;
+      inEmoji = own === PICTOGRAPH || (inEmoji && (own === MARK || own === JOINER));
+      isOpenFlag = own === FLAG_HALF && !isOpenFlag;
+      const isJoined = (inEmoji && own === JOINER && following === PICTOGRAPH) || (isOpenFlag && following === FLAG_HALF);
+      const isPaired = flags & data.OPENS && next & data.CLOSES && (own === WHITE_SPACE) === (following === WHITE_SPACE);
+      const isTied = flags & data.TIED_AFTER || next & data.TIED_BEFORE || following === MARK;
+      allowed[place] = isJoined || isPaired || isTied || place + 1 === length ? 0 : 1;
+      flags = next;
+    }
+  }
+
+  /** Of two code points that spell one, the first is seen as -1 and the second as both. Gives the number that are kept. */
+  #normalise() {
+    const { codes, seen, inside, kept, length } = this;
+    let [count, second] = [0, -1];
+    for (let place = 0; place < length; place++) {
+      const code = (seen[place] = codes[place]);
+      inside[place] = place < second ? 1 : 0;
+      if (place === second) seen[place] = code === SARA_AA ? SARA_AM : SARA_AE;
+      else if (!arrays.normalises[0]) seen[place] = code;
+      else if (code < data.SPACE && data.BLANKS.includes(code)) seen[place] = data.SPACE;
+      else if (code === NIKHAHIT || code === SARA_E) {
+        const next = codes[place + 1];
+        const vowel = code === NIKHAHIT && next >= FIRST_TONE && next <= LAST_TONE ? place + 2 : place + 1;
+        const isDouble = next === SARA_E && codes[place - 1] !== SARA_E && codes[place + 2] !== SARA_E;
+        if (code === NIKHAHIT ? codes[vowel] === SARA_AA : isDouble) [seen[place], inside[place], second] = [-1, 1, vowel];
+      }
+      if (seen[place] >= 0) kept[count++] = place;
+    }
+    return count;
+  }
+
+  #score(first, last, count) {
+    const { seen, kept, allowed, logits } = this;
+    for (let place = first - BEFORE, slot = 0; place <= last + AFTER; place++, slot++) {
+      const isText = place >= 0 && place < count && place < last + AFTER;
+      words[CODES + slot] = isText ? seen[kept[place]] : EDGE;
+      if (isText) bytes[KINDS + slot] = (classOf(seen[kept[place]]) % CLASSES) + CLASSES * allowed[kept[place]];
+    }
+    kernel.score(BEFORE, BEFORE + last - first, BEFORE + last - first + AFTER);
+    for (let place = first; place < last; place++) logits[kept[place]] = floats[LOGITS + BEFORE + place - first];
+  }
+}
