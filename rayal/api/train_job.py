@@ -111,7 +111,7 @@ class TrainJob:
         validation = validation + self._labels(self.validation)
         offer = offer.without(validation, "validation").without([*test, *self._labels(self.exclude)], "test")
         labels = offer.labels.sentences
-        if pool is None:
+        if pool is None or (self.pool is None and offer.news(validation) is not None):
             return offer.trainer(validation, training, runner).scorer()
 
         from rayal.teaching.encoder import Pretrained  # only this pays for importing torch in the driver

@@ -17,6 +17,8 @@ from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 
 _FOLDS = 10
 _SHARED = -1
+_RARELY_MET = 6
+"""An update adds no shorter word to the known ones, since it would be found inside many others."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Examples:
     word_list: Lexicon | None = None
     start: Weights | None = None
     """These are the weights of a base, from which a network's training starts."""
+    new: Sequence[Sentence] | None = None
+    """If the base is only to be updated, these are the labels that it has not learnt."""
 
     @classmethod
     def of(
@@ -43,6 +47,7 @@ class Examples:
         words: Sequence[str] = (),
         most_rows: int = 1 << 22,
         base: FeedForward | None = None,
+        new: Sequence[Sentence] | None = None,
     ) -> Examples:
         """Hash the sentences, and match them against the word list, if any. The order of neither matters.
 
@@ -51,7 +56,15 @@ class Examples:
         order = stream_order(sentences)
         sentences = [sentences[i] for i in order]
         texts, gaps = Packed.of([s.text for s in sentences]), pack_gaps(sentences)
-        lexicon, shapes = _held_out_shapes(sentences, _folds(sentences), texts, base.lexicon.listed() if base else [])
+        if base and new is not None:
+            added = {word for label in new for word in words_of(label) if len(word) >= _RARELY_MET}
+            added = {word for word in added if not may_identify(word)}
+            lexicon = Lexicon.of(sorted({*base.lexicon.listed(), *added})) if added else base.lexicon
+            shapes = lexicon.shapes(texts)
+        else:
+            lexicon, shapes = _held_out_shapes(
+                sentences, _folds(sentences), texts, base.lexicon.listed() if base else []
+            )
         table_rows = min(1 << max(len(gaps).bit_length() - 1, 14), most_rows)
 
         places = PADDING + places_of(texts)
@@ -69,7 +82,7 @@ class Examples:
         gap_weights[places] = texts.decisions(ties=False) & (gaps != UNKNOWN)
         if weights is not None:
             gap_weights[places] *= np.repeat(np.array(weights, np.float32)[order], texts.lengths)
-        return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list, start)
+        return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list, start, new)
 
 
 def stream_order(sentences: Sequence[Sentence]) -> list[int]:

@@ -46,12 +46,15 @@ class TrainingSet:
     """This is the user's word list, whose convention need not be that of the labels."""
     base: FeedForward | None = None
     """A network's training starts from this model."""
+    new: Sequence[Sentence] | None = None
+    """If the base is only to be updated, these are the sentences that it has not learnt."""
 
     @cached_property
     def examples(self) -> Examples:
         """The sentences are hashed into features once, however many kinds and replicas train on them."""
         sentences, words = normalised_sentences(self.sentences), normalised_words(self.words)
-        examples = Examples.of(sentences, self.weights, words, base=self.base)
+        new = self.new and normalised_sentences(self.new)
+        examples = Examples.of(sentences, self.weights, words, base=self.base, new=new)
         if not examples.weights.any():
             raise InputError(
                 "The training labels have no labelled gap to learn from. Give longer, segmented sentences."

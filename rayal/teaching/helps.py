@@ -3,13 +3,16 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
 from rayal.models.facts import HelpFacts
+from rayal.models.feedforward.updating import miscut
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
@@ -19,10 +22,13 @@ from rayal.stats.evidence import Evidence
 from rayal.teaching.comparing import Judge
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.folding import folded_keys
-from rayal.text.packed import Packed
+from rayal.text.hashing import id_words
+from rayal.text.packed import Packed, Utf8
 from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
+
+_MOST_NEW, _SURE = 0.25, 2.0
 
 
 @dataclass(frozen=True)
@@ -58,8 +64,30 @@ class Offer:
             log.info("%s of the training sentences are also in the %s set, and are not trained on", f"{count:,}", name)
         return rest
 
+    def news(self, validation: Sequence[Sentence]) -> list[Sentence] | None:
+        """If the base is an earlier model of the same work, and few labels are new to it, return those.
+
+        A sentence that the base knows, and yet is sure is cut otherwise, has been relabelled.
+        """
+        if not (self.base and (knows := self.base_knows)):
+            return None
+
+        def ids(labels: Sequence[Sentence]) -> NDArray[np.uint64]:
+            return id_words(Utf8.of([label.text for label in labels]))[:, 0]
+
+        labels = self.labels.sentences
+        is_old, is_judged_alike = among(ids(labels), knows.ids), among(ids(validation), knows.ids)
+        if 2 * is_old.sum() <= len(labels) and 2 * is_judged_alike.sum() <= len(validation):
+            return None
+        new = [*compress(labels, ~is_old), *miscut(self.base, list(compress(labels, is_old)), _SURE)]
+        return new if len(new) <= _MOST_NEW * len(knows.ids) else None
+
     def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
         """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""
+        if (new := self.news(validation)) is not None and self.base:
+            log.info("The base is updated with what it has not learnt: %s of the labels", f"{len(new):,}")
+            labels = replace(self.labels, words=self.words if self.base.word_list else (), base=self.base, new=new)
+            return Trainer(labels, validation, settings, runner, (), self.words)
         if not validation:
             return Trainer(replace(self.labels, words=self.words, base=self.base), validation, settings, runner)
         own = self.own.sentences or (self.labels.sentences if len(self.sources) == 1 else [])

@@ -24,7 +24,7 @@ def test_the_control_arm_learns_only_the_gaps_that_it_drew(team, gold, tmp_path)
     def drawn(arm):
         return {(one.text, at) for one in ledger.drawn(arm) for at in range(one.extent[0] - 1, one.extent[1])}
 
-    train = Models(ledger, store.settings(), inline(), 0).trainer("passive").train
+    train = Models.now(store, store.settings(), inline()).trainer("passive").train
     learnt = {(one.text, at) for one in train if one.text in long for at, gap in enumerate(one.gaps) if gap != UNKNOWN}
     assert drawn("active") - drawn("passive")
     assert learnt

@@ -22,7 +22,11 @@ def state(folder):
         campaign.export(folder.parent / f"{name}.jsonl", set=name, overwrite=True)
     status = campaign.status()
     return (
-        [jsonl(folder.parent / f"{name}.jsonl") for name in ("training", "answers", "pending")],
+        [
+            row | {"was": None}
+            for name in ("training", "answers", "pending")
+            for row in jsonl(folder.parent / f"{name}.jsonl")
+        ],
         {path.name: path.read_bytes() for path in folder.glob("batches/[!.]*")},
         [status[key] for key in ("spent", "delivered", "rejected", "disputes", "status")],
     )

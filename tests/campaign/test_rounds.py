@@ -15,7 +15,7 @@ from rayal.storage import files
 def test_a_campaign_runs_to_its_budget(team, data):
     team = team(budget=100)
     issued = team.play(3)
-    assert list(issued[0]) == ["id", "text", "suggestion", "segmented"]
+    assert list(issued[0]) == ["id", "text", "suggestion", "segmented", "issue"]
     assert team.round()["status"] == team.round()["status"] == "finished"
     status = team.campaign.status()
     assert (status["rounds"], status["pending"], status["labelled"]) == (3, 0, len(issued))
@@ -141,7 +141,8 @@ def test_init_checks_first_and_reports_overlap(team, data, tmp_path):
     with pytest.raises(rayal.InputError, match="no such file"):
         team(test=tmp_path / "missing.txt")
     assert not (tmp_path / "campaign").exists()
-    assert team(test=data / "train.txt").made["overlap"]["seed_test"] >= 299
+    (tmp_path / "test.txt").write_text("".join((data / "train.txt").read_text().splitlines(keepends=True)[:100]))
+    assert team(test=tmp_path / "test.txt").made["overlap"]["seed_test"] >= 99
     with pytest.raises(rayal.InputError, match="already a campaign"):
         team()
     with pytest.raises(rayal.InputError, match="only if it is absent"):

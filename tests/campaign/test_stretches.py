@@ -140,7 +140,7 @@ def test_stretches_that_come_back_uncut_are_taken_for_raw_text(tmp_path):
 
 def test_a_label_of_a_whole_row_is_told_that_only_stretches_were_issued(tmp_path):
     matcher = Matcher(issue(tmp_path / "b.csv"))
-    [(reject, _)] = replies_in([("a.txt", [Record(1, labels=ROW)])], matcher, "", False).rejects
+    [(reject, _)] = replies_in(("a.txt", [Record(1, labels=ROW)]), matcher, "", False).rejects
     assert "only stretches" in reject["reason"]
 
 

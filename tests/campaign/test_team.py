@@ -85,7 +85,7 @@ def test_checks_come_from_the_seed_set(issued, corpus):
 def test_no_row_shows_its_arm_or_that_it_is_a_check(issued):
     rows = [row for rows in issued.shares.values() for row in rows]
     assert {(*row, len(row["id"]), bool(row["suggestion"])) for row in rows} == {
-        ("id", "text", "suggestion", "segmented", "annotator", 33, True)
+        ("id", "text", "suggestion", "segmented", "issue", "annotator", 33, True)
     }
 
 

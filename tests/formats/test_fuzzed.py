@@ -17,7 +17,7 @@ def arrow_with_a_huge_batch():
 
 def test_a_binary_file_with_no_extension_is_no_labels(tmp_path):
     (tmp_path / "labels").write_bytes(b"\x00b\x84-\xe0\xb8\xa3|\xe0\xb8")
-    cli("convert", tmp_path / "labels", "--out", tmp_path / "out.jsonl").refused("labels", "UTF-16")
+    cli("convert", tmp_path / "labels", "--out", tmp_path / "out.jsonl").refused("labels", "this is not text")
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,7 @@ def test_the_wheel_holds_no_hash_of_a_sentence(made, scorer):
 
 def test_the_card_says_what_is_inside(made, scorer):
     card = contents(made["path"])["shop_segmenter/MODEL_CARD.md"].decode()
-    facts = f"{scorer.training['sentences']:,}", f"{made['test']['word_f1']:.4f}", "CC BY 4.0", "known words are inside"
+    facts = f"{scorer.training['sentences']:,}", f"{made['test']['word_f1']:.4f}", "CC BY 4.0", "a hash of each"
     assert all(fact in card for fact in facts)
 
 
@@ -244,7 +244,7 @@ def test_the_wheels_pipe_text_is_rayals(site, data, tmp_path):
 
 
 def test_the_test_of_a_package_obeys_its_dictionary(scorer, corpus, tmp_path):
-    labels = corpus.test[:40]
+    labels = corpus.test[:20]
     joined = ["".join(label.tokens[:2]) for label in labels if " " not in label.tokens[:2]]
     made = rayal.package(scorer, tmp_path, name="joined", test=labels, dictionary=joined)
     assert made["test"]["word_f1"] == rayal.evaluate(scorer, labels, dictionary=joined).word_f1

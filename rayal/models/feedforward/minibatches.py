@@ -38,13 +38,15 @@ class Minibatch:
     """This is the share of training done before this step."""
 
 
-def minibatches(examples: Examples, seed: int) -> Iterator[Minibatch]:
+def minibatches(
+    examples: Examples, seed: int, epochs: int | None = None, dropout: NDArray[np.float32] = DROPOUT
+) -> Iterator[Minibatch]:
     random = np.random.default_rng(seed)
-    schedule = _schedule(examples, random)
+    schedule = _schedule(examples, random, epochs)
     stream: tuple[Any, ...] = tuple(
         map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
     )
-    chances, scale = (DROPOUT * 256).astype(np.uint8), np.reciprocal(1 - DROPOUT)
+    chances, scale = (dropout * 256).astype(np.uint8), np.reciprocal(1 - dropout)
     columns = counted(examples.rows)
     for step, starts in enumerate(schedule):
         stop_if_asked()
@@ -56,11 +58,13 @@ def minibatches(examples: Examples, seed: int) -> Iterator[Minibatch]:
         yield Minibatch(rows, scales, windows[:count], labels[0, :count], labels[1, :count], step / len(schedule))
 
 
-def _schedule(examples: Examples, random: np.random.Generator) -> list[NDArray[np.int64]]:
+def _schedule(examples: Examples, random: np.random.Generator, just: int | None) -> list[NDArray[np.int64]]:
     """List, for each step, where its runs start. Runs with no label are left out."""
     steps: list[NDArray[np.int64]] = []
     epochs = 0
-    while epochs < EPOCHS or len(steps) < (ENOUGH_STEPS if epochs < MORE_EPOCHS else MIN_STEPS):
+    while epochs < (just or EPOCHS) or (
+        not just and len(steps) < (ENOUGH_STEPS if epochs < MORE_EPOCHS else MIN_STEPS)
+    ):
         starts = np.arange(-random.integers(RUN_GAPS), len(examples.weights), RUN_GAPS)
         starts = random.permutation(starts[np.maximum.reduceat(examples.weights, starts.clip(0)) > 0])
         steps += np.array_split(starts, math.ceil(len(starts) / RUNS_A_STEP))

@@ -39,12 +39,12 @@ class FusedTrainer:
         self.squares = np.full(len(self.table), FIRST_SQUARE, np.float32)
         self.steps = 0
 
-    def step(self, batch: Minibatch, decay: float) -> None:
+    def step(self, batch: Minibatch, decay: float, dense_rate: float = DENSE_RATE) -> None:
         self.steps += 1
         fused.step(
             self.table, self.squares, self.dense, self.moments,
             batch.rows, batch.scales, batch.windows, batch.targets, batch.weights,
-            self.steps, DENSE_RATE * decay, np.float32(TABLE_RATE * decay), counted(batch.rows),
+            self.steps, dense_rate * decay, np.float32(TABLE_RATE * decay), counted(batch.rows),
         )  # fmt: skip
 
     def weights(self) -> Weights:

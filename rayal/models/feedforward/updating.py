@@ -1,0 +1,54 @@
+"""Updates a released network with a few more labels, so that it cuts those rightly and little else changes.
+
+The dense layers stay as they are. The table takes a short, gentle pass over all the labels. Then only the rows of the
+longest n-grams move, which few other texts share, until the new labels are cut as they say.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rayal.models.examples import Examples
+from rayal.models.feedforward.minibatches import DROPOUT, minibatches
+from rayal.models.feedforward.rounding import rounded
+from rayal.models.feedforward.training import TABLE_RATE, FusedTrainer
+from rayal.models.feedforward.weights import FeedForward
+from rayal.text.packed import Packed, pack_gaps
+from rayal.text.sentence import BREAK, UNKNOWN, Sentence
+
+GENTLE_RATE, GENTLE_EPOCHS = 0.0025, 2
+_FULL_SHARE = 0.1
+"""The pass is gentler still where less than this share of the labelled text is new."""
+MENDING_RATE, MOST_MENDING = 0.03, 60
+_LONGEST_GRAMS = 4  # the feature's column
+_MENDING_SQUARE, _FROZEN = 1e-2, 1e30
+
+
+def updated_network(examples: Examples, seed: int) -> FeedForward:
+    assert examples.start is not None
+    trainer = FusedTrainer({name: array.copy() for name, array in examples.start.items()})
+    share = sum(len(label.text) for label in examples.new or ()) / examples.present.sum()
+    for batch in minibatches(examples, seed, GENTLE_EPOCHS):
+        trainer.step(batch, GENTLE_RATE / TABLE_RATE * min(share / _FULL_SHARE, 1), dense_rate=0)
+    network = FeedForward(examples.lexicon, **trainer.weights(), word_list=examples.word_list, normalises=True)
+    for _ in range(MOST_MENDING):
+        network = replace(network, table=rounded(trainer.table))
+        if not (wrong := miscut(network, examples.new or ())):
+            break
+        mending = Examples.of(wrong, most_rows=len(network.table), base=network, new=())
+        trainer.squares[:] = _FROZEN
+        trainer.squares[mending.rows[mending.present, _LONGEST_GRAMS]] = _MENDING_SQUARE
+        for batch in minibatches(mending, seed, 1, DROPOUT * 0):
+            trainer.step(batch, MENDING_RATE / TABLE_RATE, dense_rate=0)
+    return network
+
+
+def miscut(network: FeedForward, labels: Sequence[Sentence], by: float = 0) -> list[Sentence]:
+    """Return the labels that have a gap at which the network is wrong, by a logit of this much or more."""
+    if not labels:
+        return []
+    texts, gaps = Packed.of([label.text for label in labels]), pack_gaps(labels)
+    logits = network.logits(texts)
+    wrong = np.isfinite(logits) & (gaps != UNKNOWN) & (np.where(gaps == BREAK, -logits, logits) >= by)
+    return [labels[row] for row in np.unique(np.searchsorted(texts.offsets, np.flatnonzero(wrong), side="right") - 1)]
