@@ -107,7 +107,7 @@ class TrainJob:
         if (base := self.base) is not None:
             name = "The base" if isinstance(base, Segmenter) else os.fspath(base)
             base = base if isinstance(base, Segmenter) else stored.from_bytes(files.read(name), name)
-            offer = replace(offer, base=as_base(base, name, training), base_knows=base.known)
+            offer = replace(offer, base=as_base(base, name, training), release=base)
         validation = validation + self._labels(self.validation)
         offer = offer.without(validation, "validation").without([*test, *self._labels(self.exclude)], "test")
         labels = offer.labels.sentences

@@ -44,6 +44,8 @@ class Segmenter:
     """These are hashes of the words of its labels. Releases before 0.3.0 did not record them."""
     listed_words: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
     """These are hashes of the user's word list, which gives parts even if the model does better without it."""
+    learnt: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
+    """These are the sorted hashes of its labels, cuts included, by which an update knows a revised one."""
     rules: Rules = field(default_factory=Rules, repr=False, compare=False)
     """These overrule the model when text is segmented. They are not stored, and no selection sees them."""
 

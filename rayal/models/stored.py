@@ -18,7 +18,7 @@ from rayal.text.fold_table import FOLD_VERSION, OLD_FOLD_VERSION
 from rayal.text.junk import JunkFilter
 
 VERSION = 3
-"""Version 2 added the word list and normalising, and version 3 the hashes of the labelled and the listed words."""
+"""Version 2 added the word list and normalising, and version 3 hashes of the labels and of words."""
 
 
 def to_bytes(segmenter: Segmenter) -> bytes:
@@ -34,6 +34,7 @@ def to_bytes(segmenter: Segmenter) -> bytes:
         "known.keys": keys,
         "labelled.contexts": segmenter.contexts,
         "listed.words": segmenter.listed_words,
+        "labelled.cuts": segmenter.learnt,
         **({} if segmenter.labelled_words is None else {"labelled.words": segmenter.labelled_words}),
     }
     header = {
@@ -65,6 +66,7 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
             header["training"],
             arrays.get("labelled.words"),
             arrays.get("listed.words", ids[:0]),
+            arrays.get("labelled.cuts", ids[:0]),
         )
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         cause = f"this is not a rayal model, or it is damaged ({brief(error)})"

@@ -21,7 +21,7 @@ from rayal.models.spec import TrainingJob, TrainingSet
 from rayal.pipeline.placing import placed
 from rayal.settings import Training
 from rayal.text.contexts import contexts_at
-from rayal.text.fingerprints import Fingerprints
+from rayal.text.fingerprints import Fingerprints, label_hashes
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.rules import usual_spelling
@@ -52,6 +52,7 @@ class _Common(NamedTuple):
     trivial_f1: float
     labelled_words: NDArray[np.uint64]
     listed_words: NDArray[np.uint64]
+    learnt: NDArray[np.uint64]
 
 
 @dataclass
@@ -140,7 +141,7 @@ class Trainer:
         }
 
     def _segmenter(self, model: Model, facts: ModelFacts) -> Segmenter:
-        junk_filter, known, contexts, trivial, labelled_words, listed_words = self._common
+        junk_filter, known, contexts, trivial, labelled_words, listed_words, learnt = self._common
         if self.helps:
             facts = {**facts, "helps": list(self.helps)}
         return Segmenter(
@@ -151,6 +152,7 @@ class Trainer:
             {**facts, "seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": trivial},
             labelled_words,
             listed_words,
+            learnt,
         )
 
     @cached_property
@@ -165,9 +167,10 @@ class Trainer:
         contexts, _ = np.unique(contexts_at(packed, labelled), return_counts=True)  # this way sorts, which is quicker
         texts = sorted(texts + [sentence.text for sentence in self.validation])  # no junk filter chose those
         labelled_words = list({word for sentence in self.train for word in words_of(sentence)})
+        own, listed = (Lexicon.of(map(usual_spelling, words)).hashes() for words in (labelled_words, self.word_list))
         return _Common(
             JunkFilter.learn(Packed.of(texts)), Fingerprints.of(texts), contexts, trivial_f1(self.validation),
-            *(Lexicon.of(map(usual_spelling, words)).hashes() for words in (labelled_words, self.word_list)),
+            own, listed, np.unique(label_hashes(self.train)),
         )  # fmt: skip
 
 

@@ -7,12 +7,10 @@ from itertools import compress
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
 from rayal.models.facts import HelpFacts
-from rayal.models.feedforward.updating import miscut
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
@@ -20,7 +18,7 @@ from rayal.pipeline.replicas import Trainer
 from rayal.settings import Training
 from rayal.stats.evidence import Evidence
 from rayal.teaching.comparing import Judge
-from rayal.text.fingerprints import Fingerprints, among
+from rayal.text.fingerprints import among, label_hashes
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8
@@ -28,7 +26,7 @@ from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
-_MOST_NEW, _SURE = 0.25, 2.0
+_MOST_NEW = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,8 @@ class Offer:
     """These are labels from elsewhere, by name. Any of them may follow another convention."""
     words: Sequence[str] = ()
     base: FeedForward | None = None
-    base_knows: Fingerprints | None = None
-    """These are the sentences that the base was trained and validated on."""
+    release: Segmenter | None = None
+    """This is the base as it was stored, which says what it was trained and validated on."""
 
     @property
     def labels(self) -> TrainingSet:
@@ -65,22 +63,17 @@ class Offer:
         return rest
 
     def news(self, validation: Sequence[Sentence]) -> list[Sentence] | None:
-        """If the base is an earlier model of the same work, and few labels are new to it, return those.
-
-        A sentence that the base knows, and yet is sure is cut otherwise, has been relabelled.
-        """
-        if not (self.base and (knows := self.base_knows)):
+        """If the base is an earlier model of the same work, and few labels are new or revised, return those."""
+        if not (self.base and self.release):
             return None
-
-        def ids(labels: Sequence[Sentence]) -> NDArray[np.uint64]:
-            return id_words(Utf8.of([label.text for label in labels]))[:, 0]
-
-        labels = self.labels.sentences
-        is_old, is_judged_alike = among(ids(labels), knows.ids), among(ids(validation), knows.ids)
-        if 2 * is_old.sum() <= len(labels) and 2 * is_judged_alike.sum() <= len(validation):
+        known, learnt, labels = self.release.known.ids, self.release.learnt, self.labels.sentences
+        is_met, is_judged_alike = (
+            among(id_words(Utf8.of([label.text for label in own]))[:, 0], known) for own in (labels, validation)
+        )
+        if 2 * is_met.sum() <= len(labels) and 2 * is_judged_alike.sum() <= len(validation):
             return None
-        new = [*compress(labels, ~is_old), *miscut(self.base, list(compress(labels, is_old)), _SURE)]
-        return new if len(new) <= _MOST_NEW * len(knows.ids) else None
+        new = list(compress(labels, ~(among(label_hashes(labels), learnt) if len(learnt) else is_met)))
+        return new if len(new) <= _MOST_NEW * len(known) else None
 
     def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
         """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""

@@ -13,6 +13,7 @@ from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
 from rayal.text.old_folding import old_folded_keys
 from rayal.text.packed import Packed, Utf8
+from rayal.text.sentence import Sentence
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Fingerprints:
 
     def keys_only(self) -> Fingerprints:
         return Fingerprints(self.ids[:0], self.keys, self.old_keys)
+
+
+def label_hashes(labels: Sequence[Sentence]) -> NDArray[np.uint64]:
+    """Hash each label's text together with its cuts."""
+    return id_words(Utf8.of([label.text + label.gaps.decode() for label in labels]))[:, 0]
 
 
 def among(values: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[np.bool_]:

@@ -28,7 +28,7 @@ def test_every_kind_is_written_back_to_the_same_bytes(mixed):
 def test_the_tensors_keep_their_names(mixed):
     assert set(safetensors.numpy.load(mixed)) == {
         *("junk.scripts", "junk.seen", "junk.limits", "known.ids", "known.keys", "labelled.contexts"),
-        *("labelled.words", "listed.words"),
+        *("labelled.words", "listed.words", "labelled.cuts"),
         "model.0.data",
         *(f"model.1.{name}" for name in ("lexicon", "table", "hidden", "hidden_bias", "output", "output_bias")),
         *(f"model.2.{name}" for name in ("lexicon", "table", "calibration")),

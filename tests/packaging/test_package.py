@@ -189,9 +189,9 @@ def test_a_mixture_or_a_custom_model_is_refused_with_the_reason(scorer, tmp_path
             rayal.package(replace(scorer, model=model), tmp_path, name="other")
 
 
-def recipe(first_words):
+def recipe(first_words, page="packaging"):
     """Run the example in the docs that starts with these words, and return the names that it defines."""
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/packaging.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.DOTALL)
     names = {}
     exec(next(block for block in blocks if block.startswith(first_words)), names)
     return names
@@ -244,7 +244,7 @@ def test_the_wheels_pipe_text_is_rayals(site, data, tmp_path):
 
 
 def test_the_test_of_a_package_obeys_its_dictionary(scorer, corpus, tmp_path):
-    labels = corpus.test[:20]
+    labels = corpus.test[:100]
     joined = ["".join(label.tokens[:2]) for label in labels if " " not in label.tokens[:2]]
     made = rayal.package(scorer, tmp_path, name="joined", test=labels, dictionary=joined)
     assert made["test"]["word_f1"] == rayal.evaluate(scorer, labels, dictionary=joined).word_f1
@@ -258,3 +258,20 @@ def test_a_name_or_a_number_that_occurred_once_is_not_in_a_package(corpus, tmp_p
     kept = {*weights.words.tolist(), *weights.word_list.tolist(), *weights.other_words.tolist()}
     assert kept.isdisjoint(Lexicon.of(secrets).hashes().tolist())
     assert weights.words.ndim == 1  # hashes, and no letters
+
+
+@pytest.mark.parametrize("engine", ["sqlite3", "tantivy"])
+def test_the_recipes_for_search_find_a_word_inside_a_name(engine, corpus, tmp_path, monkeypatch):
+    dishes = [["ก๋วยเตี๋ยวเรือ"], ["ก๋วยเตี๋ยวน้ำตก"], ["ก๋วยเตี๋ยว"], ["เรือ"], ["น้ำตก"], ["ข้าว"], ["ขาว"]]
+    model = rayal.train([*corpus.train, *dishes * 20], corpus.test[:50], replicas=1, compute=INLINE)
+    monkeypatch.setitem(sys.modules, "shop_segmenter", model)
+    names = recipe(f"import {engine}", "search")
+    for [dish] in dishes:
+        names["add"](dish)
+    assert model.segment(dishes[0][0]) == dishes[0]
+    assert sorted(names["search"]("ก๋วยเตี๋ยว")) == sorted(dish for [dish] in dishes[:3])
+    assert [names["search"](query) for query in ("ข้าว", '"', "")] == [["ข้าว"], [], []]
+
+
+def test_the_wheel_gives_the_models_parts(shop, scorer, lines):
+    assert list(map(shop.parts, lines)) == list(map(scorer.parts, lines))

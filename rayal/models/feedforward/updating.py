@@ -34,7 +34,7 @@ def updated_network(examples: Examples, seed: int) -> FeedForward:
     network = FeedForward(examples.lexicon, **trainer.weights(), word_list=examples.word_list, normalises=True)
     for _ in range(MOST_MENDING):
         network = replace(network, table=rounded(trainer.table))
-        if not (wrong := miscut(network, examples.new or ())):
+        if not (wrong := _miscut(network, examples.new or ())):
             break
         mending = Examples.of(wrong, most_rows=len(network.table), base=network, new=())
         trainer.squares[:] = _FROZEN
@@ -44,11 +44,11 @@ def updated_network(examples: Examples, seed: int) -> FeedForward:
     return network
 
 
-def miscut(network: FeedForward, labels: Sequence[Sentence], by: float = 0) -> list[Sentence]:
-    """Return the labels that have a gap at which the network is wrong, by a logit of this much or more."""
+def _miscut(network: FeedForward, labels: Sequence[Sentence]) -> list[Sentence]:
+    """Return the labels that have a gap at which the network is wrong."""
     if not labels:
         return []
     texts, gaps = Packed.of([label.text for label in labels]), pack_gaps(labels)
     logits = network.logits(texts)
-    wrong = np.isfinite(logits) & (gaps != UNKNOWN) & (np.where(gaps == BREAK, -logits, logits) >= by)
+    wrong = np.isfinite(logits) & (gaps != UNKNOWN) & ((gaps == BREAK) != (logits > 0))
     return [labels[row] for row in np.unique(np.searchsorted(texts.offsets, np.flatnonzero(wrong), side="right") - 1)]

@@ -18,6 +18,7 @@ from packaging.version import Version
 from wasmtime import wat2wasm
 
 from rayal.errors import InputError
+from rayal.packaging.npm.rough import rough_layer
 from rayal.packaging.wheel import Built
 from rayal.runtime import parts, rules, spelling, ties, weights, words
 
@@ -44,8 +45,16 @@ def build(name: str, version: str, arrays: Mapping[str, NDArray[Any]], card: str
         if key.isupper() and key[0] != "_" and isinstance(value, int | float | tuple | dict) and key != "MULTIPLIER"
     }
     inputs, units = arrays["hidden"].shape
+    network = weights.Weights(*(arrays[field] for field in weights.Weights._fields))
+    constants_of_network = {"gram_rows": network.gram_rows, "rough": (rough := rough_layer(network))}
+    arrays = {**arrays, "rough_hidden": rough.hidden}
     kernel = Template((source / "network.wat").read_text("utf-8"), undefined=StrictUndefined).render(
-        constants, MULTIPLIER=weights.MULTIPLIER, FACTORS=words.FACTORS.tolist(), INPUTS=inputs, UNITS=units
+        constants,
+        MULTIPLIER=weights.MULTIPLIER,
+        FACTORS=words.FACTORS.tolist(),
+        INPUTS=inputs,
+        UNITS=units,
+        **constants_of_network,
     )
     exports = {key: json.dumps(value) for key, value in constants.items()} | {"version": json.dumps(version)}
     exports["kernel"] = f'bytes("{base64.b64encode(wat2wasm(kernel)).decode()}")'

@@ -9,9 +9,9 @@ export { version } from "./data.js";
 
 const reading = new Reading();
 
-function cut(text) {
+function cut(text, isExact = 0) {
   if (typeof text !== "string") throw new TypeError(`A text must be a string, not ${typeof text}.`);
-  reading.read(text);
+  reading.read(text, isExact);
   if (arrays.built_in) applyRules(reading);
   reading.breaks[reading.length - 1] = 1;
   return reading;
@@ -32,6 +32,6 @@ export function spans(text) {
 }
 
 export function parts(text) {
-  const { units } = cut(text);
+  const { units } = cut(text, 1);
   return partsOf(reading).map(([start, end]) => [units[start], units[end]]);
 }

@@ -4,7 +4,9 @@ import * as data from "./data.js";
 
 const { arrays, EDGE, LONGEST, PADDING, PAGE, WINDOW, CLASSES, MARK, JOINER, PICTOGRAPH, FLAG_HALF, WHITE_SPACE } = data;
 const { NIKHAHIT, SARA_AA, SARA_AM, SARA_E, SARA_AE, FIRST_TONE, LAST_TONE } = data;
+const { OPENS, CLOSES, TIED_AFTER, TIED_BEFORE, SPACE } = data;
 const { pages, classes } = arrays;
+const [normalises] = arrays.normalises;
 const BLOCK = 2048;
 const [BEFORE, AFTER] = [PADDING + LONGEST, WINDOW - PADDING + LONGEST];
 const ROOM = BEFORE + BLOCK + AFTER + 1;
@@ -27,6 +29,8 @@ const at = {
   classes: take(ROOM),
   shapes: take(8 * ROOM + 8) + 8,
   inputs: take(4 * WIDTH * ROOM),
+  rough_hidden: take(arrays.rough_hidden.byteLength),
+  rough_inputs: take(2 * WIDTH * ROOM),
   logits: take(4 * ROOM),
   word: take(4 * (LONGEST + 1)),
 };
@@ -37,6 +41,7 @@ for (let place = 0; place < arrays.table.length; place++) {
   floats[at.table / 4 + place] = arrays.table[place] * arrays.units[arrays.steps[(place / WIDTH) | 0]];
 }
 for (const name of ["hidden", "hidden_bias", "output", "output_bias"]) floats.set(arrays[name], at[name] / 4);
+new Int16Array(memory.buffer).set(arrays.rough_hidden, at.rough_hidden / 2);
 for (const { hashes, bits, header, sieve, slots } of sets) {
   words.set([sieve, slots, 64 - bits], header / 4);
   for (let word = 0, slot = -1; word < hashes.length; word += 2) {
@@ -46,15 +51,12 @@ for (const { hashes, bits, header, sieve, slots } of sets) {
     words.set(hashes.subarray(word, word + 2), slots / 4 + 2 * slot);
   }
 }
-const listedRows = arrays.word_list.length ? data.SHAPES : 0;
-const given = {
-  ...at, memory, known: sets[0].header, listed: listedRows && sets[1].header,
-  first_listed: arrays.steps.length - listedRows, gram_rows: arrays.steps.length - data.RESERVED_ROWS - listedRows,
-};
+const given = { ...at, memory, known: sets[0].header, listed: arrays.word_list.length && sets[1].header };
 const kernel = new WebAssembly.Instance(new WebAssembly.Module(data.kernel), { given }).exports;
 const [CODES, KINDS, LOGITS] = [at.codes / 4, at.classes, at.logits / 4];
 
-const classOf = (code) => classes[pages[(code / PAGE) | 0] * PAGE + (code % PAGE)];
+const [CLASS, PAGE_BITS] = [CLASSES - 1, Math.log2(PAGE) | 0];
+const classOf = (code) => classes[(pages[code >> PAGE_BITS] << PAGE_BITS) + (code & (PAGE - 1))];
 
 /** Says whether up to LONGEST code points are a known word. */
 export function isWord(codes) {
@@ -67,7 +69,8 @@ export class Reading {
   length = 0;
   #room = -1;
 
-  read(text) {
+  /** Unless they are asked for exactly, logits that are far from zero are rough. */
+  read(text, isExact) {
     if (text.length > this.#room || this.#room > 16 * Math.max(text.length, BLOCK)) this.#makeRoom(Math.max(text.length, BLOCK));
     const { codes, units, logits, allowed, breaks } = this;
     let length = 0;
@@ -79,7 +82,7 @@ export class Reading {
     this.length = length;
     this.#decide();
     const count = this.#normalise();
-    for (let first = 0; first < count; first += BLOCK) this.#score(first, Math.min(first + BLOCK, count), count);
+    for (let first = 0; first < count; first += BLOCK) this.#score(first, Math.min(first + BLOCK, count), count, isExact);
     for (let place = 0; place < length; place++) {
       if (!allowed[place]) logits[place] = -Infinity;
       else if (this.inside[place]) logits[place] = data.INSIDE_A_PAIR;
@@ -100,13 +103,13 @@ export class Reading {
     let [flags, inEmoji, isOpenFlag] = [classOf(codes[0]), false, false];
     for (let place = 0; place < length; place++) {
       const next = classOf(codes[place + 1]);
-      const own = flags % CLASSES;
-      const following = next % CLASSES;
+      const own = flags & CLASS;
+      const following = next & CLASS;
       inEmoji = own === PICTOGRAPH || (inEmoji && (own === MARK || own === JOINER));
       isOpenFlag = own === FLAG_HALF && !isOpenFlag;
       const isJoined = (inEmoji && own === JOINER && following === PICTOGRAPH) || (isOpenFlag && following === FLAG_HALF);
-      const isPaired = flags & data.OPENS && next & data.CLOSES && (own === WHITE_SPACE) === (following === WHITE_SPACE);
-      const isTied = flags & data.TIED_AFTER || next & data.TIED_BEFORE || following === MARK;
+      const isPaired = flags & OPENS && next & CLOSES && (own === WHITE_SPACE) === (following === WHITE_SPACE);
+      const isTied = flags & TIED_AFTER || next & TIED_BEFORE || following === MARK;
       allowed[place] = isJoined || isPaired || isTied || place + 1 === length ? 0 : 1;
       flags = next;
     }
@@ -120,8 +123,8 @@ export class Reading {
       const code = (seen[place] = codes[place]);
       inside[place] = place < second ? 1 : 0;
       if (place === second) seen[place] = code === SARA_AA ? SARA_AM : SARA_AE;
-      else if (!arrays.normalises[0]) seen[place] = code;
-      else if (code < data.SPACE && data.BLANKS.includes(code)) seen[place] = data.SPACE;
+      else if (!normalises) seen[place] = code;
+      else if (code < SPACE && data.BLANKS.includes(code)) seen[place] = SPACE;
       else if (code === NIKHAHIT || code === SARA_E) {
         const next = codes[place + 1];
         const vowel = code === NIKHAHIT && next >= FIRST_TONE && next <= LAST_TONE ? place + 2 : place + 1;
@@ -133,14 +136,15 @@ export class Reading {
     return count;
   }
 
-  #score(first, last, count) {
+  #score(first, last, count, isExact) {
     const { seen, kept, allowed, logits } = this;
-    for (let place = first - BEFORE, slot = 0; place <= last + AFTER; place++, slot++) {
-      const isText = place >= 0 && place < count && place < last + AFTER;
-      words[CODES + slot] = isText ? seen[kept[place]] : EDGE;
-      if (isText) bytes[KINDS + slot] = (classOf(seen[kept[place]]) % CLASSES) + CLASSES * allowed[kept[place]];
+    words.fill(EDGE, CODES, CODES + BEFORE + last - first + AFTER + 1);
+    for (let place = Math.max(first - BEFORE, 0), end = Math.min(count, last + AFTER); place < end; place++) {
+      const own = kept[place];
+      const code = (words[CODES + BEFORE + place - first] = seen[own]);
+      bytes[KINDS + BEFORE + place - first] = (classOf(code) & CLASS) + CLASSES * allowed[own];
     }
-    kernel.score(BEFORE, BEFORE + last - first, BEFORE + last - first + AFTER);
+    kernel.score(BEFORE, BEFORE + last - first, BEFORE + last - first + AFTER, isExact);
     for (let place = first; place < last; place++) logits[kept[place]] = floats[LOGITS + BEFORE + place - first];
   }
 }

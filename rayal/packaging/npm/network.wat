@@ -16,9 +16,19 @@
   {{ int(0) }}
   {% for place in range(3) %}{{ int(LEVELS) }} i32.mul (i32.load8_u offset={{ byte + place }} {{ entry("shapes", 8) }}) i32.add {% endfor %}
 {% endmacro %}
+{% macro four(value) %}(v128.const f32x4 {{ value }} {{ value }} {{ value }} {{ value }}){% endmacro %}
+{% macro output() %}
+    (v128.const f32x4 0 0 0 0)
+    {% for s in SUMS %}
+    (f32x4.mul (f32x4.pmax {{ get("s" ~ s) }} (v128.const f32x4 0 0 0 0)) (v128.load offset={{ 16 * s }} (global.get $output))) f32x4.add
+    {% endfor %}
+    local.set $x
+    (f32.load (global.get $output_bias))
+    {% for lane in range(4) %}(f32x4.extract_lane {{ lane }} {{ get("x") }}) f32.add {% endfor %}
+{% endmacro %}
 (module
   (import "given" "memory" (memory 1))
-  {% for name in "table hidden hidden_bias output output_bias codes classes shapes inputs logits word known listed first_listed gram_rows".split() %}
+  {% for name in "table hidden hidden_bias output output_bias codes classes shapes inputs logits word known listed rough_hidden rough_inputs".split() %}
   (import "given" "{{ name }}" (global ${{ name }} i32))
   {% endfor %}
 
@@ -68,23 +78,48 @@
       {{ step("at", 1) }}
       (br_if $start (i32.lt_u {{ get("at") }} {{ get("size") }}))))
 
-  ;; A position is the sum of the rows of its class, of its n-grams i, i..i+1, i-1..i+1 and i-1..i+2, and of its shapes.
-  (func $embed (param $at i32) (local $row i32) (local $gram i64) {% for v in VECTORS %}(local $v{{ v }} v128){% endfor %}
-    (if (i32.ne {{ code(0) }} {{ int(EDGE) }}) (then
-      {{ add_row("(i32.rem_u (i32.load8_u %s) %s)" % (entry("classes", 1), int(CLASSES))) }}
+  ;; Leaves in each position's inputs the rows of its n-grams i, i..i+1, i-1..i+1 and i-1..i+2. Reading those rows in
+  ;; a loop of their own, whose result is of no use, lets the processor fetch many at once.
+  (func $hash (param $first i32) (param $end i32) (result i32) (local $at i32) (local $read i32) (local $gram i64)
+    (local.set $at {{ get("first") }})
+    (loop $position
       (local.set $gram (i64.const 1))
       {% for ahead in (0, 1, -1, 2) %}
       (local.set $gram (i64.mul (i64.const {{ MULTIPLIER }})
         (i64.add (i64.xor {{ get("gram") }} (i64.shr_u {{ get("gram") }} (i64.const 32))) {{ plus_one(code(ahead)) }})))
-      {{ add_row("(i32.add %s (i32.wrap_i64 (i64.shr_u (i64.mul (i64.shr_u (local.get $gram) (i64.const 32))
-        (i64.extend_i32_u (global.get $gram_rows))) (i64.const 32))))" % int(RESERVED_ROWS)) }}
+      (i32.store offset={{ 4 * loop.index0 }} {{ entry("inputs", 4 * WIDTH) }} (i32.add {{ int(RESERVED_ROWS) }} (i32.wrap_i64
+        (i64.shr_u (i64.mul (i64.shr_u {{ get("gram") }} (i64.const 32)) (i64.const {{ gram_rows }})) (i64.const 32)))))
       {% endfor %}
-      {{ shape(0) }} local.set $row
-      {{ add_row("(i32.add (local.get $row) %s)" % int(CLASSES)) }}
-      (if (global.get $listed) (then
-        {{ shape(4) }} local.set $row
-        {{ add_row("(i32.add (local.get $row) (global.get $first_listed))") }}))))
-    {% for v in VECTORS %}(v128.store offset={{ 16 * v }} {{ entry("inputs", 4 * WIDTH) }} {{ get("v" ~ v) }}){% endfor %})
+      {{ step("at", 1) }}
+      (br_if $position (i32.lt_u {{ get("at") }} {{ get("end") }})))
+    (local.set $at {{ get("first") }})
+    (loop $position
+      {% for gram in (1, 2, 3) %}
+      (local.set $read (i32.xor {{ get("read") }} (i32.load (i32.add (global.get $table)
+        (i32.mul (i32.load offset={{ 4 * gram }} {{ entry("inputs", 4 * WIDTH) }}) {{ int(4 * WIDTH) }})))))
+      {% endfor %}
+      {{ step("at", 1) }}
+      (br_if $position (i32.lt_u {{ get("at") }} {{ get("end") }})))
+    {{ get("read") }})
+
+  ;; A position is the sum of the rows of its class, of its n-grams and of its shapes.
+  (func $embed (param $at i32) (param $end i32) (local $row i32) {% for v in VECTORS %}(local $v{{ v }} v128){% endfor %}
+    (loop $position
+      {% for v in VECTORS %}(local.set $v{{ v }} (v128.const f32x4 0 0 0 0)){% endfor %}
+      (if (i32.ne {{ code(0) }} {{ int(EDGE) }}) (then
+        {{ add_row("(i32.rem_u (i32.load8_u %s) %s)" % (entry("classes", 1), int(CLASSES))) }}
+        {% for gram in range(4) %}{{ add_row("(i32.load offset=%d %s)" % (4 * gram, entry("inputs", 4 * WIDTH))) }}{% endfor %}
+        {{ shape(0) }} local.set $row
+        {{ add_row("(i32.add (local.get $row) %s)" % int(CLASSES)) }}
+        (if (global.get $listed) (then
+          {{ shape(4) }} local.set $row
+          {{ add_row("(i32.add (local.get $row) %s)" % int(RESERVED_ROWS + gram_rows)) }}))))
+      {% for v in VECTORS %}(v128.store offset={{ 16 * v }} {{ entry("inputs", 4 * WIDTH) }} {{ get("v" ~ v) }}){% endfor %}
+      {{ entry("rough_inputs", 2 * WIDTH) }}
+      {% for v in VECTORS %}(i32x4.trunc_sat_f32x4_s (f32x4.nearest (f32x4.mul {{ get("v" ~ v) }} {{ four(rough.input_scale) }}))){% endfor %}
+      i16x8.narrow_i32x4_s v128.store
+      {{ step("at", 1) }}
+      (br_if $position (i32.lt_u {{ get("at") }} {{ get("end") }}))))
 
   (func $logit (param $inputs i32) (result f32)
     (local $hidden i32) (local $end i32) (local $x v128) {% for s in SUMS %}(local $s{{ s }} v128){% endfor %}
@@ -97,26 +132,44 @@
       {% endfor %}
       {{ step("inputs", 4) }} {{ step("hidden", 4 * UNITS) }}
       (br_if $input (i32.ne {{ get("hidden") }} {{ get("end") }})))
-    (v128.const f32x4 0 0 0 0)
+    {{ output() }})
+
+  ;; The same in whole numbers, which is quicker and is wrong by at most its `doubt`. rough.py makes its constants.
+  (func $roughLogit (param $inputs i32) (result f32)
+    (local $hidden i32) (local $x v128) {% for s in SUMS %}(local $s{{ s }} v128){% endfor %}
+    (local.set $hidden (global.get $rough_hidden))
+    (loop $position
+      {% for pair in range(WIDTH // 2) %}
+      (local.set $x (v128.load32_splat offset={{ 4 * pair }} {{ get("inputs") }}))
+      {% for s in SUMS %}
+      (local.set $s{{ s }} (i32x4.add {{ get("s" ~ s) }}
+        (i32x4.dot_i16x8_s (v128.load offset={{ 4 * UNITS * pair + 16 * s }} {{ get("hidden") }}) {{ get("x") }})))
+      {% endfor %}{% endfor %}
+      {{ step("inputs", 2 * WIDTH) }} {{ step("hidden", 2 * WIDTH * UNITS) }}
+      (br_if $position (i32.ne {{ get("hidden") }} (i32.add (global.get $rough_hidden) {{ int(2 * INPUTS * UNITS) }}))))
     {% for s in SUMS %}
-    (f32x4.mul (f32x4.pmax {{ get("s" ~ s) }} (v128.const f32x4 0 0 0 0)) (v128.load offset={{ 16 * s }} (global.get $output))) f32x4.add
+    (local.set $s{{ s }} (f32x4.add (v128.load offset={{ 16 * s }} (global.get $hidden_bias))
+      (f32x4.mul (f32x4.convert_i32x4_s {{ get("s" ~ s) }}) {{ four(rough.unit) }})))
     {% endfor %}
-    local.set $x
-    (f32.load (global.get $output_bias))
-    {% for lane in range(4) %}(f32x4.extract_lane {{ lane }} {{ get("x") }}) f32.add {% endfor %})
+    {{ output() }})
 
   ;; Scores the gaps from `first` up to `last`, of a stream of `size` positions that an edge follows.
-  (func (export "score") (param $first i32) (param $last i32) (param $size i32) (local $at i32)
+  ;; Unless `exact` is set, a logit that is far from zero has only the right sign.
+  (func (export "score") (param $first i32) (param $last i32) (param $size i32) (param $exact i32)
+    (local $at i32) (local $logit f32)
     (memory.fill (global.get $shapes) {{ int(0) }} (i32.mul {{ get("size") }} {{ int(8) }}))
     (call $match (global.get $known) {{ int(0) }} {{ get("size") }})
     (if (global.get $listed) (then (call $match (global.get $listed) {{ int(4) }} {{ get("size") }})))
     (local.set $at (i32.sub {{ get("first") }} {{ int(PADDING) }}))
-    (loop $position
-      (call $embed {{ get("at") }}) {{ step("at", 1) }}
-      (br_if $position (i32.lt_u {{ get("at") }} (i32.add {{ get("last") }} {{ int(WINDOW - PADDING - 1) }}))))
+    (local.set $size (i32.add {{ get("last") }} {{ int(WINDOW - PADDING - 1) }}))
+    (i32.store (global.get $word) (call $hash {{ get("at") }} {{ get("size") }}))
+    (call $embed {{ get("at") }} {{ get("size") }})
     (local.set $at {{ get("first") }})
     (loop $gap
       (if (i32.ge_u (i32.load8_u {{ entry("classes", 1) }}) {{ int(CLASSES) }}) (then
-        (f32.store {{ entry("logits", 4) }} (call $logit (i32.sub {{ entry("inputs", 4 * WIDTH) }} {{ int(4 * WIDTH * PADDING) }})))))
+        (local.set $logit (call $roughLogit (i32.sub {{ entry("rough_inputs", 2 * WIDTH) }} {{ int(2 * WIDTH * PADDING) }})))
+        (if (i32.or {{ get("exact") }} (f32.le (f32.abs {{ get("logit") }}) (f32.const {{ rough.doubt }}))) (then
+          (local.set $logit (call $logit (i32.sub {{ entry("inputs", 4 * WIDTH) }} {{ int(4 * WIDTH * PADDING) }})))))
+        (f32.store {{ entry("logits", 4) }} {{ get("logit") }})))
       {{ step("at", 1) }}
       (br_if $gap (i32.lt_u {{ get("at") }} {{ get("last") }})))))
