@@ -1,8 +1,9 @@
 """What parts give a search, on labels that keep names whole.
 
 BEST's commonest pairs and triples of longer words stand for names, and each becomes one token. A sentence holds a
-name if that starts and ends where BEST's own words do. It should be found if it lies within one
-labelled token. Finding a sentence that does not hold it is a false hit.
+name if that starts and ends where BEST's own words do. It is found as a term, or as a
+phrase of whole tokens, and should be if it lies within one labelled token.
+Finding a sentence that does not hold it is a false hit.
 Usage: search.py [validation]
 """
 
@@ -54,7 +55,9 @@ def main() -> None:
             text, true = "".join(words), spans(words)
             own, edges = set(terms_of(text)), sorted({edge for span in true for edge in span})
             held = {text[a:b] for a, b in combinations(edges, 2)} & queries
-            hits, inside = {text[a:b] for a, b in own} & queries, set(true) - set(spans(with_names(words, names)))
+            phrases = combinations([0, *(end for _, end in model.spans(text))], 2)
+            hits = {text[a:b] for a, b in (*own, *phrases)} & queries
+            inside = set(true) - set(spans(with_names(words, names)))
             wanted = {name for name in held if any(name in token for token in with_names(words, names))}
             counts.update(wanted=len(wanted), found=len(wanted & hits), hits=len(hits), false=len(hits - held))
             counts.update(terms=len(own))

@@ -4,9 +4,8 @@ set -euo pipefail
 out=$1 best=$RAYAL_CORPORA/best hours=$(dirname "$0")/hours.py
 
 python "$hours" "$out/best" best --trials 3
-python "$hours" "$out/queries" queries --trials 2
+python "$hours" "$out/queries" queries --trials 2 --rounds 8
 python "$hours" "$out/chinese" chinese --trials 5 --rounds 4
-python "$hours" "$out/posts" best --trials 3 --posts --no-teach
 
 rayal simulate paper --train "$best/seed.txt" --validation "$best/validation.txt" --test "$best/test.txt" \
   --gold "$best/pool-*" --out "$out/paper"

@@ -7,6 +7,7 @@ import sys
 from unittest import mock
 
 import ray
+from ray.autoscaler.sdk import request_resources
 from ray.autoscaler.v2.sdk import get_cluster_resource_state
 from ray.cluster_utils import Cluster
 from ray.experimental.internal_kv import _internal_kv_get, internal_kv_get_gcs_client
@@ -51,10 +52,20 @@ def remove_all():
         ray.util.remove_placement_group(held.pop())
 
 
+def waiting():
+    """The tasks for which the autoscaler sees no room."""
+    return sum(one.count for one in get_cluster_resource_state(internal_kv_get_gcs_client()).pending_resource_requests)
+
+
+def request():
+    """Asks the autoscaler for three CPUs, as another job might."""
+    request_resources(num_cpus=3)
+
+
 def requested():
     """The CPUs that either version of the autoscaler has been asked for."""
     asked = get_cluster_resource_state(internal_kv_get_gcs_client()).cluster_resource_constraints
-    old = json.loads(_internal_kv_get(b"autoscaler_resource_request") or "[]")
+    old = [] if asked else json.loads(_internal_kv_get(b"autoscaler_resource_request") or "[]")
     new = [one.request.resources_bundle["CPU"] * one.count for each in asked for one in each.resource_requests]
     return sum(bundle["CPU"] for bundle in old) + sum(new)
 

@@ -22,7 +22,8 @@ def read_rules(dictionaries: Sequence[str], built_in: Sequence[str], encoding: s
         found = [entry for _, own in entries_in(url, files.read(url), encoding, has_cuts=True) for entry in own]
         if not found:
             raise bad_file(url, "the dictionary has no entry", "Put one word on each line")
-        log.info("Read %s dictionary entries from %s, such as %r", f"{len(found):,}", url, found[len(found) // 2])
+        count = f"{len(found):,} dictionary {'entry' if len(found) == 1 else 'entries'}"
+        log.info("Read %s from %s, such as %r", count, url, found[len(found) // 2])
         entries += [from_pipe(entry).tokens if "|" in entry or "\\" in entry else [entry] for entry in found]
         places += [(url, entry) for entry in found]
     try:

@@ -30,8 +30,6 @@ from support import (
     write_pool,
 )
 
-from rayal.pool.pool import open_pool
-from rayal.pool.shards import unsliced
 from rayal.storage import files, folders
 
 SHARD_BYTES = 10_000
@@ -226,12 +224,13 @@ def mishaps(cluster, joined, data, gold, tmp_path_factory):
 
     def attempt(name, meanwhile=None):
         joined.start("round", team.location, "--json")
-        asked = meanwhile and wait_for(lambda: cluster.ask("requested"))
+        asked = meanwhile and wait_for(lambda: cluster.ask("waiting"))
         if meanwhile:
             cluster.ask(meanwhile)
         outcome, left = joined.outcome(), cluster.ask("requested")
         rounds[name] = SimpleNamespace(outcome=outcome, asked=asked, left=left, status=team.campaign.status())
 
+    cluster.ask("request")
     cluster.ask("hold")
     attempt("workers leave", meanwhile="remove_all")
     attempt("no CPUs")
@@ -239,7 +238,7 @@ def mishaps(cluster, joined, data, gold, tmp_path_factory):
     attempt("no memory")
     cluster.ask("hold")
     attempt("late node", meanwhile="add")
-    return SimpleNamespace(rounds=rounds, team=team, twin=twin, pool=str(pool))
+    return SimpleNamespace(rounds=rounds, team=team, twin=twin)
 
 
 @pytest.mark.parametrize(
@@ -255,15 +254,13 @@ def test_a_round_that_cannot_go_on_says_why_and_holds_nothing(mishaps, mishap, n
     tried.outcome.refused(*error, status=1)
     assert notice in tried.outcome.err
     assert error[1] in tried.status["warnings"][0]
-    assert (tried.left, tried.status["lease"], tried.status["rounds"]) == (0, None, 0)
+    assert (tried.status["lease"], tried.status["rounds"]) == (None, 0)
 
 
 def test_the_next_round_gives_the_local_batch_on_a_node_that_joins_late(mishaps):
     assert mishaps.team.rows(mishaps.rounds["late node"].outcome.json["batch"]) == mishaps.twin.rows()
 
 
-def test_the_autoscaler_is_asked_for_a_cpu_for_every_shard_until_they_are_done(mishaps):
-    first, last = mishaps.rounds["workers leave"], mishaps.rounds["late node"]
-    count = len(unsliced(open_pool(mishaps.pool, shard_bytes=SHARD_BYTES).shards))
-    assert count > 4  # the tasks that were in flight
-    assert (first.asked, last.asked, last.left) == (count, count, 0)
+def test_the_autoscaler_sees_the_waiting_tasks_and_keeps_another_jobs_request(mishaps):
+    assert mishaps.rounds["workers leave"].asked > 0
+    assert {tried.left for tried in mishaps.rounds.values()} == {3}
