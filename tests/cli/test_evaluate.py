@@ -46,16 +46,21 @@ def test_unseen_words_are_those_that_the_training_labels_lack(data, corpus, scor
     assert scores.unseen["word_f1"] < scores.word_f1
 
 
-def test_text_that_was_trained_on_is_warned_of(data, corpus, tmp_path):
+def test_text_that_was_trained_on_is_left_out(data, corpus, tmp_path):
     fresh = written(tmp_path / "fresh.txt", "ฮฮ|ฬฬ")
     assert "warning" not in cli("evaluate", data / "model", fresh).err
     met = written(tmp_path / "met.txt", *map(pipe.to_pipe, corpus.train[:2]))
-    assert "2 of the 3 sentences were in the model's training" in cli("evaluate", data / "model", fresh, met).err
+    assert (
+        "2 sentences were in a model's training or validation set, and are left out"
+        in cli("evaluate", data / "model", fresh, met).err
+    )
 
 
 def test_a_model_is_compared_with_an_output(data):
     same = rayal.evaluate(data / "model", data / "test.txt", against=data / "model")
-    assert same.against == {"word_f1": same.word_f1, "difference": 0, "interval": pytest.approx((0, 0), abs=1e-8)}
+    assert same.against == {"word_f1": same.word_f1, "difference": 0, "interval": pytest.approx((0, 0), abs=1e-8)} | {
+        key: {"commonest": [], "count": 0} for key in ("broken", "mended")
+    }
     perfect = cli("evaluate", data / "model", data / "test.txt", "--against", data / "test.txt", "--json").json
     assert perfect["against"]["difference"] == same.word_f1 - 1
 
@@ -65,5 +70,5 @@ def test_the_intervals_are_a_binomial_s_and_pairing_finds_a_small_gain():
     assert interval_of(counts) == pytest.approx((0.5 - 1.96 * 0.025, 0.5 + 1.96 * 0.025), abs=0.004)
     better = counts.copy()
     better[:24, 0] = 1
-    assert compared(better, counts)["interval"] == pytest.approx((0.0133, 0.0467), abs=0.002)
+    assert compared([], [[], []], [better, counts])["interval"] == pytest.approx((0.0133, 0.0467), abs=0.002)
     assert interval_of(better)[0] < 0.5

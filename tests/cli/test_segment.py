@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 from support import RAYAL, cli
 
 from rayal.formats.line_blocks import BLOCK_BYTES, line_blocks
-from rayal.formats.pipe import from_pipe, to_pipe
+from rayal.formats.pipe import from_pipe
 from rayal.formats.segmented import json_lines, pipe_lines
 from rayal.formats.source import Source
+from rayal.runtime.escapes import as_line
 from rayal.text.packed import Packed
 from rayal.text.sentence import MAX_CODE_POINTS, Sentence
 
@@ -35,7 +36,7 @@ def packed(sentences):
 
 @given(SENTENCES)
 def test_compiled_pipe_text_is_the_plain_writers(sentences):
-    assert pipe_lines(*packed(sentences)).decode() == "".join(f"{to_pipe(one)}\n" for one in sentences)
+    assert pipe_lines(*packed(sentences)).decode() == "".join(f"{as_line(one.tokens)}\n" for one in sentences)
 
 
 @given(SENTENCES, st.lists(st.floats(-1e9, 1e9, width=32).filter(lambda x: not 0 < abs(x) < 1e-10), min_size=1))

@@ -69,8 +69,9 @@ def test_every_image_has_the_pinned_ray():
     assert set(re.findall(r'(?:rayproject/ray:|rayVersion: ")([\d.]+)', texts)) == {version("ray")}
 
 
-def test_the_runtime_environment_is_valid():
-    assert len(RuntimeEnv(**load("jobs/runtime_env.yaml")).pip_config()["packages"]) == 2
+def test_the_runtime_environment_leaves_the_clusters_ray_in_place():
+    [package] = RuntimeEnv(**load("jobs/runtime_env.yaml")).pip_config()["packages"]
+    assert package.startswith("rayal[")
 
 
 def test_the_ray_job_runs_a_round(tmp_path):
