@@ -52,7 +52,8 @@ def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
         if len(found := [(line, word) for line, word in words if shows(word)]) > share * len(words):
             yield Doubt(sign, *found[0], len(found) > _MISREAD * len(words))
     if len(words) >= _ENOUGH_CHARACTERS and all(len(word) == 1 for _, word in words):
-        yield Doubt("every token is a single character, so these may not be words", whole[0][0], "|".join(whole[0][1]))
+        sign = "every token is a single character, so these may not be words"
+        yield Doubt(sign, whole[0][0], "|".join(whole[0][1]), len(whole) > 1)
     tags = [(line, word) for line, word in words if _TAG_ALONE.fullmatch(word)]
     if 3 * len(tags) > len(words) >= _ENOUGH_CHARACTERS:
         yield Doubt("many tokens look like tags, which were read as words", *tags[0])

@@ -89,15 +89,15 @@ class Lexicon:
         if len(texts.codes) >= WORTH_A_TABLE and self._table is not None:
             _match_by_table(texts.codes, texts.offsets, *self._table, ends)
         else:
-            _match(texts.codes, texts.offsets, *self._automaton, ends)
+            match_words(texts.codes, texts.offsets, *self.automaton, ends)
         shapes = np.empty(len(texts.codes), np.uint16)
-        _shapes(ends, shapes)
+        shapes_of_ends(ends, shapes)
         last = texts.offsets[1:][texts.lengths > 0] - 1
         shapes[last] -= shapes[last] % _LEVELS**2  # a word that starts after a text's end is the next text's
         return shapes
 
     @cached_property
-    def _automaton(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    def automaton(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """Build the Aho-Corasick automaton, with its edges in a hash table so that an alphabet of any size fits.
 
         A state is the slot of the edge that leads to it; it holds its fallback, and a bit for
@@ -118,7 +118,7 @@ class Lexicon:
         The result holds where each code point's row starts, the moves by symbol and then state, and each state's words.
         States are numbered by depth, which keeps the busy ones together in the processor's cache.
         """
-        edges, states = self._automaton
+        edges, states = self.automaton
         slots, symbols = np.flatnonzero(edges), np.unique(self.words[self.words > 0])
         if len(slots) * (len(symbols) + 1) > _MOST_MOVES or (symbols > CODE_POINTS).any():
             return None
@@ -187,7 +187,7 @@ def _build(words: NDArray[np.uint32], edges: NDArray[np.int64], states: NDArray[
 
 
 @inner
-def _match(
+def match_words(
     codes: NDArray[np.uint32],
     offsets: NDArray[np.int64],
     edges: NDArray[np.int64],
@@ -242,7 +242,7 @@ def _longest(lengths: np.uint16) -> np.uint8:
 
 
 @kernel
-def _shapes(ends: NDArray[np.uint16], shapes: NDArray[np.uint16]) -> None:
+def shapes_of_ends(ends: NDArray[np.uint16], shapes: NDArray[np.uint16]) -> None:
     """Every loop runs over a block with no branch, so that it vectorises. No word spans two texts."""
     ending, spanning = np.empty(_BLOCK + LONGEST, np.uint8), np.empty(_BLOCK, np.uint8)
     starting, top = np.empty(_BLOCK, np.uint16), np.uint8(_LEVELS - 1)

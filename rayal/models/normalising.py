@@ -30,7 +30,7 @@ _TAB, _LINE_FEED, _CARRIAGE_RETURN, _SPACE = 9, 10, 13, 32
 def normalised(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:
     """Return the texts as the model sees them, and the indices of the code points that were dropped."""
     dropped = np.empty(len(texts.codes), np.int64)
-    if not _may_change(texts.codes):
+    if not may_change(texts.codes):
         return texts, dropped[:0]
     codes, offsets = np.empty_like(texts.codes), np.zeros_like(texts.offsets)
     count = _normalise(texts.codes, texts.offsets, codes, offsets, dropped)
@@ -66,7 +66,7 @@ def normalises_arrays(normalises: bool) -> Arrays:
 
 
 @inner
-def _may_change(codes: NDArray[np.uint32]) -> bool:
+def may_change(codes: NDArray[np.uint32]) -> bool:
     """The loop has no branch, so that it vectorises. Most texts pay for nothing else."""
     found, following = len(codes) > 0 and codes[-1] <= _CARRIAGE_RETURN, codes[1:]
     for at in range(len(following)):
@@ -83,7 +83,7 @@ def _normalise(
     count = 0
     for row in range(len(offsets) - 1):
         text, seen = codes[offsets[row] : offsets[row + 1]], out[out_offsets[row] :]
-        if _may_change(text):
+        if may_change(text):
             count += _normalise_text(text, offsets[row], seen, dropped[count:])
         else:
             for at in range(len(text)):

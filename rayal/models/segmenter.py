@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import islice
 
@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.facts import TrainingFacts
+from rayal.models.feedforward.one_line import LineCutter
+from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.models.mixture import Mixture, UsesLexicon
 from rayal.models.model import Model
@@ -55,7 +57,18 @@ class Segmenter:
 
     def segment(self, text: str) -> list[str]:
         """Return the text's tokens, which concatenate to the text."""
-        return [text[start:end] for start, end in self.spans(text)]
+        tokens = self._line_cutter and self._line_cutter.tokens(text)
+        return tokens or [text[start:end] for start, end in self.spans(text)]
+
+    @cached_property
+    def _line_cutter(self) -> LineCutter | None:
+        network = getattr(self.model, "network", self.model)
+        is_plain = isinstance(network, FeedForward) and network.normalises and not self.rules
+        return LineCutter(network) if is_plain else None  # type: ignore[arg-type]
+
+    def __getstate__(self) -> dict[str, object]:
+        """What is worked out from the model stays behind when a segmenter is sent to a worker."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def segment_many(self, texts: Iterable[str]) -> list[list[str]]:
         """Return each text's tokens. This is quicker than calling `segment` for each."""

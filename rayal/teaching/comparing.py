@@ -11,6 +11,7 @@ import numpy as np
 
 from rayal.execution.runner import Runner
 from rayal.models.feedforward.training import train_network
+from rayal.models.feedforward.updating import updated_network
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Model
 from rayal.models.spec import TrainingSet
@@ -85,7 +86,7 @@ class Judge:
 
 
 def trained(seed: int, labels: TrainingSet) -> FeedForward:
-    return train_network(labels.examples, seed)
+    return (train_network if labels.new is None else updated_network)(labels.examples, seed)
 
 
 def tried(job: tuple[Sequence[Sentence], list[int]], labels: TrainingSet) -> Counts:

@@ -26,7 +26,7 @@ from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
-_MOST_NEW = 0.25
+_MOST_NEW, _TOO_FEW = 0.25, 50
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Offer:
         is_met, is_judged_alike = (
             among(id_words(Utf8.of([label.text for label in own]))[:, 0], known) for own in (labels, validation)
         )
-        if 2 * is_met.sum() <= len(labels) and 2 * is_judged_alike.sum() <= len(validation):
+        if 2 * is_met.sum() <= len(labels) and 2 * is_judged_alike.sum() <= max(len(validation), _TOO_FEW):
             return None
         new = list(compress(labels, ~(among(label_hashes(labels), learnt) if len(learnt) else is_met)))
         return new if len(new) <= _MOST_NEW * len(known) else None
@@ -78,9 +78,12 @@ class Offer:
     def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
         """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""
         if (new := self.news(validation)) is not None and self.base:
-            log.info("The base is updated with what it has not learnt: %s of the labels", f"{len(new):,}")
-            labels = replace(self.labels, words=self.words if self.base.word_list else (), base=self.base, new=new)
-            return Trainer(labels, validation, settings, runner, (), self.words)
+            update = replace(self.labels, words=self.words if self.base.word_list else (), base=self.base, new=new)
+            # A base that shares only the validation set may yet follow another convention.
+            judge, is_continued = Judge(validation, [], settings.seed, runner), 2 * len(new) < len(update.sentences)
+            if is_continued or not judge.compare(replace(update, new=None), update).helps:
+                log.info("The base is updated with what it has not learnt: %s of the labels", f"{len(new):,}")
+                return Trainer(update, validation, settings, runner, (), self.words)
         if not validation:
             return Trainer(replace(self.labels, words=self.words, base=self.base), validation, settings, runner)
         own = self.own.sentences or (self.labels.sentences if len(self.sources) == 1 else [])

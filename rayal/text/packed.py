@@ -143,7 +143,7 @@ def _decode(
 
 
 @inner
-def _decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]) -> None:
+def decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]) -> None:
     highest, following = classes[text[0]] if len(text) else np.uint8(0), text[1:]
     for at in range(len(following)):
         kind = classes[following[at]]
@@ -175,7 +175,7 @@ def _decisions(
 ) -> None:
     for row in range(len(offsets) - 1):
         start, end = offsets[row], offsets[row + 1]
-        _decide(codes[start:end], classes, allowed[start:end])
+        decide(codes[start:end], classes, allowed[start:end])
 
 
 @inner
@@ -198,7 +198,7 @@ def _undecidable(
         found[row] = not visible
         if visible and bases < 2:
             allowed = room[: len(text)]
-            _decide(text, classes, allowed)
+            decide(text, classes, allowed)
             found[row] = True
             for is_decision in allowed:  # `any` would have numba import scipy in every process
                 found[row] &= not is_decision

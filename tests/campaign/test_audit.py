@@ -63,10 +63,10 @@ def test_wrong_labels_in_files_come_first_with_their_place(planted, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["ingest", "revise"])
-def test_answers_correct_every_set_and_are_not_asked_again(small, planted, command):
+def test_answers_correct_the_training_labels_and_are_not_asked_again(small, planted, command):
     right, before, rows = planted[1], all_labels(small), audited(small, n=8)
     getattr(small.campaign, command)(small.file([row | {"segmented": right.get(row["text"], "ok")} for row in rows]))
-    expected = {part: {text: right.get(text, cut) for text, cut in own.items()} for part, own in before.items()}
+    expected = before | {"seed": {text: right.get(text, cut) for text, cut in before["seed"].items()}}
     assert all_labels(small) == expected != before
     assert not {row["id"] for row in rows} & {row["id"] for row in audited(small)}
 

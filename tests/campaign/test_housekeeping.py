@@ -228,9 +228,8 @@ def test_a_rejected_row_is_read_again_only_on_request(out):
     team, rows = out
     path = put(team, "r1.jsonl", [row | {"segmented": row["text"]} for row in rows[1:]] + team.answered(rows[:1]))
     rejected = team.campaign.ingest()["rejected"]
-    moved(team, path)
-    assert team.campaign.ingest()["accepted"] == 0
-    assert team.campaign.ingest(label_format="jsonl")["accepted"] == rejected > 0
+    assert team.campaign.ingest(label_format="jsonl")["accepted"] == 0
+    assert team.campaign.ingest(path, label_format="jsonl")["accepted"] == rejected > 0
 
 
 def test_the_way_back_past_two_corrections_works(out):

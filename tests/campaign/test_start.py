@@ -58,12 +58,12 @@ def test_a_pool_too_small_for_three_sets_is_refused(gold, tmp_path):
 
 
 @pytest.mark.parametrize("copy", ["{}", "{}|\u200b"])
-def test_a_test_set_that_overlaps_the_training_labels_never_meets_a_target(team, data, tmp_path, copy):
+def test_a_copy_of_a_test_sentence_is_not_trained_on(team, data, tmp_path, copy):
     lines = (data / "train.txt").read_text("utf-8").splitlines()
-    (tmp_path / "test.txt").write_text("\n".join(map(copy.format, lines)), "utf-8")
-    team = team(test=tmp_path / "test.txt", target_f1=0.5, model="perceptron")
-    assert team.round()["status"] == "selected"
-    assert "overlap the training labels" in team.campaign.status()["warnings"][0]
+    (tmp_path / "test.txt").write_text("\n".join(map(copy.format, lines[:200])), "utf-8")
+    team = team(test=tmp_path / "test.txt", model="perceptron")
+    team.round()
+    assert 90 < team.campaign.status()["trained_on"] <= 100
 
 
 def test_a_random_batch_says_how_to_get_a_different_one(data, tmp_path):

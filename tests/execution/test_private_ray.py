@@ -199,7 +199,8 @@ def test_stopping_leaves_no_process_and_no_file(data, tmp_path, scratch, stop, w
     started = family(process.pid)
     os.killpg(process.pid, stop) if stop == signal.SIGINT else process.send_signal(stop)
     outcome = finished(process)
-    assert (outcome.status, "Traceback" in outcome.err) == (status, False)
+    assert outcome.status in (status, -stop)  # Python ends by the signal if that came while it ran generated code
+    assert "Traceback" not in outcome.err
     wait_for(lambda: not alive(started), seconds=15)
     assert list(scratch.glob("ray*")) == []
     assert stop == signal.SIGKILL or list(tmp_path.iterdir()) == []  # a killed run keeps its work, to resume from

@@ -52,7 +52,8 @@ def test_a_student_with_nothing_to_show_is_not_kept(small, corpus, tmp_path):
     given = {"pool": small / "pool.parquet", "sample": 2000, "replicas": 1, "compute": INLINE}
     kept = rayal.train(tmp_path / "train.txt", tmp_path / "easy.txt", **given)
     assert (kept.training["pool"]["kept"], kept.training["helps"][0]["use"]) == ("labels_only", "left_out")
-    assert np.array_equal(kept.model.table, plain.model.table)
+    alone = rayal.train(tmp_path / "train.txt", tmp_path / "easy.txt", replicas=1, compute=INLINE)
+    assert np.array_equal(kept.model.table, alone.model.table)
 
 
 def test_no_teacher_count_or_student_sees_held_out_text_even_inside_a_row(small, corpus, tmp_path, monkeypatch):

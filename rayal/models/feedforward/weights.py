@@ -74,13 +74,14 @@ class FeedForward:
     def _logits(self, texts: Packed, ties: bool) -> NDArray[np.float32]:
         logits = np.full(len(texts.codes), -np.inf, np.float32)
         shapes = tuple(words.shapes(texts) for words in (self.lexicon, self.word_list) if words)
-        _forward(
-            texts.codes, texts.offsets, texts.decisions(ties), shapes, character_classes(), logits, *self._weights,
+        forward_pass(
+            texts.codes, texts.offsets, texts.decisions(ties), shapes, character_classes(), logits,
+            *self.aligned_weights,
         )  # fmt: skip
         return logits
 
     @cached_property
-    def _weights(self) -> list[NDArray[np.float32]]:
+    def aligned_weights(self) -> list[NDArray[np.float32]]:
         return [aligned(array) for array in (self.table, self.hidden, self.hidden_bias, self.output, self.output_bias)]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -184,7 +185,7 @@ def _embed(
 
 
 @kernel
-def _forward(
+def forward_pass(
     codes: NDArray[np.uint32],
     offsets: NDArray[np.int64],
     decisions: NDArray[np.bool_],
