@@ -58,7 +58,7 @@ def seconds(row):
 def timed(data, gold, tmp_path_factory):
     """In this campaign a's rows are timed, and b works as fast but is not timed."""
     folder = tmp_path_factory.mktemp("hours")
-    team = Team(folder / "campaign", data, gold, folder, {"n": 40, "half_samples": 0})
+    team = Team(folder / "campaign", data, gold, folder, {"n": 40, "budget": 80, "half_samples": 0})
     rows = team.answered(team.rows())
     own = {"a": rows[:50], "b": rows[50:]}
     team.deliver([row | {"annotator": "a", "seconds": seconds(row)} for row in own["a"]])
