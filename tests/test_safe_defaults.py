@@ -97,11 +97,12 @@ def test_a_parsers_features_are_never_words(tmp_path, flags):
         ),
         ("a.csv", "word\nสูตร 2\nไซซ์ M\n", {"สูตร 2", "ไซซ์ M"}),
         ("a.csv", "word,count\nแมว,2\nนก,3\nTotal,5\n", {"แมว", "นก"}),
+        ("a.csv", "Details,More\nword,count\nแมว,2\nนก,3\n", {"แมว", "นก"}),
         ("a.dict.yaml", "---\nname: shop\n...\n红豆\thong dou\n书屋\tshu wu\n", {"红豆", "书屋"}),
         ("a.txt", "あずき\t小豆\t名詞\nほんや\t本屋\t名詞\n", {"小豆", "本屋"}),
         ("a.txt", ";; okuri-nasi entries.\nあずき /小豆/\nほんや /本屋/\n", {"小豆", "本屋"}),
     ],
-    ids=["CEDICT", "spaces", "a total", "Rime", "an IME", "SKK"],
+    ids=["CEDICT", "spaces", "a total", "two headers", "Rime", "an IME", "SKK"],
 )
 def test_a_published_lexicon_gives_its_words(tmp_path, name, content, words):
     (tmp_path / name).write_text(content)

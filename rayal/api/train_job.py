@@ -11,6 +11,7 @@ from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
+from rayal.execution.sizing import suited
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
@@ -50,7 +51,7 @@ class TrainJob:
         training, teaching = Training.among(self.settings), Teaching.among(self.settings)
         if self.pool is None and (self.exclude or teaching != Teaching()):
             raise InputError("--sample, --teacher, --teacher-minutes and --exclude apply to a pool. Give --pool too.")
-        with running(compute, cache) as runner:
+        with running(compute if self.pool else suited(compute, None, self.train, self.settings), cache) as runner:
             return self._trained(Offer(), [], [], self._pool(), training, teaching, runner)
 
     def run_on(self, campaign: str, compute: Compute | None, cache: Cache | None) -> Segmenter:

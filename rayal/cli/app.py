@@ -17,23 +17,27 @@ from rayal.cli.terminal import finish, reporting, say
 from rayal.errors import RayalError, brief
 
 _COMMANDS_BY_JOB = {
-    "Get started": {
-        "demo": "demo:demo",
+    "From raw text to a segmenter": {
         "pool build": "pool:build",
         "pool inspect": "pool:inspect",
-        "convert": "convert:convert",
+        "init": "init:init",
+        "round": "round:run_round",
+        "status": "status:status",
+        "train": "train:train",
+        "package": "package:package",
     },
-    "Choose what to label": {
+    "Try it, or do one job": {
+        "demo": "demo:demo",
         "select": "select:select",
+        "segment": "segment:segment",
+        "evaluate": "evaluate:evaluate",
+        "convert": "convert:convert",
         "simulate segmentation": "simulate:segmentation",
         "simulate paper": "simulate:paper",
         "simulate covtype": "simulate:covtype",
     },
     "Run a campaign": {
-        "init": "init:init",
-        "round": "round:run_round",
         "ingest": "ingest:ingest",
-        "status": "status:status",
         "report": "report:report",
         "export": "export:export",
         "cancel": "cancel:cancel",
@@ -51,12 +55,6 @@ _COMMANDS_BY_JOB = {
         "relabel": "revise:relabel",
         "regime": "revise:regime",
         "undo": "revise:undo",
-    },
-    "Ship a segmenter": {
-        "train": "train:train",
-        "evaluate": "evaluate:evaluate",
-        "segment": "segment:segment",
-        "package": "package:package",
     },
     "Look after a campaign": {
         "history": "past_rounds:history",

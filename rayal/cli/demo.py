@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,8 +13,11 @@ from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.summary import batch_lines
 from rayal.cli.terminal import finish
+from rayal.execution.executor import Compute
 
 log = logging.getLogger(__name__)
+
+_PATIENCE = 1200
 
 
 def demo(
@@ -40,7 +44,7 @@ def demo(
         corpus.write(made, folder)
         batch = rayal.select(
             folder / "pool.parquet", folder / "batch.jsonl", train=folder / "train.txt",
-            validation=folder / "validation.txt", n=200, compute=compute, **settings,
+            validation=folder / "validation.txt", n=200, compute=_on_ray(compute), **settings,
         )  # fmt: skip
     if out:
         publish(batch_files(str(out / "batch.html"), "html", batch.table), overwrite=False)
@@ -55,3 +59,8 @@ def demo(
     )
     result = batch.manifest | {"synthetic": not real, "credit": made.credit, "batch": batch.path if out else None}
     finish(result, as_json, *summary, "", "The model is least sure of these:", *doubtful, "", *closing.splitlines())
+
+
+def _on_ray(compute: Compute) -> Compute:
+    """The demo is there to show the job on Ray, short as it is. Any stated choice keeps it from running inline."""
+    return replace(compute, patience=_PATIENCE) if compute == Compute() else compute

@@ -11,6 +11,7 @@ from rayal.cli.groups import settings_of
 from rayal.cli.summary import batch_lines
 from rayal.cli.terminal import finish
 from rayal.execution.executor import head_start
+from rayal.execution.sizing import suited
 
 
 def select(
@@ -42,7 +43,7 @@ def select(
     as_json: options.Json = False,
 ) -> None:
     """Select the sentences of a pool that are most worth labelling."""
-    with head_start(compute):
+    with head_start(suited(compute, pool, train or (), settings)):
         batch = rayal.select(
             pool,
             out,

@@ -75,7 +75,7 @@ def start(compute: Compute) -> Executor:
         from rayal.execution.inline import InlineExecutor
 
         return InlineExecutor()
-    if _is_on_cluster(compute):
+    if is_on_cluster(compute):
         from rayal.execution.on_ray import RayExecutor  # importing Ray takes a second
 
         return RayExecutor(compute)
@@ -87,7 +87,7 @@ def start(compute: Compute) -> Executor:
 @contextmanager
 def head_start(compute: Compute) -> Iterator[None]:
     """Launch a private Ray now for `start` to hand over, so that it comes up while the caller imports and reads."""
-    launched = {} if compute.inline or _is_on_cluster(compute) else {compute: start(compute)}
+    launched = {} if compute.inline or is_on_cluster(compute) else {compute: start(compute)}
     token = _launched.set(launched)
     try:
         yield
@@ -97,5 +97,5 @@ def head_start(compute: Compute) -> Iterator[None]:
             unused.close()
 
 
-def _is_on_cluster(compute: Compute) -> bool:
+def is_on_cluster(compute: Compute) -> bool:
     return bool(compute.address) or in_job() or ("ray" in sys.modules and sys.modules["ray"].is_initialized())

@@ -152,10 +152,11 @@ def _words(name: str, grid: Grid) -> list[str]:
 
 
 def _is_header(grid: Grid, index: int) -> bool:
-    """A heading can also be one of the words. It is a heading if no row above it is as full as its own."""
+    """A heading can also be one of the words. It is a heading above numbers, or if no row above it is as full."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in grid[: index + 1]]
     has_count = any(cell.strip() and _NUMBER.fullmatch(cell) for cell in grid[index])
-    return not has_count and max(filled[:-1], default=0) < filled[-1]
+    is_counted = any(cell.strip() and _NUMBER.fullmatch(cell) for row in grid[index + 1 : index + 2] for cell in row)
+    return not has_count and (is_counted or max(filled[:-1], default=0) < filled[-1])
 
 
 def _column(grid: Grid, place: int) -> list[str]:

@@ -39,10 +39,10 @@ def test_segment_reads_standard_input(data):
     assert piped.stdout.decode() == "วันนี้|เรา|อยาก|กิน|ข้าว|นะ\n"
 
 
-def test_help_lists_each_command_under_its_job():
+def test_help_leads_with_the_usual_road():
     sections = {part.split(":")[0]: part for part in cli("--help").out.split("\n\n")}
-    listed = re.findall(r"^  ([a-z-]+) ", sections["Ship a segmenter"], re.MULTILINE)
-    assert listed == ["train", "evaluate", "segment", "package"]
+    listed = re.findall(r"^  ([a-z-]+) ", sections["From raw text to a segmenter"], re.MULTILINE)
+    assert listed == ["pool", "init", "round", "status", "train", "package"]
 
 
 def test_help_imports_nothing_heavy():

@@ -62,9 +62,12 @@ def names_of(processes):
             yield process.name()
 
 
+ON_RAY = ("--patience", 600)  # a job this short would otherwise run inline
+
+
 def job(data, out, replicas=2):
     labels = ["--train", data / "train.txt", "--validation", data / "validation.txt", "--replicas", replicas]
-    return [str(word) for word in ["select", "--pool", data / "pool.parquet", *labels, "-n", 40, "--out", out]]
+    return [str(word) for word in ["select", "--pool", data / "pool.parquet", *labels, "-n", 40, "--out", out, *ON_RAY]]
 
 
 @pytest.fixture(scope="module")
