@@ -1,4 +1,4 @@
-"""Ray takes four seconds to start, so a job that is shorter than that runs in this process."""
+"""Ray takes some seconds to start, so a job that is shorter than that runs in this process."""
 
 import os
 from collections.abc import Iterable, Mapping
