@@ -10,6 +10,8 @@ from support import INLINE, ROOT
 
 import rayal
 
+ERROR_BARS = {"noise", "low", "high", "half_sampling", "probability", "fitted", "saved"}
+"""These come from models that are trained again."""
 IMPROVED = {"coverage", "partial", "coverage-partial", "margin-partial"}
 """These strategies now choose other batches on purpose: stretches of whole words, and each word once."""
 
@@ -25,7 +27,7 @@ def pinned(tmp_path, monkeypatch):
 def assert_holds(now, then, place=""):
     """Keys may have been added since, and a float may differ in its last digits."""
     if isinstance(then, dict):
-        for key in then.keys() - {"noise", "low", "high"}:  # error bars come from models that are trained again
+        for key in then.keys() - ERROR_BARS:
             assert_holds(now[key], then[key], f"{place}.{key}")
     elif isinstance(then, list):
         assert len(now) == len(then), place
