@@ -152,3 +152,35 @@ def test_opening_a_model_imports_only_what_the_user_names(data, tmp_path):
     )
     assert (refused.returncode, refused.stdout, "RAYAL_MODELS=own:PairCounts" in refused.stderr) == (2, "", True)
     assert (trusted.returncode, "imported" in trusted.stdout) == (0, True)
+
+
+def test_an_arm_does_not_go_with_the_test_set(team, tmp_path):
+    cli("export", team().location, "--set", "test", "--arm", "active", "--out", tmp_path / "a.txt").refused("--arm")
+
+
+def test_a_pool_is_not_built_with_more_domains_than_can_be_read(tmp_path):
+    with pytest.raises(rayal.InputError, match="10,000 domains"):
+        rayal.build_pool([{"text": f"ข้อความ {n}", "domain": f"d{n}"} for n in range(10_001)], tmp_path / "pool")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_next_build_removes_what_a_killed_one_left(tmp_path):
+    (out := tmp_path / "out").mkdir()
+    script = "import sys, time; from rayal.pool.writer import writing_pool\n"
+    script += "with writing_pool(sys.argv[1], False): print(flush=True); time.sleep(60)"
+    with subprocess.Popen([sys.executable, "-c", script, out / "pool"], stdout=subprocess.PIPE) as killed:
+        killed.stdout.readline()
+        killed.kill()
+    assert len(list(out.iterdir())) == 1
+    rayal.build_pool(["ฝนตกหนัก"], out / "pool")
+    assert [path.name for path in out.iterdir()] == ["pool"]
+
+
+def test_an_edited_class_reuses_no_cached_result(tmp_path):
+    script = "import own; from rayal.storage.values import cache_key; print(cache_key(own.Strategy(1)))"
+    keys = []
+    for score in (1, 1, 22):
+        source = f"@dataclass\nclass Strategy:\n    n: int\n    def score(self): return {score}\n"
+        (tmp_path / "own.py").write_text(f"from dataclasses import dataclass\n{source}")
+        keys.append(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path))
+    assert keys[0] == keys[1] != keys[2]

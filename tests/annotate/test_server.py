@@ -302,3 +302,35 @@ def test_the_rows_of_someone_who_works_in_files_stay_with_them(team):
     team.deliver(team.answered(rows[:1]))
     store.refresh()
     assert not due_moves(store, store.settings(), ["b"], {"b"})
+
+
+def test_a_dry_run_counts_the_spool_and_commits_nothing(spooled):
+    def stored():
+        return {path: path.read_bytes() for path in spooled.location.rglob("*") if path.is_file()}
+
+    before = stored()
+    assert spooled.campaign.retract("a", dry_run=True)["answers"] > 0
+    assert stored() == before
+
+
+def test_a_link_does_not_work_again_when_its_person_returns(team, serve):
+    server = serve(team := team(**TEAM))
+    team.set(team='["b"]')
+    eventually(lambda: server.get("a").status_code == 401)
+    server.stop()
+    team.set(team='["a", "b"]')
+    again = serve(team)
+    again.links["a"] = server.links["a"]
+    assert again.get("a").status_code == 401
+
+
+def test_no_link_is_written_to_a_log(team, tmp_path):
+    location, log = team(**TEAM).location, tmp_path / "log"
+    command = [sys.executable, "-m", "rayal", "serve", location, "--port", "0"]
+    with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as server:
+        try:
+            eventually(lambda: "--new-link" in log.read_text())
+        finally:
+            server.kill()
+    assert "#" not in log.read_text()
+    assert "#" in subprocess.check_output([*command, "--new-link", "a"], text=True)
