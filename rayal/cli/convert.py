@@ -7,6 +7,7 @@ from typer import Argument, Option
 import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish
+from rayal.wording import many
 
 
 def convert(
@@ -21,4 +22,4 @@ def convert(
 ) -> None:
     """Write labelled text in another format."""
     result = rayal.convert(sources, out, to=to, skip_corrupt=skip_corrupt, overwrite=overwrite, **reading)
-    finish(result, as_json, f"Wrote {result['sentences']:,} sentences to {out}")
+    finish(result, as_json, f"Wrote {many(result['sentences'], 'sentence')} to {out}")

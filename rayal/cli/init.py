@@ -7,6 +7,7 @@ from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish
 from rayal.progress import duration
+from rayal.wording import many
 
 
 def init(
@@ -44,7 +45,7 @@ def init(
     cost = made["first_batch"]
     money = f", and cost about {cost['money']:,.2f}" * bool(cost["money"])
     lines.append(
-        f"The first batch will have about {cost['sentences']:,} rows and {cost['code_points']:,} code points. "
+        f"The first batch will have about {many(cost['sentences'], 'row')} and {cost['code_points']:,} code points. "
         f"It should take about {duration(3600 * cost['hours'])} of work{money}."
     )
     command = "serve" if settings.get("team") else "round"

@@ -9,6 +9,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.summary import counts_line, profiles_table
 from rayal.cli.terminal import finish
+from rayal.wording import many
 
 
 def build(
@@ -31,7 +32,7 @@ def build(
     facts = rayal.build_pool(
         sources, out, append=append, cut=cut, text_column=text_column, domain_column=domain_column, encoding=encoding
     )
-    finish(facts, as_json, *_lines(facts), f"Wrote {facts['rows']:,} sentences to {out}")
+    finish(facts, as_json, *_lines(facts), f"Wrote {many(facts['rows'], 'sentence')} to {out}")
 
 
 def inspect(
@@ -42,7 +43,7 @@ def inspect(
 ) -> None:
     """Count a pool's rows, domains, lengths, duplicates and unusable rows."""
     facts = rayal.inspect_pool(url, text_column=text_column, domain_column=domain_column)
-    finish(facts, as_json, f"{facts['rows']:,} rows in {facts['files']:,} files", *_lines(facts))
+    finish(facts, as_json, f"{many(facts['rows'], 'row')} in {many(facts['files'], 'file')}", *_lines(facts))
 
 
 def _lines(facts: Mapping[str, Any]) -> list[str]:

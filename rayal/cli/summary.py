@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rayal.cli.terminal import harmless, table
+from rayal.wording import many
 
 _TITLES = {"batch": "batch", "pool": "pool", "literal": "λ = 1, no guards"}
 _MEASURES = {
@@ -66,5 +67,5 @@ def batch_lines(manifest: Mapping[str, Any], with_table: bool) -> list[str]:
         *(replicas_lines(manifest["replica_batches"]) if "replica_batches" in manifest else []),
         f"Left out: {counts_line(manifest['left_out'])}",
         *examples_lines(manifest.get("left_out_examples", {})),
-        f"Wrote {manifest['selected']:,} sentences to {manifest['batch']} ({penalty}, {seconds:.0f} s)",
+        f"Wrote {many(manifest['selected'], 'sentence')} to {manifest['batch']} ({penalty}, {seconds:.0f} s)",
     ]

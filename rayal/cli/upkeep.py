@@ -7,6 +7,7 @@ from typer import Exit, Option
 import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish
+from rayal.wording import many
 
 
 def verify(campaign: options.Campaign, as_json: options.Json = False) -> None:
@@ -28,4 +29,4 @@ def gc(
     """Remove a campaign's old intermediate results. Never a label, a delivery, a batch or a model."""
     result = rayal.Campaign(campaign).gc(older_than=older_than, dry_run=dry_run)
     verb = "Would remove" if dry_run else "Removed"
-    finish(result, as_json, f"{verb} {result['removed']:,} files, {result['bytes'] / 2**20:,.0f} MiB")
+    finish(result, as_json, f"{verb} {many(result['removed'], 'file')}, {result['bytes'] / 2**20:,.0f} MiB")

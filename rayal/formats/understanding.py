@@ -10,6 +10,7 @@ from rayal.formats.layouts import DESCRIPTIONS
 from rayal.formats.plausibility import Doubt, Placed, doubts, impossible_breaks
 from rayal.formats.record import Record
 from rayal.text.sentence import BREAK, Sentence
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -83,9 +84,9 @@ class Understood:
         self._unchecked, self._unchecked_size = [], 0
 
     def __str__(self) -> str:
-        name = self.name if self.files == 1 else f"{self.name} and {_many(self.files - 1, 'more file')}"
+        name = self.name if self.files == 1 else f"{self.name} and {many(self.files - 1, 'more file')}"
         partial = f" ({self.partial:,} partly labelled)" if self.partial else ""
-        counts = f"{_many(self.sentences, 'sentence')}{partial}, {_many(self.tokens, 'token')}"
+        counts = f"{many(self.sentences, 'sentence')}{partial}, {many(self.tokens, 'token')}"
         cut = _shown("|".join(self.example.tokens)) if self.example else ""
         return f"Read {name} as {DESCRIPTIONS.get(self.format, self.format)}: {counts}, such as {cut}"
 
@@ -107,12 +108,8 @@ def report(files: list[Understood]) -> None:
         for doubt in file.doubts:
             by_sign.setdefault(doubt.sign, []).append((file, doubt))
     for sign, ((file, doubt), *others) in by_sign.items():
-        more = f", and in {_many(len(others), 'more file')}" if others else ""
+        more = f", and in {many(len(others), 'more file')}" if others else ""
         log.warning("%s, %s %d%s: %s: %s", file.name, file.unit, doubt.line, more, sign, _shown(doubt.example))
-
-
-def _many(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _shown(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict
 from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.log import events
 from rayal.campaign.log.store import Store
+from rayal.wording import many
 
 
 class DeliverySummary(TypedDict):
@@ -72,7 +73,7 @@ def _summary(event: events.Event, revisions: int) -> str:
         case events.Reinstated():
             return f"retraction {event.retraction}"
         case events.Reassigned():
-            return f"{event.moved:,} rows passed to other people"
+            return f"{many(event.moved, 'row')} passed to other people"
         case events.Cancelled():
             return f"{'relabel batch' if event.relabel else 'round'} {event.round}"
         case events.Finished():
