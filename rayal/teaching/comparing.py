@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rayal.execution.runner import Runner
-from rayal.models.feedforward.training import train_network
-from rayal.models.feedforward.updating import updated_network
+from rayal.models.feedforward.updating import network_of
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Model
 from rayal.models.spec import TrainingSet
@@ -86,7 +85,7 @@ class Judge:
 
 
 def trained(seed: int, labels: TrainingSet) -> FeedForward:
-    return (train_network if labels.new is None else updated_network)(labels.examples, seed)
+    return network_of(labels.examples, seed)
 
 
 def tried(job: tuple[Sequence[Sentence], list[int]], labels: TrainingSet) -> Counts:

@@ -1,8 +1,7 @@
 """This is the spec of the feed-forward network, which is the default kind."""
 
 from rayal.models.examples import Examples
-from rayal.models.feedforward.training import train_network
-from rayal.models.feedforward.updating import updated_network
+from rayal.models.feedforward.updating import network_of
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Arrays
 from rayal.models.spec import ModelKind, Outline, Resources, TrainingJob, TrainingSet
@@ -17,8 +16,7 @@ class FeedForwardKind(ModelKind[FeedForward, Examples]):
         return labels.examples
 
     def train(self, job: TrainingJob[Examples], seed: int) -> FeedForward:
-        is_update = job.material.new is not None
-        return updated_network(job.material, seed) if is_update else train_network(job.material, seed, job.device)
+        return network_of(job.material, seed, job.device)
 
     def resources(self, device: str) -> Resources:
         return {"GPU": _GPU_SHARE} if device == "cuda" else {}
