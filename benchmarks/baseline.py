@@ -23,10 +23,9 @@ from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.examples import Examples
 from rayal.models.features import FEATURES, PADDING, RESERVED_ROWS, WINDOW
-from rayal.models.feedforward.initial import initial_weights
 from rayal.models.feedforward.minibatches import DROPOUT, EPOCHS
 from rayal.models.feedforward.network import Network
-from rayal.models.feedforward.training import DENSE_RATE, TABLE_RATE
+from rayal.models.feedforward.training import DENSE_RATE, TABLE_RATE, initial_weights
 from rayal.models.feedforward.weights import EMBEDDING, FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.models.segmenter import evaluate

@@ -1,56 +1,84 @@
-"""`status` and a waiting `round` on a campaign of 200 rounds and 300,000 labels, beside a new one.
+"""What a campaign of 30 people costs at ten times its age: `status`, a waiting `round`, and the server's commit.
 
-The first round is real. The rest repeat its commits with other sentences, which saves 400 trainings.
+The first round is real. The rest repeat its commits with other sentences, which saves a hundred trainings. Each round
+has 500 rows and six commits.
 """
 
 import tempfile
+import time
 from pathlib import Path
 
 from measure import run
 
 import rayal
-from rayal.campaign.answers.intake import Intake
-from rayal.campaign.labels.rows import gaps_to_text
+from rayal.annotate.server.keeper import Keeper
+from rayal.annotate.server.office import Office
+from rayal.annotate.server.rounds import Rounds
+from rayal.campaign.answers import spool
+from rayal.campaign.labels.rows import gaps_to_text, issue_id
 from rayal.campaign.log.events import Published, Selected
 from rayal.campaign.log.store import Store
 from rayal.demo import corpus, synthetic
-from rayal.formats import pipe
+from rayal.formats.pipe import to_pipe
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import Sentence
 
-ROUNDS, SIZE = 200, 1500
+AGES, SIZE, TEAM = (10, 100), 500, [f"annotator-{number}" for number in range(30)]
 
 
-def timings(folder: Path) -> list[float]:
-    commands = (["status", folder], ["round", folder])
-    return [min(run("-m", "rayal", *words, "--json").seconds for _ in range(5)) for words in commands]
+def issue(store: Store, labels: list[Sentence]) -> list[tuple[str, Sentence]]:
+    dealt, number = [(TEAM[at % len(TEAM)], label) for at, label in enumerate(labels)], len(store.rounds) + 1
+    own = {"domain": None, "arms": ["active"], "issued": True}
+    rows = [own | {"text": s.text, "suggestion": gaps_to_text(s.gaps), "annotators": [name]} for name, s in dealt]
+    changes = {"round": number, "sentences_blob": store.blobs.put_json(rows), "sets_blob": None, "checks_blob": None}
+    for event in (Selected(**dict(store.rounds[0]) | changes), Published(batch=f"round-{number:04}")):
+        store.commit(lambda event=event: event)
+    return dealt
+
+
+def answer(store: Store, dealt: list[tuple[str, Sentence]]) -> None:
+    for name, label in dealt:
+        row = {"id": sentence_id(label.text), "text": label.text, "segmented": to_pipe(label), "seconds": 9}
+        row |= {"answered_at": time.time_ns() // 10**6, "issue": issue_id(store.rounds[-1].name, name)}
+        spool.put(store, name, [row])
+
+
+def measured(store: Store, dealt: list[tuple[str, Sentence]]) -> dict[str, float]:
+    seconds = {
+        command: min(run("-m", "rayal", command, store.url, "--json").seconds for _ in range(5))
+        for command in ("status", "round")
+    }
+    keeper, commits = Keeper(store, Office(store), Rounds(store, None)), []
+    for first in range(0, 150, 30):
+        answer(store, dealt[first : first + 30])
+        started = time.process_time()
+        spool.take_in(store)
+        keeper.turn()
+        commits.append(time.process_time() - started)
+    return seconds | {"a commit of 30 answers, in CPU time": sorted(commits)[2]}
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        data, folder = Path(scratch), Path(scratch) / "campaign"
-        made = synthetic.corpus(pool_size=ROUNDS * SIZE)
+        data, made = Path(scratch), synthetic.corpus(pool_size=(AGES[-1] + 1) * SIZE)
         corpus.write(made, data)
         sets = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
-        experiment = {"control": True, "strategy": "margin", "batch_format": "jsonl", "teach": False}
-        rayal.Campaign.init(folder, pool=data / "pool.parquet", **sets, n=5, replicas=1, budget=10**6, **experiment)
-        rayal.Campaign(folder).round(compute=rayal.Compute(inline=True))
-        new = timings(folder)
-
-        store = Store(str(folder))
-        first = store.rounds[0]
-        for number in range(2, ROUNDS + 2):
-            labels = [sentence for _, sentence in made.pool[(number - 2) * SIZE :][:SIZE]]
-            rows = [
-                {"text": s.text, "domain": None, "arms": ["active"], "issued": True, "suggestion": gaps_to_text(s.gaps)}
-                for s in labels
-            ]
-            changes = {"round": number, "sentences_blob": store.blobs.put_json(rows), "issued": SIZE}
-            for event in (Selected(**dict(first) | changes), Published(batch=f"round-{number:04}")):
-                store.commit(lambda event=event: event)
-            (folder / f"inbox/{number}.txt").write_bytes(pipe.write(labels[: -1 if number > ROUNDS else None]))
-            Intake(store).take_inbox()
-        print(f"{len(store.rounds)} rounds, {store.tally['labelled']:,} labels")
-        for name, before, after in zip(("status", "round (waiting)"), new, timings(folder), strict=True):
-            print(f"{name}: {after:.2f} s, {after / before:.1f} times a new campaign's {before:.2f} s")
+        campaign = rayal.Campaign.init(data / "campaign", pool=data / "pool.parquet", **sets, team=TEAM, teach=False)
+        campaign.round(compute=rayal.Compute(inline=True))
+        campaign.cancel()
+        store, found = Store(str(data / "campaign")), []
+        fresh = [label for _, label in made.pool if not store.ledger().entries(sentence_id(label.text))]
+        for age in range(1, AGES[-1] + 1):
+            dealt = issue(store, fresh[(age - 1) * SIZE : age * SIZE])
+            if age in AGES:
+                found.append(measured(store, dealt))
+                print(f"{len(store.history)} commits, {store.tally['labelled']:,} labels")
+                dealt = dealt[150:]
+            for part in range(4):
+                answer(store, dealt[part::4])
+                spool.take_in(store)
+        for name, young in found[0].items():
+            print(f"{name}: {young:.3f} s, and then {found[1][name]:.3f} s, or {found[1][name] / young:.1f} times")
 
 
 if __name__ == "__main__":

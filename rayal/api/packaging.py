@@ -21,6 +21,7 @@ from rayal.models.segmenter import Segmenter
 from rayal.models.tokens import breaks_of
 from rayal.packaging import wheel
 from rayal.packaging.card import TestFacts, model_card
+from rayal.packaging.machine_code import machine_code
 from rayal.packaging.weights import pruned, shrunk, weights_of
 from rayal.runtime.tokenizer import Tokenizer
 from rayal.runtime.weights import Weights
@@ -102,7 +103,7 @@ def package(
 
         built = npm.build(name, version, arrays, card)
     else:
-        built = wheel.build(name, version, arrays, card)
+        built = wheel.build(name, version, arrays | {"machine_code": np.frombuffer(machine_code(), np.uint8)}, card)
     path = files.join(os.fspath(out), built.name)
     beside = {files.join(os.fspath(out), f"{name}.card.md"): card.encode()} if format == "onnx" else {}
     check_output(path, overwrite=True)

@@ -103,7 +103,7 @@ class TrainJob:
         offer = replace(
             offer,
             sources={**offer.sources, **sources_of(self.train, self.read_options)},
-            words=sorted({*offer.words, *read_words(self.words, self.read_options.encoding)}),
+            words=sorted(dict.fromkeys([*offer.words, *read_words(self.words, self.read_options.encoding)])),
         )
         if (base := self.base) is not None:
             name = "The base" if isinstance(base, Segmenter) else os.fspath(base)

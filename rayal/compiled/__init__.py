@@ -45,6 +45,12 @@ def _compile(function: F, **options: bool) -> F:
     return cast(F, compiled)
 
 
+def address_of(compiled: Any, signature: Any) -> int:
+    """Return the address at which a kernel can be called as a C function."""
+    compiled.compile(signature)
+    return numba.types.CompileResultWAP(compiled.overloads[signature]).address
+
+
 def aligned(array: NDArray[S], writable: bool = False) -> NDArray[S]:
     """Return a copy that starts on a cache line, so that no row of eight floats straddles two."""
     room = np.empty(array.nbytes + 64, np.uint8)

@@ -11,6 +11,7 @@ _FLAGS = re.compile(r"(?<!\\)/.*|\t.*")
 _WITH_A_COUNT = re.compile(r"(.+?)\s+\(?\d[\d.,]*\)?(?:\s+[A-Za-z]+)?")
 _COUNT_FIRST = re.compile(r"\d[\d.,)]*\s+(.+)")
 _WITH_A_TAG = re.compile(r"(.*[^\0-\x7f])(?:\s+|/)[(\[<]?[A-Za-z][\w-]+[)\]>]?|(.*[\u3400-\u9fff])(?:\s+|/)[a-z]")
+_PARTED = re.compile(r"[\s/]").search
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
@@ -37,10 +38,9 @@ def without_counts(lines: list[str]) -> list[str]:
     An entry may end in a number or a Latin word too, so one that is alone in that, or is all ASCII, is left whole.
     """
     foreign = [line for line in lines if not line.isascii()]
-    fitting = sum(_bare(line) != line for line in foreign)
+    fitting = sum(_bare(line) != line for line in filter(_PARTED, foreign))
     is_usual = 2 * len(foreign) >= len(lines) and 3 * fitting > len(foreign)
-    is_chinese = any(_HAN.search(line) and _WITH_A_COUNT.fullmatch(line) for line in foreign)
-    if is_usual and (is_chinese or fitting > 1):
+    if is_usual and (fitting > 1 or any(_HAN.search(line) and _WITH_A_COUNT.fullmatch(line) for line in foreign)):
         return list(map(_bare, lines))
     if len(foreign) > 2 and all(len(line.split()) > 1 for line in foreign):  # tags in the words' own script repeat
         [(_, most)] = Counter(line.split()[-1] for line in foreign).most_common(1)

@@ -61,6 +61,9 @@ def without_total(rows: Iterable[tuple[int, Sequence[T]]]) -> Iterator[tuple[int
     """Leaves out a sheet's sums: a row that is only the word Total and numbers, or such a last row in any language."""
     held: list[tuple[int, Sequence[T]]] = []
     for row in rows:
+        if not held and len(row[1]) == 1 and not _TOTAL.match(str(row[1][0]).lstrip()):  # as in a long word list
+            yield row
+            continue
         filled = [text for cell in row[1] if cell is not None and (text := str(cell).strip())]
         words = [text for text in filled if not _SUM.fullmatch(text)]
         if filled:

@@ -6,6 +6,7 @@ import json
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, filterfalse
 from statistics import median
 
 from rayal.errors import bad_file, brief
@@ -21,12 +22,13 @@ from rayal.storage import files
 
 log = logging.getLogger(__name__)
 
-Grid = list[list[str]]
+Grid = Sequence[Sequence[str]]
 
 HEADINGS = ("word", "words", "headword", "term", "token", "lemma", "คำ", "คำศัพท์", "ศัพท์", "词", "词语", "単語")
 """The first of these that heads a column says where the words are."""
 
 _COMMENT = re.compile(r"(?:^\s*(?://|```|;;|#(?!\s*[,;\t]))|\s#\s).*")
+_MAY_COMMENT = re.compile("[/`;#]").search
 _HASHTAG = re.compile(r"#\w\S*")
 _NUMBER = re.compile(r"[-+.,%()\d\s]*(?:\d[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
@@ -39,19 +41,20 @@ _REMEDY = "Put one word on each line, or in a column named `word`"
 
 def read_words(urls: Sequence[str], encoding: str | None, read: Callable[[str], bytes] = files.read) -> list[str]:
     """Gives the distinct words of all the files, in order."""
-    words: set[str] = set()
+    words: dict[str, None] = {}  # a list is mostly in order already, and then sorts at once
     for url in data_files(urls):
-        entries = (entry for _, own in entries_in(url, read(url), encoding) for entry in own)
-        found = [word for entry in entries for word in entry.split("|") if not _NUMBER.fullmatch(word)]
+        entries = "|".join(chain.from_iterable(own for _, own in entries_in(url, read(url), encoding)))
+        found = list(filterfalse(_NUMBER.fullmatch, entries.split("|")))
         if 2 * sum(len(word) > LONGEST for word in found) > len(found):
             raise bad_file(
                 url, f"most of its entries are over {LONGEST} code points, so it is not a word list", _REMEDY
             )
         if not any(2 <= len(word) <= LONGEST for word in found):
             raise bad_file(url, f"it has no word of 2 to {LONGEST} code points", _REMEDY)
+        distinct = dict.fromkeys(found)
         shown = ", ".join(map(repr, found[len(found) // 6 :: -(-len(found) // 3)]))
-        log.info("Read %s words from %s, such as %s", f"{len(set(found)):,}", url, shown)
-        words.update(found)
+        log.info("Read %s words from %s, such as %s", f"{len(distinct):,}", url, shown)
+        words |= distinct
     return sorted(words)
 
 
@@ -59,7 +62,7 @@ def entries_in(url: str, data: bytes, encoding: str | None, has_cuts: bool = Fal
     """Yields the entries of each table in a file, with its name. With `has_cuts`, a pipe never parts two columns."""
     for name, stream in without_notes(url, archives.members(url, io.BytesIO(data))):
         for grid in _grids(Source(name, stream, encoding), has_cuts):
-            yield name, _words(name, [list(cells) for _, cells in sheet.without_total(enumerate(grid))])
+            yield name, _words(name, [cells for _, cells in sheet.without_total(enumerate(grid))])
 
 
 def _grids(source: Source, has_cuts: bool) -> Iterator[Grid]:
@@ -109,17 +112,17 @@ def _json_grid(items: Sequence[object]) -> Grid:
 
 def _text_grid(source: Source, is_sheet: bool, has_cuts: bool) -> Grid:
     """Cuts the lines at the separator that most of them have. A space is one only beside counts or tags."""
-    bare = (line if has_cuts and _HASHTAG.fullmatch(line) else _COMMENT.sub("", line) for line in _lines(source))
+    bare = (_uncommented(line, has_cuts) if _MAY_COMMENT(line) else line for line in _lines(source))
     lines = lexicons.without_front_matter([line for line in bare if line.strip(_BLANKS)])
     if known := lexicons.words_of(lines):
         return [[word] for word in known]
     marks = "\t;," if has_cuts else "\t;,|"
-    counts = {mark: sum(mark in _THOUSANDS.sub("", line) for line in lines) for mark in marks}
+    counts = {mark: sum(mark in _THOUSANDS.sub("", line) for line in lines if mark in line) for mark in marks}
     mark = next((mark for mark, count in counts.items() if 2 * count > len(lines)), None)
     if mark is None and not is_sheet and not counts["\t"]:
-        if lines and median(len(line.split()) for line in lines) > _MOST_FIELDS:
+        if lines and median(map(len, map(str.split, lines))) > _MOST_FIELDS:
             raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)
-        return [[word] for word in lexicons.without_counts([line.strip(_BLANKS) for line in lines])]
+        return list(zip(lexicons.without_counts([line.strip(_BLANKS) for line in lines])))
     mark = mark or max("\t;," if is_sheet else "\t", key=counts.__getitem__)
     try:
         if is_sheet:  # a quoted cell may run over several lines
@@ -135,6 +138,10 @@ def _text_grid(source: Source, is_sheet: bool, has_cuts: bool) -> Grid:
     if width > (_MOST_FIELDS / 2 if mark == "|" else max(len(grid), _MOST_FIELDS)) and not lexicons.has_costs(grid):
         raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)
     return [[cut, *row[2:]] if has_cuts and (cut := lexicons.as_cut(row)) else row for row in grid]
+
+
+def _uncommented(line: str, has_cuts: bool) -> str:
+    return line if has_cuts and _HASHTAG.fullmatch(line) else _COMMENT.sub("", line)
 
 
 def _words(name: str, grid: Grid) -> list[str]:
@@ -161,12 +168,14 @@ def _is_header(grid: Grid, index: int) -> bool:
 
 def _column(grid: Grid, place: int) -> list[str]:
     """Gives a column's cells. Sudachi's dictionaries spell some characters as escapes."""
-    lines = (line.strip(_BLANKS) for row in grid if place < len(row) for line in row[place].splitlines())
-    cells = (_ESCAPE.sub(lambda code: chr(int(code[1], 16)), line) if "\\u" in line else line for line in lines)
-    return [cell for cell in cells if cell and is_decoded(cell)]
+    whole = "\n".join(row[place] for row in grid if place < len(row))
+    cells = [line.strip(_BLANKS) for line in whole.splitlines()]
+    if "\\u" in whole or not is_decoded(whole):
+        cells = list(filter(is_decoded, (_ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell) for cell in cells)))
+    return list(filter(None, cells))
 
 
-def _likeliest(columns: Grid) -> list[str]:
+def _likeliest(columns: list[list[str]]) -> list[str]:
     """Tags repeat, and ids and glosses are mostly ASCII. So take the first varied column, in another script if any.
 
     An input method's list starts with readings, so kana gives way to a column of ideographs that is as varied.

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -39,49 +39,51 @@ def grids(source: Source) -> Iterator[workbook.Grid]:
 
 
 def write(table: Sequence[Row], names: Sequence[str] = (), briefing: Sequence[str] = ()) -> bytes:
+    """Return a workbook of the rows. A briefing gets a sheet of its own, and a reminder beside each answer cell."""
     from openpyxl import Workbook
-    from openpyxl.styles import Alignment, Font
+    from openpyxl.utils import get_column_letter
+    from openpyxl.worksheet.datavalidation import DataValidation
 
-    book = Workbook()
-    page = book.active
-    page.title, page.freeze_panes = "sentences", "A2"
-    names = names or headings(table)
-    wrapped, font, bold = Alignment(wrap_text=True, vertical="top"), Font("Tahoma", 12), Font("Tahoma", 12, bold=True)
-    grid: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in table)]
-    for line, values in enumerate(grid, 1):
-        for column, value in enumerate(map(as_cell, values), 1):
-            cell = page.cell(line, column, _escaped(value, line) if isinstance(value, str) else value)
-            cell.font = bold if line == 1 else font
-            if names[column - 1] in _WIDE:
-                cell.alignment = wrapped
-            if isinstance(value, str) or value is None:
-                cell.number_format = "@"  # also keeps what an annotator types from becoming a formula or a date
-                cell.data_type = "s" if value else "n"
-    for cell, name in zip(page[1], names, strict=True):
-        page.column_dimensions[cell.column_letter].width = 60 if name in _WIDE else 14
-        page.column_dimensions[cell.column_letter].hidden = name in ("text", "stretch") and "in_context" in names
+    book, names = Workbook(write_only=True), names or headings(table)
+    page = book.create_sheet("sentences")
+    page.freeze_panes, letters = "A2", {name: get_column_letter(place) for place, name in enumerate(names, 1)}
+    for name, letter in letters.items():
+        page.column_dimensions[letter].width = 60 if name in _WIDE else 14
+        page.column_dimensions[letter].hidden = name in ("text", "stretch") and "in_context" in names
+    wraps = [name in _WIDE for name in names]
+    _append(page, [names], wraps, 1, bold=True)
+    _append(page, ([row.get(name) for name in names] for row in table), wraps, 2)
     if briefing:
-        _brief(book, names, briefing, font)
-    out = io.BytesIO()
-    book.save(out)
+        cells = f"{letters['segmented']}2:{letters['segmented']}{max(len(table) + 1, 2)}"
+        page.data_validations.append(DataValidation(prompt=_REMINDER, showInputMessage=True, sqref=cells))
+        notes = book.create_sheet(_BRIEFING)
+        notes.column_dimensions["A"].width = 150
+        _append(notes, ([line] for line in briefing), [True], 1)
+    book.save(out := io.BytesIO())
     return out.getvalue()
 
 
-def _brief(book: Any, names: Sequence[str], lines: Sequence[str], font: Any) -> None:
-    """Put the instructions on a sheet of their own, and a reminder beside whichever answer cell is selected."""
-    from openpyxl.styles import Alignment
-    from openpyxl.worksheet.datavalidation import DataValidation
+def _append(page: Any, grid: Iterable[Sequence[Any]], wraps: Sequence[bool], first: int, bold: bool = False) -> None:
+    """Styling a cell takes longer than writing it, so each column has one cell for text and one for other values."""
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment, Font
 
-    rows, page = book.active, book.create_sheet(_BRIEFING)
-    page.column_dimensions["A"].width = 150
-    for number, line in enumerate(lines, 1):
-        cell = page.cell(number, 1, _escaped(line, number))
-        cell.font, cell.alignment, cell.data_type = font, Alignment(wrap_text=True), "s" if line else "n"
-    column = rows.cell(1, names.index("segmented") + 1).column_letter
-    reminder = DataValidation(
-        prompt=_REMINDER, showInputMessage=True, sqref=f"{column}2:{column}{max(rows.max_row, 2)}"
-    )
-    rows.add_data_validation(reminder)
+    texts, others = ([WriteOnlyCell(page) for _ in wraps] for _ in range(2))
+    for cell, wrap in zip(texts + others, [*wraps, *wraps], strict=True):
+        cell.font, cell.alignment = Font("Tahoma", 12, bold=bold), Alignment(wrap_text=wrap, vertical="top")
+    for cell in texts:
+        cell.number_format = "@"  # also keeps what an annotator types from becoming a formula or a date
+    for line, values in enumerate(grid, first):
+        cells = []
+        for value, text, other in zip(map(as_cell, values), texts, others, strict=True):
+            if isinstance(value, str) or value is None:
+                text.value = value and _escaped(value, line)
+                text.data_type = "s" if value else "n"
+                cells.append(text)
+            else:
+                other.value = value
+                cells.append(other)
+        page.append(cells)
 
 
 def _escaped(value: str, line: int) -> str | None:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.models.features import PADDING, feature_rows, places_of
+from rayal.models.features import FEATURES, PADDING, feature_rows, places_of
 from rayal.models.feedforward.weights import FeedForward, Weights
 from rayal.models.lexicon import Lexicon, may_identify, words_of
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8, pack_gaps
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 
+_AT_ONCE = 10_000  # sentences, which bounds the memory beside the result
 _FOLDS = 10
 _SHARED = -1
 _RARELY_MET = 6
@@ -44,7 +46,7 @@ class Examples:
         cls,
         sentences: Sequence[Sentence],
         weights: Sequence[float] | None = None,
-        words: Sequence[str] = (),
+        word_list: Lexicon | None = None,
         most_rows: int = 1 << 22,
         base: FeedForward | None = None,
         new: Sequence[Sentence] | None = None,
@@ -67,22 +69,27 @@ class Examples:
             )
         table_rows = min(1 << max(len(gaps).bit_length() - 1, 14), most_rows)
 
-        places = PADDING + places_of(texts)
         size = len(gaps) + PADDING * (len(texts) + 1)
-        words = [*words, *(base.word_list.listed() if base and base.word_list else ())]
-        word_list = Lexicon.of(listed) if (listed := sorted(filter(Lexicon.holds, set(words)))) else None
+        word_list = _joined(word_list, base.word_list if base else None)
         start = base.widened(table_rows, word_list is not None) if base else None
         table_rows = len(start["table"]) if start else table_rows
-        features = feature_rows(texts, shapes, table_rows, word_list.shapes(texts) if word_list else None)
-        rows = np.zeros((size, features.shape[1]), np.uint32)
+        rows = np.zeros((size, FEATURES + (word_list is not None)), np.uint32)
         present, breaks, gap_weights = np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size, np.float32)
-        rows[places] = features
-        present[places] = True
-        breaks[places] = gaps == BREAK
-        gap_weights[places] = texts.decisions(ties=False) & (gaps != UNKNOWN)
-        if weights is not None:
-            gap_weights[places] *= np.repeat(np.array(weights, np.float32)[order], texts.lengths)
+        own_weights = np.ones(len(order), np.float32) if weights is None else np.array(weights, np.float32)[order]
+        for first, last in pairwise([*range(0, len(texts), _AT_ONCE), len(texts)]):
+            part, own = texts.slice(first, last), slice(texts.offsets[first], texts.offsets[last])
+            places = own.start + PADDING * (first + 1) + places_of(part)
+            rows[places] = feature_rows(part, shapes[own], table_rows, word_list.shapes(part) if word_list else None)
+            present[places], breaks[places] = True, gaps[own] == BREAK
+            is_labelled = part.decisions() & (gaps[own] != UNKNOWN)
+            gap_weights[places] = is_labelled * np.repeat(own_weights[first:last], part.lengths)
         return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list, start, new)
+
+
+def _joined(one: Lexicon | None, other: Lexicon | None) -> Lexicon | None:
+    if one and other and not np.array_equal(one.words, other.words):
+        return Lexicon.of(sorted({*one.listed(), *other.listed()}))
+    return one or other
 
 
 def stream_order(sentences: Sequence[Sentence]) -> list[int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import inner, kernel
+from rayal.compiled import inner, kernel, read_only
 from rayal.models.model import Arrays
+from rayal.models.normalising import normalised
 from rayal.runtime.words import hashes_of_words
 from rayal.text.characters import CODE_POINTS
 from rayal.text.packed import Packed
@@ -23,7 +24,7 @@ LONGEST = 16
 """Longer words are left out. Single characters are too: the 1-grams already know them."""
 
 WORTH_A_TABLE = 80_000
-"""Matching this many code points at once repays building a table of every move. The result is the same."""
+"""Matching this many code points in all repays building a table of every move. The result is the same."""
 
 WORD_LIST = "word_list"
 """The model file gives this name to the tensor of a word list."""
@@ -61,7 +62,17 @@ class Lexicon:
 
     @classmethod
     def of(cls, words: Iterable[str]) -> Lexicon:
-        packed = Packed.of([word for word in words if cls.holds(word)])
+        return cls._of_packed(Packed.of([word for word in words if cls.holds(word)]))
+
+    @classmethod
+    def of_list(cls, words: Sequence[str]) -> Lexicon | None:
+        """Return a user's word list as a model holds it, or None if no word of it has a length that counts."""
+        packed, _ = normalised(Packed.of(words))
+        held = np.flatnonzero((packed.lengths >= 2) & (packed.lengths <= LONGEST))
+        return cls._of_packed(packed.take(held)) if len(held) else None
+
+    @classmethod
+    def _of_packed(cls, packed: Packed) -> Lexicon:
         rows = np.zeros((len(packed), LONGEST), np.uint32)
         rows[np.arange(LONGEST) < packed.lengths[:, None]] = packed.codes + 1
         return cls(rows)
@@ -86,29 +97,30 @@ class Lexicon:
     def shapes(self, texts: Packed) -> NDArray[np.uint16]:
         """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
         ends = np.zeros(len(texts.codes) + LONGEST, np.uint16)
-        if len(texts.codes) >= WORTH_A_TABLE and self._table is not None:
+        met = vars(self)["_met"] = vars(self).get("_met", 0) + len(texts.codes)
+        if met >= WORTH_A_TABLE and len(texts.codes) >= _STRETCH and self._table is not None:
             _match_by_table(texts.codes, texts.offsets, *self._table, ends)
         else:
-            match_words(texts.codes, texts.offsets, *self.automaton, ends)
+            _match_words(texts.codes, texts.offsets, *self._automaton, ends)
         shapes = np.empty(len(texts.codes), np.uint16)
-        shapes_of_ends(ends, shapes)
+        _shapes_of_ends(ends, shapes)
         last = texts.offsets[1:][texts.lengths > 0] - 1
         shapes[last] -= shapes[last] % _LEVELS**2  # a word that starts after a text's end is the next text's
         return shapes
 
     @cached_property
-    def automaton(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    def _automaton(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """Build the Aho-Corasick automaton, with its edges in a hash table so that an alphabet of any size fits.
 
         A state is the slot of the edge that leads to it; it holds its fallback, and a bit for
         each length of word that ends there. Slot 0 is the root.
         """
-        ordered = self.words[np.lexsort(self.words.T[::-1])]
-        fresh = np.logical_or.accumulate(np.diff(ordered, axis=0, prepend=np.uint32(0)) != 0, axis=1)
-        slots = 1 << int(4 * np.count_nonzero(fresh & (ordered > 0)) + 4).bit_length()
+        slots = (
+            1 << int(_most_states(read_only(self.words)) * 3 // 2 + min(16 * len(self.words), 1 << 16) + 1).bit_length()
+        )
         edges, states = np.zeros(slots, np.int64), np.zeros((slots, 2), np.int32)
         edges[0] = -1
-        _build(ordered, edges, states)
+        _build(read_only(self.words), edges, states)
         return edges, states
 
     @cached_property
@@ -118,9 +130,11 @@ class Lexicon:
         The result holds where each code point's row starts, the moves by symbol and then state, and each state's words.
         States are numbered by depth, which keeps the busy ones together in the processor's cache.
         """
-        edges, states = self.automaton
+        edges, states = self._automaton
+        if (size := np.count_nonzero(edges)) > _MOST_MOVES // 32:  # hardly an alphabet is that small
+            return None
         slots, symbols = np.flatnonzero(edges), np.unique(self.words[self.words > 0])
-        if len(slots) * (len(symbols) + 1) > _MOST_MOVES or (symbols > CODE_POINTS).any():
+        if size * (len(symbols) + 1) > _MOST_MOVES or (symbols > CODE_POINTS).any():
             return None
         moves = np.zeros((len(symbols) + 1, len(slots)), np.uint16 if len(slots) <= 1 << 16 else np.uint32)
         number, words = np.zeros(len(edges), np.int64), np.zeros(len(slots), np.uint16)
@@ -168,6 +182,18 @@ def _advance(edges: NDArray[np.int64], states: NDArray[np.int32], state: int, sy
         state = states[np.uint64(state), 0]
 
 
+@inner
+def _most_states(words: NDArray[np.uint32]) -> int:
+    """Count each word's code points after the start that it shares with the last. For sorted words, that is exact."""
+    count = 0
+    for row in range(len(words)):
+        is_new = row == 0
+        for depth in range(LONGEST):
+            is_new |= words[row, depth] != words[row - 1, depth]
+            count += is_new & (words[row, depth] != 0)
+    return count
+
+
 @kernel
 def _build(words: NDArray[np.uint32], edges: NDArray[np.int64], states: NDArray[np.int32]) -> None:
     reached = np.zeros(len(words), np.int64)
@@ -187,7 +213,7 @@ def _build(words: NDArray[np.uint32], edges: NDArray[np.int64], states: NDArray[
 
 
 @inner
-def match_words(
+def _match_words(
     codes: NDArray[np.uint32],
     offsets: NDArray[np.int64],
     edges: NDArray[np.int64],
@@ -242,25 +268,29 @@ def _longest(lengths: np.uint16) -> np.uint8:
 
 
 @kernel
-def shapes_of_ends(ends: NDArray[np.uint16], shapes: NDArray[np.uint16]) -> None:
-    """Every loop runs over a block with no branch, so that it vectorises. No word spans two texts."""
-    ending, spanning = np.empty(_BLOCK + LONGEST, np.uint8), np.empty(_BLOCK, np.uint8)
-    starting, top = np.empty(_BLOCK, np.uint16), np.uint8(_LEVELS - 1)
+def _shapes_of_ends(ends: NDArray[np.uint16], shapes: NDArray[np.uint16]) -> None:
+    room = np.empty((3, _BLOCK + LONGEST), np.uint16)
     for first in range(0, len(shapes), _BLOCK):
-        out, block = shapes[first : first + _BLOCK], ends[first : first + _BLOCK + LONGEST]
-        for at in range(len(block)):
-            ending[at] = _longest(block[at])
-        for at in range(len(out)):
-            lengths = np.uint16(0)
-            for ahead in range(1, LONGEST + 1):
-                lengths = np.uint16(lengths | block[np.uint64(at + ahead)] & np.uint16(1 << ahead - 1))
-            starting[at] = lengths
-        for at in range(len(out)):
-            most = np.uint8(0)
-            for ahead in range(1, LONGEST):
-                length = ending[np.uint64(at + ahead)]
-                most = max(most, length if length > np.uint8(ahead) else np.uint8(0))
-            spanning[at] = most
-        for at in range(len(out)):
-            level = min(ending[at], top) * _LEVELS + min(_longest(starting[at]), top)
-            out[at] = level * _LEVELS + min(spanning[at], top)
+        shapes_of_block(ends[first : first + _BLOCK + LONGEST], room, shapes[first : first + _BLOCK])
+
+
+@inner
+def shapes_of_block(ends: NDArray[np.uint16], room: NDArray[np.uint16], shapes: NDArray[np.uint16]) -> None:
+    """No loop has a branch, so each vectorises. No word spans two texts."""
+    ending, spanning, starting, top = room[0], room[1], room[2], np.uint16(_LEVELS - 1)
+    for at in range(len(ends)):
+        ending[at] = _longest(ends[at])
+    for at in range(len(shapes)):
+        lengths = np.uint16(0)
+        for ahead in range(1, LONGEST + 1):
+            lengths = np.uint16(lengths | ends[np.uint64(at + ahead)] & np.uint16(1 << ahead - 1))
+        starting[at] = lengths
+    for at in range(len(shapes)):
+        most = np.uint16(0)
+        for ahead in range(1, LONGEST):
+            length = ending[np.uint64(at + ahead)]
+            most = max(most, length if length > np.uint16(ahead) else np.uint16(0))
+        spanning[at] = most
+    for at in range(len(shapes)):
+        level = min(ending[at], top) * _LEVELS + min(_longest(starting[at]), top)
+        shapes[at] = level * _LEVELS + min(spanning[at], top)

@@ -18,10 +18,7 @@ class Model(Protocol):
     def kind(self) -> str: ...
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
-        """Return the log-odds of a break after each code point, or minus infinity where none can fall.
-
-        At a tie, a model that release 0.1.0 trained may give a finite logit, but never one above zero.
-        """
+        """Return the log-odds of a break after each code point, or minus infinity where none can fall."""
 
     def arrays(self) -> Arrays:
         """Return everything needed to build the model again. The names are a stored format."""

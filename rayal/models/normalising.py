@@ -43,7 +43,7 @@ def normalised_logits(score: Callable[[Packed], NDArray[np.float32]], texts: Pac
     if seen is texts:
         return score(seen)
     logits = np.empty(len(texts.codes), np.float32)
-    _spread(score(seen), texts.codes, dropped, logits)
+    spread(score(seen), texts.codes, dropped, logits)
     return logits
 
 
@@ -53,11 +53,6 @@ def normalised_sentences(sentences: Sequence[Sentence]) -> list[Sentence]:
     joined, gaps = seen.codes.tobytes().decode("utf-32-le", "surrogatepass"), np.delete(pack_gaps(sentences), dropped)
     labels, ends = gaps.tobytes(), seen.offsets.tolist()
     return [Sentence(joined[a:b], labels[a : max(b - 1, a)]) for a, b in pairwise(ends)]
-
-
-def normalised_words(words: Sequence[str]) -> list[str]:
-    """Return a word list as a model which normalises must hold it."""
-    return [sentence.text for sentence in normalised_sentences([Sentence.from_tokens([word]) for word in words])]
 
 
 def normalises_arrays(normalises: bool) -> Arrays:
@@ -84,7 +79,7 @@ def _normalise(
     for row in range(len(offsets) - 1):
         text, seen = codes[offsets[row] : offsets[row + 1]], out[out_offsets[row] :]
         if may_change(text):
-            count += _normalise_text(text, offsets[row], seen, dropped[count:])
+            count += normalise_text(text, offsets[row], seen, dropped[count:])
         else:
             for at in range(len(text)):
                 seen[at] = text[at]
@@ -93,7 +88,7 @@ def _normalise(
 
 
 @inner
-def _normalise_text(text: NDArray[np.uint32], start: int, seen: NDArray[np.uint32], dropped: NDArray[np.int64]) -> int:
+def normalise_text(text: NDArray[np.uint32], start: int, seen: NDArray[np.uint32], dropped: NDArray[np.int64]) -> int:
     count, size, joined = 0, len(text), -1  # `joined` is where the second half of a pair lies
     for at in range(size):
         code = text[at]
@@ -116,7 +111,7 @@ def _normalise_text(text: NDArray[np.uint32], start: int, seen: NDArray[np.uint3
 
 
 @inner
-def _spread(
+def spread(
     seen: NDArray[np.float32], codes: NDArray[np.uint32], dropped: NDArray[np.int64], logits: NDArray[np.float32]
 ) -> None:
     start = 0

@@ -95,7 +95,7 @@ def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: i
 
     texts, gold = Packed.of([sentence.text for sentence in validation]), pack_gaps(validation)
     raw = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32), examples.word_list, normalises=True)
-    sums = raw.network.untied_logits(texts)
+    sums = raw.network.logits(texts)
     known = np.isfinite(sums) & (gold != UNKNOWN)
     return replace(raw, calibration=_calibration(sums[known].astype(float), gold[known] == 1))
 

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.facts import TrainingFacts
-from rayal.models.feedforward.one_line import LineCutter
+from rayal.models.feedforward.one_line import line_cutter
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.models.mixture import Mixture, UsesLexicon
 from rayal.models.model import Model
 from rayal.models.tokens import breaks_of, tokens_of
+from rayal.runtime.native import LineCutter
 from rayal.runtime.parts import parts_of
 from rayal.runtime.tokenizer import spans_of
 from rayal.stats.f1 import Scores, score
@@ -27,7 +28,8 @@ from rayal.text.packed import Packed, pack_gaps
 from rayal.text.rules import Rules
 from rayal.text.sentence import Sentence
 
-_BLOCK = 4096  # texts that are segmented at once
+_FIRST_BLOCK = 256  # texts
+_BLOCK = 30_000  # code points that are segmented at once, so that their arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,7 @@ class Segmenter:
     @cached_property
     def _line_cutter(self) -> LineCutter | None:
         network = getattr(self.model, "network", self.model)
-        is_plain = isinstance(network, FeedForward) and network.normalises and not self.rules
-        return LineCutter(network) if is_plain else None  # type: ignore[arg-type]
+        return line_cutter(network) if isinstance(network, FeedForward) and not self.rules else None
 
     def __getstate__(self) -> dict[str, object]:
         """What is worked out from the model stays behind when a segmenter is sent to a worker."""
@@ -74,9 +75,10 @@ class Segmenter:
         """Return each text's tokens. This is quicker than calling `segment` for each."""
         if isinstance(texts, str):
             raise TypeError("segment_many takes a list of texts. For one text, call segment.")
-        tokens, remaining = [], iter(texts)
-        while block := list(islice(remaining, _BLOCK)):
+        tokens, remaining, count = [], iter(texts), _FIRST_BLOCK
+        while block := list(islice(remaining, count)):
             packed = Packed.of(block)
+            count = 1 + min(_BLOCK * len(block) // (len(packed.codes) + 1), 8 * len(block))
             tokens += tokens_of(packed, breaks_of(packed, self.model.logits(packed), self.rules))
         return tokens
 

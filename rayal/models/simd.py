@@ -1,4 +1,4 @@
-"""These operations treat eight float32 lanes as one value inside a kernel.
+"""These operations treat eight or sixteen float32 lanes as one value inside a kernel.
 
 numba vectorises sums only under fast-math, which reorders them. These operations keep the
 order written and round as IEEE 754 says, so they give the same bits on every processor.
@@ -13,21 +13,18 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 8
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 class LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="float32x8")
-
-
-_lanes = LanesType()
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(name=f"float32x{width}")
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+    def __init__(self, manager: Any, kind: LanesType) -> None:
+        super().__init__(manager, kind, ir.VectorType(ir.FloatType(), kind.width))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -36,50 +33,36 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), LANES), order))
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
 
 
-def _repeated(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.Constant(_VECTOR, None), value, ir.IntType(32)(0))
-    return _shuffle(builder, first, [0] * LANES)
+def _repeated(builder: Any, value: Any, like: Any) -> Any:
+    first = builder.insert_element(ir.Constant(like.type, None), value, ir.IntType(32)(0))
+    return _shuffle(builder, first, [0] * like.type.count)
 
 
-def _where_positive(builder: Any, test: Any, value: Any) -> Any:
-    zero = ir.Constant(_VECTOR, None)
-    return builder.select(builder.fcmp_ordered(">", test, zero), value, zero)
+def _loader(width: int) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = ir.VectorType(ir.FloatType(), width).as_pointer()
+        return builder.load(builder.bitcast(_address(context, builder, signature, arguments), pointer), align=4)
+
+    return intrinsic(lambda _typing, array, _index: (LanesType(width)(array, types.int64), emit))
+
+
+load, load_wide = _loader(LANES), _loader(2 * LANES)
+"""These return the eight floats, or the sixteen, that start at `array[index]`."""
 
 
 @intrinsic
-def load(_typing: Any, array: Any, _index: Any) -> Any:
-    """Return `array[index : index + 8]`."""
+def store(_typing: Any, array: Any, _index: Any, value: Any) -> Any:
+    """Write the value's lanes from `array[index]` on."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.bitcast(_address(context, builder, signature, arguments), _VECTOR.as_pointer())
-        return builder.load(pointer, align=4)
-
-    return _lanes(array, types.int64), emit
-
-
-@intrinsic
-def store(_typing: Any, array: Any, _index: Any, _value: Any) -> Any:
-    """Set `array[index : index + 8]` to the value."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.bitcast(_address(context, builder, signature, arguments), _VECTOR.as_pointer())
+        pointer = builder.bitcast(_address(context, builder, signature, arguments), arguments[2].type.as_pointer())
         builder.store(arguments[2], pointer, align=4)
         return context.get_dummy_value()
 
-    return types.none(array, types.int64, _lanes), emit
-
-
-@intrinsic
-def splat(_typing: Any, array: Any, _index: Any) -> Any:
-    """Return `array[index]` in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _repeated(builder, builder.load(_address(context, builder, signature, arguments)))
-
-    return _lanes(array, types.int64), emit
+    return types.none(array, types.int64, value), emit
 
 
 @intrinsic
@@ -98,53 +81,76 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
 
 
 @intrinsic
-def add(_typing: Any, _a: Any, _b: Any) -> Any:
+def add(_typing: Any, a: Any, _b: Any) -> Any:
     """Return `a + b`."""
-    return _lanes(_lanes, _lanes), lambda _context, builder, _signature, arguments: builder.fadd(*arguments)
+    return a(a, a), lambda _context, builder, _signature, arguments: builder.fadd(*arguments)
 
 
 @intrinsic
-def times(_typing: Any, _a: Any, _factor: Any) -> Any:
+def times(_typing: Any, a: Any, _factor: Any) -> Any:
     """Return `a` times one float32."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.fmul(arguments[0], _repeated(builder, arguments[1]))
+        return builder.fmul(arguments[0], _repeated(builder, arguments[1], arguments[0]))
 
-    return _lanes(_lanes, types.float32), emit
+    return a(a, types.float32), emit
 
 
 @intrinsic
-def where_positive(_typing: Any, _test: Any, _value: Any) -> Any:
+def where_positive(_typing: Any, test: Any, _value: Any) -> Any:
     """Return the value in the lanes where `test` is above zero, and zero in the others."""
-    return _lanes(_lanes, _lanes), lambda _context, builder, _signature, arguments: _where_positive(builder, *arguments)
+    return test(test, test), lambda _context, builder, _signature, arguments: _where_positive(builder, *arguments)
+
+
+def _where_positive(builder: Any, test: Any, value: Any) -> Any:
+    zero = ir.Constant(test.type, None)
+    return builder.select(builder.fcmp_ordered(">", test, zero), value, zero)
 
 
 @intrinsic
-def fma(_typing: Any, _a: Any, _b: Any, _c: Any) -> Any:
-    """Return `a * b + c`, rounded once."""
+def fma(_typing: Any, array: Any, _index: Any, a: Any, _b: Any) -> Any:
+    """Return `array[index] * a + b`, rounded once."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        factor = _repeated(builder, builder.load(_address(context, builder, signature, arguments)), arguments[2])
+        kind = ir.FunctionType(factor.type, [factor.type] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{a.width}f32")
+        return builder.call(function, [factor, *arguments[2:]])
+
+    return a(array, types.int64, a, a), emit
+
+
+@intrinsic
+def zeros(_typing: Any, like: Any) -> Any:
+    """Return zero in as many lanes as `like` has."""
+    return like(like), lambda _context, _builder, _signature, arguments: ir.Constant(arguments[0].type, None)
+
+
+@intrinsic
+def relu_dot(_typing: Any, a: Any, _x: Any) -> Any:
+    """Return the sum over the lanes of `max(a, 0) * x`."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.fma.v8f32"), arguments)
-
-    return _lanes(_lanes, _lanes, _lanes), emit
-
-
-@intrinsic
-def zeros(_typing: Any) -> Any:
-    """Return zero in every lane."""
-    return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
-
-
-@intrinsic
-def relu_dot(_typing: Any, _a: Any, _b: Any, _x: Any, _y: Any) -> Any:
-    """Return the sum over the lanes of `max(a, 0) * x + max(b, 0) * y`."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        a, b = (_where_positive(builder, value, value) for value in arguments[:2])
-        total = builder.fadd(builder.fmul(a, arguments[2]), builder.fmul(b, arguments[3]))
-        for step in (4, 2, 1):
-            total = builder.fadd(total, _shuffle(builder, total, [lane ^ step for lane in range(LANES)]))
+        total = builder.fmul(_where_positive(builder, arguments[0], arguments[0]), arguments[1])
+        while half := total.type.count // 2:
+            total = builder.fadd(*(_shuffle(builder, total, [*range(first, first + half)]) for first in (0, half)))
         return builder.extract_element(total, ir.IntType(32)(0))
 
-    return types.float32(_lanes, _lanes, _lanes, _lanes), emit
+    return types.float32(a, a), emit
+
+
+@intrinsic
+def array_at(_typing: Any, _address: Any, shape: Any, kind: Any) -> Any:
+    """Return the array of this shape and dtype that lies at an address. numba's `carray` needs reference counts."""
+    result = types.Array(kind.instance_type, len(shape), "C")
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        array, sizes = context.make_array(result)(context, builder), cgutils.unpack_tuple(builder, arguments[1])
+        strides = [context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(result.dtype)))]
+        for size in sizes[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], size))
+        data = builder.inttoptr(arguments[0], array.data.type)
+        context.populate_array(array, data=data, shape=sizes, strides=strides, itemsize=strides[-1], meminfo=None)
+        return array._getvalue()
+
+    return result(types.int64, types.UniTuple(types.int64, len(shape)), kind), emit

@@ -11,8 +11,9 @@ from rayal.errors import InputError
 from rayal.models.examples import Examples
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.kinds import kind_named
+from rayal.models.lexicon import Lexicon
 from rayal.models.model import Arrays, Model
-from rayal.models.normalising import normalised_sentences, normalised_words
+from rayal.models.normalising import normalised_sentences
 from rayal.text.sentence import Sentence
 
 Resources = dict[str, float]
@@ -42,7 +43,7 @@ class TrainingSet:
 
     sentences: Sequence[Sentence]
     weights: Sequence[float] | None
-    words: Sequence[str] = ()
+    word_list: Lexicon | None = None
     """This is the user's word list, whose convention need not be that of the labels."""
     base: FeedForward | None = None
     """A network's training starts from this model."""
@@ -52,9 +53,9 @@ class TrainingSet:
     @cached_property
     def examples(self) -> Examples:
         """The sentences are hashed into features once, however many kinds and replicas train on them."""
-        sentences, words = normalised_sentences(self.sentences), normalised_words(self.words)
+        sentences = normalised_sentences(self.sentences)
         new = self.new and normalised_sentences(self.new)
-        examples = Examples.of(sentences, self.weights, words, base=self.base, new=new)
+        examples = Examples.of(sentences, self.weights, self.word_list, base=self.base, new=new)
         if not examples.weights.any():
             raise InputError(
                 "The training labels have no labelled gap to learn from. Give longer, segmented sentences."

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
+from rayal.runtime.native import SEPARATOR
 from rayal.runtime.tokenizer import spans_of
 from rayal.text.packed import Packed
 from rayal.text.rules import Rules
-
-SEPARATOR = 0x1F  # the unit separator, which hardly any text holds
 
 
 def breaks_of(texts: Packed, logits: NDArray[np.float32], rules: Rules) -> NDArray[np.bool_]:
@@ -27,7 +26,7 @@ def tokens_of(texts: Packed, breaks: NDArray[np.bool_]) -> list[list[str]]:
         joined = _string(texts.codes)
         return [[joined[start + a : start + b] for a, b in spans_of(breaks[start:end])] for start, end in ranges]
     codes, offsets = np.empty(2 * len(breaks) + 1, np.uint32), np.zeros(len(texts.offsets), np.int64)
-    separate(texts.codes, texts.offsets, breaks, codes, offsets)
+    _separate(texts.codes, texts.offsets, breaks, codes, offsets)
     joined, separator = _string(codes[: offsets[-1]]), chr(SEPARATOR)
     return [joined[start:end].split(separator) if start < end else [] for start, end in pairwise(offsets.tolist())]
 
@@ -37,7 +36,7 @@ def _string(codes: NDArray[np.uint32]) -> str:
 
 
 @inner
-def separate(
+def _separate(
     codes: NDArray[np.uint32], offsets: NDArray[np.int64], breaks: NDArray[np.bool_],
     out: NDArray[np.uint32], out_offsets: NDArray[np.int64],
 ) -> None:  # fmt: skip

@@ -91,9 +91,7 @@ def build(name: str, version: str, weights: Weights, card: str) -> bytes:
     classes = _tied_classes(op, weights, codes)
     masks = _joined(op, op("Mod", classes, CLASSES), op("Equal", codes, EDGE)), _tied(op, classes)
     joined, tied = (op.trimmed(mask, PADDING, WINDOW - PADDING - 2) for mask in masks)
-    never = np.float32(-np.inf)
-    logits = op("Where", tied, never if weights.normalises else op("Neg", op("Abs", logits)), logits)
-    logits = op("Where", joined, never, logits)
+    logits = op("Where", op("Or", tied, joined), np.float32(-np.inf), logits)
     op("Greater", op("Slice", logits, [0], [-1], [0], name="logits"), np.float32(0), name="breaks")
 
     types = {"code_points": TensorProto.INT32, "breaks": TensorProto.BOOL, "logits": _FLOAT}

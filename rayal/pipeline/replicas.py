@@ -24,7 +24,6 @@ from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints, label_hashes
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
-from rayal.text.rules import usual_spelling
 from rayal.text.sentence import UNKNOWN, Sentence
 
 log = logging.getLogger(__name__)
@@ -65,7 +64,7 @@ class Trainer:
     runner: Runner
     helps: Sequence[HelpFacts] = ()
     """How it was decided what `labels` holds. Each model records this."""
-    word_list: Sequence[str] = ()
+    word_list: Lexicon | None = None
     """This is the user's, whether or not `labels` holds it."""
     _trained: dict[str, _Replicas] = field(default_factory=dict)
 
@@ -111,7 +110,7 @@ class Trainer:
 
     def _replicas(self, kind: str) -> _Replicas:
         if kind not in self._trained:
-            if self.labels.words and kind not in KINDS:
+            if self.labels.word_list and kind not in KINDS:
                 log.warning("The model %s does not use the word list. Only %s do.", kind, " and ".join(KINDS))
             count, keep_all = self.settings.replicas, self.settings.combine == "mean" or self.settings.compare_replicas
             found = _Replicas({}, [-1.0] * count)
@@ -167,7 +166,9 @@ class Trainer:
         contexts, _ = np.unique(contexts_at(packed, labelled), return_counts=True)  # this way sorts, which is quicker
         texts = sorted(texts + [sentence.text for sentence in self.validation])  # no junk filter chose those
         labelled_words = list({word for sentence in self.train for word in words_of(sentence)})
-        own, listed = (Lexicon.of(map(usual_spelling, words)).hashes() for words in (labelled_words, self.word_list))
+        own, listed = (
+            (words or Lexicon.of([])).hashes() for words in (Lexicon.of_list(labelled_words), self.word_list)
+        )
         return _Common(
             JunkFilter.learn(Packed.of(texts)), Fingerprints.of(texts), contexts, trivial_f1(self.validation),
             own, listed, np.unique(label_hashes(self.train)),

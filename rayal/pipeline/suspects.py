@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rayal.errors import InputError
 from rayal.execution.runner import Runner, inline
 from rayal.models.kinds import for_scanning, resources_of
+from rayal.models.lexicon import Lexicon
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.settings import Training
@@ -51,7 +52,7 @@ class _Study:
     labels: Sequence[Sentence]
     folds: NDArray[np.int64]
     settings: Training
-    words: Sequence[str]
+    word_list: Lexicon | None
 
 
 def evidence_against(
@@ -62,7 +63,12 @@ def evidence_against(
     keys, texts = np.unique(folded_keys(packed), return_inverse=True)
     if len(keys) < _FEWEST:
         raise InputError(f"An audit needs {_FEWEST} different labelled sentences, and there are {len(keys)}. Add more.")
-    study = _Study(labels, np.random.default_rng(settings.seed).permutation(len(keys))[texts] % FOLDS, settings, words)
+    study = _Study(
+        labels,
+        np.random.default_rng(settings.seed).permutation(len(keys))[texts] % FOLDS,
+        settings,
+        Lexicon.of_list(words),
+    )
     logits, needs = np.zeros(len(packed.codes), np.float32), resources_of(settings.model, settings.device)
     for fold, own in runner.map("audit", logits_of_fold, study, range(FOLDS), needs):
         logits[np.repeat(study.folds == fold, packed.lengths)] = np.clip(own, -_SURE, _SURE)
@@ -74,7 +80,7 @@ def logits_of_fold(study: _Study, fold: int) -> NDArray[np.float32]:
     """Train one model on the other folds, and return its logits for this one."""
     rest = [study.labels[row] for row in np.flatnonzero(study.folds != fold).tolist()]
     train = [label for row, label in enumerate(rest) if row % _VALIDATES]
-    job = Trainer(TrainingSet(train, None, study.words), rest[::_VALIDATES], study.settings, inline()).job(
+    job = Trainer(TrainingSet(train, None, study.word_list), rest[::_VALIDATES], study.settings, inline()).job(
         study.settings.model
     )
     model, _ = for_scanning(job.train(replica_seed(study.settings.seed, fold)), job.device)

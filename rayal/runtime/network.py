@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from .native import CutFunction, LineCutter
 from .spelling import INSIDE_A_PAIR, may_change, normalised
 from .ties import CLOSES, OPENS, TIED_AFTER, TIED_BEFORE
 from .weights import (
@@ -42,6 +43,12 @@ class Network:
         if weights.word_list.size:
             self._words.append((len(weights.table) - SHAPES, Words(weights.word_list)))
 
+    def line_cutter(self, function: CutFunction) -> LineCutter:
+        """Return the same network as the machine code runs it."""
+        own, words = self._weights, [words for _, words in self._words]
+        weights = (self._table, own.hidden, own.hidden_bias, own.output, own.output_bias)
+        return LineCutter(function, self.classes, weights, words, bool(own.normalises))
+
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return the log-odds of a break after each code point of each text, or minus infinity where none can fall."""
         whole = "".join(texts)
@@ -54,10 +61,7 @@ class Network:
         else:
             logits = self._score_in_blocks(stream)
         classes = self.classes.take(stream)
-        tied = _tied(classes)
-        gaps = logits[:-1]  # at a tie, a model from before ties keeps its doubt and loses only its break
-        gaps[tied] = -np.inf if self._weights.normalises else -np.abs(gaps[tied])
-        gaps[_joined(stream, classes & _CLASS)] = -np.inf
+        logits[:-1][_tied(classes) | _joined(stream, classes & _CLASS)] = -np.inf
         return logits[places]
 
     def _score_in_blocks(self, stream: NDArray[np.uint32]) -> NDArray[np.float32]:

@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from .native import loaded
 from .rules import RuleData
 from .tokenizer import Tokenizer
 from .weights import Weights
@@ -40,4 +41,4 @@ def _tokenizer() -> Tokenizer:
 
     arrays = np.load(io.BytesIO(zlib.decompress(base64.b64decode(ARRAYS))))
     rules = RuleData(*(arrays[name] for name in RuleData._fields)) if "built_in" in arrays else None
-    return Tokenizer(Weights(*(arrays[name] for name in Weights._fields)), rules)
+    return Tokenizer(Weights(*(arrays[name] for name in Weights._fields)), rules, loaded(arrays["machine_code"]))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .native import CutFunction
 from .network import Network, codes_of, unbreakable
 from .parts import parts_of
 from .rules import RuleData, Ruler
@@ -18,8 +19,9 @@ _BATCH = 1 << 16  # code points
 class Tokenizer:
     """A tokenizer cuts texts where its network and its rules say."""
 
-    def __init__(self, weights: Weights, rules: RuleData | None = None) -> None:
+    def __init__(self, weights: Weights, rules: RuleData | None = None, function: CutFunction | None = None) -> None:
         self._weights, self._network, self._ruler = weights, Network(weights), rules and Ruler(rules)
+        self._cutter = self._network.line_cutter(function) if function and not rules else None
 
     def breaks(self, texts: list[str], logits: NDArray[np.float32] | None = None) -> NDArray[np.bool_]:
         """Say whether a break follows each code point of each text. None follows a text's last."""
@@ -38,14 +40,19 @@ class Tokenizer:
         return set(np.concatenate([self._weights.words, self._weights.word_list, self._weights.other_words]).tolist())
 
     def spans(self, text: str) -> list[tuple[int, int]]:
+        if tokens := self._cutter and self._cutter.tokens(text):
+            return list(pairwise(accumulate(map(len, tokens), initial=0)))
         return spans_of(self.breaks([_checked(text)]))
 
     def segment(self, text: str) -> list[str]:
-        return [text[start:end] for start, end in self.spans(text)]
+        tokens = self._cutter and self._cutter.tokens(text)
+        return tokens or [text[start:end] for start, end in self.spans(text)]
 
     def segment_many(self, texts: Iterable[str]) -> list[list[str]]:
         if isinstance(texts, str):
             raise TypeError("segment_many takes many texts. For one text, call segment.")
+        if self._cutter:
+            return [[] if text == "" else self.segment(text) for text in texts]
         cut: list[list[str]] = []
         for batch in _batches(texts):
             whole, ends = "".join(batch), np.cumsum([0, *map(len, batch)])

@@ -19,6 +19,7 @@ the entropy and the log of the variety of the code point across the gap, and the
 UNIT = 4.0
 """The statistics are given in units of this many nats, which keeps them near 1."""
 
+_AT_ONCE = 10_000  # texts
 _STEPS = 12  # a statistic is stored in a byte, with this many steps to a nat
 _CODE_BITS, _TAG_SHIFT = np.uint64(21), np.uint64(40)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -54,16 +55,24 @@ class Counts:
 
 def count_grams(texts: Packed, length: int) -> NDArray[np.uint64]:
     """Build one length's table. Sorting brings each n-gram's occurrences together, grouped by their neighbour."""
-    hashes = _hashes(texts, length)
-    following, preceding = np.roll(texts.codes, -1), np.roll(texts.codes, length)
-    starts, stops = texts.offsets[:-1][texts.lengths >= length], texts.offsets[1:][texts.lengths >= length]
-    following[stops - 1] = preceding[starts + length - 1] = CODE_POINTS  # a text's edge is a neighbour too
-    after, before = ((hashes << _CODE_BITS | codes)[hashes > 0] for codes in (following, preceding))
+    after, before = _with_neighbours(texts, length)
     after.sort()
     before.sort()
     table = np.zeros(_repeated(after) * 3 // 2 + 1, np.uint64)
     _fill(after, before, table)
     return table
+
+
+def _with_neighbours(texts: Packed, length: int) -> NDArray[np.uint64]:
+    """Return each n-gram's hash with the code point after it, and with the one before. A text's edge is one too."""
+    keys, done = np.empty((2, np.maximum(texts.lengths - length + 1, 0).sum()), np.uint64), 0
+    for part in (texts.slice(first, first + _AT_ONCE) for first in range(0, len(texts), _AT_ONCE)):
+        hashes, neighbours = _hashes(part, length), np.stack([np.roll(part.codes, -1), np.roll(part.codes, length)])
+        starts, stops = part.offsets[:-1][part.lengths >= length], part.offsets[1:][part.lengths >= length]
+        neighbours[0, stops - 1] = neighbours[1, starts + length - 1] = CODE_POINTS
+        own = (hashes << _CODE_BITS | neighbours)[:, hashes > 0]
+        keys[:, done : done + own.shape[1]], done = own, done + own.shape[1]
+    return keys
 
 
 def _hashes(texts: Packed, length: int) -> NDArray[np.uint64]:

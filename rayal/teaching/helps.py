@@ -12,6 +12,7 @@ from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
 from rayal.models.facts import HelpFacts
 from rayal.models.feedforward.weights import FeedForward
+from rayal.models.lexicon import Lexicon
 from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
@@ -77,24 +78,25 @@ class Offer:
 
     def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
         """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""
+        listed = Lexicon.of_list(self.words)
         if (new := self.news(validation)) is not None and self.base:
-            update = replace(self.labels, words=self.words if self.base.word_list else (), base=self.base, new=new)
+            update = replace(self.labels, word_list=self.base.word_list and listed, base=self.base, new=new)
             # A base that shares only the validation set may yet follow another convention.
             judge, is_continued = Judge(validation, [], settings.seed, runner), 2 * len(new) < len(update.sentences)
             if is_continued or not judge.compare(replace(update, new=None), update).helps:
                 log.info("The base is updated with what it has not learnt: %s of the labels", f"{len(new):,}")
-                return Trainer(update, validation, settings, runner, (), self.words)
+                return Trainer(update, validation, settings, runner, (), listed)
         if not validation:
-            return Trainer(replace(self.labels, words=self.words, base=self.base), validation, settings, runner)
+            return Trainer(replace(self.labels, word_list=listed, base=self.base), validation, settings, runner)
         own = self.own.sentences or (self.labels.sentences if len(self.sources) == 1 else [])
         judge, found = Judge(validation, own, settings.seed, runner), list[HelpFacts]()
         labels = self._sifted(judge, takes_a_base(settings), found)
         tried = replace(judge, own=own or labels.sentences)
         if self.base and takes_a_base(settings):
             labels = _better("base", replace(labels, base=self.base), labels, tried, found)
-        if self.words:
-            labels = _better("words", replace(labels, words=self.words), labels, tried, found)
-        return Trainer(labels, validation, settings, runner, found, self.words)
+        if listed:
+            labels = _better("words", replace(labels, word_list=listed), labels, tried, found)
+        return Trainer(labels, validation, settings, runner, found, listed)
 
     def _sifted(self, judge: Judge, may_be_a_base: bool, found: list[HelpFacts]) -> TrainingSet:
         """Labels were paid for, so a source stays unless it clearly harms, or is clearly better as the base.

@@ -12,7 +12,7 @@ UNITS = 128
 _EMBEDDING = 32
 _ROWS, _STEPS = 32, 64
 _RATE = 0.008
-_FEWEST_STEPS, _MOST_PASSES = 600, 8
+_FEWEST_STEPS, _MOST_STEPS, _MOST_PASSES = 600, 3000, 8
 
 
 class LanguageModel(nn.Module):
@@ -30,14 +30,14 @@ class LanguageModel(nn.Module):
 
 
 def train_language_model(job: tuple[NDArray[np.int16], int, int, str], is_backwards: bool) -> Arrays:
-    """Make one pass over a stream of symbols, or a few over a short one. That is too few to learn any text by heart."""
+    """Read the start of a long stream of symbols, or a short one a few times: too few to learn any text by heart."""
     stream, symbols, seed, device = job
     arithmetic = fast_arithmetic(device)
     torch.manual_seed(seed)
     model = LanguageModel(symbols).to(device)
     optimiser = torch.optim.Adam(model.parameters(), _RATE, fused=True)
     steps = -(-len(stream) // (_ROWS * _STEPS))
-    steps = min(max(steps, _FEWEST_STEPS), _MOST_PASSES * steps)
+    steps = min(max(steps, _FEWEST_STEPS), _MOST_STEPS, _MOST_PASSES * steps)
     rows = np.resize(stream[::-1] if is_backwards else stream, (_ROWS, steps * _STEPS + 1))
     state = None
     for step in range(steps):

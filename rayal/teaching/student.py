@@ -7,12 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from rayal.models.examples import Examples, stream_order
+from rayal.models.features import PADDING
 from rayal.models.feedforward.training import train_network
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon, may_identify, words_of
-from rayal.models.normalising import normalised, normalised_sentences, normalised_words
+from rayal.models.normalising import normalised, normalised_sentences
 from rayal.models.spec import TrainingSet
 from rayal.teaching.cutting import Logits
 from rayal.text.packed import Packed, pack_gaps
@@ -42,13 +44,15 @@ def train_student(data: StudentData, seed: int) -> FeedForward:
     logits = np.delete(data.logits, dropped)
     cuts = _sentences(texts, logits > 0)
     weights = [LABEL_WEIGHT * weight for weight in data.labels.weights or [1.0] * len(labels)] + [1.0] * len(cuts)
-    listed = normalised_words(data.labels.words) if len(texts.codes) < _ENOUGH_CUTS else []
+    listed = data.labels.word_list if len(texts.codes) < _ENOUGH_CUTS else None
     examples = Examples.of(labels + cuts, weights, listed, _MOST_ROWS)
 
-    chances = np.concatenate([pack_gaps(labels) == BREAK, 0.5 + 0.5 * np.tanh(logits.astype(np.float32) / 2)])
-    own = np.split(chances, np.cumsum([len(one.text) for one in labels + cuts]))
-    targets = np.zeros(len(examples.breaks), np.float32)
-    targets[examples.present] = np.concatenate([own[index] for index in stream_order(labels + cuts)])
+    chances = np.concatenate([pack_gaps(labels) == BREAK, expit(logits, dtype=np.float32)])
+    ends, targets = np.cumsum([0, *(len(one.text) for one in labels + cuts)]).tolist(), np.zeros_like(examples.weights)
+    at = PADDING
+    for index in stream_order(labels + cuts):
+        own = chances[ends[index] : ends[index + 1]]
+        targets[at : at + len(own)], at = own, at + len(own) + PADDING
     model = train_network(replace(examples, breaks=targets), seed)
     return replace(model, lexicon=Lexicon.of(known_words(labels, cuts, _MOST_WORDS)))
 

@@ -46,7 +46,7 @@ def tune(job: Tuning, seed: int) -> Learnt:
     weighted = zip(job.labels.sentences, job.labels.weights or repeat(1.0), strict=False)
     parts = [(part, weight, label.text in uncounted) for label, weight in weighted for part in _labelled_parts(label)]
     labels, shares, is_new = zip(*parts, strict=True)
-    examples, order = Examples.of(labels, shares, job.labels.words, _MOST_ROWS), stream_order(labels)
+    examples, order = Examples.of(labels, shares, job.labels.word_list, _MOST_ROWS), stream_order(labels)
     texts, present = Packed.of([labels[index].text for index in order]), examples.present
     rows, breaks, weights = examples.rows[present], examples.breaks[present], examples.weights[present]
     statistics = job.knowledge.counts.statistics(texts, were_counted=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
 from rayal.runtime.ties import CLOSES, OPENS, TIED_AFTER, TIED_BEFORE
-from rayal.text.characters import CLASSES, FLAG_HALF, JOINER, MARK, PICTOGRAPH, SPACE, character_classes, tied_classes
+from rayal.text.characters import CLASSES, FLAG_HALF, JOINER, MARK, PICTOGRAPH, SPACE, tied_classes
 from rayal.text.sentence import NO_BREAK, Sentence
 
 
@@ -40,7 +40,7 @@ class Packed:
     @classmethod
     def of(cls, texts: Sequence[str]) -> Packed:
         codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32).copy()
-        return cls(codes, _offsets([len(text) for text in texts]))
+        return cls(codes, _offsets(np.fromiter(map(len, texts), np.int64, len(texts))))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -59,13 +59,10 @@ class Packed:
         _gather(self.codes, self.offsets[rows], offsets, codes)
         return Packed(codes, offsets)
 
-    def decisions(self, ties: bool = True) -> NDArray[np.bool_]:
-        """Say where a break can fall: not after a text's end, before a combining mark, inside an emoji, or at a tie.
-
-        Without `ties` these are the gaps that training learns from, which stay the same when a release adds a tie.
-        """
+    def decisions(self) -> NDArray[np.bool_]:
+        """Say where a break can fall: not after a text's end, before a combining mark, inside an emoji, or at a tie."""
         allowed = np.empty(len(self.codes), np.bool_)
-        _decisions(self.codes, self.offsets, tied_classes() if ties else character_classes(), allowed)
+        _decisions(self.codes, self.offsets, tied_classes(), allowed)
         return allowed
 
     def undecidable(self) -> NDArray[np.bool_]:

@@ -11,10 +11,9 @@ import rayal
 from rayal.models.examples import Examples
 from rayal.models.features import PADDING, feature_rows
 from rayal.models.feedforward.autograd import AutogradTrainer
-from rayal.models.feedforward.initial import initial_weights, normal_draws
 from rayal.models.feedforward.minibatches import minibatches
 from rayal.models.feedforward.network import Network
-from rayal.models.feedforward.training import FusedTrainer, train_network
+from rayal.models.feedforward.training import FusedTrainer, initial_weights, train_network
 from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.text.packed import Packed
@@ -22,15 +21,9 @@ from rayal.text.sentence import UNKNOWN, Sentence
 
 
 def random_weights(rows, spread=1.0):
-    return initial_weights(rows, seed=1) | {"table": spread * normal_draws(8 * rows, seed=2).reshape(rows, 8)}
-
-
-@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability()[:3] != "AVX", reason="torch rounds another way here")
-@pytest.mark.parametrize("seed", [0, 2**32 - 1])
-def test_initial_draws_are_those_of_torch(seed):
-    assert np.array_equal(
-        normal_draws(1 << 16, seed), torch.randn(1 << 16, generator=torch.Generator().manual_seed(seed))
-    )
+    return initial_weights(rows, seed=1) | {
+        "table": spread * np.random.default_rng(2).standard_normal((rows, 8), np.float32)
+    }
 
 
 @given(st.lists(texts.filter(bool), min_size=1, max_size=5), st.booleans())
@@ -46,9 +39,9 @@ def test_kernel_agrees_with_torch(lines, has_list):
         scales = torch.zeros(rows.shape)
         scales[PADDING : PADDING + len(line)] = 1
         logits = network(torch.from_numpy(rows), scales, torch.arange(len(line))).detach().numpy()
-        expected += np.where(packed.decisions(ties=False), logits, -np.inf).tolist()
+        expected += np.where(packed.decisions(), logits, -np.inf).tolist()
     as_typed = FeedForward(lexicon, **network.weights(), word_list=word_list)
-    np.testing.assert_allclose(as_typed.untied_logits(Packed.of(lines)), expected, atol=1e-4)
+    np.testing.assert_allclose(as_typed.logits(Packed.of(lines)), expected, atol=1e-4)
 
 
 def test_a_text_scores_the_same_wherever_it_falls_among_others(corpus, scorer):
@@ -61,7 +54,7 @@ def test_a_text_scores_the_same_wherever_it_falls_among_others(corpus, scorer):
 @pytest.mark.parametrize("listed", [0, 20])
 def test_fused_steps_equal_autograd(corpus, listed):
     words = [word for sentence in corpus.test[:listed] for word in sentence.tokens]
-    examples = Examples.of(corpus.train, np.linspace(0.2, 1, len(corpus.train)), words)
+    examples = Examples.of(corpus.train, np.linspace(0.2, 1, len(corpus.train)), Lexicon.of_list(words))
     weights = random_weights(examples.table_rows, 0.1)  # at exactly zero, Adam would only amplify rounding
     trainers = FusedTrainer(weights), AutogradTrainer(weights, "cpu")
     for batch in islice(minibatches(examples, seed=5), 4):

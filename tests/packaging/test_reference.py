@@ -1,7 +1,10 @@
 """The compiled kernels, the numpy runtime and the ONNX graph all compute the same logits."""
 
+import platform
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,8 +16,11 @@ from support import ROOT, texts
 
 import rayal
 from rayal.models.lexicon import Lexicon
+from rayal.models.tokens import tokens_of
 from rayal.packaging import graph
+from rayal.packaging.machine_code import machine_code
 from rayal.packaging.weights import pruned, shrunk, weights_of
+from rayal.runtime.native import MOST_CODE_POINTS, loaded
 from rayal.runtime.network import Network
 from rayal.runtime.tokenizer import Tokenizer
 from rayal.runtime.weights import RESERVED_ROWS
@@ -35,6 +41,8 @@ class Twins:
         self.model = model or segmenter.model
         self.weights = shrunk(weights_of(replace(segmenter, model=self.model), "model"))
         self.network, self.graph = Network(self.weights), in_onnx(self.weights)
+        self.segmenter = replace(segmenter, model=self.model)
+        self.compiled = Tokenizer(self.weights, None, loaded(np.frombuffer(machine_code(), np.uint8)))
 
     def check(self, lines):
         expected = self.model.logits(Packed.of(lines))
@@ -42,6 +50,8 @@ class Twins:
         np.testing.assert_allclose(self.network.logits(lines), expected, atol=2e-4)
         np.testing.assert_allclose(logits, expected, atol=2e-4)
         assert breaks.tolist() == (logits > 0).tolist()
+        tokens = tokens_of(Packed.of(lines), expected > 0)
+        assert self.compiled.segment_many(lines) == list(map(self.segmenter.segment, lines)) == tokens
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +66,22 @@ def test_they_agree_on_ordinary_and_hard_text(twins, lines):
 @given(st.lists(texts | tangles, min_size=1, max_size=4))
 def test_they_agree_on_any_text(twins, some):
     twins.check(some)
+
+
+def test_they_agree_on_texts_that_the_machine_code_passes_on_or_just_takes(twins, lines):
+    long = "".join(lines[:30]) * 2000
+    twins.check(["", "a\0b", "ก\x1fข", *(long[: MOST_CODE_POINTS + more] for more in (-1, 0, 1))])
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has machine code")
+def test_the_machine_code_runs_where_the_processor_has_avx2():
+    assert bool(loaded(np.frombuffer(machine_code(), np.uint8))) == ("avx2" in Path("/proc/cpuinfo").read_text())
+
+
+def test_threads_share_the_machine_code(twins, lines):
+    with ThreadPoolExecutor(4) as threads:
+        cuts = list(threads.map(twins.compiled.segment_many, [lines * 20] * 8))
+    assert cuts == [twins.segmenter.segment_many(lines * 20)] * 8
 
 
 def test_they_agree_on_a_released_model(lines, tmp_path):

@@ -12,6 +12,7 @@ from rayal.formats import pipe
 from rayal.models.examples import Examples
 from rayal.models.feedforward.training import train_network
 from rayal.models.feedforward.weights import FeedForward
+from rayal.models.lexicon import Lexicon
 from rayal.stats.evidence import Evidence
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
@@ -62,8 +63,10 @@ def test_the_result_is_one_network_that_packages(files, tmp_path):
 
 @pytest.mark.parametrize(("own_words", "words"), [([], []), ([], ["ข้าว"]), (["กิน"], [])])
 def test_a_base_with_a_wider_table_scores_as_before(corpus, own_words, words):
-    base = train_network(Examples.of(corpus.train[:20], words=own_words), 0)
-    examples = Examples.of([sentence for _, sentence in corpus.pool[:1500]], words=words, base=base)
+    base = train_network(Examples.of(corpus.train[:20], word_list=Lexicon.of_list(own_words)), 0)
+    examples = Examples.of(
+        [sentence for _, sentence in corpus.pool[:1500]], word_list=Lexicon.of_list(words), base=base
+    )
     wider = FeedForward(base.lexicon, **examples.start, word_list=examples.word_list, normalises=True)
     texts = Packed.of([sentence.text for sentence in corpus.test[:20]])
     assert len(wider.table) > 2 * len(base.table)

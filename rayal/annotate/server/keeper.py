@@ -41,7 +41,7 @@ class Keeper:
         self._next_look = time.monotonic() + _INBOX_SECONDS
         self._problem: str | None = None
         spool.take_in(store)
-        self._turn()
+        self.turn()
         office.guideline = read_guideline(store.settings().guideline_file)
 
     @contextmanager
@@ -66,7 +66,7 @@ class Keeper:
         """Whatever goes wrong here, answers are still saved. Each problem is reported once, and tried again."""
         try:
             self._office.links.refresh()
-            self._turn()
+            self.turn()
             office, settings = self._office, self._store.settings()
             office.guideline = read_guideline(settings.guideline_file)
             self._rounds.turn(settings, office.running_low(), office.saved)
@@ -77,7 +77,8 @@ class Keeper:
                 log.warning("%s The server goes on, and will try again.", problem)
             self._problem = problem
 
-    def _turn(self) -> None:
+    def turn(self) -> None:
+        """Commit what is due, and bring the desks up to date."""
         store, office, settings = self._store, self._office, self._store.settings()
         office.links.keep_only(settings.team)
         self._show(settings)

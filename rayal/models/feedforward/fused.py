@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
 from rayal.models.features import FEATURES, WINDOW
-from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, hidden_block
-from rayal.models.simd import LANES, add, fma, load, prefetch, splat, store, times, where_positive, zeros
+from rayal.models.feedforward.weights import AT_ONCE, EMBEDDING, INPUTS, UNITS, hidden_block
+from rayal.models.simd import add, fma, load, load_wide, prefetch, store, times, where_positive, zeros
 
 Floats = NDArray[np.float32]
 
@@ -25,7 +25,7 @@ def step(
     hidden, hidden_bias, output, output_bias = dense
     gradient = np.zeros(moments.shape[1], np.float32)
     d_hidden, d_rest = gradient[: len(hidden)], gradient[len(hidden) :]
-    positions, d_positions = np.zeros((2, len(rows), EMBEDDING), np.float32)
+    positions, d_positions = np.zeros((2, len(rows) + WINDOW, EMBEDDING), np.float32)
     sums, transposed = np.empty((len(windows), UNITS), np.float32), np.empty((UNITS, INPUTS), np.float32)
     for unit in range(UNITS):
         for k in range(INPUTS):
@@ -49,21 +49,18 @@ def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Fl
     for at in range(len(rows)):
         for feature in range(2, FEATURES - 1):  # the longer n-grams' rows are seldom in the processor's cache
             prefetch(table, rows[np.uint64(min(at + 16, len(rows) - 1)), feature] * EMBEDDING)
-        total = zeros()
+        total = zeros(load(table, 0))
         for feature in range(features):
-            total = fma(splat(scales, at * features + feature), load(table, rows[at, feature] * EMBEDDING), total)
+            total = fma(scales, at * features + feature, load(table, rows[at, feature] * EMBEDDING), total)
         store(positions, at * EMBEDDING, total)
 
 
 @inner
 def hidden_sums(positions: Floats, windows: NDArray[np.int64], hidden: Floats, bias: Floats, sums: Floats) -> None:
-    last = len(windows) - 1
-    for a in range(0, len(windows), 4):
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        block = hidden_block(positions, (windows[a], windows[b], windows[c], windows[d]), hidden, bias)
-        for index, gap in enumerate((a, b, c, d)):
-            store(sums, gap * UNITS, block[2 * index])
-            store(sums, gap * UNITS + LANES, block[2 * index + 1])
+    for at in range(0, len(windows), AT_ONCE):
+        block = hidden_block(positions, windows, at, hidden, bias)
+        for place in range(AT_ONCE):
+            store(sums, min(at + place, len(windows) - 1) * UNITS, block[place])
 
 
 @inner
@@ -84,51 +81,44 @@ def _output_gradients(
         error = np.float32((1 / (1 + np.exp(-np.float64(errors[gap]))) - targets[gap]) * weights[gap])
         errors[gap] = error if abs(error) > 1e-12 else zero  # subnormal numbers are very slow
         d_rest[2 * UNITS] += errors[gap]
-    for unit in range(0, UNITS, LANES):
-        d_hidden_bias = d_output = zeros()
-        for gap in range(len(sums)):
-            own = load(sums, gap * UNITS + unit)
-            d_own = where_positive(own, times(load(output, unit), errors[gap]))
-            store(sums, gap * UNITS + unit, d_own)
-            d_hidden_bias = add(d_hidden_bias, d_own)
-            d_output = add(d_output, times(where_positive(own, own), errors[gap]))
-        store(d_rest, unit, d_hidden_bias)
-        store(d_rest, UNITS + unit, d_output)
+    d_hidden_bias = d_output = zeros(load_wide(output, 0))
+    for gap in range(len(sums)):
+        own = load_wide(sums, gap * UNITS)
+        d_own = where_positive(own, times(load_wide(output, 0), errors[gap]))
+        store(sums, gap * UNITS, d_own)
+        d_hidden_bias = add(d_hidden_bias, d_own)
+        d_output = add(d_output, times(where_positive(own, own), errors[gap]))
+    store(d_rest, 0, d_hidden_bias)
+    store(d_rest, UNITS, d_output)
 
 
 @inner
 def _hidden_gradient(positions: Floats, windows: NDArray[np.int64], d_sums: Floats, d_hidden: Floats) -> None:
     for k in range(0, INPUTS, 4):
-        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zeros()
+        a = b = c = d = zeros(load_wide(d_hidden, 0))
         for gap in range(len(windows)):
-            g0, g1 = load(d_sums, gap * UNITS), load(d_sums, gap * UNITS + LANES)
-            at = windows[gap] * EMBEDDING + k
-            x = splat(positions, at)
-            a0, a1 = fma(x, g0, a0), fma(x, g1, a1)
-            x = splat(positions, at + 1)
-            b0, b1 = fma(x, g0, b0), fma(x, g1, b1)
-            x = splat(positions, at + 2)
-            c0, c1 = fma(x, g0, c0), fma(x, g1, c1)
-            x = splat(positions, at + 3)
-            d0, d1 = fma(x, g0, d0), fma(x, g1, d1)
-        for index, total in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
-            store(d_hidden, (k + index // 2) * UNITS + index % 2 * LANES, total)
+            own, at = load_wide(d_sums, gap * UNITS), windows[gap] * EMBEDDING + k
+            a, b = fma(positions, at, own, a), fma(positions, at + 1, own, b)
+            c, d = fma(positions, at + 2, own, c), fma(positions, at + 3, own, d)
+        for index, total in enumerate((a, b, c, d)):
+            store(d_hidden, (k + index) * UNITS, total)
 
 
 @inner
 def _position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: Floats, d_positions: Floats) -> None:
+    totals = d_positions[-WINDOW:]  # these rows are spare
     for gap in range(len(windows)):
-        p0 = p1 = p2 = p3 = p4 = p5 = p6 = p7 = zeros()
+        a = b = c = d = zeros(load_wide(transposed, 0))
         for unit in range(UNITS):
-            g, at = splat(d_sums, gap * UNITS + unit), unit * INPUTS
-            p0, p1 = fma(g, load(transposed, at), p0), fma(g, load(transposed, at + 8), p1)
-            p2, p3 = fma(g, load(transposed, at + 16), p2), fma(g, load(transposed, at + 24), p3)
-            p4, p5 = fma(g, load(transposed, at + 32), p4), fma(g, load(transposed, at + 40), p5)
-            p6, p7 = fma(g, load(transposed, at + 48), p6), fma(g, load(transposed, at + 56), p7)
-        totals = (p0, p1, p2, p3, p4, p5, p6, p7)
-        for index in range(WINDOW):
-            at = (windows[gap] + index) * EMBEDDING
-            store(d_positions, at, add(load(d_positions, at), totals[index]))
+            own, at = gap * UNITS + unit, unit * INPUTS
+            a, b = fma(d_sums, own, load_wide(transposed, at), a), fma(d_sums, own, load_wide(transposed, at + 16), b)
+            c = fma(d_sums, own, load_wide(transposed, at + 32), c)
+            d = fma(d_sums, own, load_wide(transposed, at + 48), d)
+        for index, total in enumerate((a, b, c, d)):
+            store(totals, 16 * index, total)
+        for at in range(0, INPUTS, EMBEDDING):  # in eights, as the last gap stored them
+            place = windows[gap] * EMBEDDING + at
+            store(d_positions, place, add(load(d_positions, place), load(totals, at)))
 
 
 @kernel
@@ -157,7 +147,7 @@ def _adagrad(
         steps[use] = -rate * steps[use] / np.sqrt(sizes[use])
     for use in range(count):
         gradient, place = load(d_positions, places[use] * EMBEDDING), used[use] * EMBEDDING
-        store(table, place, fma(splat(steps, use), gradient, load(table, place)))
+        store(table, place, fma(steps, use, gradient, load(table, place)))
 
 
 @inner

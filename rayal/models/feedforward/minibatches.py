@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel, read_only
+from rayal.compiled import inner, read_only
 from rayal.models.examples import Examples
-from rayal.models.features import PADDING, WINDOW, counted
+from rayal.models.features import PADDING, WINDOW
 from rayal.models.simd import prefetch
 from rayal.stopping import stop_if_asked
 
@@ -44,17 +44,18 @@ def minibatches(
     random = np.random.default_rng(seed)
     schedule = _schedule(examples, random, epochs)
     stream: tuple[Any, ...] = tuple(
-        map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
+        map(read_only, (examples.rows.ravel(), examples.present, examples.breaks, examples.weights))
     )
+    features = examples.rows.shape[1]
+    dropout = np.tile(dropout[:features], _RUN_POSITIONS)
     chances, scale = (dropout * 256).astype(np.uint8), np.reciprocal(1 - dropout)
-    columns = counted(examples.rows)
     for step, starts in enumerate(schedule):
         stop_if_asked()
         size = len(starts) * _RUN_POSITIONS
-        dice = random.bit_generator.random_raw(size).view(np.uint8).reshape(size, 8)
-        rows, scales = np.empty((size, len(columns)), np.uint32), np.empty((size, len(columns)), np.float32)
+        dice = random.bit_generator.random_raw(size * features // 8 + 1).view(np.uint8)
+        rows, scales = np.empty((size, features), np.uint32), np.empty((size, features), np.float32)
         windows, labels = np.empty(size, np.int64), np.empty((2, size), np.float32)
-        count = _fill(columns, starts, dice, chances, scale, rows, scales, windows, labels, *stream)
+        count = _fill(starts, dice, chances, scale, rows.ravel(), scales.ravel(), windows, labels, *stream)
         yield Minibatch(rows, scales, windows[:count], labels[0, :count], labels[1, :count], step / len(schedule))
 
 
@@ -72,42 +73,36 @@ def _schedule(examples: Examples, random: np.random.Generator, just: int | None)
     return steps
 
 
-@kernel
+@inner
 def _fill(
-    columns: tuple[int, ...],
-    starts: NDArray[np.int64],
-    dice: NDArray[np.uint8],
-    chances: NDArray[np.uint8],
-    scale: NDArray[np.float32],
-    rows: NDArray[np.uint32],
-    scales: NDArray[np.float32],
-    windows: NDArray[np.int64],
-    labels: NDArray[np.float32],
-    all_rows: NDArray[np.uint32],
-    present: NDArray[np.bool_],
-    breaks: NDArray[np.bool_],
-    weights: NDArray[np.float32],
-) -> int:
-    count, last = 0, len(present) - 1
+    starts: NDArray[np.int64], dice: NDArray[np.uint8], chances: NDArray[np.uint8], scale: NDArray[np.float32],
+    rows: NDArray[np.uint32], scales: NDArray[np.float32], windows: NDArray[np.int64], labels: NDArray[np.float32],
+    all_rows: NDArray[np.uint32], present: NDArray[np.bool_], breaks: NDArray[np.bool_], weights: NDArray[np.float32],
+) -> int:  # fmt: skip
+    """The arrays of rows are flat, and `chances` and `scale` are as long as a run's, which is then one vector loop."""
+    count, features = 0, len(chances) // _RUN_POSITIONS
     for run in range(len(starts)):
-        ahead = min(max(starts[min(run + 1, len(starts) - 1)] - PADDING, 0), last)
-        for offset in range(0, _RUN_POSITIONS, 2):  # each run lies somewhere else in memory
-            prefetch(all_rows, (ahead + offset) * len(columns))
+        ahead = max(starts[min(run + 2, len(starts) - 1)] - PADDING, 0)
+        for offset in range(0, len(chances) + 16, 16):  # each run lies somewhere else in memory
+            prefetch(all_rows, ahead * features + offset)
         for offset in range(0, _RUN_POSITIONS + 16, 16):
             prefetch(weights, ahead + offset)
             prefetch(present, ahead + offset)
             prefetch(breaks, ahead + offset)
+        origin, own = starts[run] - PADDING, run * _RUN_POSITIONS
+        first, last = max(origin, 0), min(origin + _RUN_POSITIONS, len(present))
+        source, at = all_rows[first * features : last * features], (own + first - origin) * features
+        to_rows, to_scales, thrown = rows[at:], scales[at:], dice[at:]
+        for use in range(len(source)):
+            is_shown = thrown[use] >= chances[use]
+            to_rows[use] = source[use] * np.uint32(is_shown)  # row 0 is always in the processor's cache
+            to_scales[use] = scale[use] * np.float32(is_shown)
         for offset in range(_RUN_POSITIONS):
-            at = np.uint64(run * _RUN_POSITIONS + offset)
-            # Both ends of the stream are empty positions, so clipping reads nothing twice.
-            place = np.uint64(min(max(starts[run] + offset - PADDING, 0), last))
-            is_present = present[place]
-            for feature in range(len(columns)):
-                is_shown = is_present & (dice[at, feature] >= chances[feature])
-                rows[at, feature] = all_rows[place, feature] * is_shown  # row 0 is always in the processor's cache
-                scales[at, feature] = scale[feature] * np.float32(is_shown)
-            if PADDING <= offset < PADDING + RUN_GAPS:
-                windows[count] = run * _RUN_POSITIONS + offset - PADDING
-                labels[0, count], labels[1, count] = breaks[place], weights[place]
-                count += weights[place] > 0
+            if not (first <= origin + offset < last and present[np.uint64(origin + offset)]):
+                for use in range((own + offset) * features, (own + offset + 1) * features):
+                    rows[np.uint64(use)], scales[np.uint64(use)] = 0, 0
+        for place in range(max(starts[run], 0), min(starts[run] + RUN_GAPS, len(present))):
+            to, gap = np.uint64(count), np.uint64(place)
+            windows[to], labels[0, to], labels[1, to] = own + place - starts[run], breaks[gap], weights[gap]
+            count += weights[gap] > 0
     return count

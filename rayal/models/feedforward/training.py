@@ -6,14 +6,25 @@ from rayal.compiled import aligned
 from rayal.models.examples import Examples
 from rayal.models.features import counted
 from rayal.models.feedforward import fused
-from rayal.models.feedforward.initial import initial_weights
 from rayal.models.feedforward.minibatches import Minibatch, minibatches
 from rayal.models.feedforward.rounding import rounded
-from rayal.models.feedforward.weights import FeedForward, Weights
+from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward, Weights
 
 TABLE_RATE = 0.05
 DENSE_RATE = 0.01
 FIRST_SQUARE = 1e-8
+
+
+def initial_weights(table_rows: int, seed: int) -> Weights:
+    """Return the weights that the replica with this seed starts from."""
+    random = np.random.default_rng([seed, 1])  # the seed alone orders the examples
+    return {
+        "table": np.zeros((table_rows, EMBEDDING), np.float32),  # an n-gram that training never saw says nothing
+        "hidden": random.standard_normal((INPUTS, UNITS), np.float32) * np.float32(INPUTS**-0.5),
+        "hidden_bias": np.full(UNITS, 0.01, np.float32),
+        "output": random.standard_normal(UNITS, np.float32) * np.float32(UNITS**-0.5),
+        "output_bias": np.zeros(1, np.float32),
+    }
 
 
 def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedForward:

@@ -1,7 +1,7 @@
 """This module holds the feed-forward network's weights and their compiled forward pass. It imports no torch."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,20 +12,22 @@ from rayal.models.features import GRAMS, PADDING, RESERVED_ROWS, WINDOW, hash_te
 from rayal.models.lexicon import SHAPES, Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
 from rayal.models.normalising import NORMALISES, normalised_logits, normalises_arrays
-from rayal.models.simd import LANES, add, fma, load, prefetch, relu_dot, splat, store, zeros
-from rayal.text.characters import CLASSES, character_classes
+from rayal.models.simd import LANES, add, fma, load, load_wide, prefetch, relu_dot, store, zeros
+from rayal.text.characters import CLASSES, tied_classes
 from rayal.text.packed import Packed
 
 EMBEDDING = LANES
 INPUTS = WINDOW * EMBEDDING
 UNITS = 2 * LANES
 _GROUP = 512  # positions of whole texts that are scored together
-_FETCHES = 5  # positions for every four decisions, as in Thai
+AT_ONCE = 6
+"""So many windows' sums fill the registers of a processor with AVX2, and nearly the FMA units of one with AVX-512."""
+_FETCHES = 8  # positions for every AT_ONCE decisions, as in Thai
 
 Weights = dict[str, NDArray[np.float32]]
 """These are the network's five arrays, named and ordered as in `FeedForward`."""
-Shapes = tuple[NDArray[np.uint16], ...]
-"""These are the known words' shapes, then a word list's if there is one. Each length gets a kernel of its own."""
+Dense = tuple[NDArray[np.float32], ...]
+"""These are the last four of them."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class FeedForward:
     output_bias: NDArray[np.float32]
     word_list: Lexicon | None = None
     normalises: bool = False
-    """Every new model does: see `rayal.models.normalising`. Those of release 0.1.0 do not."""
+    """Whether it reads text as `rayal.models.normalising` describes. Training always gives one that does."""
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, so nothing of another shape may reach it.
@@ -59,25 +61,14 @@ class FeedForward:
                 raise ValueError(f"{name} must be a contiguous float32 array of shape {shape}")
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
-        if self.normalises:
-            return normalised_logits(partial(self._logits, ties=True), texts)
-        # At a tie, a model from before ties keeps its doubt and loses only its break, so its margins are as they were.
-        logits = self.untied_logits(texts)
-        logits[(logits > 0) & ~texts.decisions()] *= -1
-        return logits
+        return normalised_logits(self._logits, texts) if self.normalises else self._logits(texts)
 
-    def untied_logits(self, texts: Packed) -> NDArray[np.float32]:
-        """Score every gap that training learns from, which includes the ties."""
-        score = partial(self._logits, ties=False)
-        return normalised_logits(score, texts) if self.normalises else score(texts)
-
-    def _logits(self, texts: Packed, ties: bool) -> NDArray[np.float32]:
+    def _logits(self, texts: Packed) -> NDArray[np.float32]:
         logits = np.full(len(texts.codes), -np.inf, np.float32)
-        shapes = tuple(words.shapes(texts) for words in (self.lexicon, self.word_list) if words)
-        forward_pass(
-            texts.codes, texts.offsets, texts.decisions(ties), shapes, character_classes(), logits,
-            *self.aligned_weights,
-        )  # fmt: skip
+        known = self.lexicon.shapes(texts)
+        listed, (table, *dense) = self.word_list.shapes(texts) if self.word_list else known[:0], self.aligned_weights
+        decisions = texts.decisions()
+        forward_pass(texts.codes, texts.offsets, decisions, known, listed, tied_classes(), table, (*dense,), logits)
         return logits
 
     @cached_property
@@ -130,74 +121,82 @@ class FeedForward:
 
 @inner
 def hidden_block(
-    inputs: NDArray[np.float32],
-    windows: tuple[int, int, int, int],
-    hidden: NDArray[np.float32],
-    hidden_bias: NDArray[np.float32],
-) -> Any:
-    """Return the hidden sums of four windows. Eight sums in flight is what fills the FMA units."""
-    a, b, c, d = windows
-    a0 = b0 = c0 = d0 = load(hidden_bias, 0)
-    a1 = b1 = c1 = d1 = load(hidden_bias, LANES)
+    inputs: NDArray[np.float32], windows: NDArray[np.int64], first: int,
+    hidden: NDArray[np.float32], hidden_bias: NDArray[np.float32],
+) -> Any:  # fmt: skip
+    """Return the hidden sums of AT_ONCE of the windows. The last stands in for any that are missing."""
+    at, last = np.uint64(first), np.uint64(len(windows) - 1)
+    starts = (
+        windows[at], windows[min(np.uint64(at + 1), last)], windows[min(np.uint64(at + 2), last)],
+        windows[min(np.uint64(at + 3), last)], windows[min(np.uint64(at + 4), last)],
+        windows[min(np.uint64(at + 5), last)],
+    )  # fmt: skip
+    a = b = c = d = e = f = load_wide(hidden_bias, 0)
     for k in range(INPUTS):
-        w0, w1 = load(hidden, k * UNITS), load(hidden, k * UNITS + LANES)
-        x = splat(inputs, a * EMBEDDING + k)
-        a0, a1 = fma(x, w0, a0), fma(x, w1, a1)
-        x = splat(inputs, b * EMBEDDING + k)
-        b0, b1 = fma(x, w0, b0), fma(x, w1, b1)
-        x = splat(inputs, c * EMBEDDING + k)
-        c0, c1 = fma(x, w0, c0), fma(x, w1, c1)
-        x = splat(inputs, d * EMBEDDING + k)
-        d0, d1 = fma(x, w0, d0), fma(x, w1, d1)
-    return a0, a1, b0, b1, c0, c1, d0, d1
+        w = load_wide(hidden, k * UNITS)
+        a, b = fma(inputs, starts[0] * EMBEDDING + k, w, a), fma(inputs, starts[1] * EMBEDDING + k, w, b)
+        c, d = fma(inputs, starts[2] * EMBEDDING + k, w, c), fma(inputs, starts[3] * EMBEDDING + k, w, d)
+        e, f = fma(inputs, starts[4] * EMBEDDING + k, w, e), fma(inputs, starts[5] * EMBEDDING + k, w, f)
+    return a, b, c, d, e, f
 
 
 @inner
-def _embed(
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], decisions: NDArray[np.bool_], shapes: Shapes,
-    classes: NDArray[np.uint8], table: NDArray[np.float32], grams: NDArray[np.uint32],
+def embed_texts(
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], decisions: NDArray[np.bool_], known: NDArray[np.uint16],
+    listed: NDArray[np.uint16], classes: NDArray[np.uint8], table: NDArray[np.float32], grams: NDArray[np.uint32],
     inputs: NDArray[np.float32], windows: NDArray[np.int64], gaps: NDArray[np.uint64],
 ) -> int:  # fmt: skip
     """Sum each position's rows into `inputs`, laid out as `hash_texts` does, behind the first padding.
 
-    Also list each decision's window and its index among the code points, and return how many there are.
+    Also list each decision's window and its index among the code points, and return how many there are. `known` and
+    `listed` are the shapes of the known words and of the word list's, which is empty if there is no list.
     """
-    count = place = 0
-    known, listed = shapes[0], shapes[-1]
+    count, place, nothing = 0, 0, zeros(load(table, 0))
+    for at in range(PADDING):
+        store(inputs, at * EMBEDDING, nothing)
     for row in range(len(offsets) - 1):
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            total = load(table, classes[codes[at]] * EMBEDDING)
+            total = load(table, (classes[codes[at]] & (CLASSES - 1)) * EMBEDDING)
             for gram in range(GRAMS):
                 total = add(total, load(table, grams[gram, np.uint64(place)] * EMBEDDING))
             total = add(total, load(table, (CLASSES + known[at]) * EMBEDDING))
-            if len(shapes) > 1:
+            if len(listed):
                 total = add(total, load(table, (len(table) - SHAPES + listed[at]) * EMBEDDING))
             store(inputs, (PADDING + place) * EMBEDDING, total)
             windows[np.uint64(count)], gaps[np.uint64(count)] = place, at
             count += decisions[at]
             place += 1
         for _ in range(PADDING):
-            store(inputs, (PADDING + place) * EMBEDDING, zeros())
+            store(inputs, (PADDING + place) * EMBEDDING, nothing)
             place += 1
-    for spare in range(count, count + 3):  # fill the last four by repeating the last decision
-        windows[spare], gaps[spare] = windows[max(count - 1, 0)], gaps[max(count - 1, 0)]
     return count
+
+
+@inner
+def score_windows(
+    inputs: NDArray[np.float32], windows: NDArray[np.int64], gaps: NDArray[np.uint64], dense: Dense,
+    table: NDArray[np.float32], grams: NDArray[np.uint32], upcoming: int, logits: NDArray[np.float32],
+) -> None:  # fmt: skip
+    """Work out each window's logit. Meanwhile the table rows of so many upcoming positions are fetched from memory."""
+    hidden, hidden_bias, output, output_bias = dense
+    for at in range(0, len(windows), AT_ONCE):
+        ahead = at // AT_ONCE * _FETCHES
+        if ahead < upcoming:
+            for step in range(_FETCHES):
+                for gram in range(1, GRAMS):
+                    prefetch(table, grams[gram, np.uint64(ahead + step)] * EMBEDDING)
+        sums = hidden_block(inputs, windows, at, hidden, hidden_bias)
+        for place in range(AT_ONCE):
+            logit = output_bias[0] + relu_dot(sums[place], load_wide(output, 0))
+            logits[gaps[np.uint64(min(at + place, len(windows) - 1))]] = logit
 
 
 @kernel
 def forward_pass(
-    codes: NDArray[np.uint32],
-    offsets: NDArray[np.int64],
-    decisions: NDArray[np.bool_],
-    shapes: Shapes,
-    classes: NDArray[np.uint8],
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], decisions: NDArray[np.bool_], known: NDArray[np.uint16],
+    listed: NDArray[np.uint16], classes: NDArray[np.uint8], table: NDArray[np.float32], dense: Dense,
     logits: NDArray[np.float32],
-    table: NDArray[np.float32],
-    hidden: NDArray[np.float32],
-    hidden_bias: NDArray[np.float32],
-    output: NDArray[np.float32],
-    output_bias: NDArray[np.float32],
-) -> None:
+) -> None:  # fmt: skip
     texts, longest = len(offsets) - 1, 0
     for row in range(texts):
         longest = max(longest, offsets[row + 1] - offsets[row])
@@ -208,23 +207,9 @@ def forward_pass(
     first = last = 0  # the first turn, on no text, only hashes ahead
     while first < texts:
         group = offsets[first : last + 1]
-        count = _embed(codes, group, decisions, shapes, classes, table, grams, inputs, windows, gaps)
+        count = embed_texts(codes, group, decisions, known, listed, classes, table, grams, inputs, windows, gaps)
         first = last
         while last < texts and offsets[last] - offsets[first] + PADDING * (last - first) < _GROUP:
             last += 1
-        size = hash_texts(codes, offsets[first : last + 1], len(table) - SHAPES * (len(shapes) - 1), stream, grams)
-
-        for at in range(0, count, 4):
-            # The next group's table rows are fetched from memory while this one's arithmetic runs.
-            ahead = min(at // 4 * _FETCHES, max(size - _FETCHES, 0))
-            for step in range(_FETCHES):
-                for gram in range(1, GRAMS):
-                    prefetch(table, grams[gram, np.uint64(ahead + step)] * EMBEDDING)
-            a, b, c, d = windows[at], windows[at + 1], windows[at + 2], windows[at + 3]
-            a0, a1, b0, b1, c0, c1, d0, d1 = hidden_block(inputs, (a, b, c, d), hidden, hidden_bias)
-            w0, w1, bias = load(output, 0), load(output, LANES), output_bias[0]
-            logits[gaps[at]], logits[gaps[at + 1]] = bias + relu_dot(a0, a1, w0, w1), bias + relu_dot(b0, b1, w0, w1)
-            logits[gaps[at + 2]], logits[gaps[at + 3]] = (
-                bias + relu_dot(c0, c1, w0, w1),
-                bias + relu_dot(d0, d1, w0, w1),
-            )
+        size = hash_texts(codes, offsets[first : last + 1], len(table) - SHAPES * (len(listed) > 0), stream, grams)
+        score_windows(inputs, windows[:count], gaps, dense, table, grams, size, logits)
