@@ -63,7 +63,8 @@ def main() -> None:
         data, made = Path(scratch), synthetic.corpus(pool_size=(AGES[-1] + 1) * SIZE)
         corpus.write(made, data)
         sets = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
-        campaign = rayal.Campaign.init(data / "campaign", pool=data / "pool.parquet", **sets, team=TEAM, teach=False)
+        rayal.Campaign.init(data / "campaign", pool=data / "pool.parquet", **sets, team=TEAM, teach=False)
+        campaign = rayal.Campaign(data / "campaign")
         campaign.round(compute=rayal.Compute(inline=True))
         campaign.cancel()
         store, found = Store(str(data / "campaign")), []

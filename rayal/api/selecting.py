@@ -15,7 +15,7 @@ from rayal.declaring import takes
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
-from rayal.execution.sizing import suited
+from rayal.execution.sizing import bytes_in, suited
 from rayal.formats.briefing import read_guideline, with_guideline
 from rayal.formats.label_files import data_files
 from rayal.formats.names import MANIFEST, batch_formats, output_format
@@ -99,7 +99,7 @@ def select(
     read_options = ReadOptions(label_format, encoding, reading.skip_corrupt)
     job = SelectJob.read(opened, inputs, scorer, selecting, training, read_options)
 
-    compute = suited(compute, os.fspath(pool), inputs["train"], settings)
+    compute = suited(compute, bytes_in(os.fspath(pool)), bytes_in(*inputs["train"]), settings)
     with working(path, None if work is None else os.fspath(work)) as cache:
         with running(compute, cache) as runner:
             chosen = job.choose(

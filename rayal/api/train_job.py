@@ -11,7 +11,7 @@ from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
-from rayal.execution.sizing import suited
+from rayal.execution.sizing import bytes_in, suited
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
@@ -51,12 +51,14 @@ class TrainJob:
         training, teaching = Training.among(self.settings), Teaching.among(self.settings)
         if self.pool is None and (self.exclude or teaching != Teaching()):
             raise InputError("--sample, --teacher, --teacher-minutes and --exclude apply to a pool. Give --pool too.")
-        with running(compute if self.pool else suited(compute, None, self.train, self.settings), cache) as runner:
+        pool_bytes = 0 if self.pool is None else bytes_in(self.pool)
+        with running(suited(compute, pool_bytes, bytes_in(*self.train), self.settings), cache) as runner:
             return self._trained(Offer(), [], [], self._pool(), training, teaching, runner)
 
     def run_on(self, campaign: str, compute: Compute | None, cache: Cache | None) -> Segmenter:
         """Make the model that the campaign's next round would have. Any files add to what the campaign holds."""
         from rayal.campaign.analysis.models import Models
+        from rayal.campaign.analysis.source import suited_to
         from rayal.campaign.answers import spool
         from rayal.campaign.log.store import Store
         from rayal.campaign.settings import CampaignSettings
@@ -69,7 +71,7 @@ class TrainJob:
         kind = {"evaluation_model": "", "mix": {}} if self.settings.keys() & {"model", "mix"} else {}
         settings = from_flags(CampaignSettings, **dict(store.settings()) | kind | dict(self.settings))
         check_models(settings)
-        with running(compute, cache or Cache(store.path("cache"))) as runner:
+        with running(suited_to(store, settings, compute), cache or Cache(store.path("cache"))) as runner:
             models = Models.now(store, settings, runner)
             test = models.ledger.labels("test")
             if self.train or self.validation or self.words or self.base or self.pool or self.exclude:

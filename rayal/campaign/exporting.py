@@ -11,7 +11,7 @@ from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
 from rayal.campaign.labels.rows import CHECK, BatchRow, gaps_to_text
 from rayal.campaign.labels.rulings import was_of
 from rayal.campaign.labels.votes import labels_among
-from rayal.campaign.log.events import Delivered, Received, Selected
+from rayal.campaign.log.events import Received, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import round_number
 from rayal.campaign.rounds.issuing import annotators_table
@@ -45,7 +45,7 @@ def end_of_round(store: Store, number: int | None) -> int:
     starts = [1, *(logged.number for logged in store.history if isinstance(logged.event, Selected))]
     start = starts[number and round_number(store, number)]
     during = takewhile(lambda logged: not isinstance(logged.event, Selected), store.history[start:])
-    answers = (at.number for at in during if isinstance(at.event, Delivered | Received) and at.event.answers_blob)
+    answers = (at.number for at in during if isinstance(at.event, Received) and at.event.answers_blob)
     return max(answers, default=start)
 
 

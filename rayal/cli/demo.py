@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,11 +12,10 @@ from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.summary import batch_lines
 from rayal.cli.terminal import finish
-from rayal.execution.executor import Compute
+from rayal.execution.executor import Compute, is_on_cluster
+from rayal.execution.inline import cores
 
 log = logging.getLogger(__name__)
-
-_PATIENCE = 1200
 
 
 def demo(
@@ -62,5 +60,5 @@ def demo(
 
 
 def _on_ray(compute: Compute) -> Compute:
-    """The demo is there to show the job on Ray, short as it is. Any stated choice keeps it from running inline."""
-    return replace(compute, patience=_PATIENCE) if compute == Compute() else compute
+    """The demo is there to show the job on Ray, short as it is."""
+    return compute if compute != Compute() or is_on_cluster(compute) else Compute(cpus=cores())

@@ -11,7 +11,7 @@ from rayal.cli.groups import settings_of
 from rayal.cli.summary import batch_lines
 from rayal.cli.terminal import finish
 from rayal.execution.executor import head_start
-from rayal.execution.sizing import suited
+from rayal.execution.sizing import bytes_in, suited
 
 
 def select(
@@ -43,7 +43,7 @@ def select(
     as_json: options.Json = False,
 ) -> None:
     """Select the sentences of a pool that are most worth labelling."""
-    with head_start(suited(compute, pool, train or (), settings)):
+    with head_start(compute := suited(compute, bytes_in(pool), bytes_in(*train or ()), settings)):
         batch = rayal.select(
             pool,
             out,

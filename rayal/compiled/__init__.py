@@ -38,7 +38,13 @@ def inner(function: F) -> F:
     return _compile(function, forceinline=True, **(internals.NO_REFERENCE_COUNTS if _IS_TRIED else {}))
 
 
+def c_function(function: F) -> F:
+    """Make a kernel that allocates nothing, and whose `address_of` can be taken."""
+    return _compile(function, **(internals.NO_REFERENCE_COUNTS | {"no_cfunc_wrapper": False} if _IS_TRIED else {}))
+
+
 def _compile(function: F, **options: bool) -> F:
+    options = (internals.NO_C_FUNCTION if _IS_TRIED else {}) | options
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if _IS_TRIED:  # numba's own `cache=True` is no substitute: it misses an edit to a helper in another file
         internals.keep_on_disk(compiled)

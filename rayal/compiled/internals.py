@@ -18,6 +18,7 @@ from rayal.compiled.cache_keys import code_key, variant_key
 from rayal.stopping import stop_if_asked
 
 NO_REFERENCE_COUNTS = {"_nrt": False}
+NO_C_FUNCTION = {"no_cfunc_wrapper": True}  # which would take a tenth of the time of compiling
 
 # numba would make its file names relative, which fails once the working directory is gone. Where Ray's nodes
 # share a disk, each one that joins a job deletes that directory, and unpacks it again.

@@ -41,6 +41,13 @@ def listing(url: str) -> dict[str, Details]:
     return {}
 
 
+def names(url: str) -> list[str]:
+    """Lists what is directly in a folder. Unlike `listing`, this does not look at each local file."""
+    with reading(url), suppress(FileNotFoundError, NotADirectoryError):
+        return list(listing(url)) if "://" in url else os.listdir(absolute(url))
+    return []
+
+
 def find(url: str, problems: list[str] | None = None) -> dict[str, Details]:
     """Lists the file, or the files in a folder or matching a glob, with their details and in order of URL.
 

@@ -10,6 +10,7 @@ from served import Server, answer, eventually
 
 import rayal
 from rayal.annotate.server.address import Address
+from rayal.annotate.server.index import LedgerIndex
 from rayal.annotate.server.moving import due_moves
 from rayal.annotate.server.pace import BURST, SECONDS_A_COMMIT, Pace
 from rayal.campaign.answers import spool
@@ -298,10 +299,10 @@ def test_the_rows_of_someone_who_works_in_files_stay_with_them(team):
     team = team(**TEAM, hold_hours=1e-9)
     rows = [row for row in team.rows() if row["annotator"] == "a" and row["text"] in team.gold]
     store = Store(str(team.location))
-    assert due_moves(store, store.settings(), ["b"], {"b"})
+    assert due_moves(LedgerIndex(store).updated(store), store.settings(), ["b"], {"b"})
     team.deliver(team.answered(rows[:1]))
     store.refresh()
-    assert not due_moves(store, store.settings(), ["b"], {"b"})
+    assert not due_moves(LedgerIndex(store).updated(store), store.settings(), ["b"], {"b"})
 
 
 def test_a_dry_run_counts_the_spool_and_commits_nothing(spooled):

@@ -12,6 +12,8 @@ import pytest
 from support import INLINE, write_jsonl
 from tiny import copied, tiny_team
 
+from rayal.annotate.server.desks import desks_of
+from rayal.annotate.server.index import LedgerIndex
 from rayal.annotate.server.moving import due_moves
 from rayal.campaign.answers import spool
 from rayal.campaign.answers.annotators import annotators
@@ -184,7 +186,7 @@ class Life:
 
     def move(self):
         idle = [self.random.choice(TEAM)]
-        if moves := due_moves(self.store, self.store.settings(), idle, set()):
+        if moves := due_moves(LedgerIndex(self.store).updated(self.store), self.store.settings(), idle, set()):
             self.store.commit(lambda: Reassigned(moves_blob=self.store.blobs.put_json(moves), moved=len(moves)))
 
     def ingest(self):
@@ -271,8 +273,16 @@ class Life:
         assert [people[name]["pay"] for name in TEAM] == list(map(self.model.pay, TEAM))
         assert self.store.tally["money"]["kept"] == sum(map(self.model.pay, TEAM))
         assert json.dumps(live.deliveries) == json.dumps(fresh.deliveries)
-        assert replace(live, before_change=None, deliveries=[]) == replace(fresh, before_change=None, deliveries=[])
+        assert replace(live, deliveries=[]) == replace(fresh, deliveries=[])
+        self.index = (getattr(self, "index", None) or LedgerIndex(self.store)).updated(self.store)
+        assert shown_by(self.index, self.store) == shown_by(
+            LedgerIndex(other := Store(self.store.url)).updated(other), other
+        )
         assert self.store.tally == json.loads(json.dumps(Tallier(fresh).tally()))
+
+
+def shown_by(index, store):
+    return desks_of(index, store.settings()), +index.answered, index.awaited
 
 
 def pipes(text, gaps):

@@ -1,20 +1,15 @@
 """What each person is shown and may answer, copied out of the ledger so that no request waits for a commit."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from rayal.annotate.items import Item, OtherAnswer, Question, Saved, build_items
-from rayal.campaign.answers.ties import asked, disputed_label, offered
+from rayal.annotate.server.index import GivenRow, LedgerIndex
+from rayal.campaign.answers.ties import asked, offered
 from rayal.campaign.labels.answer import LEAD, Answer, voter_of
 from rayal.campaign.labels.entry import Entry, Prices
-from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.recording import shown_id
-from rayal.campaign.labels.rows import CHECK, RULING, gaps_to_text, issue_id
+from rayal.campaign.labels.rows import gaps_to_text, issue_id
 from rayal.campaign.labels.votes import votes_of
-from rayal.campaign.log.events import Batch, Retracted
-from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.team import at_work
 from rayal.campaign.settings import CampaignSettings
 from rayal.formats.columns import label_rows
@@ -39,37 +34,15 @@ class Desk:
     """What each of the rows pays."""
 
 
-class _Row(NamedTuple):
-    id: str
-    entry: Entry
-    batch: str
-    answer: Answer | None
-
-
-def batch_times(store: Store) -> dict[str, float]:
-    """When each batch was issued, by name."""
-    return {logged.event.name: logged.time for logged in store.history if isinstance(logged.event, Batch)}
-
-
-def desks_of(store: Store, settings: CampaignSettings) -> dict[str, Desk]:
+def desks_of(index: LedgerIndex, settings: CampaignSettings) -> dict[str, Desk]:
     """The desks of those at work and of the lead, by voter."""
-    ledger, times = store.ledger(), batch_times(store)
-    texts, rows = defaultdict[str, dict[str, str]](dict), defaultdict[str, list[_Row]](list)
-    for voter, identity, text in _ever_given(store):
-        texts[voter][identity] = text
-    for identity, entry in ledger.all_issued():
-        last = len(entry.issues) - 1
-        given = sorted((one for one in entry.answers if one.issue == last), key=lambda one: not one.retracted)
-        answers = {one.voter: one for one in given}
-        for voter in (*answers, *entry.awaited):
-            rows[voter].append(_Row(identity.removeprefix(CHECK), entry, entry.issues[-1].batch, answers.get(voter)))
-    desks = {LEAD: _leads_desk(ledger)}
+    ledger, desks = index.ledger, {LEAD: _leads_desk(index)}
+    unfinished = {(voter, entry.issues[-1].batch) for entry in index.awaited.values() for voter in entry.awaited}
     for person in at_work(settings, ledger):
-        shown = _current(rows[voter := voter_of(person)], times)
-        own = texts[voter] | {row.id: row.entry.text for row in shown}
+        shown = _current(index, voter := voter_of(person), unfinished)
         prices = {row.id: _price(row.entry, ledger.first_prices or settings.prices) for row in shown}
         share = sum(row.batch == shown[-1].batch for row in shown)
-        desks[voter] = Desk(person, _items(person, shown), own, share, prices)
+        desks[voter] = Desk(person, _items(person, shown), index.texts[voter], share, prices)
     return desks
 
 
@@ -79,25 +52,15 @@ def _price(entry: Entry, otherwise: Prices) -> float:
     return row + code_point * entry.shown + gap * (end - start - 1)
 
 
-def _ever_given(store: Store) -> Iterator[tuple[str, str, str]]:
-    """The voter, id and text of each row that anyone has held."""
-    for identity, entry in store.ledger().all_issued():
-        for issue in entry.issues:
-            for voter in (*issue.annotators, *(move.holder for move in issue.moves)):
-                yield voter, identity.removeprefix(CHECK), entry.text
-    for redo in store.events(Retracted):  # an undo takes these out of the ledger, perhaps while they are being answered
-        for row in store.blobs.get_json(redo.sentences_blob):
-            yield from ((voter_of(name), shown_id(row), row["text"]) for name in row.get("annotators", ()))
-
-
-def _current(rows: Sequence[_Row], times: Mapping[str, float]) -> list[_Row]:
+def _current(index: LedgerIndex, voter: str, unfinished: Container[tuple[str, str]]) -> list[GivenRow]:
     """The rows of a person's latest batch, and of any that they have not finished. Ids are hashes, so they shuffle."""
-    batches = {row.batch for row in rows if row.answer is None}
-    batches.add(max((row.batch for row in rows), key=times.__getitem__, default=""))
-    return sorted((row for row in rows if row.batch in batches), key=lambda row: (times[row.batch], row.id))
+    own = index.rows[voter]
+    batches = sorted(filter(own.get, own), key=index.batch_times.__getitem__)
+    shown = (batch for batch in batches if batch == batches[-1] or (voter, batch) in unfinished)
+    return [row for batch in shown for row in sorted(own[batch].values(), key=lambda row: row.id)]
 
 
-def _items(person: str, rows: Sequence[_Row]) -> dict[str, Item]:
+def _items(person: str, rows: Sequence[GivenRow]) -> dict[str, Item]:
     def question(entry: Entry) -> Question:
         gaps = entry.issues[-1].suggestion
         return Question(entry.text, None if gaps is None else Sentence(entry.text, gaps), _stretch(entry))
@@ -130,24 +93,14 @@ def _saved(person: str | None, item: Item, answer: Answer) -> Saved:
     return saved
 
 
-def _leads_desk(ledger: Ledger) -> Desk:
+def _leads_desk(index: LedgerIndex) -> Desk:
     """The lead is shown the disputes, and the latest rulings on them, which can be changed.
 
     A ruling is taken even if a later vote has ended its dispute meanwhile.
     """
-    entries = {RULING + key: entry for part in reversed(ledger.parts.values()) for key, entry in part.items()}
-    disputes = {key: (entry, label) for key, entry in sorted(entries.items()) if (label := disputed_label(entry))}
-    rulings = {
-        key: last
-        for key, entry in entries.items()
-        if entry.issues
-        and entry.answers
-        and (last := entry.answers[-1]).voter == LEAD
-        and last.counts
-        and last.delivery
-    }
-    latest = sorted(rulings, key=lambda key: rulings[key].time)[-_RULINGS_SHOWN:]
-    disputes = {key: (entries[key], rulings[key]) for key in latest} | disputes
+    rulings = index.rulings
+    latest = sorted(rulings, key=lambda key: (rulings[key][1].time, key))[-_RULINGS_SHOWN:]
+    disputes = {key: rulings[key] for key in latest} | {key: index.disputes[key] for key in sorted(index.disputes)}
     items = build_items(
         Question(entry.text, within(entry.text, asked(entry), offered(entry, entry.winner or label)), _stretch(entry))
         for entry, label in disputes.values()
@@ -155,12 +108,13 @@ def _leads_desk(ledger: Ledger) -> Desk:
     for item, (identity, (entry, _)) in zip(items, disputes.items(), strict=True):
         item["id"] = identity
         if identity in rulings:
-            item["saved"] = _saved(None, item, rulings[identity])
+            item["saved"] = _saved(None, item, rulings[identity][1])
         item["answers"] = [
             OtherAnswer(
-                name=ledger.names.get(vote.voter) or "unsigned", gaps=gaps_to_text(vote.as_typed), comment=vote.comment
+                name=index.ledger.names.get(vote.voter) or "unsigned",
+                gaps=gaps_to_text(vote.as_typed),
+                comment=vote.comment,
             )
             for vote in votes_of(entry.answers)[0]
         ]
-    texts = {identity: entry.text for identity, entry in entries.items() if entry.issues or identity in disputes}
-    return Desk(None, {item["id"]: item for item in items}, texts)
+    return Desk(None, {item["id"]: item for item in items}, index.texts[LEAD])

@@ -5,11 +5,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 
 from rayal.annotate.server.desks import desks_of
+from rayal.annotate.server.index import LedgerIndex
 from rayal.annotate.server.moving import due_moves
 from rayal.annotate.server.office import Office
-from rayal.annotate.server.overview import midnight, overview_of
+from rayal.annotate.server.overview import overview_of
 from rayal.annotate.server.pace import Pace
 from rayal.annotate.server.rounds import Rounds
 from rayal.campaign.answers import spool
@@ -41,6 +43,7 @@ class Keeper:
         self._next_look = time.monotonic() + _INBOX_SECONDS
         self._problem: str | None = None
         spool.take_in(store)
+        self._index = LedgerIndex(store)
         self.turn()
         office.guideline = read_guideline(store.settings().guideline_file)
 
@@ -102,24 +105,29 @@ class Keeper:
         store.refresh()
         # Another process removes its files a little after its commit, so the oldest is watched as well.
         oldest = min(office.spooled.copy(), default=None)
-        if self._shown == (len(store.history), settings, midnight()) and (oldest is None or spool.has(store, oldest)):
+        if self._shown == (len(store.history), settings, date.today()) and (oldest is None or spool.has(store, oldest)):
             return
         committed = set(office.spooled.copy()).difference(spool.waiting(store))
         store.refresh()  # a file goes only after its commit, so this reads the commits of all those that have gone
-        office.desks, office.overview = desks_of(store, settings), overview_of(store, settings)
+        index = self._indexed()
+        office.desks, office.overview = desks_of(index, settings), overview_of(store, index, settings)
         office.has_ended = idle_status(store, settings) == "finished"
         for name in committed:
             del office.spooled[name]
-        self._shown = len(store.history), settings, midnight()
+        self._shown = len(store.history), settings, date.today()
+
+    def _indexed(self) -> LedgerIndex:
+        self._index = self._index.updated(self._store)
+        return self._index
 
     def _move(self, settings: CampaignSettings) -> None:
         store, office = self._store, self._office
 
         def decide() -> Reassigned | None:
-            moves = due_moves(store, settings, office.idle(), office.present())
+            moves = due_moves(self._indexed(), settings, office.idle(), office.present())
             return Reassigned(moves_blob=store.blobs.put_json(moves), moved=len(moves)) if moves else None
 
-        if due_moves(store, settings, office.idle(), office.present()):
+        if due_moves(self._indexed(), settings, office.idle(), office.present()):
             spool.take_in(store)  # a row that has been answered must not move
             Intake(store).take_inbox()
             if event := store.commit(decide):

@@ -5,13 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from rayal.annotate.server.desks import batch_times
+from rayal.annotate.server.index import LedgerIndex
 from rayal.campaign.answers.spool import SERVED
 from rayal.campaign.labels.answer import UNSIGNED, voter_of
 from rayal.campaign.labels.entry import Entry
-from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, BatchRow, MoveRow
-from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.team import at_work, share_out
 from rayal.campaign.settings import CampaignSettings
 
@@ -27,12 +25,14 @@ class _Held(NamedTuple):
     since: float
 
 
-def due_moves(store: Store, settings: CampaignSettings, idle: Sequence[str], present: Collection[str]) -> list[MoveRow]:
+def due_moves(
+    index: LedgerIndex, settings: CampaignSettings, idle: Sequence[str], present: Collection[str]
+) -> list[MoveRow]:
     """`idle` names the people who are waiting for rows, and `present` has the voters whose pages are open."""
-    ledger, times = store.ledger(), batch_times(store)
+    ledger, times = index.ledger, index.batch_times
     people, retracted = at_work(settings, ledger), ledger.retracted_voters
     held = defaultdict[str, list[_Held]](list)
-    for identity, entry in ledger.all_issued():
+    for identity, entry in sorted(index.awaited.items()):
         for holder in () if identity.startswith(CHECK) else entry.awaited:
             issue = entry.issues[-1]
             since = next((move.time for move in reversed(issue.moves) if move.taker == holder), times[issue.batch])
@@ -40,7 +40,7 @@ def due_moves(store: Store, settings: CampaignSettings, idle: Sequence[str], pre
     if unowned := list(_dealt(held.pop(UNSIGNED, []), people)):
         return unowned
     team, overdue = set(map(voter_of, people)), list[_Held]()
-    in_files = _working_in_files(ledger) - {*present}
+    in_files = _working_in_files(index) - {*present}
     limit = time.time() - settings.hold_hours * 3600 if settings.hold_hours else 0
     for holder in sorted(held.keys() - retracted):  # a retraction has offered those rows again itself
         rows = sorted(held[holder], key=lambda row: (times[row.entry.issues[-1].batch], row.id))
@@ -52,12 +52,10 @@ def due_moves(store: Store, settings: CampaignSettings, idle: Sequence[str], pre
     return list(_handed_on(overdue, [name for name in idle if name in people]))
 
 
-def _working_in_files(ledger: Ledger) -> set[str]:
+def _working_in_files(index: LedgerIndex) -> set[str]:
     """The voters whose latest answers came in a file. They may be at work on their rows, and would not see them go."""
-    latest: dict[str, int] = {}
-    for answer in (answer for _, entry in ledger.all_issued() for answer in entry.answers):
-        latest[answer.voter] = max(latest.get(answer.voter, 0), answer.delivery or 0)
-    return {voter for voter, n in latest.items() if n and not ledger.deliveries[n - 1]["name"].startswith(SERVED)}
+    latest, deliveries = index.last_delivery, index.ledger.deliveries
+    return {voter for voter, n in latest.items() if n and not deliveries[n - 1]["name"].startswith(SERVED)}
 
 
 def _dealt(rows: Sequence[_Held], people: Sequence[str]) -> Iterator[MoveRow]:

@@ -26,7 +26,7 @@ def arm_efforts(store: Store, evaluations: Sequence[Evaluation]) -> Iterator[Arm
     model, replay = cost_model(store.tally["timings"]), Replay(store.blobs)
     for one in evaluations:
         for logged in store.history[replay.commits : one.based_on]:
-            replay.apply(logged.event, logged.time, logged.version)
+            replay.apply(logged)
         is_both = len(one.points) == 1
         yield from (effort_of(replay.ledger.own(None if is_both else point.arm), model) for point in one.points)
 

@@ -12,18 +12,28 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
+from rayal.execution.sizing import bytes_in, suited
 from rayal.pipeline.planning import check_pool_size
 from rayal.pool.pool import Pool, open_pool
 from rayal.pool.survey import surveyed
 from rayal.stats.profile import Profile
 from rayal.storage.cache import Cache
 
+_BYTES_A_LABEL = 200
+
 
 @contextmanager
 def campaign_runner(store: Store, compute: Compute | None) -> Iterator[Runner]:
     """Give a runner that uses the campaign's cache. What goes wrong meanwhile is to be mended in campaign.toml."""
+    compute = suited_to(store, store.settings(), compute)
     with naming_keys(CampaignSettings.model_fields), running(compute, Cache(store.path("cache"))) as runner:
         yield runner
+
+
+def suited_to(store: Store, settings: CampaignSettings, compute: Compute | None) -> Compute:
+    """Say where to do a campaign's work: in this process, while its pool and its labels are small."""
+    labels = store.tally["labelled"] + store.tally["given"]["seed"]
+    return suited(compute, bytes_in(settings.pool), labels * _BYTES_A_LABEL, dict(settings))
 
 
 def pool_of(settings: CampaignSettings) -> Pool:

@@ -43,9 +43,9 @@ class Answer(NamedTuple):
     replaces: tuple[int, ...] = ()
     """The `answered_at` of each answer that the page knew of when it took this one."""
     withdraws: bool = False
-    """Whether it is a skip that takes back its voter's label for the same issue, as skips do since format version 3."""
+    """Whether it is a skip that takes back its voter's label for the same issue."""
     ballot: str | None = None
-    """Set if it votes as a whole sentence, under this name. Given labels do, and the answers of format version 1."""
+    """Set if it votes as a whole sentence, under this name. Given labels do, and some migrated answers."""
     retracted: bool = False
     undone: bool = False
 

@@ -8,8 +8,8 @@ from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import RevisionRow, gaps_from_text
 
 
-def revise(ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float, version: int) -> None:
-    """Record labels under the named guideline. Since format version 2, that also brings back what an undo set aside."""
+def revise(ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float, as_ballots: bool = False) -> None:
+    """Record labels under the named guideline. Unless they are ballots, that brings back what an undo set aside."""
     ledger.before_change(None)
     ledger.changes += 1
     guideline = ledger.guideline
@@ -17,14 +17,14 @@ def revise(ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float, 
         guideline = len(ledger.guidelines)
         ledger.guidelines.append(name)
     ledger.revisions.append(guideline)
-    if version > 1 and ledger.guidelines.count(name) > 1:
+    if not as_ballots and ledger.guidelines.count(name) > 1:
         _bring_back(ledger, name, guideline)
     revised = Answer(None, LEAD, time, ledger.rounds, guideline, len(ledger.revisions), name)
     for row in rows:
         for entry in ledger.entries(row["id"]):
             entry.answers.append(
                 revised._replace(
-                    gaps=gaps_from_text(row["gaps"]), comment=row.get("comment"), ballot=LEAD if version < 2 else None
+                    gaps=gaps_from_text(row["gaps"]), comment=row.get("comment"), ballot=LEAD if as_ballots else None
                 )
             )
 

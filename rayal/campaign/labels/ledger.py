@@ -58,8 +58,15 @@ class Ledger:
     """Grows whenever a label may have changed, so that a model can be seen to be older than its labels."""
     words: Callable[[], list[str]] = list
     """Gives the campaign's word list, which is read only if it is needed."""
-    before_change: Callable[[str | None], None] = lambda _: None
-    """Is told the id of each entry that is about to change, or None if any may."""
+    watchers: list[Callable[[str | None], None]] = field(default_factory=list, compare=False)
+
+    def before_change(self, identity: str | None) -> None:
+        """Tell the watchers the id of an entry that is about to change, or None if any may."""
+        for watcher in self.watchers:
+            watcher(identity)
+
+    def ids(self) -> set[str]:
+        return {key for entries in (*self.parts.values(), self.relabels, self.checks) for key in entries}
 
     def voter(self, name: str | None) -> str:
         """The name's voter, whose spelling is remembered."""
@@ -128,7 +135,7 @@ class Ledger:
             part: {k: relabelled(e, later.parts[part][k]) for k, e in own.items()} for part, own in self.parts.items()
         }
         parts["test"] = later.parts["test"]
-        return replace(self, parts=parts, before_change=lambda _: None)
+        return replace(self, parts=parts, watchers=[])
 
     @property
     def bought(self) -> dict[str, Entry]:

@@ -135,29 +135,17 @@ def add_delivery(ledger: Ledger, row: DeliveryRow) -> None:
     ledger.unmatched |= row.get("unmatched", {})
 
 
-def add_answers(ledger: Ledger, rows: Iterable[AnswerRow], time: float) -> None:
+def add_answers(ledger: Ledger, rows: Iterable[AnswerRow], time: float, ballot: str | None = None) -> None:
     for row in rows:
-        _add_answer(ledger, row, _answer(ledger, row, time))
+        _add_answer(ledger, row, _answer(ledger, row, time, ballot))
 
 
-def add_version_1_delivery(ledger: Ledger, delivery: DeliveryRow, rows: list[AnswerRow], time: float) -> None:
-    """In version 1 an unsigned answer voted under its file's name, and names had case. Their ballots keep that."""
-    names = ["" if row["voter"].startswith("file ") else row["voter"] for row in rows]
-    unmatched = {delivery["name"]: delivery["counts"]["rejected"]}
-    add_delivery(ledger, delivery | {"author": names[0] if names else "", "unmatched": unmatched})
-    for row, name in zip(rows, names, strict=True):
-        entry = ledger.issued(row["id"])
-        assert entry is not None
-        row_now = row | {"voter": name, "delivery": len(ledger.deliveries), "issue": len(entry.issues) - 1}
-        _add_answer(ledger, row, _answer(ledger, row_now, time)._replace(ballot=row["voter"]))
-
-
-def _answer(ledger: Ledger, row: AnswerRow, time: float) -> Answer:
+def _answer(ledger: Ledger, row: AnswerRow, time: float, ballot: str | None) -> Answer:
     return Answer(
         gaps_from_text(row["gaps"]), LEAD if row["id"].startswith(RULING) else ledger.voter(row["voter"]), time,
         ledger.rounds, delivery=row.get("delivery"), issue=row.get("issue", 0), typed=gaps_from_text(row.get("typed")),
         comment=row.get("comment"), seconds=row.get("seconds"), answered_at=row.get("answered_at"),
-        replaces=tuple(row.get("replaces", ())), withdraws=row.get("withdraws", False),
+        replaces=tuple(row.get("replaces", ())), withdraws=row.get("withdraws", False), ballot=ballot,
     )  # fmt: skip
 
 

@@ -98,7 +98,7 @@ class MoveRow(TypedDict):
 
 
 class AnswerRow(TypedDict):
-    """One person's answer to one sentence. Gaps of None are a skip. Version 1 has only the first three keys."""
+    """One person's answer to one sentence. Gaps of None are a skip."""
 
     id: str
     """The sentence's id, after a prefix if this answers a check, a dispute or a request to relabel."""
@@ -130,8 +130,6 @@ class DeliveryRow(TypedDict):
     counts: dict[str, int]
     author: NotRequired[str]
     """Whose the answers are, where its rows do not say."""
-    gist: NotRequired[str]
-    """Format version 2 stored a hash of its answers."""
     copy_of: NotRequired[int]
     """The earlier delivery that this repeats. What it adds dates from that one."""
     rejected: NotRequired[list[tuple[str, str]]]

@@ -88,15 +88,13 @@ class Tallier:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._stale = ledger, set[str]()
         self._counts: Counts | None = None
-        ledger.before_change = self._take_out
+        ledger.watchers.append(self._take_out)
 
     def tally(self) -> Tally:
         ledger = self._ledger
         if self._counts is None:
             self._counts = Counter()
-            self._stale = {
-                key for entries in (*ledger.parts.values(), ledger.relabels, ledger.checks) for key in entries
-            }
+            self._stale = ledger.ids()
         guideline = ledger.guideline
         for identity in self._stale:
             _count(ledger, identity, guideline, self._counts)

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypedDict
 
-from rayal.campaign.labels.tally import Tally
 from rayal.errors import bad_file
 from rayal.storage import files, folders
 from rayal.storage.blobs import damaged, sha256
@@ -19,11 +18,12 @@ _CAN_CREATE_IF_ABSENT = {"file", "local", "s3", "s3a", "gs", "gcs", "abfs", "abf
 
 
 class CommitBody(TypedDict):
-    """What a commit says: when it was made, its event as JSON, and the totals after it."""
+    """What a commit says: when it was made, its event as JSON, and the blob of the totals after it."""
 
     time: float
     event: Mapping[str, object]
-    tally: Tally
+    changes_labels: bool
+    tally_blob: str
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,13 @@ class CommitLog:
         """Read what has been added. Each commit holds its own hash and its parent's, so damage cannot pass."""
         if self.is_detached:
             return
-        numbers = [int(name[:8]) for name in folders.listing(self.url) if re.fullmatch(r"\d{8}\.json", name)]
+        numbers = [int(name[:8]) for name in folders.names(self.url) if re.fullmatch(r"\d{8}\.json", name)]
         # Counting up to the highest also finds a commit that a listing, made while it was written, missed.
         wanted = range(len(self.commits) + 1, max(numbers, default=0) + 1)
-        with ThreadPoolExecutor(16 if "://" in self.url else 1) as threads:
-            for number, data in zip(wanted, threads.map(self._read, wanted), strict=True):
+        with ThreadPoolExecutor(16) as threads:
+            for number, data in zip(
+                wanted, (threads.map if "://" in self.url else map)(self._read, wanted), strict=True
+            ):
                 self.commits.append(self._parse(number, data))
 
     def append(self, body: CommitBody) -> bool:

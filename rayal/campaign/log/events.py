@@ -1,7 +1,7 @@
 """What a commit can say. A field that ends in `_blob` names a stored file; docs/storage.md gives their rows."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
@@ -50,9 +50,9 @@ class Evaluation(_Stored):
     points: list[Point]
     """Each arm's model. With no control, the one point is the campaign's model."""
     test_overlap: int = 0
-    """The test sentences of which either arm trained on a copy. Only version 2 has any."""
+    """The test sentences of which either arm trained on a copy. No round makes any now."""
     both: Point | None = None
-    """Beside a control, the campaign's model, which learnt from both arms. Versions 1 and 2 did not train it."""
+    """Beside a control, the campaign's model, which learnt from both arms."""
     helps: list[dict[str, Any]] = []
     """What the campaign's model used beside its labels, and why."""
 
@@ -79,7 +79,7 @@ class Batch(_Stored):
     files: dict[str, str]
     """The name and blob of each file for annotators. The whole batch is last."""
     prices: Prices | None = None
-    """What its rows are paid at. The store fills this in, and versions 1 and 2 did not."""
+    """What its rows are paid at. The store fills this in."""
 
     @property
     def name(self) -> str:
@@ -144,14 +144,7 @@ class Published(_Stored):
     """A batch's files have been put in batches/, and will not be again."""
 
     type: Literal["published"] = "published"
-    batch: str | None = None
-    round: int = 0
-    relabel: bool = False
-    """Version 1 named the batch by this and by `round`."""
-
-    @property
-    def name(self) -> str:
-        return self.batch or batch_name("relabel" if self.relabel else "round", self.round)
+    batch: str
 
 
 class Finished(_Stored):
@@ -165,22 +158,6 @@ class Finished(_Stored):
     """Set if a change to the pool could let the campaign go on."""
 
 
-class Delivered(_Stored):
-    """One file of answers was taken in, in format version 1."""
-
-    type: Literal["delivered"] = "delivered"
-    name: str
-    sha256: str
-    stamp: str | None
-    error: str | None
-    counts: dict[str, int]
-    answers_blob: str | None
-    rejects_blob: str | None
-
-    def as_row(self) -> DeliveryRow:
-        return DeliveryRow(name=self.name, sha256=self.sha256, stamp=self.stamp, error=self.error, counts=self.counts)
-
-
 class Received(_Stored):
     """Any number of files were taken in together."""
 
@@ -192,6 +169,9 @@ class Received(_Stored):
     """The files in deliveries/ that hold the bytes as they came."""
     unreadable: list[str] | None
     """Why each entry of the inbox that cannot be read is so. It is None if these files came from elsewhere."""
+
+    def deliveries(self, read: Callable[[str], list[DeliveryRow]]) -> list[DeliveryRow]:
+        return read(self.deliveries_blob)
 
 
 class Reassigned(_Stored):
@@ -282,10 +262,20 @@ class Reevaluated(_Stored):
 
 
 Event = (
-    Created | SetsOrdered | Selected | Published | Finished | Delivered | Received | Cancelled | Released
+    Created | SetsOrdered | Selected | Published | Finished | Received | Cancelled | Released
     | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated | Reassigned | Taught
 )  # fmt: skip
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+class Logged(NamedTuple):
+    """An event, with the number, time and format version of its commit."""
+
+    number: int
+    time: float
+    event: Event
+    version: int
+    changes_labels: bool = False
 
 
 def blobs_of(value: Any) -> Iterator[str]:

@@ -42,8 +42,8 @@ def history(store: Store) -> History:
         revisions += isinstance(event, events.Revised)
         when = datetime.fromtimestamp(logged.time, UTC).isoformat(timespec="seconds")
         row = CommitSummary(commit=logged.number, time=when, type=event.type, summary=_summary(event, revisions))
-        if isinstance(event, events.Delivered | events.Received):
-            count = 1 if isinstance(event, events.Delivered) else len(store.blobs.get_json(event.deliveries_blob))
+        if isinstance(event, events.Received):
+            count = len(event.deliveries(store.blobs.get_json))
             own = [_delivery(*one) for one in islice(numbered, count)]
             summary = "; ".join("delivery {delivery}, {name}: {summary}".format(**one) for one in own)
             row.update({"type": "delivered", "summary": summary or "the inbox was tidied", "deliveries": own})
@@ -67,7 +67,7 @@ def _summary(event: events.Event, revisions: int) -> str:
         case events.Taught():
             return "the student was kept" if event.kept else "the student was no better, and was left out"
         case events.Published():
-            return event.name
+            return event.batch
         case events.Retracted():
             return f"retraction {event.number}: {event.annotator or f'delivery {event.delivery}'}"
         case events.Reinstated():

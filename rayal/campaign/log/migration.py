@@ -1,11 +1,24 @@
-"""What an earlier release left unsaid, because it had no other way."""
+"""Opens the commits of earlier format versions. Nothing else in a campaign knows that there are any."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
 
+from rayal.campaign.labels import decisions, recording
 from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import AnswerRow, DeliveryRow
+from rayal.campaign.log import events
+from rayal.campaign.log.commits import Commit
 
 _BEFORE_VERSION_3 = {"strategy": "margin", "control": True, "batch_format": "jsonl", "teach": False, "per_arm": True}
+
+
+class _Delivered(events.Received):
+    """Version 1 had a commit for each file, which described that file itself."""
+
+    row: dict[str, Any]
+
+    def deliveries(self, read: Callable[[str], list[DeliveryRow]]) -> list[DeliveryRow]:
+        return [cast(DeliveryRow, self.row)]
 
 
 def implied_settings(version: int) -> dict[str, Any]:
@@ -13,7 +26,56 @@ def implied_settings(version: int) -> dict[str, Any]:
     return _BEFORE_VERSION_3 if version < 3 else {}
 
 
-def reprice(ledger: Ledger, settings: Mapping[str, Any]) -> None:
-    """Versions 1 and 2 paid all work at the newest prices, so it keeps those that their last round recorded."""
-    row, code_point, gap = (settings.get(f"price_per_{unit}", 0) for unit in ("sentence", "code_point", "gap"))
-    ledger.first_prices = (row, code_point, gap) if row or code_point or gap else None
+def event_of(commit: Commit, earlier: Callable[[], Sequence[events.Event]]) -> events.Event:
+    """Return a commit's event as today's. `earlier` gives the events before it."""
+    stored: Mapping[str, Any] = commit.body["event"]
+    if stored["type"] == "published" and commit.version < 3:
+        kind = "relabel" if stored.get("relabel") else "round"
+        return events.Published(batch=stored.get("batch") or recording.batch_name(kind, stored["round"]))
+    if stored["type"] == "delivered" and commit.version == 1:
+        row = {key: stored[key] for key in ("name", "sha256", "stamp", "error", "counts")}
+        rows = [*(event.row for event in earlier() if isinstance(event, _Delivered)), row]
+        return _Delivered(
+            row=row, deliveries_blob="", answers_blob=stored["answers_blob"], rejects_blob=stored["rejects_blob"],
+            raw=[row["sha256"]], unreadable=list(filter(None, {one["name"]: one["error"] for one in rows}.values())),
+        )  # fmt: skip
+    return events.EVENT.validate_python(stored)
+
+
+def changes_labels(commit: Commit, parent: Commit | None, event: events.Event) -> bool:
+    """Say whether any label may have come or changed with this commit."""
+    if commit.version > 2:
+        return commit.body["changes_labels"]
+    if parent and parent.version == 2:
+        now, before = (cast(Any, one.body)["tally"]["changes"] for one in (commit, parent))
+        return now != before
+    if isinstance(event, events.Received):
+        return bool(event.answers_blob)
+    return isinstance(event, events.Revised | events.Undone | events.Retracted | events.RegimeStarted)
+
+
+def replayed(ledger: Ledger, event: events.Event, rows: Callable[[str], Any], time: float, version: int) -> bool:
+    """Give an event the meaning that it had when it was made. Return whether that was all of it."""
+    if isinstance(event, events.Selected | events.Finished) and version < 3:
+        # All work was paid at the newest prices, so it keeps those that the last round recorded.
+        row, code_point, gap = (event.settings.get(f"price_per_{one}", 0) for one in ("sentence", "code_point", "gap"))
+        ledger.first_prices = (row, code_point, gap) if row or code_point or gap else None
+    elif isinstance(event, events.Revised) and version == 1:
+        decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, as_ballots=True)
+        return True
+    elif isinstance(event, _Delivered):
+        _deliver(ledger, cast(DeliveryRow, event.row), rows(event.answers_blob) if event.answers_blob else [], time)
+        return True
+    return False
+
+
+def _deliver(ledger: Ledger, delivery: DeliveryRow, rows: list[AnswerRow], time: float) -> None:
+    """In version 1 an unsigned answer voted under its file's name, and names had case. Their ballots keep that."""
+    names = ["" if row["voter"].startswith("file ") else row["voter"] for row in rows]
+    unmatched = {delivery["name"]: delivery["counts"]["rejected"]}
+    recording.add_delivery(ledger, delivery | {"author": names[0] if names else "", "unmatched": unmatched})
+    for row, name in zip(rows, names, strict=True):
+        entry = ledger.issued(row["id"])
+        assert entry is not None
+        now = row | {"voter": name, "delivery": len(ledger.deliveries), "issue": len(entry.issues) - 1}
+        recording.add_answers(ledger, [now], time, ballot=row["voter"])

@@ -17,14 +17,13 @@ class Replay:
         self.ledger, self.commits = Ledger(), 0
         self.tally, self._rows = Tallier(self.ledger).tally, blobs.get_json
 
-    def apply(self, event: events.Event, time: float, version: int) -> None:
-        """`version` is the format of the event's commit. Each event keeps the meaning that it had when it was made."""
-        ledger, rows = self.ledger, self._rows
+    def apply(self, logged: events.Logged) -> None:
+        ledger, rows, event, time = self.ledger, self._rows, logged.event, logged.time
         self.commits += 1
+        if migration.replayed(ledger, event, rows, time, logged.version):
+            return
         if isinstance(event, events.Batch) and event.prices:
             recording.set_prices(ledger, event.prices)
-        elif isinstance(event, events.Selected | events.Finished) and version < 3:
-            migration.reprice(ledger, event.settings)
         match event:
             case events.Created():
                 recording.add_set(ledger, "seed", rows(event.seed_blob), time)
@@ -38,9 +37,6 @@ class Replay:
                 checks = rows(event.checks_blob) if event.checks_blob else []
                 recording.add_round(ledger, event.round, rows(event.sentences_blob), checks)
                 recording.order_sets(ledger, event.name, event.round, rows(event.sets_blob) if event.sets_blob else [])
-            case events.Delivered():
-                answers = rows(event.answers_blob) if event.answers_blob else []
-                recording.add_version_1_delivery(ledger, event.as_row(), answers, time)
             case events.Received():
                 for delivery in rows(event.deliveries_blob):
                     recording.add_delivery(ledger, delivery)
@@ -52,7 +48,7 @@ class Replay:
             case events.Released():
                 recording.release(ledger, rows(event.ids_blob))
             case events.Revised():
-                decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, version)
+                decisions.revise(ledger, event.guideline, rows(event.labels_blob), time)
             case events.Undone():
                 decisions.undo_revision(ledger, event.revision)
             case events.Requeued():

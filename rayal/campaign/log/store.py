@@ -4,8 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
@@ -14,23 +13,18 @@ from rayal.campaign import settings_file
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.labels.tally import Tally
+from rayal.campaign.log import migration
 from rayal.campaign.log.commits import VERSION, CommitBody, CommitLog
 from rayal.campaign.log.events import (
-    EVENT,
     Batch,
-    Delivered,
     Evaluation,
     Event,
     Finished,
+    Logged,
     Received,
-    RegimeStarted,
-    Retracted,
-    Revised,
     Selected,
     Taught,
-    Undone,
 )
-from rayal.campaign.log.migration import implied_settings
 from rayal.campaign.log.replay import Replay
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError, bad_file
@@ -40,16 +34,6 @@ from rayal.storage.blobs import Blobs, damaged
 E = TypeVar("E", bound=Event)
 K = TypeVar("K")
 LAST_COMMIT = "last-commit"
-
-
-@dataclass(frozen=True)
-class Logged:
-    """An event, with the number and time of its commit."""
-
-    number: int
-    time: float
-    event: Event
-    version: int
 
 
 class Store:
@@ -65,6 +49,7 @@ class Store:
         self.history: list[Logged] = []
         self._replay = Replay(self.blobs)
         self._delivery_rows: Callable[[str], list[DeliveryRow]] = cache(self.blobs.get_json)
+        self._tally: Callable[[str], Tally] = lru_cache(1)(self.blobs.get_json)
         self.refresh()
         self.log.is_detached = is_rehearsal
 
@@ -86,14 +71,16 @@ class Store:
     def settings(self) -> CampaignSettings:
         """A relative path in them starts at the campaign, since cron's working directory is no guide."""
         url = self.path(settings_file.FILE)
-        read = settings_file.from_toml(files.read(url), url, implied_settings(self.history[0].version))
+        read = settings_file.from_toml(files.read(url), url, migration.implied_settings(self.history[0].version))
         paths = {"pool": read.pool, "prior_from": read.prior_from, "guideline_file": read.guideline_file}
         relative = {key: path for key, path in paths.items() if path and "://" not in path and path[0] not in "/~"}
         return read.model_copy(update={key: files.absolute(self.path(path)) for key, path in relative.items()})
 
     def recorded(self, event: Selected | Finished, **changes: Any) -> CampaignSettings:
         """The settings that a round ran under, with these changes."""
-        return CampaignSettings.recorded(implied_settings(self.history[0].version) | event.settings, **changes)
+        return CampaignSettings.recorded(
+            migration.implied_settings(self.history[0].version) | event.settings, **changes
+        )
 
     def settings_at(self, commit: int) -> CampaignSettings | None:
         """What the round that was based on this commit recorded."""
@@ -104,13 +91,13 @@ class Store:
         self.log.refresh()
         for commit in self.log.commits[len(self.history) :]:
             try:
-                self.history.append(
-                    Logged(
-                        commit.number, commit.body["time"], EVENT.validate_python(commit.body["event"]), commit.version
-                    )
-                )
+                event = migration.event_of(commit, lambda: [logged.event for logged in self.history])
             except ValidationError:
                 raise bad_file(self.log.url, f"commit {commit.number} is from a newer rayal", "Upgrade rayal") from None
+            changes = migration.changes_labels(
+                commit, self.log.commits[commit.number - 2] if self.history else None, event
+            )
+            self.history.append(Logged(commit.number, commit.body["time"], event, commit.version, changes))
 
     def events(self, kind: type[K]) -> Iterator[K]:
         return (logged.event for logged in self.history if isinstance(logged.event, kind))
@@ -126,53 +113,34 @@ class Store:
 
     @property
     def tally(self) -> Tally:
-        """Each commit carries the ledger's tally, so `status` and a waiting round read no labels."""
-        if self.log.commits[-1].version == VERSION:
-            return self.log.commits[-1].body["tally"]
-        self.ledger()  # an older tally lacks some totals
+        """Each commit stores the ledger's tally, so `status` and a waiting round read no labels."""
+        if name := self.log.commits[-1].body.get("tally_blob"):
+            return self._tally(name)
+        self.ledger()
         return self._replay.tally()
 
     def labels_changed(self, after: int, by: int) -> bool:
         """Whether any label may have come or changed after one commit, up to and including another."""
-        for number in range(after + 1, by + 1):
-            now, before = (self.log.commits[one - 1] for one in (number, number - 1))
-            if before.version > 1:
-                if now.body["tally"]["changes"] != before.body["tally"]["changes"]:
-                    return True
-            elif isinstance(event := self.history[number - 1].event, Delivered | Received):
-                if event.answers_blob:
-                    return True
-            elif isinstance(event, Revised | Undone | Retracted | RegimeStarted):
-                return True
-        return False
+        return any(logged.changes_labels for logged in self.history[after:by])
 
     def deliveries(self) -> list[DeliveryRow]:
         """Every file that has been taken in, in order. This reads no labels either."""
-        found = []
-        for logged in self.history:
-            if isinstance(logged.event, Delivered):
-                found.append(logged.event.as_row())
-            elif isinstance(logged.event, Received):
-                found += self._delivery_rows(logged.event.deliveries_blob)
-        return found
+        return [row for event in self.events(Received) for row in event.deliveries(self._delivery_rows)]
 
     def unreadable(self) -> list[str]:
         """Why each entry of the inbox could not be read, when it was last looked at."""
-        if scans := [event.unreadable for event in self.events(Received) if event.unreadable is not None]:
-            return scans[-1]
-        latest = {event.name: event for event in self.events(Delivered)}
-        return [event.error for event in latest.values() if event.error]
+        return next((one.unreadable for one in [*self.events(Received)][::-1] if one.unreadable is not None), [])
 
     def ledger(self) -> Ledger:
         """The present state. It is changed in place by later commits."""
         for logged in self.history[self._replay.commits :]:
-            self._replay.apply(logged.event, logged.time, logged.version)
+            self._replay.apply(logged)
         return self._replay.ledger
 
     def ledger_at(self, commit: int) -> Ledger:
         replay = Replay(self.blobs)
         for logged in self.history[:commit]:
-            replay.apply(logged.event, logged.time, logged.version)
+            replay.apply(logged)
         return replay.ledger
 
     def check_whole(self) -> None:
@@ -204,10 +172,10 @@ class Store:
                 return None
             if isinstance(event, Batch):
                 event = cast(E, event.model_copy(update={"prices": self.settings().prices}))
-            self.ledger()
+            changes = self.ledger().changes
             with self._changing() as now:
-                self._replay.apply(event, now, VERSION)
-                if self._append(event, now):
+                self._replay.apply(Logged(len(self.history) + 1, now, event, VERSION))
+                if self._append(event, now, changes):
                     return event
 
     def commit_recorded(self, record: Callable[[Ledger, float], E | None]) -> E | None:
@@ -217,12 +185,12 @@ class Store:
         """
         while True:
             self.check_whole()
-            ledger = self.ledger()
+            changes = (ledger := self.ledger()).changes
             with self._changing() as now:
                 if (event := record(ledger, now)) is None:
                     return None
                 self._replay.commits += 1
-                if self._append(event, now):
+                if self._append(event, now, changes):
                     return event
 
     @contextmanager
@@ -235,10 +203,12 @@ class Store:
             if len(self.history) == before:
                 self._replay = Replay(self.blobs)
 
-    def _append(self, event: Event, now: float) -> bool:
-        if not self.log.append(CommitBody(time=now, event=event.model_dump(mode="json"), tally=self._replay.tally())):
+    def _append(self, event: Event, now: float, changes_before: int) -> bool:
+        changes, tally = self._replay.ledger.changes != changes_before, self.blobs.put_json(self._replay.tally())
+        body = CommitBody(time=now, event=event.model_dump(mode="json"), changes_labels=changes, tally_blob=tally)
+        if not self.log.append(body):
             return False
-        self.history.append(Logged(len(self.history) + 1, now, event, VERSION))
+        self.history.append(Logged(len(self.history) + 1, now, event, VERSION, changes))
         if not self.is_rehearsal:
             with suppress(RayalError):  # the commit holds without it
                 files.write(self.path(LAST_COMMIT), b"%d\n" % len(self.history))

@@ -3,7 +3,7 @@
 import time
 from typing import TypedDict
 
-from rayal.campaign.log.events import Delivered, Received, Revised, blobs_of
+from rayal.campaign.log.events import Received, Revised, blobs_of
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RayalError
 from rayal.storage import files, folders
@@ -38,9 +38,10 @@ def verify(store: Store) -> VerifyResult:
         store.check_whole()
     except RayalError as error:
         problems.append(str(error))
+    tallies = {name for commit in store.log.commits if (name := commit.body.get("tally_blob"))}
     wanted = (
-        (store.blobs, {name for logged in store.history for name in blobs_of(logged.event)}),
-        (store.deliveries_folder, {event.sha256 for event in store.events(Delivered)} | revisions | received),
+        (store.blobs, {name for logged in store.history for name in blobs_of(logged.event)} | tallies),
+        (store.deliveries_folder, revisions | received),
     )
     for blobs, names in wanted:
         for name in sorted(names | {name for name in folders.listing(blobs.url) if len(name) == 64}):

@@ -9,7 +9,6 @@ from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import Part
 from rayal.campaign.log.events import (
     Batch,
-    Delivered,
     Finished,
     Reassigned,
     Received,
@@ -69,8 +68,7 @@ def _still_finished(store: Store, settings: CampaignSettings) -> bool:
         return False
     since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
     if not all(
-        isinstance(event, Reassigned | Reevaluated)
-        or (isinstance(event, Delivered | Received) and not event.answers_blob)
+        isinstance(event, Reassigned | Reevaluated) or (isinstance(event, Received) and not event.answers_blob)
         for event in since
     ):
         return False

@@ -44,12 +44,12 @@ def publish(store: Store, batch: Batch) -> bool:
 
 def unpublished(store: Store, kind: type[B]) -> B | None:
     """The first batch of this kind that is committed, but whose files may not have been written."""
-    published = {event.name for event in store.events(Published)}
+    published = {event.batch for event in store.events(Published)}
     return next((batch for batch in store.events(kind) if batch.files and batch.name not in published), None)
 
 
 def _is_published(store: Store, batch: Batch) -> bool:
-    return any(event.name == batch.name for event in store.events(Published))
+    return any(event.batch == batch.name for event in store.events(Published))
 
 
 def batch_url(store: Store, batch: Batch) -> str:

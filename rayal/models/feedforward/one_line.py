@@ -9,7 +9,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from rayal.compiled import address_of, inner
+from rayal.compiled import address_of, c_function, inner
 from rayal.models.features import GRAMS, hash_texts
 from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward, embed_texts, score_windows
 from rayal.models.lexicon import shapes_of_block
@@ -84,7 +84,7 @@ def _logits(plan: NDArray[np.int64], codes: NDArray[np.uint32], decisions: NDArr
     score_windows(inputs, windows[:count], gaps, dense, table, grams, 0, logits)
 
 
-@inner
+@c_function
 def cut_line(addresses: int, text: int, size: int) -> int:
     """Return the address of the text with SEPARATOR at each break and a zero at its end, or 0 if it has a SEPARATOR."""
     plan, codes = array_at(addresses, (ROOMS + 15,), np.int64), array_at(text, (size,), np.uint32)
