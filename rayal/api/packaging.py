@@ -61,7 +61,6 @@ def package(
     name: str,
     format: str = "wheel",
     test: Labels | None = None,
-    shrink: bool = True,
     prune: float | None = None,
     version: str | None = None,
     licence: str | None = None,
@@ -75,7 +74,7 @@ def package(
 
     It cuts as the model does. With `test`, measure both. A `Segmenter` keeps its rules unless others are given.
     """
-    _check(name, format, shrink, prune)
+    _check(name, format, prune)
     version = None if version is None else wheel.normal_version(version)
     segmenter, file = (model, "The model") if isinstance(model, Segmenter) else (load(model), os.fspath(model))
     weights = weights_of(segmenter, file)
@@ -84,7 +83,7 @@ def package(
         names = ", ".join(carried.names)
         raise InputError(f"An ONNX graph cannot carry these rules: {names}. Leave them out, or use --format wheel.")
     weights = weights if prune is None else pruned(weights, prune)
-    weights, data = shrunk(weights) if shrink else weights, carried.data() if carried else None
+    weights, data = shrunk(weights), carried.data() if carried else None
     measured = None
     if urls := urls_of(test):
         gold = each_label(urls, ReadOptions(label_format, encoding))
@@ -120,12 +119,10 @@ def package(
     }
 
 
-def _check(name: str, format: str, shrink: bool, prune: float | None) -> None:
+def _check(name: str, format: str, prune: float | None) -> None:
     wheel.check_name(name)
     if format not in ("wheel", "npm", "onnx"):
         raise InputError(f"There is no package format {format!r}. Choose wheel, npm or onnx.")
-    if prune is not None and not shrink:
-        raise InputError("--no-shrink keeps every weight, so --prune cannot go with it. Leave one out.")
     if prune is not None and not 0 <= prune < 1:
         raise InputError(f"--prune is a share, so {prune} will not do. Give at least 0 and less than 1, such as 0.01.")
 

@@ -18,7 +18,6 @@ def package(
     test: Annotated[
         list[str], Option(metavar="FILE", help="Labelled text on which to measure the model and the package.")
     ] = [],
-    shrink: Annotated[bool, Option(help="Store each weight as a byte. That changes no cut.")] = True,
     prune: Annotated[
         float | None,
         Option(metavar="SHARE", help="Drop this much of the n-grams' squared weight. That changes some cuts."),
@@ -38,7 +37,6 @@ def package(
         name=name,
         format=format,
         test=test,
-        shrink=shrink,
         prune=prune,
         version=version,
         licence=licence,

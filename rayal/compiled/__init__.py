@@ -40,7 +40,8 @@ def inner(function: F) -> F:
 
 def c_function(function: F) -> F:
     """Make a kernel that allocates nothing, and whose `address_of` can be taken."""
-    return _compile(function, **(internals.NO_REFERENCE_COUNTS | {"no_cfunc_wrapper": False} if _IS_TRIED else {}))
+    options = internals.NO_REFERENCE_COUNTS | dict.fromkeys(internals.NO_C_FUNCTION, False) if _IS_TRIED else {}
+    return _compile(function, forceinline=True, **options)
 
 
 def _compile(function: F, **options: bool) -> F:

@@ -10,7 +10,7 @@ from rayal.models.kinds import KINDS
 from rayal.settings import Training
 
 _SECONDS_TO_START = 4
-_POOL_BYTES_A_SECOND, _LABEL_BYTES_A_SECOND = 8 << 20, 8 << 20  # of Parquet; and of labels, for one replica
+_POOL_BYTES_A_SECOND, _LABEL_BYTES_A_SECOND = 24 << 20, 12 << 20  # of Parquet; and of labels, for one replica
 
 
 def suited(compute: Compute | None, pool_bytes: float, label_bytes: float, settings: Mapping[str, Any]) -> Compute:

@@ -19,7 +19,7 @@ memcpy: movq %rdi, %rax; movq %rdx, %rcx; rep movsb; ret
 
 
 def machine_code() -> bytes:
-    """Return the code. It is empty on another kind of processor, for which numba has compiled."""
+    """Return the code. It is empty if numba has compiled for another kind of processor, or left a call in it."""
     if platform.machine() != "x86_64":
         return b""
     folder = cast(Any, cut_line).stats.cache_path  # compiling takes some seconds
@@ -49,5 +49,4 @@ def _assembled(_key: str, library: str) -> bytes:
     whole = llvm.parse_assembly(f'target triple = "{triple}"\n' + "".join(f'module asm "{line}"\n' for line in lines))
     made = llvm.ObjectFileRef.from_data(machine.emit_object(whole))
     sections = {section.name(): section.data() for section in made.sections() if section.name()}
-    assert b".rela.text" not in sections, "the kernel calls something"
-    return sections[b".text"]
+    return b"" if b".rela.text" in sections else sections[b".text"]

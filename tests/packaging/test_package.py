@@ -34,7 +34,7 @@ def site(made, scorer, tmp_path_factory):
     """A folder in which pip has installed the shrunk wheel, and an exact one that has rules."""
     folder = tmp_path_factory.mktemp("site")
     (folder / "own.txt").write_text("ไอโฟนสิบห้า\nตา|กลม\n", "utf-8")
-    ruled = rayal.package(scorer, folder, name="Ruled", shrink=False, dictionary=folder / "own.txt", rules=["all"])
+    ruled = rayal.package(scorer, folder, name="Ruled", dictionary=folder / "own.txt", rules=["all"])
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile", "--target", folder]
     subprocess.run([*pip, made["path"], ruled["path"]], check=True, capture_output=True)
     with pytest.MonkeyPatch.context() as patch:
@@ -170,7 +170,6 @@ def test_another_model_gets_another_version_and_replaces_nothing(models, tmp_pat
         ("--name a --format jar", "wheel, npm or onnx"),
         ("--name a --version one", "1.0.0"),
         ("--name a --prune 1", "less than 1"),
-        ("--name a --prune 0.1 --no-shrink", "Leave one out"),
         ("--name a --format onnx --rule url --rule space", "rules: url, space"),
     ],
 )
