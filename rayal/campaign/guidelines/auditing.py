@@ -22,12 +22,13 @@ from rayal.declaring import from_flags
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
+from rayal.execution.sizing import suited
 from rayal.formats.names import batch_formats, output_format
 from rayal.formats.pipe import to_pipe, to_typed
 from rayal.formats.writing import batch_files
 from rayal.pipeline.batch import with_stretches
 from rayal.pipeline.replicas import check_models
-from rayal.pipeline.suspects import Evidence, evidence_against
+from rayal.pipeline.suspects import FOLDS, Evidence, evidence_against
 from rayal.settings import Training
 from rayal.stats.mistakes import differing_runs
 from rayal.storage.outputs import check_output, publish
@@ -132,7 +133,8 @@ def audit(labels: Sequence[Audited], request: Request, training: Training, compu
     if request.word is None:
         labels = [one for one in labels if not one.is_held_out]
         result["labels"] = len(labels)
-        with running(compute) as runner:
+        size = sum(len(one.label.text.encode()) for one in labels)
+        with running(suited(compute, 0, size, dict(training) | {"replicas": FOLDS})) as runner:
             evidence = evidence_against([one.label for one in labels], training, runner, request.words)
         found, result["suspect"] = _likeliest_wrong(labels, evidence, request.n)
     else:
