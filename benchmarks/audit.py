@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import rayal
-from rayal.formats import pipe
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
+from rayal.formats.text import pipe
 from rayal.text.cuts import flipped
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence

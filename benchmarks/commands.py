@@ -17,8 +17,8 @@ from pathlib import Path
 from measure import corpora
 
 from rayal.formats.label_files import read_labels
-from rayal.formats.pipe import to_pipe
 from rayal.formats.reading import ReadOptions
+from rayal.formats.text.pipe import to_pipe
 from rayal.text.sentence import Sentence
 
 SHARES = {"Small": 0.05, "Large": 1.0}

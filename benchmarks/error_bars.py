@@ -6,12 +6,12 @@ from itertools import permutations
 import numpy as np
 from measure import corpora
 
+from rayal.campaign.analysis.halves import half_sample
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.spec import TrainingSet
-from rayal.pipeline.halves import half_sample
 from rayal.pipeline.replicas import Trainer
 from rayal.settings import Prior, Training
 from rayal.stats.curves import ACTIVE, PASSIVE, SURE, fit

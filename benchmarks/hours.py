@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from rayal.cli.app import main
-from rayal.formats import pipe
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
+from rayal.formats.text import pipe
 from rayal.text.sentence import Sentence
 
 Split = tuple[list[Sentence], list[Sentence]]

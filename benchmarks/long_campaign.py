@@ -19,7 +19,7 @@ from rayal.campaign.labels.rows import gaps_to_text, issue_id
 from rayal.campaign.log.events import Published, Selected
 from rayal.campaign.log.store import Store
 from rayal.demo import corpus, synthetic
-from rayal.formats.pipe import to_pipe
+from rayal.formats.text.pipe import to_pipe
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 

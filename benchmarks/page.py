@@ -8,9 +8,9 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from rayal.annotate import page
-from rayal.annotate.items import PageData, Question, build_items
 from rayal.demo import synthetic
+from rayal.formats.tools.page import markup
+from rayal.formats.tools.page.items import PageData, Question, build_items
 
 KEY_MS = """key => {
   const started = performance.now();
@@ -57,7 +57,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for rows in (100, 10_000):
             data = PageData(version=1, key=str(rows), person=None, lead=False, guideline=None, items=items[:rows])
-            (file := Path(scratch) / f"{rows}.html").write_text(page.render(data), "utf-8")
+            (file := Path(scratch) / f"{rows}.html").write_text(markup.render(data), "utf-8")
             results.append({"file, MB": file.stat().st_size / 1e6} | measure(browser, file, rows))
     few, many = results
     for name in few:

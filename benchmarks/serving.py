@@ -20,7 +20,7 @@ import httpx
 import rayal
 from rayal.campaign.log.store import Store
 from rayal.demo import corpus, synthetic
-from rayal.formats.pipe import to_pipe
+from rayal.formats.text.pipe import to_pipe
 
 PEOPLE, ANSWERS, SECONDS_A_ROW, LIMIT_MS = 50, 20, 2.0, 200
 RAYAL = [sys.executable, "-m", "rayal"]

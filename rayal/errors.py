@@ -1,5 +1,10 @@
 """The errors that rayal raises on purpose."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    pass
+
 
 class RayalError(Exception):
     """The job failed. The message says why, and what to do."""
@@ -24,3 +29,11 @@ def brief(error: BaseException) -> str:
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     first = text.strip().splitlines()[0] if text.strip() else type(error).__name__
     return "".join(c if c.isprintable() else "?" for c in first[:200]).rstrip(". ")
+
+
+class RowError(Exception):
+    """One row of a file is bad, for this cause and with this remedy."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause, self.remedy = cause, remedy

@@ -25,10 +25,9 @@ with atheris.instrument_imports(include=["rayal"]):
     from rayal.campaign.settings_file import from_toml, to_toml
     from rayal.errors import InputError
     from rayal.formats import FORMATS
-    from rayal.formats.dictionary import read_rules
     from rayal.formats.label_files import read_exclusions, read_labels
     from rayal.formats.reading import ReadOptions
-    from rayal.formats.word_lists import read_words
+    from rayal.formats.word_lists import read_rules, read_words
     from rayal.formats.writing import labels_file
     from rayal.pool.sources import Sources
     from rayal.text.sentence import Sentence

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from rayal.errors import bad_file
-from rayal.formats import FORMATS, archives
+from rayal.formats import FORMATS
+from rayal.formats.format import CannotCarryError
 from rayal.formats.names import format_of
-from rayal.formats.record import CannotCarryError
+from rayal.io import archives
 from rayal.pipeline.selection import Selection
 
 log = logging.getLogger(__name__)

@@ -19,9 +19,9 @@ from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
-from rayal.formats.dictionary import read_rules
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
+from rayal.formats.word_lists import read_rules
 from rayal.models.kinds import for_scanning
 from rayal.models.lexicon import Lexicon
 from rayal.models.segmenter import Segmenter, lexicons_of

@@ -8,8 +8,8 @@ from rayal.api.train_job import TrainJob
 from rayal.api.values import Labels, Texts, taking_values
 from rayal.declaring import takes
 from rayal.execution.executor import Compute
-from rayal.formats.dictionary import read_rules
 from rayal.formats.reading import ReadOptions
+from rayal.formats.word_lists import read_rules
 from rayal.models import stored
 from rayal.models.custom import check_trusted
 from rayal.models.segmenter import Segmenter

@@ -13,9 +13,9 @@ import rayal
 from rayal.api.models import load
 from rayal.api.values import Labels, taking_values
 from rayal.errors import InputError
-from rayal.formats.dictionary import read_rules
 from rayal.formats.label_files import each_label
 from rayal.formats.reading import ReadOptions
+from rayal.formats.word_lists import read_rules
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.models.tokens import breaks_of

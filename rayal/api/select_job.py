@@ -13,9 +13,8 @@ from rayal.api.models import load
 from rayal.api.training_data import sources_of
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
-from rayal.formats.label_files import Excluded, read_exclusions, read_labels
+from rayal.formats.label_files import Excluded, read_exclusions, read_labels, stated_weights
 from rayal.formats.reading import ReadOptions
-from rayal.formats.weighted_files import stated_weights
 from rayal.formats.word_lists import read_words
 from rayal.models import stored
 from rayal.models.facts import in_words

@@ -16,11 +16,10 @@ from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.execution.sizing import bytes_in, suited
-from rayal.formats.briefing import read_guideline, with_guideline
-from rayal.formats.label_files import data_files
+from rayal.formats.label_files import data_files, split_weight
 from rayal.formats.names import MANIFEST, batch_formats, output_format
 from rayal.formats.reading import ReadOptions
-from rayal.formats.weighted_files import split_weight
+from rayal.formats.tables.briefing import read_guideline, with_guideline
 from rayal.formats.writing import batch_files
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import doubtful_samples

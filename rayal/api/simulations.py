@@ -9,9 +9,9 @@ from rayal.api.values import Labels, taking_values
 from rayal.declaring import takes
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
-from rayal.formats import covtype as covtype_format
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
+from rayal.formats.tables import covtype as covtype_format
 from rayal.report import simulation_charts
 from rayal.simulation import covtype, paper, segmentation
 from rayal.simulation.settings import Covtype, Scenario, Simulating

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from rayal.formats.label_files import read_sources
 from rayal.formats.reading import ReadOptions
-from rayal.formats.weighted_files import read_sources
 from rayal.models.spec import TrainingSet
 
 

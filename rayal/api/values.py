@@ -93,7 +93,7 @@ def _items(value: Any, name: str) -> Iterable[Any]:
 
 def _labels(value: Any, stem: Path) -> str:
     from rayal.api.campaigns import Campaign
-    from rayal.formats import columns, jsonl
+    from rayal.formats.tables import columns, json_rows
     from rayal.text.sentence import Sentence
 
     def row(item: Any) -> Mapping[str, Any]:
@@ -110,7 +110,9 @@ def _labels(value: Any, stem: Path) -> str:
         value.export(path, set=_SETS.get(stem.name, stem.name))
     else:
         path.write_bytes(
-            "".join(f"{jsonl.dumps(row(item))}\n" for item in _items(value, stem.name)).encode(errors="surrogatepass")
+            "".join(f"{json_rows.dumps(row(item))}\n" for item in _items(value, stem.name)).encode(
+                errors="surrogatepass"
+            )
         )
     return str(path)
 
@@ -133,9 +135,9 @@ def _pool(value: Any, stem: Path) -> str:
 
 
 def _words(value: Any, stem: Path) -> str:
-    from rayal.formats import jsonl
+    from rayal.formats.tables import json_rows
     from rayal.runtime.escapes import piped
 
     rows = ({"word": one if isinstance(one, str) else piped(one)} for one in _items(value, stem.name))
-    (path := stem.with_suffix(".jsonl")).write_bytes(jsonl.write(rows))
+    (path := stem.with_suffix(".jsonl")).write_bytes(json_rows.write(rows))
     return str(path)

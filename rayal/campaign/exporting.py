@@ -16,9 +16,10 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import round_number
 from rayal.campaign.rounds.issuing import annotators_table
 from rayal.errors import InputError
-from rayal.formats import FORMATS, archives
+from rayal.formats import FORMATS
 from rayal.formats.names import batch_formats, label_formats, output_format
 from rayal.formats.writing import batch_files, labels_file
+from rayal.io import archives
 from rayal.storage.outputs import check_output, publish
 from rayal.text.ids import sentence_id
 
@@ -88,7 +89,7 @@ def _export_answers(ledger: Ledger, out: str, kind: str | None, overwrite: bool)
     """Each person's latest answer to each sentence, with their name and comment. Retracted ones are left out."""
     import pyarrow as pa
 
-    from rayal.formats.columns import label_rows
+    from rayal.formats.tables.columns import label_rows
     from rayal.text.sentence import Sentence
 
     write = FORMATS[

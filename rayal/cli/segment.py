@@ -36,9 +36,9 @@ def segment(
     as_json: options.Json = False,
 ) -> None:
     """Split text into words. Each line in gives one line out."""
-    from rayal.api.segmenting import segmented_file, segmented_pool
-    from rayal.formats.dictionary import read_rules
-    from rayal.pipeline.segmenting import SegmentJob
+    from rayal.formats.word_lists import read_rules
+    from rayal.segmenting.inputs import segmented_file, segmented_pool
+    from rayal.segmenting.job import SegmentJob
 
     if pool and file != "-":
         raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")

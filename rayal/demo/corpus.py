@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from rayal.formats import parquet, pipe
+from rayal.formats.tables import parquet
+from rayal.formats.text import pipe
 from rayal.storage import files
 from rayal.text.sentence import Sentence
 

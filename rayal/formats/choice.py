@@ -1,21 +1,35 @@
-"""Settles which format a file is read in, from its name, its first lines and what the user has said."""
+"""The one place that settles the format of a file, from its name, its first lines and what the user has said."""
 
+import io
+import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, kytea
-from rayal.formats.archives import head_of
-from rayal.formats.contents import format_by_contents
-from rayal.formats.layouts import DESCRIPTIONS, Layout, layout_of, padded_separator
+from rayal.formats import FORMATS
 from rayal.formats.names import format_of
-from rayal.formats.signatures import PARQUET, ZIP
-from rayal.formats.source import Source, is_decoded, with_head
+from rayal.formats.text import kytea
+from rayal.formats.text.layouts import DESCRIPTIONS, Layout, layout_of, padded_separator
+from rayal.io import archives, signatures
+from rayal.io.archives import head_of
+from rayal.io.signatures import PARQUET, ZIP, format_by_contents
+from rayal.io.source import Source, is_decoded, with_head
 
 _SHEETS, _JSON = ("csv", "tsv"), ("jsonl", "label-studio", "doccano")
 _HEADER = re.compile(r"(?:^|[,;\t])[ \"]*(text|segmented|tokens|partial)[ \"]*(?=$|[,;\t])", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:')
 _ROWS_ABOVE_A_HEADER = 50
+
+
+_LINES = 400
+
+
+_CONTROLS = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
+
+
+_DOCUMENTS = (b"%PDF-", signatures.OLD_OFFICE, b"SQLite format 3", *signatures.ZIP)
 
 
 def chosen_format(source: Source, stated: str | None) -> str:
@@ -117,3 +131,52 @@ def _of_text(name: str, claimed: str | None, layout: Layout | None, head: Sequen
 
 def _any_format() -> str:
     return f"If it holds labels, pass --label-format with one of {', '.join(FORMATS)}"
+
+
+class NotTextError(InputError):
+    """The source is a binary file of a kind that rayal does not read."""
+
+
+def pool_format(source: Source) -> str:
+    """Give the format of a pool's source, or "arrow". Its first lines say more than its name, which may say nothing."""
+    head, named = head_of(source.stream), format_of(source.name)
+    if head.startswith((signatures.ARROW_FILE, signatures.ARROW_STREAM)):
+        return "arrow"
+    if head.startswith(PARQUET):
+        return "parquet"
+    if named and named not in ("pipe", "label-studio"):
+        return named
+    lines = [line for line in first_lines(source) if line.strip()]
+    if lines and _is_json_line(lines[0]):
+        return "jsonl"
+    return "label-studio" if named == "label-studio" or _JSON_START.match("".join(lines[:3])) else "lines"
+
+
+def word_list_format(source: Source) -> str:
+    """Give the format of a word list, or "lines" for any text that is not a sheet or JSON."""
+    named = format_by_contents(source.name, source.stream) or format_of(source.name)
+    return "jsonl" if named in _JSON else named if named and named in ("xlsx", "parquet", *_SHEETS) else "lines"
+
+
+def first_lines(source: Source) -> list[str]:
+    """Give the first lines of a pool's source, or refuse one that is not text."""
+    sample = replace(source, stream=io.BytesIO(head := head_of(source.stream)))
+    try:
+        lines = [line.rstrip("\r\n") for line in islice(sample.lines(), _LINES)]
+        is_binary = len(_CONTROLS.findall(text := "".join(lines))) > max(len(text) // 20, 8)
+    except InputError:
+        if source.encoding:
+            raise
+        is_binary = True
+    if is_binary or head.startswith(_DOCUMENTS):
+        cause = "this is a binary file, or text that is damaged or in an unusual encoding"
+        remedy = "Give text, CSV, xlsx, JSONL, Parquet or Arrow. If it is text, name its encoding with --encoding"
+        raise NotTextError(str(bad_file(source.name, cause, remedy)))
+    return lines[:-1] or lines if len(head) == archives.HEAD else lines
+
+
+def _is_json_line(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line, strict=False), dict)
+    except (ValueError, RecursionError):  # a document may be longer than the sample
+        return line.startswith('{"') and len(line.encode(errors="replace")) > archives.HEAD // 4

@@ -2,28 +2,34 @@
 
 import io
 import logging
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO
 
 from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, brat, pipe
+from rayal.formats import FORMATS
+from rayal.formats.datasets import is_beside_the_data, split_of
+from rayal.formats.format import Record
 from rayal.formats.labelled import Answer, UnlabelledError, by_row, labelled
-from rayal.formats.layouts import layout_of
 from rayal.formats.names import MANIFEST, format_of, label_formats, output_format
-from rayal.formats.notes import is_beside_the_data
 from rayal.formats.reading import ReadOptions, data_members, read_file, records_in
-from rayal.formats.record import Record
-from rayal.formats.source import Source
-from rayal.formats.splits import split_of
+from rayal.formats.text import pipe
+from rayal.formats.text.layouts import layout_of
+from rayal.formats.tools import brat
 from rayal.formats.understanding import Understood, report
 from rayal.formats.writing import labels_file
+from rayal.io.source import Source
 from rayal.storage import files, folders
 from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import BREAK, Sentence
 from rayal.text.stretches import Stretch, known_stretches, row_of, stretch_in
 
 log = logging.getLogger(__name__)
+
+
+_WEIGHTED = re.compile(r"(.+):(-?\d*\.?\d+)")
+_LIGHTEST, _HEAVIEST = 0.001, 1000
 
 
 def data_files(urls: Sequence[str]) -> list[str]:
@@ -169,3 +175,33 @@ def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Itera
     settled = output_format(url, kind, label_formats(), "--to")
     check_output(url, overwrite)
     return lambda sentences: publish({url: labels_file(url, settled, sentences)}, overwrite)
+
+
+def split_weight(url: str) -> tuple[str, float | None]:
+    """Parts a path from the weight after it. A file whose name really ends that way has none."""
+    found = _WEIGHTED.fullmatch(url)
+    if not found or files.exists(url):
+        return url, None
+    if not _LIGHTEST <= (weight := float(found[2])) <= _HEAVIEST:
+        raise bad_file(found[1], f"its weight cannot be {found[2]}", f"Give one from {_LIGHTEST} to {_HEAVIEST:,}")
+    return found[1], weight
+
+
+def stated_weights(urls: Sequence[str]) -> dict[str, float]:
+    """Gives the weight of each file that has one, by its absolute URL."""
+    paths = map(split_weight, urls)
+    return {files.absolute(name): weight for path, weight in paths if weight for name in data_files([path])}
+
+
+def read_sources(
+    urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
+) -> dict[str, tuple[list[Sentence], float | None]]:
+    """Gives the labels and the weight of each path. A file that is reached twice is read once, with its weight."""
+    stated, seen, sources = stated_weights(urls), set[str](), {}
+    for path, weight in map(split_weight, urls):
+        own = (name for name in data_files([path]) if stated.get(files.absolute(name)) == weight)
+        names = [name for name in own if files.absolute(name) not in seen]
+        seen.update(map(files.absolute, names))
+        if names:
+            sources[path] = read_labels(names if len(urls) > 1 else [path], read_options, read), weight
+    return sources

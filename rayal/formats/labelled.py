@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from rayal.errors import InputError, bad_file
+from rayal.errors import InputError, RowError, bad_file
 from rayal.formats import FORMATS
-from rayal.formats.raw_text import RawCount, looks_raw, separator_in
-from rayal.formats.record import Record, RowError
+from rayal.formats.format import Record
+from rayal.formats.text.raw_text import RawCount, looks_raw, separator_in
 from rayal.text.alignment import realign
 from rayal.text.sentence import MAX_CODE_POINTS, Sentence
 from rayal.text.stretches import alone, merged, stretch_in

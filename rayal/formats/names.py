@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from rayal.errors import InputError
 from rayal.formats import FORMATS
-from rayal.formats.compression import inner_name
+from rayal.io.compression import inner_name
 
 MANIFEST = ".manifest.json"
 """Added to a batch's name, this names the file that says how the batch was made."""

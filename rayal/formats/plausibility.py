@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from rayal.formats.raw_text import ADDRESS, is_unspaced
+from rayal.formats.text.raw_text import ADDRESS, is_unspaced
 from rayal.text.sentence import BREAK, Sentence
 
 Placed = tuple[int, Sentence]

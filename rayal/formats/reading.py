@@ -7,18 +7,25 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO
 
-from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, archives, brat
+from rayal.errors import InputError, RowError, bad_file
+from rayal.formats import FORMATS
 from rayal.formats.choice import chosen_format
-from rayal.formats.layouts import DESCRIPTIONS
-from rayal.formats.notes import is_beside_the_data
-from rayal.formats.record import Record, RowError
-from rayal.formats.sentence_limit import check_sentences
-from rayal.formats.source import Source, is_decoded
+from rayal.formats.datasets import is_beside_the_data
+from rayal.formats.format import Record
+from rayal.formats.text.layouts import DESCRIPTIONS
+from rayal.formats.tools import brat
 from rayal.formats.understanding import Understood
+from rayal.io import archives
+from rayal.io.source import Source, is_decoded
 
 _TAR = re.compile(r"\.(?:tar(?:\.\w+)?|t[gxb]z2?)$", re.IGNORECASE)
 _OF_LINES = (*DESCRIPTIONS, "csv", "tsv", "jsonl", "doccano")
+
+
+MAX_SENTENCES = 5_000_000
+"""A file of labels may hold this many sentences, since each takes some 200 bytes of memory however short it is."""
+
+_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -114,3 +121,16 @@ def _unpacking(name: str) -> Iterator[None]:
         yield
     except archives.DAMAGE as error:
         raise archives.damaged(name, error) from None
+
+
+def check_sentences(name: str, stream: IO[bytes], in_blocks: bool) -> None:
+    """Counts the lines, or with `in_blocks` the blank lines, and leaves the stream at its start."""
+    lines = blanks = 0
+    for block in iter(lambda: stream.read(_BLOCK), b""):
+        block = block.translate(None, b"\0\r") if b"\n" in block else block.replace(b"\0", b"").replace(b"\r", b"\n")
+        lines, blanks = lines + block.count(b"\n"), blanks + block.count(b"\n\n")
+        blanks += block.count(b"\nEOS\n") if in_blocks else 0
+        if (blanks if in_blocks else lines - blanks) > MAX_SENTENCES:
+            cause = f"it has more sentences than the limit of {MAX_SENTENCES:,} for one file"
+            raise bad_file(name, cause, "Use a part of it")
+    stream.seek(0)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from rayal.errors import bad_file
 from rayal.formats import FORMATS
-from rayal.formats.layouts import DESCRIPTIONS
+from rayal.formats.format import Record
 from rayal.formats.plausibility import Doubt, Placed, doubts, impossible_breaks
-from rayal.formats.record import Record
+from rayal.formats.text.layouts import DESCRIPTIONS
 from rayal.text.sentence import BREAK, Sentence
 from rayal.wording import many
 

@@ -1,4 +1,4 @@
-"""Reads word lists as people keep them: a word a line, with counts or tags beside it, or a column of a sheet."""
+"""Reads word lists and dictionaries as people keep them: a word a line, perhaps with counts or tags, or a column."""
 
 import csv
 import io
@@ -9,16 +9,19 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, filterfalse
 from statistics import median
 
-from rayal.errors import bad_file, brief
-from rayal.formats import archives, lexicons, parquet, sheet, xlsx
-from rayal.formats.columns import column_name
+from rayal.errors import InputError, RowError, bad_file, brief
+from rayal.formats.choice import word_list_format
 from rayal.formats.label_files import data_files
-from rayal.formats.names import format_of
 from rayal.formats.reading import without_notes
-from rayal.formats.record import RowError
-from rayal.formats.source import Source, check_decoded, is_decoded
+from rayal.formats.tables import parquet, sheet, xlsx
+from rayal.formats.tables.columns import column_name
+from rayal.formats.text import lexicons
+from rayal.formats.text.pipe import from_pipe
+from rayal.io import archives
+from rayal.io.source import Source, check_decoded, is_decoded
 from rayal.models.lexicon import LONGEST
 from rayal.storage import files
+from rayal.text.rules import BadEntryError, Rules
 
 log = logging.getLogger(__name__)
 
@@ -67,13 +70,13 @@ def entries_in(url: str, data: bytes, encoding: str | None, has_cuts: bool = Fal
 
 def _grids(source: Source, has_cuts: bool) -> Iterator[Grid]:
     """Yields each table of the file as rows of cells."""
-    kind = format_of(source.name)
+    kind = word_list_format(source)
     if kind == "xlsx":
         for page in xlsx.grids(source):
             yield [[cell if isinstance(cell, str) else "" for cell in cells] for _, cells in sheet.without_total(page)]
     elif kind == "parquet":
         yield _json_grid([row for _, row in parquet.rows(source)])
-    elif archives.inner_name(source.name).lower().endswith((".json", ".jsonl", ".ndjson")):
+    elif kind == "jsonl":
         yield _json_grid(_json_items(source))
     else:
         yield _text_grid(source, kind in ("csv", "tsv"), has_cuts)
@@ -190,3 +193,26 @@ def _likeliest(columns: list[list[str]]) -> list[str]:
     spelt = [one for one in others[:1] if 2 * sum(bool(_HAN.search(word)) for word in one) > len(one)]
     is_reading = spelt and all(map(_KANA.fullmatch, first)) and not any(word.endswith("詞") for word in spelt[0])
     return spelt[0] if is_reading else first
+
+
+def read_rules(dictionaries: Sequence[str], built_in: Sequence[str], encoding: str | None = None) -> Rules:
+    """Gives the rules that `--dictionary` and `--rule` ask for."""
+    entries: list[list[str]] = []
+    places: list[tuple[str, str]] = []
+    for url in data_files(dictionaries):
+        found = [entry for _, own in entries_in(url, files.read(url), encoding, has_cuts=True) for entry in own]
+        if not found:
+            raise bad_file(url, "the dictionary has no entry", "Put one word on each line")
+        count = f"{len(found):,} dictionary {'entry' if len(found) == 1 else 'entries'}"
+        log.info("Read %s from %s, such as %r", count, url, found[len(found) // 2])
+        entries += [from_pipe(entry).tokens if "|" in entry or "\\" in entry else [entry] for entry in found]
+        places += [(url, entry) for entry in found]
+    try:
+        return Rules(entries, [built_in] if isinstance(built_in, str) else built_in)
+    except BadEntryError as error:
+        url, entry = places[error.place]
+        lines = io.StringIO(files.read(url).decode(errors="replace"), newline=None)
+        line = next((number for number, line in enumerate(lines, 1) if entry in line), None)
+        raise bad_file(url, error.cause, error.remedy, line) from None
+    except ValueError as error:
+        raise InputError(str(error)) from None

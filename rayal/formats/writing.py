@@ -8,9 +8,10 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from rayal.errors import bad_file
-from rayal.formats import FORMATS, archives
-from rayal.formats.layouts import DESCRIPTIONS, layout_of, padded_separator
-from rayal.formats.record import CannotCarryError
+from rayal.formats import FORMATS
+from rayal.formats.format import CannotCarryError
+from rayal.formats.text.layouts import DESCRIPTIONS, layout_of, padded_separator
+from rayal.io import archives
 from rayal.text.sentence import Sentence
 
 if TYPE_CHECKING:

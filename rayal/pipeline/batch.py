@@ -6,7 +6,7 @@ from itertools import pairwise, starmap, zip_longest
 import numpy as np
 import pyarrow as pa
 
-from rayal.formats.pipe import to_pipe
+from rayal.formats.text.pipe import to_pipe
 from rayal.models.matching import maximal_matches
 from rayal.models.segmenter import Segmenter, predict
 from rayal.pipeline.facts import DoubtfulSample, SamplePiece

@@ -5,7 +5,7 @@ import re
 
 import pyarrow as pa
 
-from rayal.formats.layouts import DESCRIPTIONS, layout_of
+from rayal.formats.text.layouts import DESCRIPTIONS, layout_of
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from rayal.errors import bad_file
-from rayal.formats.notes import is_beside_the_data
-from rayal.formats.splits import split_of
+from rayal.formats.datasets import is_beside_the_data, split_of
 from rayal.pool import delta
 from rayal.storage import files, folders
 from rayal.storage.urls import own_link, split_chain

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rayal.errors import InputError, RayalError, bad_file, brief
-from rayal.formats import archives, signatures
-from rayal.pool.expansion import rows_at_once
+from rayal.io import archives, signatures
+from rayal.io.parquet_limits import rows_at_once
 from rayal.pool.listing import live_files
 from rayal.pool.shards import SHARD_BYTES, PoolFile, Shard, cut
 from rayal.storage import files, folders

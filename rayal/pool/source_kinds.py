@@ -1,76 +1,36 @@
-"""Chooses the reader for one of a pool's sources. Its first lines say more than its name, which may say nothing."""
+"""Reads the rows of one of a pool's sources, and refuses one that holds labels."""
 
-import io
-import json
 import logging
 import re
-from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import pairwise
 
-from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, archives, delimited, headless, jsonl, parquet, signatures
-from rayal.formats.columns import Rows, column_name
-from rayal.formats.layouts import DESCRIPTIONS, layout_of
-from rayal.formats.names import format_of
-from rayal.formats.source import Source
-from rayal.pool.arrow_rows import arrow_rows
+from rayal.errors import bad_file
+from rayal.formats import FORMATS
+from rayal.formats.choice import first_lines, pool_format
+from rayal.formats.format import Rows
+from rayal.formats.tables import delimited, headless
+from rayal.formats.tables.arrow import arrow_rows
+from rayal.formats.tables.columns import column_name
+from rayal.formats.text.layouts import DESCRIPTIONS, layout_of
+from rayal.io.source import Source
 
 log = logging.getLogger(__name__)
 
-_LINES = 400
-_CONTROLS = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
-_DOCUMENTS = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"SQLite format 3", *signatures.ZIP)
 _ID_AND_TAB = re.compile(r" *\d+\t(?=[^\t]*\t*$)")
 _COUNTER = re.compile(r" *(\d{1,9})(?:[.):] *| +)")
 _WITH_A_TAG = re.compile(r".*\t| *\S+ +[!-~]|EOS")
 _WIKI_MARKUP = re.compile(r'<doc id="[^>]*>|</doc>')
 
 
-class NotTextError(InputError):
-    """The source is a binary file of a kind that rayal does not read."""
-
-
 def source_rows(source: Source, column: str) -> Rows:
     """Gives a source's rows, with the text under `column`."""
-    head, kind = archives.head_of(source.stream), format_of(source.name)
-    if head.startswith((signatures.ARROW_FILE, signatures.ARROW_STREAM)):
+    if (kind := pool_format(source)) == "arrow":
         return arrow_rows(source)
-    if head.startswith(signatures.PARQUET):
-        return parquet.rows(source)
-    if kind in (None, "pipe", "label-studio"):
-        sample = _first_lines(source, head)
-        lines = [line for line in sample if line.strip()]
-        if lines and _is_json_line(lines[0]):
-            return jsonl.rows(source)
-        if kind == "label-studio" or re.match(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:', "".join(lines[:3])):
-            return jsonl.document_rows(source)
-        return _text_rows(source, sample, column)
+    if kind == "lines":
+        return _text_rows(source, first_lines(source), column)
     if (pool_rows := FORMATS[kind].pool_rows) is None:
         raise bad_file(source.name, "this is labelled text", "Turn it into JSONL first, with `rayal convert`")
     return pool_rows(source, column)
-
-
-def _first_lines(source: Source, head: bytes) -> list[str]:
-    sample = replace(source, stream=io.BytesIO(head))
-    try:
-        lines = [line.rstrip("\r\n") for line in islice(sample.lines(), _LINES)]
-        is_binary = len(_CONTROLS.findall(text := "".join(lines))) > max(len(text) // 20, 8)
-    except InputError:
-        if source.encoding:
-            raise
-        is_binary = True
-    if is_binary or head.startswith(_DOCUMENTS):
-        cause = "this is a binary file, or text that is damaged or in an unusual encoding"
-        remedy = "Give text, CSV, xlsx, JSONL, Parquet or Arrow. If it is text, name its encoding with --encoding"
-        raise NotTextError(str(bad_file(source.name, cause, remedy)))
-    return lines[:-1] or lines if len(head) == archives.HEAD else lines
-
-
-def _is_json_line(line: str) -> bool:
-    try:
-        return isinstance(json.loads(line, strict=False), dict)
-    except (ValueError, RecursionError):  # a document may be longer than the sample
-        return line.startswith('{"') and len(line.encode(errors="replace")) > archives.HEAD // 4
 
 
 def _text_rows(source: Source, sample: list[str], column: str) -> Rows:

@@ -9,21 +9,24 @@ from itertools import islice
 
 import pyarrow as pa
 
-from rayal.errors import InputError, bad_file
-from rayal.formats import FORMATS, archives, headless, signatures
-from rayal.formats.columns import UNNAMED, Row, Rows, cell, column_name, unwrapped
-from rayal.formats.jsonl import as_cell
+from rayal.errors import InputError, RowError, bad_file
+from rayal.formats import FORMATS
+from rayal.formats.choice import NotTextError
+from rayal.formats.datasets import domain_of
+from rayal.formats.format import Row, Rows
 from rayal.formats.names import format_of
-from rayal.formats.record import RowError
-from rayal.formats.source import Source, check_decoded
-from rayal.formats.splits import domain_of
+from rayal.formats.tables import headless
+from rayal.formats.tables.columns import UNNAMED, cell, column_name, unwrapped
+from rayal.formats.tables.json_rows import as_cell
+from rayal.io import archives, signatures
+from rayal.io.source import Source, check_decoded
 from rayal.pool.cutting import cut_table
 from rayal.pool.leftovers import warn_of_leftovers
 from rayal.pool.listing import check_not_a_table, holds_no_rows, live_files
 from rayal.pool.pool import Pool, may_be_parquet, open_pool, same_name
 from rayal.pool.rows import Chunk, as_text, read_part, tidy_domains, usable
 from rayal.pool.shards import FilePart
-from rayal.pool.source_kinds import NotTextError, source_rows
+from rayal.pool.source_kinds import source_rows
 from rayal.storage import files
 from rayal.storage.urls import own_link
 

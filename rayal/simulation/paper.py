@@ -25,8 +25,9 @@ from rayal.campaign.rounds.round import run_round
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError, RayalError
 from rayal.execution.executor import Compute
-from rayal.formats import parquet, pipe
 from rayal.formats.reading import ReadOptions
+from rayal.formats.tables import parquet
+from rayal.formats.text import pipe
 from rayal.simulation.guideline import Guideline
 from rayal.simulation.settings import Scenario
 from rayal.stats.gains import PaperGains, paper_gains

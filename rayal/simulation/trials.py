@@ -21,8 +21,8 @@ from rayal.campaign.rounds.advance import advance
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError
 from rayal.execution.runner import Runner, inline
-from rayal.formats.columns import label_rows
 from rayal.formats.reading import ReadOptions
+from rayal.formats.tables.columns import label_rows
 from rayal.models import stored
 from rayal.models.segmenter import evaluate
 from rayal.pipeline.placing import placed

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from rayal.annotate import page
-from rayal.annotate.items import Question, build_items
+from rayal.formats.tools.page import markup
+from rayal.formats.tools.page.items import Question, build_items
 
 BASE = "http://localhost/team/"
 
@@ -20,7 +20,7 @@ class Scripted:
     def answer(self, route):
         request = route.request
         if request.url == BASE:
-            return route.fulfill(body=page.render(None), content_type="text/html")
+            return route.fulfill(body=markup.render(None), content_type="text/html")
         if self.status is None:
             return route.abort()
         if (status := self.status if request.headers["authorization"] == "Bearer secret" else 401) != 200:

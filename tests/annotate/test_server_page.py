@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 from served import Server, answer, eventually
 
-from rayal.annotate.items import from_gap_marks, gap_marks
 from rayal.campaign.log.store import Store
-from rayal.formats.pipe import to_pipe
+from rayal.formats.text.pipe import to_pipe
+from rayal.formats.tools.page.items import from_gap_marks, gap_marks
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.rounds.checks import check_rows
 from rayal.campaign.rounds.team import share_out
-from rayal.formats.pipe import from_pipe, to_pipe
+from rayal.formats.text.pipe import from_pipe, to_pipe
 from rayal.models.segmenter import predict
 from rayal.stats.f1 import score
 from rayal.text.ids import sentence_id

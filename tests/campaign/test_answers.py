@@ -11,7 +11,7 @@ from annotators import Team
 from support import cli, jsonl, write_jsonl
 from tiny import copied, tiny_team
 
-from rayal.formats.pipe import from_pipe
+from rayal.formats.text.pipe import from_pipe
 from rayal.storage.blobs import sha256
 
 

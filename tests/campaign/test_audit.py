@@ -4,10 +4,10 @@ import pytest
 from support import INLINE, cli, jsonl, write_jsonl, write_pool
 
 import rayal
-from rayal.annotate import page
-from rayal.formats import pipe
 from rayal.formats.label_files import read_records
 from rayal.formats.reading import ReadOptions
+from rayal.formats.text import pipe
+from rayal.formats.tools.page import markup
 from rayal.text.cuts import CutCounts, flipped, places_of
 from rayal.text.sentence import BREAK
 
@@ -99,7 +99,7 @@ def test_an_untouched_audit_answers_nothing_in_any_format(tmp_path, name):
     [(_, [record])] = read_records([str(tmp_path / name)], ReadOptions())
     assert (record.id[:2], record.text, record.labels, record.mark) == ("d-", "xabcd", None, None)
     if name == "a.html":
-        [item] = page.data_of((tmp_path / name).read_text("utf-8"))["items"]
+        [item] = markup.data_of((tmp_path / name).read_text("utf-8"))["items"]
         assert [(one["gaps"], one["comment"]) for one in item["answers"]] == [("1000", None), ("1010", "abcd → ab|cd")]
 
 

@@ -8,8 +8,8 @@ from rayal.campaign.answers.matching import Matcher, labels_in
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.ledger import Ledger
 from rayal.formats.label_files import read_records
-from rayal.formats.pipe import from_pipe, to_typed
 from rayal.formats.reading import ReadOptions
+from rayal.formats.text.pipe import from_pipe, to_typed
 from rayal.text.ids import sentence_id
 
 NAMES = ["d.csv", "d.xlsx", "d.parquet", "d.jsonl", "d.txt", "d.doccano.jsonl", "d.json"]

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from rayal.campaign.answers.habits import Habits
-from rayal.formats import delimited
-from rayal.formats.pipe import from_pipe, to_typed
+from rayal.formats.tables import delimited
+from rayal.formats.text.pipe import from_pipe, to_typed
 from rayal.text.sentence import Sentence
 
 PLAIN, NAMED = from_pipe("ฝน|ตก| |แมว|นอน"), from_pipe("บ้าน โป่ง|ฝน|ตก")

@@ -26,11 +26,11 @@ from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import annotators_table, asked_of, round_rows, rows_to_send, suggestion_for
 from rayal.errors import InputError
+from rayal.formats.format import Record
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.names import format_of
-from rayal.formats.pipe import from_pipe, to_pipe
 from rayal.formats.reading import ReadOptions
-from rayal.formats.record import Record
+from rayal.formats.text.pipe import from_pipe, to_pipe
 from rayal.formats.writing import batch_files
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 from rayal.text.stretches import known_stretches, only, part_of, stretch_id, uncovered, within

@@ -3,7 +3,7 @@ import pytest
 from support import cli, write_jsonl
 
 import rayal
-from rayal.formats import pipe
+from rayal.formats.text import pipe
 from rayal.stats.mistakes import compared, interval_of
 
 

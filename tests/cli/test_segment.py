@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import RAYAL, cli
 
-from rayal.formats.line_blocks import BLOCK_BYTES, line_blocks
-from rayal.formats.pipe import from_pipe
-from rayal.formats.segmented import json_lines, pipe_lines
-from rayal.formats.source import Source
+from rayal.formats.text.pipe import from_pipe
+from rayal.io.source import Source
 from rayal.runtime.escapes import as_line
+from rayal.segmenting.blocks import BLOCK_BYTES, line_blocks
+from rayal.segmenting.writing import json_lines, pipe_lines
 from rayal.text.packed import Packed
 from rayal.text.sentence import MAX_CODE_POINTS, Sentence
 

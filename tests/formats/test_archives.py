@@ -8,12 +8,12 @@ import pytest
 from support import tarred
 
 from rayal.errors import InputError
-from rayal.formats import archives, xlsx
-from rayal.formats.compression import CODECS
-from rayal.formats.dictionary import read_rules
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
-from rayal.formats.word_lists import read_words
+from rayal.formats.tables import xlsx
+from rayal.formats.word_lists import read_rules, read_words
+from rayal.io import archives
+from rayal.io.compression import CODECS
 
 SUFFIXES = [codec.suffixes[0] for codec in CODECS]
 LABELS = "น้อง|ชอบ|ขนม\nพี่|ขับ|รถ\n".encode()

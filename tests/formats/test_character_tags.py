@@ -1,6 +1,6 @@
 import pytest
 
-from rayal.formats.character_tags import words_from_tags
+from rayal.formats.text.tags import words_from_tags
 
 
 @pytest.mark.parametrize("tags", ["B M E S", "B I E S", "B I I B", "b m e s", "B B2 E S", "B-NN I-NN E-NN S-VV"])

@@ -3,8 +3,8 @@ import io
 import pytest
 
 import rayal
-from rayal.formats.record import RowError
-from rayal.formats.source import Source, check_decoded
+from rayal.errors import RowError
+from rayal.io.source import Source, check_decoded
 
 THAI = "กิน|ข้าว| |แล้ว\nน้ำ|ชา\n"
 

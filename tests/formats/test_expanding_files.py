@@ -7,9 +7,10 @@ import zipfile
 import pytest
 
 from rayal.errors import InputError
-from rayal.formats import json_values, xlsx
 from rayal.formats.labelled import labelled
 from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.tables import xlsx
+from rayal.io import json_values
 
 
 def words_of(name, content):

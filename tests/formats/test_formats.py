@@ -15,12 +15,13 @@ from label_studio_sdk.label_interface import LabelInterface
 from support import INLINE, cli, jsonl, sentences, write_jsonl, write_pool
 
 import rayal
-from rayal.formats import archives, label_studio
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.labelled import answer_of
 from rayal.formats.names import label_formats
 from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.tools import label_studio
 from rayal.formats.writing import labels_file
+from rayal.io import archives
 from rayal.text.sentence import Sentence
 
 TOKENS = [["กิน", "ข้าว", " ", "แล้ว"], ["น้ำ", ",", "ชา"], ["ไป", "ไหน", "ดี"]]

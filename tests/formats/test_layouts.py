@@ -8,8 +8,8 @@ import pytest
 
 import rayal
 from rayal.formats.label_files import read_exclusions, read_labels
-from rayal.formats.layouts import layout_of
 from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.text.layouts import layout_of
 from rayal.formats.writing import labels_file
 from rayal.text.sentence import Sentence
 

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from rayal.errors import InputError
-from rayal.formats.parquet_limits import check_parquet
 from rayal.formats.reading import ReadOptions, read_file
+from rayal.io.parquet_limits import check_parquet
 
 LONG = "น้ำ|ท่วม|" * 20_000
 

@@ -1,8 +1,8 @@
 import pytest
 
-from rayal.formats.pipe import from_pipe
-from rayal.formats.raw_text import raw_records
-from rayal.formats.record import Record
+from rayal.formats.format import Record
+from rayal.formats.text.pipe import from_pipe
+from rayal.formats.text.raw_text import raw_records
 
 GOOD, WORD, LONG = "กิน|ข้าว", "กินข้าว", "วันนี้อากาศดีมาก" * 3
 

@@ -5,9 +5,8 @@ import pytest
 from support import cli
 
 from rayal.formats import FORMATS
-from rayal.formats.format import Format
+from rayal.formats.format import Format, Record
 from rayal.formats.names import format_of
-from rayal.formats.record import Record
 from rayal.text.sentence import Sentence
 
 DOTS = Format(
@@ -57,5 +56,5 @@ def test_a_batch_is_written_in_an_added_format(dots, data, gold, tmp_path, name,
 def test_loading_every_format_imports_nothing_heavy():
     program = "import sys; from rayal.formats.names import batch_formats; batch_formats(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert "rayal.formats.parquet" in loaded
+    assert "rayal.formats.tables.parquet" in loaded
     assert not {"numpy", "pyarrow", "fsspec", "openpyxl", "charset_normalizer"} & set(loaded)

@@ -11,10 +11,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from rayal.errors import InputError
-from rayal.formats import FORMATS, delimited, xlsx
+from rayal.formats import FORMATS
 from rayal.formats.label_files import read_exclusions
 from rayal.formats.labelled import labelled
 from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.tables import delimited, xlsx
 from rayal.text.ids import sentence_id
 
 TEXT, WORDS, SPANS = "ลมพัดแรง", ["ลม", "พัด", "แรง"], [(0, 2), (2, 5), (5, 8)]

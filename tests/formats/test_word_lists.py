@@ -6,9 +6,9 @@ import openpyxl
 import pytest
 
 import rayal
-from rayal.formats import parquet
+from rayal.formats.label_files import read_sources
 from rayal.formats.reading import ReadOptions
-from rayal.formats.weighted_files import read_sources
+from rayal.formats.tables import parquet
 from rayal.formats.word_lists import read_words
 
 WORDS = ["กินข้าว", "แมว", "คำ", "โรงเรียน", "น้ำ"]

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from support import INLINE, cli, tarred, write_pool
 
 import rayal
-from rayal.formats import archives, delimited
-from rayal.formats.source import Source
+from rayal.formats.tables import delimited
+from rayal.io import archives
+from rayal.io.source import Source
 from rayal.pool.pool import open_pool
 from rayal.pool.rows import read_shard
 

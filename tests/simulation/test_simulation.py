@@ -8,7 +8,7 @@ import pytest
 from support import cli
 
 from rayal.errors import InputError
-from rayal.formats import covtype
+from rayal.formats.tables import covtype
 from rayal.simulation.guideline import Guideline
 
 

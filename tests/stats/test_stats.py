@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from curve_worlds import World, coverage, false_claims
 
-from rayal.pipeline.halves import for_one_model, halves
+from rayal.campaign.analysis.halves import for_one_model, halves
 from rayal.settings import Training
 from rayal.stats.bands import band, mean_gain
 from rayal.stats.curves import ACTIVE

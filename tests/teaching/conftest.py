@@ -1,7 +1,7 @@
 import pytest
 from support import write_pool
 
-from rayal.formats import pipe
+from rayal.formats.text import pipe
 
 
 @pytest.fixture(scope="session")

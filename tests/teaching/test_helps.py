@@ -8,7 +8,7 @@ import pytest
 from support import INLINE, cli
 
 import rayal
-from rayal.formats import pipe
+from rayal.formats.text import pipe
 from rayal.models.examples import Examples
 from rayal.models.feedforward.training import train_network
 from rayal.models.feedforward.weights import FeedForward

@@ -8,7 +8,7 @@ from tiny import tiny_team
 
 import rayal
 from rayal.execution.runner import Runner
-from rayal.formats import pipe
+from rayal.formats.text import pipe
 from rayal.models.spec import TrainingSet
 from rayal.teaching.student import StudentData, known_words, train_student
 from rayal.text.packed import Packed

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from rayal.annotate.items import Saved
 from rayal.annotate.server.desks import Desk
 from rayal.campaign.labels.rows import issue_id, issue_parts
-from rayal.formats import columns
-from rayal.formats.raw_text import is_uncut
-from rayal.formats.record import RowError
-from rayal.formats.rejects import NO_BREAK
+from rayal.errors import RowError
+from rayal.formats.tables import columns
+from rayal.formats.tables.rejects import NO_BREAK
+from rayal.formats.text.raw_text import is_uncut
+from rayal.formats.tools.page.items import Saved
 from rayal.text.stretches import part_of
 
 

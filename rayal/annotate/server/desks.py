@@ -3,7 +3,6 @@
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rayal.annotate.items import Item, OtherAnswer, Question, Saved, build_items
 from rayal.annotate.server.index import GivenRow, LedgerIndex
 from rayal.campaign.answers.ties import asked, offered
 from rayal.campaign.labels.answer import LEAD, Answer, voter_of
@@ -12,7 +11,8 @@ from rayal.campaign.labels.rows import gaps_to_text, issue_id
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.rounds.team import at_work
 from rayal.campaign.settings import CampaignSettings
-from rayal.formats.columns import label_rows
+from rayal.formats.tables.columns import label_rows
+from rayal.formats.tools.page.items import Item, OtherAnswer, Question, Saved, build_items
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import within
 

@@ -22,7 +22,7 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import idle_status
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError, brief
-from rayal.formats.briefing import read_guideline
+from rayal.formats.tables.briefing import read_guideline
 
 log = logging.getLogger(__name__)
 

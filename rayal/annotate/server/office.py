@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from rayal.annotate.items import VERSION, Item, Overview, PageData, Saved, Totals
 from rayal.annotate.server.desks import Desk
 from rayal.campaign.answers import spool
 from rayal.campaign.answers.links import Links
 from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.store import Store
+from rayal.formats.tools.page.items import VERSION, Item, Overview, PageData, Saved, Totals
 
 _PRESENT_SECONDS = 150
 """A page that is open asks for its rows at least once a minute."""

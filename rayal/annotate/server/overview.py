@@ -2,13 +2,13 @@
 
 from datetime import date
 
-from rayal.annotate.items import Member, Overview
 from rayal.annotate.server.index import LedgerIndex
 from rayal.campaign import budget
 from rayal.campaign.answers.annotators import annotators
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
+from rayal.formats.tools.page.items import Member, Overview
 
 
 def overview_of(store: Store, index: LedgerIndex, settings: CampaignSettings) -> Overview:

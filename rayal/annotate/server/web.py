@@ -10,12 +10,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from starlette.requests import ClientDisconnect
 
-from rayal.annotate import page
 from rayal.annotate.server.address import Address
 from rayal.annotate.server.checking import RefusedError, answers_in
 from rayal.annotate.server.desks import Desk
 from rayal.annotate.server.office import Office
 from rayal.errors import RayalError
+from rayal.formats.tools.page import markup
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def _application(office: Office, address: Address) -> FastAPI:
             raise _denied()
         return found
 
-    shell = page.render(None)
+    shell = markup.render(None)
     app = FastAPI(
         openapi_url=None,
         dependencies=[Depends(check_sender)],

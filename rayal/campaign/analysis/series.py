@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rayal.campaign.analysis.arm_effort import ArmEffort, arm_efforts
+from rayal.campaign.analysis.halves import half_sample
 from rayal.campaign.analysis.models import Models
 from rayal.campaign.analysis.rescoring import Scored, on_test
 from rayal.campaign.labels.entry import labels_of
@@ -16,7 +17,6 @@ from rayal.campaign.log.events import Evaluation, Point, Reevaluated
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
-from rayal.pipeline.halves import half_sample
 from rayal.settings import Prior
 from rayal.stats import curves
 from rayal.stats.uncertainty import Floats, Noise, bootstrap_covariance, half_sampling, training_covariance

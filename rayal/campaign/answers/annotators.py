@@ -12,8 +12,9 @@ from rayal.campaign.labels.people import Figures, Sample
 from rayal.campaign.labels.tally import Tally
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
-from rayal.formats import FORMATS, archives
+from rayal.formats import FORMATS
 from rayal.formats.names import output_format
+from rayal.io import archives
 from rayal.stats.cost import CostModel
 from rayal.storage.outputs import check_output, publish
 

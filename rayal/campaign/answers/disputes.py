@@ -14,10 +14,10 @@ from rayal.campaign.labels.rulings import was_of
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.log.store import Store
 from rayal.formats import FORMATS
-from rayal.formats.briefing import read_guideline
 from rayal.formats.format import Format
 from rayal.formats.names import batch_formats, output_format
-from rayal.formats.pipe import to_pipe, to_typed
+from rayal.formats.tables.briefing import read_guideline
+from rayal.formats.text.pipe import to_pipe, to_typed
 from rayal.formats.writing import batch_files
 from rayal.pipeline.batch import with_stretches
 from rayal.storage.outputs import check_output, publish

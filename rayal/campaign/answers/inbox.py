@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rayal.errors import RayalError
-from rayal.formats import archives
+from rayal.formats.datasets import is_beside_the_data
 from rayal.formats.label_files import data_files
-from rayal.formats.notes import is_beside_the_data
+from rayal.io import archives
 from rayal.storage import files, folders
 
 

@@ -19,8 +19,8 @@ from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.events import Received
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RayalError, bad_file, brief
-from rayal.formats import delimited
 from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.tables import delimited
 from rayal.formats.understanding import Understood, report
 from rayal.storage import files
 from rayal.storage.blobs import sha256

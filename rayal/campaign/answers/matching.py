@@ -11,9 +11,10 @@ from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, RULING, issue_parts, sentence_of
-from rayal.formats.pipe import from_pipe
-from rayal.formats.record import Record, RowError
-from rayal.formats.rejects import BREAKS_IN_TEXT, EDITED_SUGGESTION, TEXT_CHANGED
+from rayal.errors import RowError
+from rayal.formats.format import Record
+from rayal.formats.tables.rejects import BREAKS_IN_TEXT, EDITED_SUGGESTION, TEXT_CHANGED
+from rayal.formats.text.pipe import from_pipe
 from rayal.text.alignment import letters_of, realign, without_spacing
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence

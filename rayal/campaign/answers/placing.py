@@ -8,8 +8,8 @@ from rayal.campaign.answers.inbox import Incoming
 from rayal.campaign.answers.replies import Reply
 from rayal.campaign.labels.answer import LEAD, UNSIGNED, Answer, voter_of
 from rayal.campaign.labels.ledger import Ledger
-from rayal.formats import rejects
-from rayal.formats.record import RowError
+from rayal.errors import RowError
+from rayal.formats.tables import rejects
 
 
 class Place(NamedTuple):

@@ -15,8 +15,8 @@ from rayal.campaign.labels.answer import LEAD, UNSIGNED
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import AnswerRow, gaps_to_text
 from rayal.campaign.labels.rulings import ruled
-from rayal.formats import rejects
-from rayal.formats.record import RowError
+from rayal.errors import RowError
+from rayal.formats.tables import rejects
 from rayal.text.sentence import UNKNOWN, Sentence
 
 Placed = tuple[Reply, Place]

@@ -17,8 +17,8 @@ from rayal.campaign.labels import recording
 from rayal.campaign.labels.answer import UNSIGNED, voter_of
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import AnswerRow, DeliveryRow
-from rayal.formats import rejects
-from rayal.formats.record import RowError
+from rayal.errors import RowError
+from rayal.formats.tables import rejects
 
 _BATCH = re.compile(r"(?:start|round|redo|relabel)-\d{4}")
 _COPY = "are just what somebody has said, so they are taken for a copy. If they are {0}'s own, give --annotator {0}"

@@ -9,10 +9,11 @@ from rayal.campaign.answers.ties import asked
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import issue_parts
-from rayal.formats import rejects
-from rayal.formats.pipe import to_typed
-from rayal.formats.raw_text import is_uncut, raw_records
-from rayal.formats.record import Record, RowError
+from rayal.errors import RowError
+from rayal.formats.format import Record
+from rayal.formats.tables import rejects
+from rayal.formats.text.pipe import to_typed
+from rayal.formats.text.raw_text import is_uncut, raw_records
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import part_of
 

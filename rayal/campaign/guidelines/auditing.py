@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rayal.auditing import FOLDS, Evidence, evidence_against
 from rayal.campaign.answers.disputes import DisputeRow
 from rayal.campaign.answers.ties import asked, disputed_label
 from rayal.campaign.guidelines.revising import cut_in, reviewed
@@ -24,11 +25,10 @@ from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.execution.sizing import suited
 from rayal.formats.names import batch_formats, output_format
-from rayal.formats.pipe import to_pipe, to_typed
+from rayal.formats.text.pipe import to_pipe, to_typed
 from rayal.formats.writing import batch_files
 from rayal.pipeline.batch import with_stretches
 from rayal.pipeline.replicas import check_models
-from rayal.pipeline.suspects import FOLDS, Evidence, evidence_against
 from rayal.settings import Training
 from rayal.stats.mistakes import differing_runs
 from rayal.storage.outputs import check_output, publish

@@ -17,10 +17,10 @@ from rayal.campaign.labels.rulings import earlier_labels, ruled
 from rayal.campaign.log.events import Revised
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
+from rayal.formats.format import Record
 from rayal.formats.label_files import answers_in
-from rayal.formats.pipe import from_pipe
 from rayal.formats.reading import ReadOptions
-from rayal.formats.record import Record
+from rayal.formats.text.pipe import from_pipe
 from rayal.storage import files
 from rayal.text.alignment import letters_of
 from rayal.text.cuts import places_of, recut

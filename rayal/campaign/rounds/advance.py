@@ -25,7 +25,7 @@ from rayal.campaign.rounds.start import order_sets
 from rayal.campaign.rounds.teaching import teach_first
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
-from rayal.formats.briefing import read_guideline
+from rayal.formats.tables.briefing import read_guideline
 from rayal.models import stored
 from rayal.models.facts import in_words
 from rayal.models.segmenter import Segmenter

@@ -13,8 +13,8 @@ from rayal.campaign.rounds.claims import claimed_rows
 from rayal.campaign.rounds.publishing import share_name
 from rayal.campaign.rounds.team import shuffled
 from rayal.formats import FORMATS
-from rayal.formats.briefing import read_guideline, with_guideline
-from rayal.formats.pipe import to_pipe
+from rayal.formats.tables.briefing import read_guideline, with_guideline
+from rayal.formats.text.pipe import to_pipe
 from rayal.formats.writing import batch_files
 from rayal.models.segmenter import Segmenter, predict
 from rayal.pipeline.batch import with_stretches

@@ -1,0 +1,1 @@
+"""The formats that have named columns, and what those columns mean."""

@@ -1,0 +1,1 @@
+"""The formats that are plain text, with a sentence on a line or in a block of lines."""

@@ -1,0 +1,104 @@
+"""Tells text that nobody has segmented from labels. Taken for labels, it would teach a model that words never end."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rayal.formats.format import Record
+from rayal.text.sentence import BREAK, Sentence
+from rayal.text.stretches import part_of, stretch_in
+
+ADDRESS = re.compile(r"(?:(?:https?|ftp)://|www\.)\S+|[!-?A-~]{1,64}@[!-~]+", re.IGNORECASE)
+"""A web or mail address, which is one token however long it is."""
+
+_LONGER_THAN_A_WORD = 30
+_HAN, _KANA = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff", "\u3040-\u30ff\uff66-\uff9f"
+_UNSPACED = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{_HAN}{_KANA}]")  # from Thai to Myanmar, and Khmer
+_DENSE = re.compile(f"[{_HAN}]"), re.compile(f"[{_HAN}{_KANA}]")
+_TOO_LONG = re.compile(f"{_UNSPACED.pattern}{{12}}|{_DENSE[1].pattern}{{6}}")
+
+
+def is_unspaced(text: str) -> bool:
+    """Says whether most of the letters are of a script that puts no spaces between its words."""
+    return 2 * len(_UNSPACED.findall(text)) > sum(map(str.isalpha, text))
+
+
+def are_words(pieces: Sequence[str], strictly: bool = False) -> bool:
+    """Says whether pieces of text are, on average, as short as words. An ideograph counts as three letters."""
+    words = [piece for piece in pieces if piece.strip() and not ADDRESS.fullmatch(piece)]
+    text = "".join(words)
+    letters = len(text) + sum(len(script.findall(text)) for script in _DENSE)
+    return letters <= (9 if strictly else 14) * len(words)
+
+
+def separator_in(text: str) -> str | None:
+    """Gives the sign that seems to stand between this text's words, if one does."""
+    if len(pieces := text.split()) > 1 and are_words(pieces, strictly=True):
+        return " "
+    signs = Counter(character for character in text if unicodedata.category(character)[0] in "PSC")
+    for sign, count in signs.most_common(1):
+        if count > 1 and are_words(text.split(sign), strictly=True):
+            return sign
+    return None
+
+
+def looks_raw(sentence: Sentence) -> bool:
+    """Says whether a sentence's "words" are so long that nobody can have segmented it."""
+    most = _LONGER_THAN_A_WORD * (sentence.gaps.count(BREAK) + 1)
+    if len(sentence.text) <= most or sentence.is_partial:
+        return False
+    return sum(len(token) for token in sentence.tokens if not ADDRESS.fullmatch(token.strip())) > most
+
+
+@dataclass
+class RawCount:
+    """Counts the signs of raw text in a file's answers.
+
+    A name is rightly one word, and can be a long one, so an answer is suspect only when its kind is common in the
+    file. Answers with no break must be more than half of them, and at least two. Answers whose words are too long
+    must be more than a tenth.
+    """
+
+    answers: int = 0
+    unbroken: int = 0
+    too_long: int = 0
+    is_vouched: bool = False
+    """Whether the user has said that an answer with no break is one word. That is believed of a short one."""
+
+    def add(self, record: Record, sentence: Sentence) -> tuple[bool, bool]:
+        """Counts an answer, and says whether it has no break and whether its words are too long."""
+        part = _asked_part(record, sentence) if record.stretch else sentence
+        is_one_token = BREAK not in part.gaps and len(part.text) > 1 and not part.is_partial
+        is_unbroken, is_too_long = is_one_token and not ADDRESS.fullmatch(part.text.strip()), looks_raw(part)
+        if is_unbroken and (self.is_vouched or record.lists_words):
+            is_unbroken = not are_words([part.text, part.text[:1]]) or len(part.text.split()) > 2
+        self.answers += 1
+        self.unbroken += is_unbroken
+        self.too_long += is_too_long
+        return is_unbroken, is_too_long
+
+    def suspects(self, signs: tuple[bool, bool]) -> bool:
+        """Says whether an answer that showed these signs is probably raw text."""
+        many_unbroken, many_too_long = 2 * self.unbroken > max(self.answers, 2), 10 * self.too_long > self.answers
+        return (signs[0] and many_unbroken) or (signs[1] and many_too_long)
+
+
+def raw_records(answers: Sequence[tuple[Record, Sentence]]) -> list[Record]:
+    """Gives those of a file's answers that are probably raw text, in the file's order."""
+    count = RawCount()
+    signs = [count.add(record, sentence) for record, sentence in answers]
+    return [record for (record, _), own in zip(answers, signs, strict=True) if count.suspects(own)]
+
+
+def _asked_part(record: Record, sentence: Sentence) -> Sentence:
+    """A stretch is judged without its row. One of release 0.1.0, which no id names, is too short to judge."""
+    is_placed = stretch_in(record.id) and sentence.text == record.text
+    return part_of(sentence, record.stretch) if record.stretch and is_placed else sentence
+
+
+def is_uncut(labels: Sentence) -> bool:
+    """Says whether text that is too long for one word has no break but those beside white space."""
+    text, breaks = labels.text, (at for at, gap in enumerate(labels.gaps) if gap == BREAK)
+    return bool(_TOO_LONG.search(text)) and all(text[at].isspace() or text[at + 1].isspace() for at in breaks)

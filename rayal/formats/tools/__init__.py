@@ -1,0 +1,1 @@
+"""The formats of annotation tools, rayal's own page among them."""

@@ -1,0 +1,1 @@
+"""Cuts files, pipes and pools into words, for `rayal segment`."""

@@ -1,0 +1,158 @@
+"""Segment lines a block at a time, or the rows of a pool a shard at a time, and write them out in order."""
+
+import json
+from collections import deque
+from collections.abc import Container, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rayal.execution.runner import Runner
+from rayal.models.kinds import KINDS, for_scanning
+from rayal.models.mixture import Mixture
+from rayal.models.model import Model
+from rayal.models.tokens import breaks_of
+from rayal.pool.pool import Columns, Pool
+from rayal.pool.rows import read_part, utf8_of
+from rayal.pool.shards import Shard
+from rayal.progress import display
+from rayal.runtime.escapes import as_line
+from rayal.runtime.parts import parts_of
+from rayal.runtime.tokenizer import spans_of
+from rayal.segmenting.blocks import BLOCK_BYTES, MOST_BYTES
+from rayal.segmenting.writing import json_lines, pipe_lines
+from rayal.text.packed import Packed, Utf8, decode
+from rayal.text.rules import Rules
+from rayal.text.sentence import MAX_CODE_POINTS
+
+SHARD_BYTES = 4 * BLOCK_BYTES
+"""A shard's output goes back to the driver whole, so these are smaller than a scan's."""
+
+_SHARDS_AT_ONCE = 16  # bounds what the driver holds while it waits for an earlier shard
+_MOST_THREADS = 16  # one thread reads and writes for them all
+
+
+class Written(NamedTuple):
+    """A run of output lines, one for each line or row that was read."""
+
+    data: bytes
+    lines: int
+    undecoded: list[int]
+    """These are the indices of the lines that were not text. Like those that were too long, they are left empty."""
+    too_long: list[int]
+    changed: list[int] | None
+    """If only the lines that have changed were written, these are their indices."""
+
+    def numbered(self, before: int, is_json: bool) -> bytes:
+        """Return the data. A changed line gets its number, given how many lines came before this run."""
+        if self.changed is None:
+            return self.data
+        lines = zip(self.changed, self.data.split(b"\n"), strict=False)
+        form, skipped = (b'{"line": %d, %b\n', 1) if is_json else (b"%d\t%b\n", 0)
+        return b"".join(form % (before + row + 1, line[skipped:]) for row, line in lines)
+
+
+@dataclass(frozen=True)
+class SegmentJob:
+    """What every block of lines is segmented with."""
+
+    model: Model
+    rules: Rules
+    as_jsonl: bool
+    part_words: Container[int] | None = None
+    """If parts are wanted, these are the hashes of the known words."""
+    old: Model | None = None
+    """Only the lines that this model cuts otherwise are written. It may have run with the rules or without."""
+
+    def write(self, lines: Utf8) -> Written:
+        """Segment the lines, and write each as one line."""
+        texts, undecoded = decode(lines)
+        lengths = texts.lengths
+        too_long = (lengths > MAX_CODE_POINTS) | (np.diff(lines.offsets) > MOST_BYTES)
+        if too_long.any():
+            texts = Packed(texts.codes[np.repeat(~too_long, lengths)], np.append(0, np.cumsum(lengths * ~too_long)))
+        logits = self.model.logits(texts)
+        breaks = breaks_of(texts, logits, self.rules)
+        data = json_lines(texts, breaks, logits, undecoded | too_long) if self.as_jsonl else pipe_lines(texts, breaks)
+        rows = self._changed(texts, breaks, self.old) if self.old else None
+        if rows is not None or self.part_words is not None:
+            written = data.split(b"\n")
+            own = range(len(texts)) if rows is None else rows
+            data = b"".join(self._with_parts(written[row], texts, row, breaks, logits) + b"\n" for row in own)
+        undecoded &= ~too_long
+        return Written(data, len(texts), np.flatnonzero(undecoded).tolist(), np.flatnonzero(too_long).tolist(), rows)
+
+    def _changed(self, texts: Packed, breaks: NDArray[np.bool_], old: Model) -> list[int]:
+        logits = old.logits(texts)
+        differing = np.flatnonzero((breaks != (logits > 0)) | (breaks != breaks_of(texts, logits, self.rules)))
+        return np.unique(np.searchsorted(texts.offsets, differing, side="right") - 1).tolist()
+
+    def _with_parts(
+        self, line: bytes, texts: Packed, row: int, breaks: NDArray[np.bool_], logits: NDArray[np.float32]
+    ) -> bytes:
+        if self.part_words is None:
+            return line
+        own = slice(*texts.offsets[row : row + 2])
+        text = texts.codes[own].tobytes().decode("utf-32-le")
+        parts = parts_of(text, spans_of(breaks[own]), logits[own], self.part_words)
+        if self.as_jsonl:
+            return b'%b, "parts": %b}' % (line[:-1], json.dumps(parts).encode())
+        return as_line(text[start:end] for start, end in parts).encode()
+
+
+def segment_blocks(job: SegmentJob, blocks: Iterable[Utf8], threads: int | None) -> Iterator[Written]:
+    """Segment the blocks on this many threads, or one for each core. With more than one, a few are read ahead."""
+    remaining, pending = iter(blocks), deque[Future[Written]]()
+    if threads == 1 or not all(map(_is_thread_safe, [job.model, job.old or job.model])):
+        yield from map(job.write, remaining)
+        return
+    yield from map(job.write, islice(remaining, 1))  # builds the model's tables, or each thread would build its own
+    if (second := next(remaining, None)) is None:
+        return
+    from joblib import cpu_count  # a small file does not wait for this import
+
+    threads = threads or min(cpu_count(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as executor:
+        try:
+            for block in chain([second], remaining):
+                pending.append(executor.submit(job.write, block))
+                if len(pending) > threads:
+                    yield pending.popleft().result()
+        except Exception:  # the lines before the damage in a file are still good
+            yield from (future.result() for future in pending)
+            raise
+        while pending:
+            yield pending.popleft().result()
+
+
+def segment_pool(job: SegmentJob, pool: Pool, runner: Runner) -> Iterator[Written]:
+    """Segment every row of the pool on the runner's workers. A null counts as an empty line."""
+    model, resources = for_scanning(job.model, "cpu")
+    if not pool.shards:
+        return
+    runner.check_visible(pool.url)
+    with display.get()("segment", len(pool.shards)) as advance:
+        for first in range(0, len(pool.shards), _SHARDS_AT_ONCE):
+            shards, early, due = pool.shards[first : first + _SHARDS_AT_ONCE], {}, 0
+            for index, parts in runner.executor.map(segment_shard, replace(job, model=model), shards, resources):
+                early[index] = parts
+                while due in early:
+                    yield from early.pop(due)
+                    due += 1
+                advance()
+
+
+def segment_shard(job: SegmentJob, shard: Shard) -> list[Written]:
+    """Segment the rows of one shard."""
+    text_only = Columns(pa.schema([]), None)
+    return [job.write(utf8_of(table.column(0))) for part in shard for table in read_part(part, text_only)]
+
+
+def _is_thread_safe(model: Model) -> bool:
+    """Nothing asks that of a custom model."""
+    return all(map(_is_thread_safe, model.members)) if isinstance(model, Mixture) else model.kind in KINDS
