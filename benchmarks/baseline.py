@@ -22,14 +22,14 @@ from rayal.execution.private_driver import start_ray
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.examples import Examples
-from rayal.models.features import FEATURES, PADDING, RESERVED_ROWS, WINDOW
+from rayal.models.features import FEATURES
 from rayal.models.feedforward.minibatches import DROPOUT, EPOCHS
-from rayal.models.feedforward.network import Network
 from rayal.models.feedforward.training import DENSE_RATE, TABLE_RATE, initial_weights
-from rayal.models.feedforward.weights import EMBEDDING, FeedForward
 from rayal.models.lexicon import Lexicon
+from rayal.models.network import EMBEDDING, FeedForward, Parameters
 from rayal.models.segmenter import evaluate
-from rayal.text.characters import CLASSES, CODE_POINTS, character_classes
+from rayal.runtime.weights import CLASSES, CODE_POINTS, PADDING, RESERVED_ROWS, WINDOW
+from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 
@@ -37,7 +37,14 @@ STEP = 1024  # positions, as in rayal
 N = 1000
 
 
-def logits_of(network: Network, positions: torch.Tensor) -> torch.Tensor:
+class TorchNetwork(torch.nn.Module):
+    def __init__(self, weights: Parameters) -> None:
+        super().__init__()
+        for name, array in weights.items():
+            setattr(self, name, torch.nn.Parameter(torch.tensor(array)))
+
+
+def logits_of(network: TorchNetwork, positions: torch.Tensor) -> torch.Tensor:
     windows = positions.flatten().unfold(0, WINDOW * EMBEDDING, EMBEDDING)
     return torch.relu(windows @ network.hidden + network.hidden_bias) @ network.output + network.output_bias
 
@@ -46,8 +53,9 @@ def logits_of(network: Network, positions: torch.Tensor) -> torch.Tensor:
 def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[float, FeedForward]:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    network = Network(initial_weights(examples.table_rows, seed))
-    optimisers = [torch.optim.Adagrad([network.table], TABLE_RATE), torch.optim.Adam(network.dense(), DENSE_RATE)]
+    network = TorchNetwork(initial_weights(examples.table_rows, seed))
+    table, *dense = network.parameters()
+    optimisers = [torch.optim.Adagrad([table], TABLE_RATE), torch.optim.Adam(dense, DENSE_RATE)]
     rows, present = torch.tensor(examples.rows.astype(np.int64)), torch.tensor(examples.present)
     breaks, weights, keep = (
         torch.tensor(examples.breaks).float(),
@@ -68,7 +76,9 @@ def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[fl
             loss.backward()
             for optimiser in optimisers:
                 optimiser.step()
-    model = FeedForward(examples.lexicon, **network.weights(), normalises=True)
+    model = FeedForward(
+        examples.lexicon, **{name: one.numpy() for name, one in network.state_dict().items()}, normalises=True
+    )
     return evaluate(model, validation).word_f1, model
 
 
@@ -87,14 +97,14 @@ def pack(texts: Packed, lexicon: Lexicon, table_rows: int) -> tuple[NDArray[np.i
     return rows, places
 
 
-_loaded: dict[str, tuple[Network, Lexicon]] = {}
+_loaded: dict[str, tuple[TorchNetwork, Lexicon]] = {}
 
 
 def score(batch: dict[str, Any], model: "ray.ObjectRef[FeedForward]") -> dict[str, Any]:
     if model.hex() not in _loaded:
         torch.set_num_threads(1)
         weights = ray.get(model)
-        network = Network(initial_weights(len(weights.table), 0))
+        network = TorchNetwork(initial_weights(len(weights.table), 0))
         network.load_state_dict({name: torch.tensor(getattr(weights, name)) for name in network.state_dict()})
         _loaded[model.hex()] = network, weights.lexicon
     network, lexicon = _loaded[model.hex()]
@@ -103,7 +113,10 @@ def score(batch: dict[str, Any], model: "ray.ObjectRef[FeedForward]") -> dict[st
     scales = torch.zeros(rows.shape)
     scales[places] = 1
     with torch.inference_mode():
-        logits = logits_of(network, network.embed(torch.from_numpy(rows), scales)).numpy()[places - PADDING]
+        positions = torch.nn.functional.embedding_bag(
+            torch.from_numpy(rows), network.table, per_sample_weights=scales, mode="sum"
+        )
+        logits = logits_of(network, positions).numpy()[places - PADDING]
     logits = np.where(texts.decisions(), logits, -np.inf)
     certainty, starts = np.abs(logits), texts.offsets[:-1]
     least = np.maximum(np.minimum.reduceat(certainty, starts), 1e-6)

@@ -11,10 +11,10 @@ from pathlib import Path
 from measure import run
 
 import rayal
-from rayal.annotate.server.keeper import Keeper
-from rayal.annotate.server.office import Office
-from rayal.annotate.server.rounds import Rounds
-from rayal.campaign.answers import spool
+from rayal.annotate.committer import Committer
+from rayal.annotate.rounds import Rounds
+from rayal.annotate.server import Server
+from rayal.campaign.intake import spool
 from rayal.campaign.labels.rows import gaps_to_text, issue_id
 from rayal.campaign.log.events import Published, Selected
 from rayal.campaign.log.store import Store
@@ -48,12 +48,12 @@ def measured(store: Store, dealt: list[tuple[str, Sentence]]) -> dict[str, float
         command: min(run("-m", "rayal", command, store.url, "--json").seconds for _ in range(5))
         for command in ("status", "round")
     }
-    keeper, commits = Keeper(store, Office(store), Rounds(store, None)), []
+    committer, commits = Committer(store, Server(store), Rounds(store, None)), []
     for first in range(0, 150, 30):
         answer(store, dealt[first : first + 30])
         started = time.process_time()
         spool.take_in(store)
-        keeper.turn()
+        committer.turn()
         commits.append(time.process_time() - started)
     return seconds | {"a commit of 30 answers, in CPU time": sorted(commits)[2]}
 

@@ -5,10 +5,10 @@ import random
 import numpy as np
 from measure import corpora
 
-from rayal.campaign.guidelines.changes import chances_of_change
+from rayal.campaign.corrections.changes import chances_of_change
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
-from rayal.simulation.guideline import Guideline
+from rayal.simulation.paper import Guideline
 
 
 def main() -> None:

@@ -10,14 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from measure import corpora
 
 import rayal
-from rayal.campaign.answers.far_off import far_off
 from rayal.campaign.labels import decisions, recording
 from rayal.campaign.labels.ledger import Ledger, Retraction
 from rayal.campaign.labels.rows import AnswerRow, RoundRow, SetRow, gaps_to_text
 from rayal.campaign.labels.tally import Tallier
-from rayal.campaign.rounds.checks import check_rows
-from rayal.campaign.rounds.team import share_out
 from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.team.checks import check_rows
+from rayal.campaign.team.far_off import far_off
+from rayal.campaign.team.sharing import share_out
 from rayal.demo import synthetic
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner, inline
-from rayal.models.kinds import for_scanning, resources_of
+from rayal.models.kinds import for_scanning, resources_of, trained
 from rayal.models.lexicon import Lexicon
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer, replica_seed
@@ -27,7 +27,7 @@ _SURE = 30.0  # the logit of a gap where no break can fall
 _WEIGHT_OF_COUNTS, _PRIOR_COUNT = 1.0, 0.1
 
 
-class Evidence(NamedTuple):
+class Suspicion(NamedTuple):
     """What speaks against one label. Each array has an entry for each gap."""
 
     logits: NDArray[np.float32]
@@ -57,7 +57,7 @@ class _Study:
 
 def evidence_against(
     labels: Sequence[Sentence], settings: Training, runner: Runner, words: Sequence[str] = ()
-) -> list[Evidence]:
+) -> list[Suspicion]:
     """Weigh each label. Copies of a text share a fold, so that none of them vouches for another."""
     packed = Packed.of([label.text for label in labels])
     keys, texts = np.unique(folded_keys(packed), return_inverse=True)
@@ -83,13 +83,13 @@ def logits_of_fold(study: _Study, fold: int) -> NDArray[np.float32]:
     job = Trainer(TrainingSet(train, None, study.word_list), rest[::_VALIDATES], study.settings, inline()).job(
         study.settings.model
     )
-    model, _ = for_scanning(job.train(replica_seed(study.settings.seed, fold)), job.device)
+    model, _ = for_scanning(trained(job, replica_seed(study.settings.seed, fold)), job.device)
     return model.logits(Packed.of([study.labels[row].text for row in np.flatnonzero(study.folds == fold).tolist()]))
 
 
-def _evidence(label: Sentence, logits: NDArray[np.float32], counts: CutCounts) -> Evidence:
+def _evidence(label: Sentence, logits: NDArray[np.float32], counts: CutCounts) -> Suspicion:
     gaps, (same, other) = np.frombuffer(label.gaps, np.uint8), np.zeros((2, len(label.gaps)), np.int32)
     for gap, alike, unlike in counts.around(label):
         same[gap], other[gap] = alike, unlike
     against = np.where(gaps == UNKNOWN, np.float32(-np.inf), np.where(gaps == BREAK, -logits, logits))
-    return Evidence(logits, against, same, other)
+    return Suspicion(logits, against, same, other)

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_
 
 from rayal.declaring import Settings, either, setting
 from rayal.errors import InputError
-from rayal.models.kinds import KINDS
+from rayal.models import KINDS
 from rayal.selection.strategies import STRATEGIES
 
 Count = Annotated[int, Field(ge=1)]
@@ -58,7 +58,7 @@ class Seeded(Settings):
 class OnDevice(Seeded):
     """The settings that training and selection share."""
 
-    device: Literal["cpu", "cuda"] = setting("cpu", "cuda trains networks, and runs custom models, on GPUs.")
+    device: Literal["cpu", "cuda"] = setting("cpu", "cuda runs a teacher, and a custom model, on GPUs.")
 
 
 class Training(OnDevice):

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import json
-import re
 import tarfile
 
 import pytest
@@ -25,9 +24,11 @@ def sample(request, tmp_path):
 
 
 def test_a_stored_model_gives_the_same_logits(sample):
+    """Release 0.1.0 gave a logit before SARA AM too, where no break can fall."""
     model = rayal.load(sample / "model.safetensors")
     for text, logits in json.loads((sample / "logits.json").read_text()).items():
-        assert model.logits(text) == pytest.approx(logits, abs=1e-5)
+        before_am = [None if letter == "ำ" else logit for logit, letter in zip(logits, text[1:], strict=True)]
+        assert model.logits(text) == pytest.approx(before_am, abs=1e-5)
 
 
 def stored_batches(sample):
@@ -91,9 +92,7 @@ def test_a_stored_campaign_keeps_the_settings_that_it_never_stated(sample):
     assert [arm["sentences"] - before[name]["sentences"] for name, arm in campaign.status()["arms"].items()] == [4, 4]
 
 
-RELEASED = {
-    line for path in (ROOT / "tests/fixtures").glob("interface-*.txt") for line in path.read_text().splitlines()
-}
+RELEASED = set((ROOT / "tests/fixtures/interface.txt").read_text().splitlines())
 
 
 CHANGED = {
@@ -104,21 +103,20 @@ CHANGED = {
     "rayal init --control = true",
     "rayal init --partial = false",
     'rayal init --strategy = "margin"',
+    *("package(shrink)", "package(shrink) = true", "rayal package --no-shrink", "rayal package --shrink"),
+    "rayal package --shrink = true",
     "rayal simulate segmentation --rounds = 7",
     'rayal simulate segmentation --strategy = ["margin"]',
 }
-"""The changelog gives an upgrade step for each of these defaults."""
+"""The changelog gives an upgrade step for each of these."""
 
 
 def test_every_released_command_flag_function_argument_and_default_stays():
-    documented = {line for line in RELEASED if not re.match(r"Rules\.(apply|to_json|from_json)", line)}
-    assert {line for line in documented if " --json ." not in line} - declared() == CHANGED
+    assert {line for line in RELEASED if " --json ." not in line} - declared() == CHANGED
 
 
-def test_every_released_json_key_stays(tmp_path):
-    """Which domains a batch has is chance."""
-    keys = {line for line in RELEASED if " --json ." in line and not re.search(r"what-if .*\.(news|chat)", line)}
-    assert keys - printed(tmp_path) == set()
+def test_every_documented_json_key_stays(tmp_path):
+    assert {line for line in RELEASED if " --json ." in line} - printed(tmp_path) == set()
 
 
 @pytest.mark.parametrize("name", rayal.__all__)

@@ -1,1 +1,1 @@
-"""The page on which annotators mark word boundaries, as one offline file or behind a server."""
+"""`rayal serve`: a link for each annotator, and the rounds that keep them in work."""

@@ -8,36 +8,36 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from rayal.api.values import Texts, taking_values
-from rayal.campaign.answers import spool
-from rayal.campaign.answers.links import revoke_links_of_leavers
+from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.team.links import revoke_links_of_leavers
 from rayal.declaring import from_flags
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.storage.files import Location, Locations, urls_of
 
 if TYPE_CHECKING:
-    from rayal.annotate.server.serving import ServeResult
-    from rayal.campaign.answers.annotators import AnnotatorsResult
-    from rayal.campaign.answers.disputes import DisputesResult
-    from rayal.campaign.answers.intake import IntakeResult
+    from rayal.annotate.serving import ServeResult
+    from rayal.campaign.corrections.auditing import AuditResult
+    from rayal.campaign.corrections.regimes import RegimeResult
+    from rayal.campaign.corrections.relabelling import RelabelResult
+    from rayal.campaign.corrections.retracting import RetractResult
+    from rayal.campaign.corrections.revising import ReviseResult
+    from rayal.campaign.corrections.undoing import UndoResult
     from rayal.campaign.creation import InitResult
     from rayal.campaign.exporting import ExportResult
-    from rayal.campaign.guidelines.auditing import AuditResult
-    from rayal.campaign.guidelines.past_rounds import ReevaluateResult, WhatIfResult
-    from rayal.campaign.guidelines.regimes import RegimeResult
-    from rayal.campaign.guidelines.relabelling import RelabelResult
-    from rayal.campaign.guidelines.retracting import RetractResult
-    from rayal.campaign.guidelines.revising import ReviseResult
-    from rayal.campaign.guidelines.undoing import UndoResult
+    from rayal.campaign.intake.intake import IntakeResult
     from rayal.campaign.log.history import History
     from rayal.campaign.log.upkeep import GarbageResult, VerifyResult
     from rayal.campaign.rounds.cancelling import CancelResult, ReleaseResult
+    from rayal.campaign.rounds.past import ReevaluateResult, WhatIfResult
     from rayal.campaign.rounds.round import RoundResult
     from rayal.campaign.status import Status
+    from rayal.campaign.team.annotators import AnnotatorsResult
+    from rayal.campaign.team.disputes import DisputesResult
 
-Result = dict[str, Any]
+Outcome = dict[str, Any]
 
 
 class Campaign:
@@ -127,7 +127,7 @@ class Campaign:
         encoding: str | None = None,
     ) -> IntakeResult:
         """Take in these files, or else the inbox. A file that cannot be read raises, after the others are in."""
-        from rayal.campaign.answers.intake import Intake
+        from rayal.campaign.intake.intake import Intake
         from rayal.formats.reading import ReadOptions
 
         intake = Intake(self._for(dry_run), ReadOptions(label_format, encoding), dry_run, annotator)
@@ -152,13 +152,13 @@ class Campaign:
         self, out: Location | None = None, *, to: str | None = None, overwrite: bool = False
     ) -> AnnotatorsResult:
         """Each annotator's work, agreement and pay. With `out`, also write them as a sheet."""
-        from rayal.campaign.answers.annotators import annotators
+        from rayal.campaign.team.annotators import annotators
 
         return annotators(self._latest, None if out is None else os.fspath(out), to, overwrite)
 
     def disputes(self, out: Location, *, to: str | None = None, overwrite: bool = False) -> DisputesResult:
         """Write the sentences with a tied or unsure gap, with each person's answer, for the lead to rule on."""
-        from rayal.campaign.answers.disputes import briefing_of, write_disputes
+        from rayal.campaign.team.disputes import briefing_of, write_disputes
 
         return write_disputes(self._latest.ledger(), os.fspath(out), to, overwrite, briefing_of(self._store))
 
@@ -176,8 +176,8 @@ class Campaign:
         compute: Compute | None = None,
     ) -> AuditResult:
         """Write the labels that are likeliest to be wrong, or those that cut `word` another way, as a batch."""
-        from rayal.campaign.answers.disputes import briefing_of
-        from rayal.campaign.guidelines import auditing
+        from rayal.campaign.corrections import auditing
+        from rayal.campaign.team.disputes import briefing_of
 
         store = self._latest
         own = store.settings()
@@ -202,8 +202,8 @@ class Campaign:
         The links go to `on_ready`, or are printed if that is to a terminal.
         With `new_link`, only replace that person's link, and return it.
         """
-        from rayal.annotate.server import serving
-        from rayal.annotate.server.address import Address
+        from rayal.annotate import serving
+        from rayal.annotate.address import Address
 
         if new_link is not None:
             return serving.replace_link(Store.open(self.url), new_link, Address(host, port, url))
@@ -214,7 +214,7 @@ class Campaign:
         self, annotator: str | None = None, *, delivery: int | Location | None = None, dry_run: bool = False
     ) -> RetractResult:
         """Take out a person's answers or a delivery's, and offer the sentences left empty to others."""
-        from rayal.campaign.guidelines.retracting import retract
+        from rayal.campaign.corrections.retracting import retract
 
         named = delivery if delivery is None or isinstance(delivery, int) else os.fspath(delivery)
         return retract(self._for(dry_run), annotator, named, dry_run)
@@ -226,9 +226,9 @@ class Campaign:
         half_samples: int | None = None,
         seed: int | None = None,
         compute: Compute | None = None,
-    ) -> Result:
+    ) -> Outcome:
         """Work out the gains and their uncertainty. With `out`, also write them as one HTML page."""
-        from rayal.campaign.analysis.source import campaign_runner
+        from rayal.campaign.analysis.round_pool import campaign_runner
         from rayal.campaign.assessment import assess
         from rayal.report.page import campaign_page
         from rayal.storage.outputs import page_writer
@@ -299,7 +299,7 @@ class Campaign:
         encoding: str | None = None,
     ) -> ReviseResult:
         """Mend labels, or record them under a new guideline. With `word` in place of files, cut it so everywhere."""
-        from rayal.campaign.guidelines.revising import revise, revise_word
+        from rayal.campaign.corrections.revising import revise, revise_word
         from rayal.formats.label_files import data_files
         from rayal.formats.reading import ReadOptions
 
@@ -312,13 +312,13 @@ class Campaign:
 
     def undo(self, revision: int | None = None) -> UndoResult:
         """Undo that revision, or else the latest revision or retraction."""
-        from rayal.campaign.guidelines.undoing import undo
+        from rayal.campaign.corrections.undoing import undo
 
         return undo(self._latest, revision)
 
     def relabel(self, n: int = 1000, *, dry_run: bool = False) -> RelabelResult:
         """Issue the old labels that the current guideline is likeliest to change."""
-        from rayal.campaign.guidelines.relabelling import relabel
+        from rayal.campaign.corrections.relabelling import relabel
 
         return relabel(self._for(dry_run), n, dry_run)
 
@@ -326,7 +326,7 @@ class Campaign:
         self, test: Locations | None = None, *, label_format: str | None = None, encoding: str | None = None
     ) -> RegimeResult:
         """Fold both arms into the common seed, enlarge the test set, and restart both arms."""
-        from rayal.campaign.guidelines.regimes import start_regime
+        from rayal.campaign.corrections.regimes import start_regime
         from rayal.formats.reading import ReadOptions
 
         return start_regime(self._latest, urls_of(test), ReadOptions(label_format, encoding))
@@ -340,7 +340,7 @@ class Campaign:
         compute: Compute | None = None,
     ) -> ReevaluateResult:
         """Evaluate every past round under another model."""
-        from rayal.campaign.guidelines.past_rounds import reevaluate
+        from rayal.campaign.rounds.past import reevaluate
 
         return reevaluate(self._latest, model, todays_labels, _checked(seed), compute)
 
@@ -354,7 +354,7 @@ class Campaign:
         compute: Compute | None = None,
     ) -> WhatIfResult:
         """Select a past round again under today's labels, and compare with what was bought."""
-        from rayal.campaign.guidelines.past_rounds import what_if
+        from rayal.campaign.rounds.past import what_if
 
         return what_if(self._latest, round, model, same_labels, _checked(seed), compute)
 

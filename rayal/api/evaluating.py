@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rayal.api.models import load
 from rayal.api.values import Labels, taking_values
-from rayal.campaign.answers.label_sets import label_rows
+from rayal.campaign.intake.label_sets import label_rows
 from rayal.campaign.labels.rows import SetRow, gaps_from_text
 from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file

@@ -4,17 +4,16 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from rayal.api.train_job import TrainJob
 from rayal.api.values import Labels, Texts, taking_values
 from rayal.declaring import takes
 from rayal.execution.executor import Compute
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_rules
+from rayal.jobs.inputs import read_model
+from rayal.jobs.train import TrainJob
 from rayal.models import stored
-from rayal.models.custom import check_trusted
 from rayal.models.segmenter import Segmenter
 from rayal.settings import PoolReading, Teaching, Training
-from rayal.storage import files
 from rayal.storage.cache import working
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, publish
@@ -65,6 +64,4 @@ def _path(location: Location | None) -> str | None:
 @taking_values(words=["dictionary"])
 def load(model: Location, *, dictionary: Locations | None = None, rules: Sequence[str] = ()) -> Segmenter:
     """Open a stored model. It will obey the words in the `dictionary` files, and the built-in `rules` named."""
-    segmenter = stored.from_bytes(files.read(os.fspath(model)), os.fspath(model))
-    check_trusted(segmenter.model, os.fspath(model))
-    return segmenter.with_rules(read_rules(urls_of(dictionary), rules))
+    return read_model(os.fspath(model)).with_rules(read_rules(urls_of(dictionary), rules))

@@ -7,20 +7,20 @@ from typing import Any
 
 import pyarrow as pa
 
-from rayal.api.dropped_file import DroppedFile
-from rayal.api.manifest import Manifest
-from rayal.api.select_job import SelectJob
 from rayal.api.values import Labels, Texts, taking_values
 from rayal.declaring import takes
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
-from rayal.execution.sizing import bytes_in, suited
+from rayal.execution.starting import bytes_in, suited
 from rayal.formats.label_files import data_files, split_weight
 from rayal.formats.names import MANIFEST, batch_formats, output_format
 from rayal.formats.reading import ReadOptions
 from rayal.formats.tables.briefing import read_guideline, with_guideline
 from rayal.formats.writing import batch_files
+from rayal.jobs.dropped_file import DroppedFile
+from rayal.jobs.manifest import Manifest
+from rayal.jobs.select import SelectJob
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import doubtful_samples
 from rayal.pool.pool import open_pool

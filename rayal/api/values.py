@@ -92,7 +92,6 @@ def _items(value: Any, name: str) -> Iterable[Any]:
 
 
 def _labels(value: Any, stem: Path) -> str:
-    from rayal.api.campaigns import Campaign
     from rayal.formats.tables import columns, json_rows
     from rayal.text.sentence import Sentence
 
@@ -106,7 +105,7 @@ def _labels(value: Any, stem: Path) -> str:
         return {"tokens": list(item) if isinstance(item, Iterable) else item}
 
     path = stem.with_suffix(".jsonl")
-    if isinstance(value, Campaign):
+    if hasattr(value, "export"):
         value.export(path, set=_SETS.get(stem.name, stem.name))
     else:
         path.write_bytes(

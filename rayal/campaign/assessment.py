@@ -10,10 +10,10 @@ from rayal.campaign.analysis import conclusion, stopping, summary
 from rayal.campaign.analysis.models import digest_of
 from rayal.campaign.analysis.report_facts import BatchFacts, Change, Difference, PointFacts, ReportFacts, SeriesFacts
 from rayal.campaign.analysis.series import Series, grouped, model_series
-from rayal.campaign.answers.annotators import annotators
 from rayal.campaign.log.events import Finished, Revised, Selected, Undone
 from rayal.campaign.log.store import Store
 from rayal.campaign.status import Status, status
+from rayal.campaign.team.annotators import annotators
 from rayal.execution.runner import Runner
 from rayal.models import stored
 from rayal.pipeline.batch import doubtful_samples

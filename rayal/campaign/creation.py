@@ -10,9 +10,9 @@ from typing import TypedDict
 import numpy as np
 
 from rayal.campaign import settings_file, sizes
-from rayal.campaign.analysis.source import pool_of
-from rayal.campaign.answers.label_sets import label_rows
+from rayal.campaign.analysis.round_pool import pool_of
 from rayal.campaign.budget import Cost, expected_cost
+from rayal.campaign.intake.label_sets import label_rows
 from rayal.campaign.labels.tally import Work
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Created

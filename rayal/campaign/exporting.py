@@ -9,7 +9,7 @@ from rayal.campaign.labels.answer import GIVEN, LEAD
 from rayal.campaign.labels.entry import Entry, labels_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
 from rayal.campaign.labels.rows import CHECK, BatchRow, gaps_to_text
-from rayal.campaign.labels.rulings import was_of
+from rayal.campaign.labels.ties import was_of
 from rayal.campaign.labels.votes import labels_among
 from rayal.campaign.log.events import Received, Selected
 from rayal.campaign.log.store import Store

@@ -5,18 +5,18 @@ from typing import Any, TypedDict
 
 from rayal.campaign import budget
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
-from rayal.campaign.answers import spool
-from rayal.campaign.answers.far_off import far_off
 from rayal.campaign.budget import PricedWork
+from rayal.campaign.intake import spool
 from rayal.campaign.labels.effort import Effort, cost_model, effort
 from rayal.campaign.labels.tally import Agreement, ArmTally
-from rayal.campaign.log.events import Batch, Finished, Requeued
+from rayal.campaign.log.events import BatchEvent, Finished, Requeued
 from rayal.campaign.log.lease import Holder, describe, holder_of
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import expiry_warning, idle_status, latest_batch
 from rayal.campaign.rounds.last_run import last_run_warning
 from rayal.campaign.rounds.publishing import batch_url
 from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.team.far_off import far_off
 from rayal.errors import RayalError
 from rayal.stats.cost import CostModel
 
@@ -75,7 +75,9 @@ def status(store: Store) -> Status:
     state, account = idle_status(store, settings) or "ready", budget.account(settings, tally)
     money = [work["money"] for work in account.values() if work["money"] is not None]
     latest = store.evaluations[-1].current if store.evaluations else None
-    out = [one for one in store.events(Batch) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)]
+    out = [
+        one for one in store.events(BatchEvent) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)
+    ]
     waiting_for = [batch_url(store, one) for one in out]
     model, holder = cost_model(tally["timings"]), holder_of(store.path("leases"))
     arms = [arm for arm, own in tally["arms"].items() if arm in settings.arms or own["sentences"]]

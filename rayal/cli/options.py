@@ -11,18 +11,20 @@ from rayal.cli.groups import Group, flag
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout.")]
 OtherSeed = Annotated[int | None, Option(help="For this run only, in place of the campaign's.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
-Pool = Annotated[str, Option(metavar="URL", help="A Parquet file, folder or glob of unlabelled sentences.")]
+PoolFlag = Annotated[str, Option(metavar="URL", help="A Parquet file, folder or glob of unlabelled sentences.")]
 Train = Annotated[list[str], Option(metavar="FILE", help="Labelled training text. May be repeated.")]
 WeightedTrain = Annotated[
     list[str], Option(metavar="FILE", help="Labelled training text. FILE:3 gives it a weight. May be repeated.")
 ]
-Words = Annotated[list[str], Option(metavar="FILE", help="A word list, in any convention. May be repeated.")]
+WordsFlag = Annotated[list[str], Option(metavar="FILE", help="A word list, in any convention. May be repeated.")]
 Base = Annotated[str | None, Option(metavar="MODEL", help="A model to start from, in any convention.")]
 Validation = Annotated[list[str], Option(metavar="FILE", help="Labelled text that picks the best replica.")]
 TextColumn = Annotated[str, Option(help="The column that holds the sentences.")]
 DomainColumn = Annotated[str | None, Option(help="The column that holds each sentence's domain. [default: domain]")]
 Encoding = Annotated[str | None, Option(help="For text files that are not UTF-8, UTF-16 or Thai cp874.")]
-Campaign = Annotated[str, Argument(metavar="CAMPAIGN", help="The campaign's folder or URL.", show_default=False)]
+CampaignArgument = Annotated[
+    str, Argument(metavar="CAMPAIGN", help="The campaign's folder or URL.", show_default=False)
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
 Test = Annotated[list[str], Option(metavar="FILE", help="Labelled text on which models are compared.")]
 To = Annotated[str | None, Option(metavar="FORMAT", help="For when the name of --out does not say.")]
@@ -66,4 +68,4 @@ def _compute_flags() -> list[Parameter]:
 
 
 Reading = Annotated[ReadFlags, Group(_read_flags)]
-Compute = Annotated["rayal.Compute", Group(_compute_flags, lambda **where: rayal.Compute(**where))]
+ComputeFlags = Annotated["rayal.Compute", Group(_compute_flags, lambda **where: rayal.Compute(**where))]

@@ -1,6 +1,9 @@
-"""The `rayal select` command."""
+"""The `select` command, and the `demo` that shows it."""
 
+import logging
 import sys
+import tempfile
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -10,17 +13,20 @@ from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.summary import batch_lines
 from rayal.cli.terminal import finish
-from rayal.execution.executor import head_start
-from rayal.execution.sizing import bytes_in, suited
+from rayal.execution.executor import Compute, is_on_cluster
+from rayal.execution.inline import cores
+from rayal.execution.starting import bytes_in, head_start, suited
+
+log = logging.getLogger(__name__)
 
 
 def select(
     *,
-    pool: options.Pool,
+    pool: options.PoolFlag,
     out: Annotated[str, Option(metavar="FILE", help="The batch. Its extension gives its format.")],
     train: options.WeightedTrain = [],
     validation: options.Validation = [],
-    words: options.Words = [],
+    words: options.WordsFlag = [],
     scorer: Annotated[str | None, Option(metavar="MODEL", help="A trained model, in place of --train.")] = None,
     exclude: Annotated[list[str], Option(metavar="PATH", help="Earlier batches, or a folder. May be repeated.")] = [],
     settings: Annotated[
@@ -39,7 +45,7 @@ def select(
     overwrite: options.Overwrite = False,
     work: Annotated[str | None, Option(metavar="URL", help="Keep intermediate results here, and reuse them.")] = None,
     shard_mib: Annotated[float, Option(help="The size of a task. It does not change the batch.")] = 24,
-    compute: options.Compute,
+    compute: options.ComputeFlags,
     as_json: options.Json = False,
 ) -> None:
     """Select the sentences of a pool that are most worth labelling."""
@@ -64,3 +70,49 @@ def select(
             **settings,
         )
     finish(batch.manifest, as_json, *batch_lines(batch.manifest, sys.stdout.isatty()))
+
+
+def demo(
+    real: Annotated[bool, Option("--real", help="Download open Thai corpora (8 MB), and use those.")] = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the corpus and the batch in this new folder.")] = None,
+    *,
+    settings: Annotated[dict[str, Any], settings_of("demo", "rayal.settings:Seeded")],
+    compute: options.ComputeFlags,
+    as_json: options.Json = False,
+) -> None:
+    """Run the whole job on a small Thai corpus."""
+    from rayal.demo import corpus, published, synthetic
+    from rayal.formats.writing import batch_files
+    from rayal.storage.outputs import publish
+
+    if out and out.parts and out.parts[0].endswith(":"):
+        raise rayal.InputError("--out cannot be a URL for the demo. Name a local folder.")
+    if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise rayal.InputError(f"{out}: this already exists. Name a new folder.")
+    made = published.corpus() if real else synthetic.corpus(settings.get("seed", 0))
+    log.info(made.credit)
+    with tempfile.TemporaryDirectory(prefix="rayal-demo-") as scratch:
+        folder = out or Path(scratch)
+        corpus.write(made, folder)
+        batch = rayal.select(
+            folder / "pool.parquet", folder / "batch.jsonl", train=folder / "train.txt",
+            validation=folder / "validation.txt", n=200, compute=_on_ray(compute), **settings,
+        )  # fmt: skip
+    if out:
+        publish(batch_files(str(out / "batch.html"), "html", batch.table), overwrite=False)
+        (out / "raw.txt").write_text("".join(f"{sentence.text}\n" for _, sentence in made.pool), "utf-8")
+    *summary, wrote = batch_lines(batch.manifest, with_table=True)
+    doubtful = [f"  {suggestion}" for suggestion in batch.table["suggestion"].to_pylist()[:5]]
+    closing = (
+        f"{wrote}\nTo correct these sentences yourself, open {out / 'batch.html'} in a browser."
+        if out
+        else "Nothing was kept. Run `rayal demo --out DIR` to get the corpus and the batch.\n"
+        "Then open DIR/batch.html in a browser to correct these sentences yourself."
+    )
+    result = batch.manifest | {"synthetic": not real, "credit": made.credit, "batch": batch.path if out else None}
+    finish(result, as_json, *summary, "", "The model is least sure of these:", *doubtful, "", *closing.splitlines())
+
+
+def _on_ray(compute: Compute) -> Compute:
+    """The demo is there to show the job on Ray, short as it is."""
+    return compute if compute != Compute() or is_on_cluster(compute) else Compute(cpus=cores())

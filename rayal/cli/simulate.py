@@ -29,7 +29,7 @@ def segmentation(
     ] = ["coverage"],
     settings: Annotated[dict[str, Any], settings_of("simulate", "rayal.simulation.settings:Simulating")],
     reading: options.Reading,
-    compute: options.Compute,
+    compute: options.ComputeFlags,
     as_json: options.Json = False,
 ) -> None:
     """Play a campaign with simulated annotators, beside one that buys random rows, over several trials."""
@@ -48,7 +48,7 @@ def paper(
     out: Out,
     settings: Annotated[dict[str, Any], settings_of("simulate", "rayal.simulation.settings:Scenario")],
     reading: options.Reading,
-    compute: options.Compute,
+    compute: options.ComputeFlags,
     as_json: options.Json = False,
 ) -> None:
     """Replay the paper's experiment, with its model switch and revision: figures 1(a), 1(b) and 2."""
@@ -72,7 +72,7 @@ def covtype(
     data: Annotated[str, Option(metavar="FILE", help="Covertype, in the UCI or the LIBSVM layout.")],
     out: Out,
     settings: Annotated[dict[str, Any], settings_of("simulate", "rayal.simulation.settings:Covtype")],
-    compute: options.Compute,
+    compute: options.ComputeFlags,
     as_json: options.Json = False,
 ) -> None:
     """Compare five schemes across a model switch: the paper's figure 3."""

@@ -6,12 +6,12 @@ from typing import Any
 import rayal
 from rayal.campaign.labels.effort import timing_note
 from rayal.cli import options
-from rayal.cli.annotators import far_off_lines
+from rayal.cli.team import far_off_lines
 from rayal.cli.terminal import finish, table
 from rayal.models.facts import in_words
 
 
-def status(campaign: options.Campaign, as_json: options.Json = False) -> None:
+def status(campaign: options.CampaignArgument, as_json: options.Json = False) -> None:
     """Say how accurate the model is, what was spent, what is out, and what to do next."""
     facts = rayal.Campaign(campaign).status()
     finish(facts, as_json, *_lines(facts, campaign))

@@ -1,9 +1,7 @@
-"""What the pipeline asks of a place that runs tasks, and the choice of one."""
+"""What the pipeline asks of a place that runs tasks."""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -11,9 +9,9 @@ from rayal.environment import in_job
 from rayal.errors import InputError
 
 Shared = TypeVar("Shared")
-Item = TypeVar("Item")
+Task = TypeVar("Task")
 Result = TypeVar("Result")
-Resources = Mapping[str, float]
+Needs = Mapping[str, float]
 """What each task needs, by Ray's names: "CPU" (1 unless given), "GPU", "memory" or a custom one."""
 
 
@@ -21,14 +19,14 @@ class Executor(Protocol):
     """An executor runs tasks: in this process, on a private local Ray, or on a cluster."""
 
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+        self, function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], resources: Needs
     ) -> Iterator[tuple[int, Result]]:
         """Yield `(index, function(shared, items[index]))` for every item, in any order.
 
         A task may be run twice, so it must have no effect but its result.
         """
 
-    def check(self, resources: Resources) -> None:
+    def check(self, resources: Needs) -> None:
         """Refuse what no task could get."""
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
@@ -64,37 +62,6 @@ class Compute:
             raise InputError(f"--cpus must be at least 1, not {self.cpus}.")
         if self.patience is not None and not self.patience >= 1:
             raise InputError(f"--patience must be at least 1 second, or inf for no limit, not {self.patience:g}.")
-
-
-_launched: ContextVar[dict[Compute, Executor]] = ContextVar("launched")
-
-
-def start(compute: Compute) -> Executor:
-    """Return the executor that `compute` asks for."""
-    if compute.inline:
-        from rayal.execution.inline import InlineExecutor
-
-        return InlineExecutor()
-    if is_on_cluster(compute):
-        from rayal.execution.on_ray import RayExecutor  # importing Ray takes a second
-
-        return RayExecutor(compute)
-    from rayal.execution.private_executor import PrivateExecutor
-
-    return _launched.get({}).pop(compute, None) or PrivateExecutor(compute)
-
-
-@contextmanager
-def head_start(compute: Compute) -> Iterator[None]:
-    """Launch a private Ray now for `start` to hand over, so that it comes up while the caller imports and reads."""
-    launched = {} if compute.inline or is_on_cluster(compute) else {compute: start(compute)}
-    token = _launched.set(launched)
-    try:
-        yield
-    finally:
-        _launched.reset(token)
-        for unused in launched.values():
-            unused.close()
 
 
 def is_on_cluster(compute: Compute) -> bool:

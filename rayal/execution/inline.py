@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from rayal.errors import InputError
-from rayal.execution.executor import Item, Resources, Result, Shared
+from rayal.execution.executor import Needs, Result, Shared, Task
 from rayal.stopping import obey, stop_if_asked
 
 _WAKE_SECONDS = 0.2
@@ -21,7 +21,7 @@ class InlineExecutor:
         self._on_threads = on_threads
 
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+        self, function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], resources: Needs
     ) -> Iterator[tuple[int, Result]]:
         """Tasks that name any resource run one at a time on the caller's thread, as if they had the process alone."""
         self.check(resources)
@@ -33,7 +33,7 @@ class InlineExecutor:
             stop_if_asked()
             yield index, function(shared, item)
 
-    def check(self, resources: Resources) -> None:
+    def check(self, resources: Needs) -> None:
         if resources.get("GPU") and not (glob.glob("/dev/nvidia[0-9]*") or glob.glob(_ON_WSL)):
             raise InputError("This needs a GPU, and this machine has none. Run on one that does, or with --device cpu.")
 
@@ -56,7 +56,7 @@ def cores() -> int:
 
 
 def _on_threads(
-    function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], threads: int
+    function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], threads: int
 ) -> Iterator[Result]:
     """Twice as many tasks as threads are under way, which keeps them busy and bounds the results held."""
     stop, pending = threading.Event(), deque[Future[Result]]()

@@ -13,8 +13,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from rayal.environment import autoscaler_offers
 from rayal.errors import InputError, RayalError, brief
-from rayal.execution.executor import Compute, Item, Resources, Result, Shared
-from rayal.execution.parcels import Parcel
+from rayal.execution.executor import Compute, Needs, Result, Shared, Task
+from rayal.execution.pickled import Pickled
 from rayal.execution.private_ray import restore_home
 from rayal.execution.signals import uninterrupted
 from rayal.execution.tasks import fits, in_words, live_nodes, run_tasks
@@ -28,11 +28,11 @@ _SILENT_HEAD = Stall("the cluster's head node to answer", "Check that it is runn
 _LOOK_SECONDS = (15, 45)  # that nodes have to say what they can see, before a message and after it
 
 
-def open_and_run(shared: Parcel, item: Parcel) -> Parcel:
-    """This is the task that the private Ray runs. Its shared parcel holds the function and the shared value."""
+def open_and_run(shared: Pickled, item: Pickled) -> Pickled:
+    """This is the task that the private Ray runs. Its shared pickle holds the function and the shared value."""
     restore_home()
     function, value = shared.value
-    return Parcel.of(function(value, item.value))
+    return Pickled.of(function(value, item.value))
 
 
 def look(can_see: Callable[[str], bool], url: str) -> bool:
@@ -54,12 +54,12 @@ class RayExecutor:
             self._stack = stack.pop_all()
 
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+        self, function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], resources: Needs
     ) -> Iterator[tuple[int, Result]]:
         self.check(resources)
         yield from self._results(function, shared, items, resources)
 
-    def check(self, resources: Resources) -> None:
+    def check(self, resources: Needs) -> None:
         """Wait for a node that has what a task needs only if an autoscaler might start one."""
         if not resources or any(fits(resources, node["Resources"]) for node in self._nodes()):
             return
@@ -99,7 +99,7 @@ class RayExecutor:
         self._stack.close()
 
     def _results(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+        self, function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], resources: Needs
     ) -> Iterator[tuple[int, Result]]:
         reports = run_tasks(function, shared, items, resources, function.__name__, self._nodes, _IN_FLIGHT)
         return results_of(reports, self._patience)

@@ -12,9 +12,9 @@ import psutil
 import ray
 
 from rayal.errors import RayalError, brief
-from rayal.execution.executor import Compute, Resources
+from rayal.execution.executor import Compute, Needs
 from rayal.execution.on_ray import RayExecutor, open_and_run
-from rayal.execution.parcels import Parcel
+from rayal.execution.pickled import Pickled
 from rayal.execution.private_ray import end_with_parent
 from rayal.execution.tasks import run_tasks
 from rayal.execution.waiting import News
@@ -43,21 +43,21 @@ class Driver:
     """Its methods are the requests. Several maps may be under way at once, each under its own number."""
 
     def __init__(self, cpus: int | None) -> None:
-        self._maps: dict[int, Generator[News[Parcel]]] = {}
+        self._maps: dict[int, Generator[News[Pickled]]] = {}
         self._cpus = start_ray(cpus)
         self._executor = RayExecutor(Compute())
 
     def cpus(self) -> int:
         return self._cpus
 
-    def check(self, resources: Resources) -> None:
+    def check(self, resources: Needs) -> None:
         self._executor.check(resources)
 
-    def begin(self, number: int, name: str, shared: Parcel, items: list[Parcel], resources: Resources) -> None:
+    def begin(self, number: int, name: str, shared: Pickled, items: list[Pickled], resources: Needs) -> None:
         self.check(resources)
         self._maps[number] = run_tasks(open_and_run, shared, items, resources, name)
 
-    def next_news(self, number: int) -> News[Parcel] | None:
+    def next_news(self, number: int) -> News[Pickled] | None:
         return next(self._maps[number], None)
 
     def end(self, number: int) -> None:

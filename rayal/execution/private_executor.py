@@ -10,8 +10,8 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from rayal.errors import RayalError, brief
-from rayal.execution.executor import Compute, Item, Resources, Result, Shared
-from rayal.execution.parcels import Parcel
+from rayal.execution.executor import Compute, Needs, Result, Shared, Task
+from rayal.execution.pickled import Pickled
 from rayal.execution.private_ray import private_process
 from rayal.execution.waiting import TICK, News, Stall, Wait, results_of
 
@@ -37,15 +37,15 @@ class PrivateExecutor:
             self._stack = stack.pop_all()
 
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], resources: Resources
+        self, function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], resources: Needs
     ) -> Iterator[tuple[int, Result]]:
-        number, parcels = next(self._numbers), [Parcel.of(item) for item in items]
-        self._ask("begin", number, function.__name__, Parcel.of((function, shared)), parcels, dict(resources))
+        number, pickles = next(self._numbers), [Pickled.of(item) for item in items]
+        self._ask("begin", number, function.__name__, Pickled.of((function, shared)), pickles, dict(resources))
         with closing(self._reports(number)) as reports:
             for index, result in results_of(reports, self._patience):
                 yield index, result.value
 
-    def check(self, resources: Resources) -> None:
+    def check(self, resources: Needs) -> None:
         self._ask("check", dict(resources))
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
@@ -57,7 +57,7 @@ class PrivateExecutor:
     def close(self) -> None:
         self._stack.close()
 
-    def _reports(self, number: int) -> Generator[News[Parcel]]:
+    def _reports(self, number: int) -> Generator[News[Pickled]]:
         try:
             while news := self._ask("next_news", number):
                 yield news

@@ -9,8 +9,9 @@ from functools import cached_property
 
 from rayal import __version__
 from rayal.errors import bad_file
-from rayal.execution.executor import Compute, Executor, Item, Resources, Result, Shared, start
+from rayal.execution.executor import Compute, Executor, Needs, Result, Shared, Task
 from rayal.execution.inline import InlineExecutor
+from rayal.execution.starting import start
 from rayal.progress import display, note_progress
 from rayal.storage import files
 from rayal.storage.cache import Cache
@@ -50,10 +51,10 @@ class Runner:
     def map(
         self,
         step: str,
-        function: Callable[[Shared, Item], Result],
+        function: Callable[[Shared, Task], Result],
         shared: Shared,
-        items: Sequence[Item],
-        resources: Resources | None = None,
+        items: Sequence[Task],
+        resources: Needs | None = None,
         reads: str | None = None,
     ) -> Iterator[tuple[int, Result]]:
         """Yields each item's index and result as they come. `reads` is a URL that the tasks will open."""

@@ -15,7 +15,7 @@ import ray
 from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, RayError, RayTaskError, WorkerCrashedError
 
 from rayal.errors import RayalError, brief
-from rayal.execution.executor import Item, Resources, Result, Shared
+from rayal.execution.executor import Needs, Result, Shared, Task
 from rayal.execution.waiting import TICK, News, Setback, Stall
 
 Nodes = Callable[[], list[dict[str, Any]]]
@@ -45,24 +45,24 @@ def live_nodes() -> list[dict[str, Any]]:
     return [node for node in ray.nodes() if node["Alive"]]
 
 
-def with_cpu(resources: Resources) -> dict[str, float]:
+def with_cpu(resources: Needs) -> dict[str, float]:
     """Return all that a task takes, which includes a CPU unless it says otherwise."""
     return {name: amount for name, amount in {"CPU": 1, **resources}.items() if amount}
 
 
-def fits(resources: Resources, offer: Resources) -> bool:
+def fits(resources: Needs, offer: Needs) -> bool:
     return all(offer.get(name, 0) >= amount for name, amount in resources.items())
 
 
-def in_words(resources: Resources) -> str:
+def in_words(resources: Needs) -> str:
     return " and ".join(f"{amount:g} {name}" for name, amount in resources.items())
 
 
 def run_tasks(
-    function: Callable[[Shared, Item], Result],
+    function: Callable[[Shared, Task], Result],
     shared: Shared,
-    items: Sequence[Item],
-    resources: Resources,
+    items: Sequence[Task],
+    resources: Needs,
     name: str,
     nodes: Nodes = live_nodes,
     least_in_flight: int = 4,
@@ -138,7 +138,7 @@ class Losses:
         return Setback(f"A {self._name} task lost its worker, and will run again")
 
 
-def _stall(name: str, needs: Resources, offers: list[Resources]) -> Stall:
+def _stall(name: str, needs: Needs, offers: list[Needs]) -> Stall:
     if any(fits(needs, offer) for offer in offers):
         remedy = "If the task is only slow, or other jobs hold the workers, raise --patience"
         return Stall(f"a {name} task to finish", remedy, may_be_working=True)
@@ -146,7 +146,7 @@ def _stall(name: str, needs: Resources, offers: list[Resources]) -> Stall:
     return Stall(f"a node with {in_words(needs)} to join the cluster", remedy)
 
 
-def _options(resources: Resources) -> dict[str, Any]:
+def _options(resources: Needs) -> dict[str, Any]:
     custom = {name: amount for name, amount in resources.items() if name not in ("CPU", "GPU", "memory")}
     named = {"num_cpus": resources.get("CPU", 1), "num_gpus": resources.get("GPU"), "memory": resources.get("memory")}
     return named | {"resources": custom}

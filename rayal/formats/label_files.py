@@ -11,7 +11,7 @@ from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS
 from rayal.formats.datasets import is_beside_the_data, split_of
 from rayal.formats.format import Record
-from rayal.formats.labelled import Answer, UnlabelledError, by_row, labelled
+from rayal.formats.labelled import LabelledRecord, UnlabelledError, by_row, labelled
 from rayal.formats.names import MANIFEST, format_of, label_formats, output_format
 from rayal.formats.reading import ReadOptions, data_members, read_file, records_in
 from rayal.formats.text import pipe
@@ -54,7 +54,7 @@ def read_records(urls: Sequence[str], read_options: ReadOptions) -> Iterator[tup
 
 def answers_in(
     urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
-) -> Iterator[tuple[str, Answer]]:
+) -> Iterator[tuple[str, LabelledRecord]]:
     """Yields each answer with its file's name, and then says what was understood. `read` may give the files' bytes."""
     understood: list[Understood] = []
     for url in data_files(urls):
@@ -68,7 +68,7 @@ def answers_in(
 
 def _answers_in_file(
     url: str, stream: IO[bytes], read_options: ReadOptions, understood: list[Understood]
-) -> Iterator[tuple[str, Answer]]:
+) -> Iterator[tuple[str, LabelledRecord]]:
     """A tool's export has a file for each member of the project, including those who have labelled nothing."""
     unlabelled, before = dict[str, UnlabelledError](), len(understood)
     for name, inner in data_members(url, stream):
@@ -96,7 +96,7 @@ def each_label(
     urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
 ) -> Iterator[Sentence]:
     """Yields the labels in order. They are held back only from the first stretch on, whose row may come again."""
-    held: list[Answer] = []
+    held: list[LabelledRecord] = []
     for _, (record, sentence) in answers_in(urls, read_options, read):
         if held or (record.id and stretch_in(record.id)):
             held.append((record, sentence))

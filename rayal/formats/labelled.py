@@ -14,7 +14,7 @@ from rayal.text.stretches import alone, merged, stretch_in
 
 log = logging.getLogger(__name__)
 
-Answer = tuple[Record, Sentence]
+LabelledRecord = tuple[Record, Sentence]
 """A row, and its labels on its own text."""
 
 _LOOK_AHEAD = 50
@@ -42,13 +42,13 @@ def answer_of(record: Record) -> Sentence | None:
 
 def labelled(
     name: str, records: Iterable[Record], stated: bool, skip_corrupt: bool | None = None, kind: str = "pipe"
-) -> Iterator[Answer]:
+) -> Iterator[LabelledRecord]:
     """Yields every answer in a file. A bad row refuses it, unless `skip_corrupt` lets a few be left out and listed.
 
     Raw text refuses it too, once its end is reached. A `stated` format vouches for short lines with no break.
     """
     rows, first, left_out, unit = iter(records), 0, list[InputError](), FORMATS[kind].unit
-    raw, first_with, unanswered = RawCount(is_vouched=stated), dict[tuple[bool, bool], Answer](), 0
+    raw, first_with, unanswered = RawCount(is_vouched=stated), dict[tuple[bool, bool], LabelledRecord](), 0
     for record in rows:
         first = first or record.line
         try:
@@ -101,7 +101,7 @@ def _remedy(problem: RowError, good: int, rest: Iterator[Record], only_by_conver
     return f"{problem.remedy}, or leave out such sentences with {flag}"
 
 
-def _raw_text(name: str, raw: RawCount, suspect: Answer, kind: str) -> InputError:
+def _raw_text(name: str, raw: RawCount, suspect: LabelledRecord, kind: str) -> InputError:
     record, sentence = suspect
     count = max(raw.unbroken * raw.suspects((True, False)), raw.too_long * raw.suspects((False, True)))
     remedy = "Put `|` between the words"
@@ -117,7 +117,7 @@ def _raw_text(name: str, raw: RawCount, suspect: Answer, kind: str) -> InputErro
     return bad_file(name, cause, remedy, record.line, FORMATS[kind].unit)
 
 
-def by_row(answers: Sequence[Answer]) -> list[tuple[int, Sentence]]:
+def by_row(answers: Sequence[LabelledRecord]) -> list[tuple[int, Sentence]]:
     """Merges the answers to a row's stretches into one label. Gives each label with the place of its first answer."""
     rows: dict[str | int, list[tuple[int, Sentence]]] = {}
     for place, (record, sentence) in enumerate(answers):

@@ -71,11 +71,11 @@ def impossible_breaks(labels: Sequence[Placed]) -> Iterator[Doubt]:
     import numpy as np
 
     from rayal.runtime.network import unbreakable  # the kernel's twin, so that taking in answers needs no numba
-    from rayal.text.characters import tied_classes
+    from rayal.text.characters import bonded_classes
 
     texts = [sentence.text for _, sentence in labels]
     gaps = np.frombuffer(b"".join(sentence.gaps + b"\0" for _, sentence in labels if sentence.text), np.uint8)
-    for at in np.flatnonzero((gaps == BREAK) & unbreakable(texts, tied_classes()))[:1]:
+    for at in np.flatnonzero((gaps == BREAK) & unbreakable(texts, bonded_classes()))[:1]:
         offsets = np.cumsum([0, *map(len, texts)])
         row = int(np.searchsorted(offsets, at, side="right")) - 1
         (line, sentence), cut = labels[row], int(at - offsets[row]) + 1

@@ -15,17 +15,17 @@ from rayal.formats.label_files import data_files
 from rayal.formats.reading import without_notes
 from rayal.formats.tables import parquet, sheet, xlsx
 from rayal.formats.tables.columns import column_name
+from rayal.formats.tables.headless import Grid
 from rayal.formats.text import lexicons
 from rayal.formats.text.pipe import from_pipe
 from rayal.io import archives
 from rayal.io.source import Source, check_decoded, is_decoded
-from rayal.models.lexicon import LONGEST
+from rayal.runtime.weights import LONGEST
 from rayal.storage import files
 from rayal.text.rules import BadEntryError, Rules
 
 log = logging.getLogger(__name__)
 
-Grid = Sequence[Sequence[str]]
 
 HEADINGS = ("word", "words", "headword", "term", "token", "lemma", "คำ", "คำศัพท์", "ศัพท์", "词", "词语", "単語")
 """The first of these that heads a column says where the words are."""

@@ -10,14 +10,13 @@ import io
 from collections.abc import Collection, Iterator, Sequence
 from typing import IO, TYPE_CHECKING
 
-import pyarrow.parquet as pq
-
 from rayal.errors import bad_file
 from rayal.io import archives
 from rayal.io.archives import MAX_RATIO, expands_too_far, expansion_limit
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    import pyarrow.parquet as pq
 
 
 _MAX_VALUE = 64 << 20
@@ -27,7 +26,6 @@ _MOST_ROWS = 8192
 _USUAL_PAGE = 1 << 20
 
 
-MOST_ROWS = 8192
 _WIDEST_ROW = 8 << 10
 
 
@@ -160,9 +158,11 @@ def rows_at_once(url: str, stream: IO[bytes], footer: pq.FileMetaData, size: int
     """Refuses a file that expands too far, or else says how many of its rows to read at a time."""
     groups = [footer.row_group(index) for index in range(footer.num_row_groups)]
     sizes = [sum(_expected(group.column(place)) for place in range(group.num_columns)) for group in groups]
-    is_narrow = all(held <= _WIDEST_ROW * max(one.num_rows, MOST_ROWS) for held, one in zip(sizes, groups, strict=True))
+    is_narrow = all(
+        held <= _WIDEST_ROW * max(one.num_rows, _MOST_ROWS) for held, one in zip(sizes, groups, strict=True)
+    )
     if is_narrow and sum(sizes) <= archives.pool_limit(size):
-        return MOST_ROWS
+        return _MOST_ROWS
     return check_parquet(url, stream, streaming=True)
 
 

@@ -15,7 +15,7 @@ from rayal.io.archives import expands_too_far, expansion_limit
 from rayal.io.signatures import format_by_contents
 from rayal.io.source import Source
 
-Grid = Iterator[tuple[int, list[Any]]]
+SheetRows = Iterator[tuple[int, list[Any]]]
 """Yields the number and the cells of every row of a sheet that is not empty."""
 
 _MAX_ROWS = 1_048_576  # Excel's own limit
@@ -31,7 +31,7 @@ _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _COPY = "Copy just the filled rows into a new workbook"
 
 
-def sheets(source: Source) -> Iterator[tuple[str, Grid]]:
+def sheets(source: Source) -> Iterator[tuple[str, SheetRows]]:
     """Yields each sheet's title and rows."""
     import openpyxl
 
@@ -84,7 +84,7 @@ class _Walk:
     """A string is stored once however many cells hold it, so the size of the parts does not bound this."""
     cells: int = 0
 
-    def filled_rows(self, page: Any) -> Grid:
+    def filled_rows(self, page: Any) -> SheetRows:
         """Reads ahead, so that a sheet past the limits is refused before time is spent on its sentences."""
         with _reading(self.name):
             rows = self._filled_rows(page)

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rayal.errors import InputError, bad_file, brief
-from rayal.models.kinds import KINDS
+from rayal.models import KINDS
 from rayal.models.model import Arrays, Model
 from rayal.models.spec import ALONE, ModelKind, Outline, Resources, TrainingJob, TrainingSet
 from rayal.text.packed import Packed

@@ -9,9 +9,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.models.features import FEATURES, PADDING, feature_rows, places_of
-from rayal.models.feedforward.weights import FeedForward, Weights
+from rayal.models.features import FEATURES, feature_rows, places_of
 from rayal.models.lexicon import Lexicon, may_identify, words_of
+from rayal.models.network import FeedForward, Parameters
+from rayal.runtime.weights import PADDING
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8, pack_gaps
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
@@ -36,7 +37,7 @@ class Examples:
     weights: NDArray[np.float32]
     """This weighs the gap after each position. It is zero unless that gap is a decision with a label."""
     word_list: Lexicon | None = None
-    start: Weights | None = None
+    start: Parameters | None = None
     """These are the weights of a base, from which a network's training starts."""
     new: Sequence[Sentence] | None = None
     """If the base is only to be updated, these are the labels that it has not learnt."""

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
-from rayal.models.lexicon import SHAPES
-from rayal.text.characters import CLASSES, CODE_POINTS, character_classes
+from rayal.runtime.weights import CLASSES, EDGE, MULTIPLIER, PADDING, RESERVED_ROWS, SHAPES, WINDOW
+from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 
 GRAMS = 4
@@ -14,21 +14,6 @@ FEATURES = GRAMS + 2
 
 A model with a word list has one more, for the listed words around it.
 """
-
-RESERVED_ROWS = CLASSES + SHAPES
-"""The first rows of a table belong to classes and word shapes. Hashed n-grams share the rest.
-
-With a word list, the last SHAPES rows belong to the shapes of its words.
-"""
-
-WINDOW = 8
-"""A gap sees this many positions: four on each side."""
-
-PADDING = WINDOW // 2 - 1
-"""A window needs this many empty positions beyond each end of a text."""
-
-_EDGE = CODE_POINTS  # stands for whatever lies beyond a text's ends
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def places_of(texts: Packed) -> NDArray[np.int64]:
@@ -61,7 +46,7 @@ def feature_rows(
 
 @inner
 def _extend(gram: np.uint64, code: np.uint32) -> np.uint64:
-    return ((gram ^ gram >> np.uint64(32)) + np.uint64(code) + np.uint64(1)) * _MULTIPLIER
+    return ((gram ^ gram >> np.uint64(32)) + np.uint64(code) + np.uint64(1)) * MULTIPLIER
 
 
 @inner
@@ -82,13 +67,13 @@ def hash_texts(
     The texts are laid end to end, each followed by PADDING positions that mean nothing, so that one loop
     with no branch can hash them all in vectors. That length is returned; `stream` needs WINDOW more.
     """
-    size, stream[0] = 0, _EDGE
+    size, stream[0] = 0, EDGE
     for row in range(len(offsets) - 1):
         text, laid = codes[offsets[row] : offsets[row + 1]], stream[1 + size :]
         for at in range(len(text)):
             laid[at] = text[at]
         for at in range(PADDING):
-            laid[len(text) + at] = _EDGE
+            laid[len(text) + at] = EDGE
         size += len(text) + PADDING
     own, following, after_that, shared_rows = stream[1:], stream[2:], stream[3:], np.uint32(table_rows - RESERVED_ROWS)
     ones, twos, threes, fours = grams[0], grams[1], grams[2], grams[3]

@@ -1,25 +1,17 @@
-"""The registry of model kinds. Listing their names imports no numpy.
-
-To add a kind, write a file with a subclass of `spec.ModelKind`, and give its instance a line in `KINDS`.
-"""
+"""Finds a kind of model by its name: a built-in one, a mixture, or a user's own class."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from rayal.models import KINDS
+from rayal.models.custom import CustomKind
 from rayal.registry import Registry
 
 if TYPE_CHECKING:
     from rayal.models.model import Model
-    from rayal.models.spec import ModelKind, Resources, StoredKind
+    from rayal.models.spec import ModelKind, Resources, StoredKind, TrainingJob
 
-KINDS: Registry[ModelKind[Any, Any]] = Registry(
-    {
-        "feedforward": "rayal.models.feedforward.kind:KIND",
-        "perceptron": "rayal.models.perceptron:KIND",
-    }
-)
-"""These are the built-in kinds that a user can train. Any other name is taken for a custom model."""
 
 COMPOSITES: Registry[StoredKind[Any]] = Registry({"mixture": "rayal.models.mixture:KIND"})
 """These kinds are put together from trained models, so they are stored and scanned with, but never trained."""
@@ -27,9 +19,12 @@ COMPOSITES: Registry[StoredKind[Any]] = Registry({"mixture": "rayal.models.mixtu
 
 def kind_named(name: str) -> ModelKind[Any, Any]:
     """Return the spec of a built-in kind or of a custom model."""
-    from rayal.models.custom import CustomKind
-
     return KINDS.get(name) or CustomKind(name)
+
+
+def trained(job: TrainingJob[Any], seed: int) -> Model:
+    """Train one replica."""
+    return kind_named(job.kind).train(job, seed)
 
 
 def stored_kind_named(name: str) -> StoredKind[Any]:

@@ -15,13 +15,10 @@ from numpy.typing import NDArray
 from rayal.compiled import inner, kernel, read_only
 from rayal.models.model import Arrays
 from rayal.models.normalising import normalised
+from rayal.runtime.weights import CODE_POINTS, LEVELS, LONGEST, MULTIPLIER
 from rayal.runtime.words import hashes_of_words
-from rayal.text.characters import CODE_POINTS
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
-
-LONGEST = 16
-"""Longer words are left out. Single characters are too: the 1-grams already know them."""
 
 WORTH_A_TABLE = 80_000
 """Matching this many code points in all repays building a table of every move. The result is the same."""
@@ -29,13 +26,10 @@ WORTH_A_TABLE = 80_000
 WORD_LIST = "word_list"
 """The model file gives this name to the tensor of a word list."""
 
-_LEVELS = 9  # lengths from 8 up count as one
-SHAPES = _LEVELS**3
 _AS_LONG_AS_A_NAME, _NOT_OF_A_WORD = 13, re.compile(r"[\d\s@]")
 _BLOCK = 4096
-_WALKERS, _STRETCH = 16, 260  # at a power of two, the walkers would crowd one set of the cache
+_WALKERS, _STRIDE = 16, 260  # at a power of two, the walkers would crowd one set of the cache
 _MOST_MOVES = 1 << 25
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def may_identify(word: str) -> bool:
@@ -79,6 +73,7 @@ class Lexicon:
 
     @staticmethod
     def holds(word: str) -> bool:
+        """Single characters are left out, since the 1-grams already know them."""
         return 2 <= len(word) <= LONGEST
 
     def hashes(self) -> NDArray[np.uint64]:
@@ -98,14 +93,14 @@ class Lexicon:
         """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
         ends = np.zeros(len(texts.codes) + LONGEST, np.uint16)
         met = vars(self)["_met"] = vars(self).get("_met", 0) + len(texts.codes)
-        if met >= WORTH_A_TABLE and len(texts.codes) >= _STRETCH and self._table is not None:
+        if met >= WORTH_A_TABLE and len(texts.codes) >= _STRIDE and self._table is not None:
             _match_by_table(texts.codes, texts.offsets, *self._table, ends)
         else:
             _match_words(texts.codes, texts.offsets, *self._automaton, ends)
         shapes = np.empty(len(texts.codes), np.uint16)
         _shapes_of_ends(ends, shapes)
         last = texts.offsets[1:][texts.lengths > 0] - 1
-        shapes[last] -= shapes[last] % _LEVELS**2  # a word that starts after a text's end is the next text's
+        shapes[last] -= shapes[last] % LEVELS**2  # a word that starts after a text's end is the next text's
         return shapes
 
     @cached_property
@@ -165,7 +160,7 @@ def word_list_in(arrays: Arrays) -> Lexicon | None:
 def _slot(edges: NDArray[np.int64], key: int) -> np.uint64:
     """Find the slot where an edge is, or the empty slot where it would go."""
     mask = np.uint64(len(edges) - 1)
-    slot = np.uint64(key) * _MULTIPLIER >> np.uint64(32) & mask
+    slot = np.uint64(key) * MULTIPLIER >> np.uint64(32) & mask
     while edges[slot] != key and edges[slot] != 0:
         slot = slot + np.uint64(1) & mask
     return slot
@@ -233,11 +228,11 @@ def _match_by_table(
     codes: NDArray[np.uint32], offsets: NDArray[np.int64], starts: NDArray[np.uint32], moves: NDArray[Any],
     words: NDArray[np.uint16], ends: NDArray[np.uint16],
 ) -> None:  # fmt: skip
-    """Each move waits for memory, so several stretches of a block are walked in step.
+    """Each move waits for memory, so several runs of a block are walked in step.
 
     A state depends on no more than the last LONGEST code points, so each walker starts that far back.
     """
-    block = _WALKERS * _STRETCH
+    block = _WALKERS * _STRIDE
     rows, masks, states = np.zeros((3, block + LONGEST), np.uint32)
     walkers, text = np.zeros(_WALKERS, np.uint32), 0
     for first in range(0, len(codes), block):
@@ -252,9 +247,9 @@ def _match_by_table(
             if start >= first + block:
                 break
             masks[start - first + LONGEST] = 0  # a text starts from the root
-        for step in range(_STRETCH + LONGEST):
+        for step in range(_STRIDE + LONGEST):
             for walker in range(_WALKERS):
-                place = np.uint64(walker * _STRETCH + step)
+                place = np.uint64(walker * _STRIDE + step)
                 walkers[walker] = states[place] = moves[rows[place] + (walkers[walker] & masks[place])]
         out, reached = ends[first : min(first + block, len(codes))], states[LONGEST:]
         for at in range(len(out)):
@@ -277,7 +272,7 @@ def _shapes_of_ends(ends: NDArray[np.uint16], shapes: NDArray[np.uint16]) -> Non
 @inner
 def shapes_of_block(ends: NDArray[np.uint16], room: NDArray[np.uint16], shapes: NDArray[np.uint16]) -> None:
     """No loop has a branch, so each vectorises. No word spans two texts."""
-    ending, spanning, starting, top = room[0], room[1], room[2], np.uint16(_LEVELS - 1)
+    ending, spanning, starting, top = room[0], room[1], room[2], np.uint16(LEVELS - 1)
     for at in range(len(ends)):
         ending[at] = _longest(ends[at])
     for at in range(len(shapes)):
@@ -292,5 +287,5 @@ def shapes_of_block(ends: NDArray[np.uint16], room: NDArray[np.uint16], shapes: 
             most = max(most, length if length > np.uint16(ahead) else np.uint16(0))
         spanning[at] = most
     for at in range(len(shapes)):
-        level = min(ending[at], top) * _LEVELS + min(_longest(starting[at]), top)
-        shapes[at] = level * _LEVELS + min(spanning[at], top)
+        level = min(ending[at], top) * LEVELS + min(_longest(starting[at]), top)
+        shapes[at] = level * LEVELS + min(spanning[at], top)

@@ -4,22 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from rayal.models.lexicon import LONGEST
-from rayal.text.characters import (
-    DIGIT,
-    HIRAGANA,
-    KATAKANA,
-    LETTER,
-    LOWER,
-    MODIFIER,
-    SPACE,
-    UPPER,
-    character_classes,
-)
+from rayal.runtime.weights import DIGIT, HIRAGANA, KATAKANA, LETTER, LONGEST, LOWER, MODIFIER, UPPER, WHITE_SPACE
+from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 from rayal.text.sentence import BREAK, Sentence
 
-_RUNS = {DIGIT: DIGIT, UPPER: LOWER, LOWER: LOWER, SPACE: SPACE}
+_RUNS = {DIGIT: DIGIT, UPPER: LOWER, LOWER: LOWER, WHITE_SPACE: WHITE_SPACE}
 """A number, a word of a spaced script and a run of spaces are never cut."""
 
 _NUMBER = re.compile(r"\d+(?:[.:．]\d+|,\d{3}(?!\d))+")

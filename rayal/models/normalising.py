@@ -13,18 +13,25 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner
 from rayal.models.model import Arrays
+from rayal.runtime.spelling import (
+    BLANKS,
+    FIRST_TONE,
+    INSIDE_A_PAIR,
+    LAST_TONE,
+    NIKHAHIT,
+    SARA_AA,
+    SARA_AE,
+    SARA_AM,
+    SARA_E,
+    SPACE,
+)
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
 
 NORMALISES = "normalises"
 """The model file has a tensor of this name for each model that normalises."""
 
-INSIDE_A_PAIR = -30.0
-"""This is the logit between two code points that spell one. A label may put a break there, so it is finite."""
-
-_SARA_AA, _SARA_AM, _SARA_E, _SARA_AE, _NIKHAHIT = 0x0E32, 0x0E33, 0x0E40, 0x0E41, 0x0E4D
-_FIRST_TONE, _LAST_TONE = 0x0E48, 0x0E4B
-_TAB, _LINE_FEED, _CARRIAGE_RETURN, _SPACE = 9, 10, 13, 32
+_TAB, _LINE_FEED, _CARRIAGE_RETURN = BLANKS
 
 
 def normalised(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:
@@ -66,7 +73,7 @@ def may_change(codes: NDArray[np.uint32]) -> bool:
     found, following = len(codes) > 0 and codes[-1] <= _CARRIAGE_RETURN, codes[1:]
     for at in range(len(following)):
         code = codes[at]
-        found |= (code <= _CARRIAGE_RETURN) | (code == _NIKHAHIT) | ((code == _SARA_E) & (following[at] == _SARA_E))
+        found |= (code <= _CARRIAGE_RETURN) | (code == NIKHAHIT) | ((code == SARA_E) & (following[at] == SARA_E))
     return found
 
 
@@ -92,21 +99,21 @@ def normalise_text(text: NDArray[np.uint32], start: int, seen: NDArray[np.uint32
     count, size, joined = 0, len(text), -1  # `joined` is where the second half of a pair lies
     for at in range(size):
         code = text[at]
-        if code == _NIKHAHIT and at + 1 < size:
-            vowel = at + 1 + (_FIRST_TONE <= text[at + 1] <= _LAST_TONE)
-            is_dropped = vowel < size and text[vowel] == _SARA_AA
+        if code == NIKHAHIT and at + 1 < size:
+            vowel = at + 1 + (FIRST_TONE <= text[at + 1] <= LAST_TONE)
+            is_dropped = vowel < size and text[vowel] == SARA_AA
         else:
             vowel = at + 1
-            is_dropped = code == _SARA_E and vowel < size and text[vowel] == _SARA_E
-            is_dropped &= (at == 0 or text[at - 1] != _SARA_E) and (at + 2 >= size or text[at + 2] != _SARA_E)
+            is_dropped = code == SARA_E and vowel < size and text[vowel] == SARA_E
+            is_dropped &= (at == 0 or text[at - 1] != SARA_E) and (at + 2 >= size or text[at + 2] != SARA_E)
         if is_dropped:
             dropped[count], joined = start + at, vowel
             count += 1
         elif at == joined:
-            seen[at - count] = _SARA_AM if code == _SARA_AA else _SARA_AE
+            seen[at - count] = SARA_AM if code == SARA_AA else SARA_AE
         else:
             is_blank = (code == _TAB) | (code == _LINE_FEED) | (code == _CARRIAGE_RETURN)
-            seen[at - count] = _SPACE if is_blank else code
+            seen[at - count] = SPACE if is_blank else code
     return count
 
 
@@ -126,6 +133,6 @@ def spread(
             logits[at] = -np.inf
     for at in dropped:  # no break can fall before a tone mark or a NIKHAHIT, which are combining marks
         logits[at] = -np.inf
-        logits[at + (_FIRST_TONE <= codes[at + 1] <= _LAST_TONE)] = INSIDE_A_PAIR
-        if codes[at] == _NIKHAHIT and at:
+        logits[at + (FIRST_TONE <= codes[at + 1] <= LAST_TONE)] = INSIDE_A_PAIR
+        if codes[at] == NIKHAHIT and at:
             logits[at - 1] = -np.inf

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from rayal.compiled import kernel, read_only
 from rayal.models.examples import Examples
-from rayal.models.features import PADDING, WINDOW, counted
-from rayal.models.feedforward.rounding import rounded
-from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward
+from rayal.models.features import counted
 from rayal.models.lexicon import Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
+from rayal.models.network import EMBEDDING, INPUTS, UNITS, FeedForward
 from rayal.models.normalising import NORMALISES, normalises_arrays
+from rayal.models.rounding import rounded
 from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
+from rayal.runtime.weights import PADDING, WINDOW
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
 

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.facts import TrainingFacts
-from rayal.models.feedforward.one_line import line_cutter
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.models.mixture import Mixture, UsesLexicon
 from rayal.models.model import Model
+from rayal.models.one_line import line_cutter
 from rayal.models.tokens import breaks_of, tokens_of
 from rayal.runtime.native import LineCutter
 from rayal.runtime.parts import parts_of
 from rayal.runtime.tokenizer import spans_of
+from rayal.runtime.weights import MARK, WHITE_SPACE
 from rayal.stats.f1 import Scores, score
-from rayal.text.characters import MARK, SPACE, character_classes
+from rayal.text.characters import character_classes
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
@@ -64,8 +64,8 @@ class Segmenter:
 
     @cached_property
     def _line_cutter(self) -> LineCutter | None:
-        network = getattr(self.model, "network", self.model)
-        return line_cutter(network) if isinstance(network, FeedForward) and not self.rules else None
+        network = getattr(self.model, "network", None)
+        return line_cutter(network) if network and not self.rules else None
 
     def __getstate__(self) -> dict[str, object]:
         """What is worked out from the model stays behind when a segmenter is sent to a worker."""
@@ -136,7 +136,7 @@ def trivial_f1(gold: Sequence[Sentence]) -> float:
     classes = character_classes()[texts.codes]
     bases = classes[np.maximum.accumulate(np.where(classes == MARK, 0, np.arange(len(classes))))]
     following = np.roll(bases, -1)
-    rules = (False, True, (bases == SPACE) | (following == SPACE), bases != following)
+    rules = (False, True, (bases == WHITE_SPACE) | (following == WHITE_SPACE), bases != following)
     return max(score(texts, gaps, texts.decisions() & rule).word_f1 for rule in rules)
 
 

@@ -9,10 +9,9 @@ from typing import Generic, NotRequired, TypedDict, TypeVar
 
 from rayal.errors import InputError
 from rayal.models.examples import Examples
-from rayal.models.feedforward.weights import FeedForward
-from rayal.models.kinds import kind_named
 from rayal.models.lexicon import Lexicon
 from rayal.models.model import Arrays, Model
+from rayal.models.network import FeedForward
 from rayal.models.normalising import normalised_sentences
 from rayal.text.sentence import Sentence
 
@@ -90,9 +89,6 @@ class TrainingJob(Generic[Material]):
     device: str
     code: str
     """This is the kind's `code()`, so that editing a custom model does not reuse its cached results."""
-
-    def train(self, seed: int) -> Model:
-        return kind_named(self.kind).train(self, seed)
 
 
 class StoredKind(ABC, Generic[Trained]):

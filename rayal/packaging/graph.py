@@ -8,7 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import rayal
 from rayal.runtime import spelling
-from rayal.runtime.ties import CLOSES, OPENS, TIED_AFTER, TIED_BEFORE
+from rayal.runtime.bonds import BOND_AFTER, BOND_BEFORE, CLOSES, OPENS
 from rayal.runtime.weights import (
     CLASSES,
     EDGE,
@@ -88,10 +88,10 @@ def build(name: str, version: str, weights: Weights, card: str) -> bytes:
         logits = op("Where", inside, np.float32(spelling.INSIDE_A_PAIR), spread)
     else:
         logits = _score(op, weights, codes)
-    classes = _tied_classes(op, weights, codes)
-    masks = _joined(op, op("Mod", classes, CLASSES), op("Equal", codes, EDGE)), _tied(op, classes)
-    joined, tied = (op.trimmed(mask, PADDING, WINDOW - PADDING - 2) for mask in masks)
-    logits = op("Where", op("Or", tied, joined), np.float32(-np.inf), logits)
+    classes = _bonded_classes(op, weights, codes)
+    masks = _joined(op, op("Mod", classes, CLASSES), op("Equal", codes, EDGE)), _bonded(op, classes)
+    joined, bonded = (op.trimmed(mask, PADDING, WINDOW - PADDING - 2) for mask in masks)
+    logits = op("Where", op("Or", bonded, joined), np.float32(-np.inf), logits)
     op("Greater", op("Slice", logits, [0], [-1], [0], name="logits"), np.float32(0), name="breaks")
 
     types = {"code_points": TensorProto.INT32, "breaks": TensorProto.BOOL, "logits": _FLOAT}
@@ -130,18 +130,18 @@ def _normalised(op: _Graph, codes: str) -> tuple[str, str, str]:
     return op("Compress", seen, kept, axis=0), kept, inside
 
 
-def _tied_classes(op: _Graph, weights: Weights, codes: str) -> str:
+def _bonded_classes(op: _Graph, weights: Weights, codes: str) -> str:
     page = op("Gather", weights.pages.astype(np.int64) * PAGE, op("Div", codes, PAGE))
     return op("Cast", op("Gather", weights.classes.reshape(-1), op("Add", page, op("Mod", codes, PAGE))), to=_INT)
 
 
 def _score(op: _Graph, weights: Weights, codes: str) -> str:
     """Return the logit of each whole window."""
-    stretches = _stretches(op, codes)
-    rows = [op("Mod", _tied_classes(op, weights, codes), CLASSES), *_gram_rows(op, codes, weights.gram_rows)]
+    substrings = _substrings(op, codes)
+    rows = [op("Mod", _bonded_classes(op, weights, codes), CLASSES), *_gram_rows(op, codes, weights.gram_rows)]
     for first_row, words in ((CLASSES, weights.words), (len(weights.table) - SHAPES, weights.word_list)):
         if words.size or first_row == CLASSES:
-            rows.append(op("Add", _shapes(op, _lengths_of_words(op, stretches, words)), first_row))
+            rows.append(op("Add", _shapes(op, _lengths_of_words(op, substrings, words)), first_row))
     return _logits(op, weights, rows, op("Equal", codes, EDGE))
 
 
@@ -150,7 +150,7 @@ def _gram_rows(op: _Graph, codes: str, gram_rows: int) -> list[str]:
     before, own, following, after_that = op.shifted(op("Add", op.padded(codes, 1, 2, EDGE), 1), 4)
     gram, rows = op.constant(1), []
     for added in (own, following, before, after_that):
-        gram = op("Mul", op("Add", gram, added), MULTIPLIER - (1 << 64))
+        gram = op("Mul", op("Add", gram, added), int(MULTIPLIER) - (1 << 64))
         high = op.high_bits(gram, 32)
         rows.append(op("Add", op.high_bits(op("Mul", high, gram_rows), 32), RESERVED_ROWS))
         if added != after_that:
@@ -158,26 +158,26 @@ def _gram_rows(op: _Graph, codes: str, gram_rows: int) -> list[str]:
     return rows
 
 
-def _stretches(op: _Graph, codes: str) -> str:
+def _substrings(op: _Graph, codes: str) -> str:
     """Row k holds the hash of the k + 1 codes from each position."""
     runs = op.shifted(op("Add", op.padded(codes, 0, LONGEST - 1, EDGE), 1), LONGEST)
     terms = op("Reshape", op("Concat", *runs, axis=0), [LONGEST, -1])
     return op("CumSum", op("Mul", terms, FACTORS.view(np.int64)[:, None]), 0)
 
 
-def _lengths_of_words(op: _Graph, stretches: str, hashes: Any) -> str:
-    """Give each stretch its length if it is a word, and else 0.
+def _lengths_of_words(op: _Graph, substrings: str, hashes: Any) -> str:
+    """Give each substring its length if it is a word, and else 0.
 
     A hash's top bits lead to the first word that has the same ones, and the few words from there on are compared.
     """
     bits = max(len(hashes).bit_length(), 1)
     starts = np.searchsorted(hashes >> np.uint64(64 - bits), np.arange((1 << bits) + 1, dtype=np.uint64))
     most = max(int(np.diff(starts).max()), 1)
-    start = op("Gather", starts.astype(np.int32), op.high_bits(stretches, bits))
+    start = op("Gather", starts.astype(np.int32), op.high_bits(substrings, bits))
     listed = op.constant(np.concatenate([hashes.view(np.int64), np.zeros(most, np.int64)]))
-    found = op("Equal", op("Gather", listed, start), stretches)
+    found = op("Equal", op("Gather", listed, start), substrings)
     for step in range(1, most):
-        found = op("Or", found, op("Equal", op("Gather", listed, op("Add", start, np.int32(step))), stretches))
+        found = op("Or", found, op("Equal", op("Gather", listed, op("Add", start, np.int32(step))), substrings))
     return op("Mul", op("Cast", found, to=_FLOAT), np.arange(1, LONGEST + 1, dtype=np.float32)[:, None])
 
 
@@ -206,7 +206,7 @@ def _logits(op: _Graph, weights: Weights, features: list[str], beyond: str) -> s
     return op("Add", op("Reshape", op("MatMul", units, weights.output[:, None]), [-1]), weights.output_bias)
 
 
-def _tied(op: _Graph, classes: str) -> str:
+def _bonded(op: _Graph, classes: str) -> str:
     own, following = op.shifted(classes, 2)
 
     def has(side: str, flag: int) -> str:
@@ -214,7 +214,7 @@ def _tied(op: _Graph, classes: str) -> str:
 
     are_unlike = op("Xor", *(op("Equal", op("Mod", side, CLASSES), WHITE_SPACE) for side in (own, following)))
     paired = op("And", op("And", has(own, OPENS), has(following, CLOSES)), op("Not", are_unlike))
-    return op("Or", op("Or", has(own, TIED_AFTER), has(following, TIED_BEFORE)), paired)
+    return op("Or", op("Or", has(own, BOND_AFTER), has(following, BOND_BEFORE)), paired)
 
 
 def _joined(op: _Graph, classes: str, beyond: str) -> str:

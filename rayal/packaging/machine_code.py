@@ -9,7 +9,7 @@ import numba
 from joblib import Memory
 
 from rayal.compiled.cache_keys import code_key
-from rayal.models.feedforward.one_line import SIGNATURE, cut_line
+from rayal.models.one_line import SIGNATURE, cut_line
 
 _LIBRARY = """
 memset: movq %rdi, %r8; movl %esi, %eax; movq %rdx, %rcx; rep stosb; movq %r8, %rax; ret

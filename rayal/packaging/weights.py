@@ -3,14 +3,13 @@
 import numpy as np
 
 from rayal.errors import bad_file
-from rayal.models.feedforward.rounding import UNITS, in_bytes, rounded
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
 from rayal.models.mixture import Mixture
-from rayal.models.perceptron import Perceptron
+from rayal.models.network import FeedForward
+from rayal.models.rounding import ROW_UNITS, in_bytes, rounded
 from rayal.models.segmenter import Segmenter
 from rayal.runtime.weights import RESERVED_ROWS, Weights
-from rayal.text.characters import paged, tied_classes
+from rayal.text.characters import bonded_classes, paged
 
 _DIGITS_OF_A_SECRET = 7
 
@@ -18,7 +17,7 @@ _DIGITS_OF_A_SECRET = 7
 def weights_of(segmenter: Segmenter, file: str) -> Weights:
     """Return the model's weights exactly, or refuse a model that the runtime cannot run."""
     model = segmenter.model
-    network = model.network if isinstance(model, Perceptron) else model
+    network = getattr(model, "network", None)
     if not isinstance(network, FeedForward):
         cause = (
             "a mixture cannot be packaged, because a package holds one network and a mixture averages several"
@@ -30,7 +29,7 @@ def weights_of(segmenter: Segmenter, file: str) -> Weights:
     if segmenter.labelled_words is None:  # such a model kept even a number that it met once
         lexicon = Lexicon.of(word for word in lexicon.listed() if sum(map(str.isdigit, word)) < _DIGITS_OF_A_SECRET)
     words, listed = lexicon.hashes(), (network.word_list or Lexicon.of([])).hashes()
-    pages, classes = paged(tied_classes())
+    pages, classes = paged(bonded_classes())
     return Weights(
         pages=pages,
         classes=classes,
@@ -65,5 +64,5 @@ def pruned(weights: Weights, share: float) -> Weights:
 def shrunk(weights: Weights) -> Weights:
     """Store each weight as a byte, if that changes none of them."""
     table, steps = in_bytes(weights.table.astype(np.float32))
-    is_exact = np.array_equal(table * UNITS[steps, None], weights.table)
-    return weights._replace(table=table, steps=steps, units=UNITS) if is_exact else weights
+    is_exact = np.array_equal(table * ROW_UNITS[steps, None], weights.table)
+    return weights._replace(table=table, steps=steps, units=ROW_UNITS) if is_exact else weights

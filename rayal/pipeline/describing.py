@@ -9,9 +9,7 @@ from rayal.pipeline.planning import Plan
 from rayal.pipeline.scan import Scan
 from rayal.pool.pool import Pool
 from rayal.selection.guards import GUARDS
-from rayal.selection.guards.junk import Junk
-from rayal.selection.guards.too_long import TooLong
-from rayal.selection.guards.too_short import TooShort
+from rayal.selection.guards.built_in import Junk, TooLong, TooShort
 from rayal.selection.picking import NEAR_DUPLICATE, Pick, Picker
 from rayal.stats.profile import Profile, ProfileSummary
 

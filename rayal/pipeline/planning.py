@@ -16,8 +16,7 @@ from rayal.pool.pool import Pool
 from rayal.selection.guards.applying import guards_for
 from rayal.selection.guards.base import GuardInputs
 from rayal.selection.lengths import band_shares
-from rayal.selection.picking import PENALTY_GRID, Size
-from rayal.selection.quotas import apportion
+from rayal.selection.picking import PENALTY_GRID, Size, apportion
 from rayal.selection.strategies import STRATEGIES
 from rayal.selection.strategies.base import ContextCounts, Strategy, StrategyInputs
 from rayal.settings import Selecting

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
+from rayal.models import KINDS
 from rayal.models.facts import HelpFacts, ModelFacts
-from rayal.models.kinds import KINDS, for_scanning, kind_named, resources_of
+from rayal.models.kinds import for_scanning, kind_named, resources_of, trained
 from rayal.models.lexicon import Lexicon, words_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
@@ -182,7 +183,7 @@ def replica_seed(seed: int, index: int) -> int:
 
 def train_replica(job: TrainingJob[Any], seed: int) -> tuple[Model, float]:
     """Train one replica, and return it with its validation word F1."""
-    model = job.train(seed)
+    model = trained(job, seed)
     return model, evaluate(for_scanning(model, job.device)[0], job.validation).word_f1
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +12,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rayal.execution.runner import Runner
-from rayal.pipeline.examples import Examples
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import as_text, domains_of, read_shard, usable, utf8_of
 from rayal.pool.shards import Shard
 from rayal.selection.guards.applying import apply_guards
 from rayal.selection.guards.base import Guard, Lines
-from rayal.selection.guards.copy_of_known import CopyOfKnown
-from rayal.selection.guards.known import Known
+from rayal.selection.guards.built_in import CopyOfKnown, Known
 from rayal.selection.lengths import BAND_PENALTY, in_bands, out_of_bands
 from rayal.selection.shortlist import CANDIDATE, NO_CUTOFFS, Candidates, Depth, could_survive, survivors
 from rayal.selection.strategies.base import Strategy
@@ -28,7 +26,32 @@ from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words, scramble
 from rayal.text.packed import Packed, decode
 
+_SHOWN, _CODE_POINTS = 3, 80
+
+
 _PENDING_BYTES = 32 << 20
+
+
+@dataclass
+class DroppedExamples:
+    """The starts of a few dropped lines, by their reason and the high word of their id."""
+
+    found: dict[str, dict[int, str]] = field(default_factory=dict)
+
+    def add(self, reason: str, rows: pa.Table, ids: NDArray[np.uint64], dropped: NDArray[np.int64]) -> None:
+        """Consider the `dropped` rows of a table. `ids` has the high word of every row's id."""
+        lowest, places = np.unique(ids[dropped], return_index=True)
+        texts = (rows.column(0)[row].as_py().decode() for row in dropped[places[:_SHOWN]].tolist())
+        starts = [text if len(text) <= _CODE_POINTS else text[:_CODE_POINTS] + "…" for text in texts]
+        self.merge(DroppedExamples({reason: dict(zip(lowest[:_SHOWN].tolist(), starts, strict=True))}))
+
+    def merge(self, other: DroppedExamples) -> None:
+        for reason, texts in other.found.items():
+            self.found[reason] = dict(sorted((self.found.get(reason, {}) | texts).items())[:_SHOWN])
+
+    def texts(self) -> dict[str, list[str]]:
+        """Return the examples of each reason that has any."""
+        return {reason: list(texts.values()) for reason, texts in self.found.items() if texts}
 
 
 @dataclass(frozen=True)
@@ -102,7 +125,7 @@ class Scan:
     unguarded_rows: pa.Table
     dropped: Counter[str]
     """The number of lines that were dropped for each reason."""
-    examples: Examples
+    examples: DroppedExamples
     lengths: Profile
     """The lengths of all the lines, dropped or not, but for those of a domain that a quota leaves out."""
     banded: tuple[Candidates, pa.Table]
@@ -116,7 +139,7 @@ class Scan:
 def scan(pool: Pool, job: ScanJob, runner: Runner) -> Scan:
     """Scan every shard on the runner's workers, and merge what they find."""
     best, unguarded, banded = _shortlists(job)
-    dropped, examples, lengths = Counter[str](), Examples(), Profile()
+    dropped, examples, lengths = Counter[str](), DroppedExamples(), Profile()
     for _, part in runner.map("scan", scan_shard, job, pool.shards, job.resources, pool.url):
         best.add(part.candidates, part.rows)
         unguarded.add(part.unguarded, part.unguarded_rows)
@@ -133,7 +156,7 @@ def scan(pool: Pool, job: ScanJob, runner: Runner) -> Scan:
 def scan_shard(job: ScanJob, shard: Shard) -> Scan:
     """Score and guard each line of one shard, and keep the best."""
     best, unguarded, banded = _shortlists(job)
-    counts, examples, lengths = Counter[str](), Examples(), Profile()
+    counts, examples, lengths = Counter[str](), DroppedExamples(), Profile()
     groups = {domain: group for group, domain in enumerate(job.quota_domains)}
     for chunk in read_shard(shard, job.columns):
         ids = id_words(chunk.utf8)

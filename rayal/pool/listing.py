@@ -2,13 +2,15 @@
 
 import json
 import logging
+import os
 import re
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from rayal.errors import bad_file
+from rayal.errors import InputError, bad_file, brief
 from rayal.formats.datasets import is_beside_the_data, split_of
-from rayal.pool import delta
 from rayal.storage import files, folders
 from rayal.storage.urls import own_link, split_chain
 
@@ -27,6 +29,10 @@ _RANDOM_PREFIX = re.compile(r"[^/]/[A-Za-z0-9]{1,16}$")
 _PARTITIONS = re.compile(r"(?:/[^/=]+=[^/]*)*/[^/]*$")
 
 
+LOG = "_delta_log"
+EXPORT = "Export the table as plain Parquet, and give that"
+
+
 def holds_no_rows(name: str, head: Callable[[], bytes] | None = None) -> bool:
     """Says whether a file that was found in a folder or an archive is only there beside the data."""
     base = own_link(name).rsplit("/", 1)[-1].lower()
@@ -36,8 +42,8 @@ def holds_no_rows(name: str, head: Callable[[], bytes] | None = None) -> bool:
 def check_not_a_table(name: str) -> None:
     """Refuses a file that shows its folder to be a table whose old rows cannot be told from the live ones."""
     if re.search(r"/metadata/[^/]+\.metadata\.json$", own_link(name)):
-        raise bad_file(name, "this is an Iceberg table, whose folder also holds its deleted rows", delta.EXPORT)
-    if f"/{delta.LOG}/" in name:
+        raise bad_file(name, "this is an Iceberg table, whose folder also holds its deleted rows", EXPORT)
+    if f"/{LOG}/" in name:
         raise bad_file(name, "this is a Delta table's log", "Unpack the table if need be, and give its folder")
 
 
@@ -67,9 +73,9 @@ def _in_latest_versions(found: dict[str, folders.Details], root: str) -> dict[st
         logs = list(threads.map(_log_of, tables))
     for table, entries in zip(tables, logs, strict=True):
         if entries:
-            live = {files.join(table, path) for path in delta.live_paths(table, entries)}
+            live = {files.join(table, path) for path in live_paths(table, entries)}
             if _is_within(table, root) and (missing := live - found.keys()):
-                raise bad_file(min(missing), "the Delta table's log lists this file, which is not there", delta.EXPORT)
+                raise bad_file(min(missing), "the Delta table's log lists this file, which is not there", EXPORT)
             found = {name: info for name, info in found.items() if name in live or not _is_within(name, table)}
     return found
 
@@ -82,7 +88,7 @@ def _with_parent(folder: str) -> Iterator[str]:
 
 
 def _log_of(table: str) -> list[str]:
-    return list(folders.listing(files.join(table, delta.LOG)))
+    return list(folders.listing(files.join(table, LOG)))
 
 
 def _as_saved(found: dict[str, folders.Details]) -> dict[str, folders.Details]:
@@ -111,3 +117,35 @@ def _table_of(url: str) -> str:
 
 def _is_within(url: str, folder: str) -> bool:
     return f"{own_link(url)}/".startswith(f"{own_link(folder).rstrip('/')}/")
+
+
+def live_paths(table: str, log_files: Collection[str]) -> set[str]:
+    """Gives the paths, from the table's folder, of the files in its latest version.
+
+    The library reads a local copy of the log, so that the table may be at any URL and needs no other credentials.
+    """
+    try:
+        from deltalake import DeltaTable
+    except ModuleNotFoundError:
+        raise bad_file(table, "this is a Delta table", "In a clone of rayal, run: pip install '.[delta]'") from None
+    with tempfile.TemporaryDirectory() as scratch:
+        (Path(scratch) / LOG).mkdir()
+        for name in log_files:
+            (Path(scratch) / LOG / name).write_bytes(files.read(files.join(table, LOG, name)))
+        try:
+            opened = DeltaTable(scratch)
+            if opened.metadata().configuration.get("columnMapping.mode", "none") != "none":
+                raise _cannot_read(table, "it uses column mapping")
+            if "deletionVectors" in (opened.protocol().reader_features or ()) and len(
+                opened.deletion_vectors().read_all()
+            ):
+                raise _cannot_read(table, "it marks deleted rows with deletion vectors")
+            return {os.path.relpath(path, os.path.realpath(scratch)) for path in opened.file_uris()}
+        except InputError:
+            raise
+        except Exception as error:  # the library's Rust raises plain exceptions too
+            raise _cannot_read(table, brief(error).replace(scratch, table)) from None
+
+
+def _cannot_read(table: str, why: str) -> InputError:
+    return bad_file(table, f"rayal cannot tell which rows this Delta table holds ({why})", EXPORT)

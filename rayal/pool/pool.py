@@ -18,7 +18,7 @@ from rayal.errors import InputError, RayalError, bad_file, brief
 from rayal.io import archives, signatures
 from rayal.io.parquet_limits import rows_at_once
 from rayal.pool.listing import live_files
-from rayal.pool.shards import SHARD_BYTES, PoolFile, Shard, cut
+from rayal.pool.shards import SHARD_BYTES, PoolFile, Shard, sharded
 from rayal.storage import files, folders
 from rayal.storage.urls import own_link
 
@@ -108,7 +108,7 @@ def open_pool(
         footers = list(filter(None, threads.map(footer_of, listing)))
     filled = [footer for footer in footers if footer.file.rows]
     columns = _columns(url, filled, domain_column) if filled else Columns(pa.schema([]), None)
-    shards = tuple(cut(((footer.file, footer.groups) for footer in filled), shard_bytes))
+    shards = tuple(sharded(((footer.file, footer.groups) for footer in filled), shard_bytes))
     stamps = {name: folders.stamp_of(info) for name, info in listing.items()}
     return Pool(url, tuple(footer.file for footer in footers), columns, shards, stamps)
 

@@ -38,7 +38,7 @@ class FilePart:
 Shard = tuple[FilePart, ...]
 
 
-def cut(files: Iterable[tuple[PoolFile, Sequence[tuple[int, int]]]], shard_bytes: int) -> Iterator[Shard]:
+def sharded(files: Iterable[tuple[PoolFile, Sequence[tuple[int, int]]]], shard_bytes: int) -> Iterator[Shard]:
     """Each file comes with its row groups' rows and bytes."""
     parts: list[FilePart] = []
     size = 0

@@ -20,13 +20,12 @@ from rayal.formats.tables.columns import UNNAMED, cell, column_name, unwrapped
 from rayal.formats.tables.json_rows import as_cell
 from rayal.io import archives, signatures
 from rayal.io.source import Source, check_decoded
-from rayal.pool.cutting import cut_table
-from rayal.pool.leftovers import warn_of_leftovers
 from rayal.pool.listing import check_not_a_table, holds_no_rows, live_files
 from rayal.pool.pool import Pool, may_be_parquet, open_pool, same_name
 from rayal.pool.rows import Chunk, as_text, read_part, tidy_domains, usable
 from rayal.pool.shards import FilePart
-from rayal.pool.source_kinds import source_rows
+from rayal.pool.source_rows import source_rows, warn_of_leftovers
+from rayal.pool.splitting import cut_table
 from rayal.storage import files
 from rayal.storage.urls import own_link
 

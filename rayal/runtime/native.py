@@ -1,6 +1,6 @@
 """Cuts one text in one call of machine code, since for a short text numpy's calls cost far more than the arithmetic.
 
-The code is that of `rayal.models.feedforward.one_line`. It reads the arrays whose addresses are listed here, calls
+The code is that of `rayal.models.one_line`. It reads the arrays whose addresses are listed here, calls
 nothing, and writes only to its thread's room.
 """
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from .bonds import BOND_AFTER, BOND_BEFORE, CLOSES, OPENS
 from .native import CutFunction, LineCutter
 from .spelling import INSIDE_A_PAIR, may_change, normalised
-from .ties import CLOSES, OPENS, TIED_AFTER, TIED_BEFORE
 from .weights import (
     CLASSES,
     EDGE,
@@ -24,12 +24,12 @@ from .weights import (
     WINDOW,
     Weights,
 )
-from .words import Words, hashes_of_stretches
+from .words import Words, hashes_of_substrings
 
 _BLOCK = 2048  # positions that are scored together, so that a long text needs little memory
 _BEFORE, _AFTER = PADDING + LONGEST, WINDOW - PADDING + LONGEST  # how far a gap's logit can see
-_CLASS = np.uint8(CLASSES - 1)  # takes off the flags of ties
-_ONE, _HALF, _MULTIPLIER = np.uint64(1), np.uint64(32), np.uint64(MULTIPLIER)
+_CLASS = np.uint8(CLASSES - 1)  # takes off the flags of bonds
+_ONE, _HALF = np.uint64(1), np.uint64(32)
 
 
 class Network:
@@ -61,7 +61,7 @@ class Network:
         else:
             logits = self._score_in_blocks(stream)
         classes = self.classes.take(stream)
-        logits[:-1][_tied(classes) | _joined(stream, classes & _CLASS)] = -np.inf
+        logits[:-1][_bonded(classes) | _joined(stream, classes & _CLASS)] = -np.inf
         return logits[places]
 
     def _score_in_blocks(self, stream: NDArray[np.uint32]) -> NDArray[np.float32]:
@@ -76,8 +76,8 @@ class Network:
         """Return the logits of a block, which comes with the positions that it can see on each side."""
         weights, gaps = self._weights, len(codes) - _BEFORE - _AFTER
         seen = slice(LONGEST, LONGEST + gaps + WINDOW - 1)
-        stretches = hashes_of_stretches(np.concatenate((codes, codes[-1:])))
-        shapes = (first_row + words.shapes(stretches)[seen] for first_row, words in self._words)
+        substrings = hashes_of_substrings(np.concatenate((codes, codes[-1:])))
+        shapes = (first_row + words.shapes(substrings)[seen] for first_row, words in self._words)
         rows = np.vstack((classes[seen], self._gram_rows(codes[seen.start - 1 : seen.stop + 2]), *shapes))
         positions = self._table.take(rows, axis=0).sum(axis=0)
         positions[codes[seen] == EDGE] = 0
@@ -90,15 +90,15 @@ class Network:
         codes, grams = codes + _ONE, np.empty((4, len(codes) - 3), np.uint64)
         gram: NDArray[np.uint64] | np.uint64 = _ONE
         for row, added in enumerate((codes[1:-2], codes[2:-1], codes[:-3], codes[3:])):
-            gram = grams[row] = ((gram ^ gram >> _HALF) + added) * _MULTIPLIER
+            gram = grams[row] = ((gram ^ gram >> _HALF) + added) * MULTIPLIER
         return ((grams >> _HALF) * np.uint64(self._weights.gram_rows) >> _HALF).view(np.int64) + RESERVED_ROWS
 
 
 def unbreakable(texts: Sequence[str], table: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Say after which code points no break can fall, given every code point's class with the flags of its ties."""
+    """Say after which code points no break can fall, given every code point's class with the flags of its bonds."""
     stream, places = _laid_out(codes_of("".join(texts)), [len(text) for text in texts])
     classes = table.take(stream, mode="clip")
-    return (_tied(classes) | _joined(stream, classes & _CLASS))[places]
+    return (_bonded(classes) | _joined(stream, classes & _CLASS))[places]
 
 
 def codes_of(text: str) -> NDArray[np.uint32]:
@@ -113,13 +113,13 @@ def _laid_out(codes: NDArray[np.uint32], lengths: list[int]) -> tuple[NDArray[np
     return stream, places
 
 
-def _tied(classes: NDArray[np.uint8]) -> NDArray[np.bool_]:
+def _bonded(classes: NDArray[np.uint8]) -> NDArray[np.bool_]:
     own, following = classes[:-1], classes[1:]
-    tied = (own & TIED_AFTER | following & TIED_BEFORE) > 0
+    bonded = (own & BOND_AFTER | following & BOND_BEFORE) > 0
     if classes.max() >= CLOSES:
         are_alike = (own & _CLASS == WHITE_SPACE) == (following & _CLASS == WHITE_SPACE)
-        tied |= (own & OPENS > 0) & (following >= CLOSES) & are_alike
-    return tied
+        bonded |= (own & OPENS > 0) & (following >= CLOSES) & are_alike
+    return bonded
 
 
 def _joined(stream: NDArray[np.uint32], classes: NDArray[np.uint8]) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ FIRST_TONE, LAST_TONE = 0x0E48, 0x0E4B
 BLANKS, SPACE = (9, 10, 13), 32
 
 INSIDE_A_PAIR = -30.0
-"""This is the logit between two code points that spell one."""
+"""This is the logit between two code points that spell one. A label may put a break there, so it is finite."""
 
 _SIGNS = (*map(chr, BLANKS), chr(NIKHAHIT), chr(SARA_E) * 2)
 

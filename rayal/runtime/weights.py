@@ -1,21 +1,26 @@
-"""These are the arrays of a packaged segmenter, and the numbers that give them their meaning."""
+"""The arrays of a packaged segmenter, and the numbers that give any model's weights their meaning."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-WHITE_SPACE, MARK, PICTOGRAPH, JOINER, FLAG_HALF = 1, 5, 13, 14, 15
 CLASSES = 16
-"""A code point has one of this many classes. Five of them settle where no break can fall."""
+# Stored models index their weights by these numbers: append, never renumber.
+(
+    OTHER, WHITE_SPACE, DIGIT, PUNCTUATION, SYMBOL, MARK, UPPER, LOWER, LETTER, MODIFIER, HAN, HIRAGANA, KATAKANA,
+    PICTOGRAPH, JOINER, FLAG_HALF,
+) = range(16)  # fmt: skip
+"""A code point has one of these classes."""
 
 PAGE = 256
-EDGE = 0x110000
+CODE_POINTS = 0x110000
+EDGE = CODE_POINTS
 """This code stands for whatever lies beyond a text's ends."""
 
 WINDOW = 8
 PADDING = WINDOW // 2 - 1
-"""A gap sees WINDOW positions, so texts lie PADDING empty positions apart."""
+"""A gap sees WINDOW positions, half on each side, so texts lie PADDING empty positions apart."""
 
 LONGEST = 16
 LEVELS = 9
@@ -23,7 +28,10 @@ SHAPES = LEVELS**3
 """A gap's shape is three lengths of words, each from 0 to LEVELS - 1. No word is longer than LONGEST."""
 
 RESERVED_ROWS = CLASSES + SHAPES
-MULTIPLIER = 0x9E3779B97F4A7C15
+"""The first rows of a table belong to classes and word shapes. With a word list, the last SHAPES are its words'."""
+
+MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+"""Every hash of code points multiplies by this."""
 
 
 class Weights(NamedTuple):
@@ -31,7 +39,7 @@ class Weights(NamedTuple):
 
     pages: NDArray[np.uint16]
     classes: NDArray[np.uint8]
-    """The class of a code is `classes[pages[code // PAGE], code % PAGE]`, less the flags of `ties.py`."""
+    """The class of a code is `classes[pages[code // PAGE], code % PAGE]`, less the flags of `bonds.py`."""
     words: NDArray[np.uint64]
     word_list: NDArray[np.uint64]
     """This is empty if the network reads no word list."""

@@ -1,4 +1,4 @@
-"""Finds how known words lie around each gap, by hashing every stretch that is short enough to be one."""
+"""Finds how known words lie around each gap, by hashing every substring that is short enough to be one."""
 
 from functools import cached_property
 from typing import Any
@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from .weights import LEVELS, LONGEST, MULTIPLIER
 
-_POWERS = [pow(MULTIPLIER, place + 1, 1 << 64) for place in range(LONGEST)]
-FACTORS = np.array([(power ^ power >> 32) * MULTIPLIER % (1 << 64) | 1 for power in _POWERS], np.uint64)
+_POWERS = [pow(int(MULTIPLIER), place + 1, 1 << 64) for place in range(LONGEST)]
+FACTORS = np.array([(power ^ power >> 32) * int(MULTIPLIER) % (1 << 64) | 1 for power in _POWERS], np.uint64)
 """A word's hash is the sum of its code points plus one, each times its place's factor, in 64 bits."""
 
 SLOT_BITS = np.uint64(3)
@@ -24,7 +24,7 @@ def hashes_of_words(words: NDArray[np.uint32]) -> NDArray[np.uint64]:
     return hashes[np.diff(hashes, prepend=~hashes[:1]) != 0]  # `unique` takes ten times as long
 
 
-def hashes_of_stretches(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def hashes_of_substrings(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Row k holds the hash of the k + 1 codes from each position. The last LONGEST - 1 positions start none."""
     return np.add.accumulate(shifted(codes + np.uint64(1), LONGEST) * FACTORS[:, None])
 
@@ -35,7 +35,7 @@ def shifted(values: NDArray[Any], rows: int) -> NDArray[Any]:
 
 
 class Words:
-    """A set of words. A sieve of their hashes' top bits spares nearly every other stretch the search."""
+    """A set of words. A sieve of their hashes' top bits spares nearly every other substring the search."""
 
     def __init__(self, hashes: NDArray[np.uint64]) -> None:
         self._hashes = hashes
@@ -51,9 +51,9 @@ class Words:
         slots[np.maximum.accumulate(homes - order) + order] = self._hashes
         return slots
 
-    def shapes(self, stretches: NDArray[np.uint64]) -> NDArray[np.intp]:
+    def shapes(self, substrings: NDArray[np.uint64]) -> NDArray[np.intp]:
         """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
-        size, hashes = stretches.shape[1], stretches.reshape(-1)
+        size, hashes = substrings.shape[1], substrings.reshape(-1)
         likely = self.sieve.take((hashes >> self.shift).view(np.int64)).nonzero()[0]
         hashes = hashes[likely]
         found = likely[self._hashes.take(self._hashes.searchsorted(hashes), mode="clip") == hashes]

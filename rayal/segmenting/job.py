@@ -13,7 +13,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rayal.execution.runner import Runner
-from rayal.models.kinds import KINDS, for_scanning
+from rayal.models import KINDS
+from rayal.models.kinds import for_scanning
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
 from rayal.models.tokens import breaks_of

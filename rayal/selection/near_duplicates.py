@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
 from rayal.models.simd import prefetch
-from rayal.text.characters import MARK, character_classes
+from rayal.runtime.weights import MARK, MULTIPLIER
+from rayal.text.characters import character_classes
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 
@@ -190,7 +191,7 @@ def _overlap(grams: Grams, mine: int, store: Grams, theirs: int, end: int, size:
 def _hash(codes: NDArray[np.uint32], start: int) -> np.uint64:
     word = np.uint64(1)
     for at in range(start, min(start + GRAM, len(codes))):
-        word = (word ^ word >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(codes[np.uint64(at)])
+        word = (word ^ word >> np.uint64(32)) * MULTIPLIER + np.uint64(codes[np.uint64(at)])
     return scramble(word)
 
 

@@ -1,15 +1,16 @@
 """The pick turns the merged candidates into a batch, in one pass from the best to the worst."""
 
 import copy
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.selection.near_duplicates import SimilarTexts, rarity_in
-from rayal.selection.quotas import apportion
-from rayal.selection.shortlist import Candidates, Rows, ranked, scores
+from rayal.selection.shortlist import Candidates, Indices, ranked, scores
 from rayal.selection.walk import Offers, Walk
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
@@ -34,10 +35,10 @@ class Size:
 class Pick:
     """The candidates that make up a batch, in rank order."""
 
-    rows: Rows
+    rows: Indices
     scores: NDArray[np.float64]
     penalty: float
-    near_duplicates: Rows
+    near_duplicates: Indices
     """The candidates that ranked high enough, but were passed over."""
     cut_short: bool
     """The pass ran off the end of a shortlist, so a deeper scan could change it."""
@@ -64,7 +65,7 @@ class Picker:
         self._candidates, self.texts, self._groups = candidates, texts, candidates["group"].astype(np.int64)
         self._keys = np.unique(candidates["key"], return_inverse=True)[1]
         self._batch = SimilarTexts.none_of(texts, self._avoided.rarity)
-        self._last_order: tuple[float, Rows] | None = None
+        self._last_order: tuple[float, Indices] | None = None
 
     @property
     def ids(self) -> NDArray[np.uint64]:
@@ -75,7 +76,9 @@ class Picker:
         """Say whether a candidate is a near-duplicate of an avoided text."""
         return bool(self._avoided.resembled_by(self.texts.slice(row, row + 1))[0])
 
-    def of_parts(self, rows: Rows, ranges: Rows, base: NDArray[np.float64], spread: int) -> tuple["Picker", Rows]:
+    def of_parts(
+        self, rows: Indices, ranges: Indices, base: NDArray[np.float64], spread: int
+    ) -> tuple["Picker", Indices]:
         """Return a picker whose candidates are the best of these ranges of these rows, and which ones they are.
 
         Its lists are `spread` times as deep as this one's. A part's key is always its folded key.
@@ -98,7 +101,7 @@ class Picker:
         parts._hold(found, texts)
         return parts, chosen
 
-    def order(self, penalty: float) -> Rows:
+    def order(self, penalty: float) -> Indices:
         """Return the candidates' rows, best first."""
         if self._last_order is None or self._last_order[0] != penalty:
             self._last_order = penalty, ranked(self._candidates, penalty, self._depth)
@@ -165,7 +168,23 @@ class Picker:
         return min(tried, key=lambda item: (item[0], item[1].penalty))[1]
 
 
-def _lowest(values: NDArray[np.float64], count: int) -> Rows:
+def _lowest(values: NDArray[np.float64], count: int) -> Indices:
     """Return the places of the lowest values, lowest first. The earlier of two equal ones goes first."""
     near = np.flatnonzero(values <= (np.partition(values, count)[count] if count < len(values) else np.inf))
     return near[np.argsort(values[near], kind="stable")[:count]]
+
+
+def apportion(total: int, shares: Sequence[float], limits: Mapping[int, int] | None = None) -> list[int]:
+    """Divide a total in proportion to the shares, by largest remainder; the lowest index wins a tie.
+
+    A group in `limits` gets just that many, and the others divide what is left.
+    """
+    limits = limits or {}
+    weights = [Fraction(0 if group in limits else str(share)) for group, share in enumerate(shares)]
+    left, whole = total - sum(limits.values()), sum(weights)
+    exact = [left * weight / whole if whole else Fraction(0) for weight in weights]
+    counts = [math.floor(part) for part in exact]
+    by_remainder = sorted(range(len(shares)), key=lambda group: counts[group] - exact[group])
+    for group in by_remainder[: left - sum(counts) if whole else 0]:
+        counts[group] += 1
+    return [limits.get(group, count) for group, count in enumerate(counts)]

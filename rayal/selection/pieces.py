@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
-from rayal.text.characters import DIGIT, KATAKANA, SPACE, UPPER, character_classes
+from rayal.runtime.weights import DIGIT, KATAKANA, UPPER, WHITE_SPACE
+from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 
 SURE_BREAK = 3.0
@@ -150,7 +151,9 @@ def _stretches(
                 if reach <= floor * (cuts[np.uint64(left + 1)] - cuts[np.uint64(max(left - 1, first))] + overhead):
                     continue
                 outer = max(left - 1, first)
-                while outer > first and classes[codes[cuts[outer]]] == SPACE:  # nobody can see an edge that is a space
+                while (
+                    outer > first and classes[codes[cuts[outer]]] == WHITE_SPACE
+                ):  # nobody can see an edge that is a space
                     outer -= 1
                 start = cuts[outer]
                 for right in range(left + 1, min(left + CORE_PIECES, last) + 1):
@@ -158,7 +161,7 @@ def _stretches(
                     value = sums[core_end - base] - before
                     if value <= floor * (cuts[outer] - start + overhead):
                         continue
-                    while outer < last and classes[codes[cuts[outer] - 1]] == SPACE:
+                    while outer < last and classes[codes[cuts[outer] - 1]] == WHITE_SPACE:
                         outer += 1
                     end = cuts[outer]
                     if (

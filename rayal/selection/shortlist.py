@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
+from rayal.stats.margin import Floats
 
 CANDIDATE = np.dtype(
     [
@@ -25,8 +26,7 @@ CANDIDATE = np.dtype(
     ]
 )
 Candidates = NDArray[np.void]
-Rows = NDArray[np.int64]
-Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
 Depth = int | tuple[int, ...]
 """How many candidates each group keeps. Several numbers go to the groups in turn."""
 Cutoffs = NDArray[np.float64]
@@ -38,13 +38,13 @@ def scores(candidates: Candidates, penalty: float) -> NDArray[np.float64]:
     return np.asarray(candidates["base"] + penalty * candidates["slope"])
 
 
-def ranked(candidates: Candidates, penalty: float, depth: Depth) -> Rows:
+def ranked(candidates: Candidates, penalty: float, depth: Depth) -> Indices:
     """Return the `depth` best rows of each group, with distinct keys, best first."""
     best = [group.best(penalty)[0] for group in _groups(candidates, depth)]
     return _in_order(candidates, scores(candidates, penalty), np.concatenate([np.zeros(0, np.int64), *best]))
 
 
-def survivors(candidates: Candidates, penalties: Sequence[float], depth: Depth) -> tuple[Rows, Cutoffs]:
+def survivors(candidates: Candidates, penalties: Sequence[float], depth: Depth) -> tuple[Indices, Cutoffs]:
     """Return every row that `ranked` gives for any of the penalties, and what a later candidate must beat."""
     if len(candidates) <= np.min(depth):
         return np.arange(len(candidates)), NO_CUTOFFS
@@ -86,7 +86,7 @@ def _beat(
 class _Group:
     """One group's candidates, laid out so that finding its best under a penalty sorts nothing."""
 
-    def __init__(self, candidates: Candidates, rows: Rows, depth: Depth) -> None:
+    def __init__(self, candidates: Candidates, rows: Indices, depth: Depth) -> None:
         self._candidates, self.number = candidates, int(candidates["group"][rows[0]])
         self._depth = depth[self.number % len(depth)] if isinstance(depth, tuple) else depth
         keys = candidates["key"][rows]
@@ -102,7 +102,7 @@ class _Group:
         self._unique = len(rows) - len(copies)
         _, self._starts, self._sizes = np.unique(copies["key"][order], return_index=True, return_counts=True)
 
-    def best(self, penalty: float) -> tuple[Rows, float]:
+    def best(self, penalty: float) -> tuple[Indices, float]:
         """Return the best rows with distinct keys, in no order, and the cutoff."""
         rows, score = self._rows, self._base + penalty * self._slope
         if len(self._starts):
@@ -125,7 +125,7 @@ def _groups(candidates: Candidates, depth: Depth) -> Iterator[_Group]:
         yield _Group(candidates, rows, depth)
 
 
-def _in_order(candidates: Candidates, score: NDArray[np.float64], rows: Rows) -> Rows:
+def _in_order(candidates: Candidates, score: NDArray[np.float64], rows: Indices) -> Indices:
     rows = rows[np.argsort(score[rows])]
     equal = np.diff(score[rows]) == 0
     if equal.any():

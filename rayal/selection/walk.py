@@ -19,7 +19,7 @@ from rayal.selection.near_duplicates import (
     room_for,
     search,
 )
-from rayal.selection.shortlist import Rows
+from rayal.selection.shortlist import Indices
 from rayal.text.packed import Packed
 
 Offers = Callable[[list[int]], Iterable[int]]
@@ -33,8 +33,8 @@ class Walk:
 
     def __init__(
         self,
-        groups: Rows,
-        keys: Rows,
+        groups: Indices,
+        keys: Indices,
         texts: Packed,
         avoided: SimilarTexts,
         batch: SimilarTexts,
@@ -54,7 +54,7 @@ class Walk:
             room_for(texts), np.array(quotas, np.int64), np.zeros(len(keys), np.bool_), self._lists, self._counts,
         )  # fmt: skip
 
-    def offer(self, rows: Rows) -> None:
+    def offer(self, rows: Indices) -> None:
         """Consider these rows in turn, until the batch is complete."""
         self._offer(rows)
 
@@ -75,18 +75,19 @@ class Walk:
         return bool(self._counts[_CODE_POINTS] < 0)
 
     @property
-    def taken(self) -> Rows:
+    def taken(self) -> Indices:
         return self._lists[_TAKEN, : self._counts[_TAKEN]].copy()
 
     @property
-    def passed_over(self) -> Rows:
+    def passed_over(self) -> Indices:
         return self._lists[_PASSED_OVER, : self._counts[_PASSED_OVER]].copy()
 
 
 @inner
 def _offer(
-    groups: Rows, keys: Rows, codes: NDArray[np.uint32], offsets: Rows, avoided: SimilarTexts, batch: SimilarTexts,
-    drop_copies: bool, scratch: Grams, room: Rows, has_key: NDArray[np.bool_], lists: Rows, counts: Rows, rows: Rows,
+    groups: Indices, keys: Indices, codes: NDArray[np.uint32], offsets: Indices, avoided: SimilarTexts,
+    batch: SimilarTexts, drop_copies: bool, scratch: Grams, room: Indices, has_key: NDArray[np.bool_], lists: Indices,
+    counts: Indices, rows: Indices,
 ) -> int:  # fmt: skip
     for row in rows:
         if not counts[_WANTED]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rayal.compiled import inner
 from rayal.selection.pieces import SURE_BREAK
 from rayal.stats.cost import CostModel
-from rayal.stats.margin import doubts
+from rayal.stats.margin import Floats, doubts
 from rayal.text.contexts import contexts_at
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import scramble
@@ -29,7 +29,6 @@ SHORTLISTED = 20
 SURE = 7.0
 """A gap whose logit is beyond this is not worth looking up."""
 
-Floats = NDArray[np.float64]
 Places = NDArray[np.int64]
 
 

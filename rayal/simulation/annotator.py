@@ -16,7 +16,7 @@ from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 
 
-class Work(TypedDict):
+class SimulatedWork(TypedDict):
     """What an annotator has done so far."""
 
     items: int
@@ -39,7 +39,9 @@ class SimulatedAnnotator:
     seed: int
     overlooks: float = 0.0
     """The chance that a wrong suggestion at a gap is left standing."""
-    work: Work = field(default_factory=lambda: Work(items=0, sentences=0, code_points=0, gaps=0, corrections=0))
+    work: SimulatedWork = field(
+        default_factory=lambda: SimulatedWork(items=0, sentences=0, code_points=0, gaps=0, corrections=0)
+    )
     _texts: set[str] = field(default_factory=set)
 
     def answer(self, rows: Sequence[BatchRow], gold: Mapping[str, Sentence]) -> list[LabelRow]:

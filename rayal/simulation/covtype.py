@@ -14,7 +14,7 @@ from rayal.execution.runner import Runner
 from rayal.models.spec import ALONE
 from rayal.settings import SchedulePiece, weight_at
 from rayal.simulation.settings import Covtype
-from rayal.stats.bands import Band, band
+from rayal.stats.uncertainty import Band, band
 
 _COMPONENTS, _GAMMA = 400, 0.1
 _NUMERIC = 10  # the other columns are 0 or 1

@@ -4,23 +4,26 @@ import json
 import logging
 import random
 import sys
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypedDict
 
 import pyarrow as pa
 
 from rayal.campaign import settings_file
+from rayal.campaign.analysis.round_pool import campaign_runner
 from rayal.campaign.analysis.series import Series, grouped
-from rayal.campaign.analysis.source import campaign_runner
-from rayal.campaign.answers.intake import Intake
+from rayal.campaign.corrections.regimes import start_regime
+from rayal.campaign.corrections.revising import revise
 from rayal.campaign.creation import create
-from rayal.campaign.guidelines.past_rounds import reevaluate
-from rayal.campaign.guidelines.regimes import start_regime
-from rayal.campaign.guidelines.revising import revise
+from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.ledger import ARMS, PARTS
 from rayal.campaign.log.events import Reevaluated, RegimeStarted, Revised
 from rayal.campaign.log.store import Store
 from rayal.campaign.log.upkeep import collect_garbage
+from rayal.campaign.rounds.past import reevaluate
 from rayal.campaign.rounds.round import run_round
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError, RayalError
@@ -28,7 +31,6 @@ from rayal.execution.executor import Compute
 from rayal.formats.reading import ReadOptions
 from rayal.formats.tables import parquet
 from rayal.formats.text import pipe
-from rayal.simulation.guideline import Guideline
 from rayal.simulation.settings import Scenario
 from rayal.stats.gains import PaperGains, paper_gains
 from rayal.storage import files
@@ -174,3 +176,34 @@ def _figure(series: Series) -> PaperFigure:
         for unit in ("sentences", "code_points")
     }
     return {"model": series.evaluations[0].model, "curves": curves, "gains": gains}
+
+
+@dataclass(frozen=True)
+class Guideline:
+    """A guideline that joins these pairs of words wherever they meet."""
+
+    compounds: frozenset[tuple[str, str]]
+
+    @classmethod
+    def touching(cls, labels: Sequence[Sentence], share: float) -> "Guideline":
+        """Make a guideline with just enough compounds to change this share of the sentences."""
+        holders = defaultdict(set)
+        for row, sentence in enumerate(labels):
+            for pair in pairwise(sentence.tokens):
+                if not any(token.isspace() for token in pair):
+                    holders[pair].add(row)
+        compounds, touched = [], set[int]()
+        for pair, _ in Counter({pair: len(rows) for pair, rows in holders.items()}).most_common():
+            if len(touched) >= share * len(labels):
+                break
+            compounds.append(pair)
+            touched |= holders[pair]
+        return cls(frozenset(compounds))
+
+    def apply(self, sentence: Sentence) -> Sentence:
+        """Label the sentence as this guideline would have it."""
+        tokens = sentence.tokens
+        joined = tokens[:1]
+        for pair in pairwise(tokens):
+            joined.append(joined.pop() + pair[1] if pair in self.compounds else pair[1])
+        return Sentence.from_tokens(joined)

@@ -1,10 +1,11 @@
 """Rehearse a campaign on labelled text: several strategies, several trials, one task each."""
 
 import logging
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
 from typing import Literal, TypedDict, get_args
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -15,7 +16,6 @@ from rayal.execution.runner import running
 from rayal.models.kinds import code_of, resources_of
 from rayal.models.spec import ALONE
 from rayal.selection.held_out import HeldOut
-from rayal.simulation.posts import as_posts
 from rayal.simulation.settings import Simulating
 from rayal.simulation.trials import (
     Run,
@@ -26,19 +26,25 @@ from rayal.simulation.trials import (
     seed_set_of,
     unlogged,
 )
-from rayal.stats.bands import Band, MeanGain, band, mean_gain
 from rayal.stats.cost import CostModel
+from rayal.stats.uncertainty import Band, MeanGain, band, mean_gain
 from rayal.storage import files
 from rayal.storage.blobs import sha256
 from rayal.storage.cache import Cache
+from rayal.text.fingerprints import Fingerprints, among
+from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
-Unit = Literal["sentences", "code_points", "gaps", "items", "corrections", "hours"]
-UNITS: tuple[Unit, ...] = get_args(Unit)
+Measure = Literal["sentences", "code_points", "gaps", "items", "corrections", "hours"]
+UNITS: tuple[Measure, ...] = get_args(Measure)
 _THROTTLING_SHARE = 0.1
+
+
+RUNS = (1, 1, 2, 2, 3, 4, 6, 12)
+"""A post's number of sentences is one of these, at random. Most posts are short, and a few hold much of the text."""
 
 
 class CurvePoint(TrialPoint):
@@ -106,10 +112,10 @@ def simulate(
         )
         log.warning(warnings[-1])
 
-    def pairs(name: str, unit: Unit) -> list[list[tuple[float, float]]]:
+    def pairs(name: str, unit: Measure) -> list[list[tuple[float, float]]]:
         return [[(point[unit], point["word_f1"]) for point in trial] for trial in curves[name]]
 
-    def band_of(name: str, key: Literal[Unit, "word_f1"]) -> Band[list[float]]:
+    def band_of(name: str, key: Literal[Measure, "word_f1"]) -> Band[list[float]]:
         return band([[point[key] for point in trial] for trial in curves[name]])
 
     return {
@@ -144,3 +150,16 @@ def gold_pool(sentences: Sequence[Sentence], out: str) -> str:
     if not files.exists(url := files.join(out, "cache", f"gold-{sha256(data)[:16]}.parquet")):
         files.write(url, data)
     return url
+
+
+def as_posts(sentences: Sequence[Sentence], known: Sequence[Sentence], seed: int) -> Iterator[Sentence]:
+    """Join runs of neighbours. Copies of `known` sentences are left out, since no guard sees them inside a post."""
+    keys = folded_keys(Packed.of([one.text for one in sentences]))
+    kept = compress(sentences, ~among(keys, Fingerprints.of([one.text for one in known]).keys))
+    random = np.random.default_rng(seed)
+    while run := list(islice(kept, RUNS[random.integers(len(RUNS))])):
+        tokens = run[0].tokens
+        for one in run[1:]:
+            is_spaced = tokens[-1][-1].isspace() or one.text[0].isspace()
+            tokens += one.tokens if is_spaced else [" ", *one.tokens]
+        yield Sentence.from_tokens(tokens)

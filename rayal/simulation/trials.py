@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rayal.campaign.answers.intake import Intake
 from rayal.campaign.creation import create
+from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.rows import BatchRow, gaps_from_text
-from rayal.campaign.log.events import Batch, Selected, SetsOrdered
+from rayal.campaign.log.events import BatchEvent, Selected, SetsOrdered
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.advance import advance
 from rayal.campaign.settings import CampaignSettings
@@ -28,7 +28,7 @@ from rayal.models.segmenter import evaluate
 from rayal.pipeline.placing import placed
 from rayal.progress import display, silent
 from rayal.selection.strategies import STRATEGIES
-from rayal.simulation.annotator import SimulatedAnnotator, Work
+from rayal.simulation.annotator import SimulatedAnnotator, SimulatedWork
 from rayal.simulation.settings import Simulating
 from rayal.storage import files
 from rayal.storage.cache import Cache
@@ -37,7 +37,7 @@ from rayal.text.sentence import Sentence
 _AS_JSONL = ReadOptions("jsonl")
 
 
-class TrialPoint(Work):
+class TrialPoint(SimulatedWork):
     """The whole bill of a run after one batch, and what its model was worth then."""
 
     word_f1: float
@@ -96,7 +96,7 @@ def run_trial(study: Study, run: Run) -> list[TrialPoint]:
             advance(store, settings, runner, is_holder=lambda: True)
             if not isinstance(event := store.history[-1].event, SetsOrdered):
                 points.append(_point(store, annotator.work, study.test, runner))
-            if not isinstance(event, Batch):
+            if not isinstance(event, BatchEvent):
                 break
             answers = annotator.answer(_issued(store, event), gold)
             Intake(store, _AS_JSONL).take(f"{event.name}.jsonl", _as_lines(answers))
@@ -122,13 +122,13 @@ def _created(folder: str, settings: CampaignSettings, seed_set: Sequence[Sentenc
     return Store.open(create(files.join(folder, "campaign"), settings, urls, _AS_JSONL)["campaign"])
 
 
-def _point(store: Store, work: Work, test: Sequence[Sentence], runner: Runner) -> TrialPoint:
+def _point(store: Store, work: SimulatedWork, test: Sequence[Sentence], runner: Runner) -> TrialPoint:
     point = store.evaluations[-1].current
     model = stored.from_bytes(store.blobs.get(point.model_blob), point.model_blob).model
     return TrialPoint(**work, word_f1=evaluate(placed(model, "cpu", runner), test).word_f1, reported_f1=point.word_f1)
 
 
-def _issued(store: Store, batch: Batch) -> list[BatchRow]:
+def _issued(store: Store, batch: BatchEvent) -> list[BatchRow]:
     assert isinstance(batch, Selected | SetsOrdered)
     blobs = batch.sentences_blob, batch.sets_blob if isinstance(batch, Selected) else None
     return [row for blob in blobs if blob for row in store.blobs.get_json(blob) if row.get("issued", True)]
@@ -157,7 +157,7 @@ def quiet() -> Iterator[None]:
 @contextmanager
 def unlogged() -> Iterator[None]:
     """Log only a campaign's errors. Threads share the levels, so this must also surround all their runs."""
-    parts = ("campaign", "formats", "pipeline", "pool", "selection", "teaching")
+    parts = ("campaign", "formats", "io", "pipeline", "pool", "selection", "teaching")
     levels = {logger: logger.level for logger in (logging.getLogger(f"rayal.{part}") for part in parts)}
     for logger in levels:
         logger.setLevel(logging.ERROR)

@@ -20,8 +20,8 @@ from scipy.special import ndtri
 from scipy.stats import qmc
 
 from rayal.settings import Prior
+from rayal.stats.uncertainty import Measurements
 
-Floats = NDArray[np.float64]
 ACTIVE, PASSIVE = 0, 1
 SURE = 0.99
 """A conclusion is drawn only at this probability, which is high because users look after every round."""
@@ -46,22 +46,22 @@ class Curves:
     """The fitted curves, as draws from the posterior along the last axis. An array with two rows has one an arm."""
 
     seed_size: float
-    start: Floats
-    reach: Floats
-    worth: Floats
-    exponent: Floats
+    start: Measurements
+    reach: Measurements
+    worth: Measurements
+    exponent: Measurements
 
-    def f1(self, arm: int, size: float) -> Floats:
+    def f1(self, arm: int, size: float) -> Measurements:
         """Return the arm's F1 once it has bought labels of this size."""
         return self.start + self.reach[arm] * (1 - (1 + self.worth[arm] * size / self.seed_size) ** -self.exponent)
 
-    def size_for(self, arm: int, f1: Floats | float) -> Floats:
+    def size_for(self, arm: int, f1: Measurements | float) -> Measurements:
         """Return the size at which the arm reaches this F1, or infinity where its curve never does."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             left = 1 - np.maximum(f1 - self.start, 0) / np.maximum(self.reach[arm], 1e-12)
             return np.where(left > 0, (left ** (-1 / self.exponent) - 1) * self.seed_size / self.worth[arm], np.inf)
 
-    def gain(self, size: float) -> Floats:
+    def gain(self, size: float) -> Measurements:
         """Return the share that the active arm saves in reaching the F1 that the passive arm has at this size."""
         return 1 - self.size_for(ACTIVE, self.f1(PASSIVE, size)) / size
 
@@ -69,7 +69,7 @@ class Curves:
         """Return the probability that the active arm is ahead at this size."""
         return float(np.mean(self.f1(ACTIVE, size) > self.f1(PASSIVE, size)))
 
-    def sure_gain(self, size: float, size_error: float = 0) -> Floats:
+    def sure_gain(self, size: float, size_error: float = 0) -> Measurements:
         """Return the gain's draws, which are positive only where the active arm is ahead.
 
         `size_error` is the relative standard error of the ratio of the arms' sizes, where those were measured.
@@ -78,7 +78,7 @@ class Curves:
         gain = np.where(self.f1(ACTIVE, size) > self.f1(PASSIVE, size), gain, np.minimum(gain, 0))
         return 1 - (1 - gain) * np.exp(size_error * np.random.default_rng(0).standard_normal(len(gain)))
 
-    def net_saving(self, active: float, passive: float) -> Floats:
+    def net_saving(self, active: float, passive: float) -> Measurements:
         """Return what random labels alone would take to reach the active arm's F1, less both arms' sizes."""
         return self.size_for(PASSIVE, self.f1(ACTIVE, active)) - active - passive
 
@@ -97,7 +97,12 @@ class Curves:
 
 
 def fit(
-    arms: NDArray[np.int64], sizes: Floats, f1s: Floats, covariance: Floats, seed_size: float, prior: Prior
+    arms: NDArray[np.int64],
+    sizes: Measurements,
+    f1s: Measurements,
+    covariance: Measurements,
+    seed_size: float,
+    prior: Prior,
 ) -> Curves:
     """Fit the curves to measured points, given each one's arm, size and F1, and the covariance of their errors."""
     normal = _normal_sample()
@@ -140,7 +145,7 @@ def rounds_to_know(chance: float, rounds: int) -> int | None:
     return max(math.ceil(more), 1) if more <= FORESEEN else None
 
 
-def interval(draws: Floats, tail: float = 0.05) -> Interval:
+def interval(draws: Measurements, tail: float = 0.05) -> Interval:
     """Sum up draws by their median and the interval that leaves out this share at each end."""
     found = np.quantile(draws, [0.5, tail, 1 - tail], method="nearest").tolist()
     median, low, high = (value if np.isfinite(value) else None for value in found)
@@ -148,7 +153,7 @@ def interval(draws: Floats, tail: float = 0.05) -> Interval:
 
 
 @cache
-def _normal_sample() -> Floats:
+def _normal_sample() -> Measurements:
     """Draw the fixed sample of the prior. It is mirrored in the arms' efficiency, so that it favours neither."""
     half = ndtri(qmc.Sobol(3, seed=0).random(_SHAPES // 2)).T
     return np.concatenate([half, half * [[1], [-1], [1]]], axis=1)

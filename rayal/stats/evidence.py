@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Counts = NDArray[np.int64]
+ReplicaCounts = NDArray[np.int64]
 """For each of some replicas, these have a row for each sentence: its right, predicted and true words."""
 
 CONFIDENCE = 0.95
@@ -22,7 +22,7 @@ class Evidence(NamedTuple):
     sentences: int
 
     @classmethod
-    def of(cls, with_it: Counts, without: Counts) -> "Evidence":
+    def of(cls, with_it: ReplicaCounts, without: ReplicaCounts) -> "Evidence":
         """Apply a one-sided paired t-test to each sentence's share in the two F1s, and add the replicas' spread."""
         from scipy.special import stdtrit  # a run with nothing to compare does not wait for this import
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.text.characters import SPACE, character_classes
+from rayal.runtime.weights import WHITE_SPACE
+from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 from rayal.text.sentence import BREAK, UNKNOWN
 
@@ -39,7 +40,7 @@ def word_counts(texts: Packed, gold: NDArray[np.uint8], breaks: NDArray[np.bool_
     last = np.zeros(len(texts.codes), np.bool_)
     last[texts.offsets[1:][texts.lengths > 0] - 1] = True
     true_ends, predicted_ends = (gold == BREAK) | last, breaks | last
-    visible = _running(character_classes()[texts.codes] != SPACE)
+    visible = _running(character_classes()[texts.codes] != WHITE_SPACE)
     unknown, wrong = _running(gold == UNKNOWN), _running(true_ends != predicted_ends)
 
     def words(is_end: NDArray[np.bool_]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -7,13 +7,13 @@ from typing import Literal, TypedDict
 Curve = Sequence[tuple[float, float]]
 """A learning curve is a list of rising sizes, each with its F1."""
 
-Status = Literal["reached", "not reached", "inconclusive"]
+GainStatus = Literal["reached", "not reached", "inconclusive"]
 
 
 class GainFacts(TypedDict):
     """A `Gain` as JSON."""
 
-    status: Status
+    status: GainStatus
     gain: float | None
     active: float | None
     passive: float | None
@@ -30,7 +30,7 @@ class PaperGains(TypedDict):
 class Gain:
     """Whether the active arm reached the passive arm's F1, and the share of labels that it saved if so."""
 
-    status: Status
+    status: GainStatus
     gain: float | None = None
     active: float | None = None
     """This is the size at which the active arm passed the passive arm's F1."""

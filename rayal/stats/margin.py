@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
 
+Floats = NDArray[np.float64]
+
 LEAST_CERTAINTY = 1e-6
 """This is the floor under min |z|: a logit of zero would give a margin of zero, and a log of minus infinity."""
 

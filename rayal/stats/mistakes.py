@@ -16,7 +16,7 @@ from rayal.text.stretches import Stretch, only, part_of
 
 _SHOWN, _CHANGES_SHOWN, _CONTEXT = 10, 200, 20
 _SPREADS = NormalDist().inv_cdf(0.975)
-Counts = NDArray[np.int64]
+WordCounts = NDArray[np.int64]
 """Each sentence has a row: its right, predicted and true words."""
 Kind = Literal["splits", "joins", "shifts"]
 
@@ -65,7 +65,7 @@ class Comparison(TypedDict):
     mended: Changes
 
 
-def word_scores(counts: Counts) -> WordScores:
+def word_scores(counts: WordCounts) -> WordScores:
     right, predicted, true = counts.sum(axis=0).tolist()
     return WordScores(
         word_f1=2 * right / max(predicted + true, 1),
@@ -75,13 +75,13 @@ def word_scores(counts: Counts) -> WordScores:
     )
 
 
-def interval_of(counts: Counts) -> tuple[float, float]:
+def interval_of(counts: WordCounts) -> tuple[float, float]:
     """Give the word F1's 95% interval, from its spread over resamples of the sentences."""
     f1, margin = word_scores(counts)["word_f1"], _SPREADS * sqrt(bootstrap_covariance([counts])[0, 0])
     return max(f1 - margin, 0), min(f1 + margin, 1)
 
 
-def compared(gold: Sequence[Sentence], cuts: Sequence[Sequence[Sentence]], both: Sequence[Counts]) -> Comparison:
+def compared(gold: Sequence[Sentence], cuts: Sequence[Sequence[Sentence]], both: Sequence[WordCounts]) -> Comparison:
     """Compare by a paired bootstrap. Both get the same resamples, so that a sentence which both find hard cancels."""
     counts, other = both
     signs, theirs = np.array([1, -1]), word_scores(other)["word_f1"]

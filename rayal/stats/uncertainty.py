@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Generic, TypedDict, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import t
 
-Floats = NDArray[np.float64]
+from rayal.stats.gains import Curve, GainStatus, first_vs_final
+
+Measurements = NDArray[np.float64]
 RESAMPLES = 1000
 
 
-def bootstrap_covariance(counts: Sequence[NDArray[np.int64]], seed: int = 0) -> Floats:
+_RESAMPLES = 2000
+Value = TypeVar("Value")
+
+
+def bootstrap_covariance(counts: Sequence[NDArray[np.int64]], seed: int = 0) -> Measurements:
     """Estimate the covariance of the models' word F1 by resampling the test sentences.
 
     Every model gets the same resample. Each model has a row for each sentence: its right, predicted and true words.
@@ -34,7 +42,7 @@ class Noise:
     """This comes from the training run's own randomness."""
 
 
-def half_sampling(f1s: Floats) -> Noise:
+def half_sampling(f1s: Measurements) -> Noise:
     """Estimate the noise from the F1s of half-sized models.
 
     Each row holds three F1s: from one half of the training set, its other half, and the first with another seed.
@@ -47,8 +55,51 @@ def half_sampling(f1s: Floats) -> Noise:
     return Noise(max(between - 2 * training, 0.0) / 4, training)
 
 
-def training_covariance(arms: NDArray[np.int64], sizes: Floats, seed_size: float, noise: Noise) -> Floats:
+def training_covariance(arms: NDArray[np.int64], sizes: Measurements, seed_size: float, noise: Noise) -> Measurements:
     """Two models' errors correlate by the training text that they share: the seed, and within an arm its batches."""
     totals = seed_size + sizes
     shared = np.where(arms[:, None] == arms, np.minimum.outer(totals, totals), seed_size)
     return noise.sample * shared / np.sqrt(np.outer(totals, totals)) + noise.training * np.eye(len(sizes))
+
+
+class Band(TypedDict, Generic[Value]):
+    """A mean over trials and its 95% interval, of one number or of a list of them. One trial gives no interval."""
+
+    mean: Value
+    low: Value | None
+    high: Value | None
+
+
+class MeanGain(TypedDict):
+    """The gain of the mean curves, its 95% interval, and the size at which the active curve passed the passive one."""
+
+    status: GainStatus
+    gain: float | None
+    low: float | None
+    high: float | None
+    size: float | None
+
+
+def band(values: ArrayLike) -> Band[Any]:
+    """Return Student's interval for the mean over the first axis, shaped as one trial's values are."""
+    trials = np.asarray(values, float)
+    mean, count = trials.mean(axis=0), len(trials)
+    if count < 2:
+        return {"mean": mean.tolist(), "low": None, "high": None}
+    spread = t.ppf(0.975, count - 1) * trials.std(axis=0, ddof=1) / np.sqrt(count)
+    return {"mean": mean.tolist(), "low": (mean - spread).tolist(), "high": (mean + spread).tolist()}
+
+
+def mean_gain(active: Sequence[Curve], passive: Sequence[Curve]) -> MeanGain:
+    """Measure first-vs-final on the trials' mean curves, interpolated. The interval resamples the trials in pairs."""
+    curves = np.array(active, float), np.array(passive, float)
+
+    def gain(trials: NDArray[np.int64]) -> float:
+        found = first_vs_final(curves[0][trials].mean(axis=0).tolist(), curves[1][trials].mean(axis=0).tolist(), True)
+        return -np.inf if found.gain is None else found.gain
+
+    count, random = len(active), np.random.default_rng(0)
+    whole = first_vs_final(curves[0].mean(axis=0).tolist(), curves[1].mean(axis=0).tolist(), interpolate=True)
+    resampled = [gain(random.integers(count, size=count)) for _ in range(_RESAMPLES)] if count > 1 else [-np.inf]
+    low, high = (float(x) if np.isfinite(x) else None for x in np.quantile(resampled, [0.025, 0.975], method="nearest"))
+    return {"status": whole.status, "gain": whole.gain, "low": low, "high": high, "size": whole.active}

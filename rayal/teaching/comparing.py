@@ -11,11 +11,11 @@ import numpy as np
 
 from rayal.execution.runner import Runner
 from rayal.models.feedforward.updating import network_of
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Model
+from rayal.models.network import FeedForward
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import replica_seed
-from rayal.stats.evidence import Counts, Evidence
+from rayal.stats.evidence import Evidence, ReplicaCounts
 from rayal.stats.f1 import word_counts
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
@@ -28,7 +28,7 @@ _REPLICAS, _FEW_CODE_POINTS = 4, 100_000
 """With few labels, chance in training moves F1 as much as a help does, so each side has several replicas."""
 
 
-def counts_of(models: Iterable[Model], labels: Sequence[Sentence]) -> Counts:
+def counts_of(models: Iterable[Model], labels: Sequence[Sentence]) -> ReplicaCounts:
     texts, gold = Packed.of([label.text for label in labels]), pack_gaps(labels)
     return np.stack([word_counts(texts, gold, model.logits(texts) > 0) for model in models])
 
@@ -45,7 +45,7 @@ def without_fold(labels: TrainingSet, fold: Sequence[Sentence]) -> TrainingSet:
     return labels.only(label.text not in texts for label in labels.sentences)
 
 
-def gathered(trials: Iterable[tuple[Counts, Counts]]) -> Evidence:
+def gathered(trials: Iterable[tuple[ReplicaCounts, ReplicaCounts]]) -> Evidence:
     """Pool the counts of one trial after another, until they are clear, are enough, or run out."""
     done = []
     for trial in trials:
@@ -71,7 +71,7 @@ class Judge:
         is_few &= len(with_it.sentences) < 10 * len(without.sentences)
         seeds = [replica_seed(self.seed, index) for index in range(_REPLICAS if is_few else 1)]
 
-        def trials() -> Iterator[tuple[Counts, Counts]]:
+        def trials() -> Iterator[tuple[ReplicaCounts, ReplicaCounts]]:
             for fold in [[], *folds_of(self.own, 5)]:
                 sets = [without_fold(labels, fold) for labels in (with_it, without)]
                 found = dict(self.runner.map("compare", tried, (fold or self.validation, seeds), sets))
@@ -88,6 +88,6 @@ def trained(seed: int, labels: TrainingSet) -> FeedForward:
     return network_of(labels.examples, seed)
 
 
-def tried(job: tuple[Sequence[Sentence], list[int]], labels: TrainingSet) -> Counts:
+def tried(job: tuple[Sequence[Sentence], list[int]], labels: TrainingSet) -> ReplicaCounts:
     """Train a network from each seed, and count what it gets right of the held-out labels."""
     return counts_of((trained(seed, labels) for seed in job[1]), job[0])

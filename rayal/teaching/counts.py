@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
 from rayal.execution.runner import Runner
-from rayal.text.characters import CODE_POINTS
+from rayal.runtime.weights import CODE_POINTS, MULTIPLIER
 from rayal.text.packed import Packed
 
 LONGEST = 7
@@ -22,11 +22,10 @@ UNIT = 4.0
 _AT_ONCE = 10_000  # texts
 _STEPS = 12  # a statistic is stored in a byte, with this many steps to a nat
 _CODE_BITS, _TAG_SHIFT = np.uint64(21), np.uint64(40)
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Counts:
+class GramCounts:
     """A hash table for each length of n-gram from 1 to 8. It leaves out those that occur once, which are most.
 
     An entry is 24 bits of the n-gram's hash, and then five bytes: its log count, and the entropy and log variety of
@@ -36,7 +35,7 @@ class Counts:
     tables: list[NDArray[np.uint64]]
 
     @classmethod
-    def of(cls, texts: Packed, runner: Runner) -> Counts:
+    def of(cls, texts: Packed, runner: Runner) -> GramCounts:
         found = dict(runner.map("count", count_grams, texts, range(1, LONGEST + 2)))
         return cls([found[index] for index in sorted(found)])
 
@@ -88,8 +87,8 @@ def _hash(codes: NDArray[np.uint32], offsets: NDArray[np.int64], length: int, ha
         for last in range(offsets[row] + length - 1, offsets[row + 1]):
             word = np.uint64(1)
             for at in range(last - length + 1, last + 1):
-                word = ((word ^ word >> np.uint64(32)) + np.uint64(codes[np.uint64(at)])) * _MULTIPLIER
-            hashes[last] = max((word ^ word >> np.uint64(32)) * _MULTIPLIER >> _CODE_BITS, np.uint64(1))
+                word = ((word ^ word >> np.uint64(32)) + np.uint64(codes[np.uint64(at)])) * MULTIPLIER
+            hashes[last] = max((word ^ word >> np.uint64(32)) * MULTIPLIER >> _CODE_BITS, np.uint64(1))
 
 
 @inner

@@ -11,8 +11,8 @@ import numpy as np
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
 from rayal.models.facts import HelpFacts
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
+from rayal.models.network import FeedForward
 from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer

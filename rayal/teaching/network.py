@@ -10,8 +10,7 @@ from torch import Tensor, nn
 from rayal.models.feedforward.minibatches import DROPOUT
 from rayal.teaching.counts import STATISTICS
 from rayal.teaching.encoder import Pretrained
-from rayal.teaching.knowledge import Knowledge
-from rayal.teaching.language_model import UNITS, LanguageModel
+from rayal.teaching.knowledge import UNITS, Knowledge, LanguageModel
 from rayal.teaching.tensors import load_arrays, recurred, reordered
 from rayal.teaching.windows import Windows
 
@@ -21,7 +20,7 @@ _SHOWN = 0.6
 
 
 @dataclass(frozen=True)
-class Inputs:
+class TeacherInputs:
     """What the network is told about each code point of a batch of windows."""
 
     windows: Windows
@@ -48,7 +47,7 @@ class TeacherNetwork(nn.Module):
         self.forwards, self.backwards = (nn.LSTM(width, _UNITS, batch_first=True) for _ in range(2))
         self.output = nn.Sequential(nn.Linear(4 * _UNITS, _UNITS), nn.ReLU(), nn.Linear(_UNITS, 1))
 
-    def forward(self, inputs: Inputs) -> Tensor:
+    def forward(self, inputs: TeacherInputs) -> Tensor:
         """Return the logit of the gap after each position."""
         device, drop = self.table.device, nn.functional.dropout
         mirror = torch.tensor(inputs.windows.mirror, device=device)

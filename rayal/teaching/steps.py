@@ -11,8 +11,8 @@ import numpy as np
 
 from rayal.execution.runner import Runner
 from rayal.models.facts import PoolFacts, TrainingFacts
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Model
+from rayal.models.network import FeedForward
 from rayal.models.segmenter import Segmenter, evaluate
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.placing import placed
@@ -20,7 +20,7 @@ from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.pool.pool import Pool
 from rayal.selection.held_out import HeldOut
 from rayal.settings import Teaching, Training
-from rayal.stats.evidence import Counts
+from rayal.stats.evidence import ReplicaCounts
 from rayal.stats.f1 import score
 from rayal.teaching.comparing import Judge, counts_of, folds_of, gathered, without_fold
 from rayal.teaching.cutting import Logits, cut_again, cut_all
@@ -158,8 +158,8 @@ class PoolTeaching:
         return [found[index] for index in range(len(seeds))]
 
     def _trials(
-        self, first: tuple[Counts, Counts], labels: TrainingSet, texts: Packed, judge: Judge
-    ) -> Iterator[tuple[Counts, Counts]]:
+        self, first: tuple[ReplicaCounts, ReplicaCounts], labels: TrainingSet, texts: Packed, judge: Judge
+    ) -> Iterator[tuple[ReplicaCounts, ReplicaCounts]]:
         """After the validation set, teach again in small without a fold of the labels, and judge on that fold."""
         yield first
         texts = texts.slice(0, max(int(np.searchsorted(texts.offsets[1:], _FEWEST_CUTS, "right")), 1))

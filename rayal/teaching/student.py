@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from rayal.models.examples import Examples, stream_order
-from rayal.models.features import PADDING
 from rayal.models.feedforward.training import train_network
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon, may_identify, words_of
+from rayal.models.network import FeedForward
 from rayal.models.normalising import normalised, normalised_sentences
 from rayal.models.spec import TrainingSet
+from rayal.runtime.weights import PADDING
 from rayal.teaching.cutting import Logits
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, Sentence

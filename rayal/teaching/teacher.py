@@ -13,7 +13,7 @@ from rayal.models.lexicon import Lexicon
 from rayal.models.model import Arrays
 from rayal.teaching.encoder import Pretrained
 from rayal.teaching.knowledge import Knowledge
-from rayal.teaching.network import Inputs, TeacherNetwork
+from rayal.teaching.network import TeacherInputs, TeacherNetwork
 from rayal.teaching.tensors import fast_arithmetic, load_arrays
 from rayal.teaching.windows import batches
 from rayal.text.packed import Packed
@@ -56,7 +56,7 @@ class Teacher:
         with torch.no_grad(), fast_arithmetic(self.device):
             for windows in batches(texts, _BATCH):
                 places = windows.places
-                found = network(Inputs(windows, texts.codes[places], rows[places], statistics[places]))
+                found = network(TeacherInputs(windows, texts.codes[places], rows[places], statistics[places]))
                 logits[places[windows.owned]] = found.cpu().numpy()[windows.owned]
         logits[~texts.decisions()] = -np.inf
         return logits

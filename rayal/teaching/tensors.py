@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from rayal.errors import InputError
 from rayal.models.model import Arrays
 
-State = tuple[Tensor, Tensor]
+LSTMState = tuple[Tensor, Tensor]
 
 
 def trained_arrays(module: nn.Module) -> Arrays:
@@ -26,7 +26,7 @@ def reordered(states: Tensor, order: Tensor) -> Tensor:
     return states[torch.arange(len(states), device=states.device)[:, None], order]
 
 
-def recurred(lstm: nn.LSTM, inputs: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+def recurred(lstm: nn.LSTM, inputs: Tensor, state: LSTMState | None = None) -> tuple[Tensor, LSTMState]:
     """Run an LSTM. On a GPU it keeps float32: autocast would give it float16, whose small gradients vanish."""
     with torch.autocast("cuda", enabled=False) if inputs.is_cuda else nullcontext():
         return lstm(inputs.float() if inputs.is_cuda else inputs, state)

@@ -12,7 +12,7 @@ from rayal.models.examples import Examples, stream_order
 from rayal.models.spec import TrainingSet
 from rayal.teaching.encoder import Pretrained
 from rayal.teaching.knowledge import Knowledge
-from rayal.teaching.network import Inputs, TeacherNetwork
+from rayal.teaching.network import TeacherInputs, TeacherNetwork
 from rayal.teaching.teacher import Learnt
 from rayal.teaching.tensors import fast_arithmetic, trained_arrays
 from rayal.teaching.windows import batches
@@ -66,7 +66,7 @@ def tune(job: Tuning, seed: int) -> Learnt:
         for step, windows in enumerate(steps):
             places, progress = windows.places, (epoch + (step + 0.5) / len(steps)) / epochs
             with arithmetic:
-                logits = network(Inputs(windows, texts.codes[places], rows[places], statistics[places]))
+                logits = network(TeacherInputs(windows, texts.codes[places], rows[places], statistics[places]))
             targets, parts_of_loss = (
                 torch.tensor(array, dtype=torch.float32, device=device)
                 for array in (breaks[places], weights[places] * windows.owned / size)

@@ -7,33 +7,30 @@ import numpy as np
 import unicodedata2
 from numpy.typing import NDArray
 
-from rayal.runtime import ties
-from rayal.runtime.weights import PAGE
+from rayal.runtime import bonds
+from rayal.runtime.weights import (
+    CODE_POINTS,
+    DIGIT,
+    FLAG_HALF,
+    HAN,
+    HIRAGANA,
+    JOINER,
+    KATAKANA,
+    LETTER,
+    LOWER,
+    MARK,
+    MODIFIER,
+    OTHER,
+    PAGE,
+    PICTOGRAPH,
+    PUNCTUATION,
+    SYMBOL,
+    UPPER,
+    WHITE_SPACE,
+)
 
 T = TypeVar("T", bound=np.generic)
 
-# Stored models index their weights by these numbers: append, never renumber.
-(
-    OTHER,
-    SPACE,
-    DIGIT,
-    PUNCTUATION,
-    SYMBOL,
-    MARK,
-    UPPER,
-    LOWER,
-    LETTER,
-    MODIFIER,
-    HAN,
-    HIRAGANA,
-    KATAKANA,
-    PICTOGRAPH,
-    JOINER,
-    FLAG_HALF,
-) = range(16)
-CLASSES = 16
-
-CODE_POINTS = 0x110000
 ALPHABETS_END = 0x20000
 """Above this code point there are only ideographs, tags, variation selectors and private use."""
 
@@ -69,7 +66,7 @@ def character_classes() -> NDArray[np.uint8]:
     for category, codes in codes_by_category().items():
         table[codes] = _BY_CATEGORY.get(category) or _BY_MAJOR_CATEGORY.get(category[0], OTHER)
         if category[0] == "Z" or category == "Cc":
-            table[[code for code in codes.tolist() if chr(code).isspace()]] = SPACE
+            table[[code for code in codes.tolist() if chr(code).isspace()]] = WHITE_SPACE
     for first, last, kind in _LETTER_RANGES:
         block = table[first : last + 1]
         block[block == LETTER] = kind
@@ -79,13 +76,13 @@ def character_classes() -> NDArray[np.uint8]:
 
 
 @cache
-def tied_classes() -> NDArray[np.uint8]:
-    """Return the class of every code point, plus the flag of any tie that it has."""
+def bonded_classes() -> NDArray[np.uint8]:
+    """Return the class of every code point, plus the flag of any bond that it has."""
     table = character_classes().copy()
-    table[list(ties.DRAWN_ON_THE_LAST)] |= ties.TIED_BEFORE
-    table[list(ties.STACKERS | ties.PREFIXES)] |= ties.TIED_AFTER
-    table[list(ties.OPENERS)] |= ties.OPENS
-    table[list(ties.CLOSERS)] |= ties.CLOSES
+    table[list(bonds.DRAWN_ON_THE_LAST)] |= bonds.BOND_BEFORE
+    table[list(bonds.STACKERS | bonds.PREFIXES)] |= bonds.BOND_AFTER
+    table[list(bonds.OPENERS)] |= bonds.OPENS
+    table[list(bonds.CLOSERS)] |= bonds.CLOSES
     return table
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
+from rayal.runtime.weights import MULTIPLIER
 from rayal.text.packed import Packed
 
 REACH = 3
@@ -40,5 +41,5 @@ def _contexts(
         last = min(last, offsets[row + 1] - 1)
         for at in range(places[index] + 1 - REACH, places[index] + 1 + REACH):
             code = np.uint64(codes[at]) + np.uint64(1) if first <= at <= last else np.uint64(0)
-            word = ((word ^ word >> np.uint64(32)) + code) * np.uint64(0x9E3779B97F4A7C15)
+            word = ((word ^ word >> np.uint64(32)) + code) * MULTIPLIER
         hashes[index] = word >> np.uint64(32)

@@ -6,16 +6,15 @@ import numpy as np
 import unicodedata2
 from numpy.typing import NDArray
 
-from rayal.text.characters import CODE_POINTS, codes_by_category
+from rayal.runtime.weights import CODE_POINTS
+from rayal.text.characters import codes_by_category
 
 OLD_FOLD_VERSION, FOLD_VERSION = 1, 2
 """Models store keys, so a change to what folds together needs a new number."""
 
-SARA_E, SARA_AE = 0x0E40, 0x0E41
 BITS = 21
 ONE_PART = (1 << BITS) - 1
 MARK_BIT = 1 << 20  # a folded code point fits in the 20 bits below
-MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 _CASELESS = ("Lo", "So", "Sm")
 _MOST_PARTS = 3

@@ -15,8 +15,10 @@ import unicodedata2
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
-from rayal.text.characters import ALPHABETS_END, KATAKANA, MODIFIER, UPPER, character_classes, codes_by_category
-from rayal.text.fold_table import BITS, FOLD_VERSION, MARK_BIT, MULTIPLIER, ONE_PART, SARA_AE, SARA_E, fold_table
+from rayal.runtime.spelling import SARA_AE, SARA_E
+from rayal.runtime.weights import KATAKANA, MODIFIER, MULTIPLIER, UPPER
+from rayal.text.characters import ALPHABETS_END, character_classes, codes_by_category
+from rayal.text.fold_table import BITS, FOLD_VERSION, MARK_BIT, ONE_PART, fold_table
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 

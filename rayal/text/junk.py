@@ -5,7 +5,7 @@ A model is least sure of what it has never seen, so without it junk would top ev
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
-from rayal.text.characters import CODE_POINTS, HAN, KATAKANA, MARK, PICTOGRAPH, SPACE, character_classes
-from rayal.text.mojibake import misread_as_ideographs, telltale_pairs
+from rayal.runtime.weights import CODE_POINTS, HAN, KATAKANA, MARK, MULTIPLIER, PICTOGRAPH, WHITE_SPACE
+from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 
 _MAIN_SCRIPT_SHARE, _LINE_SHARE = 0.2, 0.02  # of the labelled letters, and of the labelled lines
@@ -26,6 +26,10 @@ _TELLTALE_RUN = 5
 _FEWEST_LINES = 3  # nothing is learnt from fewer of the pool's lines
 _GUEST_SHARE, _PAIR_SHARE = 0.005, 0.0005  # of the pool's lines
 _LENIENCE = 1.5  # how far past the limits a line of the pool may be, and still be learnt from
+
+
+_SINGLE_BYTE = ("cp874", "cp1251", "cp1252", "cp1256", "mac_roman")
+_MULTI_BYTE = ("gbk", "cp932", "cp949", "cp950")
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,7 @@ class JunkFilter:
     def _roles(self) -> NDArray[np.uint8]:
         roles = np.full(CODE_POINTS, _FOREIGN, np.uint8)
         roles[np.isin(_kinds(), self.guests)] = _GUEST
-        roles[character_classes() == SPACE] = _BLANK
+        roles[character_classes() == WHITE_SPACE] = _BLANK
         roles[np.isin(_scripts(), self.scripts)] = _NATIVE
         roles[0x80:0xA0] = roles[0xFFFD] = _BROKEN  # only a wrong decoding leaves these in prose
         return roles
@@ -139,7 +143,7 @@ def _scripts() -> NDArray[np.int16]:
 
 @kernel
 def _slot(first: int, second: int) -> np.uint64:
-    return np.uint64(first << 21 | second) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SLOT_BITS)
+    return np.uint64(first << 21 | second) * MULTIPLIER >> np.uint64(64 - _SLOT_BITS)
 
 
 @kernel
@@ -216,3 +220,23 @@ def _shares(
         shares[row, 3] = echoes / (len(text) + _SMOOTHING)
         shares[row, 4] = is_url or is_garbled or any_role >= _BROKEN
         shares[row, 5] = native / max(visible - guests, 1)
+
+
+def telltale_pairs(codes: Iterable[int]) -> list[str]:
+    """Return what the first two bytes of these characters become when each is read as a character.
+
+    Those two survive when a reader drops the bytes that it cannot decode, and a whole script shares a few of them.
+    """
+    starts = {chr(code).encode()[:2] for code in codes if code > 0x7F}
+    pairs = {start.decode(encoding, "ignore") for start in starts for encoding in _SINGLE_BYTE}
+    return sorted(pair for pair in pairs if len(pair) == 2)
+
+
+def misread_as_ideographs(texts: Sequence[str], is_native: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Say which texts turn largely into native characters when a reading in an East Asian encoding is undone."""
+    found, lengths = np.zeros(len(texts), np.bool_), np.array([len(text) for text in texts])
+    for encoding in _MULTI_BYTE:
+        mended = Packed.of([text.encode(encoding, "ignore").decode(errors="ignore") for text in texts])
+        native = np.concatenate([[0], np.cumsum(is_native[mended.codes] & (mended.codes > 0x7FF))])
+        found |= 4 * np.diff(native[mended.offsets]) > lengths
+    return found

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
-from rayal.text.fold_table import BITS, MULTIPLIER, OLD_FOLD_VERSION, ONE_PART, SARA_AE, SARA_E, fold_table
+from rayal.runtime.spelling import SARA_AE, SARA_E
+from rayal.runtime.weights import MULTIPLIER
+from rayal.text.fold_table import BITS, OLD_FOLD_VERSION, ONE_PART, fold_table
 from rayal.text.hashing import scramble
 from rayal.text.packed import Packed
 

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
-from rayal.runtime.ties import CLOSES, OPENS, TIED_AFTER, TIED_BEFORE
-from rayal.text.characters import CLASSES, FLAG_HALF, JOINER, MARK, PICTOGRAPH, SPACE, tied_classes
+from rayal.runtime.bonds import BOND_AFTER, BOND_BEFORE, CLOSES, OPENS
+from rayal.runtime.weights import CLASSES, FLAG_HALF, JOINER, MARK, PICTOGRAPH, WHITE_SPACE
+from rayal.text.characters import bonded_classes
 from rayal.text.sentence import NO_BREAK, Sentence
 
 
@@ -60,15 +61,15 @@ class Packed:
         return Packed(codes, offsets)
 
     def decisions(self) -> NDArray[np.bool_]:
-        """Say where a break can fall: not after a text's end, before a combining mark, inside an emoji, or at a tie."""
+        """Say where a break can fall: not at a text's end, before a combining mark, inside an emoji, or at a bond."""
         allowed = np.empty(len(self.codes), np.bool_)
-        _decisions(self.codes, self.offsets, tied_classes(), allowed)
+        _decisions(self.codes, self.offsets, bonded_classes(), allowed)
         return allowed
 
     def undecidable(self) -> NDArray[np.bool_]:
         """Say which texts give an annotator nothing to decide: blank ones, and a single character or emoji."""
         found = np.empty(len(self), np.bool_)
-        _undecidable(self.codes, self.offsets, tied_classes(), np.empty(len(self.codes), np.bool_), found)
+        _undecidable(self.codes, self.offsets, bonded_classes(), np.empty(len(self.codes), np.bool_), found)
         return found
 
 
@@ -144,16 +145,16 @@ def decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArra
     highest, following = classes[text[0]] if len(text) else np.uint8(0), text[1:]
     for at in range(len(following)):
         kind = classes[following[at]]
-        highest = max(highest, np.uint8(kind & ~(TIED_BEFORE | CLOSES)))
-        allowed[at] = (kind & (CLASSES - 1) != MARK) & (kind & TIED_BEFORE == 0)
+        highest = max(highest, np.uint8(kind & ~(BOND_BEFORE | CLOSES)))
+        allowed[at] = (kind & (CLASSES - 1) != MARK) & (kind & BOND_BEFORE == 0)
     if (
         highest >= JOINER
-    ):  # emoji and the rarer ties are left to this loop, so that the one above stays free of branches
+    ):  # emoji and the rarer bonds are left to this loop, so that the one above stays free of branches
         in_emoji, open_flag, is_open, previous = False, False, False, -1
         for at in range(len(text)):
             flags, kind = classes[text[at]], classes[text[at]] & (CLASSES - 1)
-            allowed[at] &= flags & TIED_AFTER == 0
-            if is_open and flags & CLOSES and (kind == SPACE) == (previous == SPACE):
+            allowed[at] &= flags & BOND_AFTER == 0
+            if is_open and flags & CLOSES and (kind == WHITE_SPACE) == (previous == WHITE_SPACE):
                 allowed[at - 1] = False
             is_open = flags & OPENS != 0
             joined = in_emoji and (kind == JOINER or (kind == PICTOGRAPH and previous == JOINER))
@@ -188,8 +189,8 @@ def _undecidable(
         visible, bases = False, 0
         for code in text:
             kind = classes[code]
-            visible |= kind & (CLASSES - 1) > SPACE
-            bases += (kind != MARK and kind < PICTOGRAPH) - (kind & TIED_AFTER != 0)
+            visible |= kind & (CLASSES - 1) > WHITE_SPACE
+            bases += (kind != MARK and kind < PICTOGRAPH) - (kind & BOND_AFTER != 0)
             if visible and bases > 1:  # settles nearly every line within two code points
                 break
         found[row] = not visible

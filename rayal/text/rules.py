@@ -11,10 +11,10 @@ import unicodedata2
 from numpy.typing import NDArray
 
 from rayal.compiled import kernel
-from rayal.runtime import rules, ties
+from rayal.runtime import bonds, rules, weights
 from rayal.runtime.rules import BUILT_IN, RuleData, Ruler
-from rayal.text import characters
-from rayal.text.characters import CODE_POINTS, character_classes, codes_by_category, paged
+from rayal.runtime.weights import CODE_POINTS
+from rayal.text.characters import character_classes, codes_by_category, paged
 from rayal.text.packed import Packed
 
 DICTIONARY = "dictionary"
@@ -128,18 +128,18 @@ def _kinds(with_scripts: bool) -> NDArray[np.uint32]:
     digits = codes_by_category()["Nd"]
     signs[digits] = [1 + bool(unicodedata2.decimal(chr(code))) for code in digits.tolist()]
     signs[0x21:0x7F] = range(0x21, 0x7F)
-    by_class = np.zeros((2, characters.CLASSES), np.uint8)
+    by_class = np.zeros((2, weights.CLASSES), np.uint8)
     for sort, flag, own in (
-        ("a", rules.SPACED, [characters.UPPER, characters.LOWER]),
-        ("c", 0, [characters.HAN, characters.HIRAGANA, characters.KATAKANA]),
-        ("l", 0, [characters.LETTER, characters.MODIFIER]),
-        ("m", rules.ON_THE_LAST, [characters.MARK]),
-        ("0", rules.SPACED, [characters.DIGIT]),
-        ("\0", rules.BLANK, [characters.SPACE]),
+        ("a", rules.SPACED, [weights.UPPER, weights.LOWER]),
+        ("c", 0, [weights.HAN, weights.HIRAGANA, weights.KATAKANA]),
+        ("l", 0, [weights.LETTER, weights.MODIFIER]),
+        ("m", rules.ON_THE_LAST, [weights.MARK]),
+        ("0", rules.SPACED, [weights.DIGIT]),
+        ("\0", rules.BLANK, [weights.WHITE_SPACE]),
     ):
         by_class[:, own] = [[ord(sort)], [flag]]
     sorts[:], flags[:] = by_class[:, classes]
-    sorts[drawn := list(ties.DRAWN_ON_THE_LAST)], flags[drawn] = ord("m"), rules.ON_THE_LAST
+    sorts[drawn := list(bonds.DRAWN_ON_THE_LAST)], flags[drawn] = ord("m"), rules.ON_THE_LAST
     sorts[[ord("_"), ord("#"), ord("＃"), ord("ー"), ord("々")]] = list(b"0##cc")
     flags[list(map(ord, _LEADING_VOWELS))] |= rules.HOLDS_NEXT
     flags[list(map(ord, _FOLLOWING_VOWELS))] |= rules.HOLDS_LAST

@@ -9,12 +9,12 @@ from annotators import Team
 from served import Server, answer, eventually
 
 import rayal
-from rayal.annotate.server.address import Address
-from rayal.annotate.server.index import LedgerIndex
-from rayal.annotate.server.moving import due_moves
-from rayal.annotate.server.pace import BURST, SECONDS_A_COMMIT, Pace
-from rayal.campaign.answers import spool
+from rayal.annotate.address import Address
+from rayal.annotate.committer import BURST, SECONDS_A_COMMIT, Pace
+from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
+from rayal.campaign.team.index import LedgerIndex
+from rayal.campaign.team.moving import due_moves
 from rayal.errors import InputError
 
 TEAM = {"team": ["a", "b"], "n": 6, "overlap": 0, "checks": 1}

@@ -7,13 +7,13 @@ import pytest
 from support import INLINE, cli
 
 import rayal
-from rayal.campaign.answers.far_off import far_off
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
-from rayal.campaign.rounds.checks import check_rows
-from rayal.campaign.rounds.team import share_out
+from rayal.campaign.team.checks import check_rows
+from rayal.campaign.team.far_off import far_off
+from rayal.campaign.team.sharing import share_out
 from rayal.formats.text.pipe import from_pipe, to_pipe
 from rayal.models.segmenter import predict
 from rayal.stats.f1 import score

@@ -1,6 +1,6 @@
 import pytest
 
-from rayal.campaign.guidelines.changes import chances_of_change
+from rayal.campaign.corrections.changes import chances_of_change
 from rayal.text.sentence import Sentence
 
 

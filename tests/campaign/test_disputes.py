@@ -3,10 +3,10 @@ import json
 import pytest
 from support import jsonl, write_jsonl
 
-from rayal.campaign.answers.disputes import write_disputes
-from rayal.campaign.answers.matching import Matcher, labels_in
+from rayal.campaign.intake.matching import Matcher, labels_in
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.team.disputes import write_disputes
 from rayal.formats.label_files import read_records
 from rayal.formats.reading import ReadOptions
 from rayal.formats.text.pipe import from_pipe, to_typed

@@ -12,21 +12,21 @@ import pytest
 from support import INLINE, write_jsonl
 from tiny import copied, tiny_team
 
-from rayal.annotate.server.desks import desks_of
-from rayal.annotate.server.index import LedgerIndex
-from rayal.annotate.server.moving import due_moves
-from rayal.campaign.answers import spool
-from rayal.campaign.answers.annotators import annotators
-from rayal.campaign.answers.intake import Intake
-from rayal.campaign.guidelines.relabelling import relabel
-from rayal.campaign.guidelines.retracting import retract
-from rayal.campaign.guidelines.revising import revise
-from rayal.campaign.guidelines.undoing import undo
+from rayal.annotate.assignments import assignments_of
+from rayal.campaign.corrections.relabelling import relabel
+from rayal.campaign.corrections.retracting import retract
+from rayal.campaign.corrections.revising import revise
+from rayal.campaign.corrections.undoing import undo
+from rayal.campaign.intake import spool
+from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.events import Reassigned
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.cancelling import cancel, release
 from rayal.campaign.rounds.round import run_round
+from rayal.campaign.team.annotators import annotators
+from rayal.campaign.team.index import LedgerIndex
+from rayal.campaign.team.moving import due_moves
 from rayal.errors import InputError
 from rayal.formats.reading import ReadOptions
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -282,7 +282,9 @@ class Life:
 
 
 def shown_by(index, store):
-    return desks_of(index, store.settings()), +index.answered, index.awaited
+    """Which late answers are taken is left out, since an older index remembers more rows."""
+    shown = [(one.items, one.share, one.prices) for one in assignments_of(index, store.settings()).values()]
+    return shown, +index.answered, index.awaited
 
 
 def pipes(text, gaps):

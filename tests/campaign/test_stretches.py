@@ -16,15 +16,16 @@ from support import INLINE, jsonl, write_jsonl
 from tiny import copied, slipped, tiny_team
 
 import rayal
-from rayal.campaign.answers.matching import Matcher, labels_in
-from rayal.campaign.answers.replies import replies_in
+from rayal.campaign.intake.matching import Matcher, labels_in
+from rayal.campaign.intake.replies import replies_in
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS, Ledger
+from rayal.campaign.labels.recording import suggestion_for
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.issuing import annotators_table, asked_of, round_rows, rows_to_send, suggestion_for
+from rayal.campaign.rounds.issuing import annotators_table, asked_of, round_rows, rows_to_send
 from rayal.errors import InputError
 from rayal.formats.format import Record
 from rayal.formats.label_files import read_labels, read_records

@@ -9,6 +9,9 @@ from rayal.campaign.labels.answer import LEAD, Answer
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import gaps_from_text, gaps_to_text
 from rayal.campaign.labels.votes import winner_of
+from rayal.campaign.log import migration
+from rayal.campaign.log.commits import Commit
+from rayal.campaign.log.events import Revised
 from rayal.text.ids import sentence_id
 
 ID = sentence_id("abcd")
@@ -40,7 +43,9 @@ def version_1(*answers):
     recording.add_round(ledger, 1, [row])
     for voter, gaps in answers:
         delivery = {"name": voter, "sha256": gaps, "stamp": None, "error": None, "counts": {"rejected": 0}}
-        recording.add_version_1_delivery(ledger, delivery, [{"id": ID, "gaps": gaps, "voter": voter}], 0)
+        stored = delivery | {"type": "delivered", "answers_blob": "answers", "rejects_blob": None}
+        event = migration.event_of(Commit(1, 1, "", {"event": stored}), list)
+        migration.replayed(ledger, event, {"answers": [{"id": ID, "gaps": gaps, "voter": voter}]}.get, 0, version=1)
     return ledger
 
 
@@ -64,7 +69,8 @@ def test_version_1_answers_keep_their_labels(answers, expected):
 
 def test_a_version_1_revision_beats_the_votes_until_it_is_undone():
     ledger = version_1(("a", "100"), ("b", "001"))
-    decisions.revise(ledger, "original", [{"id": ID, "gaps": "111"}], 0, version=1)
+    revision = Revised(guideline="original", deliveries=[], labels_blob="labels", changed=1)
+    migration.replayed(ledger, revision, {"labels": [{"id": ID, "gaps": "111"}]}.get, 0, version=1)
     revised = label_in(ledger)
     decisions.undo_revision(ledger, 1)
     assert (revised, label_in(ledger)) == ("111", "001")

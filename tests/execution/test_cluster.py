@@ -212,7 +212,8 @@ def test_what_workers_cannot_use_is_refused_at_the_start(cluster, joined, job, d
     private = "/proc/self/cwd/pool.parquet"  # the nodes share a disk, but this path means another place to each process
     joined.run(*local, "--pool", private).refused("cannot see", "shared storage")
     if not os.path.exists("/dev/nvidia0"):
-        joined.run(*local, "--pool", data / "pool.parquet", "--device", "cuda").refused("GPU")
+        labels = ("--train", data / "train.txt", "--validation", data / "validation.txt", "--out", tmp_path / "m")
+        joined.run("train", *labels, "--model", "bilstm", "--device", "cuda").refused("GPU")
 
 
 @pytest.fixture(scope="module")

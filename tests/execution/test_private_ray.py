@@ -25,14 +25,14 @@ from support import RAYAL, ROOT, alive, cli, family, finished, spawn, wait_for
 
 from rayal import Compute, InputError, RayalError
 from rayal.execution import waiting
-from rayal.execution.executor import start
+from rayal.execution.starting import start
 
 # This program imports Ray before rayal, when Ray has already chosen the machine's outer address and its own settings.
 USERS_PROGRAM = """
 import json, os, sys
 import ray
 from rayal import Compute
-from rayal.execution.executor import start
+from rayal.execution.starting import start
 
 def look(_shared, _item):
     return {"home": os.environ["HOME"], "credentials": open(os.path.expanduser("~/.aws/credentials")).read()}

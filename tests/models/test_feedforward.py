@@ -5,17 +5,17 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from in_torch import AutogradTrainer, TorchNetwork
 from support import INLINE, texts
 
 import rayal
 from rayal.models.examples import Examples
-from rayal.models.features import PADDING, feature_rows
-from rayal.models.feedforward.autograd import AutogradTrainer
+from rayal.models.features import feature_rows
 from rayal.models.feedforward.minibatches import minibatches
-from rayal.models.feedforward.network import Network
 from rayal.models.feedforward.training import FusedTrainer, initial_weights, train_network
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
+from rayal.models.network import FeedForward
+from rayal.runtime.weights import PADDING
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -28,7 +28,7 @@ def random_weights(rows, spread=1.0):
 
 @given(st.lists(texts.filter(bool), min_size=1, max_size=5), st.booleans())
 def test_kernel_agrees_with_torch(lines, has_list):
-    network = Network(random_weights(2000))
+    network = TorchNetwork(random_weights(2000))
     lexicon = Lexicon.of([lines[0][:3], "กข"])
     word_list = Lexicon.of([lines[-1][:2], lines[-1][1:5]]) if has_list else None
     expected = []
@@ -56,7 +56,7 @@ def test_fused_steps_equal_autograd(corpus, listed):
     words = [word for sentence in corpus.test[:listed] for word in sentence.tokens]
     examples = Examples.of(corpus.train, np.linspace(0.2, 1, len(corpus.train)), Lexicon.of_list(words))
     weights = random_weights(examples.table_rows, 0.1)  # at exactly zero, Adam would only amplify rounding
-    trainers = FusedTrainer(weights), AutogradTrainer(weights, "cpu")
+    trainers = FusedTrainer(weights), AutogradTrainer(weights)
     for batch in islice(minibatches(examples, seed=5), 4):
         for trainer in trainers:
             trainer.step(batch, 0.7)

@@ -14,7 +14,7 @@ from support import INLINE, ROOT, cli, finished, jsonl, spawn
 import rayal
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
-from rayal.models.kinds import KINDS
+from rayal.models import KINDS
 from rayal.models.mixture import Mixture
 from rayal.settings import Training
 from rayal.stats.margin import margins

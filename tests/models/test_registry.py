@@ -9,7 +9,7 @@ import pytest
 from support import INLINE
 
 import rayal
-from rayal.models.kinds import KINDS
+from rayal.models import KINDS
 from rayal.models.spec import ModelKind
 
 
@@ -51,5 +51,5 @@ def test_a_mixture_is_no_kind_to_train():
 
 
 def test_listing_the_kinds_imports_no_numpy():
-    program = "import sys; from rayal.models.kinds import KINDS; assert [*KINDS] and 'numpy' not in sys.modules"
+    program = "import sys; from rayal.models import KINDS; assert [*KINDS] and 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -13,7 +13,7 @@ import pytest
 from support import INLINE, cli, jaccard, jsonl, write_pool
 
 import rayal
-from rayal.api.manifest import Manifest
+from rayal.jobs.manifest import Manifest
 from rayal.pipeline.replicas import Trainer
 from rayal.text.ids import sentence_id
 
@@ -78,7 +78,7 @@ def test_known_sentences_stay_out_even_with_no_guards(scorer, with_known):
 
 
 def test_a_flood_of_near_duplicates_still_gives_a_full_batch(scorer, lines, tmp_path, caplog):
-    doubtful = texts(select(write_pool(tmp_path / "clean.parquet", lines), scorer, length_penalty=0))[0]
+    doubtful = max(texts(select(write_pool(tmp_path / "clean.parquet", lines), scorer, length_penalty=0))[:5], key=len)
     endings = ["".join(letters) for letters in itertools.permutations("กขคงจนมรลว", 3)]
     pool = write_pool(tmp_path / "pool.parquet", lines + [doubtful + ending for ending in endings])
     with caplog.at_level("INFO", "rayal"):

@@ -11,7 +11,7 @@ from annotators import Team
 from support import INLINE, cli, write_jsonl, write_pool
 
 from rayal.campaign.log.store import Store
-from rayal.cli.report import _lines as report_lines
+from rayal.cli.campaign import _lines as report_lines
 from rayal.report.page import campaign_page
 
 MARKUP = '<img src=x onerror="alert(1)">$\\x{'

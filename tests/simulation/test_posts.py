@@ -1,4 +1,4 @@
-from rayal.simulation.posts import as_posts
+from rayal.simulation.segmentation import as_posts
 from rayal.text.sentence import Sentence
 
 SENTENCES = [Sentence.from_tokens(["คำ", chr(0x4E00 + number) * 2]) for number in range(300)]

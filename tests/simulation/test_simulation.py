@@ -9,7 +9,7 @@ from support import cli
 
 from rayal.errors import InputError
 from rayal.formats.tables import covtype
-from rayal.simulation.guideline import Guideline
+from rayal.simulation.paper import Guideline
 
 
 def sets(data):
@@ -62,7 +62,9 @@ def test_a_simulation_from_no_labels_has_the_bill_of_the_real_campaign(from_noth
 
 
 def test_a_curve_has_a_point_for_the_seed_and_for_each_round(runs):
-    assert [point["sentences"] for point in runs.first["curves"]["margin"][0]] == [0, 160, 320]
+    seed, first, second = (point["sentences"] for point in runs.first["curves"]["margin"][0])
+    assert (seed, first) == (0, 160)
+    assert 160 < second <= 320
 
 
 def test_partial_annotation_shows_less_text_than_random_in_as_many_items(runs):

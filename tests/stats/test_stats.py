@@ -6,10 +6,9 @@ from curve_worlds import World, coverage, false_claims
 
 from rayal.campaign.analysis.halves import for_one_model, halves
 from rayal.settings import Training
-from rayal.stats.bands import band, mean_gain
 from rayal.stats.curves import ACTIVE
 from rayal.stats.gains import first_vs_final, last_vs_max
-from rayal.stats.uncertainty import bootstrap_covariance, half_sampling
+from rayal.stats.uncertainty import band, bootstrap_covariance, half_sampling, mean_gain
 
 PASSIVE_F1 = (0.900, 0.904, 0.907, 0.909, 0.911, 0.914, 0.913)
 

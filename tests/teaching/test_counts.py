@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rayal.execution.runner import inline
-from rayal.teaching.counts import LONGEST, UNIT, Counts
+from rayal.teaching.counts import LONGEST, UNIT, GramCounts
 from rayal.text.packed import Packed
 
 
@@ -29,7 +29,7 @@ def test_the_statistics_agree_with_brute_force():
     dice = random.Random(0)
     texts = ["".join(dice.choices(["กา", "ก", "\0", "😀ขา", "ขากา"], k=dice.randint(0, 6))) for _ in range(40)]
     mirrored, packed = [text[::-1] for text in texts], Packed.of(texts)
-    found = Counts.of(packed, inline()).statistics(packed, were_counted=True).reshape(-1, LONGEST, 8) * UNIT
+    found = GramCounts.of(packed, inline()).statistics(packed, were_counted=True).reshape(-1, LONGEST, 8) * UNIT
     for text, start in zip(texts, packed.offsets, strict=False):
         for gap in range(1, len(text)):
             expected = [
@@ -41,6 +41,6 @@ def test_the_statistics_agree_with_brute_force():
 
 
 def test_a_text_that_was_not_counted_adds_itself():
-    counts = Counts.of(Packed.of(["ab", "ac", "ad"]), inline())
+    counts = GramCounts.of(Packed.of(["ab", "ac", "ad"]), inline())
     log_count = counts.statistics(Packed.of(["ax"]), were_counted=False)[0, 0] * UNIT
     assert math.exp(log_count) == pytest.approx(4, rel=0.05)

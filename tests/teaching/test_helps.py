@@ -11,8 +11,8 @@ import rayal
 from rayal.formats.text import pipe
 from rayal.models.examples import Examples
 from rayal.models.feedforward.training import train_network
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.lexicon import Lexicon
+from rayal.models.network import FeedForward
 from rayal.stats.evidence import Evidence
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence

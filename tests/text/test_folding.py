@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from support import INLINE, ROOT, write_pool
 
 import rayal
-from rayal.text.characters import CODE_POINTS, codes_by_category
+from rayal.runtime.weights import CODE_POINTS
+from rayal.text.characters import codes_by_category
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.folding import folded_keys
 from rayal.text.old_folding import old_folded_keys

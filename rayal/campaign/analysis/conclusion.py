@@ -14,7 +14,7 @@ from rayal.stats.wording import is_telling
 
 _WORDS = {"money": "cost", "hours": "time", "code_points": "text"}
 Unit = Literal["sentences", "code_points", "gaps", "corrections", "hours", "money"]
-Answer = Literal["too early", "no control", "saving", "losing", "inconclusive"]
+GainVerdict = Literal["too early", "no control", "saving", "losing", "inconclusive"]
 
 
 class Gains(PaperGains):
@@ -35,7 +35,7 @@ class Gains(PaperGains):
 class Conclusion(TypedDict):
     """Whether choosing saves money, as a word for programs and as a sentence for people."""
 
-    answer: Answer
+    answer: GainVerdict
     sentence: str
     rounds_needed: int | None
     """A rough number of further rounds until more can be said. It is None if that is past, or not in sight."""
@@ -85,7 +85,7 @@ def gains(series: Series, prior: Prior) -> dict[str, Gains]:
 def conclude(series: Series | None, found: dict[str, Gains], settings: CampaignSettings) -> Conclusion:
     """Draw the conclusion from the current curves and the gains found on them."""
 
-    def say(answer: Answer, sentence: str, rounds: int | None = None) -> Conclusion:
+    def say(answer: GainVerdict, sentence: str, rounds: int | None = None) -> Conclusion:
         return {"answer": answer, "sentence": sentence, "rounds_needed": rounds}
 
     if not (series.curve("passive", "sentences") if series else settings.control):

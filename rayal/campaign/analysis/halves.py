@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.execution.runner import inline
-from rayal.models.kinds import for_scanning, resources_of
+from rayal.models.kinds import for_scanning, resources_of, trained
 from rayal.models.segmenter import evaluate
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer, replica_seed
@@ -66,5 +66,5 @@ def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
     pair, half, variant = run
     sides = halves([label.text for label in study.labels.sentences], study.is_seed, study.settings.seed, pair)
     job = Trainer(study.labels.only(sides == half), study.validation, study.settings, inline()).job(study.kind)
-    model = job.train(replica_seed(study.settings.seed, len(_RUNS) * pair + variant))
+    model = trained(job, replica_seed(study.settings.seed, len(_RUNS) * pair + variant))
     return evaluate(for_scanning(model, job.device)[0], study.test).word_f1

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.campaign.analysis.source import Source
+from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.analysis.students import Student, inputs_of, lengths_of
 from rayal.campaign.labels.entry import Arm, Entry, labels_of, weighted_labels
 from rayal.campaign.labels.ledger import Ledger
@@ -19,8 +19,8 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Model
+from rayal.models.network import FeedForward
 from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.placing import placed
@@ -42,7 +42,7 @@ SEED_SET = "the seed set"
 class Models:
     """The models of a ledger's labels, each trained when it is first asked for."""
 
-    source: Source
+    source: RoundPool
     time: float
     base: Segmenter | None = None
     student: Student | None = None
@@ -52,7 +52,7 @@ class Models:
     @classmethod
     def now(cls, store: Store, settings: CampaignSettings, runner: Runner) -> "Models":
         """Return the models of today's labels, with the last student if that still holds."""
-        models = cls(Source(store.ledger(), settings, runner), time.time(), base_of(store))
+        models = cls(RoundPool(store.ledger(), settings, runner), time.time(), base_of(store))
         student = Student.latest(store, len(store.history)) if settings.is_taught else None
         return (
             replace(models, student=student)
@@ -68,7 +68,7 @@ class Models:
             ledger = ledger.with_labels_of(store.ledger_at(evaluation.labels_of))
         had_one = settings.is_taught and any(one["help"] == "pool" for one in evaluation.helps)
         student = Student.latest(store, evaluation.based_on) if had_one else None
-        return cls(Source(ledger, settings, runner), evaluation.time, base_of(store), student)
+        return cls(RoundPool(ledger, settings, runner), evaluation.time, base_of(store), student)
 
     @property
     def ledger(self) -> Ledger:

@@ -5,10 +5,10 @@ from typing import TypedDict
 from rayal.campaign.analysis.conclusion import Conclusion, Gains, Unit
 from rayal.campaign.analysis.stopping import Advice
 from rayal.campaign.analysis.summary import Summary
-from rayal.campaign.answers.annotators import Annotator
 from rayal.campaign.labels.effort import Effort
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.tally import Work
+from rayal.campaign.team.annotators import Annotator
 from rayal.pipeline.facts import DoubtfulSample, ReplicaBatches
 from rayal.stats.curves import Interval
 from rayal.stats.profile import ProfileSummary

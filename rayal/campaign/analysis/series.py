@@ -6,24 +6,32 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rayal.campaign.analysis.arm_effort import ArmEffort, arm_efforts
 from rayal.campaign.analysis.halves import half_sample
-from rayal.campaign.analysis.models import Models
-from rayal.campaign.analysis.rescoring import Scored, on_test
+from rayal.campaign.analysis.models import Models, digest_of, scored
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS
 from rayal.campaign.log.events import Evaluation, Point, Reevaluated
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
+from rayal.models import stored
+from rayal.models.kinds import for_scanning, resources_of
 from rayal.settings import Prior
 from rayal.stats import curves
-from rayal.stats.uncertainty import Floats, Noise, bootstrap_covariance, half_sampling, training_covariance
+from rayal.stats.f1 import Scores
+from rayal.stats.uncertainty import Measurements, Noise, bootstrap_covariance, half_sampling, training_covariance
+from rayal.storage.blobs import Blobs
 from rayal.text.sentence import Sentence
 
 _LEAST_TO_HALVE = 4
 _EFFORTS = ("corrections", "hours")
+
+
+Scored = tuple[Point, NDArray[np.int64]]
+"""A point, and each test sentence's right, predicted and true words."""
 
 
 def grouped(store: Store, live: Sequence[Evaluation]) -> list[list[Evaluation]]:
@@ -95,7 +103,7 @@ class Series:
             return 0.0
         return math.hypot(*{p.arm: own.hours_error for p, own in zip(self.points, self.efforts, strict=True)}.values())
 
-    def sizes(self, unit: str) -> Floats:
+    def sizes(self, unit: str) -> Measurements:
         """Return how much each point's arm had bought, in this unit."""
         if unit == "money":
             return np.array([self.settings.price(p.sentences, p.code_points, p.gaps) for p in self.points], float)
@@ -107,11 +115,11 @@ class Series:
         ]
 
     @cached_property
-    def test_covariance(self) -> Floats:
+    def test_covariance(self) -> Measurements:
         return bootstrap_covariance([counts for _, counts in self.scored])
 
     @cached_property
-    def half_f1s(self) -> list[Floats]:
+    def half_f1s(self) -> list[Measurements]:
         """Each point has the test F1s of its half-sized models. The list is empty if there is no half-sampling."""
         pairs, found = self.settings.half_samples, []
         if not pairs or min(point.trained_on for point in self.points) < _LEAST_TO_HALVE:
@@ -134,7 +142,7 @@ class Series:
         variance = float(self.test_covariance.diagonal().mean())
         return Noise(variance / 4, variance / 4)
 
-    def covariance(self, unit: str) -> Floats:
+    def covariance(self, unit: str) -> Measurements:
         """Return the covariance of the points' errors, from the test set and from training."""
         return self.test_covariance + training_covariance(
             self.arms, self.sizes(unit), self._seed_size(unit), self.noise
@@ -161,3 +169,36 @@ class Series:
             return float(code_points * bought / self.sizes("code_points").sum())
         sizes = {"sentences": sentences, "money": self.settings.price(sentences, code_points, code_points - sentences)}
         return sizes.get(unit, code_points)
+
+
+@dataclass(frozen=True)
+class _Test:
+    blobs: str
+    labels: Sequence[Sentence]
+    device: str
+
+
+def on_test(
+    store: Store, evaluations: Sequence[Evaluation], test: Sequence[Sentence], device: str, runner: Runner
+) -> list[Scored]:
+    """Return every point of these evaluations, which share a kind of model, as it scores on these labels."""
+    name = digest_of(test)
+    stale = sorted({point.model_blob for one in evaluations if one.test != name for point in one.points})
+    fresh = {}
+    if stale:
+        job, needs = _Test(store.blobs.url, test, device), resources_of(evaluations[0].model, device)
+        fresh = {stale[at]: found for at, found in runner.map("rescore", rescore, job, stale, needs, job.blobs)}
+
+    def now(point: Point) -> Scored:
+        if point.model_blob not in fresh:
+            return point, np.array(store.blobs.get_json(point.counts_blob))
+        scores, counts = fresh[point.model_blob]
+        return point.model_copy(update={"word_f1": scores.word_f1, "boundary_f1": scores.boundary_f1}), counts
+
+    return [now(point) for one in evaluations for point in one.points]
+
+
+def rescore(test: _Test, blob: str) -> tuple[Scores, NDArray[np.int64]]:
+    """Score one stored model."""
+    model = stored.from_bytes(Blobs(test.blobs).get(blob), blob).model
+    return scored(for_scanning(model, test.device)[0], test.labels)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rayal.campaign.analysis.source import Source
+from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.log.events import Taught
 from rayal.campaign.log.store import Store
@@ -14,6 +14,8 @@ from rayal.storage.values import digest
 
 _GROWTH, _AFTER_A_MISS = 0.25, 1.0
 """A teaching is due once the labels have grown by this share, or have doubled if the last student was left out."""
+
+
 _CHANGED = 0.03
 """A student is dropped once this share of the labels that it learnt from has been changed or taken back."""
 
@@ -39,7 +41,7 @@ class Student:
     def is_kept(self) -> bool:
         return self.segmenter.training["pool"]["kept"] == "student"
 
-    def holds_for(self, labels: dict[str, int], source: Source) -> bool:
+    def holds_for(self, labels: dict[str, int], source: RoundPool) -> bool:
         """Say whether what it learnt is still true, and whether it has still seen nothing that is held out."""
         gone = sum(length for key, length in self.labels.items() if key not in labels)
         return gone <= _CHANGED * sum(self.labels.values()) and self.inputs == inputs_of(source)
@@ -58,7 +60,7 @@ class Student:
         )
 
 
-def inputs_of(source: Source) -> str:
+def inputs_of(source: RoundPool) -> str:
     return digest([source.held_out, source.settings.teacher])
 
 

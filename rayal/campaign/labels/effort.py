@@ -12,7 +12,7 @@ from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN
 Counts = Counter[tuple[Hashable, ...]]
 
 
-class Row(NamedTuple):
+class WorkedRow(NamedTuple):
     """One person's work on one issue of a sentence. `seconds` is None if it was not timed."""
 
     voter: str
@@ -47,7 +47,7 @@ class Effort(TypedDict):
     """The share of the rows that were timed, or None if there are no rows."""
 
 
-def rows_of(entry: Entry) -> Iterator[Row]:
+def rows_of(entry: Entry) -> Iterator[WorkedRow]:
     """Each piece of work on an entry, in order of arrival. A person's later answer to it replaces their earlier one."""
     grouped: dict[tuple[str, int], list[Answer]] = {}
     for answer in entry.answers:
@@ -56,7 +56,7 @@ def rows_of(entry: Entry) -> Iterator[Row]:
     for (voter, number), own in grouped.items():
         kept = [answer for answer in own if not answer.retracted]
         labels = [gaps for answer in kept or own if (gaps := answer.as_typed) is not None]
-        yield Row(
+        yield WorkedRow(
             voter=voter,
             shown=entry.shown,
             corrections=corrections(labels[-1], entry.issues[number]) if labels else 0,

@@ -3,24 +3,23 @@
 Every commit holds them, so each is a sum over entries, and a person's take the same room however long they work.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple, TypedDict, cast
 
 from rayal.campaign.labels import effort
 from rayal.campaign.labels.answer import GIVEN, LEAD, Answer
+from rayal.campaign.labels.effort import Counts
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK
 from rayal.text.sentence import UNKNOWN, Sentence
 
-Counts = Counter[tuple[Hashable, ...]]
-
 _RECENT_ROUNDS, _PARTNERS = 3, 3
 
 
-class Sample(NamedTuple):
+class Differences(NamedTuple):
     """How some answers differ from a reference. The last three sums, taken over rows, say how the differences bunch."""
 
     rows: int = 0
@@ -32,14 +31,14 @@ class Sample(NamedTuple):
     gaps_squared: int = 0
 
 
-def total(samples: Iterable[Sequence[int]]) -> Sample:
-    return Sample(*map(sum, zip(*samples, strict=True)))
+def total(samples: Iterable[Sequence[int]]) -> Differences:
+    return Differences(*map(sum, zip(*samples, strict=True)))
 
 
 class Figures(TypedDict):
     """One person's work that has not been retracted, and how many of their rows are retracted or still out.
 
-    Each list is a `Sample`, unless it says otherwise.
+    Each list is a `Differences`, unless it says otherwise.
     """
 
     rows: int
@@ -147,11 +146,11 @@ def summary(ledger: Ledger, counts: Counts, money: Mapping[tuple[str, str], floa
     for key, value in counts.items():
         if key[0] == "sample":
             kind, voter, part, place = cast(tuple[str, str, str | int, int], key[1:])
-            samples[kind, voter].setdefault(str(part), list(Sample()))[place] = value
+            samples[kind, voter].setdefault(str(part), list(Differences()))[place] = value
 
     def figures(voter: str) -> Figures:
         recent, partners = samples["recent", voter], samples["partners", voter]
-        furthest = sorted(partners, key=lambda other: (-Sample(*partners[other]).differing, other))[:_PARTNERS]
+        furthest = sorted(partners, key=lambda other: (-Differences(*partners[other]).differing, other))[:_PARTNERS]
         return Figures(
             rows=counts["work", "kept", voter, "sentences"],
             code_points=counts["work", "kept", voter, "code_points"],

@@ -19,10 +19,12 @@ from rayal.campaign.labels.rows import (
     SetOrderRow,
     SetRow,
     gaps_from_text,
+    gaps_to_text,
     sentence_of,
 )
 from rayal.text.ids import sentence_id
-from rayal.text.stretches import stretch_in
+from rayal.text.sentence import BREAK, Sentence
+from rayal.text.stretches import Stretch, part_of, placed, stretch_in
 
 
 def batch_name(kind: str, number: int) -> str:
@@ -229,3 +231,14 @@ def still_needed(ledger: Ledger, row: BatchRow) -> list[str]:
     people, waiting = row.get("annotators") or [UNSIGNED], ledger.unissued.get(shown_id(row))
     answered = {answer.voter for answer in waiting.answers if answer.counts} if waiting else set()
     return [name for name in people if voter_of(name) not in answered][: max(len(people) - len(answered), 0)]
+
+
+def suggestion_for(row: BatchRow, cut: Sentence) -> str | None:
+    """A model's cut as the row's suggestion, in which a stretch starts and ends with a whole word."""
+    return gaps_to_text(
+        placed(cut.text, shown_stretch(row), part_of(cut, shown_stretch(row)).gaps, (BREAK, BREAK)).gaps
+    )
+
+
+def shown_stretch(row: BatchRow) -> Stretch:
+    return row.get("stretch") or (0, len(row["text"]))

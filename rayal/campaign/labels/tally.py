@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import TypedDict, cast
 
 from rayal.campaign.labels import effort, people
+from rayal.campaign.labels.effort import Counts
 from rayal.campaign.labels.entry import Entry, Issue, Prices
 from rayal.campaign.labels.expiry import day_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
@@ -14,7 +15,6 @@ from rayal.campaign.labels.votes import votes_of
 from rayal.text.sentence import UNKNOWN
 from rayal.text.stretches import row_of
 
-Counts = Counter[tuple[Hashable, ...]]
 _UNITS = ("sentences", "code_points", "gaps")
 
 

@@ -73,7 +73,7 @@ class Created(_Stored):
     base_blob: str | None = None
 
 
-class Batch(_Stored):
+class BatchEvent(_Stored):
     """An event that sends sentences out to annotators."""
 
     files: dict[str, str]
@@ -86,7 +86,7 @@ class Batch(_Stored):
         raise NotImplementedError
 
 
-class SetsOrdered(Batch):
+class SetsOrdered(BatchEvent):
     """Sentences were drawn at random, because the seed, validation or test set had no labels."""
 
     type: Literal["sets"] = "sets"
@@ -99,7 +99,7 @@ class SetsOrdered(Batch):
         return batch_name("start", self.number)
 
 
-class Selected(Batch):
+class Selected(BatchEvent):
     """A round evaluated the model and drew its batch."""
 
     type: Literal["selected"] = "selected"
@@ -214,7 +214,7 @@ class Undone(_Stored):
     revision: int
 
 
-class Requeued(Batch):
+class Requeued(BatchEvent):
     """A batch of old labels to check against the current guideline."""
 
     type: Literal["requeued"] = "requeued"
@@ -226,7 +226,7 @@ class Requeued(Batch):
         return batch_name("relabel", self.number)
 
 
-class Retracted(Batch):
+class Retracted(BatchEvent):
     """A person's answers, or a delivery's, were taken out, and the sentences left empty were offered to others."""
 
     type: Literal["retracted"] = "retracted"

@@ -22,7 +22,7 @@ class Replay:
         self.commits += 1
         if migration.replayed(ledger, event, rows, time, logged.version):
             return
-        if isinstance(event, events.Batch) and event.prices:
+        if isinstance(event, events.BatchEvent) and event.prices:
             recording.set_prices(ledger, event.prices)
         match event:
             case events.Created():

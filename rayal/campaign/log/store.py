@@ -15,16 +15,7 @@ from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.labels.tally import Tally
 from rayal.campaign.log import migration
 from rayal.campaign.log.commits import VERSION, CommitBody, CommitLog
-from rayal.campaign.log.events import (
-    Batch,
-    Evaluation,
-    Event,
-    Finished,
-    Logged,
-    Received,
-    Selected,
-    Taught,
-)
+from rayal.campaign.log.events import BatchEvent, Evaluation, Event, Finished, Logged, Received, Selected, Taught
 from rayal.campaign.log.replay import Replay
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError, bad_file
@@ -170,7 +161,7 @@ class Store:
             self.check_whole()
             if (event := decide()) is None:
                 return None
-            if isinstance(event, Batch):
+            if isinstance(event, BatchEvent):
                 event = cast(E, event.model_copy(update={"prices": self.settings().prices}))
             changes = self.ledger().changes
             with self._changing() as now:

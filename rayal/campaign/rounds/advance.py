@@ -9,8 +9,8 @@ from functools import partial
 from rayal.campaign import budget
 from rayal.campaign.analysis.conclusion import prior_of
 from rayal.campaign.analysis.models import Models
+from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.analysis.series import model_series
-from rayal.campaign.analysis.source import Source
 from rayal.campaign.analysis.stopping import advice
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.log.commits import check_store
@@ -42,7 +42,7 @@ class _Choice:
     """What a round has worked out. Which of its sentences still need issuing is settled when it is committed."""
 
     evaluation: Evaluation
-    source: Source
+    source: RoundPool
     order: Order
     scorer: Segmenter
     teaches_after: bool

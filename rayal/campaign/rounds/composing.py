@@ -10,11 +10,11 @@ from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import BatchRow, RoundRow, SetOrderRow, gaps_to_text
 from rayal.campaign.labels.tally import Tally
-from rayal.campaign.rounds.checks import check_rows
 from rayal.campaign.rounds.issuing import round_rows, rows_to_send
 from rayal.campaign.rounds.suggesting import balanced_cuts
-from rayal.campaign.rounds.team import share_out, takers
 from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.team.checks import check_rows
+from rayal.campaign.team.sharing import share_out, takers
 from rayal.models.matching import maximal_matches
 from rayal.models.segmenter import Segmenter, predict
 from rayal.pipeline.selection import Selection
@@ -23,7 +23,7 @@ _TAIL_ROWS, _TAIL_SHARE = 10, 0.02
 """The last few rows that the last of a budget would cover are not worth a round."""
 
 
-class Rows(NamedTuple):
+class BatchRows(NamedTuple):
     """A batch's rows, as the log stores them and as they are sent."""
 
     drawn: list[RoundRow]
@@ -57,7 +57,7 @@ class Order:
         is_tail = size < min(len(self), _TAIL_ROWS) and budget.left(settings, tally) < _TAIL_SHARE * settings.budget
         return None if is_tail else self._first(size) or None
 
-    def rows(self, name: str, ledger: Ledger, settings: CampaignSettings, tally: Tally) -> Rows:
+    def rows(self, name: str, ledger: Ledger, settings: CampaignSettings, tally: Tally) -> BatchRows:
         """Make the rows of the batch with this name."""
         suggester = self.suggester if settings.suggestions else None
         drawn, sets = round_rows(self.drawn, ledger, suggester), [row.copy() for row in self.sets]
@@ -69,7 +69,7 @@ class Order:
         share_out(issued, people, settings.overlap, name, group=lambda row: str(row.get("arms") or row.get("part")))
         checks = check_rows(ledger, people, self.checks if issued else 0, name, suggester, new)
         sent = rows_to_send(ledger, issued)
-        return Rows(drawn, sets, checks, len(sent), sent + rows_to_send(ledger, checks))
+        return BatchRows(drawn, sets, checks, len(sent), sent + rows_to_send(ledger, checks))
 
     def _first(self, size: int) -> "Order":
         """Keep the same share of each set and of each arm."""

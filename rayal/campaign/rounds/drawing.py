@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rayal.campaign import budget, sizes
 from rayal.campaign.analysis.models import Models
 from rayal.campaign.analysis.reserve import unbought
-from rayal.campaign.analysis.source import Source
+from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import SetOrderRow
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 class Drawing:
     """What one round draws from, and how."""
 
-    source: Source
+    source: RoundPool
     tally: Tally
     round: int
     choosing: Selecting

@@ -8,7 +8,7 @@ from rayal.campaign import budget
 from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import Part
 from rayal.campaign.log.events import (
-    Batch,
+    BatchEvent,
     Finished,
     Reassigned,
     Received,
@@ -32,7 +32,7 @@ def idle_status(
     store: Store, settings: CampaignSettings, ahead_of: str | None = None
 ) -> Literal["waiting", "finished"] | None:
     """`waiting` or `finished`, or None if there is work to do. The batch named `ahead_of` is not waited for."""
-    if unpublished(store, Batch):
+    if unpublished(store, BatchEvent):
         return None
     batch = latest_batch(store)
     if batch and not (batch.name == ahead_of and budget.left(settings, store.tally)):
@@ -57,7 +57,7 @@ def missing_sets(store: Store) -> list[Part]:
 
 def latest_batch(store: Store) -> Selected | SetsOrdered | None:
     """The batch of the latest round, once its files have been written."""
-    batches = [batch for batch in store.events(Batch) if isinstance(batch, Selected | SetsOrdered)]
+    batches = [batch for batch in store.events(BatchEvent) if isinstance(batch, Selected | SetsOrdered)]
     return batches[-1] if batches and not unpublished(store, type(batches[-1])) else None
 
 

@@ -1,5 +1,6 @@
 """The files that annotators get: shuffled, with no sign of the arms, and nothing that was issued before."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
@@ -7,11 +8,10 @@ import pyarrow.compute as pc
 
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.recording import shown_id, still_needed
-from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, gaps_to_text, issue_id
-from rayal.campaign.rounds.claims import claimed_rows
+from rayal.campaign.labels.recording import shown_id, shown_stretch, still_needed, suggestion_for
+from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, issue_id, sentence_of
 from rayal.campaign.rounds.publishing import share_name
-from rayal.campaign.rounds.team import shuffled
+from rayal.campaign.team.sharing import shuffled
 from rayal.formats import FORMATS
 from rayal.formats.tables.briefing import read_guideline, with_guideline
 from rayal.formats.text.pipe import to_pipe
@@ -20,8 +20,8 @@ from rayal.models.segmenter import Segmenter, predict
 from rayal.pipeline.batch import with_stretches
 from rayal.pipeline.selection import Selection
 from rayal.storage.blobs import Blobs
-from rayal.text.sentence import BREAK, Sentence
-from rayal.text.stretches import Stretch, only, part_of, placed
+from rayal.text.sentence import Sentence
+from rayal.text.stretches import Stretch, only, part_of, stretch_id, stretch_in, uncovered
 
 
 def round_rows(drawn: Mapping[Arm, Selection], ledger: Ledger, suggester: Segmenter | None) -> list[RoundRow]:
@@ -35,14 +35,9 @@ def round_rows(drawn: Mapping[Arm, Selection], ledger: Ledger, suggester: Segmen
     return rows
 
 
-def suggestion_for(row: BatchRow, cut: Sentence) -> str | None:
-    """A model's cut as the row's suggestion, in which a stretch starts and ends with a whole word."""
-    return gaps_to_text(placed(cut.text, _stretch(row), part_of(cut, _stretch(row)).gaps, (BREAK, BREAK)).gaps)
-
-
 def asked_of(row: BatchRow, labels: Sentence) -> Sentence:
     """The labels at the gaps that the row asks about, its edges included. Every other gap is unknown."""
-    return only(labels, _stretch(row))
+    return only(labels, shown_stretch(row))
 
 
 def rows_to_send(ledger: Ledger, rows: Sequence[BatchRow]) -> list[BatchRow]:
@@ -76,13 +71,66 @@ def annotators_table(rows: Sequence[BatchRow], batch: str) -> pa.Table:
     if any(person for _, person in shown):
         columns["annotator"] = [person for _, person in shown]
     table = pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
-    return with_stretches(table, [_stretch(row) for row, _ in shown]) if any(r.get("stretch") for r in rows) else table
-
-
-def _stretch(row: BatchRow) -> Stretch:
-    return row.get("stretch") or (0, len(row["text"]))
+    return (
+        with_stretches(table, [shown_stretch(row) for row, _ in shown])
+        if any(r.get("stretch") for r in rows)
+        else table
+    )
 
 
 def _suggestion(row: BatchRow) -> str:
     gaps = gaps_from_text(row["suggestion"])
-    return "" if gaps is None else to_pipe(part_of(Sentence(row["text"], gaps), _stretch(row)))
+    return "" if gaps is None else to_pipe(part_of(Sentence(row["text"], gaps), shown_stretch(row)))
+
+
+def claimed_rows(drawn: Mapping[Arm, Selection], ledger: Ledger) -> list[RoundRow]:
+    """An arm is credited with whatever part of its draw the campaign has already asked for, and buys the rest.
+
+    What was answered before a backup was restored is issued just as it was then, so that those answers fill it.
+    """
+    taken = defaultdict[str, list[Stretch]](list)
+    for entry in ledger.bought.values():
+        if entry.state != "released":
+            taken[entry.text].append(entry.extent)
+    waiting = _waiting(ledger)
+    rows: dict[tuple[str, Stretch, Stretch, bool], RoundRow] = {}
+    # Whole rows go first, since a stretch can be credited from a row without cutting the row up.
+    for arm, selection in sorted(drawn.items(), key=lambda item: item[1].stretches is not None):
+        texts = selection.table["text"].to_pylist()
+        wanted = selection.stretches or [(0, len(text)) for text in texts]
+        for text, domain, (start, end) in zip(texts, selection.domains, wanted, strict=True):
+            new = list[Stretch]()
+            for part in waiting.get(text, ()):
+                if part[0] < end and start < part[1] and uncovered(part, taken[text] + new) == [part]:
+                    new.append(part)
+            rest = uncovered((start, end), taken[text] + new)
+            new += [part for part in rest if part == (start, end) or _is_worth_asking(text[slice(*part)])]
+            taken[text] += new
+            parts = sorted(part for part in taken[text] if part[0] < end and start < part[1])
+            for place, part in enumerate(parts):
+                claimed = max(start, part[0]), min(end, part[1])
+                row = RoundRow(text=text, domain=domain, arms=[], issued=part in new, suggestion=None, stretch=None)
+                if part != (0, len(text)):
+                    row["id"] = stretch_id(text, part)
+                if "id" in row or (selection.stretches and part in new):
+                    row["stretch"] = part
+                if claimed != part:
+                    row["claimed"] = claimed
+                if place:
+                    row["continues"] = True
+                rows.setdefault((text, part, claimed, place > 0), row)["arms"].append(arm)
+    return list(rows.values())
+
+
+def _is_worth_asking(leftover: str) -> bool:
+    """Between two stretches, a space or one letter has no gap but their edges."""
+    return len(leftover) > 1 and not leftover.isspace()
+
+
+def _waiting(ledger: Ledger) -> dict[str, list[Stretch]]:
+    """By row, the parts that have answers from a batch that the log has no record of."""
+    found = defaultdict[str, list[Stretch]](list)
+    for identity, entry in ledger.unissued.items():
+        if identity == sentence_of(identity) and any(answer.counts for answer in entry.answers):
+            found[entry.text].append(stretch_in(identity) or entry.extent)
+    return found

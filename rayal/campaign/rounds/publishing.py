@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from rayal.campaign.labels.answer import voter_of
-from rayal.campaign.log.events import Batch, Published
+from rayal.campaign.log.events import BatchEvent, Published
 from rayal.campaign.log.lease import Lease, leased
 from rayal.campaign.log.store import Store
 from rayal.storage import files
 
-B = TypeVar("B", bound=Batch)
+B = TypeVar("B", bound=BatchEvent)
 
 
 class BusyError(Exception):
@@ -34,7 +34,7 @@ def issue_batch(store: Store, kind: type[B], lease_seconds: float, commit: Calla
     return batch
 
 
-def publish(store: Store, batch: Batch) -> bool:
+def publish(store: Store, batch: BatchEvent) -> bool:
     """Write the batch's files. False means that a rival recorded that first."""
     for name, blob in batch.files.items():
         if not files.exists(store.path("batches", name)):  # one that is there may hold an annotator's work
@@ -48,11 +48,11 @@ def unpublished(store: Store, kind: type[B]) -> B | None:
     return next((batch for batch in store.events(kind) if batch.files and batch.name not in published), None)
 
 
-def _is_published(store: Store, batch: Batch) -> bool:
+def _is_published(store: Store, batch: BatchEvent) -> bool:
     return any(event.batch == batch.name for event in store.events(Published))
 
 
-def batch_url(store: Store, batch: Batch) -> str:
+def batch_url(store: Store, batch: BatchEvent) -> str:
     """The file that holds the whole batch."""
     return store.path("batches", list(batch.files)[-1])
 
@@ -63,7 +63,7 @@ def share_name(whole: str, person: str) -> str:
     return f"{stem}-{voter_of(person)}.{ending}"
 
 
-def share_urls(store: Store, batch: Batch, people: list[str]) -> dict[str, str]:
+def share_urls(store: Store, batch: BatchEvent, people: list[str]) -> dict[str, str]:
     """Each person's file of the batch, for those who have one."""
     names = {person: share_name(list(batch.files)[-1], person) for person in people}
     return {person: store.path("batches", name) for person, name in names.items() if name in batch.files}

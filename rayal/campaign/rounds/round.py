@@ -6,9 +6,9 @@ This module imports nothing slow, since most runs from cron only find that they 
 import logging
 from typing import Literal, NotRequired, TypedDict
 
-from rayal.campaign.answers import spool
-from rayal.campaign.answers.intake import Intake, IntakeResult
-from rayal.campaign.log.events import Batch, Finished, Selected, SetsOrdered
+from rayal.campaign.intake import spool
+from rayal.campaign.intake.intake import Intake, IntakeResult
+from rayal.campaign.log.events import BatchEvent, Finished, Selected, SetsOrdered
 from rayal.campaign.log.lease import Lease
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import expiry_warning, idle_status, is_teaching_put_off, latest_batch
@@ -61,14 +61,14 @@ def run_round(
 
 def _issue_next(
     store: Store, settings: CampaignSettings, compute: Compute | None, ahead_of: str | None
-) -> tuple[RoundStatus, Batch | None]:
+) -> tuple[RoundStatus, BatchEvent | None]:
     def commit(lease: Lease) -> None:
         if idle_status(store, settings, ahead_of):  # a rival did the work before we had the lease
             return
         if compute and compute.patience:
             lease.pulse.patience = compute.patience
         note_start(store)
-        from rayal.campaign.analysis.source import campaign_runner
+        from rayal.campaign.analysis.round_pool import campaign_runner
         from rayal.campaign.rounds.advance import advance
 
         with campaign_runner(store, compute) as runner:
@@ -76,7 +76,7 @@ def _issue_next(
 
     try:
         while not (idle := idle_status(store, settings, ahead_of)):
-            batch = issue_batch(store, Batch, settings.lease_seconds, commit)
+            batch = issue_batch(store, BatchEvent, settings.lease_seconds, commit)
             if batch is None:
                 idle = idle_status(store, settings) or "finished"
                 break
@@ -87,7 +87,9 @@ def _issue_next(
     return idle, latest_batch(store) if idle == "waiting" else None
 
 
-def _teach_if_put_off(store: Store, settings: CampaignSettings, compute: Compute | None, issued: Batch | None) -> None:
+def _teach_if_put_off(
+    store: Store, settings: CampaignSettings, compute: Compute | None, issued: BatchEvent | None
+) -> None:
     if not is_teaching_put_off(store, settings):
         return
     from rayal.campaign.rounds.teaching import teach_afterwards
@@ -106,7 +108,7 @@ def _was_answered(store: Store, batch: Selected | SetsOrdered) -> bool:
 
 
 def _result(
-    store: Store, settings: CampaignSettings, status: RoundStatus, batch: Batch | None, inbox: IntakeResult
+    store: Store, settings: CampaignSettings, status: RoundStatus, batch: BatchEvent | None, inbox: IntakeResult
 ) -> RoundResult:
     result = RoundResult(
         status=status,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rayal.campaign import settings_file
 from rayal.campaign.analysis.models import Models
 from rayal.campaign.analysis.reserve import random_rows, unbought
-from rayal.campaign.analysis.source import Source
+from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import Part, SetOrderRow
@@ -51,7 +51,7 @@ def _parts(missing: list[Part], ledger: Ledger, settings: CampaignSettings) -> l
     return missing if "seed" in missing or ledger.is_given("seed") or settings.per_arm else ["seed", *missing]
 
 
-def _draw(source: Source, parts: list[Part]) -> list[SetOrderRow]:
+def _draw(source: RoundPool, parts: list[Part]) -> list[SetOrderRow]:
     rows, ledger = list[SetOrderRow](), source.ledger
     for part, size in first_sizes(source.settings, parts, source.profile.mean_length).items():
         if part == "seed":

@@ -3,7 +3,7 @@
 import logging
 
 from rayal.campaign.analysis.models import Models
-from rayal.campaign.analysis.source import campaign_runner
+from rayal.campaign.analysis.round_pool import campaign_runner
 from rayal.campaign.log.events import Taught
 from rayal.campaign.log.lease import leased
 from rayal.campaign.log.store import Store

@@ -33,7 +33,7 @@ def rows(source: Source, wanted: Collection[str] = HEADINGS) -> Rows:
         raise sheet.no_header(source.name, wanted, first)
 
 
-def grids(source: Source) -> Iterator[workbook.Grid]:
+def grids(source: Source) -> Iterator[workbook.SheetRows]:
     """Yields the rows of each sheet, except the instructions of a batch."""
     return (grid for title, grid in workbook.sheets(source) if title != _BRIEFING)
 

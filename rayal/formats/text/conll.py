@@ -28,7 +28,7 @@ _LONGEST_SENTENCE = 500  # lines with no end among them are a word list
 
 
 @dataclass(frozen=True)
-class Style:
+class ConllStyle:
     """How one file lays out its lines."""
 
     separator: str | None
@@ -121,10 +121,10 @@ def _is_header(line: str) -> bool:
     return len(cells) > 1 and cells[0] in _HEADINGS and any(map(re.compile("tag|label|pos|ner").search, cells[1:]))
 
 
-def style_of(head: Sequence[str]) -> Style | None:
+def style_of(head: Sequence[str]) -> ConllStyle | None:
     """Gives the way that these lines hold a token each, or None if they do not."""
     if orchid.is_orchid(head):
-        return Style("/", 2, is_sure=True)
+        return ConllStyle("/", 2, is_sure=True)
     text = "".join(head)
     for separator in ("\t", " ", "/", *(sign for sign in _IN_TEXT_TOO if sign in text), None):
         if separator == "\t" and 3 * sum("\t" in line.rstrip() for line in head) < sum(map(bool, head)):
@@ -145,9 +145,9 @@ def style_of(head: Sequence[str]) -> Style | None:
     return None
 
 
-def _columns(separator: str | None, head: Sequence[str]) -> Style:
+def _columns(separator: str | None, head: Sequence[str]) -> ConllStyle:
     """Finds how many columns there are, and which holds the token."""
-    style = Style(separator, has_spaces=separator is None and "" in head)
+    style = ConllStyle(separator, has_spaces=separator is None and "" in head)
     rows = [style.cells(line) for line in head if not style.is_end(line)]
     rows = [row for row in rows if not row[0].startswith("#")]
     if separator is None or not rows:
@@ -171,12 +171,12 @@ def _first_untagged(rows: Sequence[Sequence[str]], columns: int, most: float) ->
     return 0
 
 
-def _has_capital_tags(style: Style, cells: Sequence[str]) -> bool:
+def _has_capital_tags(style: ConllStyle, cells: Sequence[str]) -> bool:
     tags = [*cells[style.is_numbered : style.word], *cells[style.word + 1 :]]
     return bool(tags) and all(tag == "_" or (is_tag(tag) and tag == tag.upper()) for tag in tags)
 
 
-def _is_tagged(style: Style, cells: Sequence[str]) -> bool:
+def _is_tagged(style: ConllStyle, cells: Sequence[str]) -> bool:
     if len(cells) <= max(style.word, 1):
         return False
     word, others = cells[style.word], [*cells[: style.word], *cells[style.word + 1 :]]

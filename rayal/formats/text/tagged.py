@@ -29,7 +29,7 @@ _INSIDE_A_COMPOUND = re.compile(r"(/[A-Za-z]{1,12})\|(?=\S)")  # myPOS joins a c
 
 
 @dataclass(frozen=True)
-class Style:
+class TagStyle:
     """How one file writes its tags."""
 
     mark: str = "/"
@@ -78,29 +78,29 @@ class Style:
         return (word.lstrip("[") or "[") if has_groups else word
 
 
-def style_of(head: Sequence[str]) -> Style | None:
+def style_of(head: Sequence[str]) -> TagStyle | None:
     """Gives the way that these lines tag their words, or None if they do not."""
     lines = [_GROUP_END.sub(r"\1", line) for line in head if _is_sentence(line)][:_JUDGED_LINES]
     text = "\n".join(lines)
     return next((style for mark in _MARKS if mark in text and (style := _style(mark, lines, text))), None)
 
 
-def _style(mark: str, lines: Sequence[str], text: str) -> Style | None:
+def _style(mark: str, lines: Sequence[str], text: str) -> TagStyle | None:
     tag = rf"{re.escape(mark)}[^\s|{re.escape(mark)}]+"
     in_pipes = mark != "|" and len(re.findall(rf"{tag}\|", text)) > 4 * len(re.findall(rf"{tag}[^\S\n]+[^\s|]", text))
-    pieces = [piece for line in lines for piece in Style(mark, in_pipes).pieces(line) if not piece.isspace()]
+    pieces = [piece for line in lines for piece in TagStyle(mark, in_pipes).pieces(line) if not piece.isspace()]
     counts = Counter(piece.count(mark) for piece in pieces if not ADDRESS.match(piece))
     usual = [count for count, times in counts.items() if count and 10 * times >= 3 * counts.total()]
     if not usual or len(pieces) <= len(lines) or (mark == "|" and any("" in piece.split("|") for piece in pieces)):
         return None
-    style = Style(mark, in_pipes, min(usual) if mark in "/|" else 1, is_sure=True)
+    style = TagStyle(mark, in_pipes, min(usual) if mark in "/|" else 1, is_sure=True)
     if mark == "/" and style.fields > 1 and _have_one_tag(pieces):
-        style = Style(mark, in_pipes, 1, is_sure=True)
+        style = TagStyle(mark, in_pipes, 1, is_sure=True)
     tags = [token[1][0] for piece in pieces if (token := style.split(piece))]
     if 5 * sum(mark != "|" or tag.isupper() for tag in tags) >= 4 * len(pieces):
         return style
     marked = sum(mark in piece[1:-1] and not piece.isascii() for piece in pieces)
-    return Style(mark, in_pipes, style.fields) if mark == "/" and 5 * marked >= 4 * len(pieces) else None
+    return TagStyle(mark, in_pipes, style.fields) if mark == "/" and 5 * marked >= 4 * len(pieces) else None
 
 
 def _have_one_tag(pieces: Sequence[str]) -> bool:
@@ -114,7 +114,7 @@ def _is_sentence(line: str) -> bool:
 
 def read(source: Source) -> Iterator[Record]:
     head, lines = with_head(without_ids(source.bare_lines()))
-    style, first = style_of(head) or Style(in_pipes=any("|" in line for line in head)), list[Token]()
+    style, first = style_of(head) or TagStyle(in_pipes=any("|" in line for line in head)), list[Token]()
     for line in filter(_is_sentence, head):
         with suppress(RowError):
             first += style.tokens(line)

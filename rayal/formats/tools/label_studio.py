@@ -66,7 +66,7 @@ class Marking(TypedDict):
     result: list[Region]
 
 
-class Task(TypedDict):
+class StudioTask(TypedDict):
     """One sentence as Label Studio imports it."""
 
     data: Row
@@ -151,7 +151,7 @@ def write(sentences: Sequence[Sentence]) -> bytes:
 def write_batch(table: pa.Table) -> bytes:
     tasks = []
     for row in table.to_pylist():
-        task: Task = {"data": {key: value for key, value in row.items() if key not in columns.ANSWERS}}
+        task: StudioTask = {"data": {key: value for key, value in row.items() if key not in columns.ANSWERS}}
         if row["suggestion"]:
             task["predictions"] = [{"model_version": "rayal", "result": _result(from_pipe(row["suggestion"]))}]
         tasks.append(task)
@@ -171,7 +171,7 @@ def _result(sentence: Sentence) -> list[Region]:
     ]
 
 
-def _array(tasks: Sequence[Task]) -> bytes:
+def _array(tasks: Sequence[StudioTask]) -> bytes:
     return ("[\n" + ",\n".join(map(json_rows.dumps, tasks)) + "\n]\n").encode()
 
 

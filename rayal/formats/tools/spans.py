@@ -11,11 +11,11 @@ from rayal.text.stretches import Stretch, placed
 LABEL = "word"
 CUT = "cut word"
 """Marks the piece of a word that the edge of a stretch cuts."""
-Span = tuple[int, int]
+MarkedSpan = tuple[int, int]
 _REMEDY = "Correct the marks in the annotation tool, and export again"
 
 
-def from_spans(text: str, spans: Iterable[Span]) -> Sentence:
+def from_spans(text: str, spans: Iterable[MarkedSpan]) -> Sentence:
     """Unmarked whitespace is a token. Other unmarked text is unknown: nobody said that it is one word."""
     gaps = bytearray([BREAK]) * max(len(text) - 1, 0)
     done = 0
@@ -43,7 +43,7 @@ def as_spans(sentence: Sentence) -> Sentence:
     return sentence
 
 
-def from_stretch(text: str, stretch: Stretch, spans: Mapping[Span, bool], edge: int) -> Sentence:
+def from_stretch(text: str, stretch: Stretch, spans: Mapping[MarkedSpan, bool], edge: int) -> Sentence:
     """Reads the spans of a stretch, each of which says whether it is a `CUT` word. An unmarked edge is unknown."""
     part = text[stretch[0] : stretch[1]]
 
@@ -59,7 +59,7 @@ def utf16_offsets(text: str) -> list[int]:
     return list(accumulate((1 + (character > "\uffff") for character in text), initial=0))
 
 
-def from_utf16(text: str, spans: Sequence[Span]) -> list[Span]:
+def from_utf16(text: str, spans: Sequence[MarkedSpan]) -> list[MarkedSpan]:
     places = {offset: index for index, offset in enumerate(utf16_offsets(text))}
     if not all(start in places and end in places for start, end in spans):
         raise RowError("a span runs outside the text or cuts a character in two", _REMEDY)

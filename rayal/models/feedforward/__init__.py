@@ -1,1 +1,1 @@
-"""This package holds the feed-forward network: its torch module, its training and its kernels."""
+"""Trains the feed-forward network of `rayal.models.network`, which is the default kind of model."""

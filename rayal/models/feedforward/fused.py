@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
-from rayal.models.features import FEATURES, WINDOW
-from rayal.models.feedforward.weights import AT_ONCE, EMBEDDING, INPUTS, UNITS, hidden_block
+from rayal.models.features import FEATURES
+from rayal.models.network import AT_ONCE, EMBEDDING, INPUTS, UNITS, hidden_block
 from rayal.models.simd import add, fma, load, load_wide, prefetch, store, times, where_positive, zeros
+from rayal.runtime.weights import WINDOW
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
 
 
 @kernel
 def step(
-    table: Floats, squares: Floats, dense: tuple[Floats, ...], moments: Floats,
-    rows: NDArray[np.uint32], scales: Floats, windows: NDArray[np.int64], targets: Floats, weights: Floats,
+    table: Singles, squares: Singles, dense: tuple[Singles, ...], moments: Singles,
+    rows: NDArray[np.uint32], scales: Singles, windows: NDArray[np.int64], targets: Singles, weights: Singles,
     number: int, dense_rate: float, table_rate: np.float32, columns: tuple[int, ...],
 ) -> None:  # fmt: skip
     """Take one step. `dense` holds the dense layers' weights and biases, each flat, and `moments` Adam's state."""
@@ -45,7 +46,7 @@ def step(
 
 
 @inner
-def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Floats, features: int) -> None:
+def embed(table: Singles, rows: NDArray[np.uint32], scales: Singles, positions: Singles, features: int) -> None:
     for at in range(len(rows)):
         for feature in range(2, FEATURES - 1):  # the longer n-grams' rows are seldom in the processor's cache
             prefetch(table, rows[np.uint64(min(at + 16, len(rows) - 1)), feature] * EMBEDDING)
@@ -56,7 +57,7 @@ def embed(table: Floats, rows: NDArray[np.uint32], scales: Floats, positions: Fl
 
 
 @inner
-def hidden_sums(positions: Floats, windows: NDArray[np.int64], hidden: Floats, bias: Floats, sums: Floats) -> None:
+def hidden_sums(positions: Singles, windows: NDArray[np.int64], hidden: Singles, bias: Singles, sums: Singles) -> None:
     for at in range(0, len(windows), AT_ONCE):
         block = hidden_block(positions, windows, at, hidden, bias)
         for place in range(AT_ONCE):
@@ -65,7 +66,7 @@ def hidden_sums(positions: Floats, windows: NDArray[np.int64], hidden: Floats, b
 
 @inner
 def _output_gradients(
-    sums: Floats, targets: Floats, weights: Floats, output: Floats, bias: Floats, errors: Floats, d_rest: Floats
+    sums: Singles, targets: Singles, weights: Singles, output: Singles, bias: Singles, errors: Singles, d_rest: Singles
 ) -> None:
     """Differentiate the weighted log loss. `sums` is overwritten with its own gradient.
 
@@ -93,7 +94,7 @@ def _output_gradients(
 
 
 @inner
-def _hidden_gradient(positions: Floats, windows: NDArray[np.int64], d_sums: Floats, d_hidden: Floats) -> None:
+def _hidden_gradient(positions: Singles, windows: NDArray[np.int64], d_sums: Singles, d_hidden: Singles) -> None:
     for k in range(0, INPUTS, 4):
         a = b = c = d = zeros(load_wide(d_hidden, 0))
         for gap in range(len(windows)):
@@ -105,7 +106,7 @@ def _hidden_gradient(positions: Floats, windows: NDArray[np.int64], d_sums: Floa
 
 
 @inner
-def _position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: Floats, d_positions: Floats) -> None:
+def _position_gradient(windows: NDArray[np.int64], d_sums: Singles, transposed: Singles, d_positions: Singles) -> None:
     totals = d_positions[-WINDOW:]  # these rows are spare
     for gap in range(len(windows)):
         a = b = c = d = zeros(load_wide(transposed, 0))
@@ -123,7 +124,7 @@ def _position_gradient(windows: NDArray[np.int64], d_sums: Floats, transposed: F
 
 @kernel
 def _adagrad(
-    table: Floats, squares: Floats, rows: NDArray[np.uint32], scales: Floats, d_positions: Floats, rate: np.float32,
+    table: Singles, squares: Singles, rows: NDArray[np.uint32], scales: Singles, d_positions: Singles, rate: np.float32,
     columns: tuple[int, ...],
 ) -> None:  # fmt: skip
     """Apply Adagrad use by use, with one accumulator a row, so the sparse gradient is never sorted."""
@@ -151,7 +152,7 @@ def _adagrad(
 
 
 @inner
-def _adam(values: Floats, gradient: Floats, mean: Floats, square: Floats, step: int, rate: float) -> None:
+def _adam(values: Singles, gradient: Singles, mean: Singles, square: Singles, step: int, rate: float) -> None:
     """Take a step of torch.optim.Adam with its default settings."""
     size, spread = rate / (1 - 0.9**step), 1 / (1 - 0.999**step)
     for at in range(len(values)):

@@ -2,24 +2,19 @@
 
 from rayal.models.examples import Examples
 from rayal.models.feedforward.updating import network_of
-from rayal.models.feedforward.weights import FeedForward
 from rayal.models.model import Arrays
-from rayal.models.spec import ModelKind, Outline, Resources, TrainingJob, TrainingSet
-
-_GPU_SHARE = 0.25
+from rayal.models.network import FeedForward
+from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
 
 
 class FeedForwardKind(ModelKind[FeedForward, Examples]):
-    """The network can train on a GPU, but always scans with its CPU kernel."""
+    """The network trains and scans on the CPU, whatever the device: its steps are far too small for a GPU."""
 
     def material(self, labels: TrainingSet) -> Examples:
         return labels.examples
 
     def train(self, job: TrainingJob[Examples], seed: int) -> FeedForward:
-        return network_of(job.material, seed, job.device)
-
-    def resources(self, device: str) -> Resources:
-        return {"GPU": _GPU_SHARE} if device == "cuda" else {}
+        return network_of(job.material, seed)
 
     def load(self, outline: Outline, arrays: Arrays) -> FeedForward:
         return FeedForward.from_arrays(arrays)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, read_only
 from rayal.models.examples import Examples
-from rayal.models.features import PADDING, WINDOW
 from rayal.models.simd import prefetch
+from rayal.runtime.weights import PADDING, WINDOW
 from rayal.stopping import stop_if_asked
 
 EPOCHS = 4

@@ -7,15 +7,19 @@ from rayal.models.examples import Examples
 from rayal.models.features import counted
 from rayal.models.feedforward import fused
 from rayal.models.feedforward.minibatches import Minibatch, minibatches
-from rayal.models.feedforward.rounding import rounded
-from rayal.models.feedforward.weights import EMBEDDING, INPUTS, UNITS, FeedForward, Weights
+from rayal.models.network import EMBEDDING, INPUTS, UNITS, FeedForward, Parameters
+from rayal.models.rounding import rounded
 
 TABLE_RATE = 0.05
+
+
 DENSE_RATE = 0.01
+
+
 FIRST_SQUARE = 1e-8
 
 
-def initial_weights(table_rows: int, seed: int) -> Weights:
+def initial_weights(table_rows: int, seed: int) -> Parameters:
     """Return the weights that the replica with this seed starts from."""
     random = np.random.default_rng([seed, 1])  # the seed alone orders the examples
     return {
@@ -27,12 +31,10 @@ def initial_weights(table_rows: int, seed: int) -> Weights:
     }
 
 
-def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedForward:
+def train_network(examples: Examples, seed: int) -> FeedForward:
     start = examples.start
     weights = {name: start[name].copy() for name in start} if start else initial_weights(examples.table_rows, seed)
-    if device != "cpu":
-        from rayal.models.feedforward.autograd import AutogradTrainer  # importing torch takes seconds
-    trainer = FusedTrainer(weights) if device == "cpu" else AutogradTrainer(weights, device)
+    trainer = FusedTrainer(weights)
     for batch in minibatches(examples, seed):
         trainer.step(batch, min(1.0, 2 * (1 - batch.progress)))
     weights = trainer.weights() | {"table": rounded(trainer.weights()["table"])}
@@ -40,9 +42,9 @@ def train_network(examples: Examples, seed: int, device: str = "cpu") -> FeedFor
 
 
 class FusedTrainer:
-    """This trainer takes `AutogradTrainer`'s step through compiled kernels, on the CPU."""
+    """A step minimises the summed log loss, by Adam on the dense layers and Adagrad on the table."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Parameters) -> None:
         self._weights = {name: aligned(array, writable=True) for name, array in weights.items()}
         self.table, *dense = self._weights.values()
         self.dense = tuple(array.reshape(-1) for array in dense)
@@ -58,5 +60,5 @@ class FusedTrainer:
             self.steps, dense_rate * decay, np.float32(TABLE_RATE * decay), counted(batch.rows),
         )  # fmt: skip
 
-    def weights(self) -> Weights:
+    def weights(self) -> Parameters:
         return self._weights

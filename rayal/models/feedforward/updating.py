@@ -11,9 +11,9 @@ import numpy as np
 
 from rayal.models.examples import Examples
 from rayal.models.feedforward.minibatches import DROPOUT, minibatches
-from rayal.models.feedforward.rounding import rounded
 from rayal.models.feedforward.training import TABLE_RATE, FusedTrainer, train_network
-from rayal.models.feedforward.weights import FeedForward
+from rayal.models.network import FeedForward
+from rayal.models.rounding import rounded
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 
@@ -25,9 +25,9 @@ _LONGEST_GRAMS = 4  # the feature's column
 _MENDING_SQUARE, _FROZEN = 1e-2, 1e30
 
 
-def network_of(examples: Examples, seed: int, device: str = "cpu") -> FeedForward:
+def network_of(examples: Examples, seed: int) -> FeedForward:
     """Update the base if the examples say what is new to it, and otherwise train as usual."""
-    return train_network(examples, seed, device) if examples.new is None else _updated(examples, seed)
+    return train_network(examples, seed) if examples.new is None else _updated(examples, seed)
 
 
 def _updated(examples: Examples, seed: int) -> FeedForward:

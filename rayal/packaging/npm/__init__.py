@@ -20,7 +20,7 @@ from wasmtime import wat2wasm
 from rayal.errors import InputError
 from rayal.packaging.npm.rough import rough_layer
 from rayal.packaging.wheel import Built
-from rayal.runtime import parts, rules, spelling, ties, weights, words
+from rayal.runtime import bonds, parts, rules, spelling, weights, words
 
 _COPIED = ("index.js", "index.d.ts", "network.js", "rules.js", "parts.js")
 _ARRAYS = {"b": "Uint8", "u": "Uint{}", "i": "Int{}", "f": "Float{}"}
@@ -40,9 +40,9 @@ def build(name: str, version: str, arrays: Mapping[str, NDArray[Any]], card: str
     name, version, source = name.lower(), semantic_version(version), resources.files(__name__)
     constants = {
         key: value
-        for module in (weights, ties, spelling, rules, parts)
+        for module in (weights, bonds, spelling, rules, parts)
         for key, value in vars(module).items()
-        if key.isupper() and key[0] != "_" and isinstance(value, int | float | tuple | dict) and key != "MULTIPLIER"
+        if key.isupper() and key[0] != "_" and isinstance(value, int | float | tuple | dict)
     }
     inputs, units = arrays["hidden"].shape
     network = weights.Weights(*(arrays[field] for field in weights.Weights._fields))
@@ -50,7 +50,7 @@ def build(name: str, version: str, arrays: Mapping[str, NDArray[Any]], card: str
     arrays = {**arrays, "rough_hidden": rough.hidden}
     kernel = Template((source / "network.wat").read_text("utf-8"), undefined=StrictUndefined).render(
         constants,
-        MULTIPLIER=weights.MULTIPLIER,
+        MULTIPLIER=int(weights.MULTIPLIER),
         FACTORS=words.FACTORS.tolist(),
         INPUTS=inputs,
         UNITS=units,

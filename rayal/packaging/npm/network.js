@@ -4,7 +4,7 @@ import * as data from "./data.js";
 
 const { arrays, EDGE, LONGEST, PADDING, PAGE, WINDOW, CLASSES, MARK, JOINER, PICTOGRAPH, FLAG_HALF, WHITE_SPACE } = data;
 const { NIKHAHIT, SARA_AA, SARA_AM, SARA_E, SARA_AE, FIRST_TONE, LAST_TONE } = data;
-const { OPENS, CLOSES, TIED_AFTER, TIED_BEFORE, SPACE } = data;
+const { OPENS, CLOSES, BOND_AFTER, BOND_BEFORE, SPACE } = data;
 const { pages, classes } = arrays;
 const [normalises] = arrays.normalises;
 const BLOCK = 2048;
@@ -97,7 +97,7 @@ export class Reading {
     this.logits = new Float32Array(room + 3);
   }
 
-  /** No break falls after the text's end, before a combining mark, inside an emoji, or at a tie. */
+  /** No break falls after the text's end, before a combining mark, inside an emoji, or at a bond. */
   #decide() {
     const { codes, allowed, length } = this;
     let [flags, inEmoji, isOpenFlag] = [classOf(codes[0]), false, false];
@@ -109,8 +109,8 @@ export class Reading {
       isOpenFlag = own === FLAG_HALF && !isOpenFlag;
       const isJoined = (inEmoji && own === JOINER && following === PICTOGRAPH) || (isOpenFlag && following === FLAG_HALF);
       const isPaired = flags & OPENS && next & CLOSES && (own === WHITE_SPACE) === (following === WHITE_SPACE);
-      const isTied = flags & TIED_AFTER || next & TIED_BEFORE || following === MARK;
-      allowed[place] = isJoined || isPaired || isTied || place + 1 === length ? 0 : 1;
+      const isBonded = flags & BOND_AFTER || next & BOND_BEFORE || following === MARK;
+      allowed[place] = isJoined || isPaired || isBonded || place + 1 === length ? 0 : 1;
       flags = next;
     }
   }

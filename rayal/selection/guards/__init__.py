@@ -9,11 +9,11 @@ if TYPE_CHECKING:
 
 GUARDS: "Registry[type[Guard]]" = Registry(
     {
-        "known": "rayal.selection.guards.known:Known",
-        "copy_of_known": "rayal.selection.guards.copy_of_known:CopyOfKnown",
-        "too_short": "rayal.selection.guards.too_short:TooShort",
-        "too_long": "rayal.selection.guards.too_long:TooLong",
-        "junk": "rayal.selection.guards.junk:Junk",
+        "known": "rayal.selection.guards.built_in:Known",
+        "copy_of_known": "rayal.selection.guards.built_in:CopyOfKnown",
+        "too_short": "rayal.selection.guards.built_in:TooShort",
+        "too_long": "rayal.selection.guards.built_in:TooLong",
+        "junk": "rayal.selection.guards.built_in:Junk",
     }
 )
 """A line that several guards would drop is counted under the first of them."""

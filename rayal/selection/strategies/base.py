@@ -11,10 +11,9 @@ from rayal.models.model import Model
 from rayal.selection.guards.base import Guard
 from rayal.selection.picking import Pick, Picker, Size
 from rayal.settings import Selecting
+from rayal.stats.margin import Floats
 from rayal.text.packed import Packed
 from rayal.text.stretches import Stretch
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from rayal.models.model import Model
 from rayal.selection.picking import Pick, Picker, Size
 from rayal.selection.pieces import pieces_of
-from rayal.selection.strategies.base import Floats, Strategy, StrategyInputs
+from rayal.selection.strategies.base import Strategy, StrategyInputs
 from rayal.selection.strategies.stretches import InStretches
 from rayal.selection.worth import Frequencies, GapValues, WorthQueue, least_cost
+from rayal.stats.margin import Floats
 from rayal.text.packed import Packed
 
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.models.model import Model
-from rayal.selection.strategies.base import Floats, Strategy, StrategyInputs
+from rayal.selection.strategies.base import Strategy, StrategyInputs
 from rayal.selection.strategies.stretches import InStretches
-from rayal.stats.margin import margins
+from rayal.stats.margin import Floats, margins
 from rayal.text.packed import Packed
 
 

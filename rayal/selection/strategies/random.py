@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.selection.draw import draws
-from rayal.selection.strategies.base import Floats, Strategy, StrategyInputs
+from rayal.selection.strategies.base import Strategy, StrategyInputs
+from rayal.stats.margin import Floats
 from rayal.text.packed import Packed
 
 

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner
 from rayal.models.model import Model
+from rayal.runtime.weights import DIGIT, KATAKANA, MARK
 from rayal.selection.guards.base import Guard, Lines
-from rayal.selection.guards.copy_of_known import CopyOfKnown
-from rayal.selection.guards.junk import Junk
+from rayal.selection.guards.built_in import CopyOfKnown, Junk
 from rayal.selection.picking import Pick, Picker, Size
 from rayal.selection.pieces import END, ROW, START, addresses, pieces_of, stretches_of
-from rayal.selection.strategies.base import Floats, Strategy, StrategyInputs
+from rayal.selection.strategies.base import Strategy, StrategyInputs
 from rayal.selection.worth import COST, PAID, Frequencies, GapValues, WorthQueue
-from rayal.stats.margin import doubts
-from rayal.text.characters import DIGIT, KATAKANA, MARK, character_classes
+from rayal.stats.margin import Floats, doubts
+from rayal.text.characters import character_classes
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words

@@ -1,0 +1,151 @@
+"""The server's one thread that touches the log: it commits the spool and the inbox, moves rows and starts rounds."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+
+from rayal.annotate.assignments import assignments_of, overview_of
+from rayal.annotate.rounds import Rounds
+from rayal.annotate.server import Server
+from rayal.campaign.intake import spool
+from rayal.campaign.intake.intake import Intake
+from rayal.campaign.labels.answer import LEAD
+from rayal.campaign.log.events import Reassigned
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.due import idle_status
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.team.index import LedgerIndex
+from rayal.campaign.team.moving import due_moves
+from rayal.errors import RayalError, brief
+from rayal.formats.tables.briefing import read_guideline
+
+BURST = 20
+SECONDS_A_COMMIT = 1800
+
+
+log = logging.getLogger(__name__)
+
+_TURN_SECONDS = 0.5
+_MOVE_SECONDS = 30
+"""Rows fall overdue with nothing else changing, so they are looked for this often."""
+_INBOX_SECONDS = 300
+_LONGEST_SPOOL = 2000
+
+
+@dataclass
+class Pace:
+    """A token bucket. Every command reads the whole log, so a busy day must add only dozens of commits to it."""
+
+    _full_at: float = float("-inf")
+
+    def allows(self, now: float) -> bool:
+        """Whether a commit may be made now. If so, it is counted."""
+        if self._full_at - now > (BURST - 1) * SECONDS_A_COMMIT:
+            return False
+        self._full_at = max(self._full_at, now) + SECONDS_A_COMMIT
+        return True
+
+
+class Committer:
+    """Keeps a server in step with its campaign, which other processes change too."""
+
+    def __init__(self, store: Store, server: Server, rounds: Rounds) -> None:
+        self._store, self._server, self._rounds, self._pace = store, server, rounds, Pace()
+        self._shown: object = None
+        self._considered: object = None
+        self._next_look = time.monotonic() + _INBOX_SECONDS
+        self._problem: str | None = None
+        spool.take_in(store)
+        self._index = LedgerIndex(store)
+        self.turn()
+        server.guideline = read_guideline(store.settings().guideline_file)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        finished = threading.Event()
+
+        def keep() -> None:
+            while not finished.wait(_TURN_SECONDS):
+                self._try_turn()
+
+        thread = threading.Thread(target=keep, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            thread.join()
+            self._rounds.close()
+            spool.take_in(self._store)
+
+    def _try_turn(self) -> None:
+        """Whatever goes wrong here, answers are still saved. Each problem is reported once, and tried again."""
+        try:
+            self._server.links.refresh()
+            self.turn()
+            server, settings = self._server, self._store.settings()
+            server.guideline = read_guideline(settings.guideline_file)
+            self._rounds.turn(settings, server.running_low(), server.saved)
+            self._problem = None
+        except Exception as error:
+            problem = str(error) if isinstance(error, RayalError) else f"{type(error).__name__}: {brief(error)}."
+            if problem != self._problem:
+                log.warning("%s The server goes on, and will try again.", problem)
+            self._problem = problem
+
+    def turn(self) -> None:
+        """Commit what is due, and bring the assignments up to date."""
+        store, server, settings = self._store, self._server, self._store.settings()
+        server.links.keep_only(settings.team)
+        self._show(settings)
+        is_urgent, server.is_urgent = server.is_urgent, False
+        if server.spooled and (is_urgent or len(server.spooled) >= _LONGEST_SPOOL or self._pace.allows(time.time())):
+            spool.take_in(store)
+            self._show(settings)
+        if (is_urgent and LEAD in server.present()) or time.monotonic() > self._next_look:
+            self._next_look = time.monotonic() + _INBOX_SECONDS
+            Intake(store).take_inbox()
+            self._show(settings)
+        situation = len(store.history), settings, server.idle(), time.time() // _MOVE_SECONDS
+        if situation != self._considered:
+            self._move(settings)
+            self._considered = situation
+            self._show(settings)
+
+    def _show(self, settings: CampaignSettings) -> None:
+        """Renew the assignments if the campaign has changed, and forget the spooled answers that they then hold."""
+        store, server = self._store, self._server
+        store.refresh()
+        # Another process removes its files a little after its commit, so the oldest is watched as well.
+        oldest = min(server.spooled.copy(), default=None)
+        if self._shown == (len(store.history), settings, date.today()) and (oldest is None or spool.has(store, oldest)):
+            return
+        committed = set(server.spooled.copy()).difference(spool.waiting(store))
+        store.refresh()  # a file goes only after its commit, so this reads the commits of all those that have gone
+        index = self._indexed()
+        server.assignments, server.overview = assignments_of(index, settings), overview_of(store, index, settings)
+        server.has_ended = idle_status(store, settings) == "finished"
+        for name in committed:
+            del server.spooled[name]
+        self._shown = len(store.history), settings, date.today()
+
+    def _indexed(self) -> LedgerIndex:
+        self._index = self._index.updated(self._store)
+        return self._index
+
+    def _move(self, settings: CampaignSettings) -> None:
+        store, server = self._store, self._server
+
+        def decide() -> Reassigned | None:
+            moves = due_moves(self._indexed(), settings, server.idle(), server.present())
+            return Reassigned(moves_blob=store.blobs.put_json(moves), moved=len(moves)) if moves else None
+
+        if due_moves(self._indexed(), settings, server.idle(), server.present()):
+            spool.take_in(store)  # a row that has been answered must not move
+            Intake(store).take_inbox()
+            if event := store.commit(decide):
+                log.info("%s rows passed to other people", f"{event.moved:,}")

@@ -1,1 +1,0 @@
-"""What annotators send back, from the inbox to the log."""

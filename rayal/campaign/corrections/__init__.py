@@ -1,0 +1,1 @@
+"""What the lead does to labels: audits, revisions, relabelling, retractions and undoing."""

@@ -1,0 +1,1 @@
+"""Takes in the files and the saved answers that annotators send, and places each answer."""

@@ -1,0 +1,1 @@
+"""The people: who gets which rows, their links, their figures and their disputes."""

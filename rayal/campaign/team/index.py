@@ -1,0 +1,104 @@
+"""What a server asks of the ledger, kept up to date entry by entry, so that a commit costs no more as answers mount."""
+
+from collections import Counter, defaultdict
+from datetime import date
+from typing import NamedTuple
+
+from rayal.campaign.labels.answer import LEAD, Answer, voter_of
+from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.recording import shown_id
+from rayal.campaign.labels.rows import CHECK, RULING
+from rayal.campaign.labels.ties import disputed_label
+from rayal.campaign.log.events import BatchEvent, Retracted
+from rayal.campaign.log.store import Store
+
+
+class GivenRow(NamedTuple):
+    """One person's row, under the id that they see, with their answer if they have given one."""
+
+    id: str
+    entry: Entry
+    batch: str
+    answer: Answer | None
+
+
+class LedgerIndex:
+    """The index of one ledger. Only `texts` may be read from another thread."""
+
+    def __init__(self, store: Store) -> None:
+        self.ledger: Ledger = store.ledger()
+        self.batch_times: dict[str, float] = {}
+        self.rows = defaultdict[str, defaultdict[str, dict[str, GivenRow]]](lambda: defaultdict(dict))
+        """These are the rows of each voter, by batch and by id."""
+        self.awaited: dict[str, Entry] = {}
+        self.texts = defaultdict[str, dict[str, str]](dict)
+        """This has the text of every row that each voter has ever been given, since a late answer still counts."""
+        self.disputes: dict[str, tuple[Entry, Answer]] = {}
+        self.rulings: dict[str, tuple[Entry, Answer]] = {}
+        self.answered = Counter[tuple[str, date]]()
+        """This counts the rows that each voter first answered on each day."""
+        self.last_delivery: dict[str, int] = {}
+        self._places: dict[str, tuple[list[tuple[str, str]], list[tuple[str, date]]]] = {}
+        self._stale: set[str | None] = {*self.ledger.ids()}
+        self._watcher = self._stale.add
+        self.ledger.watchers.append(self._watcher)
+        for redo in store.events(Retracted):  # an undo takes these out of the ledger, perhaps as they are answered
+            for row in store.blobs.get_json(redo.sentences_blob):
+                for name in row.get("annotators", ()):
+                    self.texts[voter_of(name)][shown_id(row)] = row["text"]
+
+    def updated(self, store: Store) -> "LedgerIndex":
+        """Return the index of the store's present ledger, which is this one unless any entry may have changed."""
+        if store.ledger() is not self.ledger or None in self._stale:
+            self.ledger.watchers.remove(self._watcher)
+            return LedgerIndex(store).updated(store)
+        for identity in filter(None, self._stale):
+            self._take_out(identity)
+            self._add_rows(identity)
+            self._add_for_the_lead(identity)
+        self._stale.clear()
+        self.batch_times = {one.event.name: one.time for one in store.history if isinstance(one.event, BatchEvent)}
+        return self
+
+    def _take_out(self, identity: str) -> None:
+        places, days = self._places.pop(identity, ((), ()))
+        for voter, batch in places:
+            self.rows[voter][batch].pop(identity, None)
+        self.answered.subtract(days)
+        self.awaited.pop(identity, None)
+        self.disputes.pop(RULING + identity, None)
+        self.rulings.pop(RULING + identity, None)
+
+    def _add_rows(self, identity: str) -> None:
+        if (entry := self.ledger.issued(identity)) is None:
+            return
+        last, batch, shown = len(entry.issues) - 1, entry.issues[-1].batch, identity.removeprefix(CHECK)
+        given = sorted((one for one in entry.answers if one.issue == last), key=lambda one: not one.retracted)
+        answers = {one.voter: one for one in given}
+        if awaited := entry.awaited:
+            self.awaited[identity] = entry
+        for voter in (voters := [*answers, *awaited]):
+            self.rows[voter][batch][identity] = GivenRow(shown, entry, batch, answers.get(voter))
+        for voter in {*voters, *entry.holders}:
+            self.texts[voter][shown] = entry.text
+        for one in entry.answers:
+            self.last_delivery[one.voter] = max(self.last_delivery.get(one.voter, 0), one.delivery or 0)
+        first = {(one.voter, one.issue): one for one in reversed(entry.answers) if not one.retracted and one.issue >= 0}
+        self.answered.update(days := [(one.voter, date.fromtimestamp(one.time)) for one in first.values()])
+        self._places[identity] = [(voter, batch) for voter in voters], days
+
+    def _add_for_the_lead(self, identity: str) -> None:
+        for entry in self.ledger.entries(identity)[:1]:
+            if label := disputed_label(entry):
+                self.disputes[RULING + identity] = entry, label
+            if label or entry.issues:
+                self.texts[LEAD][RULING + identity] = entry.text
+            if (
+                entry.issues
+                and entry.answers
+                and (last := entry.answers[-1]).voter == LEAD
+                and last.counts
+                and last.delivery
+            ):
+                self.rulings[RULING + identity] = entry, last

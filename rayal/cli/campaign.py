@@ -1,0 +1,184 @@
+"""The commands that run a campaign: `init`, `round`, `ingest`, `report`, `export`, `cancel` and `release`."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.groups import settings_of
+from rayal.cli.terminal import finish, table
+from rayal.progress import duration
+from rayal.stats.wording import UNKNOWN, is_telling, share
+from rayal.wording import many
+
+_SAYS = {
+    "selected": "selected: round {round} has {issued:,} sentences to label, in {batch}",
+    "waiting": "waiting: {pending:,} sentences are still out. `rayal export --set pending` writes them",
+    "busy": "busy: another process is working on this campaign",
+    "finished": "finished: {reason}",
+}
+
+
+_ALWAYS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
+
+
+_UNITS = {"sentences": "items", "code_points": "text", "corrections": "corrections", "hours": "time", "money": "money"}
+
+
+def init(
+    campaign: options.CampaignArgument,
+    *,
+    pool: options.PoolFlag,
+    train: options.Train = [],
+    validation: options.Validation = [],
+    test: options.Test = [],
+    words: options.WordsFlag = [],
+    base: options.Base = None,
+    settings: Annotated[dict[str, Any], settings_of("init", "rayal.campaign.settings:CampaignSettings")],
+    reading: options.Reading,
+    as_json: options.Json = False,
+) -> None:
+    """Start a campaign. It buys any set of labels that is not given.
+
+    Its other settings are in CAMPAIGN/campaign.toml.
+    """
+    made = rayal.Campaign.init(
+        campaign,
+        pool=pool,
+        train=train,
+        validation=validation,
+        test=test,
+        words=words,
+        base=base,
+        **reading,
+        **settings,
+    )
+    sizes = {"seed": made["seed_sentences"], "validation": made["validation_sentences"], "test": made["test_sentences"]}
+    lines = [f"Copied in {size:,} {part} sentences." for part, size in sizes.items() if size]
+    if made["partial"]:
+        lines.append("The rounds will ask about stretches of a few words, and not about whole rows.")
+    cost = made["first_batch"]
+    money = f", and cost about {cost['money']:,.2f}" * bool(cost["money"])
+    lines.append(
+        f"The first batch will have about {many(cost['sentences'], 'row')} and {cost['code_points']:,} code points. "
+        f"It should take about {duration(3600 * cost['hours'])} of work{money}."
+    )
+    command = "serve" if settings.get("team") else "round"
+    finish(
+        made,
+        as_json,
+        *lines,
+        f"The settings are in {made['campaign']}/campaign.toml. Next, run: rayal {command} {campaign}",
+    )
+
+
+def run_round(
+    campaign: options.CampaignArgument,
+    seed: options.OtherSeed = None,
+    *,
+    compute: options.ComputeFlags,
+    as_json: options.Json = False,
+) -> None:
+    """Take in the inbox, and select the next batch when it is due. Safe to run at any time."""
+    result = rayal.Campaign(campaign).round(seed=seed, compute=compute)
+    shares = [f"  {name}: {url}" for name, url in result["shares"].items() if result["status"] == "selected"]
+    finish(result, as_json, _SAYS[result["status"]].format(**result), *shares)
+
+
+def ingest(
+    campaign: options.CampaignArgument,
+    files: Annotated[list[str] | None, Argument(metavar="[FILE...]", help="[default: the inbox]")] = None,
+    annotator: Annotated[str | None, Option(help="Who answered, where the rows do not say.")] = None,
+    dry_run: options.DryRun = False,
+    *,
+    reading: options.Reading,
+    as_json: options.Json = False,
+) -> None:
+    """Take in annotators' answers."""
+    result = rayal.Campaign(campaign).ingest(files, annotator=annotator, dry_run=dry_run, **reading)
+    counts = [f"{count:,} {key}" for key, count in result.items() if type(count) is int and (count or key in _ALWAYS)]
+    finish(result, as_json, ", ".join(counts) + " (a dry run: nothing was stored)" * dry_run)
+
+
+def report(
+    campaign: options.CampaignArgument,
+    out: Annotated[str | None, Option(metavar="FILE.html", help="The page. An earlier one is replaced.")] = None,
+    half_samples: Annotated[int | None, Option(help="In place of the setting. 0 trains nothing.")] = None,
+    seed: options.OtherSeed = None,
+    *,
+    compute: options.ComputeFlags,
+    as_json: options.Json = False,
+) -> None:
+    """Say how accurate the model is, what was spent and saved, and whether to go on."""
+    facts = rayal.Campaign(campaign).report(out, half_samples=half_samples, seed=seed, compute=compute)
+    finish(facts, as_json, *_lines(facts), *[f"Wrote {out}"] * bool(out))
+
+
+def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
+    for one in facts["summary"].values():
+        yield f"{one['question']} {one['answer']}."
+        yield _indented(one["detail"])
+    yield "Does choosing sentences save anything?"
+    yield _indented(f"{facts['verdict']['sentence']} {facts['net_saving'] or ''}")
+    if shown := [(name, facts["gains"][unit]["sure"]) for unit, name in _UNITS.items() if unit in facts["gains"]]:
+        cells = [
+            [name, *(map(share, (one["median"], one["low"], one["high"])) if is_telling(one) else (UNKNOWN, "", ""))]
+            for name, one in shown
+        ]
+        yield textwrap.indent(table(["saved in", "about", "at least", "at most"], cells), "  ")
+    yield from (f"Warning: {warning}" for warning in facts["warnings"])
+
+
+def _indented(text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="  ")
+
+
+def export(
+    campaign: options.CampaignArgument,
+    out: Annotated[str, Option(metavar="FILE", help="Labels in any format, or NAME.safetensors for the model.")],
+    arm: Annotated[str | None, Option(help="active or passive. [default: both]")] = None,
+    as_of: Annotated[int | None, Option(metavar="ROUND", help="As things stood at the end of this round.")] = None,
+    commit: Annotated[int | None, Option(help="As of this commit in `rayal history`.")] = None,
+    which: Annotated[
+        str,
+        Option(
+            "--set", help="training (seed and bought), bought, seed, validation, test, answers (by person) or pending."
+        ),
+    ] = "training",
+    batch: Annotated[int | None, Option(metavar="ROUND", help="Write this round's batch again.")] = None,
+    to: options.To = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write a campaign's labels, its model, or a batch."""
+    result = rayal.Campaign(campaign).export(
+        out, arm=arm, as_of=as_of, commit=commit, set=which, batch=batch, to=to, overwrite=overwrite
+    )
+    what = "the model (test word F1 {word_f1:.4f})" if "arm" in result else "{sentences:,} sentences"
+    finish(result, as_json, f"Wrote {what.format(**result)} to {out}")
+
+
+def cancel(
+    campaign: options.CampaignArgument,
+    number: Annotated[int | None, Option("--round", help="[default: the latest]")] = None,
+    relabel: Annotated[int | None, Option(metavar="BATCH", help="Cancel this relabel batch instead.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Stop waiting for a batch. Late answers still count."""
+    result = rayal.Campaign(campaign).cancel(number, relabel=relabel)
+    batch = f"round {result['round']}" if relabel is None else f"relabel batch {relabel}"
+    finish(result, as_json, f"Cancelled the {result['cancelled']:,} unanswered sentences of {batch}")
+
+
+def release(
+    campaign: options.CampaignArgument,
+    number: Annotated[int | None, Option("--round", help="[default: every round]")] = None,
+    skipped: Annotated[bool, Option("--skipped", help="Release the skipped sentences too.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Let cancelled sentences be issued again."""
+    result = rayal.Campaign(campaign).release(number, skipped=skipped)
+    finish(result, as_json, "Released {released:,} sentences".format(**result))

@@ -1,0 +1,233 @@
+"""The commands that make and use a segmenter: `train`, `evaluate`, `segment` and `package`."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import asdict
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.groups import settings_of
+from rayal.cli.terminal import finish, print_data, say, table
+from rayal.models.facts import in_words
+
+if TYPE_CHECKING:
+    from rayal.api.evaluating import ExplainedScores
+
+
+_SHOWN = 5
+
+
+def train(
+    *,
+    train: options.WeightedTrain = [],
+    validation: options.Validation = [],
+    words: options.WordsFlag = [],
+    base: options.Base = None,
+    campaign: Annotated[
+        str | None,
+        Option(metavar="URL", help="Make this campaign's model, from today's labels and under its settings."),
+    ] = None,
+    pool: Annotated[str | None, Option(metavar="URL", help="Also learn from this Parquet pool's text.")] = None,
+    exclude: Annotated[
+        list[str], Option(metavar="FILE", help="Labelled test text to keep out of --pool. May be repeated.")
+    ] = [],
+    out: Annotated[str, Option(metavar="MODEL", help="The model file to write.")],
+    settings: Annotated[
+        dict[str, Any],
+        settings_of("train", "rayal.settings:Training", "rayal.settings:Teaching", "rayal.settings:PoolReading"),
+    ],
+    reading: options.Reading,
+    overwrite: options.Overwrite = False,
+    work: Annotated[str | None, Option(metavar="URL", help="Keep intermediate results here, and reuse them.")] = None,
+    compute: options.ComputeFlags,
+    as_json: options.Json = False,
+) -> None:
+    """Train a segmenter."""
+    segmenter = rayal.train(
+        train,
+        validation,
+        out,
+        words=words,
+        base=base,
+        campaign=campaign,
+        pool=pool,
+        exclude=exclude,
+        work=work,
+        overwrite=overwrite,
+        compute=compute,
+        **reading,
+        **settings,
+    )
+    finish(
+        segmenter.training | {"path": out}, as_json, *map(in_words, segmenter.training.get("helps", ())), f"Wrote {out}"
+    )
+
+
+def evaluate(
+    model: Annotated[str, Argument(metavar="MODEL", help="A model, or a file of another segmenter's output.")],
+    labels: Annotated[list[str], Argument(metavar="FILE...", help="Labelled text.")],
+    *,
+    against: Annotated[str | None, Option(metavar="MODEL", help="A second model or output, to compare.")] = None,
+    dictionary: options.Dictionary = [],
+    rule: options.Rule = [],
+    output_format: Annotated[
+        str | None, Option(metavar="FORMAT", help="For an output whose name does not say, such as spaces.")
+    ] = None,
+    device: Annotated[str, Option(metavar="cpu|cuda", help="cuda runs a custom model on a GPU.")] = "cpu",
+    reading: options.Reading,
+    compute: options.ComputeFlags,
+    as_json: options.Json = False,
+) -> None:
+    """Measure a segmenter against labelled text, and show where it goes wrong."""
+    scores = rayal.evaluate(
+        model, labels, against=against, dictionary=dictionary, rules=rule, output_format=output_format, device=device,
+        compute=compute, **reading,
+    )  # fmt: skip
+    finish(asdict(scores), as_json, *_headline(scores), *_details(scores))
+
+
+def _headline(scores: "ExplainedScores") -> Iterator[str]:
+    yield f"Word F1      {scores.word_f1:.4f}  (precision {scores.word_precision:.4f}, recall {scores.word_recall:.4f})"
+    yield "95% interval {:.4f} to {:.4f}".format(*scores.interval)
+    yield f"Boundary F1  {scores.boundary_f1:.4f}"
+    yield f"Sentences    {scores.sentences:,}"
+    if other := scores.against:
+        low, high = other["interval"]
+        verdict = "better than" if low > 0 else "worse than" if high < 0 else "too close to tell from"
+        difference = f"{other['difference']:+.4f}  ({low:+.4f} to {high:+.4f})"
+        yield f"Difference   {difference}: {verdict} the other's {other['word_f1']:.4f}"
+        yield f"Changes      {other['mended']['count']:,} mended, {other['broken']['count']:,} broken"
+
+
+def _details(scores: "ExplainedScores") -> Iterator[str]:
+    parts = [*scores.domains.items(), *([("unseen words", scores.unseen)] if scores.unseen else [])]
+    rows = [
+        [name, *(f"{one[key]:.4f}" for key in ("word_f1", "word_precision", "word_recall")), f"{one['words']:,}"]
+        for name, one in parts
+        if one["words"]
+    ]
+    if rows:
+        yield "\n" + table(["", "word F1", "precision", "recall", "words"], rows)
+    lists = {(f"Wrong {kind}", "cut as"): scores.mistakes[kind][:_SHOWN] for kind in ("splits", "joins", "shifts")}
+    if other := scores.against:
+        lists = {("Broken", "now cut as"): other["broken"]["commonest"][: 4 * _SHOWN]}
+        lists["Mended", "was cut as"] = other["mended"]["commonest"][: 4 * _SHOWN]
+    for headings, found in lists.items():
+        if found:
+            rows = [[one["label"], one["cut"], f"{one['count']:,}", one["example"]] for one in found]
+            yield "\n" + table([*headings, "times", "example"], rows)
+
+
+class Output(StrEnum):
+    PIPE = "pipe"
+    JSONL = "jsonl"
+
+
+def segment(
+    model: Annotated[str, Argument(metavar="MODEL")],
+    file: Annotated[str, Argument(metavar="[FILE]", help="Text, a sentence a line; - is standard input.")] = "-",
+    *,
+    output: Annotated[Output, Option("--format", help="jsonl adds offsets and each gap's logit.")] = Output.PIPE,
+    parts: Annotated[bool, Option("--parts", help="After each token, also give the words inside it.")] = False,
+    changed_from: Annotated[
+        str | None, Option(metavar="OLD", help="Only the lines that this model cuts otherwise, with their numbers.")
+    ] = None,
+    dictionary: options.Dictionary = [],
+    rule: options.Rule = [],
+    encoding: options.Encoding = None,
+    pool: Annotated[str | None, Option(metavar="URL", help="A Parquet file, folder or glob, in place of FILE.")] = None,
+    text_column: options.TextColumn = "text",
+    compute: options.ComputeFlags,
+    as_json: options.Json = False,
+) -> None:
+    """Split text into words. Each line in gives one line out."""
+    from rayal.formats.word_lists import read_rules
+    from rayal.segmenting.inputs import segmented_file, segmented_pool
+    from rayal.segmenting.job import SegmentJob
+
+    if pool and file != "-":
+        raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")
+    segmenter, old = rayal.load(model), rayal.load(changed_from).model if changed_from else None
+    rules, as_jsonl = read_rules(dictionary, rule, encoding), as_json or output is Output.JSONL
+    job = SegmentJob(segmenter.model, rules, as_jsonl, segmenter.known_words if parts else None, old)
+    lines = segmented_pool(job, pool, text_column, compute) if pool else segmented_file(job, file, encoding, compute)
+    with closing(lines):  # stops the workers if the reader goes away
+        if as_json:
+            _print_one_object(lines)
+        else:
+            for part in lines:
+                print_data(part)
+
+
+def _print_one_object(parts: Iterable[bytes]) -> None:
+    """Print lines of JSONL as they come, as one list. An error that follows some of them joins the same object."""
+    start, has_begun = b'{"sentences": [', False
+    try:
+        for part in filter(None, parts):
+            print_data((b", " if has_begun else start) + part[:-1].replace(b"\n", b", "))
+            has_begun = True
+    except rayal.RayalError as error:
+        if not has_begun:
+            raise
+        say(f"error: {error}")
+        print_data(b'], "error": %b}\n' % json.dumps(str(error)).encode())
+        raise Exit(error.exit_status) from None
+    print_data(b"]}\n" if has_begun else start + b"]}\n")
+
+
+def package(
+    model: Annotated[str, Argument(metavar="MODEL")],
+    *,
+    name: Annotated[str, Option("--name", metavar="NAME", help="The name under which the package is imported.")],
+    out: Annotated[str, Option(metavar="DIR", help="The folder to write it in.")],
+    format: Annotated[str, Option("--format", metavar="FORMAT", help="wheel, npm or onnx.")] = "wheel",
+    test: Annotated[
+        list[str], Option(metavar="FILE", help="Labelled text on which to measure the model and the package.")
+    ] = [],
+    prune: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Drop this much of the n-grams' squared weight. That changes some cuts."),
+    ] = None,
+    version: Annotated[str | None, Option(help="The package's version. [default: a hash of its contents]")] = None,
+    licence: Annotated[str | None, Option(metavar="TEXT", help="The labels' licence, for the model card.")] = None,
+    dictionary: options.Dictionary = [],
+    rule: options.Rule = [],
+    reading: options.Reading,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Package a segmenter as a small wheel, an npm package or an ONNX graph."""
+    made = rayal.package(
+        model,
+        out,
+        name=name,
+        format=format,
+        test=test,
+        prune=prune,
+        version=version,
+        licence=licence,
+        dictionary=dictionary,
+        rules=rule,
+        overwrite=overwrite,
+        **reading,
+    )
+    f1 = f"{made['validation_word_f1']:.4f} in validation, without rules. Give --test FILE to measure the package."
+    if measured := made["test"]:
+        f1 = (
+            f"{measured['word_f1_before']:.4f} before, {measured['word_f1']:.4f} after; "
+            f"{measured['same_sentences']:.2%} of {measured['sentences']:,} sentences are cut alike"
+        )
+    finish(
+        made,
+        as_json,
+        f"Size     {made['bytes_before'] / 1e6:.2f} MB before, {made['bytes'] / 1e6:.2f} MB after",
+        f"Word F1  {f1}",
+        f"Version  {made['version']}",
+        f"Rules    {', '.join(made['rules']) or 'none'}",
+        f"Wrote {made['path']}",
+    )

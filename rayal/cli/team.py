@@ -1,0 +1,177 @@
+"""The commands that lead a team: `serve`, `annotators`, `disputes` and `retract`."""
+
+import os
+import shlex
+import stat
+import sys
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import rayal
+from rayal.cli import options
+from rayal.cli.terminal import finish, table
+
+if TYPE_CHECKING:
+    from rayal.annotate.serving import ServeResult
+    from rayal.campaign.team.annotators import AnnotatorsResult
+
+
+_COLUMNS = {
+    "rows": ("rows", ","),
+    "code_points": ("code points", ","),
+    "corrections": ("corrections", ","),
+    "hours": ("hours", ",.2f"),
+    "timed": ("timed", ".0%"),
+    "skips": ("skips", ","),
+    "out": ("out", ","),
+    "comments": ("comments", ","),
+    "unchanged": ("unchanged", ".0%"),
+    "word_f1_with_others": ("F1 others", ".3f"),
+    "word_f1_on_checks": ("F1 checks", ".3f"),
+    "pay": ("pay", ",.2f"),
+    "retracted": ("retracted", ","),
+    "retracted_pay": ("their price", ",.2f"),
+}
+_ALWAYS = ("rows", "code_points", "corrections", "hours", "timed", "skips", "out")
+
+
+_CHANGES = (
+    "{answers:,} answers: {changed:,} labels change, {emptied:,} are emptied, and {issued:,} sentences go to others"
+)
+
+
+def serve(
+    campaign: options.CampaignArgument,
+    port: Annotated[int, Option(metavar="N", help="The port to listen on. 0 takes any free one.")] = 8377,
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    url: Annotated[
+        str | None, Option("--url", metavar="URL", help="The address that annotators open, as behind a proxy.")
+    ] = None,
+    new_link: Annotated[
+        str | None, Option(metavar="NAME", help="Only replace this person's link, and print it. The lead is :lead.")
+    ] = None,
+    *,
+    compute: options.ComputeFlags,
+    as_json: options.Json = False,
+) -> None:
+    """Serve the annotator's page to the team, print each person's link, and run the rounds."""
+
+    def announce(result: "ServeResult") -> None:
+        lines = [f"Serving {campaign} at {result['url']} until you press Ctrl-C.", *_links(result)]
+        if kept := [name for name, link in _by_name(result).items() if not link]:
+            lines.append(f"The links that were printed before still work: {', '.join(kept)}.")
+        lines.append(f"A link is shown only once. To replace one, run: rayal serve {campaign} --new-link NAME")
+        finish(result, as_json, *lines)
+        sys.stdout.flush()
+
+    # A terminal, a program and a person's own file can be trusted with secrets, but not a service manager's log.
+    is_private = sys.stdout.isatty() or (as_json and not stat.S_ISSOCK(os.fstat(sys.stdout.fileno()).st_mode))
+    result = rayal.Campaign(campaign).serve(
+        port=port, host=host, url=url, new_link=new_link, on_ready=announce if is_private else None, compute=compute
+    )
+    if new_link is not None:
+        finish(result, as_json, *_links(result), "Any earlier link of theirs no longer works.")
+
+
+def _by_name(result: "ServeResult") -> dict[str, str | None]:
+    return result["links"] | {":lead": result["lead"]}
+
+
+def _links(result: "ServeResult") -> Iterator[str]:
+    return (f"{name}  {link}" for name, link in _by_name(result).items() if link)
+
+
+def annotators(
+    campaign: options.CampaignArgument,
+    out: Annotated[
+        str | None, Option(metavar="SHEET", help="Also write a table. Its extension gives its format.")
+    ] = None,
+    to: options.To = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show each annotator's work, agreement and pay."""
+    result = rayal.Campaign(campaign).annotators(out, to=to, overwrite=overwrite)
+    finish(result, as_json, *_lines(result, campaign))
+
+
+def far_off_lines(reasons: Mapping[str, str], campaign: str) -> Iterator[str]:
+    for name, reason in reasons.items():
+        yield f"{name} is far off: {reason}."
+        command = shlex.join(["rayal", "retract", campaign, "--annotator", name, "--dry-run"])
+        yield f"  To see what taking their work out would change: {command}"
+
+
+def _lines(result: "AnnotatorsResult", campaign: str) -> Iterator[str]:
+    people: Mapping[str, Mapping[str, object]] = result["annotators"]
+    if people:
+        shown = [key for key in _COLUMNS if key in _ALWAYS or _is_used(key, people)]
+        rows = [
+            [name or "(unsigned)", *("" if one[key] is None else format(one[key], _COLUMNS[key][1]) for key in shown)]
+            for name, one in people.items()
+        ]
+        yield table(["annotator", *(_COLUMNS[key][0] for key in shown)], rows)
+        if any(one["timed"] not in (None, 1) for one in people.values()):
+            basis = "the timed ones" if result["cost_model"]["fitted_to"] else "assumed speeds"
+            yield f"The hours of rows that were not timed are estimated from {basis}."
+        if "pay" in shown and result["currency"]:
+            yield f"Pay is in {result['currency']}."
+    else:
+        yield "Nobody has been given work yet."
+    reasons = {name: reason for name, one in result["annotators"].items() if (reason := one["far_off"])}
+    yield from far_off_lines(reasons, campaign)
+    if result["path"]:
+        yield f"Wrote {result['path']}"
+
+
+def _is_used(key: str, people: Mapping[str, Mapping[str, object]]) -> bool:
+    """A share of nothing is None, while an amount of nothing is 0."""
+    is_share = key.startswith(("unchanged", "word_f1"))
+    return any(one[key] is not None if is_share else one[key] for one in people.values())
+
+
+def disputes(
+    campaign: options.CampaignArgument,
+    out: Annotated[str, Option(metavar="FILE", help="A batch for the lead. Its extension gives its format.")],
+    to: options.To = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write the sentences with a tied or unsure gap, with each person's answer, for the lead to settle."""
+    result = rayal.Campaign(campaign).disputes(out, to=to, overwrite=overwrite)
+    lines = [f"Wrote {result['disputes']:,} disputes to {out}"]
+    if result["earlier"]:
+        lines.append(f"{result['earlier']:,} are ties that release 0.1.0 gave to the latest answer, which is suggested")
+    if result["disputes"]:
+        lines.append(how_to_rule(campaign, out, to))
+    finish(result, as_json, *lines)
+
+
+def how_to_rule(campaign: str, out: str, to: str | None) -> str:
+    if to == "html" or (not to and out.lower().endswith(".html")):
+        command = shlex.join(["rayal", "revise", campaign])
+        return f"Open it in a browser, rule on the rows and press Save. Then give the file that it saves to: {command}"
+    return f"Answer them as you would a batch, then run: {shlex.join(['rayal', 'revise', campaign, out])}"
+
+
+def retract(
+    campaign: options.CampaignArgument,
+    annotator: Annotated[
+        str | None, Option(metavar="NAME", help="All of this person's answers, later ones too.")
+    ] = None,
+    delivery: Annotated[str | None, Option(metavar="NUMBER|FILE", help="One delivery that `history` lists.")] = None,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Take out a person's answers or a delivery's, and offer the emptied sentences to others."""
+    result = rayal.Campaign(campaign).retract(annotator, delivery=delivery, dry_run=dry_run)
+    if dry_run:
+        lines = [f"This would take out {_CHANGES.format(**result)}", "A dry run: nothing was stored"]
+    elif result["retraction"]:
+        lines = [f"Took out {_CHANGES.format(**result)}", "`rayal undo` takes this back"]
+    else:
+        lines = ["That was retracted already"]
+    files = list(result["shares"].values()) or list(filter(None, [result["batch"]]))
+    finish(result, as_json, *lines, *(f"Send out {file}" for file in files))
