@@ -22,6 +22,7 @@ from rayal.campaign.team.index import LedgerIndex
 from rayal.campaign.team.moving import due_moves
 from rayal.errors import RayalError, brief
 from rayal.formats.tables.briefing import read_guideline
+from rayal.wording import many
 
 BURST = 20
 SECONDS_A_COMMIT = 1800
@@ -148,4 +149,4 @@ class Committer:
             spool.take_in(store)  # a row that has been answered must not move
             Intake(store).take_inbox()
             if event := store.commit(decide):
-                log.info("%s rows passed to other people", f"{event.moved:,}")
+                log.info("%s passed to other people", many(event.moved, "row"))

@@ -19,6 +19,7 @@ from rayal.campaign.rounds.round import run_round
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError, brief
 from rayal.execution.executor import Compute
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ def _run(url: str, ahead_of: str, compute: str) -> int:
         log.warning("The round failed, and will be tried again in a minute: %s", problem)
         return 1
     if result["status"] == "selected":
-        print(f"Round {result['round']} has {result['issued']:,} sentences to label", file=sys.stderr)
+        print(f"Round {result['round']} has {many(result['issued'], 'sentence')} to label", file=sys.stderr)
     if result["status"] == "finished":
         print(f"The campaign has finished: {result['reason']}", file=sys.stderr)
     return _BUSY * (result["status"] == "busy")

@@ -47,6 +47,7 @@ from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.rules import usual_spelling
 from rayal.text.sentence import BREAK, Sentence
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -178,7 +179,7 @@ def _fair(is_met: NDArray[np.bool_]) -> NDArray[np.bool_]:
     if is_met.all():
         log.warning("These are all training or validation sentences, so the F1 says little about new text")
     elif is_met.mean() > _HARMLESS_SHARE:
-        log.info("%s sentences were in a model's training or validation set, and are left out", f"{is_met.sum():,}")
+        log.info("%s in a model's training or validation set, and so left out", many(is_met.sum(), "sentence", "was"))
         return ~is_met
     return np.ones_like(is_met)
 

@@ -32,6 +32,7 @@ from rayal.storage import files, folders
 from rayal.teaching.helps import as_base
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ def create(
         raise bad_file(url, "this is inside the pool", "Choose another folder")
     if pool.rows < (least := 1 if all(labels.values()) else _FEWEST_ROWS):
         raise bad_file(
-            pool.url, f"the pool has only {pool.rows} rows, and a campaign needs {least}", "Use a larger pool"
+            pool.url, f"the pool has only {many(pool.rows, 'row')}, and a campaign needs {least}", "Use a larger pool"
         )
     parts = {part: label_rows(urls, read_options) if urls else [] for part, urls in labels.items()}
     listed = read_words(words, read_options.encoding)
@@ -105,7 +106,7 @@ def create(
                 f"Every training sentence is also in the {second} set. Give each set sentences of its own."
             )
         if shared:
-            log.info("%d %s sentences are also in the %s set, and serve that alone", shared, first, second)
+            log.info("%s also in the %s set, and kept for that alone", many(shared, f"{first} sentence", "is"), second)
     is_apart = ~np.isin(folded_keys(Packed.of([row["text"] for row in parts["validation"]])), keys["test"])
     parts["validation"] = list(compress(parts["validation"], is_apart))
 

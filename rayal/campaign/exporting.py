@@ -22,6 +22,7 @@ from rayal.formats.writing import batch_files, labels_file
 from rayal.io import archives
 from rayal.storage.outputs import check_output, publish
 from rayal.text.ids import sentence_id
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,8 @@ def export_labels(
     unsettled = sum(bool(entry.unsettled(winner)) for entry in entries if (winner := entry.winner))
     if unsettled:
         log.warning(
-            "%d labels have a tied or unsure gap, which is unknown until `rayal disputes` settles it", unsettled
+            "%s a tied or unsure gap, which is unknown until `rayal disputes` settles it",
+            many(unsettled, "label", "has"),
         )
     labels, stretches = labels_of(entries), ledger.stretches_by_row()
     was = [was_of(ledger.row(sentence_id(label.text), stretches), label.gaps) for label in labels]

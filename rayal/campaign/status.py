@@ -19,6 +19,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.far_off import far_off
 from rayal.errors import RayalError
 from rayal.stats.cost import CostModel
+from rayal.wording import many
 
 
 class ArmStatus(ArmTally):
@@ -139,12 +140,12 @@ def _warnings(store: Store, settings: CampaignSettings, holder: Holder | None) -
     if teacher := holder_of(store.path("leases", "teaching")):
         yield f"The model is learning from the pool. {describe(teacher)}"
     if count := spool.count(store):
-        yield f"{count:,} saved answers are not counted yet. `rayal ingest` takes them in, as a round does."
+        yield f"{many(count, 'saved answer', 'is')} not counted until the next round, or `rayal ingest`."
     yield overlap_warning(store, *store.evaluations[-1:])
     if store.evaluations:
         yield staleness_warning(store, store.evaluations[-1], len(store.history))
     if count := store.tally["unissued"]:
-        yield f"{count:,} answered sentences are from a batch that the log has no record of. They count once drawn."
+        yield f"{many(count, 'answered sentence', 'is')} from a batch that the log lacks, and will count once drawn."
 
 
 def _advice(store: Store, state: str, waiting_for: list[str], holder: Holder | None) -> str:

@@ -15,8 +15,8 @@ from rayal.stats.wording import UNKNOWN, is_telling, share
 from rayal.wording import many
 
 _SAYS = {
-    "selected": "selected: round {round} has {issued:,} sentences to label, in {batch}",
-    "waiting": "waiting: {pending:,} sentences are still out. `rayal export --set pending` writes them",
+    "selected": "selected: round {round} has {issued} to label, in {batch}",
+    "waiting": "waiting: {pending} still out. `rayal export --set pending` writes them",
     "busy": "busy: another process is working on this campaign",
     "finished": "finished: {reason}",
 }
@@ -57,7 +57,7 @@ def init(
         **settings,
     )
     sizes = {"seed": made["seed_sentences"], "validation": made["validation_sentences"], "test": made["test_sentences"]}
-    lines = [f"Copied in {size:,} {part} sentences." for part, size in sizes.items() if size]
+    lines = [f"Copied in {many(size, part + ' sentence')}." for part, size in sizes.items() if size]
     if made["partial"]:
         lines.append("The rounds will ask about stretches of a few words, and not about whole rows.")
     cost = made["first_batch"]
@@ -84,8 +84,12 @@ def run_round(
 ) -> None:
     """Take in the inbox, and select the next batch when it is due. Safe to run at any time."""
     result = rayal.Campaign(campaign).round(seed=seed, compute=compute)
+    counts = {
+        "issued": many(result.get("issued") or 0, "sentence"),
+        "pending": many(result["pending"], "sentence", "is"),
+    }
     shares = [f"  {name}: {url}" for name, url in result["shares"].items() if result["status"] == "selected"]
-    finish(result, as_json, _SAYS[result["status"]].format(**result), *shares)
+    finish(result, as_json, _SAYS[result["status"]].format_map({**result, **counts}), *shares)
 
 
 def ingest(
@@ -157,7 +161,7 @@ def export(
     result = rayal.Campaign(campaign).export(
         out, arm=arm, as_of=as_of, commit=commit, set=which, batch=batch, to=to, overwrite=overwrite
     )
-    what = "the model (test word F1 {word_f1:.4f})" if "arm" in result else "{sentences:,} sentences"
+    what = "the model (test word F1 {word_f1:.4f})" if "arm" in result else many(result.get("sentences", 0), "sentence")
     finish(result, as_json, f"Wrote {what.format(**result)} to {out}")
 
 
@@ -170,7 +174,7 @@ def cancel(
     """Stop waiting for a batch. Late answers still count."""
     result = rayal.Campaign(campaign).cancel(number, relabel=relabel)
     batch = f"round {result['round']}" if relabel is None else f"relabel batch {relabel}"
-    finish(result, as_json, f"Cancelled the {result['cancelled']:,} unanswered sentences of {batch}")
+    finish(result, as_json, f"Cancelled {many(result['cancelled'], 'unanswered sentence')} of {batch}")
 
 
 def release(
@@ -181,4 +185,4 @@ def release(
 ) -> None:
     """Let cancelled sentences be issued again."""
     result = rayal.Campaign(campaign).release(number, skipped=skipped)
-    finish(result, as_json, "Released {released:,} sentences".format(**result))
+    finish(result, as_json, f"Released {many(result['released'], 'sentence')}")

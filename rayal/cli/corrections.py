@@ -10,6 +10,7 @@ from rayal.cli import options
 from rayal.cli.team import how_to_rule
 from rayal.cli.terminal import finish, table
 from rayal.errors import InputError
+from rayal.wording import many
 
 
 def audit(
@@ -64,9 +65,10 @@ def revise(
 ) -> None:
     """Mend labels, settle disputes, or record labels under a new guideline. Nothing is overwritten."""
     result = rayal.Campaign(campaign).revise(files, guideline, word=word, dry_run=dry_run, **reading)
-    counts = "{changed:,} sentences changed, in {gaps_changed:,} gaps; {unchanged:,} unchanged, {rejected:,} unknown"
+    counts = f"{many(result['changed'], 'sentence')} changed, in {many(result['gaps_changed'], 'gap')}; "
+    counts += "{unchanged:,} unchanged, {rejected:,} unknown"
     rows = [[change["from"], change["to"], f"{change['count']:,}"] for change in result["commonest"]]
-    left = f"{result['outdated']:,} labels follow an older guideline: `rayal relabel` issues the likeliest to change"
+    left = f"{many(result['outdated'], 'label', 'follows')} an older guideline: see `rayal relabel`"
     closing = ["A dry run: nothing was stored"] if dry_run else [left] * bool(result["outdated"] and guideline)
     finish(result, as_json, counts.format(**result), *[table(["from", "to", "times"], rows)] * bool(rows), *closing)
 
@@ -95,7 +97,8 @@ def relabel(
     """Issue the old labels that the new guideline is likeliest to change."""
     result = rayal.Campaign(campaign).relabel(n, dry_run=dry_run)
     says = {
-        "selected": "{issued:,} sentences, of which about {expected_changes:,.0f} should change"
+        "selected": many(result["issued"], "sentence")
+        + ", of which about {expected_changes:,.0f} should change"
         + ": {batch}" * (not dry_run),
         "finished": "No label on an older guideline is left to issue",
         "busy": "busy: another process is working on this campaign",

@@ -9,6 +9,7 @@ from rayal.cli import options
 from rayal.cli.team import far_off_lines
 from rayal.cli.terminal import finish, table
 from rayal.models.facts import in_words
+from rayal.wording import many
 
 
 def status(campaign: options.CampaignArgument, as_json: options.Json = False) -> None:
@@ -28,10 +29,10 @@ def _budget(facts: Mapping[str, Any]) -> str:
 
 def _arms(facts: Mapping[str, Any]) -> Iterator[str]:
     if facts["shared"]:
-        yield f"{facts['shared']:,} sentences serve both arms"
+        yield f"{many(facts['shared'], 'sentence', 'serves')} both arms"
     rows = [
         [arm, f"{one['sentences']:,}", f"{one['labelled']:,}", f"{one['pending']:,}"]
-        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", f"{one['evaluated_at']:,} labels"])
+        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", f"{many(one['evaluated_at'], 'label')}"])
         for arm, one in facts["arms"].items()
     ]
     yield from ("", table(["arm", "drawn", "labelled", "out", "test word F1", "measured at"], rows), "")
@@ -56,10 +57,10 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
             continue
         money = "" if facts[key]["money"] is None else f", {facts[key]['money']:,.2f} {facts['currency']}".rstrip()
         owed = " to pay" if money and key == "delivered" else ""
-        yield "{}: {sentences:,} rows, {code_points:,} code points{}{}".format(title, money, owed, **facts[key])
+        yield f"{title}: {many(facts[key]['sentences'], 'row')}, {facts[key]['code_points']:,} code points{money}{owed}"
     if (took := facts["effort"])["rows"]:
         note = timing_note(took["timed"], facts["cost_model"]["fitted_to"])
-        yield f"Effort: {took['corrections']:,} corrections, {took['hours']:,.2f} hours. {note}"
+        yield f"Effort: {many(took['corrections'], 'correction')}, {took['hours']:,.2f} hours. {note}"
     yield _budget(facts)
     if facts["word_f1"] is not None:
         yield "Model: word F1 {word_f1:.4f} on {test_sentences:,} test sentences, from {trained_on:,} labels".format(
@@ -73,14 +74,14 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
             **agreement
         )
     if facts["disputes"]:
-        yield f"{facts['disputes']:,} sentences have a tied or unsure gap: `rayal disputes` writes them"
+        yield f"{many(facts['disputes'], 'sentence', 'has')} a tied or unsure gap: see `rayal disputes`"
     yield from far_off_lines(facts["far_off"], campaign)
     if facts["rejected"]:
-        yield f"{facts['rejected']:,} delivered rows were rejected: see the campaign's rejects folder"
+        yield f"{many(facts['rejected'], 'delivered row', 'was')} rejected: see the campaign's rejects folder"
     yield from (f"Not read: {error}" for error in facts["unreadable"])
     if facts["outdated"]:
-        yield "{outdated:,} labels predate guideline {guideline}; {relabelling:,} are out to be relabelled".format(
-            **facts
-        )
+        yield many(
+            facts["outdated"], "label", "predates"
+        ) + " guideline {guideline}; {relabelling:,} out to be relabelled".format(**facts)
     yield from facts["warnings"]
     yield facts["next"]

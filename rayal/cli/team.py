@@ -12,6 +12,7 @@ from typer import Option
 import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish, table
+from rayal.wording import many
 
 if TYPE_CHECKING:
     from rayal.annotate.serving import ServeResult
@@ -35,11 +36,6 @@ _COLUMNS = {
     "retracted_pay": ("their price", ",.2f"),
 }
 _ALWAYS = ("rows", "code_points", "corrections", "hours", "timed", "skips", "out")
-
-
-_CHANGES = (
-    "{answers:,} answers: {changed:,} labels change, {emptied:,} are emptied, and {issued:,} sentences go to others"
-)
 
 
 def serve(
@@ -141,7 +137,7 @@ def disputes(
 ) -> None:
     """Write the sentences with a tied or unsure gap, with each person's answer, for the lead to settle."""
     result = rayal.Campaign(campaign).disputes(out, to=to, overwrite=overwrite)
-    lines = [f"Wrote {result['disputes']:,} disputes to {out}"]
+    lines = [f"Wrote {many(result['disputes'], 'dispute')} to {out}"]
     if result["earlier"]:
         lines.append(f"{result['earlier']:,} are ties that release 0.1.0 gave to the latest answer, which is suggested")
     if result["disputes"]:
@@ -167,10 +163,14 @@ def retract(
 ) -> None:
     """Take out a person's answers or a delivery's, and offer the emptied sentences to others."""
     result = rayal.Campaign(campaign).retract(annotator, delivery=delivery, dry_run=dry_run)
+    changes = (
+        f"{many(result['answers'], 'answer')}: {many(result['changed'], 'label', 'changes')}, "
+        f"{result['emptied']:,} emptied, and {many(result['issued'], 'sentence')} for others"
+    )
     if dry_run:
-        lines = [f"This would take out {_CHANGES.format(**result)}", "A dry run: nothing was stored"]
+        lines = [f"This would take out {changes}", "A dry run: nothing was stored"]
     elif result["retraction"]:
-        lines = [f"Took out {_CHANGES.format(**result)}", "`rayal undo` takes this back"]
+        lines = [f"Took out {changes}", "`rayal undo` takes this back"]
     else:
         lines = ["That was retracted already"]
     files = list(result["shares"].values()) or list(filter(None, [result["batch"]]))

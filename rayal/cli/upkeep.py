@@ -16,7 +16,10 @@ def verify(campaign: options.CampaignArgument, as_json: options.Json = False) ->
     """Check every stored byte of a campaign against its hash."""
     result = rayal.Campaign(campaign).verify()
     finish(
-        result, as_json, *result["problems"], f"Checked {result['checked']:,} files: {len(result['problems'])} damaged"
+        result,
+        as_json,
+        *result["problems"],
+        f"Checked {many(result['checked'], 'file')}: {len(result['problems'])} damaged",
     )
     if not result["ok"]:
         raise Exit(1)

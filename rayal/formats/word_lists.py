@@ -23,6 +23,7 @@ from rayal.io.source import Source, check_decoded, is_decoded
 from rayal.runtime.weights import LONGEST
 from rayal.storage import files
 from rayal.text.rules import BadEntryError, Rules
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def read_words(urls: Sequence[str], encoding: str | None, read: Callable[[str], 
             raise bad_file(url, f"it has no word of 2 to {LONGEST} code points", _REMEDY)
         distinct = dict.fromkeys(found)
         shown = ", ".join(map(repr, found[len(found) // 6 :: -(-len(found) // 3)]))
-        log.info("Read %s words from %s, such as %s", f"{len(distinct):,}", url, shown)
+        log.info("Read %s from %s, such as %s", many(len(distinct), "word"), url, shown)
         words |= distinct
     return sorted(words)
 

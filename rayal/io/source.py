@@ -36,8 +36,8 @@ class Source:
     encoding: str | None = None
     """This is for a file that is not plainly in an encoding that rayal recognises."""
 
-    def lines(self) -> Generator[str, None, None]:
-        """Yields the lines with their ends. Only LF, CRLF and CR end a line."""
+    def lines(self, keeps_marks: bool = False) -> Generator[str, None, None]:
+        """Yields the lines with their ends. Only LF, CRLF and CR end one, and none starts with a byte-order mark."""
         reader = io.BufferedReader(self.stream, _SAMPLE)  # type: ignore[type-var]
         try:
             text = io.TextIOWrapper(reader, self.encoding_of(reader.peek(_SAMPLE)), "rayal-mark", newline="")
@@ -49,7 +49,7 @@ class Source:
                 if len(line) > MAX_LINE:
                     cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
                     raise bad_file(self.name, cause, "Put one sentence on each line", number)
-                yield line.removeprefix("\ufeff")  # joined files have a mark at the start of each part
+                yield line if keeps_marks else line.removeprefix("\ufeff")  # each part of a joined file has one
         finally:
             if not text.closed:
                 text.detach().detach()

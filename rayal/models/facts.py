@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from rayal.wording import many
+
 
 class ReplicaFacts(TypedDict):
     """One replica's random seed and its validation word F1."""
@@ -79,5 +81,5 @@ def in_words(facts: HelpFacts) -> str:
     verdict = "is beyond" if abs(facts["with_f1"] - facts["without_f1"]) > facts["margin"] else "could be"
     return (
         f"{verb.format(names[facts['help']])}: word F1 {facts['with_f1']:.4f} against {facts['without_f1']:.4f} "
-        f"on {facts['sentences']:,} held-out sentences, a difference that {verdict} chance"
+        f"on {many(facts['sentences'], 'held-out sentence')}, a difference that {verdict} chance"
     )

@@ -13,6 +13,7 @@ from rayal.pool.shards import Shard, unsliced
 from rayal.stats.profile import Profile, SampledLine
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def _profile(pool: Pool, runner: Runner) -> Profile:
                 f"{pool.url}: column {columns.domain!r} has more than {MAX_DOMAINS:,} values, too many for domains. "
                 "Name a coarser one with --domain-column."
             )
-    log.info("The pool has %s sentences, %s code points", f"{profile.lines:,}", f"{profile.code_points:,}")
+    log.info("The pool has %s, %s code points", many(profile.lines, "sentence"), f"{profile.code_points:,}")
     if profile.unusable:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(profile.unusable.items()))
         log.info("Rows with no sentence to label: %s", counts)

@@ -19,6 +19,7 @@ from rayal.selection.held_out import HeldOut
 from rayal.settings import Selecting
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ def sample_of(pool: Pool, code_points: int, held_out: HeldOut, runner: Runner, s
     texts = list(compress(texts, ~is_leak))
     texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), code_points, "right")]
     counts = "".join(f", {count:,} {reason} left out" for reason, count in sorted(left_out.items()))
-    log.info("The sample has %s sentences, %s code points%s", f"{len(texts):,}", f"{sum(map(len, texts)):,}", counts)
+    log.info("The sample has %s, %s code points%s", many(len(texts), "sentence"), f"{sum(map(len, texts)):,}", counts)
     return Sample(texts, dict(sorted(left_out.items())))
 
 

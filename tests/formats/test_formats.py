@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import lzma
-import re
 import zipfile
 
 import openpyxl
@@ -43,7 +42,6 @@ def saved(folder, name, content):
 @given(st.data())
 def test_what_is_written_reads_back_exactly(kind, data):
     written = data.draw(st.lists(sentences(partial=kind in CARRY_PARTIAL), min_size=1, max_size=3))
-    assume(not any(re.search("[\r\n]\ufeff", sentence.text) for sentence in written))  # as where files were joined
     try:
         content = labels_file("file", kind, written)
     except rayal.InputError as refusal:
@@ -53,6 +51,13 @@ def test_what_is_written_reads_back_exactly(kind, data):
         assert any(character.isspace() or character in separators for s in written for character in s.text)
         return
     [(_, records)] = read_file("file", io.BytesIO(content), ReadOptions(kind))
+    assert [answer_of(record) for record in records] == written
+
+
+@pytest.mark.parametrize("kind", CARRY_PARTIAL[1:])
+def test_a_byte_order_mark_after_a_line_end_in_a_cell_is_text(kind):
+    written = [Sentence.from_tokens(["กิน", "\n", "\ufeffข้าว"])]
+    [(_, records)] = read_file("file", io.BytesIO(labels_file("file", kind, written)), ReadOptions(kind))
     assert [answer_of(record) for record in records] == written
 
 

@@ -11,6 +11,7 @@ from rayal.campaign.analysis.trust import overlap_warning
 from rayal.campaign.sizes import HELD_OUT, round_size
 from rayal.settings import Prior
 from rayal.stats.curves import ACTIVE, Curves, Interval, interval
+from rayal.wording import many
 
 _LEAST_ROUNDS = 2
 _ENOUGH_WORDS, _Z90 = 2000, 1.645
@@ -82,7 +83,7 @@ def _doubt_of_target(series: Series) -> str | None:
     spread = _Z90 * math.sqrt(2 * max(f1 * (1 - f1), 4 / words) / words)  # a wrong gap spoils about two words
     if words >= _ENOUGH_WORDS or f1 - spread >= series.settings.target_f1 or series.store.ledger().is_given("test"):
         return None
-    return f"the test set has only {words:,} words so far, too few to be sure that the target is met"
+    return f"the test set has only {many(words, 'word')} so far, too few to be sure that the target is met"
 
 
 def _needed(curves: Curves, target: float, size: float, sentences: int) -> Needed:

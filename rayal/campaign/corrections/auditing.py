@@ -35,6 +35,7 @@ from rayal.text.cuts import flipped, places_of, recut
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import Stretch, part_of
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -201,7 +202,7 @@ def _cut_otherwise(labels: Iterable[Audited], cut: Sentence) -> Iterator[_Findin
         olds = dict.fromkeys(to_pipe(old) for place in places if (old := part_of(one.label, place)) != cut)
         yield _Finding(one, new, new, f"{', '.join(olds)} → {to_pipe(cut)}")
     if partial:
-        log.warning("%d more labels cut it in another way, but are not listed since they have unknown gaps", partial)
+        log.warning("Not listed, for having unknown gaps: %s cut in another way", many(partial, "more label"))
 
 
 def _cuts_of(string: str, labels: Iterable[Audited]) -> dict[str, int]:

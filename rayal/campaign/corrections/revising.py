@@ -26,6 +26,7 @@ from rayal.text.cuts import places_of, recut
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import only, part_of, row_of, stretch_in
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +115,7 @@ def revise_word(store: Store, word: str, guideline: str | None, dry_run: bool) -
 
     result = _record(store, matched, guideline, [], dry_run)
     if disputed:
-        log.warning("%d labels are in dispute, and were left: settle them with `rayal disputes` first", len(disputed))
+        log.warning("Left %s in dispute: run `rayal disputes` first", many(len(disputed), "label"))
     elif not result["changed"]:
         log.warning("No label has %s as whole words that are cut in another way", cut.text)
     return result

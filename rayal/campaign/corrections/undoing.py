@@ -7,6 +7,7 @@ from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.events import Reinstated, Retracted, Revised, Undone
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ def undo(store: Store, revision: int | None) -> UndoResult:
         log.warning("%d relabelled answers no longer count. They will again if that guideline is revised again", aside)
     for batch, count in out_before.items():
         if withdrawn := max(count - store.tally["out_by_batch"].get(batch, 0), 0):
-            log.warning("%d rows of %s are no longer wanted. Tell whoever has them", withdrawn, batch)
+            log.warning("Of %s, %s no longer wanted. Tell whoever has that batch", batch, many(withdrawn, "row", "is"))
     result = UndoResult(
         revision=event.revision if isinstance(event, Undone) else None, guideline=store.tally["guideline"]
     )

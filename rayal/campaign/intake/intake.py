@@ -24,6 +24,7 @@ from rayal.formats.tables import delimited
 from rayal.formats.understanding import Understood, report
 from rayal.storage import files
 from rayal.storage.blobs import sha256
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -192,7 +193,7 @@ class Intake:
         for row in read[:_SHOWN]:
             log.info("%s: %s", row["name"], ", ".join(f"{n:,} {key}" for key, n in row["counts"].items()) or "empty")
         if len(read) > _SHOWN:
-            log.info("%s more files were read: `rayal history` lists them", f"{len(read) - _SHOWN:,}")
+            log.info("%s read: see `rayal history`", many(len(read) - _SHOWN, "more file", "was"))
         self._notes += receipt.notes
         for note in receipt.notes[:_SHOWN]:
             log.warning("%s", note)
@@ -203,7 +204,7 @@ class Intake:
         if receipt.rejects and not self.dry_run:
             self._rejects.append(url := self._rejects_url(receipt))
             log.warning(
-                "All %d rejected rows are in %s. Mend them as each `remedy` says, and send it back",
-                len(receipt.rejects),
+                "%s in %s. Do as each `remedy` says, and send it back",
+                many(len(receipt.rejects), "rejected row", "is"),
                 url,
             )

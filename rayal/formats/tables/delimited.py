@@ -8,7 +8,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -27,7 +27,7 @@ _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@＝＋－＠])")
 def rows(source: Source, wanted: Collection[str] = HEADINGS, prefer: str = ",") -> Rows:
     """Gives the rows below the header. A pool's source may have none, if its wanted column is given by number."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    lines = source.lines()
+    lines = _unmarked(source.lines(keeps_marks=True))
     head = list(islice(lines, 2000))
     if not "".join(head).strip():
         return iter(())
@@ -50,6 +50,16 @@ def rows(source: Source, wanted: Collection[str] = HEADINGS, prefer: str = ",") 
         raise sheet.no_header(source.name, wanted, widest)
     cells = _cells(source.name, head, lines, 1, delimiter, has_header=False)
     return headless.rows(source.name, grids[delimiter], cells, next(iter(wanted)))
+
+
+def _unmarked(lines: Iterable[str]) -> Iterator[str]:
+    """A byte-order mark starts each part of a joined file, but inside a quoted cell it is text."""
+    first, is_quoted = None, False
+    for line in lines:
+        bare = line.removeprefix("\ufeff")
+        first = first or bare
+        yield line if is_quoted and bare != first else bare
+        is_quoted ^= line.count('"') % 2 == 1
 
 
 def _cells(name: str, head: list[str], rest: Iterator[str], line: int, delimiter: str, has_header: bool) -> Cells:
