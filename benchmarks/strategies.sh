@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The simulations behind docs/strategies.md. Usage: strategies.sh OUT
+# The simulations behind docs/benchmarks.md. Usage: strategies.sh OUT
 set -euo pipefail
 out=$1 best=$RAYAL_CORPORA/best hours=$(dirname "$0")/hours.py
 

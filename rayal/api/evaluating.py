@@ -60,7 +60,7 @@ _HARMLESS_SHARE = 0.02  # honest samples share a few stock phrases
 
 @dataclass(frozen=True)
 class ExplainedScores(Scores):
-    """A segmenter's scores, with what lies behind them. docs/evaluating.md describes each field."""
+    """A segmenter's scores, with what lies behind them. docs/models.md describes each field."""
 
     interval: tuple[float, float]
     trained_on: int | None

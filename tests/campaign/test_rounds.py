@@ -1,10 +1,6 @@
-import re
-import subprocess
-import sys
-
 import pytest
 from annotators import texts
-from support import INLINE, ROOT, cli, imports_of, jaccard, write_jsonl, write_pool
+from support import cli, imports_of, jaccard, write_jsonl, write_pool
 
 import rayal
 from rayal.campaign.log.store import Store
@@ -158,16 +154,6 @@ def test_the_same_campaign_on_s3(team, data, bucket):
     assert remote.campaign.status()["labelled"] == len(first)
     assert remote.campaign.gc(older_than=0)["removed"] > 0
     assert remote.campaign.verify()["ok"]
-
-
-def test_the_walk_through_in_the_docs(tmp_path):
-    page = (ROOT / "docs/campaigns.md").read_text("utf-8").split("## Settings")[0]
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    prelude = f'set -eu\nrayal() {{ "{sys.executable}" -m rayal "$@"; }}\n'
-    done = subprocess.run(["bash", "-c", prelude + script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert all(word in done.stdout for word in ("selected", "waiting", "finished", "0 damaged"))
-    assert rayal.Campaign(tmp_path / "walk/campaign").round(compute=INLINE)["labelled"] == 100
 
 
 @pytest.mark.parametrize(

@@ -188,9 +188,9 @@ def test_a_mixture_or_a_custom_model_is_refused_with_the_reason(scorer, tmp_path
             rayal.package(replace(scorer, model=model), tmp_path, name="other")
 
 
-def recipe(first_words, page="packaging"):
+def recipe(first_words):
     """Run the example in the docs that starts with these words, and return the names that it defines."""
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/packaging.md").read_text("utf-8"), re.DOTALL)
     names = {}
     exec(next(block for block in blocks if block.startswith(first_words)), names)
     return names
@@ -264,7 +264,7 @@ def test_the_recipes_for_search_find_a_word_inside_a_name(engine, corpus, tmp_pa
     dishes = [["ก๋วยเตี๋ยวเรือ"], ["ก๋วยเตี๋ยวน้ำตก"], ["ก๋วยเตี๋ยว"], ["เรือ"], ["น้ำตก"], ["ข้าว"], ["ขาว"]]
     model = rayal.train([*corpus.train, *dishes * 20], corpus.test[:50], replicas=1, compute=INLINE)
     monkeypatch.setitem(sys.modules, "shop_segmenter", model)
-    names = recipe(f"import {engine}", "search")
+    names = recipe(f"import {engine}")
     for [dish] in dishes:
         names["add"](dish)
     assert model.segment(dishes[0][0]) == dishes[0]

@@ -60,7 +60,7 @@ print(json.dumps(batch.manifest))
 @pytest.fixture(scope="module")
 def modules(tmp_path_factory):
     folder = tmp_path_factory.mktemp("modules")
-    page = (ROOT / "docs/adding-a-strategy.md").read_text("utf-8")
+    page = (ROOT / "docs/development.md").read_text("utf-8")
     (folder / "doubtful.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], "utf-8")
     (folder / "outside.py").write_text(OUTSIDE)
     return folder

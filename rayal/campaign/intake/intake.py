@@ -34,7 +34,7 @@ _BYTES_A_COMMIT = 64 << 20
 
 
 class IntakeResult(TypedDict):
-    """What became of the rows that were read, and of the files that could not be. docs/answers.md explains each key."""
+    """What became of the rows that were read, and of the files that could not be. docs/team.md explains each key."""
 
     accepted: int
     unchanged: int

@@ -1,4 +1,4 @@
-"""What a commit can say. A field that ends in `_blob` names a stored file; docs/storage.md gives their rows."""
+"""What a commit can say. A field that ends in `_blob` names a stored file; docs/campaigns.md gives their rows."""
 
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple

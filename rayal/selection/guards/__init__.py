@@ -1,4 +1,4 @@
-"""The guards that keep lines out of a batch. Each is one file in this folder and one line of `GUARDS`."""
+"""The guards that keep lines out of a batch. Each is one class and one line of `GUARDS`."""
 
 from typing import TYPE_CHECKING
 
