@@ -10,15 +10,17 @@ from fixtures.interface import declared, printed
 from support import INLINE, ROOT, jsonl
 
 import rayal
+from rayal.campaign.log.store import Store
+from rayal.campaign.team.links import Links
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.reading import ReadOptions
 from rayal.text.sentence import UNKNOWN
 from rayal.text.stretches import part_of
 
 
-@pytest.fixture(params=sorted((ROOT / "tests/fixtures").glob("version-*.tar.xz")), ids=lambda path: path.name)
+@pytest.fixture(params=[1, 2, 3])
 def sample(request, tmp_path):
-    with tarfile.open(request.param) as archive:
+    with tarfile.open(ROOT / f"tests/fixtures/version-{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path
 
@@ -76,7 +78,7 @@ def test_a_stored_campaign_goes_on(sample):
     lines = [
         line for line in toml.read_text("utf-8").splitlines() if not line.startswith(("pool =", "budget =", "team ="))
     ]
-    toml.write_text("\n".join(['pool = "../pool.parquet"', "budget = 30", *lines]), "utf-8")
+    toml.write_text("\n".join(['pool = "../pool.parquet"', "budget = 90", *lines]), "utf-8")
     result = rayal.Campaign(sample / "campaign").round(compute=INLINE)
     assert (result["status"], result["round"], result["inbox"]["accepted"]) == ("selected", 3, 0)
     known = {label.text: label for label in read_labels([str(sample / "labels.jsonl")], ReadOptions())}
@@ -84,6 +86,7 @@ def test_a_stored_campaign_goes_on(sample):
         assert set(part_of(known[row["text"]], (row["stretch_start"], row["stretch_end"])).gaps) == {UNKNOWN}
 
 
+@pytest.mark.parametrize("sample", [1, 2], indirect=True)
 def test_a_stored_campaign_keeps_the_settings_that_it_never_stated(sample):
     (sample / "campaign/campaign.toml").write_text('pool = "../pool.parquet"\nbudget = 30\nn = 4')
     campaign = rayal.Campaign(sample / "campaign")
@@ -92,23 +95,30 @@ def test_a_stored_campaign_keeps_the_settings_that_it_never_stated(sample):
     assert [arm["sentences"] - before[name]["sentences"] for name, arm in campaign.status()["arms"].items()] == [4, 4]
 
 
+@pytest.mark.parametrize("sample", [3], indirect=True)
+class TestAServedCampaign:
+    def test_it_opens_whole(self, sample):
+        assert rayal.Campaign(sample / "served").verify()["ok"]
+
+    def test_its_spool_gives_the_same_labels(self, sample):
+        rayal.Campaign(sample / "served").export(sample / "now.jsonl")
+        assert jsonl(sample / "now.jsonl") == jsonl(sample / "served.jsonl")
+
+    def test_its_link_still_works(self, sample):
+        assert Links(Store.open(str(sample / "served"))).voter_with((sample / "secret.txt").read_text()) == "a"
+
+    def test_it_goes_on_and_buys_nothing_twice(self, sample):
+        campaign = rayal.Campaign(sample / "served")
+        assert campaign.round(compute=INLINE)["round"] == 2
+        campaign.export(sample / "out.jsonl", set="pending")
+        issued, had = ({row["text"] for row in jsonl(sample / name)} for name in ("out.jsonl", "served.jsonl"))
+        assert len(issued - had) == campaign.status()["pending"]
+
+
 RELEASED = set((ROOT / "tests/fixtures/interface.txt").read_text().splitlines())
 
-
-CHANGED = {
-    'campaign.toml batch_format = "jsonl"',
-    "campaign.toml control = true",
-    'campaign.toml strategy = "margin"',
-    'rayal init --batch-format = "jsonl"',
-    "rayal init --control = true",
-    "rayal init --partial = false",
-    'rayal init --strategy = "margin"',
-    *("package(shrink)", "package(shrink) = true", "rayal package --no-shrink", "rayal package --shrink"),
-    "rayal package --shrink = true",
-    "rayal simulate segmentation --rounds = 7",
-    'rayal simulate segmentation --strategy = ["margin"]',
-}
-"""The changelog gives an upgrade step for each of these."""
+CHANGED = set()
+"""The released lines that no longer hold. The changelog must give an upgrade step for each."""
 
 
 def test_every_released_command_flag_function_argument_and_default_stays():
