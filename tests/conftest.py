@@ -28,7 +28,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-SLOW_FILES = ("test_cluster.py", "test_crashes.py", "test_killed_commands.py", "test_private_ray.py", "test_readme.py")
+SLOW_FILES = {f"test_{name}.py" for name in ("cluster", "crashes", "killed_commands", "private_ray", "walkthrough")}
 
 
 def pytest_collection_modifyitems(items):

@@ -135,7 +135,7 @@ def test_changing_a_word_leaves_a_dispute_open(small):
     [row] = small.answered(small.rows()[:1])
     small.deliver([row | {"segmented": "?".join(row["segmented"].rsplit("|", 1))}])
     shown = cli("revise", small.location, "--word", "|".join(row["segmented"].split("|")[0]))
-    assert "1 labels are in dispute" in shown.err
+    assert "1 label in dispute" in shown.err
     assert small.campaign.disputes(small.scratch / "d.jsonl")["disputes"] == 1
 
 

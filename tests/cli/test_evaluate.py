@@ -51,7 +51,7 @@ def test_text_that_was_trained_on_is_left_out(data, corpus, tmp_path):
     assert "warning" not in cli("evaluate", data / "model", fresh).err
     met = written(tmp_path / "met.txt", *map(pipe.to_pipe, corpus.train[:2]))
     assert (
-        "2 sentences were in a model's training or validation set, and are left out"
+        "2 sentences were in a model's training or validation set, and so left out"
         in cli("evaluate", data / "model", fresh, met).err
     )
 

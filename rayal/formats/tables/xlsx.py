@@ -52,7 +52,11 @@ def write(table: Sequence[Row], names: Sequence[str] = (), briefing: Sequence[st
         page.column_dimensions[letter].hidden = name in ("text", "stretch") and "in_context" in names
     wraps = [name in _WIDE for name in names]
     _append(page, [names], wraps, 1, bold=True)
-    _append(page, ([row.get(name) for name in names] for row in table), wraps, 2)
+    try:
+        _append(page, ([row.get(name) for name in names] for row in table), wraps, 2)
+    except CannotCarryError:
+        page.close()  # a sheet that is left open prints a traceback when it is collected
+        raise
     if briefing:
         cells = f"{letters['segmented']}2:{letters['segmented']}{max(len(table) + 1, 2)}"
         page.data_validations.append(DataValidation(prompt=_REMINDER, showInputMessage=True, sqref=cells))
