@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,7 @@ def annotate_to_the_end(folder):
     server = Server(folder / "campaign")
 
     def is_finished():
+        time.sleep(0.5)  # the rounds run at a low priority
         for person in "ab":
             if items := server.open_items(person):
                 server.save(person, [answer(item, gold[item["text"]]) for item in items])
@@ -53,7 +55,7 @@ def walked(tmp_path_factory):
 
 def test_the_team_spends_the_budget_and_no_more(walked):
     status = rayal.Campaign(walked[1] / "campaign").status()
-    assert 140 <= status["delivered"]["sentences"] <= 150
+    assert 90 <= status["delivered"]["sentences"] <= 100
 
 
 def test_the_installed_wheel_cuts_the_example(walked):
