@@ -154,7 +154,7 @@ def segment(
         raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")
     segmenter, old = rayal.load(model), rayal.load(changed_from).model if changed_from else None
     rules, as_jsonl = read_rules(dictionary, rule, encoding), as_json or output is Output.JSONL
-    job = SegmentJob(segmenter.model, rules, as_jsonl, segmenter.known_words if parts else None, old)
+    job = SegmentJob(segmenter.model, rules, as_jsonl, segmenter.part_finder if parts else None, old)
     lines = segmented_pool(job, pool, text_column, compute) if pool else segmented_file(job, file, encoding, compute)
     with closing(lines):  # stops the workers if the reader goes away
         if as_json:

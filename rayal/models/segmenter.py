@@ -17,8 +17,8 @@ from rayal.models.model import Model
 from rayal.models.one_line import line_cutter
 from rayal.models.tokens import breaks_of, tokens_of
 from rayal.runtime.native import LineCutter
-from rayal.runtime.parts import parts_of
-from rayal.runtime.tokenizer import spans_of
+from rayal.runtime.parts import PartFinder
+from rayal.runtime.tokenizer import spans_along, spans_of
 from rayal.runtime.weights import MARK, WHITE_SPACE
 from rayal.stats.f1 import Scores, score
 from rayal.text.characters import character_classes
@@ -84,20 +84,22 @@ class Segmenter:
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Return each token's start and end in code points, so that `text[start:end]` is the token."""
+        if tokens := self._line_cutter and self._line_cutter.tokens(text):
+            return spans_along(tokens)
         packed = Packed.of([text])
         return spans_of(breaks_of(packed, self.model.logits(packed), self.rules))
 
     def parts(self, text: str) -> list[tuple[int, int]]:
         """Return the spans to index for search: each token's, followed by those of the words inside it."""
         logits = self.model.logits(packed := Packed.of([text]))
-        return parts_of(text, spans_of(breaks_of(packed, logits, self.rules)), logits, self.known_words)
+        return self.part_finder.parts(text, spans_of(breaks_of(packed, logits, self.rules)), logits)
 
     @cached_property
-    def known_words(self) -> set[int]:
-        """These are the hashes of the words that can be parts."""
+    def part_finder(self) -> PartFinder:
+        """This knows the words that can be parts."""
         lexicons = [words.hashes() for words in lexicons_of(self.model)]
         own = lexicons or ([] if self.labelled_words is None else [self.labelled_words])
-        return set(np.concatenate([*own, self.listed_words]).tolist())
+        return PartFinder(set(np.concatenate([*own, self.listed_words]).tolist()))
 
     def logits(self, text: str) -> list[float | None]:
         """Return the log-odds of a break at each gap, or None where no break can fall."""

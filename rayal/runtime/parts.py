@@ -1,7 +1,7 @@
 """Finds the words inside each token, so that a search for one of them finds a compound that holds it."""
 
-from collections.abc import Container, Sequence
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,73 +20,94 @@ LEAST_REST = 3
 """Such letters are a part themselves if there are this many."""
 
 _FACTORS, _MASK = FACTORS.tolist(), (1 << 64) - 1
+_REMEMBERED = 1 << 16
 
 
-def parts_of(text: str, spans: Sequence[Span], logits: NDArray[np.float32], words: Container[int]) -> list[Span]:
-    """Return each token, followed by the words inside it. `words` holds the hashes of those that are known."""
-    codes, scores = list(map(ord, text)), logits.tolist()
-    if may_change(text):
-        seen, kept, _ = normalised(np.array([EDGE, *codes, EDGE, EDGE], np.uint32))
-        codes = np.where(kept, seen[np.cumsum(kept) - 1], np.int64(-1))[1:-2].tolist()
-    found = []
-    for start, end in spans:
-        found.append((start, end))
-        if 2 < end - start <= LONGEST_TOKEN:
-            places = [start, *(at for at in range(start + 1, end) if scores[at - 1] > -np.inf), end]
-            found += _inside(places, _known(codes, places, words), scores, text)
-    return found
+class PartFinder:
+    """Finds parts among the words that have these hashes. Tokens recur, so it remembers what it found in each."""
+
+    def __init__(self, words: set[int]) -> None:
+        self._words = words
+        self._found: dict[tuple[str, tuple[int, ...], bytes], list[Span]] = {}
+
+    def parts(self, text: str, spans: Sequence[Span], logits: NDArray[np.float32]) -> list[Span]:
+        """Return each token, followed by the words inside it."""
+        codes = tuple(map(ord, text))
+        if may_change(text):
+            seen, kept, _ = normalised(np.array([EDGE, *codes, EDGE, EDGE], np.uint32))
+            codes = tuple(np.where(kept, seen[np.cumsum(kept) - 1], np.int64(-1))[1:-2].tolist())
+        levels = np.add(logits > -np.inf, logits >= LEAST_LOGIT, dtype=np.uint8).tobytes()
+        found = []
+        for start, end in spans:
+            found.append((start, end))
+            if 2 < end - start <= LONGEST_TOKEN:
+                key = text[start:end], codes[start:end], levels[start : end - 1]
+                if (inside := self._found.get(key)) is None:
+                    token = _Token(*key[:2], logits[start : end - 1].tolist(), self._words)
+                    inside = token.parts()
+                    if len(self._found) >= _REMEMBERED:
+                        self._found.clear()
+                    if not token.had_tie:  # only a tie needs more of the logits than their levels
+                        self._found[key] = inside
+                for first, last in inside:
+                    found.append((start + first, start + last))
+        return found
 
 
-def _known(codes: list[int], places: list[int], words: Container[int]) -> set[Span]:
-    """Return the known words that start and end at such places."""
-    known, ends = set(), set(places)
-    for start in places[:-1]:
-        hashed = length = 0
-        for at in range(start, places[-1]):
-            if codes[at] >= 0 and length < LONGEST:
-                hashed, length = (hashed + (codes[at] + 1) * _FACTORS[length]) & _MASK, length + 1
-                if at + 1 in ends and hashed in words:
-                    known.add((start, at + 1))
-    return known
+class _Token:
+    """One token, with the known words that lie between places where a break may fall. Spans count from its start."""
 
+    def __init__(self, text: str, codes: Sequence[int], logits: list[float], words: set[int]) -> None:
+        self.text, self.logits, self.had_tie = text, [0.0, *logits, 0.0], False
+        self.starts: dict[int, list[int]] = {at: [] for at, logit in enumerate(self.logits) if logit > -np.inf}
+        for start in self.starts:
+            hashed = length = 0
+            for at in range(start, len(text) - (not start)):
+                if codes[at] >= 0 and length < LONGEST:
+                    hashed, length = (hashed + (codes[at] + 1) * _FACTORS[length]) & _MASK, length + 1
+                    if at + 1 in self.starts and hashed in words:
+                        self.starts[at + 1].append(start)
 
-def _inside(places: list[int], known: set[Span], scores: list[float], text: str) -> list[Span]:
-    """Cover a token with shorter words, and then each of those. Any known word between two of the cuts counts too."""
-    whole, pieces = (places[0], places[-1]), set[Span]()
-    waiting = [whole]
-    while waiting:
-        start, end = waiting.pop()
-        cover = _cover([at for at in places if start <= at <= end], known, scores, text)
-        pieces.update(cover)
-        waiting += (piece for piece in cover if piece in known)
-    cuts = sorted({at for piece in pieces for at in piece} | {*whole})
-    between = known.intersection(combinations(cuts, 2)) - {whole}
-    return sorted(pieces | between, key=lambda span: (span[0], -span[1]))
+    def parts(self) -> list[Span]:
+        """Cover it with shorter words, and then each of those. Any known word between two of the cuts counts too."""
+        known = {(start, end) for end, starts in self.starts.items() for start in starts}
+        pieces, waiting = set[Span](), [(0, len(self.text))]
+        while waiting:
+            cover = self._cover(*waiting.pop())
+            pieces.update(cover)
+            waiting += (piece for piece in cover if piece in known)
+        cuts = sorted({at for piece in pieces for at in piece} | {0, len(self.text)})
+        return sorted(pieces | known.intersection(combinations(cuts, 2)), key=lambda span: (span[0], -span[1]))
 
+    def _best_way(self, first: int, last: int) -> tuple[int, list[Span]]:
+        """Leave the fewest code points outside words, then take the fewest pieces, and then the likeliest breaks."""
+        best: dict[int, tuple[int, int, float, int, list[Span], bool]] = {first: (0, 0, 0, 0, [], False)}
+        for before, end in pairwise(at for at in self.starts if first <= at <= last):
+            doubt = 0 if end == last else -(self.logits[end] // 1)
+            outside, count, doubts, _, words, had_tie = best[before]
+            outside += 0 if self.text[before] == " " else end - before
+            ways = [(outside, count + 1, doubts + doubt, end, words, had_tie)]
+            for start in self.starts[end]:
+                if start >= first and end - start < last - first:
+                    outside, count, doubts, _, words, had_tie = best[start]
+                    ways.append((outside, count + 1, doubts + doubt, start, [*words, (start, end)], had_tie))
+            ways.sort()
+            best[end] = (*ways[0][:5], True) if ways[1:] and ways[0][:2] == ways[1][:2] else ways[0]
+        outside, *_, words, had_tie = best[last]
+        self.had_tie |= had_tie
+        return outside, words
 
-def _cover(places: list[int], known: set[Span], scores: list[float], text: str) -> list[Span]:
-    """Leave the fewest code points outside words, then take the fewest pieces, and then the likeliest breaks."""
-    first, last = places[0], places[-1]
-    best: dict[int, tuple[tuple[int, int, int], list[Span]]] = {first: ((0, 0, 0), [])}
-    for index, end in enumerate(places[1:], 1):
-        doubt = 0 if end == last else -int(scores[end - 1] // 1)
-        options = []
-        for start in places[:index]:
-            is_word = (start, end) in known and end - start < last - first
-            (outside, count, doubts), words = best[start]
-            if is_word or start == places[index - 1]:
-                outside += 0 if is_word or text[start] == " " else end - start
-                options.append(((outside, count + 1, doubts + doubt), [*words, (start, end)] if is_word else words))
-        best[end] = min(options, key=lambda option: option[0])
-    (outside, _, _), words = best[last]
-    if not outside:
-        return words
+    def _cover(self, first: int, last: int) -> list[Span]:
+        outside, words = self._best_way(first, last)
+        if not outside:
+            return words
+        text = self.text
 
-    def is_clear(at: int) -> bool:
-        return at in (first, last) or scores[at - 1] >= LEAST_LOGIT or " " in text[at - 1 : at + 1]
+        def is_clear(at: int) -> bool:
+            return at in (first, last) or self.logits[at] >= LEAST_LOGIT or " " in text[at - 1 : at + 1]
 
-    words = [(start, end) for start, end in words if end - start >= SURE_PIECE or (is_clear(start) and is_clear(end))]
-    edges = [first, *(at for word in words for at in word), last]
-    rests = zip(edges[::2], edges[1::2], strict=True)
-    trimmed = ((start + (text[start : start + 1] == " "), end - (text[end - 1] == " ")) for start, end in rests)
-    return words + [(start, end) for start, end in trimmed if LEAST_REST <= end - start < last - first]
+        words = [(start, end) for start, end in words if end - start >= SURE_PIECE or is_clear(start) & is_clear(end)]
+        edges = [first, *(at for word in words for at in word), last]
+        rests = zip(edges[::2], edges[1::2], strict=True)
+        trimmed = ((start + (text[start : start + 1] == " "), end - (text[end - 1] == " ")) for start, end in rests)
+        return words + [(start, end) for start, end in trimmed if LEAST_REST <= end - start < last - first]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .native import CutFunction
 from .network import Network, codes_of, unbreakable
-from .parts import parts_of
+from .parts import PartFinder
 from .rules import RuleData, Ruler
 from .weights import Weights
 
@@ -33,15 +33,16 @@ class Tokenizer:
 
     def parts(self, text: str) -> list[tuple[int, int]]:
         logits = self._network.logits([_checked(text)])
-        return parts_of(text, spans_of(self.breaks([text], logits)), logits, self._words)
+        return self._finder.parts(text, spans_of(self.breaks([text], logits)), logits)
 
     @cached_property
-    def _words(self) -> set[int]:
-        return set(np.concatenate([self._weights.words, self._weights.word_list, self._weights.other_words]).tolist())
+    def _finder(self) -> PartFinder:
+        words = self._weights.words, self._weights.word_list, self._weights.other_words
+        return PartFinder(set(np.concatenate(words).tolist()))
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         if tokens := self._cutter and self._cutter.tokens(text):
-            return list(pairwise(accumulate(map(len, tokens), initial=0)))
+            return spans_along(tokens)
         return spans_of(self.breaks([_checked(text)]))
 
     def segment(self, text: str) -> list[str]:
@@ -62,6 +63,11 @@ class Tokenizer:
             tokens = [whole[start:end] for start, end in pairwise(cuts.tolist())]
             cut += (tokens[first:last] for first, last in pairwise(cuts.searchsorted(ends).tolist()))
         return cut
+
+
+def spans_along(tokens: list[str]) -> list[tuple[int, int]]:
+    """Return where each token lies in the text that they make."""
+    return list(pairwise(accumulate(map(len, tokens), initial=0)))
 
 
 def spans_of(breaks: NDArray[np.bool_]) -> list[tuple[int, int]]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -23,7 +23,7 @@ from rayal.pool.rows import read_part, utf8_of
 from rayal.pool.shards import Shard
 from rayal.progress import display
 from rayal.runtime.escapes import as_line
-from rayal.runtime.parts import parts_of
+from rayal.runtime.parts import PartFinder
 from rayal.runtime.tokenizer import spans_of
 from rayal.segmenting.blocks import BLOCK_BYTES, MOST_BYTES
 from rayal.segmenting.writing import json_lines, pipe_lines
@@ -65,8 +65,8 @@ class SegmentJob:
     model: Model
     rules: Rules
     as_jsonl: bool
-    part_words: Container[int] | None = None
-    """If parts are wanted, these are the hashes of the known words."""
+    finder: PartFinder | None = None
+    """This is given if parts are wanted."""
     old: Model | None = None
     """Only the lines that this model cuts otherwise are written. It may have run with the rules or without."""
 
@@ -81,7 +81,7 @@ class SegmentJob:
         breaks = breaks_of(texts, logits, self.rules)
         data = json_lines(texts, breaks, logits, undecoded | too_long) if self.as_jsonl else pipe_lines(texts, breaks)
         rows = self._changed(texts, breaks, self.old) if self.old else None
-        if rows is not None or self.part_words is not None:
+        if rows is not None or self.finder:
             written = data.split(b"\n")
             own = range(len(texts)) if rows is None else rows
             data = b"".join(self._with_parts(written[row], texts, row, breaks, logits) + b"\n" for row in own)
@@ -96,11 +96,11 @@ class SegmentJob:
     def _with_parts(
         self, line: bytes, texts: Packed, row: int, breaks: NDArray[np.bool_], logits: NDArray[np.float32]
     ) -> bytes:
-        if self.part_words is None:
+        if self.finder is None:
             return line
         own = slice(*texts.offsets[row : row + 2])
         text = texts.codes[own].tobytes().decode("utf-32-le")
-        parts = parts_of(text, spans_of(breaks[own]), logits[own], self.part_words)
+        parts = self.finder.parts(text, spans_of(breaks[own]), logits[own])
         if self.as_jsonl:
             return b'%b, "parts": %b}' % (line[:-1], json.dumps(parts).encode())
         return as_line(text[start:end] for start, end in parts).encode()
