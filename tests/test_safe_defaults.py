@@ -184,3 +184,9 @@ def test_an_edited_class_reuses_no_cached_result(tmp_path):
         (tmp_path / "own.py").write_text(f"from dataclasses import dataclass\n{source}")
         keys.append(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path))
     assert keys[0] == keys[1] != keys[2]
+
+
+def test_an_excluded_sentence_is_not_trained_on_even_without_a_pool(corpus, data):
+    given = {"validation": data / "validation.txt", "replicas": 1, "compute": INLINE}
+    whole = rayal.train(corpus.train[:50], exclude=corpus.train[40:50], **given)
+    assert (whole.model.table == rayal.train(corpus.train[:40], **given).model.table).all()

@@ -13,7 +13,7 @@ from rayal.campaign.labels.ties import was_of
 from rayal.campaign.labels.votes import labels_among
 from rayal.campaign.log.events import Received, Selected
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.cancelling import round_number
+from rayal.campaign.rounds.cancelling import batch_of, round_number
 from rayal.campaign.rounds.issuing import annotators_table
 from rayal.errors import InputError
 from rayal.formats import FORMATS
@@ -175,7 +175,7 @@ def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite
 def export_batch(store: Store, out: str, number: int, overwrite: bool) -> ExportResult:
     """The annotators' files again, byte for byte."""
     check_output(out, overwrite)
-    selected = store.rounds[round_number(store, number) - 1]
+    selected = batch_of(store, number)[1]
     if not out.endswith(ending := list(selected.files)[-1].removeprefix(selected.name)):
         raise InputError(f"{out}: that batch was issued as {ending}. End the name with that.")
     stem = out.removesuffix(ending)

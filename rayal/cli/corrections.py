@@ -115,5 +115,5 @@ def regime(
 ) -> None:
     """Fold both arms' labels into the common seed, and restart both arms."""
     result = rayal.Campaign(campaign).regime(test, **reading)
-    says = "Regime {regime}: {seed_sentences:,} seed and {test_sentences:,} test sentences"
-    finish(result, as_json, says.format(**result))
+    seed, tested = many(result["seed_sentences"], "seed sentence"), many(result["test_sentences"], "test sentence")
+    finish(result, as_json, f"Regime {result['regime']}: {seed} and {tested}")

@@ -14,6 +14,7 @@ from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, print_data, say, table
 from rayal.models.facts import in_words
+from rayal.wording import many
 
 if TYPE_CHECKING:
     from rayal.api.evaluating import ExplainedScores
@@ -34,7 +35,7 @@ def train(
     ] = None,
     pool: Annotated[str | None, Option(metavar="URL", help="Also learn from this Parquet pool's text.")] = None,
     exclude: Annotated[
-        list[str], Option(metavar="FILE", help="Labelled test text to keep out of --pool. May be repeated.")
+        list[str], Option(metavar="FILE", help="Labelled test text, never to learn from. May be repeated.")
     ] = [],
     out: Annotated[str, Option(metavar="MODEL", help="The model file to write.")],
     settings: Annotated[
@@ -220,7 +221,7 @@ def package(
     if measured := made["test"]:
         f1 = (
             f"{measured['word_f1_before']:.4f} before, {measured['word_f1']:.4f} after; "
-            f"{measured['same_sentences']:.2%} of {measured['sentences']:,} sentences are cut alike"
+            f"{measured['same_sentences']:.2%} of {many(measured['sentences'], 'sentence', 'is')} cut alike"
         )
     finish(
         made,

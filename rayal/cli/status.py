@@ -63,16 +63,14 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
         yield f"Effort: {many(took['corrections'], 'correction')}, {took['hours']:,.2f} hours. {note}"
     yield _budget(facts)
     if facts["word_f1"] is not None:
-        yield "Model: word F1 {word_f1:.4f} on {test_sentences:,} test sentences, from {trained_on:,} labels".format(
-            **facts
-        )
+        tested, trained = many(facts["test_sentences"], "test sentence"), many(facts["trained_on"] or 0, "label")
+        yield f"Model: word F1 {facts['word_f1']:.4f} on {tested}, from {trained}"
     yield from (f"  {in_words(one)}" for one in facts["helps"])
     if len(facts["arms"]) > 1:
         yield from _arms(facts)
     if (agreement := facts["agreement"])["gap_agreement"] is not None:
-        yield "{compared:,} have several answers: {disputed:,} differ, and {gap_agreement:.1%} of gaps agree".format(
-            **agreement
-        )
+        compared, share = many(agreement["compared"], "sentence", "has"), agreement["gap_agreement"]
+        yield f"{compared} several answers, which differ on {agreement['disputed']:,} and agree at {share:.1%} of gaps"
     if facts["disputes"]:
         yield f"{many(facts['disputes'], 'sentence', 'has')} a tied or unsure gap: see `rayal disputes`"
     yield from far_off_lines(facts["far_off"], campaign)

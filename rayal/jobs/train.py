@@ -27,6 +27,7 @@ from rayal.storage.cache import Cache
 from rayal.storage.files import Location
 from rayal.teaching.helps import Offer, as_base
 from rayal.text.sentence import Sentence
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,8 @@ class TrainJob:
         if not (self.train and self.validation):
             raise InputError("Give --train and --validation, or --campaign.")
         training, teaching = Training.among(self.settings), Teaching.among(self.settings)
-        if self.pool is None and (self.exclude or teaching != Teaching()):
-            raise InputError("--sample, --teacher, --teacher-minutes and --exclude apply to a pool. Give --pool too.")
+        if self.pool is None and teaching != Teaching():
+            raise InputError("--sample, --teacher and --teacher-minutes apply to a pool. Give --pool too.")
         pool_bytes = 0 if self.pool is None else bytes_in(self.pool)
         with running(suited(compute, pool_bytes, bytes_in(*self.train), self.settings), cache) as runner:
             return self._trained(Offer(), [], [], self._pool(), training, teaching, runner)
@@ -85,7 +86,7 @@ class TrainJob:
                 segmenter = (models.taught() if models.is_teaching_due else models).current()
             if test:
                 f1 = evaluate(placed(segmenter.model, settings.device, runner), test).word_f1
-                log.info("Word F1 on the campaign's %s test sentences: %.4f", f"{len(test):,}", f1)
+                log.info("Word F1 on the campaign's %s: %.4f", many(len(test), "test sentence"), f1)
         return segmenter
 
     def _pool(self) -> Pool | None:

@@ -26,6 +26,7 @@ from rayal.text.fingerprints import Fingerprints, label_hashes
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -121,13 +122,8 @@ class Trainer:
                 found.models[index], found.f1s[index] = model, f1
                 for other in () if keep_all else found.models.keys() - {found.best}:
                     del found.models[other]
-            log.info(
-                "Best of %d %s models: validation word F1 %.4f (lowest %.4f)",
-                count,
-                kind,
-                max(found.f1s),
-                min(found.f1s),
-            )
+            lowest = f" (lowest {min(found.f1s):.4f})" if count > 1 else ""
+            log.info("Best of %s: validation word F1 %.4f%s", many(count, f"{kind} model"), max(found.f1s), lowest)
             self._trained[kind] = found
         return self._trained[kind]
 

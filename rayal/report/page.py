@@ -11,6 +11,7 @@ from rayal.report import campaign_charts
 from rayal.report.plotting import COLOURS
 from rayal.stats import wording
 from rayal.stats.profile import ProfileSummary
+from rayal.wording import many
 
 _DOMAINS_SHOWN = len(COLOURS) - 1
 
@@ -28,6 +29,7 @@ def preview_page(manifest: Mapping[str, Any], samples: list[DoubtfulSample]) -> 
 
 def _render(template: str, pool: ProfileSummary | None, **values: object) -> bytes:
     environment = Environment(loader=PackageLoader("rayal.report"), autoescape=True, undefined=StrictUndefined)
+    environment.filters["many"] = many
     environment.filters["as"] = lambda value, form: (
         "no bound" if value is None else format(value, form).replace("-", "−")
     )

@@ -45,7 +45,7 @@ def strategies(result: SegmentationResult) -> bytes:
         fontsize="medium",
         color=GREY,
     )
-    row[0].set_ylabel(f"Test word F1, mean of {result['settings']['trials']} trials, 95% band")
+    row[0].set_ylabel(f"Test word F1, mean and 95% band (trials: {result['settings']['trials']})")
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
     return as_png(figure)
 
@@ -73,7 +73,7 @@ def covtype(result: CovtypeResult) -> bytes:
     if result["settings"]["switch"] <= result["sizes"][-1]:
         axes.axvline(result["settings"]["switch"], color=GREY, linestyle=":", label="switch to kernel_logistic")
     axes.set(
-        xlabel="Labelled examples", ylabel=f"Test accuracy, mean of {result['settings']['trials']} trials, 95% band"
+        xlabel="Labelled examples", ylabel=f"Test accuracy, mean and 95% band (trials: {result['settings']['trials']})"
     )
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return as_png(figure)

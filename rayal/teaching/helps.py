@@ -24,6 +24,7 @@ from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8
 from rayal.text.sentence import Sentence
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ class Offer:
             cause = f"Every training sentence is also in the {name or 'validation or test'} set"
             raise InputError(f"{cause}. Give each set sentences of its own.")
         if name and (count := before - len(rest.labels.sentences)):
-            log.info("%s of the training sentences are also in the %s set, and are not trained on", f"{count:,}", name)
+            log.info("%s also in the %s set, and so not trained on", many(count, "training sentence", "is"), name)
         return rest
 
     def news(self, validation: Sequence[Sentence]) -> list[Sentence] | None:

@@ -119,7 +119,7 @@ def test_a_replaced_link_keeps_what_it_could_not_send(server):
     server.status = 401
     accept(tab, 1)
     for shown in (tab, server.open()):
-        expect(shown.locator("#detail")).to_contain_text("1 answers were not sent")
+        expect(shown.locator("#detail")).to_contain_text("Answers not sent: 1")
         expect(shown.locator("#save-all")).to_be_visible()
 
 

@@ -22,9 +22,9 @@ def run_round(folder):
 
 
 @pytest.fixture
-def due(team, tmp_path):
+def due(team, tmp_path, request):
     """A campaign whose second round is due, and the batch that an undisturbed run gives."""
-    team = team(model="perceptron")
+    team = team(model="perceptron", **getattr(request, "param", {}))
     rows = team.rows()
     write_jsonl(team.location / "inbox/answers.jsonl", team.answered(rows))
     shutil.copytree(team.location, tmp_path / "undisturbed")
@@ -47,6 +47,7 @@ def check_recovery(folder, rows, expected):
     assert rayal.Campaign(folder).verify()["ok"]
 
 
+@pytest.mark.parametrize("due", [{"control": False}], indirect=True, ids=["one arm"])  # two only add cached models
 def test_sigkill_at_every_write_of_round(due):
     team, rows, expected = due
     for write in itertools.count(1):

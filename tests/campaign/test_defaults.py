@@ -156,3 +156,18 @@ def test_an_error_of_a_round_names_the_setting(team):
     team = team()
     team.set(text_column='"words"')
     cli("round", team.location, "--inline").refused("`text_column`", "campaign.toml")
+
+
+def test_the_first_batch_can_be_cancelled_after_a_later_round(plain):
+    team = plain(min_returned=0.5)
+    team.deliver(team.answered(team.rows()[3:]))
+    later = team.rows()
+    assert team.campaign.cancel(0) == {"round": 0, "cancelled": 3}
+    assert team.campaign.status()["pending"] == len(later)
+
+
+def test_the_first_batch_can_be_written_again(plain, tmp_path):
+    team = plain()
+    first = team.play()
+    team.round()
+    assert team.rows(team.campaign.export(tmp_path / "again.jsonl", batch=0)["path"]) == first

@@ -276,7 +276,7 @@ def test_relabelling_returns_with_its_guideline(out, is_sent_again):
     answers = team.file([row | {"segmented": "|".join(row["text"])} for row in asked])
     team.campaign.ingest(answers)
     relabelled = team.campaign.status()["outdated"], team.labels(set="training")
-    assert "10 relabelled answers no longer count" in cli("undo", team.location).err
+    assert "10 relabelled answers are set aside" in cli("undo", team.location).err
     team.campaign.revise(sample, "v2")
     if is_sent_again:
         assert team.campaign.ingest(answers)["unchanged"] == 10

@@ -168,9 +168,9 @@ def _record(
         log.warning("%s, line %d: the campaign does not have this sentence", reject["file"], reject["line"])
     if stale:
         log.warning(
-            "%s, line %d, and %d more rows hold a label that has been corrected since, so they were left. To go back "
-            "to it, export the labels again as a table and edit that",
-            stale[0]["file"], stale[0]["line"], len(stale) - 1,
+            "%s, line %d: left %s whose label has been corrected since. To go back to the earlier label, export the "
+            "labels again as a table and edit that",
+            stale[0]["file"], stale[0]["line"], many(len(stale), "row"),
         )  # fmt: skip
     return results[-1] | {"outdated": store.tally["outdated"]}
 

@@ -34,7 +34,7 @@ def undo(store: Store, revision: int | None) -> UndoResult:
     out_before, aside_before = store.tally["out_by_batch"], _set_aside(store.ledger())
     event = store.commit(decide)
     if (aside := _set_aside(store.ledger()) - aside_before) > 0:
-        log.warning("%d relabelled answers no longer count. They will again if that guideline is revised again", aside)
+        log.warning("%s set aside until that guideline is revised again", many(aside, "relabelled answer", "is"))
     for batch, count in out_before.items():
         if withdrawn := max(count - store.tally["out_by_batch"].get(batch, 0), 0):
             log.warning("Of %s, %s no longer wanted. Tell whoever has that batch", batch, many(withdrawn, "row", "is"))

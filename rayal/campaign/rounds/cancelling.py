@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from rayal.campaign.log.events import Cancelled, Released, Requeued, SetsOrdered
+from rayal.campaign.log.events import Cancelled, Released, Requeued, Selected, SetsOrdered
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError
 
@@ -31,9 +31,15 @@ def round_number(store: Store, number: int | None) -> int:
     return number or rounds
 
 
+def batch_of(store: Store, number: int | None) -> tuple[int, SetsOrdered | Selected]:
+    """The given round and its batch, or else the latest. Round 0 is the first batch."""
+    if (starts := list(store.events(SetsOrdered))) and (number == 0 or (number is None and not store.rounds)):
+        return 0, starts[-1]
+    return (number := round_number(store, number)), store.rounds[number - 1]
+
+
 def cancel(store: Store, number: int | None) -> CancelResult:
-    is_first_batch = not store.rounds and any(store.events(SetsOrdered)) and not number
-    number, counts = 0 if is_first_batch else round_number(store, number), []
+    number, counts = batch_of(store, number)[0], []
 
     def decide() -> Cancelled | None:
         counts.append(store.tally["pending_by_round"].get(str(number), 0))
