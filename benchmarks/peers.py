@@ -91,8 +91,9 @@ def main() -> None:
         ).items():
             segment(texts[:50])
             started = time.perf_counter()
-            found = [Sentence.from_tokens(tokens) for tokens in segment(texts)]
+            cuts = segment(texts)
             speed = sum(map(len, texts)) / (time.perf_counter() - started) / 1e6
+            found = list(map(Sentence.from_tokens, cuts))
             # A tool that changes a text has nothing that can be matched in it.
             found = [
                 one if one.text == text else Sentence.from_tokens([text])
