@@ -45,7 +45,7 @@ def strategies(result: SegmentationResult) -> bytes:
         fontsize="medium",
         color=GREY,
     )
-    row[0].set_ylabel(f"Test word F1, mean and 95% band (trials: {result['settings']['trials']})")
+    row[0].set_ylabel(_label("Test word F1", result["settings"]["trials"]))
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
     return as_png(figure)
 
@@ -72,8 +72,10 @@ def covtype(result: CovtypeResult) -> bytes:
         banded(axes, result["sizes"], one["mean"], one["low"] or one["mean"], one["high"] or one["mean"], name, colour)
     if result["settings"]["switch"] <= result["sizes"][-1]:
         axes.axvline(result["settings"]["switch"], color=GREY, linestyle=":", label="switch to kernel_logistic")
-    axes.set(
-        xlabel="Labelled examples", ylabel=f"Test accuracy, mean and 95% band (trials: {result['settings']['trials']})"
-    )
+    axes.set(xlabel="Labelled examples", ylabel=_label("Test accuracy", result["settings"]["trials"]))
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return as_png(figure)
+
+
+def _label(measure: str, trials: object) -> str:
+    return measure if trials == 1 else f"{measure}, mean of {trials} trials, 95% band"

@@ -58,7 +58,7 @@ def sample_of(pool: Pool, code_points: int, held_out: HeldOut, runner: Runner, s
     left_out += Counter(held_out=int(is_leak.sum()))
     texts = list(compress(texts, ~is_leak))
     texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), code_points, "right")]
-    counts = "".join(f", {count:,} {reason} left out" for reason, count in sorted(left_out.items()))
+    counts = "".join(f", {count:,} {reason.replace('_', ' ')} left out" for reason, count in sorted(left_out.items()))
     log.info("The sample has %s, %s code points%s", many(len(texts), "sentence"), f"{sum(map(len, texts)):,}", counts)
     return Sample(texts, dict(sorted(left_out.items())))
 

@@ -57,7 +57,7 @@ const PHRASES = {
   name: ["Name", "ชื่อ"],
   start: ["Start", "เริ่ม"],
   giveName: ["Your work is counted under this name.", "งานของคุณจะถูกนับในชื่อนี้"],
-  accuracy: ["of 100 words are right, in a test set of {0}", "จาก 100 คำที่ถูกต้อง ในประโยคทดสอบ {0} ประโยค"],
+  accuracy: ["of 100 words are right, in {0} test sentence(s)", "จาก 100 คำที่ถูกต้อง ในประโยคทดสอบ {0} ประโยค"],
   unmeasured: ["The accuracy is not measured yet", "ยังไม่ได้วัดความแม่นยำ"],
   toPay: ["to pay, and {0} for the rows still out", "ที่ต้องจ่าย และอีก {0} สำหรับงานที่ยังไม่ส่ง"],
   disputes: ["in dispute", "ข้อขัดแย้ง"],
@@ -117,7 +117,8 @@ const PHRASES = {
 /** @param {Phrase} phrase @param {(string | number)[]} values */
 export function say(phrase, ...values) {
   const pattern = PHRASES[phrase][document.documentElement.lang === "th" ? 1 : 0];
-  return pattern.replace(/\{(\d)\}/g, (_, at) => values[at].toLocaleString("en"));
+  const counted = pattern.replace("(s)", values[0] === 1 ? "" : "s");
+  return counted.replace(/\{(\d)\}/g, (_, at) => values[at].toLocaleString("en"));
 }
 
 /** Fills in every element that names a phrase. @param {string} language */
