@@ -51,6 +51,7 @@ node_modules/.package-lock.json: package-lock.json
 	touch $@
 
 # The tests import few of these libraries' modules, and compiling them all would take minutes.
-.venv/.installed-dev: .venv/.installed
+.venv/.installed-dev: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	touch .venv/.installed $@

@@ -1,4 +1,4 @@
-"""The walk through's commands, run by a shell as they stand, with a simulated annotator on each link."""
+"""The walk through's commands, run by a shell on a shorter text, with a simulated annotator on each link."""
 
 import os
 import re
@@ -13,7 +13,9 @@ from support import ROOT
 
 import rayal
 
-SERVE = "rayal serve campaign\n"
+BUILD, SERVE = "rayal pool build", "rayal serve campaign\n"
+SHORTEN = "sed -i '3001,$d' raw.txt\n"
+"""Learning from the demo's whole pool would take most of the time, and the README's test does that."""
 
 
 def shell(script, folder, site):
@@ -48,7 +50,8 @@ def walked(tmp_path_factory):
     top = tmp_path_factory.mktemp("walk")
     page = (ROOT / "docs/walkthrough.md").read_text("utf-8")
     before, after = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).split(SERVE)
-    shell(before, top, top / "site")
+    assert before.count(BUILD) == 1
+    shell(before.replace(BUILD, SHORTEN + BUILD), top, top / "site")
     annotate_to_the_end(top / "walk")
     return shell(after, top / "walk", top / "site"), top / "walk"
 

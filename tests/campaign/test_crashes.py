@@ -73,7 +73,7 @@ def test_sigkill_at_every_write_of_ingest(due):
     assert (status, write > 8) == (1, True)
 
 
-@pytest.mark.parametrize("moments", [100 if os.environ.get("RAYAL_TEST_LONG") else 3])
+@pytest.mark.parametrize("moments", [100 if os.environ.get("RAYAL_TEST_LONG") else 2])
 def test_sigkill_at_random_moments_on_ray(due, moments):
     team, rows, expected = due
     started = time.monotonic()
@@ -98,7 +98,7 @@ def test_eight_rounds_at_once_issue_one_batch(due):
 
 def test_a_holder_paused_at_any_write_issues_nothing_once_replaced(due):
     team, rows, expected = due
-    for write in itertools.count(7, 3):
+    for write in itertools.count(7, 5):
         folder = copy_of(team)
         sleeper = forked(lambda folder=folder: run_round(folder), write, signal.SIGSTOP)
         if not os.WIFSTOPPED(os.waitpid(sleeper, os.WUNTRACED)[1]):

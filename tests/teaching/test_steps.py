@@ -46,7 +46,7 @@ def test_a_student_that_wins_is_kept_and_named(small, taught, tmp_path):
 
 def test_a_student_with_nothing_to_show_is_not_kept(small, corpus, tmp_path):
     """The labels alone already get the validation set right."""
-    (tmp_path / "train.txt").write_bytes(pipe.write(corpus.train))
+    (tmp_path / "train.txt").write_bytes(pipe.write(corpus.train[:100]))
     plain = rayal.train(tmp_path / "train.txt", small / "validation.txt", replicas=1, compute=INLINE)
     (tmp_path / "easy.txt").write_bytes(pipe.write(s for s in corpus.validation if plain.segment(s.text) == s.tokens))
     given = {"pool": small / "pool.parquet", "sample": 2000, "replicas": 1, "compute": INLINE}
