@@ -1,5 +1,6 @@
 """The Python API takes lists, rows, campaigns and functions where the commands take files."""
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 from support import INLINE, jsonl
@@ -13,6 +14,7 @@ FORMS = {
     "pipe text": lambda labels: ["|".join(label.tokens) for label in labels],
     "rows": lambda labels: [{"tokens": label.tokens} for label in labels],
     "a table": lambda labels: pa.table({"tokens": [label.tokens for label in labels]}),
+    "a frame with an export column": lambda labels: pd.DataFrame({"tokens": [s.tokens for s in labels], "export": 1}),
 }
 
 

@@ -105,14 +105,11 @@ def _labels(value: Any, stem: Path) -> str:
         return {"tokens": list(item) if isinstance(item, Iterable) else item}
 
     path = stem.with_suffix(".jsonl")
-    if hasattr(value, "export"):
+    if isinstance(value, os.PathLike) and hasattr(value, "export"):
         value.export(path, set=_SETS.get(stem.name, stem.name))
     else:
-        path.write_bytes(
-            "".join(f"{json_rows.dumps(row(item))}\n" for item in _items(value, stem.name)).encode(
-                errors="surrogatepass"
-            )
-        )
+        lines = (f"{json_rows.dumps(row(item))}\n" for item in _items(value, stem.name))
+        path.write_bytes("".join(lines).encode(errors="surrogatepass"))
     return str(path)
 
 
