@@ -139,7 +139,7 @@ def disputes(
     result = rayal.Campaign(campaign).disputes(out, to=to, overwrite=overwrite)
     lines = [f"Wrote {many(result['disputes'], 'dispute')} to {out}"]
     if result["earlier"]:
-        lines.append(f"{result['earlier']:,} are ties that release 0.1.0 gave to the latest answer, which is suggested")
+        lines.append(f"Release 0.1.0 gave {many(result['earlier'], 'tie')} to the latest answer, which is suggested")
     if result["disputes"]:
         lines.append(how_to_rule(campaign, out, to))
     finish(result, as_json, *lines)

@@ -54,7 +54,7 @@ def accuracy(series: Series | None) -> Finding:
         question,
         f"About {100 * f1:.1f} of 100 words are right",
         f"That is word F1 {f1:.4f}, give or take {spread:.4f}: a word counts only if both its ends are cut correctly, "
-        f"in {many(len(series.test), 'test sentence')} that are kept for the purpose.",
+        f"in {many(len(series.test), 'test sentence')} kept for the purpose.",
         f"It was {100 * series.points[first].word_f1:.1f} of 100 {f'after round {start}' if start else 'at the start'}."
         if later
         else "",
@@ -64,23 +64,19 @@ def accuracy(series: Series | None) -> Finding:
 def spent(spending: Spending, settings: CampaignSettings) -> Finding:
     """Give everything that has been delivered, and then what is still out."""
     question, own = "What has been spent?", spending.effort
-    worth = f", worth {amount(spending.money_out, 'money', settings)}," if spending.money_out else ""
-    out = f"{many(spending.rows_out, 'row')}{worth} are still out." if spending.rows_out else ""
+    worth = f", worth {amount(spending.money_out, 'money', settings)}" if spending.money_out else ""
+    out = f"{many(spending.rows_out, 'row', 'is')} still out{worth}." if spending.rows_out else ""
     if not own["rows"]:
         return _finding(question, "Nothing yet", out or "No batch has been sent out.")
-    price = f", worth {amount(money, 'money', settings)}," if (money := spending.retracted["money"]) else ""
+    price = f", worth {amount(money, 'money', settings)}" if (money := spending.retracted["money"]) else ""
     unpaid = " Their hours are counted here, but not their price." if price else ""
-    retracted = (
-        f"Of those, {many(count, 'row')}{price} were retracted.{unpaid}"
-        if (count := spending.retracted["sentences"])
-        else ""
-    )
+    count = spending.retracted["sentences"]
+    retracted = f"Of those, {many(count, 'row', 'was')} retracted{price}.{unpaid}" if count else ""
     return _finding(
         question,
         _cost(spending.money, own["hours"], settings, is_estimate=own["timed"] != 1),
         f"That bought {many(own['rows'], 'row')} with {many(own['corrections'], 'correction')}, "
-        "counting every batch, second "
-        "opinion and check.",
+        "counting every batch, second opinion and check.",
         retracted,
         timing_note(own["timed"], spending.fitted_to),
         out,
