@@ -1,10 +1,5 @@
 """The errors that rayal raises on purpose."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
-
 
 class RayalError(Exception):
     """The job failed. The message says why, and what to do."""

@@ -8,7 +8,7 @@ from rayal.campaign import budget
 from rayal.campaign.labels.answer import LEAD, Answer, voter_of
 from rayal.campaign.labels.entry import Entry, Prices
 from rayal.campaign.labels.rows import gaps_to_text, issue_id
-from rayal.campaign.labels.ties import asked, offered
+from rayal.campaign.labels.ties import offered
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
@@ -52,7 +52,7 @@ def assignments_of(index: LedgerIndex, settings: CampaignSettings) -> dict[str, 
 
 def _price(entry: Entry, otherwise: Prices) -> float:
     row, code_point, gap = entry.issues[-1].prices or otherwise
-    start, end = asked(entry)
+    start, end = entry.asked
     return row + code_point * entry.shown + gap * (end - start - 1)
 
 
@@ -79,7 +79,7 @@ def _items(person: str, rows: Sequence[GivenRow]) -> dict[str, Item]:
 
 def _stretch(entry: Entry) -> tuple[int, int] | None:
     """A stretch that is the whole sentence is left out, since only one arm would have it."""
-    return None if asked(entry) == (0, len(entry.text)) else asked(entry)
+    return None if entry.asked == (0, len(entry.text)) else entry.asked
 
 
 def _saved(person: str | None, item: Item, answer: Answer) -> Saved:
@@ -106,7 +106,7 @@ def _leads_assignment(index: LedgerIndex) -> Assignment:
     latest = sorted(rulings, key=lambda key: (rulings[key][1].time, key))[-_RULINGS_SHOWN:]
     disputes = {key: rulings[key] for key in latest} | {key: index.disputes[key] for key in sorted(index.disputes)}
     items = build_items(
-        Question(entry.text, within(entry.text, asked(entry), offered(entry, entry.winner or label)), _stretch(entry))
+        Question(entry.text, within(entry.text, entry.asked, offered(entry, entry.winner or label)), _stretch(entry))
         for entry, label in disputes.values()
     )
     for item, (identity, (entry, _)) in zip(items, disputes.items(), strict=True):

@@ -64,9 +64,8 @@ class Server:
         return voter, assignment
 
     def page(self, voter: str) -> PageData | None:
-        latest = self._unfiled(
-            voter
-        )  # before the assignment, since an answer reaches its assignment before it leaves `spooled`
+        # This is read before the assignment, since an answer reaches its assignment before it leaves `spooled`.
+        latest = self._unfiled(voter)
         if (assignment := self.assignments.get(voter)) is None:
             return None
         items = [

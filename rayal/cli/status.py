@@ -32,7 +32,7 @@ def _arms(facts: Mapping[str, Any]) -> Iterator[str]:
         yield f"{many(facts['shared'], 'sentence', 'serves')} both arms"
     rows = [
         [arm, f"{one['sentences']:,}", f"{one['labelled']:,}", f"{one['pending']:,}"]
-        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", f"{many(one['evaluated_at'], 'label')}"])
+        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", many(one["evaluated_at"], "label")])
         for arm, one in facts["arms"].items()
     ]
     yield from ("", table(["arm", "drawn", "labelled", "out", "test word F1", "measured at"], rows), "")
@@ -78,8 +78,7 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
         yield f"{many(facts['rejected'], 'delivered row', 'was')} rejected: see the campaign's rejects folder"
     yield from (f"Not read: {error}" for error in facts["unreadable"])
     if facts["outdated"]:
-        yield many(
-            facts["outdated"], "label", "predates"
-        ) + " guideline {guideline}; {relabelling:,} out to be relabelled".format(**facts)
+        outdated = many(facts["outdated"], "label", "predates")
+        yield f"{outdated} guideline {facts['guideline']}; {facts['relabelling']:,} out to be relabelled"
     yield from facts["warnings"]
     yield facts["next"]

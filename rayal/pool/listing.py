@@ -29,8 +29,8 @@ _RANDOM_PREFIX = re.compile(r"[^/]/[A-Za-z0-9]{1,16}$")
 _PARTITIONS = re.compile(r"(?:/[^/=]+=[^/]*)*/[^/]*$")
 
 
-LOG = "_delta_log"
-EXPORT = "Export the table as plain Parquet, and give that"
+DELTA_LOG = "_delta_log"
+_AS_PARQUET = "Export the table as plain Parquet, and give that"
 
 
 def holds_no_rows(name: str, head: Callable[[], bytes] | None = None) -> bool:
@@ -42,8 +42,8 @@ def holds_no_rows(name: str, head: Callable[[], bytes] | None = None) -> bool:
 def check_not_a_table(name: str) -> None:
     """Refuses a file that shows its folder to be a table whose old rows cannot be told from the live ones."""
     if re.search(r"/metadata/[^/]+\.metadata\.json$", own_link(name)):
-        raise bad_file(name, "this is an Iceberg table, whose folder also holds its deleted rows", EXPORT)
-    if f"/{LOG}/" in name:
+        raise bad_file(name, "this is an Iceberg table, whose folder also holds its deleted rows", _AS_PARQUET)
+    if f"/{DELTA_LOG}/" in name:
         raise bad_file(name, "this is a Delta table's log", "Unpack the table if need be, and give its folder")
 
 
@@ -75,7 +75,7 @@ def _in_latest_versions(found: dict[str, folders.Details], root: str) -> dict[st
         if entries:
             live = {files.join(table, path) for path in live_paths(table, entries)}
             if _is_within(table, root) and (missing := live - found.keys()):
-                raise bad_file(min(missing), "the Delta table's log lists this file, which is not there", EXPORT)
+                raise bad_file(min(missing), "the Delta table's log lists this file, which is not there", _AS_PARQUET)
             found = {name: info for name, info in found.items() if name in live or not _is_within(name, table)}
     return found
 
@@ -88,7 +88,7 @@ def _with_parent(folder: str) -> Iterator[str]:
 
 
 def _log_of(table: str) -> list[str]:
-    return list(folders.listing(files.join(table, LOG)))
+    return list(folders.listing(files.join(table, DELTA_LOG)))
 
 
 def _as_saved(found: dict[str, folders.Details]) -> dict[str, folders.Details]:
@@ -129,9 +129,9 @@ def live_paths(table: str, log_files: Collection[str]) -> set[str]:
     except ModuleNotFoundError:
         raise bad_file(table, "this is a Delta table", "In a clone of rayal, run: pip install '.[delta]'") from None
     with tempfile.TemporaryDirectory() as scratch:
-        (Path(scratch) / LOG).mkdir()
+        (Path(scratch) / DELTA_LOG).mkdir()
         for name in log_files:
-            (Path(scratch) / LOG / name).write_bytes(files.read(files.join(table, LOG, name)))
+            (Path(scratch) / DELTA_LOG / name).write_bytes(files.read(files.join(table, DELTA_LOG, name)))
         try:
             opened = DeltaTable(scratch)
             if opened.metadata().configuration.get("columnMapping.mode", "none") != "none":
@@ -148,4 +148,4 @@ def live_paths(table: str, log_files: Collection[str]) -> set[str]:
 
 
 def _cannot_read(table: str, why: str) -> InputError:
-    return bad_file(table, f"rayal cannot tell which rows this Delta table holds ({why})", EXPORT)
+    return bad_file(table, f"rayal cannot tell which rows this Delta table holds ({why})", _AS_PARQUET)

@@ -7,10 +7,10 @@ import re
 import sys
 from collections.abc import Iterator
 from io import BufferedReader
-from itertools import accumulate, pairwise
 
 from .escapes import as_line
 from .public import parts, segment_many
+from .tokenizer import spans_along
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -72,7 +72,7 @@ def _written(lines: list[str], as_json: bool, with_parts: bool) -> Iterator[str]
     for line, tokens in zip(lines, segment_many(lines), strict=True):
         inside = parts(line) if with_parts else []
         if as_json:
-            row = {"tokens": tokens, "spans": list(pairwise(accumulate(map(len, tokens), initial=0)))}
+            row = {"tokens": tokens, "spans": spans_along(tokens)}
             written = json.dumps(row | {"parts": inside} if with_parts else row, ensure_ascii=False)
             yield _BAD_BYTE.sub(lambda byte: f"\\u{ord(byte[0]):04x}", written) + "\n"
         else:

@@ -151,9 +151,8 @@ def _stretches(
                 if reach <= floor * (cuts[np.uint64(left + 1)] - cuts[np.uint64(max(left - 1, first))] + overhead):
                     continue
                 outer = max(left - 1, first)
-                while (
-                    outer > first and classes[codes[cuts[outer]]] == WHITE_SPACE
-                ):  # nobody can see an edge that is a space
+                # Nobody can see an edge that is a space.
+                while outer > first and classes[codes[cuts[outer]]] == WHITE_SPACE:
                     outer -= 1
                 start = cuts[outer]
                 for right in range(left + 1, min(left + CORE_PIECES, last) + 1):

@@ -11,10 +11,10 @@ from scipy.stats import t
 from rayal.stats.gains import Curve, GainStatus, first_vs_final
 
 Measurements = NDArray[np.float64]
-RESAMPLES = 1000
+_SENTENCE_RESAMPLES = 1000
 
 
-_RESAMPLES = 2000
+_TRIAL_RESAMPLES = 2000
 Value = TypeVar("Value")
 
 
@@ -26,7 +26,7 @@ def bootstrap_covariance(counts: Sequence[NDArray[np.int64]], seed: int = 0) -> 
     right = np.stack([2.0 * one[:, 0] for one in counts], axis=1)
     words = np.stack([1.0 * one[:, 1:].sum(axis=1) for one in counts], axis=1)
     random, size, f1s = np.random.default_rng(seed), len(right), []
-    for _ in range(RESAMPLES):
+    for _ in range(_SENTENCE_RESAMPLES):
         times = np.bincount(random.integers(size, size=size), minlength=size).astype(float)
         f1s.append(times @ right / np.maximum(times @ words, 1))
     return np.atleast_2d(np.cov(np.array(f1s).T))
@@ -100,6 +100,6 @@ def mean_gain(active: Sequence[Curve], passive: Sequence[Curve]) -> MeanGain:
 
     count, random = len(active), np.random.default_rng(0)
     whole = first_vs_final(curves[0].mean(axis=0).tolist(), curves[1].mean(axis=0).tolist(), interpolate=True)
-    resampled = [gain(random.integers(count, size=count)) for _ in range(_RESAMPLES)] if count > 1 else [-np.inf]
+    resampled = [gain(random.integers(count, size=count)) for _ in range(_TRIAL_RESAMPLES)] if count > 1 else [-np.inf]
     low, high = (float(x) if np.isfinite(x) else None for x in np.quantile(resampled, [0.025, 0.975], method="nearest"))
     return {"status": whole.status, "gain": whole.gain, "low": low, "high": high, "size": whole.active}

@@ -147,9 +147,8 @@ def decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArra
         kind = classes[following[at]]
         highest = max(highest, np.uint8(kind & ~(BOND_BEFORE | CLOSES)))
         allowed[at] = (kind & (CLASSES - 1) != MARK) & (kind & BOND_BEFORE == 0)
-    if (
-        highest >= JOINER
-    ):  # emoji and the rarer bonds are left to this loop, so that the one above stays free of branches
+    # Emoji and the rarer bonds are left to this loop, so that the one above stays free of branches.
+    if highest >= JOINER:
         in_emoji, open_flag, is_open, previous = False, False, False, -1
         for at in range(len(text)):
             flags, kind = classes[text[at]], classes[text[at]] & (CLASSES - 1)

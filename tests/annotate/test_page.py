@@ -36,8 +36,8 @@ def show(device, tmp_path):
 
     def opened(items, screen="desktop", guideline=None, **options):
         data = {"version": 1, "key": "k", "person": None, "lead": False, "guideline": guideline, "items": items}
-        (tmp_path / "markup.html").write_text(markup.render(data), "utf-8")
-        return visit(device(screen, **options), tmp_path / "markup.html")
+        (tmp_path / "page.html").write_text(markup.render(data), "utf-8")
+        return visit(device(screen, **options), tmp_path / "page.html")
 
     return opened
 
@@ -269,14 +269,14 @@ def test_a_closed_tab_resumes_at_the_next_row_with_its_changes(show, tmp_path):
     tab = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม"))
     press(tab, "Enter", "Space")
     tab.close()
-    tab = visit(tab.context, tmp_path / "markup.html")
+    tab = visit(tab.context, tmp_path / "page.html")
     assert (tab.input_value("#number"), shown_gaps(tab)) == ("2", {0: 1, 1: 1, 2: 0})
     assert [row["segmented"] for row in saved_rows(tab, tmp_path)] == ["กา|แฟ"]
 
 
 def test_two_tabs_lose_nothing_and_double_nothing(show, tmp_path):
     one = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม"))
-    other = visit(one.context, tmp_path / "markup.html")
+    other = visit(one.context, tmp_path / "page.html")
     press(one, "Enter")
     expect(other.locator("#count")).to_have_text("1 of 3 done")
     press(other, "Space", "Enter", "Enter")
@@ -289,7 +289,7 @@ def test_two_tabs_lose_nothing_and_double_nothing(show, tmp_path):
 def test_without_storage_the_page_warns_and_still_saves(show, tmp_path):
     context = show(items_of("กา|แฟ")).context
     context.add_init_script("delete window.indexedDB")
-    tab = visit(context, tmp_path / "markup.html")
+    tab = visit(context, tmp_path / "page.html")
     press(tab, "Enter")
     expect(tab.locator("#warning")).to_contain_text("Press Save")
     assert len(saved_rows(tab, tmp_path)) == 1
@@ -306,13 +306,13 @@ def test_time_is_summed_over_visits_without_hidden_or_idle_time(show, tmp_path):
             tab.evaluate("document.dispatchEvent(new Event('visibilitychange', {bubbles: true}))")
 
     context.pages[0].goto("about:blank")
-    tab = visit(context, tmp_path / "markup.html")
+    tab = visit(context, tmp_path / "page.html")
     wait(4, then_hidden=True)
     wait(20, then_hidden=False)
     wait(600)
     press(tab, "Space")
     tab.close()
-    tab = visit(context, tmp_path / "markup.html")
+    tab = visit(context, tmp_path / "page.html")
     wait(2)
     press(tab, "Enter")
     assert saved_rows(tab, tmp_path)[0]["seconds"] == pytest.approx(4 + 30 + 2, abs=1.5)
@@ -481,11 +481,11 @@ def test_a_lost_connection_to_the_store_is_reopened(show, tmp_path):
         "const all = IDBDatabase.prototype, begin = all.transaction;"
         "all.transaction = function (...given) { window.used = this; return begin.apply(this, given) }"
     )
-    tab = visit(context, tmp_path / "markup.html")
+    tab = visit(context, tmp_path / "page.html")
     tab.evaluate("used.close(); window.lost = used")
     press(tab, "Enter")
     tab.wait_for_function("() => used !== lost")
-    assert done(visit(context, tmp_path / "markup.html")) == 1
+    assert done(visit(context, tmp_path / "page.html")) == 1
 
 
 @pytest.mark.parametrize("keys", [("u", "u"), ("s", "z")])
@@ -508,7 +508,7 @@ def test_the_page_needs_nothing_that_safari_15_lacks(show, tmp_path):
     newer = "Array.prototype.at Array.prototype.toSorted String.prototype.toWellFormed window.BroadcastChannel"
     newer += " HTMLDialogElement.prototype.showModal IDBTransaction.prototype.commit AbortSignal.timeout"
     context.add_init_script("".join(f"delete {name};" for name in newer.split()))
-    tab = visit(context, tmp_path / "markup.html")
+    tab = visit(context, tmp_path / "page.html")
     press(tab, "g", "g", "ArrowDown", "d", "End", "c", "x", "Enter", "Enter")
     assert [row["comment"] for row in saved_rows(tab, tmp_path)] == ["x"]
 
@@ -516,7 +516,7 @@ def test_the_page_needs_nothing_that_safari_15_lacks(show, tmp_path):
 def test_a_browser_that_cannot_run_the_page_says_so(show, device, tmp_path):
     show(items_of("กา|แฟ"))
     tab = device(java_script_enabled=False).new_page()
-    tab.goto((tmp_path / "markup.html").as_uri())
+    tab.goto((tmp_path / "page.html").as_uri())
     assert "Safari 15" in tab.inner_text("body")
 
 

@@ -15,7 +15,7 @@ from rayal.campaign.corrections.revising import cut_in, reviewed
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import RULING, SetRow, gaps_from_text
-from rayal.campaign.labels.ties import asked, disputed_label, was_of
+from rayal.campaign.labels.ties import disputed_label, was_of
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.disputes import DisputeRow
 from rayal.declaring import from_flags
@@ -107,7 +107,7 @@ def labels_in_campaign(store: Store) -> list[Audited]:
 
     return [
         Audited(
-            key, label, asked(entry), source(part, entry), key in done, disputed_label(entry) is not None,
+            key, label, entry.asked, source(part, entry), key in done, disputed_label(entry) is not None,
             was_of([entry], label.gaps), part in ("validation", "test"),
         )
         for part in PARTS

@@ -8,7 +8,6 @@ from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import RelabelRow, gaps_to_text, sentence_of
-from rayal.campaign.labels.ties import asked
 from rayal.campaign.log.events import Requeued
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import annotators_files, rows_to_send
@@ -96,7 +95,7 @@ def _askable(entry: Entry, label: Sentence) -> Stretch | None:
     """The whole row, or else the stretch that was bought, if the label knows all of its gaps and no others."""
     if not label.is_partial:
         return 0, len(label.text)
-    part = asked(entry)
+    part = entry.asked
     return part if label == only(label, part) and not part_of(label, part).is_partial else None
 
 

@@ -10,7 +10,7 @@ from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, RULING, issue_parts, sentence_of
-from rayal.campaign.labels.ties import asked, is_offer
+from rayal.campaign.labels.ties import is_offer
 from rayal.errors import RowError
 from rayal.formats.format import Record
 from rayal.formats.tables.rejects import BREAKS_IN_TEXT, EDITED_SUGGESTION, TEXT_CHANGED
@@ -100,8 +100,8 @@ class Matcher:
         if not (labels := record.labels and aligned_to(entry, record.labels)):
             return False
         old = (a.as_typed for own in self.ledger.entries(sentence_of(request)) for a in own.answers if a.issue >= 0)
-        inner = part_of(labels, asked(entry))
-        return all(gaps is None or part_of(Sentence(entry.text, gaps), asked(entry)) != inner for gaps in old)
+        inner = part_of(labels, entry.asked)
+        return all(gaps is None or part_of(Sentence(entry.text, gaps), entry.asked) != inner for gaps in old)
 
     @cached_property
     def _in_stretches(self) -> set[str]:
@@ -111,7 +111,7 @@ class Matcher:
     def _relabels(self) -> dict[str, dict[str, str]]:
         """The latest request to relabel each text."""
         requests = self.ledger.relabels.items()
-        latest = {without_spacing(entry.text[slice(*asked(entry))]): identity for identity, entry in requests}
+        latest = {without_spacing(entry.text[slice(*entry.asked)]): identity for identity, entry in requests}
         return by_letters((identity, text) for text, identity in latest.items())
 
     @cached_property
@@ -182,7 +182,7 @@ def _with_old_edges(labels: Sentence, entry: Entry) -> Sentence:
 def _is_as_shown(labels: Sentence, suggestion: bytes | None, entry: Entry) -> bool:
     """A row with no suggestion is shown uncut."""
     shown = Sentence(entry.text, suggestion or bytes(len(labels.gaps)))
-    return part_of(labels, asked(entry)) == part_of(shown, asked(entry)) or labels == shown
+    return part_of(labels, entry.asked) == part_of(shown, entry.asked) or labels == shown
 
 
 def _check_text(record: Record, match: Match) -> None:

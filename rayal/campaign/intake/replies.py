@@ -8,7 +8,6 @@ from rayal.campaign.intake.matching import Match, Matcher, labels_in
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import issue_parts
-from rayal.campaign.labels.ties import asked
 from rayal.errors import RowError
 from rayal.formats.format import Record
 from rayal.formats.tables import rejects
@@ -135,7 +134,7 @@ def _reply(record: Record, match: Match | None, matcher: Matcher, looks_raw: boo
 
 
 def _is_passed_uncut(entry: Entry, labels: Sentence) -> bool:
-    return entry.issue is not None and entry.issue.suggestion is None and is_uncut(part_of(labels, asked(entry)))
+    return entry.issue is not None and entry.issue.suggestion is None and is_uncut(part_of(labels, entry.asked))
 
 
 def reject_of(name: str, record: Record, match: Match | None, problem: RowError, author: str) -> Reject:

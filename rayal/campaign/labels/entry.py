@@ -89,6 +89,11 @@ class Entry:
         return (self.claim and self.claim.claimed) or self.stretch or (0, len(self.text))
 
     @property
+    def asked(self) -> Stretch:
+        """The part of the sentence that annotators were asked about."""
+        return (self.issue and self.issue.stretch) or (0, len(self.text))
+
+    @property
     def shown(self) -> int:
         """The code points that an annotator reads."""
         start, end = self.extent
@@ -157,7 +162,7 @@ class Entry:
             or (label.voter == LEAD and not self.issue)
         ):
             return []
-        start, end = (self.issue and self.issue.stretch) or (0, len(self.text))
+        start, end = self.asked
         votes = [vote.gaps for vote in votes_of(self.answers)[0] if vote.gaps] if len(self.answers) > 1 else []
         edges = [at for at in (start - 1, end - 1) if 0 <= at < len(label.gaps)]
         tied = [at for at in edges if {BREAK, NO_BREAK} <= {gaps[at] for gaps in votes}]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.recording import suggestion_for
+from rayal.campaign.labels.recording import shown_stretch, suggestion_for
 from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.team.sharing import check_labels
 from rayal.models.segmenter import Segmenter, predict
@@ -50,7 +50,7 @@ def check_rows(
         for row, label, (cut, logits) in zip(
             rows, labels, predict(suggester.model, [s.text for s in labels]), strict=True
         ):
-            start, end = asked = row.get("stretch") or (0, len(label.text))
+            start, end = asked = shown_stretch(row)
             gaps = bytearray(cut.gaps)
             if part_of(cut, asked) == part_of(label, asked):
                 gaps[start + int(np.abs(logits[start : end - 1]).argmin())] ^= 1

@@ -9,7 +9,7 @@ from rayal.campaign.labels.answer import Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import RULING
-from rayal.campaign.labels.ties import asked, disputed_label, offered, was_of
+from rayal.campaign.labels.ties import disputed_label, offered, was_of
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.log.store import Store
 from rayal.formats import FORMATS
@@ -70,8 +70,8 @@ def write_disputes(
     table = pa.Table.from_pylist(
         [row for row, _ in rows], pa.schema(dict.fromkeys(DisputeRow.__annotations__, pa.string()))
     )
-    if any(asked(entry) != (0, len(entry.text)) for _, entry in rows):
-        table = with_stretches(table, [asked(entry) for _, entry in rows])
+    if any(entry.asked != (0, len(entry.text)) for _, entry in rows):
+        table = with_stretches(table, [entry.asked for _, entry in rows])
     publish(batch_files(out, kind, table.replace_schema_metadata(briefing)), overwrite)
     return DisputesResult(path=out, disputes=len(found), earlier=sum(one.label != one.entry.winner for one in found))
 
@@ -93,7 +93,7 @@ def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[Dispute
 
     def shown(gaps: bytes | None) -> str:
         """An edge of a stretch is marked as annotators mark it."""
-        (start, end), padded = asked(entry), bytes([BREAK, *(gaps or b""), BREAK])
+        (start, end), padded = entry.asked, bytes([BREAK, *(gaps or b""), BREAK])
         before, after = (_EDGES[padded[at]] if entry.stretch else "" for at in (start, end))
         return before + to_typed(part_of(Sentence(entry.text, gaps or b""), (start, end))) + after
 
