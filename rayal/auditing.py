@@ -1,30 +1,26 @@
 """Find the labels that are likeliest to be wrong, by models that did not see them and by strings cut two ways."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.errors import InputError
-from rayal.execution.runner import Runner, inline
-from rayal.models.kinds import for_scanning, resources_of, trained
+from rayal.execution.runner import Runner
 from rayal.models.lexicon import Lexicon
 from rayal.models.spec import TrainingSet
-from rayal.pipeline.replicas import Trainer, replica_seed
+from rayal.pipeline.folds import FEWEST_SENTENCES, distinct_sentences, odds_against, unseen_logits
 from rayal.settings import Training
+from rayal.stats.overlooking import USUAL_SLOPE
 from rayal.text.cuts import CutCounts
-from rayal.text.folding import folded_keys
-from rayal.text.packed import Packed
-from rayal.text.sentence import BREAK, UNKNOWN, Sentence
+from rayal.text.sentence import Sentence
+from rayal.text.suggested import risks_of
 
-FOLDS = 5
-_FEWEST = 4 * FOLDS
-_VALIDATES = 20  # of a fold's training sentences, one in this many is its validation set instead
-_SURE = 30.0  # the logit of a gap where no break can fall
 # These two were tuned with benchmarks/audit.py, on another seed than the one that is reported.
 _WEIGHT_OF_COUNTS, _PRIOR_COUNT = 1.0, 0.1
+_SLIPS = 0.03
+"""This is the assumed chance of a slip at a hard gap, beside which the chance of overlooking is weighed."""
 
 
 class Suspicion(NamedTuple):
@@ -38,58 +34,31 @@ class Suspicion(NamedTuple):
     """This is how often the gap's string is cut the same way elsewhere."""
     other: NDArray[np.int32]
     """This is how often it is cut the other way."""
+    risks: NDArray[np.float64]
+    """This is the chance that a wrong suggestion was left standing. It is 0 at a gap that somebody changed."""
 
     @property
     def suspicion(self) -> NDArray[np.float64]:
-        """Both signs as one score, which is above 0 where the label is more likely wrong than right."""
-        return self.against + _WEIGHT_OF_COUNTS * np.log((self.other + _PRIOR_COUNT) / (self.same + _PRIOR_COUNT))
-
-
-@dataclass(frozen=True)
-class _Study:
-    """What the folds of one cross-validation share."""
-
-    labels: Sequence[Sentence]
-    folds: NDArray[np.int64]
-    settings: Training
-    word_list: Lexicon | None
+        """All the signs as one score, which is above 0 where the label is more likely wrong than right."""
+        by_counts = _WEIGHT_OF_COUNTS * np.log((self.other + _PRIOR_COUNT) / (self.same + _PRIOR_COUNT))
+        by_overlooking = np.log1p(self.risks / _SLIPS) / USUAL_SLOPE
+        return self.against + by_counts + by_overlooking
 
 
 def evidence_against(
     labels: Sequence[Sentence], settings: Training, runner: Runner, words: Sequence[str] = ()
 ) -> list[Suspicion]:
-    """Weigh each label. Copies of a text share a fold, so that none of them vouches for another."""
-    packed = Packed.of([label.text for label in labels])
-    keys, texts = np.unique(folded_keys(packed), return_inverse=True)
-    if len(keys) < _FEWEST:
-        raise InputError(f"An audit needs {_FEWEST} different labelled sentences, and there are {len(keys)}. Add more.")
-    study = _Study(
-        labels,
-        np.random.default_rng(settings.seed).permutation(len(keys))[texts] % FOLDS,
-        settings,
-        Lexicon.of_list(words),
-    )
-    logits, needs = np.zeros(len(packed.codes), np.float32), resources_of(settings.model, settings.device)
-    for fold, own in runner.map("audit", logits_of_fold, study, range(FOLDS), needs):
-        logits[np.repeat(study.folds == fold, packed.lengths)] = np.clip(own, -_SURE, _SURE)
-    counts, starts = CutCounts.of(labels), packed.offsets[:-1].tolist()
-    return [_evidence(one, logits[at : at + len(one.gaps)], counts) for one, at in zip(labels, starts, strict=True)]
-
-
-def logits_of_fold(study: _Study, fold: int) -> NDArray[np.float32]:
-    """Train one model on the other folds, and return its logits for this one."""
-    rest = [study.labels[row] for row in np.flatnonzero(study.folds != fold).tolist()]
-    train = [label for row, label in enumerate(rest) if row % _VALIDATES]
-    job = Trainer(TrainingSet(train, None, study.word_list), rest[::_VALIDATES], study.settings, inline()).job(
-        study.settings.model
-    )
-    model, _ = for_scanning(trained(job, replica_seed(study.settings.seed, fold)), job.device)
-    return model.logits(Packed.of([study.labels[row].text for row in np.flatnonzero(study.folds == fold).tolist()]))
+    """Weigh each label."""
+    if (count := distinct_sentences(labels)) < FEWEST_SENTENCES:
+        cause = f"An audit needs {FEWEST_SENTENCES} different labelled sentences, and there are {count}"
+        raise InputError(f"{cause}. Add more.")
+    logits = unseen_logits(TrainingSet(labels, None, Lexicon.of_list(words)), settings, runner)
+    counts = CutCounts.of(labels)
+    return [_evidence(label, label_logits, counts) for label, label_logits in zip(labels, logits, strict=True)]
 
 
 def _evidence(label: Sentence, logits: NDArray[np.float32], counts: CutCounts) -> Suspicion:
-    gaps, (same, other) = np.frombuffer(label.gaps, np.uint8), np.zeros((2, len(label.gaps)), np.int32)
+    same, other = np.zeros((2, len(label.gaps)), np.int32)
     for gap, alike, unlike in counts.around(label):
         same[gap], other[gap] = alike, unlike
-    against = np.where(gaps == UNKNOWN, np.float32(-np.inf), np.where(gaps == BREAK, -logits, logits))
-    return Suspicion(logits, against, same, other)
+    return Suspicion(logits, odds_against(label, logits), same, other, risks_of(label))

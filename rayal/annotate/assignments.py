@@ -126,7 +126,7 @@ def _leads_assignment(index: LedgerIndex) -> Assignment:
 
 def overview_of(store: Store, index: LedgerIndex, settings: CampaignSettings) -> Overview:
     tally, today = store.tally, date.today()
-    account, latest = budget.account(settings, tally), store.evaluations[-1].current if store.evaluations else None
+    account = budget.account(settings, tally)
     people = [
         Member(
             name=name, today=index.answered[voter_of(name), today], rows=one["rows"], out=one["out"], pay=one["pay"],
@@ -135,8 +135,7 @@ def overview_of(store: Store, index: LedgerIndex, settings: CampaignSettings) ->
         for name, one in annotators(store, None, None, False)["annotators"].items()
     ]  # fmt: skip
     return Overview(
-        word_f1=latest.word_f1 if latest else None,
-        test_sentences=len(store.blobs.get_json(latest.counts_blob)) if latest else 0,
+        accuracy=store.accuracy,
         to_pay=account["kept"]["money"],
         money_out=account["out"]["money"],
         currency=settings.currency,

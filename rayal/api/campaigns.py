@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rayal.api.values import Texts, taking_values
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from rayal.campaign.status import Status
     from rayal.campaign.team.annotators import AnnotatorsResult
     from rayal.campaign.team.disputes import DisputesResult
+    from rayal.formats.reading import ReadOptions
 
 Outcome = dict[str, Any]
 
@@ -110,11 +111,19 @@ class Campaign:
             None if base is None else os.fspath(base),
         )
 
-    def round(self, *, seed: int | None = None, compute: Compute | None = None) -> RoundResult:
-        """Take in the inbox, then select the next batch if enough of the last is back."""
-        from rayal.campaign.rounds.round import run_round
+    def round(
+        self, *, word: str | Sequence[str] = (), seed: int | None = None, compute: Compute | None = None
+    ) -> RoundResult:
+        """Take in the inbox, then select the next batch if enough of the last is back.
 
-        return run_round(self._latest, compute, _checked(seed))
+        The next batch also asks about a few pool rows that hold each `word`.
+        """
+        from rayal.campaign.rounds.round import run_round
+        from rayal.campaign.rounds.wanted_words import want_words
+
+        store, seed = self._latest, _checked(seed)
+        want_words(store, [word] if isinstance(word, str) else word)
+        return run_round(store, compute, seed)
 
     @taking_values(labels=["files"])
     def ingest(
@@ -122,14 +131,21 @@ class Campaign:
         files: Locations | None = None,
         *,
         annotator: str | None = None,
+        add: bool = False,
         dry_run: bool = False,
         label_format: str | None = None,
         encoding: str | None = None,
     ) -> IntakeResult:
-        """Take in these files, or else the inbox. A file that cannot be read raises, after the others are in."""
+        """Take in these files, or else the inbox. A file that cannot be read raises, after the others are in.
+
+        With `add`, the files hold your own labels, of sentences that the campaign never issued.
+        """
         from rayal.campaign.intake.intake import Intake
         from rayal.formats.reading import ReadOptions
 
+        if add:
+            _refuse_beside("--add", {"--annotator": annotator})
+            return self._add(urls_of(files), ReadOptions(label_format, encoding), dry_run)
         intake = Intake(self._for(dry_run), ReadOptions(label_format, encoding), dry_run, annotator)
         if urls := urls_of(files):
             intake.take_files(urls)
@@ -140,6 +156,14 @@ class Campaign:
         if intake.errors:
             raise InputError(" ".join(intake.errors))
         return intake.summary()
+
+    def _add(self, urls: Sequence[str], read_options: ReadOptions, dry_run: bool) -> IntakeResult:
+        from rayal.campaign.corrections.additions import add_labels
+        from rayal.formats.label_files import data_files
+
+        if not urls:
+            raise InputError("--add needs files of your own labels. The inbox is for annotators' answers.")
+        return add_labels(self._for(dry_run), data_files(urls), read_options, dry_run)
 
     def status(self) -> Status:
         """How accurate the model is, what was spent, what is out, and what to do next."""
@@ -228,8 +252,8 @@ class Campaign:
         compute: Compute | None = None,
     ) -> Outcome:
         """Work out the gains and their uncertainty. With `out`, also write them as one HTML page."""
-        from rayal.campaign.analysis.round_pool import campaign_runner
         from rayal.campaign.assessment import assess
+        from rayal.campaign.model.round_pool import campaign_runner
         from rayal.report.page import campaign_page
         from rayal.storage.outputs import page_writer
 

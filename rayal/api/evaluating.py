@@ -29,6 +29,7 @@ from rayal.models.tokens import breaks_of
 from rayal.pipeline.placing import placed
 from rayal.runtime.words import FACTORS
 from rayal.settings import OnDevice
+from rayal.stats.accuracy import interval_of
 from rayal.stats.f1 import Scores, score, word_counts
 from rayal.stats.mistakes import (
     Comparison,
@@ -36,7 +37,6 @@ from rayal.stats.mistakes import (
     WordScores,
     commonest_mistakes,
     compared,
-    interval_of,
     scores_on,
     word_scores,
 )
@@ -113,7 +113,7 @@ def evaluate(
     unseen = _unseen(subjects[0], [*gold, *cuts[0]]) if isinstance(subjects[0], Segmenter) else None
     return ExplainedScores(
         **asdict(score(texts, true, breaks[0])),
-        interval=interval_of(counts[0]),
+        interval=interval_of(counts[0].tolist()),
         trained_on=int(met[0].sum()) if isinstance(subjects[0], Segmenter) else None,
         unseen=None if unseen is None else scores_on(unseen.__contains__, gold, cuts[0]),
         domains={domain: word_scores(counts[0][places[domain]]) for domain in sorted(places)},

@@ -25,8 +25,8 @@ from rayal.packaging.machine_code import machine_code
 from rayal.packaging.weights import pruned, shrunk, weights_of
 from rayal.runtime.tokenizer import Tokenizer
 from rayal.runtime.weights import Weights
+from rayal.stats.accuracy import Accuracy, accuracy_of, word_f1_of
 from rayal.stats.f1 import word_counts
-from rayal.stats.mistakes import word_scores
 from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, publish
@@ -49,6 +49,9 @@ class Packaged(TypedDict):
     """This is the size of the model file."""
     bytes: int
     rules: list[str]
+    accuracy: Accuracy | None
+    measured_on: str
+    """This names the set that gave `accuracy`: "test" or "validation"."""
     validation_word_f1: float
     test: TestFacts | None
 
@@ -84,12 +87,13 @@ def package(
         raise InputError(f"An ONNX graph cannot carry these rules: {names}. Leave them out, or use --format wheel.")
     weights = weights if prune is None else pruned(weights, prune)
     weights, data = shrunk(weights), carried.data() if carried else None
-    measured = None
+    measured, training = None, segmenter.training
     if urls := urls_of(test):
         gold = each_label(urls, ReadOptions(label_format, encoding))
-        measured = _compare(segmenter.with_rules(carried), Tokenizer(weights, data), gold)
+        measured, accuracy = _compare(segmenter.with_rules(carried), Tokenizer(weights, data), gold)
+        training = {**training, "accuracy": accuracy, "measured_on": "test"}
 
-    card = model_card(name, segmenter.training, weights, carried, measured, licence)
+    card = model_card(name, training, weights, carried, measured, licence)
     arrays = weights._asdict() | (data._asdict() if data else {})
     contents = hashlib.sha256(
         b"".join([rayal.__version__.encode(), card.encode(), *map(np.ndarray.tobytes, arrays.values())])
@@ -114,6 +118,8 @@ def package(
         "bytes_before": len(stored.to_bytes(segmenter)),
         "bytes": len(built.data),
         "rules": carried.names,
+        "accuracy": training.get("accuracy"),
+        "measured_on": training.get("measured_on", "validation"),
         "validation_word_f1": segmenter.training["word_f1"],
         "test": measured,
     }
@@ -135,16 +141,23 @@ def _graph(name: str, version: str, weights: Weights, card: str) -> wheel.Built:
     return wheel.Built(f"{name}.onnx", graph.build(name, version, weights, card))
 
 
-def _compare(segmenter: Segmenter, packaged: Tokenizer, gold: Iterator[Sentence]) -> TestFacts:
+def _compare(segmenter: Segmenter, packaged: Tokenizer, gold: Iterator[Sentence]) -> tuple[TestFacts, Accuracy | None]:
     """Score the model with its kernel, and the package with the runtime that goes into a wheel."""
-    counts, sentences, changed = np.zeros((2, 1, 3), np.int64), 0, 0
+    model_counts: list[list[int]] = []
+    package_counts: list[list[int]] = []
+    changed = 0
     while labels := list(islice(gold, _AT_ONCE)):
-        texts, gaps = Packed.of(lines := [label.text for label in labels]), pack_gaps(labels)
-        both = breaks_of(texts, segmenter.model.logits(texts), segmenter.rules), packaged.breaks(lines)
-        counts[:, 0] += [word_counts(texts, gaps, breaks).sum(axis=0) for breaks in both]
-        changed += len(np.unique(np.searchsorted(texts.offsets, np.flatnonzero(both[0] != both[1]), side="right")))
-        sentences += len(labels)
-    before, f1 = (word_scores(own)["word_f1"] for own in counts)
+        lines = [label.text for label in labels]
+        texts, gaps = Packed.of(lines), pack_gaps(labels)
+        model_breaks = breaks_of(texts, segmenter.model.logits(texts), segmenter.rules)
+        package_breaks = packaged.breaks(lines)
+        model_counts += word_counts(texts, gaps, model_breaks).tolist()
+        package_counts += word_counts(texts, gaps, package_breaks).tolist()
+        differing_gaps = np.flatnonzero(model_breaks != package_breaks)
+        changed += len(np.unique(np.searchsorted(texts.offsets, differing_gaps, side="right")))
+    before, f1 = word_f1_of(model_counts), word_f1_of(package_counts)
     if before - f1 > _TOLERATED_LOSS:
         log.warning("Pruning costs %.4f of word F1. Lower --prune, or leave it out", before - f1)
-    return {"sentences": sentences, "word_f1_before": before, "word_f1": f1, "same_sentences": 1 - changed / sentences}
+    sentences = len(package_counts)
+    facts = TestFacts(sentences=sentences, word_f1_before=before, word_f1=f1, same_sentences=1 - changed / sentences)
+    return facts, accuracy_of(package_counts)

@@ -7,7 +7,6 @@ from datetime import date
 import numpy as np
 
 from rayal.campaign.analysis import conclusion, stopping, summary
-from rayal.campaign.analysis.models import digest_of
 from rayal.campaign.analysis.report_facts import BatchFacts, Change, Difference, PointFacts, ReportFacts, SeriesFacts
 from rayal.campaign.analysis.series import Series, grouped, model_series
 from rayal.campaign.log.events import Finished, Revised, Selected, Undone
@@ -19,9 +18,11 @@ from rayal.models import stored
 from rayal.pipeline.batch import doubtful_samples
 from rayal.pipeline.facts import DoubtfulSample
 from rayal.settings import Prior
+from rayal.stats.accuracy import word_f1_of
 from rayal.stats.curves import interval
 from rayal.stats.profile import ProfileSummary
 from rayal.stats.uncertainty import half_sampling
+from rayal.wording import many
 
 _Z90 = 1.645
 
@@ -44,7 +45,7 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
         "name": store.url.rstrip("/").rpartition("/")[2],
         "date": date.fromtimestamp(store.history[-1].time).isoformat(),
         "summary": {
-            "accuracy": summary.accuracy(current),
+            "accuracy": summary.accuracy(current, state["accuracy"]),
             "spent": summary.spent(_spending(state), settings),
             "next_batch": summary.next_batch(current, advice),
             "go_on": summary.go_on(current, advice, verdict, finished),
@@ -92,7 +93,7 @@ def _describe(series: Series, prior: Prior) -> SeriesFacts:
     rounds = [one.round for one in series.evaluations for _ in one.points]
     return {
         "model": first.model,
-        "test": digest_of(series.test)[:12],
+        "test": series.test.name[:12],
         "regime": first.regime,
         "noise": {"sample": noise.sample, "training": noise.training, "measured": bool(series.half_f1s)},
         "points": list(_points(series, rounds, prior)),
@@ -148,7 +149,9 @@ def _changes(store: Store) -> list[Change]:
     rounds = 0
     for logged in store.history:
         rounds += logged.event.type == "selected"
-        if isinstance(logged.event, Revised):
+        if isinstance(logged.event, Revised) and logged.event.added:
+            found.append((rounds, f"{many(logged.event.added, 'label')} added"))
+        elif isinstance(logged.event, Revised):
             found.append((rounds, f"revision to guideline {logged.event.guideline}"))
         elif isinstance(logged.event, Undone) or logged.event.type == "regime":
             found.append((rounds, "a revision undone" if isinstance(logged.event, Undone) else "new regime"))
@@ -173,8 +176,7 @@ def _by_domain(store: Store, series: Series) -> dict[str, dict[str, float]]:
     found: dict[str, dict[str, float]] = {name: {"sentences": len(rows[name])} for name in sorted(filter(None, rows))}
     for point, counts in series.scored[-len(series.evaluations[-1].points) :]:
         for name in found:
-            right, predicted, true = counts[rows[name]].sum(axis=0).tolist()
-            found[name][point.arm] = 2 * right / max(predicted + true, 1)
+            found[name][point.arm] = word_f1_of(counts[rows[name]].tolist())
     return found
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypedDict
 
 from rayal.campaign.labels.effort import Sums, cost_model, effort
+from rayal.campaign.labels.people import total
 from rayal.campaign.labels.recording import shown_length
 from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.tally import Tally, Work
@@ -56,12 +57,22 @@ def account(settings: CampaignSettings, tally: Tally) -> dict[str, PricedWork]:
 
 
 def expected_cost(work: Work, settings: CampaignSettings, tally: Tally, has_suggester: bool = False) -> Cost:
-    """Return what work that is not done yet should cost. It is expected to need as many corrections as earlier work."""
-    done, rows, text = Sums(*tally["effort"]["all"]), work["sentences"], work["code_points"]
-    is_cut = settings.suggestions and (has_suggester or tally["given"]["seed"])
-    corrections = text * (done.corrections / done.shown if done.shown else _SUGGESTED if is_cut else _UNCUT)
+    """Return what work that is not done yet should cost."""
+    rows, text = work["sentences"], work["code_points"]
+    corrections = text * _corrections_a_code_point(settings, tally, has_suggester)
     hours = cost_model(tally["timings"]).seconds(rows, text, corrections) / 3600
     return Cost(sentences=rows, code_points=text, hours=hours, money=settings.price(**work))
+
+
+def _corrections_a_code_point(settings: CampaignSettings, tally: Tally, has_suggester: bool) -> float:
+    """Suggestions improve, so the next work is expected to go as the latest round's did, and not as all of it did."""
+    done = Sums(*tally["effort"]["all"])
+    if not (settings.suggestions and (has_suggester or tally["given"]["seed"])):
+        return done.corrections / done.shown if done.shown else _UNCUT
+    by_person = [person["recent"] for person in tally["people"].values()]
+    latest_round = max((number for rounds in by_person for number in rounds), key=int, default="")
+    latest = total(rounds[latest_round] for rounds in by_person if latest_round in rounds)
+    return latest.differing / latest.gaps if latest.gaps else _SUGGESTED
 
 
 def used(settings: CampaignSettings, tally: Tally) -> float:
@@ -86,6 +97,13 @@ def room(settings: CampaignSettings, tally: Tally, arm: str) -> float:
     if _is_per_arm(settings):
         return max(settings.budget - _drawn(settings, tally, arm), 0)
     return left(settings, tally) / len(settings.arms)
+
+
+def items_left(settings: CampaignSettings, tally: Tally, item_length: float) -> float:
+    """Return about how many more items of this length each arm can have."""
+    length = max(round(item_length), 2)
+    item = Work(sentences=1, code_points=length, gaps=length - 1)
+    return room(settings, tally, "active") / expected_cost(item, settings, tally)[settings.budget_unit]
 
 
 def affordable(most: int, rows: Callable[[int], Iterable[BatchRow]], settings: CampaignSettings, tally: Tally) -> int:

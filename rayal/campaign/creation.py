@@ -10,13 +10,13 @@ from typing import TypedDict
 import numpy as np
 
 from rayal.campaign import settings_file, sizes
-from rayal.campaign.analysis.round_pool import pool_of
 from rayal.campaign.budget import Cost, expected_cost
 from rayal.campaign.intake.label_sets import label_rows
 from rayal.campaign.labels.tally import Work
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Created
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.round_pool import pool_of
 from rayal.campaign.rounds.due import missing_sets
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError, bad_file

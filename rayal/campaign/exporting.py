@@ -20,6 +20,7 @@ from rayal.formats import FORMATS
 from rayal.formats.names import batch_formats, label_formats, output_format
 from rayal.formats.writing import batch_files, labels_file
 from rayal.io import archives
+from rayal.stats.accuracy import Accuracy
 from rayal.storage.outputs import check_output, publish
 from rayal.text.ids import sentence_id
 from rayal.wording import many
@@ -35,6 +36,7 @@ class ExportResult(TypedDict):
     path: str
     sentences: NotRequired[int]
     arm: NotRequired[str]
+    accuracy: NotRequired[Accuracy | None]
     word_f1: NotRequired[float]
     validation_f1: NotRequired[float]
     warnings: NotRequired[list[str]]
@@ -168,7 +170,12 @@ def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite
     for warning in warnings:
         log.warning(warning)
     return ExportResult(
-        path=out, arm=best.arm, word_f1=best.word_f1, validation_f1=best.validation_f1, warnings=warnings
+        path=out,
+        arm=best.arm,
+        accuracy=store.accuracy_of(best),
+        word_f1=best.word_f1,
+        validation_f1=best.validation_f1,
+        warnings=warnings,
     )
 
 

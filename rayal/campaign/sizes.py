@@ -11,6 +11,8 @@ _FIRST_CODE_POINTS, _FEWEST_FIRST, _MOST_FIRST = 2000, 12, 60
 _FEWEST_EACH = 10  # rows for each member of a team
 _GROWTH = 0.6
 """A round buys this share of the training labels that there are."""
+SMALLEST_SHARE = 0.5
+"""The end of a budget is not worth a round of its own if it covers less than this share of a batch."""
 _STRETCH = 20
 """A stretch shows about this many code points."""
 LONG_ROWS = 100
@@ -44,6 +46,16 @@ def round_size(settings: CampaignSettings, labels: int, code_points: int, item_l
         return settings.n
     grown = _GROWTH * max(labels, code_points / item_length) / len(settings.arms)
     return min(max(round(grown), _fewest(settings, item_length)), settings.n)
+
+
+def with_the_rest(settings: CampaignSettings, size: int, affordable: float) -> int:
+    """Enlarge a batch to take the rest of the budget, where that would leave too little for another.
+
+    The estimate of what is `affordable` is rough, so the batch is made too large, and is cut to fit later.
+    """
+    if settings.per_arm or affordable >= (1 + SMALLEST_SHARE) * size:
+        return size
+    return min(max(size, math.ceil((1 + SMALLEST_SHARE) * affordable)), settings.n)
 
 
 def item_length(in_stretches: bool, row_length: float) -> float:

@@ -18,6 +18,7 @@ from rayal.campaign.rounds.publishing import batch_url
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.far_off import far_off
 from rayal.errors import RayalError
+from rayal.stats.accuracy import Accuracy
 from rayal.stats.cost import CostModel
 from rayal.wording import many
 
@@ -56,6 +57,7 @@ class Status(TypedDict):
     status: str
     lease: Holder | None
     rounds: int
+    accuracy: Accuracy | None
     word_f1: float | None
     trained_on: int | None
     test_sentences: int
@@ -76,6 +78,7 @@ def status(store: Store) -> Status:
     state, account = idle_status(store, settings) or "ready", budget.account(settings, tally)
     money = [work["money"] for work in account.values() if work["money"] is not None]
     latest = store.evaluations[-1].current if store.evaluations else None
+    accuracy = store.accuracy
     out = [
         one for one in store.events(BatchEvent) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)
     ]
@@ -106,7 +109,8 @@ def status(store: Store) -> Status:
         status=state,
         lease=holder,
         rounds=len(store.rounds),
-        word_f1=latest.word_f1 if latest else None,
+        accuracy=accuracy,
+        word_f1=accuracy["word_f1"] if accuracy else None,
         trained_on=latest.trained_on if latest else None,
         test_sentences=len(store.blobs.get_json(latest.counts_blob)) if latest else 0,
         helps=store.evaluations[-1].helps if latest else [],
@@ -124,7 +128,8 @@ def status(store: Store) -> Status:
 
 def _arm(store: Store, arm: str, model: CostModel) -> ArmStatus:
     point = next((point for one in store.evaluations[-1:] for point in one.points if point.arm == arm), None)
-    word_f1, evaluated_at = (point.word_f1, point.sentences) if point else (None, None)
+    word_f1 = point.word_f1 if point and store.accuracy_of(point) else None
+    evaluated_at = point.sentences if point else None
     took = effort(store.tally["effort"][arm], model)
     return ArmStatus(**store.tally["arms"][arm], word_f1=word_f1, evaluated_at=evaluated_at, effort=took)
 

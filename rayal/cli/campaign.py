@@ -11,6 +11,7 @@ from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, table
 from rayal.progress import duration
+from rayal.stats.accuracy import in_words
 from rayal.stats.wording import UNKNOWN, is_telling, share
 from rayal.wording import many
 
@@ -77,13 +78,16 @@ def init(
 
 def run_round(
     campaign: options.CampaignArgument,
+    word: Annotated[
+        list[str], Option(metavar="TEXT", help="Also ask about a few pool rows that hold this. May be repeated.")
+    ] = [],
     seed: options.OtherSeed = None,
     *,
     compute: options.ComputeFlags,
     as_json: options.Json = False,
 ) -> None:
     """Take in the inbox, and select the next batch when it is due. Safe to run at any time."""
-    result = rayal.Campaign(campaign).round(seed=seed, compute=compute)
+    result = rayal.Campaign(campaign).round(word=word, seed=seed, compute=compute)
     counts = {
         "issued": many(result.get("issued") or 0, "sentence"),
         "pending": many(result["pending"], "sentence", "is"),
@@ -96,13 +100,14 @@ def ingest(
     campaign: options.CampaignArgument,
     files: Annotated[list[str] | None, Argument(metavar="[FILE...]", help="[default: the inbox]")] = None,
     annotator: Annotated[str | None, Option(help="Who answered, where the rows do not say.")] = None,
+    add: Annotated[bool, Option("--add", help="The files are your own labels, of sentences never issued.")] = False,
     dry_run: options.DryRun = False,
     *,
     reading: options.Reading,
     as_json: options.Json = False,
 ) -> None:
-    """Take in annotators' answers."""
-    result = rayal.Campaign(campaign).ingest(files, annotator=annotator, dry_run=dry_run, **reading)
+    """Take in annotators' answers, or add labels of your own."""
+    result = rayal.Campaign(campaign).ingest(files, annotator=annotator, add=add, dry_run=dry_run, **reading)
     counts = [f"{count:,} {key}" for key, count in result.items() if type(count) is int and (count or key in _ALWAYS)]
     finish(result, as_json, ", ".join(counts) + " (a dry run: nothing was stored)" * dry_run)
 
@@ -161,8 +166,10 @@ def export(
     result = rayal.Campaign(campaign).export(
         out, arm=arm, as_of=as_of, commit=commit, set=which, batch=batch, to=to, overwrite=overwrite
     )
-    what = "the model (test word F1 {word_f1:.4f})" if "arm" in result else many(result.get("sentences", 0), "sentence")
-    finish(result, as_json, f"Wrote {what.format(**result)} to {out}")
+    if "arm" in result:
+        finish(result, as_json, f"Wrote the model to {out}: {in_words(result['accuracy'])}")
+    else:
+        finish(result, as_json, f"Wrote {many(result.get('sentences', 0), 'sentence')} to {out}")
 
 
 def cancel(

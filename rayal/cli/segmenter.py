@@ -13,7 +13,8 @@ import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, print_data, say, table
-from rayal.models.facts import in_words
+from rayal.models.facts import accuracy_in_words, in_words, update_in_words
+from rayal.stats import accuracy
 from rayal.wording import many
 
 if TYPE_CHECKING:
@@ -64,9 +65,11 @@ def train(
         **reading,
         **settings,
     )
-    finish(
-        segmenter.training | {"path": out}, as_json, *map(in_words, segmenter.training.get("helps", ())), f"Wrote {out}"
-    )
+    facts = segmenter.training
+    lines = [in_words(help) for help in facts.get("helps", ())]
+    if "update" in facts:
+        lines.append(update_in_words(facts["update"]))
+    finish(facts | {"path": out}, as_json, *lines, f"Wrote {out}: {accuracy_in_words(facts)}")
 
 
 def evaluate(
@@ -217,17 +220,17 @@ def package(
         overwrite=overwrite,
         **reading,
     )
-    f1 = f"{made['validation_word_f1']:.4f} in validation, without rules. Give --test FILE to measure the package."
+    lines = [f"Accuracy {accuracy.in_words(made['accuracy'], made['measured_on'])}"]
     if measured := made["test"]:
-        f1 = (
-            f"{measured['word_f1_before']:.4f} before, {measured['word_f1']:.4f} after; "
-            f"{measured['same_sentences']:.2%} of {many(measured['sentences'], 'sentence', 'is')} cut alike"
-        )
+        sentences = many(measured["sentences"], "sentence", "is")
+        lines.append(f"         {measured['same_sentences']:.2%} of {sentences} cut as the model cuts them")
+    else:
+        lines.append("         That is the model's own record, without rules. --test FILE measures the package.")
     finish(
         made,
         as_json,
         f"Size     {made['bytes_before'] / 1e6:.2f} MB before, {made['bytes'] / 1e6:.2f} MB after",
-        f"Word F1  {f1}",
+        *lines,
         f"Version  {made['version']}",
         f"Rules    {', '.join(made['rules']) or 'none'}",
         f"Wrote {made['path']}",

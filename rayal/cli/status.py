@@ -9,6 +9,7 @@ from rayal.cli import options
 from rayal.cli.team import far_off_lines
 from rayal.cli.terminal import finish, table
 from rayal.models.facts import in_words
+from rayal.stats import accuracy
 from rayal.wording import many
 
 
@@ -32,7 +33,7 @@ def _arms(facts: Mapping[str, Any]) -> Iterator[str]:
         yield f"{many(facts['shared'], 'sentence', 'serves')} both arms"
     rows = [
         [arm, f"{one['sentences']:,}", f"{one['labelled']:,}", f"{one['pending']:,}"]
-        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.4f}", many(one["evaluated_at"], "label")])
+        + (["", ""] if one["word_f1"] is None else [f"{one['word_f1']:.3f}", many(one["evaluated_at"], "label")])
         for arm, one in facts["arms"].items()
     ]
     yield from ("", table(["arm", "drawn", "labelled", "out", "test word F1", "measured at"], rows), "")
@@ -62,9 +63,8 @@ def _lines(facts: Mapping[str, Any], campaign: str) -> Iterator[str]:
         note = timing_note(took["timed"], facts["cost_model"]["fitted_to"])
         yield f"Effort: {many(took['corrections'], 'correction')}, {took['hours']:,.2f} hours. {note}"
     yield _budget(facts)
-    if facts["word_f1"] is not None:
-        tested, trained = many(facts["test_sentences"], "test sentence"), many(facts["trained_on"] or 0, "label")
-        yield f"Model: word F1 {facts['word_f1']:.4f} on {tested}, from {trained}"
+    if facts["trained_on"] is not None:
+        yield f"Model of {many(facts['trained_on'], 'label')}: {accuracy.in_words(facts['accuracy'])}"
     yield from (f"  {in_words(one)}" for one in facts["helps"])
     if len(facts["arms"]) > 1:
         yield from _arms(facts)

@@ -29,6 +29,7 @@ _COLUMNS = {
     "out": ("out", ","),
     "comments": ("comments", ","),
     "unchanged": ("unchanged", ".0%"),
+    "overlooked": ("overlooked", ".0%"),
     "word_f1_with_others": ("F1 others", ".3f"),
     "word_f1_on_checks": ("F1 checks", ".3f"),
     "pay": ("pay", ",.2f"),
@@ -124,7 +125,7 @@ def _lines(result: "AnnotatorsResult", campaign: str) -> Iterator[str]:
 
 def _is_used(key: str, people: Mapping[str, Mapping[str, object]]) -> bool:
     """A share of nothing is None, while an amount of nothing is 0."""
-    is_share = key.startswith(("unchanged", "word_f1"))
+    is_share = key.startswith(("unchanged", "overlooked", "word_f1"))
     return any(one[key] is not None if is_share else one[key] for one in people.values())
 
 

@@ -17,13 +17,13 @@ from rayal.formats.word_lists import read_words
 from rayal.jobs.inputs import read_model, sources_of
 from rayal.jobs.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifest
 from rayal.models import stored
-from rayal.models.facts import in_words
+from rayal.models.facts import accuracy_in_words, in_words
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline import selection, stability
 from rayal.pipeline.batch import with_matches
 from rayal.pipeline.placing import placed
 from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
-from rayal.pipeline.replicas import Trainer, check_models, check_scorer
+from rayal.pipeline.replicas import Trainer, check_models, check_scorer, with_validation_accuracy
 from rayal.pipeline.scan import warm_up
 from rayal.pool.pool import Pool
 from rayal.pool.survey import surveyed
@@ -101,7 +101,8 @@ class SelectJob:
             trainer = self.offer.trainer(self.validation, self.training, runner) if has_choices else trainer
             for facts in trainer.helps:
                 log.info("%s", in_words(facts))
-            self.scorer = trainer.scorer()
+            self.scorer = with_validation_accuracy(trainer.scorer(), self.validation, settings.device, runner)
+            log.info("Scorer: %s", accuracy_in_words(self.scorer.training))
         if self.scorer and STRATEGIES[settings.strategy].model:
             checked = replace(self.scorer, model=placed(self.scorer.model, settings.device, runner))
             check_scorer(checked, () if self.labels else self.validation)

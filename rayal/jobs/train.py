@@ -1,10 +1,9 @@
 """The steps of one `rayal train`: read everything, keep what helps, train, and learn from a pool."""
 
-import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file
@@ -15,10 +14,10 @@ from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
 from rayal.jobs.inputs import sources_of
+from rayal.jobs.second_release import better_release
 from rayal.models import stored
-from rayal.models.segmenter import Segmenter, evaluate
-from rayal.pipeline.placing import placed
-from rayal.pipeline.replicas import check_models
+from rayal.models.segmenter import Segmenter
+from rayal.pipeline.replicas import check_models, with_validation_accuracy
 from rayal.pool.pool import Pool, open_pool
 from rayal.selection.held_out import HeldOut
 from rayal.settings import PoolReading, Teaching, Training
@@ -27,9 +26,41 @@ from rayal.storage.cache import Cache
 from rayal.storage.files import Location
 from rayal.teaching.helps import Offer, as_base
 from rayal.text.sentence import Sentence
-from rayal.wording import many
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from rayal.campaign.model.models import Models
+
+
+@dataclass(frozen=True)
+class _Course:
+    """Everything that one model learns from, and what it must not see."""
+
+    offer: Offer
+    validation: list[Sentence]
+    test: list[Sentence]
+    reserved: list[str]
+    """A campaign keeps these rows of its pool for its validation and test sets."""
+    pool: Pool | None
+    training: Training
+    teaching: Teaching
+    runner: Runner
+    skip_corrupt: bool = False
+
+    def model(self) -> Segmenter:
+        """Train on the labels, and then learn from the pool if there is one."""
+        if self.pool is None:
+            return self.offer.trainer(self.validation, self.training, self.runner).scorer()
+
+        from rayal.teaching.encoder import Pretrained  # only this pays for importing torch in the driver
+        from rayal.teaching.steps import PoolTeaching
+
+        texts = [label.text for label in self.offer.labels.sentences]
+        encoder = Pretrained.checked(self.teaching.teacher, texts) if self.teaching.teacher else None
+        hidden = HeldOut(sorted({*self.reserved, *(label.text for label in self.validation + self.test)}))
+        steps = PoolTeaching(
+            self.pool, hidden, texts, self.teaching, self.training, encoder, self.runner, self.skip_corrupt
+        )
+        return steps.improved(self.offer.trainer(self.validation, self.training, self.runner))
 
 
 @dataclass(frozen=True)
@@ -54,14 +85,16 @@ class TrainJob:
             raise InputError("--sample, --teacher and --teacher-minutes apply to a pool. Give --pool too.")
         pool_bytes = 0 if self.pool is None else bytes_in(self.pool)
         with running(suited(compute, pool_bytes, bytes_in(*self.train), self.settings), cache) as runner:
-            return self._trained(Offer(), [], [], self._pool(), training, teaching, runner)
+            course = self._with_files(_Course(Offer(), [], [], [], None, training, teaching, runner))
+            segmenter = self._from_base(course, course.model)
+            return with_validation_accuracy(segmenter, course.validation, training.device, runner)
 
     def run_on(self, campaign: str, compute: Compute | None, cache: Cache | None) -> Segmenter:
-        """Make the model that the campaign's next round would have. Any files add to what the campaign holds."""
-        from rayal.campaign.analysis.models import Models
-        from rayal.campaign.analysis.round_pool import suited_to
+        """Make the campaign's model, taught on all of today's labels. Any files add to what the campaign holds."""
         from rayal.campaign.intake import spool
         from rayal.campaign.log.store import Store
+        from rayal.campaign.model.models import Models
+        from rayal.campaign.model.round_pool import suited_to
         from rayal.campaign.settings import CampaignSettings
 
         spool.take_in(store := Store.open(campaign))
@@ -74,20 +107,14 @@ class TrainJob:
         check_models(settings)
         with running(suited_to(store, settings, compute), cache or Cache(store.path("cache"))) as runner:
             models = Models.now(store, settings, runner)
-            test = models.ledger.labels("test")
-            if self.train or self.validation or self.words or self.base or self.pool or self.exclude:
-                pool = self._pool() or (models.source.pool if settings.is_taught else None)
-                held_out = models.source.held_out if pool else []
-                segmenter = self._trained(
-                    models.offer(None), models.ledger.labels("validation"), held_out, pool,
-                    settings.training(model=settings.evaluated), settings.teaching(), runner, test,
-                )  # fmt: skip
-            else:
-                segmenter = (models.taught() if models.is_teaching_due else models).current()
-            if test:
-                f1 = evaluate(placed(segmenter.model, settings.device, runner), test).word_f1
-                log.info("Word F1 on the campaign's %s: %.4f", many(len(test), "test sentence"), f1)
-        return segmenter
+            has_files = bool(self.train or self.validation or self.words or self.pool or self.exclude)
+            if not (has_files or self.base):
+                return models.best()
+            course = self._with_files(_course_of(models, has_own_pool=self.pool is not None))
+            segmenter = self._from_base(course, course.model if has_files else models.best)
+            if models.test_set.labels:
+                return models.with_accuracy(segmenter)
+            return with_validation_accuracy(segmenter, course.validation, settings.device, runner)
 
     def _pool(self) -> Pool | None:
         reading = PoolReading.among(self.settings)
@@ -98,33 +125,46 @@ class TrainJob:
     def _labels(self, urls: Sequence[str]) -> list[Sentence]:
         return read_labels(urls, self.read_options) if urls else []
 
-    def _trained(
-        self, offer: Offer, validation: list[Sentence], held_out: list[str], pool: Pool | None, training: Training,
-        teaching: Teaching, runner: Runner, test: Sequence[Sentence] = (),
-    ) -> Segmenter:  # fmt: skip
-        check_models(training)
-        offer = replace(
-            offer,
-            sources={**offer.sources, **sources_of(self.train, self.read_options)},
-            words=sorted(dict.fromkeys([*offer.words, *read_words(self.words, self.read_options.encoding)])),
+    def _with_files(self, course: _Course) -> _Course:
+        """Add the labels, words and pool that the command names, and take the held-out sentences out of training."""
+        check_models(course.training)
+        sources = {**course.offer.sources, **sources_of(self.train, self.read_options)}
+        words = sorted({*course.offer.words, *read_words(self.words, self.read_options.encoding)})
+        validation = course.validation + self._labels(self.validation)
+        test = course.test + self._labels(self.exclude)
+        offer = replace(course.offer, sources=sources, words=words)
+        return replace(
+            course,
+            offer=offer.without(validation, "validation").without(test, "test"),
+            validation=validation,
+            test=test,
+            pool=self._pool() or course.pool,
+            skip_corrupt=bool(self.read_options.skip_corrupt),
         )
-        if (base := self.base) is not None:
-            name = "The base" if isinstance(base, Segmenter) else os.fspath(base)
-            base = base if isinstance(base, Segmenter) else stored.from_bytes(files.read(name), name)
-            offer = replace(offer, base=as_base(base, name, training), release=base)
-        validation = validation + self._labels(self.validation)
-        offer = offer.without(validation, "validation").without([*test, *self._labels(self.exclude)], "test")
-        labels = offer.labels.sentences
-        if pool is None or (self.pool is None and offer.news(validation) is not None):
-            return offer.trainer(validation, training, runner).scorer()
 
-        from rayal.teaching.encoder import Pretrained  # only this pays for importing torch in the driver
-        from rayal.teaching.steps import PoolTeaching
+    def _from_base(self, course: _Course, afresh: Callable[[], Segmenter]) -> Segmenter:
+        """Start from the base, if one is given. `afresh` trains the model that does without it."""
+        if self.base is None:
+            return afresh()
+        name = "The base" if isinstance(self.base, Segmenter) else os.fspath(self.base)
+        release = self.base if isinstance(self.base, Segmenter) else stored.from_bytes(files.read(name), name)
+        offer = replace(course.offer, base=as_base(release, name, course.training), release=release)
+        if not offer.follows_release:
+            return replace(course, offer=offer).model()
+        update = offer.updater(course.validation, course.training, course.runner).scorer()
+        return better_release(release.model, update, afresh(), course.validation, offer.has_few_new_labels)
 
-        texts = [label.text for label in labels]
-        encoder = Pretrained.checked(teaching.teacher, texts) if teaching.teacher else None
-        hidden = HeldOut(sorted({*held_out, *(label.text for label in validation + self._labels(self.exclude))}))
-        steps = PoolTeaching(
-            pool, hidden, texts, teaching, training, encoder, runner, bool(self.read_options.skip_corrupt)
-        )
-        return steps.improved(offer.trainer(validation, training, runner))
+
+def _course_of(models: "Models", has_own_pool: bool) -> _Course:
+    """Return what a campaign holds. Its pool is not read unless something will learn from a pool."""
+    settings, source = models.settings, models.source
+    return _Course(
+        offer=models.offer(None),
+        validation=models.ledger.labels("validation"),
+        test=models.ledger.labels("test"),
+        reserved=source.held_out if settings.is_taught or has_own_pool else [],
+        pool=source.pool if settings.is_taught else None,
+        training=settings.training(model=settings.evaluated),
+        teaching=settings.teaching(),
+        runner=source.runner,
+    )

@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from rayal.stats import accuracy
+from rayal.stats.accuracy import FEWEST_SENTENCES, Accuracy
 from rayal.wording import many
 
 
@@ -23,6 +25,10 @@ class ModelFacts(TypedDict):
     mix: NotRequired[list["MemberFacts"]]
     pool: NotRequired["PoolFacts"]
     helps: NotRequired[list["HelpFacts"]]
+    update: NotRequired["UpdateFacts"]
+    accuracy: NotRequired[Accuracy | None]
+    measured_on: NotRequired[Literal["test", "validation"]]
+    """This names the set that gave `accuracy`. A campaign's model has its test set's."""
 
 
 class HelpFacts(TypedDict):
@@ -66,6 +72,17 @@ class PoolFacts(TypedDict):
     encoder: NotRequired[EncoderFacts]
 
 
+class UpdateFacts(TypedDict):
+    """How an update of an earlier release compared with a model trained afresh, and which of the two this is."""
+
+    kept: Literal["update", "afresh"]
+    recut: float
+    """This is the share of sentences that the update cuts otherwise than the base does."""
+    recut_afresh: float
+    gain: float
+    """This is the update's validation word F1, less that of the model trained afresh."""
+
+
 class TrainingFacts(ModelFacts):
     """How a segmenter was trained, and the word F1 that a rule with no learning reaches on its validation set."""
 
@@ -78,8 +95,28 @@ def in_words(facts: HelpFacts) -> str:
     """Say what became of a help, and why."""
     names = {"source": facts["name"], "base": "the base", "words": "the word list", "pool": "what the pool taught"}
     verb = {"kept": "Kept {}", "base": "Used {} as a base, which did best", "left_out": "Left out {}"}[facts["use"]]
-    verdict = "is beyond" if abs(facts["with_f1"] - facts["without_f1"]) > facts["margin"] else "could be"
-    return (
-        f"{verb.format(names[facts['help']])}: word F1 {facts['with_f1']:.4f} against {facts['without_f1']:.4f} "
-        f"on {many(facts['sentences'], 'held-out sentence')}, a difference that {verdict} chance"
-    )
+    outcome = verb.format(names[facts["help"]])
+    sentences = many(facts["sentences"], "held-out sentence")
+    if facts["sentences"] < FEWEST_SENTENCES:
+        return f"{outcome}: its effect cannot be told from {sentences}"
+    gain = facts["with_f1"] - facts["without_f1"]
+    verdict = "is beyond" if abs(gain) > facts["margin"] else "could be"
+    return f"{outcome}: {gain:+.3f} of word F1 on {sentences}, a difference that {verdict} chance"
+
+
+def update_in_words(facts: UpdateFacts) -> str:
+    """Say whether the base was updated, and why."""
+    figures = (
+        "would recut {recut:.0%} of sentences, against {recut_afresh:.0%} for a model trained afresh, "
+        "and differs from that by {gain:+.3f} of word F1"
+    ).format(**facts)
+    if facts["kept"] == "update":
+        return f"Updated the base: the update {figures}"
+    return f"Trained afresh, since an update has no benefit left: it {figures}"
+
+
+def accuracy_in_words(facts: TrainingFacts) -> str:
+    """Say how accurate a model is, by its own record."""
+    if "measured_on" not in facts:
+        return "no word F1 with an interval was recorded"
+    return accuracy.in_words(facts["accuracy"], facts["measured_on"])

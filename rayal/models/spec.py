@@ -65,7 +65,10 @@ class TrainingSet:
         """Return the set of just these of its sentences."""
         kept = list(kept)
         weights = None if self.weights is None else list(compress(self.weights, kept))
-        return replace(self, sentences=list(compress(self.sentences, kept)), weights=weights)
+        sentences = list(compress(self.sentences, kept))
+        texts = {sentence.text for sentence in sentences}
+        new = self.new and [label for label in self.new if label.text in texts]
+        return replace(self, sentences=sentences, weights=weights, new=new)
 
     def joined(self, others: Sequence["TrainingSet"]) -> "TrainingSet":
         """Return this set with the sentences of others added."""

@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 import rayal
-from rayal.models.facts import TrainingFacts
+from rayal.models.facts import TrainingFacts, accuracy_in_words
 from rayal.runtime.weights import Weights
 from rayal.text.rules import Rules
 
@@ -29,7 +29,7 @@ def model_card(
         "Known words": f"{len(weights.words):,}",
         "Words in its word list": f"{len(weights.word_list) + len(weights.other_words):,}",
         "Rules": ", ".join(rules.names) or "none",
-        "Validation word F1, as trained": f"{training['word_f1']:.4f}",
+        "Accuracy": accuracy_in_words(training),
     }
     taught = ""
     if "pool" in training and (pool := training["pool"])["kept"] == "student":
@@ -39,10 +39,6 @@ def model_card(
         )
         if "encoder" in pool:
             taught += "A pretrained encoder helped to cut it, and that encoder's licence may also apply.\n"
-    if test:
-        facts["Test sentences"] = f"{test['sentences']:,}"
-        facts["Test word F1, as trained"] = f"{test['word_f1_before']:.4f}"
-        facts["Test word F1, as packaged"] = f"{test['word_f1']:.4f}"
     rows = "".join(f"| {fact} | {value} |\n" for fact, value in facts.items())
     return f"""# {name}
 
@@ -51,8 +47,7 @@ This word segmenter was packaged by rayal {rayal.__version__}. Its tokens always
 | Fact | Value |
 | --- | --- |
 {rows}
-The test F1 is with the rules, and the validation F1 without. The validation set chose among the replicas, so it
-flatters the model slightly. Expect a lower F1 on text that is unlike the training text.
+{_how_measured(training, test)} Expect a lower F1 on text that is unlike the training text.
 
 ## What is inside
 
@@ -64,3 +59,11 @@ sentence. The dictionary, if there is one, is inside as it is.
 
 {licence or "The licence has not been stated. Ask whoever made this package before you pass it on."}
 """
+
+
+def _how_measured(training: TrainingFacts, test: TestFacts | None) -> str:
+    if test:
+        return "The accuracy is that of this package, with its rules."
+    if training.get("measured_on") == "test":
+        return "The accuracy is that of the model without rules, on its campaign's test set."
+    return "The validation set chose among the replicas, so it flatters the model slightly. It was cut without rules."

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,14 +21,19 @@ from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
 from rayal.models.spec import TrainingJob, TrainingSet
 from rayal.pipeline.placing import placed
 from rayal.settings import Training
+from rayal.stats.accuracy import accuracy_of
+from rayal.stats.f1 import word_counts
 from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints, label_hashes
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.suggested import packed_risks
 from rayal.wording import many
 
 log = logging.getLogger(__name__)
+
+_SETTLED_RISK = 0.05
 
 
 @dataclass(frozen=True)
@@ -122,8 +127,7 @@ class Trainer:
                 found.models[index], found.f1s[index] = model, f1
                 for other in () if keep_all else found.models.keys() - {found.best}:
                     del found.models[other]
-            lowest = f" (lowest {min(found.f1s):.4f})" if count > 1 else ""
-            log.info("Best of %s: validation word F1 %.4f%s", many(count, f"{kind} model"), max(found.f1s), lowest)
+            log.info("Trained %s", many(count, f"{kind} model"))
             self._trained[kind] = found
         return self._trained[kind]
 
@@ -158,18 +162,40 @@ class Trainer:
     @cached_property
     def _common(self) -> _Common:
         texts = [sentence.text for sentence in self.train]
-        packed = Packed.of(texts)
-        labelled = np.flatnonzero(packed.decisions() & (pack_gaps(self.train) != UNKNOWN))
-        contexts, _ = np.unique(contexts_at(packed, labelled), return_counts=True)  # this way sorts, which is quicker
         texts = sorted(texts + [sentence.text for sentence in self.validation])  # no junk filter chose those
         labelled_words = list({word for sentence in self.train for word in words_of(sentence)})
         own, listed = (
             (words or Lexicon.of([])).hashes() for words in (Lexicon.of_list(labelled_words), self.word_list)
         )
         return _Common(
-            JunkFilter.learn(Packed.of(texts)), Fingerprints.of(texts), contexts, trivial_f1(self.validation),
-            own, listed, np.unique(label_hashes(self.train)),
-        )  # fmt: skip
+            junk_filter=JunkFilter.learn(Packed.of(texts)),
+            known=Fingerprints.of(texts),
+            contexts=_settled_contexts(self.train),
+            trivial_f1=trivial_f1(self.validation),
+            labelled_words=own,
+            listed_words=listed,
+            learnt=np.unique(label_hashes(self.train)),
+        )
+
+
+def _settled_contexts(labels: Sequence[Sentence]) -> NDArray[np.uint32]:
+    """Return the contexts that need not be asked about again: those that are unlikely to be wrong in every label."""
+    texts = Packed.of([label.text for label in labels])
+    labelled = np.flatnonzero(texts.decisions() & (pack_gaps(labels) != UNKNOWN))
+    contexts, numbers = np.unique(contexts_at(texts, labelled), return_inverse=True)
+    risks = np.ones(len(contexts))
+    np.multiply.at(risks, numbers, packed_risks(labels)[labelled])
+    return contexts[risks <= _SETTLED_RISK]
+
+
+def with_validation_accuracy(
+    segmenter: Segmenter, validation: Sequence[Sentence], device: str, runner: Runner
+) -> Segmenter:
+    """Record in the segmenter how accurate it is on its validation set."""
+    texts = Packed.of([label.text for label in validation])
+    breaks = placed(segmenter.model, device, runner).logits(texts) > 0
+    accuracy = accuracy_of(word_counts(texts, pack_gaps(validation), breaks).tolist())
+    return replace(segmenter, training={**segmenter.training, "accuracy": accuracy, "measured_on": "validation"})
 
 
 def replica_seed(seed: int, index: int) -> int:

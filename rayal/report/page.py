@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rayal.campaign.analysis.report_facts import ReportFacts
+from rayal.models.facts import accuracy_in_words
 from rayal.pipeline.facts import DoubtfulSample
 from rayal.report import campaign_charts
 from rayal.report.plotting import COLOURS
@@ -34,5 +35,7 @@ def _render(template: str, pool: ProfileSummary | None, **values: object) -> byt
         "no bound" if value is None else format(value, form).replace("-", "−")
     )
     palette = dict(zip(list(pool["domains"])[:_DOMAINS_SHOWN], COLOURS, strict=False)) if pool else {}
-    environment.globals.update(charts=campaign_charts, wording=wording, palette=palette)
+    environment.globals.update(
+        charts=campaign_charts, wording=wording, palette=palette, accuracy_in_words=accuracy_in_words
+    )
     return environment.get_template(template).render(values).encode()

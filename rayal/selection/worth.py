@@ -13,6 +13,7 @@ from rayal.compiled import inner
 from rayal.selection.pieces import SURE_BREAK
 from rayal.stats.cost import CostModel
 from rayal.stats.margin import Floats, doubts
+from rayal.stats.overlooking import USUAL_SLOPE
 from rayal.text.contexts import contexts_at
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import scramble
@@ -77,7 +78,7 @@ class GapValues:
         hash, or the commonest doubts would fill the shortlist and leave the pick nothing else to buy.
         """
         places = np.flatnonzero(np.abs(logits) < SURE)
-        odds, contexts = doubts(logits[places]), contexts_at(texts, places)
+        odds, contexts = doubts(logits[places] * np.float32(USUAL_SLOPE)), contexts_at(texts, places)
         chances = odds / (1 + odds)
         if frequencies is None:
             return cls(places, contexts, chances, chances)
@@ -112,7 +113,7 @@ class WorthQueue:
         self._costs = least_cost(bounds[:, 3] - bounds[:, 0]) + COST.per_correction * corrections
         own = np.searchsorted(pieces.offsets, gaps.places, side="right") - 1
         words = folded_keys(pieces)[own]
-        self._doubted = gaps.chances > 1 / (1 + np.exp(SURE_BREAK))
+        self._doubted = gaps.chances > 1 / (1 + np.exp(USUAL_SLOPE * SURE_BREAK))
         """Buying such a gap pays for its piece, wherever else that occurs."""
         self._contexts, self._words = (np.unique(keys, return_inverse=True)[1] for keys in (gaps.contexts, words))
         self.worth = np.zeros(len(bounds))

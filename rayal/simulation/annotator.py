@@ -27,7 +27,7 @@ class SimulatedWork(TypedDict):
     """The text that was shown, context included."""
     gaps: int
     corrections: int
-    """The gaps at which what was shown differed from the gold label, whether or not the annotator mended them."""
+    """The wrong gaps that the annotator mended. One that was overlooked took no time."""
 
 
 @dataclass
@@ -56,13 +56,12 @@ class SimulatedAnnotator:
         self.work["sentences"] = len(self._texts)
         self.work["code_points"] += shown_length(row)
         self.work["gaps"] += len(right) - right.count(UNKNOWN)
-        shown = suggested or asked_of(row, _at_spaces(gold.text)).gaps
-        self.work["corrections"] += sum(ours != theirs for ours, theirs in zip(right, shown, strict=True))
-        given = asked_of(row, with_slips(gold, self.slips, self.seed))
-        if not (suggested and self.overlooks):
-            return given
-        stands = _dice(gold, self.seed + 1) < self.overlooks
-        return Sentence(gold.text, np.where(stands, bytearray(suggested), bytearray(given.gaps)).tobytes())
+        shown = np.frombuffer(suggested or asked_of(row, _at_spaces(gold.text)).gaps, np.uint8)
+        is_wrong = shown != np.frombuffer(right, np.uint8)
+        is_overlooked = is_wrong & (_dice(gold, self.seed + 1) < self.overlooks) & bool(suggested)
+        self.work["corrections"] += int((is_wrong & ~is_overlooked).sum())
+        given = np.frombuffer(asked_of(row, with_slips(gold, self.slips, self.seed)).gaps, np.uint8)
+        return Sentence(gold.text, np.where(is_overlooked, shown, given).tobytes())
 
 
 def with_slips(gold: Sentence, rate: float, seed: int) -> Sentence:

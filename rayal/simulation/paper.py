@@ -13,7 +13,6 @@ from typing import TypedDict
 import pyarrow as pa
 
 from rayal.campaign import settings_file
-from rayal.campaign.analysis.round_pool import campaign_runner
 from rayal.campaign.analysis.series import Series, grouped
 from rayal.campaign.corrections.regimes import start_regime
 from rayal.campaign.corrections.revising import revise
@@ -23,6 +22,7 @@ from rayal.campaign.labels.ledger import ARMS, PARTS
 from rayal.campaign.log.events import Reevaluated, RegimeStarted, Revised
 from rayal.campaign.log.store import Store
 from rayal.campaign.log.upkeep import collect_garbage
+from rayal.campaign.model.round_pool import campaign_runner
 from rayal.campaign.rounds.past import reevaluate
 from rayal.campaign.rounds.round import run_round
 from rayal.campaign.settings import CampaignSettings

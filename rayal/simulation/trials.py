@@ -98,7 +98,7 @@ def run_trial(study: Study, run: Run) -> list[TrialPoint]:
                 points.append(_point(store, annotator.work, study.test, runner))
             if not isinstance(event, BatchEvent):
                 break
-            answers = annotator.answer(_issued(store, event), gold)
+            answers = annotator.answer(issued_rows(store), gold)
             Intake(store, _AS_JSONL).take(f"{event.name}.jsonl", _as_lines(answers))
     return points
 
@@ -128,8 +128,9 @@ def _point(store: Store, work: SimulatedWork, test: Sequence[Sentence], runner: 
     return TrialPoint(**work, word_f1=evaluate(placed(model, "cpu", runner), test).word_f1, reported_f1=point.word_f1)
 
 
-def _issued(store: Store, batch: BatchEvent) -> list[BatchRow]:
-    assert isinstance(batch, Selected | SetsOrdered)
+def issued_rows(store: Store) -> list[BatchRow]:
+    """Return the rows that the latest round sent out."""
+    *_, batch = (event for event in store.events(BatchEvent) if isinstance(event, Selected | SetsOrdered))
     blobs = batch.sentences_blob, batch.sets_blob if isinstance(batch, Selected) else None
     return [row for blob in blobs if blob for row in store.blobs.get_json(blob) if row.get("issued", True)]
 

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.stats.accuracy import FEWEST_SENTENCES
+
 ReplicaCounts = NDArray[np.int64]
 """For each of some replicas, these have a row for each sentence: its right, predicted and true words."""
 
@@ -27,7 +29,7 @@ class Evidence(NamedTuple):
         from scipy.special import stdtrit  # a run with nothing to compare does not wait for this import
 
         (first, own), (second, other), count = _shares(with_it.mean(0)), _shares(without.mean(0)), with_it.shape[1]
-        if count < 2:
+        if count < FEWEST_SENTENCES:
             return cls(first, second, 1.0, count)
         spreads = ([_shares(one)[0] for one in side] for side in (with_it, without) if len(side) > 1)
         variance = np.var(own - other, ddof=1) * count + sum(np.var(f1s, ddof=1) / len(f1s) for f1s in spreads)

@@ -75,12 +75,6 @@ def word_scores(counts: WordCounts) -> WordScores:
     )
 
 
-def interval_of(counts: WordCounts) -> tuple[float, float]:
-    """Give the word F1's 95% interval, from its spread over resamples of the sentences."""
-    f1, margin = word_scores(counts)["word_f1"], _SPREADS * sqrt(bootstrap_covariance([counts])[0, 0])
-    return max(f1 - margin, 0), min(f1 + margin, 1)
-
-
 def compared(gold: Sequence[Sentence], cuts: Sequence[Sequence[Sentence]], both: Sequence[WordCounts]) -> Comparison:
     """Compare by a paired bootstrap. Both get the same resamples, so that a sentence which both find hard cancels."""
     counts, other = both

@@ -18,7 +18,7 @@ _TRIAL_RESAMPLES = 2000
 Value = TypeVar("Value")
 
 
-def bootstrap_covariance(counts: Sequence[NDArray[np.int64]], seed: int = 0) -> Measurements:
+def bootstrap_covariance(counts: Sequence[NDArray[Any]], seed: int = 0) -> Measurements:
     """Estimate the covariance of the models' word F1 by resampling the test sentences.
 
     Every model gets the same resample. Each model has a row for each sentence: its right, predicted and true words.

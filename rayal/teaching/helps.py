@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
@@ -19,6 +20,7 @@ from rayal.pipeline.replicas import Trainer
 from rayal.settings import Training
 from rayal.stats.evidence import Evidence
 from rayal.teaching.comparing import Judge
+from rayal.teaching.doubting import doubted
 from rayal.text.fingerprints import among, label_hashes
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
@@ -64,31 +66,44 @@ class Offer:
             log.info("%s also in the %s set, and so not trained on", many(count, "training sentence", "is"), name)
         return rest
 
-    def news(self, validation: Sequence[Sentence]) -> list[Sentence] | None:
-        """If the base is an earlier model of the same work, and few labels are new or revised, return those."""
-        if not (self.base and self.release):
-            return None
-        known, learnt, labels = self.release.known.ids, self.release.learnt, self.labels.sentences
-        is_met, is_judged_alike = (
-            among(id_words(Utf8.of([label.text for label in own]))[:, 0], known) for own in (labels, validation)
-        )
-        if 2 * is_met.sum() <= len(labels) and 2 * is_judged_alike.sum() <= max(len(validation), _TOO_FEW):
-            return None
-        new = list(compress(labels, ~(among(label_hashes(labels), learnt) if len(learnt) else is_met)))
-        return new if len(new) <= _MOST_NEW * len(known) else None
+    @property
+    def follows_release(self) -> bool:
+        """Whether the base is an earlier model of these labels: most of theirs, or most of its own, are shared."""
+        if not self.release:
+            return False
+        labels = self.labels.sentences
+        shared = _are_known(labels, self.release).sum()
+        return bool(2 * shared > min(len(labels), self.release.training["sentences"]))
+
+    @property
+    def has_few_new_labels(self) -> bool:
+        """Whether the base has learnt so many of the labels that an update can take in the rest."""
+        assert self.release is not None
+        return len(unlearnt(self.labels.sentences, self.release)) <= _MOST_NEW * len(self.release.known.ids)
+
+    def updater(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
+        """Return the trainer that updates the base with the labels that it has not learnt."""
+        assert self.base is not None
+        assert self.release is not None
+        listed = Lexicon.of_list(self.words)
+        labels = doubted(self.labels, settings.seed, runner)
+        new = unlearnt(labels.sentences, self.release)
+        labels = replace(labels, word_list=self.base.word_list and listed, base=self.base, new=new)
+        return Trainer(labels, validation, settings, runner, (), listed)
 
     def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
         """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""
-        listed = Lexicon.of_list(self.words)
-        if (new := self.news(validation)) is not None and self.base:
-            update = replace(self.labels, word_list=self.base.word_list and listed, base=self.base, new=new)
+        if self._shares_validation(validation) and self.has_few_new_labels:
+            updater = self.updater(validation, settings, runner)
             # A base that shares only the validation set may yet follow another convention.
-            judge, is_continued = Judge(validation, [], settings.seed, runner), 2 * len(new) < len(update.sentences)
-            if is_continued or not judge.compare(replace(update, new=None), update).helps:
-                log.info("The base is updated with what it has not learnt: %s of the labels", f"{len(new):,}")
-                return Trainer(update, validation, settings, runner, (), listed)
+            judge = Judge(validation, [], settings.seed, runner)
+            if not judge.compare(replace(updater.labels, new=None), updater.labels).helps:
+                log.info("The base is updated with %s", many(len(updater.labels.new or ()), "new label"))
+                return updater
+        listed = Lexicon.of_list(self.words)
         if not validation:
-            return Trainer(replace(self.labels, word_list=listed, base=self.base), validation, settings, runner)
+            labels = replace(self.labels, word_list=listed, base=self.base)
+            return Trainer(doubted(labels, settings.seed, runner), validation, settings, runner)
         own = self.own.sentences or (self.labels.sentences if len(self.sources) == 1 else [])
         judge, found = Judge(validation, own, settings.seed, runner), list[HelpFacts]()
         labels = self._sifted(judge, takes_a_base(settings), found)
@@ -97,7 +112,12 @@ class Offer:
             labels = _better("base", replace(labels, base=self.base), labels, tried, found)
         if listed:
             labels = _better("words", replace(labels, word_list=listed), labels, tried, found)
-        return Trainer(labels, validation, settings, runner, found, listed)
+        return Trainer(doubted(labels, settings.seed, runner), validation, settings, runner, found, listed)
+
+    def _shares_validation(self, validation: Sequence[Sentence]) -> bool:
+        if not self.release:
+            return False
+        return bool(2 * _are_known(validation, self.release).sum() > max(len(validation), _TOO_FEW))
 
     def _sifted(self, judge: Judge, may_be_a_base: bool, found: list[HelpFacts]) -> TrainingSet:
         """Labels were paid for, so a source stays unless it clearly harms, or is clearly better as the base.
@@ -120,6 +140,16 @@ class Offer:
                 del kept[name]
             found.append(facts)
         return replace(self.own.joined(list(kept.values())), base=base)
+
+
+def unlearnt(labels: Sequence[Sentence], model: Segmenter) -> list[Sentence]:
+    """Return the labels that are new to the model, or have been revised since it learnt them."""
+    is_learnt = among(label_hashes(labels), model.learnt) if len(model.learnt) else _are_known(labels, model)
+    return list(compress(labels, ~is_learnt))
+
+
+def _are_known(labels: Sequence[Sentence], model: Segmenter) -> NDArray[np.bool_]:
+    return among(id_words(Utf8.of([label.text for label in labels]))[:, 0], model.known.ids)
 
 
 def takes_a_base(settings: Training) -> bool:

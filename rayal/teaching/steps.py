@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -20,9 +20,9 @@ from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.pool.pool import Pool
 from rayal.selection.held_out import HeldOut
 from rayal.settings import Teaching, Training
-from rayal.stats.evidence import ReplicaCounts
+from rayal.stats.evidence import Evidence
 from rayal.stats.f1 import score
-from rayal.teaching.comparing import Judge, counts_of, folds_of, gathered, without_fold
+from rayal.teaching.comparing import Judge, counts_of
 from rayal.teaching.cutting import Logits, cut_again, cut_all
 from rayal.teaching.encoder import Pretrained
 from rayal.teaching.helps import facts_of
@@ -43,6 +43,7 @@ _FEWEST_CUTS, _CUTS_FOR_EACH = 1_000_000, 100
 """The teacher cuts this many code points for each labelled one. More would add little, and take longer."""
 _SECOND_OPINION, _OF_A_BASE = 0.25, 0.5
 """A fast model's logits have this share in the cuts. It errs in other places, so the two do better than either."""
+_USUAL_GAIN = 0.01
 _SURE = 30.0
 _JUNK_SAMPLE = 10_000
 
@@ -62,7 +63,7 @@ class PoolTeaching:
     skip_corrupt: bool = False
 
     def improved(self, plain: Trainer, last: Model | None = None) -> Segmenter:
-        """Return the student if it clearly beats the model of the labels alone, and otherwise that model.
+        """Return the student, unless the validation set prefers the model of the labels alone.
 
         `last` is a better model of these labels, if there is one. The student keeps the plain model's known sentences,
         contexts and junk filter: a teacher's cuts are not labels.
@@ -83,7 +84,7 @@ class PoolTeaching:
 
         judge = Judge(validation, labels.sentences, self.training.seed, self.runner)
         teacher = self._teacher(labels, None)
-        facts["teacher_word_f1"] = _f1(self._logits(teacher, validation), validation, "teacher")
+        facts["teacher_word_f1"] = _f1(self._logits(teacher, validation), validation)
         logits = _blended(cut_all(teacher, texts, self.runner), last or judge.network(labels), texts, labels)
         if self.pretrained:
             self._cut_again(labels, texts, logits, validation, facts)
@@ -93,11 +94,11 @@ class PoolTeaching:
         f1s = [evaluate(student, validation).word_f1 for student in students]
         facts["student_word_f1"], student = max(f1s), students[best := f1s.index(max(f1s))]
         rival = placed(alone.model, self.training.device, self.runner)
-        first = counts_of([student], validation), counts_of([rival], validation)
-        evidence = gathered(self._trials(first, labels, texts, judge))
-        verdict = facts_of("pool", "", "kept" if evidence.helps else "left_out", evidence)
+        evidence = Evidence.of(counts_of([student], validation), counts_of([rival], validation))
+        is_kept = _is_worth_keeping(evidence)
+        verdict = facts_of("pool", "", "kept" if is_kept else "left_out", evidence)
         training: TrainingFacts = {**alone.training, "pool": facts, "helps": [*plain.helps, verdict]}
-        if not evidence.helps:
+        if not is_kept:
             return replace(alone, training=training)
         facts["kept"] = "student"
         training.update({"model": student.kind, "best_replica": best, "word_f1": f1s[best]})
@@ -132,7 +133,7 @@ class PoolTeaching:
     def _teacher(self, labels: TrainingSet, pretrained: Pretrained | None) -> Teacher:
         device, (step, folder) = self.training.device, ("tune", pretrained.folder) if pretrained else ("teacher", None)
         uncounted = sorted({label.text for label in labels.sentences}.difference(self._counted))
-        job = Tuning(replace(labels, base=None), uncounted, self._knowledge, pretrained, device)
+        job = Tuning(replace(labels, base=None, new=None), uncounted, self._knowledge, pretrained, device)
         [(_, learnt)] = self.runner.map(step, tune, job, [self.training.seed], resources_on(device), folder)
         return Teacher(self._knowledge, learnt, pretrained, device)
 
@@ -144,7 +145,7 @@ class PoolTeaching:
     ) -> None:
         """Have the encoder cut the most doubtful texts again, unless it is worse than the teacher that cut them."""
         teacher, rows = self._teacher(labels, self.pretrained), np.zeros(0, np.int64)
-        if (f1 := _f1(self._logits(teacher, validation), validation, "tuned encoder")) < facts["teacher_word_f1"]:
+        if (f1 := _f1(self._logits(teacher, validation), validation)) < facts["teacher_word_f1"]:
             log.warning("%s cuts worse than the pool's own teacher, so it is not used", self.settings.teacher)
         else:
             rows = cut_again(teacher, texts, logits, 60 * self.settings.teacher_minutes, self.runner)
@@ -153,20 +154,14 @@ class PoolTeaching:
         facts["encoder"] = {"name": self.settings.teacher, "word_f1": f1, "sentences": len(rows), "code_points": size}
 
     def _students(self, labels: TrainingSet, texts: Packed, logits: Logits, seeds: list[int]) -> list[FeedForward]:
-        data = StudentData(replace(labels, base=None), texts, logits)
+        data = StudentData(replace(labels, base=None, new=None), texts, logits)
         found = dict(self.runner.map("student", train_student, data, seeds))
         return [found[index] for index in range(len(seeds))]
 
-    def _trials(
-        self, first: tuple[ReplicaCounts, ReplicaCounts], labels: TrainingSet, texts: Packed, judge: Judge
-    ) -> Iterator[tuple[ReplicaCounts, ReplicaCounts]]:
-        """After the validation set, teach again in small without a fold of the labels, and judge on that fold."""
-        yield first
-        texts = texts.slice(0, max(int(np.searchsorted(texts.offsets[1:], _FEWEST_CUTS, "right")), 1))
-        for fold in folds_of(labels.sentences, 3):
-            alone = judge.network(rest := without_fold(labels, fold))
-            logits = _blended(cut_all(self._teacher(rest, None), texts, self.runner), alone, texts, rest)
-            yield counts_of(self._students(rest, texts, logits, [self.training.seed]), fold), counts_of([alone], fold)
+
+def _is_worth_keeping(evidence: Evidence) -> bool:
+    """A student is usually better by far. So a validation set too small to show such a gain must show a clear loss."""
+    return not evidence.harms if evidence.margin > _USUAL_GAIN else evidence.gain > 0
 
 
 def _blended(logits: Logits, other: Model, texts: Packed, labels: TrainingSet) -> Logits:
@@ -174,7 +169,5 @@ def _blended(logits: Logits, other: Model, texts: Packed, labels: TrainingSet) -
     return ((1 - share) * logits + share * other.logits(texts).clip(-_SURE, _SURE)).astype(np.float16)
 
 
-def _f1(logits: Logits, validation: Sequence[Sentence], name: str) -> float:
-    f1 = score(Packed.of([label.text for label in validation]), pack_gaps(validation), logits > 0).word_f1
-    log.info("The %s: validation word F1 %.4f", name, f1)
-    return f1
+def _f1(logits: Logits, validation: Sequence[Sentence]) -> float:
+    return score(Packed.of([label.text for label in validation]), pack_gaps(validation), logits > 0).word_f1

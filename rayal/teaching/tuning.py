@@ -18,6 +18,8 @@ from rayal.teaching.tensors import fast_arithmetic, trained_arrays
 from rayal.teaching.windows import batches
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.stretches import part_of
+from rayal.text.suggested import SuggestedLabel, packed_risks, risks_of
 
 _FEWEST_EPOCHS, _MOST_EPOCHS, _USUAL_EPOCHS, _USUAL_SIZE = 5, 25, 8, 50_000
 """Fewer code points than the usual size get more epochs."""
@@ -49,6 +51,7 @@ def tune(job: Tuning, seed: int) -> Learnt:
     examples, order = Examples.of(labels, shares, job.labels.word_list, _MOST_ROWS), stream_order(labels)
     texts, present = Packed.of([labels[index].text for index in order]), examples.present
     rows, breaks, weights = examples.rows[present], examples.breaks[present], examples.weights[present]
+    risks = packed_risks([labels[index] for index in order])
     statistics = job.knowledge.counts.statistics(texts, were_counted=True)
     new = np.array(is_new)[order]
     statistics[np.repeat(new, texts.lengths)] = job.knowledge.counts.statistics(texts.take(np.flatnonzero(new)), False)
@@ -67,10 +70,11 @@ def tune(job: Tuning, seed: int) -> Learnt:
             places, progress = windows.places, (epoch + (step + 0.5) / len(steps)) / epochs
             with arithmetic:
                 logits = network(TeacherInputs(windows, texts.codes[places], rows[places], statistics[places]))
-            targets, parts_of_loss = (
+            given, gap_risks, parts_of_loss = (
                 torch.tensor(array, dtype=torch.float32, device=device)
-                for array in (breaks[places], weights[places] * windows.owned / size)
+                for array in (breaks[places], risks[places], weights[places] * windows.owned / size)
             )
+            targets = _chances_of_breaks(given, gap_risks, logits.detach())
             network.zero_grad()
             nn.functional.binary_cross_entropy_with_logits(logits, targets, parts_of_loss, reduction="sum").backward()
             for optimiser, rate in optimisers:
@@ -78,6 +82,16 @@ def tune(job: Tuning, seed: int) -> Learnt:
                 with torch.sparse.check_sparse_tensor_invariants(False):
                     optimiser.step()
     return Learnt(trained_arrays(network), examples.lexicon, examples.word_list, scale)
+
+
+def _chances_of_breaks(given: torch.Tensor, risks: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+    """Return the chance of a break at each gap, given its label, the label's risk and the teacher's own opinion.
+
+    A gap with no risk is as it was given. Learning these chances maximises the likelihood of what people left alone.
+    """
+    signs = 2 * given - 1
+    chance_wrong = torch.sigmoid(risks.log() - signs * logits)
+    return given - signs * chance_wrong
 
 
 def _labelled_parts(label: Sentence) -> Iterator[Sentence]:
@@ -88,7 +102,7 @@ def _labelled_parts(label: Sentence) -> Iterator[Sentence]:
     is_known = np.frombuffer(label.gaps, np.uint8) != UNKNOWN
     is_near = np.convolve(is_known, np.ones(2 * _CONTEXT + 1))[_CONTEXT : _CONTEXT + len(is_known)] > 0
     for start, end in np.flatnonzero(np.diff(is_near, prepend=False, append=False)).reshape(-1, 2).tolist():
-        yield Sentence(label.text[start : end + 1], label.gaps[start:end])
+        yield SuggestedLabel.of(part_of(label, (start, end + 1)), risks_of(label)[start:end])
 
 
 def _optimisers(network: TeacherNetwork) -> list[tuple[torch.optim.Optimizer, float]]:

@@ -14,6 +14,7 @@ from rayal.text.hashing import id_words
 from rayal.text.old_folding import old_folded_keys
 from rayal.text.packed import Packed, Utf8
 from rayal.text.sentence import Sentence
+from rayal.text.suggested import gaps_as_given
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,8 @@ class Fingerprints:
 
 
 def label_hashes(labels: Sequence[Sentence]) -> NDArray[np.uint64]:
-    """Hash each label's text together with its cuts."""
-    return id_words(Utf8.of([label.text + label.gaps.decode() for label in labels]))[:, 0]
+    """Hash each label's text together with its cuts, as people gave them."""
+    return id_words(Utf8.of([label.text + gaps_as_given(label).decode() for label in labels]))[:, 0]
 
 
 def among(values: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[np.bool_]:

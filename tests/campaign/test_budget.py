@@ -54,3 +54,12 @@ def test_relabelling_stays_within_it(team):
     assert team.campaign.relabel(50)["issued"] == 5
     with pytest.raises(rayal.InputError, match="budget is spent"):
         team.campaign.relabel(50)
+
+
+@pytest.mark.parametrize(("unit", "budget"), [("sentences", 150), ("hours", 0.8), ("hours", 1.1), ("money", 420)])
+def test_the_end_of_the_budget_is_spent_in_one_batch(plain, unit, budget):
+    team, sizes = plain(budget=budget, budget_unit=unit, price_per_code_point=0.05, model="perceptron"), []
+    while (result := team.round())["status"] == "selected":
+        sizes.append(len(rows := team.rows(result["batch"])))
+        team.deliver(team.answered(rows))
+    assert sizes[-1] >= sizes[-2] / 2

@@ -1,7 +1,7 @@
 from support import write_pool
 
-from rayal.campaign.analysis.models import Models
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.models import Models
 from rayal.execution.runner import inline
 from rayal.text.sentence import UNKNOWN
 

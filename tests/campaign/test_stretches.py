@@ -5,7 +5,6 @@ import io
 import json
 import random
 from itertools import pairwise
-from types import SimpleNamespace
 
 import openpyxl
 import pyarrow as pa
@@ -25,7 +24,7 @@ from rayal.campaign.labels.recording import suggestion_for
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.issuing import annotators_table, asked_of, round_rows, rows_to_send
+from rayal.campaign.rounds.issuing import Ask, annotators_table, asked_of, claimed_rows, rows_to_send
 from rayal.errors import InputError
 from rayal.formats.format import Record
 from rayal.formats.label_files import read_labels, read_records
@@ -42,16 +41,12 @@ NAMES = ["b.csv", "b.xlsx", "b.parquet", "b.jsonl", "b.txt", "b.doccano.jsonl", 
 
 
 def drawn(wanted):
-    """A selection of (text, stretch) pairs. Stretches of None are whole rows."""
-    texts, stretches = map(list, zip(*wanted, strict=True))
-    return SimpleNamespace(
-        table=pa.table({"text": texts}), domains=[None] * len(texts), stretches=stretches if all(stretches) else None
-    )
+    return [Ask(text, None, stretch) for text, stretch in wanted]
 
 
 def issue(path):
     ledger = Ledger()
-    [row] = round_rows({"active": drawn([(ROW.text, ASKED)])}, ledger, None)
+    [row] = claimed_rows({"active": drawn([(ROW.text, ASKED)])}, ledger)
     row["suggestion"] = suggestion_for(row, from_pipe("ฉัน|นั่ง|ตา|กลม|อยู่|ริม|น้ำ"))
     recording.add_round(ledger, 1, [row])
     path.write_bytes(batch_files(str(path), format_of(path.name), annotators_table([row], "b"))[str(path)])
@@ -150,7 +145,7 @@ def test_after_a_restore_an_answered_stretch_fills_any_draw_that_overlaps_it(wan
     ledger, gaps = Ledger(), gaps_to_text(only(ROW, ASKED).gaps)
     waiting = {"id": stretch_id(ROW.text, ASKED), "gaps": gaps, "voter": "", "text": ROW.text}
     recording.add_answers(ledger, [waiting], 0)
-    rows = round_rows({"active": drawn([(ROW.text, wanted)])}, ledger, None)
+    rows = claimed_rows({"active": drawn([(ROW.text, wanted)])}, ledger)
     sent = [row["stretch"] for row in rows_to_send(ledger, rows)]
     recording.add_round(ledger, 1, rows)
     assert sent == uncovered(wanted or (0, len(ROW.text)), [ASKED])
@@ -160,8 +155,8 @@ def test_after_a_restore_an_answered_stretch_fills_any_draw_that_overlaps_it(wan
 def test_the_space_between_two_stretches_is_not_bought():
     text = "ฉันนั่ง ตากลม อยู่ริมน้ำ"
     stretches = drawn([(text, (0, 7)), (text, (8, 13))])
-    recording.add_round(ledger := Ledger(), 1, round_rows({"active": stretches}, ledger, None))
-    rows = round_rows({"passive": drawn([(text, None)])}, ledger, None)
+    recording.add_round(ledger := Ledger(), 1, claimed_rows({"active": stretches}, ledger))
+    rows = claimed_rows({"passive": drawn([(text, None)])}, ledger)
     assert [row["stretch"] for row in rows if row["issued"]] == [(13, len(text))]
 
 
@@ -201,7 +196,7 @@ def test_whatever_the_arms_draw_no_gap_is_bought_twice_and_each_gets_just_its_ow
     asked, wanted = [], {arm: [] for arm in ARMS}
     for number in (1, 2, 3):
         now = {arm: rng.sample(own, min(len(own), 2 if arm == "active" else 1)) for arm, own in left.items()}
-        rows = round_rows({arm: drawn(own) for arm, own in now.items() if own}, ledger, None)
+        rows = claimed_rows({arm: drawn(own) for arm, own in now.items() if own}, ledger)
         recording.add_round(ledger, number, rows)
         for row in (row for row in rows if row["issued"]):
             asked += [(row["text"], at) for at in range(*row["stretch"] or (0, 12))]

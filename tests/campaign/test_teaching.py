@@ -2,6 +2,7 @@
 
 import signal
 
+import numpy as np
 import pytest
 from annotators import Team, texts
 from support import INLINE, cli, finished, spawn, wait_for, write_pool
@@ -11,6 +12,7 @@ import rayal
 from rayal.campaign.log.events import Taught
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.round import run_round
+from rayal.models import stored
 from rayal.teaching import steps
 
 SETTINGS = dict.fromkeys(("train", "test", "strategy", "control", "teach")) | {"n": 12}
@@ -52,7 +54,11 @@ def test_it_teaches_by_default_and_says_so(taught):
 
 def test_the_student_is_the_campaigns_model(taught, tmp_path):
     [event] = teachings(taught)
-    assert Store(str(taught.location)).rounds[0].scorer_blob == event.model_blob
+    store = Store(str(taught.location))
+    scorer, student = (
+        stored.from_bytes(store.blobs.get(blob), blob) for blob in (store.rounds[0].scorer_blob, event.model_blob)
+    )
+    assert np.array_equal(scorer.model.table, student.model.table)
 
 
 def test_train_gives_the_model_that_the_round_goes_on_to_have(started, taught, tmp_path):
@@ -65,10 +71,37 @@ def test_no_cut_of_a_teacher_is_a_label(taught):
     assert len(taught.labels(set="training")) == taught.campaign.status()["trained_on"] < 12
 
 
-def test_a_round_between_teachings_starts_from_the_student(taught, tmp_path):
+def with_one_more_label(taught, tmp_path):
     team = copied(taught, tmp_path)
     team.deliver(team.answered([min(team.out, key=lambda row: (row["text"] not in chosen(team), len(row["text"])))]))
     team.campaign.cancel()
+    return team
+
+
+def test_a_campaign_that_finishes_is_taught_on_every_label(taught, tmp_path):
+    team = with_one_more_label(taught, tmp_path)
+    team.set(budget=team.campaign.status()["spent"]["sentences"])
+    assert team.round()["status"] == "finished"
+    assert len(teachings(team)) == 2
+
+
+def test_train_teaches_on_every_label(taught, tmp_path):
+    team = with_one_more_label(taught, tmp_path)
+    facts = rayal.train(campaign=team.location, compute=INLINE).training
+    assert facts["pool"]["kept"] == "student"
+    assert facts["sentences"] == taught.campaign.status()["trained_on"] + 1
+
+
+def test_a_student_cuts_an_added_label_as_it_says(taught, corpus, tmp_path):
+    team = copied(taught, tmp_path)
+    words = next(label.tokens for label in corpus.train if len(label.tokens) > 4 and " " not in label.text)
+    against_the_pool = ["".join(words[:2]), *words[2:]]
+    team.campaign.ingest([against_the_pool], add=True)
+    assert rayal.train(campaign=team.location, compute=INLINE).segment("".join(words)) == against_the_pool
+
+
+def test_a_round_between_teachings_only_updates_the_student(taught, tmp_path):
+    team = with_one_more_label(taught, tmp_path)
     team.round()
     assert len(teachings(team)) == 1
     assert team.campaign.status()["trained_on"] == taught.campaign.status()["trained_on"] + 1
@@ -76,6 +109,7 @@ def test_a_round_between_teachings_starts_from_the_student(taught, tmp_path):
         rayal.load(one.campaign.export(tmp_path / f"{n}.safetensors")["path"]) for n, one in enumerate((taught, team))
     ]
     assert set(models[0].model.lexicon.listed()) <= set(models[1].model.lexicon.listed())
+    assert np.array_equal(models[0].model.hidden, models[1].model.hidden)
 
 
 def chosen(team):

@@ -4,7 +4,8 @@ from support import cli, write_jsonl
 
 import rayal
 from rayal.formats.text import pipe
-from rayal.stats.mistakes import compared, interval_of
+from rayal.stats.accuracy import interval_of
+from rayal.stats.mistakes import compared
 
 
 def written(path, *lines):

@@ -42,3 +42,9 @@ def test_an_update_follows_a_label_that_was_revised(first, labels):
     place, tokens = next((at, one.tokens) for at, one in enumerate(labels) if "".join(one.tokens[:3]).isalpha())
     revised = [*labels[:place], ["".join(tokens[:2]), *tokens[2:]], *labels[place + 1 : 1500]]
     assert rayal.train(revised, labels[-300:], base=first, **QUICK).segment("".join(tokens)) == revised[place]
+
+
+def test_an_update_with_no_benefit_left_gives_way_to_the_better_model(first, labels):
+    fresh, second = (rayal.train(labels[:4000], labels[-300:], base=base, **QUICK) for base in (None, first))
+    assert second.training["update"]["kept"] == "afresh"
+    assert changed(fresh, second, labels[4000:5000]) == 0

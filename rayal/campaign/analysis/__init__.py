@@ -1,1 +1,1 @@
-"""Each arm's models, their learning curves, and the conclusion drawn from them."""
+"""The learning curves of a campaign's models, and the conclusions drawn from them."""

@@ -10,27 +10,27 @@ from numpy.typing import NDArray
 
 from rayal.campaign.analysis.arm_effort import ArmEffort, arm_efforts
 from rayal.campaign.analysis.halves import half_sample
-from rayal.campaign.analysis.models import Models, digest_of, scored
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS
+from rayal.campaign.labels.sureness import overlooking_in
 from rayal.campaign.log.events import Evaluation, Point, Reevaluated
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.marks import Marks, TestSet
+from rayal.campaign.model.models import Models
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
 from rayal.models.kinds import for_scanning, resources_of
 from rayal.settings import Prior
 from rayal.stats import curves
-from rayal.stats.f1 import Scores
 from rayal.stats.uncertainty import Measurements, Noise, bootstrap_covariance, half_sampling, training_covariance
 from rayal.storage.blobs import Blobs
-from rayal.text.sentence import Sentence
 
 _LEAST_TO_HALVE = 4
 _EFFORTS = ("corrections", "hours")
 
 
-Scored = tuple[Point, NDArray[np.int64]]
+Scored = tuple[Point, NDArray[np.float64]]
 """A point, and each test sentence's right, predicted and true words."""
 
 
@@ -73,8 +73,9 @@ class Series:
     """If given, the test labels are those of this commit, and not today's."""
 
     @cached_property
-    def test(self) -> list[Sentence]:
-        return (self.store.ledger() if self.as_of is None else self.store.ledger_at(self.as_of)).labels("test")
+    def test(self) -> TestSet:
+        ledger = self.store.ledger() if self.as_of is None else self.store.ledger_at(self.as_of)
+        return TestSet.of(ledger, overlooking_in(ledger))
 
     @cached_property
     def scored(self) -> list[Scored]:
@@ -128,7 +129,9 @@ class Series:
             recorded = self.store.settings_at(one.based_on) or self.settings
             models = Models.then(self.store, one, recorded.with_seed(self.seed), self.runner)
             seed_texts = {label.text for label in labels_of(models.ledger.common())}
-            found += [half_sample(models.trainer(p.arm), one.model, seed_texts, self.test, pairs) for p in one.points]
+            for point in one.points:
+                trainer = models.trainer(point.arm)
+                found.append(half_sample(trainer, one.model, seed_texts, self.test.labels, pairs))
         return found
 
     @cached_property
@@ -174,15 +177,15 @@ class Series:
 @dataclass(frozen=True)
 class _Test:
     blobs: str
-    labels: Sequence[Sentence]
+    test_set: TestSet
     device: str
 
 
 def on_test(
-    store: Store, evaluations: Sequence[Evaluation], test: Sequence[Sentence], device: str, runner: Runner
+    store: Store, evaluations: Sequence[Evaluation], test: TestSet, device: str, runner: Runner
 ) -> list[Scored]:
     """Return every point of these evaluations, which share a kind of model, as it scores on these labels."""
-    name = digest_of(test)
+    name = test.name
     stale = sorted({point.model_blob for one in evaluations if one.test != name for point in one.points})
     fresh = {}
     if stale:
@@ -191,14 +194,15 @@ def on_test(
 
     def now(point: Point) -> Scored:
         if point.model_blob not in fresh:
-            return point, np.array(store.blobs.get_json(point.counts_blob))
-        scores, counts = fresh[point.model_blob]
-        return point.model_copy(update={"word_f1": scores.word_f1, "boundary_f1": scores.boundary_f1}), counts
+            return point, np.array(store.blobs.get_json(point.counts_blob), float)
+        scores = fresh[point.model_blob]._asdict()
+        counts = scores.pop("counts")
+        return point.model_copy(update=scores), counts
 
     return [now(point) for one in evaluations for point in one.points]
 
 
-def rescore(test: _Test, blob: str) -> tuple[Scores, NDArray[np.int64]]:
+def rescore(test: _Test, blob: str) -> Marks:
     """Score one stored model."""
     model = stored.from_bytes(Blobs(test.blobs).get(blob), blob).model
-    return scored(for_scanning(model, test.device)[0], test.labels)
+    return test.test_set.marks(for_scanning(model, test.device)[0])

@@ -10,11 +10,12 @@ from rayal.campaign.analysis.series import Series
 from rayal.campaign.analysis.trust import overlap_warning
 from rayal.campaign.sizes import HELD_OUT, round_size
 from rayal.settings import Prior
+from rayal.stats.accuracy import accuracy_of
 from rayal.stats.curves import ACTIVE, Curves, Interval, interval
 from rayal.wording import many
 
 _LEAST_ROUNDS = 2
-_ENOUGH_WORDS, _Z90 = 2000, 1.645
+_ENOUGH_WORDS = 2000
 
 
 class NextBatch(TypedDict):
@@ -47,7 +48,7 @@ def advice(series: Series, prior: Prior) -> Advice:
     settings, unit, latest = series.settings, cost_unit(series.settings), series.points[-1]
     if 0 < settings.target_f1 <= latest.word_f1:
         doubt = _doubt_of_target(series)
-        reason = doubt or f"word F1 {latest.word_f1:.4f} has reached the target of {settings.target_f1:g}"
+        reason = doubt or f"word F1 {latest.word_f1:.3f} has reached the target of {settings.target_f1:g}"
         return Advice(stop=not doubt, next_batch=None, needed=None, reason=reason)
     if series.rounds_bought < _LEAST_ROUNDS:
         reason = "it takes two rounds of labels to see how fast the model improves"
@@ -79,9 +80,11 @@ def _doubt_of_target(series: Series) -> str | None:
     """A test set that is still being bought can pass the target by luck."""
     if overlap_warning(series.store, series.evaluations[-1]):
         return "the test set overlaps the training labels, so its F1 cannot meet the target"
-    f1, words = series.points[-1].word_f1, max(int(series.scored[-1][1][:, 2].sum()), 1)
-    spread = _Z90 * math.sqrt(2 * max(f1 * (1 - f1), 4 / words) / words)  # a wrong gap spoils about two words
-    if words >= _ENOUGH_WORDS or f1 - spread >= series.settings.target_f1 or series.store.ledger().is_given("test"):
+    point, counts = series.scored[-1]
+    accuracy = accuracy_of(counts.tolist(), point.overlooking_variance)
+    words = round(counts[:, 2].sum())
+    is_sure = accuracy is not None and (words >= _ENOUGH_WORDS or accuracy["low"] >= series.settings.target_f1)
+    if is_sure or series.store.ledger().is_given("test"):
         return None
     return f"the test set has only {many(words, 'word')} so far, too few to be sure that the target is met"
 

@@ -8,9 +8,8 @@ from rayal.campaign.analysis.series import Series
 from rayal.campaign.analysis.stopping import Advice, next_cost
 from rayal.campaign.labels.effort import Effort, timing_note
 from rayal.campaign.settings import CampaignSettings
+from rayal.stats.accuracy import Accuracy, in_words
 from rayal.wording import many
-
-_Z90 = 1.645
 
 
 class Finding(TypedDict):
@@ -41,23 +40,21 @@ class Spending(NamedTuple):
     retracted: budget.PricedWork
 
 
-def accuracy(series: Series | None) -> Finding:
-    """Give the model's latest test word F1, as words in a hundred."""
+def accuracy(series: Series | None, measured: Accuracy | None) -> Finding:
+    """Give the accuracy that `status` gives, as words in a hundred."""
     question = "How accurate is the model?"
     if series is None:
         return _finding(question, "Not measured yet", "The first round that trains a model will measure it.")
-    first, *later = (at for at, point in enumerate(series.points) if point.arm == "active")
-    at = later[-1] if later else first
-    f1, spread = series.points[at].word_f1, _Z90 * series.covariance("sentences")[at, at] ** 0.5
+    if measured is None:
+        return _finding(question, "Too early to say", "There are too few test sentences. Each batch buys some more.")
+    first, *later = (point for point in series.points if point.arm == "active")
     start = series.evaluations[0].round
+    when = f"after round {start}" if start else "at the start"
     return _finding(
         question,
-        f"About {100 * f1:.1f} of 100 words are right",
-        f"That is word F1 {f1:.4f}, give or take {spread:.4f}: a word counts only if both its ends are cut correctly, "
-        f"in {many(len(series.test), 'test sentence')} kept for the purpose.",
-        f"It was {100 * series.points[first].word_f1:.1f} of 100 {f'after round {start}' if start else 'at the start'}."
-        if later
-        else "",
+        f"About {100 * measured['word_f1']:.1f} of 100 words are right",
+        f"That is {in_words(measured)}. A word counts only if both its ends are cut correctly.",
+        f"It was {100 * first.word_f1:.1f} of 100 {when}." if later else "",
     )
 
 

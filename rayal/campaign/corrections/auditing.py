@@ -10,13 +10,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rayal.auditing import FOLDS, Suspicion, evidence_against
+from rayal.auditing import Suspicion, evidence_against
 from rayal.campaign.corrections.revising import cut_in, reviewed
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import RULING, SetRow, gaps_from_text
+from rayal.campaign.labels.sureness import overlooking_in
 from rayal.campaign.labels.ties import disputed_label, was_of
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.risks import with_risks
 from rayal.campaign.team.disputes import DisputeRow
 from rayal.declaring import from_flags
 from rayal.errors import InputError
@@ -27,6 +29,7 @@ from rayal.formats.names import batch_formats, output_format
 from rayal.formats.text.pipe import to_pipe, to_typed
 from rayal.formats.writing import batch_files
 from rayal.pipeline.batch import with_stretches
+from rayal.pipeline.folds import FOLDS
 from rayal.pipeline.replicas import check_models
 from rayal.settings import Training
 from rayal.stats.mistakes import differing_runs
@@ -105,15 +108,25 @@ def labels_in_campaign(store: Store) -> list[Audited]:
         people = dict.fromkeys(ledger.names.get(answer.voter) for answer in entry.answers if answer.counts)
         return ", ".join([part, *filter(None, people)])
 
-    return [
-        Audited(
-            key, label, entry.asked, source(part, entry), key in done, disputed_label(entry) is not None,
-            was_of([entry], label.gaps), part in ("validation", "test"),
-        )
-        for part in PARTS
-        for key, entry in ledger.parts[part].items()
-        if (label := entry.label)
-    ]  # fmt: skip
+    overlooking = overlooking_in(ledger)
+    audited = []
+    for part in PARTS:
+        for identity, entry in ledger.parts[part].items():
+            if entry.label is None:
+                continue
+            [label] = with_risks([entry.label], [entry], overlooking)
+            row = Audited(
+                identity,
+                label,
+                entry.asked,
+                source(part, entry),
+                is_reviewed=identity in done,
+                is_disputed=disputed_label(entry) is not None,
+                was=was_of([entry], label.gaps),
+                is_held_out=part in ("validation", "test"),
+            )
+            audited.append(row)
+    return audited
 
 
 def labels_in_files(rows: Iterable[SetRow]) -> list[Audited]:
@@ -180,6 +193,8 @@ def _finding(audited: Audited, evidence: Suspicion) -> _Finding:
         reasons.append(
             f"elsewhere {evidence.other[worst]:,} cut it the other way, and {evidence.same[worst]:,} this way"
         )
+    if evidence.risks[worst]:
+        reasons.append("it was left as suggested")
     change = " → ".join(to_pipe(part_of(one, run)) for one in (present, rival))
     return _Finding(audited, present, rival, f"{change} ({'; '.join(reasons)})")
 
@@ -194,7 +209,7 @@ def _cut_otherwise(labels: Iterable[Audited], cut: Sentence) -> Iterator[_Findin
     partial = 0
     for one in labels:
         places = [(a, b) for a, b in places_of(cut.text, one.label) if one.asked[0] <= a and b <= one.asked[1]]
-        if (new := recut(one.label, cut, places)) == one.label:
+        if (new := recut(one.label, cut, places)).gaps == one.label.gaps:
             continue
         if part_of(new, one.asked).is_partial:
             partial += 1

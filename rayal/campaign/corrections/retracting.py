@@ -102,8 +102,14 @@ def _left_empty(before: Ledger, after: Ledger) -> list[BatchRow]:
             had_one = was.state in ("labelled", "skipped") or {*was.awaited} - before.retracted_voters
             is_empty = entry.state not in ("labelled", "skipped") and not {*entry.awaited} - gone
             if entry.issue and had_one and is_empty:
-                suggestion = gaps_to_text(entry.issue.suggestion)
-                rows.append(BatchRow(id=identity, text=entry.text, suggestion=suggestion, stretch=entry.issue.stretch))
+                row = BatchRow(
+                    id=identity,
+                    text=entry.text,
+                    suggestion=gaps_to_text(entry.issue.suggestion),
+                    sureness=entry.issue.sureness,
+                    stretch=entry.issue.stretch,
+                )
+                rows.append(row)
     return rows
 
 

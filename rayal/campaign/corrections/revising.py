@@ -92,7 +92,8 @@ def revise(
         found = _match(ledger, rows, guideline not in (None, ledger.guidelines[ledger.guideline]))
         if len(found.rejected) == len(rows):
             file, line = found.rejected[0]["file"], found.rejected[0]["line"]
-            raise bad_file(file, "none of these sentences is in the campaign", "Change only the breaks", line)
+            remedy = "Change only the breaks, or give new sentences to `rayal ingest --add`"
+            raise bad_file(file, "none of these sentences is in the campaign", remedy, line)
         return found
 
     return _record(store, matched, guideline, stored, dry_run)
@@ -165,7 +166,8 @@ def _record(
 
     store.commit(decide)
     for reject in results[-1]["rejects"][:_SHOWN]:
-        log.warning("%s, line %d: the campaign does not have this sentence", reject["file"], reject["line"])
+        cause = "the campaign does not have this sentence"
+        log.warning("%s", bad_file(reject["file"], cause, "`rayal ingest --add` adds it", reject["line"]))
     if stale:
         log.warning(
             "%s, line %d: left %s whose label has been corrected since. To go back to the earlier label, export the "

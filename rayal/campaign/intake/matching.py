@@ -75,10 +75,14 @@ class Matcher:
 
     def not_found(self, record: Record) -> RowError:
         """Why a row that `find` did not find is rejected."""
-        if sentence_id(record.text or (record.labels.text if record.labels else "")) in self._in_stretches:
+        text = record.text or (record.labels.text if record.labels else "")
+        if sentence_id(text) in self._in_stretches:
             remedy = "Give the row its stretch's `id`; `revise` takes a label of the whole sentence"
             return RowError("the campaign issued only stretches of this sentence", remedy)
-        return RowError("the campaign did not issue this sentence", f"{_ONLY_BREAKS}; `revise` corrects the seed")
+        if self.ledger.entries(sentence_id(text)):
+            return RowError("the campaign did not issue this sentence", "`revise` changes a label that you gave")
+        remedy = f"{_ONLY_BREAKS}; `ingest --add` takes a sentence of your own"
+        return RowError("the campaign did not issue this sentence", remedy)
 
     def _issued(self, identity: str, name: str | None, issue: str | None = None) -> Match | None:
         """A check item is shown under its sentence's own id, so it is told apart by its batch or by who sent it."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from rayal.campaign.labels.answer import LEAD, Answer
+from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger, Retraction
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import RevisionRow, gaps_from_text
@@ -21,6 +22,8 @@ def revise(ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float, 
         _bring_back(ledger, name, guideline)
     revised = Answer(None, LEAD, time, ledger.rounds, guideline, len(ledger.revisions), name)
     for row in rows:
+        if "text" in row:
+            ledger.parts["seed"].setdefault(row["id"], Entry(row["text"], is_added=True))
         for entry in ledger.entries(row["id"]):
             entry.answers.append(
                 revised._replace(

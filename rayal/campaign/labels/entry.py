@@ -61,6 +61,8 @@ class Issue:
     moves: tuple[Move, ...] = ()
     prices: Prices | None = None
     """None if it was issued before any price was set. It then takes the first that is."""
+    sureness: str | None = None
+    """Set if a model made the suggestion. It says how sure that model was of each gap."""
 
     @property
     def holders(self) -> set[str]:
@@ -83,6 +85,13 @@ class Entry:
     """Set if the entry is only this stretch of `text`, whose other stretches have entries of their own."""
     claim: Draw | None = None
     """Set on an arm's view of an entry, if its draw was not just the entry. See `claims_by`."""
+    is_added: bool = False
+    """Whether the lead brought this sentence and its label after the campaign began."""
+
+    @property
+    def is_given(self) -> bool:
+        """Whether it came with a set of labels, which may follow another convention."""
+        return not self.issues and not self.is_added
 
     @property
     def extent(self) -> Stretch:

@@ -154,7 +154,7 @@ class Ledger:
 
     def is_given(self, part: Part) -> bool:
         """Whether the user brought labels for this set, so that the campaign buys none for it."""
-        return any(not entry.issues for entry in self.parts[part].values())
+        return any(entry.is_given for entry in self.parts[part].values())
 
     def common(self) -> list[Entry]:
         """What both arms train on: the seed, and whatever either bought in an earlier regime."""

@@ -14,6 +14,8 @@ from rayal.campaign.labels.effort import Counts
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK
+from rayal.campaign.labels.sureness import BANDS, doubtful_gaps, latest_labels
+from rayal.stats.overlooking import Band, Overlooking, estimate
 from rayal.text.sentence import UNKNOWN, Sentence
 
 _RECENT_ROUNDS, _PARTNERS = 3, 3
@@ -55,6 +57,8 @@ class Figures(TypedDict):
     """The suggestions that they left as they were, and all that they answered. Checks are not among them."""
     passed: list[int]
     """The same two counts for the wrong suggestions of checks."""
+    doubtful: list[list[int]]
+    """For each band of the model's doubt, the gaps that they were shown and those that they changed."""
     recent: dict[str, list[int]]
     """Their answers against the suggestions, in each of their latest rounds."""
     checks: list[int]
@@ -68,19 +72,21 @@ class Figures(TypedDict):
     """The `effort.Sums` of their rows."""
 
 
+def overlooking_of(person: Figures) -> Overlooking:
+    """Return how much the person overlooks, by all their rounds together."""
+    return estimate([Band(*band) for band in person["doubtful"]])
+
+
 def count(ledger: Ledger, identity: str, entry: Entry, counts: Counts) -> None:
     """Add what one issued entry says about the people who answered it."""
     rows: dict[tuple[str, int], list[Answer]] = {}
     for answer in entry.answers:
         if answer.issue >= 0 and not answer.retracted and answer.voter not in (LEAD, GIVEN):
             rows.setdefault((answer.voter, answer.issue), []).append(answer)
-    latest: dict[str, Answer] = {}
     for (voter, _), own in rows.items():
-        labels = [] if own[-1].withdraws else [answer for answer in own if answer.gaps is not None]
-        counts["skips", voter] += not labels
+        counts["skips", voter] += own[-1].withdraws or all(answer.gaps is None for answer in own)
         counts["comments", voter] += any(answer.comment for answer in own)
-        if labels and labels[-1].counts:
-            latest[voter] = labels[-1]
+    latest = latest_labels(entry)
     for answer in latest.values():
         if identity.startswith(CHECK):
             _count_check(entry, answer, (ledger.checked(identity) or entry).winner, counts)
@@ -97,6 +103,9 @@ def _count_suggestion(entry: Entry, answer: Answer, counts: Counts) -> None:
     if issue.suggestion and answer.gaps:
         counts["suggested", answer.voter] += 1
         counts["unchanged", answer.voter] += answer.gaps == issue.suggestion
+        for band, is_changed in doubtful_gaps(entry, answer):
+            counts["doubtful", answer.voter, band] += 1
+            counts["doubtful changed", answer.voter, band] += is_changed
         if issue.revision is None:  # a request to relabel suggests the old label, which belongs to no round's model
             _count_gaps(("recent", answer.voter, issue.round), answer.gaps, issue.suggestion, counts)
 
@@ -162,6 +171,9 @@ def summary(ledger: Ledger, counts: Counts, money: Mapping[tuple[str, str], floa
             pay=[money.get((what, voter), 0) for what in ("kept", "retracted")],
             unchanged=[counts["unchanged", voter], counts["suggested", voter]],
             passed=[counts["passed", voter], counts["wrong suggestions", voter]],
+            doubtful=[
+                [counts["doubtful", voter, band], counts["doubtful changed", voter, band]] for band in range(BANDS)
+            ],
             recent={number: recent[number] for number in sorted(recent, key=int)[-_RECENT_ROUNDS:]},
             checks=list(total(samples["checks", voter].values())),
             others=list(total(partners.values())),

@@ -117,7 +117,7 @@ def _issue(ledger: Ledger, batch: str, number: int, row: BatchRow) -> Issue:
     return Issue(
         batch, number, gaps_from_text(row["suggestion"]), guideline, ledger.guidelines[guideline],
         tuple(map(ledger.voter, row.get("annotators", ()))), (stretch[0], stretch[1]) if stretch else None,
-        prices=ledger.prices,
+        prices=ledger.prices, sureness=row.get("sureness"),
     )  # fmt: skip
 
 

@@ -53,6 +53,8 @@ class BatchRow(TypedDict):
 
     text: str
     suggestion: str | None
+    sureness: NotRequired[str | None]
+    """How sure the model was of each gap of its suggestion. Annotators do not see it."""
     stretch: NotRequired[tuple[int, int] | None]
     id: NotRequired[str]
     """The id that annotators see, where it is not the sentence's own."""
@@ -146,3 +148,5 @@ class RevisionRow(TypedDict):
     id: str
     gaps: str | None
     comment: NotRequired[str | None]
+    text: NotRequired[str]
+    """Given if the lead adds this sentence to the seed set."""

@@ -13,7 +13,7 @@ from rayal.storage import files, folders
 from rayal.storage.blobs import damaged, sha256
 from rayal.storage.outputs import check_lasting
 
-VERSION = 3
+VERSION = 4
 _CAN_CREATE_IF_ABSENT = {"file", "local", "s3", "s3a", "gs", "gcs", "abfs", "abfss", "az"}
 
 

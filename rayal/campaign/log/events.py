@@ -29,6 +29,8 @@ class Point(_Stored):
     replica_f1: list[float]
     model_blob: str
     counts_blob: str
+    overlooking_variance: float = 0.0
+    """How unsure `word_f1` is for not knowing just how much each annotator overlooks."""
 
 
 class Evaluation(_Stored):
@@ -118,10 +120,20 @@ class Selected(BatchEvent):
     """The batch's random rows for the validation and test sets."""
     teaches_after: bool = False
     """Whether a teaching was due, and was put off so that nobody waited for this batch."""
+    is_cut_to_budget: bool = False
+    words: dict[str, int] = {}
+    """The words that the lead wanted it to ask about, each with the number of rows that were found."""
 
     @property
     def name(self) -> str:
         return batch_name("round", self.round)
+
+
+class WordsWanted(_Stored):
+    """The lead wants the next round's batch to ask about rows that hold these words."""
+
+    type: Literal["wanted"] = "wanted"
+    words: list[str]
 
 
 class Taught(_Stored):
@@ -205,6 +217,8 @@ class Revised(_Stored):
     deliveries: list[str]
     labels_blob: str
     changed: int
+    added: int = 0
+    """How many of the labels are of sentences that the lead brought."""
 
 
 class Undone(_Stored):
@@ -264,6 +278,7 @@ class Reevaluated(_Stored):
 Event = (
     Created | SetsOrdered | Selected | Published | Finished | Received | Cancelled | Released
     | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated | Reassigned | Taught
+    | WordsWanted
 )  # fmt: skip
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

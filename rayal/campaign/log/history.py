@@ -78,6 +78,10 @@ def _summary(event: events.Event, revisions: int) -> str:
             return f"{'relabel batch' if event.relabel else 'round'} {event.round}"
         case events.Finished():
             return event.reason
+        case events.WordsWanted():
+            return f"the next batch is to ask about {', '.join(event.words)}"
+        case events.Revised() if event.added:
+            return f"revision {revisions}: {many(event.added, 'label')} added"
         case events.Revised():
             return f"revision {revisions}, guideline {event.guideline}: {event.changed:,} changed"
         case events.Undone():

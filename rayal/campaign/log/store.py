@@ -15,10 +15,11 @@ from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.labels.tally import Tally
 from rayal.campaign.log import migration
 from rayal.campaign.log.commits import VERSION, CommitBody, CommitLog
-from rayal.campaign.log.events import BatchEvent, Evaluation, Event, Finished, Logged, Received, Selected, Taught
+from rayal.campaign.log.events import BatchEvent, Evaluation, Event, Finished, Logged, Point, Received, Selected, Taught
 from rayal.campaign.log.replay import Replay
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError, bad_file
+from rayal.stats.accuracy import Accuracy, accuracy_of
 from rayal.storage import files, folders
 from rayal.storage.blobs import Blobs, damaged
 
@@ -105,10 +106,19 @@ class Store:
     @property
     def tally(self) -> Tally:
         """Each commit stores the ledger's tally, so `status` and a waiting round read no labels."""
-        if name := self.log.commits[-1].body.get("tally_blob"):
-            return self._tally(name)
+        if self.log.commits[-1].version == VERSION:  # an earlier version counted less
+            return self._tally(self.log.commits[-1].body["tally_blob"])
         self.ledger()
         return self._replay.tally()
+
+    def accuracy_of(self, point: Point) -> Accuracy | None:
+        """The accuracy of a model that was evaluated, or None if its test set was too small to give one."""
+        return accuracy_of(self.blobs.get_json(point.counts_blob), point.overlooking_variance)
+
+    @property
+    def accuracy(self) -> Accuracy | None:
+        """The latest accuracy of the campaign's model. Every command and page shows this one."""
+        return self.accuracy_of(self.evaluations[-1].current) if self.evaluations else None
 
     def labels_changed(self, after: int, by: int) -> bool:
         """Whether any label may have come or changed after one commit, up to and including another."""

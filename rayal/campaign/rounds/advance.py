@@ -8,14 +8,24 @@ from functools import partial
 
 from rayal.campaign import budget
 from rayal.campaign.analysis.conclusion import prior_of
-from rayal.campaign.analysis.models import Models
-from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.analysis.series import model_series
 from rayal.campaign.analysis.stopping import advice
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.log.commits import check_store
-from rayal.campaign.log.events import Evaluation, Finished, Reassigned, Received, Reevaluated, Selected, Taught
+from rayal.campaign.log.events import (
+    Cancelled,
+    Evaluation,
+    Finished,
+    Reassigned,
+    Received,
+    Reevaluated,
+    Selected,
+    Taught,
+    WordsWanted,
+)
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.models import Models
+from rayal.campaign.model.round_pool import RoundPool
 from rayal.campaign.rounds.composing import Order
 from rayal.campaign.rounds.drawing import Drawing
 from rayal.campaign.rounds.due import missing_sets, pool_stamp
@@ -23,7 +33,9 @@ from rayal.campaign.rounds.issuing import annotators_files
 from rayal.campaign.rounds.publishing import BusyError
 from rayal.campaign.rounds.start import order_sets
 from rayal.campaign.rounds.teaching import teach_first
+from rayal.campaign.rounds.wanted_words import waiting_words
 from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.sizes import SMALLEST_SHARE
 from rayal.execution.runner import Runner
 from rayal.formats.tables.briefing import read_guideline
 from rayal.models import stored
@@ -31,6 +43,7 @@ from rayal.models.facts import in_words
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import check_models
 from rayal.pipeline.stability import compare_replicas
+from rayal.stats import accuracy
 
 log = logging.getLogger(__name__)
 
@@ -61,12 +74,11 @@ def advance(
     began, models = len(store.history), Models.now(store, settings, runner)
     if budget.left(settings, store.tally):
         _ = models.source.pool  # a damaged pool is found before any training
-    would_wait = is_ahead or bool(settings.teacher)
-    if models.is_teaching_due and not would_wait:
+    if models.is_teaching_due and not _would_wait(settings, is_ahead):
         models = teach_first(store, models)
-    outcome = _play_round(store, models, is_ahead, would_wait and models.is_teaching_due)
-    if isinstance(outcome, Finished) and would_wait and models.is_teaching_due:
-        outcome = _play_round(store, teach_first(store, models), is_ahead, False)
+    outcome = _play_round(store, models, is_ahead)
+    if _is_the_end(store, outcome) and models.has_untaught_labels:
+        outcome = _play_round(store, teach_first(store, models), is_ahead)
     if runner.reused:
         log.info("Reused stored results: %s", ", ".join(f"{count} {step}" for step, count in runner.reused.items()))
 
@@ -74,7 +86,7 @@ def advance(
         # Deliveries may arrive meanwhile: they change only which sentences still need issuing.
         since = (logged.event for logged in store.history[began:])
         if not is_holder() or not all(
-            isinstance(event, Received | Reassigned | Reevaluated | Taught) for event in since
+            isinstance(event, Received | Reassigned | Reevaluated | Taught | WordsWanted) for event in since
         ):
             raise BusyError
         return outcome if isinstance(outcome, Finished) else _selected(store, outcome)
@@ -82,11 +94,21 @@ def advance(
     store.commit(decide)
 
 
-def _play_round(store: Store, models: Models, is_ahead: bool, teaches_after: bool) -> _Choice | Finished:
+def _would_wait(settings: CampaignSettings, is_ahead: bool) -> bool:
+    """Say whether people would wait for a teaching, which then comes after the batch."""
+    return is_ahead or bool(settings.teacher)
+
+
+def _is_the_end(store: Store, outcome: _Choice | Finished) -> bool:
+    return isinstance(outcome, Finished) or _affordable(store, outcome) is None
+
+
+def _play_round(store: Store, models: Models, is_ahead: bool) -> _Choice | Finished:
     """One round: train and measure the model, stop if that is due, and otherwise draw the batch."""
     source, settings, runner = models.source, models.settings, models.source.runner
     arms = [arm for arm in settings.arms if budget.room(settings, store.tally, arm)]
     evaluation = models.evaluate(store.blobs, len(store.history))
+    log.info("Model: %s", accuracy.in_words(store.accuracy_of(evaluation.current)))
     for facts in models.current().training.get("helps", ()):
         log.info("%s", in_words(facts))
     if reason := _reason_to_stop(store, evaluation, settings, runner) if arms else _SPENT:
@@ -96,7 +118,8 @@ def _play_round(store: Store, models: Models, is_ahead: bool, teaches_after: boo
     scorer = models.scorer()
     held_out = drawing.held_out()
     drawn = {arm: drawing.draw(arm, scorer, len(held_out)) for arm in arms}
-    if not any(len(selection.table) for selection in drawn.values()):
+    for_words = drawing.rows_with(waiting_words(store), scorer, drawn["active"]) if "active" in drawn else {}
+    if not any(len(selection.table) for selection in drawn.values()) and not any(for_words.values()):
         limit = " within the budget" * (settings.budget_unit == "code_points")
         reason = f"the pool has nothing left to select{limit}"
         return _finished(reason, settings, evaluation, pool_stamp(source.pool.stamps))
@@ -104,18 +127,37 @@ def _play_round(store: Store, models: Models, is_ahead: bool, teaches_after: boo
         again = partial(drawing.draw, "active", less=len(held_out))
         drawn["active"].facts["replica_batches"] = compare_replicas(models.trainer("active"), again)
     checks = math.ceil(settings.checks * drawing.size / settings.n)
-    return _Choice(
-        evaluation, source, Order(held_out, models.current(), drawn, checks, is_ahead), scorer, teaches_after
-    )
+    order = Order(held_out, models.current(), drawn, checks, is_ahead, for_words)
+    teaches_after = models.is_teaching_due and _would_wait(settings, is_ahead)
+    return _Choice(evaluation, source, order, scorer, teaches_after)
+
+
+def _affordable(store: Store, choice: _Choice) -> Order | None:
+    """Return as much of the order as the budget covers, or None if the budget is spent.
+
+    A batch that was cut to fit can cost less than was expected. What that leaves over is no reason for another.
+    """
+    settings, name = choice.source.settings, batch_name("round", len(store.rounds) + 1)
+    order = choice.order.within_budget(name, store.ledger(), settings, store.tally)
+    if order and len(order) < SMALLEST_SHARE * len(choice.order) and _was_budget_used_up(store, settings):
+        return None
+    return order
+
+
+def _was_budget_used_up(store: Store, settings: CampaignSettings) -> bool:
+    """Say whether the last batch was cut to fit this same budget, and none of it has been cancelled since."""
+    events = (logged.event for logged in reversed(store.history))
+    latest = next((event for event in events if isinstance(event, Selected | Cancelled)), None)
+    return isinstance(latest, Selected) and latest.is_cut_to_budget and latest.settings["budget"] == settings.budget
 
 
 def _selected(store: Store, choice: _Choice) -> Selected | Finished:
     number, settings, pool = len(store.rounds) + 1, choice.source.settings, choice.source.pool
     pool.check_unchanged()
-    state = (name := batch_name("round", number)), store.ledger(), settings, store.tally
-    if not (order := choice.order.within_budget(*state)):
+    if not (order := _affordable(store, choice)):
         return _finished(_SPENT, settings, choice.evaluation)
-    rows = order.rows(*state)
+    name = batch_name("round", number)
+    rows = order.rows(name, store.ledger(), settings, store.tally)
     return Selected(
         round=number,
         settings=settings.model_dump(mode="json"),
@@ -127,6 +169,8 @@ def _selected(store: Store, choice: _Choice) -> Selected | Finished:
         checks_blob=store.blobs.put_json(rows.checks) if rows.checks else None,
         sets_blob=store.blobs.put_json(rows.sets) if rows.sets else None,
         teaches_after=choice.teaches_after,
+        is_cut_to_budget=len(order) < len(choice.order),
+        words={word: len(asks) for word, asks in order.for_words.items()},
         issued=rows.issued,
         credited=sum(len(row["arms"]) - row["issued"] for row in rows.drawn),
         files=annotators_files(store.blobs, name, settings.batch_format, rows.sent, settings.guideline_file),

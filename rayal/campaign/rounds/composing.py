@@ -8,15 +8,14 @@ from typing import NamedTuple
 from rayal.campaign import budget
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import BatchRow, RoundRow, SetOrderRow, gaps_to_text
+from rayal.campaign.labels.rows import BatchRow, RoundRow, SetOrderRow
 from rayal.campaign.labels.tally import Tally
-from rayal.campaign.rounds.issuing import round_rows, rows_to_send
-from rayal.campaign.rounds.suggesting import balanced_cuts
+from rayal.campaign.rounds.issuing import Ask, asks_of, claimed_rows, rows_to_send
+from rayal.campaign.rounds.suggesting import suggest_by_model, suggest_by_words
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.checks import check_rows
 from rayal.campaign.team.sharing import share_out, takers
-from rayal.models.matching import maximal_matches
-from rayal.models.segmenter import Segmenter, predict
+from rayal.models.segmenter import Segmenter
 from rayal.pipeline.selection import Selection
 
 _TAIL_ROWS, _TAIL_SHARE = 10, 0.02
@@ -44,9 +43,15 @@ class Order:
     checks: int = 0
     is_ahead: bool = False
     """Whether earlier rows may still be out, so that someone who holds many gets no more."""
+    for_words: Mapping[str, Sequence[Ask]] = field(default_factory=dict)
+    """The rows that hold each word that the lead wants. They are the active arm's, and are the last to be cut."""
 
     def __len__(self) -> int:
-        return len(self.sets) + sum(len(one.table) for one in self.drawn.values())
+        return len(self.sets) + sum(len(one.table) for one in self.drawn.values()) + len(self._word_asks)
+
+    @property
+    def _word_asks(self) -> list[Ask]:
+        return [ask for asks in self.for_words.values() for ask in asks]
 
     def within_budget(self, name: str, ledger: Ledger, settings: CampaignSettings, tally: Tally) -> "Order | None":
         """Return as much of the order as the budget covers, or None if the budget is spent."""
@@ -60,11 +65,17 @@ class Order:
     def rows(self, name: str, ledger: Ledger, settings: CampaignSettings, tally: Tally) -> BatchRows:
         """Make the rows of the batch with this name."""
         suggester = self.suggester if settings.suggestions else None
-        drawn, sets = round_rows(self.drawn, ledger, suggester), [row.copy() for row in self.sets]
-        if settings.suggestions:
-            _suggest(sets, suggester, ledger)
+        asks = {arm: asks_of(selection) for arm, selection in self.drawn.items()}
+        if self.for_words:
+            asks["active"] += self._word_asks
+        drawn = claimed_rows(asks, ledger)
+        sets = [row.copy() for row in self.sets]
         new = [row for row in drawn if row["issued"]]
         issued: list[BatchRow] = [*new, *sets]
+        if suggester:
+            suggest_by_model(issued, suggester.model)
+        elif settings.suggestions and ledger.words():
+            suggest_by_words(sets, ledger.words())
         people = takers(settings, ledger, tally, len(issued) if self.is_ahead else None)
         share_out(issued, people, settings.overlap, name, group=lambda row: str(row.get("arms") or row.get("part")))
         checks = check_rows(ledger, people, self.checks if issued else 0, name, suggester, new)
@@ -75,24 +86,14 @@ class Order:
         """Keep the same share of each set and of each arm."""
         if size == len(self):
             return self
-        share, sets = size / len(self), list[SetOrderRow]()
+        for_words, room = dict[str, Sequence[Ask]](), size
+        for word, asks in self.for_words.items():
+            for_words[word] = asks[:room]
+            room -= len(for_words[word])
+        share = room / max(len(self) - len(self._word_asks), 1)
+        sets = list[SetOrderRow]()
         for part in dict.fromkeys(row["part"] for row in self.sets):
             own = [row for row in self.sets if row["part"] == part]
             sets += own[: round(share * len(own)) if self.drawn else math.ceil(share * len(own))]
         drawn = {arm: one.first(round(share * len(one.table))) for arm, one in self.drawn.items()}
-        return replace(self, sets=sets, drawn=drawn, checks=int(share * self.checks))
-
-
-def _suggest(sets: Sequence[SetOrderRow], suggester: Segmenter | None, ledger: Ledger) -> None:
-    """With no model yet, a word list's matches are the suggestions."""
-    for part in {row["part"] for row in sets}:
-        rows = [row for row in sets if row["part"] == part]
-        texts = [row["text"] for row in rows]
-        if not suggester:
-            cuts = list(maximal_matches(words, texts)) if (words := ledger.words()) else []
-        elif part == "seed":
-            cuts = [cut for cut, _ in predict(suggester.model, texts)]
-        else:
-            cuts = balanced_cuts(suggester.model, texts, ledger.parts[part].values())
-        for row, cut in zip(rows, cuts, strict=False):
-            row["suggestion"] = gaps_to_text(cut.gaps)
+        return replace(self, sets=sets, drawn=drawn, checks=int(share * self.checks), for_words=for_words)

@@ -2,21 +2,27 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rayal.campaign import budget, sizes
-from rayal.campaign.analysis.models import Models
-from rayal.campaign.analysis.reserve import unbought
-from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import SetOrderRow
 from rayal.campaign.labels.tally import Tally
+from rayal.campaign.model.models import Models
+from rayal.campaign.model.reserve import unbought
+from rayal.campaign.model.round_pool import RoundPool
+from rayal.campaign.rounds.issuing import Ask
 from rayal.campaign.settings import CampaignSettings
 from rayal.models.segmenter import Segmenter
+from rayal.pipeline.placing import placed
 from rayal.pipeline.planning import Exclusions
 from rayal.pipeline.replicas import can_choose
 from rayal.pipeline.selection import Selection, select
+from rayal.pipeline.word_search import Holder, rows_holding, stretch_around
+from rayal.selection.guards.applying import guards_for
+from rayal.selection.guards.base import GuardInputs
 from rayal.selection.strategies import STRATEGIES
 from rayal.settings import Selecting
 from rayal.text.stretches import Stretch, known_stretches, only
@@ -46,7 +52,9 @@ class Drawing:
         helps = models.current().training.get("helps", ())
         has_seed = all(one["use"] == "kept" for one in helps if one["help"] == "source")
         entries = (entry for entry in models.ledger.training() if entry.state == "labelled")
-        return cls(models.source, tally, round, choosing, [one.shown for one in entries if has_seed or one.issues])
+        return cls(
+            models.source, tally, round, choosing, [one.shown for one in entries if has_seed or not one.is_given]
+        )
 
     @property
     def ledger(self) -> Ledger:
@@ -59,7 +67,9 @@ class Drawing:
     @property
     def size(self) -> int:
         """The items that the round has for each arm, if the budget allows."""
-        return sizes.round_size(self.settings, len(self.labelled), sum(self.labelled), self._item_length)
+        usual = sizes.round_size(self.settings, len(self.labelled), sum(self.labelled), self._item_length)
+        affordable = budget.items_left(self.settings, self.tally, self._item_length)
+        return sizes.with_the_rest(self.settings, usual, affordable)
 
     def held_out(self) -> list[SetOrderRow]:
         """Return the batch's random rows for the validation and test sets. They count towards the active arm's size."""
@@ -82,6 +92,23 @@ class Drawing:
         exclusions = self._exclusions(arm, selecting)
         return select(source.pool, source.profile, chooser, exclusions, selecting, source.runner, stream)
 
+    def rows_with(self, words: Sequence[str], scorer: Segmenter, drawn: Selection) -> dict[str, list[Ask]]:
+        """Find a few rows for each word, beside those that the active arm has `drawn`."""
+        if not words:
+            return {}
+        source = self.source
+        taken = [entry.text for entry in self.ledger.training()] + drawn.table["text"].to_pylist()
+        exclusions = Exclusions.of(self.choosing, held_out=source.held_out, own=taken)
+        guards = guards_for(GuardInputs(self.choosing, source.profile, exclusions.known, None))
+        holders = rows_holding(words, source.pool, guards, exclusions.avoided, source.runner)
+        model = placed(scorer.model, self.settings.device, source.runner)
+
+        def ask(word: str, holder: Holder) -> Ask:
+            stretch = stretch_around(word, holder.text, model) if self.choosing.partial else None
+            return Ask(holder.text, holder.domain if source.pool.columns.domain else None, stretch)
+
+        return {word: [ask(word, holder) for holder in holders[word]] for word in words}
+
     @property
     def _item_length(self) -> float:
         return sizes.item_length(self.choosing.partial, self.source.profile.mean_length)
@@ -99,7 +126,7 @@ class Drawing:
         """What the other arm bought is not avoided but credited, so that each arm draws as it would alone."""
         ledger = self.ledger
         drawn = ledger.drawn(arm) + ([] if self.settings.control else ledger.drawn("passive"))
-        own = ledger.common() + drawn
+        own = [entry for entry in ledger.common() if entry.label or not entry.is_added] + drawn
         if arm == "active":  # no label will come for these, whoever drew them
             own += [entry for entry in ledger.bought.values() if entry.state in ("skipped", "cancelled")]
         in_parts = {entry.text for entry in own if entry.shown < len(entry.text)}

@@ -16,6 +16,7 @@ from rayal.campaign.log.events import (
     Selected,
     SetsOrdered,
     Taught,
+    WordsWanted,
 )
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.publishing import unpublished
@@ -68,7 +69,8 @@ def _still_finished(store: Store, settings: CampaignSettings) -> bool:
         return False
     since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
     if not all(
-        isinstance(event, Reassigned | Reevaluated) or (isinstance(event, Received) and not event.answers_blob)
+        isinstance(event, Reassigned | Reevaluated | WordsWanted)
+        or (isinstance(event, Received) and not event.answers_blob)
         for event in since
     ):
         return False

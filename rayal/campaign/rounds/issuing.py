@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import starmap, zip_longest
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.recording import shown_id, shown_stretch, still_needed, suggestion_for
+from rayal.campaign.labels.recording import shown_id, shown_stretch, still_needed
 from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, issue_id, sentence_of
 from rayal.campaign.rounds.publishing import share_name
 from rayal.campaign.team.sharing import shuffled
@@ -16,7 +18,6 @@ from rayal.formats import FORMATS
 from rayal.formats.tables.briefing import read_guideline, with_guideline
 from rayal.formats.text.pipe import to_pipe
 from rayal.formats.writing import batch_files
-from rayal.models.segmenter import Segmenter, predict
 from rayal.pipeline.batch import with_stretches
 from rayal.pipeline.selection import Selection
 from rayal.storage.blobs import Blobs
@@ -24,15 +25,18 @@ from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch, only, part_of, stretch_id, stretch_in, uncovered
 
 
-def round_rows(drawn: Mapping[Arm, Selection], ledger: Ledger, suggester: Segmenter | None) -> list[RoundRow]:
-    """The round's rows. Those that are issued have the suggester's cut."""
-    rows = claimed_rows(drawn, ledger)
-    if suggester:
-        issued = [row for row in rows if row["issued"]]
-        cuts = {cut.text: cut for cut, _ in predict(suggester.model, list(dict.fromkeys(r["text"] for r in issued)))}
-        for row in issued:
-            row["suggestion"] = suggestion_for(row, cuts[row["text"]])
-    return rows
+class Ask(NamedTuple):
+    """A row of the pool that an arm has drawn, or a stretch of one."""
+
+    text: str
+    domain: str | None
+    stretch: Stretch | None
+
+
+def asks_of(selection: Selection) -> list[Ask]:
+    """Return a selection's rows, best first."""
+    texts = selection.table["text"].to_pylist()
+    return list(starmap(Ask, zip_longest(texts, selection.domains, selection.stretches or ())))
 
 
 def asked_of(row: BatchRow, labels: Sentence) -> Sentence:
@@ -83,7 +87,7 @@ def _suggestion(row: BatchRow) -> str:
     return "" if gaps is None else to_pipe(part_of(Sentence(row["text"], gaps), shown_stretch(row)))
 
 
-def claimed_rows(drawn: Mapping[Arm, Selection], ledger: Ledger) -> list[RoundRow]:
+def claimed_rows(drawn: Mapping[Arm, Sequence[Ask]], ledger: Ledger) -> list[RoundRow]:
     """An arm is credited with whatever part of its draw the campaign has already asked for, and buys the rest.
 
     What was answered before a backup was restored is issued just as it was then, so that those answers fill it.
@@ -95,10 +99,9 @@ def claimed_rows(drawn: Mapping[Arm, Selection], ledger: Ledger) -> list[RoundRo
     waiting = _waiting(ledger)
     rows: dict[tuple[str, Stretch, Stretch, bool], RoundRow] = {}
     # Whole rows go first, since a stretch can be credited from a row without cutting the row up.
-    for arm, selection in sorted(drawn.items(), key=lambda item: item[1].stretches is not None):
-        texts = selection.table["text"].to_pylist()
-        wanted = selection.stretches or [(0, len(text)) for text in texts]
-        for text, domain, (start, end) in zip(texts, selection.domains, wanted, strict=True):
+    for arm, asks in sorted(drawn.items(), key=lambda item: any(ask.stretch for ask in item[1])):
+        for text, domain, stretch in asks:
+            start, end = stretch or (0, len(text))
             new = list[Stretch]()
             for part in waiting.get(text, ()):
                 if part[0] < end and start < part[1] and uncovered(part, taken[text] + new) == [part]:
@@ -112,7 +115,7 @@ def claimed_rows(drawn: Mapping[Arm, Selection], ledger: Ledger) -> list[RoundRo
                 row = RoundRow(text=text, domain=domain, arms=[], issued=part in new, suggestion=None, stretch=None)
                 if part != (0, len(text)):
                     row["id"] = stretch_id(text, part)
-                if "id" in row or (selection.stretches and part in new):
+                if "id" in row or (stretch and part in new):
                     row["stretch"] = part
                 if claimed != part:
                     row["claimed"] = claimed

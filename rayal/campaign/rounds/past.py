@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NotRequired, TypedDict
 
-from rayal.campaign.analysis.models import Models
-from rayal.campaign.analysis.round_pool import RoundPool, campaign_runner
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.events import Finished, Reevaluated, Selected
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.models import Models
+from rayal.campaign.model.round_pool import RoundPool, campaign_runner
 from rayal.campaign.rounds.cancelling import round_number
 from rayal.campaign.rounds.drawing import Drawing
 from rayal.errors import InputError

@@ -14,9 +14,11 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import expiry_warning, idle_status, is_teaching_put_off, latest_batch
 from rayal.campaign.rounds.last_run import note_start, note_success, noting_failure
 from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, share_urls
+from rayal.campaign.rounds.wanted_words import waiting_words
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError
 from rayal.execution.executor import Compute
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +58,7 @@ def run_round(
     if status != "busy":
         note_success(store)
         _teach_if_put_off(store, settings, compute, batch if status == "selected" else None)
+    _report_words(store, batch if status == "selected" else None)
     return _result(store, settings, status, batch, intake.summary())
 
 
@@ -68,7 +71,7 @@ def _issue_next(
         if compute and compute.patience:
             lease.pulse.patience = compute.patience
         note_start(store)
-        from rayal.campaign.analysis.round_pool import campaign_runner
+        from rayal.campaign.model.round_pool import campaign_runner
         from rayal.campaign.rounds.advance import advance
 
         with campaign_runner(store, compute) as runner:
@@ -100,6 +103,16 @@ def _teach_if_put_off(
         teach_afterwards(store, settings, compute)
     except RayalError as error:
         log.warning("%s The next round will try again to learn from the pool.", error)
+
+
+def _report_words(store: Store, issued: BatchEvent | None) -> None:
+    for word, rows in (issued.words if isinstance(issued, Selected) else {}).items():
+        if rows:
+            log.info("The batch asks about %s with %s", many(rows, "row"), word)
+        else:
+            log.warning("The pool has no new row with %s. Label a sentence yourself, for `rayal ingest --add`", word)
+    if waiting := waiting_words(store):
+        log.info("The next round's batch will ask about %s", ", ".join(waiting))
 
 
 def _was_answered(store: Store, batch: Selected | SetsOrdered) -> bool:

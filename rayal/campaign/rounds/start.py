@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from rayal.campaign import settings_file
-from rayal.campaign.analysis.models import Models
-from rayal.campaign.analysis.reserve import random_rows, unbought
-from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import Part, SetOrderRow
 from rayal.campaign.log.events import SetsOrdered
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.models import Models
+from rayal.campaign.model.reserve import random_rows, unbought
+from rayal.campaign.model.round_pool import RoundPool
 from rayal.campaign.rounds.composing import Order
 from rayal.campaign.rounds.due import missing_sets
 from rayal.campaign.rounds.issuing import annotators_files

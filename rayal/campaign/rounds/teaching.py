@@ -2,11 +2,11 @@
 
 import logging
 
-from rayal.campaign.analysis.models import Models
-from rayal.campaign.analysis.round_pool import campaign_runner
 from rayal.campaign.log.events import Taught
 from rayal.campaign.log.lease import leased
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.models import Models
+from rayal.campaign.model.round_pool import campaign_runner
 from rayal.campaign.rounds.due import is_teaching_put_off
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError

@@ -18,6 +18,9 @@ from rayal.io import archives
 from rayal.stats.cost import CostModel
 from rayal.storage.outputs import check_output, publish
 
+_WORTH_SHOWING = 0.15
+"""A person's share overlooked is shown once its standard error is this small."""
+
 
 class Annotator(TypedDict):
     """One person's figures. docs/team.md explains each key."""
@@ -30,6 +33,7 @@ class Annotator(TypedDict):
     retracted: int
     comments: int
     unchanged: float | None
+    overlooked: float | None
     compared: int
     word_f1_with_others: float | None
     checks: int
@@ -87,6 +91,7 @@ def _annotator(one: Figures, pay: Sequence[float | None], reason: str | None, mo
         retracted=one["retracted"][0],
         comments=one["comments"],
         unchanged=_share(*one["unchanged"]),
+        overlooked=_overlooked(one),
         compared=Differences(*one["others"]).rows,
         word_f1_with_others=_share(*one["words"][2:]),
         checks=Differences(*one["checks"]).rows,
@@ -99,6 +104,11 @@ def _annotator(one: Figures, pay: Sequence[float | None], reason: str | None, mo
         recorded_hours=took["recorded_hours"],
         timed=took["timed"],
     )
+
+
+def _overlooked(person: Figures) -> float | None:
+    overlooking = people.overlooking_of(person)
+    return overlooking.share if overlooking.error <= _WORTH_SHOWING else None
 
 
 def _share(part: int, whole: int) -> float | None:

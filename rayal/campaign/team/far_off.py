@@ -1,4 +1,4 @@
-"""Name the people whose work is far from the others', from the tally alone.
+"""Name the people whose work is far from what careful people give, from the tally alone.
 
 There are two ways to be far off: to pass suggestions unread, and to make many mistakes. Each is a one-sided test of a
 large difference, so that neither a small sample nor a small, steady difference between careful people names anyone.
@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
-from rayal.campaign.labels.people import Differences, Figures, total
+from rayal.campaign.labels.people import Differences, Figures, overlooking_of, total
 
 People = Mapping[str, Figures]
 
@@ -37,7 +37,8 @@ def far_off(people: People) -> dict[str, str]:
     """The reason for each person who is far off, by name. Unsigned work is a yardstick, but names nobody."""
     active = {name: one for name, one in people.items() if one["rows"] > one["skips"]}
     level = _LEVEL / max(len(active), 1)
-    named = {name: reason for name in active if name and (reason := _unread(name, active, level))}
+    reasons = {name: _unread(name, active, level) or _overlooks_most(active[name], level) for name in active if name}
+    named = {name: reason for name, reason in reasons.items() if reason}
     threshold = NormalDist().inv_cdf(1 - level)
     while True:  # the worst goes first, and then no longer counts against their partners
         rest = {name: one for name, one in active.items() if name not in named}
@@ -51,6 +52,18 @@ def far_off(people: People) -> dict[str, str]:
             return dict(sorted(named.items()))
         _, worst = max(found)
         named[worst] = _mistakes(_comparisons(worst, rest))
+
+
+def _overlooks_most(person: Figures, level: float) -> str | None:
+    """Return the reason, if the person surely leaves most wrong suggestions standing. It takes nobody else's work."""
+    overlooking = overlooking_of(person)
+    if overlooking.chance_of_reading >= level:
+        return None
+    unchanged, suggested = person["unchanged"]
+    return (
+        f"leaves about {overlooking.share:.0%} of wrong suggestions standing, "
+        f"and changed {suggested - unchanged:,} of {suggested:,} rows"
+    )
 
 
 def _readers(name: str, people: People) -> list[Figures]:

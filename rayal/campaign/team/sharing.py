@@ -1,22 +1,16 @@
-"""Share a batch out among a team: who gets which sentence, which go to two people, and which are checks."""
+"""Share a batch out among a team: who gets which sentence, and which go to two people."""
 
 import hashlib
 import math
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import TypeVar
 
-from rayal.campaign.labels.answer import GIVEN, LEAD, voter_of
-from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.tally import Tally
-from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.settings import CampaignSettings
-from rayal.text.folding import folded_keys
-from rayal.text.packed import Packed
-from rayal.text.sentence import Sentence
-from rayal.text.stretches import row_of, stretch_in
+from rayal.text.stretches import stretch_in
 
 R = TypeVar("R", bound=BatchRow)
 
@@ -61,33 +55,3 @@ def share_out(
         turn, seat = divmod(number, count)
         place = (2 * turn + 1) * turns // (2 * wanted) * count + seat
         dealt[place]["annotators"].append(people[(first + place + 1 + (first + turn) % (count - 1)) % count])
-
-
-def check_labels(ledger: Ledger, count: int, batch: str) -> list[Sentence]:
-    """Training sentences that nobody on the team has seen, whose labels are whole and follow the present guideline."""
-    used = set(map(row_of, ledger.checks))
-    known = [
-        BatchRow(text=entry.text, suggestion=None, id=identity)
-        for identity, entry in (ledger.bought | ledger.parts["seed"]).items()
-        if count and not entry.stretch and identity not in used and _is_known(entry, ledger.guideline)
-    ]
-    if not known:
-        return []
-    held_out = [entry.text for part in ("validation", "test") for entry in ledger.parts[part].values()]
-    barred, known = set(folded_keys(Packed.of(held_out)).tolist()), shuffled(known, f"{batch} checks")
-    texts = Packed.of([row["text"] for row in known])
-    usable = (
-        row
-        for row, key, is_trivial in zip(known, folded_keys(texts).tolist(), texts.undecidable(), strict=True)
-        if key not in barred and not is_trivial
-    )
-    entries = (ledger.checked(row["id"]) for row in islice(usable, count))
-    return [label for entry in entries if entry and (label := entry.label)]
-
-
-def _is_known(entry: Entry, guideline: int) -> bool:
-    """A label is known if it was given or ruled, or if two people agree on it."""
-    winner, label = entry.winner, entry.label
-    if winner is None or label is None or label.is_partial or winner.guideline < guideline:
-        return False
-    return winner.voter in (GIVEN, LEAD) or sum(vote.gaps == label.gaps for vote in votes_of(entry.answers)[0]) > 1

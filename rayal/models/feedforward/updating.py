@@ -37,15 +37,22 @@ def _updated(examples: Examples, seed: int) -> FeedForward:
     for batch in minibatches(examples, seed, GENTLE_EPOCHS):
         trainer.step(batch, GENTLE_RATE / TABLE_RATE * min(share / _FULL_SHARE, 1), dense_rate=0)
     network = FeedForward(examples.lexicon, **trainer.weights(), word_list=examples.word_list, normalises=True)
+    return mended(replace(network, table=rounded(trainer.table)), examples.new or (), seed)
+
+
+def mended(network: FeedForward, labels: Sequence[Sentence], seed: int) -> FeedForward:
+    """Move the rows of the longest n-grams until the network cuts these labels as they say."""
+    weights = network.widened(len(network.table), network.word_list is not None)
+    trainer = FusedTrainer({name: array.copy() for name, array in weights.items()})
     for _ in range(MOST_MENDING):
-        network = replace(network, table=rounded(trainer.table))
-        if not (wrong := _miscut(network, examples.new or ())):
+        if not (wrong := _miscut(network, labels)):
             break
         mending = Examples.of(wrong, most_rows=len(network.table), base=network, new=())
         trainer.squares[:] = _FROZEN
         trainer.squares[mending.rows[mending.present, _LONGEST_GRAMS]] = _MENDING_SQUARE
         for batch in minibatches(mending, seed, 1, DROPOUT * 0):
             trainer.step(batch, MENDING_RATE / TABLE_RATE, dense_rate=0)
+        network = replace(network, table=rounded(trainer.table))
     return network
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
 
 from rayal.formats.text.raw_text import is_uncut
+from rayal.stats.accuracy import Accuracy
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch
@@ -90,8 +91,7 @@ class Member(Totals):
 class Overview(TypedDict):
     """What the lead's page says of the campaign."""
 
-    word_f1: float | None
-    test_sentences: int
+    accuracy: Accuracy | None
     to_pay: float | None
     money_out: float | None
     currency: str

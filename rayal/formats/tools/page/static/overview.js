@@ -14,6 +14,13 @@ function figure(value, meaning) {
   return element("p", {}, element("b", {}, value.toLocaleString("en")), meaning);
 }
 
+/** @param {Accuracy | null} accuracy */
+function accuracyFigure(accuracy) {
+  if (!accuracy) return figure("–", say("unmeasured"));
+  const [f1, low, high] = [accuracy.word_f1, accuracy.low, accuracy.high].map((share) => (100 * share).toFixed(1));
+  return figure(f1, say("accuracy", accuracy.sentences, low, high));
+}
+
 /** @param {Member} member */
 function memberRow({ name, today, rows, out, pay, currency, far_off }) {
   const who = element("th", { scope: "row" }, name || say("unsigned"));
@@ -30,7 +37,7 @@ export function showFigures(data) {
   byId("overview").hidden = !all;
   if (!all) return;
   byId("figures").replaceChildren(
-    all.word_f1 === null ? figure("–", say("unmeasured")) : figure((100 * all.word_f1).toFixed(1), say("accuracy", all.test_sentences)),
+    accuracyFigure(all.accuracy),
     ...(all.to_pay === null ? [] : [figure(moneyText(all.to_pay, all.currency), say("toPay", moneyText(all.money_out ?? 0, all.currency)))]),
     figure(all.disputes, [say("disputes"), ...(all.uncounted ? [say("counting", all.uncounted)] : [])].join(". ")),
     ...(all.rejected ? [figure(all.rejected, say("rejected"))] : []),

@@ -57,7 +57,10 @@ const PHRASES = {
   name: ["Name", "ชื่อ"],
   start: ["Start", "เริ่ม"],
   giveName: ["Your work is counted under this name.", "งานของคุณจะถูกนับในชื่อนี้"],
-  accuracy: ["of 100 words are right, in {0} test sentence(s)", "จาก 100 คำที่ถูกต้อง ในประโยคทดสอบ {0} ประโยค"],
+  accuracy: [
+    "of 100 words are right (95% interval {1} to {2}), in {0} test sentences",
+    "จาก 100 คำที่ถูกต้อง (ช่วงความเชื่อมั่น 95% คือ {1} ถึง {2}) ในประโยคทดสอบ {0} ประโยค",
+  ],
   unmeasured: ["The accuracy is not measured yet", "ยังไม่ได้วัดความแม่นยำ"],
   toPay: ["to pay, and {0} for the rows still out", "ที่ต้องจ่าย และอีก {0} สำหรับงานที่ยังไม่ส่ง"],
   disputes: ["in dispute", "ข้อขัดแย้ง"],

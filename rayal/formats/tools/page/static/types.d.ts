@@ -49,9 +49,15 @@ interface Member extends Totals {
   far_off: string | null;
 }
 
+interface Accuracy {
+  word_f1: number;
+  low: number;
+  high: number;
+  sentences: number;
+}
+
 interface Overview {
-  word_f1: number | null;
-  test_sentences: number;
+  accuracy: Accuracy | null;
   to_pay: number | null;
   money_out: number | null;
   currency: string;

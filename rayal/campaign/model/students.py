@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rayal.campaign.analysis.round_pool import RoundPool
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.log.events import Taught
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.round_pool import RoundPool
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.storage.values import digest

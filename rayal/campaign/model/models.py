@@ -2,36 +2,34 @@
 
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-from numpy.typing import NDArray
-
-from rayal.campaign.analysis.round_pool import RoundPool
-from rayal.campaign.analysis.students import Student, inputs_of, lengths_of
 from rayal.campaign.labels.entry import Arm, Entry, labels_of, weighted_labels
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import gaps_to_text
+from rayal.campaign.labels.sureness import overlooking_in
 from rayal.campaign.log.events import Created, Evaluation, Point
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.marks import Marks, TestSet
+from rayal.campaign.model.risks import with_risks
+from rayal.campaign.model.round_pool import RoundPool
+from rayal.campaign.model.students import Student, inputs_of, lengths_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
-from rayal.models.model import Model
+from rayal.models.feedforward.updating import mended
 from rayal.models.network import FeedForward
+from rayal.models.normalising import normalised_sentences
 from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.placing import placed
 from rayal.pipeline.replicas import Trainer
 from rayal.selection.held_out import HeldOut
-from rayal.stats.f1 import Scores, score, word_counts
+from rayal.stats.overlooking import Overlooking
 from rayal.storage.blobs import Blobs
-from rayal.storage.values import digest
-from rayal.teaching.helps import Offer
-from rayal.text.packed import Packed, pack_gaps
-from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.teaching.helps import Offer, unlearnt
+from rayal.text.sentence import UNKNOWN
 
 log = logging.getLogger(__name__)
 
@@ -82,30 +80,70 @@ class Models:
     def is_teaching_due(self) -> bool:
         return self.settings.is_taught and (self.student is None or self.student.is_outgrown_by(self._lengths))
 
+    @property
+    def has_untaught_labels(self) -> bool:
+        """Whether a teaching would learn from any label that the last one did not."""
+        return self.settings.is_taught and (self.student is None or self.student.labels != self._lengths)
+
+    @cached_property
+    def overlooking(self) -> dict[str, Overlooking]:
+        """How much each voter overlooks."""
+        return overlooking_in(self.ledger)
+
+    @cached_property
+    def test_set(self) -> TestSet:
+        return TestSet.of(self.ledger, self.overlooking)
+
     def taught(self) -> "Models":
         """Teach a new student from the pool, and return the models that start from it."""
         from rayal.teaching.encoder import Pretrained  # only teaching pays for importing torch in the driver
         from rayal.teaching.steps import PoolTeaching
 
-        settings, source, labels = self.settings, self.source, self.ledger.training()
-        log.info("The labels have grown, so the model learns from the pool. This can take a few minutes")
-        encoder = Pretrained.checked(settings.teacher, [one.text for one in labels]) if settings.teacher else None
-        given, training = [one.text for one in labels if not one.issues], settings.training(model="feedforward")
+        settings, source, entries = self.settings, self.source, self.ledger.training()
+        log.info("The model learns from the labels and the pool. This can take a few minutes")
+        encoder = Pretrained.checked(settings.teacher, [entry.text for entry in entries]) if settings.teacher else None
+        given = [entry.text for entry in entries if entry.is_given]
+        training = settings.training(model="feedforward")
         teaching = PoolTeaching(
             source.pool, HeldOut(source.held_out), given, settings.teaching(), training, encoder, source.runner
         )
         plain = self.offer(None).trainer(self.ledger.labels("validation"), training, source.runner)
-        segmenter = teaching.improved(
-            plain, self.current().model if self._start and settings.combine == "best" else None
-        )
+        last = self._model.model if self._start and settings.combine == "best" else None
+        segmenter = teaching.improved(plain, last)
         return replace(self, student=Student(segmenter, self._lengths, inputs_of(source)))
+
+    def best(self) -> Segmenter:
+        """The campaign's model once it has been taught on every label."""
+        return (self.taught() if self.has_untaught_labels else self).current()
 
     def current(self) -> Segmenter:
         """The campaign's model, which has learnt from every label. It suggests, is reported and is shipped."""
-        if self.student and self._start and self.student.labels == self._lengths:
+        return self._measured
+
+    def with_accuracy(self, segmenter: Segmenter) -> Segmenter:
+        """Record in a model how accurate it is on the test set."""
+        accuracy = self._marks(segmenter).accuracy
+        return replace(segmenter, training={**segmenter.training, "accuracy": accuracy, "measured_on": "test"})
+
+    @cached_property
+    def _measured(self) -> Segmenter:
+        segmenter = self._obeying_the_lead(self._model)
+        return self.with_accuracy(segmenter) if self.test_set.labels else segmenter
+
+    @cached_property
+    def _model(self) -> Segmenter:
+        if self.student and self._start and not self.has_untaught_labels:
             return self.student.segmenter
         trainer, kind = self.trainer(None), self.settings.evaluation_model
         return trainer.best(kind) if kind else trainer.scorer()
+
+    def _obeying_the_lead(self, segmenter: Segmenter) -> Segmenter:
+        """Other text can outweigh a label. Those that the lead added are there to be cut as they say."""
+        added = {entry.text for entry in self.ledger.training() if entry.is_added}
+        if not added or not isinstance(segmenter.model, FeedForward):
+            return segmenter
+        labels = normalised_sentences([label for label in self.offer(None).own.sentences if label.text in added])
+        return replace(segmenter, model=mended(segmenter.model, labels, self.settings.seed))
 
     def scorer(self) -> Segmenter:
         """The model that chooses the batch. Beside a control, it has not seen the control's labels."""
@@ -118,11 +156,17 @@ class Models:
         if (name := arm or "") not in self._trainers:
             trainer = self.offer(arm).trainer(self.ledger.labels("validation"), self.settings, self.source.runner)
             if self.student and not arm:
-                taught = [one for one in self.student.segmenter.training.get("helps", ()) if one["help"] == "pool"]
-                labels = replace(trainer.labels, base=self._start or trainer.labels.base)
-                trainer = replace(trainer, labels=labels, helps=[*trainer.helps, *taught])
+                trainer = self._from_student(trainer, self.student.segmenter)
             self._trainers[name] = trainer
         return self._trainers[name]
+
+    def _from_student(self, trainer: Trainer, student: Segmenter) -> Trainer:
+        """Between teachings the student is only updated. Training it on the labels would undo what the pool taught."""
+        taught = [facts for facts in student.training.get("helps", ()) if facts["help"] == "pool"]
+        labels = trainer.labels
+        if self._start:
+            labels = replace(labels, base=self._start, word_list=None, new=unlearnt(labels.sentences, student))
+        return replace(trainer, labels=labels, helps=[*trainer.helps, *taught])
 
     def offer(self, arm: Arm | None) -> Offer:
         """Return what a model may learn from. Labels that the user brought may follow another convention."""
@@ -130,7 +174,9 @@ class Models:
         labelled = [(entry, winner) for entry in entries if entry.state == "labelled" and (winner := entry.winner)]
         weights = self.settings.expiry.weights([winner for _, winner in labelled], self.time, self.ledger.rounds)
         weighted = [(entry, weight) for (entry, _), weight in zip(labelled, weights, strict=True)]
-        own, given = (_training_set(one for one in weighted if bool(one[0].issues) == side) for side in (True, False))
+        own = _training_set((entry, weight) for entry, weight in weighted if not entry.is_given)
+        own = replace(own, sentences=with_risks(own.sentences, entries, self.overlooking))
+        given = _training_set((entry, weight) for entry, weight in weighted if entry.is_given)
         base = self.base.model if self.base and isinstance(self.base.model, FeedForward) else None
         offer = Offer(own, {SEED_SET: given} if given.sentences else {}, self.ledger.words(), base)
         return offer.without(self.ledger.labels("validation") + self.ledger.labels("test"), None)
@@ -147,16 +193,16 @@ class Models:
 
     def evaluate(self, blobs: Blobs, based_on: int, labels_from: int | None = None) -> Evaluation:
         """Score the models on the test set, and store them."""
-        settings, test, common = self.settings, self.ledger.labels("test"), labels_of(self.ledger.common())
-        current = self._point(None, model := self.current(), test, blobs)
-        arms = [self._point(arm, self.trainer(arm).best(settings.evaluated), test, blobs) for arm in self._compared]
+        settings, model, common = self.settings, self.current(), labels_of(self.ledger.common())
+        current = self._point(None, model, blobs)
+        arms = [self._point(arm, self.trainer(arm).best(settings.evaluated), blobs) for arm in self._compared]
         return Evaluation(
             based_on=based_on,
             labels_of=labels_from,
             round=self.ledger.rounds,
             time=self.time,
             model=settings.evaluated,
-            test=digest_of(test),
+            test=self.test_set.name,
             regime=self.ledger.regime,
             seed_sentences=len(common),
             seed_code_points=sum(len(label.text) for label in common),
@@ -169,34 +215,26 @@ class Models:
     def _compared(self) -> tuple[Arm, ...]:
         return self.settings.arms if self.settings.control else ()
 
-    def _point(self, arm: Arm | None, segmenter: Segmenter, test: list[Sentence], blobs: Blobs) -> Point:
+    def _marks(self, segmenter: Segmenter) -> Marks:
+        return self.test_set.marks(placed(segmenter.model, self.settings.device, self.source.runner))
+
+    def _point(self, arm: Arm | None, segmenter: Segmenter, blobs: Blobs) -> Point:
         own = self.ledger.own(arm)
-        scores, counts = scored(placed(segmenter.model, self.settings.device, self.source.runner), test)
+        marks = self._marks(segmenter)
         return Point(
             arm=arm or "active",
             sentences=sum(not entry.continues for entry in own),
             code_points=sum(entry.shown for entry in own),
             gaps=sum(len(label.gaps) - label.gaps.count(UNKNOWN) for label in labels_of(own)),
             trained_on=segmenter.training["sentences"],
-            word_f1=scores.word_f1,
-            boundary_f1=scores.boundary_f1,
+            word_f1=marks.word_f1,
+            boundary_f1=marks.boundary_f1,
             validation_f1=segmenter.training["word_f1"],
             replica_f1=[replica["word_f1"] for replica in segmenter.training["replicas"]],
             model_blob=blobs.put(stored.to_bytes(segmenter)),
-            counts_blob=blobs.put_json(counts.tolist()),
+            counts_blob=blobs.put_json(marks.counts.tolist()),
+            overlooking_variance=marks.overlooking_variance,
         )
-
-
-def scored(model: Model, test: Sequence[Sentence]) -> tuple[Scores, NDArray[np.int64]]:
-    """Return the model's scores, and each test sentence's right, predicted and true words."""
-    texts, gold = Packed.of([sentence.text for sentence in test]), pack_gaps(test)
-    breaks = model.logits(texts) > 0
-    return score(texts, gold, breaks), word_counts(texts, gold, breaks)
-
-
-def digest_of(test: Sequence[Sentence]) -> str:
-    """Return the hash by which an evaluation names its test labels."""
-    return digest([[sentence.text, gaps_to_text(sentence.gaps)] for sentence in test])
 
 
 def base_of(store: Store) -> Segmenter | None:

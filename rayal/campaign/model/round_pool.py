@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rayal.advice import naming_keys
-from rayal.campaign.analysis.reserve import Reserve, reserve_of, texts_of
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.reserve import Reserve, reserve_of, texts_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running

@@ -1,0 +1,127 @@
+"""Add the lead's own labels, of sentences that the campaign never issued.
+
+They are stored as a revision, so `undo` takes them back.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rayal.campaign.intake.inbox import printable
+from rayal.campaign.intake.intake import IntakeResult
+from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import RevisionRow, gaps_to_text
+from rayal.campaign.log.events import Revised
+from rayal.campaign.log.store import Store
+from rayal.errors import RowError, bad_file
+from rayal.formats.label_files import answers_in
+from rayal.formats.labelled import by_row
+from rayal.formats.reading import ReadOptions
+from rayal.selection.held_out import HeldOut
+from rayal.storage import files
+from rayal.text.ids import sentence_id
+from rayal.text.sentence import Sentence
+
+log = logging.getLogger(__name__)
+
+_SHOWN = 10
+_ALREADY_HELD = RowError("the campaign has this sentence already", "`rayal revise` changes its label")
+_STILL_OUT = RowError("this sentence is out with an annotator", "Leave out --add to take this in as its answer")
+_HELD_OUT = RowError(
+    "this holds a validation or test sentence, or a near-copy of one, which no model may learn",
+    "Label another sentence with the same word",
+)
+
+
+@dataclass(frozen=True)
+class _OwnLabel:
+    label: Sentence
+    file: str
+    line: int
+
+
+@dataclass
+class _Verdicts:
+    """What becomes of the labels of one run."""
+
+    new: dict[str, Sentence] = field(default_factory=dict)
+    unchanged: int = 0
+    refusals: list[str] = field(default_factory=list)
+
+
+def add_labels(store: Store, urls: Sequence[str], read_options: ReadOptions, dry_run: bool) -> IntakeResult:
+    """Read the files, and record their labels for training."""
+    contents = {url: files.read(url) for url in urls}
+    labels = _read(contents, read_options)
+    deliveries = [] if dry_run else [store.deliveries_folder.put(data) for data in contents.values()]
+    attempts: list[_Verdicts] = []
+
+    def decide() -> Revised | None:
+        ledger = store.ledger()
+        verdicts = _judged(labels, ledger)
+        attempts.append(verdicts)
+        if dry_run or not verdicts.new:
+            return None
+        rows = [
+            RevisionRow(id=identity, gaps=gaps_to_text(label.gaps), text=label.text)
+            for identity, label in verdicts.new.items()
+        ]
+        return Revised(
+            guideline=ledger.guidelines[ledger.guideline],
+            deliveries=deliveries,
+            labels_blob=store.blobs.put_json(rows),
+            changed=0,
+            added=len(rows),
+        )
+
+    store.commit(decide)
+    return _reported(attempts[-1], dry_run)
+
+
+def _read(contents: dict[str, bytes], read_options: ReadOptions) -> list[_OwnLabel]:
+    answers = list(answers_in(list(contents), read_options, contents.__getitem__))
+    labels = []
+    for place, label in by_row([answer for _, answer in answers]):
+        file, (record, _) = answers[place]
+        labels.append(_OwnLabel(label, file, record.line))
+    return labels
+
+
+def _judged(labels: Sequence[_OwnLabel], ledger: Ledger) -> _Verdicts:
+    """Of two labels for one sentence, the later stands."""
+    held_out = HeldOut([entry.text for part in ("validation", "test") for entry in ledger.parts[part].values()])
+    leaks = held_out.given_away_by([given.label.text for given in labels])
+    stretches = ledger.stretches_by_row()
+    verdicts = _Verdicts()
+    for given, is_leak in zip(labels, leaks, strict=True):
+        identity = sentence_id(given.label.text)
+        entries = ledger.row(identity, stretches)
+        others = [entry for entry in entries if not entry.is_added]
+        if any(entry.label == given.label for entry in entries):
+            verdicts.unchanged += 1
+        elif others or is_leak:
+            problem = _HELD_OUT if not others else _STILL_OUT if others[0].awaited else _ALREADY_HELD
+            verdicts.refusals.append(printable(str(bad_file(given.file, problem.cause, problem.remedy, given.line))))
+        else:
+            verdicts.new[identity] = given.label
+    return verdicts
+
+
+def _reported(verdicts: _Verdicts, dry_run: bool) -> IntakeResult:
+    for refusal in verdicts.refusals[:_SHOWN]:
+        log.warning("%s", refusal)
+    if len(verdicts.refusals) > _SHOWN:
+        log.warning("More rows were rejected, which --json lists under `notes`")
+    return IntakeResult(
+        accepted=len(verdicts.new),
+        unchanged=verdicts.unchanged,
+        skipped=0,
+        outranked=0,
+        unissued=0,
+        rejected=len(verdicts.refusals),
+        unanswered=0,
+        notes=verdicts.refusals,
+        rejects=[],
+        unreadable=[],
+        dry_run=dry_run,
+    )

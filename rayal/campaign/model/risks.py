@@ -1,0 +1,31 @@
+"""Mark the gaps of a campaign's labels at which somebody may have left a wrong suggestion standing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.sureness import chance_overlooked
+from rayal.stats.overlooking import Overlooking
+from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.suggested import SuggestedLabel
+
+
+def with_risks(
+    labels: Sequence[Sentence], entries: Iterable[Entry], overlooking: Mapping[str, Overlooking]
+) -> list[Sentence]:
+    """Return the labels, each with the risks of the entries that it was made from. One that has none stays plain."""
+    shares = {voter: person.share for voter, person in overlooking.items()}
+    by_text: dict[str, NDArray[np.float64]] = {}
+    for entry in entries if any(shares.values()) else ():
+        if chance := chance_overlooked(entry, shares):
+            by_text[entry.text] = np.maximum(by_text.get(entry.text, 0), chance * _left_as_suggested(entry))
+    return [SuggestedLabel.of(label, by_text[label.text]) if label.text in by_text else label for label in labels]
+
+
+def _left_as_suggested(entry: Entry) -> NDArray[np.bool_]:
+    assert entry.label is not None
+    assert entry.issue is not None
+    gaps = np.frombuffer(entry.label.gaps, np.uint8)
+    return (gaps == np.frombuffer(entry.issue.suggestion or b"", np.uint8)) & (gaps != UNKNOWN)
