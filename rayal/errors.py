@@ -26,6 +26,11 @@ def brief(error: BaseException) -> str:
     return "".join(c if c.isprintable() else "?" for c in first[:200]).rstrip(". ")
 
 
+def in_a_sentence(error: Exception) -> str:
+    """Return a message for an error that the work can survive, whether or not rayal raised it on purpose."""
+    return str(error) if isinstance(error, RayalError) else f"A step failed: {type(error).__name__}: {brief(error)}."
+
+
 class RowError(Exception):
     """One row of a file is bad, for this cause and with this remedy."""
 

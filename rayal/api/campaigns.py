@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from rayal.api.values import Texts, taking_values
@@ -12,9 +13,11 @@ from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.links import revoke_links_of_leavers
+from rayal.campaign.team.prices import fix_first_prices
 from rayal.declaring import from_flags
-from rayal.errors import InputError
+from rayal.errors import InputError, RayalError
 from rayal.execution.executor import Compute
+from rayal.storage import folders
 from rayal.storage.files import Location, Locations, urls_of
 
 if TYPE_CHECKING:
@@ -63,6 +66,7 @@ class Campaign:
         self._store.refresh()
         spool.take_in(self._store)
         revoke_links_of_leavers(self._store)
+        fix_first_prices(self._store)
         return self._store
 
     def _for(self, dry_run: bool) -> Store:
@@ -94,22 +98,13 @@ class Campaign:
         from rayal.campaign.creation import create
         from rayal.formats.reading import ReadOptions
 
-        if not isinstance(pool, str | os.PathLike):  # it must outlast this call, and lie outside the campaign
-            from rayal.api.pools import build_pool
-
-            build_pool(pool, pool := f"{os.fspath(location).rstrip('/')}-pool")
         stated = {name: value for name, value in settings.items() if value is not None}
-        checked = from_flags(CampaignSettings, pool=os.fspath(pool), **stated)
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
-        read_options = ReadOptions(label_format, encoding, checked.skip_corrupt)
-        return create(
-            os.fspath(location),
-            checked,
-            labels,
-            read_options,
-            urls_of(words),
-            None if base is None else os.fspath(base),
-        )
+        base_url = None if base is None else os.fspath(base)
+        with _lasting_pool(pool, os.fspath(location)) as pool_url:
+            checked = from_flags(CampaignSettings, pool=pool_url, **stated)
+            read_options = ReadOptions(label_format, encoding, checked.skip_corrupt)
+            return create(os.fspath(location), checked, labels, read_options, urls_of(words), base_url)
 
     def round(
         self, *, word: str | Sequence[str] = (), seed: int | None = None, compute: Compute | None = None
@@ -410,3 +405,20 @@ def _checked(seed: int | None) -> int | None:
 def _refuse_beside(what: str, flags: Mapping[str, object]) -> None:
     if given := [flag for flag, value in flags.items() if value is not None]:
         raise InputError(f"{given[0]} does not go with {what}. Leave it out.")
+
+
+@contextmanager
+def _lasting_pool(pool: Texts, campaign: str) -> Iterator[str]:
+    """Give the pool's URL. Texts in memory are written beside the campaign, and removed if it cannot be started."""
+    if isinstance(pool, str | os.PathLike):
+        yield os.fspath(pool)
+        return
+    from rayal.api.pools import build_pool
+
+    url = f"{campaign.rstrip('/')}-pool"
+    build_pool(pool, url)
+    try:
+        yield url
+    except RayalError:
+        folders.remove_folder(url)
+        raise

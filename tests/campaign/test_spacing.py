@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from rayal.campaign.intake.spacing import Spacing
+from rayal.campaign.intake.spacing import Spacing, with_joins_in_doubt
 from rayal.formats.tables import delimited
 from rayal.formats.text.pipe import from_pipe, to_typed
 from rayal.text.sentence import Sentence
@@ -14,15 +14,18 @@ STRICT, WITH_NAMES = Spacing.of([PLAIN] * 100), Spacing.of([PLAIN] * 93 + [NAMED
 
 @pytest.mark.parametrize("rows", [1, 30])
 @pytest.mark.parametrize("typed", ["ฝน|ตก แมว|นอน", "ฝน|ตก| แมว|นอน", "ฝน|ตก |แมว|นอน"])
-def test_pipes_left_out_around_spaces_are_put_in(typed, rows):
+def test_pipes_left_out_around_spaces_are_noticed(typed, rows):
     assert STRICT.are_broken_by([from_pipe(typed)] * rows)
-    assert STRICT.applied(from_pipe(typed)) == PLAIN
+
+
+def test_names_with_spaces_are_no_habit_beside_a_small_sample_that_has_none():
+    assert not Spacing.of([PLAIN] * 25).are_broken_by([PLAIN] * 30 + [NAMED] * 12)
 
 
 def test_where_names_hold_spaces_the_gaps_are_held():
     lax = from_pipe("ฝน|ตก แมว|นอน")
     assert WITH_NAMES.are_broken_by([lax])
-    assert to_typed(WITH_NAMES.applied(lax)) == "ฝน|ตก? ?แมว|นอน"
+    assert to_typed(with_joins_in_doubt(lax)) == "ฝน|ตก? ?แมว|นอน"
 
 
 @pytest.mark.parametrize("slips", [0, 0.05])
@@ -43,8 +46,9 @@ def test_a_delivery_as_people_type_it(team):
     typed += [{"id": rows[2]["id"], "segmented": "ข้าม - spam"}, {"id": rows[3]["id"], "note": "what is this?"}]
     assert team.deliver(typed) == {"accepted": 2, "skipped": 1, "rejected": 1}
     assert team.deliver(lax) == {"accepted": len(lax)}
-    assert team.labels().items() >= {row["text"]: row["segmented"] for row in rows[4:]}.items()
-    assert team.campaign.disputes(team.scratch / "disputes.csv")["disputes"] == 2
+    spaced = sum(" " in row["text"] for row in lax)
+    assert spaced
+    assert team.campaign.disputes(team.scratch / "disputes.csv")["disputes"] == 2 + spaced
 
 
 @pytest.mark.parametrize("column", ["answer", "segmented"])

@@ -8,7 +8,6 @@ from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, sentence_of
 from rayal.campaign.labels.votes import votes_of
 
-REPAIRED = "left out the pipes around spaces, which the seed set never does, so those were put in"
 UNSPACED = (
     "left out the pipes around spaces, so those gaps are unknown until the lead settles them: see `rayal disputes`"
 )

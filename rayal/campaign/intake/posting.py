@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from rayal.campaign.intake import outcomes
 from rayal.campaign.intake.placing import Place
 from rayal.campaign.intake.replies import Reply
-from rayal.campaign.intake.spacing import Spacing
+from rayal.campaign.intake.spacing import Spacing, with_joins_in_doubt
 from rayal.campaign.intake.succession import Version, own_answers, verdict
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.answer import LEAD, UNSIGNED
@@ -95,10 +95,10 @@ class Posting:
         number = self.version.first_read or len(self.ledger.deliveries) + 1
         row = AnswerRow(id=match.identity, gaps=None, voter=place.name, delivery=number)
         if is_lax and reply.was_typed and gaps is not None:
-            gaps = self.usual_spacing().applied(Sentence(match.entry.text, gaps)).gaps
+            gaps = with_joins_in_doubt(Sentence(match.entry.text, gaps)).gaps
         if gaps and reply.gaps and gaps != reply.gaps:
             row["typed"] = gaps_to_text(reply.gaps)
-            self.notes[outcomes.UNSPACED if gaps.count(UNKNOWN) > reply.gaps.count(UNKNOWN) else outcomes.REPAIRED] += 1
+            self.notes[outcomes.UNSPACED] += 1
         if place.issue:
             row["issue"] = place.issue
         if reply.comment:

@@ -15,7 +15,7 @@ from rayal.campaign.intake.spacing import Spacing
 from rayal.campaign.intake.succession import Version
 from rayal.campaign.labels import recording
 from rayal.campaign.labels.answer import UNSIGNED, voter_of
-from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.ledger import PARTS, Ledger
 from rayal.campaign.labels.rows import AnswerRow, DeliveryRow
 from rayal.errors import RowError
 from rayal.formats.tables import rejects
@@ -134,7 +134,7 @@ class Receipt:
 
     @cached_property
     def _usual_spacing(self) -> Spacing:
-        return Spacing.of(self.ledger.labels("seed"))
+        return Spacing.of(label for part in PARTS for label in self.ledger.labels(part))
 
 
 def _rejected_voter(reject: Reject) -> str:

@@ -1,7 +1,7 @@
-"""Hold typed answers to the way that the seed set cuts around spaces.
+"""Notice a person who types no pipes around spaces, and leave those gaps for the lead to rule on.
 
-People often leave out the pipes beside a space, since the space already looks like a break. That would store two words
-as one.
+A space already looks like a break, so people often leave the pipes out. That would store two words as one. Some names
+do hold a space, though, so only a person can say which was meant.
 """
 
 import math
@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
+from rayal.text.sentence import NO_BREAK, UNKNOWN, Sentence
 
 SpaceKind = Literal["apart", "inside", "attached"]
 """How a run of spaces is cut: as a token of its own, inside a word, or joined to one neighbour."""
@@ -20,7 +20,8 @@ _SPACES = re.compile(r"\s+")
 _THROUGHOUT = 0.25
 _BY_CHANCE = 0.001
 _SLIPS = 0.05  # the share of gaps that a person may get wrong, at random, without having a habit
-_ENOUGH_TO_SAY_NEVER = 20
+_UNLUCKY = 3
+"""A sample can easily lack this many of something, by chance alone."""
 
 
 def _cuts(label: Sentence) -> Iterator[tuple[SpaceKind, list[int]]]:
@@ -42,7 +43,7 @@ def _is_habit(count: int, total: int, usual: float) -> bool:
 
 @dataclass(frozen=True)
 class Spacing:
-    """How often the seed set cuts its spaces in each way."""
+    """How often some labels cut its spaces in each way."""
 
     counts: Counter[SpaceKind]
 
@@ -55,26 +56,32 @@ class Spacing:
         return self.counts.total() - self.counts["apart"]
 
     def are_broken_by(self, labels: Sequence[Sentence]) -> bool:
-        """Whether one person's answers join spaces to words throughout, and far more often than the seed set does.
+        """Whether one person's answers join spaces to words throughout, and far more often than these labels do.
 
-        A few rows prove nothing, so they are suspect as soon as they keep no space apart, unlike the seed set.
+        A few rows prove nothing, so they are suspect as soon as they keep no space apart, unlike these labels.
         """
-        theirs, seen = Spacing.of(labels), self.counts.total() + 0.2
-        total, usual = theirs.counts.total(), (self.joins() + 0.1) / seen
+        theirs = Spacing.of(labels)
         if not theirs.joins():
             return False
-        return (
-            (not theirs.counts["apart"] and usual <= 0.5)
-            or _is_habit(theirs.joins(), total, usual + 2 * _SLIPS)
-            or _is_habit(theirs.counts["inside"], total, 2 * self.counts["inside"] / seen + _SLIPS**2)
+        if not theirs.counts["apart"] and self.joins() <= self.counts["apart"]:
+            return True
+        spaces = theirs.counts.total()
+        usual_joins = self._highest_share(self.joins()) + 2 * _SLIPS
+        usual_insides = 2 * self._highest_share(self.counts["inside"])
+        return _is_habit(theirs.joins(), spaces, usual_joins) or _is_habit(
+            theirs.counts["inside"], spaces, usual_insides
         )
 
-    def applied(self, label: Sentence) -> Sentence:
-        """The label with breaks wherever the seed set leaves no doubt. Any other joined space becomes unknown."""
-        gaps = bytearray(label.gaps)
-        for cut, places in _cuts(label):
-            is_certain = not self.counts[cut] and self.counts.total() >= _ENOUGH_TO_SAY_NEVER
-            for place in places:
-                if gaps[place] == NO_BREAK:
-                    gaps[place] = BREAK if is_certain else UNKNOWN
-        return Sentence(label.text, bytes(gaps))
+    def _highest_share(self, count: int) -> float:
+        """Return the highest true share of spaces that could well have given this count."""
+        return (count + _UNLUCKY) / (self.counts.total() + _UNLUCKY)
+
+
+def with_joins_in_doubt(label: Sentence) -> Sentence:
+    """Return the label with an unknown gap wherever it joins a space to a word."""
+    gaps = bytearray(label.gaps)
+    for _, places in _cuts(label):
+        for place in places:
+            if gaps[place] == NO_BREAK:
+                gaps[place] = UNKNOWN
+    return Sentence(label.text, bytes(gaps))

@@ -1,6 +1,7 @@
 """What the lead's decisions do to the ledger: revisions, retractions, and undoing either."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from rayal.campaign.labels.answer import LEAD, Answer
 from rayal.campaign.labels.entry import Entry
@@ -71,15 +72,33 @@ def retract(ledger: Ledger, retraction: Retraction) -> None:
     _change_answers(ledger, lambda answer: answer._replace(retracted=ledger.is_retracted(answer)))
 
 
-def undo_retraction(ledger: Ledger, number: int) -> None:
-    """The sentences that were offered to others are withdrawn, unless they have been answered or are still empty."""
+def undo_retraction(ledger: Ledger, number: int) -> list[Entry]:
+    """Bring the answers back, and withdraw the offers of their sentences to others. Return the entries of those offers.
+
+    An offer stands if it has been answered, or if its sentence is still empty and nobody else will answer it.
+    """
     ledger.retractions[number - 1] = None
     _change_answers(ledger, lambda answer: answer._replace(retracted=ledger.is_retracted(answer)))
-    for _, entry in ledger.all_issued():
-        if entry.issues[-1].batch == batch_name("redo", number) and not entry.answered_by(len(entry.issues) - 1):
-            offer = entry.issues.pop()
-            if entry.state == "pending" and not {*entry.awaited} - ledger.retracted_voters:
-                entry.issues.append(offer)
+    offered = [entry for _, entry in ledger.all_issued() if entry.issues[-1].batch == batch_name("redo", number)]
+    unwanted = [entry for entry in offered if not _is_offer_wanted(ledger, entry)]
+    for entry in unwanted:
+        _withdraw_offer(entry)
+    return unwanted
+
+
+def _is_offer_wanted(ledger: Ledger, entry: Entry) -> bool:
+    if entry.answered_by(len(entry.issues) - 1):
+        return True
+    without_offer = replace(entry, issues=entry.issues[:-1])
+    return without_offer.state == "pending" and not set(without_offer.awaited) - ledger.retracted_voters
+
+
+def _withdraw_offer(entry: Entry) -> None:
+    """Only an entry's last issue is waited for, so the offer moves to the front. A late answer is paid at its price."""
+    offer = entry.issues.pop()
+    offer.state = "cancelled"
+    entry.issues.insert(0, offer)
+    entry.renumber_issues(1)
 
 
 def _change_answers(ledger: Ledger, change: Callable[[Answer], Answer]) -> None:

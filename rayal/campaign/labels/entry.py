@@ -144,6 +144,18 @@ class Entry:
     def holders(self) -> set[str]:
         return {voter for issue in self.issues for voter in issue.holders}
 
+    def renumber_issues(self, shift: int) -> None:
+        """Keep each answer with its issue, after issues were put in or taken out at the front."""
+        self.reopened += shift
+        self.answers = [
+            answer._replace(issue=answer.issue + shift) if self._answers_an_issue(answer) else answer
+            for answer in self.answers
+        ]
+
+    @staticmethod
+    def _answers_an_issue(answer: Answer) -> bool:
+        return answer.issue >= 0 and answer.voter not in (LEAD, GIVEN)
+
     def answered_by(self, issue: int) -> set[str]:
         """The voters who did the work of that issue, whatever became of their answers."""
         return {answer.voter for answer in self.answers if answer.issue == issue} - {LEAD, GIVEN}

@@ -116,13 +116,14 @@ class Ledger:
     def stretches_by_row(self) -> dict[str, list[str]]:
         """The ids of the stretches that were bought, under the id of their row."""
         found: dict[str, list[str]] = {}
-        for identity in (identity for identity, entry in self.bought.items() if entry.stretch):
-            found.setdefault(row_of(identity), []).append(identity)
+        for entries in self.parts.values():
+            for identity in (identity for identity, entry in entries.items() if entry.stretch):
+                found.setdefault(row_of(identity), []).append(identity)
         return found
 
     def row(self, identity: str, stretches: dict[str, list[str]]) -> list[Entry]:
         """The entries that make up the label of a whole row. `stretches` is what `stretches_by_row` gives."""
-        return [*self.entries(row := row_of(identity))[:1], *(self.bought[key] for key in stretches.get(row, ()))]
+        return [*self.entries(row := row_of(identity))[:1], *(self.entries(key)[0] for key in stretches.get(row, ()))]
 
     def with_labels_of(self, later: "Ledger") -> "Ledger":
         """The sentences that were labelled here, as old as here but with their later labels, and the later test set."""

@@ -61,7 +61,9 @@ def order_sets(ledger: Ledger, batch: str, number: int, rows: Iterable[SetOrderR
     """Issue sentences for the seed, validation and test sets, in a batch of this round."""
     for row in rows:
         ledger.before_change(identity := shown_id(row))
-        entry = ledger.parts[row["part"]].setdefault(identity, Entry(row["text"], row["domain"]))
+        entry = ledger.parts[row["part"]].setdefault(
+            identity, Entry(row["text"], row["domain"], stretch=stretch_in(identity))
+        )
         _send_out(ledger, identity, entry, _issue(ledger, batch, number, row))
 
 

@@ -136,6 +136,13 @@ class WordsWanted(_Stored):
     words: list[str]
 
 
+class Priced(_Stored):
+    """The lead set prices for the first time. The work that was issued with none is paid at these."""
+
+    type: Literal["priced"] = "priced"
+    prices: Prices
+
+
 class Taught(_Stored):
     """A student learnt from the labels and the pool. If it was kept, the models that follow start from it."""
 
@@ -278,7 +285,7 @@ class Reevaluated(_Stored):
 Event = (
     Created | SetsOrdered | Selected | Published | Finished | Received | Cancelled | Released
     | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated | Reassigned | Taught
-    | WordsWanted
+    | WordsWanted | Priced
 )  # fmt: skip
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

@@ -76,6 +76,8 @@ def _summary(event: events.Event, revisions: int) -> str:
             return f"{many(event.moved, 'row')} passed to other people"
         case events.Cancelled():
             return f"{'relabel batch' if event.relabel else 'round'} {event.round}"
+        case events.Priced():
+            return "the work that had no price took the first prices that were set"
         case events.Finished():
             return event.reason
         case events.WordsWanted():

@@ -63,6 +63,12 @@ def replayed(ledger: Ledger, event: events.Event, rows: Callable[[str], Any], ti
     elif isinstance(event, events.Revised) and version == 1:
         decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, as_ballots=True)
         return True
+    elif isinstance(event, events.Reinstated) and version < 4:
+        # A withdrawn offer was forgotten, and later answers number their issues without it.
+        for entry in decisions.undo_retraction(ledger, event.retraction):
+            del entry.issues[0]
+            entry.renumber_issues(-1)
+        return True
     elif isinstance(event, _Delivered):
         _deliver(ledger, cast(DeliveryRow, event.row), rows(event.answers_blob) if event.answers_blob else [], time)
         return True

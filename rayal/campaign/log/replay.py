@@ -41,6 +41,8 @@ class Replay:
                 for delivery in rows(event.deliveries_blob):
                     recording.add_delivery(ledger, delivery)
                 recording.add_answers(ledger, rows(event.answers_blob) if event.answers_blob else [], time)
+            case events.Priced():
+                recording.set_prices(ledger, event.prices)
             case events.Reassigned():
                 recording.reassign(ledger, rows(event.moves_blob), time)
             case events.Cancelled():

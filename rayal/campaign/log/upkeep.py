@@ -3,7 +3,7 @@
 import time
 from typing import TypedDict
 
-from rayal.campaign.log.events import Received, Revised, blobs_of
+from rayal.campaign.log.events import BatchEvent, Received, Revised, Selected, SetsOrdered, blobs_of
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RayalError
 from rayal.storage import files, folders
@@ -50,13 +50,14 @@ def verify(store: Store) -> VerifyResult:
                 blobs.get(name)
             except RayalError as error:
                 problems.append(str(error))
-    issued = {name: (one.round, blob) for one in store.rounds for name, blob in one.files.items()}
-    for name in folders.listing(store.path("batches")).keys() & issued.keys():
+    batches = {name: batch for batch in store.events(BatchEvent) for name in batch.files}
+    for name in folders.listing(store.path("batches")).keys() & batches.keys():
         checked += 1
-        if sha256(files.read(url := store.path("batches", name))) != issued[name][1]:
+        url = store.path("batches", name)
+        if sha256(files.read(url)) != batches[name].files[name]:
             problems.append(
                 f"{url}: this is no longer the batch as issued. If it holds answers, move it to the inbox; "
-                f"`rayal export --batch {issued[name][0]}` writes it again."
+                f"{_how_to_write_again(store, batches[name])}."
             )
     for name in folders.listing(store.path("cache")):
         url = store.path("cache", name)
@@ -69,6 +70,14 @@ def verify(store: Store) -> VerifyResult:
                 continue
     store.settings()
     return {"ok": not problems, "checked": checked, "problems": problems}
+
+
+def _how_to_write_again(store: Store, batch: BatchEvent) -> str:
+    if isinstance(batch, Selected):
+        return f"`rayal export --batch {batch.round}` writes it again"
+    if batch in list(store.events(SetsOrdered))[-1:]:
+        return "`rayal export --batch 0` writes it again"
+    return "`rayal export --set pending` writes the rows that are still out"
 
 
 def collect_garbage(store: Store, days: float, dry_run: bool) -> GarbageResult:
