@@ -43,7 +43,6 @@ from rayal.stats.mistakes import (
 from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.text.alignment import realign, without_spacing
-from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.rules import usual_spelling
 from rayal.text.sentence import BREAK, Sentence
@@ -54,8 +53,6 @@ log = logging.getLogger(__name__)
 Given = Segmenter | Location | Callable[[str], Iterable[str]]
 Subject = Segmenter | list[Sentence]
 """What is scored: a model, or another segmenter's cut of each labelled sentence."""
-
-_HARMLESS_SHARE = 0.02  # honest samples share a few stock phrases
 
 
 @dataclass(frozen=True)
@@ -168,17 +165,17 @@ def _matched(name: str, output: Sequence[Sentence], rows: Sequence[SetRow]) -> l
 
 
 def _met_by(subject: Subject, texts: Packed) -> NDArray[np.bool_]:
-    """Say which sentences, or copies of them, were in a model's training or validation set."""
+    """Say which sentences a model, or any base under it, was trained or validated on."""
     if not isinstance(subject, Segmenter):
         return np.zeros(len(texts), np.bool_)
-    return subject.known.copied_by(texts, folded_keys(texts))
+    return subject.seen.has_met(texts)
 
 
 def _fair(is_met: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Say which sentences to score. A set that a model has met whole can only be meant to be scored as it is."""
     if is_met.all():
         log.warning("These are all training or validation sentences, so the F1 says little about new text")
-    elif is_met.mean() > _HARMLESS_SHARE:
+    elif is_met.any():
         log.info("%s in a model's training or validation set, and so left out", many(is_met.sum(), "sentence", "was"))
         return ~is_met
     return np.ones_like(is_met)

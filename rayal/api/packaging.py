@@ -32,6 +32,7 @@ from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, publish
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
+from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ def package(
     weights, data = shrunk(weights), carried.data() if carried else None
     measured, training = None, segmenter.training
     if urls := urls_of(test):
-        gold = each_label(urls, ReadOptions(label_format, encoding))
+        gold = _unmet(each_label(urls, ReadOptions(label_format, encoding)), segmenter)
         measured, accuracy = _compare(segmenter.with_rules(carried), Tokenizer(weights, data), gold)
         training = {**training, "accuracy": accuracy, "measured_on": "test"}
 
@@ -139,6 +140,22 @@ def _graph(name: str, version: str, weights: Weights, card: str) -> wheel.Built:
     except ModuleNotFoundError as error:
         raise InputError(f"--format onnx needs {error.name}. In a clone of rayal, run: pip install '.[onnx]'") from None
     return wheel.Built(f"{name}.onnx", graph.build(name, version, weights, card))
+
+
+def _unmet(gold: Iterator[Sentence], segmenter: Segmenter) -> Iterator[Sentence]:
+    """Yield the test sentences that the model was neither trained nor validated on."""
+    given = kept = 0
+    while labels := list(islice(gold, _AT_ONCE)):
+        unmet = segmenter.seen.unmet(labels)
+        given += len(labels)
+        kept += len(unmet)
+        yield from unmet
+    if not kept:
+        raise InputError(
+            "The model was trained or validated on every sentence of --test. Give other labels, or leave --test out."
+        )
+    if kept < given:
+        log.info("%s in the model's training or validation set, and so left out", many(given - kept, "sentence", "was"))
 
 
 def _compare(segmenter: Segmenter, packaged: Tokenizer, gold: Iterator[Sentence]) -> tuple[TestFacts, Accuracy | None]:

@@ -12,6 +12,7 @@ import numpy as np
 from rayal.campaign import settings_file, sizes
 from rayal.campaign.budget import Cost, expected_cost
 from rayal.campaign.intake.label_sets import label_rows
+from rayal.campaign.labels.rows import SetRow
 from rayal.campaign.labels.tally import Work
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Created
@@ -32,6 +33,7 @@ from rayal.storage import files, folders
 from rayal.teaching.helps import as_base
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
+from rayal.text.seen import Seen
 from rayal.wording import many
 
 log = logging.getLogger(__name__)
@@ -84,7 +86,9 @@ def create(
     listed = read_words(words, read_options.encoding)
     model = None if base is None else files.read(base)
     if base is not None:
-        as_base(stored.from_bytes(model or b"", base), base, settings)
+        segmenter = stored.from_bytes(model or b"", base)
+        as_base(segmenter, base, settings)
+        _check_held_out(parts, segmenter.seen, base)
     if pool.rows <= _SURVEY_ROWS:
         shares_of(settings, profile := surveyed(pool, inline(), settings.skip_corrupt)[1])
     else:
@@ -136,6 +140,17 @@ def create(
     )
 
 
+def _check_held_out(parts: Mapping[str, Sequence[SetRow]], seen: Seen, base: str) -> None:
+    """Say how many of the given validation and test sentences the base has seen. Refuse a set that has no others."""
+    for part, has_seen in (("validation", seen.has_learnt), ("test", seen.has_met)):
+        is_seen = has_seen(Packed.of([row["text"] for row in parts[part]]))
+        if len(is_seen) and is_seen.all():
+            remedy = f"Give other sentences, or leave --{part} out so that the campaign buys some"
+            raise bad_file(base, f"this base has seen every sentence of the {part} set", remedy)
+        if is_seen.any():
+            log.info("%s seen by the base, and will not be scored", many(is_seen.sum(), f"{part} sentence", "was"))
+
+
 def _with_checked_teacher(settings: CampaignSettings, profile: Profile) -> CampaignSettings:
     """An encoder that cannot be used is refused before anything is bought. A folder is named by its whole path."""
     from rayal.teaching.encoder import Pretrained
@@ -149,6 +164,7 @@ def _with_checked_teacher(settings: CampaignSettings, profile: Profile) -> Campa
 def _first_batch(store: Store, settings: CampaignSettings, profile: Profile, has_suggester: bool) -> Cost:
     length, seed = profile.mean_length, [entry.shown for entry in store.ledger().training()]
     if missing := missing_sets(store):
+        length = sizes.random_row_length(settings, length)
         rows = sum(sizes.first_sizes(settings, missing, length).values())
     else:
         length = sizes.item_length(settings.partial, length)

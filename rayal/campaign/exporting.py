@@ -1,7 +1,7 @@
 """Get labels, models and batches out of a campaign, as of any round."""
 
 import logging
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import NotRequired, TypedDict
 
 from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
@@ -23,6 +23,8 @@ from rayal.io import archives
 from rayal.stats.accuracy import Accuracy
 from rayal.storage.outputs import check_output, publish
 from rayal.text.ids import sentence_id
+from rayal.text.packed import Packed
+from rayal.text.seen import Seen
 from rayal.wording import many
 
 log = logging.getLogger(__name__)
@@ -68,6 +70,8 @@ def export_labels(
     check_output(out, overwrite)
     ledger = store.ledger_at(commit)
     entries = _entries(ledger, which, arm)
+    if which == "training":
+        entries = _without_held_out(entries, ledger)
     unsettled = sum(bool(entry.unsettled(winner)) for entry in entries if (winner := entry.winner))
     if unsettled:
         log.warning(
@@ -78,6 +82,19 @@ def export_labels(
     was = [was_of(ledger.row(sentence_id(label.text), stretches), label.gaps) for label in labels]
     publish({out: labels_file(out, settled, labels, was)}, overwrite)
     return {"path": out, "sentences": len(labels)}
+
+
+def _without_held_out(entries: list[Entry], ledger: Ledger) -> list[Entry]:
+    """Leave out the labels that would give away a validation or test sentence, as the campaign's own model does."""
+    held_out = Seen.of([label.text for label in ledger.labels("validation") + ledger.labels("test")])
+    labelled = [entry for entry in entries if entry.label]
+    is_leak = held_out.overlaps(Packed.of([entry.text for entry in labelled]))
+    if is_leak.any():
+        log.info(
+            "%s partly in the validation or test set, and so left out. Find them with --set seed or --set bought",
+            many(is_leak.sum(), "training label", "is"),
+        )
+    return list(compress(labelled, ~is_leak))
 
 
 def _entries(ledger: Ledger, which: str, arm: str | None) -> list[Entry]:

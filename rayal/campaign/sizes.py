@@ -17,6 +17,8 @@ _STRETCH = 20
 """A stretch shows about this many code points."""
 LONG_ROWS = 100
 """Where rows average this many code points, stretches of them save hours."""
+RANDOM_STRETCH = 150
+"""A random row that is over twice this many code points is bought as one stretch of at most about this many."""
 
 
 class HeldOutSet(NamedTuple):
@@ -61,6 +63,11 @@ def with_the_rest(settings: CampaignSettings, size: int, affordable: float) -> i
 def item_length(in_stretches: bool, row_length: float) -> float:
     """Return about how many code points one item of a batch shows."""
     return min(row_length, _STRETCH) if in_stretches else row_length
+
+
+def random_row_length(settings: CampaignSettings, row_length: float) -> float:
+    """Return about how many code points a random row shows, in a first batch or in a held-out set."""
+    return RANDOM_STRETCH if settings.partial and row_length > 2 * RANDOM_STRETCH else row_length
 
 
 def _fewest(settings: CampaignSettings, item_length: float) -> int:

@@ -163,4 +163,6 @@ def _advice(store: Store, state: str, waiting_for: list[str], holder: Holder | N
         return f"Finished: {list(store.events(Finished))[-1].reason}. `rayal export` gives the labels and the model."
     if holder:
         return "End the stuck process, and run `rayal round`." if holder["stuck"] else "Wait for that work to end."
+    if store.tally["disputes"] >= store.tally["given"]["seed"] > 0:
+        return "Settle the unsure and tied gaps with `rayal disputes`, and then run `rayal round`."
     return "Run `rayal round`."

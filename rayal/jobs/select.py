@@ -155,8 +155,15 @@ class SelectJob:
                 if label.text in stretches:
                     stretches[label.text] = [(0, len(label.text))]
         promised = [text for text in excluded if text in self.excluded.asked]
+        is_filtered = self.settings.guards and self.settings.near_duplicate_filter
+        held_out = [label.text for label in self.validation] if is_filtered else []
         return Exclusions.of(
-            self.settings, excluded=excluded, labelled=labelled, promised=promised, stretches=stretches
+            self.settings,
+            held_out=held_out,
+            excluded=excluded,
+            labelled=labelled,
+            promised=promised,
+            stretches=stretches,
         )
 
 

@@ -1,5 +1,6 @@
 """The steps of one `rayal train`: read everything, keep what helps, train, and learn from a pool."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,9 +27,12 @@ from rayal.storage.cache import Cache
 from rayal.storage.files import Location
 from rayal.teaching.helps import Offer, as_base
 from rayal.text.sentence import Sentence
+from rayal.wording import many
 
 if TYPE_CHECKING:
     from rayal.campaign.model.models import Models
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,7 @@ class TrainJob:
             course = self._with_files(_course_of(models, has_own_pool=self.pool is not None))
             segmenter = self._from_base(course, course.model if has_files else models.best)
             if models.test_set.labels:
-                return models.with_accuracy(segmenter)
+                return models.with_accuracy(segmenter, segmenter.seen)
             return with_validation_accuracy(segmenter, course.validation, settings.device, runner)
 
     def _pool(self) -> Pool | None:
@@ -148,11 +152,23 @@ class TrainJob:
             return afresh()
         name = "The base" if isinstance(self.base, Segmenter) else os.fspath(self.base)
         release = self.base if isinstance(self.base, Segmenter) else stored.from_bytes(files.read(name), name)
-        offer = replace(course.offer, base=as_base(release, name, course.training), release=release)
+        base = as_base(release, name, course.training)
+        offer = replace(course.offer, base=base, release=release, base_seen=release.seen)
+        course = replace(course, validation=_fair_validation(offer, course.validation, name))
         if not offer.follows_release:
             return replace(course, offer=offer).model()
         update = offer.updater(course.validation, course.training, course.runner).scorer()
         return better_release(release.model, update, afresh(), course.validation, offer.has_few_new_labels)
+
+
+def _fair_validation(offer: Offer, validation: Sequence[Sentence], base_name: str) -> list[Sentence]:
+    fair = offer.fair(validation)
+    if not fair:
+        cause = "this base was trained on every validation sentence"
+        raise bad_file(base_name, cause, "Give a --validation that it has not learnt")
+    if learnt := len(validation) - len(fair):
+        log.info("%s learnt by the base, and so left out", many(learnt, "validation sentence", "was"))
+    return fair
 
 
 def _course_of(models: "Models", has_own_pool: bool) -> _Course:
@@ -160,7 +176,7 @@ def _course_of(models: "Models", has_own_pool: bool) -> _Course:
     settings, source = models.settings, models.source
     return _Course(
         offer=models.offer(None),
-        validation=models.ledger.labels("validation"),
+        validation=models.validation,
         test=models.ledger.labels("test"),
         reserved=source.held_out if settings.is_taught or has_own_pool else [],
         pool=source.pool if settings.is_taught else None,

@@ -26,6 +26,7 @@ from rayal.text.fingerprints import Fingerprints
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.rules import Rules
+from rayal.text.seen import Seen
 from rayal.text.sentence import Sentence
 
 _FIRST_BLOCK = 256  # texts
@@ -50,6 +51,8 @@ class Segmenter:
     """These are hashes of the user's word list, which gives parts even if the model does better without it."""
     learnt: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
     """These are the sorted hashes of its labels, cuts included, by which an update knows a revised one."""
+    seen: Seen = field(default_factory=Seen, repr=False)
+    """This knows the text that it and its bases have met, on which it is never scored."""
     rules: Rules = field(default_factory=Rules, repr=False, compare=False)
     """These overrule the model when text is segmented. They are not stored, and no selection sees them."""
 

@@ -16,6 +16,7 @@ from rayal.models.segmenter import Segmenter, is_finite
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.fold_table import FOLD_VERSION, OLD_FOLD_VERSION
 from rayal.text.junk import JunkFilter
+from rayal.text.seen import Seen
 
 VERSION = 3
 """Version 2 added the word list and normalising, and version 3 hashes of the labels and of words."""
@@ -35,6 +36,7 @@ def to_bytes(segmenter: Segmenter) -> bytes:
         "labelled.contexts": segmenter.contexts,
         "listed.words": segmenter.listed_words,
         "labelled.cuts": segmenter.learnt,
+        **_arrays_of_seen(segmenter.seen),
         **({} if segmenter.labelled_words is None else {"labelled.words": segmenter.labelled_words}),
     }
     header = {
@@ -58,15 +60,17 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
             raise bad_file(name, "the model knows its sentences by newer hashes", "Upgrade rayal to open it")
         model = stored_kind_named(header["kind"]).load(header, part("model", arrays))
         ids, keys, is_old = arrays["known.ids"], arrays["known.keys"], header["fold_version"] == OLD_FOLD_VERSION
+        known = Fingerprints(ids, keys[:0], keys) if is_old else Fingerprints(ids, keys)
         segmenter = Segmenter(
             model,
             JunkFilter(scripts=arrays["junk.scripts"], seen=arrays["junk.seen"], limits=arrays["junk.limits"]),
-            Fingerprints(ids, keys[:0], keys) if is_old else Fingerprints(ids, keys),
+            known,
             arrays["labelled.contexts"],
             header["training"],
             arrays.get("labelled.words"),
             arrays.get("listed.words", ids[:0]),
             arrays.get("labelled.cuts", ids[:0]),
+            _seen_in(arrays) if "seen.keys" in arrays else Seen(validated=known.keys_only()),
         )
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         cause = f"this is not a rayal model, or it is damaged ({brief(error)})"
@@ -74,3 +78,23 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
     if not is_finite(model):
         raise bad_file(name, "the model has non-finite weights", "Train it again")
     return segmenter
+
+
+def _arrays_of_seen(seen: Seen) -> Arrays:
+    return {
+        "seen.keys": seen.keys,
+        "seen.passages": seen.passages,
+        "seen.stock": seen.stock,
+        "seen.openings": seen.openings,
+        "seen.lines": seen.lines,
+        "seen.validated_keys": seen.validated.keys,
+        "seen.validated_old_keys": seen.validated.old_keys,
+    }
+
+
+def _seen_in(arrays: Arrays) -> Seen:
+    keys = arrays["seen.keys"]
+    validated = Fingerprints(keys[:0], arrays["seen.validated_keys"], arrays["seen.validated_old_keys"])
+    return Seen(
+        keys, arrays["seen.passages"], arrays["seen.stock"], arrays["seen.openings"], arrays["seen.lines"], validated
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
@@ -15,6 +16,7 @@ from rayal.pool.context_counts import SAMPLE_CODE_POINTS, count_contexts
 from rayal.pool.pool import Pool
 from rayal.selection.guards.applying import guards_for
 from rayal.selection.guards.base import GuardInputs
+from rayal.selection.held_out import HeldOut
 from rayal.selection.lengths import band_shares
 from rayal.selection.picking import PENALTY_GRID, Size, apportion
 from rayal.selection.strategies import STRATEGIES
@@ -24,6 +26,7 @@ from rayal.stats.profile import Profile
 from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.packed import Packed
+from rayal.text.seen import Seen
 from rayal.text.stretches import Stretch
 
 
@@ -39,6 +42,10 @@ class Exclusions:
     """These will be labelled, though the scorer has not seen them. Coverage counts their contexts as paid for."""
     stretches: Mapping[str, Sequence[Stretch]] = field(default_factory=dict)
     """The stretches that were already bought, by their row's text. The rest of such a row may still be selected."""
+    held_out: Sequence[str] = ()
+    """Nothing is selected that would give one of these away."""
+    seen: Seen = field(default_factory=Seen)
+    """Nothing is selected that a base has met."""
 
     @classmethod
     def of(
@@ -51,10 +58,12 @@ class Exclusions:
         labelled: Fingerprints | None = None,
         promised: Sequence[str] = (),
         stretches: Mapping[str, Sequence[Stretch]] | None = None,
+        seen: Seen | None = None,
     ) -> "Exclusions":
         """Keep all of these texts out of a batch, and decide which of them keep their look-alikes out too.
 
-        - `held_out` texts always keep out their copies and near-copies, which would spoil a measurement.
+        - `held_out` texts always keep out their copies, their near-copies and the rows that hold them, which would
+          spoil a measurement. So does the text that a base has `seen`, which was paid for once already.
         - `excluded` texts, which the user named, do so unless the user turned the near-duplicate filter off.
         - `labelled` texts do the same for copies only, because a model remembers them only as hashes.
         - An arm's `own` texts do so only if its strategy also takes guards, so that a control arm stays uniform.
@@ -75,7 +84,15 @@ class Exclusions:
         known = Fingerprints.of(avoided) | Fingerprints.of([*own, *excluded]).exact_only()
         if labelled is not None:
             known |= labelled if filter_is_on else labelled.exact_only()
-        return cls(known, avoided, promised, bought)
+        seen = seen or Seen()
+        return cls(known | seen.copies, avoided, promised, bought, held_out, seen)
+
+    def bars(self, texts: Packed) -> NDArray[np.bool_]:
+        """Say which texts share too much with a held-out text or with a base's. No hash of a whole row shows that."""
+        is_barred = self.seen.has_learnt(texts) if self.seen else np.zeros(len(texts), np.bool_)
+        if self.held_out:
+            is_barred |= HeldOut(self.held_out).given_away_by(texts.strings())
+        return is_barred
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints, label_hashes
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
+from rayal.text.seen import Seen
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.suggested import packed_risks
 from rayal.wording import many
@@ -73,6 +74,8 @@ class Trainer:
     """How it was decided what `labels` holds. Each model records this."""
     word_list: Lexicon | None = None
     """This is the user's, whether or not `labels` holds it."""
+    inherited: Seen = field(default_factory=Seen)
+    """This is what the base has seen."""
     _trained: dict[str, _Replicas] = field(default_factory=dict)
 
     @property
@@ -109,7 +112,7 @@ class Trainer:
     def prepare(self) -> None:
         """Do the driver's part of training now. It can run in a thread while Ray starts."""
         if self.train and self.validation:
-            _ = [self.job(kind) for kind in self.settings.shares_at(len(self.train))], self._common
+            _ = [self.job(kind) for kind in self.settings.shares_at(len(self.train))], self._common, self._seen
 
     def job(self, kind: str) -> TrainingJob[Any]:
         """Return what each of the kind's replicas is trained from."""
@@ -153,7 +156,13 @@ class Trainer:
             labelled_words,
             listed_words,
             learnt,
+            self._seen,
         )
+
+    @cached_property
+    def _seen(self) -> Seen:
+        learnt = [label.text for label in self.train]
+        return Seen.of(learnt, [label.text for label in self.validation]) | self.inherited
 
     @cached_property
     def _seeds(self) -> list[int]:
@@ -192,6 +201,7 @@ def with_validation_accuracy(
     segmenter: Segmenter, validation: Sequence[Sentence], device: str, runner: Runner
 ) -> Segmenter:
     """Record in the segmenter how accurate it is on its validation set."""
+    validation = segmenter.seen.unlearnt(validation)
     texts = Packed.of([label.text for label in validation])
     breaks = placed(segmenter.model, device, runner).logits(texts) > 0
     accuracy = accuracy_of(word_counts(texts, pack_gaps(validation), breaks).tolist())

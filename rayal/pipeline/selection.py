@@ -68,7 +68,8 @@ def select(
         found = scan(pool, job, runner)
         target = found.lengths.within(settings.min_length, settings.max_length)
         with runner.timing("merge"):
-            picker = Picker(found.candidates, found.texts(), job.depth, avoided, job.drop_copies)
+            texts = found.texts()
+            picker = Picker(found.candidates, texts, job.depth, avoided, job.drop_copies, exclusions.bars(texts))
             pick = plan.strategy.pick(picker, plan.size, plan.penalties, target.mean_length)
             if job.band_shares:
                 pick = matched(pick, picker, found.candidates, job.band_depths, plan.size, target)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 from rayal.execution.runner import Runner
 from rayal.models.model import Model
+from rayal.pipeline.planning import Exclusions
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import domains_of, read_shard
 from rayal.pool.shards import Shard
@@ -42,20 +44,21 @@ class _Search:
 
 
 def rows_holding(
-    words: Sequence[str], pool: Pool, guards: tuple[Guard, ...], avoided: Sequence[str], runner: Runner
+    words: Sequence[str], pool: Pool, guards: tuple[Guard, ...], exclusions: Exclusions, runner: Runner
 ) -> dict[str, list[Holder]]:
-    """Return a few short rows for each word. None is a near-copy of another, or of an `avoided` text."""
+    """Return a few short rows for each word. None is a near-copy of another, and the exclusions bar none."""
     candidates: list[list[Holder]] = [[] for _ in words]
     search = _Search(words, pool.columns, guards)
     for _, in_shard in runner.map("search", search_shard, search, pool.shards, reads=pool.url):
         candidates = [_lowest(so_far + more) for so_far, more in zip(candidates, in_shard, strict=True)]
-    barred = HeldOut(avoided)
+    avoided = HeldOut(exclusions.avoided)
     taken: list[str] = []
     rows: dict[str, list[Holder]] = {word: [] for word in words}
     for word, holders in zip(words, candidates, strict=True):
-        for holder in sorted(holders, key=lambda holder: len(holder.text)):
+        is_barred = exclusions.bars(Packed.of([holder.text for holder in holders]))
+        for holder in sorted(compress(holders, ~is_barred), key=lambda holder: len(holder.text)):
             line = Packed.of([holder.text])
-            is_copy = barred.copied_by(line)[0] or HeldOut(taken).copied_by(line)[0]
+            is_copy = avoided.copied_by(line)[0] or HeldOut(taken).copied_by(line)[0]
             if not is_copy and len(rows[word]) < ROWS_A_WORD:
                 rows[word].append(holder)
                 taken.append(holder.text)

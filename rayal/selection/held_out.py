@@ -1,11 +1,9 @@
 """Finds the lines that would give a held-out sentence away."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import ahocorasick
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,8 +11,7 @@ from rayal.selection.near_duplicates import SimilarTexts
 from rayal.text.fingerprints import among
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
-
-_SENTENCE, _FEW = 16, 10  # code points, and lines
+from rayal.text.seen import Seen
 
 
 @dataclass(frozen=True)
@@ -29,23 +26,13 @@ class HeldOut:
         return similar.resembled_by(lines) | among(folded_keys(lines), keys)
 
     def given_away_by(self, lines: Sequence[str]) -> NDArray[np.bool_]:
-        """Say which lines copy a held-out text, or hold one, or a line of one, however either is spaced.
+        """Say which lines copy a held-out text, stand inside one, or hold a line of one, however either is spaced."""
+        packed = Packed.of(lines)
+        return self.copied_by(packed) | self._seen.overlaps(packed)
 
-        A short text that many lines hold is a word or a phrase of the language, and gives nothing away.
-        """
-        found, automaton = self.copied_by(Packed.of(lines)), ahocorasick.Automaton()
-        for part in {"".join(line.split()) for text in self.texts for line in text.splitlines()} - {""}:
-            automaton.add_word(part, part)
-        automaton.make_automaton()
-        holders = defaultdict[str, set[int]](set)
-        for row, line in enumerate(lines if len(automaton) else ()):
-            for _, part in automaton.iter("".join(line.split())):
-                if len(part) >= _SENTENCE or len(holders[part]) <= _FEW:
-                    holders[part].add(row)
-        found[
-            [row for part, rows in holders.items() if len(part) >= _SENTENCE or len(rows) <= _FEW for row in rows]
-        ] = True
-        return found
+    @cached_property
+    def _seen(self) -> Seen:
+        return Seen.of(self.texts)
 
     @cached_property
     def _index(self) -> tuple[NDArray[np.uint64], SimilarTexts]:

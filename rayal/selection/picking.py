@@ -53,15 +53,27 @@ class Picker:
     Similarity is not transitive, so this runs on the whole pool's candidates and never inside a shard.
     """
 
-    def __init__(self, candidates: Candidates, texts: Packed, depth: int, avoided: Packed, drop_copies: bool) -> None:
-        """`avoided` texts may have no near-duplicate in the batch. With `drop_copies`, nor may the batch's own."""
+    def __init__(
+        self,
+        candidates: Candidates,
+        texts: Packed,
+        depth: int,
+        avoided: Packed,
+        drop_copies: bool,
+        is_barred: NDArray[np.bool_],
+    ) -> None:
+        """`avoided` texts may have no near-duplicate in the batch. With `drop_copies`, nor may the batch's own.
+
+        A candidate that `is_barred` is passed over as a near-duplicate is.
+        """
         self._depth, self._drop_copies = depth, drop_copies
         self._avoided = SimilarTexts.of(avoided, rarity_in(texts, avoided))
-        self._hold(candidates, texts)
+        self._hold(candidates, texts, is_barred)
         self._was_cut = np.zeros(0, np.int64)
         """The groups whose lists were cut short before this picker got them."""
 
-    def _hold(self, candidates: Candidates, texts: Packed) -> None:
+    def _hold(self, candidates: Candidates, texts: Packed, is_barred: NDArray[np.bool_]) -> None:
+        self._is_barred = is_barred
         self._candidates, self.texts, self._groups = candidates, texts, candidates["group"].astype(np.int64)
         self._keys = np.unique(candidates["key"], return_inverse=True)[1]
         self._batch = SimilarTexts.none_of(texts, self._avoided.rarity)
@@ -73,8 +85,8 @@ class Picker:
         return self._candidates["high"]
 
     def is_avoided(self, row: int) -> bool:
-        """Say whether a candidate is a near-duplicate of an avoided text."""
-        return bool(self._avoided.resembled_by(self.texts.slice(row, row + 1))[0])
+        """Say whether a candidate is barred, or is a near-duplicate of an avoided text."""
+        return bool(self._is_barred[row] or self._avoided.resembled_by(self.texts.slice(row, row + 1))[0])
 
     def of_parts(
         self, rows: Indices, ranges: Indices, base: NDArray[np.float64], spread: int
@@ -98,7 +110,7 @@ class Picker:
         found = self._candidates[rows]
         found["base"], found["size"], found["tie"] = base[chosen], ends - starts, starts << 32 | ends
         found["key"] = folded_keys(texts)
-        parts._hold(found, texts)
+        parts._hold(found, texts, np.zeros(len(texts), np.bool_))
         return parts, chosen
 
     def order(self, penalty: float) -> Indices:
@@ -136,6 +148,7 @@ class Picker:
             walk = Walk(
                 self._groups,
                 self._keys,
+                self._keys[self._is_barred],
                 self.texts,
                 self._avoided,
                 self._batch,

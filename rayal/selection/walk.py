@@ -35,6 +35,7 @@ class Walk:
         self,
         groups: Indices,
         keys: Indices,
+        barred_keys: Indices,
         texts: Packed,
         avoided: SimilarTexts,
         batch: SimilarTexts,
@@ -47,11 +48,13 @@ class Walk:
         Walks through the same candidates share `batch`, so that a text which one has taken costs the next nothing.
         """
         batch.clear()
+        has_key = np.zeros(len(keys), np.bool_)
+        has_key[barred_keys] = True
         self._lists = np.empty((2, len(texts)), np.int64)
         self._counts = np.array([0, 0, sum(quotas), code_points or len(texts.codes)])
         self._offer = partial(
             _offer, groups, keys, texts.codes, texts.offsets, avoided, batch, drop_copies,
-            room_for(texts), np.array(quotas, np.int64), np.zeros(len(keys), np.bool_), self._lists, self._counts,
+            room_for(texts), np.array(quotas, np.int64), has_key, self._lists, self._counts,
         )  # fmt: skip
 
     def offer(self, rows: Indices) -> None:

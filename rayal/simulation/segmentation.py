@@ -83,7 +83,7 @@ def simulate(
         raise InputError("The gold labels are partial, and cannot stand in for an annotator. Give whole labels.")
     held_out = labels["validation"] + labels["test"]
     given = labels["train"] + labels["gold"]
-    is_copy = HeldOut([one.text for one in held_out]).copied_by(Packed.of([one.text for one in given]))
+    is_copy = HeldOut([one.text for one in held_out]).given_away_by([one.text for one in given])
     if len(sentences := list(compress(given, ~is_copy))) <= len(labels["train"]):
         raise InputError("Every gold sentence is in the seed, validation or test set. Give other text as --gold.")
     trials, runs, warnings = range(settings.trials), list[Run](), list[str]()

@@ -22,9 +22,9 @@ from rayal.stats.evidence import Evidence
 from rayal.teaching.comparing import Judge
 from rayal.teaching.doubting import doubted
 from rayal.text.fingerprints import among, label_hashes
-from rayal.text.folding import folded_keys
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8
+from rayal.text.seen import Seen
 from rayal.text.sentence import Sentence
 from rayal.wording import many
 
@@ -45,17 +45,19 @@ class Offer:
     base: FeedForward | None = None
     release: Segmenter | None = None
     """This is the base as it was stored, which says what it was trained and validated on."""
+    base_seen: Seen = field(default_factory=Seen)
+    """This is what the base has seen."""
 
     @property
     def labels(self) -> TrainingSet:
         return self.own.joined(list(self.sources.values()))
 
     def without(self, held_out: Sequence[Sentence], name: str | None) -> "Offer":
-        """Leave out the copies of sentences that will judge the model. With their set's `name`, say how many."""
-        keys = np.unique(folded_keys(Packed.of([label.text for label in held_out])))
+        """Leave out the labels that would give a held-out sentence away. With its set's `name`, say how many."""
+        hidden = Seen.of([label.text for label in held_out])
 
         def kept(labels: TrainingSet) -> TrainingSet:
-            return labels.only(~among(folded_keys(Packed.of([label.text for label in labels.sentences])), keys))
+            return labels.only(~hidden.overlaps(Packed.of([label.text for label in labels.sentences])))
 
         sources = {key: own for key, labels in self.sources.items() if (own := kept(labels)).sentences}
         rest, before = replace(self, own=kept(self.own), sources=sources), len(self.labels.sentences)
@@ -65,6 +67,14 @@ class Offer:
         if name and (count := before - len(rest.labels.sentences)):
             log.info("%s also in the %s set, and so not trained on", many(count, "training sentence", "is"), name)
         return rest
+
+    def fair(self, validation: Sequence[Sentence]) -> list[Sentence]:
+        """Return the validation sentences that the base has not learnt. The others would flatter it."""
+        unlearnt_sentences = self.base_seen.unlearnt(validation)
+        if not self.release:
+            return unlearnt_sentences
+        # A model before format version 4 knows what it learnt only by these hashes.
+        return list(compress(unlearnt_sentences, ~among(label_hashes(unlearnt_sentences), self.release.learnt)))
 
     @property
     def follows_release(self) -> bool:
@@ -89,7 +99,7 @@ class Offer:
         labels = doubted(self.labels, settings.seed, runner)
         new = unlearnt(labels.sentences, self.release)
         labels = replace(labels, word_list=self.base.word_list and listed, base=self.base, new=new)
-        return Trainer(labels, validation, settings, runner, (), listed)
+        return Trainer(labels, validation, settings, runner, (), listed, self.base_seen)
 
     def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
         """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""
@@ -103,7 +113,8 @@ class Offer:
         listed = Lexicon.of_list(self.words)
         if not validation:
             labels = replace(self.labels, word_list=listed, base=self.base)
-            return Trainer(doubted(labels, settings.seed, runner), validation, settings, runner)
+            labels = doubted(labels, settings.seed, runner)
+            return Trainer(labels, validation, settings, runner, inherited=self.base_seen)
         own = self.own.sentences or (self.labels.sentences if len(self.sources) == 1 else [])
         judge, found = Judge(validation, own, settings.seed, runner), list[HelpFacts]()
         labels = self._sifted(judge, takes_a_base(settings), found)
@@ -112,7 +123,17 @@ class Offer:
             labels = _better("base", replace(labels, base=self.base), labels, tried, found)
         if listed:
             labels = _better("words", replace(labels, word_list=listed), labels, tried, found)
-        return Trainer(doubted(labels, settings.seed, runner), validation, settings, runner, found, listed)
+        inherited = self._seen_by_base(labels.base, found)
+        return Trainer(doubted(labels, settings.seed, runner), validation, settings, runner, found, listed, inherited)
+
+    def _seen_by_base(self, base: FeedForward | None, helps: Sequence[HelpFacts]) -> Seen:
+        """Return what the chosen base has seen. It is the given one, or one that was trained on a source."""
+        if base is None:
+            return Seen()
+        if base is self.base:
+            return self.base_seen
+        [source] = (self.sources[facts["name"]] for facts in helps if facts["use"] == "base")
+        return Seen.of([label.text for label in source.sentences])
 
     def _shares_validation(self, validation: Sequence[Sentence]) -> bool:
         if not self.release:

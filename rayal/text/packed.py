@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +50,10 @@ class Packed:
     @property
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
+
+    def strings(self) -> list[str]:
+        joined = self.codes.tobytes().decode("utf-32-le", "surrogatepass")
+        return [joined[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def slice(self, start: int, stop: int) -> Packed:
         offsets = self.offsets[start : stop + 1]

@@ -43,7 +43,10 @@ def test_near_duplicates_equal_comparing_every_pair(base, edits):
     lines = [base, *(base[:at] + new + base[at + 1 :] or "a" for at, new in edits)]
     packed, candidates = Packed.of(lines), np.zeros(len(lines), CANDIDATE)
     candidates["base"] = candidates["key"] = np.arange(len(lines))
-    picker, rows = Picker(candidates, packed, len(lines), Packed.of([]), drop_copies=True), list(range(len(lines)))
+    picker, rows = (
+        Picker(candidates, packed, len(lines), Packed.of([]), True, np.zeros(len(lines), bool)),
+        list(range(len(lines))),
+    )
     for order in (rows[::3], rows[::-1], rows[1::2], rows):  # each walk builds on what the earlier ones found
         kept = []
         for row in order:

@@ -16,7 +16,7 @@ from rayal.campaign.labels.sureness import overlooking_in
 from rayal.campaign.log.events import Evaluation, Point, Reevaluated
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.marks import Marks, TestSet
-from rayal.campaign.model.models import Models
+from rayal.campaign.model.models import Models, base_of, seen_by
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
@@ -75,7 +75,7 @@ class Series:
     @cached_property
     def test(self) -> TestSet:
         ledger = self.store.ledger() if self.as_of is None else self.store.ledger_at(self.as_of)
-        return TestSet.of(ledger, overlooking_in(ledger))
+        return TestSet.of(ledger, overlooking_in(ledger), seen_by(base_of(self.store)))
 
     @cached_property
     def scored(self) -> list[Scored]:

@@ -235,7 +235,7 @@ def _shared_out(ledger: Ledger, key: str, stretches: Sequence[str], label: Sente
     """Each stretch of a row takes the part of the row's label that bears on it, and `key` takes what is left over."""
     rest, shares = label.gaps, {}
     for other in (other for other in stretches if other != key):
-        entry = ledger.bought[other]
+        entry = ledger.entries(other)[0]
         known = _over(only(label, entry.extent), entry.label) if entry.label else only(label, entry.extent)
         share = bytes(UNKNOWN if a == UNKNOWN else b for a, b in zip(known.gaps, label.gaps, strict=True))
         is_changed = entry.label and _over(entry.label, Sentence(label.text, share)) != entry.label

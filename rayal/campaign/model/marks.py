@@ -7,6 +7,7 @@ against the suggestions. Taking the second part away leaves a fair score.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from rayal.stats.f1 import score, word_counts
 from rayal.stats.overlooking import Overlooking
 from rayal.storage.values import digest
 from rayal.text.packed import Packed, pack_gaps
+from rayal.text.seen import Seen
 from rayal.text.sentence import UNKNOWN, Sentence
 
 
@@ -51,10 +53,13 @@ class TestSet:
     """These are the same chances, if everyone overlooks one standard error more than they seem to."""
 
     @classmethod
-    def of(cls, ledger: Ledger, overlooking: Mapping[str, Overlooking]) -> "TestSet":
+    def of(cls, ledger: Ledger, overlooking: Mapping[str, Overlooking], seen: Seen) -> "TestSet":
+        """Return the ledger's test set, less the sentences that a base has `seen`."""
         shares = {voter: person.share for voter, person in overlooking.items()}
         worst_shares = {voter: min(person.share + person.error, 1) for voter, person in overlooking.items()}
         labelled = [(entry, label) for entry in ledger.parts["test"].values() if (label := entry.label)]
+        is_met = seen.has_met(Packed.of([label.text for _, label in labelled]))
+        labelled = list(compress(labelled, ~is_met))
         return cls(
             labels=[label for _, label in labelled],
             suggestions=[_as_suggested(label, entry) for entry, label in labelled],

@@ -29,7 +29,8 @@ from rayal.selection.held_out import HeldOut
 from rayal.stats.overlooking import Overlooking
 from rayal.storage.blobs import Blobs
 from rayal.teaching.helps import Offer, unlearnt
-from rayal.text.sentence import UNKNOWN
+from rayal.text.seen import Seen
+from rayal.text.sentence import UNKNOWN, Sentence
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,8 @@ class Models:
     @classmethod
     def now(cls, store: Store, settings: CampaignSettings, runner: Runner) -> "Models":
         """Return the models of today's labels, with the last student if that still holds."""
-        models = cls(RoundPool(store.ledger(), settings, runner), time.time(), base_of(store))
+        base = base_of(store)
+        models = cls(RoundPool(store.ledger(), settings, runner, seen_by(base)), time.time(), base)
         student = Student.latest(store, len(store.history)) if settings.is_taught else None
         return (
             replace(models, student=student)
@@ -66,7 +68,8 @@ class Models:
             ledger = ledger.with_labels_of(store.ledger_at(evaluation.labels_of))
         had_one = settings.is_taught and any(one["help"] == "pool" for one in evaluation.helps)
         student = Student.latest(store, evaluation.based_on) if had_one else None
-        return cls(RoundPool(ledger, settings, runner), evaluation.time, base_of(store), student)
+        base = base_of(store)
+        return cls(RoundPool(ledger, settings, runner, seen_by(base)), evaluation.time, base, student)
 
     @property
     def ledger(self) -> Ledger:
@@ -92,7 +95,20 @@ class Models:
 
     @cached_property
     def test_set(self) -> TestSet:
-        return TestSet.of(self.ledger, self.overlooking)
+        return TestSet.of(self.ledger, self.overlooking, self.source.base_seen)
+
+    @cached_property
+    def validation(self) -> list[Sentence]:
+        """The validation set, less what the base has learnt. A base that has learnt all of it is not used."""
+        labels = self.ledger.labels("validation")
+        return self.source.base_seen.unlearnt(labels) if self._usable_base else labels
+
+    @cached_property
+    def _usable_base(self) -> FeedForward | None:
+        if not self.base or not isinstance(self.base.model, FeedForward):
+            return None
+        labels = self.ledger.labels("validation")
+        return self.base.model if self.base.seen.unlearnt(labels) or not labels else None
 
     def taught(self) -> "Models":
         """Teach a new student from the pool, and return the models that start from it."""
@@ -107,9 +123,12 @@ class Models:
         teaching = PoolTeaching(
             source.pool, HeldOut(source.held_out), given, settings.teaching(), training, encoder, source.runner
         )
-        plain = self.offer(None).trainer(self.ledger.labels("validation"), training, source.runner)
-        last = self._model.model if self._start and settings.combine == "best" else None
-        segmenter = teaching.improved(plain, last)
+        plain = self.offer(None).trainer(self.validation, training, source.runner)
+        if self._start and settings.combine == "best":
+            last = self._model
+            segmenter = teaching.improved(replace(plain, inherited=plain.inherited | last.seen), last.model)
+        else:
+            segmenter = teaching.improved(plain)
         return replace(self, student=Student(segmenter, self._lengths, inputs_of(source)))
 
     def best(self) -> Segmenter:
@@ -120,9 +139,10 @@ class Models:
         """The campaign's model, which has learnt from every label. It suggests, is reported and is shipped."""
         return self._measured
 
-    def with_accuracy(self, segmenter: Segmenter) -> Segmenter:
-        """Record in a model how accurate it is on the test set."""
-        accuracy = self._marks(segmenter).accuracy
+    def with_accuracy(self, segmenter: Segmenter, seen: Seen | None = None) -> Segmenter:
+        """Record in a model how accurate it is on the test set, less any that it has `seen` outside the campaign."""
+        test_set = TestSet.of(self.ledger, self.overlooking, self.source.base_seen | seen) if seen else self.test_set
+        accuracy = test_set.marks(placed(segmenter.model, self.settings.device, self.source.runner)).accuracy
         return replace(segmenter, training={**segmenter.training, "accuracy": accuracy, "measured_on": "test"})
 
     @cached_property
@@ -154,7 +174,7 @@ class Models:
         """For the seed and the arm's labels, less those that have expired. None, and a lone arm, have every label."""
         arm = arm if self.settings.control and (self.student or self.ledger.own(None)) else None
         if (name := arm or "") not in self._trainers:
-            trainer = self.offer(arm).trainer(self.ledger.labels("validation"), self.settings, self.source.runner)
+            trainer = self.offer(arm).trainer(self.validation, self.settings, self.source.runner)
             if self.student and not arm:
                 trainer = self._from_student(trainer, self.student.segmenter)
             self._trainers[name] = trainer
@@ -163,10 +183,12 @@ class Models:
     def _from_student(self, trainer: Trainer, student: Segmenter) -> Trainer:
         """Between teachings the student is only updated. Training it on the labels would undo what the pool taught."""
         taught = [facts for facts in student.training.get("helps", ()) if facts["help"] == "pool"]
-        labels = trainer.labels
-        if self._start:
-            labels = replace(labels, base=self._start, word_list=None, new=unlearnt(labels.sentences, student))
-        return replace(trainer, labels=labels, helps=[*trainer.helps, *taught])
+        trainer = replace(trainer, helps=[*trainer.helps, *taught])
+        if not self._start:
+            return trainer
+        new = unlearnt(trainer.labels.sentences, student)
+        labels = replace(trainer.labels, base=self._start, word_list=None, new=new)
+        return replace(trainer, labels=labels, inherited=student.seen)
 
     def offer(self, arm: Arm | None) -> Offer:
         """Return what a model may learn from. Labels that the user brought may follow another convention."""
@@ -177,8 +199,8 @@ class Models:
         own = _training_set((entry, weight) for entry, weight in weighted if not entry.is_given)
         own = replace(own, sentences=with_risks(own.sentences, entries, self.overlooking))
         given = _training_set((entry, weight) for entry, weight in weighted if entry.is_given)
-        base = self.base.model if self.base and isinstance(self.base.model, FeedForward) else None
-        offer = Offer(own, {SEED_SET: given} if given.sentences else {}, self.ledger.words(), base)
+        sources = {SEED_SET: given} if given.sentences else {}
+        offer = Offer(own, sources, self.ledger.words(), self._usable_base, base_seen=self.source.base_seen)
         return offer.without(self.ledger.labels("validation") + self.ledger.labels("test"), None)
 
     @property
@@ -241,6 +263,10 @@ def base_of(store: Store) -> Segmenter | None:
     """Return the model that the campaign was given to start from."""
     blob = next(store.events(Created)).base_blob
     return stored.from_bytes(store.blobs.get(blob), blob) if blob else None
+
+
+def seen_by(base: Segmenter | None) -> Seen:
+    return base.seen if base else Seen()
 
 
 def _training_set(entries: Iterable[tuple[Entry, float]]) -> TrainingSet:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from rayal.advice import naming_keys
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.random_rows import Sampler
 from rayal.campaign.model.reserve import Reserve, reserve_of, texts_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
@@ -18,6 +19,7 @@ from rayal.pool.pool import Pool, open_pool
 from rayal.pool.survey import surveyed
 from rayal.stats.profile import Profile
 from rayal.storage.cache import Cache
+from rayal.text.seen import Seen
 
 _BYTES_A_LABEL = 200
 
@@ -47,6 +49,8 @@ class RoundPool:
     ledger: Ledger
     settings: CampaignSettings
     runner: Runner
+    base_seen: Seen = field(default_factory=Seen)
+    """What the campaign's base has seen."""
 
     @property
     def pool(self) -> Pool:
@@ -56,9 +60,13 @@ class RoundPool:
     def profile(self) -> Profile:
         return self._surveyed[1]
 
+    @property
+    def sampler(self) -> Sampler:
+        return Sampler(self.pool, self.profile, self.base_seen, self.settings, self.runner)
+
     @cached_property
     def reserve(self) -> Reserve:
-        return reserve_of(self.pool, self.profile, self.ledger, self.settings, self.runner)
+        return reserve_of(self.sampler, self.ledger)
 
     @property
     def held_out(self) -> list[str]:

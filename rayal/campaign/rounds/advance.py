@@ -16,6 +16,7 @@ from rayal.campaign.log.events import (
     Cancelled,
     Evaluation,
     Finished,
+    Priced,
     Reassigned,
     Received,
     Reevaluated,
@@ -31,7 +32,7 @@ from rayal.campaign.rounds.drawing import Drawing
 from rayal.campaign.rounds.due import missing_sets, pool_stamp
 from rayal.campaign.rounds.issuing import annotators_files
 from rayal.campaign.rounds.publishing import BusyError
-from rayal.campaign.rounds.start import order_sets
+from rayal.campaign.rounds.start import check_labels_settled, order_sets
 from rayal.campaign.rounds.teaching import teach_first
 from rayal.campaign.rounds.wanted_words import waiting_words
 from rayal.campaign.settings import CampaignSettings
@@ -48,6 +49,7 @@ from rayal.stats import accuracy
 log = logging.getLogger(__name__)
 
 _SPENT = "the budget is spent"
+_HarmlessMeanwhile = Received | Reassigned | Reevaluated | Taught | WordsWanted | Priced
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ def advance(
     if missing_sets(store):
         order_sets(store, settings, runner, is_holder, is_ahead)
         return
+    check_labels_settled(store)
     began, models = len(store.history), Models.now(store, settings, runner)
     if budget.left(settings, store.tally):
         _ = models.source.pool  # a damaged pool is found before any training
@@ -85,9 +88,7 @@ def advance(
     def decide() -> Selected | Finished:
         # Deliveries may arrive meanwhile: they change only which sentences still need issuing.
         since = (logged.event for logged in store.history[began:])
-        if not is_holder() or not all(
-            isinstance(event, Received | Reassigned | Reevaluated | Taught | WordsWanted) for event in since
-        ):
+        if not is_holder() or not all(isinstance(event, _HarmlessMeanwhile) for event in since):
             raise BusyError
         return outcome if isinstance(outcome, Finished) else _selected(store, outcome)
 

@@ -74,8 +74,9 @@ class Drawing:
     def held_out(self) -> list[SetOrderRow]:
         """Return the batch's random rows for the validation and test sets. They count towards the active arm's size."""
         size, rows = self._within_budget("active")["n"], list[SetOrderRow]()
+        row_length = sizes.random_row_length(self.settings, self.source.profile.mean_length)
         for part, one in sizes.HELD_OUT.items():
-            wanted = one.share * size * self._item_length / self.source.profile.mean_length
+            wanted = one.share * size * self._item_length / row_length
             rows += unbought(self.source.reserve, part, self.ledger)[: max(round(wanted), 1)]
         return rows[: max(size - 1, 0)]
 
@@ -98,9 +99,9 @@ class Drawing:
             return {}
         source = self.source
         taken = [entry.text for entry in self.ledger.training()] + drawn.table["text"].to_pylist()
-        exclusions = Exclusions.of(self.choosing, held_out=source.held_out, own=taken)
+        exclusions = Exclusions.of(self.choosing, held_out=source.held_out, own=taken, seen=source.base_seen)
         guards = guards_for(GuardInputs(self.choosing, source.profile, exclusions.known, None))
-        holders = rows_holding(words, source.pool, guards, exclusions.avoided, source.runner)
+        holders = rows_holding(words, source.pool, guards, exclusions, source.runner)
         model = placed(scorer.model, self.settings.device, source.runner)
 
         def ask(word: str, holder: Holder) -> Ask:
@@ -141,4 +142,5 @@ class Drawing:
             own=[entry.text for entry in own],
             promised=[entry.text for entry in drawn if entry.state == "pending"],
             stretches=stretches,
+            seen=self.source.base_seen,
         )

@@ -10,6 +10,7 @@ from rayal.campaign.labels.rows import Part
 from rayal.campaign.log.events import (
     BatchEvent,
     Finished,
+    Priced,
     Reassigned,
     Received,
     Reevaluated,
@@ -69,7 +70,7 @@ def _still_finished(store: Store, settings: CampaignSettings) -> bool:
         return False
     since = [logged.event for logged in store.history[last.evaluation.based_on :] if logged.event is not last]
     if not all(
-        isinstance(event, Reassigned | Reevaluated | WordsWanted)
+        isinstance(event, Reassigned | Reevaluated | WordsWanted | Priced)
         or (isinstance(event, Received) and not event.answers_blob)
         for event in since
     ):

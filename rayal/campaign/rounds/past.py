@@ -7,7 +7,7 @@ from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.events import Finished, Reevaluated, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.models import Models
-from rayal.campaign.model.round_pool import RoundPool, campaign_runner
+from rayal.campaign.model.round_pool import campaign_runner
 from rayal.campaign.rounds.cancelling import round_number
 from rayal.campaign.rounds.drawing import Drawing
 from rayal.errors import InputError
@@ -86,7 +86,7 @@ def what_if(
     bought = [row for row in store.blobs.get_json(selected.sentences_blob) if "active" in row["arms"]]
     with campaign_runner(store, compute) as runner:
         models = Models.then(store, seen, settings, runner)
-        source = RoundPool(store.ledger_at(seen.based_on), settings, runner)
+        source = replace(models.source, ledger=store.ledger_at(seen.based_on))
         drawing = replace(Drawing.plan(models, Tallier(source.ledger).tally(), selected.round), source=source)
         again = drawing.draw("active", models.scorer(), len(drawing.held_out())).first(len(bought))
     texts = again.table["text"].to_pylist()

@@ -16,7 +16,7 @@ from rayal.campaign.rounds.last_run import note_start, note_success, noting_fail
 from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, share_urls
 from rayal.campaign.rounds.wanted_words import waiting_words
 from rayal.campaign.settings import CampaignSettings
-from rayal.errors import RayalError
+from rayal.errors import in_a_sentence
 from rayal.execution.executor import Compute
 from rayal.wording import many
 
@@ -101,8 +101,8 @@ def _teach_if_put_off(
         log.info("The batch is ready in %s", batch_url(store, issued))
     try:
         teach_afterwards(store, settings, compute)
-    except RayalError as error:
-        log.warning("%s The next round will try again to learn from the pool.", error)
+    except Exception as error:
+        log.warning("%s The next round will try again to learn from the pool.", in_a_sentence(error))
 
 
 def _report_words(store: Store, issued: BatchEvent | None) -> None:

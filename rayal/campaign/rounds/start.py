@@ -3,22 +3,24 @@
 from collections.abc import Callable
 
 from rayal.campaign import settings_file
+from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import Part, SetOrderRow
 from rayal.campaign.log.events import SetsOrdered
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.models import Models
-from rayal.campaign.model.reserve import random_rows, unbought
+from rayal.campaign.model.reserve import unbought
 from rayal.campaign.model.round_pool import RoundPool
 from rayal.campaign.rounds.composing import Order
 from rayal.campaign.rounds.due import missing_sets
 from rayal.campaign.rounds.issuing import annotators_files
 from rayal.campaign.rounds.publishing import BusyError
 from rayal.campaign.settings import CampaignSettings
-from rayal.campaign.sizes import first_sizes
-from rayal.errors import bad_file
+from rayal.campaign.sizes import first_sizes, random_row_length
+from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
+from rayal.text.sentence import UNKNOWN
 
 
 def order_sets(
@@ -51,15 +53,37 @@ def _parts(missing: list[Part], ledger: Ledger, settings: CampaignSettings) -> l
     return missing if "seed" in missing or ledger.is_given("seed") or settings.per_arm else ["seed", *missing]
 
 
+def check_labels_settled(store: Store) -> None:
+    """Refuse to go on while every gap of the training labels is in dispute, since no model could learn from them."""
+    if store.tally["disputes"] < store.tally["given"]["seed"]:
+        return
+    labels = labels_of(store.ledger().training())
+    if all(set(label.gaps) <= {UNKNOWN} for label in labels):
+        cause = "every gap of the training labels is unsure or tied, so there is nothing to learn from"
+        raise bad_file(
+            store.url, cause, "Settle them: `rayal disputes` writes them out, and `rayal revise` takes them in"
+        )
+
+
 def _draw(source: RoundPool, parts: list[Part]) -> list[SetOrderRow]:
     rows, ledger = list[SetOrderRow](), source.ledger
-    for part, size in first_sizes(source.settings, parts, source.profile.mean_length).items():
+    row_length = random_row_length(source.settings, source.profile.mean_length)
+    for part, size in first_sizes(source.settings, parts, row_length).items():
         if part == "seed":
             taken = [*source.held_out, *(entry.text for entry in ledger.training())]
-            drawn = random_rows(source.pool, source.profile, part, size, taken, source.settings, source.runner)
+            drawn = source.sampler.rows(part, size, taken)
         else:
             drawn = unbought(source.reserve, part, ledger)[:size]
         if not drawn:
-            raise bad_file(source.pool.url, f"no sentence is left for the {part} set", "Use a larger pool")
+            raise _none_left(source, part)
         rows += drawn
     return rows
+
+
+def _none_left(source: RoundPool, part: Part) -> InputError:
+    if source.profile.lines <= len(source.held_out) + len(source.ledger.training()):
+        return bad_file(source.pool.url, f"no sentence is left for the {part} set", "Use a larger pool")
+    cause = f"no sentence is left for the {part} set, since the rest are copies or near-copies of other sets' sentences"
+    if source.base_seen:
+        return bad_file(source.pool.url, f"{cause} or of the base's", "Add text that the base has not learnt")
+    return bad_file(source.pool.url, cause, "Add text that does not follow the same pattern")

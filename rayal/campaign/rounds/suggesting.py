@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rayal.campaign.labels.recording import shown_stretch, suggestion_for
-from rayal.campaign.labels.rows import BatchRow, gaps_to_text
+from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.sureness import sureness_of
 from rayal.models.matching import maximal_matches
 from rayal.models.model import Model
@@ -29,4 +29,4 @@ def suggest_by_words(rows: Sequence[BatchRow], words: Sequence[str]) -> None:
     """Give each row the cut that a word list matches best."""
     cuts = maximal_matches(words, [row["text"] for row in rows])
     for row, cut in zip(rows, cuts, strict=True):
-        row["suggestion"] = gaps_to_text(cut.gaps)
+        row["suggestion"] = suggestion_for(row, cut)

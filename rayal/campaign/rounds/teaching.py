@@ -9,7 +9,7 @@ from rayal.campaign.model.models import Models
 from rayal.campaign.model.round_pool import campaign_runner
 from rayal.campaign.rounds.due import is_teaching_put_off
 from rayal.campaign.settings import CampaignSettings
-from rayal.errors import RayalError
+from rayal.errors import in_a_sentence
 from rayal.execution.executor import Compute
 
 log = logging.getLogger(__name__)
@@ -20,8 +20,8 @@ def teach_first(store: Store, models: Models) -> Models:
     based_on = len(store.history)
     try:
         taught = models.taught()
-    except RayalError as error:
-        log.warning("%s The round goes on without learning from the pool.", error)
+    except Exception as error:
+        log.warning("%s The round goes on without learning from the pool.", in_a_sentence(error))
         return models
     assert taught.student is not None
     event = taught.student.event(store, based_on)

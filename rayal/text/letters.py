@@ -1,0 +1,91 @@
+"""Hashes of the runs of letters in texts, by which one text is found inside another.
+
+A passage is sixteen letters in a row, of which only two bits each are kept, so that nobody can spell a text out again
+from its passages. Spacing is left out, and all digits are alike.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rayal.runtime.weights import DIGIT, WHITE_SPACE
+from rayal.text.characters import character_classes
+from rayal.text.packed import Packed
+
+_PASSAGE, _NEIGHBOURS = 16, 5
+WINDOW = _PASSAGE + _NEIGHBOURS - 1
+"""Two texts that share this many letters in a row share the passage that stands for them."""
+_FIRST_WIDE = 0x2E80
+"""From here on a character, such as a Chinese one, says as much as two letters, and counts as two."""
+_MIXER = np.uint32(0x9E3779B1)
+_BASE = 0x9E3779B97F4A7C15
+_INVERSE_BASE = pow(_BASE, -1, 2**64)
+
+
+class Windows(NamedTuple):
+    """Every run of `WINDOW` letters that lies in one text."""
+
+    starts: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    """This is the text that each lies in."""
+    passages: NDArray[np.uint32]
+    """Of each window's five passages, the one with the lowest hash stands for it. This is known as winnowing."""
+
+
+@dataclass(frozen=True)
+class Letters:
+    """The letters of many texts, one after another."""
+
+    hashes: NDArray[np.uint32]
+    rows: NDArray[np.int64]
+    """This is the text that each letter belongs to."""
+    counts: NDArray[np.int64]
+    """This is the number of letters in each text."""
+
+    @classmethod
+    def of(cls, texts: Packed) -> Letters:
+        classes = character_classes()[texts.codes]
+        codes = np.where(classes == DIGIT, np.uint32(ord("0")), texts.codes)
+        widths = np.where(classes == WHITE_SPACE, 0, 1 + (codes >= _FIRST_WIDE))
+        hashes = np.repeat(codes * _MIXER, widths)
+        second_halves = np.cumsum(widths)[widths == 2] - 1
+        hashes[second_halves] <<= np.uint32(2)
+        rows = np.repeat(np.repeat(np.arange(len(texts)), texts.lengths), widths)
+        return cls(hashes, rows, np.bincount(rows, minlength=len(texts)))
+
+    @property
+    def ends(self) -> NDArray[np.int64]:
+        """The place after each text's last letter."""
+        return np.cumsum(self.counts)
+
+    @cached_property
+    def passages(self) -> NDArray[np.uint32]:
+        """The passage that starts at each letter. One that runs past its text's end means nothing."""
+        bits = self.hashes >> np.uint32(30)
+        for width in (1, 2, 4, 8):  # each step doubles the letters that a value holds
+            bits = bits[:-width] << np.uint32(2 * width) | bits[width:]
+        return bits * _MIXER
+
+    @cached_property
+    def windows(self) -> Windows:
+        count = max(len(self.hashes) - WINDOW + 1, 0)
+        lowest = self.passages[:count]
+        for step in range(1, _NEIGHBOURS):
+            lowest = np.minimum(lowest, self.passages[step : step + count])
+        starts = np.flatnonzero(self.rows[:count] == self.rows[WINDOW - 1 :])
+        return Windows(starts, self.rows[starts], lowest[starts])
+
+    def hashes_of(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.uint64]:
+        """Return a hash of each of these runs of letters, which does not depend on where the run stands."""
+        sums = np.zeros(len(self.hashes) + 1, np.uint64)
+        np.cumsum(self.hashes * _powers(_BASE, len(self.hashes)), out=sums[1:])
+        return (sums[ends] - sums[starts]) * _powers(_INVERSE_BASE, len(self.hashes))[starts]
+
+
+def _powers(base: int, count: int) -> NDArray[np.uint64]:
+    return np.cumprod(np.full(count, base, np.uint64))

@@ -1,0 +1,85 @@
+import random
+
+import pytest
+
+from rayal.selection.held_out import HeldOut
+from rayal.text.packed import Packed
+from rayal.text.seen import Seen
+
+THAI = "กขคงจฉชซญดตถทธนบปผพฟมยรลวสหอฮะาเแโไ"
+FOOTER = "ติดตามข่าวสารเพิ่มเติมได้ที่เพจของร้านทุกวัน"
+
+
+def sentences(count, length=50, seed=0, letters=THAI):
+    chance = random.Random(seed)
+    return ["".join(chance.choices(letters, k=length)) for _ in range(count)]
+
+
+LEARNT, OTHER = sentences(300), sentences(300, seed=1)
+SEEN = Seen.of(LEARNT)
+
+
+def learnt(seen, texts):
+    return seen.has_learnt(Packed.of(texts)).tolist()
+
+
+def test_other_text_has_not_been_seen():
+    assert not any(learnt(SEEN, [*OTHER, "", " ", "ก"]))
+
+
+@pytest.mark.parametrize("length", [20, 21, 35, 50])
+def test_any_long_enough_part_of_a_learnt_text_has_been_seen(length):
+    chance = random.Random(length)
+    starts = [chance.randint(0, 50 - length) for _ in LEARNT]
+    assert all(learnt(SEEN, [text[start : start + length] for text, start in zip(LEARNT, starts, strict=True)]))
+
+
+def test_a_phrase_of_a_learnt_text_has_not():
+    assert not any(learnt(SEEN, [text[:19] for text in LEARNT]))
+
+
+def test_a_row_that_is_half_a_learnt_text_has_been_seen():
+    assert all(learnt(SEEN, [f"{new} {old}" for old, new in zip(LEARNT, OTHER, strict=True)]))
+
+
+def test_a_long_row_with_one_learnt_sentence_has_not():
+    assert learnt(SEEN, [" ".join([LEARNT[0], *OTHER[:12]])]) == [False]
+
+
+def test_spacing_and_digits_make_no_difference():
+    seen = Seen.of([f"{OTHER[0]}{LEARNT[0][:25]}123{LEARNT[0][25:]}"])
+    assert learnt(seen, [f"{LEARNT[0][:25]} 987 {LEARNT[0][25:]}"]) == [True]
+
+
+def test_two_learnt_texts_do_not_join_into_a_third():
+    assert learnt(Seen.of(LEARNT[:2]), [LEARNT[0][-12:] + LEARNT[1][:12]]) == [False]
+
+
+def test_ten_chinese_characters_are_a_sentence():
+    rows = sentences(50, 30, letters=[chr(code) for code in range(0x4E00, 0x5600)])
+    assert all(learnt(Seen.of(rows), [row[7:17] for row in rows]))
+
+
+def test_a_footer_that_many_rows_have_does_not_count():
+    seen = Seen.of([f"{text} {FOOTER}" for text in LEARNT])
+    assert not any(learnt(seen, [f"{text} {FOOTER}" for text in OTHER]))
+    assert all(learnt(seen, LEARNT))
+
+
+def test_a_validation_sentence_is_met_but_not_learnt():
+    seen, texts = Seen.of(LEARNT, OTHER[:1]), Packed.of(OTHER[:2])
+    assert (seen.has_met(texts).tolist(), seen.has_learnt(texts).tolist()) == ([True, False], [False, False])
+
+
+def test_a_union_has_seen_what_either_has():
+    assert all(learnt(SEEN | Seen.of(OTHER), [text[5:] for text in LEARNT + OTHER]))
+
+
+def test_a_held_out_sentence_is_given_away_by_a_row_of_any_length():
+    rows = [" ".join([*OTHER[:12], LEARNT[0]]), LEARNT[1][10:40], " ".join(OTHER[:12])]
+    assert HeldOut(LEARNT).given_away_by(rows).tolist() == [True, True, False]
+
+
+def test_a_footer_of_held_out_rows_gives_nothing_away():
+    held_out = HeldOut([f"{text}\n{FOOTER}" for text in LEARNT])
+    assert not held_out.given_away_by([f"{text}\n{FOOTER}" for text in OTHER]).any()
