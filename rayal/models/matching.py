@@ -12,7 +12,7 @@ from rayal.text.sentence import BREAK, Sentence
 _RUNS = {DIGIT: DIGIT, UPPER: LOWER, LOWER: LOWER, WHITE_SPACE: WHITE_SPACE}
 """A number, a word of a spaced script and a run of spaces are never cut."""
 
-_NUMBER = re.compile(r"\d+(?:[.:．]\d+|,\d{3}(?!\d))+")
+_NUMBER = re.compile(r"\d+(?:[.:．：\u066b]\d+|(?:,|(?<![0-9])[，\u066c])\d{3}(?!\d))+")
 
 _SPELT = (LETTER, MODIFIER, HIRAGANA, KATAKANA)
 """Where no word is listed, neighbours of one of these classes make one word. An ideograph stands alone."""

@@ -18,15 +18,20 @@ BUILT_IN = ("url", "email", "hashtag", "phone", "number", "script", "space")
 SIGN, SORT, FLAGS, SCRIPT = range(4)
 """A code point's kind has these four bytes.
 
-Its sign is itself if it is visible ASCII, 1 for any other zero, 2 for any other digit, and otherwise 0. Its sort is `a`
-for a cased letter, `c` for kana or an ideograph, `l` for another letter, `m` for a mark, `0` for a digit or an
-underscore, `#` for a hash sign, and otherwise 0. Its script is a number, and 0 for all but letters.
+Its sign is itself if it is visible ASCII, 1 for any other zero, 2 for any other digit, and otherwise what NUMBER_SIGNS
+gives it, or 0. Its sort is `a` for a cased letter, `c` for kana or an ideograph, `l` for another letter, `m` for a
+mark, `0` for a digit or an underscore, `#` for a hash sign, and otherwise 0. Its script is a number, and 0 for all but
+letters.
 """
 HOLDS_NEXT, HOLDS_LAST, SPACED, BLANK, ON_THE_LAST = 1, 2, 4, 8, 16
 """These flags are of a leading vowel, a following one, a digit or a cased letter, white space, and a mark."""
 
+NUMBER_SIGNS = {"，": 3, "\u066c": 3, "．": 4, "：": 4, "\u066b": 4, "＋": 5, "－": 6, "（": 7, "）": 8}
+"""Full-width and Arabic digits are written with these. They are not read as ASCII, because each ends an address."""
+
 _DIGIT = r"[0-9\x01\x02]"
-_PHONE_START = rf"(?:\+{_DIGIT}|\([0\x01]{_DIGIT}{{1,3}}\)|[0\x01]{_DIGIT})"
+_COMMA = r"(?:,|(?<![0-9])\x03)"  # after an ASCII digit, a full-width comma is the sentence's
+_PHONE_START = rf"(?:[+\x05]{_DIGIT}|[(\x07][0\x01]{_DIGIT}{{1,3}}[)\x08]|[0\x01]{_DIGIT})"
 _URL_START = r"(?:(?:https?|ftp)://|(?<![a-z0-9])www\.)"
 _IN_URL = r"[!#-'*-;=?-\[\]_a-z~]"
 _BRACKETED = rf"\({_IN_URL}{{0,200}}\)"  # only a bracket that opens inside an address closes inside it
@@ -35,8 +40,8 @@ PATTERNS = {
     "url": (SIGN, rf"{_URL_START}(?:{_IN_URL}|{_BRACKETED})*(?:[a-z0-9/=_#-]|{_BRACKETED})"),
     "email": (SIGN, r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}"),
     "hashtag": (SORT, r"#(?<!a#)[0acl][0aclm]*(?:(?<=c)#)?"),
-    "phone": (SIGN, rf"(?<!{_DIGIT}){_PHONE_START}(?:-?{_DIGIT}){{7,13}}(?!{_DIGIT})"),
-    "number": (SIGN, rf"{_DIGIT}+(?:,{_DIGIT}{{3}}(?!{_DIGIT}))*(?:[.:]{_DIGIT}+)*"),
+    "phone": (SIGN, rf"(?<!{_DIGIT}){_PHONE_START}(?:[-\x06]?{_DIGIT}){{7,13}}(?!{_DIGIT})"),
+    "number": (SIGN, rf"{_DIGIT}+(?:{_COMMA}{_DIGIT}{{3}}(?!{_DIGIT}))*(?:[.:\x04]{_DIGIT}+)*"),
 }  # fmt: skip
 """Each pattern reads one byte of the kinds, in either letter case. It is valid in JavaScript too."""
 

@@ -75,7 +75,7 @@ class Rules:
 
     def data(self) -> RuleData:
         """Return the rules as the runtime reads them, with each entry in all its spellings."""
-        entries = [spelt for entry in self.dictionary for spelt in _spellings(entry)]
+        entries = [spelt for entry in self.dictionary for form in _forms(entry) for spelt in _spellings(form)]
         tokens = Packed.of([token for entry in entries for token in entry])
         breaks = np.zeros(len(tokens.codes), np.bool_)
         breaks[tokens.offsets[1:] - 1] = True
@@ -98,6 +98,13 @@ def usual_spelling(text: str) -> str:
     if "\u0e4d" not in text and "\u0e40\u0e40" not in text:
         return text
     return _OTHER_SPELLING.sub(lambda found: "\u0e41" if found[1] is None else found[1] + "\u0e33", text)
+
+
+def _forms(entry: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """Return the entry as it was typed, composed and decomposed, without repeats."""
+    composed = tuple(unicodedata2.normalize("NFC", token) for token in entry)
+    decomposed = tuple(unicodedata2.normalize("NFD", token) for token in entry)
+    return list(dict.fromkeys([entry, composed, decomposed]))
 
 
 def _spellings(entry: tuple[str, ...]) -> Iterator[Sequence[str]]:
@@ -128,6 +135,7 @@ def _kinds(with_scripts: bool) -> NDArray[np.uint32]:
     digits = codes_by_category()["Nd"]
     signs[digits] = [1 + bool(unicodedata2.decimal(chr(code))) for code in digits.tolist()]
     signs[0x21:0x7F] = range(0x21, 0x7F)
+    signs[list(map(ord, rules.NUMBER_SIGNS))] = list(rules.NUMBER_SIGNS.values())
     by_class = np.zeros((2, weights.CLASSES), np.uint8)
     for sort, flag, own in (
         ("a", rules.SPACED, [weights.UPPER, weights.LOWER]),
