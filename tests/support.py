@@ -167,3 +167,11 @@ def quiet_ray_environment(home):
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
         "RAY_AUTH_TOKEN": "0123456789abcdef" * 4,
     }
+
+
+RESPELT_LETTERS = (
+    "aeE1 éệ\u0302\u0323\u0301\u0344\u212bかが\u3099\u1112\u1161\u11ab하\uf900\u2060\xad"
+    "क\u0958\u093c\u094d\u0bc6\u0bbe\u0bca\u0f71\u0f72\u0f73\u1025\u102e\u1037\u1039\u103a"
+    "រត\u17d2\u17c1\u17b6\u17ddເາ\u0ecd\u0ec9ทเาำ\u0e35\u0e38\u0e48\u0e4d"
+)
+"""These are joined, taken apart, reordered or dropped in as many ways as there are."""

@@ -33,6 +33,15 @@ def test_a_stored_model_gives_the_same_logits(sample):
         assert model.logits(text) == pytest.approx(before_am, abs=1e-5)
 
 
+def test_a_stored_model_of_version_4_gives_the_same_logits_and_parts(tmp_path):
+    with tarfile.open(ROOT / "tests/fixtures/model-4.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    model = rayal.load(tmp_path / "model.safetensors")
+    for text, expected in json.loads((tmp_path / "cuts.json").read_text()).items():
+        assert model.logits(text) == pytest.approx(expected["logits"], abs=1e-4)
+        assert [list(span) for span in model.parts(text)] == expected["parts"]
+
+
 def stored_batches(sample):
     return [
         [(r.id, r.text, r.suggestion) for r in records]

@@ -24,10 +24,11 @@ from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_rules
 from rayal.models.kinds import for_scanning
 from rayal.models.lexicon import Lexicon
-from rayal.models.segmenter import Segmenter, lexicons_of
+from rayal.models.normalising import as_seen, normalised
+from rayal.models.segmenter import Segmenter, lexicons_of, speller_of
 from rayal.models.tokens import breaks_of
 from rayal.pipeline.placing import placed
-from rayal.runtime.words import FACTORS
+from rayal.runtime.words import sealed, sums_of_words
 from rayal.settings import OnDevice
 from rayal.stats.accuracy import interval_of
 from rayal.stats.f1 import Scores, score, word_counts
@@ -45,7 +46,6 @@ from rayal.storage.files import Location, Locations, urls_of
 from rayal.text.alignment import realign, without_spacing
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
-from rayal.text.rules import usual_spelling
 from rayal.text.sentence import BREAK, Sentence
 from rayal.wording import many
 
@@ -212,5 +212,9 @@ def _unseen(segmenter: Segmenter, sentences: Sequence[Sentence]) -> set[str] | N
         if is_student or not (lexicons := lexicons_of(segmenter.model)):
             return None
         seen = lexicons[0].hashes()
-    words = [word for word in {word for one in sentences for word in one.tokens} if Lexicon.holds(usual_spelling(word))]
-    return set(compress(words, ~np.isin(Lexicon.of(map(usual_spelling, words)).words @ FACTORS, seen)))
+    typed = list({word for sentence in sentences for word in sentence.tokens})
+    respells = speller_of(segmenter.model) is not None or not lexicons_of(segmenter.model)
+    spelt, _ = as_seen(Packed.of(typed)) if respells else normalised(Packed.of(typed))
+    rows = Lexicon.rows_held(spelt)
+    hashes = sealed(sums_of_words(Lexicon.of_packed(spelt.take(rows)).words))
+    return {typed[row] for row in rows[~np.isin(hashes, seen)]}

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rayal.models.features import FEATURES, feature_rows, places_of
 from rayal.models.lexicon import Lexicon, may_identify, words_of
 from rayal.models.network import FeedForward, Parameters
+from rayal.models.runs import Holds
 from rayal.runtime.weights import PADDING
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8, pack_gaps
@@ -41,6 +42,8 @@ class Examples:
     """These are the weights of a base, from which a network's training starts."""
     new: Sequence[Sentence] | None = None
     """If the base is only to be updated, these are the labels that it has not learnt."""
+    holds: Holds | None = None
+    """These say which runs a model of these examples keeps whole."""
 
     @classmethod
     def of(
@@ -66,7 +69,7 @@ class Examples:
             shapes = lexicon.shapes(texts)
         else:
             lexicon, shapes = _held_out_shapes(
-                sentences, _folds(sentences), texts, base.lexicon.listed() if base else []
+                sentences, folds_of_sentences(sentences), texts, base.lexicon.listed() if base else []
             )
         table_rows = min(1 << max(len(gaps).bit_length() - 1, 14), most_rows)
 
@@ -95,11 +98,12 @@ def _joined(one: Lexicon | None, other: Lexicon | None) -> Lexicon | None:
 
 def stream_order(sentences: Sequence[Sentence]) -> list[int]:
     """Return the sentences' indices in the order in which `Examples` lays them out."""
-    folds = _folds(sentences)
+    folds = folds_of_sentences(sentences)
     return sorted(range(len(sentences)), key=lambda i: (folds[i], sentences[i].text, sentences[i].gaps))
 
 
-def _folds(sentences: Sequence[Sentence]) -> list[int]:
+def folds_of_sentences(sentences: Sequence[Sentence]) -> list[int]:
+    """Return each sentence's fold, which depends on its text alone."""
     return (id_words(Utf8.of([s.text for s in sentences]))[:, 0] % _FOLDS).tolist()
 
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel, read_only
 from rayal.models.model import Arrays
-from rayal.models.normalising import normalised
+from rayal.models.normalising import as_seen
 from rayal.runtime.weights import CODE_POINTS, LEVELS, LONGEST, MULTIPLIER
-from rayal.runtime.words import hashes_of_words
+from rayal.runtime.words import hashes_of_sums, sieve_of_sums, sums_of_words
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -56,17 +56,17 @@ class Lexicon:
 
     @classmethod
     def of(cls, words: Iterable[str]) -> Lexicon:
-        return cls._of_packed(Packed.of([word for word in words if cls.holds(word)]))
+        return cls.of_packed(Packed.of([word for word in words if cls.holds(word)]))
 
     @classmethod
     def of_list(cls, words: Sequence[str]) -> Lexicon | None:
         """Return a user's word list as a model holds it, or None if no word of it has a length that counts."""
-        packed, _ = normalised(Packed.of(words))
-        held = np.flatnonzero((packed.lengths >= 2) & (packed.lengths <= LONGEST))
-        return cls._of_packed(packed.take(held)) if len(held) else None
+        packed, _ = as_seen(Packed.of(words))
+        rows = cls.rows_held(packed)
+        return cls.of_packed(packed.take(rows)) if len(rows) else None
 
     @classmethod
-    def _of_packed(cls, packed: Packed) -> Lexicon:
+    def of_packed(cls, packed: Packed) -> Lexicon:
         rows = np.zeros((len(packed), LONGEST), np.uint32)
         rows[np.arange(LONGEST) < packed.lengths[:, None]] = packed.codes + 1
         return cls(rows)
@@ -76,9 +76,22 @@ class Lexicon:
         """Single characters are left out, since the 1-grams already know them."""
         return 2 <= len(word) <= LONGEST
 
+    @staticmethod
+    def rows_held(words: Packed) -> NDArray[np.int64]:
+        """Return the rows of the words that a lexicon holds."""
+        return np.flatnonzero((words.lengths >= 2) & (words.lengths <= LONGEST))
+
+    def respelt(self) -> Lexicon:
+        """Return the words of an older model as a newly trained one sees them."""
+        return Lexicon.of_list(self.listed()) or Lexicon.of([])
+
     def hashes(self) -> NDArray[np.uint64]:
         """Return the words as a package knows them."""
-        return hashes_of_words(self.words)
+        return hashes_of_sums(sums_of_words(self.words))
+
+    def sieve(self) -> NDArray[np.uint32]:
+        """Return what tells a package which substrings are worth hashing."""
+        return sieve_of_sums(sums_of_words(self.words))
 
     def listed(self) -> list[str]:
         """Return the words as strings."""

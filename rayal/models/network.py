@@ -12,7 +12,10 @@ from rayal.models.features import GRAMS, hash_texts
 from rayal.models.lexicon import Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
 from rayal.models.normalising import NORMALISES, normalised_logits, normalises_arrays
+from rayal.models.reading import logits_as_read
+from rayal.models.runs import HOLDS, Holds, holds_arrays
 from rayal.models.simd import LANES, add, fma, load, load_wide, prefetch, relu_dot, store, zeros
+from rayal.runtime.runs import KINDS
 from rayal.runtime.weights import CLASSES, PADDING, RESERVED_ROWS, SHAPES, WINDOW
 from rayal.text.characters import bonded_classes
 from rayal.text.packed import Packed
@@ -46,6 +49,8 @@ class FeedForward:
     word_list: Lexicon | None = None
     normalises: bool = False
     """Whether it reads text as `rayal.models.normalising` describes. Training always gives one that does."""
+    holds: Holds | None = None
+    """These say which runs it keeps whole. A model that has them also respells text, and training always gives one."""
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, so nothing of another shape may reach it.
@@ -60,12 +65,19 @@ class FeedForward:
             array = getattr(self, name)
             if array.shape != shape or array.dtype != np.float32 or not array.flags.c_contiguous:
                 raise ValueError(f"{name} must be a contiguous float32 array of shape {shape}")
+        if self.holds is not None and (self.holds.shape != (KINDS, KINDS) or self.holds.dtype != np.int8):
+            raise ValueError(f"holds must be an int8 array of shape {(KINDS, KINDS)}")
 
     @property
     def network(self) -> Self:
         return self
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
+        if self.holds is None:
+            return self._normalised_logits(texts)
+        return logits_as_read(self._normalised_logits, texts, self.holds)
+
+    def _normalised_logits(self, texts: Packed) -> NDArray[np.float32]:
         return normalised_logits(self._logits, texts) if self.normalises else self._logits(texts)
 
     def _logits(self, texts: Packed) -> NDArray[np.float32]:
@@ -108,6 +120,7 @@ class FeedForward:
             "output_bias": self.output_bias,
             **word_list_arrays(self.word_list),
             **normalises_arrays(self.normalises),
+            **holds_arrays(self.holds),
         }
 
     @classmethod
@@ -121,6 +134,7 @@ class FeedForward:
             output_bias=arrays["output_bias"],
             word_list=word_list_in(arrays),
             normalises=NORMALISES in arrays,
+            holds=arrays.get(HOLDS),
         )
 
 

@@ -3,16 +3,19 @@
 NIKHAHIT is dropped where SARA AA follows it, at once or after one tone mark, and that SARA AA is read as SARA AM.
 Of exactly two SARA E in a row, the first is dropped and the second is read as SARA AE. Each code point that is left
 keeps the gap after it. Stored models depend on all this, so it must never change. The text itself is not touched.
+A newly trained model respells the text first, as `reading.py` describes.
 """
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
 from rayal.models.model import Arrays
+from rayal.models.reading import respelt
 from rayal.runtime.spelling import (
     BLANKS,
     FIRST_TONE,
@@ -26,7 +29,7 @@ from rayal.runtime.spelling import (
     SPACE,
 )
 from rayal.text.packed import Packed, pack_gaps
-from rayal.text.sentence import Sentence
+from rayal.text.sentence import NO_BREAK, Sentence
 
 NORMALISES = "normalises"
 """The model file has a tensor of this name for each model that normalises."""
@@ -54,10 +57,25 @@ def normalised_logits(score: Callable[[Packed], NDArray[np.float32]], texts: Pac
     return logits
 
 
+def as_seen(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:
+    """Return the texts as a newly trained model sees them, and the index of the typed gap after each code point."""
+    respelt_texts, places = respelt(texts)
+    seen, dropped = normalised(respelt_texts)
+    return seen, np.delete(places, dropped)
+
+
+def at_places(typed: NDArray[Any], places: NDArray[np.int64], inside: float) -> NDArray[Any]:
+    """Move a value for each typed gap to the gap that a model sees. One inside a typed code point gets `inside`."""
+    values = typed[places]
+    values[:-1][places[:-1] == places[1:]] = inside
+    return values
+
+
 def normalised_sentences(sentences: Sequence[Sentence]) -> list[Sentence]:
     """Return the labelled sentences that a model which normalises learns from."""
-    seen, dropped = normalised(Packed.of([sentence.text for sentence in sentences]))
-    joined, gaps = seen.codes.tobytes().decode("utf-32-le", "surrogatepass"), np.delete(pack_gaps(sentences), dropped)
+    seen, places = as_seen(Packed.of([sentence.text for sentence in sentences]))
+    joined = seen.codes.tobytes().decode("utf-32-le", "surrogatepass")
+    gaps = at_places(pack_gaps(sentences), places, NO_BREAK)
     labels, ends = gaps.tobytes(), seen.offsets.tolist()
     return [Sentence(joined[a:b], labels[a : max(b - 1, a)]) for a, b in pairwise(ends)]
 

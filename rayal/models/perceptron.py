@@ -18,6 +18,7 @@ from rayal.models.model import Arrays
 from rayal.models.network import EMBEDDING, INPUTS, UNITS, FeedForward
 from rayal.models.normalising import NORMALISES, normalises_arrays
 from rayal.models.rounding import rounded
+from rayal.models.runs import HOLDS, Holds, holds_arrays, is_learnt
 from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
 from rayal.runtime.weights import PADDING, WINDOW
 from rayal.text.packed import Packed, pack_gaps
@@ -41,6 +42,7 @@ class Perceptron:
     """These are the slope and the offset that turn a sum into log-odds."""
     word_list: Lexicon | None = None
     normalises: bool = False
+    holds: Holds | None = None
 
     def __post_init__(self) -> None:
         _ = self.network  # checks the shapes
@@ -53,7 +55,8 @@ class Perceptron:
         slope, offset = self.calibration
         output[:2] = slope, -slope
         bias = np.array([offset], np.float32)
-        return FeedForward(self.lexicon, self.table, hidden, output * 0, output, bias, self.word_list, self.normalises)
+        weights = self.table, hidden, output * 0, output, bias
+        return FeedForward(self.lexicon, *weights, self.word_list, self.normalises, self.holds)
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         return self.network.logits(texts)
@@ -63,7 +66,7 @@ class Perceptron:
 
     def arrays(self) -> Arrays:
         own: Arrays = {"lexicon": self.lexicon.words, "table": self.table, "calibration": self.calibration}
-        return own | word_list_arrays(self.word_list) | normalises_arrays(self.normalises)
+        return own | word_list_arrays(self.word_list) | normalises_arrays(self.normalises) | holds_arrays(self.holds)
 
 
 class PerceptronKind(ModelKind[Perceptron, Examples]):
@@ -77,7 +80,8 @@ class PerceptronKind(ModelKind[Perceptron, Examples]):
 
     def load(self, outline: Outline, arrays: Arrays) -> Perceptron:
         lexicon, word_list = Lexicon(arrays["lexicon"]), word_list_in(arrays)
-        return Perceptron(lexicon, arrays["table"], arrays["calibration"], word_list, NORMALISES in arrays)
+        weights = arrays["table"], arrays["calibration"]
+        return Perceptron(lexicon, *weights, word_list, NORMALISES in arrays, arrays.get(HOLDS))
 
 
 KIND = PerceptronKind()
@@ -95,9 +99,10 @@ def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: i
     averaged = rounded((table - lagged / steps).astype(np.float32))
 
     texts, gold = Packed.of([sentence.text for sentence in validation]), pack_gaps(validation)
-    raw = Perceptron(examples.lexicon, averaged, np.array([1, 0], np.float32), examples.word_list, normalises=True)
+    uncalibrated = np.array([1, 0], np.float32)
+    raw = Perceptron(examples.lexicon, averaged, uncalibrated, examples.word_list, True, examples.holds)
     sums = raw.network.logits(texts)
-    known = np.isfinite(sums) & (gold != UNKNOWN)
+    known = is_learnt(sums) & (gold != UNKNOWN)
     return replace(raw, calibration=_calibration(sums[known].astype(float), gold[known] == 1))
 
 

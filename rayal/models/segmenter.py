@@ -18,6 +18,7 @@ from rayal.models.one_line import line_cutter
 from rayal.models.tokens import breaks_of, tokens_of
 from rayal.runtime.native import LineCutter
 from rayal.runtime.parts import PartFinder
+from rayal.runtime.respelling import Speller
 from rayal.runtime.tokenizer import spans_along, spans_of
 from rayal.runtime.weights import MARK, WHITE_SPACE
 from rayal.stats.f1 import Scores, score
@@ -27,6 +28,7 @@ from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.rules import Rules
 from rayal.text.sentence import Sentence
+from rayal.text.spelling_tables import speller
 
 _FIRST_BLOCK = 256  # texts
 _BLOCK = 30_000  # code points that are segmented at once, so that their arrays stay in the processor's cache
@@ -99,7 +101,7 @@ class Segmenter:
         """This knows the words that can be parts."""
         lexicons = [words.hashes() for words in lexicons_of(self.model)]
         own = lexicons or ([] if self.labelled_words is None else [self.labelled_words])
-        return PartFinder(set(np.concatenate([*own, self.listed_words]).tolist()))
+        return PartFinder(set(np.concatenate([*own, self.listed_words]).tolist()), speller_of(self.model))
 
     def logits(self, text: str) -> list[float | None]:
         """Return the log-odds of a break at each gap, or None where no break can fall."""
@@ -111,6 +113,12 @@ def lexicons_of(model: Model) -> list[Lexicon]:
     members = model.members if isinstance(model, Mixture) else [model]
     user = next((member for member in members if isinstance(member, UsesLexicon)), None)
     return [words for words in (user.lexicon, user.word_list) if words] if user else []
+
+
+def speller_of(model: Model) -> Speller | None:
+    """Return the tables by which a model respells text, if it does."""
+    members = model.members if isinstance(model, Mixture) else [model]
+    return speller() if any(getattr(member, "holds", None) is not None for member in members) else None
 
 
 def nullable(logits: NDArray[np.float32]) -> list[float | None]:

@@ -13,6 +13,7 @@ from rayal.models.lexicon import Lexicon
 from rayal.models.model import Arrays, Model
 from rayal.models.network import FeedForward
 from rayal.models.normalising import normalised_sentences
+from rayal.models.runs import holds_of
 from rayal.text.sentence import Sentence
 
 Resources = dict[str, float]
@@ -54,12 +55,12 @@ class TrainingSet:
         """The sentences are hashed into features once, however many kinds and replicas train on them."""
         sentences = normalised_sentences(self.sentences)
         new = self.new and normalised_sentences(self.new)
-        examples = Examples.of(sentences, self.weights, self.word_list, base=self.base, new=new)
+        examples = Examples.of(sentences, self.weights, self.word_list, base=self.base and _respelt(self.base), new=new)
         if not examples.weights.any():
             raise InputError(
                 "The training labels have no labelled gap to learn from. Give longer, segmented sentences."
             )
-        return examples
+        return replace(examples, holds=holds_of(self.sentences, self.base.holds if self.base else None))
 
     def only(self, kept: Iterable[bool]) -> "TrainingSet":
         """Return the set of just these of its sentences."""
@@ -80,6 +81,13 @@ class TrainingSet:
     def __getstate__(self) -> dict[str, object]:
         """The examples stay behind when a set is sent to a worker."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def _respelt(base: FeedForward) -> FeedForward:
+    """Return the base with its words as a newly trained model sees them."""
+    if base.holds is not None:
+        return base
+    return base.with_words(base.lexicon.respelt(), base.word_list and base.word_list.respelt())
 
 
 @dataclass(frozen=True)

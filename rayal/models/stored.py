@@ -13,12 +13,17 @@ from rayal.errors import bad_file, brief
 from rayal.models.kinds import stored_kind_named
 from rayal.models.model import Arrays, part, prefixed
 from rayal.models.segmenter import Segmenter, is_finite
+from rayal.runtime.words import hashes_of_sums
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.fold_table import FOLD_VERSION, OLD_FOLD_VERSION
 from rayal.text.junk import JunkFilter
 
-VERSION = 3
-"""Version 2 added the word list and normalising, and version 3 hashes of the labels and of words."""
+VERSION = 4
+"""Version 2 added the word list and normalising, and version 3 hashes of the labels and of words.
+
+Version 4 added respelling and the holds of runs, and sealed the hashes of words.
+"""
+_FIRST_SEALED = 4
 
 
 def to_bytes(segmenter: Segmenter) -> bytes:
@@ -57,6 +62,8 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
         if header["fold_version"] > FOLD_VERSION:
             raise bad_file(name, "the model knows its sentences by newer hashes", "Upgrade rayal to open it")
         model = stored_kind_named(header["kind"]).load(header, part("model", arrays))
+        if header["version"] < _FIRST_SEALED:
+            arrays |= {key: hashes_of_sums(arrays[key]) for key in ("labelled.words", "listed.words") if key in arrays}
         ids, keys, is_old = arrays["known.ids"], arrays["known.keys"], header["fold_version"] == OLD_FOLD_VERSION
         segmenter = Segmenter(
             model,

@@ -51,9 +51,10 @@ This word segmenter was packaged by rayal {rayal.__version__}. Its tokens always
 
 ## What is inside
 
-The package holds no word of the labels or of the word list, but only a hash of each. Whoever has it can therefore test
-a guess at a word, and cannot list them. A rare number, address or long name is not among them at all, and nor is any
-sentence. The dictionary, if there is one, is inside as it is.
+The package holds no word of the labels or of the word list, but only a hash of each. A hash cannot be solved for its
+word, but it confirms a guess, and millions can be tried in a second. That finds any word that is short, is in a public
+dictionary or follows a pattern. A number, address or long name that is rare in the labels is not among them at all,
+and nor is any sentence. The dictionary, if there is one, is inside as it is.
 {taught}
 ## Licence of the labels
 

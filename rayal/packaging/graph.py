@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 import rayal
+from rayal.packaging import graph_reading
+from rayal.packaging.nodes import FLOAT, INT, Graph
 from rayal.runtime import spelling
 from rayal.runtime.bonds import BOND_AFTER, BOND_BEFORE, CLOSES, OPENS
 from rayal.runtime.weights import (
@@ -19,7 +20,6 @@ from rayal.runtime.weights import (
     MARK,
     MULTIPLIER,
     PADDING,
-    PAGE,
     PICTOGRAPH,
     RESERVED_ROWS,
     SHAPES,
@@ -27,74 +27,20 @@ from rayal.runtime.weights import (
     WINDOW,
     Weights,
 )
-from rayal.runtime.words import FACTORS
+from rayal.runtime.words import FACTORS, SEALING_ROUNDS
 
 _OPSET, _IR_VERSION = 18, 8  # the first with BitwiseXor
-_INT, _FLOAT = TensorProto.INT64, TensorProto.FLOAT
-_END = 1 << 62
-
-
-class _Graph:
-    """Collects nodes. An input that is not a value's name becomes a constant, and Python's integers are int64."""
-
-    def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: dict[bytes, TensorProto] = {}
-
-    def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
-        names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
-        name = name or f"v{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
-        return name
-
-    def constant(self, value: Any) -> str:
-        """Equal constants are stored once."""
-        tensor = numpy_helper.from_array(np.asarray(value))
-        key, tensor.name = tensor.SerializeToString(), f"c{len(self.constants)}"
-        return self.constants.setdefault(key, tensor).name
-
-    def padded(self, values: str, before: int, after: int, fill: Any) -> str:
-        """Concat takes an empty vector in every runtime, which Pad does not."""
-        return self("Concat", np.full(before, fill), values, np.full(after, fill), axis=0)
-
-    def trimmed(self, values: str, first: int, last: int) -> str:
-        """Drop this many entries from the start and from the end."""
-        return self("Slice", values, [first], [-last or _END], [0])
-
-    def shifted(self, values: str, count: int) -> list[str]:
-        """Return `count` runs of equal length, of which run k starts at entry k."""
-        return [self.trimmed(values, k, count - 1 - k) for k in range(count)]
-
-    def high_bits(self, values: str, bits: int) -> str:
-        unsigned = self("Cast", values, to=TensorProto.UINT64)
-        return self("Cast", self("BitShift", unsigned, np.uint64(64 - bits), direction="RIGHT"), to=_INT)
-
-    def latest(self, values: str, where: str) -> str:
-        """Give each entry the value at the last place up to it where the condition holds. It must hold at the first."""
-        counts = self("CumSum", self("Cast", where, to=_INT), 0)
-        return self("Gather", self("Compress", values, where, axis=0), self("Sub", counts, 1))
 
 
 def build(name: str, version: str, weights: Weights, card: str) -> bytes:
     """Return the graph's file. It takes one text's code points, and says whether a break follows each."""
-    op = _Graph()
+    op = Graph()
     # One position more than the text is scored, so that an empty text still gives every operator some work.
-    codes = op.padded(op("Cast", "code_points", to=_INT), PADDING, WINDOW - PADDING, EDGE)
-    if weights.normalises:
-        seen, kept, inside = _normalised(op, codes)
-        own, inside = (op.trimmed(mask, PADDING, WINDOW - PADDING - 1) for mask in (kept, inside))
-        # A dropped first position counts to -1, which Gather takes for the last. Where then discards it.
-        spread = op("Gather", _score(op, weights, seen), op("Sub", op("CumSum", op("Cast", own, to=_INT), 0), 1))
-        logits = op("Where", inside, np.float32(spelling.INSIDE_A_PAIR), spread)
-    else:
-        logits = _score(op, weights, codes)
-    classes = _bonded_classes(op, weights, codes)
-    masks = _joined(op, op("Mod", classes, CLASSES), op("Equal", codes, EDGE)), _bonded(op, classes)
-    joined, bonded = (op.trimmed(mask, PADDING, WINDOW - PADDING - 2) for mask in masks)
-    logits = op("Where", op("Or", bonded, joined), np.float32(-np.inf), logits)
+    codes = op.padded(op("Cast", "code_points", to=INT), PADDING, WINDOW - PADDING, EDGE)
+    logits = _logits_as_read(op, weights, codes) if weights.holds.size else _logits_of_gaps(op, weights, codes)
     op("Greater", op("Slice", logits, [0], [-1], [0], name="logits"), np.float32(0), name="breaks")
 
-    types = {"code_points": TensorProto.INT32, "breaks": TensorProto.BOOL, "logits": _FLOAT}
+    types = {"code_points": TensorProto.INT32, "breaks": TensorProto.BOOL, "logits": FLOAT}
     given, *results = (helper.make_tensor_value_info(value, kind, ["length"]) for value, kind in types.items())
     model = helper.make_model(
         helper.make_graph(op.nodes, name, [given], results, list(op.constants.values())),
@@ -108,7 +54,44 @@ def build(name: str, version: str, weights: Weights, card: str) -> bytes:
     return model.SerializeToString(deterministic=True)
 
 
-def _normalised(op: _Graph, codes: str) -> tuple[str, str, str]:
+def _logits_as_read(op: Graph, weights: Weights, codes: str) -> str:
+    """Respell the text if it needs it, score it, and hold its runs whole."""
+    traits = graph_reading.traits_of(op, weights, codes)
+    is_unsettled = graph_reading.may_change(op, traits)
+    no_places = codes  # a text that is not respelt has no use for them
+    seen, places = op.instead_if(
+        is_unsettled, lambda: graph_reading.respelt(op, weights, codes, traits), [(codes, INT), (no_places, INT)]
+    )
+    scored = _logits_of_gaps(op, weights, seen)
+
+    def given_back() -> list[str]:
+        return [_where_allowed(op, weights, codes, graph_reading.given_back(op, scored, places, codes))]
+
+    [logits] = op.instead_if(is_unsettled, given_back, [(scored, FLOAT)])
+    return graph_reading.with_runs_whole(op, weights, traits, logits)
+
+
+def _logits_of_gaps(op: Graph, weights: Weights, codes: str) -> str:
+    if weights.normalises:
+        seen, kept, inside = _normalised(op, codes)
+        kept, inside = (op.trimmed(mask, PADDING, WINDOW - PADDING - 1) for mask in (kept, inside))
+        # A dropped first position counts to -1, which Gather takes for the last. Where then discards it.
+        spread = op("Gather", _score(op, weights, seen), op("Sub", op("CumSum", op("Cast", kept, to=INT), 0), 1))
+        logits = op("Where", inside, np.float32(spelling.INSIDE_A_PAIR), spread)
+    else:
+        logits = _score(op, weights, codes)
+    return _where_allowed(op, weights, codes, logits)
+
+
+def _where_allowed(op: Graph, weights: Weights, codes: str, logits: str) -> str:
+    """Return the logits, with minus infinity where no break can fall."""
+    classes = op.paged(weights.pages, weights.classes, codes)
+    masks = _joined(op, op("Mod", classes, CLASSES), op("Equal", codes, EDGE)), _bonded(op, classes)
+    joined, bonded = (op.trimmed(mask, PADDING, WINDOW - PADDING - 2) for mask in masks)
+    return op("Where", op("Or", bonded, joined), np.float32(-np.inf), logits)
+
+
+def _normalised(op: Graph, codes: str) -> tuple[str, str, str]:
     """Return what a model that normalises sees, which positions it keeps, and which gaps lie inside a pair."""
     runs = op.shifted(op.padded(codes, 1, 2, EDGE), 4)
     e_before, e_own, e_following, e_after_that = (op("Equal", run, spelling.SARA_E) for run in runs)
@@ -130,22 +113,18 @@ def _normalised(op: _Graph, codes: str) -> tuple[str, str, str]:
     return op("Compress", seen, kept, axis=0), kept, inside
 
 
-def _bonded_classes(op: _Graph, weights: Weights, codes: str) -> str:
-    page = op("Gather", weights.pages.astype(np.int64) * PAGE, op("Div", codes, PAGE))
-    return op("Cast", op("Gather", weights.classes.reshape(-1), op("Add", page, op("Mod", codes, PAGE))), to=_INT)
-
-
-def _score(op: _Graph, weights: Weights, codes: str) -> str:
+def _score(op: Graph, weights: Weights, codes: str) -> str:
     """Return the logit of each whole window."""
     substrings = _substrings(op, codes)
-    rows = [op("Mod", _bonded_classes(op, weights, codes), CLASSES), *_gram_rows(op, codes, weights.gram_rows)]
+    classes = op.paged(weights.pages, weights.classes, codes)
+    rows = [op("Mod", classes, CLASSES), *_gram_rows(op, codes, weights.gram_rows)]
     for first_row, words in ((CLASSES, weights.words), (len(weights.table) - SHAPES, weights.word_list)):
         if words.size or first_row == CLASSES:
             rows.append(op("Add", _shapes(op, _lengths_of_words(op, substrings, words)), first_row))
     return _logits(op, weights, rows, op("Equal", codes, EDGE))
 
 
-def _gram_rows(op: _Graph, codes: str, gram_rows: int) -> list[str]:
+def _gram_rows(op: Graph, codes: str, gram_rows: int) -> list[str]:
     """Products wrap around in int64 as they do in uint64, for which runtimes have fewer operators."""
     before, own, following, after_that = op.shifted(op("Add", op.padded(codes, 1, 2, EDGE), 1), 4)
     gram, rows = op.constant(1), []
@@ -158,14 +137,18 @@ def _gram_rows(op: _Graph, codes: str, gram_rows: int) -> list[str]:
     return rows
 
 
-def _substrings(op: _Graph, codes: str) -> str:
+def _substrings(op: Graph, codes: str) -> str:
     """Row k holds the hash of the k + 1 codes from each position."""
     runs = op.shifted(op("Add", op.padded(codes, 0, LONGEST - 1, EDGE), 1), LONGEST)
     terms = op("Reshape", op("Concat", *runs, axis=0), [LONGEST, -1])
-    return op("CumSum", op("Mul", terms, FACTORS.view(np.int64)[:, None]), 0)
+    sums = op("CumSum", op("Mul", terms, FACTORS.view(np.int64)[:, None]), 0)
+    mixed = sums
+    for _ in range(SEALING_ROUNDS):
+        mixed = op("Mul", op("BitwiseXor", mixed, op.high_bits(mixed, 32)), int(MULTIPLIER) - (1 << 64))
+    return op("Add", mixed, sums)
 
 
-def _lengths_of_words(op: _Graph, substrings: str, hashes: Any) -> str:
+def _lengths_of_words(op: Graph, substrings: str, hashes: Any) -> str:
     """Give each substring its length if it is a word, and else 0.
 
     A hash's top bits lead to the first word that has the same ones, and the few words from there on are compared.
@@ -178,10 +161,10 @@ def _lengths_of_words(op: _Graph, substrings: str, hashes: Any) -> str:
     found = op("Equal", op("Gather", listed, start), substrings)
     for step in range(1, most):
         found = op("Or", found, op("Equal", op("Gather", listed, op("Add", start, np.int32(step))), substrings))
-    return op("Mul", op("Cast", found, to=_FLOAT), np.arange(1, LONGEST + 1, dtype=np.float32)[:, None])
+    return op("Mul", op("Cast", found, to=FLOAT), np.arange(1, LONGEST + 1, dtype=np.float32)[:, None])
 
 
-def _shapes(op: _Graph, lengths: str) -> str:
+def _shapes(op: Graph, lengths: str) -> str:
     """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
     zero = np.float32(0)
     ending = op("Max", *(op.trimmed(op.padded(op("Gather", lengths, k), k, 0, zero), 0, k) for k in range(LONGEST)))
@@ -190,15 +173,15 @@ def _shapes(op: _Graph, lengths: str) -> str:
     reaching = (op("ThresholdedRelu", length, alpha=float(back)) for back, length in enumerate(earlier, 1))
     shape = op.constant(0)
     for length in (ending, starting, op("Max", *reaching)):
-        shape = op("Add", op("Mul", shape, LEVELS), op("Cast", op("Min", length, np.float32(LEVELS - 1)), to=_INT))
+        shape = op("Add", op("Mul", shape, LEVELS), op("Cast", op("Min", length, np.float32(LEVELS - 1)), to=INT))
     return shape
 
 
-def _logits(op: _Graph, weights: Weights, features: list[str], beyond: str) -> str:
+def _logits(op: Graph, weights: Weights, features: list[str], beyond: str) -> str:
     rows = op("Reshape", op("Concat", *features, axis=0), [len(features), -1])
-    values = op("Cast", op("Gather", weights.table, rows), to=_FLOAT)
+    values = op("Cast", op("Gather", weights.table, rows), to=FLOAT)
     if len(weights.units) > 1:
-        steps = op("Cast", op("Gather", weights.steps, rows), to=_INT)
+        steps = op("Cast", op("Gather", weights.steps, rows), to=INT)
         values = op("Mul", values, op("Gather", weights.units[:, None], steps))
     positions = op("Where", op("Unsqueeze", beyond, [1]), np.float32(0), op("ReduceSum", values, [0], keepdims=0))
     windows = op("Concat", *op.shifted(positions, WINDOW), axis=1)
@@ -206,7 +189,7 @@ def _logits(op: _Graph, weights: Weights, features: list[str], beyond: str) -> s
     return op("Add", op("Reshape", op("MatMul", units, weights.output[:, None]), [-1]), weights.output_bias)
 
 
-def _bonded(op: _Graph, classes: str) -> str:
+def _bonded(op: Graph, classes: str) -> str:
     own, following = op.shifted(classes, 2)
 
     def has(side: str, flag: int) -> str:
@@ -217,14 +200,14 @@ def _bonded(op: _Graph, classes: str) -> str:
     return op("Or", op("Or", has(own, BOND_AFTER), has(following, BOND_BEFORE)), paired)
 
 
-def _joined(op: _Graph, classes: str, beyond: str) -> str:
+def _joined(op: Graph, classes: str, beyond: str) -> str:
     """Say where no break can fall: after the text's end, before a combining mark, or inside an emoji."""
     own, following = op.shifted(classes, 2)
     is_joiner, is_half = op("Equal", own, JOINER), op("Equal", own, FLAG_HALF)
     base = op.latest(own, op("Not", op("Or", op("Equal", own, MARK), is_joiner)))
     goes_on = op("Or", op("Equal", following, JOINER), op("And", op("Equal", following, PICTOGRAPH), is_joiner))
     in_emoji = op("And", op("Equal", base, PICTOGRAPH), goes_on)
-    halves = op("CumSum", op("Cast", is_half, to=_INT), 0)
+    halves = op("CumSum", op("Cast", is_half, to=INT), 0)
     is_open = op("Equal", op("Mod", op("Sub", halves, op.latest(halves, op("Not", is_half))), 2), 1)
     in_flag = op("And", is_open, op("Equal", following, FLAG_HALF))
     return op("Or", op("Or", op.trimmed(beyond, 1, 0), op("Equal", following, MARK)), op("Or", in_emoji, in_flag))

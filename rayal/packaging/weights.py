@@ -1,5 +1,7 @@
 """Takes from a model the arrays that segmenting needs."""
 
+from typing import Any
+
 import numpy as np
 
 from rayal.errors import bad_file
@@ -8,8 +10,9 @@ from rayal.models.mixture import Mixture
 from rayal.models.network import FeedForward
 from rayal.models.rounding import ROW_UNITS, in_bytes, rounded
 from rayal.models.segmenter import Segmenter
-from rayal.runtime.weights import RESERVED_ROWS, Weights
+from rayal.runtime.weights import CODE_POINTS, RESERVED_ROWS, Weights
 from rayal.text.characters import bonded_classes, paged
+from rayal.text.spelling_tables import speller
 
 _DIGITS_OF_A_SECRET = 7
 
@@ -28,13 +31,22 @@ def weights_of(segmenter: Segmenter, file: str) -> Weights:
     lexicon = network.lexicon
     if segmenter.labelled_words is None:  # such a model kept even a number that it met once
         lexicon = Lexicon.of(word for word in lexicon.listed() if sum(map(str.isdigit, word)) < _DIGITS_OF_A_SECRET)
-    words, listed = lexicon.hashes(), (network.word_list or Lexicon.of([])).hashes()
+    word_list = network.word_list or Lexicon.of([])
+    words = lexicon.hashes()
+    listed = word_list.hashes()
     pages, classes = paged(bonded_classes())
+    traits, pieces, pairs = speller()
+    trait_pages, traits = paged(traits[:CODE_POINTS])
+    reading: dict[str, Any] = {"trait_pages": trait_pages, "traits": traits, "pieces": pieces, "pairs": pairs}
+    if network.holds is None:
+        reading = {name: table[:0] for name, table in reading.items()}
     return Weights(
         pages=pages,
         classes=classes,
         words=words,
         word_list=listed,
+        words_sieve=lexicon.sieve(),
+        word_list_sieve=word_list.sieve(),
         other_words=np.setdiff1d(segmenter.listed_words, np.concatenate([words, listed])),
         table=network.table,
         steps=np.zeros(len(network.table), np.uint8),
@@ -44,6 +56,8 @@ def weights_of(segmenter: Segmenter, file: str) -> Weights:
         output=network.output,
         output_bias=network.output_bias,
         normalises=np.array(network.normalises),
+        holds=np.zeros(0, np.int8) if network.holds is None else network.holds,
+        **reading,
     )
 
 

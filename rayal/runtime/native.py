@@ -15,11 +15,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .respelling import Speller
 from .words import Words
 
 SEPARATOR = 0x1F  # the unit separator, which hardly any text holds
 MOST_CODE_POINTS = 1 << 15
-ROOMS = 15
+ROOMS = 20
+READING_ENTRIES = 5
+"""So many entries of a plan are for respelling and for runs. They are zero if the model does neither."""
 _ROOM_BYTES = 32 * (MOST_CODE_POINTS + 34)  # not a multiple of a page, so that the rooms share no set of the cache
 
 CutFunction = Callable[[ctypes.c_void_p, str, int], str | None]
@@ -30,11 +33,15 @@ class LineCutter(threading.local):
 
     def __init__(
         self, function: CutFunction, classes: NDArray[np.uint8], weights: Sequence[NDArray[np.float32]],
-        words: Sequence[Words], normalises: bool,
+        words: Sequence[Words], normalises: bool, speller: Speller | None, holds: NDArray[np.int8],
     ) -> None:  # fmt: skip
         self._rooms = np.empty((ROOMS + 1, _ROOM_BYTES), np.uint8)
         plan = [(self._rooms.ctypes.data + 63 & ~63) + room * _ROOM_BYTES for room in range(ROOMS)]
         plan += [normalises, len(weights[0]), len(words), classes.ctypes.data, *(one.ctypes.data for one in weights)]
+        if speller is None:
+            plan += [0] * READING_ENTRIES
+        else:
+            plan += [len(speller.pairs), holds.ctypes.data, *(table.ctypes.data for table in speller)]
         for own in words:
             plan += [int(own.shift), own.sieve.ctypes.data, own.slots.ctypes.data]
         self._plan = np.array(plan, np.int64)

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from .bonds import BOND_AFTER, BOND_BEFORE, CLOSES, OPENS
 from .native import CutFunction, LineCutter
+from .respelling import is_unsettled
+from .runs import hold_gaps
 from .spelling import INSIDE_A_PAIR, may_change, normalised
 from .weights import (
     CLASSES,
@@ -24,7 +26,7 @@ from .weights import (
     WINDOW,
     Weights,
 )
-from .words import Words, hashes_of_substrings
+from .words import Words, sums_of_substrings
 
 _BLOCK = 2048  # positions that are scored together, so that a long text needs little memory
 _BEFORE, _AFTER = PADDING + LONGEST, WINDOW - PADDING + LONGEST  # how far a gap's logit can see
@@ -38,31 +40,56 @@ class Network:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
         self.classes = weights.classes[weights.pages].reshape(-1)
+        self.speller = weights.speller()
         self._table = weights.table * weights.units.take(weights.steps)[:, None]
-        self._words = [(CLASSES, Words(weights.words))]
+        self._words = [(CLASSES, Words(weights.words, weights.words_sieve))]
         if weights.word_list.size:
-            self._words.append((len(weights.table) - SHAPES, Words(weights.word_list)))
+            self._words.append((len(weights.table) - SHAPES, Words(weights.word_list, weights.word_list_sieve)))
 
     def line_cutter(self, function: CutFunction) -> LineCutter:
         """Return the same network as the machine code runs it."""
         own, words = self._weights, [words for _, words in self._words]
         weights = (self._table, own.hidden, own.hidden_bias, own.output, own.output_bias)
-        return LineCutter(function, self.classes, weights, words, bool(own.normalises))
+        return LineCutter(function, self.classes, weights, words, bool(own.normalises), self.speller, own.holds)
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return the log-odds of a break after each code point of each text, or minus infinity where none can fall."""
         whole = "".join(texts)
         stream, places = _laid_out(codes_of(whole), [len(text) for text in texts])
-        if self._weights.normalises and may_change(whole):
+        if self.speller is None:
+            return self._logits_of(stream, may_change(whole))[places]
+        traits = self.speller.traits.take(stream)
+        if is_unsettled(traits):
+            logits = self._given_back(stream, *self.speller.respelt(stream))
+        else:
+            logits = self._logits_of(stream, may_change(whole))
+        hold_gaps(traits, self._weights.holds, logits)
+        return logits[places]
+
+    def _given_back(
+        self, typed: NDArray[np.uint32], respelt: NDArray[np.uint32], places: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
+        """Score the respelt stream, and return a logit for each position of the typed one."""
+        scored = self._logits_of(respelt, may_have_pairs=True)
+        scored[(scored == -np.inf) | (respelt == EDGE)] = INSIDE_A_PAIR
+        logits = np.full(len(typed), INSIDE_A_PAIR, np.float32)
+        logits[places] = scored
+        return self._where_allowed(typed, logits)
+
+    def _logits_of(self, stream: NDArray[np.uint32], may_have_pairs: bool) -> NDArray[np.float32]:
+        if self._weights.normalises and may_have_pairs:
             seen, kept, inside = normalised(stream)
             logits = np.empty(len(stream), np.float32)
             logits[kept] = self._score_in_blocks(seen)
             logits[inside] = INSIDE_A_PAIR
         else:
             logits = self._score_in_blocks(stream)
+        return self._where_allowed(stream, logits)
+
+    def _where_allowed(self, stream: NDArray[np.uint32], logits: NDArray[np.float32]) -> NDArray[np.float32]:
         classes = self.classes.take(stream)
         logits[:-1][_bonded(classes) | _joined(stream, classes & _CLASS)] = -np.inf
-        return logits[places]
+        return logits
 
     def _score_in_blocks(self, stream: NDArray[np.uint32]) -> NDArray[np.float32]:
         logits, end = np.zeros(len(stream), np.float32), len(stream) - _AFTER
@@ -76,7 +103,7 @@ class Network:
         """Return the logits of a block, which comes with the positions that it can see on each side."""
         weights, gaps = self._weights, len(codes) - _BEFORE - _AFTER
         seen = slice(LONGEST, LONGEST + gaps + WINDOW - 1)
-        substrings = hashes_of_substrings(np.concatenate((codes, codes[-1:])))
+        substrings = sums_of_substrings(np.concatenate((codes, codes[-1:])))
         shapes = (first_row + words.shapes(substrings)[seen] for first_row, words in self._words)
         rows = np.vstack((classes[seen], self._gram_rows(codes[seen.start - 1 : seen.stop + 2]), *shapes))
         positions = self._table.take(rows, axis=0).sum(axis=0)

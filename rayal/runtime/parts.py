@@ -1,14 +1,17 @@
 """Finds the words inside each token, so that a search for one of them finds a compound that holds it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .network import codes_of
+from .respelling import Speller, is_unsettled
 from .spelling import may_change, normalised
-from .weights import EDGE, LONGEST
-from .words import FACTORS
+from .weights import EDGE, LONGEST, MULTIPLIER
+from .words import FACTORS, SEALING_ROUNDS
 
 Span = tuple[int, int]
 
@@ -20,28 +23,27 @@ LEAST_REST = 3
 """Such letters are a part themselves if there are this many."""
 
 _FACTORS, _MASK = FACTORS.tolist(), (1 << 64) - 1
+_MULTIPLIER = int(MULTIPLIER)
 _REMEMBERED = 1 << 16
 
 
 class PartFinder:
     """Finds parts among the words that have these hashes. Tokens recur, so it remembers what it found in each."""
 
-    def __init__(self, words: set[int]) -> None:
+    def __init__(self, words: set[int], speller: Speller | None = None) -> None:
         self._words = words
-        self._found: dict[tuple[str, tuple[int, ...], bytes], list[Span]] = {}
+        self._speller = speller
+        self._found: dict[tuple[str, Sequence[str], bytes], list[Span]] = {}
 
     def parts(self, text: str, spans: Sequence[Span], logits: NDArray[np.float32]) -> list[Span]:
         """Return each token, followed by the words inside it."""
-        codes = tuple(map(ord, text))
-        if may_change(text):
-            seen, kept, _ = normalised(np.array([EDGE, *codes, EDGE, EDGE], np.uint32))
-            codes = tuple(np.where(kept, seen[np.cumsum(kept) - 1], np.int64(-1))[1:-2].tolist())
+        seen = self._as_seen(text)
         levels = np.add(logits > -np.inf, logits >= LEAST_LOGIT, dtype=np.uint8).tobytes()
         found = []
         for start, end in spans:
             found.append((start, end))
             if 2 < end - start <= LONGEST_TOKEN:
-                key = text[start:end], codes[start:end], levels[start : end - 1]
+                key = text[start:end], seen[start:end], levels[start : end - 1]
                 if (inside := self._found.get(key)) is None:
                     token = _Token(*key[:2], logits[start : end - 1].tolist(), self._words)
                     inside = token.parts()
@@ -53,20 +55,49 @@ class PartFinder:
                     found.append((start + first, start + last))
         return found
 
+    def _as_seen(self, text: str) -> Sequence[str]:
+        """Return what the model sees in place of each code point, which may be nothing or several."""
+        speller = self._speller
+        is_respelt = speller is not None and is_unsettled(speller.traits.take(codes_of(text)))
+        if not is_respelt and not may_change(text):
+            return text
+        stream = np.array([EDGE, *map(ord, text), EDGE, EDGE], np.uint32)
+        places = np.arange(len(stream))
+        if speller is not None and is_respelt:
+            stream, places = speller.respelt(stream)
+        codes, kept, _ = normalised(stream)
+        seen = [""] * len(text)
+        for code, place in zip(codes[1:-2].tolist(), places[kept][1:-2].tolist(), strict=True):
+            seen[place - 1] += chr(code)
+        return tuple(seen)
+
+
+@lru_cache(_REMEMBERED)
+def _hash_of(summed: int) -> int:
+    """This is `words.sealed` for Python's integers."""
+    mixed = summed
+    for _ in range(SEALING_ROUNDS):
+        mixed = (mixed ^ mixed >> 32) * _MULTIPLIER & _MASK
+    return mixed + summed & _MASK
+
 
 class _Token:
     """One token, with the known words that lie between places where a break may fall. Spans count from its start."""
 
-    def __init__(self, text: str, codes: Sequence[int], logits: list[float], words: set[int]) -> None:
+    def __init__(self, text: str, seen: Sequence[str], logits: list[float], words: set[int]) -> None:
         self.text, self.logits, self.had_tie = text, [0.0, *logits, 0.0], False
         self.starts: dict[int, list[int]] = {at: [] for at, logit in enumerate(self.logits) if logit > -np.inf}
         for start in self.starts:
-            hashed = length = 0
-            for at in range(start, len(text) - (not start)):
-                if codes[at] >= 0 and length < LONGEST:
-                    hashed, length = (hashed + (codes[at] + 1) * _FACTORS[length]) & _MASK, length + 1
-                    if at + 1 in self.starts and hashed in words:
-                        self.starts[at + 1].append(start)
+            summed = length = 0
+            for at in range(start, len(seen) - (not start)):
+                letters = seen[at]
+                if length + len(letters) > LONGEST:
+                    break
+                for letter in letters:
+                    summed += (ord(letter) + 1) * _FACTORS[length]
+                    length += 1
+                if letters and length > 1 and at + 1 in self.starts and _hash_of(summed & _MASK) in words:
+                    self.starts[at + 1].append(start)
 
     def parts(self) -> list[Span]:
         """Cover it with shorter words, and then each of those. Any known word between two of the cuts counts too."""

@@ -38,7 +38,7 @@ class Tokenizer:
     @cached_property
     def _finder(self) -> PartFinder:
         words = self._weights.words, self._weights.word_list, self._weights.other_words
-        return PartFinder(set(np.concatenate(words).tolist()))
+        return PartFinder(set(np.concatenate(words).tolist()), self._network.speller)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         if tokens := self._cutter and self._cutter.tokens(text):

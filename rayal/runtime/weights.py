@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .respelling import Speller
+
 CLASSES = 16
 # Stored models index their weights by these numbers: append, never renumber.
 (
@@ -43,6 +45,8 @@ class Weights(NamedTuple):
     words: NDArray[np.uint64]
     word_list: NDArray[np.uint64]
     """This is empty if the network reads no word list."""
+    words_sieve: NDArray[np.uint32]
+    word_list_sieve: NDArray[np.uint32]
     other_words: NDArray[np.uint64]
     """These serve only to find the parts of tokens."""
     table: NDArray[np.int8] | NDArray[np.float32]
@@ -56,6 +60,16 @@ class Weights(NamedTuple):
     output_bias: NDArray[np.float32]
     normalises: NDArray[np.bool_]
     """This one value says whether the model reads text as `spelling.py` describes."""
+    holds: NDArray[np.int8]
+    """`runs.py` describes this. It and the rest are empty for a model that neither holds runs nor respells text."""
+    trait_pages: NDArray[np.uint16]
+    traits: NDArray[np.uint32]
+    pieces: NDArray[np.uint32]
+    pairs: NDArray[np.int64]
+
+    def speller(self) -> Speller | None:
+        """Return the tables by which the model respells text, if it does."""
+        return Speller(self.traits[self.trait_pages].reshape(-1), self.pieces, self.pairs) if self.holds.size else None
 
     @property
     def gram_rows(self) -> int:

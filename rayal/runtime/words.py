@@ -10,22 +10,57 @@ from .weights import LEVELS, LONGEST, MULTIPLIER
 
 _POWERS = [pow(int(MULTIPLIER), place + 1, 1 << 64) for place in range(LONGEST)]
 FACTORS = np.array([(power ^ power >> 32) * int(MULTIPLIER) % (1 << 64) | 1 for power in _POWERS], np.uint64)
-"""A word's hash is the sum of its code points plus one, each times its place's factor, in 64 bits."""
+"""A word's sum is that of its code points plus one, each times its place's factor, in 64 bits.
+
+A sum can be solved for its word, so none is stored. The word's hash is its sum, sealed.
+"""
+
+SEALING_ROUNDS = 4
+SIEVE_BITS = 6
+"""A stored sieve has this many more bits of each word's sum than it takes to count the words."""
 
 SLOT_BITS = np.uint64(3)
-"""A slot of the compiled code's table stands for 2 to this power of the sieve's entries."""
+"""The compiled code's table has one slot for 2 to this power of the sieve's entries."""
 
 _LENGTHS = np.arange(1, LONGEST + 1, dtype=np.uint8)[:, None]
 
 
-def hashes_of_words(words: NDArray[np.uint32]) -> NDArray[np.uint64]:
-    """Return the distinct hashes, in rising order, of rows of code points plus one that are padded with zeros."""
-    hashes = np.sort(np.einsum("wp,p->w", words, FACTORS))
-    return hashes[np.diff(hashes, prepend=~hashes[:1]) != 0]  # `unique` takes ten times as long
+def sealed(sums: Any) -> Any:
+    """Return the hash of a sum, or of each in an array.
+
+    The rounds alone could be undone one by one. Adding the sum to their result leaves nothing to undo them from.
+    """
+    mixed = sums
+    for _ in range(SEALING_ROUNDS):
+        mixed = (mixed ^ mixed >> np.uint64(32)) * MULTIPLIER
+    return mixed + sums
 
 
-def hashes_of_substrings(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Row k holds the hash of the k + 1 codes from each position. The last LONGEST - 1 positions start none."""
+def sums_of_words(words: NDArray[np.uint32]) -> NDArray[np.uint64]:
+    """Return the sum of each row of code points plus one, which is padded with zeros."""
+    return np.einsum("wp,p->w", words, FACTORS)
+
+
+def hashes_of_sums(sums: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Return the distinct hashes in rising order."""
+    return _distinct(sealed(sums))
+
+
+def sieve_of_sums(sums: NDArray[np.uint64]) -> NDArray[np.uint32]:
+    """Return the top bits of the sums, padded with zeros. Their order does not say which hash any belongs to."""
+    distinct_sums = _distinct(sums)
+    bits = len(distinct_sums).bit_length() + SIEVE_BITS
+    top_bits = distinct_sums >> np.uint64(64 - bits)
+    return _distinct(top_bits << np.uint64(32 - bits)).astype(np.uint32)
+
+
+def _distinct(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    rising = np.sort(values)
+    return rising[np.diff(rising, prepend=~rising[:1]) != 0]  # `unique` takes ten times as long
+
+
+def sums_of_substrings(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Row k holds the sum of the k + 1 codes from each position. The last LONGEST - 1 positions start none."""
     return np.add.accumulate(shifted(codes + np.uint64(1), LONGEST) * FACTORS[:, None])
 
 
@@ -35,13 +70,13 @@ def shifted(values: NDArray[Any], rows: int) -> NDArray[Any]:
 
 
 class Words:
-    """A set of words. A sieve of their hashes' top bits spares nearly every other substring the search."""
+    """A set of words. A sieve of their sums' top bits spares nearly every other substring the seal and the search."""
 
-    def __init__(self, hashes: NDArray[np.uint64]) -> None:
+    def __init__(self, hashes: NDArray[np.uint64], sieve: NDArray[np.uint32]) -> None:
         self._hashes = hashes
-        bits = len(self._hashes).bit_length() + 5
+        bits = len(self._hashes).bit_length() + SIEVE_BITS - 1
         self.shift, self.sieve = np.uint64(64 - bits), np.zeros(1 << bits, np.bool_)
-        self.sieve[self._hashes >> self.shift] = True
+        self.sieve[sieve >> np.uint32(32 - bits)] = True
 
     @cached_property
     def slots(self) -> NDArray[np.uint64]:
@@ -53,9 +88,10 @@ class Words:
 
     def shapes(self, substrings: NDArray[np.uint64]) -> NDArray[np.intp]:
         """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
-        size, hashes = substrings.shape[1], substrings.reshape(-1)
-        likely = self.sieve.take((hashes >> self.shift).view(np.int64)).nonzero()[0]
-        hashes = hashes[likely]
+        size = substrings.shape[1]
+        sums = substrings.reshape(-1)
+        likely = self.sieve.take((sums >> self.shift).view(np.int64)).nonzero()[0]
+        hashes = sealed(sums[likely])
         found = likely[self._hashes.take(self._hashes.searchsorted(hashes), mode="clip") == hashes]
         beyond_first, first = np.divmod(found, size)
         lengths = (beyond_first + 1).astype(np.uint8)

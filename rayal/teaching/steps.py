@@ -154,7 +154,8 @@ class PoolTeaching:
         facts["encoder"] = {"name": self.settings.teacher, "word_f1": f1, "sentences": len(rows), "code_points": size}
 
     def _students(self, labels: TrainingSet, texts: Packed, logits: Logits, seeds: list[int]) -> list[FeedForward]:
-        data = StudentData(replace(labels, base=None, new=None), texts, logits)
+        base_holds = labels.base.holds if labels.base else None
+        data = StudentData(replace(labels, base=None, new=None), texts, logits, base_holds)
         found = dict(self.runner.map("student", train_student, data, seeds))
         return [found[index] for index in range(len(seeds))]
 

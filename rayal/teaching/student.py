@@ -13,7 +13,8 @@ from rayal.models.examples import Examples, stream_order
 from rayal.models.feedforward.training import train_network
 from rayal.models.lexicon import Lexicon, may_identify, words_of
 from rayal.models.network import FeedForward
-from rayal.models.normalising import normalised, normalised_sentences
+from rayal.models.normalising import as_seen, at_places, normalised_sentences
+from rayal.models.runs import Holds, holds_of
 from rayal.models.spec import TrainingSet
 from rayal.runtime.weights import PADDING
 from rayal.teaching.cutting import Logits
@@ -36,12 +37,14 @@ class StudentData:
     texts: Packed
     logits: Logits
     """The teacher gave these to the texts."""
+    base_holds: Holds | None = None
 
 
 def train_student(data: StudentData, seed: int) -> FeedForward:
     """Train one replica, on a CPU. It learns the teacher's chances, so it doubts where the teacher does."""
-    labels, (texts, dropped) = normalised_sentences(data.labels.sentences), normalised(data.texts)
-    logits = np.delete(data.logits, dropped)
+    labels = normalised_sentences(data.labels.sentences)
+    texts, places = as_seen(data.texts)
+    logits = at_places(data.logits, places, -np.inf)
     cuts = _sentences(texts, logits > 0)
     weights = [LABEL_WEIGHT * weight for weight in data.labels.weights or [1.0] * len(labels)] + [1.0] * len(cuts)
     listed = data.labels.word_list if len(texts.codes) < _ENOUGH_CUTS else None
@@ -53,20 +56,23 @@ def train_student(data: StudentData, seed: int) -> FeedForward:
     for index in stream_order(labels + cuts):
         own = chances[ends[index] : ends[index + 1]]
         targets[at : at + len(own)], at = own, at + len(own) + PADDING
-    model = train_network(replace(examples, breaks=targets), seed)
+    holds = holds_of(data.labels.sentences, data.base_holds)  # a teacher's cuts are no evidence of a convention
+    model = train_network(replace(examples, breaks=targets, holds=holds), seed)
     return replace(model, lexicon=Lexicon.of(known_words(labels, cuts, _MOST_WORDS)))
 
 
 def _sentences(texts: Packed, breaks: NDArray[np.bool_]) -> list[Sentence]:
     joined, gaps = texts.codes.tobytes().decode("utf-32-le", "surrogatepass"), breaks.tobytes()
-    return [Sentence(joined[start:end], gaps[start : end - 1]) for start, end in pairwise(texts.offsets.tolist())]
+    ranges = pairwise(texts.offsets.tolist())
+    return [Sentence(joined[start:end], gaps[start : end - 1]) for start, end in ranges if start < end]
 
 
 def known_words(labels: Sequence[Sentence], cuts: Sequence[Sentence], most: int) -> list[str]:
     """Return the labelled words, and the commonest words of the cuts."""
     counts = Counter(word for cut in cuts for word in cut.tokens)
     commonest = sorted(filter(Lexicon.holds, counts), key=lambda word: (-counts[word], word))[:most]
-    labelled = Counter(word for label in labels for word in words_of(label))
+    uses = {(word, label.text) for label in labels for word in words_of(label)}  # a repeated row counts once
+    labelled = Counter(word for word, _ in uses)
     return sorted(
         word for word in {*commonest, *labelled} if counts[word] + labelled[word] > 1 or not may_identify(word)
     )

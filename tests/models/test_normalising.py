@@ -9,7 +9,7 @@ from support import INLINE, ROOT
 
 import rayal
 from rayal.models import stored
-from rayal.models.normalising import normalised_sentences
+from rayal.models.normalising import normalised
 from rayal.text.packed import Packed
 from rayal.text.rules import usual_spelling
 
@@ -22,8 +22,10 @@ def respelt(text):
 
 @given(TEXTS)
 def test_the_kernel_normalises_as_the_plain_pattern_does(texts):
-    seen = normalised_sentences([rayal.Sentence.from_tokens([text]) for text in texts])
-    assert [one.text for one in seen] == [usual_spelling(text).translate({9: 32, 10: 32, 13: 32}) for text in texts]
+    seen, _ = normalised(Packed.of(texts))
+    expected = Packed.of([usual_spelling(text).translate({9: 32, 10: 32, 13: 32}) for text in texts])
+    assert seen.codes.tolist() == expected.codes.tolist()
+    assert seen.offsets.tolist() == expected.offsets.tolist()
 
 
 @given(TEXTS)

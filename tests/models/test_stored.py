@@ -32,7 +32,7 @@ def test_the_tensors_keep_their_names(mixed):
         "model.0.data",
         *(f"model.1.{name}" for name in ("lexicon", "table", "hidden", "hidden_bias", "output", "output_bias")),
         *(f"model.2.{name}" for name in ("lexicon", "table", "calibration")),
-        *("model.1.normalises", "model.2.normalises"),
+        *("model.1.normalises", "model.2.normalises", "model.1.holds", "model.2.holds"),
     }
 
 

@@ -5,6 +5,7 @@ import random
 import subprocess
 
 import pytest
+from support import RESPELT_LETTERS
 
 import rayal
 
@@ -35,6 +36,7 @@ def test_it_cuts_as_the_model_does(segmenter, rules, lines, tmp_path):
     dice, segmenter = random.Random(1), segmenter.with_rules(rules)
     letters = [*"กเาำ\u0e4d\u0e49a1#@.,- \r\n\u200d👩🏽🇹\u17d2", "ตากลม", "www."]
     texts = [*lines, *RULED, *("".join(dice.choices(letters, k=dice.randint(1, 12))) for _ in range(500))]
+    texts += ("".join(dice.choices(RESPELT_LETTERS, k=dice.randint(1, 12))) for _ in range(2000))
     made = rayal.package(segmenter, tmp_path, name="cutter", format="npm")
     found = in_node(made, tmp_path, texts)
     assert found["version"] == made["version"]

@@ -12,7 +12,7 @@ import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, texts
+from support import RESPELT_LETTERS, ROOT, texts
 
 import rayal
 from rayal.models.lexicon import Lexicon
@@ -27,6 +27,7 @@ from rayal.runtime.weights import RESERVED_ROWS
 from rayal.text.packed import Packed
 
 tangles = st.text("😀🏽\u200d🇹ก", max_size=9) | st.text("😀\u200dกเาำ\u17d2\u0e4d\u0e49\n", max_size=12)
+tangles |= st.text(RESPELT_LETTERS, max_size=12)
 
 
 def in_onnx(weights):

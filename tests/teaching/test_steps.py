@@ -9,6 +9,7 @@ from tiny import tiny_team
 import rayal
 from rayal.execution.runner import Runner
 from rayal.formats.text import pipe
+from rayal.models.runs import is_learnt
 from rayal.models.spec import TrainingSet
 from rayal.teaching.student import StudentData, known_words, train_student
 from rayal.text.packed import Packed
@@ -83,7 +84,8 @@ def test_a_student_learns_the_teachers_doubt(corpus):
     texts = Packed.of([sentence.text for _, sentence in corpus.pool[:300]])
     logits = np.where(texts.decisions(), -1, -np.inf).astype(np.float16)
     student = train_student(StudentData(TrainingSet([], None), texts, logits), seed=0)
-    assert student.logits(texts)[texts.decisions()].mean() == pytest.approx(-1, abs=0.1)
+    learnt = student.logits(texts)
+    assert learnt[is_learnt(learnt)].mean() == pytest.approx(-1, abs=0.1)
 
 
 def test_validation_and_test_text_is_left_out(taught):

@@ -18,7 +18,7 @@ from rayal.campaign.model.students import Student, inputs_of, lengths_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
-from rayal.models.feedforward.updating import mended
+from rayal.models.feedforward.updating import mended, overruled
 from rayal.models.network import FeedForward
 from rayal.models.normalising import normalised_sentences
 from rayal.models.segmenter import Segmenter
@@ -34,6 +34,10 @@ from rayal.text.sentence import UNKNOWN
 log = logging.getLogger(__name__)
 
 SEED_SET = "the seed set"
+_OVERRULED = (
+    "The model cannot follow the added label %s, because it cuts numbers and Latin words as most of the labels do. "
+    "Put the word in a dictionary"
+)
 
 
 @dataclass
@@ -143,6 +147,8 @@ class Models:
         if not added or not isinstance(segmenter.model, FeedForward):
             return segmenter
         labels = normalised_sentences([label for label in self.offer(None).own.sentences if label.text in added])
+        for label in overruled(segmenter.model, labels):
+            log.warning(_OVERRULED, "|".join(label.tokens))
         return replace(segmenter, model=mended(segmenter.model, labels, self.settings.seed))
 
     def scorer(self) -> Segmenter:

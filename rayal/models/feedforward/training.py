@@ -38,7 +38,7 @@ def train_network(examples: Examples, seed: int) -> FeedForward:
     for batch in minibatches(examples, seed):
         trainer.step(batch, min(1.0, 2 * (1 - batch.progress)))
     weights = trainer.weights() | {"table": rounded(trainer.weights()["table"])}
-    return FeedForward(examples.lexicon, **weights, word_list=examples.word_list, normalises=True)
+    return FeedForward(examples.lexicon, **weights, word_list=examples.word_list, normalises=True, holds=examples.holds)
 
 
 class FusedTrainer:

@@ -4,16 +4,18 @@ The dense layers stay as they are. The table takes a short, gentle pass over all
 longest n-grams move, which few other texts share, until the new labels are cut as they say.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rayal.models.examples import Examples
 from rayal.models.feedforward.minibatches import DROPOUT, minibatches
 from rayal.models.feedforward.training import TABLE_RATE, FusedTrainer, train_network
 from rayal.models.network import FeedForward
 from rayal.models.rounding import rounded
+from rayal.models.runs import is_held, is_learnt
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 
@@ -23,6 +25,8 @@ _FULL_SHARE = 0.1
 MENDING_RATE, MOST_MENDING = 0.03, 60
 _LONGEST_GRAMS = 4  # the feature's column
 _MENDING_SQUARE, _FROZEN = 1e-2, 1e30
+
+GapTest = Callable[[NDArray[np.float32]], NDArray[np.bool_]]
 
 
 def network_of(examples: Examples, seed: int) -> FeedForward:
@@ -36,7 +40,9 @@ def _updated(examples: Examples, seed: int) -> FeedForward:
     share = sum(len(label.text) for label in examples.new or ()) / examples.present.sum()
     for batch in minibatches(examples, seed, GENTLE_EPOCHS):
         trainer.step(batch, GENTLE_RATE / TABLE_RATE * min(share / _FULL_SHARE, 1), dense_rate=0)
-    network = FeedForward(examples.lexicon, **trainer.weights(), word_list=examples.word_list, normalises=True)
+    network = FeedForward(
+        examples.lexicon, **trainer.weights(), word_list=examples.word_list, normalises=True, holds=examples.holds
+    )
     return mended(replace(network, table=rounded(trainer.table)), examples.new or (), seed)
 
 
@@ -45,7 +51,7 @@ def mended(network: FeedForward, labels: Sequence[Sentence], seed: int) -> FeedF
     weights = network.widened(len(network.table), network.word_list is not None)
     trainer = FusedTrainer({name: array.copy() for name, array in weights.items()})
     for _ in range(MOST_MENDING):
-        if not (wrong := _miscut(network, labels)):
+        if not (wrong := _miscut(network, labels, is_learnt)):
             break
         mending = Examples.of(wrong, most_rows=len(network.table), base=network, new=())
         trainer.squares[:] = _FROZEN
@@ -56,11 +62,16 @@ def mended(network: FeedForward, labels: Sequence[Sentence], seed: int) -> FeedF
     return network
 
 
-def _miscut(network: FeedForward, labels: Sequence[Sentence]) -> list[Sentence]:
-    """Return the labels that have a gap at which the network is wrong."""
+def overruled(network: FeedForward, labels: Sequence[Sentence]) -> list[Sentence]:
+    """Return the labels that go against a held gap, which no mending can move."""
+    return _miscut(network, labels, is_held)
+
+
+def _miscut(network: FeedForward, labels: Sequence[Sentence], is_judged: GapTest) -> list[Sentence]:
+    """Return the labels that have a judged gap at which the network is wrong."""
     if not labels:
         return []
     texts, gaps = Packed.of([label.text for label in labels]), pack_gaps(labels)
     logits = network.logits(texts)
-    wrong = np.isfinite(logits) & (gaps != UNKNOWN) & ((gaps == BREAK) != (logits > 0))
+    wrong = is_judged(logits) & (gaps != UNKNOWN) & ((gaps == BREAK) != (logits > 0))
     return [labels[row] for row in np.unique(np.searchsorted(texts.offsets, np.flatnonzero(wrong), side="right") - 1)]

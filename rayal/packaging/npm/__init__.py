@@ -20,9 +20,9 @@ from wasmtime import wat2wasm
 from rayal.errors import InputError
 from rayal.packaging.npm.rough import rough_layer
 from rayal.packaging.wheel import Built
-from rayal.runtime import bonds, parts, rules, spelling, weights, words
+from rayal.runtime import bonds, parts, respelling, rules, runs, spelling, weights, words
 
-_COPIED = ("index.js", "index.d.ts", "network.js", "rules.js", "parts.js")
+_COPIED = ("index.js", "index.d.ts", "network.js", "respelling.js", "rules.js", "parts.js")
 _ARRAYS = {"b": "Uint8", "u": "Uint{}", "i": "Int{}", "f": "Float{}"}
 
 
@@ -40,7 +40,7 @@ def build(name: str, version: str, arrays: Mapping[str, NDArray[Any]], card: str
     name, version, source = name.lower(), semantic_version(version), resources.files(__name__)
     constants = {
         key: value
-        for module in (weights, bonds, spelling, rules, parts)
+        for module in (weights, bonds, spelling, respelling, runs, rules, parts, words)
         for key, value in vars(module).items()
         if key.isupper() and key[0] != "_" and isinstance(value, int | float | tuple | dict)
     }

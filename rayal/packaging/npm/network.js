@@ -1,11 +1,13 @@
 // Reads a text as the model sees it, and has the network in network.wat score its gaps.
 
 import * as data from "./data.js";
+import { respelt, survey, traitsOf } from "./respelling.js";
 
 const { arrays, EDGE, LONGEST, PADDING, PAGE, WINDOW, CLASSES, MARK, JOINER, PICTOGRAPH, FLAG_HALF, WHITE_SPACE } = data;
 const { NIKHAHIT, SARA_AA, SARA_AM, SARA_E, SARA_AE, FIRST_TONE, LAST_TONE } = data;
 const { OPENS, CLOSES, BOND_AFTER, BOND_BEFORE, SPACE } = data;
-const { pages, classes } = arrays;
+const { KIND_MASK, KINDS: RUN_KINDS, PASSED_OVER, HELD_LOGIT, INSIDE_A_PAIR } = data;
+const { pages, classes, holds } = arrays;
 const [normalises] = arrays.normalises;
 const BLOCK = 2048;
 const [BEFORE, AFTER] = [PADDING + LONGEST, WINDOW - PADDING + LONGEST];
@@ -15,13 +17,19 @@ const WIDTH = arrays.table.length / arrays.steps.length;
 let used = 64;
 const take = (bytes) => (used += (bytes + 63) & ~63) - ((bytes + 63) & ~63);
 
-/** A set of words has a header, a sieve of its hashes' top bits, and a hash table. */
-function roomForWords(hashes) {
+/** A set of words has a header, a sieve of its sums' top bits, and a hash table. */
+function roomForWords(hashes, topBits) {
   const bits = 33 - Math.clz32(hashes.length / 2 + 1);
-  return { hashes, bits, header: take(16), sieve: take(1 << (bits + 2)), slots: take((8 << bits) + 4 * hashes.length + 8) };
+  const sieveBits = 32 - Math.clz32(hashes.length / 2) + data.SIEVE_BITS;
+  const slots = take((8 << bits) + 4 * hashes.length + 8);
+  return { hashes, topBits, bits, sieveBits, slots, header: take(16), sieve: take(1 << (sieveBits - 3)) };
 }
 
-const sets = [arrays.words, arrays.word_list, arrays.other_words].map(roomForWords);
+const sets = [
+  roomForWords(arrays.words, arrays.words_sieve),
+  roomForWords(arrays.word_list, arrays.word_list_sieve),
+  roomForWords(arrays.other_words, []),
+];
 const at = {
   table: take(4 * arrays.table.length),
   ...Object.fromEntries(["hidden", "hidden_bias", "output", "output_bias"].map((name) => [name, take(arrays[name].byteLength)])),
@@ -42,12 +50,14 @@ for (let place = 0; place < arrays.table.length; place++) {
 }
 for (const name of ["hidden", "hidden_bias", "output", "output_bias"]) floats.set(arrays[name], at[name] / 4);
 new Int16Array(memory.buffer).set(arrays.rough_hidden, at.rough_hidden / 2);
-for (const { hashes, bits, header, sieve, slots } of sets) {
-  words.set([sieve, slots, 64 - bits], header / 4);
-  for (let word = 0, slot = -1; word < hashes.length; word += 2) {
-    const bit = hashes[word + 1] >>> (27 - bits);
+for (const { hashes, topBits, bits, sieveBits, header, sieve, slots } of sets) {
+  words.set([sieve, slots, 64 - bits, 64 - sieveBits], header / 4);
+  for (const top of topBits) {
+    const bit = top >>> (32 - sieveBits);
     bytes[sieve + (bit >>> 3)] |= 1 << (bit & 7);
-    slot = Math.max(slot + 1, bit >>> 5);
+  }
+  for (let word = 0, slot = -1; word < hashes.length; word += 2) {
+    slot = Math.max(slot + 1, hashes[word + 1] >>> (32 - bits));
     words.set(hashes.subarray(word, word + 2), slots / 4 + 2 * slot);
   }
 }
@@ -68,29 +78,78 @@ export function isWord(codes) {
 export class Reading {
   length = 0;
   #room = -1;
+  /** This reads a text that is respelt. `#firsts` then says where in it each typed code point starts. */
+  #inner;
+  #firsts;
 
   /** Unless they are asked for exactly, logits that are far from zero are rough. */
   read(text, isExact) {
-    if (text.length > this.#room || this.#room > 16 * Math.max(text.length, BLOCK)) this.#makeRoom(Math.max(text.length, BLOCK));
-    const { codes, units, logits, allowed, breaks } = this;
+    this.#makeRoom(text.length);
+    const { codes, units, logits, breaks } = this;
     let length = 0;
     for (let unit = 0; unit < text.length; length++) {
       codes[length] = text.codePointAt(unit);
       units[length + 1] = unit += codes[length] > 0xffff ? 2 : 1;
     }
-    codes[length] = codes[length + 1] = EDGE;
-    this.length = length;
-    this.#decide();
+    this.#decide(length);
+    const traits = holds.length ? survey(codes, length) : 0;
+    this.#firsts = undefined;
+    if (traits & data.UNSETTLED) this.#scoreRespelt(isExact);
+    else this.#scoreAll(isExact);
+    if (traits & data.MAY_BE_HELD) this.#holdRuns();
+    for (let place = 0; place < length; place++) breaks[place] = logits[place] > 0 ? 1 : 0;
+  }
+
+  /** Adds to a list what the model sees in place of a code point, and says whether that is anything. */
+  addSeen(place, list) {
+    const before = list.length;
+    const firsts = this.#firsts;
+    if (firsts) for (let piece = firsts[place]; piece < firsts[place + 1]; piece++) this.#inner.addSeen(piece, list);
+    else if (this.seen[place] >= 0) list.push(this.seen[place]);
+    return list.length > before;
+  }
+
+  #scoreRespelt(isExact) {
+    const { length, logits, allowed } = this;
+    const { codes, places } = respelt(this.codes, length);
+    const inner = (this.#inner ??= new Reading());
+    inner.#makeRoom(codes.length);
+    inner.codes.set(codes);
+    inner.#decide(codes.length);
+    inner.#scoreAll(isExact);
+    this.#firsts = [0];
+    for (let place = 0, piece = 0; place < length; place++) {
+      let logit = -Infinity;
+      while (places[piece] === place) logit = inner.logits[piece++];
+      this.#firsts.push(piece);
+      if (logit === -Infinity) logit = INSIDE_A_PAIR;
+      logits[place] = allowed[place] ? logit : -Infinity;
+    }
+  }
+
+  #holdRuns() {
+    const { codes, length, logits, allowed } = this;
+    for (let place = 0, before = PASSED_OVER; place < length; place++) {
+      const kind = traitsOf(codes[place]) & KIND_MASK;
+      const hold = holds[before * RUN_KINDS + kind];
+      if (hold && allowed[place - 1] && logits[place - 1] !== INSIDE_A_PAIR) logits[place - 1] = HELD_LOGIT * hold;
+      if (kind !== PASSED_OVER) before = kind;
+    }
+  }
+
+  #scoreAll(isExact) {
+    const { length, logits, allowed } = this;
     const count = this.#normalise();
     for (let first = 0; first < count; first += BLOCK) this.#score(first, Math.min(first + BLOCK, count), count, isExact);
     for (let place = 0; place < length; place++) {
       if (!allowed[place]) logits[place] = -Infinity;
-      else if (this.inside[place]) logits[place] = data.INSIDE_A_PAIR;
-      breaks[place] = logits[place] > 0 ? 1 : 0;
+      else if (this.inside[place]) logits[place] = INSIDE_A_PAIR;
     }
   }
 
-  #makeRoom(room) {
+  #makeRoom(length) {
+    const room = Math.max(length, BLOCK);
+    if (length <= this.#room && this.#room <= 16 * room) return;
     this.#room = room;
     [this.codes, this.seen, this.units, this.kept] = Array.from({ length: 4 }, () => new Int32Array(room + 3));
     [this.allowed, this.inside, this.breaks] = Array.from({ length: 3 }, () => new Uint8Array(room + 3));
@@ -98,8 +157,10 @@ export class Reading {
   }
 
   /** No break falls after the text's end, before a combining mark, inside an emoji, or at a bond. */
-  #decide() {
-    const { codes, allowed, length } = this;
+  #decide(length) {
+    const { codes, allowed } = this;
+    this.length = length;
+    codes[length] = codes[length + 1] = EDGE;
     let [flags, inEmoji, isOpenFlag] = [classOf(codes[0]), false, false];
     for (let place = 0; place < length; place++) {
       const next = classOf(codes[place + 1]);

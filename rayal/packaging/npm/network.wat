@@ -33,7 +33,12 @@
   {% endfor %}
 
   ;; The hashes lie in rising order, each at or after the slot that its top bits name.
-  (func $has (param $set i32) (param $hash i64) (result i32) (local $slot i32)
+  (func $has (param $set i32) (param $sum i64) (result i32) (local $slot i32) (local $hash i64)
+    (local.set $hash {{ get("sum") }})
+    {% for _ in range(SEALING_ROUNDS) %}
+    (local.set $hash (i64.mul (i64.const {{ MULTIPLIER }}) (i64.xor {{ get("hash") }} (i64.shr_u {{ get("hash") }} (i64.const 32)))))
+    {% endfor %}
+    (local.set $hash (i64.add {{ get("hash") }} {{ get("sum") }}))
     (local.set $slot (i32.add (i32.load offset=4 {{ get("set") }})
       (i32.shl (i32.wrap_i64 (i64.shr_u {{ get("hash") }} (i64.load32_u offset=8 {{ get("set") }}))) {{ int(3) }})))
     (loop $probe
@@ -41,12 +46,12 @@
         (then {{ step("slot", 8) }} (br $probe))))
     (i64.eq (i64.load {{ get("slot") }}) {{ get("hash") }}))
 
-  (func (export "isWord") (param $set i32) (param $length i32) (result i32) (local $hash i64)
+  (func (export "isWord") (param $set i32) (param $length i32) (result i32) (local $sum i64)
     {% for factor in FACTORS %}
-    (if (i32.gt_u {{ get("length") }} {{ int(loop.index0) }}) (then (local.set $hash (i64.add {{ get("hash") }}
+    (if (i32.gt_u {{ get("length") }} {{ int(loop.index0) }}) (then (local.set $sum (i64.add {{ get("sum") }}
       (i64.mul {{ plus_one("(i32.load offset=%d (global.get $word))" % (4 * loop.index0)) }} (i64.const {{ factor }}))))))
     {% endfor %}
-    (call $has {{ get("set") }} {{ get("hash") }}))
+    (call $has {{ get("set") }} {{ get("sum") }}))
 
   (func $raise (param $byte i32) (param $level i32)
     (if (i32.gt_u {{ get("level") }} (i32.load8_u {{ get("byte") }})) (then (i32.store8 {{ get("byte") }} {{ get("level") }}))))
@@ -60,19 +65,19 @@
     (call $raise {{ get("shape") }} {{ get("level") }}))
 
   (func $match (param $set i32) (param $byte i32) (param $size i32)
-    (local $at i32) (local $code i32) (local $bit i32) (local $sieve i32) (local $shift i64) (local $hash i64)
+    (local $at i32) (local $code i32) (local $bit i32) (local $sieve i32) (local $shift i64) (local $sum i64)
     (local.set $sieve (i32.load {{ get("set") }}))
-    (local.set $shift (i64.sub (i64.load32_u offset=8 {{ get("set") }}) (i64.const 5)))
+    (local.set $shift (i64.load32_u offset=12 {{ get("set") }}))
     (loop $start
-      (local.set $hash (i64.const 0))
+      (local.set $sum (i64.const 0))
       (block $longest
         {% for factor in FACTORS %}
         (br_if $longest (i32.eq (local.tee $code {{ code(loop.index0) }}) {{ int(EDGE) }}))
-        (local.set $hash (i64.add {{ get("hash") }} (i64.mul {{ plus_one(get("code")) }} (i64.const {{ factor }}))))
-        (local.set $bit (i32.wrap_i64 (i64.shr_u {{ get("hash") }} {{ get("shift") }})))
+        (local.set $sum (i64.add {{ get("sum") }} (i64.mul {{ plus_one(get("code")) }} (i64.const {{ factor }}))))
+        (local.set $bit (i32.wrap_i64 (i64.shr_u {{ get("sum") }} {{ get("shift") }})))
         (if (i32.and {{ int(1) }} (i32.shr_u
             (i32.load8_u (i32.add {{ get("sieve") }} (i32.shr_u {{ get("bit") }} {{ int(3) }}))) (i32.and {{ get("bit") }} {{ int(7) }})))
-          (then (if (call $has {{ get("set") }} {{ get("hash") }}) (then
+          (then (if (call $has {{ get("set") }} {{ get("sum") }}) (then
             (call $note (i32.add {{ entry("shapes", 8) }} {{ get("byte") }}) {{ int(loop.index) }} {{ int([loop.index, LEVELS - 1] | min) }})))))
         {% endfor %})
       {{ step("at", 1) }}

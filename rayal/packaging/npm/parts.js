@@ -21,9 +21,9 @@ function inside(reading, first, last) {
   const known = new Map();
   for (const start of places) {
     const codes = [];
-    for (let at = start; at < last && codes.length < LONGEST; at++) {
-      if (reading.seen[at] < 0) continue;
-      codes.push(reading.seen[at]);
+    for (let at = start; at < last; at++) {
+      if (!reading.addSeen(at, codes)) continue;
+      if (codes.length > LONGEST) break;
       if (places.includes(at + 1) && isWord(codes)) known.set(keyOf(start, at + 1), [start, at + 1]);
     }
   }
