@@ -17,6 +17,7 @@ from rayal.models.kinds import for_scanning, kind_named, resources_of, trained
 from rayal.models.lexicon import Lexicon, words_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
+from rayal.models.rare_words import gaps_of_words, private_words
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
 from rayal.models.spec import TrainingJob, TrainingSet
 from rayal.pipeline.placing import placed
@@ -162,15 +163,16 @@ class Trainer:
     @cached_property
     def _common(self) -> _Common:
         texts = [sentence.text for sentence in self.train]
+        private = private_words(self.train)
         texts = sorted(texts + [sentence.text for sentence in self.validation])  # no junk filter chose those
-        labelled_words = list({word for sentence in self.train for word in words_of(sentence)})
+        labelled_words = list({word for sentence in self.train for word in words_of(sentence)} - private)
         own, listed = (
             (words or Lexicon.of([])).hashes() for words in (Lexicon.of_list(labelled_words), self.word_list)
         )
         return _Common(
             junk_filter=JunkFilter.learn(Packed.of(texts)),
             known=Fingerprints.of(texts),
-            contexts=_settled_contexts(self.train),
+            contexts=_settled_contexts(self.train, private),
             trivial_f1=trivial_f1(self.validation),
             labelled_words=own,
             listed_words=listed,
@@ -178,10 +180,14 @@ class Trainer:
         )
 
 
-def _settled_contexts(labels: Sequence[Sentence]) -> NDArray[np.uint32]:
-    """Return the contexts that need not be asked about again: those that are unlikely to be wrong in every label."""
+def _settled_contexts(labels: Sequence[Sentence], private: set[str]) -> NDArray[np.uint32]:
+    """Return the contexts that need not be asked about again: those that are unlikely to be wrong in every label.
+
+    Those of the private words are left out, since they would spell the words.
+    """
     texts = Packed.of([label.text for label in labels])
-    labelled = np.flatnonzero(texts.decisions() & (pack_gaps(labels) != UNKNOWN))
+    is_labelled = texts.decisions() & (pack_gaps(labels) != UNKNOWN)
+    labelled = np.flatnonzero(is_labelled & ~gaps_of_words(labels, private))
     contexts, numbers = np.unique(contexts_at(texts, labelled), return_inverse=True)
     risks = np.ones(len(contexts))
     np.multiply.at(risks, numbers, packed_risks(labels)[labelled])
