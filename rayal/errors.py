@@ -37,3 +37,7 @@ class RowError(Exception):
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)
         self.cause, self.remedy = cause, remedy
+
+
+class FileWideError(RowError):
+    """Every row of a file has this fault, though only the first reports it. Leaving rows out cannot help."""

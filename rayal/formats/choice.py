@@ -130,7 +130,7 @@ def _of_text(name: str, claimed: str | None, layout: Layout | None, head: Sequen
 
 
 def _any_format() -> str:
-    return f"If it holds labels, pass --label-format with one of {', '.join(FORMATS)}"
+    return f"If it holds labels, pass --label-format with one of {', '.join(FORMATS)}, or write it as one"
 
 
 class NotTextError(InputError):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from rayal.errors import InputError, RowError, bad_file
+from rayal.errors import FileWideError, InputError, RowError, bad_file
 from rayal.formats import FORMATS
 from rayal.formats.format import Record
 from rayal.formats.text.raw_text import RawCount, looks_raw, separator_in
@@ -95,7 +95,7 @@ def labelled(
 def _remedy(problem: RowError, good: int, rest: Iterator[Record], only_by_converting: bool) -> str:
     """Offers to leave a bad row out only if most of those around it are good."""
     ahead = [record.problem is None for record in islice(rest, _LOOK_AHEAD)]
-    if good + sum(ahead) <= ahead.count(False):
+    if isinstance(problem, FileWideError) or good + sum(ahead) <= ahead.count(False):
         return problem.remedy
     flag = "`rayal convert --skip-corrupt`" if only_by_converting else "--skip-corrupt"
     return f"{problem.remedy}, or leave out such sentences with {flag}"

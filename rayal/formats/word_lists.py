@@ -1,6 +1,5 @@
 """Reads word lists and dictionaries as people keep them: a word a line, perhaps with counts or tags, or a column."""
 
-import csv
 import io
 import json
 import logging
@@ -19,6 +18,7 @@ from rayal.formats.tables.headless import Grid
 from rayal.formats.text import lexicons
 from rayal.formats.text.pipe import from_pipe
 from rayal.io import archives
+from rayal.io.loose_rows import loose_rows
 from rayal.io.source import Source, check_decoded, is_decoded
 from rayal.runtime.weights import LONGEST
 from rayal.storage import files
@@ -128,16 +128,7 @@ def _text_grid(source: Source, is_sheet: bool, has_cuts: bool) -> Grid:
             raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)
         return list(zip(lexicons.without_counts([line.strip(_BLANKS) for line in lines])))
     mark = mark or max("\t;," if is_sheet else "\t", key=counts.__getitem__)
-    try:
-        if is_sheet:  # a quoted cell may run over several lines
-            ended = (f"{line}\n" for line in lines)
-            grid = list(csv.reader(ended, delimiter=mark, skipinitialspace=True, strict=mark != "\t"))
-        else:
-            grid = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in lines]
-    except csv.Error as error:
-        raise bad_file(source.name, f"a cell is broken ({brief(error)})", f"Close its quote. {_REMEDY}") from None
-    if mark == "\t" and len(grid) < len(lines) and not lines[0].startswith('"'):  # its quotes were plain text
-        grid = [line.split(mark) for line in lines]
+    grid = list(loose_rows(lines, mark, has_long_cells=is_sheet))
     width = median(map(len, grid)) if grid else 0
     if width > (_MOST_FIELDS / 2 if mark == "|" else max(len(grid), _MOST_FIELDS)) and not lexicons.has_costs(grid):
         raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)

@@ -4,12 +4,22 @@ import bz2
 import gzip
 import lzma
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
 from rayal.storage.urls import own_link
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_LONGEST_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # what `zstd --long=31` asks for
+
+ZstdError = zstd.ZstdError
 
 
 @dataclass(frozen=True)
@@ -24,16 +34,16 @@ class Codec:
     compress: Callable[[bytes], bytes]
 
 
-def _open_with_arrow(codec: str, stream: IO[bytes]) -> Any:
+def _open_lz4(stream: IO[bytes]) -> Any:
     import pyarrow as pa  # `rayal status` imports this file, and must start quickly
 
-    return pa.CompressedInputStream(stream, codec)
+    return pa.CompressedInputStream(stream, "lz4")
 
 
-def _compress_with_arrow(codec: str, data: bytes) -> bytes:
+def _compress_lz4(data: bytes) -> bytes:
     import pyarrow as pa
 
-    return bytes(pa.compress(data, codec, asbytes=True))
+    return bytes(pa.compress(data, "lz4", asbytes=True))
 
 
 CODECS = (
@@ -46,10 +56,10 @@ CODECS = (
     Codec(
         (".zst", ".zstd"),
         rb"\(\xb5/\xfd|[P-_]\*M\x18",  # pzstd starts with a frame that is to be skipped
-        partial(_open_with_arrow, "zstd"),
-        partial(_compress_with_arrow, "zstd"),
+        partial(zstd.open, options=_LONGEST_WINDOW),
+        zstd.compress,
     ),
-    Codec((".lz4",), rb'\x04"M\x18', partial(_open_with_arrow, "lz4"), partial(_compress_with_arrow, "lz4")),
+    Codec((".lz4",), rb'\x04"M\x18', _open_lz4, _compress_lz4),
 )
 
 

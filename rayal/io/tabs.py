@@ -8,6 +8,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 
+from rayal.io.backslashes import ESCAPED_QUOTE, unescaped_cell
 from rayal.io.source import MAX_LINE
 
 _INSIDE = r'(?:[^"]++|"")*+'
@@ -32,14 +33,22 @@ def rows(lines: Iterator[str], first_line: int) -> Iterator[tuple[int, list[str]
     ahead: deque[str] = deque()
     number, width = first_line, 0
     while line := ahead.popleft() if ahead else next(lines, ""):
-        span, cells = [line], None
-        if line[0] == '"' or '\t"' in line:
+        span = [line]
+        cells = _with_escapes(line) if ESCAPED_QUOTE in line else None
+        if cells is None and (line[0] == '"' or '\t"' in line):
             _take_open_cells(span, ahead, lines)
             if (cells := _unquoted(span, width)) is None:
                 ahead.extendleft(reversed(span[1:]))
                 span = [line]
         yield number, (cells := cells or _plain(line))
         number, width = number + len(span), width or len(cells)
+
+
+def _with_escapes(line: str) -> list[str] | None:
+    """Gives the cells of a line whose writer put a backslash before each quote in a cell, or None for any other."""
+    written = _plain(line)
+    cells = list(map(unescaped_cell, written))
+    return None if cells == written else cells
 
 
 def _take_open_cells(span: list[str], ahead: deque[str], lines: Iterator[str]) -> None:

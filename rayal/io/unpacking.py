@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from typing import IO, Any
 
 from rayal.errors import InputError, bad_file, brief
-from rayal.io.compression import Codec
+from rayal.io.compression import Codec, ZstdError
 from rayal.storage import files
 
 BLOCK = 1 << 20
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, ZstdError, zipfile.BadZipFile, tarfile.TarError)
 
 _ENOUGH_TO_JUDGE = 8 << 20
 _ORDINARY_START = 2 << 20
@@ -97,8 +97,7 @@ def undamaged(name: str) -> Iterator[None]:
 
 
 def damaged(name: str, error: BaseException) -> InputError:
-    remedy = "Unpack it first" if "too much memory" in str(error) else "Copy it again, with no password"
-    return bad_file(name, f"it cannot be unpacked ({brief(error)})", remedy)
+    return bad_file(name, f"it cannot be unpacked ({brief(error)})", "Copy it again, with no password")
 
 
 def too_large(name: str, limit: int) -> InputError:

@@ -128,3 +128,10 @@ def test_a_git_lfs_pointer_is_named(tmp_path, name, read):
 def test_an_archive_of_another_kind_is_named():
     with pytest.raises(InputError, match="7-Zip"):
         unpacked("a.txt", b"7z\xbc\xaf\x27\x1c\0\4")
+
+
+def test_zstd_with_the_longest_window_is_read():
+    """The frame is written out by hand: no stated size, a window of 2 GiB, and one raw block that is the last."""
+    block_header = (len(LABELS) << 3 | 1).to_bytes(3, "little")
+    frame = b"\x28\xb5\x2f\xfd\x00" + bytes([(31 - 10) << 3]) + block_header + LABELS
+    assert unpacked("a", frame) == {"a": LABELS}

@@ -248,3 +248,38 @@ def outcome(tmp_path, data, kind):
         return read(tmp_path, data, kind=kind)
     except rayal.InputError as refusal:
         return str(refusal)
+
+
+@pytest.mark.parametrize("kind", [None, "conll"])
+@pytest.mark.parametrize("line", ["3-{n}\t0-{n}\t{word}\tNOUN", "s3\t{n}\t{word}\tX", "{n}\tNOUN\t{word}", "n\t{word}"])
+def test_ids_and_tags_are_never_read_as_words(tmp_path, kind, line):
+    content = "".join(line.format(n=n, word=word) + "\n" for n, word in enumerate(CHINESE[0], 1))
+    with pytest.raises(rayal.InputError, match=r"line 1: column \d holds ids or tags"):
+        read(tmp_path, content, kind=kind)
+
+
+@pytest.mark.parametrize("content", ["t1\tbirds\tNOUN\nt2\tfly\tVERB\n", "NOUN\tbirds\nVERB\teat\nNOUN\tseeds\n"])
+def test_ids_and_tags_are_not_read_as_latin_words(tmp_path, content):
+    with pytest.raises(rayal.InputError, match="column 2 the words"):
+        read(tmp_path, content, kind="conll")
+
+
+def test_indented_lines_are_not_read_as_spaces(tmp_path):
+    with pytest.raises(rayal.InputError, match="holds no words"):
+        read(tmp_path, "<turn>\n\t\t火车/n/\n\t\t快/d/\n\t\t到/v/\n\t\t了/y/\n</turn>\n", kind="conll")
+
+
+@pytest.mark.parametrize("tag", ["\tO", " O", "", "\tคำ\tO"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_token_u_feff_is_kept(tmp_path, tag, encoding):
+    sentences = [["ครู", "\ufeff", "อ่าน"], ["เด็ก", "วิ่ง"]]
+    content = "".join("".join(f"{token}{tag}\n" for token in tokens) + "\n" for tokens in sentences)
+    assert read(tmp_path, content, encoding=encoding) == sentences
+
+
+def test_u_feff_as_a_file_s_first_token_is_no_space(tmp_path):
+    assert read(tmp_path, "\ufeff\tO\nเด็ก\tO\nวิ่ง\tO\n") == [["\ufeff", "เด็ก", "วิ่ง"]]
+
+
+def test_u_feff_alone_among_tagged_lines_ends_a_sentence(tmp_path):
+    assert read(tmp_path, "ครู\tO\nอ่าน\tO\n\ufeff\nเด็ก\tO\nวิ่ง\tO\n") == [["ครู", "อ่าน"], ["เด็ก", "วิ่ง"]]

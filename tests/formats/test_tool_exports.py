@@ -9,6 +9,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from support import cli, write_jsonl
 
 from rayal.errors import InputError
 from rayal.formats import FORMATS
@@ -212,3 +213,11 @@ def test_a_csv_batch_saved_as_xlsx_reads_as_the_csv_does(start):
     expected = records_of("a.csv", delimited.write(rows))
     assert [record.text for record in expected] == [text, text, "ลม" + text, None]
     assert records_of("a.xlsx", saved_as_xlsx(rows)) == records_of("a.xlsx", xlsx.write(rows)) == expected
+
+
+def test_spans_in_another_layout_are_refused_with_no_advice_that_cannot_help(tmp_path):
+    spans = [{"start": 0, "end": 3}, {"start": 3, "end": 7}]
+    rows = [{"text": "ครูอ่าน", "answers": {"words": [{"value": spans}]}}] * 3
+    outcome = cli("convert", write_jsonl(tmp_path / "a.jsonl", rows), "--out", tmp_path / "a.txt")
+    outcome.refused("spans", '"label": [[start, end')
+    assert "--skip-corrupt" not in outcome.err

@@ -102,3 +102,15 @@ def test_a_file_whose_name_ends_like_a_weight_has_none(tmp_path):
 def test_a_weight_out_of_range_is_refused(tmp_path, weight):
     with pytest.raises(rayal.InputError, match="weight cannot be"):
         read_sources([f"{tmp_path}/a.txt:{weight}"], ReadOptions())
+
+
+@pytest.mark.parametrize(("name", "mark"), [("a.csv", ","), ("a.tsv", "\t"), ("a.txt", "\t")])
+@pytest.mark.parametrize("quoted", [['"'], ['"', '"'], ['"เปิด', 'ปิด"'], ['"เปิด', '"อีก']], ids=" ".join)
+def test_an_open_quote_spoils_no_other_entry(tmp_path, name, mark, quoted):
+    entries = [quoted[0], *WORDS[:3], *quoted[1:], *WORDS[3:]]
+    content = "".join(f"{entry}{mark}{count}\n" for count, entry in enumerate(entries))
+    assert read(tmp_path / name, content) == sorted(set(entries))
+
+
+def test_an_open_quote_spoils_no_other_entry_of_one_column(tmp_path):
+    assert read(tmp_path / "a.csv", lines("{word}", '"\n')) == sorted(['"', *WORDS])

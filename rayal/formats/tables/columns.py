@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NotRequired, TypedDict
 
-from rayal.errors import RowError
+from rayal.errors import FileWideError, RowError
 from rayal.formats.format import Record, Row, Rows
 from rayal.formats.tables import rejects
 from rayal.formats.tables.apostrophes import without_our_apostrophes
@@ -42,6 +42,7 @@ def records(rows: Rows, tool: _Tool | None = None) -> Iterator[Record]:
     """`tool` gives the records of a row that is in the shape of an annotation tool's export, and None for any other."""
     held: list[Record] | None = []  # until a row shows that the file has a place for labels
     found: dict[str, None] = {}
+    has_spans = False
     for line, row in unwrapped(rows, HEADINGS):
         own = None
         try:
@@ -57,12 +58,13 @@ def records(rows: Rows, tool: _Tool | None = None) -> Iterator[Record]:
             made = own = [bad_record(line, row, problem)]
         if held is not None and not own and not isinstance(row, RowError) and row.keys().isdisjoint(_ASKS):
             held += made
+            has_spans = has_spans or _holds_spans(list(row.values()))
             found |= dict.fromkeys(row) if len(found) <= _LISTED else {}
             continue
         yield from [*(held or []), *made]
         held = None
     if held:
-        yield replace(held[0], problem=no_label_column(list(found)))
+        yield replace(held[0], problem=_unread_spans() if has_spans else no_label_column(list(found)))
         yield from held[1:]
 
 
@@ -82,7 +84,18 @@ def no_label_column(found: Sequence[str]) -> RowError:
     listed = ", ".join(f"`{name[:30]}`" for name in found[:_LISTED]) + ", and more" * (len(found) > _LISTED)
     cause = "none of its rows is labelled, since it has no column named `segmented`, `tokens` or `partial`"
     remedy = "Name the column `tokens` if it holds lists of words, or `segmented` if it holds pipe text"
-    return RowError(f"{cause}. Its columns are {listed}" if found else cause, remedy)
+    return FileWideError(f"{cause}. Its columns are {listed}" if found else cause, remedy)
+
+
+def _holds_spans(value: object) -> bool:
+    if isinstance(value, dict):
+        return value.keys() >= {"start", "end"} or any(map(_holds_spans, value.values()))
+    return isinstance(value, list) and any(map(_holds_spans, value))
+
+
+def _unread_spans() -> RowError:
+    cause = "its labels are spans, in a layout that rayal does not read"
+    return FileWideError(cause, 'Write each row as {"text": ..., "label": [[start, end, "word"], ...]}')
 
 
 def bad_record(line: int, row: Row | RowError, problem: RowError) -> Record:

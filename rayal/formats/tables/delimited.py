@@ -18,7 +18,7 @@ from rayal.formats.tables import columns, headless, sheet
 from rayal.formats.tables.columns import HEADINGS, headings
 from rayal.formats.tables.headless import Cells
 from rayal.formats.tables.json_rows import as_cell
-from rayal.io import tabs
+from rayal.io import backslashes, tabs
 from rayal.io.source import MAX_LINE, Source
 
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@＝＋－＠])")
@@ -66,19 +66,19 @@ def _cells(name: str, head: list[str], rest: Iterator[str], line: int, delimiter
     """`head` starts at `line` of the file."""
     lines, spaced = chain(head, rest), 0 < head[0].count(delimiter) == head[0].count(f"{delimiter} ")
     if delimiter == "\t" and not tabs.always_quotes(head[: sheet.HEADER_WITHIN], has_header):
-        found = tabs.rows((re.sub("\t +", "\t", one) for one in lines) if spaced else lines, line)
+        numbered_rows = tabs.rows((re.sub("\t +", "\t", text) for text in lines) if spaced else lines, line)
     else:
-        found = _quoted_cells(name, csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced), line)
-    for number, cells in found:
+        numbered_rows = _quoted_cells(name, backslashes.csv_rows(lines, delimiter, spaced), line)
+    for number, cells in numbered_rows:
         yield number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
 
 
-def _quoted_cells(name: str, reader: Any, first_line: int) -> Cells:
+def _quoted_cells(name: str, counted_rows: Iterator[backslashes.CountedRow], first_line: int) -> Cells:
     line = first_line
     try:
-        for cells in reader:
+        for line_count, cells in counted_rows:
             yield line, cells
-            line = first_line + reader.line_num
+            line += line_count
     except csv.Error as error:
         remedy = "Close the quote, double any quote inside a cell, or copy the file again if it was cut short"
         raise bad_file(name, f"a quoted cell is broken ({brief(error)})", remedy, line) from None

@@ -1,5 +1,6 @@
 """Reads a token a line, alone or with its tags: CoNLL's columns, MeCab's table, or characters tagged B, M, E and S."""
 
+import codecs
 import csv
 import re
 from collections import Counter
@@ -8,11 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from rayal.errors import RowError
+from rayal.errors import RowError, bad_file
 from rayal.formats.format import Format, Record
 from rayal.formats.text import orchid
+from rayal.formats.text.marks import mark_in
+from rayal.formats.text.misplaced_words import misplaced_words
 from rayal.formats.text.raw_text import are_words
 from rayal.formats.text.tags import JAPANESE_TAG, Tagging, Token, is_character_tag, is_tag
+from rayal.io.archives import head_of
 from rayal.io.source import Source, check_decoded, with_head
 from rayal.text.sentence import MAX_CODE_POINTS
 
@@ -22,6 +26,7 @@ _HEADINGS = {"word", "words", "token", "char", "character", "form", "surface", "
 _SHORT_TAG = re.compile(r"[^a-z]+|[A-Za-z][a-z]{0,3}\d?|[BIMES]-\S+")  # after a space, a longer one may be a word
 _SEPARATED = re.compile(r"\S[\s|｜\u200b]|[|｜]\S")
 _ALL_QUOTED = re.compile(r'"([^\t]*(?:"\t"[^\t]*)+)"')
+_MARK_AS_TOKEN = re.compile(r"\ufeff[\t ](\S+)(?:\s.*)?")
 _IN_TEXT_TOO = (",", ";", "|")  # these part columns only where tags in capitals and sentence ends leave no doubt
 _JUMAN_COLUMNS = 12  # its last column has spaces of its own
 _LONGEST_SENTENCE = 500  # lines with no end among them are a word list
@@ -101,6 +106,12 @@ class ConllStyle:
                 is_first = False
         if block:
             yield block
+
+    def misplaced_words(self, head: Sequence[str]) -> tuple[int, RowError] | None:
+        """Gives the first token's line and the problem, if the tokens' column holds no words."""
+        numbered_lines = [item for block in self.sentences(head) for item in block]
+        problem = misplaced_words([self.cells(line) for _, line in numbered_lines], self.word)
+        return (numbered_lines[0][0], problem) if problem else None
 
     def _starts_again(self, before: str, line: str) -> bool:
         """A numbered sentence needs no blank line after it."""
@@ -190,15 +201,50 @@ def _is_tagged(style: ConllStyle, cells: Sequence[str]) -> bool:
         are_tags = all(tag.isascii() and _SHORT_TAG.fullmatch(tag) for tag in others) and any(map(is_tag, others))
         is_plain = not word.isascii() or others[-1].isupper() or len(others[-1]) < 3
         return len(cells) == style.columns and ((are_tags and is_plain) or bool(JAPANESE_TAG.fullmatch(others[0])))
+    if style.separator == "\t" and _is_tag_before_word(word, cells[-1]):
+        return True  # so that it is refused for that, and not read as words between spaces
     return any(is_tag(tag) or tag == "_" for tag in others) or (style.is_numbered and len(cells) == 2)
 
 
+def _is_tag_before_word(token: str, last_cell: str) -> bool:
+    """A line of a pipe batch may start with `ok` or `skip`, which are no tags."""
+    is_plain_tag = token.isalpha() and is_tag(token) and mark_in(token) is None
+    is_word = not last_cell.isascii() and not _SEPARATED.search(last_cell) and are_words([last_cell])
+    return is_plain_tag and is_word
+
+
+def _lines(source: Source) -> Iterator[str]:
+    """Yields the lines without their ends. U+FEFF is a byte-order mark, unless it stands where a token must."""
+    starts_with_mark = head_of(source.stream).startswith(codecs.BOM_UTF8)
+    previous = ""
+    for number, whole_line in enumerate(source.lines(keeps_marks=True), 1):
+        line = whole_line.rstrip("\r\n")
+        if number == 1 and starts_with_mark and not line.startswith("\ufeff"):
+            line = f"\ufeff{line}"  # the decoder has taken it off
+        previous = line if _is_mark_a_token(line, previous, number) else line.removeprefix("\ufeff")
+        yield previous
+
+
+def _is_mark_a_token(line: str, previous: str, number: int) -> bool:
+    """Says whether a U+FEFF that starts the line is the whole of its first column."""
+    if line == "\ufeff":
+        return len(previous.split()) == 1  # among lines with tags, it is a blank line
+    columns = _MARK_AS_TOKEN.fullmatch(line)
+    if not columns:
+        return False
+    second_column = columns[1]
+    return is_tag(second_column) or second_column == "\ufeff" or (number > 1 and line[1] == "\t")
+
+
 def read(source: Source) -> Iterator[Record]:
-    head, lines = with_head(source.bare_lines())
+    head, lines = with_head(_lines(source))
     if orchid.is_orchid(head):
         yield from orchid.records(lines)
         return
     style, first = style_of(head) or _columns("\t" if any("\t" in line for line in head) else None, head), list[Token]()
+    if misplaced := style.misplaced_words(head):
+        number, problem = misplaced
+        raise bad_file(source.name, problem.cause, problem.remedy, number)
     for _, line in (item for block in style.sentences(head) for item in block):
         with suppress(RowError):
             first.append(style.token(line))
