@@ -6,6 +6,7 @@ import pytest
 from support import INLINE, jsonl
 
 import rayal
+from rayal.api.values import taking_values
 
 QUICK = {"replicas": 1, "compute": INLINE}
 FORMS = {
@@ -62,3 +63,11 @@ def test_a_simulation_takes_labels_as_values(corpus, tmp_path):
 def test_a_value_of_the_wrong_kind_is_bad_input(scorer, labels):
     with pytest.raises(rayal.InputError, match="labels"):
         rayal.evaluate(scorer, labels)
+
+
+@pytest.mark.parametrize("entries", [[".", "ครู"], ["."], ["..", "/"], [".", ".com"], ["data", "ครู", "อ่าน"]])
+def test_a_word_that_is_a_path_too_leaves_a_list_a_list_of_words(entries, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    read_entries = taking_values(words=["words"])(lambda words: [row["word"] for row in jsonl(words)])
+    assert read_entries(entries) == entries

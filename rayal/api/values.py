@@ -33,15 +33,16 @@ def taking_values(
     """
     writers = dict.fromkeys(labels, _labels) | dict.fromkeys([*pools, *texts], _pool) | dict.fromkeys(words, _words)
 
+    def is_value(name: str, value: object) -> bool:
+        return (name in words and _is_punctuation(value)) or not _is_files(value, name in pools)
+
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         names = list(inspect.signature(function).parameters)
 
         @wraps(function)
         def run(*args: P.args, **keywords: P.kwargs) -> R:
             given: dict[str, Any] = {**dict(zip(names, args, strict=False)), **keywords}
-            values = {
-                name: given[name] for name in writers if name in given and not _is_files(given[name], name in pools)
-            }
+            values = {name: given[name] for name in writers if name in given and is_value(name, given[name])}
             if not values or are_files.get():
                 return function(*args, **keywords)
             with tempfile.TemporaryDirectory(prefix="rayal-values-") as folder:
@@ -57,24 +58,38 @@ def taking_values(
     return decorate
 
 
+def _is_punctuation(value: object) -> bool:
+    """Says whether a value is a list of marks alone, such as `.`."""
+    if not isinstance(value, list | tuple) or not value:
+        return False
+    return all(isinstance(item, str) and not any(map(str.isalnum, item)) for item in value)
+
+
 def _is_files(value: object, is_one: bool) -> bool:
-    """A list of strings names files if any of them is there, or looks like a file's name."""
     if value is None or isinstance(value, str | os.PathLike):
         return not hasattr(value, "export")  # a campaign is a path too
     if is_one or not isinstance(value, list | tuple) or not all(isinstance(one, str | os.PathLike) for one in value):
         return False
-    return (
-        not value
-        or any(not isinstance(one, str) or os.path.exists(one) for one in value[:20])
-        or all(map(_names_a_file, value))
-    )
+    return not value or not all(isinstance(item, str) for item in value) or _name_files(value)
+
+
+def _name_files(strings: Sequence[str]) -> bool:
+    """A word may happen to be a path too, such as `.` or the name of a folder, so one of those settles nothing."""
+    first_strings = strings[:20]
+    if all(map(os.path.exists, first_strings)):
+        return True
+    names = [string for string in first_strings if any(map(str.isalnum, string))]
+    existing = [name for name in names if os.path.exists(name)]
+    if existing:
+        return 2 * len(existing) >= len(names) or any(map(_names_a_file, existing))
+    return bool(names) and all(map(_names_a_file, strings))
 
 
 def _names_a_file(text: str) -> bool:
     from rayal.formats.names import format_of
 
     return "|" not in text and (
-        text.startswith(("/", "~", "."))
+        text.startswith(("/", "~", "./", "../"))
         or "://" in text
         or "*" in text
         or bool(format_of(text.rpartition(":")[0] or text))
