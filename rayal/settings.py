@@ -179,7 +179,7 @@ def domain_name(typed: str) -> str:
 class PoolReading(Settings):
     """The settings that say how a pool's files are read."""
 
-    text_column: str = setting("text", "The column that holds the sentences.", init=True)
+    text_column: str = setting("text", "The column that holds the sentences, or a path such as a.b.", init=True)
     domain_column: Annotated[str, BeforeValidator(lambda name: name or "")] = setting(
         "",
         '"" means the column named domain, or the only partition.',

@@ -21,12 +21,17 @@ def build_pool(
     text_column: str = "text",
     domain_column: str | None = None,
     encoding: str | None = None,
+    as_is: bool = False,
 ) -> build.BuiltPool:
-    """Write a pool from files or from a list of texts. A file may be given as `DOMAIN=FILE`."""
+    """Write a pool from files or from a list of texts. A file may be given as `DOMAIN=FILE`.
+
+    `text_column` and `domain_column` may be dotted paths. `as_is` takes rows that do not look like plain text.
+    """
     if cut is not None and cut < _SHORTEST_CUT:
         raise InputError(f"--cut must be at least {_SHORTEST_CUT}.")
     named = list(map(_with_domain, urls_of(sources)))
-    return build.build_pool(named, os.fspath(out), Sources(text_column, domain_column, encoding, cut), append)
+    reader = Sources(text_column, domain_column, encoding, cut, as_is)
+    return build.build_pool(named, os.fspath(out), reader, append)
 
 
 @taking_values(pools=["pool"])

@@ -125,6 +125,6 @@ def _check_output(path: str, pool: str, inputs: dict[str, list[str]], overwrite:
     if target.startswith(files.absolute(pool).rstrip("/") + "/"):
         raise bad_file(path, "this is inside the pool, so it would become part of it", "Write it somewhere else")
     paths = inputs | {"train": [split_weight(url)[0] for url in inputs["train"]]}
-    sources = [pool, *(name for urls in paths.values() for name in data_files(urls))]
+    sources = [pool, *(name for urls in paths.values() for name in data_files(urls, all_splits=True))]
     if any(target == files.absolute(name) for name in sources):
         raise bad_file(path, "this is also an input, and replacing it would lose it", "Choose another name")

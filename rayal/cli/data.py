@@ -23,6 +23,7 @@ def build(
     text_column: options.TextColumn = "text",
     domain_column: options.DomainColumn = None,
     encoding: options.Encoding = None,
+    as_is: Annotated[bool, Option("--as-is", help="Take rows that do not look like plain text.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Turn files, folders and globs into a pool, dropping duplicates.
@@ -30,7 +31,14 @@ def build(
     A row's domain is the DOMAIN given, or else its domain column, or else its file's name.
     """
     facts = rayal.build_pool(
-        sources, out, append=append, cut=cut, text_column=text_column, domain_column=domain_column, encoding=encoding
+        sources,
+        out,
+        append=append,
+        cut=cut,
+        text_column=text_column,
+        domain_column=domain_column,
+        encoding=encoding,
+        as_is=as_is,
     )
     finish(facts, as_json, *_lines(facts), f"Wrote {many(facts['rows'], 'sentence')} to {out}")
 

@@ -19,7 +19,7 @@ WeightedTrain = Annotated[
 WordsFlag = Annotated[list[str], Option(metavar="FILE", help="A word list, in any convention. May be repeated.")]
 Base = Annotated[str | None, Option(metavar="MODEL", help="A model to start from, in any convention.")]
 Validation = Annotated[list[str], Option(metavar="FILE", help="Labelled text that picks the best replica.")]
-TextColumn = Annotated[str, Option(help="The column that holds the sentences.")]
+TextColumn = Annotated[str, Option(help="The column that holds the sentences, or a path such as a.b.")]
 DomainColumn = Annotated[str | None, Option(help="The column that holds each sentence's domain. [default: domain]")]
 Encoding = Annotated[str | None, Option(help="For text files that are not UTF-8, UTF-16 or Thai cp874.")]
 CampaignArgument = Annotated[

@@ -1,4 +1,4 @@
-"""Tells which files of a folder or an archive hold its data: not its notes, nor another split than the one meant."""
+"""Tells which files of a folder or an archive hold its data and not its notes, and which domain each stands for."""
 
 import logging
 import re
@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from rayal.formats import FORMATS
 from rayal.formats.names import MANIFEST
+from rayal.formats.splits import SPLIT_NAMES
 from rayal.formats.text.raw_text import is_unspaced
 from rayal.formats.tools import brat
 from rayal.io import archives
@@ -19,9 +20,8 @@ _METADATA = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "st
 _NOTE = re.compile(r"(?:readme|licen[cs]e|notice|citation|copying|changelog)(?:\.(?:txt|rst|cff|bib))?")
 
 
-_SHARD = re.compile(r"(?:[-_]\d{5}-of-\d{5}.*|^part[-_].*|^\d+$)")
-_SPLIT = re.compile(r"(?:^|/|-)(train|test|validation|valid|dev)(?:/data)?[-_]\d{5}-of-\d{5}[^/]*$")
-_SAYS_NOTHING = ("", "data", "train", "test", "validation", "valid", "dev")
+_SHARD = re.compile(r"(?:[-_]\d{5}-of-\d{5}.*|^part[-_].*|^\d+(?:_\d{5})?$)")
+_SAYS_NOTHING = ("", "data", *SPLIT_NAMES)
 
 
 def is_beside_the_data(name: str, head: Callable[[], bytes] | None = None) -> bool:
@@ -49,11 +49,6 @@ def is_beside_the_data(name: str, head: Callable[[], bytes] | None = None) -> bo
 def _head(url: str) -> bytes:
     with files.opened(url) as stream:
         return stream.read(archives.HEAD)
-
-
-def split_of(url: str) -> str | None:
-    """Gives the split of a shard that is named as Hugging Face names them."""
-    return found[1] if (found := _SPLIT.search(own_link(url))) else None
 
 
 def domain_of(url: str) -> str:

@@ -9,11 +9,12 @@ from typing import IO
 
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS
-from rayal.formats.datasets import is_beside_the_data, split_of
+from rayal.formats.datasets import is_beside_the_data
 from rayal.formats.format import Record
 from rayal.formats.labelled import LabelledRecord, UnlabelledError, by_row, labelled
 from rayal.formats.names import MANIFEST, format_of, label_formats, output_format
 from rayal.formats.reading import ReadOptions, data_members, read_file, records_in
+from rayal.formats.splits import check_one_split
 from rayal.formats.text import pipe
 from rayal.formats.text.layouts import layout_of
 from rayal.formats.tools import brat
@@ -32,16 +33,15 @@ _WEIGHTED = re.compile(r"(.+):(-?\d*\.?\d+)")
 _LIGHTEST, _HEAVIEST = 0.001, 1000
 
 
-def data_files(urls: Sequence[str]) -> list[str]:
-    """Lists each file once, however many of the paths lead to it."""
+def data_files(urls: Sequence[str], all_splits: bool = False) -> list[str]:
+    """Lists each file once, however many of the paths lead to it. A path may hold one split, unless `all_splits`."""
     found: dict[str, str] = {}
     for url in urls:
-        names = folders.find(url)
-        if len(splits := sorted(filter(None, {*map(split_of, names)}))) > 1:
-            raise bad_file(url, f"it holds the splits {' and '.join(splits)}", "Name the files of one, as with a glob")
+        names = [name for name in folders.find(url) if name == url or not is_beside_the_data(name)]
+        if not all_splits:
+            check_one_split(url, names, "Name the files of one, as with a glob")
         for name in names:
-            if name == url or not is_beside_the_data(name):
-                found.setdefault(files.absolute(name), name)
+            found.setdefault(files.absolute(name), name)
     texts = set(map(brat.text_beside, found))  # each is read with its spans
     return [name for path, name in found.items() if path not in texts]
 
@@ -71,7 +71,9 @@ def _answers_in_file(
 ) -> Iterator[tuple[str, LabelledRecord]]:
     """A tool's export has a file for each member of the project, including those who have labelled nothing."""
     unlabelled, before = dict[str, UnlabelledError](), len(understood)
+    members = []
     for name, inner in data_members(url, stream):
+        members.append(name)
         kind, records = records_in(name, inner, read_options)
         file = Understood(name, kind)
         try:
@@ -86,6 +88,7 @@ def _answers_in_file(
         if read_options.format != kind and not read_options.is_output:
             file.check()
         understood += [file] if file.sentences else []
+    check_one_split(url, members, "Unpack it, and name the files of one")
     if unlabelled and len(understood) == before:
         raise next(iter(unlabelled.values()))
     for name in unlabelled:
@@ -142,7 +145,7 @@ class Excluded:
 def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[str], bytes] = files.read) -> Excluded:
     """Gives every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
     found = Excluded()
-    for url in data_files(urls):
+    for url in data_files(urls, all_splits=True):
         # Nothing else tells a pipe batch from labels. A chained URL ends in the name of another file.
         has_manifest = format_of(url) == "pipe" and "::" not in url and files.exists(url + MANIFEST)
         for name, stream in data_members(url, io.BytesIO(read(url))):

@@ -8,9 +8,12 @@ import tempfile
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from rayal.errors import InputError, bad_file, brief
-from rayal.formats.datasets import is_beside_the_data, split_of
+from rayal.formats.datasets import is_beside_the_data
+from rayal.formats.splits import held_out_files
+from rayal.pool.table_logs import AS_PARQUET, DELTA_LOG, check_no_log_beside, check_not_a_table, check_one_transaction
 from rayal.storage import files, folders
 from rayal.storage.urls import own_link, split_chain
 
@@ -29,55 +32,59 @@ _RANDOM_PREFIX = re.compile(r"[^/]/[A-Za-z0-9]{1,16}$")
 _PARTITIONS = re.compile(r"(?:/[^/=]+=[^/]*)*/[^/]*$")
 
 
-DELTA_LOG = "_delta_log"
-_AS_PARQUET = "Export the table as plain Parquet, and give that"
-
-
 def holds_no_rows(name: str, head: Callable[[], bytes] | None = None) -> bool:
     """Says whether a file that was found in a folder or an archive is only there beside the data."""
     base = own_link(name).rsplit("/", 1)[-1].lower()
     return not base.endswith(".parquet") and (is_beside_the_data(name, head) or bool(_NOT_ROWS.fullmatch(base)))
 
 
-def check_not_a_table(name: str) -> None:
-    """Refuses a file that shows its folder to be a table whose old rows cannot be told from the live ones."""
-    if re.search(r"/metadata/[^/]+\.metadata\.json$", own_link(name)):
-        raise bad_file(name, "this is an Iceberg table, whose folder also holds its deleted rows", _AS_PARQUET)
-    if f"/{DELTA_LOG}/" in name:
-        raise bad_file(name, "this is a Delta table's log", "Unpack the table if need be, and give its folder")
+class LiveFiles(NamedTuple):
+    """The files that hold a pool's rows, in order of URL, and those that are left out as another split than train."""
+
+    details: dict[str, folders.Details]
+    held_out: set[str]
+
+    def report_held_out(self, url: str) -> None:
+        if self.held_out:
+            message = "%s: only its train split is read. Test and validation files stay unseen, such as %s"
+            log.info(message, url, min(self.held_out))
 
 
-def live_files(url: str) -> dict[str, folders.Details]:
-    """Lists the file that is named, or else the files in a folder or glob that hold rows, in order of URL."""
-    found = folders.find(url)
-    if list(found) == [url]:
-        return found
-    for name in found:
+def live_files(url: str) -> LiveFiles:
+    """Lists the file that is named, or else the files in a folder or glob that hold rows."""
+    listed = folders.find(url)
+    if list(listed) == [url]:
+        return LiveFiles(listed, set())
+    for name in listed:
         check_not_a_table(name)
-    found = _as_saved(_in_latest_versions(found, files.absolute(url)))
-    found = {name: info for name, info in found.items() if info["size"] and not holds_no_rows(name)}
-    held_out = {name for name in found if split_of(name) not in (None, "train")}
-    if held_out and "train" in map(split_of, found):
-        log.info("%s: only its train split is read, so that its test and validation text stays unseen", url)
-        return {name: info for name, info in found.items() if name not in held_out}
-    return found
+    root = files.absolute(url)
+    tables = _possible_tables(listed, root)
+    check_no_log_beside(tables)
+    check_one_transaction(listed)
+    listed = _as_saved(_in_latest_versions(listed, tables, root))
+    listed = {name: info for name, info in listed.items() if info["size"] and not holds_no_rows(name)}
+    held_out = held_out_files(listed)
+    return LiveFiles({name: info for name, info in listed.items() if name not in held_out}, held_out)
 
 
-def _in_latest_versions(found: dict[str, folders.Details], root: str) -> dict[str, folders.Details]:
-    """Leaves out what any Delta table among the files, or just above them, no longer holds."""
-    tables = sorted(
-        {folder for own in {*map(_table_of, [*found, files.join(root, "any")])} for folder in _with_parent(own)}
-    )
-    tables = [table for table in tables if "*" not in table]
+def _possible_tables(names: Collection[str], root: str) -> list[str]:
+    """Lists the folders among the files, or just above them, that may be a table's."""
+    holders = {_table_of(name) for name in [*names, files.join(root, "any")]}
+    tables = {folder for holder in holders for folder in _with_parent(holder)}
+    return sorted(table for table in tables if "*" not in table)
+
+
+def _in_latest_versions(listed: dict[str, folders.Details], tables: list[str], root: str) -> dict[str, folders.Details]:
+    """Leaves out what any Delta table among `tables` no longer holds."""
     with ThreadPoolExecutor(32 if "://" in root else 1) as threads:
         logs = list(threads.map(_log_of, tables))
     for table, entries in zip(tables, logs, strict=True):
         if entries:
             live = {files.join(table, path) for path in live_paths(table, entries)}
-            if _is_within(table, root) and (missing := live - found.keys()):
-                raise bad_file(min(missing), "the Delta table's log lists this file, which is not there", _AS_PARQUET)
-            found = {name: info for name, info in found.items() if name in live or not _is_within(name, table)}
-    return found
+            if _is_within(table, root) and (missing := live - listed.keys()):
+                raise bad_file(min(missing), "the Delta table's log lists this file, which is not there", AS_PARQUET)
+            listed = {name: info for name, info in listed.items() if name in live or not _is_within(name, table)}
+    return listed
 
 
 def _with_parent(folder: str) -> Iterator[str]:
@@ -148,4 +155,4 @@ def live_paths(table: str, log_files: Collection[str]) -> set[str]:
 
 
 def _cannot_read(table: str, why: str) -> InputError:
-    return bad_file(table, f"rayal cannot tell which rows this Delta table holds ({why})", _AS_PARQUET)
+    return bad_file(table, f"rayal cannot tell which rows this Delta table holds ({why})", AS_PARQUET)

@@ -18,6 +18,8 @@ from rayal.errors import InputError, RayalError, bad_file, brief
 from rayal.io import archives, signatures
 from rayal.io.parquet_limits import rows_at_once
 from rayal.pool.listing import live_files
+from rayal.pool.nested_columns import Leaf, leaf_at, leaves_of
+from rayal.pool.nested_values import naming_remedy
 from rayal.pool.shards import SHARD_BYTES, PoolFile, Shard, sharded
 from rayal.storage import files, folders
 from rayal.storage.urls import own_link
@@ -98,7 +100,7 @@ def open_pool(
 
     def footer_of(name: str) -> _Footer | None:
         try:
-            return _read_footer(name, listing[name], url, text_column)
+            return _read_footer(name, listing[name], url, text_column, domain_column)
         except CorruptFileError:
             if skip_corrupt:
                 return None
@@ -163,19 +165,22 @@ class _Footer:
     file: PoolFile
     fields: list[pa.Field]
     groups: list[tuple[int, int]]
+    other_paths: list[str]
 
 
 def _listing(url: str) -> dict[str, folders.Details]:
-    found = live_files(url)
+    live = live_files(url)
+    live.report_held_out(url)
+    listed = live.details
     if "://" in url and files.exists(files.join(url, UNFINISHED)):
         raise bad_file(url, "`rayal pool build` has not finished here", f"Wait for it, or remove {UNFINISHED}")
-    if list(found) == [url]:
-        return found
-    found = {name: info for name, info in found.items() if may_be_parquet(name)}
-    return {name: info for name, info in found.items() if not own_link(name).lower().endswith(".arrow")} or found
+    if list(listed) == [url]:
+        return listed
+    listed = {name: info for name, info in listed.items() if may_be_parquet(name)}
+    return {name: info for name, info in listed.items() if not own_link(name).lower().endswith(".arrow")} or listed
 
 
-def _read_footer(url: str, info: folders.Details, root: str, text_column: str) -> _Footer:
+def _read_footer(url: str, info: folders.Details, root: str, text_column: str, domain_column: str | None) -> _Footer:
     with _opened(url) as stream:
         parquet = pq.ParquetFile(stream, pre_buffer=False)
         metadata, schema = parquet.metadata, parquet.schema_arrow
@@ -183,28 +188,63 @@ def _read_footer(url: str, info: folders.Details, root: str, text_column: str) -
     serialised = pa.BufferOutputStream()
     metadata.write_metadata_file(serialised)
     digest = hashlib.sha256(b"%d:%b" % (info["size"], serialised.getvalue().to_pybytes())).hexdigest()
-    text = _text_field(url, schema, text_column) if metadata.num_rows else ""
+    leaves = leaves_of(schema)
+    text, rows, fields = "", 0, []
+    if metadata.num_rows:
+        text_leaf = _text_leaf(url, leaves, text_column)
+        text = text_column if text_leaf.is_nested else text_leaf.column
+        rows = _values_in(metadata, leaves.index(text_leaf)) if text_leaf.lists else metadata.num_rows
+        fields = _other_fields(schema, text_leaf) + _nested_domain(url, leaves, text_leaf, domain_column)
     root = own_link(root)
     fixed = root.split("*")[0].rpartition("/")[0] if "*" in root else root
     levels = [part.partition("=") for part in own_link(url).removeprefix(fixed).split("/")[:-1] if "=" in part]
     partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in levels)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     return _Footer(
-        PoolFile(url, folders.stamp_of(info), digest, metadata.num_rows, text, partitions, at_once),
-        [field for field in schema if field.name != text and not field.name.startswith("__index_level_")],
+        PoolFile(url, folders.stamp_of(info), digest, rows, text, partitions, at_once),
+        fields,
         [(group.num_rows, max(group.total_byte_size, group.num_rows * _BYTES_A_ROW)) for group in groups],
+        [leaf.path for leaf in leaves if leaf.is_nested and _holds_text(leaf) and not leaf.is_at(text_column)],
     )
 
 
-def _text_field(url: str, schema: pa.Schema, wanted: str) -> str:
-    matches = [wanted] if wanted in schema.names else [n for n in schema.names if same_name(n) == same_name(wanted)]
-    if len(matches) != 1 or schema.names.count(matches[0]) != 1:
-        cause = f"there is no single text column named {wanted!r} (the columns are {', '.join(schema.names[:20])})"
-        raise bad_file(url, cause, "Name the right one with --text-column")
-    kind = _plain(schema.field(matches[0]).type)
-    if kind not in (pa.large_string(), pa.large_binary(), pa.null()):
-        raise bad_file(url, f"column {matches[0]!r} holds {kind}, not text", "Name the text column with --text-column")
-    return matches[0]
+def _text_leaf(url: str, leaves: Sequence[Leaf], wanted: str) -> Leaf:
+    matches = [leaf for leaf in leaves if leaf.is_at(wanted)]
+    matches = [leaf for leaf in matches if leaf.path == wanted] or matches
+    remedy = naming_remedy([leaf.path for leaf in leaves if _holds_text(leaf) and leaf not in matches])
+    if len(matches) != 1:
+        raise bad_file(url, f"there is no single text column named {wanted!r}", remedy)
+    [leaf] = matches
+    if leaf.lists and same_name(wanted) == TEXT:
+        raise bad_file(url, f"column {leaf.path!r} holds lists, which may be of words", remedy)
+    if not _holds_text(leaf):
+        raise bad_file(url, f"column {leaf.path!r} holds {leaf.kind}, not text", remedy)
+    return leaf
+
+
+def _holds_text(leaf: Leaf) -> bool:
+    return leaf.kind is not None and _plain(leaf.kind) in (pa.large_string(), pa.large_binary(), pa.null())
+
+
+def _values_in(metadata: pq.FileMetaData, place: int) -> int:
+    """Counts a leaf's values. Parquet counts an empty list as one, and it is read as one null row."""
+    return sum(metadata.row_group(group).column(place).num_values for group in range(metadata.num_row_groups))
+
+
+def _other_fields(schema: pa.Schema, text: Leaf) -> list[pa.Field]:
+    """Beside nested texts only plain values are kept, since each is repeated for every text."""
+    fields = [field for field in schema if field.name != text.column and not field.name.startswith("__index_level_")]
+    return [field for field in fields if not (text.is_nested and pa.types.is_nested(field.type))]
+
+
+def _nested_domain(url: str, leaves: Sequence[Leaf], text: Leaf, domain_column: str | None) -> list[pa.Field]:
+    """Gives the column that a path to the domain adds, if it is one."""
+    domain = leaf_at(leaves, domain_column or "")
+    if domain is None or domain.path == domain.column:
+        return []
+    if not domain.lists <= text.lists:
+        raise bad_file(url, f"{domain_column!r} is in a list, so a text has several", "Correct --domain-column")
+    return [pa.field(domain_column, pa.large_string())]
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
@@ -226,7 +266,8 @@ def _columns(url: str, footers: Sequence[_Footer], domain_column: str | None) ->
             kinds.setdefault(name, set()).add(_plain(field.type))
     domain = names.get(same_name(domain_column or "domain"))
     if domain_column and not domain:
-        cause = f"there is no column {domain_column!r} (beside the text there are: {', '.join(kinds) or 'none'})"
+        paths = dict.fromkeys([*(path for footer in footers for path in footer.other_paths), *kinds])
+        cause = f"there is no column {domain_column!r} (beside the text there are: {', '.join(paths) or 'none'})"
         raise bad_file(url, cause, "Correct --domain-column")
     keys = {same_name(key) for footer in footers for key, _ in footer.file.partitions}
     if not domain and len(keys) == 1:

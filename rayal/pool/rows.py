@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from rayal.errors import InputError
+from rayal.pool.nested_columns import leaf_at, leaves_of, unnested
 from rayal.pool.pool import Columns, PoolChangedError, parquet_file, same_name
 from rayal.pool.shards import FilePart, Shard
 from rayal.settings import domain_name
@@ -118,28 +120,60 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _tables(part: FilePart, columns: Columns) -> Iterator[pa.Table]:
-    file = part.file
-    with parquet_file(file.url) as parquet:
-        present = {same_name(name): name for name in parquet.schema_arrow.names if name != file.text_column}
-        partitions = {same_name(key): value for key, value in file.partitions}
-        sources = [present.get(same_name(name)) for name in columns.others.names]
-        wanted = [file.text_column, *filter(None, sources)]
-        (first, last), at = part.rows or (0, file.rows), 0
-        for batch in parquet.iter_batches(file.rows_at_once, list(part.groups), wanted, use_threads=False):
-            stop_if_asked()
-            start, at = at, at + len(batch)
-            if start >= last:
-                break
-            if at <= first:
-                continue
-            table = pa.Table.from_batches([batch[max(first - start, 0) : last - start]])
-            arrays = [table[file.text_column].cast(pa.large_binary())]
-            for field, source in zip(columns.others, sources, strict=True):
-                value = partitions.get(same_name(field.name))
-                column = table[source] if source else pa.chunked_array([pa.repeat(value, len(table))])
+    partitions = {same_name(key): value for key, value in part.file.partitions}
+    with parquet_file(part.file.url) as parquet:
+        for texts, others in _texts_and_others(parquet, part, columns):
+            arrays = [texts]
+            for field in columns.others:
+                column = others.get(same_name(field.name))
+                if column is None:
+                    column = pa.chunked_array([pa.repeat(partitions.get(same_name(field.name)), len(texts))])
                 is_text = field.type == pa.large_string()
                 arrays.append(as_text(column) if is_text else column.cast(field.type, safe=False))
             yield pa.table(arrays, names=["", *columns.others.names])
+
+
+def _texts_and_others(
+    parquet: pq.ParquetFile, part: FilePart, columns: Columns
+) -> Iterator[tuple[pa.ChunkedArray, dict[str, pa.ChunkedArray]]]:
+    """Yields runs of texts, each with those of the pool's other columns that the file has, by `same_name`."""
+    schema, text_path = parquet.schema_arrow, part.file.text_column
+    leaves = leaves_of(schema)
+    is_flat = any(leaf.path == text_path and not leaf.is_nested for leaf in leaves)
+    text_leaf = None if is_flat else leaf_at(leaves, text_path)
+    text_column = text_leaf.column if text_leaf else text_path
+    wanted = set(map(same_name, columns.others.names))
+    other_columns = [name for name in schema.names if name != text_column and same_name(name) in wanted]
+    domain_leaf = leaf_at(leaves, columns.domain or "")
+    path_columns, domain_path = [text_column], ""
+    if columns.domain and domain_leaf and domain_leaf.path != domain_leaf.column:
+        path_columns = list(dict.fromkeys([text_column, domain_leaf.column]))
+        domain_path = columns.domain
+    for table in _runs(parquet, part, list(dict.fromkeys([*path_columns, *other_columns]))):
+        others = {same_name(name): table[name] for name in other_columns}
+        if is_flat and not domain_path:
+            yield table[text_column].cast(pa.large_binary()), others
+            continue
+        flat = unnested(table.select(path_columns), text_path, domain_path)
+        if len(flat.texts) > len(table):
+            others = {name: column.take(flat.row_numbers) for name, column in others.items()}
+        if domain_path:
+            others[same_name(domain_path)] = pa.chunked_array([flat.domains])
+        yield pa.chunked_array([flat.texts]), others
+
+
+def _runs(parquet: pq.ParquetFile, part: FilePart, names: list[str]) -> Iterator[pa.Table]:
+    """Yields these columns of the part's rows, as the file stores them."""
+    first, last = part.rows or (0, parquet.metadata.num_rows)
+    end = 0
+    for batch in parquet.iter_batches(part.file.rows_at_once, list(part.groups), names, use_threads=False):
+        stop_if_asked()
+        start = end
+        end += len(batch)
+        if start >= last:
+            break
+        if end > first:
+            yield pa.Table.from_batches([batch[max(first - start, 0) : last - start]])
 
 
 def _check_unchanged(part: FilePart) -> None:

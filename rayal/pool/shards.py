@@ -19,7 +19,9 @@ class PoolFile:
     footer: str
     """A hash of its size and metadata, which a copy of the file shares."""
     rows: int
+    """Each item of a list of texts counts as a row."""
     text_column: str
+    """A column's name, or a path into a nested one."""
     partitions: tuple[tuple[str, str | None], ...]
     rows_at_once: int
     """This many of its rows fit in memory together."""

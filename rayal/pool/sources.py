@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 
 import pyarrow as pa
 
@@ -13,19 +12,22 @@ from rayal.errors import InputError, RowError, bad_file
 from rayal.formats import FORMATS
 from rayal.formats.choice import NotTextError
 from rayal.formats.datasets import domain_of
-from rayal.formats.format import Row, Rows
+from rayal.formats.format import Rows
 from rayal.formats.names import format_of
+from rayal.formats.splits import held_out_files
 from rayal.formats.tables import headless
-from rayal.formats.tables.columns import UNNAMED, cell, column_name, unwrapped
-from rayal.formats.tables.json_rows import as_cell
+from rayal.formats.tables.columns import column_name, unwrapped
 from rayal.io import archives, signatures
-from rayal.io.source import Source, check_decoded
-from rayal.pool.listing import check_not_a_table, holds_no_rows, live_files
+from rayal.io.source import Source
+from rayal.pool.listing import holds_no_rows, live_files
+from rayal.pool.plain_text import NumberedText, check_plain_text
 from rayal.pool.pool import Pool, may_be_parquet, open_pool, same_name
 from rayal.pool.rows import Chunk, as_text, read_part, tidy_domains, usable
 from rayal.pool.shards import FilePart
-from rayal.pool.source_rows import source_rows, warn_of_leftovers
+from rayal.pool.source_cells import CellFinder, Cells
+from rayal.pool.source_rows import source_rows
 from rayal.pool.splitting import cut_table
+from rayal.pool.table_logs import check_not_a_table
 from rayal.storage import files
 from rayal.storage.urls import own_link
 
@@ -33,10 +35,11 @@ log = logging.getLogger(__name__)
 
 _BLOCK_ROWS, _BLOCK_CODE_POINTS = 8192, 8 << 20
 _WARNINGS = 5
-_LOOKED_AT = 20  # files, so that a folder of thousands costs neither time nor a screen of warnings
+_ROWS_JUDGED, _BYTES_JUDGED = 1000, 2000
+_FILES_JUDGED_FULLY, _ROWS_JUDGED_LATER = 20, 100  # so that a folder of thousands costs little time
 
-_Numbered = tuple[int, dict[str, str | None]]
-"""A row's line in its file, and its cells. The text is under the empty name."""
+_Numbered = tuple[int, Cells]
+"""A row's line in its file, and its cells."""
 
 
 class _NoColumnError(InputError):
@@ -52,27 +55,41 @@ class Sources:
     encoding: str | None
     cut: int | None = None
     """Longer texts are cut into rows of at most this many code points."""
+    as_is: bool = False
+    """The user has said that the rows are right, so none is refused for not being plain text."""
     bad_rows: Counter[str] = field(default_factory=Counter)
     """The number of rows left out of each file."""
-    _looked_at: set[str] = field(default_factory=set)
+    _judged: set[str] = field(default_factory=set)
 
     def chunks(self, url: str, domain: str | None) -> Iterator[Chunk]:
         """Rows take the given `domain`, or else their own, or else their file's name."""
-        names = list(live_files(url))
+        live = live_files(url)
+        names = list(live.details)
         tables = [name for name in names if may_be_parquet(name)]
         together = bool(tables) and all(map(_is_parquet, tables))
         if together:  # for the sake of their partitions
             yield from self._parquet(url, domain)
+        else:
+            live.report_held_out(url)
         for name in sorted({*names} - {*tables}) if together else names:
             if _is_parquet(name):
                 yield from self._parquet(name, domain)
-                continue
-            with files.opened(name) as stream:
-                for member, inner in archives.members(name, stream, streaming=True):
-                    check_not_a_table(member)
-                    if member == name or not holds_no_rows(member, partial(archives.head_of, inner)):
-                        source = Source(member, inner, self.encoding)
-                        yield from self._found(source, domain, is_named=member == url, beside_data=bool(tables))
+            else:
+                yield from self._unpacked(name, domain, is_named=name == url, beside_data=bool(tables))
+
+    def _unpacked(self, name: str, domain: str | None, is_named: bool, beside_data: bool) -> Iterator[Chunk]:
+        """Reads a file, or each file in an archive. An archive is streamed, so its splits are known only at its end."""
+        members = []
+        with files.opened(name) as stream:
+            for member, inner in archives.members(name, stream, streaming=True):
+                check_not_a_table(member)
+                if member == name or not holds_no_rows(member, partial(archives.head_of, inner)):
+                    members.append(member)
+                    source = Source(member, inner, self.encoding)
+                    yield from self._found(source, domain, is_named and member == name, beside_data)
+        if held_out := held_out_files(members):
+            cause = "this is test or validation text, in an archive that has a train split too"
+            raise bad_file(min(held_out), cause, "Unpack the archive and give its folder, of which only train is read")
 
     def _found(self, source: Source, domain: str | None, is_named: bool, beside_data: bool) -> Iterator[Chunk]:
         """A file that came with a folder or an archive, and holds no text, is passed over with a warning."""
@@ -97,52 +114,60 @@ class Sources:
                 others = [f"source_{n}" if same_name(n) in ("text", "domain") else n for n in rest.column_names[1:]]
                 named = tidy_domains(as_text(domains), domain or domain_of(part.file.url)).cast(pa.string())
                 renamed = rest.rename_columns(["", *others]).add_column(1, "domain", named)
-                yield from self._usable(renamed, part.file.url, lines)
+                yield from self._usable(renamed, part.file.url, lines, "row")
 
-    def _usable(self, table: pa.Table, name: str, lines: Sequence[int]) -> Iterator[Chunk]:
+    def _usable(self, table: pa.Table, name: str, lines: Sequence[int], unit: str) -> Iterator[Chunk]:
         """Texts are cut first, so that one over the limit for a sentence is not dropped."""
-        if name not in self._looked_at and len(self._looked_at) < _LOOKED_AT:
-            self._looked_at.add(name)
-            warn_of_leftovers(name, table.column(0), may_be_labels=not headless.is_number(self.text_column))
+        if not self.as_is and name not in self._judged:
+            self._judge(table.column(0), name, lines, unit)
         return map(usable, cut_table(table, name, lines, self.cut) if self.cut else [table])
 
+    def _judge(self, texts: pa.ChunkedArray, name: str, lines: Sequence[int], unit: str) -> None:
+        """Refuses a file whose first texts are not plain text."""
+        count = _ROWS_JUDGED if len(self._judged) < _FILES_JUDGED_FULLY else _ROWS_JUDGED_LATER
+        self._judged.add(name)
+        numbered = zip(lines, texts[:count].to_pylist(), strict=False)
+        rows = [NumberedText(line, text[:_BYTES_JUDGED].decode(errors="ignore")) for line, text in numbered if text]
+        check_plain_text(name, rows, may_be_labels=not headless.is_number(self.text_column), unit=unit)
+
     def _text(self, source: Source, domain: str | None) -> Iterator[Chunk]:
-        rows = self._rows(source.name, source_rows(source, column_name(self.text_column)), domain)
+        rows = self._rows(source.name, source_rows(source, column_name(self.text_column), self.as_is), domain)
         while block := _next_block(rows):
             names = dict.fromkeys(name for _, row in block for name in row)
             columns = {name: pa.array([row.get(name) for _, row in block], pa.string()) for name in names}
             columns["domain"] = tidy_domains(columns["domain"], domain_of(source.name))
             table = pa.table(columns | {"": columns[""].cast(pa.large_binary())})
-            yield from self._usable(table, source.name, [line for line, _ in block])
+            yield from self._usable(table, source.name, [line for line, _ in block], "line")
 
     def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[_Numbered]:
-        wanted, own = column_name(self.text_column), column_name(self.domain_column or "domain")
-        count, has_text, has_domain, first = 0, False, False, None
-        last: Row = {}
-        for line, row in unwrapped(rows, (wanted,)):
+        finder = CellFinder(column_name(self.text_column), column_name(self.domain_column or "domain"), domain)
+        count, first_error = 0, None
+        for line, cells in _cells_by_line(rows, finder):
             count += 1
-            try:
-                if isinstance(row, RowError):
-                    raise row
-                last = row
-                own = f"{UNNAMED}{own}" if not has_domain and f"{UNNAMED}{own}" in row else own
-                has_text, has_domain = has_text or wanted in row, has_domain or own in row
-                kept = {"": cell(row, wanted), "domain": domain or cell(row, own)}
-                yield line, kept if len(row) == 1 and has_text else kept | _others(row, (wanted, own))
-            except RowError as problem:
-                first = first or bad_file(name, problem.cause, problem.remedy, line)
-                self.bad_rows[name] += 1
-                if self.bad_rows[name] <= _WARNINGS:
-                    log.warning("%s, line %d is left out: %s", name, line, problem.cause)
-                if self.bad_rows[name] > 1000 and 2 * self.bad_rows[name] > count:
-                    break
-        if first and 2 * self.bad_rows[name] > count:  # not a few bad rows, but a misread file
-            raise first
-        if count and not has_text:
-            cause = f"no row has a {self.text_column!r} column (the last has: {', '.join(map(repr, islice(last, 10)))})"
-            raise _NoColumnError(str(bad_file(name, cause, "Name the column with --text-column", 1)))
-        if count and self.domain_column and not has_domain and not domain:
-            raise bad_file(name, f"there is no column {self.domain_column!r}", "Correct --domain-column")
+            if not isinstance(cells, RowError):
+                yield line, cells
+                continue
+            first_error = first_error or bad_file(name, cells.cause, cells.remedy, line)
+            self.bad_rows[name] += 1
+            if self.bad_rows[name] <= _WARNINGS:
+                log.warning("%s, line %d is left out: %s", name, line, cells.cause)
+            if self.bad_rows[name] > 1000 and 2 * self.bad_rows[name] > count:
+                break
+        if first_error and 2 * self.bad_rows[name] > count:  # not a few bad rows, but a misread file
+            raise first_error
+        if count and not finder.has_text:
+            cause = f"no row has a {self.text_column!r} column"
+            raise _NoColumnError(str(bad_file(name, cause, finder.remedy("--text-column"), 1)))
+        if count and self.domain_column and not finder.has_domain and not domain:
+            raise bad_file(name, f"there is no column {self.domain_column!r}", finder.remedy("--domain-column"))
+
+
+def _cells_by_line(rows: Rows, finder: CellFinder) -> Iterator[tuple[int, Cells | RowError]]:
+    for line, row in unwrapped(rows, (finder.text_path,)):
+        if isinstance(row, RowError):
+            yield line, row
+        else:
+            yield from ((line, cells) for cells in finder.cells_in(row))
 
 
 def _next_block(rows: Iterator[_Numbered]) -> list[_Numbered]:
@@ -161,11 +186,6 @@ def _whole_files(pool: Pool) -> list[FilePart]:
     for part in (part for shard in pool.shards for part in shard):
         groups[part.file.url] = max(groups[part.file.url], part.groups.stop)
     return [FilePart(file, range(groups[file.url])) for file in pool.files if groups[file.url]]
-
-
-def _others(row: Row, taken: tuple[str, str]) -> dict[str, str | None]:
-    names = {name: f"source_{name}" if name in ("", "text", "domain") else name for name in row if name not in taken}
-    return {check_decoded(new): cell({name: as_cell(row[name])}, name) for name, new in names.items()}
 
 
 def _is_parquet(url: str) -> bool:

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from rayal.errors import bad_file
-from rayal.pool import listing
 from rayal.pool.pool import UNFINISHED
+from rayal.pool.table_logs import DELTA_LOG
 from rayal.storage import files, folders
 from rayal.storage.outputs import check_lasting, check_output
 from rayal.text.fingerprints import among
@@ -85,7 +85,7 @@ def writing_pool(url: str, append: bool) -> Iterator[PoolWriter]:
     with files.writing(url):
         if filesystem.isfile(path) or (not append and filesystem.exists(path) and filesystem.ls(path)):
             raise bad_file(url, "this already exists", "Name a new folder, or add to a pool's folder with --append")
-    if append and folders.listing(files.join(url, listing.DELTA_LOG)):
+    if append and folders.listing(files.join(url, DELTA_LOG)):
         raise bad_file(url, "this is a Delta table, whose log would not list the new files", "Name a new folder")
     token = uuid.uuid4().hex[:12]
     beside = path if append else os.path.dirname(path)

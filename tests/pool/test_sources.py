@@ -37,21 +37,6 @@ def parquet(texts, **options):
     return out.getvalue()
 
 
-@pytest.fixture
-def build(tmp_path):
-    """Saves files, and builds a pool from the first part of the first one's path."""
-
-    def run(contents, *flags):
-        for name, data in contents.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(data)
-        outcome = cli("pool", "build", tmp_path / next(iter(contents)).split("/")[0], "--out", tmp_path / "out", *flags)
-        outcome.rows = {"text": outcome.err} if outcome.status else pq.read_table(tmp_path / "out").to_pydict()
-        return outcome
-
-    return run
-
-
 PLAIN, JSONL = each("{text}"), each('{{"id": {n}, "text": "{text}"}}')
 LEIPZIG = {"c/tha_web_2020_10K-sentences.txt": each("{n}\t{text}"), "c/tha_web_2020_10K-words.txt": each("{n}\tขนม\t9")}
 SOURCES = {
@@ -110,26 +95,8 @@ def test_a_pipe_in_a_title_or_a_zero_width_space_is_no_label(build, pattern):
     assert (outcome.rows["text"], outcome.err) == (each(pattern).decode().splitlines(), "")
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "sign"),
-    [
-        ("a.csv", "text\nน้อง|ชอบ|ขนม\nพี่|ขับ|รถ\n".encode(), "look labelled (pipe text)"),
-        ("a.jsonl", '{"text": "火车/n 到/v 了/y"}\n'.encode(), "look labelled (word/TAG text)"),
-        ("a.html", each("<p>{text}</p>"), "start with markup"),
-        ("a.srt", each("{n}\n00:00:0{n},000 --> 00:00:0{n},500\n{text}\n"), "start with markup"),
-        ("a.txt", each("__label__good {text}"), "start with markup"),
-    ],
-)
-def test_labels_or_markup_in_the_texts_get_a_warning(build, name, content, sign):
-    assert sign in build({name: content}).err
-
-
 def test_a_markdown_fence_is_no_row(build):
     assert build({"a.csv": b"```csv\ntext,n\n" + each("{text},{n}") + b"```\n"}).rows["text"] == LINES
-
-
-def test_text_with_columns_is_taken_whole_with_a_warning(build):
-    assert "--text-column 3" in build({"a.txt": each("{n}\ttha\t{text}")}).err
 
 
 @pytest.mark.parametrize("data", [random.Random(1).randbytes(4000), b"\x7fELF\2\1\1" + bytes(99), b"%PDF-1.7\nobj\n"])
