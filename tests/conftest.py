@@ -2,11 +2,11 @@ import logging
 import os
 import uuid
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from unittest import mock
 
 import fsspec
-import numpy as np
 import pytest
 from annotators import Team
 from hypothesis import HealthCheck, settings
@@ -14,9 +14,7 @@ from hypothesis import HealthCheck, settings
 import rayal
 from rayal.demo import corpus as corpus_files
 from rayal.demo import synthetic
-from rayal.selection.near_duplicates import SimilarTexts
-from rayal.text.folding import folded_keys
-from rayal.text.packed import Packed
+from rayal.selection.held_out import HeldOut
 
 os.environ["OMP_NUM_THREADS"] = "1"  # some tests fork, which torch's threads do not survive
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -38,14 +36,14 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def corpus():
-    """No line of its pool is a near-copy of a held-out one, so that tests can count on every line."""
+    """No line of its pool or its training set gives a held-out one away, so that tests can count on every line."""
     made = synthetic.corpus(pool_size=4000)
-    held_out, pool = (
-        Packed.of([s.text for s in part]) for part in (made.validation + made.test, [s for _, s in made.pool])
-    )
-    is_copy = np.isin(folded_keys(pool), folded_keys(held_out)) | SimilarTexts.of(held_out).resembled_by(pool)
-    kept = [line for row, line in enumerate(made.pool) if not is_copy[row]]
-    return replace(made, pool=kept[:3000])
+    held_out = HeldOut([sentence.text for sentence in made.validation + made.test])
+    pool = list(compress(made.pool, ~held_out.given_away_by([sentence.text for _, sentence in made.pool])))
+    spares = (sentence for _, sentence in pool[3000:])
+    is_leak = held_out.given_away_by([sentence.text for sentence in made.train])
+    train = [next(spares) if leaks else sentence for sentence, leaks in zip(made.train, is_leak, strict=True)]
+    return replace(made, train=train, pool=pool[:3000])
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,8 @@ import rayal
 ERROR_BARS = {"noise", "low", "high", "half_sampling", "probability", "fitted", "saved"}
 """These come from models that are trained again."""
 RELEASES = ["0.1.0", "0.3.0"]
+CHANGED_SINCE_THE_RELEASE = {"margin-partial", "coverage", "coverage-partial"}
+"""These read a logit as a less certain one, as people's corrections show it to be. Empty this set at a release."""
 
 
 @pytest.fixture
@@ -38,7 +40,7 @@ def assert_holds(now, then, place=""):
         assert now == (pytest.approx(then, rel=1e-5) if isinstance(then, float) else then), place
 
 
-@pytest.mark.parametrize("name", pin.BATCHES)
+@pytest.mark.parametrize("name", sorted(pin.BATCHES.keys() - CHANGED_SINCE_THE_RELEASE))
 def test_every_strategy_gives_the_latest_releases_batch(unpack, name):
     """A batch may change between releases, but only on purpose."""
     pinned, batch = unpack(RELEASES[-1])["batches"][name], pin.select(name)

@@ -188,5 +188,5 @@ def test_an_edited_class_reuses_no_cached_result(tmp_path):
 
 def test_an_excluded_sentence_is_not_trained_on_even_without_a_pool(corpus, data):
     given = {"validation": data / "validation.txt", "replicas": 1, "compute": INLINE}
-    whole = rayal.train(corpus.train[:50], exclude=corpus.train[40:50], **given)
+    whole = rayal.train(corpus.train[:40] + corpus.test[:10], exclude=corpus.test[:10], **given)
     assert (whole.model.table == rayal.train(corpus.train[:40], **given).model.table).all()

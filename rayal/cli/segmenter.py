@@ -224,6 +224,8 @@ def package(
     if measured := made["test"]:
         sentences = many(measured["sentences"], "sentence", "is")
         lines.append(f"         {measured['same_sentences']:.2%} of {sentences} cut as the model cuts them")
+        if prune is not None:
+            lines.append(f"Word F1  {measured['word_f1_before']:.4f} before, {measured['word_f1']:.4f} after pruning")
     else:
         lines.append("         That is the model's own record, without rules. --test FILE measures the package.")
     finish(

@@ -1,7 +1,7 @@
 """Hashes of the runs of letters in texts, by which one text is found inside another.
 
 A passage is sixteen letters in a row, of which only two bits each are kept, so that nobody can spell a text out again
-from its passages. Spacing is left out, and all digits are alike.
+from its passages. A digit leaves no bits at all. Spacing is left out.
 """
 
 from __future__ import annotations
@@ -42,6 +42,7 @@ class Letters:
     """The letters of many texts, one after another."""
 
     hashes: NDArray[np.uint32]
+    is_digit: NDArray[np.bool_]
     rows: NDArray[np.int64]
     """This is the text that each letter belongs to."""
     counts: NDArray[np.int64]
@@ -50,13 +51,12 @@ class Letters:
     @classmethod
     def of(cls, texts: Packed) -> Letters:
         classes = character_classes()[texts.codes]
-        codes = np.where(classes == DIGIT, np.uint32(ord("0")), texts.codes)
-        widths = np.where(classes == WHITE_SPACE, 0, 1 + (codes >= _FIRST_WIDE))
-        hashes = np.repeat(codes * _MIXER, widths)
+        widths = np.where(classes == WHITE_SPACE, 0, 1 + (texts.codes >= _FIRST_WIDE))
+        hashes = np.repeat(texts.codes * _MIXER, widths)
         second_halves = np.cumsum(widths)[widths == 2] - 1
         hashes[second_halves] <<= np.uint32(2)
         rows = np.repeat(np.repeat(np.arange(len(texts)), texts.lengths), widths)
-        return cls(hashes, rows, np.bincount(rows, minlength=len(texts)))
+        return cls(hashes, np.repeat(classes == DIGIT, widths), rows, np.bincount(rows, minlength=len(texts)))
 
     @property
     def ends(self) -> NDArray[np.int64]:
@@ -66,7 +66,7 @@ class Letters:
     @cached_property
     def passages(self) -> NDArray[np.uint32]:
         """The passage that starts at each letter. One that runs past its text's end means nothing."""
-        bits = self.hashes >> np.uint32(30)
+        bits = np.where(self.is_digit, np.uint32(0), self.hashes >> np.uint32(30))
         for width in (1, 2, 4, 8):  # each step doubles the letters that a value holds
             bits = bits[:-width] << np.uint32(2 * width) | bits[width:]
         return bits * _MIXER

@@ -75,7 +75,7 @@ def test_one_model_is_reported_exported_and_trained(played, tmp_path):
     played.campaign.export(tmp_path / "test.txt", set="test")
     f1 = rayal.evaluate(exported, tmp_path / "test.txt").word_f1
     assert played.campaign.status()["word_f1"] == f1
-    assert f"{f1:.4f}" in played.campaign.report(half_samples=0, compute=INLINE)["summary"]["accuracy"]["detail"]
+    assert f"{f1:.3f}" in played.campaign.report(half_samples=0, compute=INLINE)["summary"]["accuracy"]["detail"]
 
 
 def test_that_model_chooses_and_suggests(played, tmp_path):
@@ -122,7 +122,7 @@ def test_a_handful_of_test_rows_cannot_meet_a_target(plain):
     team = plain(target_f1=0.9)
     team.play()
     assert team.round()["status"] == "selected"
-    assert team.campaign.status()["word_f1"] > 0.9
+    assert Store.open(team.campaign.url).evaluations[-1].current.word_f1 > 0.9
 
 
 def test_a_model_too_weak_to_choose_draws_at_random(plain, tmp_path, monkeypatch):

@@ -132,7 +132,7 @@ def test_the_wheel_holds_no_hash_of_a_sentence(made, scorer):
 
 def test_the_card_says_what_is_inside(made, scorer):
     card = contents(made["path"])["shop_segmenter/MODEL_CARD.md"].decode()
-    facts = f"{scorer.training['sentences']:,}", f"{made['test']['word_f1']:.4f}", "CC BY 4.0", "a hash of each"
+    facts = f"{scorer.training['sentences']:,}", f"{made['test']['word_f1']:.3f}", "CC BY 4.0", "a hash of each"
     assert all(fact in card for fact in facts)
 
 

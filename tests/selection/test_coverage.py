@@ -11,6 +11,7 @@ import rayal
 from rayal.selection.pieces import pieces_of
 from rayal.selection.worth import PAID
 from rayal.stats.cost import CostModel
+from rayal.stats.overlooking import USUAL_SLOPE
 from rayal.text.contexts import contexts_at
 from rayal.text.folding import folded_keys
 from rayal.text.ids import sentence_id
@@ -24,11 +25,17 @@ def test_coverage_equals_plain_greedy(corpus, scorer, gold, tmp_path):
         pieces = pieces_of(packed, scorer.model.logits(packed))
         words = folded_keys(pieces).repeat(pieces.lengths)
         logits = enumerate(scorer.logits(text))
-        return [(padded[at : at + 6], words[at], 1 / (1 + math.exp(abs(z)))) for at, z in logits if z is not None]
+        return [
+            (padded[at : at + 6], words[at], 1 / (1 + math.exp(USUAL_SLOPE * abs(z))))
+            for at, z in logits
+            if z is not None
+        ]
 
     lines = {text: gaps(text) for text in sorted(list(gold)[:150], key=sentence_id)}
     counts = Counter(context for found in lines.values() for context, _, _ in found)
-    lines = {text: [gap for gap in found if gap[2] > 1 / (1 + math.exp(7))] for text, found in lines.items()}
+    lines = {
+        text: [gap for gap in found if gap[2] > 1 / (1 + math.exp(USUAL_SLOPE * 7))] for text, found in lines.items()
+    }
     labelled, bought = {context for sentence in corpus.train for context, _, _ in gaps(sentence.text)}, Counter()
 
     def worth(text):
@@ -45,7 +52,10 @@ def test_coverage_equals_plain_greedy(corpus, scorer, gold, tmp_path):
         best = max(lines, key=worth)
         assert (row["text"], -row["score"]) == (best, pytest.approx(worth(best), rel=0.02))
         found = lines.pop(best)
-        bought.update({c for c, _, _ in found} | {word for _, word, chance in found if chance > 1 / (1 + math.exp(3))})
+        bought.update(
+            {c for c, _, _ in found}
+            | {word for _, word, chance in found if chance > 1 / (1 + math.exp(USUAL_SLOPE * 3))}
+        )
 
 
 @pytest.mark.parametrize("strategy", ["margin", "coverage", "random"])

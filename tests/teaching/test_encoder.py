@@ -91,7 +91,8 @@ def test_time_is_counted_once_while_tasks_overlap_and_not_while_none_runs():
 
 @pytest.mark.parametrize(("f1", "is_used"), [(0.4, False), (0.6, True)])
 def test_an_encoder_is_used_only_if_it_is_no_worse(small, folder, monkeypatch, f1, is_used, tmp_path_factory):
-    monkeypatch.setattr(steps, "_f1", lambda logits, validation, name: 0.5 if name == "teacher" else f1)
+    teachers_then_encoders = iter([0.5, f1])
+    monkeypatch.setattr(steps, "_f1", lambda logits, validation: next(teachers_then_encoders))
     files, work = (small / "train.txt", small / "validation.txt"), tmp_path_factory.getbasetemp() / "encoder-work"
     options = {"sample": 3000, "teacher": str(folder), "model": "perceptron", "replicas": 1, "compute": INLINE}
     pool = rayal.train(*files, pool=small / "pool.parquet", work=work, **options).training["pool"]

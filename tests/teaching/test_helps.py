@@ -108,7 +108,7 @@ def test_a_word_list_is_kept_only_if_it_helps(files, name, use):
 def test_the_output_says_what_was_kept_and_why(files, tmp_path):
     given = ("--train", files / "own", "--validation", files / "validation", "--base", files / "foreign.model")
     said = cli("train", *given, "--label-format", "pipe", "--out", tmp_path / "model", "--replicas", 1, "--inline").out
-    assert re.match(r"Kept the base: word F1 0\.\d+ against 0\.\d+ on 150 held-out sentences", said)
+    assert re.match(r"Kept the base: \+0\.\d+ of word F1 on 150 held-out sentences", said)
 
 
 def test_select_leaves_out_labels_that_harm(files, data):

@@ -1,4 +1,3 @@
-import pytest
 from support import jaccard, write_pool
 
 from rayal.execution.runner import inline
@@ -34,7 +33,6 @@ def test_a_held_out_sentence_is_found_inside_a_row_however_it_is_spaced(corpus):
     assert HeldOut([text]).given_away_by(lines).tolist() == [True, True, False]
 
 
-@pytest.mark.parametrize(("holders", "is_leak"), [(3, True), (30, False)])
-def test_a_short_text_that_many_rows_hold_is_just_a_phrase(corpus, holders, is_leak):
-    lines = [f"{sentence.text}zq xy" for sentence in corpus.train[:holders]]
-    assert set(HeldOut(["zq xy"]).given_away_by(lines).tolist()) == {is_leak}
+def test_a_short_text_is_just_a_phrase(corpus):
+    lines = [f"{sentence.text}zq xy" for sentence in corpus.train[:3]]
+    assert not HeldOut(["zq xy"]).given_away_by(lines).any()

@@ -46,9 +46,13 @@ def test_a_long_row_with_one_learnt_sentence_has_not():
     assert learnt(SEEN, [" ".join([LEARNT[0], *OTHER[:12]])]) == [False]
 
 
-def test_spacing_and_digits_make_no_difference():
-    seen = Seen.of([f"{OTHER[0]}{LEARNT[0][:25]}123{LEARNT[0][25:]}"])
-    assert learnt(seen, [f"{LEARNT[0][:25]} 987 {LEARNT[0][25:]}"]) == [True]
+def test_spacing_makes_no_difference():
+    assert learnt(Seen.of([OTHER[0] + LEARNT[0]]), [f"{LEARNT[0][:25]} {LEARNT[0][25:]}"]) == [True]
+
+
+def test_passages_say_nothing_of_a_number():
+    first, second = (Seen.of([f"{LEARNT[0]}{number}{OTHER[0]}"]) for number in ("0811234567", "0998765432"))
+    assert first.passages.tolist() == second.passages.tolist()
 
 
 def test_two_learnt_texts_do_not_join_into_a_third():
