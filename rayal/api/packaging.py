@@ -51,8 +51,8 @@ class Packaged(TypedDict):
     bytes: int
     rules: list[str]
     accuracy: Accuracy | None
-    measured_on: str
-    """This names the set that gave `accuracy`: "test" or "validation"."""
+    measured_on: str | None
+    """This names the set that gave `accuracy`: "test" or "validation". It is None if the model has no such record."""
     validation_word_f1: float
     test: TestFacts | None
 
@@ -120,7 +120,7 @@ def package(
         "bytes": len(built.data),
         "rules": carried.names,
         "accuracy": training.get("accuracy"),
-        "measured_on": training.get("measured_on", "validation"),
+        "measured_on": training.get("measured_on"),
         "validation_word_f1": segmenter.training["word_f1"],
         "test": measured,
     }

@@ -33,6 +33,7 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     settings = settings if half_samples is None else settings.model_copy(update={"half_samples": half_samples})
     prior, unit, state = conclusion.prior_of(settings, runner), conclusion.cost_unit(settings), status(store)
     every = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
+    every = [series for series in every if series.test.labels]
     described = [_describe(series, prior) for series in every]
     current = model_series(store, store.evaluations, settings, runner, seed) if every else None
     at = _comparison(every)
@@ -170,9 +171,10 @@ def _batch(selected: Selected) -> BatchFacts:
 
 
 def _by_domain(store: Store, series: Series) -> dict[str, dict[str, float]]:
+    domains = {entry.text: entry.domain for entry in store.ledger().parts["test"].values()}
     rows = defaultdict(list)
-    for row, entry in enumerate(e for e in store.ledger().parts["test"].values() if e.winner):
-        rows[entry.domain].append(row)
+    for row, label in enumerate(series.test.labels):
+        rows[domains[label.text]].append(row)
     found: dict[str, dict[str, float]] = {name: {"sentences": len(rows[name])} for name in sorted(filter(None, rows))}
     for point, counts in series.scored[-len(series.evaluations[-1].points) :]:
         for name in found:

@@ -12,7 +12,7 @@ import numpy as np
 from rayal.campaign import settings_file, sizes
 from rayal.campaign.budget import Cost, expected_cost
 from rayal.campaign.intake.label_sets import label_rows
-from rayal.campaign.labels.rows import SetRow
+from rayal.campaign.labels.rows import SetRow, gaps_from_text
 from rayal.campaign.labels.tally import Work
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Created
@@ -25,15 +25,16 @@ from rayal.execution.runner import inline
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
 from rayal.models import stored
+from rayal.models.segmenter import Segmenter
 from rayal.pipeline.planning import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
 from rayal.pool.survey import surveyed
 from rayal.stats.profile import Profile
 from rayal.storage import files, folders
-from rayal.teaching.helps import as_base
+from rayal.teaching.helps import as_base, fair_validation
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
-from rayal.text.seen import Seen
+from rayal.text.sentence import Sentence
 from rayal.wording import many
 
 log = logging.getLogger(__name__)
@@ -88,7 +89,7 @@ def create(
     if base is not None:
         segmenter = stored.from_bytes(model or b"", base)
         as_base(segmenter, base, settings)
-        _check_held_out(parts, segmenter.seen, base)
+        _check_held_out(parts, segmenter, base)
     if pool.rows <= _SURVEY_ROWS:
         shares_of(settings, profile := surveyed(pool, inline(), settings.skip_corrupt)[1])
     else:
@@ -140,15 +141,22 @@ def create(
     )
 
 
-def _check_held_out(parts: Mapping[str, Sequence[SetRow]], seen: Seen, base: str) -> None:
+def _check_held_out(parts: Mapping[str, Sequence[SetRow]], base: Segmenter, base_name: str) -> None:
     """Say how many of the given validation and test sentences the base has seen. Refuse a set that has no others."""
-    for part, has_seen in (("validation", seen.has_learnt), ("test", seen.has_met)):
-        is_seen = has_seen(Packed.of([row["text"] for row in parts[part]]))
-        if len(is_seen) and is_seen.all():
+    fair_labels = {
+        "validation": fair_validation(_labels_in(parts["validation"]), base),
+        "test": base.seen.unmet(_labels_in(parts["test"])),
+    }
+    for part, fair in fair_labels.items():
+        if parts[part] and not fair:
             remedy = f"Give other sentences, or leave --{part} out so that the campaign buys some"
-            raise bad_file(base, f"this base has seen every sentence of the {part} set", remedy)
-        if is_seen.any():
-            log.info("%s seen by the base, and will not be scored", many(is_seen.sum(), f"{part} sentence", "was"))
+            raise bad_file(base_name, f"this base has seen every sentence of the {part} set", remedy)
+        if seen := len(parts[part]) - len(fair):
+            log.info("%s seen by the base, and will not be scored", many(seen, f"{part} sentence", "was"))
+
+
+def _labels_in(rows: Sequence[SetRow]) -> list[Sentence]:
+    return [Sentence(row["text"], gaps_from_text(row["gaps"]) or b"") for row in rows]
 
 
 def _with_checked_teacher(settings: CampaignSettings, profile: Profile) -> CampaignSettings:

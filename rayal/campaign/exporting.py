@@ -129,8 +129,8 @@ def _export_answers(ledger: Ledger, out: str, kind: str | None, overwrite: bool)
         }.values():
             label = (
                 {"segmented": "skip"}
-                if answer.gaps is None
-                else label_rows([Sentence(entry.text, answer.gaps)], False)[0]
+                if answer.as_typed is None
+                else label_rows([Sentence(entry.text, answer.as_typed)], False)[0]
             )
             about = {
                 "annotator": ledger.names[answer.voter],

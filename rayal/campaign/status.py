@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from rayal.campaign import budget
-from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
+from rayal.campaign.analysis.trust import overlap_warning, seen_test_warning, staleness_warning
 from rayal.campaign.budget import PricedWork
 from rayal.campaign.intake import spool
 from rayal.campaign.labels.effort import Effort, cost_model, effort
@@ -147,6 +147,7 @@ def _warnings(store: Store, settings: CampaignSettings, holder: Holder | None) -
     if count := spool.count(store):
         yield f"{many(count, 'saved answer', 'is')} not counted until the next round, or `rayal ingest`."
     yield overlap_warning(store, *store.evaluations[-1:])
+    yield seen_test_warning(store)
     if store.evaluations:
         yield staleness_warning(store, store.evaluations[-1], len(store.history))
     if count := store.tally["unissued"]:

@@ -13,7 +13,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, print_data, say, table
-from rayal.models.facts import accuracy_in_words, in_words, update_in_words
+from rayal.models.facts import NO_ACCURACY, accuracy_in_words, in_words, update_in_words
 from rayal.stats import accuracy
 from rayal.wording import many
 
@@ -220,7 +220,8 @@ def package(
         overwrite=overwrite,
         **reading,
     )
-    lines = [f"Accuracy {accuracy.in_words(made['accuracy'], made['measured_on'])}"]
+    measured_on = made["measured_on"]
+    lines = [f"Accuracy {accuracy.in_words(made['accuracy'], measured_on) if measured_on else NO_ACCURACY}"]
     if measured := made["test"]:
         sentences = many(measured["sentences"], "sentence", "is")
         lines.append(f"         {measured['same_sentences']:.2%} of {sentences} cut as the model cuts them")

@@ -25,7 +25,7 @@ from rayal.settings import PoolReading, Teaching, Training
 from rayal.storage import files
 from rayal.storage.cache import Cache
 from rayal.storage.files import Location
-from rayal.teaching.helps import Offer, as_base
+from rayal.teaching.helps import Offer, as_base, fair_validation
 from rayal.text.sentence import Sentence
 from rayal.wording import many
 
@@ -90,8 +90,8 @@ class TrainJob:
         pool_bytes = 0 if self.pool is None else bytes_in(self.pool)
         with running(suited(compute, pool_bytes, bytes_in(*self.train), self.settings), cache) as runner:
             course = self._with_files(_Course(Offer(), [], [], [], None, training, teaching, runner))
-            segmenter = self._from_base(course, course.model)
-            return with_validation_accuracy(segmenter, course.validation, training.device, runner)
+            segmenter, validation = self._from_base(course, course.model)
+            return with_validation_accuracy(segmenter, validation, training.device, runner)
 
     def run_on(self, campaign: str, compute: Compute | None, cache: Cache | None) -> Segmenter:
         """Make the campaign's model, taught on all of today's labels. Any files add to what the campaign holds."""
@@ -115,10 +115,11 @@ class TrainJob:
             if not (has_files or self.base):
                 return models.best()
             course = self._with_files(_course_of(models, has_own_pool=self.pool is not None))
-            segmenter = self._from_base(course, course.model if has_files else models.best)
+            segmenter, validation = self._from_base(course, course.model if has_files else models.best)
+            segmenter = models.obeying_the_lead(segmenter)
             if models.test_set.labels:
                 return models.with_accuracy(segmenter, segmenter.seen)
-            return with_validation_accuracy(segmenter, course.validation, settings.device, runner)
+            return with_validation_accuracy(segmenter, validation, settings.device, runner)
 
     def _pool(self) -> Pool | None:
         reading = PoolReading.among(self.settings)
@@ -146,23 +147,27 @@ class TrainJob:
             skip_corrupt=bool(self.read_options.skip_corrupt),
         )
 
-    def _from_base(self, course: _Course, afresh: Callable[[], Segmenter]) -> Segmenter:
-        """Start from the base, if one is given. `afresh` trains the model that does without it."""
+    def _from_base(self, course: _Course, afresh: Callable[[], Segmenter]) -> tuple[Segmenter, list[Sentence]]:
+        """Return the model, which starts from any base, and the validation sentences on which it may be scored.
+
+        `afresh` trains the model that does without a base.
+        """
         if self.base is None:
-            return afresh()
+            return afresh(), course.validation
         name = "The base" if isinstance(self.base, Segmenter) else os.fspath(self.base)
         release = self.base if isinstance(self.base, Segmenter) else stored.from_bytes(files.read(name), name)
         base = as_base(release, name, course.training)
         offer = replace(course.offer, base=base, release=release, base_seen=release.seen)
-        course = replace(course, validation=_fair_validation(offer, course.validation, name))
+        validation = _checked_validation(course.validation, release, name)
         if not offer.follows_release:
-            return replace(course, offer=offer).model()
-        update = offer.updater(course.validation, course.training, course.runner).scorer()
-        return better_release(release.model, update, afresh(), course.validation, offer.has_few_new_labels)
+            return replace(course, offer=offer, validation=validation).model(), validation
+        update = offer.updater(validation, course.training, course.runner).scorer()
+        return better_release(release.model, update, afresh(), validation, offer.has_few_new_labels), validation
 
 
-def _fair_validation(offer: Offer, validation: Sequence[Sentence], base_name: str) -> list[Sentence]:
-    fair = offer.fair(validation)
+def _checked_validation(validation: Sequence[Sentence], base: Segmenter, base_name: str) -> list[Sentence]:
+    """Return the validation sentences that the base has not learnt, and refuse a set that has none."""
+    fair = fair_validation(validation, base)
     if not fair:
         cause = "this base was trained on every validation sentence"
         raise bad_file(base_name, cause, "Give a --validation that it has not learnt")

@@ -115,8 +115,11 @@ def update_in_words(facts: UpdateFacts) -> str:
     return f"Trained afresh, since an update has no benefit left: it {figures}"
 
 
+NO_ACCURACY = "no word F1 with an interval was recorded"
+
+
 def accuracy_in_words(facts: TrainingFacts) -> str:
     """Say how accurate a model is, by its own record."""
     if "measured_on" not in facts:
-        return "no word F1 with an interval was recorded"
+        return NO_ACCURACY
     return accuracy.in_words(facts["accuracy"], facts["measured_on"])

@@ -68,14 +68,6 @@ class Offer:
             log.info("%s also in the %s set, and so not trained on", many(count, "training sentence", "is"), name)
         return rest
 
-    def fair(self, validation: Sequence[Sentence]) -> list[Sentence]:
-        """Return the validation sentences that the base has not learnt. The others would flatter it."""
-        unlearnt_sentences = self.base_seen.unlearnt(validation)
-        if not self.release:
-            return unlearnt_sentences
-        # A model before format version 4 knows what it learnt only by these hashes.
-        return list(compress(unlearnt_sentences, ~among(label_hashes(unlearnt_sentences), self.release.learnt)))
-
     @property
     def follows_release(self) -> bool:
         """Whether the base is an earlier model of these labels: most of theirs, or most of its own, are shared."""
@@ -161,6 +153,13 @@ class Offer:
                 del kept[name]
             found.append(facts)
         return replace(self.own.joined(list(kept.values())), base=base)
+
+
+def fair_validation(validation: Sequence[Sentence], base: Segmenter) -> list[Sentence]:
+    """Return the validation sentences that the base has not learnt. The others would flatter it."""
+    sentences = base.seen.unlearnt(validation)
+    # A model before format version 4 knows what it learnt only by these hashes.
+    return list(compress(sentences, ~among(label_hashes(sentences), base.learnt)))
 
 
 def unlearnt(labels: Sequence[Sentence], model: Segmenter) -> list[Sentence]:

@@ -22,6 +22,8 @@ from rayal.text.sentence import Sentence
 
 _STOCK_TEXTS = 3
 """What stands in this many texts is stock text, such as a footer. A fair test set holds that too."""
+_STOCK_SHARE = 0.05
+"""A line that this share of some texts hold is stock text among them, and so gives nothing away."""
 _MOST_LEARNT = 0.2
 """A text cannot test a model if this share of it is learnt text, stock text aside."""
 _HALF = np.uint64(32)
@@ -94,8 +96,9 @@ class Seen:
         return self.validated | Fingerprints(_no_hashes(), self.keys)
 
     def overlaps(self, texts: Packed) -> Mask:
-        """Say which texts are a copy of a learnt text, stand inside one, or hold a line of one."""
-        return self._learnt_shares(texts) > 0
+        """Say which texts are a copy of a learnt text, stand inside one, or hold a line of one that few others do."""
+        stock_holders = max(_STOCK_TEXTS, _STOCK_SHARE * len(texts))
+        return self._learnt_shares(texts, stock_holders) > 0
 
     def has_learnt(self, texts: Packed) -> Mask:
         """Say which texts are a copy of a learnt text, stand inside one, or are in good part made of learnt lines."""
@@ -113,13 +116,14 @@ class Seen:
         """Return the labels on which the model can be tested."""
         return list(compress(labels, ~self.has_met(Packed.of([label.text for label in labels]))))
 
-    def _learnt_shares(self, texts: Packed) -> NDArray[np.float64]:
-        """Return the share of each text that was learnt."""
+    def _learnt_shares(self, texts: Packed, stock_holders: float = np.inf) -> NDArray[np.float64]:
+        """Return the share of each text that was learnt. A line that `stock_holders` of them hold does not count."""
         if not len(self.keys):
             return np.zeros(len(texts))
         letters = Letters.of(texts)
         is_whole = among(folded_keys(texts), self.keys) | self._stand_inside(letters)
-        return np.where(is_whole, 1, self._letters_in_learnt_lines(letters) / np.maximum(letters.counts, 1))
+        learnt_letters = self._letters_in_learnt_lines(letters, stock_holders)
+        return np.where(is_whole, 1, learnt_letters / np.maximum(letters.counts, 1))
 
     def _stand_inside(self, letters: Letters) -> Mask:
         """Say which texts have no passage that is new, and are not mere stock text."""
@@ -132,10 +136,12 @@ class Seen:
         own_counts = np.bincount(windows.rows[~is_stock], minlength=size)
         return (new_counts == 0) & (own_counts > _MOST_LEARNT * counts)
 
-    def _letters_in_learnt_lines(self, letters: Letters) -> NDArray[np.float64]:
+    def _letters_in_learnt_lines(self, letters: Letters, stock_holders: float) -> NDArray[np.float64]:
         """Return, for each text, the letters of the learnt lines that it holds."""
         starts, ends = self._possible_lines(letters)
-        is_learnt = among(letters.hashes_of(starts, ends), self.lines)
+        hashes = letters.hashes_of(starts, ends)
+        _, line_numbers, holders = np.unique(hashes, return_inverse=True, return_counts=True)
+        is_learnt = among(hashes, self.lines) & (holders[line_numbers] < stock_holders)
         starts, ends = starts[is_learnt], ends[is_learnt]
         return np.bincount(letters.rows[starts], ends - starts, len(letters.counts)).astype(np.float64)
 

@@ -98,7 +98,7 @@ def test_beside_a_control_the_model_learns_from_both_arms(team, tmp_path):
     team = team()
     bought = len(team.play())
     team.round()
-    assert team.campaign.status()["trained_on"] == 295 + bought  # five of the seed are copies of held-out sentences
+    assert team.campaign.status()["trained_on"] == 300 + bought
 
 
 def test_the_curve_is_one_curve_on_todays_test_labels(played, tmp_path):

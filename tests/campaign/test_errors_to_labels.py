@@ -7,6 +7,8 @@ from annotators import texts
 from support import INLINE, cli, jsonl
 
 import rayal
+from rayal.campaign.log.store import Store
+from rayal.campaign.rounds.wanted_words import waiting_words
 
 FIX = "ร้านกาแฟดอยช้าง|เปิด|สาขา|ใหม่"
 
@@ -122,3 +124,17 @@ def test_a_word_stays_within_the_budget(team, word):
 
 def test_a_word_that_the_pool_lacks_is_said_to_be_missing(team):
     assert "no new row with ดอยช้าง" in cli("round", team().location, "--word", "ดอย|ช้าง", "--inline").err
+
+
+def test_a_word_that_the_budget_has_no_room_for_goes_on_waiting(team, word):
+    team, other = team(control=False, budget=5), word[:3]
+    said = cli("round", team.location, "--word", word, "--word", other, "--inline").err
+    assert f"The budget left no room for {other}." in said
+    assert waiting_words(Store.open(team.campaign.url)) == [other]
+
+
+def test_an_added_label_is_obeyed_when_train_is_given_more_files(team):
+    team = team(control=False)
+    added(team, FIX)
+    model = rayal.train(campaign=team.location, words=["ร้าน", "กาแฟ", "ดอย", "ช้าง"], compute=INLINE)
+    assert model.segment(FIX.replace("|", "")) == FIX.split("|")

@@ -1,13 +1,16 @@
 """No model is scored on text that it, or any base under it, has learnt."""
 
 import random
+from dataclasses import replace
 
 import pytest
 from annotators import texts
 from support import INLINE, write_pool
 
 import rayal
+from rayal.campaign import creation
 from rayal.campaign.log.store import Store
+from rayal.text.seen import Seen
 
 
 def trained(labels, validation, **options):
@@ -99,3 +102,26 @@ def test_the_training_export_holds_no_test_sentence(team, sets):
     team = team(train=[*sets[0], sets[1][1], holder], test=sets[1][:50])
     assert set(team.labels(set="training")) == joined(sets[0])
     assert len(team.labels(set="seed")) == 202
+
+
+def test_an_old_base_is_not_scored_on_validation_sentences_that_it_learnt(sets, base):
+    old_base = replace(rayal.load(base), seen=Seen())
+    model = trained(sets[1][:100], sets[0][:50] + sets[2], base=old_base)
+    assert model.training["accuracy"]["sentences"] == len(sets[2])
+
+
+def test_a_campaign_whose_base_has_seen_its_test_set_goes_on_and_says_so(team, sets, base, monkeypatch):
+    monkeypatch.setattr(creation, "_check_held_out", lambda *_: None)  # release 0.3.0 started such campaigns
+    team = team(base=base, test=sets[0][:50], control=False, target_f1=0.5)
+    team.play(2)
+    assert team.round()["status"] == "selected"
+    assert "regime --test" in " ".join(team.campaign.report(compute=INLINE)["warnings"])
+
+
+def test_domains_are_scored_without_what_the_base_has_seen(team, sets, base):
+    seen = [{"tokens": tokens, "domain": "old"} for tokens in sets[0][:50]]
+    new = [{"tokens": tokens, "domain": "new"} for tokens in sets[1][:30]]
+    team = team(base=base, test=seen + new, control=False)
+    team.round()
+    domains = team.campaign.report(half_samples=0, compute=INLINE)["f1_by_domain"]
+    assert {name: domain["sentences"] for name, domain in domains.items()} == {"new": 30}

@@ -133,6 +133,15 @@ def test_a_ruling_is_believed(best, tmp_path):
     assert entry.text not in {other.text for other, _ in doubted_gaps(team)}
 
 
+def test_changing_a_word_everywhere_vouches_for_no_other_gap(best, tmp_path):
+    team = Rehearsal(tmp_path, best, {"": 0.6}).play(5)
+    changed = team.campaign.revise(word="ขอ|ง")["changed"]
+    doubted = [(entry, at) for entry, at in doubted_gaps(team) if "ขอ|ง" in to_pipe(entry.label)]
+    assert changed
+    assert doubted
+    assert all(entry.label.gaps[at] == entry.issue.suggestion[at] for entry, at in doubted)
+
+
 def test_doubting_gives_a_better_model(overlooking, monkeypatch):
     with_doubts = overlooking.true_f1()
     monkeypatch.setattr(helps, "doubted", lambda labels, *_: labels)

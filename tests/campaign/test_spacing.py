@@ -83,3 +83,7 @@ def test_a_rejects_file_counts_once_it_is_mended(team, column, is_old):
     assert team.labels() == {row["text"]: row["segmented"] for row in right}
     assert team.campaign.status()["rejected"] == 0
     assert team.deliver(right, annotator="a") == {"unchanged": 6}
+
+
+def test_pipes_left_out_half_the_time_are_noticed_in_a_first_batch():
+    assert Spacing.of([]).are_broken_by([PLAIN, from_pipe("ฝน|ตก แมว|นอน")] * 20)

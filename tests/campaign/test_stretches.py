@@ -260,6 +260,18 @@ def test_a_rows_stretches_never_overlap_and_merge_into_one_label(played, gold, t
     assert all(is_right(label, gold) for label in labels)
 
 
+def test_a_team_that_has_only_stretches_is_checked_on_them(plain, gold, tmp_path):
+    lines = list(gold.values())
+    posts = ["| |".join(lines[start : start + 12]) for start in range(0, 2400, 12)]
+    posts = {post.replace("|", ""): post for post in posts}
+    team = plain(pool=list(posts), team=["a", "b"], partial=True)
+    for _ in range(2):
+        team.deliver([right_answer(posts, row) for row in team.rows()])
+    people = Store(str(team.location)).tally["people"]
+    marked_rows, wrong_rows = zip(*(people[name]["checks"][:2] for name in "ab"), strict=True)
+    assert (min(marked_rows) > 0, wrong_rows) == (True, (0, 0))
+
+
 def test_checks_among_stretches_are_stretches_and_are_marked(played):
     checks = Store(str(played.location)).ledger().checks.values()
     assert any(entry.stretch for entry in checks)

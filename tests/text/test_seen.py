@@ -87,3 +87,13 @@ def test_a_held_out_sentence_is_given_away_by_a_row_of_any_length():
 def test_a_footer_of_held_out_rows_gives_nothing_away():
     held_out = HeldOut([f"{text}\n{FOOTER}" for text in LEARNT])
     assert not held_out.given_away_by([f"{text}\n{FOOTER}" for text in OTHER]).any()
+
+
+def test_a_held_out_footer_gives_away_no_text_that_merely_has_it():
+    texts = [FOOTER, *(f"{text}\n{FOOTER}" for text in OTHER[:20])]
+    assert HeldOut([FOOTER]).given_away_by(texts).tolist() == [True] + [False] * 20
+
+
+def test_a_held_out_sentence_that_a_few_texts_quote_is_given_away_by_them():
+    quoting = [f"{text} {LEARNT[0]}" for text in OTHER[:4]]
+    assert HeldOut(LEARNT[:1]).given_away_by(quoting + OTHER[4:]).sum() == 4

@@ -1,6 +1,6 @@
 """Reasons not to take a campaign's F1 at face value. They are read from the log alone."""
 
-from rayal.campaign.log.events import Evaluation
+from rayal.campaign.log.events import Created, Evaluation
 from rayal.campaign.log.store import Store
 
 _HARMLESS_SHARE = 0.02  # honest samples share a few stock phrases, which differ only in a number or a space
@@ -12,6 +12,16 @@ def overlap_warning(store: Store, evaluation: Evaluation | None = None) -> str |
     if shared <= _HARMLESS_SHARE * size:
         return None
     return f"The model was trained on {shared:,} of the {size:,} test sentences. The next round leaves them out."
+
+
+def seen_test_warning(store: Store) -> str | None:
+    """Says so if no model can be scored, because the campaign's base has seen every test sentence."""
+    if not (store.evaluations and store.tally["given"]["test"] and next(store.events(Created)).base_blob):
+        return None
+    latest = store.evaluations[-1]
+    if store.blobs.get_json(latest.current.counts_blob) or store.labels_changed(latest.based_on, len(store.history)):
+        return None
+    return "The base has seen every test sentence, so no model can be scored. Add new ones with `rayal regime --test`."
 
 
 def staleness_warning(store: Store, evaluation: Evaluation, commit: int) -> str | None:

@@ -180,13 +180,12 @@ def _record(
 def reviewed(store: Store) -> set[str]:
     """The ids of the labels that the lead has given or confirmed. Changing a word everywhere reads no sentence."""
     ledger = store.ledger()
-    unread = {number for number, event in enumerate(store.events(Revised), 1) if not event.deliveries}
     return {
         key
         for part in PARTS
         for key, entry in ledger.parts[part].items()
         for answer in entry.answers
-        if answer.voter == LEAD and answer.counts and (answer.delivery or answer.revision not in unread)
+        if answer.voter == LEAD and answer.counts and not answer.is_blanket
         if answer.guideline == (entry.winner or answer).guideline
     }
 

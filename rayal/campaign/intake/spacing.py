@@ -22,6 +22,8 @@ _BY_CHANCE = 0.001
 _SLIPS = 0.05  # the share of gaps that a person may get wrong, at random, without having a habit
 _UNLUCKY = 3
 """A sample can easily lack this many of something, by chance alone."""
+_MOST_UNSEEN = 0.1
+"""However small the sample, no convention is taken to join this many more of its spaces than the sample shows."""
 
 
 def _cuts(label: Sentence) -> Iterator[tuple[SpaceKind, list[int]]]:
@@ -74,7 +76,9 @@ class Spacing:
 
     def _highest_share(self, count: int) -> float:
         """Return the highest true share of spaces that could well have given this count."""
-        return (count + _UNLUCKY) / (self.counts.total() + _UNLUCKY)
+        spaces = self.counts.total()
+        by_chance = (count + _UNLUCKY) / (spaces + _UNLUCKY)
+        return min(by_chance, count / max(spaces, 1) + _MOST_UNSEEN)
 
 
 def with_joins_in_doubt(label: Sentence) -> Sentence:

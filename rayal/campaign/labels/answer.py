@@ -48,6 +48,8 @@ class Answer(NamedTuple):
     """Set if it votes as a whole sentence, under this name. Given labels do, and some migrated answers."""
     retracted: bool = False
     undone: bool = False
+    is_blanket: bool = False
+    """Whether the lead gave it by changing a word everywhere, and so without reading the sentence."""
 
     @property
     def counts(self) -> bool:

@@ -10,7 +10,9 @@ from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import RevisionRow, gaps_from_text
 
 
-def revise(ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float, as_ballots: bool = False) -> None:
+def revise(
+    ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float, is_blanket: bool, as_ballots: bool = False
+) -> None:
     """Record labels under the named guideline. Unless they are ballots, that brings back what an undo set aside."""
     ledger.before_change(None)
     ledger.changes += 1
@@ -21,7 +23,7 @@ def revise(ledger: Ledger, name: str, rows: Iterable[RevisionRow], time: float, 
     ledger.revisions.append(guideline)
     if not as_ballots and ledger.guidelines.count(name) > 1:
         _bring_back(ledger, name, guideline)
-    revised = Answer(None, LEAD, time, ledger.rounds, guideline, len(ledger.revisions), name)
+    revised = Answer(None, LEAD, time, ledger.rounds, guideline, len(ledger.revisions), name, is_blanket=is_blanket)
     for row in rows:
         if "text" in row:
             ledger.parts["seed"].setdefault(row["id"], Entry(row["text"], is_added=True))

@@ -150,8 +150,11 @@ class Ledger:
         return [*self.parts["seed"].values(), *self.bought.values()]
 
     def checked(self, identity: str) -> Entry | None:
-        """The sentence whose label marks the check item with this id."""
-        return self.parts["seed"].get(row := row_of(identity)) or self.bought.get(row)
+        """The sentence, or else the stretch, whose label marks the check item with this id."""
+        for key in (row_of(identity), identity.removeprefix(CHECK)):
+            if entry := self.parts["seed"].get(key) or self.bought.get(key):
+                return entry
+        return None
 
     def is_given(self, part: Part) -> bool:
         """Whether the user brought labels for this set, so that the campaign buys none for it."""

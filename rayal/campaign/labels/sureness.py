@@ -64,14 +64,19 @@ def overlooking_in(ledger: Ledger) -> dict[str, Overlooking]:
     return {voter: estimate(list(map(Band, shown[voter], changed[voter]))) for voter in shown if any(shown[voter])}
 
 
+def answers_of_readers(entry: Entry) -> list[Answer]:
+    """Return the answers that were given by someone who read the sentence."""
+    return [answer for answer in entry.answers if not answer.is_blanket]
+
+
 def chance_overlooked(entry: Entry, shares: Mapping[str, float]) -> float:
     """Return the chance that a wrong gap of the entry's suggestion is still in its label.
 
-    Everyone who answered must have overlooked it. A label that the lead gave is believed. `shares` is by voter.
+    Everyone who answered must have overlooked it. A label that the lead has read is believed. `shares` is by voter.
     """
     if not (entry.issue and entry.issue.suggestion):
         return 0.0
-    votes, ruling = votes_of(entry.answers)
+    votes, ruling = votes_of(answers_of_readers(entry))
     if ruling or not votes:
         return 0.0
     return prod(shares.get(vote.voter, 0.0) if vote.issue >= 0 else 0.0 for vote in votes)

@@ -101,12 +101,15 @@ class Tallier:
         self._stale = set()
         return _summary(ledger, +self._counts)
 
+    def _checks_of_row(self, row: str) -> list[str]:
+        return [key for key in self._ledger.checks if row_of(key) == row]
+
     def _take_out(self, identity: str | None) -> None:
         if identity is None:
             self._counts = None
         elif self._counts is not None:
             entry = self._ledger.checked(identity)  # a check is marked against its sentence's label
-            checks = (key for key in self._ledger.checks if row_of(key) == identity) if entry and entry.answers else ()
+            checks = self._checks_of_row(row_of(identity)) if entry and entry.answers else []
             for key in {identity, *checks} - self._stale:
                 before: Counts = Counter()
                 _count(self._ledger, key, self._ledger.guideline, before)

@@ -61,7 +61,7 @@ def replayed(ledger: Ledger, event: events.Event, rows: Callable[[str], Any], ti
         row, code_point, gap = (event.settings.get(f"price_per_{one}", 0) for one in ("sentence", "code_point", "gap"))
         ledger.first_prices = (row, code_point, gap) if row or code_point or gap else None
     elif isinstance(event, events.Revised) and version == 1:
-        decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, as_ballots=True)
+        decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, not event.deliveries, as_ballots=True)
         return True
     elif isinstance(event, events.Reinstated) and version < 4:
         # A withdrawn offer was forgotten, and later answers number their issues without it.

@@ -50,7 +50,7 @@ class Replay:
             case events.Released():
                 recording.release(ledger, rows(event.ids_blob))
             case events.Revised():
-                decisions.revise(ledger, event.guideline, rows(event.labels_blob), time)
+                decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, not event.deliveries)
             case events.Undone():
                 decisions.undo_revision(ledger, event.revision)
             case events.Requeued():

@@ -28,7 +28,7 @@ from rayal.pipeline.replicas import Trainer
 from rayal.selection.held_out import HeldOut
 from rayal.stats.overlooking import Overlooking
 from rayal.storage.blobs import Blobs
-from rayal.teaching.helps import Offer, unlearnt
+from rayal.teaching.helps import Offer, fair_validation, unlearnt
 from rayal.text.seen import Seen
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -105,14 +105,14 @@ class Models:
     def validation(self) -> list[Sentence]:
         """The validation set, less what the base has learnt. A base that has learnt all of it is not used."""
         labels = self.ledger.labels("validation")
-        return self.source.base_seen.unlearnt(labels) if self._usable_base else labels
+        return fair_validation(labels, self.base) if self.base and self._usable_base else labels
 
     @cached_property
     def _usable_base(self) -> FeedForward | None:
         if not self.base or not isinstance(self.base.model, FeedForward):
             return None
         labels = self.ledger.labels("validation")
-        return self.base.model if self.base.seen.unlearnt(labels) or not labels else None
+        return self.base.model if fair_validation(labels, self.base) or not labels else None
 
     def taught(self) -> "Models":
         """Teach a new student from the pool, and return the models that start from it."""
@@ -151,7 +151,7 @@ class Models:
 
     @cached_property
     def _measured(self) -> Segmenter:
-        segmenter = self._obeying_the_lead(self._model)
+        segmenter = self.obeying_the_lead(self._model)
         return self.with_accuracy(segmenter) if self.test_set.labels else segmenter
 
     @cached_property
@@ -161,7 +161,7 @@ class Models:
         trainer, kind = self.trainer(None), self.settings.evaluation_model
         return trainer.best(kind) if kind else trainer.scorer()
 
-    def _obeying_the_lead(self, segmenter: Segmenter) -> Segmenter:
+    def obeying_the_lead(self, segmenter: Segmenter) -> Segmenter:
         """Other text can outweigh a label. Those that the lead added are there to be cut as they say."""
         added = {entry.text for entry in self.ledger.training() if entry.is_added}
         if not added or not isinstance(segmenter.model, FeedForward):

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.campaign.labels.entry import Entry
-from rayal.campaign.labels.sureness import chance_overlooked
+from rayal.campaign.labels.sureness import answers_of_readers, chance_overlooked
+from rayal.campaign.labels.votes import winner_of
 from rayal.stats.overlooking import Overlooking
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.suggested import SuggestedLabel
@@ -25,7 +26,12 @@ def with_risks(
 
 
 def _left_as_suggested(entry: Entry) -> NDArray[np.bool_]:
+    """Say at which gaps neither the annotators nor a change of a word everywhere touched the suggestion."""
+    answered = winner_of(answers_of_readers(entry))
+    assert answered is not None
     assert entry.label is not None
     assert entry.issue is not None
-    gaps = np.frombuffer(entry.label.gaps, np.uint8)
-    return (gaps == np.frombuffer(entry.issue.suggestion or b"", np.uint8)) & (gaps != UNKNOWN)
+    suggested = np.frombuffer(entry.issue.suggestion or b"", np.uint8)
+    is_left_by_readers = np.frombuffer(answered.gaps or b"", np.uint8) == suggested
+    is_left_since = np.frombuffer(entry.label.gaps, np.uint8) == suggested
+    return is_left_by_readers & is_left_since & (suggested != UNKNOWN)

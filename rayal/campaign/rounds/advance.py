@@ -186,5 +186,7 @@ def _reason_to_stop(store: Store, latest: Evaluation, settings: CampaignSettings
     if not settings.target_f1 and not settings.value_per_f1_point:
         return None
     series = model_series(store, [*store.evaluations, latest], settings, runner)
+    if not series.test.labels:
+        return None
     found = advice(series, prior_of(settings, runner))
     return found["reason"] if found["stop"] else None

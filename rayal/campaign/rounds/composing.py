@@ -88,8 +88,9 @@ class Order:
             return self
         for_words, room = dict[str, Sequence[Ask]](), size
         for word, asks in self.for_words.items():
-            for_words[word] = asks[:room]
-            room -= len(for_words[word])
+            if room or not asks:  # a word that gets no room goes on waiting
+                for_words[word] = asks[:room]
+                room -= len(for_words[word])
         share = room / max(len(self) - len(self._word_asks), 1)
         sets = list[SetOrderRow]()
         for part in dict.fromkeys(row["part"] for row in self.sets):

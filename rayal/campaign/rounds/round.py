@@ -111,8 +111,12 @@ def _report_words(store: Store, issued: BatchEvent | None) -> None:
             log.info("The batch asks about %s with %s", many(rows, "row"), word)
         else:
             log.warning("The pool has no new row with %s. Label a sentence yourself, for `rayal ingest --add`", word)
-    if waiting := waiting_words(store):
-        log.info("The next round's batch will ask about %s", ", ".join(waiting))
+    if waiting := ", ".join(waiting_words(store)):
+        is_out_of_budget = isinstance(issued, Selected) and issued.is_cut_to_budget
+        if is_out_of_budget:
+            log.warning("The budget left no room for %s. Raise it, and the next batch will ask about that", waiting)
+        else:
+            log.info("The next round's batch will ask about %s", waiting)
 
 
 def _was_answered(store: Store, batch: Selected | SetsOrdered) -> bool:

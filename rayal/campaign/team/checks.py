@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import cycle
+from itertools import cycle, repeat
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ from rayal.text.cuts import flipped
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import BREAK, Sentence
-from rayal.text.stretches import Stretch, row_of, stretch_id
+from rayal.text.stretches import Stretch, part_of, row_of, stretch_id
 
 
 class _Proof(IntEnum):
@@ -31,6 +32,13 @@ class _Proof(IntEnum):
     """One person cut it with no suggestion, so there was nothing to overlook."""
     CORRECTED_BY_ONE = 2
     """One person changed its suggestion, and so read it."""
+
+
+class _Check(NamedTuple):
+    """A label that marks a check, and the stretch that it is of, if it is not of the whole row."""
+
+    label: Sentence
+    stretch: Stretch | None
 
 
 def check_rows(
@@ -48,23 +56,38 @@ def check_rows(
     if not (people and count):
         return []
     candidates = _candidates(ledger, batch)
-    takers: dict[Sentence, list[str]] = {}
+    takers: dict[_Check, list[str]] = {}
     for person in people:
-        for label in _checks_for(person, candidates, count):
-            takers.setdefault(label, []).append(person)
-    labels = list(takers)
-    rows = [BatchRow(text=label.text, suggestion=None, annotators=takers[label]) for label in labels]
-    stretches = [row.get("stretch") for row in beside]
-    if stretches and all(stretches):
-        lengths = (end - start for start, end in cycle(filter(None, stretches)))
-        for row, label, length in zip(rows, labels, lengths, strict=False):
-            row["stretch"] = _middle_words(label, length)
-            row["id"] = stretch_id(label.text, row["stretch"])
+        for check in _checks_for(person, candidates, count):
+            takers.setdefault(check, []).append(person)
+    labels = [check.label for check in takers]
+    lengths = _stretch_lengths(beside)
+    rows = [_row_of(check, annotators, next(lengths)) for check, annotators in takers.items()]
     if suggester:
         predictions = predict(suggester.model, [label.text for label in labels])
         for row, label, (_, logits) in zip(rows, labels, predictions, strict=True):
             row["suggestion"] = suggestion_for(row, _with_one_mistake(label, logits, shown_stretch(row)))
     return rows
+
+
+def _stretch_lengths(rows: Sequence[BatchRow]) -> Iterator[int | None]:
+    """Return the lengths of the rows' stretches, over and over, or only None unless every row is a stretch."""
+    stretches = [stretch for row in rows if (stretch := row.get("stretch"))]
+    if not rows or len(stretches) < len(rows):
+        return repeat(None)
+    return cycle(end - start for start, end in stretches)
+
+
+def _row_of(check: _Check, annotators: list[str], length: int | None) -> BatchRow:
+    """Return the check as a row of a batch. A whole sentence is cut down to a stretch of any given length."""
+    row = BatchRow(text=check.label.text, suggestion=None, annotators=annotators)
+    stretch = check.stretch
+    if length and not stretch:
+        stretch = _middle_words(check.label, length)
+    if stretch:
+        row["stretch"] = stretch
+        row["id"] = stretch_id(row["text"], stretch)
+    return row
 
 
 def _candidates(ledger: Ledger, batch: str) -> list[Entry]:
@@ -74,7 +97,7 @@ def _candidates(ledger: Ledger, batch: str) -> list[Entry]:
     proofs = {
         identity: proof
         for identity, entry in entries.items()
-        if identity not in used and (proof := _proof_of(entry, ledger.guideline)) is not None
+        if row_of(identity) not in used and (proof := _proof_of(entry, ledger.guideline)) is not None
     }
     rows = [BatchRow(text=entries[identity].text, suggestion=None, id=identity) for identity in proofs]
     rows = sorted(shuffled(rows, f"{batch} checks"), key=lambda row: proofs[row["id"]])
@@ -83,7 +106,7 @@ def _candidates(ledger: Ledger, batch: str) -> list[Entry]:
 
 def _proof_of(entry: Entry, guideline: int) -> _Proof | None:
     winner, label = entry.winner, entry.label
-    if entry.stretch or winner is None or label is None or label.is_partial or winner.guideline < guideline:
+    if winner is None or label is None or winner.guideline < guideline or not _is_whole_words(label, entry.extent):
         return None
     agreeing_votes = sum(vote.gaps == label.gaps for vote in votes_of(entry.answers)[0])
     if winner.voter in (GIVEN, LEAD) or agreeing_votes > 1:
@@ -94,27 +117,36 @@ def _proof_of(entry: Entry, guideline: int) -> _Proof | None:
     return _Proof.CORRECTED_BY_ONE if label.gaps != suggestion else None
 
 
+def _is_whole_words(label: Sentence, extent: Stretch) -> bool:
+    """Say whether the label knows every gap of this part, and has a break at both of its edges."""
+    start, end = extent
+    edges = [label.gaps[gap] for gap in (start - 1, end - 1) if 0 <= gap < len(label.gaps)]
+    return not part_of(label, extent).is_partial and all(edge == BREAK for edge in edges)
+
+
 def _usable(entries: Sequence[Entry], ledger: Ledger) -> Iterator[Entry]:
     """Leave out the copies of validation and test sentences, and the sentences that have nothing to decide."""
     held_out = [entry.text for part in ("validation", "test") for entry in ledger.parts[part].values()]
     barred_keys = set(folded_keys(Packed.of(held_out)).tolist())
     texts = Packed.of([entry.text for entry in entries])
-    for entry, key, is_trivial in zip(entries, folded_keys(texts).tolist(), texts.undecidable(), strict=True):
+    shown = Packed.of([entry.text[slice(*entry.extent)] for entry in entries])
+    for entry, key, is_trivial in zip(entries, folded_keys(texts).tolist(), shown.undecidable(), strict=True):
         if key not in barred_keys and not is_trivial:
             yield entry
 
 
-def _checks_for(person: str, candidates: Sequence[Entry], count: int) -> list[Sentence]:
+def _checks_for(person: str, candidates: Sequence[Entry], count: int) -> list[_Check]:
     """A sentence of a few letters says little about anyone, so the longer half of twice as many is taken."""
     voter = voter_of(person)
-    unseen: list[Sentence] = []
+    unseen: list[Entry] = []
     for entry in candidates:
         has_seen = voter in entry.awaited or any(answer.voter == voter for answer in entry.answers)
-        if not has_seen and (label := entry.label):
-            unseen.append(label)
+        if not has_seen:
+            unseen.append(entry)
         if len(unseen) == 2 * count:
             break
-    return sorted(unseen, key=lambda label: -len(label.text))[:count]
+    longest = sorted(unseen, key=lambda entry: -entry.shown)[:count]
+    return [_Check(entry.label, entry.stretch) for entry in longest if entry.label]
 
 
 def _with_one_mistake(label: Sentence, logits: NDArray[np.float32], asked: Stretch) -> Sentence:
