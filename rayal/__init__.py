@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rayal.api.models import load, train
     from rayal.api.packaging import package
     from rayal.api.pools import build_pool, inspect_pool
+    from rayal.api.segmenting import segment_pool
     from rayal.api.selecting import Batch, select
     from rayal.api.simulations import simulate
     from rayal.execution.executor import Compute
@@ -43,6 +44,7 @@ __all__ = [
     "inspect_pool",
     "load",
     "package",
+    "segment_pool",
     "select",
     "simulate",
     "train",
@@ -61,6 +63,7 @@ _HOMES = {
     "rayal.api.simulations": ("simulate",),
     "rayal.api.models": ("load", "train"),
     "rayal.api.packaging": ("package",),
+    "rayal.api.segmenting": ("segment_pool",),
     "rayal.api.selecting": ("Batch", "select"),
     "rayal.execution.executor": ("Compute",),
     "rayal.models.segmenter": ("Segmenter",),

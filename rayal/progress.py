@@ -1,10 +1,17 @@
 """How a long step says how far it is. Everything else that rayal has to say goes to `logging`."""
 
+import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+
+log = logging.getLogger(__name__)
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 15, 120
+_STEPS_OVER_SHARDS = ("check", "survey", "scan", "search", "fetch", "dropped", "segment", "ids")
 
 Display = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 """Takes a step's name and its number of tasks, and gives a function to call after each task."""
@@ -15,7 +22,39 @@ def silent(_name: str, _total: int) -> Iterator[Callable[[], None]]:
     yield lambda: None
 
 
-display: ContextVar[Display] = ContextVar("display", default=silent)
+@contextmanager
+def logged(name: str, total: int) -> Iterator[Callable[[], None]]:
+    """Log how far a step is: first after a quarter of a minute, and then less and less often."""
+    started, has_ended = time.monotonic(), threading.Event()
+    done = 0
+
+    def advance() -> None:
+        nonlocal done
+        done += 1
+
+    def report() -> None:
+        pause = _FIRST_PAUSE
+        while not has_ended.wait(pause):
+            log.info("%s", progress_in_words(name, done, total, time.monotonic() - started))
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield advance
+    finally:
+        has_ended.set()
+
+
+def progress_in_words(name: str, done: int, total: int, seconds: float) -> str:
+    """Say how many of a step's tasks are done, and how long the rest should take at that pace."""
+    unit = "shards" if name in _STEPS_OVER_SHARDS else "tasks"
+    words = f"{name}: {done:,} of {total:,} {unit} done after {duration(seconds)}"
+    if not done:
+        return words
+    return f"{words}. The rest should take about {duration(seconds * (total - done) / done)}"
+
+
+display: ContextVar[Display] = ContextVar("display", default=logged)
 
 PATIENCE = 6 * 3600
 """The seconds that work may go without finishing a task, unless --patience says otherwise."""

@@ -29,7 +29,8 @@ with atheris.instrument_imports(include=["rayal"]):
     from rayal.formats.reading import ReadOptions
     from rayal.formats.word_lists import read_rules, read_words
     from rayal.formats.writing import labels_file
-    from rayal.pool.sources import Sources
+    from rayal.pool.source_files import source_files
+    from rayal.pool.sources import SourceOptions, SourceReader
     from rayal.text.sentence import Sentence
 
     list(FORMATS.values())
@@ -44,6 +45,11 @@ ROWS = [
 ]
 SHEETS = ["tokens,tags\n\"['火' '车']\",\"['B', 'E']\"\n", "text;suggestion;segmented;seconds\nฝนตก;ฝน|ตก;ฝน?ตก;1,5\n"]
 LISTS = {"a.txt": "ฝน 12 n\n# note\nแมว/NN\n", "a.csv": 'word,n\nฝน,1\n"แมว",2\n', "a.json": '{"words": ["ฝน"]}'}
+
+
+def pool_chunks(path, text_column, domain_column, cut=None):
+    reader = SourceReader(SourceOptions(text_column, domain_column, None, cut))
+    return [chunk for file in source_files(path, None, text_column, domain_column) for chunk in reader.chunks(file)]
 
 
 def written(*kinds):
@@ -69,8 +75,8 @@ FAMILIES = {
     "sources": (
         [*SOURCES.items(), *LISTS.items(), ("a.toml", to_toml(CampaignSettings(pool="pool")))],
         [
-            lambda path: list(Sources("text", None, None).chunks(path, None)),
-            lambda path: list(Sources("2", "1", None, cut=20).chunks(path, None)),
+            lambda path: pool_chunks(path, "text", None),
+            lambda path: pool_chunks(path, "2", "1", cut=20),
             lambda path: read_words([path], None),
             lambda path: read_rules([path], []),
             lambda path: from_toml(Path(path).read_bytes(), path),

@@ -166,8 +166,8 @@ def test_a_pool_is_not_built_with_more_domains_than_can_be_read(tmp_path):
 
 def test_the_next_build_removes_what_a_killed_one_left(tmp_path):
     (out := tmp_path / "out").mkdir()
-    script = "import sys, time; from rayal.pool.writer import writing_pool\n"
-    script += "with writing_pool(sys.argv[1], False): print(flush=True); time.sleep(60)"
+    script = "import sys, time; from rayal.storage.workshop import workshop_for\n"
+    script += "with workshop_for(sys.argv[1], 'a' * 64, ''): print(flush=True); time.sleep(60)"
     with subprocess.Popen([sys.executable, "-c", script, out / "pool"], stdout=subprocess.PIPE) as killed:
         killed.stdout.readline()
         killed.kill()

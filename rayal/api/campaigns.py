@@ -63,8 +63,13 @@ class Campaign:
     @property
     def _latest(self) -> Store:
         """The store as it is now, with every answer that a server has saved."""
+        spool.take_in(self._refreshed)
+        return self._store
+
+    @property
+    def _refreshed(self) -> Store:
+        """The store as it is now, once it has caught up with any change of the team or of the first prices."""
         self._store.refresh()
-        spool.take_in(self._store)
         revoke_links_of_leavers(self._store)
         fix_first_prices(self._store)
         return self._store
@@ -116,7 +121,7 @@ class Campaign:
         from rayal.campaign.rounds.round import run_round
         from rayal.campaign.rounds.wanted_words import want_words
 
-        store, seed = self._latest, _checked(seed)
+        store, seed = self._refreshed, _checked(seed)
         want_words(store, [word] if isinstance(word, str) else word)
         return run_round(store, compute, seed)
 
@@ -416,7 +421,7 @@ def _lasting_pool(pool: Texts, campaign: str) -> Iterator[str]:
     from rayal.api.pools import build_pool
 
     url = f"{campaign.rstrip('/')}-pool"
-    build_pool(pool, url)
+    build_pool(pool, url, compute=Compute(inline=True))
     try:
         yield url
     except RayalError:

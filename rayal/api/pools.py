@@ -4,8 +4,9 @@ import os
 
 from rayal.api.values import Texts, taking_values
 from rayal.errors import InputError
-from rayal.pool import build
-from rayal.pool.sources import Sources
+from rayal.execution.executor import Compute
+from rayal.pool import build, inspection
+from rayal.pool.sources import SourceOptions
 from rayal.storage.files import Location, urls_of
 
 _SHORTEST_CUT = 10
@@ -22,7 +23,8 @@ def build_pool(
     domain_column: str | None = None,
     encoding: str | None = None,
     as_is: bool = False,
-) -> build.BuiltPool:
+    compute: Compute | None = None,
+) -> inspection.BuiltPool:
     """Write a pool from files or from a list of texts. A file may be given as `DOMAIN=FILE`.
 
     `text_column` and `domain_column` may be dotted paths. `as_is` takes rows that do not look like plain text.
@@ -30,14 +32,16 @@ def build_pool(
     if cut is not None and cut < _SHORTEST_CUT:
         raise InputError(f"--cut must be at least {_SHORTEST_CUT}.")
     named = list(map(_with_domain, urls_of(sources)))
-    reader = Sources(text_column, domain_column, encoding, cut, as_is)
-    return build.build_pool(named, os.fspath(out), reader, append)
+    options = SourceOptions(text_column, domain_column, encoding, cut, as_is)
+    return build.build_pool(named, os.fspath(out), options, append, compute)
 
 
 @taking_values(pools=["pool"])
-def inspect_pool(pool: Texts, *, text_column: str = "text", domain_column: str | None = None) -> build.InspectedPool:
+def inspect_pool(
+    pool: Texts, *, text_column: str = "text", domain_column: str | None = None
+) -> inspection.InspectedPool:
     """Count a pool's rows, domains, lengths, duplicates and unusable rows."""
-    return build.inspect_pool(pool, text_column, domain_column)
+    return inspection.inspect_pool(pool, text_column, domain_column)
 
 
 def _with_domain(source: str) -> tuple[str | None, str]:

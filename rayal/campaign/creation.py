@@ -17,20 +17,23 @@ from rayal.campaign.labels.tally import Work
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import Created
 from rayal.campaign.log.store import Store
-from rayal.campaign.model.round_pool import pool_of
+from rayal.campaign.model.round_pool import pool_of, survey_for
 from rayal.campaign.rounds.due import missing_sets
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError, bad_file
-from rayal.execution.runner import inline
+from rayal.execution.executor import Compute
+from rayal.execution.runner import Runner, inline
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.planning import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
-from rayal.pool.survey import surveyed
+from rayal.pool.pool import Pool
+from rayal.pool.survey import Survey
 from rayal.stats.profile import Profile
 from rayal.storage import files, folders
+from rayal.storage.cache import Cache
 from rayal.teaching.helps import as_base, fair_validation
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
@@ -90,12 +93,11 @@ def create(
         segmenter = stored.from_bytes(model or b"", base)
         as_base(segmenter, base, settings)
         _check_held_out(parts, segmenter, base)
-    if pool.rows <= _SURVEY_ROWS:
-        shares_of(settings, profile := surveyed(pool, inline(), settings.skip_corrupt)[1])
-    else:
-        some = pool.shards[:: math.ceil(len(pool.shards) / _SURVEY_SHARDS)]
-        profile = surveyed(replace(pool, shards=some), inline(), settings.skip_corrupt)[1]
-    check_pool_size(pool.url, profile.lines, "usable sentences", 1)
+    is_read_whole = pool.rows <= _SURVEY_ROWS
+    survey = survey_for(settings, pool, Runner(Compute(inline=True))) if is_read_whole else _glance_at(pool, settings)
+    profile = survey.profile
+    if is_read_whole:
+        shares_of(settings, profile)
     if settings.teacher:
         settings = _with_checked_teacher(settings, profile)
     if "partial" not in settings.model_fields_set:
@@ -128,6 +130,8 @@ def create(
     )
     if not store.commit(lambda: None if store.history else created):
         raise exists
+    if is_read_whole:
+        survey.hand_over(inline(Cache(store.path("cache"))))
     given = store.tally["given"]
     return InitResult(
         campaign=store.url,
@@ -139,6 +143,14 @@ def create(
         partial=settings.partial,
         first_batch=_first_batch(store, settings, profile, bool(model or listed)),
     )
+
+
+def _glance_at(pool: Pool, settings: CampaignSettings) -> Survey:
+    """Survey a few shards from across the pool."""
+    shards = pool.shards[:: math.ceil(len(pool.shards) / _SURVEY_SHARDS)]
+    survey = Survey(replace(pool, shards=shards), inline(), skip_corrupt=settings.skip_corrupt)
+    check_pool_size(pool.url, survey.profile.lines, "usable sentences", 1)
+    return survey
 
 
 def _check_held_out(parts: Mapping[str, Sequence[SetRow]], base: Segmenter, base_name: str) -> None:

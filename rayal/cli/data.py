@@ -24,6 +24,8 @@ def build(
     domain_column: options.DomainColumn = None,
     encoding: options.Encoding = None,
     as_is: Annotated[bool, Option("--as-is", help="Take rows that do not look like plain text.")] = False,
+    *,
+    compute: options.ComputeFlags,
     as_json: options.Json = False,
 ) -> None:
     """Turn files, folders and globs into a pool, dropping duplicates.
@@ -39,8 +41,11 @@ def build(
         domain_column=domain_column,
         encoding=encoding,
         as_is=as_is,
+        compute=compute,
     )
-    finish(facts, as_json, *_lines(facts), f"Wrote {many(facts['rows'], 'sentence')} to {out}")
+    finish(
+        facts, as_json, *_lines(facts), f"{'Added' if append else 'Wrote'} {many(facts['rows'], 'sentence')} to {out}"
+    )
 
 
 def inspect(

@@ -1,7 +1,7 @@
 """The commands that make and use a segmenter: `train`, `evaluate`, `segment` and `package`."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import asdict
 from enum import StrEnum
@@ -145,6 +145,7 @@ def segment(
     rule: options.Rule = [],
     encoding: options.Encoding = None,
     pool: Annotated[str | None, Option(metavar="URL", help="A Parquet file, folder or glob, in place of FILE.")] = None,
+    out: Annotated[str | None, Option(metavar="URL", help="Write the pool and its tokens to this new folder.")] = None,
     text_column: options.TextColumn = "text",
     compute: options.ComputeFlags,
     as_json: options.Json = False,
@@ -156,6 +157,16 @@ def segment(
 
     if pool and file != "-":
         raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")
+    if out:
+        _check_goes_with_out(
+            pool, {"--format": output is not Output.PIPE, "--parts": parts, "--changed-from": changed_from}
+        )
+        with_rules = rayal.load(model).with_rules(read_rules(dictionary, rule, encoding))
+        written = rayal.segment_pool(with_rules, pool or "", out, text_column=text_column, compute=compute)
+        finish(
+            written, as_json, f"Wrote {many(written['rows'], 'row')}, with {many(written['tokens'], 'token')}, to {out}"
+        )
+        return
     segmenter, old = rayal.load(model), rayal.load(changed_from).model if changed_from else None
     rules, as_jsonl = read_rules(dictionary, rule, encoding), as_json or output is Output.JSONL
     job = SegmentJob(segmenter.model, rules, as_jsonl, segmenter.part_finder if parts else None, old)
@@ -166,6 +177,14 @@ def segment(
         else:
             for part in lines:
                 print_data(part)
+
+
+def _check_goes_with_out(pool: str | None, other_flags: Mapping[str, object]) -> None:
+    if not pool:
+        raise rayal.InputError("--out needs --pool. To keep the lines of a FILE, add `> NAME` to the command.")
+    for flag, value in other_flags.items():
+        if value:
+            raise rayal.InputError(f"{flag} does not go with --out, which writes tokens as Parquet. Leave one out.")
 
 
 def _print_one_object(parts: Iterable[bytes]) -> None:

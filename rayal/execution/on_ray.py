@@ -17,7 +17,7 @@ from rayal.execution.executor import Compute, Needs, Result, Shared, Task
 from rayal.execution.pickled import Pickled
 from rayal.execution.private_ray import restore_home
 from rayal.execution.signals import uninterrupted
-from rayal.execution.tasks import fits, in_words, live_nodes, run_tasks
+from rayal.execution.tasks import cancel, fits, in_words, live_nodes, run_tasks
 from rayal.execution.waiting import Stall, patiently, results_of
 
 log = logging.getLogger(__name__)
@@ -84,8 +84,7 @@ class RayExecutor:
         if late:
             log.info("Waiting up to %d seconds more for every node to say whether it can see %s", _LOOK_SECONDS[1], url)
             answers, late = ray.wait(list(names), num_returns=len(names), timeout=_LOOK_SECONDS[1])
-        for reference in late:
-            ray.cancel(reference)
+        cancel(late)
         for answer in answers:
             with suppress(RayError):  # a node that has just gone will run no task either
                 if not ray.get(answer):

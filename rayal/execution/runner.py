@@ -4,11 +4,12 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
+from typing import Any
 
 from rayal import __version__
-from rayal.errors import bad_file
+from rayal.errors import RayalError, bad_file
 from rayal.execution.executor import Compute, Executor, Needs, Result, Shared, Task
 from rayal.execution.inline import InlineExecutor
 from rayal.execution.starting import start
@@ -27,6 +28,7 @@ class Runner:
         """The number of tasks in each step that did not have to run."""
         self._compute, self._cache = compute, cache
         self._seen: set[str] = set()
+        self._used_keys: set[str] = set()
         self._started = time.monotonic()
         self._seconds: dict[str, float] = defaultdict(float)
 
@@ -62,6 +64,7 @@ class Runner:
         if cache:
             common = cache_key((__version__, FOLD_VERSION, function.__module__, function.__name__, shared))
             keys = [f"{step}-{cache_key((common, item))}" for item in items]
+            self._used_keys.update(keys)
             for index, stored in cache.found(keys):
                 del missing[index]
                 self.reused[step] += 1
@@ -84,6 +87,40 @@ class Runner:
                 yield indices[position], result
                 advance()
 
+    def stored(self, step: str, inputs: object) -> Any:
+        """Return what `store` was last given for these inputs, or None."""
+        for _, value in self._cache.found([self._key(step, inputs)]) if self._cache else ():
+            self.reused[step] += 1
+            return value
+        return None
+
+    def store(self, step: str, inputs: object, value: object) -> None:
+        """Keep something that the driver has worked out, if there is a cache."""
+        if self._cache:
+            with self._cache.storing() as put:
+                put(self._key(step, inputs), value)
+
+    def _key(self, step: str, inputs: object) -> str:
+        key = f"{step}-{cache_key((__version__, FOLD_VERSION, inputs))}"
+        self._used_keys.add(key)
+        return key
+
+    def forget(self, *steps: str) -> None:
+        """Remove the results of these steps that this run has stored or reused."""
+        keys = {key for key in self._used_keys if _step_of(key) in steps}
+        self._used_keys -= keys
+        if self._cache:
+            self._cache.remove(keys)
+
+    def forget_outdated(self, *spent_steps: str) -> None:
+        """Remove the results that this run's own have replaced, and all those of the steps that are spent."""
+        if not self._cache:
+            return
+        steps = set(map(_step_of, self._used_keys)).union(spent_steps)
+        current_keys = {key for key in self._used_keys if _step_of(key) not in spent_steps}
+        with suppress(RayalError):
+            self._cache.remove(key for key in self._cache.names() if _step_of(key) in steps and key not in current_keys)
+
     def check_visible(self, url: str) -> None:
         """Refuse a URL that some worker cannot open."""
         if url not in self._seen and (node := self.executor.blind_node(files.is_visible, url)):
@@ -101,6 +138,10 @@ class Runner:
     def timings(self) -> dict[str, float]:
         seconds = self._seconds | {"total": time.monotonic() - self._started}
         return {step: round(value, 3) for step, value in seconds.items()}
+
+
+def _step_of(key: str) -> str:
+    return key.rpartition("-")[0]
 
 
 @contextmanager

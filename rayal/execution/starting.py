@@ -26,10 +26,21 @@ def suited(compute: Compute | None, pool_bytes: float, label_bytes: float, setti
 
     compute, settings = compute or Compute(), dict(Training()) | {key: one for key, one in settings.items() if one}
     is_known = settings["model"] in KINDS and not (settings["mix"] or settings.get("teacher"))
-    if compute != Compute() or is_on_cluster(compute) or not is_known or settings["device"] == "cuda":
+    if not is_known or settings["device"] == "cuda":
         return compute
     seconds = label_bytes * settings["replicas"] / _LABEL_BYTES_A_SECOND + pool_bytes / _POOL_BYTES_A_SECOND
-    return Compute(inline=True) if seconds < _SECONDS_TO_START else compute
+    return inline_if_short(compute, seconds)
+
+
+def inline_if_short(compute: Compute | None, seconds: float, even_on_a_cluster: bool = False) -> Compute:
+    """Return where to run a job that would take this long. A choice of the user's stands.
+
+    So does the cluster that the program is on, unless the job has files that its workers may not see.
+    """
+    compute = compute or Compute()
+    if compute != Compute() or (is_on_cluster(compute) and not even_on_a_cluster) or seconds >= _SECONDS_TO_START:
+        return compute
+    return Compute(inline=True)
 
 
 def bytes_in(*urls: str) -> float:

@@ -4,11 +4,12 @@ Ray's own retries are turned off. A cluster with the default settings would retr
 """
 
 import gc
+import logging
 import math
 import pkgutil
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any
 
 import ray
@@ -16,7 +17,7 @@ from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, Ray
 
 from rayal.errors import RayalError, brief
 from rayal.execution.executor import Needs, Result, Shared, Task
-from rayal.execution.waiting import TICK, News, Setback, Stall
+from rayal.execution.waiting import TICK, News, Remark, Stall
 
 Nodes = Callable[[], list[dict[str, Any]]]
 """Lists the live nodes, as `ray.nodes` describes them."""
@@ -32,13 +33,42 @@ def _imported(name: str) -> Any:
     return pkgutil.resolve_name(name)
 
 
-def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> Any:
-    """The shared value comes boxed, so that a worker unpacks it once and not once a task."""
+class _Listener(logging.Handler):
+    """Keeps what a task logs, since nobody reads a worker's own log."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.remarks: list[Remark] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.remarks.append(Remark(record.getMessage(), record.levelno))
+
+
+def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> tuple[Any, list[Remark]]:
+    """Return a task's result, and what it logged.
+
+    The shared value comes boxed, so that a worker unpacks it once and not once a task.
+    """
     function, key = _imported(name), boxed[0].hex()
     if key not in _shared_by_worker:
         _shared_by_worker.clear()
         _shared_by_worker[key] = ray.get(boxed[0])
-    return function(_shared_by_worker[key], item)
+    logger, listener = logging.getLogger("rayal"), _Listener()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(listener)
+    try:
+        return function(_shared_by_worker[key], item), listener.remarks
+    finally:
+        logger.removeHandler(listener)
+
+
+def cancel(references: Iterable["ray.ObjectRef[Any]"]) -> None:
+    """End these tasks, and the workers that run them.
+
+    A task that is merely interrupted can leave a module half imported, and Ray would give that worker the next task.
+    """
+    for reference in references:
+        ray.cancel(reference, force=True)
 
 
 def live_nodes() -> list[dict[str, Any]]:
@@ -93,17 +123,17 @@ def run_tasks(
                 continue
             index = running.pop(ready[0])
             try:
-                result = ray.get(ready[0])
+                result, remarks = ray.get(ready[0])
             except RayError as error:
                 yield losses.note(index, error, min(len(running) + 1, max(cpus, 1)))
                 waiting.appendleft(index)
             else:
                 losses.room += 1
+                yield from remarks
                 yield index, result
     finally:
         if ray.is_initialized():
-            for reference in running:
-                ray.cancel(reference)
+            cancel(running)
 
 
 class Losses:
@@ -115,7 +145,7 @@ class Losses:
         self._deaths: Counter[int] = Counter()
         self._kills: Counter[int] = Counter()
 
-    def note(self, index: int, error: RayError, at_once: int) -> Setback:
+    def note(self, index: int, error: RayError, at_once: int) -> Remark:
         """Raise unless the task is to run again. `at_once` is how many may have been running when it failed."""
         if isinstance(error, RayTaskError):
             if isinstance(error.cause, RayalError):
@@ -128,14 +158,14 @@ class Losses:
                 cause = f"A {self._name} task ran out of memory {_KILLS} times, with no other task beside it"
                 raise RayalError(f"{cause}. {_MORE_MEMORY}.") from error
             self.room = max(at_once // 2, 1)
-            return Setback(f"A {self._name} task ran out of memory. It will run again, with fewer tasks beside it")
+            return Remark(f"A {self._name} task ran out of memory. It will run again, with fewer tasks beside it")
         if not isinstance(error, WorkerCrashedError | NodeDiedError | ObjectLostError):
             raise RayalError(f"Ray lost a task for good ({brief(error)}). Check the cluster, and run again.") from error
         self._deaths[index] += 1
         if self._deaths[index] > _RETRIES:
             cause = f"A {self._name} task lost its worker {self._deaths[index]} times ({brief(error)})"
             raise RayalError(f"{cause}. It may crash or run out of memory: check the nodes, and run again.") from error
-        return Setback(f"A {self._name} task lost its worker, and will run again")
+        return Remark(f"A {self._name} task lost its worker, and will run again")
 
 
 def _stall(name: str, needs: Needs, offers: list[Needs]) -> Stall:

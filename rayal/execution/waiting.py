@@ -30,17 +30,18 @@ class Stall:
     awaited: str
     remedy: str
     may_be_working: bool = False
-    """Whether this may only be a long task, which is given more time by default."""
+    """Whether this may only be a long task, which is given more time, and is no news until half of that is up."""
 
 
 @dataclass(frozen=True)
-class Setback:
-    """A task was lost, and will run again."""
+class Remark:
+    """Something for the user's log: what a task logged, or that one was lost and will run again."""
 
     message: str
+    level: int = logging.WARNING
 
 
-News = tuple[int, T] | Stall | Setback
+News = tuple[int, T] | Stall | Remark
 """What running tasks report: an item's index with its result, or why there is none yet."""
 
 
@@ -62,11 +63,11 @@ class Wait:
             self.restart()
         self._stall, waited = stall, time.monotonic() - self._since
         limit = self._patience or (PATIENCE if stall.may_be_working else _IDLE_PATIENCE)
-        if waited >= min(_QUIET, limit / 2) and stall not in self._said:
+        quiet_time = limit / 2 if stall.may_be_working else min(_QUIET, limit / 2)
+        if waited >= quiet_time and stall not in self._said:
             self._said.add(stall)
             how_long = f"up to {duration(limit)} (--patience)" if math.isfinite(limit) else "without limit"
-            level = logging.INFO if stall.may_be_working else logging.WARNING
-            log.log(level, "Waiting %s for %s", how_long, stall.awaited)
+            log.warning("Waiting %s for %s", how_long, stall.awaited)
         if waited >= limit:
             raise RayalError(f"Gave up after waiting {duration(limit)} for {stall.awaited}. {stall.remedy}.")
 
@@ -78,12 +79,12 @@ def results_of(reports: Generator[News[T]], patience: float | None) -> Iterator[
         for news in reports:
             if isinstance(news, Stall):
                 clock.bear(news)
-            elif not isinstance(news, Setback):
+            elif not isinstance(news, Remark):
                 yield news
                 clock.restart()
             elif news not in said:
                 said.add(news)
-                log.warning(news.message)
+                log.log(news.level, news.message)
 
 
 def patiently(call: Callable[[], T], stall: Stall, patience: float | None) -> T:

@@ -31,7 +31,8 @@ def line_value(line: str) -> Any:
     """Gives the value on one line of JSONL."""
     try:
         _check_size(line)
-        return _shallow(_DECODER.decode(line))
+        value = _DECODER.decode(line)
+        return _shallow(value) if line.count("{") + line.count("[") > MAX_DEPTH else value
     except RecursionError:
         raise RowError(*_TOO_DEEP) from None
     except ValueError as error:

@@ -22,11 +22,11 @@ from rayal.models.segmenter import Segmenter
 from rayal.pipeline import selection, stability
 from rayal.pipeline.batch import with_matches
 from rayal.pipeline.placing import placed
-from rayal.pipeline.planning import Exclusions, check_pool_size, shares_of
+from rayal.pipeline.planning import Exclusions, check_pool_size, sample_needed_by, shares_of
 from rayal.pipeline.replicas import Trainer, check_models, check_scorer, with_validation_accuracy
 from rayal.pipeline.scan import warm_up
 from rayal.pool.pool import Pool
-from rayal.pool.survey import surveyed
+from rayal.pool.survey import Survey
 from rayal.selection.strategies import STRATEGIES
 from rayal.settings import Selecting, Training
 from rayal.storage import files
@@ -90,10 +90,11 @@ class SelectJob:
     ) -> selection.Selection:
         """Survey the pool, train a scorer if there are labels, and select."""
         settings = self.settings
-        trainer = Trainer(self.offer.labels, self.validation, self.training, runner)
+        trainer = Trainer(self.offer.labels, self.validation, self.training, runner, left_out=self.offer.left_out)
         has_choices = len(self.offer.sources) > 1 or bool(self.offer.words)
         runner.start(warm_up, (lambda: None) if has_choices else trainer.prepare)
-        self.pool, profile = surveyed(self.pool, runner, skip_corrupt)
+        survey = Survey(self.pool, runner, sample_needed_by(settings), skip_corrupt)
+        self.pool, profile = survey.pool, survey.profile
         check_pool_size(self.pool.url, profile.lines, "usable sentences", _least(settings))
         shares_of(settings, profile)  # a wrong quota is refused before training
 
@@ -107,7 +108,7 @@ class SelectJob:
             checked = replace(self.scorer, model=placed(self.scorer.model, settings.device, runner))
             check_scorer(checked, () if self.labels else self.validation)
         select = functools.partial(
-            selection.select, self.pool, profile, exclusions=self._exclusions(), settings=settings, runner=runner
+            selection.select, survey, exclusions=self._exclusions(), settings=settings, runner=runner
         )
         chosen = select(self.scorer, sweep=sweep, list_dropped=list_dropped)
         _check_result(self.pool.url, chosen, _least(settings))

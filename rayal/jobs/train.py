@@ -19,13 +19,15 @@ from rayal.jobs.second_release import better_release
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import check_models, with_validation_accuracy
-from rayal.pool.pool import Pool, open_pool
+from rayal.pool.pool import TEXT_ONLY, Pool, open_pool
+from rayal.pool.survey import Survey
 from rayal.selection.held_out import HeldOut
 from rayal.settings import PoolReading, Teaching, Training
 from rayal.storage import files
 from rayal.storage.cache import Cache
 from rayal.storage.files import Location
 from rayal.teaching.helps import Offer, as_base, fair_validation
+from rayal.teaching.sample import code_points_to_survey
 from rayal.text.sentence import Sentence
 from rayal.wording import many
 
@@ -61,9 +63,8 @@ class _Course:
         texts = [label.text for label in self.offer.labels.sentences]
         encoder = Pretrained.checked(self.teaching.teacher, texts) if self.teaching.teacher else None
         hidden = HeldOut(sorted({*self.reserved, *(label.text for label in self.validation + self.test)}))
-        steps = PoolTeaching(
-            self.pool, hidden, texts, self.teaching, self.training, encoder, self.runner, self.skip_corrupt
-        )
+        survey = Survey(self.pool, self.runner, code_points_to_survey(self.teaching), self.skip_corrupt)
+        steps = PoolTeaching(survey, hidden, texts, self.teaching, self.training, encoder, self.runner)
         return steps.improved(self.offer.trainer(self.validation, self.training, self.runner))
 
 
@@ -122,10 +123,11 @@ class TrainJob:
             return with_validation_accuracy(segmenter, validation, settings.device, runner)
 
     def _pool(self) -> Pool | None:
+        if self.pool is None:
+            return None
         reading = PoolReading.among(self.settings)
-        return (
-            None if self.pool is None else open_pool(self.pool, reading.text_column, skip_corrupt=reading.skip_corrupt)
-        )
+        pool = open_pool(self.pool, reading.text_column, skip_corrupt=reading.skip_corrupt)
+        return replace(pool, columns=TEXT_ONLY)
 
     def _labels(self, urls: Sequence[str]) -> list[Sentence]:
         return read_labels(urls, self.read_options) if urls else []

@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.errors import InputError, bad_file
-from rayal.execution.runner import Runner
 from rayal.models.kinds import for_scanning
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.scan import ScanJob
-from rayal.pool.context_counts import SAMPLE_CODE_POINTS, count_contexts
-from rayal.pool.pool import Pool
+from rayal.pool.survey import SAMPLE_CODE_POINTS, Survey
 from rayal.selection.guards.applying import guards_for
 from rayal.selection.guards.base import GuardInputs
 from rayal.selection.held_out import HeldOut
@@ -112,22 +110,16 @@ class Plan:
 
 
 def plan_for(
-    pool: Pool,
-    profile: Profile,
-    scorer: Segmenter | None,
-    exclusions: Exclusions,
-    settings: Selecting,
-    runner: Runner,
-    stream: int,
-    sweep: bool,
+    survey: Survey, scorer: Segmenter | None, exclusions: Exclusions, settings: Selecting, stream: int, sweep: bool
 ) -> Plan:
     """Give the strategy what it declares that it needs, build the guards, and size the shortlists."""
+    profile = survey.profile
     spec, shares = STRATEGIES[settings.strategy], shares_of(settings, profile)
     size = Size(settings.n, list(shares.values()) or [1], settings.code_points)
 
     guard_inputs = GuardInputs(settings, profile, exclusions.known, scorer.junk_filter if scorer else None)
     guards = guards_for(guard_inputs)
-    contexts = _context_counts(pool, profile, scorer, exclusions, runner) if spec.counts else None
+    contexts = _context_counts(survey, scorer, exclusions) if spec.counts else None
     chooser = scorer.model if scorer and spec.model else None
     inputs = StrategyInputs(settings, stream, chooser, contexts, exclusions.stretches, guards)
     kind: type[Strategy] = resolve_name(spec.place)
@@ -143,7 +135,7 @@ def plan_for(
     allowed = profile.within(settings.min_length, settings.max_length)
 
     job = ScanJob(
-        columns=pool.columns,
+        columns=survey.pool.columns.domain_only(),
         strategy=strategy if model is inputs.model else kind.build(replace(inputs, model=model)),
         guards=guards,
         drop_copies=settings.is_guarded and settings.near_duplicate_filter,
@@ -155,6 +147,11 @@ def plan_for(
         band_shares=band_shares(allowed, bool(shares)) if is_matched else (),
     )
     return Plan(job, strategy, guard_inputs, size, has_penalty, penalties, swept)
+
+
+def sample_needed_by(settings: Selecting) -> int:
+    """Return the code points of the pool that a survey should gather for such a selection."""
+    return SAMPLE_CODE_POINTS if STRATEGIES[settings.strategy].counts else 0
 
 
 def check_pool_size(url: str, count: int, what: str, n: int) -> None:
@@ -181,9 +178,7 @@ def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
     return shares
 
 
-def _context_counts(
-    pool: Pool, profile: Profile, scorer: Segmenter | None, exclusions: Exclusions, runner: Runner
-) -> ContextCounts:
+def _context_counts(survey: Survey, scorer: Segmenter | None, exclusions: Exclusions) -> ContextCounts:
     asked = [(text, [(0, len(text))]) for text in exclusions.promised] + list(exclusions.stretches.items())
     texts = Packed.of([text for text, _ in asked])
     is_asked = np.zeros(len(texts.codes), np.bool_)
@@ -191,6 +186,6 @@ def _context_counts(
         for start, end in ranges:
             is_asked[offset + start : offset + end - 1] = True
     paid = contexts_at(texts, np.flatnonzero(texts.decisions() & is_asked))
-    counts = count_contexts(pool, profile.code_points, runner)
-    share = min(SAMPLE_CODE_POINTS / max(profile.code_points, 1), 1.0)
-    return ContextCounts(counts, np.concatenate([scorer.contexts, paid]) if scorer else paid, share)
+    if scorer:
+        paid = np.concatenate([scorer.contexts, paid])
+    return ContextCounts(survey.context_counts, paid, survey.counted_share)

@@ -77,6 +77,8 @@ class Trainer:
     """This is the user's, whether or not `labels` holds it."""
     inherited: Seen = field(default_factory=Seen)
     """This is what the base has seen."""
+    left_out: Sequence[str] = ()
+    """These texts have labels that would give a held-out sentence away. They are not learnt, nor chosen again."""
     _trained: dict[str, _Replicas] = field(default_factory=dict)
 
     @property
@@ -180,7 +182,7 @@ class Trainer:
         )
         return _Common(
             junk_filter=JunkFilter.learn(Packed.of(texts)),
-            known=Fingerprints.of(texts),
+            known=Fingerprints.of([*texts, *self.left_out]),
             contexts=_settled_contexts(self.train, private),
             trivial_f1=trivial_f1(self.validation),
             labelled_words=own,

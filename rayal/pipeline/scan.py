@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from rayal.execution.runner import Runner
 from rayal.pool.pool import Columns, Pool
-from rayal.pool.rows import as_text, domains_of, read_shard, usable, utf8_of
+from rayal.pool.rows import Chunk, as_text, domains_of, read_shard, usable, utf8_of
 from rayal.pool.shards import Shard
 from rayal.selection.guards.applying import apply_guards
 from rayal.selection.guards.base import Guard, Lines
@@ -88,7 +89,8 @@ class Shortlist:
         self._pending, self._room = 0, _PENDING_BYTES
         self._cutoffs = NO_CUTOFFS
 
-    def add(self, candidates: Candidates, table: pa.Table, wanted: NDArray[np.bool_] | None = None) -> None:
+    def add(self, candidates: Candidates, table: pa.Table, wanted: NDArray[np.bool_] | None = None) -> Candidates:
+        """Consider the wanted candidates, and return those that could yet be among the best."""
         hopeful = could_survive(candidates, self._penalties, self._cutoffs)
         wanted = hopeful if wanted is None else wanted & hopeful
         candidates = candidates.compress(wanted)
@@ -98,6 +100,7 @@ class Shortlist:
         self._pending += table.nbytes + candidates.nbytes
         if self._pending > self._room:
             self.best()
+        return candidates
 
     def best(self) -> tuple[Candidates, pa.Table]:
         lists, tables, masks = zip(*self._parts, strict=True)
@@ -130,6 +133,8 @@ class Scan:
     """The lengths of all the lines, dropped or not, but for those of a domain that a quota leaves out."""
     banded: tuple[Candidates, pa.Table]
     """The best of each band of lengths, and their rows. In the whole pool's scan, `candidates` has them too."""
+    ids_by_shard: dict[int, NDArray[np.uint64]] = field(default_factory=dict)
+    """The whole pool's scan lists here the high word of each candidate's id, under every shard that holds it."""
 
     def texts(self) -> Packed:
         """Decode the candidates' texts."""
@@ -140,25 +145,30 @@ def scan(pool: Pool, job: ScanJob, runner: Runner) -> Scan:
     """Scan every shard on the runner's workers, and merge what they find."""
     best, unguarded, banded = _shortlists(job)
     dropped, examples, lengths = Counter[str](), DroppedExamples(), Profile()
-    for _, part in runner.map("scan", scan_shard, job, pool.shards, job.resources, pool.url):
-        best.add(part.candidates, part.rows)
+    ids_by_shard = {}
+    for shard, part in runner.map("scan", scan_shard, job, pool.shards, job.resources, pool.url):
+        hopefuls = [best.add(part.candidates, part.rows), banded.add(*part.banded)]
+        ids_by_shard[shard] = np.concatenate([candidates["high"] for candidates in hopefuls])
         unguarded.add(part.unguarded, part.unguarded_rows)
         dropped.update(part.dropped)
-        banded.add(*part.banded)
         examples.merge(part.examples)
         lengths.add(part.lengths)
     with runner.timing("merge"):
-        found = Scan(*best.best(), *unguarded.best(), dropped, examples, lengths, banded.best())
+        found = Scan(*best.best(), *unguarded.best(), dropped, examples, lengths, banded.best(), ids_by_shard)
         candidates = np.concatenate([found.candidates, out_of_bands(found.banded[0])])
         return replace(found, candidates=candidates, rows=pa.concat_tables([found.rows, found.banded[1]]))
 
 
 def scan_shard(job: ScanJob, shard: Shard) -> Scan:
-    """Score and guard each line of one shard, and keep the best."""
+    return scan_chunks(job, read_shard(shard, job.columns))
+
+
+def scan_chunks(job: ScanJob, chunks: Iterable[Chunk]) -> Scan:
+    """Score and guard each line, and keep the best."""
     best, unguarded, banded = _shortlists(job)
     counts, examples, lengths = Counter[str](), DroppedExamples(), Profile()
     groups = {domain: group for group, domain in enumerate(job.quota_domains)}
-    for chunk in read_shard(shard, job.columns):
+    for chunk in chunks:
         ids = id_words(chunk.utf8)
         lines, found = Lines(chunk.texts, ids), np.zeros(len(ids), CANDIDATE)
         found["high"], found["low"], found["size"] = ids[:, 0], ids[:, 1], chunk.texts.lengths

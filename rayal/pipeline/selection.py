@@ -1,27 +1,42 @@
 """One selection: plan it, scan the pool, pick the batch and describe it."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from rayal.execution.runner import Runner
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline.batch import batch_table, domain_list
+from rayal.pipeline.batch import batch_table, domain_list, texts_of
 from rayal.pipeline.describing import describe
 from rayal.pipeline.dropped import dropped_table
 from rayal.pipeline.facts import SelectionFacts
 from rayal.pipeline.placing import placed
-from rayal.pipeline.planning import Exclusions, plan_for
-from rayal.pipeline.scan import scan
-from rayal.pool.pool import Pool
+from rayal.pipeline.planning import Exclusions, Plan, plan_for
+from rayal.pipeline.scan import Scan, ScanJob, scan, scan_chunks
+from rayal.pipeline.whole_rows import whole_rows
+from rayal.pool.pool import Columns
+from rayal.pool.rows import usable
+from rayal.pool.survey import Survey
 from rayal.selection.lengths import matched, warn_if_unlike
-from rayal.selection.picking import Picker
+from rayal.selection.picking import Pick, Picker
 from rayal.settings import Selecting
 from rayal.stats.profile import Profile
 from rayal.text.packed import Packed
 
 log = logging.getLogger(__name__)
+
+
+_HEAD = Columns(pa.schema([("domain", pa.large_string())]), "domain")
+
+
+class Line(NamedTuple):
+    """A row of the pool, by its text and its domain."""
+
+    text: str
+    domain: str | None
 
 
 @dataclass(frozen=True)
@@ -48,8 +63,7 @@ class Selection:
 
 
 def select(
-    pool: Pool,
-    profile: Profile,
+    survey: Survey,
     scorer: Segmenter | None,
     exclusions: Exclusions,
     settings: Selecting,
@@ -62,10 +76,43 @@ def select(
 
     Each `stream` has random draws of its own. `sweep` also describes the batches of other length penalties.
     """
-    plan = plan_for(pool, profile, scorer, exclusions, settings, runner, stream, sweep)
-    job, avoided = plan.scan, Packed.of(exclusions.avoided)
+    pool, plan = survey.pool, plan_for(survey, scorer, exclusions, settings, stream, sweep)
+    found, picker, pick = _picked(plan, exclusions, lambda job: scan(pool, job, runner), runner)
+    rows = whole_rows(pool, found, pick.rows, runner)
+    dropped = None
+    if list_dropped:
+        dropped = dropped_table(pool, plan.scan.guards, whole_rows(pool, found, pick.near_duplicates, runner), runner)
+    pool.check_unchanged()
+
+    if plan.scan.band_shares:
+        target = found.lengths.within(settings.min_length, settings.max_length)
+        warn_if_unlike(Profile.of_lengths(found.candidates["size"][pick.rows].tolist()), target)
+    facts = describe(pool.narrowed(), survey.profile, plan, found, picker, pick)
+    scorer = scorer and replace(scorer, model=placed(scorer.model, settings.device, runner))
+    return Selection(batch_table(rows, pick, scorer), domain_list(rows, pool.columns), pick.stretches, facts, dropped)
+
+
+def random_lines(survey: Survey, exclusions: Exclusions, count: int, seed: int, runner: Runner) -> list[Line]:
+    """Draw a uniform sample of the pool. The survey's head is one too, so the pool is read only if that runs out."""
+    settings = Selecting(n=count, strategy="random", seed=seed)
+    plan = plan_for(survey, None, exclusions, settings, stream=0, sweep=False)
+    head = usable(survey.head.lines.drop_columns("id"))
+    found, _, pick = _picked(plan, exclusions, lambda job: scan_chunks(replace(job, columns=_HEAD), [head]), runner)
+    if len(pick.rows) < count and survey.head.share < 1:
+        batch = select(survey, None, exclusions, settings, runner)
+        return list(map(Line, batch.table["text"].to_pylist(), batch.domains))
+    rows = found.rows.take(pick.rows)
+    domains = domain_list(rows, _HEAD) if survey.pool.columns.domain else [None] * len(rows)
+    return list(map(Line, texts_of(rows), domains))
+
+
+def _picked(
+    plan: Plan, exclusions: Exclusions, scanned: Callable[[ScanJob], Scan], runner: Runner
+) -> tuple[Scan, Picker, Pick]:
+    """Scan and pick. If near-duplicates use up the candidates, do both again with more."""
+    job, settings, avoided = plan.scan, plan.guard_inputs.settings, Packed.of(exclusions.avoided)
     while True:
-        found = scan(pool, job, runner)
+        found = scanned(job)
         target = found.lengths.within(settings.min_length, settings.max_length)
         with runner.timing("merge"):
             texts = found.texts()
@@ -74,15 +121,6 @@ def select(
             if job.band_shares:
                 pick = matched(pick, picker, found.candidates, job.band_depths, plan.size, target)
         if not pick.cut_short:
-            break
+            return found, picker, pick
         job = replace(job, depth=4 * job.depth)
         log.info("Near-duplicates used up the spare candidates: scanning again, for %s", f"{job.depth:,}")
-    dropped = dropped_table(pool, job.guards, found.rows.take(pick.near_duplicates), runner) if list_dropped else None
-    pool.check_unchanged()
-
-    rows = found.rows.take(pick.rows)
-    if job.band_shares:
-        warn_if_unlike(Profile.of_lengths(found.candidates["size"][pick.rows].tolist()), target)
-    facts = describe(pool, profile, plan, found, picker, pick)
-    scorer = scorer and replace(scorer, model=placed(scorer.model, settings.device, runner))
-    return Selection(batch_table(rows, pick, scorer), domain_list(rows, pool.columns), pick.stretches, facts, dropped)

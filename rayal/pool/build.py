@@ -1,132 +1,128 @@
-"""Build and inspect pools."""
+"""Build a pool in three steps of tasks: read the sources, find the repeated texts, and write the rest.
 
-import os
-import unicodedata
-from collections.abc import Sequence
+Only names and counts pass through the driver. The rows and their ids wait in the workshop.
+"""
 
-import pyarrow as pa
+from collections.abc import Iterable, Sequence
 
-from rayal.errors import bad_file
-from rayal.pool.pool import Columns, Pool, open_pool
-from rayal.pool.rows import Chunk, read_shard
+from rayal import __version__
+from rayal.errors import InputError, bad_file
+from rayal.execution.executor import Compute
+from rayal.execution.runner import Runner, running
+from rayal.execution.starting import inline_if_short
+from rayal.pool.inspection import SUGGESTED_CUT, BuiltPool, advice_on
+from rayal.pool.pieces import Reading, Stored, add_domains, read_old_ids, read_sources, readings_of
+from rayal.pool.pool import Pool, open_pool
+from rayal.pool.repeats import Search, find_repeats, id_ranges
 from rayal.pool.shards import unsliced
-from rayal.pool.sources import Sources
-from rayal.pool.survey import MAX_DOMAINS, survey_chunk
-from rayal.pool.writer import SeenTexts, writing_pool
-from rayal.stats.profile import Profile, ProfileSummary
-from rayal.storage import folders
-from rayal.storage.files import Location
-from rayal.text.hashing import id_words
+from rayal.pool.source_files import SourceFile, source_files
+from rayal.pool.sources import SourceOptions
+from rayal.pool.table_logs import DELTA_LOG
+from rayal.pool.writer import Writing, write_piece
+from rayal.stats.profile import Profile
+from rayal.storage import files, folders
+from rayal.storage.values import cache_key
+from rayal.storage.workshop import Workshop, workshop_for
 
-LONG_ROW, SUGGESTED_CUT = 300, 150
-"""A pool's rows count as long when those over the first length hold a third of its text."""
-
-
-class BuiltPool(ProfileSummary):
-    """What `rayal pool build` reports. The counts are of what this run wrote, read twice and left out."""
-
-    pool: str
-    files: int
-    rows: int
-    duplicates: int
-    unusable: dict[str, int]
-    advice: list[str]
-    """What to do about rows that are long, and about domains that look mistyped."""
+_SOURCE_BYTES_A_SECOND = 8 << 20  # of compressed text
+_IF_IT_EXISTS = "Name a new folder, or add to a pool's folder with --append"
 
 
-class InspectedPool(BuiltPool):
-    """What `rayal pool inspect` reports. Here `rows` counts every row, the unusable and repeated ones too."""
-
-    shards: int
-
-
-def build_pool(sources: Sequence[tuple[str | None, str]], out: str, reader: Sources, append: bool = False) -> BuiltPool:
+def build_pool(
+    sources: Sequence[tuple[str | None, str]], out: str, options: SourceOptions, append: bool, compute: Compute | None
+) -> BuiltPool:
     """Writes a pool. Each source is a domain (or None) and a path. Of equal texts, the first read is kept."""
-    for _, url in sources:
-        folders.find(url)
-    seen, profile, duplicates = SeenTexts(), Profile(), 0
-    columns = Columns(pa.schema([("domain", pa.string())]), "domain")
-    domains = set(_read_through(open_pool(out), seen)[0].domains if append else ())
-    with writing_pool(out, append) as writer:
-        for domain, url in sources:
-            for chunk in reader.chunks(url, domain):
-                is_new = seen.add(id_words(chunk.utf8))
-                table = chunk.table.filter(is_new)
-                duplicates += len(is_new) - len(table)
-                profile.add(survey_chunk(Chunk(table, chunk.texts.take(is_new.nonzero()[0]), chunk.unusable), columns))
-                if len(profile.domains.keys() | domains) > MAX_DOMAINS:
-                    cause = f"this gives the pool more than the limit of {MAX_DOMAINS:,} domains"
-                    raise bad_file(url, cause, f"Give its rows one domain, as in all={url}")
-                writer.add(table.set_column(0, "text", table.column(0).cast(pa.large_string()).cast(pa.string())))
-        if not profile.lines and not append:
-            remedy = "Give a file that has some"
-            if profile.unusable["oversized"] and not reader.cut:
-                remedy = f"Cut its long texts into rows with --cut {SUGGESTED_CUT}"
-            raise bad_file(", ".join(url for _, url in sources), "there are no sentences", remedy)
-    if reader.bad_rows:
-        profile.unusable["bad_row"] = reader.bad_rows.total()
+    readings = _readings(sources, options)
+    old_pool = _pool_to_add_to(out) if append else None
+    job_key = cache_key((__version__, files.absolute(out), options, readings, old_pool and old_pool.files))
+    with (
+        workshop_for(out, job_key, _IF_IT_EXISTS, adds=append) as workshop,
+        running(_suited(compute, readings, out), workshop.cache) as runner,
+    ):
+        old = _old_ids(old_pool, workshop, runner) if old_pool else Stored()
+        new = _new_rows(readings, options, workshop, runner)
+        add_domains(old.domains, new.domains)
+        if not new.rows and not append:
+            raise _no_sentences([url for _, url in sources], new, options)
+        names, profile = _write_new_rows(old, new, workshop, runner) if new.rows else ([], Profile())
+        workshop.deliver(names)
+    profile.unusable = new.unusable
     return {
         "pool": out,
-        "files": len(writer.written),
+        "files": len(names),
         "rows": profile.lines,
-        "duplicates": duplicates,
+        "duplicates": new.rows - profile.lines,
         "unusable": dict(profile.unusable),
-        "advice": (_advice_after_cutting(profile, reader.cut) if reader.cut else _advice(profile)) + _alike(profile),
+        "advice": advice_on(profile, options.cut),
         **profile.summary(),
     }
 
 
-def inspect_pool(url: Location, text_column: str = "text", domain_column: str | None = None) -> InspectedPool:
-    """Reads a whole pool, and counts what is in it."""
-    pool = open_pool(os.fspath(url), text_column, domain_column)
-    profile, duplicates = _read_through(pool, SeenTexts())
-    return {
-        "pool": pool.url,
-        "files": len(pool.files),
-        "shards": len(pool.shards),
-        "rows": pool.rows,
-        "duplicates": duplicates,
-        "unusable": dict(profile.unusable),
-        "advice": _advice(profile) + _alike(profile),
-        **profile.summary(),
-    }
+def _readings(sources: Sequence[tuple[str | None, str]], options: SourceOptions) -> list[Reading]:
+    listed: list[SourceFile] = []
+    for domain, url in sources:
+        listed += source_files(url, domain, options.text_column, options.domain_column)
+    return list(readings_of(listed))
 
 
-def _advice(profile: Profile) -> list[str]:
-    advice, cutting = [], f"`rayal pool build --cut {SUGGESTED_CUT}`"
-    in_long_rows = sum(length * count for length, count in profile.lengths.items() if length > LONG_ROW)
-    if 3 * in_long_rows > profile.code_points:
-        advice.append(
-            f"{in_long_rows / profile.code_points:.0%} of the text is in rows of over {LONG_ROW} code points, which "
-            f"are slow to label. Cut them with {cutting}, or buy only stretches of them with --partial."
-        )
-    if oversized := profile.unusable["oversized"]:
-        advice.append(f"Texts over the limit for a sentence are left out ({oversized:,}). Keep them with {cutting}.")
-    return advice
+def _pool_to_add_to(url: str) -> Pool:
+    if folders.listing(files.join(url, DELTA_LOG)):
+        raise bad_file(url, "this is a Delta table, whose log would not list the new files", "Name a new folder")
+    return open_pool(url).narrowed()
 
 
-def _advice_after_cutting(profile: Profile, size: int) -> list[str]:
-    over = sum(count for length, count in profile.lengths.items() if length > size)
-    advice = (
-        f"Rows with no space or punctuation to cut at stay longer than {size:,} code points ({over:,} of them). "
-        "With --partial, annotators are asked about only stretches of them."
-    )
-    return [advice] if over else []
+def _suited(compute: Compute | None, readings: Sequence[Reading], out: str) -> Compute:
+    """Says where to build. One task reads a file, so more workers help only with the files beside the largest."""
+    sizes = [sum(file.size for file in reading.files) for reading in readings]
+    seconds = (sum(sizes) - max(sizes, default=0)) / _SOURCE_BYTES_A_SECOND
+    urls = [out, *(file.url for reading in readings for file in reading.files)]
+    return inline_if_short(compute, seconds, even_on_a_cluster=any("://" not in url for url in urls))
 
 
-def _alike(profile: Profile) -> list[str]:
-    """Letter case can tell two domains apart, so those that look alike are named, and not merged."""
-    first: dict[str, str] = {}
-    for name in sorted(profile.domains):
-        if (other := first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)) != name:
-            return [f"The domains {other!r} and {name!r} are counted apart. If they are one, correct the source."]
-    return []
+def _old_ids(pool: Pool, workshop: Workshop, runner: Runner) -> Stored:
+    shards = list(enumerate(unsliced(pool.shards)))
+    return _in_order(runner.map("ids", read_old_ids, (workshop.url, pool.columns), shards, reads=workshop.url))
 
 
-def _read_through(pool: Pool, seen: SeenTexts) -> tuple[Profile, int]:
-    profile, duplicates, columns = Profile(), 0, pool.columns.domain_only()
-    for shard in unsliced(pool.shards):
-        for chunk in read_shard(shard, columns):
-            profile.add(survey_chunk(chunk, columns))
-            duplicates += int((~seen.add(id_words(chunk.utf8))).sum())
-    return profile, duplicates
+def _new_rows(readings: Sequence[Reading], options: SourceOptions, workshop: Workshop, runner: Runner) -> Stored:
+    if readings:
+        runner.check_visible(readings[0].files[0].url)
+    return _in_order(runner.map("read", read_sources, (workshop.url, options), readings, reads=workshop.url))
+
+
+def _in_order(results: Iterable[tuple[int, Stored]]) -> Stored:
+    """Adds up what the tasks have stored. Its pieces are in the order of the tasks."""
+    total, pieces = Stored(), {}
+    for task, stored in results:
+        pieces[task] = stored.pieces
+        total.rows += stored.rows
+        total.unusable += stored.unusable
+        add_domains(total.domains, stored.domains)
+    total.pieces = [piece for task in sorted(pieces) for piece in pieces[task]]
+    return total
+
+
+def _write_new_rows(old: Stored, new: Stored, workshop: Workshop, runner: Runner) -> tuple[list[str], Profile]:
+    """Writes the new rows that repeat no earlier one. Returns the names of their files, and their profile."""
+    search = Search(old.pieces + new.pieces, workshop.url)
+    repeat_files = sorted(url for _, url in runner.map("repeats", find_repeats, search, id_ranges(old.rows + new.rows)))
+    prefix = f"part-{workshop.token}" if workshop.adds else "part"
+    digits = max(len(str(len(new.pieces))), 5)
+    names = [f"{prefix}-{number:0{digits}}.parquet" for number in range(len(new.pieces))]
+    writings = [
+        Writing(piece, len(old.pieces) + number, workshop.made(names[number]))
+        for number, piece in enumerate(new.pieces)
+    ]
+    written, profile = [], Profile()
+    for number, part in runner.map("write", write_piece, repeat_files, writings):
+        profile.add(part)
+        if part.lines:
+            written.append(names[number])
+    return sorted(written), profile
+
+
+def _no_sentences(urls: Sequence[str], new: Stored, options: SourceOptions) -> InputError:
+    remedy = "Give a file that has some"
+    if new.unusable["oversized"] and not options.cut:
+        remedy = f"Cut its long texts into rows with --cut {SUGGESTED_CUT}"
+    return bad_file(", ".join(urls), "there are no sentences", remedy)

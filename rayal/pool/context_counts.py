@@ -1,45 +1,29 @@
-"""Count the pool's contexts, in a table of bounded size, from a sample that does not depend on the sharding."""
-
-from dataclasses import dataclass
+"""Count the contexts of a sample's gaps, in a table of bounded size."""
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rayal.execution.runner import Runner
-from rayal.pool.pool import Columns, Pool
-from rayal.pool.rows import read_shard
-from rayal.pool.shards import Shard, unsliced
-from rayal.selection.draw import draws
+from rayal.execution.inline import InlineExecutor
+from rayal.pool.rows import utf8_of
 from rayal.text.contexts import contexts_at
-from rayal.text.hashing import id_words
+from rayal.text.packed import decode
 
-SAMPLE_CODE_POINTS = 25_000_000
-_MOST_SLOT_BITS = 24
-
-
-@dataclass(frozen=True)
-class _Sample:
-    """The share of the lines to count, and the size of the table."""
-
-    share: float
-    slots: int
+_FEWEST_SLOT_BITS, _MOST_SLOT_BITS = 20, 24
+_BYTES_AT_ONCE = 1 << 20
 
 
-def count_contexts(pool: Pool, code_points: int, runner: Runner) -> NDArray[np.uint32]:
+def count_contexts(texts: pa.ChunkedArray, pool_code_points: int) -> NDArray[np.uint32]:
     """Return a table that holds each context's count at its hash, modulo the table's length."""
-    counts = np.zeros(1 << min(max(code_points.bit_length(), 20), _MOST_SLOT_BITS), np.uint32)
-    sample = _Sample(SAMPLE_CODE_POINTS / max(code_points, 1), len(counts))
-    for _, (slots, times) in runner.map("count", count_shard, sample, unsliced(pool.shards)):
-        counts[slots] += times
+    slot_bits = min(max(pool_code_points.bit_length(), _FEWEST_SLOT_BITS), _MOST_SLOT_BITS)
+    counts = np.zeros(1 << slot_bits, np.uint32)
+    step = max(len(texts) * _BYTES_AT_ONCE // max(texts.nbytes, 1), 1)
+    blocks = [texts.slice(start, step) for start in range(0, len(texts), step)]
+    for _, slots in InlineExecutor().map(_slots_of, len(counts), blocks, {}):
+        np.add.at(counts, slots, np.uint32(1))
     return counts
 
 
-def count_shard(sample: _Sample, shard: Shard) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-    """Return the slots that one shard's sample falls in, and how many times each."""
-    found = [np.zeros(0, np.uint32)]
-    for chunk in read_shard(shard, Columns(pa.schema([]), None)):
-        texts = chunk.texts.take(np.flatnonzero(draws(id_words(chunk.utf8), 0, 0) < sample.share))
-        found.append(contexts_at(texts, np.flatnonzero(texts.decisions())) % np.uint32(sample.slots))
-    slots, times = np.unique(np.concatenate(found), return_counts=True)
-    return slots, times.astype(np.uint32)
+def _slots_of(slot_count: int, block: pa.ChunkedArray) -> NDArray[np.uint32]:
+    texts, _ = decode(utf8_of(block))
+    return contexts_at(texts, np.flatnonzero(texts.decisions())) % np.uint32(slot_count)

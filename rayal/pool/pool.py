@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import IO
 from urllib.parse import unquote
 
@@ -20,13 +21,13 @@ from rayal.io.parquet_limits import rows_at_once
 from rayal.pool.listing import live_files
 from rayal.pool.nested_columns import Leaf, leaf_at, leaves_of
 from rayal.pool.nested_values import naming_remedy
-from rayal.pool.shards import SHARD_BYTES, PoolFile, Shard, sharded
+from rayal.pool.shards import SHARD_BYTES, FilePart, PoolFile, RowGroup, Shard, sharded
 from rayal.storage import files, folders
 from rayal.storage.urls import own_link
+from rayal.storage.workshop import UNFINISHED
 
 TEXT = "text"
-UNFINISHED = "_UNFINISHED"
-_BYTES_A_ROW = 64  # dictionary-encoded text looks tiny in a footer, but every row must still be scored
+_LARGEST_REQUEST = 16 << 20
 
 
 class PoolChangedError(RayalError):
@@ -50,6 +51,9 @@ class Columns:
 
     def domain_only(self) -> Columns:
         return Columns(pa.schema([self.others.field(self.domain)] if self.domain else []), self.domain)
+
+
+TEXT_ONLY = Columns(pa.schema([]), None)
 
 
 @dataclass(frozen=True)
@@ -81,8 +85,14 @@ class Pool:
             self, files=tuple(f for f in self.files if f.url not in urls), shards=tuple(filter(None, shards))
         )
 
+    def narrowed(self) -> Pool:
+        """Return the pool as if it had no column but its text and its domain."""
+        return replace(self, columns=self.columns.domain_only())
+
     def check_unchanged(self) -> None:
-        if stamps_of(self.url) != self.stamps:
+        """Refuse a pool whose files have changed. If its folder lists just the same ones, one request shows that."""
+        listed = {name: folders.stamp_of(info) for name, info in folders.find(self.url).items()}
+        if listed != self.stamps and stamps_of(self.url) != self.stamps:
             raise PoolChangedError(self.url)
 
 
@@ -109,7 +119,7 @@ def open_pool(
     with ThreadPoolExecutor(32 if "://" in url else 4) as threads:
         footers = list(filter(None, threads.map(footer_of, listing)))
     filled = [footer for footer in footers if footer.file.rows]
-    columns = _columns(url, filled, domain_column) if filled else Columns(pa.schema([]), None)
+    columns = _columns(url, filled, domain_column) if filled else TEXT_ONLY
     shards = tuple(sharded(((footer.file, footer.groups) for footer in filled), shard_bytes))
     stamps = {name: folders.stamp_of(info) for name, info in listing.items()}
     return Pool(url, tuple(footer.file for footer in footers), columns, shards, stamps)
@@ -130,15 +140,29 @@ def same_name(name: str) -> str:
 
 
 @contextmanager
-def parquet_file(url: str) -> Iterator[pq.ParquetFile]:
-    with _opened(url) as stream:
-        # Pre-buffering would fetch a whole row group, however large.
-        yield pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
+def parquet_file(part: FilePart) -> Iterator[pq.ParquetFile]:
+    """Open a part's file, so that an object store is asked for only the columns that are read, in few requests."""
+    is_remote = "://" in part.file.url
+    with _opened(part.file.url, part.file.size, read_ahead=1) as stream:
+        yield pq.ParquetFile(
+            stream,
+            metadata=_metadata_of(part.file) if is_remote else None,
+            pre_buffer=is_remote and len(part.groups) > 1,  # one row group alone may be of any size
+            buffer_size=_LARGEST_REQUEST if is_remote else 1 << 20,
+            page_checksum_verification=True,
+        )
+
+
+@lru_cache(8)
+def _metadata_of(file: PoolFile) -> pq.FileMetaData:
+    """A file's parts usually follow one another, so a worker fetches its footer once."""
+    with _opened(file.url, file.size) as stream:
+        return pq.read_metadata(stream)
 
 
 @contextmanager
-def _opened(url: str) -> Iterator[IO[bytes]]:
-    with files.opened(url) as stream:
+def _opened(url: str, size: int, read_ahead: int = 64 << 10) -> Iterator[IO[bytes]]:
+    with files.opened(url, read_ahead, size) as stream:
         try:
             yield stream
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
@@ -164,7 +188,7 @@ _FROM_STORAGE = (FileNotFoundError, PermissionError, TimeoutError, ConnectionErr
 class _Footer:
     file: PoolFile
     fields: list[pa.Field]
-    groups: list[tuple[int, int]]
+    groups: list[RowGroup]
     other_paths: list[str]
 
 
@@ -173,7 +197,7 @@ def _listing(url: str) -> dict[str, folders.Details]:
     live.report_held_out(url)
     listed = live.details
     if "://" in url and files.exists(files.join(url, UNFINISHED)):
-        raise bad_file(url, "`rayal pool build` has not finished here", f"Wait for it, or remove {UNFINISHED}")
+        raise bad_file(url, "the job that writes this has not finished", "Wait for it, or run it again to resume")
     if list(listed) == [url]:
         return listed
     listed = {name: info for name, info in listed.items() if may_be_parquet(name)}
@@ -181,7 +205,7 @@ def _listing(url: str) -> dict[str, folders.Details]:
 
 
 def _read_footer(url: str, info: folders.Details, root: str, text_column: str, domain_column: str | None) -> _Footer:
-    with _opened(url) as stream:
+    with _opened(url, info["size"]) as stream:
         parquet = pq.ParquetFile(stream, pre_buffer=False)
         metadata, schema = parquet.metadata, parquet.schema_arrow
         at_once = rows_at_once(url, stream, metadata, info["size"])
@@ -189,23 +213,29 @@ def _read_footer(url: str, info: folders.Details, root: str, text_column: str, d
     metadata.write_metadata_file(serialised)
     digest = hashlib.sha256(b"%d:%b" % (info["size"], serialised.getvalue().to_pybytes())).hexdigest()
     leaves = leaves_of(schema)
-    text, rows, fields = "", 0, []
+    text, rows, fields, groups = "", 0, [], []
     if metadata.num_rows:
         text_leaf = _text_leaf(url, leaves, text_column)
         text = text_column if text_leaf.is_nested else text_leaf.column
         rows = _values_in(metadata, leaves.index(text_leaf)) if text_leaf.lists else metadata.num_rows
         fields = _other_fields(schema, text_leaf) + _nested_domain(url, leaves, text_leaf, domain_column)
+        groups = list(_row_groups(metadata, leaves.index(text_leaf)))
     root = own_link(root)
     fixed = root.split("*")[0].rpartition("/")[0] if "*" in root else root
     levels = [part.partition("=") for part in own_link(url).removeprefix(fixed).split("/")[:-1] if "=" in part]
     partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in levels)
-    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    text_bytes = sum(group.text_bytes for group in groups)
     return _Footer(
-        PoolFile(url, folders.stamp_of(info), digest, rows, text, partitions, at_once),
+        PoolFile(url, info["size"], folders.stamp_of(info), digest, rows, text, partitions, at_once, text_bytes),
         fields,
-        [(group.num_rows, max(group.total_byte_size, group.num_rows * _BYTES_A_ROW)) for group in groups],
+        groups,
         [leaf.path for leaf in leaves if leaf.is_nested and _holds_text(leaf) and not leaf.is_at(text_column)],
     )
+
+
+def _row_groups(metadata: pq.FileMetaData, text_place: int) -> Iterator[RowGroup]:
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        yield RowGroup(group.num_rows, group.total_byte_size, group.column(text_place).total_uncompressed_size)
 
 
 def _text_leaf(url: str, leaves: Sequence[Leaf], wanted: str) -> Leaf:

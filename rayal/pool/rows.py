@@ -121,7 +121,7 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _tables(part: FilePart, columns: Columns) -> Iterator[pa.Table]:
     partitions = {same_name(key): value for key, value in part.file.partitions}
-    with parquet_file(part.file.url) as parquet:
+    with parquet_file(part) as parquet:
         for texts, others in _texts_and_others(parquet, part, columns):
             arrays = [texts]
             for field in columns.others:

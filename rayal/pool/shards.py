@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 SHARD_BYTES = 24 << 20
 MOST_SLICES = 16
 """Parquet cannot be entered in the middle of a row group, so each slice of one decodes the rows before it again."""
+_BYTES_A_ROW = 64  # dictionary-encoded text looks tiny in a footer, but every row must still be scored
 _BYTES_A_FILE = 64 << 10  # opening a file takes about as long as scoring this much
 
 
@@ -14,6 +17,7 @@ class PoolFile:
     """One of a pool's Parquet files, as its footer describes it."""
 
     url: str
+    size: int
     stamp: str
     """This changes whenever the file is written."""
     footer: str
@@ -25,6 +29,16 @@ class PoolFile:
     partitions: tuple[tuple[str, str | None], ...]
     rows_at_once: int
     """This many of its rows fit in memory together."""
+    text_bytes: int
+    """The size of its text column before compression."""
+
+
+class RowGroup(NamedTuple):
+    """The rows of one row group, and its size before compression: in all, and of its text alone."""
+
+    rows: int
+    all_bytes: int
+    text_bytes: int
 
 
 @dataclass(frozen=True)
@@ -40,27 +54,33 @@ class FilePart:
 Shard = tuple[FilePart, ...]
 
 
-def sharded(files: Iterable[tuple[PoolFile, Sequence[tuple[int, int]]]], shard_bytes: int) -> Iterator[Shard]:
-    """Each file comes with its row groups' rows and bytes."""
+def sharded(files: Iterable[tuple[PoolFile, Sequence[RowGroup]]], shard_bytes: int) -> Iterator[Shard]:
+    """Yield the shards in the order of the pool's rows. Only a row group that has much text is sliced."""
     parts: list[FilePart] = []
     size = 0
     for file, groups in files:
-        for group, (rows, group_bytes) in enumerate(groups):
-            cost, only = group_bytes + _BYTES_A_FILE * (group == 0), range(group, group + 1)
-            if (slices := min(round(group_bytes / shard_bytes), MOST_SLICES, rows)) > 1:
-                yield from (
-                    (FilePart(file, only, (rows * i // slices, rows * (i + 1) // slices)),) for i in range(slices)
-                )
-                continue
-            if parts and size + cost > shard_bytes:
+        for number, group in enumerate(groups):
+            least_bytes = group.rows * _BYTES_A_ROW
+            cost = max(group.all_bytes, least_bytes) + _BYTES_A_FILE * (number == 0)
+            slices = min(round(max(group.text_bytes, least_bytes) / shard_bytes), MOST_SLICES, group.rows)
+            if parts and (slices > 1 or size + cost > shard_bytes):
                 yield tuple(parts)
                 parts, size = [], 0
-            if parts and parts[-1].file is file and parts[-1].groups.stop == group:
-                only = range(parts.pop().groups.start, group + 1)
-            parts.append(FilePart(file, only))
+            if slices > 1:
+                yield from _slices(file, number, group.rows, slices)
+                continue
+            follows_last_part = parts and parts[-1].file is file
+            first_group = parts.pop().groups.start if follows_last_part else number
+            parts.append(FilePart(file, range(first_group, number + 1)))
             size += cost
     if parts:
         yield tuple(parts)
+
+
+def _slices(file: PoolFile, group: int, rows: int, count: int) -> Iterator[Shard]:
+    edges = [rows * index // count for index in range(count + 1)]
+    for bounds in pairwise(edges):
+        yield (FilePart(file, range(group, group + 1), bounds),)
 
 
 def unsliced(shards: Sequence[Shard]) -> list[Shard]:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 
 import pyarrow as pa
 
 from rayal.errors import InputError, RowError, bad_file
-from rayal.formats import FORMATS
 from rayal.formats.choice import NotTextError
 from rayal.formats.datasets import domain_of
 from rayal.formats.format import Rows
@@ -17,38 +17,37 @@ from rayal.formats.names import format_of
 from rayal.formats.splits import held_out_files
 from rayal.formats.tables import headless
 from rayal.formats.tables.columns import column_name, unwrapped
-from rayal.io import archives, signatures
+from rayal.io import archives
 from rayal.io.source import Source
-from rayal.pool.listing import holds_no_rows, live_files
+from rayal.pool.listing import holds_no_rows
 from rayal.pool.plain_text import NumberedText, check_plain_text
-from rayal.pool.pool import Pool, may_be_parquet, open_pool, same_name
+from rayal.pool.pool import Columns, open_pool, same_name
 from rayal.pool.rows import Chunk, as_text, read_part, tidy_domains, usable
 from rayal.pool.shards import FilePart
 from rayal.pool.source_cells import CellFinder, Cells
+from rayal.pool.source_files import SourceFile, is_parquet, whole_files
 from rayal.pool.source_rows import source_rows
 from rayal.pool.splitting import cut_table
 from rayal.pool.table_logs import check_not_a_table
+from rayal.stopping import stop_if_asked
 from rayal.storage import files
 from rayal.storage.urls import own_link
 
 log = logging.getLogger(__name__)
 
 _BLOCK_ROWS, _BLOCK_CODE_POINTS = 8192, 8 << 20
-_WARNINGS = 5
+_WARNINGS, _MOST_BAD_ROWS = 5, 1000
 _ROWS_JUDGED, _BYTES_JUDGED = 1000, 2000
 _FILES_JUDGED_FULLY, _ROWS_JUDGED_LATER = 20, 100  # so that a folder of thousands costs little time
-
-_Numbered = tuple[int, Cells]
-"""A row's line in its file, and its cells."""
 
 
 class _NoColumnError(InputError):
     pass
 
 
-@dataclass
-class Sources:
-    """Reads the files that a pool is built from, and counts the rows that it has to leave out."""
+@dataclass(frozen=True)
+class SourceOptions:
+    """How the user has said to read a pool's sources."""
 
     text_column: str
     domain_column: str | None
@@ -57,25 +56,29 @@ class Sources:
     """Longer texts are cut into rows of at most this many code points."""
     as_is: bool = False
     """The user has said that the rows are right, so none is refused for not being plain text."""
+
+
+@dataclass
+class SourceReader:
+    """Reads some of the files that a pool is built from, and counts the rows that it has to leave out."""
+
+    options: SourceOptions
+    files_before: int = 0
+    """This many of the pool's sources come before those that it reads."""
     bad_rows: Counter[str] = field(default_factory=Counter)
     """The number of rows left out of each file."""
     _judged: set[str] = field(default_factory=set)
 
-    def chunks(self, url: str, domain: str | None) -> Iterator[Chunk]:
-        """Rows take the given `domain`, or else their own, or else their file's name."""
-        live = live_files(url)
-        names = list(live.details)
-        tables = [name for name in names if may_be_parquet(name)]
-        together = bool(tables) and all(map(_is_parquet, tables))
-        if together:  # for the sake of their partitions
-            yield from self._parquet(url, domain)
+    def chunks(self, file: SourceFile) -> Iterator[Chunk]:
+        """Rows take the domain that the user gave, or else their own, or else their file's name."""
+        if file.parquet:
+            yield from self._parquet(*file.parquet, file.domain)
+        elif is_parquet(file.url):
+            pool = open_pool(file.url, self.options.text_column, self.options.domain_column)
+            for part in whole_files(pool):
+                yield from self._parquet(part, pool.columns, file.domain)
         else:
-            live.report_held_out(url)
-        for name in sorted({*names} - {*tables}) if together else names:
-            if _is_parquet(name):
-                yield from self._parquet(name, domain)
-            else:
-                yield from self._unpacked(name, domain, is_named=name == url, beside_data=bool(tables))
+            yield from self._unpacked(file.url, file.domain, file.is_named, file.is_beside_parquet)
 
     def _unpacked(self, name: str, domain: str | None, is_named: bool, beside_data: bool) -> Iterator[Chunk]:
         """Reads a file, or each file in an archive. An archive is streamed, so its splits are known only at its end."""
@@ -85,7 +88,7 @@ class Sources:
                 check_not_a_table(member)
                 if member == name or not holds_no_rows(member, partial(archives.head_of, inner)):
                     members.append(member)
-                    source = Source(member, inner, self.encoding)
+                    source = Source(member, inner, self.options.encoding)
                     yield from self._found(source, domain, is_named and member == name, beside_data)
         if held_out := held_out_files(members):
             cause = "this is test or validation text, in an archive that has a train split too"
@@ -102,95 +105,115 @@ class Sources:
                 raise
             log.warning("A file is passed over. %s", error)
 
-    def _parquet(self, url: str, domain: str | None) -> Iterator[Chunk]:
-        pool = open_pool(url, self.text_column, self.domain_column)
-        for part in _whole_files(pool):
-            read = 0
-            for table in read_part(part, pool.columns):
-                own, lines = pool.columns.domain, range(read + 1, read + len(table) + 1)
-                read += len(table)
-                domains = pa.chunked_array([pa.nulls(len(table))]) if domain or not own else table[own]
-                rest = table.drop_columns([own] if own else [])
-                others = [f"source_{n}" if same_name(n) in ("text", "domain") else n for n in rest.column_names[1:]]
-                named = tidy_domains(as_text(domains), domain or domain_of(part.file.url)).cast(pa.string())
-                renamed = rest.rename_columns(["", *others]).add_column(1, "domain", named)
-                yield from self._usable(renamed, part.file.url, lines, "row")
+    def _parquet(self, part: FilePart, columns: Columns, domain: str | None) -> Iterator[Chunk]:
+        read = 0
+        for table in read_part(part, columns):
+            lines = range(read + 1, read + len(table) + 1)
+            read += len(table)
+            yield from self._usable(_with_domains(table, columns, domain, part.file.url), part.file.url, lines, "row")
 
     def _usable(self, table: pa.Table, name: str, lines: Sequence[int], unit: str) -> Iterator[Chunk]:
         """Texts are cut first, so that one over the limit for a sentence is not dropped."""
-        if not self.as_is and name not in self._judged:
+        if not self.options.as_is and name not in self._judged:
             self._judge(table.column(0), name, lines, unit)
-        return map(usable, cut_table(table, name, lines, self.cut) if self.cut else [table])
+        cut = self.options.cut
+        return map(usable, cut_table(table, name, lines, cut) if cut else [table])
 
     def _judge(self, texts: pa.ChunkedArray, name: str, lines: Sequence[int], unit: str) -> None:
         """Refuses a file whose first texts are not plain text."""
-        count = _ROWS_JUDGED if len(self._judged) < _FILES_JUDGED_FULLY else _ROWS_JUDGED_LATER
+        count = _ROWS_JUDGED if self.files_before + len(self._judged) < _FILES_JUDGED_FULLY else _ROWS_JUDGED_LATER
         self._judged.add(name)
         numbered = zip(lines, texts[:count].to_pylist(), strict=False)
         rows = [NumberedText(line, text[:_BYTES_JUDGED].decode(errors="ignore")) for line, text in numbered if text]
-        check_plain_text(name, rows, may_be_labels=not headless.is_number(self.text_column), unit=unit)
+        check_plain_text(name, rows, may_be_labels=not headless.is_number(self.options.text_column), unit=unit)
 
     def _text(self, source: Source, domain: str | None) -> Iterator[Chunk]:
-        rows = self._rows(source.name, source_rows(source, column_name(self.text_column), self.as_is), domain)
-        while block := _next_block(rows):
-            names = dict.fromkeys(name for _, row in block for name in row)
-            columns = {name: pa.array([row.get(name) for _, row in block], pa.string()) for name in names}
-            columns["domain"] = tidy_domains(columns["domain"], domain_of(source.name))
-            table = pa.table(columns | {"": columns[""].cast(pa.large_binary())})
-            yield from self._usable(table, source.name, [line for line, _ in block], "line")
-
-    def _rows(self, name: str, rows: Rows, domain: str | None) -> Iterator[_Numbered]:
-        finder = CellFinder(column_name(self.text_column), column_name(self.domain_column or "domain"), domain)
+        options, name = self.options, source.name
+        finder = CellFinder(column_name(options.text_column), column_name(options.domain_column or "domain"), domain)
+        rows = unwrapped(source_rows(source, finder.text_path, options.as_is), (finder.text_path,))
         count, first_error = 0, None
-        for line, cells in _cells_by_line(rows, finder):
-            count += 1
-            if not isinstance(cells, RowError):
-                yield line, cells
-                continue
-            first_error = first_error or bad_file(name, cells.cause, cells.remedy, line)
-            self.bad_rows[name] += 1
-            if self.bad_rows[name] <= _WARNINGS:
-                log.warning("%s, line %d is left out: %s", name, line, cells.cause)
-            if self.bad_rows[name] > 1000 and 2 * self.bad_rows[name] > count:
+        for block in _blocks(rows, finder):
+            count += len(block.lines) + len(block.problems)
+            table, lines, problems = _table_of(block, finder)
+            for line, problem in problems:
+                first_error = first_error or bad_file(name, problem.cause, problem.remedy, line)
+                self._leave_out(name, line, problem)
+            if self.bad_rows[name] > _MOST_BAD_ROWS and 2 * self.bad_rows[name] > count:
                 break
+            if lines:
+                yield from self._usable(_with_tidy_domains(table, name), name, lines, "line")
         if first_error and 2 * self.bad_rows[name] > count:  # not a few bad rows, but a misread file
             raise first_error
-        if count and not finder.has_text:
-            cause = f"no row has a {self.text_column!r} column"
+        if count:
+            self._check_columns_found(name, finder)
+
+    def _leave_out(self, name: str, line: int, problem: RowError) -> None:
+        self.bad_rows[name] += 1
+        if self.bad_rows[name] <= _WARNINGS:
+            log.warning("%s, line %d is left out: %s", name, line, problem.cause)
+
+    def _check_columns_found(self, name: str, finder: CellFinder) -> None:
+        text_column, domain_column = self.options.text_column, self.options.domain_column
+        if not finder.has_text:
+            cause = f"no row has a {text_column!r} column"
             raise _NoColumnError(str(bad_file(name, cause, finder.remedy("--text-column"), 1)))
-        if count and self.domain_column and not finder.has_domain and not domain:
-            raise bad_file(name, f"there is no column {self.domain_column!r}", finder.remedy("--domain-column"))
+        if domain_column and not finder.has_domain and not finder.fixed_domain:
+            raise bad_file(name, f"there is no column {domain_column!r}", finder.remedy("--domain-column"))
 
 
-def _cells_by_line(rows: Rows, finder: CellFinder) -> Iterator[tuple[int, Cells | RowError]]:
-    for line, row in unwrapped(rows, (finder.text_path,)):
-        if isinstance(row, RowError):
-            yield line, row
-        else:
-            yield from ((line, cells) for cells in finder.cells_in(row))
+@dataclass
+class _Block:
+    """A run of a file's rows with their lines, and the problems of the rows among them that cannot be read."""
+
+    lines: list[int] = field(default_factory=list)
+    rows: list[Cells] = field(default_factory=list)
+    problems: list[tuple[int, RowError]] = field(default_factory=list)
 
 
-def _next_block(rows: Iterator[_Numbered]) -> list[_Numbered]:
-    block, size = [], 0
-    for row in rows:
-        block.append(row)
-        size += len(row[1][""] or "")
-        if len(block) == _BLOCK_ROWS or size >= _BLOCK_CODE_POINTS:
-            break
-    return block
+def _blocks(rows: Rows, finder: CellFinder) -> Iterator[_Block]:
+    block, code_points = _Block(), 0
+    for line, row in rows:
+        for cells in [row] if isinstance(row, RowError) else finder.cells_in(row):
+            if isinstance(cells, RowError):
+                block.problems.append((line, cells))
+            else:
+                block.lines.append(line)
+                block.rows.append(cells)
+                code_points += len(cells[0]) if isinstance(cells[0], str) else 0
+            if (
+                len(block.rows) == _BLOCK_ROWS
+                or code_points >= _BLOCK_CODE_POINTS
+                or len(block.problems) > _MOST_BAD_ROWS
+            ):
+                stop_if_asked()
+                yield block
+                block, code_points = _Block(), 0
+    yield block
 
 
-def _whole_files(pool: Pool) -> list[FilePart]:
-    """Shards need not follow a file's order, which its rows' numbers depend on."""
-    groups: Counter[str] = Counter()
-    for part in (part for shard in pool.shards for part in shard):
-        groups[part.file.url] = max(groups[part.file.url], part.groups.stop)
-    return [FilePart(file, range(groups[file.url])) for file in pool.files if groups[file.url]]
+def _table_of(block: _Block, finder: CellFinder) -> tuple[pa.Table, list[int], list[tuple[int, RowError]]]:
+    """Returns the block's good rows, their lines, and every problem in order of line."""
+    if not block.rows:
+        return pa.table({}), [], block.problems
+    table, bad_cells = finder.table_of(block.rows)
+    if not bad_cells:
+        return table, block.lines, block.problems
+    good_places = [place for place in range(len(table)) if place not in bad_cells]
+    problems = block.problems + [(block.lines[place], problem) for place, problem in bad_cells.items()]
+    good_lines = [block.lines[place] for place in good_places]
+    return table.take(pa.array(good_places, pa.int64())), good_lines, sorted(problems, key=itemgetter(0))
 
 
-def _is_parquet(url: str) -> bool:
-    """A whole file is known by its bytes, and a damaged one by its name."""
-    if own_link(url).lower().endswith(FORMATS["parquet"].extensions):
-        return True
-    with files.opened(url) as stream:
-        return stream.read(4) == signatures.PARQUET
+def _with_tidy_domains(table: pa.Table, name: str) -> pa.Table:
+    """Returns a table of strings in the form of a chunk. A row with no domain takes its file's name."""
+    domains = tidy_domains(table["domain"].combine_chunks(), domain_of(name))
+    return table.set_column(0, "", table.column(0).cast(pa.large_binary())).set_column(1, "domain", domains)
+
+
+def _with_domains(table: pa.Table, columns: Columns, domain: str | None, name: str) -> pa.Table:
+    """Returns Parquet's rows with their domains in column 1, and no other column under one of rayal's names."""
+    domains = table[columns.domain] if columns.domain and not domain else pa.chunked_array([pa.nulls(len(table))])
+    tidy = tidy_domains(as_text(domains), domain or domain_of(name)).cast(pa.string())
+    rest = table.drop_columns([columns.domain] if columns.domain else [])
+    others = [f"source_{name}" if same_name(name) in ("text", "domain") else name for name in rest.column_names[1:]]
+    return rest.rename_columns(["", *others]).add_column(1, "domain", tidy)

@@ -1,30 +1,189 @@
-"""The survey is a first, cheap pass over the pool. It informs the guards, and finds damage before any training."""
+"""The survey learns, in one pass, all that rayal needs to know of a pool and that depends on no label.
+
+It informs the guards, and finds damage before any training. A cache keeps what it found, with the list of the files
+that it read, so that a later survey reads only the files that have been added since.
+"""
+
+from __future__ import annotations
 
 import logging
-from collections import Counter, deque
+from collections import deque
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
+from rayal.pool.context_counts import count_contexts
+from rayal.pool.findings import Findings, survey_shard
 from rayal.pool.pool import Columns, CorruptFileError, Pool
-from rayal.pool.rows import Chunk, domains_of, read_shard
-from rayal.pool.shards import Shard, unsliced
+from rayal.pool.rows import read_shard, utf8_of
+from rayal.pool.shards import PoolFile, Shard, unsliced
 from rayal.stats.profile import Profile, SampledLine
 from rayal.text.folding import folded_keys
-from rayal.text.hashing import id_words
+from rayal.text.packed import decode
 from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
 MAX_DOMAINS = 10_000
-_SAMPLE_LINES, _SAMPLE_CODE_POINTS = 10_000, 300
+SAMPLE_CODE_POINTS = 25_000_000
+"""Contexts are counted in a sample of this size."""
+_HEAD_LINES, _START_CODE_POINTS = 10_000, 300
+_MOST_BYTES_A_CODE_POINT = _BYTES_OF_A_LENGTH = 4
+_MOST_PARTS = 1000  # that the driver holds before it merges them
 
 
-def surveyed(pool: Pool, runner: Runner, skip_corrupt: bool = False) -> tuple[Pool, Profile]:
-    """Return the pool as it will be scanned, and its profile."""
-    pool = _without_corrupt_files(pool, runner) if skip_corrupt else pool
-    return pool, _profile(pool, runner)
+class Record(NamedTuple):
+    """Findings as a cache keeps them, with the files that they are of."""
+
+    files: tuple[PoolFile, ...]
+    findings: Findings
+
+
+class Survey:
+    """What a pool holds.
+
+    Its *head* is the ten thousand or so lines with the lowest ids, which every run has at hand. Its *sample* is a
+    larger share of the same kind, which is loaded only when it is needed.
+    """
+
+    def __init__(self, pool: Pool, runner: Runner, code_points: int = 0, skip_corrupt: bool = False) -> None:
+        """Survey the pool. If it has to be read, that pass also gathers a sample of so many code points."""
+        self.pool = _without_corrupt_files(pool, runner) if skip_corrupt else pool
+        self._runner = runner
+        self._sample: Findings | None = None
+        record = self._stored("head")
+        if record and record.files == self.pool.files:
+            self._head = record.findings
+        elif code_points:
+            self._head = self._cut(self._sample_of(code_points), 0)
+            self._store("head", self._head, runner)
+        else:
+            self._head = self._up_to_date("head", record, 0)
+        _report(self._head.profile)
+
+    @cached_property
+    def profile(self) -> Profile:
+        """The counts of the whole pool, with the start of each line of the head."""
+        lines = self._head.lines
+        keys = folded_keys(decode(utf8_of(lines.column(0)))[0])
+        starts = [text.decode()[:_START_CODE_POINTS] for text in lines.column(0).to_pylist()]
+        sample = list(map(SampledLine, lines["id"].to_pylist(), keys.tolist(), starts))
+        return replace(self._head.profile, sample=sample)
+
+    @property
+    def head(self) -> Findings:
+        return self._head
+
+    def sample(self, code_points: int) -> Findings:
+        """Return a sample of about so many code points, or the whole pool if it has no more."""
+        sample = self._sample_of(code_points)
+        return sample.cut_to(_share_for(code_points, sample.profile.code_points))
+
+    @cached_property
+    def context_counts(self) -> NDArray[np.uint32]:
+        """Each context's count in the sample is at its hash, modulo the length of this array."""
+        table = self._runner.stored("contexts", self.pool.files)
+        if table is None:
+            lines = self.sample(SAMPLE_CODE_POINTS).lines
+            with self._runner.timing("count"):
+                table = pa.table({"count": count_contexts(lines.column(0), self.profile.code_points)})
+            self._runner.store("contexts", self.pool.files, table)
+        return table["count"].to_numpy()
+
+    @property
+    def counted_share(self) -> float:
+        """The share of the pool in which contexts are counted."""
+        return _share_for(SAMPLE_CODE_POINTS, self.profile.code_points)
+
+    def hand_over(self, runner: Runner) -> None:
+        """Keep the findings in another runner's cache too."""
+        self._store("head", self._head, runner)
+        if self._sample:
+            self._store("sample", self._sample, runner)
+
+    def _sample_of(self, code_points: int) -> Findings:
+        if self._sample is None or not self._suffices(self._sample, code_points):
+            self._sample = self._up_to_date("sample", self._stored("sample"), code_points)
+        return self._sample
+
+    def _stored(self, name: str) -> Record | None:
+        """Return the stored findings, unless a file of theirs has changed or gone."""
+        record = self._runner.stored(name, self.pool.columns.domain)
+        return record if record and set(record.files) <= set(self.pool.files) else None
+
+    def _store(self, name: str, findings: Findings, runner: Runner) -> None:
+        runner.store(name, self.pool.columns.domain, Record(self.pool.files, findings))
+
+    def _up_to_date(self, name: str, record: Record | None, code_points: int) -> Findings:
+        """Return the whole pool's findings, and store them. Only the files that the record lacks are read."""
+        if record and record.files == self.pool.files and self._suffices(record.findings, code_points):
+            return record.findings
+        known = record or Record((), Findings.merged([]))
+        unread = self.pool.without({file.url for file in known.files})
+        fewest_code_points = known.findings.profile.code_points + _fewest_code_points(unread)
+        findings = self._read(unread, self._share(code_points, fewest_code_points), known.findings)
+        if not self._suffices(findings, code_points):
+            share = self._share(code_points, findings.profile.code_points)
+            findings = self._read(self.pool, share, Findings.merged([]))
+        findings = self._cut(findings, code_points)
+        self._store(name, findings, self._runner)
+        self._runner.forget("survey")
+        return findings
+
+    def _read(self, unread: Pool, share: float, known: Findings) -> Findings:
+        """Return the known findings together with those of a pass over the unread files."""
+        columns, shards = unread.columns.domain_only(), unsliced(unread.shards)
+        parts, domains = [known], set(known.profile.domains)
+        for _, part in self._runner.map("survey", survey_shard, (columns, share), shards, reads=unread.url):
+            domains.update(part.profile.domains)
+            _check_domains(self.pool, domains)
+            parts.append(part)
+            if len(parts) > _MOST_PARTS:
+                parts = [Findings.merged(parts)]
+        with self._runner.timing("survey"):
+            return Findings.merged(parts)
+
+    def _share(self, code_points: int, pool_code_points: int) -> float:
+        """Return the share of the pool that holds both the head and a sample of so many code points."""
+        head_share = min(_HEAD_LINES / max(self.pool.rows, 1), _share_for(SAMPLE_CODE_POINTS, pool_code_points))
+        return max(head_share, _share_for(code_points, pool_code_points))
+
+    def _suffices(self, findings: Findings, code_points: int) -> bool:
+        return findings.share >= self._share(code_points, findings.profile.code_points)
+
+    def _cut(self, findings: Findings, code_points: int) -> Findings:
+        return findings.cut_to(self._share(code_points, findings.profile.code_points))
+
+
+def _share_for(code_points: int, pool_code_points: int) -> float:
+    return min(code_points / max(pool_code_points, 1), 1.0)
+
+
+def _fewest_code_points(pool: Pool) -> int:
+    """Return what the footers promise of the pool's text. Rows that turn out to be unusable can make it less."""
+    text_bytes = sum(max(file.text_bytes - _BYTES_OF_A_LENGTH * file.rows, 0) for file in pool.files)
+    return text_bytes // _MOST_BYTES_A_CODE_POINT
+
+
+def _check_domains(pool: Pool, domains: set[str]) -> None:
+    if len(domains) > MAX_DOMAINS:
+        raise InputError(
+            f"{pool.url}: column {pool.columns.domain!r} has more than {MAX_DOMAINS:,} values, too many for domains. "
+            "Name a coarser one with --domain-column."
+        )
+
+
+def _report(profile: Profile) -> None:
+    log.info("The pool has %s, %s code points", many(profile.lines, "sentence"), f"{profile.code_points:,}")
+    if profile.unusable:
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(profile.unusable.items()))
+        log.info("Rows with no sentence to label: %s", counts)
 
 
 def _without_corrupt_files(pool: Pool, runner: Runner) -> Pool:
@@ -45,46 +204,3 @@ def corrupt_files(columns: Columns, shard: Shard) -> list[str]:
         except CorruptFileError:
             found.append(file_part.file.url)
     return found
-
-
-def _profile(pool: Pool, runner: Runner) -> Profile:
-    columns = pool.columns.domain_only()
-    profile, share = Profile(), _SAMPLE_LINES / max(pool.rows, 1)
-    for _, part in runner.map("survey", survey_shard, (columns, share), unsliced(pool.shards), reads=pool.url):
-        profile.add(part)
-        if len(profile.domains) > MAX_DOMAINS:
-            raise InputError(
-                f"{pool.url}: column {columns.domain!r} has more than {MAX_DOMAINS:,} values, too many for domains. "
-                "Name a coarser one with --domain-column."
-            )
-    log.info("The pool has %s, %s code points", many(profile.lines, "sentence"), f"{profile.code_points:,}")
-    if profile.unusable:
-        counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(profile.unusable.items()))
-        log.info("Rows with no sentence to label: %s", counts)
-    return profile.in_order()
-
-
-def survey_shard(job: tuple[Columns, float], shard: Shard) -> Profile:
-    """Count one shard's lines, and sample the given share of them."""
-    (columns, share), profile = job, Profile()
-    for chunk in read_shard(shard, columns):
-        profile.add(survey_chunk(chunk, columns))
-        profile.sample += _sample(chunk, share)
-    return profile
-
-
-def _sample(chunk: Chunk, share: float) -> list[SampledLine]:
-    ids = id_words(chunk.utf8)
-    rows = np.flatnonzero(ids[:, 1] <= share * 2.0**64)
-    rows = rows[np.unique(ids[rows, 0], return_index=True)[1]]
-    starts = [text.decode()[:_SAMPLE_CODE_POINTS] for text in chunk.table.column(0).take(rows).to_pylist()]
-    return list(map(SampledLine, ids[rows, 0].tolist(), folded_keys(chunk.texts.take(rows)).tolist(), starts))
-
-
-def survey_chunk(chunk: Chunk, columns: Columns) -> Profile:
-    lengths, counts = np.unique(chunk.texts.lengths, return_counts=True)
-    profile = Profile(Counter(dict(zip(lengths.tolist(), counts.tolist(), strict=True))), unusable=chunk.unusable)
-    if columns.domain:
-        names, indices = domains_of(chunk.table, columns)
-        profile.domains.update(dict(zip(names, np.bincount(indices).tolist(), strict=True)))
-    return profile

@@ -58,15 +58,13 @@ class Profile:
         self.lengths.update(other.lengths)
         self.domains.update(other.domains)
         self.unusable.update(other.unusable)
-        self.sample += other.sample
 
     def in_order(self) -> Profile:
         """Return a copy with sorted counts, so that a cache key does not depend on the order of the shards."""
         lengths, domains, unusable = (
             dict(sorted(counts.items())) for counts in (self.lengths, self.domains, self.unusable)
         )
-        sample = sorted(set(self.sample))
-        return Profile(Counter(lengths), Counter(domains), Counter(unusable), sample)  # type: ignore[arg-type]
+        return Profile(Counter(lengths), Counter(domains), Counter(unusable))  # type: ignore[arg-type]
 
     @property
     def lines(self) -> int:

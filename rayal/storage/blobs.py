@@ -34,7 +34,13 @@ class Blobs:
             self.unwritten[name] = data
             return name
         url = files.join(self.url, name)
-        if not files.exists(url) or files.read(url) != data:
+        try:
+            if "://" in url or not files.exists(url):  # an object store is simply tried, which takes one request
+                files.write(url, data, overwrite=False)
+                return name
+        except FileExistsError:
+            pass
+        if files.read(url) != data:
             files.write(url, data)
         return name
 
@@ -54,4 +60,9 @@ class Blobs:
         return self.put(gzip.compress(json.dumps(value, ensure_ascii=False).encode(), 3, mtime=0))
 
     def get_json(self, name: str) -> Any:
-        return json.loads(gzip.decompress(self.get(name)))
+        return json_in(self.get(name))
+
+
+def json_in(blob: bytes) -> Any:
+    """Return the value of a blob that `put_json` stored."""
+    return json.loads(gzip.decompress(blob))

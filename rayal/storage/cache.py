@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections import deque
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -34,15 +34,22 @@ class Cache:
     def found(self, keys: Sequence[str]) -> Iterator[tuple[int, Any]]:
         """Yields each stored value with the index of its key."""
         names: Container[str] = set(keys)
-        if len(keys) > _AT_ONCE:  # one listing is quicker than so many misses
+        if len(keys) > 1:  # one listing is quicker than several misses
             with suppress(RayalError):
-                names = folders.listing(self.url)
+                names = set(self.names())
         present = [index for index, key in enumerate(keys) if key in names]
         with ThreadPoolExecutor(_AT_ONCE) as threads:
             for first in range(0, len(present), _AT_ONCE):
                 some = present[first : first + _AT_ONCE]
                 stored = threads.map(self._get, (keys[index] for index in some))
                 yield from ((index, value) for index, value in zip(some, stored, strict=True) if value is not _MISS)
+
+    def names(self) -> list[str]:
+        """Return the key of every stored value."""
+        return [name for name in folders.names(self.url) if not name.startswith(".")]
+
+    def remove(self, keys: Iterable[str]) -> None:
+        files.remove_all([files.join(self.url, key) for key in keys])
 
     @contextmanager
     def storing(self) -> Iterator[Callable[[str, Any], None]]:
@@ -109,8 +116,13 @@ def working(out: str | None, work: str | None) -> Iterator[Cache | None]:
     cache = Cache(files.join(folder, f".{name[:200]}.work"))
     try:
         yield cache
-    except (InputError, KeyboardInterrupt) as stop:
-        if isinstance(stop, InputError) or not in_job():  # a stopped job is usually submitted again
+    except BaseException as stop:
+        if is_given_up(stop):
             folders.remove_folder(cache.url)
         raise
     folders.remove_folder(cache.url)
+
+
+def is_given_up(stop: BaseException) -> bool:
+    """Says whether work that ended so will not be resumed. A job that was stopped is usually submitted again."""
+    return isinstance(stop, InputError) or (isinstance(stop, KeyboardInterrupt) and not in_job())

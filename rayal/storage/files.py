@@ -19,6 +19,9 @@ from rayal.storage.urls import own_link, split_chain, with_path
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
+_IN_ONE_REQUEST = {"max_concurrency": 1}  # otherwise s3fs asks for the size of each file before it reads it
+_OPTIONS = {"s3": _IN_ONE_REQUEST, "s3a": _IN_ONE_REQUEST}
+
 Location = str | os.PathLike[str]
 Locations = Location | Sequence[Location]
 
@@ -38,7 +41,7 @@ def resolve(url: str) -> tuple[AbstractFileSystem, str]:
     try:
         # A cached listing would hide what another process has written since.
         protocols = {link.partition("://")[0] for link in url.split("::") if "://" in link} - {"http", "https"}
-        options = {protocol: {"use_listings_cache": False} for protocol in protocols}
+        options = {protocol: {"use_listings_cache": False, **_OPTIONS.get(protocol, {})} for protocol in protocols}
         filesystem, path = fsspec.core.url_to_fs(url, **options)
     except (ImportError, ValueError) as error:
         remedy = "Check the URL, and install its driver (s3fs for s3://, gcsfs for gs://)"
@@ -118,13 +121,16 @@ def writing(url: str) -> Iterator[None]:
 
 
 @contextmanager
-def opened(url: str) -> Iterator[IO[bytes]]:
+def opened(url: str, read_ahead: int = 1 << 20, size: int | None = None) -> Iterator[IO[bytes]]:
+    """Open a file to read. A request to an object store fetches at least `read_ahead` bytes, and `size` saves one."""
     filesystem, path = resolve(url)
     is_web = own_link(url).startswith(("http:", "https:"))  # not every web server has ranges
     by_ranges = not is_local(filesystem) and not is_web
     with (
         reading(url),
-        io.BufferedReader(Ranges(filesystem, path), 1 << 20) if by_ranges else filesystem.open(path, "rb") as stream,
+        io.BufferedReader(Ranges(filesystem, path, size), read_ahead)
+        if by_ranges
+        else filesystem.open(path, "rb") as stream,
     ):
         yield stream
 
@@ -135,6 +141,13 @@ def read(url: str) -> bytes:
             return Path(absolute(url)).read_bytes()
         filesystem, path = resolve(url)
         return bytes(filesystem.cat_file(path))
+
+
+def read_range(url: str, start: int, end: int) -> bytes:
+    """Read some of a file's bytes, in one request."""
+    filesystem, path = resolve(url)
+    with reading(url):
+        return bytes(filesystem.cat_file(path, start=start, end=end)) if start < end else b""
 
 
 def write(url: str, data: bytes, overwrite: bool = True) -> None:
@@ -152,6 +165,13 @@ def remove(url: str) -> None:
     filesystem, path = resolve(url)
     with suppress(OSError):
         filesystem.rm_file(path)
+
+
+def remove_all(urls: Sequence[str]) -> None:
+    """Remove some files of one store, if that can be done. An object store takes many in one request."""
+    if urls:
+        with suppress(OSError):
+            resolve(urls[0])[0].rm([resolve(url)[1] for url in urls])
 
 
 def _write_remote(filesystem: AbstractFileSystem, path: str, data: bytes, overwrite: bool) -> None:

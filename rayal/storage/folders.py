@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
+from glob import has_magic
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
 _DEEPEST = 100
+_OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://")
 _VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "last_modified", "modificationTime", "CRC")
 
 Details = Mapping[str, Any]
@@ -56,6 +58,8 @@ def find(url: str, problems: list[str] | None = None) -> dict[str, Details]:
     """
     filesystem, path = resolve(url)
     with reading(url):
+        if below := _in_remote_folder(url):
+            return below
         if filesystem.isfile(path):
             return {url: filesystem.info(path)}
         if filesystem.exists(path):
@@ -66,6 +70,16 @@ def find(url: str, problems: list[str] | None = None) -> dict[str, Details]:
             raise FileNotFoundError(path)
         url_of = namer(url)
         found = {url_of(name): info for root in roots for name, info in _below(filesystem, root, problems)}
+    return dict(sorted(found.items()))
+
+
+def _in_remote_folder(url: str) -> dict[str, Details]:
+    """Lists an object store's folder in one request. Anything else, a file or a glob included, has no files."""
+    filesystem, path = resolve(url)
+    if not url.startswith(_OBJECT_STORES) or has_magic(path):
+        return {}
+    url_of, prefix = namer(url), f"{path.rstrip('/')}/"
+    found = {url_of(name): info for name, info in _below(filesystem, path, None) if name.startswith(prefix)}
     return dict(sorted(found.items()))
 
 

@@ -81,12 +81,15 @@ class Retrying:
 class Ranges(io.RawIOBase):
     """A remote file where each read is one retried request, for just the bytes wanted."""
 
-    def __init__(self, filesystem: AbstractFileSystem, path: str) -> None:
+    def __init__(self, filesystem: AbstractFileSystem, path: str, size: int | None = None) -> None:
         self._filesystem, self._path, self._at = filesystem, path, 0
-        details = filesystem.info(path)
+        self._size = self._stated_size() if size is None else size
+
+    def _stated_size(self) -> int:
+        details = self._filesystem.info(self._path)
         if details["type"] == "directory":
-            raise IsADirectoryError(path)
-        self._size = int(details["size"])
+            raise IsADirectoryError(self._path)
+        return int(details["size"])
 
     def readable(self) -> bool:
         return True

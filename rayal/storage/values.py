@@ -110,7 +110,8 @@ class _Encoder:
             return ["schema", self._kept(value.serialize().to_pybytes())]
         if isinstance(value, pa.Table):
             sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, value.schema) as writer:
+            options = pa.ipc.IpcWriteOptions(compression=None if self.for_key else "zstd")
+            with pa.ipc.new_stream(sink, value.schema, options=options) as writer:
                 writer.write_table(value)
             return ["table", self._kept(sink.getvalue().to_pybytes())]
         raise TypeError(f"a {kind.__name__} is not among the kinds of data that the cache holds")

@@ -47,6 +47,8 @@ class Offer:
     """This is the base as it was stored, which says what it was trained and validated on."""
     base_seen: Seen = field(default_factory=Seen)
     """This is what the base has seen."""
+    left_out: Sequence[str] = ()
+    """These are the texts of the labels that `without` has taken away."""
 
     @property
     def labels(self) -> TrainingSet:
@@ -66,7 +68,9 @@ class Offer:
             raise InputError(f"{cause}. Give each set sentences of its own.")
         if name and (count := before - len(rest.labels.sentences)):
             log.info("%s also in the %s set, and so not trained on", many(count, "training sentence", "is"), name)
-        return rest
+        texts_before = {label.text for label in self.labels.sentences}
+        left_out = texts_before - {label.text for label in rest.labels.sentences}
+        return replace(rest, left_out=sorted(left_out.union(self.left_out)))
 
     @property
     def follows_release(self) -> bool:
@@ -91,7 +95,7 @@ class Offer:
         labels = doubted(self.labels, settings.seed, runner)
         new = unlearnt(labels.sentences, self.release)
         labels = replace(labels, word_list=self.base.word_list and listed, base=self.base, new=new)
-        return Trainer(labels, validation, settings, runner, (), listed, self.base_seen)
+        return Trainer(labels, validation, settings, runner, (), listed, self.base_seen, self.left_out)
 
     def trainer(self, validation: Sequence[Sentence], settings: Training, runner: Runner) -> Trainer:
         """Try each help beside those that are kept so far, and return the trainer of the ones that hold."""
@@ -106,7 +110,7 @@ class Offer:
         if not validation:
             labels = replace(self.labels, word_list=listed, base=self.base)
             labels = doubted(labels, settings.seed, runner)
-            return Trainer(labels, validation, settings, runner, inherited=self.base_seen)
+            return Trainer(labels, validation, settings, runner, inherited=self.base_seen, left_out=self.left_out)
         own = self.own.sentences or (self.labels.sentences if len(self.sources) == 1 else [])
         judge, found = Judge(validation, own, settings.seed, runner), list[HelpFacts]()
         labels = self._sifted(judge, takes_a_base(settings), found)
@@ -116,7 +120,8 @@ class Offer:
         if listed:
             labels = _better("words", replace(labels, word_list=listed), labels, tried, found)
         inherited = self._seen_by_base(labels.base, found)
-        return Trainer(doubted(labels, settings.seed, runner), validation, settings, runner, found, listed, inherited)
+        labels = doubted(labels, settings.seed, runner)
+        return Trainer(labels, validation, settings, runner, found, listed, inherited, self.left_out)
 
     def _seen_by_base(self, base: FeedForward | None, helps: Sequence[HelpFacts]) -> Seen:
         """Return what the chosen base has seen. It is the given one, or one that was trained on a source."""

@@ -17,7 +17,7 @@ from rayal.models.segmenter import Segmenter, evaluate
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.placing import placed
 from rayal.pipeline.replicas import Trainer, replica_seed
-from rayal.pool.pool import Pool
+from rayal.pool.survey import Survey
 from rayal.selection.held_out import HeldOut
 from rayal.settings import Teaching, Training
 from rayal.stats.evidence import Evidence
@@ -52,7 +52,7 @@ _JUNK_SAMPLE = 10_000
 class PoolTeaching:
     """Teaches from one pool. The sample and what is learnt from it depend on no label, so a cache keeps them."""
 
-    pool: Pool
+    survey: Survey
     held_out: HeldOut
     given: Sequence[str]
     """This text is read and counted beside the sample."""
@@ -60,7 +60,6 @@ class PoolTeaching:
     training: Training
     pretrained: Pretrained | None
     runner: Runner
-    skip_corrupt: bool = False
 
     def improved(self, plain: Trainer, last: Model | None = None) -> Segmenter:
         """Return the student, unless the validation set prefers the model of the labels alone.
@@ -79,7 +78,7 @@ class PoolTeaching:
         }
         labels = plain.labels.only(~self.held_out.given_away_by([label.text for label in plain.train]))
         if not len(texts) or not labels.sentences:
-            log.warning("%s has no line to learn from, so the model learns from the labels alone", self.pool.url)
+            log.warning("%s has no line to learn from, so the model learns from the labels alone", self.survey.pool.url)
             return replace(alone, training={**alone.training, "pool": facts})
 
         judge = Judge(validation, labels.sentences, self.training.seed, self.runner)
@@ -109,7 +108,7 @@ class PoolTeaching:
 
     @cached_property
     def _sample(self) -> Sample:
-        return sample_of(self.pool, self.settings.sample, self.held_out, self.runner, self.skip_corrupt)
+        return sample_of(self.survey, self.settings, self.held_out)
 
     @cached_property
     def _counted(self) -> list[str]:

@@ -125,3 +125,10 @@ def test_domains_are_scored_without_what_the_base_has_seen(team, sets, base):
     team.round()
     domains = team.campaign.report(half_samples=0, compute=INLINE)["f1_by_domain"]
     assert {name: domain["sentences"] for name, domain in domains.items()} == {"new": 30}
+
+
+def test_a_label_that_was_left_out_of_training_is_not_bought_again(sets, tmp_path):
+    holder = [*sets[2][0], " ", *sets[1][0]]
+    pool = write_pool(tmp_path / "pool.parquet", sorted(joined([holder, *sets[1][1:20]])))
+    batch = rayal.select(pool, scorer=trained([*sets[0], holder], sets[2]), n=20, guards=False, compute=INLINE)
+    assert set(batch.table["text"].to_pylist()) == joined(sets[1][1:20])

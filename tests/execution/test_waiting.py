@@ -31,11 +31,11 @@ def play(monkeypatch, caplog):
     return lambda *script, patience=None: list(results_of(reports(script), patience))
 
 
-@pytest.mark.parametrize(("stall", "limit"), [(IDLE, "20 minutes"), (SLOW, "6 hours")])
-def test_a_wait_says_once_and_soon_what_it_is_for_and_how_long(play, caplog, stall, limit):
-    play(1, stall)
+@pytest.mark.parametrize(("stall", "quiet", "limit"), [(IDLE, 15, "20 minutes"), (SLOW, 3 * HOUR, "6 hours")])
+def test_a_wait_says_once_what_it_is_for_and_how_long(play, caplog, stall, quiet, limit):
+    play(quiet - 1, stall)
     assert caplog.messages == []
-    play(20, stall, 20, stall)
+    play(quiet, stall, 20, stall)
     assert caplog.messages == [f"Waiting up to {limit} (--patience) for {stall.awaited}"]
 
 

@@ -29,7 +29,7 @@ def test_a_failed_select_resumes(data, tmp_path, monkeypatch):
     with pytest.raises(rayal.RayalError):
         rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **given)
     batch = rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **given)
-    assert batch.manifest["reused"] == {"survey": 1, "train": 2, "scan": 3}
+    assert batch.manifest["reused"] == {"head": 1, "train": 2, "scan": 3}
     assert batch.table == rayal.select(data / "pool.parquet", **given).table
     assert sorted(path.name for path in tmp_path.iterdir()) == ["b.csv", "b.csv.manifest.json"]
 
@@ -47,5 +47,7 @@ def test_a_second_run_reuses_every_step(data, tmp_path, strategy):
     first, written = run(), stored()
     second = run()
     assert second.table == first.table
-    assert second.manifest["reused"] == Counter(name.rpartition("-")[0] for name in written) != {}
+    steps = Counter(name.rpartition("-")[0] for name in written)
+    del steps["sample"]  # it is needed again only when the pool has grown
+    assert second.manifest["reused"] == steps != {}
     assert stored() == written

@@ -16,7 +16,7 @@ from rayal.execution.runner import inline
 from rayal.pipeline.planning import Exclusions
 from rayal.pipeline.selection import select
 from rayal.pool.pool import open_pool
-from rayal.pool.survey import surveyed
+from rayal.pool.survey import Survey
 from rayal.selection.pieces import END, LONGEST_PIECE, LONGEST_STRETCH, ROW, START, addresses, pieces_of, stretches_of
 from rayal.settings import Selecting
 from rayal.text.fingerprints import Fingerprints
@@ -51,10 +51,10 @@ def choose(scorer, tmp_path):
     """Gives each chosen stretch as its row's text, its start and its end."""
 
     def chosen(texts, model=Scripted(), exclusions=None, **settings):
-        pool, profile = surveyed(open_pool(str(write_pool(tmp_path / "pool.parquet", texts))), inline())
+        survey = Survey(open_pool(str(write_pool(tmp_path / "pool.parquet", texts))), inline())
         settings = Selecting(**{"partial": True, "junk_filter": False, "min_length": "off"} | settings)
         excluded = Exclusions.of(settings, **exclusions or {})
-        batch = select(pool, profile, replace(scorer, model=model), excluded, settings, inline())
+        batch = select(survey, replace(scorer, model=model), excluded, settings, inline())
         return [(text, *one) for text, one in zip(batch.table["text"].to_pylist(), batch.stretches, strict=True)]
 
     return chosen
@@ -141,9 +141,9 @@ def test_coverage_buys_a_common_word_once_and_goes_on_to_rarer_ones(choose, scor
     """The common word is in more rows than the shortlist holds, and in a new context each time."""
     rare = [f"{words(2, seed)} {words(1, -seed).title()} {words(2, 9000 + seed)}" for seed in range(1, 30)]
     common = [f"{words(2, seed)} COvID {words(2, 9000 + seed)}" for seed in range(100, 2100)]
-    pool, profile = surveyed(open_pool(str(write_pool(tmp_path / "pool.parquet", rare + common))), inline())
+    survey = Survey(open_pool(str(write_pool(tmp_path / "pool.parquet", rare + common))), inline())
     settings = Selecting(strategy="coverage", partial=partial, junk_filter=False, n=20)
-    batch = select(pool, profile, replace(scorer, model=Scripted()), Exclusions.of(settings), settings, inline())
+    batch = select(survey, replace(scorer, model=Scripted()), Exclusions.of(settings), settings, inline())
     assert 1 <= sum("COvID" in text for text in batch.table["text"].to_pylist()) <= 3
 
 

@@ -2,12 +2,15 @@ from support import jaccard, write_pool
 
 from rayal.execution.runner import inline
 from rayal.pool.pool import open_pool
+from rayal.pool.survey import Survey
 from rayal.selection.held_out import HeldOut
+from rayal.settings import Teaching
 from rayal.teaching.sample import sample_of
 
 
 def drawn(path, code_points=10**9, held_out=(), **options):
-    return sample_of(open_pool(str(path), **options), code_points, HeldOut(held_out), inline())
+    survey = Survey(open_pool(str(path), **options), inline())
+    return sample_of(survey, Teaching(sample=code_points), HeldOut(held_out))
 
 
 def test_the_sample_fills_its_size_and_is_the_same_for_any_sharding(corpus, tmp_path):

@@ -4,7 +4,7 @@ import io
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rayal.errors import RayalError
 from rayal.formats.datasets import is_beside_the_data
@@ -24,6 +24,7 @@ class Incoming:
     """The one of those folders that can also name somebody new."""
     stamp: str | None = None
     """Tells, without reading it, that a file in an object store is unchanged."""
+    size: int | None = None
 
     @property
     def name(self) -> str:
@@ -31,7 +32,7 @@ class Incoming:
 
     def read(self) -> bytes:
         if "://" in self.url:
-            with files.opened(self.url) as stream:
+            with files.opened(self.url, size=self.size) as stream:
                 archives.check_size(self.url, stream.seek(0, io.SEEK_END))
         else:
             with files.reading(self.url):
@@ -47,16 +48,24 @@ def printable(text: str) -> str:
 def in_inbox(inbox: str, problems: list[str]) -> list[Incoming]:
     """The inbox's files, oldest first. What cannot be listed is described in `problems`."""
     try:
-        found = folders.find(inbox, problems) if files.exists(inbox) else {}
+        found = folders.find(inbox, problems)
     except RayalError as error:
-        problems.append(str(error))
+        if not _is_absent(inbox):
+            problems.append(str(error))
         return []
     wanted = [(url, info) for url, info in found.items() if info["size"] and not is_beside_the_data(url)]
     # A local file is always read: that is cheap, and a copy can keep its old time and size.
     return [
-        _below(inbox, url, folders.stamp_of(info) if "://" in url else None)
+        replace(_below(inbox, url, folders.stamp_of(info) if "://" in url else None), size=info["size"])
         for url, info in sorted(wanted, key=lambda item: folders.modified(item[1]))
     ]
+
+
+def _is_absent(folder: str) -> bool:
+    try:
+        return not files.exists(folder)
+    except RayalError:
+        return False
 
 
 def named(urls: Sequence[str]) -> list[Incoming]:

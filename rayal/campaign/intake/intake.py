@@ -139,7 +139,6 @@ class Intake:
     def _commit(self, group: Sequence[Delivery], present: set[str], unreadable: list[str] | None) -> None:
         store, receipts = self.store, list[Receipt]()
         team, annotator = store.settings().team, self.annotator and printable(self.annotator)
-        store.check_whole()
         raw = [] if self.dry_run else self._store_raw(group)
 
         def record(ledger: Ledger, time: float) -> Received | None:

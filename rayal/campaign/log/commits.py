@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypedDict
 
+from rayal.campaign.log.digest import Digest
 from rayal.errors import bad_file
 from rayal.storage import files, folders
 from rayal.storage.blobs import damaged, sha256
@@ -39,8 +40,12 @@ class Commit:
 class CommitLog:
     """The commits in one folder, as far as they have been read."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, digest: Digest | None = None) -> None:
         self.url = url
+        self._digest = digest or Digest(None)
+        self._stamps: dict[str, str] = {}
+        self._own_entries: dict[int, bytes] = {}
+        """This process wrote these, and has not yet seen them listed."""
         self.commits: list[Commit] = []
         self.is_detached = False
         """Whether the folder is neither read nor written any more."""
@@ -49,7 +54,7 @@ class CommitLog:
         """Read what has been added. Each commit holds its own hash and its parent's, so damage cannot pass."""
         if self.is_detached:
             return
-        numbers = [int(name[:8]) for name in folders.names(self.url) if re.fullmatch(r"\d{8}\.json", name)]
+        numbers = [int(name[:8]) for name in self._names() if re.fullmatch(r"\d{8}\.json", name)]
         # Counting up to the highest also finds a commit that a listing, made while it was written, missed.
         wanted = range(len(self.commits) + 1, max(numbers, default=0) + 1)
         with ThreadPoolExecutor(16) as threads:
@@ -57,6 +62,9 @@ class CommitLog:
                 wanted, (threads.map if "://" in self.url else map)(self._read, wanted), strict=True
             ):
                 self.commits.append(self._parse(number, data))
+        for number in [number for number in self._own_entries if _name(number) in self._stamps]:
+            self._read(number)  # which puts it in the digest
+            del self._own_entries[number]
 
     def append(self, body: CommitBody) -> bool:
         """False if another process has taken the next number: refresh, decide again, and retry."""
@@ -69,19 +77,36 @@ class CommitLog:
                 files.write(self._url(number), data, overwrite=False)
         except FileExistsError:
             return False
+        if self._digest.url:
+            self._own_entries[number] = data
         self.commits.append(self._parse(number, data))
         return True
+
+    @property
+    def has_unlisted_entries(self) -> bool:
+        return bool(self._own_entries)
+
+    def _names(self) -> list[str]:
+        if "://" not in self.url:
+            return folders.names(self.url)
+        self._stamps = {name: folders.stamp_of(info) for name, info in folders.listing(self.url).items()}
+        return list(self._stamps)
 
     def _head(self) -> str | None:
         return self.commits[-1].sha256 if self.commits else None
 
     def _url(self, number: int) -> str:
-        return files.join(self.url, f"{number:08}.json")
+        return files.join(self.url, _name(number))
 
     def _read(self, number: int) -> bytes:
         if "://" not in self.url and not files.exists(self._url(number)):
             raise damaged(self._url(number), "this log entry is missing")
-        return files.read(self._url(number))
+
+        def read() -> bytes:
+            return self._own_entries.get(number) or files.read(self._url(number))
+
+        stamp = self._stamps.get(_name(number))
+        return self._digest.copy_of(f"{number} {stamp}", read) if stamp else read()
 
     def _parse(self, number: int, data: bytes) -> Commit:
         url = self._url(number)
@@ -96,6 +121,10 @@ class CommitLog:
         except (ValueError, KeyError, TypeError):
             pass
         raise damaged(url, "this log entry is truncated or damaged")
+
+
+def _name(number: int) -> str:
+    return f"{number:08}.json"
 
 
 def _checksum(entry: Mapping[str, object]) -> str:

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
@@ -13,15 +13,16 @@ from rayal.campaign import settings_file
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.labels.tally import Tally
-from rayal.campaign.log import migration
+from rayal.campaign.log import digest, migration
 from rayal.campaign.log.commits import VERSION, CommitBody, CommitLog
+from rayal.campaign.log.digest import Digest
 from rayal.campaign.log.events import BatchEvent, Evaluation, Event, Finished, Logged, Point, Received, Selected, Taught
 from rayal.campaign.log.replay import Replay
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import RayalError, bad_file
 from rayal.stats.accuracy import Accuracy, accuracy_of
 from rayal.storage import files, folders
-from rayal.storage.blobs import Blobs, damaged
+from rayal.storage.blobs import Blobs, damaged, json_in
 
 E = TypeVar("E", bound=Event)
 K = TypeVar("K")
@@ -31,17 +32,18 @@ LAST_COMMIT = "last-commit"
 class Store:
     """An open campaign. `history` is its log as last read."""
 
-    def __init__(self, url: str, is_rehearsal: bool = False) -> None:
+    def __init__(self, url: str, is_rehearsal: bool = False, uses_digest: bool = True) -> None:
         """A rehearsal's commits and blobs stay in memory."""
         self.url, self.is_rehearsal = files.absolute(url), is_rehearsal
         self.blobs, self.deliveries_folder = (
             Blobs(self.path(name), {} if is_rehearsal else None) for name in ("blobs", "deliveries")
         )
-        self.log = CommitLog(self.path("log"))
+        self.digest = Digest.read(self.path(digest.FILE)) if uses_digest else Digest(None)
+        self.log = CommitLog(self.path("log"), self.digest)
         self.history: list[Logged] = []
         self._replay = Replay(self.blobs)
-        self._delivery_rows: Callable[[str], list[DeliveryRow]] = cache(self.blobs.get_json)
-        self._tally: Callable[[str], Tally] = lru_cache(1)(self.blobs.get_json)
+        self._delivery_rows: Callable[[str], list[DeliveryRow]] = cache(self._digested_json)
+        self._tally: Callable[[str], Tally] = lru_cache(1)(self._digested_json)
         self.refresh()
         self.log.is_detached = is_rehearsal
 
@@ -51,6 +53,9 @@ class Store:
         if not store.history:
             raise bad_file(url, "there is no campaign here", "Check the path, or start one with `rayal init`")
         return store
+
+    def _digested_json(self, blob: str) -> Any:
+        return json_in(self.digest.copy_of(blob, partial(self.blobs.get, blob)))
 
     def path(self, *names: str) -> str:
         return files.join(self.url, *names)
@@ -127,6 +132,15 @@ class Store:
     def deliveries(self) -> list[DeliveryRow]:
         """Every file that has been taken in, in order. This reads no labels either."""
         return [row for event in self.events(Received) for row in event.deliveries(self._delivery_rows)]
+
+    def write_digest(self) -> None:
+        """Bring the digest up to date with the log and the deliveries."""
+        if self.digest.url:
+            with suppress(RayalError):
+                if self.log.has_unlisted_entries:
+                    self.refresh()
+                self.deliveries()
+                self.digest.write()
 
     def unreadable(self) -> list[str]:
         """Why each entry of the inbox could not be read, when it was last looked at."""

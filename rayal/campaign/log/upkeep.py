@@ -30,7 +30,8 @@ class GarbageResult(TypedDict):
 
 
 def verify(store: Store) -> VerifyResult:
-    """Opening the store has checked the log. This checks everything that the log names, and all beside it."""
+    """Check the log, everything that it names, and all beside it."""
+    store = Store(store.url, uses_digest=False)
     problems, checked = list[str](), len(store.history)
     revisions = {name for event in store.events(Revised) for name in event.deliveries}
     received = {name for event in store.events(Received) for name in event.raw}

@@ -125,7 +125,7 @@ class Models:
         given = [entry.text for entry in entries if entry.is_given]
         training = settings.training(model="feedforward")
         teaching = PoolTeaching(
-            source.pool, HeldOut(source.held_out), given, settings.teaching(), training, encoder, source.runner
+            source.survey, HeldOut(source.held_out), given, settings.teaching(), training, encoder, source.runner
         )
         plain = self.offer(None).trainer(self.validation, training, source.runner)
         if self._start and settings.combine == "best":

@@ -11,11 +11,10 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.sizes import RANDOM_STRETCH
 from rayal.execution.runner import Runner
 from rayal.pipeline.planning import Exclusions
-from rayal.pipeline.selection import select
-from rayal.pool.pool import Pool
+from rayal.pipeline.selection import random_lines
 from rayal.pool.splitting import spans
+from rayal.pool.survey import Survey
 from rayal.settings import Selecting
-from rayal.stats.profile import Profile
 from rayal.text.packed import Packed
 from rayal.text.seen import Seen
 from rayal.text.stretches import Stretch, stretch_id
@@ -25,19 +24,16 @@ from rayal.text.stretches import Stretch, stretch_id
 class Sampler:
     """Draws rows that the campaign's base has not seen. The same pool gives the same rows."""
 
-    pool: Pool
-    profile: Profile
+    survey: Survey
     base_seen: Seen
     settings: CampaignSettings
     runner: Runner
 
     def rows(self, part: Part, size: int, taken: Sequence[str]) -> list[SetOrderRow]:
         """Draw rows for a set, away from the `taken` texts and from whatever would give one of those away."""
-        selecting = Selecting(n=size, strategy="random", seed=self.settings.seed)
-        exclusions = Exclusions.of(selecting, held_out=taken, seen=self.base_seen)
-        drawn = select(self.pool, self.profile, None, exclusions, selecting, self.runner)
-        texts = drawn.table["text"].to_pylist()
-        return [self._row(text, domain, part) for text, domain in zip(texts, drawn.domains, strict=True)]
+        exclusions = Exclusions.of(Selecting(strategy="random"), held_out=taken, seen=self.base_seen)
+        lines = random_lines(self.survey, exclusions, size, self.settings.seed, self.runner)
+        return [self._row(text, domain, part) for text, domain in lines]
 
     def _row(self, text: str, domain: str | None, part: Part) -> SetOrderRow:
         row = SetOrderRow(text=text, suggestion=None, domain=domain, part=part)

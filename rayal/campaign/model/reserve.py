@@ -19,7 +19,7 @@ Reserve = dict[Part, list[SetOrderRow]]
 
 def reserve_of(sampler: Sampler, ledger: Ledger) -> Reserve:
     """Draw the rows of each set that the campaign buys, in the order of buying. The same pool gives the same rows."""
-    settings, profile = sampler.settings, sampler.profile
+    settings, profile = sampler.settings, sampler.survey.profile
     row_length = random_row_length(settings, profile.mean_length)
     reserve: Reserve = {}
     for part, (share, code_points) in HELD_OUT.items():

@@ -14,11 +14,12 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
 from rayal.execution.starting import bytes_in, suited
-from rayal.pipeline.planning import check_pool_size
+from rayal.pipeline.planning import check_pool_size, sample_needed_by
 from rayal.pool.pool import Pool, open_pool
-from rayal.pool.survey import surveyed
+from rayal.pool.survey import Survey
 from rayal.stats.profile import Profile
 from rayal.storage.cache import Cache
+from rayal.teaching.sample import code_points_to_survey
 from rayal.text.seen import Seen
 
 _BYTES_A_LABEL = 200
@@ -39,7 +40,18 @@ def suited_to(store: Store, settings: CampaignSettings, compute: Compute | None)
 
 
 def pool_of(settings: CampaignSettings) -> Pool:
-    return open_pool(settings.pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt)
+    """Open the campaign's pool. A campaign uses no column but the text and the domain."""
+    return open_pool(
+        settings.pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt
+    ).narrowed()
+
+
+def survey_for(settings: CampaignSettings, pool: Pool, runner: Runner) -> Survey:
+    """Survey the pool, and gather in that pass whatever choosing and teaching will need."""
+    for_teaching = code_points_to_survey(settings.teaching()) if settings.is_taught else 0
+    survey = Survey(pool, runner, max(sample_needed_by(settings.selecting()), for_teaching), settings.skip_corrupt)
+    check_pool_size(pool.url, survey.profile.lines, "usable sentences", 1)
+    return survey
 
 
 @dataclass(frozen=True)
@@ -54,15 +66,15 @@ class RoundPool:
 
     @property
     def pool(self) -> Pool:
-        return self._surveyed[0]
+        return self.survey.pool
 
     @property
     def profile(self) -> Profile:
-        return self._surveyed[1]
+        return self.survey.profile
 
     @property
     def sampler(self) -> Sampler:
-        return Sampler(self.pool, self.profile, self.base_seen, self.settings, self.runner)
+        return Sampler(self.survey, self.base_seen, self.settings, self.runner)
 
     @cached_property
     def reserve(self) -> Reserve:
@@ -75,7 +87,5 @@ class RoundPool:
         return sorted({*bought, *texts_of(self.reserve)})
 
     @cached_property
-    def _surveyed(self) -> tuple[Pool, Profile]:
-        pool, profile = surveyed(pool_of(self.settings), self.runner, self.settings.skip_corrupt)
-        check_pool_size(pool.url, profile.lines, "usable sentences", 1)
-        return pool, profile
+    def survey(self) -> Survey:
+        return survey_for(self.settings, pool_of(self.settings), self.runner)

@@ -91,7 +91,7 @@ class Drawing:
             chooser = None
         source, stream = self.source, 2 * self.round + (arm == "active")  # no two arms or rounds share a stream
         exclusions = self._exclusions(arm, selecting)
-        return select(source.pool, source.profile, chooser, exclusions, selecting, source.runner, stream)
+        return select(source.survey, chooser, exclusions, selecting, source.runner, stream)
 
     def rows_with(self, words: Sequence[str], scorer: Segmenter, drawn: Selection) -> dict[str, list[Ask]]:
         """Find a few rows for each word, beside those that the active arm has `drawn`."""

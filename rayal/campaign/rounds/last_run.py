@@ -29,7 +29,8 @@ def note_start(store: Store) -> None:
 
 
 def note_success(store: Store) -> None:
-    if files.exists(store.path(*_PLACE)):
+    with suppress(RayalError):  # there is usually no note
+        files.read(store.path(*_PLACE))
         files.remove(store.path(*_PLACE))
 
 

@@ -22,6 +22,9 @@ from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
+_SPENT_STEPS = ("survey", "scan", "search")
+"""What these steps store lets a round resume, and is of no use once it has been committed."""
+
 RoundStatus = Literal["selected", "waiting", "busy", "finished"]
 
 
@@ -58,6 +61,7 @@ def run_round(
     if status != "busy":
         note_success(store)
         _teach_if_put_off(store, settings, compute, batch if status == "selected" else None)
+    store.write_digest()
     _report_words(store, batch if status == "selected" else None)
     return _result(store, settings, status, batch, intake.summary())
 
@@ -76,6 +80,7 @@ def _issue_next(
 
         with campaign_runner(store, compute) as runner:
             advance(store, settings, runner, lease.is_held, ahead_of is not None)
+            runner.forget_outdated(*_SPENT_STEPS)
 
     try:
         while not (idle := idle_status(store, settings, ahead_of)):

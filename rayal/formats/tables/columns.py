@@ -71,8 +71,10 @@ def records(rows: Rows, tool: _Tool | None = None) -> Iterator[Record]:
 def unwrapped(rows: Rows, wanted: Collection[str]) -> Rows:
     """Yields the rows. An object that only holds a list of rows, as under `data`, gives those."""
     for line, row in rows:
-        is_bare = not isinstance(row, RowError) and row.keys().isdisjoint(wanted)
-        lists = [value for value in row.values() if isinstance(value, list) and value] if is_bare else []  # type: ignore[union-attr]
+        if isinstance(row, RowError) or not row.keys().isdisjoint(wanted):
+            yield line, row
+            continue
+        lists = [value for value in row.values() if isinstance(value, list) and value]
         inner = [one for one in lists if all(isinstance(item, dict) for item in one) and {*one[0]} & {*wanted}]
         if len(inner) == 1 and not {"start", "start_offset"} & {*inner[0][0]}:
             yield from ((line, {column_name(key): value for key, value in item.items()}) for item in inner[0])

@@ -4,6 +4,7 @@ import base64
 import json
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -41,7 +42,15 @@ def document_rows(source: Source) -> Rows:
 def _row(value: Any) -> Row | RowError:
     if not isinstance(value, dict):
         return RowError("this is not a JSON object", 'Write each row as {"text": ...}')
-    return {column_name(key): item for key, item in value.items()}
+    names = _new_names(tuple(value))
+    return dict(zip(names, value.values(), strict=True)) if names else value
+
+
+@lru_cache(256)
+def _new_names(keys: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Gives the keys as names of columns, or None if they are that already. Most rows have the same keys."""
+    names = tuple(map(column_name, keys))
+    return None if names == keys else names
 
 
 def write(table: Iterable[Row]) -> bytes:
