@@ -2,13 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-label-studio test-doccano test-wheel import-benchmarks lint wheel
+.PHONY: demo test test-cluster benchmark-cluster test-label-studio test-doccano test-wheel import-benchmarks lint wheel
 
 demo: .venv/.installed
 	$(BIN)/rayal demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# This needs root, iproute2 and micromamba. Whatever it starts ends with its PID namespace.
+SEALED := RAYAL_WEED=$(CURDIR)/.venv-seaweedfs/bin/weed unshare --pid --fork --kill-child --mount-proc --net
+
+test-cluster: .venv/.installed-dev .venv-seaweedfs/bin/weed
+	$(SEALED) $(BIN)/pytest tests/execution/test_hosts.py
+
+benchmark-cluster: .venv/.installed-dev .venv-seaweedfs/bin/weed
+	$(SEALED) $(BIN)/python benchmarks/cluster.py $(ARGUMENTS)
+
+.venv-seaweedfs/bin/weed:
+	micromamba create --yes --quiet --prefix ./.venv-seaweedfs --channel conda-forge seaweedfs
 
 wheel: .venv/.installed-dev
 	$(BIN)/python -m build

@@ -66,8 +66,8 @@ worker_setup_commands: [sh /tmp/rayal/install.sh cpu]
 head_start_ray_commands:
   - ray stop
   - >-
-    ulimit -n 65536; ray start --head --port=6379 --object-manager-port=8076 --dashboard-host=127.0.0.1
-    --autoscaling-config=~/ray_bootstrap_config.yaml --disable-usage-stats
+    ulimit -n 65536; RAY_JOB_START_TIMEOUT_SECONDS=1800 ray start --head --port=6379 --object-manager-port=8076
+    --dashboard-host=127.0.0.1 --autoscaling-config=~/ray_bootstrap_config.yaml --disable-usage-stats
 
 worker_start_ray_commands:
   - ray stop

@@ -49,11 +49,11 @@ def main(pool: str, large: str) -> None:
             "Coverage": (pool, "--cpus", 2, "--strategy", "coverage"),
             "N = 100,000": (pool, "--cpus", 2, "-n", 100_000),
         }
-        print("| | Survey and census | Scan | Merge | Largest process |\n| --- | --- | --- | --- | --- |")
+        print("| | Survey | Scan | Merge | Largest process |\n| --- | --- | --- | --- | --- |")
         for name, (url, *flags) in cases.items():
             done = select(url, f"{scratch}/b.parquet", "--scorer", f"{scratch}/model", *flags)
             steps = done.result["timings"]
-            seconds = (steps["survey"] + steps.get("census", 0), steps["scan"], steps["merge"])
+            seconds = (steps["survey"] + steps.get("count", 0), steps["scan"], steps["merge"])
             print(f"| {name} | {' | '.join(f'{s:.1f} s' for s in seconds)} | {done.peak_mib:.0f} MiB |", flush=True)
             scans.append(steps["scan"])
             peaks.append(done.peak_mib)

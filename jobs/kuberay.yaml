@@ -24,6 +24,8 @@ spec:
           containers:
             - name: head
               image: &image REGISTRY/rayal:TAG
+              env:
+                - { name: RAY_JOB_START_TIMEOUT_SECONDS, value: "1800" }
               resources:
                 limits: { cpu: "2", memory: 8Gi }
     workerGroupSpecs:

@@ -8,4 +8,5 @@ excludes: [docs, tests, benchmarks]
 pip:
   - rayal[s3,gcs,teacher] @ file://${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}
 config:
+  # Ray fails a job that has not started after 900 seconds. Start the head with RAY_JOB_START_TIMEOUT_SECONDS=1800.
   setup_timeout_seconds: 1800

@@ -1,5 +1,6 @@
 """Three real nodes, a real job server and moto's S3, all on loopback."""
 
+import io
 import json
 import os
 import random
@@ -13,6 +14,7 @@ from types import SimpleNamespace
 
 import fsspec
 import psutil
+import pyarrow.parquet as pq
 import pytest
 from annotators import Team
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication
@@ -144,7 +146,7 @@ def stored(job, name, step):
 def test_a_stopped_job_resumes_and_gives_the_local_batch(cluster, job, s3_server):
     arguments = ("select_batch.py", *job.flags, "--out", f"{job.bucket}/job.jsonl")
     assert submit(cluster, *arguments, options=("--no-wait", "--submission-id", "first"))[0] == 0
-    wait_for(lambda: stored(job, "job.jsonl", "survey"))
+    wait_for(lambda: stored(job, "job.jsonl", "head"))
     assert ray_job(cluster, "stop", "first")[0] == 0
     status, log = submit(cluster, *arguments, "--overwrite")
     assert status == 0, log
@@ -203,6 +205,15 @@ def test_the_batch_survives_a_tenth_of_requests_failing(joined, job, monkeypatch
     assert done.status == 0, done.err
     assert files.read(out) == job.batch
     assert len(failed) > 10
+
+
+def test_workers_build_a_pool_and_write_it_segmented(joined, job, gold, scorer):
+    lines, root = list(gold)[:500], job.bucket
+    files.write(f"{root}/raw.txt", "\n".join(lines + lines).encode())
+    assert joined.run("pool", "build", f"{root}/raw.txt", "--out", f"{root}/built").status == 0
+    assert joined.run("segment", f"{root}/model", "--pool", f"{root}/built", "--out", f"{root}/cut").status == 0
+    written = pq.read_table(io.BytesIO(files.read(f"{root}/cut/part-00000.parquet")))
+    assert written["tokens"].to_pylist() == scorer.segment_many(lines)
 
 
 def test_what_workers_cannot_use_is_refused_at_the_start(cluster, joined, job, data, tmp_path):

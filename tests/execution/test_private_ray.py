@@ -3,6 +3,7 @@
 import ast
 import ipaddress
 import json
+import logging
 import os
 import pty
 import re
@@ -170,6 +171,21 @@ def test_a_task_that_hangs_is_announced_and_given_up(executor, monkeypatch, capl
             on_a_worker(executor, lambda *_: [time.sleep(0.1) for _ in range(1000)])
     assert "Waiting up to 1 second (--patience) for a <lambda> task" in caplog.text
     assert on_a_worker(executor, lambda *_: "well") == "well"
+
+
+def test_a_cancelled_task_leaves_no_worker_half_prepared(executor, monkeypatch):
+    """An import that is interrupted leaves such a trace."""
+    on_a_worker(executor, lambda *_: "warm")
+    with monkeypatch.context() as patch:
+        patch.setattr(waiting, "PATIENCE", 2)
+        with pytest.raises(RayalError, match="Gave up"):
+            on_a_worker(executor, lambda *_: [os.environ.update(HALF="1"), *map(time.sleep, [0.1] * 1000)])
+    assert on_a_worker(executor, lambda *_: os.environ.get("HALF")) is None
+
+
+def test_what_a_task_logs_reaches_the_user(executor, caplog):
+    on_a_worker(executor, lambda *_: logging.getLogger("rayal.pool").warning("line 3 is left out"))
+    assert caplog.messages == ["line 3 is left out"]
 
 
 def test_a_task_that_always_runs_out_of_memory_fails_with_a_remedy(monkeypatch, caplog):
