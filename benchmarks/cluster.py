@@ -62,9 +62,8 @@ def play(hosts: Hosts, batches: int, flags: list[str]) -> None:
             f"| {name} | {seconds:,.0f} s | {traffic.bytes_read / pool_bytes:.2f} | {traffic.requests:,} |", flush=True
         )
 
-    print(
-        f"The pool has {pool_bytes / 1e9:.2f} GB.\n\n| | Time | Reads of the pool | Requests |\n| --- | --- | --- | --- |"
-    )
+    print(f"The pool has {pool_bytes / 1e9:.2f} GB.\n")
+    print("| | Time | Reads of the pool | Requests |\n| --- | --- | --- | --- |")
     with measured("`init`"):
         hosts.run("init", CAMPAIGN, "--pool", POOL, "--batch-format", "jsonl", *flags)
     for number in range(1, batches + 1):
