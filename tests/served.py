@@ -9,9 +9,9 @@ import httpx
 
 
 class Server:
-    def __init__(self, campaign, *flags, port=0):
-        command = [sys.executable, "-m", "rayal", "serve", str(campaign), "--json", "--port", str(port), *flags]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    def __init__(self, campaign, *flags, port=0, cwd=None):
+        command = [sys.executable, "-P", "-m", "rayal", "serve", str(campaign), "--json", "--port", str(port), *flags]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, cwd=cwd)
         self.printed = json.loads(self.process.stdout.readline())
         self.url = self.printed["url"]
         self.port = port or httpx.URL(self.url).port

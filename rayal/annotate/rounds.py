@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Collection
 from dataclasses import asdict
@@ -56,24 +57,28 @@ class Rounds:
         if (is_due or is_wanted) and situation != self._tried:
             self._tried, self._answers = situation, answers
             arguments = [self._store.url, latest or "", json.dumps(asdict(self._compute))]
-            process = subprocess.Popen(
-                [sys.executable, "-m", __name__, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-            )
+            command = [sys.executable, "-P", "-m", __name__, *arguments]  # -P keeps the working folder off the path
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
             self._running[process] = latest
 
     def close(self) -> None:
         """Stop any round. The next one goes on from the tasks that it had finished."""
         for process in self._running:
-            process.terminate()
-        for process in self._running:
-            process.wait()
+            process.communicate()  # this closes its input, which stops it
 
     def _reap(self) -> None:
         for process in [process for process in self._running if process.poll() is not None]:
             del self._running[process]
+            process.communicate()
             if process.returncode:
                 self._tried, self._answers = None, -1
                 self._next_try = time.monotonic() + (_AFTER_BUSY if process.returncode == _BUSY else _AFTER_FAILURE)
+
+
+def _stop_with_the_server(round_thread: int) -> None:
+    """Interrupt the round when its input ends. The server holds the other end, which closes however the server ends."""
+    os.read(sys.stdin.fileno(), 1)
+    signal.pthread_kill(round_thread, signal.SIGTERM)
 
 
 def _run(url: str, ahead_of: str, compute: str) -> int:
@@ -82,6 +87,7 @@ def _run(url: str, ahead_of: str, compute: str) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.basicConfig(format="warning: %(message)s")
     try:
+        threading.Thread(target=_stop_with_the_server, args=[threading.get_ident()], daemon=True).start()
         result = run_round(Store.open(url), Compute(**json.loads(compute)), ahead_of=ahead_of or None)
     except KeyboardInterrupt:
         return 130

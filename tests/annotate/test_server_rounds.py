@@ -2,7 +2,7 @@
 
 import pytest
 from served import Server, answer, eventually
-from support import cli, finished, spawn
+from support import alive, cli, family, finished, spawn
 
 import rayal
 
@@ -14,7 +14,7 @@ def served(data, tmp_path):
 
     def start(*flags):
         cli("init", tmp_path / "c", "--pool", data / "pool.parquet", "--team", "a", "--team", "b", *QUICK, *flags)
-        servers.append(Server(tmp_path / "c"))
+        servers.append(Server(tmp_path / "c", cwd=tmp_path))
         return servers[0], rayal.Campaign(tmp_path / "c")
 
     yield start
@@ -67,3 +67,17 @@ def test_a_round_that_fails_is_reported_and_the_server_goes_on(served, gold, tmp
     work(server, gold, "a")
     eventually(lambda: any("The last round failed" in one for one in campaign.status()["warnings"]), 120)
     assert work(server, gold, "b")
+
+
+def test_a_file_in_the_working_folder_stands_in_for_no_module(served, tmp_path):
+    (tmp_path / "psutil.py").write_text("raise SystemExit(1)")
+    server, _ = served()
+    assert eventually(lambda: server.open_items("a"), 120)
+
+
+def test_a_round_ends_with_a_killed_server(served):
+    server, campaign = served()
+    rounds = eventually(lambda: family(server.process.pid))
+    server.stop(kill=True)
+    eventually(lambda: not alive(rounds))
+    assert campaign.status()["spent"]["sentences"] == 0
