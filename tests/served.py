@@ -54,3 +54,17 @@ def eventually(check, seconds=30):
         assert time.monotonic() < deadline
         time.sleep(0.1)
     return result
+
+
+def put_in_store(tab, key, record):
+    """Writes a record into the browser's store, as an earlier release's page did."""
+    tab.evaluate(
+        """([key, record]) => new Promise(resolve => {
+          indexedDB.open("rayal").onsuccess = ({ target }) => {
+            const writing = target.result.transaction("records", "readwrite");
+            writing.objectStore("records").put(record, key);
+            writing.oncomplete = () => resolve();
+          };
+        })""",
+        [key, record],
+    )

@@ -23,6 +23,9 @@ _LEAD_SECONDS = 60
 _LOW_ROWS = 30
 """The next round starts when someone has a third of their share left, or this many rows: about five minutes of work."""
 
+_Row = tuple[str, str | None]
+"""A row's id and its issue."""
+
 
 class Spooled(NamedTuple):
     """The content of one file of the spool."""
@@ -50,8 +53,6 @@ class Server:
         self._lead_waits_until = 0.0
         self._seen: dict[str, float] = {}
         self._saving = defaultdict[str, threading.Lock](threading.Lock)
-        self._passed: dict[str, Saved] = {}
-        """The disputes that the lead has skipped. That rules on nothing, so it is not stored."""
 
     def admit(self, secret: str) -> tuple[str, Assignment] | None:
         """The voter and the assignment behind a secret, if it is a working link of the lead or of someone at work."""
@@ -64,53 +65,63 @@ class Server:
         return voter, assignment
 
     def page(self, voter: str) -> PageData | None:
+        """Return everything that the voter's page shows, or None if they have no assignment."""
         # This is read before the assignment, since an answer reaches its assignment before it leaves `spooled`.
-        latest = self._unfiled(voter)
+        unfiled = self._unfiled(voter)
         if (assignment := self.assignments.get(voter)) is None:
             return None
-        items = [
-            item | {"saved": saved} if (saved := _standing(item, latest)) else item
-            for item in assignment.items.values()
-        ]
         data = PageData(
-            version=VERSION, key=self._key, person=assignment.person, lead=voter == LEAD, guideline=self.guideline,
-            items=items, has_ended=self.has_ended,
-        )  # fmt: skip
+            version=VERSION,
+            key=self._key,
+            person=assignment.person,
+            lead=voter == LEAD,
+            guideline=self.guideline,
+            items=[_as_it_stands(item, unfiled) for item in assignment.items.values()],
+            has_ended=self.has_ended,
+        )
         if (overview := self.overview) and voter == LEAD:
             data["overview"] = overview | {"uncounted": sum(len(one.answers) for one in self.spooled.copy().values())}
-        elif overview and (own := next((one for one in overview["people"] if voter_of(one["name"]) == voter), None)):
-            new = [key for key, item in assignment.items.items() if "saved" not in item and _standing(item, latest)]
-            pay = None if own["pay"] is None else own["pay"] + sum(assignment.prices[key] for key in new)
-            data["totals"] = Totals(rows=own["rows"] + len(new), pay=pay, currency=own["currency"])
+        elif totals := self.totals(voter):
+            data["totals"] = totals
         return data
 
-    def save(self, voter: str, assignment: Assignment, answers: Sequence[Saved]) -> list[Saved]:
-        """Returns once the answers are durable.
+    def totals(self, voter: str) -> Totals | None:
+        """Return a person's work over the whole campaign, with the answers that are only in the spool."""
+        unfiled = self._unfiled(voter)
+        assignment = self.assignments.get(voter)
+        people = self.overview["people"] if self.overview else []
+        member = next((member for member in people if voter_of(member["name"]) == voter), None)
+        if not assignment or not member:
+            return None
+        new = [identity for identity, issue in unfiled if "saved" not in assignment.item(identity, issue)]
+        earned = sum(assignment.prices.get(identity, 0) for identity in new)
+        pay = None if member["pay"] is None else member["pay"] + earned
+        return Totals(rows=member["rows"] + len(new), pay=pay, currency=member["currency"])
 
-        One that was made without seeing its row's present answer is not saved. Those present answers are returned.
+    def save(self, voter: str, assignment: Assignment, answers: Sequence[Saved]) -> list[Item]:
+        """Store each answer that names its row's present answer, and return once those are durable.
+
+        The rows of the other answers are returned as they stand, so that the person can choose.
         """
+        taken: list[Saved] = []
+        contested: list[Item] = []
         with self._saving[voter]:
-            latest, assignment, taken, unseen = (
-                self._unfiled(voter),
-                self.assignments.get(voter, assignment),
-                list[Saved](),
-                list[Saved](),
-            )
-            for answer in sorted(answers, key=lambda one: one["answered_at"]):
-                item = assignment.items.get(answer["id"])
-                standing = item and item.get("issue") == answer.get("issue") and _standing(item, latest)
-                if standing and voter != LEAD and _overlooks(answer, standing):
-                    unseen.append(standing)
-                elif voter == LEAD and answer.get("segmented") == "skip":
-                    self._passed[answer["id"]] = answer
-                else:
+            unfiled = self._unfiled(voter)
+            assignment = self.assignments.get(voter, assignment)
+            for answer in sorted(answers, key=lambda answer: answer["answered_at"]):
+                item = _as_it_stands(assignment.item(*_row_of(answer)), unfiled)
+                present = item.get("saved")
+                if not present or present["answered_at"] in answer["replaces"]:
                     taken.append(answer)
-                    latest[answer["id"]] = answer
+                    unfiled[_row_of(answer)] = answer
+                elif present["answered_at"] != answer["answered_at"]:
+                    contested.append(item)
             if taken:
                 self.spooled[spool.put(self._store, assignment.person, taken)] = Spooled(voter, taken)
                 self.saved += len(taken)
-                self.is_urgent |= voter == LEAD or any(one["id"] not in assignment.items for one in taken)
-        return unseen
+                is_late = any(answer["id"] not in assignment.items for answer in taken)
+                self.is_urgent |= voter == LEAD or is_late
+        return contested
 
     def present(self) -> set[str]:
         """The voters whose pages are open."""
@@ -139,27 +150,19 @@ class Server:
     def _is_present(self, voter: str) -> bool:
         return voter in self._seen and time.monotonic() - self._seen[voter] < _PRESENT_SECONDS
 
-    def _unfiled(self, voter: str) -> dict[str, Saved]:
-        latest = self._passed.copy() if voter == LEAD else {}
-        for one in self.spooled.copy().values():
-            for answer in one.answers if one.voter == voter else ():
-                if answer["id"] not in latest or _is_later(answer, latest[answer["id"]]):
-                    latest[answer["id"]] = answer
-        return latest
+    def _unfiled(self, voter: str) -> dict[_Row, Saved]:
+        """Return the voter's latest answer to each row, among those that the assignment may lack."""
+        files = [spooled for spooled in self.spooled.copy().values() if spooled.voter == voter]
+        return {_row_of(answer): answer for spooled in files for answer in spooled.answers}
 
 
-def _is_later(answer: Saved, other: Saved) -> bool:
-    return answer["answered_at"] > other["answered_at"]
+def _row_of(answer: Saved | Item) -> _Row:
+    return answer["id"], answer.get("issue")
 
 
-def _standing(item: Item, unfiled: Mapping[str, Saved]) -> Saved | None:
-    """The row's present answer, in the spool or in the assignment."""
-    new, saved = unfiled.get(item["id"]), item.get("saved")
-    return new if new and new.get("issue") == item.get("issue") and not (saved and _is_later(saved, new)) else saved
-
-
-def _overlooks(answer: Saved, standing: Saved) -> bool:
-    """Whether an answer differs from the row's present one, which it does not say that it replaces."""
-    if all(answer.get(key) == standing.get(key) for key in ("segmented", "partial")):
-        return False
-    return standing["answered_at"] not in answer["replaces"] if "replaces" in answer else _is_later(standing, answer)
+def _as_it_stands(item: Item, unfiled: Mapping[_Row, Saved]) -> Item:
+    """Return the item with its present answer, which may be only in the spool."""
+    new, filed = unfiled.get(_row_of(item)), item.get("saved")
+    if not new or (filed and filed["answered_at"] > new["answered_at"]):
+        return item
+    return item | {"saved": new}

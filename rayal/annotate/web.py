@@ -73,7 +73,7 @@ def _application(server: Server, address: Address) -> FastAPI:
             body = await request.body()
         except ClientDisconnect:
             raise HTTPException(400, "The request was cut short.") from None
-        return JSONResponse(await run_in_threadpool(_save, server, *sender, body))
+        return await run_in_threadpool(_save, server, *sender, body)
 
     return app
 
@@ -82,12 +82,12 @@ def _denied() -> HTTPException:
     return HTTPException(401, "This link does not work. Ask for a new one.", {"WWW-Authenticate": "Bearer"})
 
 
-def _save(server: Server, voter: str, assignment: Assignment, body: bytes) -> dict[str, object]:
+def _save(server: Server, voter: str, assignment: Assignment, body: bytes) -> Response:
     try:
-        unseen = server.save(voter, assignment, answers := answers_in(body, assignment))
+        contested = server.save(voter, assignment, answers_in(body, assignment))
     except RefusedError as refusal:
         raise HTTPException(422, str(refusal)) from None
     except RayalError as error:
         log.warning("%s The page keeps its answers, and will send them again.", error)
         raise HTTPException(503, "The answers could not be stored. Send them again later.") from None
-    return {"saved": len(answers) - len(unseen), "unseen": unseen}
+    return JSONResponse({"contested": contested, "totals": server.totals(voter)}, 409 if contested else 200)

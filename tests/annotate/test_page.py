@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect
+from served import put_in_store
 from support import AWKWARD, ROOT, cli, jsonl
 
 from rayal.formats.label_files import read_labels, read_records
@@ -343,7 +344,7 @@ def test_a_person_picks_their_name_in_a_whole_teams_file(show, tmp_path):
     expect(tab.locator("#count")).to_have_text("0 of 2 done")
 
 
-def test_the_lead_settles_a_dispute_by_taking_an_answer(team, device, tmp_path):
+def test_a_dispute_is_settled_only_by_the_leads_choice(team, device, tmp_path):
     campaign = team()
     row = campaign.rows()[0]
     gold = campaign.gold[row["text"]]
@@ -352,6 +353,8 @@ def test_the_lead_settles_a_dispute_by_taking_an_answer(team, device, tmp_path):
     cli("disputes", campaign.location, "--out", tmp_path / "disputes.html")
     tab = visit(device(), tmp_path / "disputes.html")
     assert tab.locator(".gap.disputed").get_attribute("data-gap") == str(gold.index("|") - 1)
+    press(tab, "Enter", "Enter", "s")
+    assert done(tab) == 0
     tab.locator(".answer", has_text="two words").click()
     press(tab, "Enter")
     campaign.campaign.ingest(saved_file(tab, tmp_path))
@@ -421,12 +424,13 @@ def test_a_short_row_whose_end_is_under_the_footer_is_read_on(show):
     assert done(tab) == 0
 
 
-def test_a_row_with_no_suggestion_needs_a_break_or_a_comment(show):
-    tab = show(build_items([Question("เด็กไปโรงเรียนแล้ว"), Question("สถาปัตยกรรมศาสตร์")]))
-    press(tab, "Enter", "Enter")
+@pytest.mark.parametrize("keys", [[], ["u"], ["Shift+ArrowRight", "Space"]], ids=["as it is", "unsure", "one name"])
+def test_a_row_with_no_suggestion_needs_a_break_or_a_comment(show, keys):
+    tab = show(build_items([Question("สถาปัตยกรรมศาสตร์ ไทย")]))
+    press(tab, *keys, "Enter", "Enter")
     expect(tab.locator("#notice")).to_contain_text("no breaks yet")
-    press(tab, "Space", "Enter", "c", "x", "Enter", "Enter")
-    assert done(tab) == 2
+    press(tab, "c", "x", "Enter", "Enter")
+    assert done(tab) == 1
 
 
 def test_a_second_device_goes_on_from_the_saved_file(team, device, tmp_path):
@@ -446,15 +450,73 @@ def test_a_second_device_goes_on_from_the_saved_file(team, device, tmp_path):
     assert (result["accepted"], result["unchanged"], result["rejected"]) == (1, 1, 0)
 
 
-def test_two_people_in_one_browser_are_each_paid_for_their_own_rows(team, device, tmp_path):
+@pytest.fixture
+def unassigned(team):
+    """A campaign with no team, and the page of its batch."""
     campaign = team(n=2, batch_format="html")
-    batch, context = campaign.round()["batch"], device()
-    for name, rows in (("a", 2), ("b", 1)):
-        tab = visit(context, batch, name)
-        press(tab, *["Enter"] * rows)
-        campaign.campaign.ingest(saved_file(tab, tmp_path))
-    people = campaign.campaign.annotators()["annotators"]
-    assert ({name: one["rows"] for name, one in people.items()}, len(campaign.labels())) == ({"a": 2, "b": 1}, 3)
+    return campaign.campaign, campaign.round()["batch"]
+
+
+def test_a_page_that_someone_has_begun_takes_no_second_person(unassigned, device):
+    _, batch = unassigned
+    press(first := visit(device(), batch, "Ann"), "Enter")
+    second = visit(first.context, batch, None)
+    second.fill("#name", "Bo")
+    press(second, "Enter")
+    expect(second.locator("#taken")).to_contain_text("Ann has begun")
+    second.get_by_role("button", name="Ann").click()
+    expect(second.locator("#count")).to_have_text("1 of 4 done")
+
+
+@pytest.mark.parametrize(("name", "rows", "said"), [("ann", 2, "that file: 2"), ("Bo", 0, "is Ann's")])
+def test_a_file_opens_only_for_its_author(unassigned, device, tmp_path, name, rows, said):
+    _, batch = unassigned
+    press(first := visit(device(), batch, "Ann"), "Enter", "Enter")
+    second = visit(device(), batch, name)
+    second.set_input_files("#file", saved_file(first, tmp_path))
+    expect(second.locator("#loaded")).to_contain_text(said)
+    assert (second.inner_text("#person"), done(second)) == (name, rows)
+
+
+def test_a_file_that_comes_back_to_the_first_browser_loses_and_doubles_nothing(unassigned, device, tmp_path):
+    campaign, batch = unassigned
+    press(office := visit(device(), batch, "Ann"), "Enter")
+    home = visit(device(), batch, "ann")
+    home.set_input_files("#file", saved_file(office, tmp_path))
+    expect(home.locator("#number")).to_have_value("2")
+    press(home, "Enter", "Enter")
+    campaign.ingest(path := saved_file(home, tmp_path))
+    office.set_input_files("#file", path)
+    expect(office.locator("#number")).to_have_value("4")
+    press(office, "Enter")
+    campaign.ingest(saved_file(office, tmp_path))
+    assert [person["rows"] for person in campaign.annotators()["annotators"].values()] == [4]
+
+
+def test_a_file_that_cuts_a_row_otherwise_leaves_both_cuts_to_choose_from(show, tmp_path):
+    press(first := show(items_of("กา|แฟ")), "Space", "Enter")
+    press(second := show(items_of("กา|แฟ")), "Enter")
+    second.set_input_files("#file", saved_file(first, tmp_path))
+    expect(second.locator(".answer .cut")).to_have_text(["กา|แฟ", "ก|า|แฟ"])
+    press(second, "2", "Enter")
+    assert [row["segmented"] for row in saved_rows(second, tmp_path)] == ["ก|า|แฟ"]
+
+
+def test_the_copy_box_is_emptied_for_the_next_person(show, tmp_path):
+    first, second = items_of("กา|แฟ", "ชา|นม")
+    tab = show([first | {"annotator": "a"}, second | {"annotator": "b"}])
+    tab.get_by_role("button", name="a", exact=True).click()
+    tab.click("#accept")
+    saved_file(tab, tmp_path)
+    tab.click("#person")
+    assert tab.input_value("#copy") == ""
+
+
+def test_a_skipped_row_is_still_skipped_after_a_new_visit(show, tmp_path):
+    press(tab := show(items_of("กา|แฟ", "ชา|นม")), "Space", "s", "b", "n")
+    tab = visit(tab.context, tmp_path / "page.html")
+    press(tab, "b")
+    expect(tab.locator("#state")).to_have_text("Skipped")
 
 
 def test_a_change_that_is_not_in_the_file_is_never_called_saved(show, tmp_path):
@@ -520,7 +582,7 @@ def test_a_browser_that_cannot_run_the_page_says_so(show, device, tmp_path):
     assert "Safari 15" in tab.inner_text("body")
 
 
-def test_an_audit_page_keeps_its_order_its_guideline_and_its_unsaved_rulings(team, device, tmp_path):
+def test_an_audit_page_keeps_its_order_and_its_guideline(team, device, tmp_path):
     (tmp_path / "guide.txt").write_text("Names are one word.")
     campaign = team(guideline_file=str(tmp_path / "guide.txt")).campaign
     campaign.audit(tmp_path / "a.jsonl", n=3, word="รัฐ|บาล")
@@ -528,6 +590,35 @@ def test_an_audit_page_keeps_its_order_its_guideline_and_its_unsaved_rulings(tea
     tab = visit(device(), tmp_path / "a.html")
     assert tab.get_attribute("#row", "data-id") == jsonl(tmp_path / "a.jsonl")[0]["id"]
     assert ("seed" in tab.inner_text("#task"), tab.text_content("#guideline-text")) == (True, "Names are one word.")
-    press(tab, "Enter")
-    campaign.audit(tmp_path / "a.html", n=2, word="รัฐ|บาล", overwrite=True)
-    assert campaign.revise(saved_file(visit(tab.context, tmp_path / "a.html"), tmp_path))["changed"] == 1
+
+
+def audit_page(campaign, context, path, n):
+    campaign.audit(path, n=n, word="รัฐ|บาล", overwrite=True)
+    return visit(context, path)
+
+
+def test_an_abandoned_audit_page_puts_nothing_in_the_next_ones_file(team, device, tmp_path):
+    campaign, context = team().campaign, device()
+    press(audit_page(campaign, context, tmp_path / "a.html", 3), "Enter", "Enter", "Enter")
+    press(tab := audit_page(campaign, context, tmp_path / "b.html", 2), "Enter")
+    assert len(saved_rows(tab, tmp_path)) == 1
+
+
+def test_rulings_that_were_undone_do_not_come_back(team, device, tmp_path):
+    campaign, context = team().campaign, device()
+    press(tab := audit_page(campaign, context, tmp_path / "a.html", 2), "Enter")
+    campaign.revise(saved_file(tab, tmp_path))
+    campaign.undo()
+    assert done(audit_page(campaign, context, tmp_path / "a.html", 2)) == 0
+
+
+def test_rulings_that_release_0_3_0_kept_for_a_campaign_can_be_saved(team, device, tmp_path):
+    campaign = team().campaign
+    press(tab := audit_page(campaign, device(), tmp_path / "a.html", 2), "Enter")
+    [ruling] = saved_rows(tab, tmp_path)
+    key = markup.data_of((tmp_path / "a.html").read_text("utf-8"))["shared_key"]
+    put_in_store(tab, [f'["{key}",null,true]', "answer", ruling["id"], 1], ruling | {"answered_at": 1})
+    tab = audit_page(campaign, tab.context, tmp_path / "a.html", 3)
+    with tab.expect_download() as download:
+        tab.click("#save-earlier")
+    assert ([row["answered_at"] for row in jsonl(download.value.path())], done(tab)) == ([1], 0)

@@ -28,9 +28,9 @@ class Scripted:
         if request.url == BASE + "api/answers":
             answers = request.post_data_json["answers"]
             if any(one["text"] == self.refuses for one in answers):
-                return route.fulfill(status=422)
+                return route.fulfill(status=422, json={"detail": "a reason"})
             self.saved |= {one["id"]: one for one in answers}
-            return route.fulfill(json={})
+            return route.fulfill(json={"contested": [], "totals": None})
         items = [item | ({"saved": self.saved[item["id"]]} if item["id"] in self.saved else {}) for item in self.items]
         data = {"version": 1, "key": "k", "person": "a", "lead": False, "guideline": None, "items": items}
         return route.fulfill(json=data)
@@ -76,7 +76,7 @@ def test_a_refused_answer_holds_up_no_other_and_can_be_saved_to_a_file(server):
     accept(tab, 3)
     server.status = 200
     come_back_to(tab)
-    expect(tab.locator("#warning")).to_contain_text("did not take")
+    expect(tab.locator("#warning")).to_contain_text("did not take row 1: a reason")
     assert len(server.saved) == 2
     expect(tab.locator("#save")).to_be_visible()
 

@@ -335,3 +335,28 @@ def test_no_link_is_written_to_a_log(team, tmp_path):
             server.kill()
     assert "#" not in log.read_text()
     assert "#" in subprocess.check_output([*command, "--new-link", "a"], text=True)
+
+
+@pytest.fixture
+def moved_on(team, serve):
+    """A server whose one person has answered a first batch with no suggestions, and has been given the next."""
+    team = team(**TEAM | {"team": ["a"], "checks": 0, "suggestions": False})
+    team.rows()
+    server = serve(team)
+    items = server.items("a")
+    server.save("a", right(team, items))
+    team.round()
+    eventually(lambda: server.open_items("a"))
+    return team, server, next(item for item in items if "needs_cut" in item)
+
+
+def test_a_late_answer_is_saved_only_if_the_intake_will_take_it(moved_on):
+    team, server, item = moved_on
+    other_cut = team.gold[item["text"]].replace("|", "", 1)
+    unaware = server.post("a", [answer(item, other_cut, issue=item["issue"])])
+    [present] = unaware.json()["contested"]
+    aware = {"issue": item["issue"], "replaces": [present["saved"]["answered_at"]]}
+    uncut = server.post("a", [answer(item, item["text"] + "|", **aware)])
+    assert (unaware.status_code, uncut.status_code) == (409, 422)
+    server.save("a", [answer(item, other_cut, **aware)])
+    assert (team.labels()[item["text"]], team.campaign.status()["rejected"]) == (other_cut, 0)

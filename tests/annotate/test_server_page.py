@@ -79,13 +79,14 @@ def test_the_lead_settles_a_dispute_and_a_revoked_link_shows_nothing(served, dev
     suggested = to_pipe(from_gap_marks(item["text"], item["suggestion"]))
     server.save("a", [answer(item, suggested, comment=comment)])
     server.save("b", [answer(item, toggled(item)[1])])
-    [dispute] = eventually(lambda: server.items("lead"))
+    eventually(lambda: server.items("lead"))
     tab = visit(device(), server.links["lead"])
     expect(tab.locator("#answers")).to_contain_text(comment)
     assert not tab.locator("#bold").count()
-    ruled = correct(tab, dispute)
+    tab.locator(".answer", has_text=comment).click()
+    accept(tab)
     unsaved(tab, 0)
-    assert (team.labels(), team.campaign.status()["disputes"]) == (ruled, 0)
+    assert (team.labels(), team.campaign.status()["disputes"]) == ({item["text"]: suggested}, 0)
 
     team.campaign.serve(new_link="a")
     eventually(lambda: server.get("a").status_code == 401)
@@ -112,23 +113,6 @@ def test_a_served_stretch_whose_edge_cuts_a_word_is_stored_so(team, device):
     assert gap_marks(label) == item["suggestion"][:edge] + "0" + item["suggestion"][edge + 1 :]
 
 
-def test_a_second_device_is_shown_the_first_ones_answer_before_it_replaces_it(served, device):
-    team, [server] = served
-    item, slow = server.items("a")[0], device("phone")
-    slow.add_init_script("Date.now = () => 1000")
-    first, second = visit(device(), server.links["a"]), visit(slow, server.links["a"])
-    corrected = correct(first, item)
-    unsaved(first, 0)
-    accept(second)
-    unsaved(second, 0)
-    second.keyboard.press("b")
-    expect(second.locator("#notice")).to_contain_text("another device")
-    assert team.labels() == corrected
-    accept(second)
-    unsaved(second, 0)
-    assert team.labels() == {item["text"]: to_pipe(from_gap_marks(item["text"], item["suggestion"]))}
-
-
 def test_each_page_shows_the_work_and_the_money(served, device):
     team, [server] = served
     team.set(price_per_sentence=1.5)
@@ -153,5 +137,5 @@ def test_the_lead_can_change_a_ruling_and_finds_its_comment(served):
     server.save("lead", [answer(dispute, cuts[0], comment="a name")])
     eventually(lambda: not server.get("lead").json()["overview"]["disputes"])
     [ruled] = server.items("lead")
-    server.save("lead", [answer(ruled, cuts[1])])
+    server.save("lead", [answer(ruled, cuts[1], replaces=[ruled["saved"]["answered_at"]])])
     assert (ruled["saved"]["comment"], team.labels()) == ("a name", {item["text"]: cuts[1]})

@@ -126,15 +126,18 @@ def _reply(record: Record, match: Match | None, matcher: Matcher, looks_raw: boo
         return None
     if looks_raw and not is_stated:
         raise RowError(rejects.NO_BREAK, "Segment it, or if it is one word ingest this file alone with --label-format")
-    if labels and record.answered_at and not (record.comment or record.mends) and _is_passed_uncut(match.entry, labels):
-        raise RowError(rejects.NO_BREAK, "Segment it, or say in its `comment` why it needs no break")
+    if labels and record.answered_at and not record.mends:
+        check_cut(match.entry, labels, record.comment)
     signature, comment = (text and printable(text.strip()) for text in (record.annotator, record.comment))
     gaps = labels.gaps if labels else None
     return Reply(record, match, gaps, signature, comment, record.answered_at, record.replaces)
 
 
-def _is_passed_uncut(entry: Entry, labels: Sentence) -> bool:
-    return entry.issue is not None and entry.issue.suggestion is None and is_uncut(part_of(labels, entry.asked))
+def check_cut(entry: Entry, labels: Sentence, comment: str | None) -> None:
+    """Refuse a page's answer that leaves a long row uncut, if it had no suggestion and no comment says why."""
+    had_no_suggestion = entry.issue is not None and entry.issue.suggestion is None
+    if had_no_suggestion and not comment and is_uncut(part_of(labels, entry.asked)):
+        raise RowError(rejects.NO_BREAK, "Segment it, or say in its `comment` why it needs no break")
 
 
 def reject_of(name: str, record: Record, match: Match | None, problem: RowError, author: str) -> Reject:

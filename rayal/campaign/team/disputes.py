@@ -55,9 +55,10 @@ class DisputeRow(TypedDict):
 
 
 def briefing_of(store: Store) -> dict[str, str]:
-    """The metadata of a table for the lead: the guideline, and the key under which a browser keeps the rulings."""
+    """The metadata of a table for the lead: the guideline, and the campaign and commit that it is from."""
     guideline = read_guideline(store.settings().guideline_file)
-    return {"campaign": store.key} | ({"guideline": guideline} if guideline else {})
+    origin = {"campaign": store.key, "commit": store.log.commits[-1].sha256}
+    return origin | ({"guideline": guideline} if guideline else {})
 
 
 def write_disputes(

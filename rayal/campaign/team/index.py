@@ -1,6 +1,7 @@
 """What a server asks of the ledger, kept up to date entry by entry, so that a commit costs no more as answers mount."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -10,21 +11,21 @@ from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import shown_id
 from rayal.campaign.labels.rows import CHECK, RULING
 from rayal.campaign.labels.ties import disputed_label
+from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.log.events import BatchEvent, Retracted
 from rayal.campaign.log.store import Store
 
 
 class GivenRow(NamedTuple):
-    """One person's row, under the id that they see, with their answer if they have given one."""
+    """One person's row, under the id that they see."""
 
     id: str
     entry: Entry
     batch: str
-    answer: Answer | None
 
 
 class LedgerIndex:
-    """The index of one ledger. Only `texts` may be read from another thread."""
+    """The index of one ledger. Only `given` may be read from another thread."""
 
     def __init__(self, store: Store) -> None:
         self.ledger: Ledger = store.ledger()
@@ -32,10 +33,11 @@ class LedgerIndex:
         self.rows = defaultdict[str, defaultdict[str, dict[str, GivenRow]]](lambda: defaultdict(dict))
         """These are the rows of each voter, by batch and by id."""
         self.awaited: dict[str, Entry] = {}
-        self.texts = defaultdict[str, dict[str, str]](dict)
-        """This has the text of every row that each voter has ever been given, since a late answer still counts."""
-        self.disputes: dict[str, tuple[Entry, Answer]] = {}
-        self.rulings: dict[str, tuple[Entry, Answer]] = {}
+        self.given = defaultdict[str, dict[str, Entry]](dict)
+        """This has a copy of every row that each voter has ever been given, since a late answer still counts."""
+        self.disputes: dict[str, Entry] = {}
+        self.rulings: dict[str, Answer] = {}
+        self._offered_to = defaultdict[str, set[str]](set)
         self.answered = Counter[tuple[str, date]]()
         """This counts the rows that each voter first answered on each day."""
         self.last_delivery: dict[str, int] = {}
@@ -45,8 +47,7 @@ class LedgerIndex:
         self.ledger.watchers.append(self._watcher)
         for redo in store.events(Retracted):  # an undo takes these out of the ledger, perhaps as they are answered
             for row in store.blobs.get_json(redo.sentences_blob):
-                for name in row.get("annotators", ()):
-                    self.texts[voter_of(name)][shown_id(row)] = row["text"]
+                self._offered_to[shown_id(row)].update(map(voter_of, row.get("annotators", ())))
 
     def updated(self, store: Store) -> "LedgerIndex":
         """Return the index of the store's present ledger, which is this one unless any entry may have changed."""
@@ -74,14 +75,14 @@ class LedgerIndex:
         if (entry := self.ledger.issued(identity)) is None:
             return
         last, batch, shown = len(entry.issues) - 1, entry.issues[-1].batch, identity.removeprefix(CHECK)
-        given = sorted((one for one in entry.answers if one.issue == last), key=lambda one: not one.retracted)
-        answers = {one.voter: one for one in given}
+        answered = dict.fromkeys(answer.voter for answer in entry.answers if answer.issue == last)
         if awaited := entry.awaited:
             self.awaited[identity] = entry
-        for voter in (voters := [*answers, *awaited]):
-            self.rows[voter][batch][identity] = GivenRow(shown, entry, batch, answers.get(voter))
-        for voter in {*voters, *entry.holders}:
-            self.texts[voter][shown] = entry.text
+        for voter in (voters := [*answered, *awaited]):
+            self.rows[voter][batch][identity] = GivenRow(shown, entry, batch)
+        copy = _copy_of(entry)
+        for voter in {*voters, *entry.holders, *self._offered_to.get(identity, ())} - {LEAD}:
+            self.given[voter][shown] = copy
         for one in entry.answers:
             self.last_delivery[one.voter] = max(self.last_delivery.get(one.voter, 0), one.delivery or 0)
         first = {(one.voter, one.issue): one for one in reversed(entry.answers) if not one.retracted and one.issue >= 0}
@@ -90,15 +91,16 @@ class LedgerIndex:
 
     def _add_for_the_lead(self, identity: str) -> None:
         for entry in self.ledger.entries(identity)[:1]:
-            if label := disputed_label(entry):
-                self.disputes[RULING + identity] = entry, label
-            if label or entry.issues:
-                self.texts[LEAD][RULING + identity] = entry.text
-            if (
-                entry.issues
-                and entry.answers
-                and (last := entry.answers[-1]).voter == LEAD
-                and last.counts
-                and last.delivery
-            ):
-                self.rulings[RULING + identity] = entry, last
+            is_disputed = disputed_label(entry) is not None
+            if is_disputed:
+                self.disputes[RULING + identity] = entry
+            if is_disputed or entry.issues:
+                self.given[LEAD][RULING + identity] = _copy_of(entry)
+            _, ruling = votes_of(entry.answers)
+            if entry.issues and ruling and ruling.delivery:
+                self.rulings[RULING + identity] = ruling
+
+
+def _copy_of(entry: Entry) -> Entry:
+    """Return the entry with lists of its own, which later commits do not change."""
+    return replace(entry, answers=[*entry.answers], issues=[*entry.issues])

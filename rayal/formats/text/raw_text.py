@@ -98,7 +98,14 @@ def _asked_part(record: Record, sentence: Sentence) -> Sentence:
     return part_of(sentence, record.stretch) if record.stretch and is_placed else sentence
 
 
+def gaps_to_cut(text: str) -> list[int]:
+    """Lists the gaps of which at least one must be a break, or none if the text could be one word."""
+    if not _TOO_LONG.search(text):
+        return []
+    return [at for at in range(len(text) - 1) if not (text[at].isspace() or text[at + 1].isspace())]
+
+
 def is_uncut(labels: Sentence) -> bool:
     """Says whether text that is too long for one word has no break but those beside white space."""
-    text, breaks = labels.text, (at for at, gap in enumerate(labels.gaps) if gap == BREAK)
-    return bool(_TOO_LONG.search(text)) and all(text[at].isspace() or text[at + 1].isspace() for at in breaks)
+    gaps = gaps_to_cut(labels.text)
+    return bool(gaps) and all(labels.gaps[at] != BREAK for at in gaps)

@@ -17,12 +17,12 @@ from rayal.formats.tools.page import markup
 from rayal.formats.tools.page.items import VERSION, Item, OtherAnswer, PageData, Question, build_items, from_gap_marks
 from rayal.io.source import Source
 from rayal.text.sentence import Sentence
-from rayal.text.stretches import within
+from rayal.text.stretches import Stretch, within
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_SHOWN = ("id", "text", "suggestion", "stretch_start", "stretch_end", "answers", "their_comments")
+_SHOWN = ("id", "text", "suggestion", "stretch_start", "stretch_end", "answers", "their_comments", "unsettled")
 _CARRIED: Final = ("annotator", "issue", "was", "source")
 """No other column is read, so that no rank, score, domain or arm can reach the page."""
 _TYPED_GAPS = {"": "0", "|": "1", "?": "?"}
@@ -32,7 +32,7 @@ _TYPED_EDGES = {"": "1", "~": "0", "?": "?"}
 def page_data(table: pa.Table) -> PageData:
     """Turns a batch into what its page shows. Ids are hashes, so their order hides the order of the scores.
 
-    The lead's rows keep their order, and the rulings on one campaign share a key, so that they outlast the file.
+    The lead's rows keep their order.
     """
     rows = table.select([name for name in (*_SHOWN, *_CARRIED) if name in table.column_names]).to_pylist()
     items = build_items(map(_question, rows))
@@ -44,18 +44,28 @@ def page_data(table: pa.Table) -> PageData:
                 item[name] = row[name]
         if is_disputes:
             item["answers"] = _other_answers(row)
+        if is_disputes and not row.get("source"):
+            item["suggestion"] = _unsettled(row)
     if not is_disputes:
         items.sort(key=lambda item: (item["id"], item.get("annotator", "")))
     people = {item.get("annotator") for item in items}
-    guideline, campaign = map((table.schema.metadata or {}).get, (b"guideline", b"campaign"))
-    return PageData(
+    briefing = {name.decode(): value.decode(errors="replace") for name, value in (table.schema.metadata or {}).items()}
+    data = PageData(
         version=VERSION,
-        key=campaign.decode() if campaign else hashlib.sha256(json.dumps(items).encode()).hexdigest()[:16],
+        key=_key(items, briefing.get("commit")),
         person=people.pop() if len(people) == 1 else None,
         lead=is_disputes,
-        guideline=guideline.decode() if guideline else None,
+        guideline=briefing.get("guideline") or None,
         items=items,
     )
+    if "campaign" in briefing:
+        data["shared_key"] = briefing["campaign"]
+    return data
+
+
+def _key(items: Sequence[Item], commit: str | None) -> str:
+    """The same rows make a new page at a later commit, since the lead may have undone their rulings by then."""
+    return hashlib.sha256((json.dumps(items) + (commit or "")).encode()).hexdigest()[:16]
 
 
 def _question(row: Row) -> Question:
@@ -68,21 +78,38 @@ def _question(row: Row) -> Question:
 
 def _other_answers(row: Row) -> list[OtherAnswer]:
     """Reads a table of disputes, where each answer is `name: ` and the asked text as `pipe.to_typed` writes it."""
-    text = row["text"]
-    start, end = columns.stretch_of(row, text) or (0, len(text))
-    letters = (("\\\\?" if letter in "|\\<" else "") + re.escape(letter) for letter in text[start:end])
-    found = re.finditer(f"^(.*?): ([~?]?){'([|?]?)'.join(letters)}([~?]?)$", row["answers"], re.MULTILINE)
-    answers = [
-        (name, _TYPED_EDGES[before] + "".join(_TYPED_GAPS[gap] for gap in gaps) + _TYPED_EDGES[after])
-        for name, before, *gaps, after in (one.groups() for one in found)
-    ]
+    lines = re.finditer(f"^(.*?): {_typed_pattern(row)}$", row["answers"], re.MULTILINE)
+    answers = [(line[1], _gap_marks_of(row, line.groups()[1:])) for line in lines]
     names = "|".join(re.escape(name) for name, _ in answers)
     _, *said = re.split(f"(?:^|\n)({names}): ", row["their_comments"])
     comments = dict(zip(said[::2], said[1::2], strict=True))
-    return [
-        OtherAnswer(name=name, gaps=("?" * start + gaps + "?" * (len(text) - end))[1:-1], comment=comments.get(name))
-        for name, gaps in answers
-    ]
+    return [OtherAnswer(name=name, gaps=gaps, comment=comments.get(name)) for name, gaps in answers]
+
+
+def _unsettled(row: Row) -> str | None:
+    """Gives a dispute's gaps as the votes leave them, with `?` where they settle nothing."""
+    typed = re.fullmatch(_typed_pattern(row), row["unsettled"])
+    return _gap_marks_of(row, typed.groups()) if typed else None
+
+
+def _asked(row: Row) -> Stretch:
+    return columns.stretch_of(row, row["text"]) or (0, len(row["text"]))
+
+
+def _typed_pattern(row: Row) -> str:
+    """Gives a pattern for any cut of the asked text, with a group for each edge and each gap."""
+    asked_text = row["text"][slice(*_asked(row))]
+    letters = (("\\\\?" if letter in "|\\<" else "") + re.escape(letter) for letter in asked_text)
+    return f"([~?]?){'([|?]?)'.join(letters)}([~?]?)"
+
+
+def _gap_marks_of(row: Row, signs: Sequence[str]) -> str:
+    """Turns the groups of `_typed_pattern` into a mark for each gap of the whole text."""
+    start, end = _asked(row)
+    before, *inside, after = signs
+    asked = _TYPED_EDGES[before] + "".join(_TYPED_GAPS[sign] for sign in inside) + _TYPED_EDGES[after]
+    padded = "?" * start + asked + "?" * (len(row["text"]) - end)
+    return padded[1:-1]
 
 
 def read(source: Source) -> list[Record]:

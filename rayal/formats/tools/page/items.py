@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
 
-from rayal.formats.text.raw_text import is_uncut
+from rayal.formats.text.raw_text import gaps_to_cut
 from rayal.stats.accuracy import Accuracy
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
@@ -52,16 +52,16 @@ class Item(TypedDict):
     id: str
     text: str
     suggestion: str | None
-    """Has `0`, `1` or `?` for each gap between two code points."""
+    """Has `0`, `1` or `?` for each gap between two code points. In a dispute, the lead must settle each `?`."""
     allowed: str
     """Has `1` for each gap where a break may fall, and `0` for one inside a cluster or an emoji."""
     stretch: list[int] | None
     """Gives the start and the end, in code points, of the part that is asked for.
 
-    If the id names it too, nothing else is shown, and its edges are asked for as well.
+    If the id names it too, only a little of the rest is shown, and its edges are asked for as well.
     """
-    needs_cut: NotRequired[bool]
-    """Is true if the row has no suggestion, and is too long to be accepted as it stands without a comment."""
+    needs_cut: NotRequired[list[int]]
+    """Lists the gaps of a long row with no suggestion, of which one must be a break unless a comment says why."""
     annotator: NotRequired[str]
     issue: NotRequired[str]
     was: NotRequired[str]
@@ -107,7 +107,9 @@ class PageData(TypedDict):
 
     version: Literal[1]
     key: str
-    """Names the progress that the browser keeps."""
+    """Names the progress that the browser keeps. No two pages share one."""
+    shared_key: NotRequired[str]
+    """Is the key under which release 0.3.0 kept the rulings of all the lead's pages of this campaign."""
     person: str | None
     lead: bool
     guideline: str | None
@@ -144,9 +146,9 @@ def build_items(questions: Iterable[Question]) -> list[Item]:
         for (text, suggestion, stretch), start in zip(asked, packed.offsets[:-1].tolist(), strict=True)
     ]
     for item, (text, _, stretch) in zip(items, asked, strict=True):
-        shown = text[slice(*stretch)] if stretch else text
-        if item["suggestion"] is None and shown and is_uncut(Sentence.from_tokens([shown])):
-            item["needs_cut"] = True
+        start, end = stretch or (0, len(text))
+        if item["suggestion"] is None and (gaps := gaps_to_cut(text[start:end])):
+            item["needs_cut"] = [start + at for at in gaps]
     return items
 
 

@@ -10,8 +10,8 @@ from string import Template
 from rayal.formats.tools.page.items import PageData
 
 _SCRIPTS = (
-    "dom", "phrases", "notation", "row", "clock", "hints", "store", "work", "link", "board", "panels", "overview",
-    "keys",
+    "dom", "phrases", "notation", "answers", "row", "clock", "hints", "store", "work", "owner", "link", "board",
+    "panels", "overview", "keys",
 )  # fmt: skip
 """Each script comes after those that it imports. main.js follows them all."""
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./\w+\.js";\n', re.MULTILINE)

@@ -166,7 +166,7 @@ export class Board {
     }
     this.#isRead = row.isDone;
     this.paint();
-    this.#place(row.disputed[0] ?? this.#stops.find((at) => !row.isEdge(at)) ?? this.#stops[0] ?? -1);
+    this.#place((row.item.answers && row.unsure[0]) ?? row.disputed[0] ?? this.#stops.find((at) => !row.isEdge(at)) ?? this.#stops[0] ?? -1);
   }
 
   /** Brings the picture up to date with the row's gaps. */
@@ -180,7 +180,7 @@ export class Board {
       cell.classList.toggle("closes", gaps[last] !== "0");
       this.#targets.get(last)?.setAttribute("aria-checked", CHECKED[gaps[last]]);
       this.#targets.get(last)?.classList.toggle("changed", gaps[last] !== start[last]);
-      this.#targets.get(last)?.classList.toggle("own", gaps[last] !== start[last] && Boolean(this.#row.ownGaps?.has(last)));
+      this.#targets.get(last)?.classList.toggle("own", gaps[last] !== start[last] && this.#row.isProposed(last));
     }
     this.#pullWordsTogether(gaps);
     const words = this.#cells.map(({ cell, last }) => cell.textContent + (gaps[last] === "1" ? " / " : ""));

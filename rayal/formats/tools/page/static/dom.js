@@ -17,9 +17,9 @@ export function element(tag, attributes = {}, ...children) {
   return made;
 }
 
-/** Hands a file to the browser's downloads. @param {string} name @param {string} content */
+/** Hands a file to the browser's downloads. @param {string} name @param {Blob} content */
 export function download(name, content) {
-  const href = URL.createObjectURL(new Blob([content], { type: "application/x-ndjson" }));
+  const href = URL.createObjectURL(content);
   element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -77,7 +77,7 @@ export class Hints {
   /** Gives a fresh row the corrections that this person has made in others, unless they have more often left that cut.
    * @param {Row} row */
   applyTo(row) {
-    if (row.ownGaps || row.answer || row.item.answers || row.gaps !== row.start) return;
+    if (!row.isFresh || row.item.answers) return;
     if (this.#queue.length <= ROWS_AT_A_TIME) this.#catchUp();
     const { text } = row.item;
     let gaps = `1${row.start}1`;
@@ -92,8 +92,7 @@ export class Hints {
         if (isApart || end - start >= SURELY_THE_SAME) gaps = `${gaps.slice(0, start)}1${own.gaps}1${gaps.slice(end + 1)}`;
       }
     }
-    row.change(0, gaps.slice(1, -1));
-    row.ownGaps = new Set(Array.from(row.gaps, (_, at) => at).filter((at) => row.gaps[at] !== row.start[at]));
+    row.propose(gaps.slice(1, -1));
   }
 
   /** @param {string} text @param {string | null} gaps */

@@ -8,7 +8,7 @@ const RETRY_MS = 2_000;
 const TIMEOUT_MS = 30_000;
 
 export class Link {
-  /** @type {"up" | "away" | "refused" | "denied"} */
+  /** @type {"up" | "away" | "denied"} */
   state = "up";
   /** @type {Work | null} */
   work = null;
@@ -44,7 +44,7 @@ export class Link {
         await this.onItems(await this.items());
         await this.#sendAll();
       }
-      this.state = this.work?.held.size ? "refused" : "up";
+      this.state = "up";
     } catch (error) {
       this.state = error instanceof DeniedError ? "denied" : "away";
       this.#askedAt = -Infinity;
@@ -63,7 +63,7 @@ export class Link {
   async #sendAll() {
     const tried = new Set();
     for (;;) {
-      const answers = [...(this.work?.held.values() ?? [])].filter((one) => !tried.has(one)).slice(0, ANSWERS_AT_A_TIME);
+      const answers = (this.work?.unsent ?? []).filter((answer) => !tried.has(answer)).slice(0, ANSWERS_AT_A_TIME);
       if (!answers.length) return;
       for (const answer of answers) tried.add(answer);
       await this.#send(answers);
@@ -74,16 +74,18 @@ export class Link {
    * @param {Saved[]} answers */
   async #send(answers) {
     const response = await this.#request("api/answers", JSON.stringify({ answers }));
-    if (response.status === 200) {
-      const { unseen } = await response.json();
-      this.work?.confirm(answers);
-      this.work?.giveWayTo(unseen ?? []);
+    if ([200, 409].includes(response.status)) {
+      const { contested, totals } = await response.json();
+      this.work?.confirm(answers, contested);
+      if (this.work) this.work.data.totals = totals ?? undefined;
       this.onChange();
-    } else if (![400, 413, 422].includes(response.status)) {
+    } else if (![413, 422].includes(response.status)) {
       throw new Error(response.statusText);
     } else if (answers.length > 1) {
       await this.#send(answers.slice(0, answers.length >> 1));
       await this.#send(answers.slice(answers.length >> 1));
+    } else {
+      this.work?.refuse(answers[0], await reasonOf(response));
     }
   }
 
@@ -98,6 +100,12 @@ export class Link {
     if (response.status === 401) throw new DeniedError();
     return response;
   }
+}
+
+/** Gives the server's reason for a refusal. A proxy's may not be JSON. @param {Response} response @returns {Promise<string>} */
+async function reasonOf(response) {
+  const body = await response.json().catch(() => ({}));
+  return String(body.detail ?? `${response.status} ${response.statusText}`);
 }
 
 class DeniedError extends Error {}

@@ -1,5 +1,6 @@
 // Ties the parts together: which row is open, and what each action does.
 
+import { isSamePerson } from "./answers.js";
 import { Board } from "./board.js";
 import { Clock } from "./clock.js";
 import { byId, download, element } from "./dom.js";
@@ -7,6 +8,7 @@ import { listenToKeys } from "./keys.js";
 import { Link } from "./link.js";
 import { answersIn } from "./notation.js";
 import { showFigures } from "./overview.js";
+import { Owners } from "./owner.js";
 import { setText, showChoices, showProgress, showSaving } from "./panels.js";
 import { say, setLanguage } from "./phrases.js";
 import { Store } from "./store.js";
@@ -17,14 +19,12 @@ import { Work } from "./work.js";
 
 /** @type {PageData | null} */
 const embedded = JSON.parse(byId("data").textContent ?? "null");
-const people = embedded?.person ? [] : [...new Set(embedded?.items.flatMap((item) => item.annotator ?? []))].sort();
 const batches = [...new Set(embedded?.items.flatMap((item) => item.issue?.split("/")[0] ?? []))].sort();
-/** A campaign pays for the rows, so it must know who answers those that were given to nobody. */
-const asksName = Boolean(batches.length) && !embedded?.person && !people.length;
 const DOUBLE_TAP_MS = 450;
 const link = embedded ? null : new Link(location.hash.slice(1));
 const linkKey = ["link", location.hash.slice(1, 7)];
 const store = new Store();
+const owners = embedded && new Owners(embedded, store);
 const clock = new Clock();
 const board = new Board(byId("board"));
 const help = byId("help");
@@ -39,7 +39,8 @@ let current = null;
 /** @type {Row | null} */
 let lastAnswered = null;
 let tappedAt = -Infinity;
-let wasUncut = false;
+/** Is true once Accept has been pressed on a row that cannot be accepted as it stands. */
+let wasHeldBack = false;
 
 /** Adds the time since the last call to the open row, and keeps its draft. */
 function keep() {
@@ -52,7 +53,8 @@ function keep() {
 /** Opens a row, or the closing screen for null. @param {Row | null} row */
 function openRow(row) {
   keep();
-  [current, wasUncut] = [row, false];
+  current = row;
+  wasHeldBack = false;
   if (row) work?.hints.applyTo(row);
   board.show(row);
   scrollTo(0, 0);
@@ -69,12 +71,13 @@ function render() {
   byId("actions").hidden = !work?.rows.length;
   byId("message").hidden = Boolean(current);
   byId("person").hidden = !work?.person;
-  byId("person").toggleAttribute("disabled", people.length < 2 && !asksName);
+  byId("person").toggleAttribute("disabled", !owners?.hasChoice);
   setText("person", work?.person ?? "");
   setText("guideline-text", work?.data.guideline ?? say("defaultGuideline"));
-  if (work) showProgress(work);
-  else setText("count", "");
-  for (const id of ["accept", "skip"]) byId(id).toggleAttribute("disabled", !current);
+  showProgress(work);
+  for (const id of ["skip", "unsure"]) byId(id).hidden = Boolean(work?.data.lead);
+  byId("later").hidden = !work?.data.lead;
+  for (const id of ["accept", "skip", "later"]) byId(id).toggleAttribute("disabled", !current);
   byId("unsure").toggleAttribute("disabled", board.cursor < 0);
   byId("undo").toggleAttribute("disabled", !current?.canUndo && !lastAnswered);
   byId("back").toggleAttribute("disabled", current === work?.rows[0]);
@@ -94,7 +97,7 @@ function renderAccept() {
 
 function accept() {
   if (unseenPixels()) scrollBy(0, innerHeight / 2);
-  else if (current?.isUncut) wasUncut = true;
+  else if (current?.isUncut || current?.isUnsettled) wasHeldBack = true;
   else return submit(false);
   render();
 }
@@ -107,18 +110,25 @@ function renderRow(shown, row) {
   byId("row").dataset.id = row.item.id;
   byId("state").dataset.state = row.state;
   setText("state", say(row.state));
-  const notice = row.unseen ? "unseen" : wasUncut ? "uncut" : row.ownGaps?.size && !row.answer ? "ownCuts" : null;
-  setText("notice", notice ? say(notice) : "");
+  setText("notice", noticeFor(row));
   setText("task", source ? say("from", source) : say(answers?.length ? "dispute" : row.standsAlone ? "alone" : isPart ? "stretch" : "whole"));
   if (document.activeElement !== rowNumber) rowNumber.value = String(shown.rows.indexOf(row) + 1);
   if (commentBox.value !== row.comment) commentBox.value = row.comment;
   showChoices(row, shown.hints.find(text, row.gaps), change);
 }
 
+/** @param {Row} row */
+function noticeFor(row) {
+  if (wasHeldBack && row.isUncut) return say("uncut");
+  if (wasHeldBack && row.isUnsettled) return say("unsettled");
+  if (row.rivals.length) return say("choose");
+  return row.hasProposal ? say("ownCuts") : "";
+}
+
 /** @returns {[Phrase, Phrase | null]} */
 function messageLines() {
-  if (link?.state === "denied") return ["denied", work?.held.size ? "keptHere" : "newLink"];
-  if (!work) return link ? ["loading", null] : ["who", asksName ? "giveName" : "pickName"];
+  if (link?.state === "denied") return ["denied", work?.held.length ? "keptHere" : "newLink"];
+  if (!work) return link ? ["loading", null] : ["who", owners?.asksName ? "giveName" : "pickName"];
   if (!link) return work.rows.length ? ["finished", "sendFile"] : ["nothing", null];
   if (work.data.lead) return [work.data.overview?.uncounted ? "counting" : "noDisputes", null];
   return [work.rows.length ? "finished" : "nothing", work.data.has_ended ? "ended" : "nextBatch"];
@@ -128,7 +138,7 @@ function renderMessage() {
   const [headline, detail] = messageLines();
   byId("message").dataset.message = headline;
   setText("headline", say(headline, work?.data.overview?.uncounted ?? 0));
-  setText("detail", detail ? say(detail, work?.held.size ?? 0) : "");
+  setText("detail", detail ? say(detail, work?.held.length ?? 0) : "");
   byId("people").hidden = headline !== "who";
   byId("naming").hidden = detail !== "giveName";
   byId("save-all").hidden = detail !== "sendFile" && detail !== "keptHere";
@@ -148,7 +158,7 @@ function change(at, gaps) {
 function press(at, isUnsure) {
   if (!current) return;
   const gap = current.gaps[at];
-  if (isUnsure) change(at, gap === "?" ? current.whenSure(at) : "?");
+  if (isUnsure && !work?.data.lead) change(at, gap === "?" ? current.whenSure(at) : "?");
   else change(at, gap === "1" ? "0" : "1");
 }
 
@@ -182,24 +192,48 @@ function turn(direction) {
   if (row || direction > 0) openRow(row ?? work.nextOpen(null));
 }
 
-async function save() {
-  const content = await work?.file();
-  if (!work || !content) return;
+/** @param {Work} source */
+async function save(source) {
+  const content = await source.file();
+  if (!content) return;
   const time = new Date().toISOString().slice(0, 19).replace(/\D/g, "");
-  download(`${[work.data.lead ? "rulings" : "answers", batches[0], work.person, time].filter(Boolean).join("-")}.jsonl`, content);
-  /** @type {HTMLTextAreaElement} */ (byId("copy")).value = content;
-  byId("copying").hidden = false;
+  const nameParts = [source.data.lead ? "rulings" : "answers", batches[0], source.person, time];
+  download(`${nameParts.filter(Boolean).join("-")}.jsonl`, new Blob([content], { type: "application/x-ndjson" }));
+  showCopy(content);
   render();
 }
 
+/** Offers a file's text to copy, in case no file came. @param {string} content */
+function showCopy(content) {
+  /** @type {HTMLTextAreaElement} */ (byId("copy")).value = content;
+  byId("copying").hidden = !content;
+}
+
+/** Takes up the answers in a saved file, if they are this person's. */
 async function load() {
   const answers = answersIn((await fileBox.files?.[0]?.text()) ?? "");
   fileBox.value = "";
-  const name = answers[0]?.annotator;
-  if (asksName && name && !work?.held.size) await beginAs(name);
-  const count = work?.load(answers);
-  setText("loaded", count ? say("loaded", count) : say("notLoaded"));
-  if (work && count) openRow(work.nextOpen(null));
+  if (!work) return;
+  const { person } = work;
+  const count = work.load(answers.filter((answer) => isSamePerson(answer.annotator, person)));
+  const author = answers.find((answer) => !isSamePerson(answer.annotator, person))?.annotator;
+  if (count) setText("loaded", say("loaded", count));
+  else setText("loaded", author ? say("othersFile", author) : say("notLoaded"));
+  if (count) openRow(work.nextOpen(null));
+}
+
+/** Release 0.3.0 kept the rulings of all a campaign's pages together. They can be saved, but join no page's work. */
+async function earlierRulings() {
+  const data = /** @type {PageData} */ (embedded);
+  const earlier = new Work(store, { ...data, key: data.shared_key ?? "", items: [] }, null);
+  await earlier.reread();
+  return earlier;
+}
+
+async function offerEarlierRulings() {
+  const count = (await earlierRulings()).unfiled.length;
+  setText("save-earlier", say("saveEarlier", count));
+  byId("save-earlier").hidden = !count;
 }
 
 /** @param {number} at */
@@ -217,14 +251,13 @@ const ACTIONS = {
   last: () => board.move(1, () => false),
   nextDisputed() {
     if (!current) return;
-    const unsure = Array.from(current.gaps.matchAll(/\?/g), (found) => found.index).filter((at) => current?.isEditable(at));
-    const stops = [...current.disputed, ...unsure].sort((a, b) => a - b);
+    const stops = [...current.disputed, ...current.unsure].sort((a, b) => a - b);
     board.moveTo(stops.find((at) => at > board.cursor) ?? stops[0]);
   },
   toggle: () => board.cursor >= 0 && press(board.cursor, false),
   unsure: () => board.cursor >= 0 && press(board.cursor, true),
   accept,
-  skip: () => submit(true),
+  skip: () => (work?.data.lead ? turn(1) : submit(true)),
   undo,
   back: () => turn(-1),
   forward: () => turn(1),
@@ -235,7 +268,8 @@ const ACTIONS = {
     if (help.hidden) board.focus();
     else help.focus();
   },
-  save,
+  save: () => work && save(work),
+  saveEarlier: async () => save(await earlierRulings()),
   load: () => fileBox.click(),
   takeName: () => nameBox.value.trim() && beginAs(nameBox.value.trim()),
   language() {
@@ -246,64 +280,71 @@ const ACTIONS = {
   changePerson() {
     keep();
     work = current = lastAnswered = null;
+    showCopy("");
     openRow(null);
     void offerNames();
   },
 };
 
-/** @returns {Promise<string[]>} */
-const namesHere = async () => (embedded && asksName ? store.list(embedded.key, "name") : people);
-
 async function offerNames() {
-  const buttons = (await namesHere()).map((name) => element("button", {}, name));
+  const names = (await owners?.names()) ?? [];
+  const buttons = names.map((name) => element("button", {}, name));
   for (const button of buttons) button.addEventListener("click", () => beginAs(button.textContent ?? ""));
   byId("people").replaceChildren(...buttons);
   nameBox.value = "";
+  setText("taken", "");
   render();
 }
 
 /** @param {string} typed */
 async function beginAs(typed) {
-  if (!embedded) return;
-  const known = await namesHere();
-  const name = known.find((one) => one.toLowerCase() === typed.toLowerCase()) ?? typed;
-  if (asksName) store.put([embedded.key, "name", name], name);
-  await begin(embedded, name, asksName ? known.filter((one) => one !== name) : []);
+  if (!embedded || !owners) return;
+  const name = await owners.admit(typed);
+  if (name) await begin(embedded, name);
+  else setText("taken", say("taken", (await owners.names()).join(", ")));
 }
 
-/** @param {PageData} data @param {string | null} person @param {string[]} others */
-async function begin(data, person, others = []) {
+/** @param {PageData} data @param {string | null} person */
+async function begin(data, person) {
   const begun = new Work(store, data, person);
   await begun.resume();
-  if (others.length) await begun.leaveTo(others);
   if (link) store.put(linkKey, { ...data, items: [], guideline: null, totals: undefined, overview: undefined });
-  setText("loaded", link || begun.held.size ? "" : say("elsewhere"));
+  setText("loaded", link || begun.held.length ? "" : say("elsewhere"));
   // Another tab may have sent its answers after the list was made, and taken them from the store before it was read.
   if (link) begun.update(await link.items());
   begun.onChange = render;
   work = begun;
   if (link) link.work = begun;
   openRow(begun.nextOpen(null));
+  if (data.shared_key) await offerEarlierRulings();
 }
 
 /** @param {PageData} data */
 async function takeItems(data) {
   if (!work) return begin(data, data.person);
   work.update(data);
-  const next = current && work.rows.includes(current) ? current : work.nextOpen(null);
+  showWork(work);
+}
+
+/** Keeps the open row if it is still there, and otherwise opens the first that is not done. @param {Work} shown */
+function showWork(shown) {
+  const next = current && shown.rows.includes(current) ? current : shown.nextOpen(null);
   if (next === current) render();
   else openRow(next);
 }
 
-/** A link that has stopped working shows no rows, but what it could not send can still be saved. */
 async function onLinkChange() {
-  if (link?.state !== "denied") return current || !work?.nextOpen(null) ? showSaving(work, link, store.isBroken) : openRow(work.nextOpen(null));
-  const unsent = [...(work?.held.values() ?? [])];
-  const [data] = work ? [work.data] : await store.list(...linkKey);
+  if (link?.state === "denied") await showDenied();
+  else if (work) showWork(work);
+}
+
+/** A link that has stopped working shows no rows, but what it could not send can still be saved. */
+async function showDenied() {
   keep();
   current = lastAnswered = null;
-  work = data ? new Work(store, { ...data, items: [], totals: undefined, overview: undefined }, data.person) : null;
-  for (const answer of unsent) work?.held.set(answer.id, answer);
+  const [data] = await store.list(...linkKey);
+  work ??= data ? new Work(store, data, data.person) : null;
+  work?.close();
   await work?.reread();
   for (const id of ["answers", "hints", "figures", "team"]) byId(id).replaceChildren();
   commentBox.value = "";
@@ -358,8 +399,8 @@ async function start() {
     link.onChange = onLinkChange;
     render();
     await link.start();
-  } else if (asksName || people.length > 1) await offerNames();
-  else if (embedded) await begin(embedded, embedded.person ?? people[0] ?? null);
+  } else if (owners?.hasChoice) await offerNames();
+  else if (embedded) await begin(embedded, embedded.person ?? owners?.team[0] ?? null);
 }
 
 void start();

@@ -9,6 +9,9 @@ import { say } from "./phrases.js";
 /** @import { Row } from "./row.js" */
 /** @import { Work } from "./work.js" */
 
+/** @type {{row?: Row, content?: string}} */
+let choicesShown = {};
+
 /** Shows a string as running text with its cuts. @param {Row} row @param {number} start @param {string} gaps */
 function cutText(row, start, gaps) {
   const letters = Array.from(row.item.text).slice(start, start + gaps.length + 1);
@@ -24,19 +27,36 @@ function cutText(row, start, gaps) {
   return shown;
 }
 
+/** Lists the whole cuts to choose among: a dispute's answers, and the person's own if they have given two. @param {Row} row */
+function cutsToChoose(row) {
+  const rivals = row.rivals.map((rival) => ({ ...rival, name: say("otherAnswer"), isOwn: true }));
+  const kept = row.answer && rivals.length ? [row.answer] : [];
+  return [
+    ...kept.map((answer) => ({ name: say("keptAnswer"), gaps: readGaps(answer), comment: answer.comment, isOwn: true })),
+    ...rivals,
+    ...(row.item.answers ?? []).map((answer) => ({ ...answer, isOwn: false })),
+  ];
+}
+
 /**
- * Lists the answers that the lead chooses among, or else the person's earlier cuts. Each has a digit as its key.
+ * Lists the answers to choose among, and the person's earlier cuts. Each has a digit as its key.
  * @param {Row} row @param {Hint[]} hints @param {(at: number, gaps: string) => void} use
  */
 export function showChoices(row, hints, use) {
+  const cuts = cutsToChoose(row);
+  const content = JSON.stringify([cuts, hints, document.documentElement.lang]);
+  if (row === choicesShown.row && content === choicesShown.content) return; // so that no button vanishes under a finger
+  choicesShown = { row, content };
   const [from, to] = (row.standsAlone && row.item.stretch) || [0, Infinity];
-  const unseen = row.unseen ? [{ name: say("otherDevice"), gaps: readGaps(row.unseen), comment: row.unseen.comment }] : [];
-  const answers = (row.item.answers ?? unseen).map(({ name, gaps, comment }) => {
+  const answers = cuts.map(({ name, gaps, comment, isOwn }) => {
     const said = element("span", {}, gaps === null ? say("skipped") : cutText(row, from, gaps.slice(from, to - 1)));
     if (comment) said.append(element("q", {}, comment));
     const button = element("button", { class: "answer" }, element("strong", {}, name), said);
     button.toggleAttribute("disabled", gaps === null);
-    button.addEventListener("click", () => use(0, gaps ?? ""));
+    button.addEventListener("click", () => {
+      if (isOwn && comment) row.comment = comment;
+      use(0, gaps ?? "");
+    });
     return button;
   });
   const earlier = hints.map(({ start, gaps, count }) => {
@@ -52,9 +72,9 @@ export function showChoices(row, hints, use) {
   byId("hints").replaceChildren(...(earlier.length ? [element("span", {}, say("earlier")), ...earlier] : []));
 }
 
-/** @param {Work} work */
+/** @param {Work | null} work */
 export function showProgress(work) {
-  const rows = work.rows.filter((row) => work.listed.has(row.item.id));
+  const rows = work?.listedRows ?? [];
   const done = rows.filter((row) => row.isDone).length;
   setText("count", rows.length ? say("progress", done, rows.length) : "");
   Object.assign(byId("progress"), { max: rows.length || 1, value: done });
@@ -63,18 +83,35 @@ export function showProgress(work) {
 /** Says where the answers are. The served page calls one saved only once the server has.
  * @param {Work | null} work @param {Link | null} link @param {boolean} isStoreBroken */
 export function showSaving(work, link, isStoreBroken) {
-  const held = [...(work?.held.values() ?? [])];
-  const unsaved = link ? held.length : held.filter((one) => !work?.filed.has(one.answered_at)).length;
-  const trouble = link?.state === "away" || link?.state === "refused" ? link.state : null;
-  const pending = link ? (trouble ? "waiting" : "sending") : "unsaved";
-  const changed = work?.rows.filter((row) => (row.answer ? !row.isDone : row.isBegun)).length;
-  const settled = changed ? say("unaccepted", changed) : link ? say("sent") : held.length ? say("downloaded") : "";
-  setText("saving", !work || link?.state === "denied" ? "" : unsaved ? say(pending, unsaved) : settled);
+  const unsaved = (link ? work?.unsent : work?.unfiled)?.length ?? 0;
+  const isStranded = link?.state === "away" || Boolean(work?.refused.length);
+  setText("saving", work && link?.state !== "denied" ? savingText(work, link, unsaved) : "");
   byId("saving").dataset.unsaved = String(unsaved);
-  byId("save").hidden = !work || (link !== null && !(trouble && unsaved));
-  byId("save").toggleAttribute("disabled", !held.length);
-  const warning = isStoreBroken && (!link || trouble) ? "noStorage" : work && trouble;
-  setText("warning", warning ? say(warning) : "");
+  const holdsAnswers = Boolean(work?.held.length);
+  byId("save").hidden = !work || (link !== null && !(isStranded && holdsAnswers));
+  byId("save").toggleAttribute("disabled", !holdsAnswers);
+  setText("warning", isStoreBroken && (!link || isStranded) ? say("noStorage") : warningText(work, link));
+}
+
+/** @param {Work} work @param {Link | null} link @param {number} unsaved */
+function savingText(work, link, unsaved) {
+  if (unsaved && !link) return say("unsaved", unsaved);
+  if (unsaved) return say(link?.state === "away" ? "waiting" : "sending", unsaved);
+  if (work.refused.length) return say("notSaved", work.refused.length);
+  const contested = work.rows.filter((row) => row.rivals.length).length;
+  if (contested) return say("toChoose", contested);
+  const changed = work.rows.filter((row) => row.isChanged).length;
+  if (changed) return say("unaccepted", changed);
+  if (link) return say("sent");
+  return work.held.length ? say("downloaded") : "";
+}
+
+/** @param {Work | null} work @param {Link | null} link */
+function warningText(work, link) {
+  if (work && link?.state === "away") return say("away");
+  const [refused] = work?.refused ?? [];
+  if (!refused) return "";
+  return refused.number ? say("refusedRow", refused.number, refused.reason) : say("refused", refused.reason);
 }
 
 /** Leaves unchanged text alone, so that a screen reader does not repeat it. @param {string} id @param {string} text */

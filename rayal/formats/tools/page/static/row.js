@@ -1,31 +1,35 @@
 // One row: the gaps on the screen, the way back through them, and the answer that was last given.
 
+import { stampsOf, standing } from "./answers.js";
 import { readGaps, writeGaps } from "./notation.js";
 
 export class Row {
-  /** @type {Saved | null} */
+  /** Is the answer that the row shows: the server's, unless one from this browser replaces it. @type {Saved | null} */
   answer = null;
-  /** Is null until the person changes a gap. @type {string | null} */
-  #edited = null;
+  /** Says why the server would not take that answer. @type {string | null} */
+  refusal = null;
+  seconds = 0;
+  /** @type {Saved[]} */
+  #known = [];
+  /** Holds the answers that were made without sight of the one that is shown. @type {Saved[]} */
+  #rivals = [];
+  /** Holds what the person has changed and not accepted, and the answer that they began from. @type {Changes | null} */
+  #changes = null;
+  /** Is the start with the person's earlier cuts in it. It is no change of theirs. @type {string | null} */
+  #proposal = null;
   /** @type {string | undefined} */
   #start;
   /** @type {{gaps: string, at: number}[]} */
   #history = [];
   /** Is what was on the screen when the row was skipped. @type {string | null} */
   #beforeSkip = null;
-  /** Lists the gaps that were set from the person's earlier corrections. @type {Set<number> | null} */
-  ownGaps = null;
-  /** Is an answer from another device, which the changes on this one were made without seeing. @type {Saved | null} */
-  unseen = null;
-  comment = "";
-  seconds = 0;
 
   /** @param {Item} item */
   constructor(item) {
     this.item = item;
   }
 
-  /** Says whether the stretch is shown without the rest of its text. Its id says so by naming it. */
+  /** Says whether the stretch is shown without most of its text. Its id says so by naming it. */
   get standsAlone() {
     return this.item.stretch !== null && /_\d+_\d+$/.test(this.item.id);
   }
@@ -52,19 +56,73 @@ export class Row {
     if (this.#start === undefined) {
       const blank = Array.from(this.item.text, (letter) => /\s/.test(letter));
       const guess = blank.slice(1).map((isBlank, at) => (isBlank === blank[at] ? "0" : "1"));
-      const gaps = Array.from(this.item.suggestion ?? guess, (gap, at) => (this.isEdge(at) ? "1" : gap));
+      const gaps = Array.from(this.item.suggestion ?? guess, (gap, at) => (this.isEdge(at) && !this.item.answers ? "1" : gap));
       this.#start = this.#fitted(gaps.join(""));
     }
     return this.#start;
   }
 
   get gaps() {
-    return this.#edited ?? this.#answered;
+    return this.#ownChanges?.gaps ?? this.#unchanged;
   }
 
-  get #answered() {
+  get comment() {
+    return this.#ownChanges?.comment ?? this.answer?.comment ?? "";
+  }
+
+  set comment(comment) {
+    this.#set(this.gaps, comment);
+  }
+
+  /** Gives the gaps as they are before any change. */
+  get #unchanged() {
     const gaps = this.answer && readGaps(this.answer);
-    return gaps === null ? (this.#beforeSkip ?? this.start) : this.#fitted(gaps);
+    if (gaps !== null) return this.#fitted(gaps);
+    return (this.answer ? this.#beforeSkip : this.#proposal) ?? this.start;
+  }
+
+  get #stamp() {
+    return this.answer?.answered_at ?? 0;
+  }
+
+  /** Gives the changes, unless another answer has come since they were begun. */
+  get #ownChanges() {
+    return this.#changes?.after === this.#stamp ? this.#changes : null;
+  }
+
+  /** @param {string} gaps @param {string} comment */
+  #set(gaps, comment) {
+    const isUnchanged = gaps === this.#unchanged && comment === (this.answer?.comment ?? "");
+    this.#changes = isUnchanged ? null : { gaps, comment, after: this.#stamp };
+  }
+
+  /** Lists the person's work that the shown answer knows nothing of. Null gaps are a skip. */
+  get rivals() {
+    const rivals = this.#rivals.map((answer) => ({ gaps: readGaps(answer), comment: answer.comment }));
+    const overtaken = this.#ownChanges ? null : this.#changes;
+    if (!overtaken) return rivals;
+    const isNews = overtaken.gaps !== this.gaps || (overtaken.comment && overtaken.comment !== this.comment);
+    return isNews ? [...rivals, overtaken] : rivals;
+  }
+
+  /** Says whether this gap is set as the person cut earlier rows. @param {number} at */
+  isProposed(at) {
+    return !this.answer && this.#proposal !== null && this.#proposal[at] !== this.start[at];
+  }
+
+  get hasProposal() {
+    return !this.answer && this.#proposal !== null && this.#proposal !== this.start;
+  }
+
+  /** Says whether the person has done nothing to the row, and has been proposed nothing. */
+  get isFresh() {
+    return !this.answer && !this.#changes && this.#proposal === null;
+  }
+
+  /** Starts the row from these gaps, as one step that can be undone. @param {string} gaps */
+  propose(gaps) {
+    this.#proposal = this.#fitted(gaps);
+    if (this.hasProposal) this.#history.push({ gaps: this.start, at: 0 });
   }
 
   /** Makes sure that nothing is saved that could not be seen: no break in a cluster, no label outside the stretch.
@@ -74,32 +132,42 @@ export class Row {
     return fit.map((gap, at) => (this.isAsked(at) ? gap : "?")).join("");
   }
 
-  /** @returns {"open" | "edited" | "accepted" | "skipped"} */
+  /** @returns {"open" | "edited" | "contested" | "accepted" | "skipped"} */
   get state() {
-    if (!this.answer) return "open";
+    if (this.rivals.length) return "contested";
+    if (!this.answer || this.isUnsettled) return "open";
     if (!this.isDone) return "edited";
     return readGaps(this.answer) === null ? "skipped" : "accepted";
   }
 
   get isDone() {
-    if (!this.answer || this.comment !== (this.answer.comment ?? "")) return false;
-    return this.#edited === null || this.#edited === this.#answered;
+    return Boolean(this.answer) && !this.isChanged && !this.refusal && !this.rivals.length && !this.isUnsettled;
   }
 
-  /** Says whether the person has changed anything in the row by hand. */
-  get isBegun() {
-    if (this.#edited === null || this.#edited === this.start) return Boolean(this.comment);
-    return Boolean(this.comment) || this.#history.length !== (this.ownGaps?.size ? 1 : -1);
+  /** Says whether the person has changed something that they have not accepted. */
+  get isChanged() {
+    return this.#ownChanges !== null;
   }
 
-  /** Says whether the row has had no break at all, although it is too long for one word. */
+  /** Says whether the row lacks a break that the campaign would ask for. */
   get isUncut() {
-    return Boolean(this.item.needs_cut) && this.gaps === this.start && !this.comment.trim();
+    const { gaps, item } = this;
+    return Boolean(item.needs_cut?.every((at) => gaps[at] !== "1")) && !this.comment.trim();
+  }
+
+  /** Says whether this is a dispute with a gap that the lead has not decided. */
+  get isUnsettled() {
+    return Boolean(this.item.answers) && this.unsure.length > 0;
+  }
+
+  /** Lists the gaps that are marked unsure. */
+  get unsure() {
+    return Array.from(this.gaps.matchAll(/\?/g), (mark) => mark.index).filter((at) => this.isEditable(at));
   }
 
   /** Gives what a gap was before it was marked unsure. @param {number} at */
   whenSure(at) {
-    const earlier = [this.start, this.#answered, ...this.#history.map((step) => step.gaps)];
+    const earlier = [this.start, this.#unchanged, ...this.#history.map((step) => step.gaps)];
     return earlier.map((gaps) => gaps[at]).filter((gap) => gap !== "?").pop() ?? "0";
   }
 
@@ -117,36 +185,35 @@ export class Row {
   /** Overwrites the gaps from `at` on, as one step that can be undone. @param {number} at @param {string} gaps */
   change(at, gaps) {
     const before = this.gaps;
-    this.#edited = this.#fitted(before.slice(0, at) + gaps + before.slice(at + gaps.length));
-    if (this.#edited !== before) this.#history.push({ gaps: before, at });
+    this.#set(this.#fitted(before.slice(0, at) + gaps + before.slice(at + gaps.length)), this.comment);
+    if (this.gaps !== before) this.#history.push({ gaps: before, at });
   }
 
   /** Takes back the last change, and says where it was. */
   undo() {
     const step = this.#history.pop();
-    if (step) this.#edited = step.gaps;
+    if (step) this.#set(step.gaps, this.comment);
     return step?.at;
   }
 
-  /** Keeps what is on the screen as a change to an answer that it was made without seeing. @param {Saved} answer */
-  giveWayTo(answer) {
-    const { gaps, comment } = this;
-    [this.answer, this.unseen, this.#edited, this.comment] = [answer, answer, gaps, comment];
-  }
-
-  /** Takes an answer. Changes that are not accepted yet are kept. @param {Saved} answer */
-  take(answer) {
-    if (this.comment === (this.answer?.comment ?? "")) this.comment = answer.comment ?? "";
-    if (this.#edited !== null && this.#edited === this.#answered) this.#edited = null;
+  /** Takes every answer to the row that is known, with the server's first. @param {Saved[]} answers */
+  know(answers) {
+    const [answer = null, ...rivals] = standing(answers);
+    if (answer?.answered_at !== this.answer?.answered_at) {
+      this.#history = [];
+      this.#beforeSkip = null;
+    }
+    this.#known = answers;
+    this.#rivals = rivals;
     this.answer = answer;
-    this.seconds = Math.max(this.seconds, answer.seconds ?? 0);
+    this.seconds = Math.max(this.seconds, answer?.seconds ?? 0);
   }
 
   /** Answers the row with what is on the screen. @param {boolean} isSkip @param {string | null} annotator @param {number} now */
   submit(isSkip, annotator, now) {
     const { id, text, issue, was } = this.item;
-    const replaces = this.answer ? [...(this.answer.replaces ?? []), this.answer.answered_at] : [];
     const { gaps, start } = this;
+    const replaces = stampsOf(this.#known);
     this.answer = {
       id,
       text,
@@ -155,26 +222,26 @@ export class Row {
       comment: this.comment,
       seconds: Math.round(this.seconds * 100) / 100,
       corrections: isSkip ? 0 : Array.from(gaps).filter((gap, at) => gap !== start[at]).length,
-      answered_at: Math.max(now, (this.answer?.answered_at ?? 0) + 1),
+      answered_at: Math.max(now, ...replaces.map((stamp) => stamp + 1)),
       replaces,
       issue,
       was,
     };
-    [this.#edited, this.unseen, this.#beforeSkip] = [null, null, isSkip ? gaps : null];
+    this.#changes = null;
+    this.#beforeSkip = isSkip ? gaps : null;
     return this.answer;
   }
 
   /** @returns {Draft} */
   get draft() {
-    const { gaps, comment, seconds } = this;
-    return { id: this.item.id, gaps, comment, seconds, after: this.answer?.answered_at ?? 0 };
+    return { id: this.item.id, seconds: this.seconds, ...this.#changes };
   }
 
-  /** Takes up a draft, unless the row has been answered since. @param {Draft} draft */
-  resume(draft) {
-    if (draft.after !== (this.answer?.answered_at ?? 0)) return;
-    this.#edited = this.#fitted(draft.gaps);
-    this.comment = draft.comment;
-    this.seconds = Math.max(this.seconds, draft.seconds);
+  /** Takes up a draft. Release 0.3.0 stored gaps in each one, whether or not they were changed. @param {Draft} draft */
+  resume({ seconds, gaps, comment = "", after = 0 }) {
+    this.seconds = Math.max(this.seconds, seconds);
+    if (gaps === undefined || (!after && !comment && gaps === this.start)) return;
+    if (after === this.#stamp) this.#set(this.#fitted(gaps), comment);
+    else this.#changes = { gaps: this.#fitted(gaps), comment, after };
   }
 }

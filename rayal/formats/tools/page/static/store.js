@@ -53,9 +53,9 @@ export class Store {
     this.#change((records) => records.put(value, key));
   }
 
-  /** Deletes the records from one key to another, both included. @param {IDBValidKey} first @param {IDBValidKey} last */
-  remove(first, last = first) {
-    this.#change((records) => records.delete(IDBKeyRange.bound(first, last)));
+  /** @param {IDBValidKey} key */
+  remove(key) {
+    this.#change((records) => records.delete(key));
   }
 
   /** @param {Change} change */

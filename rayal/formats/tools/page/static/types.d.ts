@@ -27,7 +27,7 @@ interface Item {
   suggestion: string | null;
   allowed: string;
   stretch: [number, number] | null;
-  needs_cut?: boolean;
+  needs_cut?: number[];
   annotator?: string;
   issue?: string;
   was?: string;
@@ -70,6 +70,7 @@ interface Overview {
 interface PageData {
   version: 1;
   key: string;
+  shared_key?: string;
   person: string | null;
   lead: boolean;
   guideline: string | null;
@@ -79,13 +80,17 @@ interface PageData {
   overview?: Overview;
 }
 
-/** Work on a row that has not been accepted. `after` is the `answered_at` of the answer that it started from. */
-interface Draft {
-  id: string;
+/** Changes to a row that have not been accepted. `after` is the `answered_at` of the answer that they began from. */
+interface Changes {
   gaps: string;
   comment: string;
-  seconds: number;
   after: number;
+}
+
+/** What the browser keeps of a row that has been open. */
+interface Draft extends Partial<Changes> {
+  id: string;
+  seconds: number;
 }
 
 /** A string that starts at code point `start` of the open row, and that was cut as `gaps` in `count` earlier rows. */

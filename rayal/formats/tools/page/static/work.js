@@ -1,5 +1,6 @@
-// One person's rows and answers, kept in step with the browser's store and with other tabs.
+// One person's work on one page. Each row is shown from two things: the server's answer, and this browser's.
 
+import { standing } from "./answers.js";
 import { Hints } from "./hints.js";
 import { Row } from "./row.js";
 
@@ -8,18 +9,24 @@ import { Row } from "./row.js";
 export class Work {
   /** @type {Row[]} */
   rows = [];
-  /** Holds each row's latest answer that no server has confirmed. Offline, that is all of them. @type {Map<string, Saved>} */
-  held = new Map();
   /** Holds the `answered_at` of each answer that is in a file. @type {Set<number>} */
   filed = new Set();
-  /** Holds the rows that the latest list of items has. @type {Set<string>} */
-  listed = new Set();
   hints = new Hints();
   onChange = () => {};
   /** @type {Map<string, Row>} */
-  #byId = new Map();
+  #rowsByKey = new Map();
+  /** Holds the rows that the latest list of items has. @type {Set<string>} */
+  #listed = new Set();
   /** @type {Set<string>} */
   #answeredHere = new Set();
+  /** Holds the server's answer to each row. @type {Map<string, Saved>} */
+  #confirmed = new Map();
+  /** Holds this browser's answers to each row, until the server's answer has them all. @type {Map<string, Saved[]>} */
+  #local = new Map();
+  /** Holds those of the local answers that still stand. @type {Map<string, Saved[]>} */
+  #held = new Map();
+  /** Says why the server would not take an answer. @type {Map<Saved, string>} */
+  #refusals = new Map();
   #latest = 0;
   #store;
   #space;
@@ -39,66 +46,132 @@ export class Work {
     this.update(data);
   }
 
+  /** Lists the answers that no server has. Offline, that is each row's answer. */
+  get held() {
+    return [...this.#held.values()].flat();
+  }
+
+  /** Lists the held answers that the server may take. Any other waits for the person to choose or to mend it. */
+  get unsent() {
+    const isSendable = (/** @type {Saved} */ answer) => {
+      const confirmed = this.#confirmed.get(keyOf(answer));
+      return !this.#refusals.has(answer) && (!confirmed || answer.replaces?.includes(confirmed.answered_at));
+    };
+    return this.held.filter(isSendable);
+  }
+
+  /** Lists the held answers that the server would not take, each with its reason and any row's number. */
+  get refused() {
+    const answers = this.#refusals.size ? this.held.filter((answer) => this.#refusals.has(answer)) : [];
+    return answers.map((answer) => ({
+      number: this.rows.findIndex((row) => row.answer === answer) + 1,
+      reason: this.#refusals.get(answer) ?? "",
+    }));
+  }
+
+  get listedRows() {
+    return [...this.#listed].flatMap((key) => this.#rowsByKey.get(key) ?? []);
+  }
+
   /** Takes up the answers and the drafts of earlier visits. */
   async resume() {
     await this.reread();
-    for (const draft of await this.#store.list(this.#space, "draft")) this.#byId.get(draft.id)?.resume(draft);
+    const drafts = new Map((await this.#store.list(this.#space, "draft")).map((draft) => [draft.id, draft]));
+    for (const row of this.rows) if (drafts.has(row.item.id)) row.resume(drafts.get(row.item.id));
   }
 
-  /** Takes up the answers that other tabs have stored. */
+  /** Takes up the answers that are in the browser's store. */
   async reread() {
     for (const answer of await this.#store.list(this.#space, "answer")) this.#hold(answer);
     for (const stamp of (await this.#store.list(this.#space, "filed")).flat()) this.filed.add(stamp);
   }
 
-  /** Leaves out the rows that these other people have answered in this browser. @param {string[]} others */
-  async leaveTo(others) {
-    const lists = await Promise.all(others.map((name) => this.#store.list(spaceOf(this.data, name), "answer")));
-    const taken = new Set(lists.flat().map((answer) => answer.id));
-    this.update({ ...this.data, items: this.data.items.filter(({ id }) => !taken.has(id) || this.held.has(id)) });
-  }
-
-  /**
-   * Takes a new list of items. The server is right about every answer that it has confirmed, so a row that it lists
-   * without one is open again. A row that was answered or changed in this visit stays even if unlisted.
-   * @param {PageData} data
-   */
+  /** Takes a new list of items. A row that is no longer listed stays if it was answered in this visit, or needs an answer again.
+   * @param {PageData} data */
   update(data) {
     this.data = data;
-    const mine = data.items.filter((item) => !item.annotator || !this.person || item.annotator === this.person);
-    this.listed = new Set(mine.map((item) => item.id));
-    const stays = (/** @type {Row} */ row) => this.#answeredHere.has(row.item.id) || row.state === "edited";
-    this.#byId = new Map(this.rows.filter((row) => this.listed.has(row.item.id) || stays(row)).map((row) => [row.item.id, row]));
-    for (const item of mine) {
-      let row = this.#byId.get(item.id);
-      const held = this.held.get(item.id);
-      const isReopened = row?.answer && !item.saved && !held;
-      if (!row || isReopened || questionOf(row.item) !== questionOf(item)) this.#byId.set(item.id, (row = new Row(item)));
-      const answer = held && isFor(held, item) ? held : item.saved;
-      if (answer) this.#show(row, answer);
+    const items = data.items.filter((item) => !item.annotator || !this.person || item.annotator === this.person);
+    this.#listed = new Set(items.map(keyOf));
+    for (const [key, row] of this.#rowsByKey) {
+      const stays = this.#listed.has(key) || this.#answeredHere.has(key) || (row.answer && !row.isDone);
+      if (!stays) this.#rowsByKey.delete(key);
     }
-    this.rows = [...this.#byId.values()];
+    this.takeItems(items);
   }
 
-  /** @param {Row} row @param {Saved} answer */
-  #show(row, answer) {
-    if (row.answer?.answered_at === answer.answered_at) return;
-    row.take(answer);
-    this.hints.learn(answer, row);
+  /** Takes the server's word on these rows and their answers. @param {Item[]} items */
+  takeItems(items) {
+    for (const item of items) {
+      const key = keyOf(item);
+      const before = this.#rowsByKey.get(key);
+      const row = before && questionOf(before.item) === questionOf(item) ? before : new Row(item);
+      this.#rowsByKey.set(key, row);
+      if (item.saved) this.#confirmed.set(key, item.saved);
+      else this.#confirmed.delete(key);
+      this.#settle(key);
+      if (before && before !== row) row.resume(before.draft);
+    }
+    this.rows = [...this.#rowsByKey.values()];
+  }
+
+  /** Takes the server's reply to these answers: it has stored each, unless its row is contested.
+   * @param {Saved[]} answers @param {Item[]} contested */
+  confirm(answers, contested) {
+    const contestedKeys = new Set(contested.map(keyOf));
+    for (const answer of answers.filter((sent) => !contestedKeys.has(keyOf(sent)))) {
+      this.#confirmed.set(keyOf(answer), answer);
+      this.#settle(keyOf(answer));
+    }
+    this.takeItems(contested);
+  }
+
+  /** @param {Saved} answer @param {string} reason */
+  refuse(answer, reason) {
+    this.#refusals.set(answer, reason);
+    this.#settle(keyOf(answer));
+  }
+
+  /** Works out what a row shows, and lets go of this browser's answers once the server's has them all. @param {string} key */
+  #settle(key) {
+    const confirmed = this.#confirmed.get(key);
+    const local = this.#local.get(key) ?? [];
+    const known = confirmed ? [confirmed, ...local] : local;
+    const held = standing(known).filter((answer) => answer.answered_at !== confirmed?.answered_at);
+    if (held.length) this.#held.set(key, held);
+    else this.#letGo(key);
+    const row = this.#rowsByKey.get(key);
+    if (!row) return;
+    const shownBefore = row.answer?.answered_at;
+    row.know(known);
+    row.refusal = (row.answer && this.#refusals.get(row.answer)) ?? null;
+    if (row.answer && row.answer.answered_at !== shownBefore) this.hints.learn(row.answer, row);
+  }
+
+  /** @param {string} key */
+  #letGo(key) {
+    for (const answer of this.#local.get(key) ?? []) this.#store.remove(this.#placeOf(answer));
+    this.#local.delete(key);
+    this.#held.delete(key);
+  }
+
+  /** @param {Saved} answer */
+  #placeOf(answer) {
+    return [this.#space, "answer", answer.id, answer.answered_at];
   }
 
   /** @param {Saved} answer */
   #hold(answer) {
-    if ((this.held.get(answer.id)?.answered_at ?? 0) >= answer.answered_at) return;
-    this.held.set(answer.id, answer);
+    const key = keyOf(answer);
+    const local = this.#local.get(key) ?? [];
+    if (local.some((other) => other.answered_at === answer.answered_at)) return;
+    this.#local.set(key, [...local, answer]);
     this.#latest = Math.max(this.#latest, answer.answered_at);
-    const row = this.#byId.get(answer.id);
-    if (row && isFor(answer, row.item) && !row.answer?.replaces?.includes(answer.answered_at)) this.#show(row, answer);
+    this.#settle(key);
   }
 
   /** @param {Saved} answer */
   #keep(answer) {
-    this.#store.put([this.#space, "answer", answer.id, answer.answered_at], answer);
+    this.#store.put(this.#placeOf(answer), answer);
     this.#hold(answer);
     // oxlint-disable-next-line unicorn/require-post-message-target-origin -- a channel has no target
     this.#tabs?.postMessage(answer);
@@ -109,28 +182,19 @@ export class Work {
     const answer = row.submit(isSkip, this.person, Math.max(Date.now(), this.#latest + 1));
     this.#keep(answer);
     this.#store.remove([this.#space, "draft", answer.id]);
-    this.#answeredHere.add(answer.id);
+    this.#answeredHere.add(keyOf(answer));
     this.hints.learn(answer, row);
   }
 
-  /** Takes up this person's answers to these rows from a saved file, and says how many it has. @param {Saved[]} answers */
+  /** Takes up those of a saved file's answers that are to this page's rows, and says how many. @param {Saved[]} answers */
   load(answers) {
-    const own = answers.filter((answer) => {
-      const item = this.#byId.get(answer.id)?.item;
-      return item?.text === answer.text && isFor(answer, item) && (answer.annotator ?? null) === this.person;
+    const toThisPage = answers.filter((answer) => {
+      const item = this.#rowsByKey.get(keyOf(answer))?.item;
+      return item?.text === answer.text && item.was === answer.was;
     });
-    for (const answer of own) this.#keep(answer);
-    this.#noteFiled(own);
-    return own.length;
-  }
-
-  /** Reopens the rows that had been answered on another device. @param {Saved[]} answers */
-  giveWayTo(answers) {
-    for (const answer of answers) {
-      const row = this.held.has(answer.id) ? null : this.#byId.get(answer.id);
-      row?.giveWayTo(answer);
-      if (row) this.keepDraft(row);
-    }
+    for (const answer of toThisPage) this.#keep(answer);
+    this.#noteFiled(toThisPage);
+    return toThisPage.length;
   }
 
   /** @param {Row} row */
@@ -138,19 +202,22 @@ export class Work {
     this.#store.put([this.#space, "draft", row.item.id], row.draft);
   }
 
-  /** Lets go of answers that the server has made durable, and of those that they replaced. @param {Saved[]} answers */
-  confirm(answers) {
-    for (const { id, answered_at } of answers) {
-      if (this.held.get(id)?.answered_at === answered_at) this.held.delete(id);
-      this.#store.remove([this.#space, "answer", id], [this.#space, "answer", id, answered_at]);
-    }
+  /** Shows no row any more. What is held can still be saved to a file. */
+  close() {
+    this.data = { ...this.data, items: [], totals: undefined, overview: undefined };
+    this.#rowsByKey.clear();
+    this.rows = [];
+  }
+
+  get unfiled() {
+    return this.held.filter((answer) => !this.filed.has(answer.answered_at));
   }
 
   /** Gives the held answers of every tab as JSON lines, and notes that they are now in a file. */
   async file() {
     await this.reread();
-    this.#noteFiled([...this.held.values()]);
-    const lines = Array.from(this.held.values(), (answer) => `${JSON.stringify(answer)}\n`).join("");
+    this.#noteFiled(this.held);
+    const lines = this.held.map((answer) => `${JSON.stringify(answer)}\n`).join("");
     return lines.replace(/[\x85\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16).padStart(4, "0")}`);
   }
 
@@ -163,21 +230,22 @@ export class Work {
   /** Finds the first row after this one that is not done, going round the end. @param {Row | null} row */
   nextOpen(row) {
     const from = row ? this.rows.indexOf(row) : -1;
-    return this.rows.find((one, at) => at > from && !one.isDone) ?? this.rows.find((one) => !one.isDone) ?? null;
+    return this.rows.find((other, at) => at > from && !other.isDone) ?? this.rows.find((other) => !other.isDone) ?? null;
   }
+}
+
+/** A row that is issued again is another question, so its key has its issue. @param {Item | Saved} row */
+function keyOf({ id, issue }) {
+  return `${id} ${issue ?? ""}`;
 }
 
 /** @param {Item} item */
 function questionOf(item) {
-  return JSON.stringify([item.answers ?? item.suggestion, item.stretch, item.issue]);
+  return JSON.stringify([item.answers, item.suggestion, item.stretch]);
 }
 
-/** An answer is not for a row that has been issued again, or ruled on, since. @param {Saved} answer @param {Item} item */
-function isFor(answer, item) {
-  return (!answer.issue || answer.issue === item.issue) && answer.was?.split("_")[1] === item.was?.split("_")[1];
-}
-
-/** @param {Pick<PageData, "key" | "lead">} data @param {string | null} person */
-function spaceOf(data, person) {
+/** Names the part of the browser's store that is this person's, on this page.
+ * @param {Pick<PageData, "key" | "lead">} data @param {string | null} person */
+export function spaceOf(data, person) {
   return JSON.stringify([data.key, person, data.lead]);
 }
