@@ -24,10 +24,11 @@ from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_rules
 from rayal.models.kinds import for_scanning
 from rayal.models.lexicon import Lexicon
-from rayal.models.segmenter import Segmenter, lexicons_of
+from rayal.models.normalising import as_seen, normalised
+from rayal.models.segmenter import Segmenter, lexicons_of, speller_of
 from rayal.models.tokens import breaks_of
 from rayal.pipeline.placing import placed
-from rayal.runtime.words import FACTORS
+from rayal.runtime.words import sealed, sums_of_words
 from rayal.settings import OnDevice
 from rayal.stats.accuracy import interval_of
 from rayal.stats.f1 import Scores, score, word_counts
@@ -43,9 +44,7 @@ from rayal.stats.mistakes import (
 from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.text.alignment import realign, without_spacing
-from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps
-from rayal.text.rules import usual_spelling
 from rayal.text.sentence import BREAK, Sentence
 from rayal.wording import many
 
@@ -54,8 +53,6 @@ log = logging.getLogger(__name__)
 Given = Segmenter | Location | Callable[[str], Iterable[str]]
 Subject = Segmenter | list[Sentence]
 """What is scored: a model, or another segmenter's cut of each labelled sentence."""
-
-_HARMLESS_SHARE = 0.02  # honest samples share a few stock phrases
 
 
 @dataclass(frozen=True)
@@ -168,17 +165,17 @@ def _matched(name: str, output: Sequence[Sentence], rows: Sequence[SetRow]) -> l
 
 
 def _met_by(subject: Subject, texts: Packed) -> NDArray[np.bool_]:
-    """Say which sentences, or copies of them, were in a model's training or validation set."""
+    """Say which sentences a model, or any base under it, was trained or validated on."""
     if not isinstance(subject, Segmenter):
         return np.zeros(len(texts), np.bool_)
-    return subject.known.copied_by(texts, folded_keys(texts))
+    return subject.seen.has_met(texts)
 
 
 def _fair(is_met: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Say which sentences to score. A set that a model has met whole can only be meant to be scored as it is."""
     if is_met.all():
         log.warning("These are all training or validation sentences, so the F1 says little about new text")
-    elif is_met.mean() > _HARMLESS_SHARE:
+    elif is_met.any():
         log.info("%s in a model's training or validation set, and so left out", many(is_met.sum(), "sentence", "was"))
         return ~is_met
     return np.ones_like(is_met)
@@ -212,5 +209,9 @@ def _unseen(segmenter: Segmenter, sentences: Sequence[Sentence]) -> set[str] | N
         if is_student or not (lexicons := lexicons_of(segmenter.model)):
             return None
         seen = lexicons[0].hashes()
-    words = [word for word in {word for one in sentences for word in one.tokens} if Lexicon.holds(usual_spelling(word))]
-    return set(compress(words, ~np.isin(Lexicon.of(map(usual_spelling, words)).words @ FACTORS, seen)))
+    typed = list({word for sentence in sentences for word in sentence.tokens})
+    respells = speller_of(segmenter.model) is not None or not lexicons_of(segmenter.model)
+    spelt, _ = as_seen(Packed.of(typed)) if respells else normalised(Packed.of(typed))
+    rows = Lexicon.rows_held(spelt)
+    hashes = sealed(sums_of_words(Lexicon.of_packed(spelt.take(rows)).words))
+    return {typed[row] for row in rows[~np.isin(hashes, seen)]}

@@ -17,6 +17,7 @@ from rayal.models.kinds import for_scanning, kind_named, resources_of, trained
 from rayal.models.lexicon import Lexicon, words_of
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
+from rayal.models.rare_words import gaps_of_words, private_words
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
 from rayal.models.spec import TrainingJob, TrainingSet
 from rayal.pipeline.placing import placed
@@ -27,6 +28,7 @@ from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints, label_hashes
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, pack_gaps
+from rayal.text.seen import Seen
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.suggested import packed_risks
 from rayal.wording import many
@@ -73,6 +75,8 @@ class Trainer:
     """How it was decided what `labels` holds. Each model records this."""
     word_list: Lexicon | None = None
     """This is the user's, whether or not `labels` holds it."""
+    inherited: Seen = field(default_factory=Seen)
+    """This is what the base has seen."""
     _trained: dict[str, _Replicas] = field(default_factory=dict)
 
     @property
@@ -109,7 +113,7 @@ class Trainer:
     def prepare(self) -> None:
         """Do the driver's part of training now. It can run in a thread while Ray starts."""
         if self.train and self.validation:
-            _ = [self.job(kind) for kind in self.settings.shares_at(len(self.train))], self._common
+            _ = [self.job(kind) for kind in self.settings.shares_at(len(self.train))], self._common, self._seen
 
     def job(self, kind: str) -> TrainingJob[Any]:
         """Return what each of the kind's replicas is trained from."""
@@ -153,7 +157,13 @@ class Trainer:
             labelled_words,
             listed_words,
             learnt,
+            self._seen,
         )
+
+    @cached_property
+    def _seen(self) -> Seen:
+        learnt = [label.text for label in self.train]
+        return Seen.of(learnt, [label.text for label in self.validation]) | self.inherited
 
     @cached_property
     def _seeds(self) -> list[int]:
@@ -162,15 +172,16 @@ class Trainer:
     @cached_property
     def _common(self) -> _Common:
         texts = [sentence.text for sentence in self.train]
+        private = private_words(self.train)
         texts = sorted(texts + [sentence.text for sentence in self.validation])  # no junk filter chose those
-        labelled_words = list({word for sentence in self.train for word in words_of(sentence)})
+        labelled_words = list({word for sentence in self.train for word in words_of(sentence)} - private)
         own, listed = (
             (words or Lexicon.of([])).hashes() for words in (Lexicon.of_list(labelled_words), self.word_list)
         )
         return _Common(
             junk_filter=JunkFilter.learn(Packed.of(texts)),
             known=Fingerprints.of(texts),
-            contexts=_settled_contexts(self.train),
+            contexts=_settled_contexts(self.train, private),
             trivial_f1=trivial_f1(self.validation),
             labelled_words=own,
             listed_words=listed,
@@ -178,10 +189,14 @@ class Trainer:
         )
 
 
-def _settled_contexts(labels: Sequence[Sentence]) -> NDArray[np.uint32]:
-    """Return the contexts that need not be asked about again: those that are unlikely to be wrong in every label."""
+def _settled_contexts(labels: Sequence[Sentence], private: set[str]) -> NDArray[np.uint32]:
+    """Return the contexts that need not be asked about again: those that are unlikely to be wrong in every label.
+
+    Those of the private words are left out, since they would spell the words.
+    """
     texts = Packed.of([label.text for label in labels])
-    labelled = np.flatnonzero(texts.decisions() & (pack_gaps(labels) != UNKNOWN))
+    is_labelled = texts.decisions() & (pack_gaps(labels) != UNKNOWN)
+    labelled = np.flatnonzero(is_labelled & ~gaps_of_words(labels, private))
     contexts, numbers = np.unique(contexts_at(texts, labelled), return_inverse=True)
     risks = np.ones(len(contexts))
     np.multiply.at(risks, numbers, packed_risks(labels)[labelled])
@@ -192,6 +207,7 @@ def with_validation_accuracy(
     segmenter: Segmenter, validation: Sequence[Sentence], device: str, runner: Runner
 ) -> Segmenter:
     """Record in the segmenter how accurate it is on its validation set."""
+    validation = segmenter.seen.unlearnt(validation)
     texts = Packed.of([label.text for label in validation])
     breaks = placed(segmenter.model, device, runner).logits(texts) > 0
     accuracy = accuracy_of(word_counts(texts, pack_gaps(validation), breaks).tolist())
