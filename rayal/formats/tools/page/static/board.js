@@ -164,7 +164,7 @@ export class Board {
       else if ((isTied && room > -2) || isInWord) continue;
       unbroken = this.#root.appendChild(element("span", { class: "unbroken" }));
     }
-    this.#isRead = row.isDone;
+    this.#isRead = row.isDone || Boolean(row.item.answers);
     this.paint();
     this.#place((row.item.answers && row.unsure[0]) ?? row.disputed[0] ?? this.#stops.find((at) => !row.isEdge(at)) ?? this.#stops[0] ?? -1);
   }

@@ -59,7 +59,9 @@ function openRow(row) {
   board.show(row);
   scrollTo(0, 0);
   render();
-  if (row) board.focus().scrollIntoView({ block: row.item.stretch?.[0] ? "center" : "nearest" });
+  const cursor = row && board.focus();
+  const hasAnswersAbove = byId("answers").hasChildNodes();
+  if (!hasAnswersAbove) cursor?.scrollIntoView({ block: row?.item.stretch?.[0] ? "center" : "nearest" });
 }
 
 function render() {
