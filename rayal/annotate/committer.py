@@ -14,14 +14,15 @@ from rayal.annotate.server import Server
 from rayal.campaign.intake import spool
 from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.answer import LEAD
-from rayal.campaign.log.events import Reassigned
+from rayal.campaign.log.events import Finished, Reassigned, Selected
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.due import idle_status
+from rayal.campaign.rounds.due import idle_status, latest_batch, plans_no_batch
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.index import LedgerIndex
 from rayal.campaign.team.moving import due_moves
 from rayal.errors import RayalError, brief
 from rayal.formats.tables.briefing import read_guideline
+from rayal.formats.tools.page.items import Stage
 from rayal.wording import many
 
 BURST = 20
@@ -60,9 +61,13 @@ class Committer:
         self._considered: object = None
         self._next_look = time.monotonic() + _INBOX_SECONDS
         self._problem: str | None = None
+        self._batch = latest_batch(store)
+        self._stage: Stage = "running"
+        self._stop_reason: str | None = None
         spool.take_in(store)
         self._index = LedgerIndex(store)
         self.turn()
+        self._show_stage()
         server.guideline = read_guideline(store.settings().guideline_file)
 
     @contextmanager
@@ -97,6 +102,29 @@ class Committer:
             if problem != self._problem:
                 log.warning("%s The server goes on, and will try again.", problem)
             self._problem = problem
+        self._show_stage()
+
+    def _show_stage(self) -> None:
+        failure = self._problem or self._rounds.failure
+        is_failing = failure is not None and self._stage != "finished"
+        self._server.reason = failure if is_failing else self._stop_reason
+        self._server.stage = "failing" if is_failing else self._stage
+
+    def _follow(self, settings: CampaignSettings) -> None:
+        """Work out the campaign's stage from its log, and announce a new batch or the end."""
+        store = self._store
+        batch = latest_batch(store)
+        if batch and batch != self._batch:
+            title = f"Round {batch.round}" if isinstance(batch, Selected) else "The first batch"
+            log.info("%s gives the team %s", title, many(store.tally["out_by_batch"].get(batch.name, 0), "row"))
+            self._batch = batch
+        if idle_status(store, settings) != "finished":
+            self._stage = "closing" if plans_no_batch(store, settings) else "running"
+            self._stop_reason = None
+        elif self._stage != "finished":
+            self._stage = "finished"
+            self._stop_reason = list(store.events(Finished))[-1].reason
+            log.info("The campaign has finished: %s", self._stop_reason)
 
     def turn(self) -> None:
         """Commit what is due, and bring the assignments up to date."""
@@ -111,7 +139,7 @@ class Committer:
             self._next_look = time.monotonic() + _INBOX_SECONDS
             Intake(store).take_inbox()
             self._show(settings)
-        situation = len(store.history), settings, server.idle(), time.time() // _MOVE_SECONDS
+        situation = len(store.history), settings, server.attendance().idle, time.time() // _MOVE_SECONDS
         if situation != self._considered:
             self._move(settings)
             self._considered = situation
@@ -129,7 +157,7 @@ class Committer:
         store.refresh()  # a file goes only after its commit, so this reads the commits of all those that have gone
         index = self._indexed()
         server.assignments, server.overview = assignments_of(index, settings), overview_of(store, index, settings)
-        server.has_ended = idle_status(store, settings) == "finished"
+        self._follow(settings)
         for name in committed:
             del server.spooled[name]
         self._shown = len(store.history), settings, date.today()
@@ -142,10 +170,10 @@ class Committer:
         store, server = self._store, self._server
 
         def decide() -> Reassigned | None:
-            moves = due_moves(self._indexed(), settings, server.idle(), server.present())
+            moves = due_moves(self._indexed(), settings, server.attendance())
             return Reassigned(moves_blob=store.blobs.put_json(moves), moved=len(moves)) if moves else None
 
-        if due_moves(self._indexed(), settings, server.idle(), server.present()):
+        if due_moves(self._indexed(), settings, server.attendance()):
             spool.take_in(store)  # a row that has been answered must not move
             Intake(store).take_inbox()
             if event := store.commit(decide):

@@ -16,11 +16,10 @@ from dataclasses import asdict
 
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import idle_status, latest_batch
+from rayal.campaign.rounds.last_run import last_run, noting_failure
 from rayal.campaign.rounds.round import run_round
 from rayal.campaign.settings import CampaignSettings
-from rayal.errors import RayalError, brief
 from rayal.execution.executor import Compute
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
@@ -42,12 +41,17 @@ class Rounds:
         self._tried: object = None
         self._answers = -1
         self._next_try = 0.0
+        self._failed_after: str | None = None
+        self.failure: str | None = None
+        """Why the last round failed, until one succeeds."""
 
     def turn(self, settings: CampaignSettings, running_low: Collection[str], answers: int) -> None:
         """`running_low` names those with few rows left, and `answers` counts all that the server has saved."""
         self._reap()
         batch = latest_batch(self._store)
         latest = batch.name if batch else None
+        if latest != self._failed_after:  # another process has issued the batch
+            self.failure = None
         if latest in self._running.values() or time.monotonic() < self._next_try:
             return
         is_due = not idle_status(self._store, settings)
@@ -68,11 +72,23 @@ class Rounds:
 
     def _reap(self) -> None:
         for process in [process for process in self._running if process.poll() is not None]:
-            del self._running[process]
+            started_after = self._running.pop(process)
             process.communicate()
-            if process.returncode:
-                self._tried, self._answers = None, -1
-                self._next_try = time.monotonic() + (_AFTER_BUSY if process.returncode == _BUSY else _AFTER_FAILURE)
+            if not process.returncode:
+                self.failure = None
+                continue
+            self._tried, self._answers = None, -1
+            self._next_try = time.monotonic() + (_AFTER_BUSY if process.returncode == _BUSY else _AFTER_FAILURE)
+            if process.returncode != _BUSY:
+                self._failed_after = started_after
+                self._note_failure(process.returncode)
+
+    def _note_failure(self, exit_status: int) -> None:
+        _, cause = last_run(self._store) or (None, None)
+        cause = cause or f"Its process ended with status {exit_status}, perhaps for lack of memory."
+        if cause != self.failure:
+            log.warning("The round failed, and will be tried again each minute: %s", cause)
+        self.failure = cause
 
 
 def _stop_with_the_server(round_thread: int) -> None:
@@ -82,24 +98,20 @@ def _stop_with_the_server(round_thread: int) -> None:
 
 
 def _run(url: str, ahead_of: str, compute: str) -> int:
-    """Run one round, and return the exit status. Only its outcome is printed."""
+    """Run one round, and return the exit status. The server reports the outcome."""
     os.nice(_NICENESS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.basicConfig(format="warning: %(message)s")
     try:
         threading.Thread(target=_stop_with_the_server, args=[threading.get_ident()], daemon=True).start()
-        result = run_round(Store.open(url), Compute(**json.loads(compute)), ahead_of=ahead_of or None)
+        store = Store.open(url)
+        with noting_failure(store):
+            result = run_round(store, Compute(**json.loads(compute)), ahead_of=ahead_of or None)
     except KeyboardInterrupt:
         return 130
-    except Exception as error:
-        problem = str(error) if isinstance(error, RayalError) else f"{type(error).__name__}: {brief(error)}."
-        log.warning("The round failed, and will be tried again in a minute: %s", problem)
+    except Exception:
         return 1
-    if result["status"] == "selected":
-        print(f"Round {result['round']} has {many(result['issued'], 'sentence')} to label", file=sys.stderr)
-    if result["status"] == "finished":
-        print(f"The campaign has finished: {result['reason']}", file=sys.stderr)
-    return _BUSY * (result["status"] == "busy")
+    return _BUSY if result["status"] == "busy" else 0
 
 
 if __name__ == "__main__":

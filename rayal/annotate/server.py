@@ -6,7 +6,7 @@ Requests read only this, and write only the spool. The committer alone reads the
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rayal.annotate.assignments import Assignment
@@ -14,7 +14,8 @@ from rayal.campaign.intake import spool
 from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.links import Links
-from rayal.formats.tools.page.items import VERSION, Item, Overview, PageData, Saved, Totals
+from rayal.campaign.team.moving import Attendance
+from rayal.formats.tools.page.items import VERSION, Item, Overview, PageData, Saved, Stage, Totals
 
 _PRESENT_SECONDS = 150
 """A page that is open asks for its rows at least once a minute."""
@@ -41,7 +42,9 @@ class Server:
         self.links = Links(store)
         self.assignments: Mapping[str, Assignment] = {}
         self.overview: Overview | None = None
-        self.has_ended = False
+        self.stage: Stage = "running"
+        self.reason: str | None = None
+        """Why the campaign is failing or has finished. Only the lead is told."""
         self.guideline: str | None = None
         self.spooled: dict[str, Spooled] = {}
         """By file name, what this server has put in the spool and the assignments may lack."""
@@ -61,7 +64,7 @@ class Server:
             return None
         if voter == LEAD and (self.spooled or not self._is_present(LEAD)) and time.monotonic() > self._lead_waits_until:
             self.is_urgent, self._lead_waits_until = True, time.monotonic() + _LEAD_SECONDS
-        self._seen[voter] = time.monotonic()
+        self._seen[voter] = time.time()
         return voter, assignment
 
     def page(self, voter: str) -> PageData | None:
@@ -77,7 +80,7 @@ class Server:
             lead=voter == LEAD,
             guideline=self.guideline,
             items=[_as_it_stands(item, unfiled) for item in assignment.items.values()],
-            has_ended=self.has_ended,
+            stage=self.stage,
         )
         if (overview := self.overview) and voter == LEAD:
             data["overview"] = overview | {"uncounted": sum(len(one.answers) for one in self.spooled.copy().values())}
@@ -120,35 +123,33 @@ class Server:
                 self.spooled[spool.put(self._store, assignment.person, taken)] = Spooled(voter, taken)
                 self.saved += len(taken)
                 is_late = any(answer["id"] not in assignment.items for answer in taken)
-                self.is_urgent |= voter == LEAD or is_late
+                self.is_urgent |= voter == LEAD or is_late or not self._rows_left(voter, assignment)
         return contested
 
     def present(self) -> set[str]:
         """The voters whose pages are open."""
         return set(filter(self._is_present, list(self._seen)))
 
-    def idle(self) -> list[str]:
-        """The people whose pages are open with nothing left to answer."""
-        return [assignment.person for assignment, left in self._rows_left() if assignment.person and not left]
+    def attendance(self) -> Attendance:
+        idle = [person for person, rows_left, _ in self._people_present() if not rows_left]
+        return Attendance(idle, self.present(), self._seen.copy())
 
     def running_low(self) -> list[str]:
         """The people whose pages are open, and who will soon need the next batch."""
-        low = (assignment for assignment, left in self._rows_left() if left <= min(assignment.share // 3, _LOW_ROWS))
-        return [assignment.person for assignment in low if assignment.person]
+        return [person for person, left, share in self._people_present() if left <= min(share // 3, _LOW_ROWS)]
 
-    def _rows_left(self) -> list[tuple[Assignment, int]]:
-        answered = {(one.voter, answer["id"]) for one in self.spooled.copy().values() for answer in one.answers}
-        return [
-            (
-                assignment,
-                sum("saved" not in item and (voter, key) not in answered for key, item in assignment.items.items()),
-            )
-            for voter, assignment in self.assignments.items()
-            if self._is_present(voter)
-        ]
+    def _people_present(self) -> Iterator[tuple[str, int, int]]:
+        """Yield each person whose page is open, with the rows that they have left and their share of the last batch."""
+        for voter, assignment in self.assignments.items():
+            if assignment.person and self._is_present(voter):
+                yield assignment.person, self._rows_left(voter, assignment), assignment.share
+
+    def _rows_left(self, voter: str, assignment: Assignment) -> int:
+        unfiled = self._unfiled(voter)
+        return sum("saved" not in item and _row_of(item) not in unfiled for item in assignment.items.values())
 
     def _is_present(self, voter: str) -> bool:
-        return voter in self._seen and time.monotonic() - self._seen[voter] < _PRESENT_SECONDS
+        return voter in self._seen and time.time() - self._seen[voter] < _PRESENT_SECONDS
 
     def _unfiled(self, voter: str) -> dict[_Row, Saved]:
         """Return the voter's latest answer to each row, among those that the assignment may lack."""

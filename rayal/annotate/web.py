@@ -20,6 +20,10 @@ from rayal.formats.tools.page import markup
 log = logging.getLogger(__name__)
 
 LARGEST_BODY = 2 << 20
+_WRONG_ADDRESS = (
+    "This is not the server's address. Behind a proxy, give `rayal serve` the public address as --url, and have the "
+    "proxy pass the Host header on. In nginx, that is: proxy_set_header Host $host;"
+)
 _HEADERS = [
     ("Cache-Control", "no-store"),
     ("Content-Security-Policy", "frame-ancestors 'none'"),  # the page carries the rest of its policy itself
@@ -41,7 +45,7 @@ def run(server: Server, address: Address, listener: socket.socket) -> None:
 def _application(server: Server, address: Address) -> FastAPI:
     async def check_sender(request: Request) -> None:
         if not address.admits(request.headers.get("host", ""), request.headers.get("origin")):
-            raise HTTPException(403, "This is not the server's address. Behind a proxy, give `rayal serve` its --url.")
+            raise HTTPException(403, _WRONG_ADDRESS)
 
     async def admitted(request: Request) -> tuple[str, Assignment]:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")

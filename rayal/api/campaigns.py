@@ -330,7 +330,7 @@ class Campaign:
         return revise(self._for(dry_run), data_files(urls_of(files)), guideline, read_options, dry_run)
 
     def undo(self, revision: int | None = None) -> UndoResult:
-        """Undo that revision, or else the latest revision or retraction."""
+        """Undo that revision, or else the latest revision, retraction or ruling."""
         from rayal.campaign.corrections.undoing import undo
 
         return undo(self._latest, revision)

@@ -17,6 +17,7 @@ from rayal.campaign.rounds.last_run import last_run_warning
 from rayal.campaign.rounds.publishing import batch_url
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.far_off import far_off
+from rayal.campaign.team.links import Links
 from rayal.errors import RayalError
 from rayal.stats.accuracy import Accuracy
 from rayal.stats.cost import CostModel
@@ -154,6 +155,11 @@ def _warnings(store: Store, settings: CampaignSettings, holder: Holder | None) -
 
 
 def _advice(store: Store, state: str, waiting_for: list[str], holder: Holder | None) -> str:
+    if state != "finished" and not holder and store.settings().team and (address := Links(store).noted_base()):
+        return (
+            f"The team answers at {address}, where the lead's link shows the progress. "
+            "Keep `rayal serve` running, and it starts each round."
+        )
     if state == "waiting":
         return (
             f"Put the answers to {' and '.join(waiting_for[-2:])} in {store.path('inbox')}, then run `rayal round`. "

@@ -75,17 +75,13 @@ def revise(
 
 def undo(
     campaign: options.CampaignArgument,
-    revision: Annotated[int | None, Option(help="[default: the latest revision or retraction]")] = None,
+    revision: Annotated[int | None, Option(help="[default: the latest act]")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Undo a revision or a retraction."""
+    """Undo your latest revision, retraction or ruling."""
     result = rayal.Campaign(campaign).undo(revision)
-    says = (
-        "Undid revision {revision}. The guideline is {guideline}"
-        if result["revision"]
-        else "Undid retraction {retraction}"
-    )
-    finish(result, as_json, says.format(**result))
+    guideline = f". The guideline is {result['guideline']}" if result["revision"] else ""
+    finish(result, as_json, f"Undid {result['undone']}{guideline}")
 
 
 def relabel(

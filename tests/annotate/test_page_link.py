@@ -14,6 +14,7 @@ class Scripted:
 
     def __init__(self, context):
         self.context, self.status, self.saved, self.refuses = context, 200, {}, None
+        self.stage = "running"
         self.items = build_items(map(Question, ["กาแฟ", "ชานม", "ตากลม"]))
         context.route("**/*", self.answer)
 
@@ -33,7 +34,7 @@ class Scripted:
             return route.fulfill(json={"contested": [], "totals": None})
         items = [item | ({"saved": self.saved[item["id"]]} if item["id"] in self.saved else {}) for item in self.items]
         data = {"version": 1, "key": "k", "person": "a", "lead": False, "guideline": None, "items": items}
-        return route.fulfill(json=data)
+        return route.fulfill(json=data | {"stage": self.stage})
 
     def open(self, secret="secret"):
         tab = self.context.new_page()
@@ -86,6 +87,13 @@ def test_the_next_batch_appears_when_the_rows_run_out(server):
     server.items += build_items([Question("มานี")])
     accept(tab, 3)
     expect(tab.locator("#board")).to_have_text("มานี")
+
+
+@pytest.mark.parametrize(("stage", "said"), [("closing", "No more batches"), ("failing", "could not be made")])
+def test_no_rows_are_promised_that_are_not_coming(server, stage, said):
+    server.stage = stage
+    accept(tab := server.open(), 3)
+    expect(tab.locator("#detail")).to_contain_text(said)
 
 
 def test_a_row_that_is_taken_away_vanishes(server):

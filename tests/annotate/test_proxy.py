@@ -32,6 +32,8 @@ def test_an_answer_comes_through_the_proxy(team, bucket, device, tmp_path):
     block = (
         block.replace("443", f"127.0.0.1:{outer}").replace("8377", str(server.port)).replace("/etc/ssl", str(tmp_path))
     )
+    block = block.replace("http://127.0.0.1", "http://inner")  # a name, as for a server on another host
+    block = f"upstream inner {{ server 127.0.0.1:{server.port}; }} {block.replace(f'inner:{server.port}', 'inner')}"
     folders = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     main = (
         f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {folders} {block} }}"

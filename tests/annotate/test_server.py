@@ -14,7 +14,7 @@ from rayal.annotate.committer import BURST, SECONDS_A_COMMIT, Pace
 from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.index import LedgerIndex
-from rayal.campaign.team.moving import due_moves
+from rayal.campaign.team.moving import Attendance, due_moves
 from rayal.errors import InputError
 
 TEAM = {"team": ["a", "b"], "n": 6, "overlap": 0, "checks": 1}
@@ -161,6 +161,7 @@ def test_a_missing_extra_is_named(shared):
 def test_a_killed_server_and_a_double_send_lose_and_double_nothing(team, serve):
     team = team(**TEAM | {"checks": 0})
     team.rows()
+    team.set(hold_hours=0)
     first = serve(team)
     answers = [one | {"annotator": "b", "comment": "</script>=1+1"} for one in right(team, first.items("a"))]
     with ThreadPoolExecutor(4) as threads:
@@ -184,7 +185,7 @@ def test_a_killed_server_and_a_double_send_lose_and_double_nothing(team, serve):
 def test_the_next_batch_appears_and_links_follow_the_team(team, serve):
     team = team(**TEAM | {"team": ["a", "b", "c"]})
     server = serve(team)
-    assert server.items("a") == []
+    assert [server.items(person) for person in "abc"] == [[], [], []]
     for _ in range(2):
         rows = team.rows()
         for person in "abc":
@@ -299,10 +300,10 @@ def test_the_rows_of_someone_who_works_in_files_stay_with_them(team):
     team = team(**TEAM, hold_hours=1e-9)
     rows = [row for row in team.rows() if row["annotator"] == "a" and row["text"] in team.gold]
     store = Store(str(team.location))
-    assert due_moves(LedgerIndex(store).updated(store), store.settings(), ["b"], {"b"})
+    assert due_moves(LedgerIndex(store).updated(store), store.settings(), Attendance(["b"], {"b"}, {}))
     team.deliver(team.answered(rows[:1]))
     store.refresh()
-    assert not due_moves(LedgerIndex(store).updated(store), store.settings(), ["b"], {"b"})
+    assert not due_moves(LedgerIndex(store).updated(store), store.settings(), Attendance(["b"], {"b"}, {}))
 
 
 def test_a_dry_run_counts_the_spool_and_commits_nothing(spooled):
@@ -360,3 +361,25 @@ def test_a_late_answer_is_saved_only_if_the_intake_will_take_it(moved_on):
     assert (unaware.status_code, uncut.status_code) == (409, 422)
     server.save("a", [answer(item, other_cut, **aware)])
     assert (team.labels()[item["text"]], team.campaign.status()["rejected"]) == (other_cut, 0)
+
+
+@pytest.mark.parametrize(("last_seen", "is_moved"), [({}, True), ({"a": 1.0}, True), ({"a": float("inf")}, False)])
+def test_someone_who_has_run_out_gets_only_the_rows_that_nobody_has_opened(team, last_seen, is_moved):
+    team = team(**TEAM)
+    team.rows()
+    store = Store(str(team.location))
+    moves = due_moves(LedgerIndex(store).updated(store), store.settings(), Attendance(["b"], {"b"}, last_seen))
+    assert bool(moves) == is_moved
+
+
+def test_status_does_not_send_a_served_campaigns_lead_to_the_inbox(shared):
+    team, server = shared
+    advice = team.campaign.status()["next"]
+    assert (server.url in advice, "inbox" in advice) == (True, False)
+
+
+def test_the_log_names_a_batch_with_all_its_rows_and_no_delivery(team, serve):
+    server = serve(team(**TEAM | {"team": ["a"]}))
+    items = eventually(lambda: server.items("a"), 120)
+    server.save("a", [answer(items[0], "skip")])
+    assert server.stop() == f"Round 1 gives the team {len(items)} rows\n"

@@ -44,8 +44,9 @@ def accept(tab):
 
 def correct(tab, item):
     expect(tab.locator("#row")).to_have_attribute("data-id", item["id"])
-    at, segmented = toggled(item)
-    tab.click(f'[data-gap="{at}"]')
+    tab.click(f'[data-gap="{toggled(item)[0]}"]')
+    breaks = tab.eval_on_selector_all("#row [aria-checked=true]", "all => all.map(gap => +gap.dataset.gap)")
+    segmented = to_pipe(from_gap_marks(item["text"], "".join("01"[at in breaks] for at in range(len(item["allowed"])))))
     accept(tab)
     return {item["text"]: segmented}
 
@@ -119,6 +120,7 @@ def test_each_page_shows_the_work_and_the_money(served, device):
     items, tab = server.items("a"), visit(device(), server.links["a"])
     correct(tab, items[0])
     unsaved(tab, 0)
+    assert tab.inner_text("#totals").startswith("1 in all")
     server.save("b", [answer(items[0], to_pipe(from_gap_marks(items[0]["text"], items[0]["suggestion"])))])
     lead = device().new_page()
     lead.goto(server.links["lead"])

@@ -38,10 +38,20 @@ def test_the_next_batch_comes_while_people_still_have_rows(served, gold):
     assert campaign.status()["pending"] > 0
 
 
-def test_someone_who_stays_away_stops_nobody_and_gets_no_heap_of_rows(served, gold):
-    server, campaign = served()
-    done = [work(server, gold, "a") for _ in range(5)]
-    assert campaign.annotators()["annotators"]["b"]["out"] <= 3 * len(done[0])
+def test_one_person_finishes_the_campaign_if_the_other_never_comes(served, gold):
+    server, campaign = served("--budget", 70)
+    stages = []
+
+    def step():
+        page = server.get("a").json()
+        stages.append(page["stage"])
+        server.save("a", [answer(item, gold[item["text"]]) for item in page["items"] if "saved" not in item])
+        return page["stage"] == "finished"
+
+    eventually(step, 200)
+    status = campaign.status()
+    assert (status["pending"], "closing" in stages) == (0, True)
+    assert status["delivered"]["sentences"] > 55
 
 
 def test_beside_cron_no_row_is_issued_twice_and_the_budget_holds(served, gold):
@@ -62,10 +72,11 @@ def test_beside_cron_no_row_is_issued_twice_and_the_budget_holds(served, gold):
 def test_a_round_that_fails_is_reported_and_the_server_goes_on(served, gold, tmp_path):
     server, campaign = served()
     toml = tmp_path / "c/campaign.toml"
-    eventually(lambda: server.open_items("a"), 120)
+    eventually(lambda: server.open_items("b"), 120)
     toml.write_text(toml.read_text("utf-8").replace("pool.parquet", "gone.parquet"), "utf-8")
     work(server, gold, "a")
-    eventually(lambda: any("The last round failed" in one for one in campaign.status()["warnings"]), 120)
+    eventually(lambda: server.get("a").json()["stage"] == "failing", 120)
+    assert any("The last round failed" in warning for warning in campaign.status()["warnings"])
     assert work(server, gold, "b")
 
 

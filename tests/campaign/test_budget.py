@@ -63,3 +63,13 @@ def test_the_end_of_the_budget_is_spent_in_one_batch(plain, unit, budget):
         sizes.append(len(rows := team.rows(result["batch"])))
         team.deliver(team.answered(rows))
     assert sizes[-1] >= sizes[-2] / 2
+
+
+def test_a_campaign_with_rows_still_out_has_not_finished(team):
+    team = team(n=4, budget=8, control=False)
+    team.set(min_returned=0)
+    rows = team.rows() + team.rows()
+    team.deliver(team.answered(rows[1:]))
+    assert team.round()["status"] == "waiting"
+    team.deliver(team.answered(rows[:1]))
+    assert team.round()["status"] == "finished"

@@ -80,3 +80,17 @@ def test_any_given_label_is_mended_without_a_guideline(team, data):
         result = team.campaign.revise(team.file([{"segmented": "|".join(text)}]))
         assert (result["changed_by_set"], result["outdated"], result["guideline"]) == ({part: 1}, 0, "original")
         assert team.labels(set=part)[text] == "|".join(text)
+
+
+def test_undo_takes_back_a_ruling_before_an_older_retraction_and_says_so(team, tmp_path):
+    team = team()
+    row, other = team.rows()[:2]
+    right = team.gold[row["text"]]
+    team.deliver([row | {"segmented": right, "annotator": "a"}])
+    team.deliver([row | {"segmented": right.replace("|", "", 1), "annotator": "b"}])
+    team.deliver([other | {"segmented": "skip", "annotator": "c"}])
+    team.campaign.retract("c")
+    team.deliver([{"id": f"d-{row['id']}", "text": row["text"], "segmented": right}])
+    assert team.campaign.undo()["undone"] == "1 ruling from delivery 4"
+    assert team.campaign.status()["disputes"] == 1
+    assert team.campaign.undo()["undone"] == "retraction 1, of c"

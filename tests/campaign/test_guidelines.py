@@ -163,7 +163,7 @@ def test_a_revision_is_undone_and_stays_in_the_past(played):
     team, _, old = played
     team.campaign.revise(revision_file(team, old), "v2")
     new, commit = everything(team), team.campaign.history()["commits"][-1]["commit"]
-    assert team.campaign.undo() == {"revision": 1, "guideline": "original"}
+    assert team.campaign.undo().items() >= {"revision": 1, "guideline": "original"}.items()
     assert (everything(team), everything(team, commit=commit)) == (old, new)
 
 

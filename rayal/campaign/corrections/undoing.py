@@ -1,60 +1,109 @@
-"""Take back a revision or a retraction."""
+"""Take back one of the lead's acts: a revision, a retraction, or the rulings of one delivery."""
 
 import logging
-from typing import NotRequired, TypedDict
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, NotRequired, TypedDict
 
+from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.log.events import Reinstated, Retracted, Revised, Undone
+from rayal.campaign.log.events import Received, Reinstated, Retracted, Revised, RulingsUndone, Undone
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError
 from rayal.wording import many
 
 log = logging.getLogger(__name__)
 
+_Undoing = Undone | Reinstated | RulingsUndone
+
 
 class UndoResult(TypedDict):
-    """The revision that was undone, and the guideline that is now in force."""
+    """What was undone, and the guideline that is now in force."""
 
+    undone: str
+    """The act, in words."""
     revision: int | None
     guideline: str
     retraction: NotRequired[int]
     """Set in place of `revision` if a retraction was undone."""
 
 
-def undo(store: Store, revision: int | None) -> UndoResult:
-    """Undo that revision, or else the latest revision or retraction that is still in force."""
+class _Act(NamedTuple):
+    """A decision that is still in force, and the event that would undo it."""
 
-    def decide() -> Undone | Reinstated:
-        in_force = _in_force(store)
-        if not in_force or (revision is not None and Undone(revision=revision) not in in_force):
-            raise InputError(f"{store.url}: there is no such revision to undo. `rayal history` lists them.")
-        return in_force[-1] if revision is None else Undone(revision=revision)
+    event: Revised | Retracted | Received
+    undoing: _Undoing
+    description: str
+
+
+def undo(store: Store, revision: int | None) -> UndoResult:
+    """Undo that revision, or else the lead's latest act that is still in force."""
+    refusal = f"{store.url}: there is no such revision to undo. `rayal history` lists them."
+    return _undo_latest(store, lambda act: revision is None or act.undoing == Undone(revision=revision), refusal)
+
+
+def reinstate(store: Store, annotator: str) -> UndoResult:
+    """Undo this person's retraction, whatever the lead has done since."""
+
+    def retracts_them(act: _Act) -> bool:
+        retracted = act.event.annotator if isinstance(act.event, Retracted) else None
+        return retracted is not None and voter_of(retracted) == voter_of(annotator)
+
+    return _undo_latest(store, retracts_them, f"{annotator!r} is not retracted.")
+
+
+def _undo_latest(store: Store, is_wanted: Callable[[_Act], bool], refusal: str) -> UndoResult:
+    chosen: list[_Act] = []
+
+    def decide() -> _Undoing:
+        chosen[:] = filter(is_wanted, _acts(store))
+        if not chosen:
+            raise InputError(refusal)
+        return chosen[-1].undoing
 
     store.refresh()
     out_before, aside_before = store.tally["out_by_batch"], _set_aside(store.ledger())
     event = store.commit(decide)
+    if not store.is_rehearsal:
+        _warn_of_effects(store, out_before, aside_before)
+    revision = event.revision if isinstance(event, Undone) else None
+    result = UndoResult(undone=chosen[-1].description, revision=revision, guideline=store.tally["guideline"])
+    return result | {"retraction": event.retraction} if isinstance(event, Reinstated) else result
+
+
+def _warn_of_effects(store: Store, out_before: dict[str, int], aside_before: int) -> None:
     if (aside := _set_aside(store.ledger()) - aside_before) > 0:
         log.warning("%s set aside until that guideline is revised again", many(aside, "relabelled answer", "is"))
     for batch, count in out_before.items():
         if withdrawn := max(count - store.tally["out_by_batch"].get(batch, 0), 0):
             log.warning("Of %s, %s no longer wanted. Tell whoever has that batch", batch, many(withdrawn, "row", "is"))
-    result = UndoResult(
-        revision=event.revision if isinstance(event, Undone) else None, guideline=store.tally["guideline"]
-    )
-    return result | {"retraction": event.retraction} if isinstance(event, Reinstated) else result
 
 
-def _in_force(store: Store) -> list[Undone | Reinstated]:
-    """The event that would undo each decision that is still in force, oldest first."""
-    ledger, revisions = store.ledger(), 0
-    found: list[Undone | Reinstated] = []
+def _acts(store: Store) -> Iterator[_Act]:
+    """Yield the acts that are still in force, oldest first."""
+    ledger = store.ledger()
+    rulings = _rulings_by_delivery(ledger)
+    revision = delivery = 0
     for event in (logged.event for logged in store.history):
-        revisions += isinstance(event, Revised)
-        if isinstance(event, Revised) and ledger.revisions[revisions - 1] is not None:
-            found.append(Undone(revision=revisions))
+        if isinstance(event, Revised):
+            revision += 1
+            what = f"added {many(event.added, 'label')}" if event.added else f"changed {many(event.changed, 'label')}"
+            if ledger.revisions[revision - 1] is not None:
+                yield _Act(event, Undone(revision=revision), f"revision {revision}, which {what}")
         elif isinstance(event, Retracted) and ledger.retractions[event.number - 1]:
-            found.append(Reinstated(retraction=event.number))
-    return found
+            whose = event.annotator or f"delivery {event.delivery}"
+            yield _Act(event, Reinstated(retraction=event.number), f"retraction {event.number}, of {whose}")
+        elif isinstance(event, Received) and rulings:
+            for _ in event.deliveries(store.blobs.get_json):
+                delivery += 1
+                if rulings[delivery]:
+                    description = f"{many(rulings[delivery], 'ruling')} from delivery {delivery}"
+                    yield _Act(event, RulingsUndone(delivery=delivery), description)
+
+
+def _rulings_by_delivery(ledger: Ledger) -> Counter[int]:
+    rulings = (answer for entry in ledger.all_entries() for answer in entry.answers if answer.voter == LEAD)
+    return Counter(ruling.delivery for ruling in rulings if ruling.delivery and ruling.counts)
 
 
 def _set_aside(ledger: Ledger) -> int:

@@ -16,6 +16,7 @@ from rayal.campaign.intake.receipt import Delivery, Receipt
 from rayal.campaign.intake.replies import File
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.log.events import Received
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RayalError, bad_file, brief
@@ -60,6 +61,7 @@ class Intake:
     errors: list[str] = field(default_factory=list)
     """One for each file that could not be read at all."""
     _is_vouched: bool = False
+    _is_quiet: bool = False
     _folders: set[str] = field(default_factory=set)
     _counts: Counter[str] = field(default_factory=Counter)
     _notes: list[str] = field(default_factory=list)
@@ -106,7 +108,8 @@ class Intake:
         self._commit([self._parse(Incoming(name), data)], set(), None)
 
     def take_together(self, contents: Mapping[Incoming, bytes]) -> None:
-        """Take in several such files, in one commit."""
+        """Take in several such files, in one commit. A server does so all day, so only rejected rows are logged."""
+        self._is_quiet = True
         self._commit([self._parse(file, data) for file, data in contents.items()], set(), None)
 
     def _take(self, incoming: Sequence[Incoming], present: set[str], unreadable: list[str] | None) -> None:
@@ -190,15 +193,9 @@ class Intake:
         read = [row for row in receipt.deliveries if row["counts"] or not row["error"]]
         for row in read:
             self._counts.update(row["counts"])
-        for row in read[:_SHOWN]:
-            log.info("%s: %s", row["name"], ", ".join(f"{n:,} {key}" for key, n in row["counts"].items()) or "empty")
-        if len(read) > _SHOWN:
-            log.info("%s read: see `rayal history`", many(len(read) - _SHOWN, "more file", "was"))
         self._notes += receipt.notes
-        for note in receipt.notes[:_SHOWN]:
-            log.warning("%s", note)
-        if len(receipt.notes) > _SHOWN:
-            log.warning("There are %d more such notes, which --json lists", len(receipt.notes) - _SHOWN)
+        if not self._is_quiet:
+            _log_outcomes(read, receipt.notes)
         for reject in receipt.rejects[: _SHOWN // 2]:
             log.warning("%s", bad_file(reject["file"], reject["reason"], reject["remedy"], reject["line"]))
         if receipt.rejects and not self.dry_run:
@@ -208,3 +205,14 @@ class Intake:
                 many(len(receipt.rejects), "rejected row", "is"),
                 url,
             )
+
+
+def _log_outcomes(read: Sequence[DeliveryRow], notes: Sequence[str]) -> None:
+    for row in read[:_SHOWN]:
+        log.info("%s: %s", row["name"], ", ".join(f"{n:,} {key}" for key, n in row["counts"].items()) or "empty")
+    if len(read) > _SHOWN:
+        log.info("%s read: see `rayal history`", many(len(read) - _SHOWN, "more file", "was"))
+    for note in notes[:_SHOWN]:
+        log.warning("%s", note)
+    if len(notes) > _SHOWN:
+        log.warning("There are %d more such notes, which --json lists", len(notes) - _SHOWN)

@@ -58,4 +58,6 @@ def source(ledger: Ledger, answer: Answer) -> str:
 def _set_aside(answer: Answer) -> str:
     if answer.retracted:
         return "do not count, because their annotator or delivery was retracted. `rayal undo` takes a retraction back"
+    if not answer.follows:
+        return "do not count, because `rayal undo` took them back. Give the file to `rayal revise` to rule so again"
     return f"do not count, because guideline {answer.follows} was undone. They will if it is revised again"

@@ -66,6 +66,16 @@ def undo_revision(ledger: Ledger, revision: int) -> None:
             issue.guideline = remaining
 
 
+def undo_rulings(ledger: Ledger, delivery: int) -> None:
+    """The rulings no longer follow any guideline, so that none brings them back."""
+
+    def after(answer: Answer) -> Answer:
+        is_taken_back = answer.voter == LEAD and answer.delivery == delivery
+        return answer._replace(undone=True, follows="") if is_taken_back else answer
+
+    _change_answers(ledger, after)
+
+
 def retract(ledger: Ledger, retraction: Retraction) -> None:
     ledger.retractions.append(retraction)
     ledger.rejected = {(identity, voter) for identity, voter in ledger.rejected if voter != retraction.voter}

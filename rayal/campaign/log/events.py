@@ -235,6 +235,13 @@ class Undone(_Stored):
     revision: int
 
 
+class RulingsUndone(_Stored):
+    """The rulings that one delivery brought were taken back."""
+
+    type: Literal["rulings undone"] = "rulings undone"
+    delivery: int
+
+
 class Requeued(BatchEvent):
     """A batch of old labels to check against the current guideline."""
 
@@ -285,7 +292,7 @@ class Reevaluated(_Stored):
 Event = (
     Created | SetsOrdered | Selected | Published | Finished | Received | Cancelled | Released
     | Revised | Undone | Requeued | Retracted | Reinstated | RegimeStarted | Reevaluated | Reassigned | Taught
-    | WordsWanted | Priced
+    | WordsWanted | Priced | RulingsUndone
 )  # fmt: skip
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

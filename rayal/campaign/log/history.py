@@ -88,6 +88,8 @@ def _summary(event: events.Event, revisions: int) -> str:
             return f"revision {revisions}, guideline {event.guideline}: {event.changed:,} changed"
         case events.Undone():
             return f"revision {event.revision}"
+        case events.RulingsUndone():
+            return f"delivery {event.delivery}"
         case events.Requeued():
             return f"relabel batch {event.number}"
         case events.Reevaluated():

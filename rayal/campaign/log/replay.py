@@ -53,6 +53,8 @@ class Replay:
                 decisions.revise(ledger, event.guideline, rows(event.labels_blob), time)
             case events.Undone():
                 decisions.undo_revision(ledger, event.revision)
+            case events.RulingsUndone():
+                decisions.undo_rulings(ledger, event.delivery)
             case events.Requeued():
                 recording.add_relabelling(ledger, event.number, rows(event.sentences_blob))
             case events.Retracted():

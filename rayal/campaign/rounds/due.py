@@ -9,6 +9,7 @@ from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import Part
 from rayal.campaign.log.events import (
     BatchEvent,
+    Cancelled,
     Finished,
     Priced,
     Reassigned,
@@ -42,7 +43,18 @@ def idle_status(
         is_short = batch.issued - pending < settings.min_returned * batch.issued - 1e-9
         if is_short or (pending and missing_sets(store)):
             return "waiting"
-    return "finished" if _still_finished(store, settings) else None
+    if not _still_finished(store, settings):
+        return None
+    return "waiting" if store.tally["pending"] else "finished"
+
+
+def plans_no_batch(store: Store, settings: CampaignSettings) -> bool:
+    """Whether the budget is spent, or the latest round found another reason to stop, as far as the log can say."""
+    events = (logged.event for logged in reversed(store.history))
+    latest = next((event for event in events if isinstance(event, Selected | Finished | Cancelled)), None)
+    has_stopped = isinstance(latest, Finished) and store.recorded(latest) == settings
+    was_cut = isinstance(latest, Selected) and latest.is_cut_to_budget and latest.settings["budget"] == settings.budget
+    return has_stopped or was_cut or not budget.left(settings, store.tally)
 
 
 def is_teaching_put_off(store: Store, settings: CampaignSettings) -> bool:

@@ -33,13 +33,20 @@ def note_success(store: Store) -> None:
         files.remove(store.path(*_PLACE))
 
 
-def last_run_warning(store: Store, is_leased: bool) -> str | None:
-    """Say if the last round failed or was killed."""
+def last_run(store: Store) -> tuple[str, str | None] | None:
+    """Return the time of the last round and the cause of its failure, unless it succeeded."""
     try:
         note = json.loads(files.read(store.path(*_PLACE)))
-        when, error = datetime.fromtimestamp(note["time"], UTC).strftime("%Y-%m-%d %H:%M UTC"), note["error"]
+        return datetime.fromtimestamp(note["time"], UTC).strftime("%Y-%m-%d %H:%M UTC"), note["error"]
     except (RayalError, ValueError, KeyError, TypeError):
         return None
+
+
+def last_run_warning(store: Store, is_leased: bool) -> str | None:
+    """Say if the last round failed or was killed."""
+    if (note := last_run(store)) is None:
+        return None
+    when, error = note
     if error:
         return f"The last round failed, at {when}: {error}"
     if is_leased:

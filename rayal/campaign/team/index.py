@@ -41,6 +41,7 @@ class LedgerIndex:
         self.answered = Counter[tuple[str, date]]()
         """This counts the rows that each voter first answered on each day."""
         self.last_delivery: dict[str, int] = {}
+        self.last_answered = defaultdict[str, float](float)
         self._places: dict[str, tuple[list[tuple[str, str]], list[tuple[str, date]]]] = {}
         self._stale: set[str | None] = {*self.ledger.ids()}
         self._watcher = self._stale.add
@@ -85,6 +86,7 @@ class LedgerIndex:
             self.given[voter][shown] = copy
         for one in entry.answers:
             self.last_delivery[one.voter] = max(self.last_delivery.get(one.voter, 0), one.delivery or 0)
+            self.last_answered[one.voter] = max(self.last_answered[one.voter], one.time)
         first = {(one.voter, one.issue): one for one in reversed(entry.answers) if not one.retracted and one.issue >= 0}
         self.answered.update(days := [(one.voter, date.fromtimestamp(one.time)) for one in first.values()])
         self._places[identity] = [(voter, batch) for voter in voters], days

@@ -1,8 +1,8 @@
-"""Decide which rows pass to other people: those given to nobody, and those that have been held too long."""
+"""Decide which rows pass to other people: those given to nobody, never opened, or held too long."""
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rayal.campaign.intake.spool import SERVED
@@ -25,37 +25,62 @@ class _Held(NamedTuple):
     since: float
 
 
-def due_moves(
-    index: LedgerIndex, settings: CampaignSettings, idle: Sequence[str], present: Collection[str]
-) -> list[MoveRow]:
-    """`idle` names the people who are waiting for rows, and `present` has the voters whose pages are open."""
-    ledger, times = index.ledger, index.batch_times
-    people, retracted = at_work(settings, ledger), ledger.retracted_voters
+class Attendance(NamedTuple):
+    """What a server knows of people's pages."""
+
+    idle: Sequence[str]
+    """The people who are waiting for rows."""
+    present: Collection[str]
+    """The voters whose pages are open."""
+    last_seen: Mapping[str, float]
+    """When each voter's page last made a request."""
+
+
+def due_moves(index: LedgerIndex, settings: CampaignSettings, attendance: Attendance) -> list[MoveRow]:
+    """Return the moves that should be made now."""
+    people = at_work(settings, index.ledger)
+    held = _held_rows(index)
+    if unowned := list(_dealt(held.pop(UNSIGNED, []), people)):
+        return unowned
+    team = set(map(voter_of, people))
+    movable: list[_Held] = []
+    for holder in sorted(held.keys() - index.ledger.retracted_voters):  # a retraction has offered its rows again
+        rows = _spare_rows(holder, held[holder], index, settings, attendance) if holder in team else held[holder]
+        movable += reversed(rows)
+    return list(_handed_on(movable, [name for name in attendance.idle if name in people]))
+
+
+def _held_rows(index: LedgerIndex) -> dict[str, list[_Held]]:
+    """Return each voter's unanswered rows, in the order of their page. Check items are left out."""
+    times = index.batch_times
     held = defaultdict[str, list[_Held]](list)
-    for identity, entry in sorted(index.awaited.items()):
+    for identity, entry in sorted(index.awaited.items(), key=lambda row: (times[row[1].issues[-1].batch], row[0])):
         for holder in () if identity.startswith(CHECK) else entry.awaited:
             issue = entry.issues[-1]
             since = next((move.time for move in reversed(issue.moves) if move.taker == holder), times[issue.batch])
             held[holder].append(_Held(identity, entry, holder, since))
-    if unowned := list(_dealt(held.pop(UNSIGNED, []), people)):
-        return unowned
-    team, overdue = set(map(voter_of, people)), list[_Held]()
-    in_files = _working_in_files(index) - {*present}
-    limit = time.time() - settings.hold_hours * 3600 if settings.hold_hours else 0
-    for holder in sorted(held.keys() - retracted):  # a retraction has offered those rows again itself
-        rows = sorted(held[holder], key=lambda row: (times[row.entry.issues[-1].batch], row.id))
-        if holder in team and holder in in_files:
-            continue
-        if holder in team:
-            rows = [row for row in rows[_IN_REACH if holder in present else 0 :] if row.since < limit]
-        overdue += reversed(rows)
-    return list(_handed_on(overdue, [name for name in idle if name in people]))
+    return held
 
 
-def _working_in_files(index: LedgerIndex) -> set[str]:
-    """The voters whose latest answers came in a file. They may be at work on their rows, and would not see them go."""
-    latest, deliveries = index.last_delivery, index.ledger.deliveries
-    return {voter for voter, n in latest.items() if n and not deliveries[n - 1]["name"].startswith(SERVED)}
+def _spare_rows(
+    holder: str, rows: Sequence[_Held], index: LedgerIndex, settings: CampaignSettings, attendance: Attendance
+) -> list[_Held]:
+    """Return the rows that a member of the team can lose: those held too long, or never opened."""
+    if not settings.hold_hours:
+        return []
+    overdue_before = time.time() - settings.hold_hours * 3600
+    if holder in attendance.present:
+        return [row for row in rows[_IN_REACH:] if row.since < overdue_before]
+    if _works_in_files(holder, index):
+        return []
+    last_seen = max(attendance.last_seen.get(holder, 0), index.last_answered[holder])
+    return [row for row in rows if row.since < overdue_before or row.since > last_seen]
+
+
+def _works_in_files(voter: str, index: LedgerIndex) -> bool:
+    """Say whether the voter's latest answers came in a file. They may be at work, and would not see their rows go."""
+    number = index.last_delivery.get(voter, 0)
+    return number > 0 and not index.ledger.deliveries[number - 1]["name"].startswith(SERVED)
 
 
 def _dealt(rows: Sequence[_Held], people: Sequence[str]) -> Iterator[MoveRow]:

@@ -14,6 +14,9 @@ _GAP_MARKS = b"01?"
 _TO_MARKS = bytes.maketrans(bytes(range(3)), _GAP_MARKS)
 _FROM_MARKS = bytes.maketrans(_GAP_MARKS, bytes(range(3)))
 
+Stage = Literal["running", "closing", "failing", "finished"]
+"""Where a served campaign stands. One that is closing plans no more batches, but has rows out or a model to train."""
+
 
 class Saved(TypedDict):
     """A row that a person has accepted or skipped. It has exactly one of `segmented` and `partial`."""
@@ -115,7 +118,7 @@ class PageData(TypedDict):
     guideline: str | None
     """Is plain text. With None, the page shows a short guideline of its own."""
     items: list[Item]
-    has_ended: NotRequired[bool]
+    stage: NotRequired[Stage]
     totals: NotRequired[Totals]
     overview: NotRequired[Overview]
 

@@ -21,6 +21,8 @@ import { Work } from "./work.js";
 const embedded = JSON.parse(byId("data").textContent ?? "null");
 const batches = [...new Set(embedded?.items.flatMap((item) => item.issue?.split("/")[0] ?? []))].sort();
 const DOUBLE_TAP_MS = 450;
+/** @type {Record<Stage, Phrase>} */
+const OUTLOOKS = { running: "nextBatch", closing: "noMoreBatches", failing: "noBatchYet", finished: "ended" };
 const link = embedded ? null : new Link(location.hash.slice(1));
 const linkKey = ["link", location.hash.slice(1, 7)];
 const store = new Store();
@@ -67,7 +69,7 @@ function openRow(row) {
 function render() {
   showSaving(work, link, store.isBroken);
   byId("row").hidden = !current;
-  showFigures(work?.data);
+  showFigures(work?.data, link?.state !== "away");
   byId("files").hidden = !work || (Boolean(link) && byId("copying").hidden);
   byId("load").hidden = Boolean(link);
   byId("actions").hidden = !work?.rows.length;
@@ -133,7 +135,7 @@ function messageLines() {
   if (!work) return link ? ["loading", null] : ["who", owners?.asksName ? "giveName" : "pickName"];
   if (!link) return work.rows.length ? ["finished", "sendFile"] : ["nothing", null];
   if (work.data.lead) return [work.data.overview?.uncounted ? "counting" : "noDisputes", null];
-  return [work.rows.length ? "finished" : "nothing", work.data.has_ended ? "ended" : "nextBatch"];
+  return [work.rows.length ? "finished" : "nothing", link.state === "away" ? null : OUTLOOKS[work.data.stage ?? "running"]];
 }
 
 function renderMessage() {

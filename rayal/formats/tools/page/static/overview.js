@@ -29,9 +29,9 @@ function memberRow({ name, today, rows, out, pay, currency, far_off }) {
   return element("tr", {}, who, ...cells.map((cell) => element("td", {}, cell.toLocaleString("en"))));
 }
 
-/** @param {PageData | undefined} data */
-export function showFigures(data) {
-  const [totals, all] = [data?.totals, data?.overview];
+/** The totals are the server's, so they are hidden while it is away. @param {PageData | undefined} data @param {boolean} isFresh */
+export function showFigures(data, isFresh) {
+  const [totals, all] = [isFresh ? data?.totals : undefined, data?.overview];
   const earned = totals && totals.pay !== null && say("earned", totals.rows, moneyText(totals.pay, totals.currency));
   setText("totals", earned || (totals ? say("inAll", totals.rows) : ""));
   byId("overview").hidden = !all;

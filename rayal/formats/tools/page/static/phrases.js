@@ -107,6 +107,11 @@ const PHRASES = {
   ],
   nothing: ["There are no rows for you now", "ตอนนี้ยังไม่มีงานสำหรับคุณ"],
   nextBatch: ["New rows will appear here by themselves.", "งานใหม่จะปรากฏที่นี่โดยอัตโนมัติ"],
+  noMoreBatches: [
+    "No more batches are planned. Rows that others leave undone may still come to you.",
+    "ไม่มีงานชุดใหม่แล้ว แต่งานที่คนอื่นทำค้างไว้อาจถูกส่งต่อมาให้คุณ",
+  ],
+  noBatchYet: ["The next batch could not be made. Please tell your lead.", "สร้างงานชุดถัดไปไม่สำเร็จ กรุณาแจ้งหัวหน้าทีม"],
   loading: ["Waiting for the server…", "กำลังรอเซิร์ฟเวอร์…"],
   denied: ["This link does not work", "ลิงก์นี้ใช้ไม่ได้"],
   newLink: ["It is incomplete or was revoked. Ask your lead for a new one.", "ลิงก์ไม่ครบหรือถูกยกเลิกแล้ว กรุณาขอลิงก์ใหม่จากหัวหน้าทีม"],

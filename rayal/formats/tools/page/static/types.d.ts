@@ -1,5 +1,7 @@
 // The data that Python and the page exchange. ../items.py says what each field means.
 
+type Stage = "running" | "closing" | "failing" | "finished";
+
 interface Saved {
   id: string;
   text: string;
@@ -75,7 +77,7 @@ interface PageData {
   lead: boolean;
   guideline: string | null;
   items: Item[];
-  has_ended?: boolean;
+  stage?: Stage;
   totals?: Totals;
   overview?: Overview;
 }
