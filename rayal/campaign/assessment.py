@@ -11,7 +11,8 @@ from rayal.campaign.analysis.report_facts import BatchFacts, Change, Difference,
 from rayal.campaign.analysis.series import Series, grouped, model_series
 from rayal.campaign.log.events import Finished, Revised, Selected, Undone
 from rayal.campaign.log.store import Store
-from rayal.campaign.status import Status, status
+from rayal.campaign.rounds.due import plans_no_batch
+from rayal.campaign.status import Status, problems, status
 from rayal.campaign.team.annotators import annotators
 from rayal.execution.runner import Runner
 from rayal.models import stored
@@ -40,17 +41,19 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     verdict = conclusion.conclude(compared, gains, settings)
     advice = stopping.advice(current, prior) if current else None
     finished = list(store.events(Finished))[-1].reason if state["status"] == "finished" else None
+    is_stale = bool(every) and store.labels_changed(store.evaluations[-1].based_on, len(store.history))
+    far_off = [f"{name} is far off: {why}." for name, why in state["far_off"].items()]
     return {
         "campaign": store.url,
         "name": store.url.rstrip("/").rpartition("/")[2],
         "date": date.fromtimestamp(store.history[-1].time).isoformat(),
         "summary": {
-            "accuracy": summary.accuracy(current, state["accuracy"]),
+            "accuracy": summary.accuracy(current, state["accuracy"], is_stale),
             "spent": summary.spent(_spending(state), settings),
-            "next_batch": summary.next_batch(current, advice),
+            "next_batch": summary.next_batch(current, advice, not plans_no_batch(store, settings)),
             "go_on": summary.go_on(current, advice, verdict, finished),
         },
-        "warnings": state["warnings"] + [f"{name} is far off: {why}." for name, why in state["far_off"].items()],
+        "warnings": problems(store, settings) + far_off,
         "verdict": verdict,
         "net_saving": summary.net_saving(compared, gains, verdict),
         "advice": advice,

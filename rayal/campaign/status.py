@@ -106,7 +106,7 @@ def status(store: Store) -> Status:
         guideline=tally["guideline"],
         outdated=tally["outdated"],
         relabelling=tally["relabelling"],
-        warnings=list(filter(None, _warnings(store, settings, holder))),
+        warnings=[*problems(store, settings), *filter(None, _work_in_hand(store, holder))],
         status=state,
         lease=holder,
         rounds=len(store.rounds),
@@ -135,23 +135,34 @@ def _arm(store: Store, arm: str, model: CostModel) -> ArmStatus:
     return ArmStatus(**store.tally["arms"][arm], word_f1=word_f1, evaluated_at=evaluated_at, effort=took)
 
 
-def _warnings(store: Store, settings: CampaignSettings, holder: Holder | None) -> Iterator[str | None]:
+def problems(store: Store, settings: CampaignSettings) -> list[str]:
+    """Return the warnings that a campaign which runs normally does not have."""
+    return list(filter(None, _problems(store, settings)))
+
+
+def _problems(store: Store, settings: CampaignSettings) -> Iterator[str | None]:
     yield expiry_warning(store, settings)
     try:
         store.check_whole()
     except RayalError as error:
         yield str(error)
+    holder = holder_of(store.path("leases"))
     yield last_run_warning(store, holder is not None)
-    yield describe(holder) if holder else None
+    yield describe(holder) if holder and holder["stuck"] else None
+    yield overlap_warning(store, *store.evaluations[-1:])
+    if count := store.tally["unissued"]:
+        yield f"{many(count, 'answered sentence', 'is')} from a batch that the log lacks, and will count once drawn."
+
+
+def _work_in_hand(store: Store, holder: Holder | None) -> Iterator[str | None]:
+    """Say what is running, and what the figures do not hold yet."""
+    yield describe(holder) if holder and not holder["stuck"] else None
     if teacher := holder_of(store.path("leases", "teaching")):
         yield f"The model is learning from the pool. {describe(teacher)}"
     if count := spool.count(store):
         yield f"{many(count, 'saved answer', 'is')} not counted until the next round, or `rayal ingest`."
-    yield overlap_warning(store, *store.evaluations[-1:])
     if store.evaluations:
         yield staleness_warning(store, store.evaluations[-1], len(store.history))
-    if count := store.tally["unissued"]:
-        yield f"{many(count, 'answered sentence', 'is')} from a batch that the log lacks, and will count once drawn."
 
 
 def _advice(store: Store, state: str, waiting_for: list[str], holder: Holder | None) -> str:

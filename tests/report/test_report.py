@@ -100,8 +100,22 @@ def test_the_first_screen_gives_the_f1_and_all_that_was_delivered(stages):
     assert "No row was timed" in summary["spent"]["detail"]
 
 
-def test_the_first_screen_warns_of_stale_models(stages):
-    assert "older than the labels" in stages[1][3][1].text.partition("How accurate")[0]
+def test_new_labels_are_mentioned_and_are_no_warning(stages):
+    facts, _ = stages[1][3]
+    assert (facts["warnings"], "newest labels" in facts["summary"]["accuracy"]["detail"]) == ([], True)
+
+
+def test_whether_to_go_on_comes_with_what_the_next_hour_buys(stages):
+    detail = stages[1][3][0]["summary"]["go_on"]["detail"]
+    assert re.search(r"next hour of work, for about [\d,.]+ THB, should buy .* in 10,000", detail)
+
+
+@pytest.mark.parametrize("budget", [15_000, 420])
+def test_the_batch_that_is_priced_is_the_one_that_comes_next(plain, budget):
+    team = plain(budget=budget, half_samples=0)
+    team.play(4)
+    priced = re.search(r"about (\d+) rows", report(team)[0]["summary"]["next_batch"]["detail"])[1]
+    assert int(priced) == pytest.approx(len(team.rows()), rel=0.1)
 
 
 def test_a_target_beyond_the_budget_is_no_reason_to_go_on(stages):

@@ -5,11 +5,17 @@ from typing import NamedTuple, TypedDict
 from rayal.campaign import budget
 from rayal.campaign.analysis.conclusion import Conclusion, Gains, Unit, amount, cost_unit, more_rounds
 from rayal.campaign.analysis.series import Series
-from rayal.campaign.analysis.stopping import Advice, next_cost
+from rayal.campaign.analysis.stopping import Advice, NextBatch
+from rayal.campaign.analysis.upcoming import upcoming
 from rayal.campaign.labels.effort import Effort, timing_note
 from rayal.campaign.settings import CampaignSettings
 from rayal.stats.accuracy import Accuracy, in_words
 from rayal.wording import many
+
+_CONTROL_ADVICE = {
+    "saving": "Choosing has proved itself, so set `control = false` and stop paying for random sentences.",
+    "inconclusive": "Keep the random batch until the comparison is clear.",
+}
 
 
 class Finding(TypedDict):
@@ -40,8 +46,8 @@ class Spending(NamedTuple):
     retracted: budget.PricedWork
 
 
-def accuracy(series: Series | None, measured: Accuracy | None) -> Finding:
-    """Give the accuracy that `status` gives, as words in a hundred."""
+def accuracy(series: Series | None, measured: Accuracy | None, is_stale: bool) -> Finding:
+    """Give the accuracy that `status` gives, as words in a hundred. `is_stale` says that labels have come since."""
     question = "How accurate is the model?"
     if series is None:
         return _finding(question, "Not measured yet", "The first round that trains a model will measure it.")
@@ -55,6 +61,7 @@ def accuracy(series: Series | None, measured: Accuracy | None) -> Finding:
         f"About {100 * measured['word_f1']:.1f} of 100 words are right",
         f"That is {in_words(measured)}. A word counts only if both its ends are cut correctly.",
         f"It was {100 * first.word_f1:.1f} of 100 {when}." if later else "",
+        "The newest labels will count after the next round." if is_stale else "",
     )
 
 
@@ -80,13 +87,15 @@ def spent(spending: Spending, settings: CampaignSettings) -> Finding:
     )
 
 
-def next_batch(series: Series | None, advice: Advice | None) -> Finding:
-    """Give what a batch beyond the evaluated labels should add, and what it would take."""
+def next_batch(series: Series | None, advice: Advice | None, is_planned: bool) -> Finding:
+    """Give what the batch after those that were issued should add, and what it would take."""
     question = "What would the next batch buy?"
     rounds = series.rounds_bought if series else 0
     if series and rounds:
-        rows, money, hours = (next_cost(series, unit) for unit in ("sentences", "money", "hours"))
-        cost = f"It would be about {rows:,.0f} rows, and take {_cost(money, hours, series.settings, True)}."
+        batch = upcoming(series).cost
+        takes = _cost(batch["money"], batch["hours"], series.settings, True)
+        subject = "It" if is_planned else "No further batch is planned. Another"
+        cost = f"{subject} would be about {batch['sentences']:,} rows, and take {takes}."
     else:
         cost = ""
     if advice and advice["stop"] and not advice["next_batch"]:
@@ -108,42 +117,58 @@ def next_batch(series: Series | None, advice: Advice | None) -> Finding:
         target = f"Your target of {needed['target_f1']:g} {outlook}."
     if median < 0.5:
         return _finding(question, "Next to nothing", "It should add under one right word in 10,000.", cost, target)
-    answer = f"About {median:,.0f} more right word{'s' * (round(median) != 1)} in 10,000"
+    answer = f"About {many(round(median), 'more right word')} in 10,000"
     return _finding(question, answer, f"The likely range is {round(low):,} to {round(high):,}.", cost, target)
 
 
 def go_on(series: Series | None, advice: Advice | None, verdict: Conclusion, finished: str | None) -> Finding:
-    """Say whether to buy more. `finished` is the reason why the campaign has finished, if it has."""
+    """Say whether to buy more, and what an hour should buy. `finished` is why the campaign has finished, if it has."""
     question = "Should you go on?"
+    batch = advice["next_batch"] if advice else None
+    hour = _next_hour(series, batch) if series and batch else ""
     if advice and advice["stop"]:
-        return _finding(question, "No, stop here", f"{_sentence(advice['reason'])}.")
+        return _finding(question, "No, stop here", f"{_sentence(advice['reason'])}.", hour)
     if finished:
-        how = "To buy more, change that setting or the pool, and run another round."
-        return _finding(question, "The campaign has finished", f"{_sentence(finished)}.", how)
-    if not series or not advice or not advice["next_batch"]:
+        how = "To buy more, change that setting or the pool."
+        return _finding(question, "The campaign has finished", f"{_sentence(finished)}.", hour, how)
+    if not series or not advice or not batch:
         why = advice["reason"] if advice else "there are no labels to judge by yet"
         return _finding(question, "Yes, for now", f"{_sentence(why)}.")
     if verdict["answer"] == "losing":
-        return _finding(question, "Not with this strategy", "Random sentences do better, so set another `strategy`.")
-    settings = series.settings
-    control = {
-        "saving": "Choosing has proved itself, so set `control = false` and stop paying for random sentences.",
-        "inconclusive": "Keep the random batch until the comparison is clear.",
-    }.get(verdict["answer"], "") * settings.control
-    value, price = advice["next_batch"]["value"], advice["next_batch"]["price"]
-    if value and price:
-        worth = (
-            f"By your own figure, the next batch is worth {amount(value, 'money', settings)}, which covers its cost."
-        )
-        return _finding(question, "Yes", worth, control)
+        remedy = "Random sentences do better, so set another `strategy`."
+        return _finding(question, "Not with this strategy", remedy, hour)
+    answer, reason = _worth_going_on(series, advice, batch)
+    control = _CONTROL_ADVICE.get(verdict["answer"], "") if series.settings.control else ""
+    return _finding(question, answer, hour, reason, control)
+
+
+def _worth_going_on(series: Series, advice: Advice, batch: NextBatch) -> tuple[str, str]:
+    """Return the answer and its reason, by the lead's own value or target if they have set one."""
+    if batch["value"] and batch["price"]:
+        worth = amount(batch["value"], "money", series.settings)
+        return "Yes", f"By your own figure, the next batch is worth {worth}, which covers its cost."
     if needed := advice["needed"]:
         if (more := needed["sentences"]["median"]) is None or more > _room(series):
-            return _finding(question, "Not for this target", "Your budget will probably not reach it.", control)
-        return _finding(question, "Yes", "The model has not reached your target yet.", control)
+            return "Not for this target", "Your budget will probably not reach it."
+        return "Yes", "The model has not reached your target yet."
     rule = "Set `target_f1` or `value_per_f1_point`, and the campaign will stop by itself."
-    if (advice["next_batch"]["f1_gain"]["median"] or 0) < 0.5 / 10_000:
-        return _finding(question, "Probably not", "The model has all but stopped improving.", rule)
-    return _finding(question, "Yes, if that gain is worth its cost", control, rule)
+    if words := _in_ten_thousand(batch["hour_gain"]["median"]):
+        return f"Yes, if a gain of {many(words, 'word')} in 10,000 is worth an hour", rule
+    return "Probably not", f"The model has all but stopped improving. {rule}"
+
+
+def _next_hour(series: Series, batch: NextBatch) -> str:
+    """Say what one more hour of work should cost and buy."""
+    cost, gain = upcoming(series).cost, batch["hour_gain"]
+    price = f", for about {amount(cost['money'] / cost['hours'], 'money', series.settings)}," if cost["money"] else ""
+    if not (words := _in_ten_thousand(gain["median"])):
+        return f"The next hour of work{price} should buy under one more right word in 10,000."
+    span = f"{_in_ten_thousand(gain['low']):,} to {_in_ten_thousand(gain['high']):,}"
+    return f"The next hour of work{price} should buy about {many(words, 'more right word')} in 10,000 (likely {span})."
+
+
+def _in_ten_thousand(f1_gain: float | None) -> int:
+    return max(round(10_000 * (f1_gain or 0)), 0)
 
 
 def net_saving(series: Series | None, gains: dict[str, Gains], verdict: Conclusion) -> str | None:
