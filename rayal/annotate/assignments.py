@@ -2,19 +2,15 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 
 from rayal.annotate.questions import dispute_items, row_items
-from rayal.campaign import budget
 from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.labels.entry import Entry, Prices
 from rayal.campaign.labels.rows import issue_parts
-from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
-from rayal.campaign.team.annotators import annotators
 from rayal.campaign.team.index import GivenRow, LedgerIndex
 from rayal.campaign.team.sharing import at_work
-from rayal.formats.tools.page.items import Item, Member, Overview
+from rayal.formats.tools.page.items import Item
 
 _RULINGS_SHOWN = 200
 
@@ -83,25 +79,3 @@ def _leads_assignment(index: LedgerIndex) -> Assignment:
 
 def _by_id(items: Sequence[Item]) -> dict[str, Item]:
     return {item["id"]: item for item in items}
-
-
-def overview_of(store: Store, index: LedgerIndex, settings: CampaignSettings) -> Overview:
-    tally, today = store.tally, date.today()
-    account = budget.account(settings, tally)
-    people = [
-        Member(
-            name=name, today=index.answered[voter_of(name), today], rows=one["rows"], out=one["out"], pay=one["pay"],
-            currency=settings.currency, far_off=one["far_off"],
-        )
-        for name, one in annotators(store, None, None, False)["annotators"].items()
-    ]  # fmt: skip
-    return Overview(
-        accuracy=store.accuracy,
-        to_pay=account["kept"]["money"],
-        money_out=account["out"]["money"],
-        currency=settings.currency,
-        disputes=tally["disputes"],
-        rejected=tally["rejected"],
-        uncounted=0,
-        people=people,
-    )

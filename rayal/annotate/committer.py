@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
 
-from rayal.annotate.assignments import assignments_of, overview_of
+from rayal.annotate.assignments import assignments_of
+from rayal.annotate.overview import Overviews
 from rayal.annotate.rounds import Rounds
 from rayal.annotate.server import Server
 from rayal.campaign.intake import spool
@@ -57,6 +57,7 @@ class Committer:
 
     def __init__(self, store: Store, server: Server, rounds: Rounds) -> None:
         self._store, self._server, self._rounds, self._pace = store, server, rounds, Pace()
+        self._overviews = Overviews(store)
         self._shown: object = None
         self._considered: object = None
         self._next_look = time.monotonic() + _INBOX_SECONDS
@@ -151,16 +152,17 @@ class Committer:
         store.refresh()
         # Another process removes its files a little after its commit, so the oldest is watched as well.
         oldest = min(server.spooled.copy(), default=None)
-        if self._shown == (len(store.history), settings, date.today()) and (oldest is None or spool.has(store, oldest)):
+        if self._shown == (len(store.history), settings) and (oldest is None or spool.has(store, oldest)):
             return
         committed = set(server.spooled.copy()).difference(spool.waiting(store))
         store.refresh()  # a file goes only after its commit, so this reads the commits of all those that have gone
         index = self._indexed()
-        server.assignments, server.overview = assignments_of(index, settings), overview_of(store, index, settings)
+        overview = self._overviews.latest(index, settings)
+        server.assignments, server.overview = assignments_of(index, settings), overview
         self._follow(settings)
         for name in committed:
             del server.spooled[name]
-        self._shown = len(store.history), settings, date.today()
+        self._shown = len(store.history), settings
 
     def _indexed(self) -> LedgerIndex:
         self._index = self._index.updated(self._store)

@@ -52,6 +52,7 @@ class Server:
         """Whether somebody's page is wrong until the spool is committed."""
         self.saved = 0
         """A number that grows with every answer."""
+        self.url = store.url
         self._store, self._key = store, store.key
         self._lead_waits_until = 0.0
         self._seen: dict[str, float] = {}
@@ -83,7 +84,8 @@ class Server:
             stage=self.stage,
         )
         if (overview := self.overview) and voter == LEAD:
-            data["overview"] = overview | {"uncounted": sum(len(one.answers) for one in self.spooled.copy().values())}
+            uncounted = sum(len(spooled.answers) for spooled in self.spooled.copy().values())
+            data["overview"] = overview | {"uncounted": uncounted, "reason": self.reason}
         elif totals := self.totals(voter):
             data["totals"] = totals
         return data

@@ -1,4 +1,4 @@
-"""The HTTP side: the page, a person's rows, and a place to send answers."""
+"""The HTTP side: the page, a person's rows, a place to send answers, and the lead's own requests."""
 
 import logging
 import socket
@@ -13,7 +13,9 @@ from starlette.requests import ClientDisconnect
 from rayal.annotate.address import Address
 from rayal.annotate.assignments import Assignment
 from rayal.annotate.checking import RefusedError, answers_in
+from rayal.annotate.lead_routes import lead_routes
 from rayal.annotate.server import Server
+from rayal.campaign.labels.answer import LEAD
 from rayal.errors import RayalError
 from rayal.formats.tools.page import markup
 
@@ -53,6 +55,10 @@ def _application(server: Server, address: Address) -> FastAPI:
             raise _denied()
         return found
 
+    async def check_lead(sender: Annotated[tuple[str, Assignment], Depends(admitted)]) -> None:
+        if sender[0] != LEAD:
+            raise HTTPException(403, "Only the lead's link can do this.")
+
     shell = markup.render(None)
     app = FastAPI(
         openapi_url=None,
@@ -60,6 +66,12 @@ def _application(server: Server, address: Address) -> FastAPI:
         max_body_size=LARGEST_BODY,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+
+    app.include_router(lead_routes(server.url), dependencies=[Depends(check_lead)])
+
+    @app.exception_handler(RayalError)
+    async def explain(_: Request, error: RayalError) -> Response:
+        return JSONResponse({"detail": str(error)}, 422)
 
     @app.get("/")
     async def show_page() -> Response:

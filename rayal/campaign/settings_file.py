@@ -47,8 +47,8 @@ def to_toml(settings: CampaignSettings) -> str:
 def from_toml(data: bytes, name: str, defaults: Mapping[str, Any] = {}) -> CampaignSettings:
     """Read the file's bytes, with these values for the keys that it lacks. An error names the file and the line."""
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        values = tomllib.loads(text := "\n".join(re.split("\r\n?|\n", text)))
+        text = _text_of(data)
+        values = tomllib.loads(text)
         return CampaignSettings(**{**defaults, **values})
     except tomllib.TOMLDecodeError as error:
         raise _not_toml(name, text, error) from None
@@ -70,6 +70,20 @@ def from_toml(data: bytes, name: str, defaults: Mapping[str, Any] = {}) -> Campa
         if key not in values:
             raise bad_file(name, f"{key!r} is missing", "Add it") from None
         raise bad_file(name, f"{key} cannot be {values[key]!r}: {cause}", "Correct it", line) from None
+
+
+def with_value(data: bytes, key: str, value: float) -> bytes:
+    """Return the file's bytes with one setting changed, and its comments and other lines as they were."""
+    import tomlkit
+
+    document = tomlkit.parse(_text_of(data))
+    document[key] = value
+    return document.as_string().encode()
+
+
+def _text_of(data: bytes) -> str:
+    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    return "\n".join(re.split("\r\n?|\n", text))
 
 
 def _not_toml(name: str, text: str, error: tomllib.TOMLDecodeError) -> InputError:

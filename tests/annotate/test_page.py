@@ -209,16 +209,16 @@ def test_only_a_stretch_is_asked_and_labelled(device, tmp_path):
     assert gap_marks(labels) == "???????0010????"
 
 
-def test_a_stretch_that_its_id_names_is_shown_alone_and_its_edge_can_cut_a_word(device, tmp_path):
-    text = "ฉันนั่งตากลมอยู่"
+def test_a_stretch_that_its_id_names_is_shown_with_some_context_and_its_edge_can_cut_a_word(device, tmp_path):
+    text = "ฉันนั่งตากลมอยู่ที่ริมทะเลทั้งวันเลย"
     row = {"id": stretch_id(text, (9, 12)), "text": text, "suggestion": "กลม", "stretch_start": 9, "stretch_end": 12}
     (tmp_path / "b.html").write_bytes(batch.FORMAT.write_batch(pa.Table.from_pylist([row])))
     tab = visit(device(), tmp_path / "b.html")
-    assert "".join(tab.locator(".cell").all_text_contents()) == "…กลม…"
+    assert "".join(tab.locator(".context").all_text_contents()) == "ฉันนั่งตาอยู่ที่ริมทะเลทั้…"
     assert shown_gaps(tab) == {8: 1, 9: 0, 10: 0, 11: 1}
     correct(tab, from_pipe("ฉัน|นั่ง|ตาก|ลม|อยู่"), "mouse")
     [labels] = read_labels([str(saved_file(tab, tmp_path))], ReadOptions())
-    assert gap_marks(labels) == "????????0101???"
+    assert gap_marks(labels).rstrip("?") == "????????0101"
 
 
 def test_a_press_on_a_letter_takes_the_nearer_gap_and_moves_no_target(show):
@@ -461,14 +461,14 @@ def test_a_page_that_someone_has_begun_takes_no_second_person(unassigned, device
     _, batch = unassigned
     press(first := visit(device(), batch, "Ann"), "Enter")
     second = visit(first.context, batch, None)
-    second.fill("#name", "Bo")
+    second.fill("#name", "b")
     press(second, "Enter")
     expect(second.locator("#taken")).to_contain_text("Ann has begun")
     second.get_by_role("button", name="Ann").click()
     expect(second.locator("#count")).to_have_text("1 of 4 done")
 
 
-@pytest.mark.parametrize(("name", "rows", "said"), [("ann", 2, "that file: 2"), ("Bo", 0, "is Ann's")])
+@pytest.mark.parametrize(("name", "rows", "said"), [("ann", 2, "that file: 2"), ("b", 0, "is Ann's")])
 def test_a_file_opens_only_for_its_author(unassigned, device, tmp_path, name, rows, said):
     _, batch = unassigned
     press(first := visit(device(), batch, "Ann"), "Enter", "Enter")
@@ -563,6 +563,19 @@ def test_a_correction_comes_with_later_rows_marked_as_the_persons_own(show, name
     correct(tab, from_pipe(f"{whole}|มา"), "mouse")
     assert all(state == from_pipe(f"พบ|{whole}").gaps[at] for at, state in shown_gaps(tab).items())
     assert tab.locator(".gap.own").count() == name.count("|")
+
+
+@pytest.mark.parametrize("later", ["พบกาญ|จน|บุรี", "พบ|กาญจน|บุรี |นะ", "พบกาญจนบุรีนะ"])
+def test_a_corrected_name_is_set_apart_from_whatever_the_suggestion_joins_it_to(show, later):
+    tab = show(items_of("ที่กาญ|จน|บุรี |มา", later))
+    correct(tab, from_pipe("ที่|กาญจนบุรี| |มา"), "mouse")
+    assert tab.get_attribute("#board", "aria-label").split(" / ")[:2] == ["พบ", "กาญจนบุรี"]
+
+
+def test_a_row_with_no_suggestion_is_cut_by_the_words_accepted_so_far(show):
+    tab = show(build_items(map(Question, ["เด็กไปโรงเรียน 1", "ครูไปโรงเรียนเก่า 2019"])))
+    correct(tab, from_pipe("เด็ก|ไป|โรงเรียน| |1"), "mouse")
+    assert tab.get_attribute("#board", "aria-label") == "ครู / ไป / โรงเรียน / เก่า /  / 2019"
 
 
 def test_the_page_needs_nothing_that_safari_15_lacks(show, tmp_path):

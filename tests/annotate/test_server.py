@@ -88,7 +88,7 @@ def test_a_proxy_may_pass_either_host(host):
     assert not address.admits(host, "https://other.example.org")
 
 
-def test_only_the_page_and_its_two_calls_are_served(shared):
+def test_no_description_of_the_server_is_served(shared):
     _, server = shared
     assert {server.http.get(path).status_code for path in ("docs", "redoc", "openapi.json")} == {404}
     assert server.http.get("").headers["Content-Security-Policy"] == "frame-ancestors 'none'"

@@ -81,7 +81,9 @@ def test_the_lead_settles_a_dispute_and_a_revoked_link_shows_nothing(served, dev
     server.save("a", [answer(item, suggested, comment=comment)])
     server.save("b", [answer(item, toggled(item)[1])])
     eventually(lambda: server.items("lead"))
-    tab = visit(device(), server.links["lead"])
+    tab = device().new_page()
+    tab.goto(server.links["lead"])
+    tab.click("#to-disputes")
     expect(tab.locator("#answers")).to_contain_text(comment)
     assert not tab.locator("#bold").count()
     tab.locator(".answer", has_text=comment).click()
@@ -125,11 +127,12 @@ def test_each_page_shows_the_work_and_the_money(served, device):
     lead = device().new_page()
     lead.goto(server.links["lead"])
     expect(lead.locator("#figures")).to_contain_text("1in dispute", timeout=20_000)
-    assert lead.locator("#team tbody tr").first.inner_text().split() == ["a", "1", "1", str(len(items) - 1), "1.50"]
+    shown = ["a", "1", "1", str(len(items) - 1), "0.00", "–", "1.50", "Retract…"]
+    assert lead.locator("#team tbody tr").first.inner_text().split() == shown
     expect(visit(device(), server.links["a"]).locator("#totals")).to_have_text("1 in all, 1.50 earned")
 
 
-def test_the_lead_can_change_a_ruling_and_finds_its_comment(served):
+def test_the_lead_can_change_a_ruling_and_undo_the_change(served):
     team, [server] = served
     item = server.items("a")[0]
     cuts = to_pipe(from_gap_marks(item["text"], item["suggestion"])), toggled(item)[1]
@@ -141,3 +144,5 @@ def test_the_lead_can_change_a_ruling_and_finds_its_comment(served):
     [ruled] = server.items("lead")
     server.save("lead", [answer(ruled, cuts[1], replaces=[ruled["saved"]["answered_at"]])])
     assert (ruled["saved"]["comment"], team.labels()) == ("a name", {item["text"]: cuts[1]})
+    team.campaign.undo()
+    eventually(lambda: server.items("lead") == [ruled])

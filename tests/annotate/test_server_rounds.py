@@ -76,6 +76,7 @@ def test_a_round_that_fails_is_reported_and_the_server_goes_on(served, gold, tmp
     toml.write_text(toml.read_text("utf-8").replace("pool.parquet", "gone.parquet"), "utf-8")
     work(server, gold, "a")
     eventually(lambda: server.get("a").json()["stage"] == "failing", 120)
+    assert "gone.parquet" in server.get("lead").json()["overview"]["reason"]
     assert any("The last round failed" in warning for warning in campaign.status()["warnings"])
     assert work(server, gold, "b")
 

@@ -30,6 +30,8 @@ class Device:
         if reload:
             self.tab.reload()
         self.tab.wait_for_selector("#count:not(:empty)", state="attached")
+        if self.tab.is_visible("#home"):
+            self.tab.click("#to-disputes")
         self.tab.evaluate("""async () => {
           const count = () => performance.getEntriesByType("resource").filter(one => one.name.endsWith("items")).length;
           performance.clearResourceTimings();

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
-from datetime import date
 from typing import NamedTuple
 
 from rayal.campaign.labels.answer import LEAD, Answer, voter_of
@@ -14,6 +13,9 @@ from rayal.campaign.labels.ties import disputed_label
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.log.events import BatchEvent, Retracted
 from rayal.campaign.log.store import Store
+
+_QUARTER_SECONDS = 900
+"""A day begins at a whole quarter of an hour in every time zone."""
 
 
 class GivenRow(NamedTuple):
@@ -38,11 +40,11 @@ class LedgerIndex:
         self.disputes: dict[str, Entry] = {}
         self.rulings: dict[str, Answer] = {}
         self._offered_to = defaultdict[str, set[str]](set)
-        self.answered = Counter[tuple[str, date]]()
-        """This counts the rows that each voter first answered on each day."""
+        self.answered = Counter[tuple[str, int]]()
+        """This counts the rows that each voter first answered in each quarter of an hour, by when it began."""
         self.last_delivery: dict[str, int] = {}
         self.last_answered = defaultdict[str, float](float)
-        self._places: dict[str, tuple[list[tuple[str, str]], list[tuple[str, date]]]] = {}
+        self._places: dict[str, tuple[list[tuple[str, str]], list[tuple[str, int]]]] = {}
         self._stale: set[str | None] = {*self.ledger.ids()}
         self._watcher = self._stale.add
         self.ledger.watchers.append(self._watcher)
@@ -64,10 +66,10 @@ class LedgerIndex:
         return self
 
     def _take_out(self, identity: str) -> None:
-        places, days = self._places.pop(identity, ((), ()))
+        places, quarters = self._places.pop(identity, ((), ()))
         for voter, batch in places:
             self.rows[voter][batch].pop(identity, None)
-        self.answered.subtract(days)
+        self.answered.subtract(quarters)
         self.awaited.pop(identity, None)
         self.disputes.pop(RULING + identity, None)
         self.rulings.pop(RULING + identity, None)
@@ -88,8 +90,9 @@ class LedgerIndex:
             self.last_delivery[one.voter] = max(self.last_delivery.get(one.voter, 0), one.delivery or 0)
             self.last_answered[one.voter] = max(self.last_answered[one.voter], one.time)
         first = {(one.voter, one.issue): one for one in reversed(entry.answers) if not one.retracted and one.issue >= 0}
-        self.answered.update(days := [(one.voter, date.fromtimestamp(one.time)) for one in first.values()])
-        self._places[identity] = [(voter, batch) for voter in voters], days
+        quarters = [(answer.voter, _quarter_of(answer)) for answer in first.values()]
+        self.answered.update(quarters)
+        self._places[identity] = [(voter, batch) for voter in voters], quarters
 
     def _add_for_the_lead(self, identity: str) -> None:
         for entry in self.ledger.entries(identity)[:1]:
@@ -101,6 +104,12 @@ class LedgerIndex:
             _, ruling = votes_of(entry.answers)
             if entry.issues and ruling and ruling.delivery:
                 self.rulings[RULING + identity] = ruling
+
+
+def _quarter_of(answer: Answer) -> int:
+    """Return the start of the quarter of an hour in which the answer was given."""
+    given_at = min(answer.answered_at / 1000, answer.time) if answer.answered_at else answer.time
+    return int(given_at // _QUARTER_SECONDS) * _QUARTER_SECONDS
 
 
 def _copy_of(entry: Entry) -> Entry:

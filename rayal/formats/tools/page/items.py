@@ -83,26 +83,48 @@ class Totals(TypedDict):
 
 
 class Member(Totals):
-    """One person, as the lead sees them."""
+    """One person, as the lead sees them. Unsigned work has the empty name."""
 
     name: str
-    today: int
+    recent: list[tuple[int, int]]
+    """Has the rows of each recent quarter of an hour, after its start in seconds. The browser knows what today is."""
     out: int
+    hours: float
+    overlooked: float | None
     far_off: str | None
+    is_retracted: bool
+    retracted: int
+    """Counts the rows that were retracted."""
+
+
+class CurvePoint(Accuracy):
+    """The accuracy of a model that learnt from so many labels."""
+
+    labels: int
 
 
 class Overview(TypedDict):
     """What the lead's page says of the campaign."""
 
+    round: int
+    budget: float
+    budget_used: float
+    budget_unit: str
+    hours: float
+    has_model: bool
     accuracy: Accuracy | None
+    curve: list[CurvePoint]
     to_pay: float | None
     money_out: float | None
     currency: str
+    rows_out: int
     disputes: int
     rejected: int
-    uncounted: int
-    """The answers that are saved, and not in these figures yet."""
     people: list[Member]
+    uncounted: NotRequired[int]
+    """Counts the answers that are saved, and not in these figures yet."""
+    reason: NotRequired[str | None]
+    """Says why the campaign is failing or has finished."""
 
 
 class PageData(TypedDict):

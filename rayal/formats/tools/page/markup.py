@@ -10,8 +10,8 @@ from string import Template
 from rayal.formats.tools.page.items import PageData
 
 _SCRIPTS = (
-    "dom", "phrases", "notation", "answers", "row", "clock", "hints", "store", "work", "owner", "link", "board",
-    "panels", "overview", "keys",
+    "dom", "phrases", "notation", "answers", "row", "clock", "proposals", "hints", "store", "work", "owner", "link",
+    "board", "panels", "curve", "overview", "home", "keys",
 )  # fmt: skip
 """Each script comes after those that it imports. main.js follows them all."""
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./\w+\.js";\n', re.MULTILINE)
@@ -21,7 +21,7 @@ _DATA = re.compile(r'<script type="application/json" id="data">([^<]*)</script>'
 def render(data: PageData | None) -> str:
     """Gives the offline page that holds `data` or, for None, the page that asks its server for the data."""
     script = "".join(_IMPORT.sub("", _static(f"{name}.js")) for name in (*_SCRIPTS, "main"))
-    style = _static("page.css") + _static("board.css")
+    style = "".join(_static(f"{name}.css") for name in ("page", "board", "home"))
     policy = f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:"
     policy += "; base-uri 'none'; form-action 'none'" + ("" if data else "; connect-src 'self'")
     embedded = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")

@@ -8,6 +8,7 @@ import { say } from "./phrases.js";
 const HOLD_MS = 500;
 const LONG_ROW = 100;
 const CLUSTERS_KEPT_TOGETHER = 8;
+const CONTEXT_CLUSTERS = 10;
 const PULL_EM = { aLetter: 0.085, most: 0.17 };
 const INVISIBLE = /^[\p{Z}\p{Cc}\p{Cf}]/u;
 const LEADING_VOWEL = /^[เ-ไເ-ໄ]/;
@@ -34,16 +35,18 @@ export function clustersOf(text, allowed) {
   return clusters;
 }
 
-/** Gives the clusters that are shown of a row. An ellipsis stands for the text on each side of a lone stretch.
+/** Gives the clusters that are shown of a row. A lone stretch has a few on each side, and an ellipsis for the rest.
  * @param {Row} row */
 export function shownClusters(row) {
   const { text, allowed, stretch } = row.item;
   const clusters = clustersOf(text, allowed);
   if (!stretch || !row.standsAlone) return clusters;
-  const inside = clusters.filter(({ first, last }) => last >= stretch[0] && first < stretch[1]);
-  const before = { text: "…", first: 0, last: inside[0].first - 1 };
-  const after = { text: "…", first: inside[inside.length - 1].last + 1, last: allowed.length };
-  return [before, ...inside, after].filter(({ first, last }) => first <= last);
+  const from = clusters.filter(({ last }) => last < stretch[0]).length;
+  const to = clusters.filter(({ first }) => first < stretch[1]).length;
+  const shown = clusters.slice(Math.max(from - CONTEXT_CLUSTERS, 0), to + CONTEXT_CLUSTERS);
+  const before = { text: "…", first: 0, last: shown[0].first - 1 };
+  const after = { text: "…", first: shown[shown.length - 1].last + 1, last: allowed.length };
+  return [before, ...shown, after].filter(({ first, last }) => first <= last);
 }
 
 /** @param {string} letter */
@@ -146,6 +149,8 @@ export class Board {
       const glyph = element("span", { class: "glyph", "aria-hidden": "true" }, ...visible(letters));
       const cell = unbroken.appendChild(element("span", { class: "cell", "data-cell": String(index) }, glyph));
       cell.classList.toggle("context", stretch !== null && (last < stretch[0] || first >= stretch[1]));
+      cell.classList.toggle("before", last + 1 === stretch?.[0]);
+      cell.classList.toggle("after", first === stretch?.[1]);
       this.#cells.push({ cell, first, last });
       const next = clusters[index + 1]?.text;
       if (next === undefined) break;

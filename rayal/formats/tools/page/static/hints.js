@@ -1,14 +1,15 @@
 // Remembers how this person cut strings in the rows they accepted, and finds where the open row differs.
 
 import { readGaps } from "./notation.js";
+import { cutByWords, withCorrections } from "./proposals.js";
 
 /** @import { Row } from "./row.js" */
 
 const MOST_WORDS = { learnt: 3, sought: 9 };
 const MOST_HINTS = 4;
 const ROWS_AT_A_TIME = 200;
-/** A corrected string of this many code points is taken for the same one even where no break is suggested around it. */
-const SURELY_THE_SAME = 8;
+/** A corrected word of this many code points is taken for the same one even where no break is suggested around it. */
+const LONG_WORD = 5;
 /** A shorter string that was split is often another word elsewhere, so its cut is only offered. */
 const SHORTEST_SPLIT = 5;
 
@@ -24,7 +25,7 @@ function cutsOf(gaps) {
 
 /** @param {{text: string, gaps: string}} run */
 function isTelling({ text, gaps }) {
-  return Boolean(gaps) && !gaps.includes("?") && text.trim() === text;
+  return !gaps.includes("?") && text.trim() === text;
 }
 
 /** Lists each run of up to so many words. @param {string} text @param {string} gaps @param {number} most */
@@ -43,6 +44,12 @@ function correctionsIn(text, gaps, suggested) {
   const shared = cutsOf(gaps).filter((cut) => theirs.has(cut));
   const runs = shared.slice(1).map((end, at) => runOf(letters, gaps, shared[at], end));
   return runs.filter((run) => isTelling(run) && run.gaps !== suggested.slice(run.start, run.end - 1));
+}
+
+/** Lists the words that the suggestion did not have. @param {string} text @param {string} gaps @param {string} suggested */
+function newWordsIn(text, gaps, suggested) {
+  const marks = `1${suggested}1`;
+  return runsOfWords(text, gaps, 1).filter((word) => marks.slice(word.start, word.end + 1) !== `1${word.gaps}1`);
 }
 
 export class Hints {
@@ -68,31 +75,54 @@ export class Hints {
         if (within === answer.text) this.#corrected.delete(text);
       }
       this.#replace(answer.text, gaps);
-      if (gaps === null || !answer.corrections) continue;
-      for (const run of correctionsIn(answer.text, gaps, row.start)) this.#corrected.set(run.text, { gaps: run.gaps, within: answer.text });
+      if (gaps === null || row.item.suggestion === null || !answer.corrections) continue;
+      const runs = [...correctionsIn(answer.text, gaps, row.start), ...newWordsIn(answer.text, gaps, row.start)];
+      for (const run of runs) this.#corrected.set(run.text, { gaps: run.gaps, within: answer.text });
     }
     if (this.#queue.length) setTimeout(() => this.#catchUp());
   }
 
-  /** Gives a fresh row the corrections that this person has made in others, unless they have more often left that cut.
-   * @param {Row} row */
+  /** Starts a fresh row from this person's earlier cuts. @param {Row} row */
   applyTo(row) {
     if (!row.isFresh || row.item.answers) return;
-    if (this.#queue.length <= ROWS_AT_A_TIME) this.#catchUp();
-    const { text } = row.item;
-    let gaps = `1${row.start}1`;
-    for (const [string, own] of this.#corrected) {
-      const cuts = this.#cuts.get(string) ?? new Map();
-      if (own.gaps.includes("1") && own.gaps.length + 1 < SHORTEST_SPLIT) continue;
-      if (own.within === text || Math.max(...cuts.values()) > (cuts.get(own.gaps) ?? 1)) continue;
-      for (let found = text.indexOf(string); found >= 0; found = text.indexOf(string, found + string.length)) {
-        const start = Array.from(text.slice(0, found)).length;
-        const end = start + own.gaps.length + 1;
-        const isApart = gaps[start] === "1" && gaps[end] === "1";
-        if (isApart || end - start >= SURELY_THE_SAME) gaps = `${gaps.slice(0, start)}1${own.gaps}1${gaps.slice(end + 1)}`;
-      }
+    const { text, suggestion } = row.item;
+    const isWord = (/** @type {string} */ word) => this.#cuts.has(word) && this.#isUsual(word, "0".repeat(Array.from(word).length - 1));
+    const isLongWord = (/** @type {string} */ word) => word.length >= LONG_WORD && isWord(word);
+    this.#without(text, () => {
+      if (suggestion === null) return row.propose(cutByWords(row, isWord));
+      const corrections = this.#correctionsFor(text);
+      row.propose(withCorrections(row, corrections, isLongWord, (word) => corrections.has(word)));
+    });
+  }
+
+  /** Says whether the person has cut a string so, and no more often in another way. @param {string} string @param {string} gaps */
+  #isUsual(string, gaps) {
+    const cuts = this.#cuts.get(string);
+    const count = cuts?.get(gaps) ?? 0;
+    return count > 0 && count >= Math.max(...(cuts?.values() ?? []));
+  }
+
+  /** Maps each corrected string in a text to its cut, unless the person has more often left another. @param {string} text */
+  #correctionsFor(text) {
+    /** @type {Map<string, string>} */
+    const corrections = new Map();
+    for (const [string, { gaps, within }] of this.#corrected) {
+      if (within === text || !text.includes(string)) continue;
+      const isShortSplit = gaps.includes("1") && gaps.length + 1 < SHORTEST_SPLIT;
+      if (!isShortSplit && (!this.#cuts.has(string) || this.#isUsual(string, gaps))) corrections.set(string, gaps);
     }
-    row.propose(gaps.slice(1, -1));
+    return corrections;
+  }
+
+  /** Leaves out any earlier answer to this text for a moment, because a row that is asked again must get a fresh opinion.
+   * @template T @param {string} text @param {() => T} act */
+  #without(text, act) {
+    if (this.#queue.length <= ROWS_AT_A_TIME) this.#catchUp();
+    const earlier = this.#counted.get(text) ?? null;
+    this.#replace(text, null);
+    const result = act();
+    this.#replace(text, earlier);
+    return result;
   }
 
   /** @param {string} text @param {string | null} gaps */
@@ -113,25 +143,19 @@ export class Hints {
     }
   }
 
-  /**
-   * Finds the strings that this person has more often cut in another way. An earlier answer to the same text is
-   * left out, because a row that is asked again must get a fresh opinion.
-   * @param {string} text @param {string} gaps
-   * @returns {Hint[]}
-   */
+  /** Finds the strings that this person has more often cut in another way. @param {string} text @param {string} gaps
+   * @returns {Hint[]} */
   find(text, gaps) {
-    if (this.#queue.length <= ROWS_AT_A_TIME) this.#catchUp();
-    const own = this.#counted.get(text) ?? null;
-    this.#replace(text, null);
-    /** @type {(Hint & {end: number})[]} */
-    const found = [];
-    for (const run of runsOfWords(text, gaps, MOST_WORDS.sought)) {
-      const cuts = this.#cuts.get(run.text);
-      if (!cuts || found.some(({ start, end }) => start < run.end && run.start < end)) continue;
-      const [usual, count] = [...cuts].reduce((best, cut) => (cut[1] > best[1] ? cut : best));
-      if (count > (cuts.get(run.gaps) ?? 0)) found.push({ ...run, gaps: usual, count });
-    }
-    this.#replace(text, own);
-    return found.sort((a, b) => a.start - b.start).slice(0, MOST_HINTS);
+    return this.#without(text, () => {
+      /** @type {(Hint & {end: number})[]} */
+      const hints = [];
+      for (const run of runsOfWords(text, gaps, MOST_WORDS.sought)) {
+        const cuts = this.#cuts.get(run.text);
+        if (!cuts || hints.some(({ start, end }) => start < run.end && run.start < end)) continue;
+        const [usual, count] = [...cuts].reduce((best, cut) => (cut[1] > best[1] ? cut : best));
+        if (count > (cuts.get(run.gaps) ?? 0)) hints.push({ ...run, gaps: usual, count });
+      }
+      return hints.sort((a, b) => a.start - b.start).slice(0, MOST_HINTS);
+    });
   }
 }

@@ -42,6 +42,7 @@ export function listenToKeys(act) {
 function actionOf(name, focused) {
   if (name === "Ctrl+s") return "save";
   if (!byId("help").hidden) return name === "g" || name === "Escape" ? "guideline" : null;
+  if (!byId("home").hidden) return null;
   if (focused instanceof HTMLTextAreaElement) return name === "Enter" || name === "Escape" ? "leaveComment" : null;
   if (focused instanceof HTMLInputElement) return focused.id === "name" && name === "Enter" ? "takeName" : null;
   if (focused instanceof HTMLElement && focused.matches("button, summary") && (name === "Enter" || name === " ")) return null;

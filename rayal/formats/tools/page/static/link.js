@@ -1,11 +1,14 @@
 // The served page's link to its server. Requests go one at a time, so a list of items never predates a confirmed answer.
 
+import { say } from "./phrases.js";
+
 /** @import { Work } from "./work.js" */
 
 const ANSWERS_AT_A_TIME = 200;
 const ASK_EVERY_MS = { busy: 20_000, out: 5_000 };
 const RETRY_MS = 2_000;
 const TIMEOUT_MS = 30_000;
+const LEAD_TIMEOUT_MS = 600_000;
 
 export class Link {
   /** @type {"up" | "away" | "denied"} */
@@ -38,7 +41,7 @@ export class Link {
     this.#isBusy = true;
     try {
       await this.#sendAll();
-      const wait = this.work?.nextOpen(null) ? ASK_EVERY_MS.busy : ASK_EVERY_MS.out;
+      const wait = this.work?.nextOpen(null) && !this.work.data.lead ? ASK_EVERY_MS.busy : ASK_EVERY_MS.out;
       if (performance.now() - this.#askedAt >= wait) {
         this.#askedAt = performance.now();
         await this.onItems(await this.items());
@@ -89,13 +92,22 @@ export class Link {
     }
   }
 
+  /** Makes one of the lead's own requests, which may take minutes. A refusal is thrown in the server's words.
+   * @param {string} path @param {object} [body] */
+  async asLead(path, body) {
+    const response = await this.#request(`api/lead/${path}`, JSON.stringify(body), LEAD_TIMEOUT_MS).catch(() => null);
+    if (!response) throw new Error(say("unreachable"));
+    if (!response.ok) throw new Error(await reasonOf(response));
+    return response;
+  }
+
   /** @param {string} url @param {string} [body] */
-  async #request(url, body) {
+  async #request(url, body, patience = TIMEOUT_MS) {
     if (!/^[!-~]+$/.test(this.#secret)) throw new DeniedError();
     const headers = { Authorization: `Bearer ${this.#secret}`, ...(body && { "Content-Type": "application/json" }) };
     const timeout = new AbortController();
     const { signal } = timeout;
-    setTimeout(() => timeout.abort(), TIMEOUT_MS);
+    setTimeout(() => timeout.abort(), patience);
     const response = await fetch(url, { headers, signal, cache: "no-store", ...(body && { method: "POST", body }) });
     if (response.status === 401) throw new DeniedError();
     return response;
@@ -105,7 +117,7 @@ export class Link {
 /** Gives the server's reason for a refusal. A proxy's may not be JSON. @param {Response} response @returns {Promise<string>} */
 async function reasonOf(response) {
   const body = await response.json().catch(() => ({}));
-  return String(body.detail ?? `${response.status} ${response.statusText}`);
+  return typeof body.detail === "string" ? body.detail : `${response.status} ${response.statusText}`;
 }
 
 class DeniedError extends Error {}

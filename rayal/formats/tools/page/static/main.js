@@ -4,10 +4,11 @@ import { isSamePerson } from "./answers.js";
 import { Board } from "./board.js";
 import { Clock } from "./clock.js";
 import { byId, download, element } from "./dom.js";
+import { Home } from "./home.js";
 import { listenToKeys } from "./keys.js";
 import { Link } from "./link.js";
 import { answersIn } from "./notation.js";
-import { showFigures } from "./overview.js";
+import { showTotals } from "./overview.js";
 import { Owners } from "./owner.js";
 import { setText, showChoices, showProgress, showSaving } from "./panels.js";
 import { say, setLanguage } from "./phrases.js";
@@ -29,6 +30,7 @@ const store = new Store();
 const owners = embedded && new Owners(embedded, store);
 const clock = new Clock();
 const board = new Board(byId("board"));
+const home = link && new Home(link);
 const help = byId("help");
 const nameBox = /** @type {HTMLInputElement} */ (byId("name"));
 const fileBox = /** @type {HTMLInputElement} */ (byId("file"));
@@ -40,6 +42,8 @@ let work = null;
 let current = null;
 /** @type {Row | null} */
 let lastAnswered = null;
+/** Says whether the lead has turned from the campaign's home to the disputes. */
+let wantsDisputes = false;
 let tappedAt = -Infinity;
 /** Is true once Accept has been pressed on a row that cannot be accepted as it stands. */
 let wasHeldBack = false;
@@ -66,14 +70,37 @@ function openRow(row) {
   if (!hasAnswersAbove) cursor?.scrollIntoView({ block: row?.item.stretch?.[0] ? "center" : "nearest" });
 }
 
+function isAtHome() {
+  return Boolean(work?.data.overview) && !wantsDisputes;
+}
+
+function renderHome() {
+  const { overview, stage = "running" } = work?.data ?? {};
+  byId("tabs").hidden = !overview;
+  byId("home").hidden = !isAtHome();
+  document.body.classList.toggle("at-home", isAtHome());
+  byId("to-home").setAttribute("aria-current", String(!wantsDisputes));
+  byId("to-disputes").setAttribute("aria-current", String(wantsDisputes));
+  if (!work || !overview) return;
+  setText("to-disputes", say("disputes", work.rows.filter((row) => !row.isDone).length));
+  home?.show(overview, stage);
+}
+
+/** @param {boolean} toDisputes */
+function turnTo(toDisputes) {
+  wantsDisputes = toDisputes;
+  openRow(toDisputes ? (work?.nextOpen(null) ?? null) : null);
+}
+
 function render() {
   showSaving(work, link, store.isBroken);
+  renderHome();
   byId("row").hidden = !current;
-  showFigures(work?.data, link?.state !== "away");
+  showTotals(link?.state === "away" ? undefined : work?.data.totals); // they would leave out what is waiting
   byId("files").hidden = !work || (Boolean(link) && byId("copying").hidden);
   byId("load").hidden = Boolean(link);
-  byId("actions").hidden = !work?.rows.length;
-  byId("message").hidden = Boolean(current);
+  byId("actions").hidden = !work?.rows.length || isAtHome();
+  byId("message").hidden = Boolean(current) || isAtHome();
   byId("person").hidden = !work?.person;
   byId("person").toggleAttribute("disabled", !owners?.hasChoice);
   setText("person", work?.person ?? "");
@@ -133,9 +160,9 @@ function noticeFor(row) {
 function messageLines() {
   if (link?.state === "denied") return ["denied", work?.held.length ? "keptHere" : "newLink"];
   if (!work) return link ? ["loading", null] : ["who", owners?.asksName ? "giveName" : "pickName"];
-  if (!link) return work.rows.length ? ["finished", "sendFile"] : ["nothing", null];
+  if (!link) return work.rows.length ? ["allDone", "sendFile"] : ["nothing", null];
   if (work.data.lead) return [work.data.overview?.uncounted ? "counting" : "noDisputes", null];
-  return [work.rows.length ? "finished" : "nothing", link.state === "away" ? null : OUTLOOKS[work.data.stage ?? "running"]];
+  return [work.rows.length ? "allDone" : "nothing", link.state === "away" ? null : OUTLOOKS[work.data.stage ?? "running"]];
 }
 
 function renderMessage() {
@@ -281,6 +308,8 @@ const ACTIONS = {
     store.put(["language"], document.documentElement.lang);
     openRow(current);
   },
+  toHome: () => turnTo(false),
+  toDisputes: () => turnTo(true),
   changePerson() {
     keep();
     work = current = lastAnswered = null;
@@ -319,7 +348,7 @@ async function begin(data, person) {
   begun.onChange = render;
   work = begun;
   if (link) link.work = begun;
-  openRow(begun.nextOpen(null));
+  openRow(isAtHome() ? null : begun.nextOpen(null));
   if (data.shared_key) await offerEarlierRulings();
 }
 
@@ -333,7 +362,7 @@ async function takeItems(data) {
 /** Keeps the open row if it is still there, and otherwise opens the first that is not done. @param {Work} shown */
 function showWork(shown) {
   const next = current && shown.rows.includes(current) ? current : shown.nextOpen(null);
-  if (next === current) render();
+  if (next === current || isAtHome()) render();
   else openRow(next);
 }
 
@@ -350,7 +379,7 @@ async function showDenied() {
   work ??= data ? new Work(store, data, data.person) : null;
   work?.close();
   await work?.reread();
-  for (const id of ["answers", "hints", "figures", "team"]) byId(id).replaceChildren();
+  for (const id of ["answers", "hints", "figures", "curve", "team"]) byId(id).replaceChildren();
   commentBox.value = "";
   openRow(null);
 }
@@ -364,8 +393,9 @@ function listen() {
     else /** @type {HTMLElement | null} */ (document.querySelector(`#row:not([hidden]) [data-choice="${name}"]`))?.click();
   });
   for (const button of document.querySelectorAll("button")) {
+    const name = button.dataset.action;
+    if (!name) continue;
     button.addEventListener("click", (event) => {
-      const name = button.dataset.action ?? "";
       const answers = Boolean(event.detail) && (name === "accept" || name === "skip");
       if (answers && event.timeStamp - tappedAt < DOUBLE_TAP_MS) return; // it would answer the next row unseen
       tappedAt = answers ? event.timeStamp : -Infinity;

@@ -46,9 +46,13 @@ interface Totals {
 
 interface Member extends Totals {
   name: string;
-  today: number;
+  recent: [number, number][];
   out: number;
+  hours: number;
+  overlooked: number | null;
   far_off: string | null;
+  is_retracted: boolean;
+  retracted: number;
 }
 
 interface Accuracy {
@@ -58,15 +62,28 @@ interface Accuracy {
   sentences: number;
 }
 
+interface CurvePoint extends Accuracy {
+  labels: number;
+}
+
 interface Overview {
+  round: number;
+  budget: number;
+  budget_used: number;
+  budget_unit: "sentences" | "code_points" | "hours" | "money";
+  hours: number;
+  has_model: boolean;
   accuracy: Accuracy | null;
+  curve: CurvePoint[];
   to_pay: number | null;
   money_out: number | null;
   currency: string;
+  rows_out: number;
   disputes: number;
   rejected: number;
-  uncounted: number;
   people: Member[];
+  uncounted: number;
+  reason: string | null;
 }
 
 interface PageData {
