@@ -90,8 +90,8 @@ def play_campaign(browser: Browser, gold: Mapping[str, Sentence], seed: int, fol
 
 def summary(runs: Sequence[Actions]) -> str:
     rows, taken, unaided = (statistics.mean(column) for column in zip(*runs, strict=True))
-    each = ", ".join(str(run.taken) for run in runs)
-    return f"{rows:.0f} rows took {taken:.0f} actions ({each}), and {unaided:.0f} without the blue marks"
+    by_seed = ", ".join(str(run.taken) for run in runs)
+    return f"{rows:.0f} rows took {taken:.0f} actions ({by_seed}), and {unaided:.0f} without the blue marks"
 
 
 def main() -> None:

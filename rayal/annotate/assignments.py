@@ -22,7 +22,7 @@ class Assignment:
     person: str | None
     items: Mapping[str, Item]
     """The rows to show, by id and in order."""
-    given: Mapping[str, Entry]
+    entries: Mapping[str, Entry]
     """Every row that they have ever been given, by id, since a late answer still counts."""
     share: int = 0
     """How many of the rows are from their latest batch."""
@@ -36,7 +36,7 @@ class Assignment:
         shown = self.items.get(identity)
         if shown and issue in (None, shown.get("issue")):
             return shown
-        entry = self.given[identity]
+        entry = self.entries[identity]
         if self.person is None:
             return dispute_items({identity: entry}, self.names)[0]
         batch = issue_parts(issue)[0] or entry.issues[-1].batch
@@ -45,10 +45,12 @@ class Assignment:
 
 def assignments_of(index: LedgerIndex, settings: CampaignSettings) -> dict[str, Assignment]:
     """The assignments of those at work and of the lead, by voter."""
-    ledger, assignments = index.ledger, {LEAD: _leads_assignment(index)}
+    ledger = index.ledger
+    assignments = {LEAD: _leads_assignment(index)}
     unfinished = {(voter, entry.issues[-1].batch) for entry in index.awaited.values() for voter in entry.awaited}
     for person in at_work(settings, ledger):
-        shown = _current(index, voter := voter_of(person), unfinished)
+        voter = voter_of(person)
+        shown = _current(index, voter, unfinished)
         prices = {row.id: _price(row.entry, ledger.first_prices or settings.prices) for row in shown}
         share = sum(row.batch == shown[-1].batch for row in shown)
         assignments[voter] = Assignment(person, _by_id(row_items(person, shown)), index.given[voter], share, prices)
@@ -63,18 +65,19 @@ def _price(entry: Entry, otherwise: Prices) -> float:
 
 def _current(index: LedgerIndex, voter: str, unfinished: Container[tuple[str, str]]) -> list[GivenRow]:
     """The rows of a person's latest batch, and of any that they have not finished. Ids are hashes, so they shuffle."""
-    own = index.rows[voter]
-    batches = sorted(filter(own.get, own), key=index.batch_times.__getitem__)
+    by_batch = index.rows[voter]
+    batches = sorted(filter(by_batch.get, by_batch), key=index.batch_times.__getitem__)
     shown = (batch for batch in batches if batch == batches[-1] or (voter, batch) in unfinished)
-    return [row for batch in shown for row in sorted(own[batch].values(), key=lambda row: row.id)]
+    return [row for batch in shown for row in sorted(by_batch[batch].values(), key=lambda row: row.id)]
 
 
 def _leads_assignment(index: LedgerIndex) -> Assignment:
     """The lead is shown the disputes, and the latest rulings, which can be changed."""
-    rulings, given, names = index.rulings, index.given[LEAD], index.ledger.names
+    rulings, names = index.rulings, index.ledger.names
+    entries = index.given[LEAD]
     latest = sorted(rulings, key=lambda identity: (rulings[identity].time, identity))[-_RULINGS_SHOWN:]
-    shown = {identity: given[identity] for identity in [*latest, *sorted(index.disputes)]}
-    return Assignment(None, _by_id(dispute_items(shown, names)), given, names=names)
+    shown = {identity: entries[identity] for identity in [*latest, *sorted(index.disputes)]}
+    return Assignment(None, _by_id(dispute_items(shown, names)), entries, names=names)
 
 
 def _by_id(items: Sequence[Item]) -> dict[str, Item]:

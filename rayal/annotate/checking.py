@@ -47,7 +47,7 @@ def answers_in(body: bytes, assignment: Assignment) -> list[Saved]:
 
 
 def _checked(answer: _Answer, assignment: Assignment) -> Saved:
-    entry = assignment.given.get(answer.id)
+    entry = assignment.entries.get(answer.id)
     if entry is None or entry.text != answer.text:
         raise RefusedError("this is not one of your rows")
     saved = _signed(answer, assignment)

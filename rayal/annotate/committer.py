@@ -20,6 +20,7 @@ from rayal.campaign.rounds.due import idle_status, latest_batch, plans_no_batch
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.index import LedgerIndex
 from rayal.campaign.team.moving import due_moves
+from rayal.campaign.team.prices import fix_first_prices
 from rayal.errors import RayalError, brief
 from rayal.formats.tables.briefing import read_guideline
 from rayal.formats.tools.page.items import Stage
@@ -56,7 +57,10 @@ class Committer:
     """Keeps a server in step with its campaign, which other processes change too."""
 
     def __init__(self, store: Store, server: Server, rounds: Rounds) -> None:
-        self._store, self._server, self._rounds, self._pace = store, server, rounds, Pace()
+        self._store = store
+        self._server = server
+        self._rounds = rounds
+        self._pace = Pace()
         self._overviews = Overviews(store)
         self._shown: object = None
         self._considered: object = None
@@ -94,7 +98,8 @@ class Committer:
         try:
             self._server.links.refresh()
             self.turn()
-            server, settings = self._server, self._store.settings()
+            server = self._server
+            settings = self._store.settings()
             server.guideline = read_guideline(settings.guideline_file)
             self._rounds.turn(settings, server.running_low(), server.saved)
             self._problem = None
@@ -129,8 +134,11 @@ class Committer:
 
     def turn(self) -> None:
         """Commit what is due, and bring the assignments up to date."""
-        store, server, settings = self._store, self._server, self._store.settings()
+        store, server = self._store, self._server
+        settings = store.settings()
         server.links.keep_only(settings.team)
+        if any(settings.prices):
+            fix_first_prices(store)
         self._show(settings)
         is_urgent, server.is_urgent = server.is_urgent, False
         if server.spooled and (is_urgent or len(server.spooled) >= _LONGEST_SPOOL or self._pace.allows(time.time())):
@@ -158,7 +166,8 @@ class Committer:
         store.refresh()  # a file goes only after its commit, so this reads the commits of all those that have gone
         index = self._indexed()
         overview = self._overviews.latest(index, settings)
-        server.assignments, server.overview = assignments_of(index, settings), overview
+        server.assignments = assignments_of(index, settings)
+        server.overview = overview
         self._follow(settings)
         for name in committed:
             del server.spooled[name]

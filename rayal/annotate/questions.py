@@ -69,7 +69,7 @@ def _saved(person: str | None, item: Item, answer: Answer) -> Saved:
         annotator=person,
         comment=answer.comment or "",
         seconds=answer.seconds or 0,
-        corrections=sum(given != suggested for given, suggested in pairs),
+        corrections=sum(answered != suggested for answered, suggested in pairs),
         answered_at=answer.answered_at or int(answer.time * 1000),
         replaces=list(answer.replaces),
     )

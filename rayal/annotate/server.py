@@ -64,7 +64,8 @@ class Server:
         if voter is None or (assignment := self.assignments.get(voter)) is None:
             return None
         if voter == LEAD and (self.spooled or not self._is_present(LEAD)) and time.monotonic() > self._lead_waits_until:
-            self.is_urgent, self._lead_waits_until = True, time.monotonic() + _LEAD_SECONDS
+            self.is_urgent = True
+            self._lead_waits_until = time.monotonic() + _LEAD_SECONDS
         self._seen[voter] = time.time()
         return voter, assignment
 
@@ -165,7 +166,8 @@ def _row_of(answer: Saved | Item) -> _Row:
 
 def _as_it_stands(item: Item, unfiled: Mapping[_Row, Saved]) -> Item:
     """Return the item with its present answer, which may be only in the spool."""
-    new, filed = unfiled.get(_row_of(item)), item.get("saved")
+    new = unfiled.get(_row_of(item))
+    filed = item.get("saved")
     if not new or (filed and filed["answered_at"] > new["answered_at"]):
         return item
     return item | {"saved": new}

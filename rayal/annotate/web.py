@@ -51,9 +51,9 @@ def _application(server: Server, address: Address) -> FastAPI:
 
     async def admitted(request: Request) -> tuple[str, Assignment]:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or (found := server.admit(secret)) is None:
+        if scheme.lower() != "bearer" or (sender := server.admit(secret)) is None:
             raise _denied()
-        return found
+        return sender
 
     async def check_lead(sender: Annotated[tuple[str, Assignment], Depends(admitted)]) -> None:
         if sender[0] != LEAD:

@@ -47,7 +47,8 @@ def home(served, device):
 def test_no_annotators_link_reaches_anything_of_the_leads(served):
     team, server = served
     for route in lead_routes(str(team.location)).routes:
-        [method], path = route.methods, route.path.format(kind="labels")
+        [method] = route.methods
+        path = route.path.format(kind="labels")
         body = {"name": "b", "dry_run": False, "text": "กาแฟ", "segmented": "กา|แฟ", "budget": 99}
         statuses = [server.http.request(method, path, json=body, headers=sent) for sent in (server.headers("a"), {})]
         assert [response.status_code for response in statuses] == [403, 401]
@@ -60,6 +61,18 @@ def test_the_home_shows_where_the_campaign_stands(home):
     assert tab.inner_text("#budget-used") == "12 of 15,000 sentences used"
     assert [tab.inner_text(f"[data-figure={name}] b") for name in ("today", "money")] == ["2", "8.00"]
     assert tab.locator("#curve circle").count() == 1
+
+
+def test_the_home_says_why_the_campaign_is_failing_until_that_is_mended(served, home):
+    team, server = served
+    team.set(budget='"plenty"')
+    try:
+        eventually(lambda: server.get("lead").json()["stage"] == "failing")
+        tab = home()
+        assert (tab.inner_text("#stage"), "budget" in tab.inner_text("#reason")) == ("Failing", True)
+    finally:
+        team.set(budget=15_000)
+    expect(tab.locator("#stage")).to_have_text("Running", timeout=20_000)
 
 
 def test_today_is_the_browsers_day(served, device):
@@ -75,7 +88,8 @@ def test_today_is_the_browsers_day(served, device):
 
 
 def test_a_person_is_retracted_and_reinstated_after_a_preview(served, home):
-    (team, server), tab = served, home("phone")
+    team, server = served
+    tab = home("phone")
     for preview, retracted, status in (("Answers taken out: 2", 2, 401), ("paid again: 2", 0, 200)):
         commits = len(team.campaign.history()["commits"])
         tab.tap(f"[data-name=b][data-act={'retract' if retracted else 'reinstate'}]")
@@ -87,7 +101,9 @@ def test_a_person_is_retracted_and_reinstated_after_a_preview(served, home):
 
 
 def test_a_typed_sentence_is_cut_corrected_and_added(served, home):
-    (team, _), tab, text = served, home(), "แมวกินปลาทู <b>"
+    team, _ = served
+    tab = home()
+    text = "แมวกินปลาทู <b>"
     tab.fill("#sentence", text)
     tab.keyboard.press("Enter")
     tab.click("#trial-board .gap >> nth=0", timeout=60_000)
@@ -114,11 +130,12 @@ def test_a_test_sentence_is_refused_as_a_label_with_the_reason(served):
 
 
 def test_the_budget_can_be_raised_but_not_set_below_what_is_used(served, home):
-    (team, _), tab = served, home()
-    for amount, said in (("1", "has used"), ("20000", "now 20,000")):
+    team, _ = served
+    tab = home()
+    for amount, message in (("1", "has used"), ("20000", "now 20,000")):
         tab.fill("#budget", amount)
         tab.click("#set-budget")
-        expect(tab.locator("#budget-note")).to_contain_text(said)
+        expect(tab.locator("#budget-note")).to_contain_text(message)
     assert team.campaign.status()["budget"] == 20_000
     team.set(budget=15_000)
 
@@ -127,7 +144,8 @@ def test_the_model_is_downloaded_from_the_page(home, tmp_path):
     tab = home()
     with tab.expect_download() as download:
         tab.click("[name=model]")
-    download.value.save_as(path := tmp_path / download.value.suggested_filename)
+    path = tmp_path / download.value.suggested_filename
+    download.value.save_as(path)
     assert (path.name, "".join(rayal.load(path).segment("กาแฟ"))) == ("model.safetensors", "กาแฟ")
 
 

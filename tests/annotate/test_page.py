@@ -459,7 +459,8 @@ def unassigned(team):
 
 def test_a_page_that_someone_has_begun_takes_no_second_person(unassigned, device):
     _, batch = unassigned
-    press(first := visit(device(), batch, "Ann"), "Enter")
+    first = visit(device(), batch, "Ann")
+    press(first, "Enter")
     second = visit(first.context, batch, None)
     second.fill("#name", "b")
     press(second, "Enter")
@@ -468,24 +469,27 @@ def test_a_page_that_someone_has_begun_takes_no_second_person(unassigned, device
     expect(second.locator("#count")).to_have_text("1 of 4 done")
 
 
-@pytest.mark.parametrize(("name", "rows", "said"), [("ann", 2, "that file: 2"), ("b", 0, "is Ann's")])
-def test_a_file_opens_only_for_its_author(unassigned, device, tmp_path, name, rows, said):
+@pytest.mark.parametrize(("name", "rows", "message"), [("ann", 2, "that file: 2"), ("b", 0, "is Ann's")])
+def test_a_file_opens_only_for_its_author(unassigned, device, tmp_path, name, rows, message):
     _, batch = unassigned
-    press(first := visit(device(), batch, "Ann"), "Enter", "Enter")
+    first = visit(device(), batch, "Ann")
+    press(first, "Enter", "Enter")
     second = visit(device(), batch, name)
     second.set_input_files("#file", saved_file(first, tmp_path))
-    expect(second.locator("#loaded")).to_contain_text(said)
+    expect(second.locator("#loaded")).to_contain_text(message)
     assert (second.inner_text("#person"), done(second)) == (name, rows)
 
 
 def test_a_file_that_comes_back_to_the_first_browser_loses_and_doubles_nothing(unassigned, device, tmp_path):
     campaign, batch = unassigned
-    press(office := visit(device(), batch, "Ann"), "Enter")
+    office = visit(device(), batch, "Ann")
+    press(office, "Enter")
     home = visit(device(), batch, "ann")
     home.set_input_files("#file", saved_file(office, tmp_path))
     expect(home.locator("#number")).to_have_value("2")
     press(home, "Enter", "Enter")
-    campaign.ingest(path := saved_file(home, tmp_path))
+    path = saved_file(home, tmp_path)
+    campaign.ingest(path)
     office.set_input_files("#file", path)
     expect(office.locator("#number")).to_have_value("4")
     press(office, "Enter")
@@ -494,8 +498,10 @@ def test_a_file_that_comes_back_to_the_first_browser_loses_and_doubles_nothing(u
 
 
 def test_a_file_that_cuts_a_row_otherwise_leaves_both_cuts_to_choose_from(show, tmp_path):
-    press(first := show(items_of("กา|แฟ")), "Space", "Enter")
-    press(second := show(items_of("กา|แฟ")), "Enter")
+    first = show(items_of("กา|แฟ"))
+    press(first, "Space", "Enter")
+    second = show(items_of("กา|แฟ"))
+    press(second, "Enter")
     second.set_input_files("#file", saved_file(first, tmp_path))
     expect(second.locator(".answer .cut")).to_have_text(["กา|แฟ", "ก|า|แฟ"])
     press(second, "2", "Enter")
@@ -513,7 +519,8 @@ def test_the_copy_box_is_emptied_for_the_next_person(show, tmp_path):
 
 
 def test_a_skipped_row_is_still_skipped_after_a_new_visit(show, tmp_path):
-    press(tab := show(items_of("กา|แฟ", "ชา|นม")), "Space", "s", "b", "n")
+    tab = show(items_of("กา|แฟ", "ชา|นม"))
+    press(tab, "Space", "s", "b", "n")
     tab = visit(tab.context, tmp_path / "page.html")
     press(tab, "b")
     expect(tab.locator("#state")).to_have_text("Skipped")
@@ -611,15 +618,19 @@ def audit_page(campaign, context, path, n):
 
 
 def test_an_abandoned_audit_page_puts_nothing_in_the_next_ones_file(team, device, tmp_path):
-    campaign, context = team().campaign, device()
+    campaign = team().campaign
+    context = device()
     press(audit_page(campaign, context, tmp_path / "a.html", 3), "Enter", "Enter", "Enter")
-    press(tab := audit_page(campaign, context, tmp_path / "b.html", 2), "Enter")
+    tab = audit_page(campaign, context, tmp_path / "b.html", 2)
+    press(tab, "Enter")
     assert len(saved_rows(tab, tmp_path)) == 1
 
 
 def test_rulings_that_were_undone_do_not_come_back(team, device, tmp_path):
-    campaign, context = team().campaign, device()
-    press(tab := audit_page(campaign, context, tmp_path / "a.html", 2), "Enter")
+    campaign = team().campaign
+    context = device()
+    tab = audit_page(campaign, context, tmp_path / "a.html", 2)
+    press(tab, "Enter")
     campaign.revise(saved_file(tab, tmp_path))
     campaign.undo()
     assert done(audit_page(campaign, context, tmp_path / "a.html", 2)) == 0
@@ -627,7 +638,8 @@ def test_rulings_that_were_undone_do_not_come_back(team, device, tmp_path):
 
 def test_rulings_that_release_0_3_0_kept_for_a_campaign_can_be_saved(team, device, tmp_path):
     campaign = team().campaign
-    press(tab := audit_page(campaign, device(), tmp_path / "a.html", 2), "Enter")
+    tab = audit_page(campaign, device(), tmp_path / "a.html", 2)
+    press(tab, "Enter")
     [ruling] = saved_rows(tab, tmp_path)
     key = markup.data_of((tmp_path / "a.html").read_text("utf-8"))["shared_key"]
     put_in_store(tab, [f'["{key}",null,true]', "answer", ruling["id"], 1], ruling | {"answered_at": 1})

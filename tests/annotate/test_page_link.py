@@ -89,11 +89,12 @@ def test_the_next_batch_appears_when_the_rows_run_out(server):
     expect(tab.locator("#board")).to_have_text("มานี")
 
 
-@pytest.mark.parametrize(("stage", "said"), [("closing", "No more batches"), ("failing", "could not be made")])
-def test_no_rows_are_promised_that_are_not_coming(server, stage, said):
+@pytest.mark.parametrize(("stage", "message"), [("closing", "No more batches"), ("failing", "could not be made")])
+def test_no_rows_are_promised_that_are_not_coming(server, stage, message):
     server.stage = stage
-    accept(tab := server.open(), 3)
-    expect(tab.locator("#detail")).to_contain_text(said)
+    tab = server.open()
+    accept(tab, 3)
+    expect(tab.locator("#detail")).to_contain_text(message)
 
 
 def test_a_row_that_is_taken_away_vanishes(server):

@@ -383,3 +383,14 @@ def test_the_log_names_a_batch_with_all_its_rows_and_no_delivery(team, serve):
     items = eventually(lambda: server.items("a"), 120)
     server.save("a", [answer(items[0], "skip")])
     assert server.stop() == f"Round 1 gives the team {len(items)} rows\n"
+
+
+def test_unpriced_work_keeps_the_first_price_that_the_server_sees(team, serve):
+    team = team(**TEAM | {"team": ["a"], "checks": 0})
+    team.rows()
+    server = serve(team)
+    server.save("a", right(team, server.items("a")[:1]))
+    team.set(price_per_sentence=2)
+    eventually(lambda: server.get("a").json()["totals"]["pay"] == 2)
+    team.set(price_per_sentence=5)
+    assert team.campaign.annotators()["annotators"]["a"]["pay"] == 2

@@ -1,6 +1,7 @@
 """One person on two devices, in Chromium, against a real server. Each test takes rows that no other has."""
 
 import json
+import os
 import random
 from dataclasses import dataclass, field
 
@@ -20,7 +21,8 @@ class Device:
     """A browser whose requests get through only while it syncs, so that a test decides what it knows."""
 
     def __init__(self, context, link):
-        self.tab, self.is_online = context.new_page(), True
+        self.tab = context.new_page()
+        self.is_online = True
         self.tab.route("**/api/*", lambda route: route.continue_() if self.is_online else route.abort())
         self.tab.goto(link)
         self.sync()
@@ -116,7 +118,8 @@ def devices(world, device):
 
 
 def test_a_row_that_was_only_open_shows_the_other_devices_answer(world, devices):
-    item, (phone, laptop) = world.unused.pop(0), devices()
+    item = world.unused.pop(0)
+    phone, laptop = devices()
     phone.open(item)
     finished = laptop.accept(item, "Space")
     laptop.sync()
@@ -126,10 +129,12 @@ def test_a_row_that_was_only_open_shows_the_other_devices_answer(world, devices)
 
 @pytest.mark.parametrize("is_accepted", [True, False])
 def test_both_cuts_outlast_a_reload_and_the_person_chooses(world, devices, is_accepted):
-    item, (phone, laptop) = world.unused.pop(0), devices()
+    item = world.unused.pop(0)
+    phone, laptop = devices()
     phone.open(item).press("End", "Space")
     other = phone.shown(item)
-    phone.press(*["Enter"] * is_accepted)
+    if is_accepted:
+        phone.press("Enter")
     finished = laptop.accept(item, "Space")
     laptop.sync()
     phone.sync()
@@ -141,7 +146,8 @@ def test_both_cuts_outlast_a_reload_and_the_person_chooses(world, devices, is_ac
 
 
 def test_an_equal_cut_leaves_the_other_devices_comment(world, devices):
-    item, (phone, laptop) = world.unused.pop(0), devices()
+    item = world.unused.pop(0)
+    phone, laptop = devices()
     laptop.open(item).comment("a name")
     finished = laptop.accept(item)
     phone.accept(item)
@@ -151,7 +157,8 @@ def test_an_equal_cut_leaves_the_other_devices_comment(world, devices):
 
 
 def test_a_stale_device_does_not_overwrite_a_ruling(world, devices):
-    dispute, (phone, laptop) = world.dispute(), devices("lead")
+    dispute = world.dispute()
+    phone, laptop = devices("lead")
     ruling = laptop.accept(dispute, "1")
     phone.accept(dispute, "2")
     laptop.sync()
@@ -168,8 +175,36 @@ def test_a_dispute_is_ruled_neither_by_enter_nor_by_skip(world, device):
     assert (lead.state(dispute), world.stored(dispute, "lead")) == ("open", None)
 
 
+def test_skip_leaves_a_ruling_standing_and_does_not_say_skipped(world, device):
+    dispute = world.dispute()
+    lead = Device(device(**TALL), world.server.links["lead"])
+    ruling = lead.accept(dispute, "2")
+    lead.open(dispute).press("s")
+    lead.sync()
+    assert (lead.state(dispute), world.stored(dispute, "lead")) == ("accepted", ruling)
+
+
+def test_a_ruling_that_is_undone_is_open_again_on_the_page(world, device):
+    dispute = world.dispute()
+    lead = Device(device(**TALL), world.server.links["lead"])
+    lead.accept(dispute, "2")
+    lead.sync()
+    assert world.team.campaign.undo()["undone"].startswith("1 ruling")
+    eventually(lambda: not world.stored(dispute, "lead"))
+    lead.sync(reload=True)
+    assert (lead.state(dispute), world.stored(dispute, "lead")) == ("open", None)
+
+
+def test_the_counters_agree_while_answers_are_not_yet_committed(world, device):
+    laptop = Device(device(**TALL), world.server.links["a"])
+    laptop.accept(world.unused.pop(0))
+    laptop.sync()
+    assert laptop.tab.inner_text("#count").split()[0] == laptop.tab.inner_text("#totals").split()[0]
+
+
 def test_what_release_0_3_0_left_in_the_browser_is_sent_and_resumed(world, device):
-    answered, begun = world.unused.pop(0), world.unused.pop(0)
+    answered = world.unused.pop(0)
+    begun = world.unused.pop(0)
     phone = Device(device(**TALL), world.server.links["a"])
     space = json.dumps([Store.open(str(world.team.location)).key, "a", False], separators=(",", ":"))
     unsent = answer(answered, suggested(answered), annotator="a", issue=answered["issue"], replaces=[])
@@ -180,43 +215,68 @@ def test_what_release_0_3_0_left_in_the_browser_is_sent_and_resumed(world, devic
     assert (world.stored(answered), phone.open(begun).shown(begun)[1]) == ((suggested(answered), ""), "begun")
 
 
+@pytest.mark.parametrize(("is_seen", "saving"), [(True, "All saved"), (False, "1 with two cuts to choose from")])
+def test_a_change_that_arrives_after_the_next_batch_is_stored_or_offered(team, device, is_seen, saving):
+    team = team(team=["a"], n=2, checks=0)
+    team.rows()
+    server = Server(team.location)
+    try:
+        items = server.items("a")
+        phone = Device(device(**TALL), server.links["a"])
+        server.save("a", [answer(items[0], suggested(items[0]))])
+        if is_seen:
+            phone.sync()
+        changed, _ = phone.accept(items[0], "Space")
+        server.save("a", [answer(item, suggested(item)) for item in items[1:]])
+        eventually(lambda: server.open_items("a"), 120)
+        phone.sync()
+        assert phone.tab.inner_text("#saving") == saving
+    finally:
+        server.stop(kill=True)
+    assert team.labels()[items[0]["text"]] == (changed if is_seen else suggested(items[0]))
+    assert team.campaign.status()["rejected"] == 0
+
+
 @dataclass
 class RowModel:
     """What should be stored for a row. An answer counts only if its device had seen the stored one."""
 
     history: list = field(default_factory=list)
     seen: dict = field(default_factory=dict)
-    held: dict = field(default_factory=dict)
+    unsent: dict = field(default_factory=dict)
 
     @property
     def stored(self):
         return self.history[-1] if self.history else None
 
     def accept(self, device, value):
-        self.held[device] = value, self.seen.get(device, 0)
+        self.unsent[device] = value, self.seen.get(device, 0)
 
     def sync(self, device):
-        if device in self.held:
-            (cut, comment), seen = self.held[device]
+        if device in self.unsent:
+            (cut, comment), seen = self.unsent[device]
             if seen == len(self.history):
                 self.history.append((cut, comment))
             if cut == self.stored[0] and comment in ("", self.stored[1]):
-                del self.held[device]
+                del self.unsent[device]
         self.seen[device] = len(self.history)
 
 
-def test_random_actions_on_two_devices_store_what_the_model_says(world, devices):
-    chance, pair = random.Random(1), devices()
+@pytest.mark.parametrize("seed", range(1, 11 if os.environ.get("RAYAL_TEST_LONG") else 2))
+def test_random_actions_on_two_devices_store_what_the_model_says(world, devices, seed):
+    chance = random.Random(seed)
+    pair = devices()
     rows = [(world.unused.pop(0), RowModel()) for _ in range(2)]
     for step in range(40):
-        device, (item, model) = chance.choice(pair), chance.choice(rows)
+        device = chance.choice(pair)
+        item, model = chance.choice(rows)
         action = chance.choice(["accept", "change", "change", "comment", "skip", "sync", "sync", "reload"])
         if action in ("sync", "reload"):
             device.sync(reload=action == "reload")
             for item, model in rows:
                 model.sync(device)
                 assert world.stored(item) == model.stored, step
-                assert (device.state(item) == "contested") == (device in model.held), step
+                assert (device.state(item) == "contested") == (device in model.unsent), step
         elif action == "skip":
             _, comment = device.open(item).shown(item)
             device.press("s")
@@ -224,7 +284,7 @@ def test_random_actions_on_two_devices_store_what_the_model_says(world, devices)
         else:
             if action == "comment":
                 device.open(item).comment(f"step {step}")
-            keys = [chance.choice(["Home", "End"]), "Space"] * (action == "change")
+            keys = [chance.choice(["Home", "End"]), "Space"] if action == "change" else []
             model.accept(device, device.accept(item, *keys))
     labels = world.team.labels()
     for item, model in rows:

@@ -65,7 +65,8 @@ def advice(series: Series, prior: Prior) -> Advice:
 
     rise = rise_from(batch.labels)
     hour_gain = interval(rise_from(batch.labels / batch.cost["hours"]))
-    price, value = batch.cost["money"], 100 * float(rise.mean()) * settings.value_per_f1_point
+    price = batch.cost["money"]
+    value = 100 * float(rise.mean()) * settings.value_per_f1_point
     reason = f"the next batch should add about {np.median(rise):.4f} word F1"
     if settings.value_per_f1_point:
         reason += f", which is worth {value:,.0f} and costs {price:,.0f} {settings.currency}".rstrip()

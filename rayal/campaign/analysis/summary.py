@@ -159,7 +159,8 @@ def _worth_going_on(series: Series, advice: Advice, batch: NextBatch) -> tuple[s
 
 def _next_hour(series: Series, batch: NextBatch) -> str:
     """Say what one more hour of work should cost and buy."""
-    cost, gain = upcoming(series).cost, batch["hour_gain"]
+    cost = upcoming(series).cost
+    gain = batch["hour_gain"]
     price = f", for about {amount(cost['money'] / cost['hours'], 'money', series.settings)}," if cost["money"] else ""
     if not (words := _in_ten_thousand(gain["median"])):
         return f"The next hour of work{price} should buy under one more right word in 10,000."

@@ -23,7 +23,9 @@ class Upcoming(NamedTuple):
 
 def upcoming(series: Series) -> Upcoming:
     """Return the next batch of a campaign whose model has learnt some bought labels."""
-    settings, ledger, latest = series.settings, series.store.ledger(), series.points[-1]
+    settings = series.settings
+    ledger = series.store.ledger()
+    latest = series.points[-1]
     out = sum(entry.state == "pending" for entry in ledger.bought.values())
     labels_before = max(len(ledger.own(None)) + out, latest.sentences)
     usual = _usual_size(series, labels_before)

@@ -39,13 +39,15 @@ class Attendance(NamedTuple):
 def due_moves(index: LedgerIndex, settings: CampaignSettings, attendance: Attendance) -> list[MoveRow]:
     """Return the moves that should be made now."""
     people = at_work(settings, index.ledger)
-    held = _held_rows(index)
-    if unowned := list(_dealt(held.pop(UNSIGNED, []), people)):
+    by_holder = _held_rows(index)
+    if unowned := list(_dealt(by_holder.pop(UNSIGNED, []), people)):
         return unowned
     team = set(map(voter_of, people))
     movable: list[_Held] = []
-    for holder in sorted(held.keys() - index.ledger.retracted_voters):  # a retraction has offered its rows again
-        rows = _spare_rows(holder, held[holder], index, settings, attendance) if holder in team else held[holder]
+    for holder in sorted(by_holder.keys() - index.ledger.retracted_voters):  # a retraction has offered its rows again
+        rows = by_holder[holder]
+        if holder in team:
+            rows = _spare_rows(holder, rows, index, settings, attendance)
         movable += reversed(rows)
     return list(_handed_on(movable, [name for name in attendance.idle if name in people]))
 

@@ -135,7 +135,7 @@ export class Row {
   /** @returns {"open" | "edited" | "contested" | "accepted" | "skipped"} */
   get state() {
     if (this.rivals.length) return "contested";
-    if (!this.answer || this.isUnsettled) return "open";
+    if (!this.answer || this.refusal || this.isUnsettled) return "open";
     if (!this.isDone) return "edited";
     return readGaps(this.answer) === null ? "skipped" : "accepted";
   }
