@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from rayal.campaign import budget
-from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
+from rayal.campaign.analysis.trust import overlap_warning, seen_test_warning, staleness_warning
 from rayal.campaign.budget import PricedWork
 from rayal.campaign.intake import spool
 from rayal.campaign.labels.effort import Effort, cost_model, effort
@@ -150,6 +150,7 @@ def _problems(store: Store, settings: CampaignSettings) -> Iterator[str | None]:
     yield last_run_warning(store, holder is not None)
     yield describe(holder) if holder and holder["stuck"] else None
     yield overlap_warning(store, *store.evaluations[-1:])
+    yield seen_test_warning(store)
     if count := store.tally["unissued"]:
         yield f"{many(count, 'answered sentence', 'is')} from a batch that the log lacks, and will count once drawn."
 
