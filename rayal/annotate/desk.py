@@ -1,7 +1,5 @@
 """What the lead does from their page. Each act calls the function behind its command."""
 
-import json
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +10,7 @@ from rayal.campaign.corrections import additions, retracting, undoing
 from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError
-from rayal.formats.reading import ReadOptions
-from rayal.formats.tools.page.items import Item, Question, build_items
+from rayal.formats.tools.page.items import Item, Question, build_items, from_gap_marks
 from rayal.models import stored
 from rayal.storage import files
 from rayal.text.sentence import Sentence
@@ -68,15 +65,12 @@ class Desk:
         segmenter = stored.from_bytes(self._store.blobs.get(blob), blob)
         return build_items([Question(text, Sentence.from_tokens(segmenter.segment(text)))])[0]
 
-    def add_label(self, row: dict[str, str]) -> bool:
-        """Add a row of labels for training. Return False if the campaign had that very label already."""
-        with self._latest() as store, tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
-            print(json.dumps(row), file=file, flush=True)
-            result = additions.add_labels(store, [file.name], ReadOptions("jsonl"), dry_run=False)
-        if result["rejected"]:
-            _, _, refusal = result["notes"][0].partition(": ")  # the file's name means nothing to the lead
-            raise InputError(refusal)
-        return bool(result["accepted"])
+    def add_label(self, text: str, gaps: str) -> bool:
+        """Add a label for training. Return False if the campaign had that very label already."""
+        if len(gaps) != len(text) - 1:
+            raise InputError("The cut is not of this sentence. Cut it again.")
+        with self._latest() as store:
+            return additions.add_label(store, from_gap_marks(text, gaps))
 
     def set_budget(self, amount: float) -> None:
         with self._latest() as store:

@@ -22,8 +22,7 @@ class _Sentence(BaseModel):
 
 
 class _Label(_Sentence):
-    segmented: str | None = None
-    partial: str | None = None
+    gaps: Annotated[str, Field(pattern="^[01]*$")]
 
 
 class _Budget(BaseModel):
@@ -49,7 +48,7 @@ def lead_routes(url: str) -> APIRouter:
 
     @router.post("/label")
     def add_label(label: _Label) -> object:
-        return {"is_new": desk.add_label(label.model_dump(exclude_none=True))}
+        return {"is_new": desk.add_label(label.text, label.gaps)}
 
     @router.post("/budget")
     def set_budget(body: _Budget) -> None:

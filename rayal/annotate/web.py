@@ -7,6 +7,7 @@ from typing import Annotated
 import uvicorn
 from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from starlette.requests import ClientDisconnect
 
@@ -72,6 +73,11 @@ def _application(server: Server, address: Address) -> FastAPI:
     @app.exception_handler(RayalError)
     async def explain(_: Request, error: RayalError) -> Response:
         return JSONResponse({"detail": str(error)}, 422)
+
+    @app.exception_handler(RequestValidationError)
+    async def name_bad_field(_: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        return JSONResponse({"detail": f"Check `{first['loc'][-1]}`. {first['msg']}."}, 422)
 
     @app.get("/")
     async def show_page() -> Response:

@@ -1,6 +1,7 @@
 """The lead's page, in Chromium, against a real server."""
 
 import io
+import json
 import time
 import zipfile
 
@@ -49,7 +50,7 @@ def test_no_annotators_link_reaches_anything_of_the_leads(served):
     for route in lead_routes(str(team.location)).routes:
         [method] = route.methods
         path = route.path.format(kind="labels")
-        body = {"name": "b", "dry_run": False, "text": "กาแฟ", "segmented": "กา|แฟ", "budget": 99}
+        body = {"name": "b", "dry_run": False, "text": "กาแฟ", "gaps": "010", "budget": 99}
         statuses = [server.http.request(method, path, json=body, headers=sent) for sent in (server.headers("a"), {})]
         assert [response.status_code for response in statuses] == [403, 401]
     assert "overview" not in server.get("a").json()
@@ -115,18 +116,33 @@ def test_a_typed_sentence_is_cut_corrected_and_added(served, home):
     assert team.labels(set="seed")[text].count("|") == shown
 
 
-def test_one_word_can_be_added(served):
+def post_label(server, text, gaps):
+    body = json.dumps({"text": text, "gaps": gaps})
+    headers = server.headers("lead") | {"Content-Type": "application/json"}
+    return server.http.post("api/lead/label", content=body, headers=headers).json()
+
+
+@pytest.mark.parametrize("name", ["กาญจนบุรี", "มหาวิทยาลัยเทคโนโลยีพระจอมเกล้าพระนครเหนือ"])
+def test_one_name_can_be_added_however_long(served, name):
+    team, server = served
+    assert post_label(server, name, "0" * (len(name) - 1)) == {"is_new": True}
+    assert team.labels(set="seed")[name] == name
+
+
+@pytest.mark.parametrize(
+    ("text", "gaps", "cause"),
+    [("\ud800ก", "0", "Check `text`"), ("กา", "2", "Check `gaps`"), ("กา", "00", "The cut is not")],
+)
+def test_a_bad_label_is_refused_in_words(served, text, gaps, cause):
     _, server = served
-    label = {"text": "กาญจนบุรี", "segmented": "กาญจนบุรี|"}
-    assert server.http.post("api/lead/label", json=label, headers=server.headers("lead")).json() == {"is_new": True}
+    assert post_label(server, text, gaps)["detail"].startswith(cause)
 
 
 def test_a_test_sentence_is_refused_as_a_label_with_the_reason(served):
     team, server = served
     text = next(iter(team.labels(set="test")))
-    label = {"text": f"ดู{text}", "segmented": f"ดู|{team.labels(set='test')[text]}"}
-    refused = server.http.post("api/lead/label", json=label, headers=server.headers("lead"))
-    assert refused.json()["detail"].startswith("this holds a validation or test sentence")
+    refusal = post_label(server, f"ดู{text}", "01".ljust(len(text) + 1, "0"))["detail"]
+    assert refusal.startswith("It was not added, because this holds a validation or test sentence")
 
 
 def test_the_budget_can_be_raised_but_not_set_below_what_is_used(served, home):

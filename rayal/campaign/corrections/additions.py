@@ -13,10 +13,11 @@ from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import RevisionRow, gaps_to_text
 from rayal.campaign.log.events import Revised
 from rayal.campaign.log.store import Store
-from rayal.errors import RowError, bad_file
+from rayal.errors import InputError, RowError, bad_file
 from rayal.formats.label_files import answers_in
 from rayal.formats.labelled import by_row
 from rayal.formats.reading import ReadOptions
+from rayal.formats.text.pipe import to_pipe
 from rayal.selection.held_out import HeldOut
 from rayal.storage import files
 from rayal.text.ids import sentence_id
@@ -46,7 +47,7 @@ class _Verdicts:
 
     new: dict[str, Sentence] = field(default_factory=dict)
     unchanged: int = 0
-    refusals: list[str] = field(default_factory=list)
+    refusals: list[tuple[_OwnLabel, RowError]] = field(default_factory=list)
 
 
 def add_labels(store: Store, urls: Sequence[str], read_options: ReadOptions, dry_run: bool) -> IntakeResult:
@@ -54,6 +55,20 @@ def add_labels(store: Store, urls: Sequence[str], read_options: ReadOptions, dry
     contents = {url: files.read(url) for url in urls}
     labels = _read(contents, read_options)
     deliveries = [] if dry_run else [store.deliveries_folder.put(data) for data in contents.values()]
+    return _reported(_record(store, labels, deliveries, dry_run), dry_run)
+
+
+def add_label(store: Store, label: Sentence) -> bool:
+    """Record one label that was typed on a page. Return False if the campaign had that very label already."""
+    delivery = store.deliveries_folder.put(to_pipe(label).encode())
+    verdicts = _record(store, [_OwnLabel(label, delivery, 1)], [delivery], dry_run=False)
+    if verdicts.refusals:
+        [(_, problem)] = verdicts.refusals
+        raise InputError(f"It was not added, because {problem.cause}. {_HELD_OUT.remedy}.")
+    return bool(verdicts.new)
+
+
+def _record(store: Store, labels: Sequence[_OwnLabel], deliveries: list[str], dry_run: bool) -> _Verdicts:
     attempts: list[_Verdicts] = []
 
     def decide() -> Revised | None:
@@ -75,7 +90,7 @@ def add_labels(store: Store, urls: Sequence[str], read_options: ReadOptions, dry
         )
 
     store.commit(decide)
-    return _reported(attempts[-1], dry_run)
+    return attempts[-1]
 
 
 def _read(contents: dict[str, bytes], read_options: ReadOptions) -> list[_OwnLabel]:
@@ -101,14 +116,19 @@ def _judged(labels: Sequence[_OwnLabel], ledger: Ledger) -> _Verdicts:
             verdicts.unchanged += 1
         elif others or is_leak:
             problem = _HELD_OUT if not others else _STILL_OUT if others[0].awaited else _ALREADY_HELD
-            verdicts.refusals.append(printable(str(bad_file(given.file, problem.cause, problem.remedy, given.line))))
+            verdicts.refusals.append((given, problem))
         else:
             verdicts.new[identity] = given.label
     return verdicts
 
 
+def _refusal_note(own_label: _OwnLabel, problem: RowError) -> str:
+    return printable(str(bad_file(own_label.file, problem.cause, problem.remedy, own_label.line)))
+
+
 def _reported(verdicts: _Verdicts, dry_run: bool) -> IntakeResult:
-    for refusal in verdicts.refusals[:_SHOWN]:
+    notes = [_refusal_note(own_label, problem) for own_label, problem in verdicts.refusals]
+    for refusal in notes[:_SHOWN]:
         log.warning("%s", refusal)
     if len(verdicts.refusals) > _SHOWN:
         log.warning("More rows were rejected, which --json lists under `notes`")
@@ -120,7 +140,7 @@ def _reported(verdicts: _Verdicts, dry_run: bool) -> IntakeResult:
         unissued=0,
         rejected=len(verdicts.refusals),
         unanswered=0,
-        notes=verdicts.refusals,
+        notes=notes,
         rejects=[],
         unreadable=[],
         dry_run=dry_run,

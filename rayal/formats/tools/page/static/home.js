@@ -2,7 +2,6 @@
 
 import { Board } from "./board.js";
 import { byId, download } from "./dom.js";
-import { writeGaps } from "./notation.js";
 import { showOverview } from "./overview.js";
 import { setText } from "./panels.js";
 import { say } from "./phrases.js";
@@ -146,7 +145,7 @@ export class Home {
     if (!this.#trial) return "";
     if (this.#trial.isUncut) throw new Error(say("cutFirst"));
     const { text } = this.#trial.item;
-    const { is_new } = await this.#post("label", { text, ...writeGaps(text, this.#trial.gaps) });
+    const { is_new } = await this.#post("label", { text, gaps: this.#trial.gaps });
     this.#showTrial(null);
     inputById("sentence").value = "";
     return say(is_new ? "labelAdded" : "labelKnown");

@@ -107,6 +107,7 @@ function render() {
   setText("guideline-text", work?.data.guideline ?? say("defaultGuideline"));
   showProgress(work);
   for (const id of ["skip", "unsure"]) byId(id).hidden = Boolean(work?.data.lead);
+  setText("mark-unsure", say(work?.data.lead ? "markUndecided" : "markUnsure"));
   byId("later").hidden = !work?.data.lead;
   for (const id of ["accept", "skip", "later"]) byId(id).toggleAttribute("disabled", !current);
   byId("unsure").toggleAttribute("disabled", board.cursor < 0);

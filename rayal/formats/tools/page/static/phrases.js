@@ -196,6 +196,7 @@ const PHRASES = {
   markBreak: ["break", "แบ่งคำ"],
   markAdded: ["added", "เพิ่มเอง"],
   markRemoved: ["removed", "ลบออก"],
+  markUndecided: ["undecided", "ยังไม่ได้ตัดสิน"],
   markUnsure: ["unsure (hold or right-click)", "ไม่แน่ใจ (กดค้างหรือคลิกขวา)"],
   byGap: ["Move by a gap", "เลื่อนทีละตำแหน่ง"],
   byWord: ["Move by a word", "เลื่อนทีละคำ"],
