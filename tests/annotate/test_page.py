@@ -503,7 +503,7 @@ def test_a_file_that_cuts_a_row_otherwise_leaves_both_cuts_to_choose_from(show, 
     second = show(items_of("กา|แฟ"))
     press(second, "Enter")
     second.set_input_files("#file", saved_file(first, tmp_path))
-    expect(second.locator(".answer .cut")).to_have_text(["กา|แฟ", "ก|า|แฟ"])
+    expect(second.locator(".answer .cut")).to_have_text(["ก‿า|แฟ", "ก|า|แฟ"])
     press(second, "2", "Enter")
     assert [row["segmented"] for row in saved_rows(second, tmp_path)] == ["ก|า|แฟ"]
 

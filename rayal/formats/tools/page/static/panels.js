@@ -12,10 +12,10 @@ import { say } from "./phrases.js";
 /** @type {{row?: Row, content?: string}} */
 let choicesShown = {};
 
-/** Shows a string as running text with its cuts. @param {Row} row @param {number} start @param {string} gaps */
-function cutText(row, start, gaps) {
+/** Shows a string as running text with its cuts. @param {Row} row @param {number} start @param {string} gaps
+ * @param {Set<number>} disputed */
+function cutText(row, start, gaps, disputed = new Set()) {
   const letters = Array.from(row.item.text).slice(start, start + gaps.length + 1);
-  const disputed = new Set(row.disputed);
   const shown = element("span", { class: "cut" });
   for (const { text, last } of clustersOf(letters.join(""), row.item.allowed.slice(start, start + gaps.length))) {
     shown.append(...visible(text));
@@ -48,8 +48,9 @@ export function showChoices(row, hints, use) {
   if (row === choicesShown.row && content === choicesShown.content) return; // so that no button vanishes under a finger
   choicesShown = { row, content };
   const [from, to] = (row.standsAlone && row.item.stretch) || [0, Infinity];
+  const disputed = new Set(row.differencesAmong(cuts));
   const answers = cuts.map(({ name, gaps, comment, isOwn }) => {
-    const said = element("span", {}, gaps === null ? say("skipped") : cutText(row, from, gaps.slice(from, to - 1)));
+    const said = element("span", {}, gaps === null ? say("skipped") : cutText(row, from, gaps.slice(from, to - 1), disputed));
     if (comment) said.append(element("q", {}, comment));
     const button = element("button", { class: "answer" }, element("strong", {}, name), said);
     button.toggleAttribute("disabled", gaps === null);

@@ -45,8 +45,8 @@ const PHRASES = {
   later: ["Later", "ไว้ทีหลัง"],
   contested: ["Choose a cut", "กรุณาเลือกการแบ่ง"],
   choose: [
-    "This row was also answered somewhere else. Accept keeps the cut below, or pick your other one first.",
-    "แถวนี้มีคำตอบจากที่อื่นด้วย กดยืนยันเพื่อใช้การแบ่งด้านล่าง หรือเลือกอีกแบบของคุณก่อน",
+    "This row was also answered somewhere else. Accept keeps the saved cut, unless you pick your other one first.",
+    "แถวนี้มีคำตอบจากที่อื่นด้วย กดยืนยันเพื่อใช้การแบ่งที่บันทึกไว้ หรือเลือกอีกแบบของคุณก่อน",
   ],
   keptAnswer: ["Saved", "ที่บันทึกไว้"],
   otherAnswer: ["Your other cut", "อีกแบบของคุณ"],

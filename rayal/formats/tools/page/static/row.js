@@ -177,7 +177,12 @@ export class Row {
 
   /** Lists the gaps on which the answers that the lead is shown do not agree, or that someone was unsure of. */
   get disputed() {
-    const given = (this.item.answers ?? []).flatMap(({ gaps }) => gaps ?? []);
+    return this.differencesAmong(this.item.answers ?? []);
+  }
+
+  /** Lists the gaps at which these cuts differ, or one is unsure. @param {{gaps: string | null}[]} cuts */
+  differencesAmong(cuts) {
+    const given = cuts.flatMap(({ gaps }) => gaps ?? []);
     const differs = (/** @type {number} */ at) => given.some((gaps) => gaps[at] === "?" || gaps[at] !== given[0][at]);
     return Array.from(this.item.allowed, (_, at) => at).filter((at) => this.isEditable(at) && differs(at));
   }
