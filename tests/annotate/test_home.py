@@ -8,11 +8,13 @@ import zipfile
 import pytest
 from annotators import Team
 from playwright.sync_api import expect
-from served import Server, answer, eventually
+from served import Server, answer, eventually, long
 from support import ROOT
 
 import rayal
+from rayal.annotate.desk import Desk
 from rayal.annotate.lead_routes import lead_routes
+from rayal.errors import InputError
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 
@@ -73,7 +75,16 @@ def test_the_home_says_why_the_campaign_is_failing_until_that_is_mended(served, 
         assert (tab.inner_text("#stage"), "budget" in tab.inner_text("#reason")) == ("Failing", True)
     finally:
         team.set(budget=15_000)
+    eventually(lambda: server.get("lead").json()["stage"] == "running")
+    tab.evaluate("dispatchEvent(new Event('focus'))")
     expect(tab.locator("#stage")).to_have_text("Running", timeout=20_000)
+
+
+def test_the_home_does_not_say_running_while_its_server_is_away(home):
+    tab = home()
+    tab.context.set_offline(True)
+    tab.evaluate("dispatchEvent(new Event('focus'))")
+    expect(tab.locator("#stage")).to_have_text("Unreachable", timeout=20_000)
 
 
 def test_today_is_the_browsers_day(served, device):
@@ -99,6 +110,19 @@ def test_a_person_is_retracted_and_reinstated_after_a_preview(served, home):
         tab.tap("#confirm")
         eventually(lambda status=status: server.get("b").status_code == status)
         assert team.campaign.annotators()["annotators"]["b"]["retracted"] == retracted
+
+
+def test_people_are_reinstated_latest_first_so_that_no_row_is_bought_twice(team):
+    team = team(team=["a", "b", "c"], n=6, checks=0, overlap=0)
+    team.play()
+    desk = Desk(str(team.location))
+    desk.retract("a", dry_run=False)
+    desk.retract("b", dry_run=False)
+    with pytest.raises(InputError, match="First take back retraction 2, of b"):
+        desk.reinstate("a", dry_run=True)
+    desk.reinstate("b", dry_run=False)
+    desk.reinstate("a", dry_run=False)
+    assert team.campaign.status()["pending"] == 0
 
 
 def test_a_typed_sentence_is_cut_corrected_and_added(served, home):
@@ -172,6 +196,7 @@ def test_an_archive_is_downloaded(served, kind, member):
     assert any(name.startswith(member) for name in zipfile.ZipFile(io.BytesIO(response.content)).namelist())
 
 
+@long
 def test_the_report_is_downloaded(served):
     _, server = served
     report = server.http.get("api/lead/download/report", headers=server.headers("lead"), timeout=300).text

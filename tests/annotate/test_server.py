@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from annotators import Team
-from served import Server, answer, eventually
+from served import Server, answer, eventually, long
 
 import rayal
 from rayal.annotate.address import Address
@@ -378,6 +378,7 @@ def test_status_does_not_send_a_served_campaigns_lead_to_the_inbox(shared):
     assert (server.url in advice, "inbox" in advice) == (True, False)
 
 
+@long
 def test_the_log_names_a_batch_with_all_its_rows_and_no_delivery(team, serve):
     server = serve(team(**TEAM | {"team": ["a"]}))
     items = eventually(lambda: server.items("a"), 120)

@@ -1,7 +1,7 @@
 """`rayal serve` runs the campaign."""
 
 import pytest
-from served import Server, answer, eventually
+from served import Server, answer, eventually, long
 from support import alive, cli, family, finished, spawn
 
 import rayal
@@ -38,6 +38,7 @@ def test_the_next_batch_comes_while_people_still_have_rows(served, gold):
     assert campaign.status()["pending"] > 0
 
 
+@long
 def test_one_person_finishes_the_campaign_if_the_other_never_comes(served, gold):
     server, campaign = served("--budget", 70)
     stages = []
@@ -81,6 +82,7 @@ def test_a_round_that_fails_is_reported_and_the_server_goes_on(served, gold, tmp
     assert work(server, gold, "b")
 
 
+@long
 def test_a_file_in_the_working_folder_stands_in_for_no_module(served, tmp_path):
     (tmp_path / "psutil.py").write_text("raise SystemExit(1)")
     server, _ = served()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pytest
 from annotators import Team
 from playwright.sync_api import expect
-from served import Server, answer, eventually, put_in_store
+from served import Server, answer, eventually, long, put_in_store
 
 from rayal.campaign.log.store import Store
 from rayal.formats.text.pipe import to_pipe
@@ -216,6 +216,7 @@ def test_what_release_0_3_0_left_in_the_browser_is_sent_and_resumed(world, devic
 
 
 @pytest.mark.parametrize(("is_seen", "saving"), [(True, "All saved"), (False, "1 with two cuts to choose from")])
+@long
 def test_a_change_that_arrives_after_the_next_batch_is_stored_or_offered(team, device, is_seen, saving):
     team = team(team=["a"], n=2, checks=0)
     team.rows()

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, NotRequired, TypedDict
 
 from rayal.campaign.labels.answer import LEAD, voter_of
@@ -38,31 +38,45 @@ class _Act(NamedTuple):
 
 def undo(store: Store, revision: int | None) -> UndoResult:
     """Undo that revision, or else the lead's latest act that is still in force."""
-    refusal = f"{store.url}: there is no such revision to undo. `rayal history` lists them."
-    return _undo_latest(store, lambda act: revision is None or act.undoing == Undone(revision=revision), refusal)
+
+    def choose(acts: Sequence[_Act]) -> _Act:
+        wanted = [act for act in acts if revision is None or act.undoing == Undone(revision=revision)]
+        if not wanted:
+            raise InputError(f"{store.url}: there is no such revision to undo. `rayal history` lists them.")
+        return wanted[-1]
+
+    return _undo_chosen(store, choose)
 
 
 def reinstate(store: Store, annotator: str) -> UndoResult:
-    """Undo this person's retraction, whatever the lead has done since."""
+    """Undo this person's retraction. It must be the latest, since a later one may have offered the same rows again."""
 
     def retracts_them(act: _Act) -> bool:
         retracted = act.event.annotator if isinstance(act.event, Retracted) else None
         return retracted is not None and voter_of(retracted) == voter_of(annotator)
 
-    return _undo_latest(store, retracts_them, f"{annotator!r} is not retracted.")
+    def choose(acts: Sequence[_Act]) -> _Act:
+        retractions = [act for act in acts if isinstance(act.event, Retracted)]
+        if not any(map(retracts_them, retractions)):
+            raise InputError(f"{annotator!r} is not retracted.")
+        latest = retractions[-1]
+        if not retracts_them(latest):
+            raise InputError(f"First take back {latest.description}, which came later. You can then make it again.")
+        return latest
+
+    return _undo_chosen(store, choose)
 
 
-def _undo_latest(store: Store, is_wanted: Callable[[_Act], bool], refusal: str) -> UndoResult:
+def _undo_chosen(store: Store, choose: Callable[[Sequence[_Act]], _Act]) -> UndoResult:
     chosen: list[_Act] = []
 
     def decide() -> _Undoing:
-        chosen[:] = filter(is_wanted, _acts(store))
-        if not chosen:
-            raise InputError(refusal)
+        chosen.append(choose(list(_acts(store))))
         return chosen[-1].undoing
 
     store.refresh()
-    out_before, aside_before = store.tally["out_by_batch"], _set_aside(store.ledger())
+    out_before = store.tally["out_by_batch"]
+    aside_before = _set_aside(store.ledger())
     event = store.commit(decide)
     if not store.is_rehearsal:
         _warn_of_effects(store, out_before, aside_before)

@@ -47,7 +47,7 @@ export class Home {
     return [...byId("downloads").querySelectorAll("button")];
   }
 
-  /** @param {Overview} overview @param {Stage} stage */
+  /** @param {Overview} overview @param {Stage | "noServer"} stage */
   show(overview, stage) {
     showOverview(overview, stage);
     for (const button of this.#downloadButtons) button.disabled = NEEDS_MODEL.has(button.name) && !overview.has_model;

@@ -83,7 +83,7 @@ function renderHome() {
   byId("to-disputes").setAttribute("aria-current", String(wantsDisputes));
   if (!work || !overview) return;
   setText("to-disputes", say("disputes", work.rows.filter((row) => !row.isDone).length));
-  home?.show(overview, stage);
+  home?.show(overview, link?.state === "away" ? "noServer" : stage);
 }
 
 /** @param {boolean} toDisputes */

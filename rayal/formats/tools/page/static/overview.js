@@ -50,12 +50,18 @@ function figuresOf({ accuracy, people, rows_out, hours, to_pay, money_out, curre
   return figures;
 }
 
-/** @param {Overview} overview @param {Stage} stage */
+/** @param {Overview} overview @param {Stage | "noServer"} stage */
 function showStage({ round, reason, uncounted }, stage) {
   byId("stage").dataset.stage = stage;
   setText("stage", say(stage));
   setText("round", round ? say("round", round) : say("firstBatch"));
-  const explanations = { running: "", closing: say("whyClosing"), failing: say("whyFailing", reason ?? ""), finished: say("whyFinished", reason ?? "") };
+  const explanations = {
+    running: "",
+    closing: say("whyClosing"),
+    failing: say("whyFailing", reason ?? ""),
+    finished: say("whyFinished", reason ?? ""),
+    noServer: say("whyNoServer"),
+  };
   setText("reason", explanations[stage]);
   setText("uncounted", uncounted ? say("counting", uncounted) : "");
 }
@@ -109,7 +115,7 @@ function drawIfNew(part, content, draw) {
   drawn.set(part, state);
 }
 
-/** @param {Overview} overview @param {Stage} stage */
+/** @param {Overview} overview @param {Stage | "noServer"} stage */
 export function showOverview(overview, stage) {
   const { curve, people } = overview;
   showStage(overview, stage);

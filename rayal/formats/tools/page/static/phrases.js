@@ -84,6 +84,11 @@ const PHRASES = {
   running: ["Running", "กำลังดำเนินการ"],
   closing: ["Finishing", "ใกล้เสร็จ"],
   failing: ["Failing", "ขัดข้อง"],
+  noServer: ["Unreachable", "ติดต่อไม่ได้"],
+  whyNoServer: [
+    "These are the last figures that the server gave. Check your connection, and that rayal serve is running.",
+    "ตัวเลขเหล่านี้เป็นข้อมูลล่าสุดที่ได้จากเซิร์ฟเวอร์ กรุณาตรวจการเชื่อมต่อ และตรวจว่า rayal serve ยังทำงานอยู่",
+  ],
   whyClosing: [
     "No more batches are planned. The campaign finishes once its rows are back and the model has learnt them.",
     "ไม่มีงานชุดใหม่แล้ว โครงการจะสิ้นสุดเมื่อได้รับงานครบและโมเดลเรียนรู้เสร็จ",
