@@ -55,6 +55,15 @@ def test_one_person_finishes_the_campaign_if_the_other_never_comes(served, gold)
     assert status["delivered"]["sentences"] > 55
 
 
+@long
+def test_someone_who_stays_away_stops_nobody_and_gets_no_heap_of_rows(served, gold, tmp_path):
+    server, campaign = served()
+    toml = tmp_path / "c/campaign.toml"
+    toml.write_text(toml.read_text("utf-8").replace("hold_hours = 72", "hold_hours = 0"), "utf-8")
+    done = [work(server, gold, "a") for _ in range(5)]
+    assert 0 < campaign.annotators()["annotators"]["b"]["out"] <= 3 * len(done[0])
+
+
 def test_beside_cron_no_row_is_issued_twice_and_the_budget_holds(served, gold):
     server, campaign = served("--budget", 90)
 
