@@ -26,7 +26,7 @@ from rayal.campaign.rounds.cancelling import cancel, release
 from rayal.campaign.rounds.round import run_round
 from rayal.campaign.team.annotators import annotators
 from rayal.campaign.team.index import LedgerIndex
-from rayal.campaign.team.moving import due_moves
+from rayal.campaign.team.moving import Attendance, due_moves
 from rayal.errors import InputError
 from rayal.formats.reading import ReadOptions
 from rayal.text.sentence import UNKNOWN, Sentence
@@ -185,8 +185,8 @@ class Life:
         self.team.set(price_per_sentence=self.model.price)
 
     def move(self):
-        idle = [self.random.choice(TEAM)]
-        if moves := due_moves(LedgerIndex(self.store).updated(self.store), self.store.settings(), idle, set()):
+        attendance = Attendance(idle=[self.random.choice(TEAM)], present=set(), last_seen={})
+        if moves := due_moves(LedgerIndex(self.store).updated(self.store), self.store.settings(), attendance):
             self.store.commit(lambda: Reassigned(moves_blob=self.store.blobs.put_json(moves), moved=len(moves)))
 
     def ingest(self):
