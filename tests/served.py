@@ -1,17 +1,21 @@
 """A real `rayal serve` process, and a client that speaks as its page does."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 
 import httpx
+import pytest
+
+long = pytest.mark.skipif(not os.environ.get("RAYAL_TEST_LONG"), reason="set RAYAL_TEST_LONG=1")
 
 
 class Server:
-    def __init__(self, campaign, *flags, port=0):
-        command = [sys.executable, "-m", "rayal", "serve", str(campaign), "--json", "--port", str(port), *flags]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    def __init__(self, campaign, *flags, port=0, cwd=None):
+        command = [sys.executable, "-P", "-m", "rayal", "serve", str(campaign), "--json", "--port", str(port), *flags]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, cwd=cwd)
         self.printed = json.loads(self.process.stdout.readline())
         self.url = self.printed["url"]
         self.port = port or httpx.URL(self.url).port
@@ -54,3 +58,17 @@ def eventually(check, seconds=30):
         assert time.monotonic() < deadline
         time.sleep(0.1)
     return result
+
+
+def put_in_store(tab, key, record):
+    """Writes a record into the browser's store, as an earlier release's page did."""
+    tab.evaluate(
+        """([key, record]) => new Promise(resolve => {
+          indexedDB.open("rayal").onsuccess = ({ target }) => {
+            const writing = target.result.transaction("records", "readwrite");
+            writing.objectStore("records").put(record, key);
+            writing.oncomplete = () => resolve();
+          };
+        })""",
+        [key, record],
+    )

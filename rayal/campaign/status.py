@@ -17,6 +17,7 @@ from rayal.campaign.rounds.last_run import last_run_warning
 from rayal.campaign.rounds.publishing import batch_url
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.far_off import far_off
+from rayal.campaign.team.links import Links
 from rayal.errors import RayalError
 from rayal.stats.accuracy import Accuracy
 from rayal.stats.cost import CostModel
@@ -105,7 +106,7 @@ def status(store: Store) -> Status:
         guideline=tally["guideline"],
         outdated=tally["outdated"],
         relabelling=tally["relabelling"],
-        warnings=list(filter(None, _warnings(store, settings, holder))),
+        warnings=[*problems(store, settings), *filter(None, _work_in_hand(store, holder))],
         status=state,
         lease=holder,
         rounds=len(store.rounds),
@@ -134,27 +135,43 @@ def _arm(store: Store, arm: str, model: CostModel) -> ArmStatus:
     return ArmStatus(**store.tally["arms"][arm], word_f1=word_f1, evaluated_at=evaluated_at, effort=took)
 
 
-def _warnings(store: Store, settings: CampaignSettings, holder: Holder | None) -> Iterator[str | None]:
+def problems(store: Store, settings: CampaignSettings) -> list[str]:
+    """Return the warnings that a campaign which runs normally does not have."""
+    return list(filter(None, _problems(store, settings)))
+
+
+def _problems(store: Store, settings: CampaignSettings) -> Iterator[str | None]:
     yield expiry_warning(store, settings)
     try:
         store.check_whole()
     except RayalError as error:
         yield str(error)
+    holder = holder_of(store.path("leases"))
     yield last_run_warning(store, holder is not None)
-    yield describe(holder) if holder else None
-    if teacher := holder_of(store.path("leases", "teaching")):
-        yield f"The model is learning from the pool. {describe(teacher)}"
-    if count := spool.count(store):
-        yield f"{many(count, 'saved answer', 'is')} not counted until the next round, or `rayal ingest`."
+    yield describe(holder) if holder and holder["stuck"] else None
     yield overlap_warning(store, *store.evaluations[-1:])
     yield seen_test_warning(store)
-    if store.evaluations:
-        yield staleness_warning(store, store.evaluations[-1], len(store.history))
     if count := store.tally["unissued"]:
         yield f"{many(count, 'answered sentence', 'is')} from a batch that the log lacks, and will count once drawn."
 
 
+def _work_in_hand(store: Store, holder: Holder | None) -> Iterator[str | None]:
+    """Say what is running, and what the figures do not hold yet."""
+    yield describe(holder) if holder and not holder["stuck"] else None
+    if teacher := holder_of(store.path("leases", "teaching")):
+        yield f"The model is learning from the pool. {describe(teacher)}"
+    if count := spool.count(store):
+        yield f"{many(count, 'saved answer', 'is')} not counted until the next round, or `rayal ingest`."
+    if store.evaluations:
+        yield staleness_warning(store, store.evaluations[-1], len(store.history))
+
+
 def _advice(store: Store, state: str, waiting_for: list[str], holder: Holder | None) -> str:
+    if state != "finished" and not holder and store.settings().team and (address := Links(store).noted_base()):
+        return (
+            f"The team answers at {address}, where the lead's link shows the progress. "
+            "Keep `rayal serve` running, and it starts each round."
+        )
     if state == "waiting":
         return (
             f"Put the answers to {' and '.join(waiting_for[-2:])} in {store.path('inbox')}, then run `rayal round`. "

@@ -14,6 +14,7 @@ class Scripted:
 
     def __init__(self, context):
         self.context, self.status, self.saved, self.refuses = context, 200, {}, None
+        self.stage = "running"
         self.items = build_items(map(Question, ["กาแฟ", "ชานม", "ตากลม"]))
         context.route("**/*", self.answer)
 
@@ -28,12 +29,12 @@ class Scripted:
         if request.url == BASE + "api/answers":
             answers = request.post_data_json["answers"]
             if any(one["text"] == self.refuses for one in answers):
-                return route.fulfill(status=422)
+                return route.fulfill(status=422, json={"detail": "a reason"})
             self.saved |= {one["id"]: one for one in answers}
-            return route.fulfill(json={})
+            return route.fulfill(json={"contested": [], "totals": None})
         items = [item | ({"saved": self.saved[item["id"]]} if item["id"] in self.saved else {}) for item in self.items]
         data = {"version": 1, "key": "k", "person": "a", "lead": False, "guideline": None, "items": items}
-        return route.fulfill(json=data)
+        return route.fulfill(json=data | {"stage": self.stage})
 
     def open(self, secret="secret"):
         tab = self.context.new_page()
@@ -76,7 +77,7 @@ def test_a_refused_answer_holds_up_no_other_and_can_be_saved_to_a_file(server):
     accept(tab, 3)
     server.status = 200
     come_back_to(tab)
-    expect(tab.locator("#warning")).to_contain_text("did not take")
+    expect(tab.locator("#warning")).to_contain_text("did not take row 1: a reason")
     assert len(server.saved) == 2
     expect(tab.locator("#save")).to_be_visible()
 
@@ -86,6 +87,14 @@ def test_the_next_batch_appears_when_the_rows_run_out(server):
     server.items += build_items([Question("มานี")])
     accept(tab, 3)
     expect(tab.locator("#board")).to_have_text("มานี")
+
+
+@pytest.mark.parametrize(("stage", "message"), [("closing", "No more batches"), ("failing", "could not be made")])
+def test_no_rows_are_promised_that_are_not_coming(server, stage, message):
+    server.stage = stage
+    tab = server.open()
+    accept(tab, 3)
+    expect(tab.locator("#detail")).to_contain_text(message)
 
 
 def test_a_row_that_is_taken_away_vanishes(server):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from annotators import Team
-from served import Server, answer, eventually
+from served import Server, answer, eventually, long
 
 import rayal
 from rayal.annotate.address import Address
@@ -14,7 +14,7 @@ from rayal.annotate.committer import BURST, SECONDS_A_COMMIT, Pace
 from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.index import LedgerIndex
-from rayal.campaign.team.moving import due_moves
+from rayal.campaign.team.moving import Attendance, due_moves
 from rayal.errors import InputError
 
 TEAM = {"team": ["a", "b"], "n": 6, "overlap": 0, "checks": 1}
@@ -88,7 +88,7 @@ def test_a_proxy_may_pass_either_host(host):
     assert not address.admits(host, "https://other.example.org")
 
 
-def test_only_the_page_and_its_two_calls_are_served(shared):
+def test_no_description_of_the_server_is_served(shared):
     _, server = shared
     assert {server.http.get(path).status_code for path in ("docs", "redoc", "openapi.json")} == {404}
     assert server.http.get("").headers["Content-Security-Policy"] == "frame-ancestors 'none'"
@@ -161,6 +161,7 @@ def test_a_missing_extra_is_named(shared):
 def test_a_killed_server_and_a_double_send_lose_and_double_nothing(team, serve):
     team = team(**TEAM | {"checks": 0})
     team.rows()
+    team.set(hold_hours=0)
     first = serve(team)
     answers = [one | {"annotator": "b", "comment": "</script>=1+1"} for one in right(team, first.items("a"))]
     with ThreadPoolExecutor(4) as threads:
@@ -184,7 +185,7 @@ def test_a_killed_server_and_a_double_send_lose_and_double_nothing(team, serve):
 def test_the_next_batch_appears_and_links_follow_the_team(team, serve):
     team = team(**TEAM | {"team": ["a", "b", "c"]})
     server = serve(team)
-    assert server.items("a") == []
+    assert [server.items(person) for person in "abc"] == [[], [], []]
     for _ in range(2):
         rows = team.rows()
         for person in "abc":
@@ -299,10 +300,10 @@ def test_the_rows_of_someone_who_works_in_files_stay_with_them(team):
     team = team(**TEAM, hold_hours=1e-9)
     rows = [row for row in team.rows() if row["annotator"] == "a" and row["text"] in team.gold]
     store = Store(str(team.location))
-    assert due_moves(LedgerIndex(store).updated(store), store.settings(), ["b"], {"b"})
+    assert due_moves(LedgerIndex(store).updated(store), store.settings(), Attendance(["b"], {"b"}, {}))
     team.deliver(team.answered(rows[:1]))
     store.refresh()
-    assert not due_moves(LedgerIndex(store).updated(store), store.settings(), ["b"], {"b"})
+    assert not due_moves(LedgerIndex(store).updated(store), store.settings(), Attendance(["b"], {"b"}, {}))
 
 
 def test_a_dry_run_counts_the_spool_and_commits_nothing(spooled):
@@ -335,3 +336,62 @@ def test_no_link_is_written_to_a_log(team, tmp_path):
             server.kill()
     assert "#" not in log.read_text()
     assert "#" in subprocess.check_output([*command, "--new-link", "a"], text=True)
+
+
+@pytest.fixture
+def moved_on(team, serve):
+    """A server whose one person has answered a first batch with no suggestions, and has been given the next."""
+    team = team(**TEAM | {"team": ["a"], "checks": 0, "suggestions": False})
+    team.rows()
+    server = serve(team)
+    items = server.items("a")
+    server.save("a", right(team, items))
+    team.round()
+    eventually(lambda: server.open_items("a"))
+    return team, server, next(item for item in items if "needs_cut" in item)
+
+
+def test_a_late_answer_is_saved_only_if_the_intake_will_take_it(moved_on):
+    team, server, item = moved_on
+    other_cut = team.gold[item["text"]].replace("|", "", 1)
+    unaware = server.post("a", [answer(item, other_cut, issue=item["issue"])])
+    [present] = unaware.json()["contested"]
+    aware = {"issue": item["issue"], "replaces": [present["saved"]["answered_at"]]}
+    uncut = server.post("a", [answer(item, item["text"] + "|", **aware)])
+    assert (unaware.status_code, uncut.status_code) == (409, 422)
+    server.save("a", [answer(item, other_cut, **aware)])
+    assert (team.labels()[item["text"]], team.campaign.status()["rejected"]) == (other_cut, 0)
+
+
+@pytest.mark.parametrize(("last_seen", "is_moved"), [({}, True), ({"a": 1.0}, True), ({"a": float("inf")}, False)])
+def test_someone_who_has_run_out_gets_only_the_rows_that_nobody_has_opened(team, last_seen, is_moved):
+    team = team(**TEAM)
+    team.rows()
+    store = Store(str(team.location))
+    moves = due_moves(LedgerIndex(store).updated(store), store.settings(), Attendance(["b"], {"b"}, last_seen))
+    assert bool(moves) == is_moved
+
+
+def test_status_does_not_send_a_served_campaigns_lead_to_the_inbox(shared):
+    team, server = shared
+    advice = team.campaign.status()["next"]
+    assert (server.url in advice, "inbox" in advice) == (True, False)
+
+
+@long
+def test_the_log_names_a_batch_with_all_its_rows_and_no_delivery(team, serve):
+    server = serve(team(**TEAM | {"team": ["a"]}))
+    items = eventually(lambda: server.items("a"), 120)
+    server.save("a", [answer(items[0], "skip")])
+    assert server.stop() == f"Round 1 gives the team {len(items)} rows\n"
+
+
+def test_unpriced_work_keeps_the_first_price_that_the_server_sees(team, serve):
+    team = team(**TEAM | {"team": ["a"], "checks": 0})
+    team.rows()
+    server = serve(team)
+    server.save("a", right(team, server.items("a")[:1]))
+    team.set(price_per_sentence=2)
+    eventually(lambda: server.get("a").json()["totals"]["pay"] == 2)
+    team.set(price_per_sentence=5)
+    assert team.campaign.annotators()["annotators"]["a"]["pay"] == 2

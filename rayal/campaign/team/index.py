@@ -1,7 +1,7 @@
 """What a server asks of the ledger, kept up to date entry by entry, so that a commit costs no more as answers mount."""
 
 from collections import Counter, defaultdict
-from datetime import date
+from dataclasses import replace
 from typing import NamedTuple
 
 from rayal.campaign.labels.answer import LEAD, Answer, voter_of
@@ -10,21 +10,24 @@ from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.recording import shown_id
 from rayal.campaign.labels.rows import CHECK, RULING
 from rayal.campaign.labels.ties import disputed_label
+from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.log.events import BatchEvent, Retracted
 from rayal.campaign.log.store import Store
 
+_QUARTER_SECONDS = 900
+"""A day begins at a whole quarter of an hour in every time zone."""
+
 
 class GivenRow(NamedTuple):
-    """One person's row, under the id that they see, with their answer if they have given one."""
+    """One person's row, under the id that they see."""
 
     id: str
     entry: Entry
     batch: str
-    answer: Answer | None
 
 
 class LedgerIndex:
-    """The index of one ledger. Only `texts` may be read from another thread."""
+    """The index of one ledger. Only `given` may be read from another thread."""
 
     def __init__(self, store: Store) -> None:
         self.ledger: Ledger = store.ledger()
@@ -32,21 +35,22 @@ class LedgerIndex:
         self.rows = defaultdict[str, defaultdict[str, dict[str, GivenRow]]](lambda: defaultdict(dict))
         """These are the rows of each voter, by batch and by id."""
         self.awaited: dict[str, Entry] = {}
-        self.texts = defaultdict[str, dict[str, str]](dict)
-        """This has the text of every row that each voter has ever been given, since a late answer still counts."""
-        self.disputes: dict[str, tuple[Entry, Answer]] = {}
-        self.rulings: dict[str, tuple[Entry, Answer]] = {}
-        self.answered = Counter[tuple[str, date]]()
-        """This counts the rows that each voter first answered on each day."""
+        self.given = defaultdict[str, dict[str, Entry]](dict)
+        """This has a copy of every row that each voter has ever been given, since a late answer still counts."""
+        self.disputes: dict[str, Entry] = {}
+        self.rulings: dict[str, Answer] = {}
+        self._offered_to = defaultdict[str, set[str]](set)
+        self.answered = Counter[tuple[str, int]]()
+        """This counts the rows that each voter first answered in each quarter of an hour, by when it began."""
         self.last_delivery: dict[str, int] = {}
-        self._places: dict[str, tuple[list[tuple[str, str]], list[tuple[str, date]]]] = {}
+        self.last_answered = defaultdict[str, float](float)
+        self._places: dict[str, tuple[list[tuple[str, str]], list[tuple[str, int]]]] = {}
         self._stale: set[str | None] = {*self.ledger.ids()}
         self._watcher = self._stale.add
         self.ledger.watchers.append(self._watcher)
         for redo in store.events(Retracted):  # an undo takes these out of the ledger, perhaps as they are answered
             for row in store.blobs.get_json(redo.sentences_blob):
-                for name in row.get("annotators", ()):
-                    self.texts[voter_of(name)][shown_id(row)] = row["text"]
+                self._offered_to[shown_id(row)].update(map(voter_of, row.get("annotators", ())))
 
     def updated(self, store: Store) -> "LedgerIndex":
         """Return the index of the store's present ledger, which is this one unless any entry may have changed."""
@@ -62,10 +66,10 @@ class LedgerIndex:
         return self
 
     def _take_out(self, identity: str) -> None:
-        places, days = self._places.pop(identity, ((), ()))
+        places, quarters = self._places.pop(identity, ((), ()))
         for voter, batch in places:
             self.rows[voter][batch].pop(identity, None)
-        self.answered.subtract(days)
+        self.answered.subtract(quarters)
         self.awaited.pop(identity, None)
         self.disputes.pop(RULING + identity, None)
         self.rulings.pop(RULING + identity, None)
@@ -74,31 +78,40 @@ class LedgerIndex:
         if (entry := self.ledger.issued(identity)) is None:
             return
         last, batch, shown = len(entry.issues) - 1, entry.issues[-1].batch, identity.removeprefix(CHECK)
-        given = sorted((one for one in entry.answers if one.issue == last), key=lambda one: not one.retracted)
-        answers = {one.voter: one for one in given}
+        answered = dict.fromkeys(answer.voter for answer in entry.answers if answer.issue == last)
         if awaited := entry.awaited:
             self.awaited[identity] = entry
-        for voter in (voters := [*answers, *awaited]):
-            self.rows[voter][batch][identity] = GivenRow(shown, entry, batch, answers.get(voter))
-        for voter in {*voters, *entry.holders}:
-            self.texts[voter][shown] = entry.text
+        for voter in (voters := [*answered, *awaited]):
+            self.rows[voter][batch][identity] = GivenRow(shown, entry, batch)
+        copy = _copy_of(entry)
+        for voter in {*voters, *entry.holders, *self._offered_to.get(identity, ())} - {LEAD}:
+            self.given[voter][shown] = copy
         for one in entry.answers:
             self.last_delivery[one.voter] = max(self.last_delivery.get(one.voter, 0), one.delivery or 0)
+            self.last_answered[one.voter] = max(self.last_answered[one.voter], one.time)
         first = {(one.voter, one.issue): one for one in reversed(entry.answers) if not one.retracted and one.issue >= 0}
-        self.answered.update(days := [(one.voter, date.fromtimestamp(one.time)) for one in first.values()])
-        self._places[identity] = [(voter, batch) for voter in voters], days
+        quarters = [(answer.voter, _quarter_of(answer)) for answer in first.values()]
+        self.answered.update(quarters)
+        self._places[identity] = [(voter, batch) for voter in voters], quarters
 
     def _add_for_the_lead(self, identity: str) -> None:
         for entry in self.ledger.entries(identity)[:1]:
-            if label := disputed_label(entry):
-                self.disputes[RULING + identity] = entry, label
-            if label or entry.issues:
-                self.texts[LEAD][RULING + identity] = entry.text
-            if (
-                entry.issues
-                and entry.answers
-                and (last := entry.answers[-1]).voter == LEAD
-                and last.counts
-                and last.delivery
-            ):
-                self.rulings[RULING + identity] = entry, last
+            is_disputed = disputed_label(entry) is not None
+            if is_disputed:
+                self.disputes[RULING + identity] = entry
+            if is_disputed or entry.issues:
+                self.given[LEAD][RULING + identity] = _copy_of(entry)
+            _, ruling = votes_of(entry.answers)
+            if entry.issues and ruling and ruling.delivery:
+                self.rulings[RULING + identity] = ruling
+
+
+def _quarter_of(answer: Answer) -> int:
+    """Return the start of the quarter of an hour in which the answer was given."""
+    given_at = min(answer.answered_at / 1000, answer.time) if answer.answered_at else answer.time
+    return int(given_at // _QUARTER_SECONDS) * _QUARTER_SECONDS
+
+
+def _copy_of(entry: Entry) -> Entry:
+    """Return the entry with lists of its own, which later commits do not change."""
+    return replace(entry, answers=[*entry.answers], issues=[*entry.issues])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
 
-from rayal.formats.text.raw_text import is_uncut
+from rayal.formats.text.raw_text import gaps_to_cut
 from rayal.stats.accuracy import Accuracy
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
@@ -13,6 +13,9 @@ VERSION: Final = 1
 _GAP_MARKS = b"01?"
 _TO_MARKS = bytes.maketrans(bytes(range(3)), _GAP_MARKS)
 _FROM_MARKS = bytes.maketrans(_GAP_MARKS, bytes(range(3)))
+
+Stage = Literal["running", "closing", "failing", "finished"]
+"""Where a served campaign stands. One that is closing plans no more batches, but has rows out or a model to train."""
 
 
 class Saved(TypedDict):
@@ -52,16 +55,16 @@ class Item(TypedDict):
     id: str
     text: str
     suggestion: str | None
-    """Has `0`, `1` or `?` for each gap between two code points."""
+    """Has `0`, `1` or `?` for each gap between two code points. In a dispute, the lead must settle each `?`."""
     allowed: str
     """Has `1` for each gap where a break may fall, and `0` for one inside a cluster or an emoji."""
     stretch: list[int] | None
     """Gives the start and the end, in code points, of the part that is asked for.
 
-    If the id names it too, nothing else is shown, and its edges are asked for as well.
+    If the id names it too, only a little of the rest is shown, and its edges are asked for as well.
     """
-    needs_cut: NotRequired[bool]
-    """Is true if the row has no suggestion, and is too long to be accepted as it stands without a comment."""
+    needs_cut: NotRequired[list[int]]
+    """Lists the gaps of a long row with no suggestion, of which one must be a break unless a comment says why."""
     annotator: NotRequired[str]
     issue: NotRequired[str]
     was: NotRequired[str]
@@ -80,26 +83,48 @@ class Totals(TypedDict):
 
 
 class Member(Totals):
-    """One person, as the lead sees them."""
+    """One person, as the lead sees them. Unsigned work has the empty name."""
 
     name: str
-    today: int
+    recent: list[tuple[int, int]]
+    """Has the rows of each recent quarter of an hour, after its start in seconds. The browser knows what today is."""
     out: int
+    hours: float
+    overlooked: float | None
     far_off: str | None
+    is_retracted: bool
+    retracted: int
+    """Counts the rows that were retracted."""
+
+
+class CurvePoint(Accuracy):
+    """The accuracy of a model that learnt from so many labels."""
+
+    labels: int
 
 
 class Overview(TypedDict):
     """What the lead's page says of the campaign."""
 
+    round: int
+    budget: float
+    budget_used: float
+    budget_unit: str
+    hours: float
+    has_model: bool
     accuracy: Accuracy | None
+    curve: list[CurvePoint]
     to_pay: float | None
     money_out: float | None
     currency: str
+    rows_out: int
     disputes: int
     rejected: int
-    uncounted: int
-    """The answers that are saved, and not in these figures yet."""
     people: list[Member]
+    uncounted: NotRequired[int]
+    """Counts the answers that are saved, and not in these figures yet."""
+    reason: NotRequired[str | None]
+    """Says why the campaign is failing or has finished."""
 
 
 class PageData(TypedDict):
@@ -107,13 +132,15 @@ class PageData(TypedDict):
 
     version: Literal[1]
     key: str
-    """Names the progress that the browser keeps."""
+    """Names the progress that the browser keeps. No two pages share one."""
+    shared_key: NotRequired[str]
+    """Is the key under which release 0.3.0 kept the rulings of all the lead's pages of this campaign."""
     person: str | None
     lead: bool
     guideline: str | None
     """Is plain text. With None, the page shows a short guideline of its own."""
     items: list[Item]
-    has_ended: NotRequired[bool]
+    stage: NotRequired[Stage]
     totals: NotRequired[Totals]
     overview: NotRequired[Overview]
 
@@ -144,9 +171,9 @@ def build_items(questions: Iterable[Question]) -> list[Item]:
         for (text, suggestion, stretch), start in zip(asked, packed.offsets[:-1].tolist(), strict=True)
     ]
     for item, (text, _, stretch) in zip(items, asked, strict=True):
-        shown = text[slice(*stretch)] if stretch else text
-        if item["suggestion"] is None and shown and is_uncut(Sentence.from_tokens([shown])):
-            item["needs_cut"] = True
+        start, end = stretch or (0, len(text))
+        if item["suggestion"] is None and (gaps := gaps_to_cut(text[start:end])):
+            item["needs_cut"] = [start + at for at in gaps]
     return items
 
 

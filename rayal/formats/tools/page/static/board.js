@@ -8,6 +8,7 @@ import { say } from "./phrases.js";
 const HOLD_MS = 500;
 const LONG_ROW = 100;
 const CLUSTERS_KEPT_TOGETHER = 8;
+const CONTEXT_CLUSTERS = 10;
 const PULL_EM = { aLetter: 0.085, most: 0.17 };
 const INVISIBLE = /^[\p{Z}\p{Cc}\p{Cf}]/u;
 const LEADING_VOWEL = /^[เ-ไເ-ໄ]/;
@@ -34,16 +35,18 @@ export function clustersOf(text, allowed) {
   return clusters;
 }
 
-/** Gives the clusters that are shown of a row. An ellipsis stands for the text on each side of a lone stretch.
+/** Gives the clusters that are shown of a row. A lone stretch has a few on each side, and an ellipsis for the rest.
  * @param {Row} row */
 export function shownClusters(row) {
   const { text, allowed, stretch } = row.item;
   const clusters = clustersOf(text, allowed);
   if (!stretch || !row.standsAlone) return clusters;
-  const inside = clusters.filter(({ first, last }) => last >= stretch[0] && first < stretch[1]);
-  const before = { text: "…", first: 0, last: inside[0].first - 1 };
-  const after = { text: "…", first: inside[inside.length - 1].last + 1, last: allowed.length };
-  return [before, ...inside, after].filter(({ first, last }) => first <= last);
+  const from = clusters.filter(({ last }) => last < stretch[0]).length;
+  const to = clusters.filter(({ first }) => first < stretch[1]).length;
+  const shown = clusters.slice(Math.max(from - CONTEXT_CLUSTERS, 0), to + CONTEXT_CLUSTERS);
+  const before = { text: "…", first: 0, last: shown[0].first - 1 };
+  const after = { text: "…", first: shown[shown.length - 1].last + 1, last: allowed.length };
+  return [before, ...shown, after].filter(({ first, last }) => first <= last);
 }
 
 /** @param {string} letter */
@@ -146,6 +149,8 @@ export class Board {
       const glyph = element("span", { class: "glyph", "aria-hidden": "true" }, ...visible(letters));
       const cell = unbroken.appendChild(element("span", { class: "cell", "data-cell": String(index) }, glyph));
       cell.classList.toggle("context", stretch !== null && (last < stretch[0] || first >= stretch[1]));
+      cell.classList.toggle("before", last + 1 === stretch?.[0]);
+      cell.classList.toggle("after", first === stretch?.[1]);
       this.#cells.push({ cell, first, last });
       const next = clusters[index + 1]?.text;
       if (next === undefined) break;
@@ -164,9 +169,9 @@ export class Board {
       else if ((isTied && room > -2) || isInWord) continue;
       unbroken = this.#root.appendChild(element("span", { class: "unbroken" }));
     }
-    this.#isRead = row.isDone;
+    this.#isRead = row.isDone || Boolean(row.item.answers);
     this.paint();
-    this.#place(row.disputed[0] ?? this.#stops.find((at) => !row.isEdge(at)) ?? this.#stops[0] ?? -1);
+    this.#place((row.item.answers && row.unsure[0]) ?? row.disputed[0] ?? this.#stops.find((at) => !row.isEdge(at)) ?? this.#stops[0] ?? -1);
   }
 
   /** Brings the picture up to date with the row's gaps. */
@@ -180,7 +185,7 @@ export class Board {
       cell.classList.toggle("closes", gaps[last] !== "0");
       this.#targets.get(last)?.setAttribute("aria-checked", CHECKED[gaps[last]]);
       this.#targets.get(last)?.classList.toggle("changed", gaps[last] !== start[last]);
-      this.#targets.get(last)?.classList.toggle("own", gaps[last] !== start[last] && Boolean(this.#row.ownGaps?.has(last)));
+      this.#targets.get(last)?.classList.toggle("own", gaps[last] !== start[last] && this.#row.isProposed(last));
     }
     this.#pullWordsTogether(gaps);
     const words = this.#cells.map(({ cell, last }) => cell.textContent + (gaps[last] === "1" ? " / " : ""));

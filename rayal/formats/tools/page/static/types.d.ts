@@ -1,5 +1,7 @@
 // The data that Python and the page exchange. ../items.py says what each field means.
 
+type Stage = "running" | "closing" | "failing" | "finished";
+
 interface Saved {
   id: string;
   text: string;
@@ -27,7 +29,7 @@ interface Item {
   suggestion: string | null;
   allowed: string;
   stretch: [number, number] | null;
-  needs_cut?: boolean;
+  needs_cut?: number[];
   annotator?: string;
   issue?: string;
   was?: string;
@@ -44,9 +46,13 @@ interface Totals {
 
 interface Member extends Totals {
   name: string;
-  today: number;
+  recent: [number, number][];
   out: number;
+  hours: number;
+  overlooked: number | null;
   far_off: string | null;
+  is_retracted: boolean;
+  retracted: number;
 }
 
 interface Accuracy {
@@ -56,36 +62,54 @@ interface Accuracy {
   sentences: number;
 }
 
+interface CurvePoint extends Accuracy {
+  labels: number;
+}
+
 interface Overview {
+  round: number;
+  budget: number;
+  budget_used: number;
+  budget_unit: "sentences" | "code_points" | "hours" | "money";
+  hours: number;
+  has_model: boolean;
   accuracy: Accuracy | null;
+  curve: CurvePoint[];
   to_pay: number | null;
   money_out: number | null;
   currency: string;
+  rows_out: number;
   disputes: number;
   rejected: number;
-  uncounted: number;
   people: Member[];
+  uncounted: number;
+  reason: string | null;
 }
 
 interface PageData {
   version: 1;
   key: string;
+  shared_key?: string;
   person: string | null;
   lead: boolean;
   guideline: string | null;
   items: Item[];
-  has_ended?: boolean;
+  stage?: Stage;
   totals?: Totals;
   overview?: Overview;
 }
 
-/** Work on a row that has not been accepted. `after` is the `answered_at` of the answer that it started from. */
-interface Draft {
-  id: string;
+/** Changes to a row that have not been accepted. `after` is the `answered_at` of the answer that they began from. */
+interface Changes {
   gaps: string;
   comment: string;
-  seconds: number;
   after: number;
+}
+
+/** What the browser keeps of a row that has been open. */
+interface Draft extends Partial<Changes> {
+  id: string;
+  seconds: number;
 }
 
 /** A string that starts at code point `start` of the open row, and that was cut as `gaps` in `count` earlier rows. */
