@@ -26,9 +26,9 @@ from rayal.models.features import FEATURES
 from rayal.models.feedforward.minibatches import DROPOUT, EPOCHS
 from rayal.models.feedforward.training import DENSE_RATE, TABLE_RATE, initial_weights
 from rayal.models.lexicon import Lexicon
-from rayal.models.network import EMBEDDING, FeedForward, Parameters
+from rayal.models.network import FeedForward, Parameters
 from rayal.models.segmenter import evaluate
-from rayal.runtime.weights import CLASSES, CODE_POINTS, PADDING, RESERVED_ROWS, WINDOW
+from rayal.runtime.weights import CLASSES, CODE_POINTS, EMBEDDING, PADDING, RESERVED_ROWS, WINDOW
 from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence

@@ -13,8 +13,8 @@ from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.features import feature_rows
 from rayal.models.feedforward import fused
-from rayal.models.network import EMBEDDING, UNITS, FeedForward
-from rayal.runtime.weights import WINDOW
+from rayal.models.network import FeedForward
+from rayal.runtime.weights import EMBEDDING, UNITS, WINDOW
 from rayal.stats.margin import margins
 from rayal.text.packed import Packed, Utf8, decode
 

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from rayal.models.feedforward.minibatches import Minibatch
 from rayal.models.feedforward.training import DENSE_RATE, FIRST_SQUARE, TABLE_RATE
-from rayal.models.network import EMBEDDING, INPUTS, Parameters
+from rayal.models.network import Parameters
+from rayal.runtime.weights import EMBEDDING, INPUTS
 
 
 class TorchNetwork(nn.Module):

@@ -1,6 +1,5 @@
 """Package a segmenter, so that it can be served without rayal."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -9,7 +8,6 @@ from typing import TypedDict
 
 import numpy as np
 
-import rayal
 from rayal.api.models import load
 from rayal.api.values import Labels, taking_values
 from rayal.errors import InputError
@@ -17,13 +15,15 @@ from rayal.formats.label_files import each_label
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_rules
 from rayal.models import stored
+from rayal.models.kernel.packed import score_texts
 from rayal.models.segmenter import Segmenter
 from rayal.models.tokens import breaks_of
-from rayal.packaging import wheel
+from rayal.packaging import npm, wheel
 from rayal.packaging.card import TestFacts, model_card
-from rayal.packaging.machine_code import machine_code
+from rayal.packaging.contents import Built, Contents, version_of
 from rayal.packaging.weights import pruned, shrunk, weights_of
-from rayal.runtime.tokenizer import Tokenizer
+from rayal.runtime.room import Rooms
+from rayal.runtime.tables import tables_of
 from rayal.runtime.weights import Weights
 from rayal.stats.accuracy import Accuracy, accuracy_of, word_f1_of
 from rayal.stats.f1 import word_counts
@@ -32,6 +32,7 @@ from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, publish
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
+from rayal.text.term_tables import fold_tables
 from rayal.wording import many
 
 log = logging.getLogger(__name__)
@@ -87,27 +88,16 @@ def package(
         names = ", ".join(carried.names)
         raise InputError(f"An ONNX graph cannot carry these rules: {names}. Leave them out, or use --format wheel.")
     weights = weights if prune is None else pruned(weights, prune)
-    weights, data = shrunk(weights), carried.data() if carried else None
+    weights = shrunk(weights)
     measured, training = None, segmenter.training
     if urls := urls_of(test):
         gold = _unmet(each_label(urls, ReadOptions(label_format, encoding)), segmenter)
-        measured, accuracy = _compare(segmenter.with_rules(carried), Tokenizer(weights, data), gold)
+        measured, accuracy = _compare(segmenter.with_rules(carried), weights, gold)
         training = {**training, "accuracy": accuracy, "measured_on": "test"}
 
     card = model_card(name, training, weights, carried, measured, licence)
-    arrays = weights._asdict() | (data._asdict() if data else {})
-    contents = hashlib.sha256(
-        b"".join([rayal.__version__.encode(), card.encode(), *map(np.ndarray.tobytes, arrays.values())])
-    )
-    version = version or f"0+h{contents.hexdigest()[:10]}"  # so that an installer replaces a package that differs
-    if format == "onnx":
-        built = _graph(name, version, weights, card)
-    elif format == "npm":
-        from rayal.packaging import npm
-
-        built = npm.build(name, version, arrays, card)
-    else:
-        built = wheel.build(name, version, arrays | {"machine_code": np.frombuffer(machine_code(), np.uint8)}, card)
+    build = {"wheel": wheel.build, "npm": npm.build, "onnx": _graph}[format]
+    built = build(name, version, Contents(weights, carried.stored_tables(), card))
     path = files.join(os.fspath(out), built.name)
     beside = {files.join(os.fspath(out), f"{name}.card.md"): card.encode()} if format == "onnx" else {}
     check_output(path, overwrite=True)
@@ -115,7 +105,7 @@ def package(
     return {
         "path": path,
         "format": format,
-        "version": npm.semantic_version(version) if format == "npm" else version,
+        "version": built.version,
         "bytes_before": len(stored.to_bytes(segmenter)),
         "bytes": len(built.data),
         "rules": carried.names,
@@ -134,12 +124,13 @@ def _check(name: str, format: str, prune: float | None) -> None:
         raise InputError(f"--prune is a share, so {prune} will not do. Give at least 0 and less than 1, such as 0.01.")
 
 
-def _graph(name: str, version: str, weights: Weights, card: str) -> wheel.Built:
+def _graph(name: str, version: str | None, contents: Contents) -> Built:
     try:
         from rayal.packaging import graph
     except ModuleNotFoundError as error:
         raise InputError(f"--format onnx needs {error.name}. In a clone of rayal, run: pip install '.[onnx]'") from None
-    return wheel.Built(f"{name}.onnx", graph.build(name, version, weights, card))
+    version = version or version_of([graph.build(name, "", contents.weights, contents.card)])
+    return Built(f"{name}.onnx", version, graph.build(name, version, contents.weights, contents.card))
 
 
 def _unmet(gold: Iterator[Sentence], segmenter: Segmenter) -> Iterator[Sentence]:
@@ -158,8 +149,9 @@ def _unmet(gold: Iterator[Sentence], segmenter: Segmenter) -> Iterator[Sentence]
         log.info("%s in the model's training or validation set, and so left out", many(given - kept, "sentence", "was"))
 
 
-def _compare(segmenter: Segmenter, packaged: Tokenizer, gold: Iterator[Sentence]) -> tuple[TestFacts, Accuracy | None]:
-    """Score the model with its kernel, and the package with the runtime that goes into a wheel."""
+def _compare(segmenter: Segmenter, weights: Weights, gold: Iterator[Sentence]) -> tuple[TestFacts, Accuracy | None]:
+    """Score the model, and the weights that go into its package."""
+    packaged = Rooms(tables_of(weights, segmenter.rules.tables, fold_tables()))
     model_counts: list[list[int]] = []
     package_counts: list[list[int]] = []
     changed = 0
@@ -167,7 +159,7 @@ def _compare(segmenter: Segmenter, packaged: Tokenizer, gold: Iterator[Sentence]
         lines = [label.text for label in labels]
         texts, gaps = Packed.of(lines), pack_gaps(labels)
         model_breaks = breaks_of(texts, segmenter.model.logits(texts), segmenter.rules)
-        package_breaks = packaged.breaks(lines)
+        package_breaks = breaks_of(texts, score_texts(packaged, texts), segmenter.rules)
         model_counts += word_counts(texts, gaps, model_breaks).tolist()
         package_counts += word_counts(texts, gaps, package_breaks).tolist()
         differing_gaps = np.flatnonzero(model_breaks != package_breaks)

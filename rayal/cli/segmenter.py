@@ -139,7 +139,7 @@ def segment(
     output: Annotated[Output, Option("--format", help="jsonl adds offsets and each gap's logit.")] = Output.PIPE,
     parts: Annotated[bool, Option("--parts", help="After each token, also give the words inside it.")] = False,
     changed_from: Annotated[
-        str | None, Option(metavar="OLD", help="Only the lines that this model cuts otherwise, with their numbers.")
+        str | None, Option(metavar="OLD", help="Only the lines whose cuts or terms differ from this model's.")
     ] = None,
     dictionary: options.Dictionary = [],
     rule: options.Rule = [],
@@ -156,9 +156,9 @@ def segment(
 
     if pool and file != "-":
         raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")
-    segmenter, old = rayal.load(model), rayal.load(changed_from).model if changed_from else None
-    rules, as_jsonl = read_rules(dictionary, rule, encoding), as_json or output is Output.JSONL
-    job = SegmentJob(segmenter.model, rules, as_jsonl, segmenter.part_finder if parts else None, old)
+    segmenter = rayal.load(model).with_rules(read_rules(dictionary, rule, encoding))
+    old = rayal.load(changed_from) if changed_from else None
+    job = SegmentJob.of(segmenter, as_json or output is Output.JSONL, parts, old)
     lines = segmented_pool(job, pool, text_column, compute) if pool else segmented_file(job, file, encoding, compute)
     with closing(lines):  # stops the workers if the reader goes away
         if as_json:

@@ -1,12 +1,16 @@
 """The decorators that turn a function into a kernel, and the arrays that kernels take."""
 
+import inspect
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from rayal.runtime.tables import aligned_copy
 
 F = TypeVar("F", bound=Callable[..., Any])
 S = TypeVar("S", bound=np.generic)
@@ -23,6 +27,9 @@ else:
         numba.__version__,
     )
 
+NO_REFERENCE_COUNTS = internals.NO_REFERENCE_COUNTS if _IS_TRIED else {}
+_ALLOWED: set[Callable[..., Any]] = set()
+
 
 def kernel(function: F) -> F:
     """Compile the function on first use, and keep the machine code on disk where any folder is writable.
@@ -35,13 +42,35 @@ def kernel(function: F) -> F:
 
 def inner(function: F) -> F:
     """Make a kernel that allocates nothing. It counts no references, and is inlined into the kernels that call it."""
-    return _compile(function, forceinline=True, **(internals.NO_REFERENCE_COUNTS if _IS_TRIED else {}))
+    return _compile(function, forceinline=True, **NO_REFERENCE_COUNTS)
 
 
-def c_function(function: F) -> F:
-    """Make a kernel that allocates nothing, and whose `address_of` can be taken."""
-    options = internals.NO_REFERENCE_COUNTS | dict.fromkeys(internals.NO_C_FUNCTION, False) if _IS_TRIED else {}
-    return _compile(function, forceinline=True, **options)
+def entry(function: F) -> F:
+    """Make a kernel that allocates nothing, and that calls plain functions, which must be defined before it."""
+    allow_in_kernels(*_plain_functions_in(function))
+    return _compile(function, **NO_REFERENCE_COUNTS)
+
+
+def c_entry(function: F) -> F:
+    """Make an `entry` whose `address_of` can be taken."""
+    allow_in_kernels(*_plain_functions_in(function))
+    options = dict.fromkeys(internals.NO_C_FUNCTION, False) if _IS_TRIED else {}
+    return _compile(function, **NO_REFERENCE_COUNTS, **options)
+
+
+def allow_in_kernels(*functions: Callable[..., Any]) -> None:
+    """Let kernels call these plain functions, which allocate nothing, and the plain functions that those call."""
+    options = {"pipeline_class": internals.HelperCompiler} if _IS_TRIED else {}
+    for function in functions:
+        if function not in _ALLOWED:
+            _ALLOWED.add(function)
+            register_jitable(error_model="numpy", **NO_REFERENCE_COUNTS, **options)(function)
+            allow_in_kernels(*_plain_functions_in(function))
+
+
+def _plain_functions_in(function: Callable[..., Any]) -> list[Callable[..., Any]]:
+    named = map(function.__globals__.get, function.__code__.co_names)
+    return list(filter(inspect.isfunction, named))
 
 
 def _compile(function: F, **options: bool) -> F:
@@ -60,10 +89,7 @@ def address_of(compiled: Any, signature: Any) -> int:
 
 def aligned(array: NDArray[S], writable: bool = False) -> NDArray[S]:
     """Return a copy that starts on a cache line, so that no row of eight floats straddles two."""
-    room = np.empty(array.nbytes + 64, np.uint8)
-    start = -room.ctypes.data % 64
-    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[...] = array
+    copy = aligned_copy(array)
     return copy if writable else read_only(copy)
 
 

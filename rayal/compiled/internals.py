@@ -7,10 +7,13 @@ also let workers that compile at once file one's code under the other's name.
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from numba.core import ir
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
@@ -30,6 +33,34 @@ def keep_on_disk(kernel: Any) -> None:
     if is_jitted(kernel):  # NUMBA_DISABLE_JIT leaves it a plain function
         with suppress(RuntimeError):
             kernel._cache = _KernelCache(kernel)
+
+
+class HelperCompiler(Compiler):
+    """Turns a function into LLVM's IR and no further, for the kernels that call it to take in.
+
+    numba would optimise it and make its machine code, and then do that again in each caller, and in each caller's.
+    """
+
+    def __init__(self, typing_context: Any, target_context: Any, _library: Any, *others: Any) -> None:
+        super().__init__(typing_context, target_context, _UncompiledLibrary(target_context.codegen(), "helper"), *others)
+
+
+class _UncompiledLibrary(JITCodeLibrary):
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda _name, _environment: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
 
 
 class _KernelCache(FunctionCache):

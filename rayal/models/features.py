@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner
-from rayal.runtime.weights import CLASSES, EDGE, MULTIPLIER, PADDING, RESERVED_ROWS, SHAPES, WINDOW
+from rayal.runtime.room import MARGIN
+from rayal.runtime.weights import CLASSES, EDGE, GRAMS, MULTIPLIER, PADDING, RESERVED_ROWS, SHAPES
 from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
 
-GRAMS = 4
 FEATURES = GRAMS + 2
 """A position has a table row for its class, for each of its 1- to 4-grams, and for the known words around it.
 
@@ -21,6 +21,14 @@ def places_of(texts: Packed) -> NDArray[np.int64]:
     return np.arange(len(texts.codes)) + PADDING * np.repeat(np.arange(len(texts)), texts.lengths)
 
 
+def laid_out(texts: Packed) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """Return the texts at their places, between one edge and a margin of them, and those places."""
+    places = places_of(texts)
+    stream = np.full(1 + len(texts.codes) + PADDING * len(texts) + MARGIN, EDGE, np.uint32)
+    stream[1:][places] = texts.codes
+    return stream, places
+
+
 def counted(rows: NDArray[np.uint32]) -> tuple[int, ...]:
     """Return a tuple as long as a position has features. A kernel is compiled for its length, and unrolls by it."""
     return tuple(range(rows.shape[1]))
@@ -31,10 +39,10 @@ def feature_rows(
 ) -> NDArray[np.uint32]:
     """Return the table rows of every position, a column for each feature. `listed` holds a word list's shapes."""
     first_listed = table_rows - SHAPES * (listed is not None)
-    size = len(texts.codes) + PADDING * len(texts)
-    stream, grams = np.empty(size + WINDOW, np.uint32), np.empty((GRAMS, size), np.uint32)
-    hash_texts(texts.codes, texts.offsets, first_listed, stream, grams)
-    places = places_of(texts)
+    stream, places = laid_out(texts)
+    size = len(stream) - MARGIN
+    grams = np.empty((GRAMS, size), np.uint32)
+    hash_grams(stream, size, first_listed, grams.reshape(-1))
     rows = np.empty((len(places), FEATURES + (listed is not None)), np.uint32)
     rows[:, 0], rows[:, FEATURES - 1] = character_classes()[texts.codes], CLASSES + shapes
     if listed is not None:
@@ -55,28 +63,15 @@ def _row(gram: np.uint64, shared_rows: np.uint32) -> np.uint64:
 
 
 @inner
-def hash_texts(
-    codes: NDArray[np.uint32],
-    offsets: NDArray[np.int64],
-    table_rows: int,
-    stream: NDArray[np.uint32],
-    grams: NDArray[np.uint32],
-) -> int:
-    """Fill `grams` with the rows of each position's n-grams: i, i..i+1, i-1..i+1 and i-1..i+2.
+def hash_grams(stream: NDArray[np.uint32], size: int, table_rows: int, grams: NDArray[np.uint32]) -> None:
+    """Fill each quarter of `grams` with the rows of one n-gram of each position: i, i..i+1, i-1..i+1 and i-1..i+2.
 
-    The texts are laid end to end, each followed by PADDING positions that mean nothing, so that one loop
-    with no branch can hash them all in vectors. That length is returned; `stream` needs WINDOW more.
+    The stream starts one before the positions, and ends two after them. The loop has no branch, so it vectorises.
     """
-    size, stream[0] = 0, EDGE
-    for row in range(len(offsets) - 1):
-        text, laid = codes[offsets[row] : offsets[row + 1]], stream[1 + size :]
-        for at in range(len(text)):
-            laid[at] = text[at]
-        for at in range(PADDING):
-            laid[len(text) + at] = EDGE
-        size += len(text) + PADDING
-    own, following, after_that, shared_rows = stream[1:], stream[2:], stream[3:], np.uint32(table_rows - RESERVED_ROWS)
-    ones, twos, threes, fours = grams[0], grams[1], grams[2], grams[3]
+    own, following, after_that = stream[1:], stream[2:], stream[3:]
+    shared_rows = np.uint32(table_rows - RESERVED_ROWS)
+    quarter = len(grams) // GRAMS
+    ones, twos, threes, fours = grams, grams[quarter:], grams[2 * quarter :], grams[3 * quarter :]
     for at in range(size):
         one = _extend(np.uint64(1), own[at])
         two = _extend(one, following[at])
@@ -84,4 +79,3 @@ def hash_texts(
         four = _extend(three, after_that[at])
         ones[at], twos[at] = _row(one, shared_rows), _row(two, shared_rows)
         threes[at], fours[at] = _row(three, shared_rows), _row(four, shared_rows)
-    return size

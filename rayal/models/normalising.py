@@ -3,10 +3,10 @@
 NIKHAHIT is dropped where SARA AA follows it, at once or after one tone mark, and that SARA AA is read as SARA AM.
 Of exactly two SARA E in a row, the first is dropped and the second is read as SARA AE. Each code point that is left
 keeps the gap after it. Stored models depend on all this, so it must never change. The text itself is not touched.
-A newly trained model respells the text first, as `reading.py` describes.
+A newly trained model respells the text first, as `runtime/respelling.py` describes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner
 from rayal.models.model import Arrays
-from rayal.models.reading import respelt
+from rayal.models.respelling import respelt
 from rayal.runtime.spelling import (
     BLANKS,
     FIRST_TONE,
@@ -45,16 +45,6 @@ def normalised(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:
     codes, offsets = np.empty_like(texts.codes), np.zeros_like(texts.offsets)
     count = _normalise(texts.codes, texts.offsets, codes, offsets, dropped)
     return Packed(codes[: offsets[-1]], offsets), dropped[:count]
-
-
-def normalised_logits(score: Callable[[Packed], NDArray[np.float32]], texts: Packed) -> NDArray[np.float32]:
-    """Score the normalised texts, and return a logit for each code point of the texts as they were typed."""
-    seen, dropped = normalised(texts)
-    if seen is texts:
-        return score(seen)
-    logits = np.empty(len(texts.codes), np.float32)
-    spread(score(seen), texts.codes, dropped, logits)
-    return logits
 
 
 def as_seen(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:

@@ -15,12 +15,12 @@ from rayal.models.examples import Examples
 from rayal.models.features import counted
 from rayal.models.lexicon import Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
-from rayal.models.network import EMBEDDING, INPUTS, UNITS, FeedForward
+from rayal.models.network import FeedForward
 from rayal.models.normalising import NORMALISES, normalises_arrays
 from rayal.models.rounding import rounded
 from rayal.models.runs import HOLDS, Holds, holds_arrays, is_learnt
 from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
-from rayal.runtime.weights import PADDING, WINDOW
+from rayal.runtime.weights import EMBEDDING, INPUTS, PADDING, UNITS, WINDOW
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import UNKNOWN, Sentence
 

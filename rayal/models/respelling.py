@@ -26,12 +26,29 @@ from rayal.runtime.respelling import (
     VOWELS,
 )
 from rayal.runtime.spelling import INSIDE_A_PAIR
-from rayal.text.packed import decide
+from rayal.text.packed import Packed, decide
+from rayal.text.spelling_tables import speller
 
 _KEY_RANK_SHIFT = 50  # a mark's key is its rank, its place in its run, and its code
 
 Tables = tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.int64]]
-"""These are the fields of a `Speller`."""
+"""These are the fields of a `Speller`, each of them flat."""
+
+
+def respelt(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:
+    """Return the respelt texts, and for each of their code points the index of the one whose gap follows it."""
+    traits, pieces, pairs = speller()
+    surveys = np.empty(len(texts), np.uint32)
+    survey_texts(texts.codes, texts.offsets, traits, surveys)
+    is_unsettled = surveys & UNSETTLED != 0
+    if not is_unsettled.any():
+        return texts, np.arange(len(texts.codes))
+    tables = traits, pieces.reshape(-1), pairs
+    codes, offsets, places = respell_texts(texts.codes, texts.offsets, is_unsettled, tables)
+    seen = Packed(codes, offsets)
+    unchanged_places = np.arange(len(codes)) - offsets[:-1].repeat(seen.lengths)
+    places_in_texts = np.where(is_unsettled.repeat(seen.lengths), places[: len(codes)], unchanged_places)
+    return seen, texts.offsets[:-1].repeat(seen.lengths) + places_in_texts
 
 
 @inner
@@ -83,8 +100,8 @@ def _take_apart(
     for at in range(len(text)):
         row = np.int64(traits[text[at]]) >> ROW_SHIFT & ROW_MASK
         for column in range(MOST_PIECES if row else 1):
-            if row == 0 or pieces[row, column]:
-                out[size] = pieces[row, column] if row else text[at]
+            if row == 0 or pieces[row * MOST_PIECES + column]:
+                out[size] = pieces[row * MOST_PIECES + column] if row else text[at]
                 places[size] = at
                 size += 1
         if size:
@@ -123,7 +140,7 @@ def _order_marks(
 
 @inner
 def _shell_sort(keys: NDArray[np.int64]) -> None:
-    """numba's own sort allocates, which a wheel's machine code cannot."""
+    """numba's own sort allocates, which a package's kernel cannot."""
     stride = len(keys)
     while stride > 1:
         stride = stride // 3 + 1
@@ -220,21 +237,3 @@ def give_back(
             logits[at] = -np.inf
         elif logits[at] == -np.inf:
             logits[at] = INSIDE_A_PAIR
-
-
-@kernel
-def give_back_texts(
-    scored: NDArray[np.float32], scored_offsets: NDArray[np.int64], places: NDArray[np.int32],
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], is_unsettled: NDArray[np.bool_], classes: NDArray[np.uint8],
-) -> NDArray[np.float32]:  # fmt: skip
-    logits = np.empty(len(codes), np.float32)
-    allowed = np.empty(len(codes), np.bool_)
-    for row in range(len(is_unsettled)):
-        start, end = offsets[row], offsets[row + 1]
-        source, target = scored[scored_offsets[row] : scored_offsets[row + 1]], logits[start:end]
-        if is_unsettled[row]:
-            give_back(source, places[scored_offsets[row] :], codes[start:end], classes, allowed[start:end], target)
-        else:
-            for at in range(len(target)):
-                target[at] = source[at]
-    return logits

@@ -107,23 +107,13 @@ def holds_arrays(holds: Holds | None) -> Arrays:
 
 @inner
 def hold_runs(text: NDArray[np.uint32], traits: NDArray[np.uint32], holds: Holds, logits: NDArray[np.float32]) -> None:
+    """Change the logits of the held gaps in place. The holds are flat."""
     before = np.uint32(PASSED_OVER)
     for at in range(len(text)):
         kind = np.uint32(traits[text[at]] & KIND_MASK)
         if (before | kind) & MAY_BE_HELD:
-            hold = holds[before, kind]
+            hold = holds[before * KINDS + kind]
             gap = np.uint64(at - 1)
             if hold != FREE and at and logits[gap] != -np.inf and logits[gap] != INSIDE_A_PAIR:
                 logits[gap] = HELD_LOGIT * hold
         before = before if kind == PASSED_OVER else kind
-
-
-@inner
-def hold_runs_of_texts(
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], surveys: NDArray[np.uint32], traits: NDArray[np.uint32],
-    holds: Holds, logits: NDArray[np.float32],
-) -> None:  # fmt: skip
-    for row in range(len(surveys)):
-        if surveys[row] & MAY_BE_HELD:
-            start, end = offsets[row], offsets[row + 1]
-            hold_runs(codes[start:end], traits, holds, logits[start:end])

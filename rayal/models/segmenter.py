@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.facts import TrainingFacts
+from rayal.models.kernel.tables import reading_tables
 from rayal.models.lexicon import Lexicon
 from rayal.models.mixture import Mixture, UsesLexicon
 from rayal.models.model import Model
-from rayal.models.one_line import line_cutter
-from rayal.models.tokens import breaks_of, tokens_of
-from rayal.runtime.native import LineCutter
-from rayal.runtime.parts import PartFinder
+from rayal.models.tokens import native_tokenizer, stepwise_tokenizer
+from rayal.runtime.questions import INDEX_TERMS, PARTS, QUERY_TERMS, SPANS, TOKENS, Tokenizer
 from rayal.runtime.respelling import Speller
-from rayal.runtime.tokenizer import spans_along, spans_of
+from rayal.runtime.tables import Tables
 from rayal.runtime.weights import MARK, WHITE_SPACE
+from rayal.runtime.words import word_set
 from rayal.stats.f1 import Scores, score
 from rayal.text.characters import character_classes
 from rayal.text.fingerprints import Fingerprints
@@ -30,9 +29,7 @@ from rayal.text.rules import Rules
 from rayal.text.seen import Seen
 from rayal.text.sentence import Sentence
 from rayal.text.spelling_tables import speller
-
-_FIRST_BLOCK = 256  # texts
-_BLOCK = 30_000  # code points that are segmented at once, so that their arrays stay in the processor's cache
+from rayal.text.term_tables import fold_tables
 
 
 @dataclass(frozen=True)
@@ -64,47 +61,52 @@ class Segmenter:
 
     def segment(self, text: str) -> list[str]:
         """Return the text's tokens, which concatenate to the text."""
-        tokens = self._line_cutter and self._line_cutter.tokens(text)
-        return tokens or [text[start:end] for start, end in self.spans(text)]
-
-    @cached_property
-    def _line_cutter(self) -> LineCutter | None:
-        network = getattr(self.model, "network", None)
-        return line_cutter(network) if network and not self.rules else None
-
-    def __getstate__(self) -> dict[str, object]:
-        """What is worked out from the model stays behind when a segmenter is sent to a worker."""
-        return {one.name: getattr(self, one.name) for one in fields(self)}
+        return self.tokenizer.answer(text, TOKENS)
 
     def segment_many(self, texts: Iterable[str]) -> list[list[str]]:
         """Return each text's tokens. This is quicker than calling `segment` for each."""
-        if isinstance(texts, str):
-            raise TypeError("segment_many takes a list of texts. For one text, call segment.")
-        tokens, remaining, count = [], iter(texts), _FIRST_BLOCK
-        while block := list(islice(remaining, count)):
-            packed = Packed.of(block)
-            count = 1 + min(_BLOCK * len(block) // (len(packed.codes) + 1), 8 * len(block))
-            tokens += tokens_of(packed, breaks_of(packed, self.model.logits(packed), self.rules))
-        return tokens
+        return self.tokenizer.segment_many(texts)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Return each token's start and end in code points, so that `text[start:end]` is the token."""
-        if tokens := self._line_cutter and self._line_cutter.tokens(text):
-            return spans_along(tokens)
-        packed = Packed.of([text])
-        return spans_of(breaks_of(packed, self.model.logits(packed), self.rules))
+        return self.tokenizer.answer(text, SPANS)
 
     def parts(self, text: str) -> list[tuple[int, int]]:
-        """Return the spans to index for search: each token's, followed by those of the words inside it."""
-        logits = self.model.logits(packed := Packed.of([text]))
-        return self.part_finder.parts(text, spans_of(breaks_of(packed, logits, self.rules)), logits)
+        """Return each token's span, followed by those of the words inside it."""
+        return self.tokenizer.answer(text, PARTS)
+
+    def index_terms(self, text: str) -> list[str]:
+        """Return the terms under which to index a document: its words, each followed by the words inside it."""
+        return self.tokenizer.answer(text, INDEX_TERMS)
+
+    def query_terms(self, text: str) -> list[str]:
+        """Return the terms that a document must have to match a query: its words, spelt as in `index_terms`."""
+        return self.tokenizer.answer(text, QUERY_TERMS)
 
     @cached_property
-    def part_finder(self) -> PartFinder:
-        """This knows the words that can be parts."""
-        lexicons = [words.hashes() for words in lexicons_of(self.model)]
-        own = lexicons or ([] if self.labelled_words is None else [self.labelled_words])
-        return PartFinder(set(np.concatenate([*own, self.listed_words]).tolist()), speller_of(self.model))
+    def tokenizer(self) -> Tokenizer:
+        """A model that is one network runs wholly in the kernel. Any other gives the kernel its logits."""
+        network = getattr(self.model, "network", None)
+        tables = (network.tables if network else self._word_tables())._replace(
+            others=word_set(self._other_words()), rules=self.rules.tables, folds=fold_tables()
+        )
+        return native_tokenizer(tables) if network else stepwise_tokenizer(tables, self.model)
+
+    def _word_tables(self) -> Tables:
+        word_sets = zip(("known", "listed"), (words.word_set for words in lexicons_of(self.model)), strict=False)
+        tables = reading_tables()._replace(respells=int(speller_of(self.model) is not None))
+        return tables._replace(**dict(word_sets))  # type: ignore[arg-type]
+
+    def _other_words(self) -> NDArray[np.uint64]:
+        """Return the hashes of the words that can be parts, though the model does not look them up."""
+        lexicons = lexicons_of(self.model)
+        if lexicons:
+            return np.setdiff1d(self.listed_words, np.concatenate([words.word_set.hashes for words in lexicons]))
+        return np.union1d(self.listed_words, self.listed_words if self.labelled_words is None else self.labelled_words)
+
+    def __getstate__(self) -> dict[str, object]:
+        """What is worked out from the model stays behind when a segmenter is sent to a worker."""
+        return {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
 
     def logits(self, text: str) -> list[float | None]:
         """Return the log-odds of a break at each gap, or None where no break can fall."""

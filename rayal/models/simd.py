@@ -137,20 +137,3 @@ def relu_dot(_typing: Any, a: Any, _x: Any) -> Any:
         return builder.extract_element(total, ir.IntType(32)(0))
 
     return types.float32(a, a), emit
-
-
-@intrinsic
-def array_at(_typing: Any, _address: Any, shape: Any, kind: Any) -> Any:
-    """Return the array of this shape and dtype that lies at an address. numba's `carray` needs reference counts."""
-    result = types.Array(kind.instance_type, len(shape), "C")
-
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        array, sizes = context.make_array(result)(context, builder), cgutils.unpack_tuple(builder, arguments[1])
-        strides = [context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(result.dtype)))]
-        for size in sizes[:0:-1]:
-            strides.insert(0, builder.mul(strides[0], size))
-        data = builder.inttoptr(arguments[0], array.data.type)
-        context.populate_array(array, data=data, shape=sizes, strides=strides, itemsize=strides[-1], meminfo=None)
-        return array._getvalue()
-
-    return result(types.int64, types.UniTuple(types.int64, len(shape)), kind), emit

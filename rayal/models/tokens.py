@@ -1,48 +1,38 @@
-"""A model's logits become breaks here, and breaks become tokens."""
-
-from itertools import pairwise
+"""A model's logits become breaks here, and a model becomes a tokenizer."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.compiled import inner
-from rayal.runtime.native import SEPARATOR
-from rayal.runtime.tokenizer import spans_of
+from rayal.compiled import address_of, entry
+from rayal.models.kernel.answers import SIGNATURE, answer
+from rayal.models.kernel.packed import overrule_texts
+from rayal.models.kernel.steps import find_words, fold, overrule
+from rayal.models.kernel.tables import reading_tables
+from rayal.models.model import Model
+from rayal.runtime.native import NativeTokenizer
+from rayal.runtime.parts import find_spans
+from rayal.runtime.room import Rooms
+from rayal.runtime.tables import Tables
+from rayal.runtime.tokenizer import Steps, StepwiseTokenizer
 from rayal.text.packed import Packed
 from rayal.text.rules import Rules
+
+_COMPILED_STEPS = Steps._make(map(entry, (fold, overrule, find_words, find_spans)))
 
 
 def breaks_of(texts: Packed, logits: NDArray[np.float32], rules: Rules) -> NDArray[np.bool_]:
     """Say after which code points a break falls, once the rules have had their say. None follows a text's end."""
     breaks = logits > 0
-    rules.apply(texts, breaks)
+    if rules:
+        overrule_texts(Rooms(reading_tables()._replace(rules=rules.tables)), texts, breaks)
     return breaks
 
 
-def tokens_of(texts: Packed, breaks: NDArray[np.bool_]) -> list[list[str]]:
-    """Return each text's tokens. `str.split` makes them several times as fast as slicing does."""
-    ranges = pairwise(texts.offsets.tolist())
-    if (texts.codes == SEPARATOR).any():
-        joined = _string(texts.codes)
-        return [[joined[start + a : start + b] for a, b in spans_of(breaks[start:end])] for start, end in ranges]
-    codes, offsets = np.empty(2 * len(breaks) + 1, np.uint32), np.zeros(len(texts.offsets), np.int64)
-    _separate(texts.codes, texts.offsets, breaks, codes, offsets)
-    joined, separator = _string(codes[: offsets[-1]]), chr(SEPARATOR)
-    return [joined[start:end].split(separator) if start < end else [] for start, end in pairwise(offsets.tolist())]
+def native_tokenizer(tables: Tables) -> NativeTokenizer:
+    """Return the tokenizer of tables that hold a network."""
+    return NativeTokenizer(tables, address_of(answer, SIGNATURE))
 
 
-def _string(codes: NDArray[np.uint32]) -> str:
-    return str(codes.data, "utf-32-le", "surrogatepass")
-
-
-@inner
-def _separate(
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], breaks: NDArray[np.bool_],
-    out: NDArray[np.uint32], out_offsets: NDArray[np.int64],
-) -> None:  # fmt: skip
-    size = 0
-    for row in range(len(offsets) - 1):
-        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            out[np.uint64(size)], out[np.uint64(size + 1)] = codes[at], SEPARATOR
-            size += 1 + breaks[at]
-        out_offsets[row + 1] = size
+def stepwise_tokenizer(tables: Tables, model: Model) -> StepwiseTokenizer:
+    """Return the tokenizer of a model that the kernel cannot run."""
+    return StepwiseTokenizer(tables, lambda texts: model.logits(Packed.of(texts)), _COMPILED_STEPS)

@@ -1,7 +1,5 @@
 """Takes from a model the arrays that segmenting needs."""
 
-from typing import Any
-
 import numpy as np
 
 from rayal.errors import bad_file
@@ -37,9 +35,6 @@ def weights_of(segmenter: Segmenter, file: str) -> Weights:
     pages, classes = paged(bonded_classes())
     traits, pieces, pairs = speller()
     trait_pages, traits = paged(traits[:CODE_POINTS])
-    reading: dict[str, Any] = {"trait_pages": trait_pages, "traits": traits, "pieces": pieces, "pairs": pairs}
-    if network.holds is None:
-        reading = {name: table[:0] for name, table in reading.items()}
     return Weights(
         pages=pages,
         classes=classes,
@@ -57,7 +52,10 @@ def weights_of(segmenter: Segmenter, file: str) -> Weights:
         output_bias=network.output_bias,
         normalises=np.array(network.normalises),
         holds=np.zeros(0, np.int8) if network.holds is None else network.holds,
-        **reading,
+        trait_pages=trait_pages,
+        traits=traits,
+        pieces=pieces,
+        pairs=pairs,
     )
 
 

@@ -1,4 +1,4 @@
-"""Writes a wheel that holds the runtime's source and a model's weights. The same contents give the same bytes."""
+"""Writes a wheel that holds the runtime, the kernel's libraries and a model. The same contents give the same bytes."""
 
 import base64
 import hashlib
@@ -8,34 +8,41 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Mapping
 from importlib import resources
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from packaging.version import InvalidVersion, Version
 
 import rayal
 from rayal.errors import InputError
+from rayal.packaging.contents import Built, Contents, version_of
+from rayal.packaging.libraries import libraries
+from rayal.packaging.targets import NATIVE
+from rayal.text.term_tables import fold_tables
 
 _INIT = '''"""A word segmenter, which rayal packaged. MODEL_CARD.md, in this folder, describes it."""
 
-from .public import parts, segment, segment_many, spans
+from .public import backend, index_terms, parts, query_terms, segment, segment_many, spans
 
 __version__ = "{}"
-__all__ = ["parts", "segment", "segment_many", "spans"]
+__all__ = ["backend", "index_terms", "parts", "query_terms", "segment", "segment_many", "spans"]
 '''
 _MAIN = "from .command import main\n\nmain()\n"
+_HOOK = """from pathlib import Path
+
+from {name}.library import library_name
+
+datas = [(str(Path(__file__).parents[1] / library), "{name}") for library in filter(None, [library_name()])]
+"""
+_ENTRY_POINTS = """[console_scripts]
+{name} = {name}.command:main
+[spacy_tokenizers]
+{name} = {name}.for_spacy:create
+[pyinstaller40]
+hook-dirs = {name}.for_pyinstaller:hook_folders
+"""
 _IN_AN_ENVIRONMENT = ("activate", "f2py", "numpy", "pip", "pip3", "python", "python3", "rayal", "setuptools")
 _TAG = "py3-none-any"
-
-
-class Built(NamedTuple):
-    """A file's name and its contents."""
-
-    name: str
-    data: bytes
 
 
 def check_name(name: str) -> None:
@@ -54,14 +61,13 @@ def normal_version(version: str) -> str:
         raise InputError(f"--version {version!r} is not a version that pip accepts. Give one such as 1.0.0.") from None
 
 
-def build(name: str, version: str, arrays: Mapping[str, NDArray[Any]], card: str) -> Built:
-    source = resources.files("rayal.runtime").iterdir()
-    own = {file.name: file.read_text("utf-8").encode() for file in source if file.name.endswith(".py")}
-    own |= {"__init__.py": _INIT.format(version).encode(), "__main__.py": _MAIN.encode(), "py.typed": b""}
-    np.savez(stored := io.BytesIO(), allow_pickle=False, **arrays)
-    own["data.py"] = b'ARRAYS = b"%b"\n' % base64.b64encode(zlib.compress(stored.getvalue()))
-    own["MODEL_CARD.md"] = card.encode()
-    files = {f"{name}/{path}": data for path, data in sorted(own.items())}
+def build(name: str, version: str | None, contents: Contents) -> Built:
+    """Return the wheel. Unless it is given a version, it takes one from the bytes of its files."""
+    card = contents.card
+    package = _package_files(name, contents)
+    version = version or version_of([_INIT.encode(), *package.values()])
+    package["__init__.py"] = _INIT.format(version).encode()
+    files = {f"{name}/{path}": data for path, data in sorted(package.items())}
     stem = f"{re.sub('_+', '_', name).lower()}-{version}"
     about = {
         "METADATA": (
@@ -69,14 +75,28 @@ def build(name: str, version: str, arrays: Mapping[str, NDArray[Any]], card: str
             f"Requires-Python: >=3.11\nRequires-Dist: numpy>=1.26\nDescription-Content-Type: text/markdown\n\n{card}"
         ),
         "WHEEL": f"Wheel-Version: 1.0\nGenerator: rayal ({rayal.__version__})\nRoot-Is-Purelib: true\nTag: {_TAG}\n",
-        "entry_points.txt": (
-            f"[console_scripts]\n{name} = {name}.command:main\n[spacy_tokenizers]\n{name} = {name}.for_spacy:create\n"
-        ),
+        "entry_points.txt": _ENTRY_POINTS.format(name=name),
     }
     files |= {f"{stem}.dist-info/{path}": text.encode() for path, text in about.items()}
     record = f"{stem}.dist-info/RECORD"
     files[record] = f"{_record(files)}{record},,\n".encode()
-    return Built(f"{stem}-{_TAG}.whl", _zipped(files))
+    return Built(f"{stem}-{_TAG}.whl", version, _zipped(files))
+
+
+def _package_files(name: str, contents: Contents) -> dict[str, bytes]:
+    runtime = sorted(resources.files("rayal.runtime").iterdir(), key=lambda file: file.name)
+    sources = {file.name: file.read_text("utf-8").encode() for file in runtime if file.name.endswith(".py")}
+    arrays = io.BytesIO()
+    np.savez(arrays, allow_pickle=False, **contents.weights._asdict(), **contents.rules._asdict(), **fold_tables()._asdict())
+    return {
+        **sources,
+        **libraries(NATIVE),
+        "__main__.py": _MAIN.encode(),
+        "data.py": b'ARRAYS = b"%b"\n' % base64.b64encode(zlib.compress(arrays.getvalue())),
+        f"hooks/hook-{name}.py": _HOOK.format(name=name).encode(),
+        "MODEL_CARD.md": contents.card.encode(),
+        "py.typed": b"",
+    }
 
 
 def _record(files: dict[str, bytes]) -> str:

@@ -10,7 +10,7 @@ from io import BufferedReader
 
 from .escapes import as_line
 from .public import parts, segment_many
-from .tokenizer import spans_along
+from .questions import spans_along
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 

@@ -1,84 +1,51 @@
-"""Cuts one text in one call of machine code, since for a short text numpy's calls cost far more than the arithmetic.
-
-The code is that of `rayal.models.one_line`. It reads the arrays whose addresses are listed here, calls
-nothing, and writes only to its thread's room.
-"""
+"""The tokenizer that answers in one call of the compiled kernel, from Python's string to Python's list."""
 
 import ctypes
-import mmap
-import platform
-import sys
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from .questions import OF_MANY, TOKENS, Tokenizer, check_texts
+from .room import USUAL_CAPACITY, PythonCalls, Rooms
+from .tables import Tables
+from .weights import PADDING
 
-from .respelling import Speller
-from .words import Words
-
-SEPARATOR = 0x1F  # the unit separator, which hardly any text holds
-MOST_CODE_POINTS = 1 << 15
-ROOMS = 20
-READING_ENTRIES = 5
-"""So many entries of a plan are for respelling and for runs. They are zero if the model does neither."""
-_ROOM_BYTES = 32 * (MOST_CODE_POINTS + 34)  # not a multiple of a page, so that the rooms share no set of the cache
-
-CutFunction = Callable[[ctypes.c_void_p, str, int], str | None]
+_LONGEST_USUAL = USUAL_CAPACITY - 2 * PADDING
 
 
-class LineCutter(threading.local):
-    """The compiled cuts of one network. `weights` are its table and dense layers, and `words` its one or two sets."""
+class NativeTokenizer(Tokenizer):
+    """`address` is that of the kernel's `answer`, whether numba has compiled it or a library holds it."""
 
-    def __init__(
-        self, function: CutFunction, classes: NDArray[np.uint8], weights: Sequence[NDArray[np.float32]],
-        words: Sequence[Words], normalises: bool, speller: Speller | None, holds: NDArray[np.int8],
-    ) -> None:  # fmt: skip
-        self._rooms = np.empty((ROOMS + 1, _ROOM_BYTES), np.uint8)
-        plan = [(self._rooms.ctypes.data + 63 & ~63) + room * _ROOM_BYTES for room in range(ROOMS)]
-        plan += [normalises, len(weights[0]), len(words), classes.ctypes.data, *(one.ctypes.data for one in weights)]
-        if speller is None:
-            plan += [0] * READING_ENTRIES
-        else:
-            plan += [len(speller.pairs), holds.ctypes.data, *(table.ctypes.data for table in speller)]
-        for own in words:
-            plan += [int(own.shift), own.sieve.ctypes.data, own.slots.ctypes.data]
-        self._plan = np.array(plan, np.int64)
-        self._call = function, ctypes.c_void_p(self._plan.ctypes.data), chr(SEPARATOR)
+    def __init__(self, tables: Tables, address: int) -> None:
+        functions = (getattr(ctypes.pythonapi, name) for name in PythonCalls._fields)
+        python = PythonCalls._make(ctypes.cast(function, ctypes.c_void_p).value for function in functions)
+        self._rooms = Rooms(tables, python)
+        self._free_rooms = self._rooms.free
+        self._kernel = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(address)
 
-    def tokens(self, text: str) -> list[str] | None:
-        """Return the text's tokens, or None if it must go the usual way."""
-        function, plan, separator = self._call
-        if isinstance(text, str) and len(text) <= MOST_CODE_POINTS and "\0" not in text:
-            separated = function(plan, text, len(text))
-            return separated.split(separator) if separated else None
-        return None
+    def answer(self, text: str, question: int) -> list[Any]:
+        """The usual case does not go through `borrow`, whose calls would take a tenth of a short text's time."""
+        if not isinstance(text, str) or len(text) > _LONGEST_USUAL:
+            check_texts([text])
+            return self._ask(text, question, len(text))
+        try:
+            room = self._free_rooms.pop()
+        except IndexError:
+            return self._ask(text, question, len(text))
+        items = self._kernel(room.pointer, text, question)
+        self._free_rooms.append(room)
+        return items
 
+    def answers(self, texts: Sequence[str], question: int) -> list[list[Any]]:
+        if question != TOKENS:
+            return [self.answer(text, question) for text in texts]
+        try:
+            return self._ask(list(texts), OF_MANY, max(map(len, texts), default=0))
+        except TypeError:
+            check_texts(texts)
+            raise
 
-def function_at(address: int) -> CutFunction:
-    """Return the kernel at this address as a function. With no types declared, ctypes passes arguments sooner."""
-    return ctypes.CFUNCTYPE(ctypes.c_wchar_p)(address)
-
-
-def loaded(code: NDArray[np.uint8]) -> CutFunction | None:
-    """Return a package's machine code as a function, if this is Linux on a processor with AVX2 and it may be run."""
-    if not len(code) or (sys.platform, platform.machine(), sys.maxsize) != ("linux", "x86_64", 2**63 - 1):
-        return None
-    try:
-        with open("/proc/cpuinfo", encoding="ascii", errors="replace") as info:
-            flags = next((line for line in info if line.startswith("flags")), "").split()
-        if not {"avx2", "fma", "bmi1", "bmi2", "movbe", "abm", "f16c"} <= set(flags):
-            return None
-        memory = mmap.mmap(-1, len(code), mmap.MAP_PRIVATE)
-        memory.write(code.tobytes())
-        address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-        if ctypes.CDLL(None).mprotect(
-            ctypes.c_void_p(address), ctypes.c_size_t(len(code)), mmap.PROT_READ | mmap.PROT_EXEC
-        ):
-            return None
-    except OSError:
-        return None
-    function: Any = function_at(address)
-    function.memory = memory  # the code lives as long as the function
-    return function
+    def _ask(self, subject: str | list[str], question: int, longest: int) -> list[Any]:
+        room = self._rooms.borrow(longest)
+        items = self._kernel(room.pointer, subject, question)
+        self._rooms.give_back(room)
+        return items

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bonds import BOND_AFTER, BOND_BEFORE, CLOSES, OPENS
-from .native import CutFunction, LineCutter
 from .respelling import is_unsettled
 from .runs import hold_gaps
 from .spelling import INSIDE_A_PAIR, may_change, normalised
+from .tables import Tables
 from .weights import (
     CLASSES,
     EDGE,
@@ -24,7 +24,6 @@ from .weights import (
     SHAPES,
     WHITE_SPACE,
     WINDOW,
-    Weights,
 )
 from .words import Words, sums_of_substrings
 
@@ -37,20 +36,16 @@ _ONE, _HALF = np.uint64(1), np.uint64(32)
 class Network:
     """A position is the sum of its table rows, and a gap's logit is one ReLU layer over its window."""
 
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
-        self.classes = weights.classes[weights.pages].reshape(-1)
-        self.speller = weights.speller()
-        self._table = weights.table * weights.units.take(weights.steps)[:, None]
-        self._words = [(CLASSES, Words(weights.words, weights.words_sieve))]
-        if weights.word_list.size:
-            self._words.append((len(weights.table) - SHAPES, Words(weights.word_list, weights.word_list_sieve)))
-
-    def line_cutter(self, function: CutFunction) -> LineCutter:
-        """Return the same network as the machine code runs it."""
-        own, words = self._weights, [words for _, words in self._words]
-        weights = (self._table, own.hidden, own.hidden_bias, own.output, own.output_bias)
-        return LineCutter(function, self.classes, weights, words, bool(own.normalises), self.speller, own.holds)
+    def __init__(self, tables: Tables) -> None:
+        self._weights = tables.network
+        self.classes = tables.classes
+        self.speller = tables.speller if tables.respells else None
+        self._table = tables.network.table
+        self._gram_count = len(self._table) - RESERVED_ROWS
+        self._words = [(CLASSES, Words(tables.known))]
+        if tables.listed.hashes.size:
+            self._gram_count -= SHAPES
+            self._words.append((len(self._table) - SHAPES, Words(tables.listed)))
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return the log-odds of a break after each code point of each text, or minus infinity where none can fall."""
@@ -87,8 +82,7 @@ class Network:
         return self._where_allowed(stream, logits)
 
     def _where_allowed(self, stream: NDArray[np.uint32], logits: NDArray[np.float32]) -> NDArray[np.float32]:
-        classes = self.classes.take(stream)
-        logits[:-1][_bonded(classes) | _joined(stream, classes & _CLASS)] = -np.inf
+        logits[:-1][forbidden_gaps(stream, self.classes)] = -np.inf
         return logits
 
     def _score_in_blocks(self, stream: NDArray[np.uint32]) -> NDArray[np.float32]:
@@ -118,14 +112,28 @@ class Network:
         gram: NDArray[np.uint64] | np.uint64 = _ONE
         for row, added in enumerate((codes[1:-2], codes[2:-1], codes[:-3], codes[3:])):
             gram = grams[row] = ((gram ^ gram >> _HALF) + added) * MULTIPLIER
-        return ((grams >> _HALF) * np.uint64(self._weights.gram_rows) >> _HALF).view(np.int64) + RESERVED_ROWS
+        return ((grams >> _HALF) * np.uint64(self._gram_count) >> _HALF).view(np.int64) + RESERVED_ROWS
 
 
 def unbreakable(texts: Sequence[str], table: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Say after which code points no break can fall, given every code point's class with the flags of its bonds."""
-    stream, places = _laid_out(codes_of("".join(texts)), [len(text) for text in texts])
+    stream, places = stream_of(texts)
+    return forbidden_gaps(stream, table)[places]
+
+
+def forbidden_gaps(stream: NDArray[np.uint32], table: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Say between which positions of a stream no break can fall."""
     classes = table.take(stream, mode="clip")
-    return (_bonded(classes) | _joined(stream, classes & _CLASS))[places]
+    return _bonded(classes) | _joined(stream, classes & _CLASS)
+
+
+def text_of(codes: NDArray[np.uint32]) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def stream_of(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """Return the texts with edges around each, and where each code point went."""
+    return _laid_out(codes_of("".join(texts)), [len(text) for text in texts])
 
 
 def codes_of(text: str) -> NDArray[np.uint32]:

@@ -1,144 +1,186 @@
-"""Finds the words inside each token, so that a search for one of them finds a compound that holds it."""
+"""Lists the tokens of a stream and the words inside each, so that a search for a word finds a compound that holds it.
 
-from collections.abc import Sequence
-from functools import lru_cache
-from itertools import combinations, pairwise
+This is plain Python over arrays, which the kernel compiles. Inside a token, places count from `origin`, its start.
+"""
 
-import numpy as np
-from numpy.typing import NDArray
+import math
 
-from .network import codes_of
-from .respelling import Speller, is_unsettled
-from .spelling import may_change, normalised
-from .weights import EDGE, LONGEST, MULTIPLIER
-from .words import FACTORS, SEALING_ROUNDS
+from .room import LONGEST_TOKEN, MOST_SPAN_ENTRIES, Room
+from .spelling import SPACE
+from .weights import EDGE, LONGEST
 
-Span = tuple[int, int]
-
-LONGEST_TOKEN = 64
-"""A longer token is an address or the like, and has no parts."""
 SURE_PIECE, LEAST_LOGIT = 4, -4.0
 """Beside letters that are no known word, a word counts only if it is this long, or if its gaps' logits reach this."""
 LEAST_REST = 3
 """Such letters are a part themselves if there are this many."""
 
-_FACTORS, _MASK = FACTORS.tolist(), (1 << 64) - 1
-_MULTIPLIER = int(MULTIPLIER)
-_REMEMBERED = 1 << 16
+_OUTSIDE_COST, _PIECE_COST, _MOST_DOUBT = 1 << 50, 1 << 40, 1 << 30
+"""A cover's cost counts its code points outside words, then its pieces, and then the doubt of its breaks."""
+_UNREACHED = 1 << 62
 
 
-class PartFinder:
-    """Finds parts among the words that have these hashes. Tokens recur, so it remembers what it found in each."""
+def find_spans(room: Room, start: int, end: int, with_parts: int) -> int:
+    """Write each token's start and end in `room.spans`, and return the count of entries.
 
-    def __init__(self, words: set[int], speller: Speller | None = None) -> None:
-        self._words = words
-        self._speller = speller
-        self._found: dict[tuple[str, Sequence[str], bytes], list[Span]] = {}
-
-    def parts(self, text: str, spans: Sequence[Span], logits: NDArray[np.float32]) -> list[Span]:
-        """Return each token, followed by the words inside it."""
-        seen = self._as_seen(text)
-        levels = np.add(logits > -np.inf, logits >= LEAST_LOGIT, dtype=np.uint8).tobytes()
-        found = []
-        for start, end in spans:
-            found.append((start, end))
-            if 2 < end - start <= LONGEST_TOKEN:
-                key = text[start:end], seen[start:end], levels[start : end - 1]
-                if (inside := self._found.get(key)) is None:
-                    token = _Token(*key[:2], logits[start : end - 1].tolist(), self._words)
-                    inside = token.parts()
-                    if len(self._found) >= _REMEMBERED:
-                        self._found.clear()
-                    if not token.had_tie:  # only a tie needs more of the logits than their levels
-                        self._found[key] = inside
-                for first, last in inside:
-                    found.append((start + first, start + last))
-        return found
-
-    def _as_seen(self, text: str) -> Sequence[str]:
-        """Return what the model sees in place of each code point, which may be nothing or several."""
-        speller = self._speller
-        is_respelt = speller is not None and is_unsettled(speller.traits.take(codes_of(text)))
-        if not is_respelt and not may_change(text):
-            return text
-        stream = np.array([EDGE, *map(ord, text), EDGE, EDGE], np.uint32)
-        places = np.arange(len(stream))
-        if speller is not None and is_respelt:
-            stream, places = speller.respelt(stream)
-        codes, kept, _ = normalised(stream)
-        seen = [""] * len(text)
-        for code, place in zip(codes[1:-2].tolist(), places[kept][1:-2].tolist(), strict=True):
-            seen[place - 1] += chr(code)
-        return tuple(seen)
+    The entry after those says where to go on from, which is short of `end` if the array is full. For parts, the room
+    must hold the letters and their `word_starts`.
+    """
+    stream, breaks, spans = room.text.stream, room.text.breaks, room.spans
+    count = 0
+    for at in range(start, end):
+        if stream[at] == EDGE:
+            start = at + 1
+        elif breaks[at] | (stream[at + 1] == EDGE):
+            spans[count] = start
+            spans[count + 1] = at + 1
+            count += 2
+            size = at + 1 - start
+            if with_parts and 2 < size <= LONGEST_TOKEN:
+                count = _add_parts(room, start, size, count)
+            start = at + 1
+            if count + MOST_SPAN_ENTRIES >= len(spans):
+                break
+    spans[count] = start
+    return count
 
 
-@lru_cache(_REMEMBERED)
-def _hash_of(summed: int) -> int:
-    """This is `words.sealed` for Python's integers."""
-    mixed = summed
-    for _ in range(SEALING_ROUNDS):
-        mixed = (mixed ^ mixed >> 32) * _MULTIPLIER & _MASK
-    return mixed + summed & _MASK
+def _add_parts(room: Room, origin: int, size: int, count: int) -> int:
+    """Cover a token with shorter words, and then each of those. Any known word between two of the cuts counts too."""
+    has_word = _find_words(room, origin, size)
+    if not (has_word or _is_space(room, origin) or _is_space(room, origin + size - 1)):
+        return count
+    known, pieces, is_cut = room.token.known, room.token.pieces, room.token.is_cut
+    for at in range(size + 1):
+        pieces[at] = 0
+        is_cut[at] = (at == 0) | (at == size)
+    _cover(room, origin, 0, size)
+    spans = room.spans
+    for start in range(size):
+        if not is_cut[start] or known[start] | pieces[start] == 0:
+            continue
+        for end in range(size, start + 1, -1):  # a piece's own pieces come later in this order
+            bit = end - start - 1
+            is_known = known[start] >> bit & 1 != 0
+            if is_known and pieces[start] >> bit & 1 and end - start > 2:
+                _cover(room, origin, start, end)
+    for start in range(size):
+        if not is_cut[start] or known[start] | pieces[start] == 0:
+            continue
+        for end in range(size, start, -1):
+            spans[count] = origin + start
+            spans[count + 1] = origin + end
+            count += 2 * ((known[start] | pieces[start]) >> end - start - 1 & is_cut[end])
+    return count
 
 
-class _Token:
-    """One token, with the known words that lie between places where a break may fall. Spans count from its start."""
+def _find_words(room: Room, origin: int, size: int) -> bool:
+    """Note the known words that lie between gaps where a break may fall, but for the token itself."""
+    firsts, word_starts, known = room.text.firsts, room.text.word_starts, room.token.known
+    has_word = False
+    for start in range(size):
+        known[start] = 0
+        first_letter = firsts[origin + start]
+        last_end = size - (start == 0)
+        most_letters = min(firsts[origin + last_end] - first_letter, LONGEST)
+        lengths = word_starts[first_letter] & (1 << most_letters) - 1
+        if lengths == 0 or not _can_cut(room, origin, start, size):
+            continue
+        for end in range(start + 1, last_end + 1):
+            length = firsts[origin + end] - first_letter
+            if length > most_letters:
+                break
+            ends_on_letter = firsts[origin + end] > firsts[origin + end - 1]
+            if ends_on_letter and lengths >> length - 1 & 1 and _can_cut(room, origin, end, size):
+                known[start] |= 1 << end - start - 1
+                has_word = True
+    return has_word
 
-    def __init__(self, text: str, seen: Sequence[str], logits: list[float], words: set[int]) -> None:
-        self.text, self.logits, self.had_tie = text, [0.0, *logits, 0.0], False
-        self.starts: dict[int, list[int]] = {at: [] for at, logit in enumerate(self.logits) if logit > -np.inf}
-        for start in self.starts:
-            summed = length = 0
-            for at in range(start, len(seen) - (not start)):
-                letters = seen[at]
-                if length + len(letters) > LONGEST:
-                    break
-                for letter in letters:
-                    summed += (ord(letter) + 1) * _FACTORS[length]
-                    length += 1
-                if letters and length > 1 and at + 1 in self.starts and _hash_of(summed & _MASK) in words:
-                    self.starts[at + 1].append(start)
 
-    def parts(self) -> list[Span]:
-        """Cover it with shorter words, and then each of those. Any known word between two of the cuts counts too."""
-        known = {(start, end) for end, starts in self.starts.items() for start in starts}
-        pieces, waiting = set[Span](), [(0, len(self.text))]
-        while waiting:
-            cover = self._cover(*waiting.pop())
-            pieces.update(cover)
-            waiting += (piece for piece in cover if piece in known)
-        cuts = sorted({at for piece in pieces for at in piece} | {0, len(self.text)})
-        return sorted(pieces | known.intersection(combinations(cuts, 2)), key=lambda span: (span[0], -span[1]))
+def _cover(room: Room, origin: int, first: int, last: int) -> None:
+    """Add the pieces of the best cover of a range: its words, and if they leave letters out, the rests between them."""
+    steps = room.token.steps
+    is_complete = _find_best_way(room, origin, first, last)
+    rest_end = end = last
+    while end > first:
+        start = end - abs(steps[end])
+        is_word = steps[end] > 0
+        if is_word and (is_complete or _is_sure(room, origin, start, end, first, last)):
+            _add_piece(room, start, end)
+            if not is_complete:
+                _add_rest(room, origin, end, rest_end, last - first)
+            rest_end = start
+        end = start
+    if not is_complete:
+        _add_rest(room, origin, first, rest_end, last - first)
 
-    def _best_way(self, first: int, last: int) -> tuple[int, list[Span]]:
-        """Leave the fewest code points outside words, then take the fewest pieces, and then the likeliest breaks."""
-        best: dict[int, tuple[int, int, float, int, list[Span], bool]] = {first: (0, 0, 0, 0, [], False)}
-        for before, end in pairwise(at for at in self.starts if first <= at <= last):
-            doubt = 0 if end == last else -(self.logits[end] // 1)
-            outside, count, doubts, _, words, had_tie = best[before]
-            outside += 0 if self.text[before] == " " else end - before
-            ways = [(outside, count + 1, doubts + doubt, end, words, had_tie)]
-            for start in self.starts[end]:
-                if start >= first and end - start < last - first:
-                    outside, count, doubts, _, words, had_tie = best[start]
-                    ways.append((outside, count + 1, doubts + doubt, start, [*words, (start, end)], had_tie))
-            ways.sort()
-            best[end] = (*ways[0][:5], True) if ways[1:] and ways[0][:2] == ways[1][:2] else ways[0]
-        outside, *_, words, had_tie = best[last]
-        self.had_tie |= had_tie
-        return outside, words
 
-    def _cover(self, first: int, last: int) -> list[Span]:
-        outside, words = self._best_way(first, last)
-        if not outside:
-            return words
-        text = self.text
+def _find_best_way(room: Room, origin: int, first: int, last: int) -> bool:
+    """Write the length of the best step to each place, negated if it is no word. Say whether it leaves no letter out.
 
-        def is_clear(at: int) -> bool:
-            return at in (first, last) or self.logits[at] >= LEAST_LOGIT or " " in text[at - 1 : at + 1]
+    Of equal ways, the one whose last step is longest wins.
+    """
+    known, costs, steps = room.token.known, room.token.costs, room.token.steps
+    for at in range(first + 1, last + 1):
+        costs[at] = _UNREACHED
+    costs[first] = 0
+    start = first
+    while start < last:
+        if start > first:
+            costs[start] += _doubt(room, origin + start - 1)
+        cost = costs[start] + _PIECE_COST
+        lengths = known[start]
+        for end in range(start + 1, last + (start > first)):
+            if lengths == 0:
+                break
+            if lengths & 1 and cost < costs[end]:
+                costs[end] = cost
+                steps[end] = end - start
+            lengths >>= 1
+        following = start + 1
+        while not _can_cut(room, origin, following, last):
+            following += 1
+        if not _is_space(room, origin + start):
+            cost += (following - start) * _OUTSIDE_COST
+        if cost < costs[following]:
+            costs[following] = cost
+            steps[following] = start - following
+        start = following
+    return costs[last] < _OUTSIDE_COST
 
-        words = [(start, end) for start, end in words if end - start >= SURE_PIECE or is_clear(start) & is_clear(end)]
-        edges = [first, *(at for word in words for at in word), last]
-        rests = zip(edges[::2], edges[1::2], strict=True)
-        trimmed = ((start + (text[start : start + 1] == " "), end - (text[end - 1] == " ")) for start, end in rests)
-        return words + [(start, end) for start, end in trimmed if LEAST_REST <= end - start < last - first]
+
+def _doubt(room: Room, gap: int) -> int:
+    logit = min(max(room.text.logits[gap], -_MOST_DOUBT), _MOST_DOUBT)
+    return -math.floor(logit)
+
+
+def _is_sure(room: Room, origin: int, start: int, end: int, first: int, last: int) -> bool:
+    starts_clearly = start == first or _is_clear(room, origin + start - 1)
+    ends_clearly = end == last or _is_clear(room, origin + end - 1)
+    return end - start >= SURE_PIECE or (starts_clearly and ends_clearly)
+
+
+def _is_clear(room: Room, gap: int) -> bool:
+    return room.text.logits[gap] >= LEAST_LOGIT or _is_space(room, gap) or _is_space(room, gap + 1)
+
+
+def _add_rest(room: Room, origin: int, start: int, end: int, whole_size: int) -> None:
+    if end - start < LEAST_REST:
+        return
+    start += _is_space(room, origin + start)
+    end -= _is_space(room, origin + end - 1)
+    if LEAST_REST <= end - start < whole_size:
+        _add_piece(room, start, end)
+
+
+def _add_piece(room: Room, start: int, end: int) -> None:
+    room.token.pieces[start] |= 1 << end - start - 1
+    room.token.is_cut[start] = True
+    room.token.is_cut[end] = True
+
+
+def _can_cut(room: Room, origin: int, place: int, last: int) -> bool:
+    return (place == 0) | (place == last) | (room.text.logits[origin + place - 1] > -math.inf)
+
+
+def _is_space(room: Room, at: int) -> bool:
+    return room.text.stream[at] == SPACE

@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .respelling import Speller
-
 CLASSES = 16
 # Stored models index their weights by these numbers: append, never renumber.
 (
@@ -23,6 +21,11 @@ EDGE = CODE_POINTS
 WINDOW = 8
 PADDING = WINDOW // 2 - 1
 """A gap sees WINDOW positions, half on each side, so texts lie PADDING empty positions apart."""
+
+GRAMS = 4
+EMBEDDING, UNITS = 8, 16
+INPUTS = WINDOW * EMBEDDING
+"""A position has rows of EMBEDDING weights for its 1- to GRAMS-grams, and a window feeds UNITS hidden units."""
 
 LONGEST = 16
 LEVELS = 9
@@ -61,15 +64,11 @@ class Weights(NamedTuple):
     normalises: NDArray[np.bool_]
     """This one value says whether the model reads text as `spelling.py` describes."""
     holds: NDArray[np.int8]
-    """`runs.py` describes this. It and the rest are empty for a model that neither holds runs nor respells text."""
+    """`runs.py` describes this. It is empty for a model that neither holds runs nor respells text."""
     trait_pages: NDArray[np.uint16]
     traits: NDArray[np.uint32]
     pieces: NDArray[np.uint32]
     pairs: NDArray[np.int64]
-
-    def speller(self) -> Speller | None:
-        """Return the tables by which the model respells text, if it does."""
-        return Speller(self.traits[self.trait_pages].reshape(-1), self.pieces, self.pairs) if self.holds.size else None
 
     @property
     def gram_rows(self) -> int:

@@ -1,7 +1,6 @@
 """Finds how known words lie around each gap, by hashing every substring that is short enough to be one."""
 
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +18,8 @@ SEALING_ROUNDS = 4
 SIEVE_BITS = 6
 """A stored sieve has this many more bits of each word's sum than it takes to count the words."""
 
-SLOT_BITS = np.uint64(3)
-"""The compiled code's table has one slot for 2 to this power of the sieve's entries."""
+_SLOT_BITS = 2
+"""A set has this many more bits of slots than it takes to count its words."""
 
 _LENGTHS = np.arange(1, LONGEST + 1, dtype=np.uint8)[:, None]
 
@@ -69,31 +68,51 @@ def shifted(values: NDArray[Any], rows: int) -> NDArray[Any]:
     return np.ndarray((rows, len(values) - rows + 1), values.dtype, values, strides=values.strides * 2)
 
 
-class Words:
+class WordSet(NamedTuple):
     """A set of words. A sieve of their sums' top bits spares nearly every other substring the seal and the search."""
 
-    def __init__(self, hashes: NDArray[np.uint64], sieve: NDArray[np.uint32]) -> None:
-        self._hashes = hashes
-        bits = len(self._hashes).bit_length() + SIEVE_BITS - 1
-        self.shift, self.sieve = np.uint64(64 - bits), np.zeros(1 << bits, np.bool_)
-        self.sieve[sieve >> np.uint32(32 - bits)] = True
+    hashes: NDArray[np.uint64]
+    sieve: NDArray[np.bool_]
+    sieve_shift: int
+    slots: NDArray[np.uint64]
+    """Each hash lies at the slot that its top bits name, or as soon after as there is room, in rising order."""
+    slot_shift: int
 
-    @cached_property
-    def slots(self) -> NDArray[np.uint64]:
-        """Each hash lies at the slot that its top bits name, or as soon after as there is room, in rising order."""
-        order, homes = np.arange(len(self._hashes)), (self._hashes >> self.shift + SLOT_BITS).view(np.int64)
-        slots = np.full((len(self.sieve) >> int(SLOT_BITS)) + len(order) + 1, 2**64 - 1, np.uint64)
-        slots[np.maximum.accumulate(homes - order) + order] = self._hashes
-        return slots
+
+def word_set(hashes: NDArray[np.uint64], top_bits: NDArray[np.uint32] | None = None) -> WordSet:
+    """Return the set of these rising hashes. Without the top bits of their sums, its sieve lets everything through."""
+    count_bits = len(hashes).bit_length()
+    sieve_bits = 1 if top_bits is None else count_bits + SIEVE_BITS - 1
+    sieve = np.full(1 << sieve_bits, top_bits is None and len(hashes) > 0)
+    if top_bits is not None:
+        sieve[top_bits >> np.uint32(32 - sieve_bits)] = True
+    slot_bits = count_bits + _SLOT_BITS
+    order = np.arange(len(hashes))
+    homes = (hashes >> np.uint64(64 - slot_bits)).view(np.int64)
+    slots = np.full((1 << slot_bits) + len(hashes) + 2, 2**64 - 1, np.uint64)
+    slots[np.maximum.accumulate(homes - order) + order] = hashes
+    return WordSet(hashes, sieve, 64 - sieve_bits, slots, 64 - slot_bits)
+
+
+class Words:
+    """Finds a set's words with numpy."""
+
+    def __init__(self, words: WordSet) -> None:
+        self._words = words
+
+    def matches(self, substrings: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return the row and the column of each substring that is a word."""
+        words = self._words
+        sums = substrings.reshape(-1)
+        likely = words.sieve.take((sums >> np.uint64(words.sieve_shift)).view(np.int64)).nonzero()[0]
+        hashes = sealed(sums[likely])
+        is_word = words.hashes.take(words.hashes.searchsorted(hashes), mode="clip") == hashes
+        return np.divmod(likely[is_word], substrings.shape[1])
 
     def shapes(self, substrings: NDArray[np.uint64]) -> NDArray[np.intp]:
         """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
         size = substrings.shape[1]
-        sums = substrings.reshape(-1)
-        likely = self.sieve.take((sums >> self.shift).view(np.int64)).nonzero()[0]
-        hashes = sealed(sums[likely])
-        found = likely[self._hashes.take(self._hashes.searchsorted(hashes), mode="clip") == hashes]
-        beyond_first, first = np.divmod(found, size)
+        beyond_first, first = self.matches(substrings)
         lengths = (beyond_first + 1).astype(np.uint8)
 
         ending, starting = np.zeros((2, size + LONGEST), np.uint8)

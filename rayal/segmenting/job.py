@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import NamedTuple
+from operator import ne
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -17,14 +18,14 @@ from rayal.models import KINDS
 from rayal.models.kinds import for_scanning
 from rayal.models.mixture import Mixture
 from rayal.models.model import Model
+from rayal.models.segmenter import Segmenter
 from rayal.models.tokens import breaks_of
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import read_part, utf8_of
 from rayal.pool.shards import Shard
 from rayal.progress import display
 from rayal.runtime.escapes import as_line
-from rayal.runtime.parts import PartFinder
-from rayal.runtime.tokenizer import spans_of
+from rayal.runtime.questions import INDEX_TERMS, PARTS
 from rayal.segmenting.blocks import BLOCK_BYTES, MOST_BYTES
 from rayal.segmenting.writing import json_lines, pipe_lines
 from rayal.text.packed import Packed, Utf8, decode
@@ -65,10 +66,20 @@ class SegmentJob:
     model: Model
     rules: Rules
     as_jsonl: bool
-    finder: PartFinder | None = None
-    """This is given if parts are wanted."""
-    old: Model | None = None
-    """Only the lines that this model cuts otherwise are written. It may have run with the rules or without."""
+    segmenter: Segmenter | None = None
+    """This has that model and those rules. It is given if parts are wanted, or if there is an old one."""
+    with_parts: bool = False
+    old: tuple[Segmenter, ...] = ()
+    """Only the lines that one of these cuts or indexes otherwise are written."""
+
+    @classmethod
+    def of(cls, segmenter: Segmenter, as_jsonl: bool, with_parts: bool, old: Segmenter | None) -> Self:
+        """Return a job. The old segmenter may have run with the new one's rules or without."""
+        olds = [old] if old else []
+        if old and segmenter.rules:
+            olds.append(old.with_rules(segmenter.rules))
+        asked = segmenter if with_parts or old else None  # workers are otherwise sent the model alone
+        return cls(segmenter.model, segmenter.rules, as_jsonl, asked, with_parts, tuple(olds))
 
     def write(self, lines: Utf8) -> Written:
         """Segment the lines, and write each as one line."""
@@ -80,36 +91,47 @@ class SegmentJob:
         logits = self.model.logits(texts)
         breaks = breaks_of(texts, logits, self.rules)
         data = json_lines(texts, breaks, logits, undecoded | too_long) if self.as_jsonl else pipe_lines(texts, breaks)
-        rows = self._changed(texts, breaks, self.old) if self.old else None
-        if rows is not None or self.finder:
-            written = data.split(b"\n")
-            own = range(len(texts)) if rows is None else rows
-            data = b"".join(self._with_parts(written[row], texts, row, breaks, logits) + b"\n" for row in own)
+        rows = self._changed(texts, breaks) if self.old else None
+        if rows is not None or self.with_parts:
+            written = data.split(b"\n")[:-1]
+            if rows is not None:
+                written = [written[row] for row in rows]
+                texts = texts.take(np.array(rows, np.int64))
+            data = b"".join(line + b"\n" for line in self._with_parts(written, texts))
         undecoded &= ~too_long
-        return Written(data, len(texts), np.flatnonzero(undecoded).tolist(), np.flatnonzero(too_long).tolist(), rows)
+        return Written(data, len(lengths), np.flatnonzero(undecoded).tolist(), np.flatnonzero(too_long).tolist(), rows)
 
-    def _changed(self, texts: Packed, breaks: NDArray[np.bool_], old: Model) -> list[int]:
-        logits = old.logits(texts)
-        differing = np.flatnonzero((breaks != (logits > 0)) | (breaks != breaks_of(texts, logits, self.rules)))
-        return np.unique(np.searchsorted(texts.offsets, differing, side="right") - 1).tolist()
+    def _changed(self, texts: Packed, breaks: NDArray[np.bool_]) -> list[int]:
+        """Return the rows whose cuts or terms differ under an old segmenter, or whose parts do if they are wanted."""
+        assert self.segmenter
+        is_changed = np.zeros(len(texts), np.bool_)
+        for old in self.old:
+            differing_gaps = np.flatnonzero(breaks != breaks_of(texts, old.model.logits(texts), old.rules))
+            is_changed[np.searchsorted(texts.offsets, differing_gaps, side="right") - 1] = True
+        strings = texts.strings()
+        for question in (INDEX_TERMS, PARTS) if self.with_parts else (INDEX_TERMS,):
+            answers = self.segmenter.tokenizer.answers(strings, question)
+            for old in self.old:
+                is_changed |= np.fromiter(map(ne, answers, old.tokenizer.answers(strings, question)), np.bool_)
+        return np.flatnonzero(is_changed).tolist()
 
-    def _with_parts(
-        self, line: bytes, texts: Packed, row: int, breaks: NDArray[np.bool_], logits: NDArray[np.float32]
-    ) -> bytes:
-        if self.finder is None:
-            return line
-        own = slice(*texts.offsets[row : row + 2])
-        text = texts.codes[own].tobytes().decode("utf-32-le")
-        parts = self.finder.parts(text, spans_of(breaks[own]), logits[own])
-        if self.as_jsonl:
-            return b'%b, "parts": %b}' % (line[:-1], json.dumps(parts).encode())
-        return as_line(text[start:end] for start, end in parts).encode()
+    def _with_parts(self, lines: list[bytes], texts: Packed) -> Iterator[bytes]:
+        """Yield the texts' lines, with their parts if those are wanted."""
+        if not (self.segmenter and self.with_parts):
+            yield from lines
+            return
+        strings = texts.strings()
+        for line, text, parts in zip(lines, strings, self.segmenter.tokenizer.answers(strings, PARTS), strict=True):
+            if self.as_jsonl:
+                yield b'%b, "parts": %b}' % (line[:-1], json.dumps(parts).encode())
+            else:
+                yield as_line(text[start:end] for start, end in parts).encode()
 
 
 def segment_blocks(job: SegmentJob, blocks: Iterable[Utf8], threads: int | None) -> Iterator[Written]:
     """Segment the blocks on this many threads, or one for each core. With more than one, a few are read ahead."""
     remaining, pending = iter(blocks), deque[Future[Written]]()
-    if threads == 1 or not all(map(_is_thread_safe, [job.model, job.old or job.model])):
+    if threads == 1 or not all(map(_is_thread_safe, [job.model, *(old.model for old in job.old)])):
         yield from map(job.write, remaining)
         return
     yield from map(job.write, islice(remaining, 1))  # builds the model's tables, or each thread would build its own

@@ -1,31 +1,38 @@
 """A dictionary and the built-in rules, as a user states them. `runtime/rules.py` applies them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from itertools import product
-from typing import Any
+from itertools import islice
 
 import numpy as np
 import unicodedata2
 from numpy.typing import NDArray
 
-from rayal.compiled import kernel
-from rayal.runtime import bonds, rules, weights
-from rayal.runtime.rules import BUILT_IN, RuleData, Ruler
-from rayal.runtime.weights import CODE_POINTS
+from rayal.compiled import entry as kernel_entry
+from rayal.compiled.bundles import Indexed
+from rayal.runtime import bonds, patterns, rules, weights
+from rayal.runtime.bundles import blank
+from rayal.runtime.network import stream_of, text_of
+from rayal.runtime.rules import AS_FOLDED, AS_TYPED, BUILT_IN
+from rayal.runtime.tables import RuleTables
+from rayal.runtime.tokenizer import letters_of
+from rayal.runtime.weights import CODE_POINTS, EDGE
 from rayal.text.characters import character_classes, codes_by_category, paged
 from rayal.text.packed import Packed
+from rayal.text.spelling_tables import speller
+from rayal.text.term_tables import folded_word
+
+Entry = tuple[str, ...]
 
 DICTIONARY = "dictionary"
 """This is the dictionary's name among the rules that are on."""
 
 _OTHER_SPELLING = re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32|(?<!\u0e40)\u0e40\u0e40(?!\u0e40)")
-_TWO_SPELLINGS = re.compile("([\u0e48-\u0e4b]?\u0e33|\u0e41)")
-_MOST_MIXED = 4  # an entry with more such vowels is matched only where they are all spelt one way
 _LEADING_VOWELS, _FOLLOWING_VOWELS = "เแโใไ\u200d", "ะาๅ"
 _JAPANESE = ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC")
-_KERNELS: dict[object, Any] = {loop: kernel(loop) for loop in (rules.build_trie, rules.settle)}
+
+_fill_trie = kernel_entry(rules.fill_trie)
 
 
 class BadEntryError(ValueError):
@@ -73,24 +80,33 @@ class Rules:
         """What is worked out from the rules stays behind when they are sent to a worker."""
         return {"built_in": self.built_in, "dictionary": self.dictionary}
 
-    def data(self) -> RuleData:
-        """Return the rules as the runtime reads them, with each entry in all its spellings."""
-        entries = [spelt for entry in self.dictionary for form in _forms(entry) for spelt in _spellings(form)]
-        tokens = Packed.of([token for entry in entries for token in entry])
+    def stored_tables(self) -> RuleTables:
+        """Return the rules as a package stores them, with the trie not yet filled."""
+        if not self:
+            return blank(RuleTables)
+        uses = _uses_of_entries(self.dictionary)
+        tokens = Packed.of([token for entry in uses for token in entry])
         breaks = np.zeros(len(tokens.codes), np.bool_)
         breaks[tokens.offsets[1:] - 1] = True
-        offsets = tokens.offsets[np.cumsum([0, *map(len, entries)])]
-        is_on = np.array([name in self.built_in for name in BUILT_IN])
-        return RuleData(*paged(_kinds("script" in self.built_in)), tokens.codes, breaks, offsets, is_on)
-
-    def apply(self, texts: Packed, breaks: NDArray[np.bool_]) -> None:
-        """Change `breaks`, which has an entry for each code point, in place."""
-        if self:
-            self._ruler.apply(texts.codes, texts.offsets, texts.decisions(), breaks)
+        kind_pages, kinds = paged(_kinds("script" in self.built_in))
+        return RuleTables(
+            built_in=sum(1 << BUILT_IN.index(name) for name in self.built_in),
+            kind_pages=kind_pages,
+            kinds=kinds,
+            entry_codes=tokens.codes,
+            entry_breaks=breaks,
+            entry_offsets=tokens.offsets[np.cumsum([0, *map(len, uses)])].astype(np.int32),
+            entry_uses=np.array(list(uses.values()), np.uint8),
+            trie=np.zeros(4 << (len(tokens.codes) + 1).bit_length(), np.int64),
+        )
 
     @cached_property
-    def _ruler(self) -> Ruler:
-        return Ruler(self.data(), lambda loop, *arrays: _KERNELS[loop](*arrays))
+    def tables(self) -> RuleTables:
+        """These are the rules as the kernel reads them."""
+        tables = self.stored_tables()
+        if self.dictionary:
+            _fill_trie(Indexed(tables))
+        return tables
 
 
 def usual_spelling(text: str) -> str:
@@ -100,26 +116,33 @@ def usual_spelling(text: str) -> str:
     return _OTHER_SPELLING.sub(lambda found: "\u0e41" if found[1] is None else found[1] + "\u0e33", text)
 
 
-def _forms(entry: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Return the entry as it was typed, composed and decomposed, without repeats."""
-    composed = tuple(unicodedata2.normalize("NFC", token) for token in entry)
-    decomposed = tuple(unicodedata2.normalize("NFD", token) for token in entry)
-    return list(dict.fromkeys([entry, composed, decomposed]))
+def _uses_of_entries(dictionary: Sequence[Entry]) -> dict[Entry, int]:
+    """Return each entry as it is spelt for text as typed and for folded text, with a bit for each of those uses.
+
+    Folding parts a text at whatever is not of a word, so an entry that holds such a sign has no folded form.
+    """
+    folded = [tuple(map(folded_word, entry)) for entry in dictionary]
+    uses: dict[Entry, int] = {}
+    for use, entries in ((AS_TYPED, dictionary), (AS_FOLDED, list(filter(all, folded)))):
+        by_word = {"".join(entry): entry for entry in _as_seen(entries) if entry}
+        for entry in by_word.values():
+            uses[entry] = uses.get(entry, 0) | 1 << use
+    return uses
 
 
-def _spellings(entry: tuple[str, ...]) -> Iterator[Sequence[str]]:
-    if not any(map(_TWO_SPELLINGS.search, entry)):
-        yield entry
-        return
-    split = [_TWO_SPELLINGS.split(token) for token in entry]
-    vowels = [vowel for pieces in split for vowel in pieces[1::2]]
-    choices = [
-        (one, *["\u0e40\u0e40"] * 2) if one == "\u0e41" else (one, f"\u0e4d{one[:-1]}\u0e32", f"{one[:-1]}\u0e4d\u0e32")
-        for one in vowels
-    ]
-    for chosen in dict.fromkeys(product(*choices) if len(vowels) <= _MOST_MIXED else zip(*choices, strict=True)):
-        spelt = iter(chosen)
-        yield ["".join(next(spelt) if at % 2 else piece for at, piece in enumerate(pieces)) for pieces in split]
+def _as_seen(entries: Sequence[Entry]) -> list[Entry]:
+    """Return the entries as a newly trained model sees them, less any token of which it sees nothing."""
+    if not entries:
+        return []
+    tokens = [token for entry in entries for token in entry]
+    stream, places = stream_of(tokens)
+    letters, firsts = letters_of(stream, speller())
+    whole = text_of(letters % np.uint32(EDGE))
+    lengths = np.array(list(map(len, tokens)))
+    starts = places[np.cumsum(lengths) - lengths]
+    bounds = zip(firsts[starts].tolist(), firsts[starts + lengths].tolist(), strict=True)
+    seen_tokens = (whole[start:end] for start, end in bounds)
+    return [tuple(filter(None, islice(seen_tokens, len(entry)))) for entry in entries]
 
 
 def _cuts_a_cluster(tokens: Sequence[str]) -> bool:
@@ -131,30 +154,33 @@ def _cuts_a_cluster(tokens: Sequence[str]) -> bool:
 def _kinds(with_scripts: bool) -> NDArray[np.uint32]:
     """Return the kind of every code point."""
     classes, table = character_classes(), np.zeros((4, CODE_POINTS), np.uint8)
-    signs, sorts, flags, scripts = (table[byte] for byte in (rules.SIGN, rules.SORT, rules.FLAGS, rules.SCRIPT))
+    signs, sorts, flags, scripts = table
     digits = codes_by_category()["Nd"]
-    signs[digits] = [1 + bool(unicodedata2.decimal(chr(code))) for code in digits.tolist()]
-    signs[0x21:0x7F] = range(0x21, 0x7F)
-    signs[list(map(ord, rules.NUMBER_SIGNS))] = list(rules.NUMBER_SIGNS.values())
+    signs[digits] = patterns.OTHER_DIGIT
+    signs[[code for code in digits.tolist() if unicodedata2.decimal(chr(code)) == 0]] = patterns.OTHER_ZERO
+    signs[0x21:0x7F] = list(bytes(range(0x21, 0x7F)).lower())
+    signs[list(map(ord, patterns.NUMBER_SIGNS))] = list(patterns.NUMBER_SIGNS.values())
     by_class = np.zeros((2, weights.CLASSES), np.uint8)
     for sort, flag, own in (
-        ("a", rules.SPACED, [weights.UPPER, weights.LOWER]),
-        ("c", 0, [weights.HAN, weights.HIRAGANA, weights.KATAKANA]),
-        ("l", 0, [weights.LETTER, weights.MODIFIER]),
-        ("m", rules.ON_THE_LAST, [weights.MARK]),
-        ("0", rules.SPACED, [weights.DIGIT]),
-        ("\0", rules.BLANK, [weights.WHITE_SPACE]),
+        (patterns.CASED, rules.SPACED, [weights.UPPER, weights.LOWER]),
+        (patterns.KANA_OR_IDEOGRAPH, 0, [weights.HAN, weights.HIRAGANA, weights.KATAKANA]),
+        (patterns.OTHER_LETTER, 0, [weights.LETTER, weights.MODIFIER]),
+        (patterns.COMBINING, rules.ON_THE_LAST, [weights.MARK]),
+        (patterns.DIGIT_OR_UNDERSCORE, rules.SPACED, [weights.DIGIT]),
+        (0, rules.BLANK, [weights.WHITE_SPACE]),
     ):
-        by_class[:, own] = [[ord(sort)], [flag]]
+        by_class[:, own] = [[sort], [flag]]
     sorts[:], flags[:] = by_class[:, classes]
-    sorts[drawn := list(bonds.DRAWN_ON_THE_LAST)], flags[drawn] = ord("m"), rules.ON_THE_LAST
-    sorts[[ord("_"), ord("#"), ord("＃"), ord("ー"), ord("々")]] = list(b"0##cc")
+    sorts[drawn := list(bonds.DRAWN_ON_THE_LAST)], flags[drawn] = patterns.COMBINING, rules.ON_THE_LAST
+    sorts[ord("_")] = patterns.DIGIT_OR_UNDERSCORE
+    sorts[list(map(ord, "#＃"))] = patterns.HASH_SIGN
+    sorts[list(map(ord, "ー々"))] = patterns.KANA_OR_IDEOGRAPH
     flags[list(map(ord, _LEADING_VOWELS))] |= rules.HOLDS_NEXT
     flags[list(map(ord, _FOLLOWING_VOWELS))] |= rules.HOLDS_LAST
     if with_scripts:
         numbers = {"MODIFIER": 0, "CJK": 1}
-        scripts[sorts == ord("c")] = numbers["CJK"]
-        for code in np.flatnonzero((sorts == ord("a")) | (sorts == ord("l"))).tolist():
+        scripts[sorts == patterns.KANA_OR_IDEOGRAPH] = numbers["CJK"]
+        for code in np.flatnonzero((sorts == patterns.CASED) | (sorts == patterns.OTHER_LETTER)).tolist():
             name = unicodedata2.name(unicodedata2.normalize("NFKC", chr(code))[0], "?").split()[0]
             scripts[code] = numbers.setdefault("CJK" if name in _JAPANESE else name, 2 + len(numbers) % 254)
     return np.ascontiguousarray(table.T).view("<u4").reshape(-1)

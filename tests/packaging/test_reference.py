@@ -12,13 +12,13 @@ import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rayal.packaging.machine_code import machine_code
 from support import RESPELT_LETTERS, ROOT, texts
 
 import rayal
 from rayal.models.lexicon import Lexicon
 from rayal.models.tokens import tokens_of
 from rayal.packaging import graph
-from rayal.packaging.machine_code import machine_code
 from rayal.packaging.weights import pruned, shrunk, weights_of
 from rayal.runtime.native import MOST_CODE_POINTS, loaded
 from rayal.runtime.network import Network

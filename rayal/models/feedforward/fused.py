@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
 from rayal.models.features import FEATURES
-from rayal.models.network import AT_ONCE, EMBEDDING, INPUTS, UNITS, hidden_block
+from rayal.models.kernel.network import AT_ONCE, hidden_block
 from rayal.models.simd import add, fma, load, load_wide, prefetch, store, times, where_positive, zeros
-from rayal.runtime.weights import WINDOW
+from rayal.runtime.weights import EMBEDDING, INPUTS, UNITS, WINDOW
 
 Singles = NDArray[np.float32]
 

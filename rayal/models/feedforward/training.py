@@ -7,8 +7,9 @@ from rayal.models.examples import Examples
 from rayal.models.features import counted
 from rayal.models.feedforward import fused
 from rayal.models.feedforward.minibatches import Minibatch, minibatches
-from rayal.models.network import EMBEDDING, INPUTS, UNITS, FeedForward, Parameters
+from rayal.models.network import FeedForward, Parameters
 from rayal.models.rounding import rounded
+from rayal.runtime.weights import EMBEDDING, INPUTS, UNITS
 
 TABLE_RATE = 0.05
 

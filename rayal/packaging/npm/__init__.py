@@ -1,29 +1,37 @@
-"""Writes an npm package: a port of the runtime to JavaScript, its network in WebAssembly, and the arrays.
+"""Writes an npm package: the kernel as WebAssembly, a model's tables, and a thin wrapper."""
 
-Every table, pattern and constant that the port reads is written here from `rayal.runtime`.
-"""
-
-import base64
 import gzip
 import io
 import json
 import tarfile
 from collections.abc import Mapping
 from importlib import resources
-from typing import Any
 
-from jinja2 import StrictUndefined, Template
-from numpy.typing import NDArray
 from packaging.version import Version
-from wasmtime import wat2wasm
 
 from rayal.errors import InputError
-from rayal.packaging.npm.rough import rough_layer
-from rayal.packaging.wheel import Built
-from rayal.runtime import bonds, parts, respelling, rules, runs, spelling, weights, words
+from rayal.packaging.contents import Built, Contents, version_of
+from rayal.packaging.libraries import libraries
+from rayal.packaging.npm.image import encoded, memory_image
+from rayal.packaging.targets import WASM
+from rayal.runtime import questions
+from rayal.runtime.respelling import MOST_PIECES
+from rayal.runtime.room import MARGIN, USUAL_CAPACITY
+from rayal.runtime.weights import EDGE, PADDING
 
-_COPIED = ("index.js", "index.d.ts", "network.js", "respelling.js", "rules.js", "parts.js")
-_ARRAYS = {"b": "Uint8", "u": "Uint{}", "i": "Int{}", "f": "Float{}"}
+_NUMBERS = {"EDGE": EDGE, "PADDING": PADDING, "MARGIN": MARGIN, "MOST_PIECES": MOST_PIECES}
+_NUMBERS |= {"USUAL_CAPACITY": USUAL_CAPACITY}
+_QUESTIONS = {name: value for name, value in vars(questions).items() if name.isupper() and name[0] != "_"}
+_ENTRIES = {
+    "type": "module",
+    "main": "./commonjs/core.js",
+    "module": "./index.js",
+    "types": "./index.d.ts",
+    "exports": {
+        "import": {"types": "./index.d.ts", "default": "./index.js"},
+        "require": {"types": "./commonjs/core.d.ts", "default": "./commonjs/core.js"},
+    },
+}
 
 
 def semantic_version(version: str) -> str:
@@ -36,41 +44,28 @@ def semantic_version(version: str) -> str:
     return f"{parsed.major}.{parsed.minor}.{parsed.micro}"
 
 
-def build(name: str, version: str, arrays: Mapping[str, NDArray[Any]], card: str) -> Built:
-    name, version, source = name.lower(), semantic_version(version), resources.files(__name__)
-    constants = {
-        key: value
-        for module in (weights, bonds, spelling, respelling, runs, rules, parts, words)
-        for key, value in vars(module).items()
-        if key.isupper() and key[0] != "_" and isinstance(value, int | float | tuple | dict)
+def build(name: str, version: str | None, contents: Contents) -> Built:
+    """Return the package. One script holds the model, and both `import` and `require` lead to it."""
+    name = name.lower()
+    source = resources.files(__name__)
+    wrapper, module, types = ((source / file).read_text("utf-8") for file in ("core.js", "index.js", "index.d.ts"))
+    packaged = memory_image(contents.tables(), contents.weights)
+    packaged |= {"kernel": encoded(libraries([WASM])[WASM.file]), "numbers": _NUMBERS, "questions": _QUESTIONS}
+    own_version = version_of(text.encode() for text in (json.dumps(packaged), wrapper, module, types, contents.card))
+    version = semantic_version(version or own_version)
+    key = f"{name} {own_version} {version}"
+    packaged |= {"version": version, "key": key}
+    about = {"name": name, "version": version, "description": "A word segmenter"}
+    files = {
+        "package.json": json.dumps(about | _ENTRIES, indent=2),
+        "README.md": contents.card,
+        "index.js": module.replace("PACKAGE_KEY", key),
+        "index.d.ts": types,
+        "commonjs/package.json": json.dumps({"type": "commonjs"}),
+        "commonjs/core.js": f'"use strict";\nconst packaged = {json.dumps(packaged)};\n\n{wrapper}',
+        "commonjs/core.d.ts": types,
     }
-    inputs, units = arrays["hidden"].shape
-    network = weights.Weights(*(arrays[field] for field in weights.Weights._fields))
-    constants_of_network = {"gram_rows": network.gram_rows, "rough": (rough := rough_layer(network))}
-    arrays = {**arrays, "rough_hidden": rough.hidden}
-    kernel = Template((source / "network.wat").read_text("utf-8"), undefined=StrictUndefined).render(
-        constants,
-        MULTIPLIER=int(weights.MULTIPLIER),
-        FACTORS=words.FACTORS.tolist(),
-        INPUTS=inputs,
-        UNITS=units,
-        **constants_of_network,
-    )
-    exports = {key: json.dumps(value) for key, value in constants.items()} | {"version": json.dumps(version)}
-    exports["kernel"] = f'bytes("{base64.b64encode(wat2wasm(kernel)).decode()}")'
-    exports["arrays"] = "{" + ",\n".join(f"{key}: {_literal(array)}" for key, array in arrays.items()) + "}"
-    data = (source / "data.js").read_text("utf-8") + "".join(f"export const {k} = {v};\n" for k, v in exports.items())
-    about = {"name": name, "version": version, "description": "A word segmenter", "type": "module"}
-    about |= {"exports": "./index.js", "types": "./index.d.ts"}
-    files = {file: (source / file).read_text("utf-8") for file in _COPIED}
-    files |= {"data.js": data, "package.json": json.dumps(about, indent=2), "README.md": card}
-    return Built(f"{name}-{version}.tgz", _tarred(files))
-
-
-def _literal(array: NDArray[Any]) -> str:
-    """Numbers of 64 bits become pairs of 32, the low half first."""
-    kind = _ARRAYS[array.dtype.kind].format(min(8 * array.itemsize, 32))
-    return f'new {kind}Array(bytes("{base64.b64encode(array.tobytes()).decode()}"))'
+    return Built(f"{name}-{version}.tgz", version, _tarred(files))
 
 
 def _tarred(files: Mapping[str, str]) -> bytes:

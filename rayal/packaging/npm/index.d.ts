@@ -5,6 +5,10 @@ export type Span = [start: number, end: number];
 export function segment(text: string): string[];
 /** Gives the span of each token. */
 export function spans(text: string): Span[];
-/** Gives the spans to index for search: each token's, followed by those of the words inside it. */
+/** Gives each token's span, followed by those of the words inside it. */
 export function parts(text: string): Span[];
+/** Gives the terms under which to index a document: its words, each followed by the words inside it. */
+export function indexTerms(text: string): string[];
+/** Gives the terms that a document must have to match a query: its words, spelt as `indexTerms` spells them. */
+export function queryTerms(text: string): string[];
 export const version: string;
