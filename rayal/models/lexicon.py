@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.features import laid_out
+from rayal.models.kernel.sieve import sieve_of
 from rayal.models.kernel.words import shapes_of_stream
 from rayal.models.model import Arrays
 from rayal.models.normalising import as_seen
 from rayal.runtime.weights import LONGEST
-from rayal.runtime.words import WordSet, hashes_of_sums, sieve_of_sums, sums_of_words, word_set
+from rayal.runtime.words import WordSet, hashes_of_sums, sums_of_words, word_set
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 
@@ -85,8 +86,8 @@ class Lexicon:
         return hashes_of_sums(sums_of_words(self.words))
 
     def sieve(self) -> NDArray[np.uint32]:
-        """Return what tells a package which substrings are worth hashing."""
-        return sieve_of_sums(sums_of_words(self.words))
+        """Return what tells the kernel which substrings are worth hashing."""
+        return sieve_of(self.words)
 
     def listed(self) -> list[str]:
         """Return the words as strings."""

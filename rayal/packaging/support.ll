@@ -3,6 +3,13 @@
 ; Windows marks every object that uses floats with this name.
 @_fltused = hidden constant i32 0
 
+; numba calls this first when it reports an exception. The kernel raises none, and this lets LLVM drop the report.
+declare void @llvm.trap()
+define void @numba_gil_ensure(ptr %state) alwaysinline {
+  call void @llvm.trap()
+  unreachable
+}
+
 define hidden ptr @memset(ptr %target, i32 %value, SIZE %size) "no-builtins" noinline {
 entry:
   %byte = trunc i32 %value to i8

@@ -17,16 +17,16 @@ from .weights import EDGE, EMBEDDING, GRAMS, LONGEST, PADDING, WINDOW
 
 USUAL_CAPACITY = 8192
 """A room that is kept for further calls holds a stream of this size. A longer text gets a room of its own."""
-MARGIN = LONGEST + WINDOW
+MARGIN = 2 * LONGEST
 """The kernel reads so far beyond a stream's end."""
 
 BLOCK = 512
 """The network scores so many gaps at a time, so that their arrays stay in the processor's cache."""
-REACH_BEHIND, REACH_AHEAD = PADDING + LONGEST, WINDOW
-"""A block's logits depend on no word that starts further than this outside it."""
+REACH_BEHIND, REACH_AHEAD = PADDING + LONGEST, WINDOW + LONGEST
+"""A block's logits depend on no word that reaches further than this outside it."""
 BLOCK_ENTRIES = REACH_BEHIND + BLOCK + REACH_AHEAD + 2 * MARGIN
-STARTS_AT_ONCE = 64
-"""Words are sought from so many positions before the likely ones are looked up."""
+STARTS_AT_ONCE = 256
+"""The likely words of so many positions are looked up together."""
 
 LONGEST_TOKEN = 64
 """A longer token is an address or the like, and has no parts."""
@@ -55,7 +55,8 @@ class TextArrays(NamedTuple):
 
     word_starts: NDArray[np.uint16]
     """Bit n says that a known word of n + 1 letters starts at this letter."""
-    word_ends: NDArray[np.uint16]
+    set_starts: NDArray[np.uint16]
+    set_ends: NDArray[np.uint16]
     kinds: NDArray[np.uint32]
     can_end_word: NDArray[np.bool_]
     match_ends: NDArray[np.int32]

@@ -15,11 +15,9 @@ A sum can be solved for its word, so none is stored. The word's hash is its sum,
 """
 
 SEALING_ROUNDS = 4
-SIEVE_BITS = 6
-"""A stored sieve has this many more bits of each word's sum than it takes to count the words."""
 
-_SLOT_BITS = 2
-"""A set has this many more bits of slots than it takes to count its words."""
+_SLOT_BITS, _FILTER_BITS = 2, 4
+"""A set's slots, and numpy's filter, have this many more bits of index than it takes to count the words."""
 
 _LENGTHS = np.arange(1, LONGEST + 1, dtype=np.uint8)[:, None]
 
@@ -42,19 +40,7 @@ def sums_of_words(words: NDArray[np.uint32]) -> NDArray[np.uint64]:
 
 def hashes_of_sums(sums: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Return the distinct hashes in rising order."""
-    return _distinct(sealed(sums))
-
-
-def sieve_of_sums(sums: NDArray[np.uint64]) -> NDArray[np.uint32]:
-    """Return the top bits of the sums, padded with zeros. Their order does not say which hash any belongs to."""
-    distinct_sums = _distinct(sums)
-    bits = len(distinct_sums).bit_length() + SIEVE_BITS
-    top_bits = distinct_sums >> np.uint64(64 - bits)
-    return _distinct(top_bits << np.uint64(32 - bits)).astype(np.uint32)
-
-
-def _distinct(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    rising = np.sort(values)
+    rising = np.sort(sealed(sums))
     return rising[np.diff(rising, prepend=~rising[:1]) != 0]  # `unique` takes ten times as long
 
 
@@ -69,44 +55,44 @@ def shifted(values: NDArray[Any], rows: int) -> NDArray[Any]:
 
 
 class WordSet(NamedTuple):
-    """A set of words. A sieve of their sums' top bits spares nearly every other substring the seal and the search."""
+    """A set of words, as the kernel looks them up."""
 
     hashes: NDArray[np.uint64]
-    sieve: NDArray[np.bool_]
+    sieve: NDArray[np.uint32]
+    """This spares most substrings the hash, as `rayal.models.kernel.sieve` describes."""
     sieve_shift: int
     slots: NDArray[np.uint64]
     """Each hash lies at the slot that its top bits name, or as soon after as there is room, in rising order."""
     slot_shift: int
 
 
-def word_set(hashes: NDArray[np.uint64], top_bits: NDArray[np.uint32] | None = None) -> WordSet:
-    """Return the set of these rising hashes. Without the top bits of their sums, its sieve lets everything through."""
-    count_bits = len(hashes).bit_length()
-    sieve_bits = 1 if top_bits is None else count_bits + SIEVE_BITS - 1
-    sieve = np.full(1 << sieve_bits, top_bits is None and len(hashes) > 0)
-    if top_bits is not None:
-        sieve[top_bits >> np.uint32(32 - sieve_bits)] = True
-    slot_bits = count_bits + _SLOT_BITS
+def word_set(hashes: NDArray[np.uint64], sieve: NDArray[np.uint32] | None = None) -> WordSet:
+    """Return the set of these rising hashes. Without a sieve, every substring is hashed."""
+    sieve = np.full(2, 2**32 - 1, np.uint32) if sieve is None else sieve
+    sieve_bits = len(sieve).bit_length() - 1
+    slot_bits = len(hashes).bit_length() + _SLOT_BITS
     order = np.arange(len(hashes))
     homes = (hashes >> np.uint64(64 - slot_bits)).view(np.int64)
     slots = np.full((1 << slot_bits) + len(hashes) + 2, 2**64 - 1, np.uint64)
     slots[np.maximum.accumulate(homes - order) + order] = hashes
-    return WordSet(hashes, sieve, 64 - sieve_bits, slots, 64 - slot_bits)
+    return WordSet(hashes, sieve, 32 - sieve_bits, slots, 64 - slot_bits)
 
 
 class Words:
-    """Finds a set's words with numpy."""
+    """Finds a set's words with numpy. It hashes every substring, and so checks the kernel's sieve."""
 
     def __init__(self, words: WordSet) -> None:
-        self._words = words
+        self._hashes = words.hashes
+        bits = len(words.hashes).bit_length() + _FILTER_BITS
+        self._shift = np.uint64(64 - bits)
+        self._has_top_bits = np.zeros(1 << bits, np.bool_)
+        self._has_top_bits[words.hashes >> self._shift] = True
 
     def matches(self, substrings: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return the row and the column of each substring that is a word."""
-        words = self._words
-        sums = substrings.reshape(-1)
-        likely = words.sieve.take((sums >> np.uint64(words.sieve_shift)).view(np.int64)).nonzero()[0]
-        hashes = sealed(sums[likely])
-        is_word = words.hashes.take(words.hashes.searchsorted(hashes), mode="clip") == hashes
+        hashes = sealed(substrings.reshape(-1))
+        likely = self._has_top_bits.take((hashes >> self._shift).view(np.int64)).nonzero()[0]
+        is_word = self._hashes.take(self._hashes.searchsorted(hashes[likely]), mode="clip") == hashes[likely]
         return np.divmod(likely[is_word], substrings.shape[1])
 
     def shapes(self, substrings: NDArray[np.uint64]) -> NDArray[np.intp]:

@@ -4,7 +4,8 @@ import numpy as np
 
 from rayal.models.kernel.letters import read_letters
 from rayal.models.kernel.scoring import score_stream
-from rayal.models.kernel.words import match_words
+from rayal.models.kernel.sieve import sift
+from rayal.models.kernel.words import keep_words
 from rayal.runtime.questions import FOLDED, WITH_PARTS
 from rayal.runtime.room import MARGIN, Room
 from rayal.runtime.rules import AS_FOLDED, AS_TYPED, apply_rules
@@ -28,12 +29,15 @@ def find_words(room: Room, size: int) -> None:
     """Note where each word that can be a part starts."""
     tables, text = room.tables, room.text
     count = read_letters(room, size, tables.respells)
-    word_starts = text.word_starts
+    word_starts, set_starts = text.word_starts, text.set_starts
     for at in range(np.uint64(count + MARGIN)):
         word_starts[at] = 0
     for words in (tables.known, tables.listed, tables.others):
         if len(words.hashes):
-            match_words(words, room.block, text.letters, count, word_starts, text.word_ends)
+            sift(words, text.letters, count, set_starts, text.set_ends)
+            keep_words(words, room.block, text.letters, count, set_starts, text.set_ends)
+            for at in range(np.uint64(count)):
+                word_starts[at] |= set_starts[at]
 
 
 def cut(room: Room, size: int, question: int) -> int:

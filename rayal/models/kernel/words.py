@@ -5,56 +5,74 @@ from numpy.typing import NDArray
 
 from rayal.compiled import entry
 from rayal.compiled.bundles import Indexed
+from rayal.models.kernel.sieve import Masks, sift, whole_vectors
 from rayal.runtime.room import BLOCK, MARGIN, REACH_AHEAD, REACH_BEHIND, STARTS_AT_ONCE, BlockArrays, new_block
 from rayal.runtime.weights import LEVELS, LONGEST
 from rayal.runtime.words import FACTORS, WordSet, sealed
 
-Masks = NDArray[np.uint16]
-"""Bit n of each stands for a word of n + 1 code points."""
-
+_FACTORS_BY_LENGTH = (np.tri(LONGEST, dtype=np.uint64) * FACTORS).reshape(-1)
 _ONES = np.cumsum(FACTORS)  # a sum counts each code point plus one
+_MASK = np.uint32((1 << LONGEST) - 1)
 
 
-def match_words(
+def keep_words(
     words: WordSet, block: BlockArrays, codes: NDArray[np.uint32], size: int, starts: Masks, ends: Masks
 ) -> None:  # fmt: skip
-    """Add the words that start at the first `size` codes to the masks of their first and last code points.
-
-    Every array must go on for LONGEST entries beyond those.
-    """
-    sums, places, slots = block.likely_sums, block.likely_places, words.slots
-    slot_shift = np.uint64(words.slot_shift)
+    """Leave in the masks of `sift` only the real words, and write the masks of those at their last code points."""
+    for at in range(whole_vectors(size + LONGEST)):
+        ends[at] = 0
+    sums = block.likely_sums
     for first in range(0, size, STARTS_AT_ONCE):
-        count = _sift(words, block, codes, first, min(first + STARTS_AT_ONCE, size))
+        count = _list_likely(block, codes[first:], starts[first : min(first + STARTS_AT_ONCE, size)])
         for index in range(count):  # in a loop of their own, several seals are worked out at once
             sums[index] = sealed(sums[index])
-        for index in range(count):
-            hashed = sums[index]
-            slot = hashed >> slot_shift
-            slot += np.uint64(slots[slot] < hashed)  # nearly every search ends here, with no branch to mispredict
-            while slots[slot] < hashed:
-                slot += np.uint64(1)
-            start = places[index] // np.uint32(LONGEST)
-            beyond_first = places[index] % np.uint32(LONGEST)
-            bit = np.uint16(np.uint32(slots[slot] == hashed) << beyond_first)
-            starts[start] |= bit
-            ends[start + beyond_first] |= bit
+        _look_up(words, block, count, starts[first:], ends[first:])
 
 
-def _sift(words: WordSet, block: BlockArrays, codes: NDArray[np.uint32], first: int, last: int) -> np.uint64:
-    """List the sums and places of the substrings that pass the sieve, and return how many there are."""
-    sums, places, sieve = block.likely_sums, block.likely_places, words.sieve
-    shift = np.uint64(words.sieve_shift)
-    count = np.uint64(0)
-    for start in range(first, last):
-        summed = np.uint64(codes[np.uint64(start)]) * FACTORS[0]
-        for beyond_first in range(1, LONGEST):
-            summed += np.uint64(codes[np.uint64(start + beyond_first)]) * FACTORS[beyond_first]
-            whole_sum = summed + _ONES[beyond_first]
-            sums[count] = whole_sum
-            places[count] = start * LONGEST + beyond_first
-            count += np.uint64(sieve[whole_sum >> shift])
+def _list_likely(block: BlockArrays, codes: NDArray[np.uint32], starts: Masks) -> np.uint64:
+    """Empty the masks into a list of sums and places, and return how long that is.
+
+    The list starts as a queue of places with their masks. Each gives its shortest word, and joins the queue again if it
+    has more, so that no branch depends on the text.
+    """
+    sums, places = block.likely_sums, block.likely_places
+    count = index = np.uint64(0)
+    for at in range(np.uint64(len(starts))):
+        places[count] = at << np.uint64(LONGEST) | starts[at]
+        count += np.uint64(starts[at] != 0)
+        starts[at] = 0
+    while index < count:
+        queued = places[index]
+        rest = np.uint32(queued & (queued - np.uint32(1)))
+        places[count] = rest
+        count += np.uint64(rest & _MASK != 0)
+        places[index] = np.uint32(queued >> np.uint32(LONGEST)) * np.uint32(LONGEST) + _longest(np.uint16(queued ^ rest)) - 1
+        index += np.uint64(1)
+    for index in range(count):
+        start = np.uint64(places[index] // np.uint32(LONGEST))
+        beyond_first = np.uint64(places[index] % np.uint32(LONGEST))
+        summed = _ONES[beyond_first]
+        for at in range(np.uint64(LONGEST)):
+            summed += np.uint64(codes[start + at]) * _FACTORS_BY_LENGTH[beyond_first * np.uint64(LONGEST) + at]
+        sums[index] = summed
     return count
+
+
+def _look_up(words: WordSet, block: BlockArrays, count: np.uint64, starts: Masks, ends: Masks) -> None:
+    """Add to the masks each listed substring whose hash is a word's."""
+    hashes, places, slots = block.likely_sums, block.likely_places, words.slots
+    slot_shift = np.uint64(words.slot_shift)
+    for index in range(count):
+        hashed = hashes[index]
+        slot = hashed >> slot_shift
+        slot += np.uint64(slots[slot] < hashed)  # nearly every search ends here, with no branch to mispredict
+        while slots[slot] < hashed:
+            slot += np.uint64(1)
+        start = places[index] // np.uint32(LONGEST)
+        beyond_first = places[index] % np.uint32(LONGEST)
+        bit = np.uint16(np.uint32(slots[slot] == hashed) << beyond_first)
+        starts[start] |= bit
+        ends[start + beyond_first] |= bit
 
 
 def _longest(lengths: np.uint16) -> np.uint16:
@@ -65,14 +83,13 @@ def _longest(lengths: np.uint16) -> np.uint16:
 def find_shapes(words: WordSet, block: BlockArrays, codes: NDArray[np.uint32], size: int, shapes: Masks) -> None:
     """Give each gap one number for three lengths: of the longest words that end at, start at and span it.
 
-    No loop has a branch, so each vectorises. They run in whole vectors, which leaves a short text no remainder.
+    No loop has a branch, so each vectorises.
     """
     starts, ends, ending = block.starts, block.ends, block.longest_ending
-    rounded = np.uint64((size + LONGEST - 1) // LONGEST * LONGEST)
-    for at in range(rounded + np.uint64(LONGEST)):
-        starts[at] = 0
-        ends[at] = 0
-    match_words(words, block, codes, size, starts, ends)
+    sift(words, codes, size, starts, ends)
+    keep_words(words, block, codes, size, starts, ends)
+    starts[size] = 0
+    rounded = whole_vectors(size)
     for at in range(rounded + np.uint64(LONGEST)):
         ending[at] = _longest(ends[at])
     top = np.uint16(LEVELS - 1)

@@ -21,7 +21,7 @@ from rayal.runtime.weights import EDGE, PADDING
 
 _NUMBERS = {"EDGE": EDGE, "PADDING": PADDING, "MARGIN": MARGIN, "MOST_PIECES": MOST_PIECES}
 _NUMBERS |= {"USUAL_CAPACITY": USUAL_CAPACITY}
-_QUESTIONS = {name: value for name, value in vars(questions).items() if name.isupper() and name[0] != "_"}
+_QUESTIONS = {name: value for name, value in vars(questions).items() if name.isupper() and isinstance(value, int)}
 _ENTRIES = {
     "type": "module",
     "main": "./commonjs/core.js",
