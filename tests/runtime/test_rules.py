@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import rayal
 from rayal import Rules
+from rayal.models.tokens import breaks_of
 from rayal.text.packed import Packed
 
 AM, AE = "\u0e4d\u0e32", "\u0e40\u0e40"
@@ -14,8 +15,7 @@ AM, AE = "\u0e4d\u0e32", "\u0e40\u0e40"
 
 def cut(rules, text, model_breaks):
     """Apply the rules to a model that breaks everywhere or nowhere."""
-    breaks = np.full(len(text), model_breaks)
-    rules.apply(Packed.of([text]), breaks)
+    breaks = breaks_of(Packed.of([text]), np.full(len(text), model_breaks, np.float32), rules)
     return "|".join(rayal.Sentence(text, breaks[:-1].tobytes()).tokens)
 
 
