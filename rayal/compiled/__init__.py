@@ -10,6 +10,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from rayal.compiled.cache_keys import HELPERS
 from rayal.runtime.tables import aligned_copy
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,7 +29,6 @@ else:
     )
 
 NO_REFERENCE_COUNTS = internals.NO_REFERENCE_COUNTS if _IS_TRIED else {}
-_ALLOWED: set[Callable[..., Any]] = set()
 
 
 def kernel(function: F) -> F:
@@ -62,8 +62,8 @@ def allow_in_kernels(*functions: Callable[..., Any]) -> None:
     """Let kernels call these plain functions, which allocate nothing, and the plain functions that those call."""
     options = {"pipeline_class": internals.HelperCompiler} if _IS_TRIED else {}
     for function in functions:
-        if function not in _ALLOWED:
-            _ALLOWED.add(function)
+        if function not in HELPERS:
+            HELPERS.add(function)
             register_jitable(error_model="numpy", **NO_REFERENCE_COUNTS, **options)(function)
             allow_in_kernels(*_plain_functions_in(function))
 

@@ -7,7 +7,7 @@ line numbers, times of change, the install's path and the rest of the kernel's f
 
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from inspect import CO_OPTIMIZED
 from pathlib import Path
@@ -20,6 +20,9 @@ from numba.extending import is_jitted
 
 _LIBRARIES = sys.stdlib_module_names | {"llvmlite", "numba", "numpy"}  # their versions stand for their code
 
+HELPERS: set[Callable[..., Any]] = set()
+"""These are the plain functions that kernels may call. Like a kernel, each counts without the rest of its file."""
+
 
 def code_key(kernel: Any) -> str:
     """Return a digest of the kernel and of all that it draws on."""
@@ -28,7 +31,8 @@ def code_key(kernel: Any) -> str:
 
 def variant_key(signature: Iterable[Any], processor: object) -> str:
     """Return a digest of what tells one compilation of a kernel from another: the types and the processor."""
-    return _digest([signature, *_named_tuples(signature), processor, numba.config.BOUNDSCHECK])
+    type_classes = _Description().of(list(map(type, signature)))
+    return _digest([signature, *type_classes, *_named_tuples(signature), processor, numba.config.BOUNDSCHECK])
 
 
 def _digest(parts: list[object]) -> str:
@@ -59,6 +63,8 @@ class _Description:
         if is_jitted(value):
             yield sorted(value.targetoptions.items()), value.locals
             yield from self._function(value.py_func)
+        elif isinstance(value, FunctionType) and value in HELPERS:
+            yield from self._function(value)
         elif isinstance(value, ModuleType):
             yield value.__name__
             if not _is_library(value.__name__) and self._is_new((value, *attributes)):

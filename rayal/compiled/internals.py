@@ -42,7 +42,8 @@ class HelperCompiler(Compiler):
     """
 
     def __init__(self, typing_context: Any, target_context: Any, _library: Any, *others: Any) -> None:
-        super().__init__(typing_context, target_context, _UncompiledLibrary(target_context.codegen(), "helper"), *others)
+        library = _UncompiledLibrary(target_context.codegen(), "helper")
+        super().__init__(typing_context, target_context, library, *others)
 
 
 class _UncompiledLibrary(JITCodeLibrary):

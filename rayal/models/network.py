@@ -71,7 +71,7 @@ class FeedForward:
         holds = np.zeros(0, np.int8) if self.holds is None else np.ascontiguousarray(self.holds)
         tables = reading_tables()._replace(
             respells=int(self.holds is not None),
-            network=NetworkTables._make([*layers, holds, int(self.normalises)]),
+            network=NetworkTables._make([*layers, holds, int(self.normalises), int(self.word_list is not None)]),
             known=self.lexicon.word_set,
         )
         return tables._replace(listed=self.word_list.word_set) if self.word_list else tables

@@ -19,7 +19,6 @@ from rayal.runtime.parts import find_spans
 from rayal.runtime.rules import fill_trie
 from rayal.runtime.tables import RuleTables
 
-allow_in_kernels(fill_trie)
 _rules_at = bundle_reader(RuleTables)
 
 
@@ -42,6 +41,7 @@ EXPORTS: dict[str, tuple[Any, Any]] = {
     "fill_trie": (_fill_trie, types.void(types.int64)),
 }
 """These are the C functions that a library may export, by name."""
+allow_in_kernels(*(function for function, _ in EXPORTS.values()))
 
 
 def kernel_ir() -> str:

@@ -9,6 +9,7 @@ import sys
 import zipfile
 import zlib
 from importlib import resources
+from typing import Any
 
 import numpy as np
 from packaging.version import InvalidVersion, Version
@@ -87,7 +88,8 @@ def _package_files(name: str, contents: Contents) -> dict[str, bytes]:
     runtime = sorted(resources.files("rayal.runtime").iterdir(), key=lambda file: file.name)
     sources = {file.name: file.read_text("utf-8").encode() for file in runtime if file.name.endswith(".py")}
     arrays = io.BytesIO()
-    np.savez(arrays, allow_pickle=False, **contents.weights._asdict(), **contents.rules._asdict(), **fold_tables()._asdict())
+    named_arrays: dict[str, Any] = contents.weights._asdict() | contents.rules._asdict() | fold_tables()._asdict()
+    np.savez(arrays, **named_arrays)
     return {
         **sources,
         **libraries(NATIVE),

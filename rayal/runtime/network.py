@@ -43,7 +43,7 @@ class Network:
         self._table = tables.network.table
         self._gram_count = len(self._table) - RESERVED_ROWS
         self._words = [(CLASSES, Words(tables.known))]
-        if tables.listed.hashes.size:
+        if tables.network.has_list:
             self._gram_count -= SHAPES
             self._words.append((len(self._table) - SHAPES, Words(tables.listed)))
 

@@ -23,6 +23,8 @@ class NetworkTables(NamedTuple):
     holds: NDArray[np.int8]
     """This is empty for a model that does not respell text."""
     normalises: int
+    has_list: int
+    """This says whether the table ends with rows for the shapes of a word list."""
 
 
 class RuleTables(NamedTuple):
@@ -76,7 +78,7 @@ def tables_of(weights: Weights, rules: RuleTables, folds: FoldTables) -> Tables:
         classes=weights.classes[weights.pages].reshape(-1),
         speller=Speller(weights.traits[weights.trait_pages].reshape(-1), weights.pieces, weights.pairs),
         respells=int(weights.holds.size > 0),
-        network=NetworkTables._make([*layers, weights.holds, int(weights.normalises)]),
+        network=NetworkTables._make([*layers, weights.holds, int(weights.normalises), int(weights.word_list.size > 0)]),
         known=word_set(weights.words, weights.words_sieve),
         listed=word_set(weights.word_list, weights.word_list_sieve),
         others=word_set(weights.other_words),

@@ -41,7 +41,7 @@ def _find_features(room: Room, stream: NDArray[np.uint32], start: int, size: int
     """Work out the table rows of the positions. Those of the n-grams come from memory while the words are matched."""
     tables, block = room.tables, room.block
     table, grams = tables.network.table, block.grams
-    has_list = len(tables.listed.hashes) > 0
+    has_list = tables.network.has_list
     hash_grams(stream[start - 1 :], size, len(table) // EMBEDDING - SHAPES * has_list, grams)
     for at in range(size):
         for gram in range(2, GRAMS):
@@ -56,7 +56,7 @@ def _embed(room: Room, codes: NDArray[np.uint32]) -> None:
     tables, block = room.tables, room.block
     table, classes = tables.network.table, tables.classes
     grams, known, listed, inputs = block.grams, block.known_shapes, block.listed_shapes, block.inputs
-    has_list = len(tables.listed.hashes) > 0
+    has_list = tables.network.has_list
     for at in range(np.uint64(len(codes))):
         total = load(table, (classes[codes[at]] & (CLASSES - 1)) * EMBEDDING)
         for gram in range(GRAMS):
