@@ -1,8 +1,9 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-label-studio test-doccano test-wheel import-benchmarks lint wheel
+.PHONY: demo test test-label-studio test-doccano test-wheel test-newest test-platforms import-benchmarks lint wheel
 
 demo: .venv/.installed
 	$(BIN)/rayal demo
@@ -16,6 +17,24 @@ wheel: .venv/.installed-dev
 
 test-wheel: .venv/.installed-dev
 	.ci/check-wheel $(BIN)/python
+
+test-newest: .venv-newest/.installed
+	.ci/check-wheel .venv-newest/bin/python
+
+# The demo needs neither torch nor the linker, which are most of an install.
+.venv-newest/.installed: pyproject.toml constraints.txt
+	$(NEWEST_PYTHON) -m venv .venv-newest
+	.venv-newest/bin/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' \
+		| grep -vE '^(torch|ziglang)' >.venv-newest/requirements.txt
+	.venv-newest/bin/pip install --quiet --no-compile --constraint constraints.txt -r .venv-newest/requirements.txt build setuptools
+	touch $@
+
+test-platforms: .venv/.installed-dev .venv-platforms/.installed
+	RAYAL_PLATFORMS=$(CURDIR)/.venv-platforms $(BIN)/pytest tests/packaging/test_platforms.py
+
+.venv-platforms/.installed: .ci/install-platforms
+	.ci/install-platforms $(BIN)/python .venv-platforms
+	touch $@
 
 import-benchmarks: .venv/.installed-dev
 	PYTHONPATH=benchmarks $(BIN)/python -c '$(foreach file,$(wildcard benchmarks/*.py),import $(basename $(notdir $(file)));)'

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rayal.environment import check_system
 from rayal.errors import InputError, RayalError
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
+            check_system()
             return getattr(import_module(module), name)
     raise AttributeError(f"module 'rayal' has no attribute {name!r}")
 

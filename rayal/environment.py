@@ -1,7 +1,17 @@
 """What can be told about where this process runs, without importing Ray."""
 
+import json
 import os
+import sys
 from pathlib import Path
+
+from rayal.errors import RayalError
+
+
+def check_system() -> None:
+    """Refuse Windows, which lacks the locks and process sessions that keep a campaign and the private Ray safe."""
+    if sys.platform == "win32":
+        raise RayalError("rayal does not run on Windows, though the packages that it writes do. Install it in WSL.")
 
 
 def in_job() -> bool:
@@ -11,10 +21,11 @@ def in_job() -> bool:
 
 def autoscaler_offers() -> list[dict[str, float]] | None:
     """Return the resources of each kind of node that could be started, or None where unknown, as under KubeRay."""
-    config = Path.home() / "ray_bootstrap_config.yaml"  # `ray up` leaves it on the head
+    config = Path.home() / "ray_bootstrap_config.yaml"  # `ray up` leaves it on the head, and writes it as JSON
     if config.exists():
-        import yaml
-
-        kinds = (yaml.safe_load(config.read_text()) or {}).get("available_node_types", {}).values()
+        try:
+            kinds = json.loads(config.read_bytes()).get("available_node_types", {}).values()
+        except ValueError:
+            return None
         return [kind.get("resources", {}) for kind in kinds if kind.get("max_workers")]
     return None if "RAY_CLUSTER_NAME" in os.environ else []

@@ -1,5 +1,8 @@
 """The errors that rayal raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class RayalError(Exception):
     """The job failed. The message says why, and what to do."""
@@ -17,6 +20,16 @@ def bad_file(file: str, cause: str, remedy: str, line: int | None = None, unit: 
     """Build the one shape of message that every bad file gets."""
     place = file if line is None else f"{file}, {unit} {line}"
     return InputError(f"{place}: {cause}. {remedy}.")
+
+
+@contextmanager
+def importing_for(purpose: str, extra: str = "") -> Iterator[None]:
+    """Turn a missing library into a message that says what needs it, and how to install it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        target = f"'.[{extra}]'" if extra else "."
+        raise InputError(f"{purpose} needs {error.name}. In a clone of rayal, run: pip install {target}") from None
 
 
 def brief(error: BaseException) -> str:

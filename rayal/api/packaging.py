@@ -10,7 +10,7 @@ import numpy as np
 
 from rayal.api.models import load
 from rayal.api.values import Labels, taking_values
-from rayal.errors import InputError
+from rayal.errors import InputError, importing_for
 from rayal.formats.label_files import each_label
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_rules
@@ -125,10 +125,8 @@ def _check(name: str, format: str, prune: float | None) -> None:
 
 
 def _graph(name: str, version: str | None, contents: Contents) -> Built:
-    try:
+    with importing_for("--format onnx", extra="onnx"):
         from rayal.packaging import graph
-    except ModuleNotFoundError as error:
-        raise InputError(f"--format onnx needs {error.name}. In a clone of rayal, run: pip install '.[onnx]'") from None
     version = version or version_of([graph.build(name, "", contents.weights, contents.card)])
     return Built(f"{name}.onnx", version, graph.build(name, version, contents.weights, contents.card))
 

@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 from rayal import __version__
 from rayal.cli.groups import expanded
 from rayal.cli.terminal import finish, reporting, say
+from rayal.environment import check_system
 from rayal.errors import RayalError, brief
 
 _COMMANDS_BY_JOB = {
@@ -132,6 +133,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinds like Ctrl-C, so that Ray is cleaned up
     try:
+        check_system()
         with reporting():
             _application_for(arguments)(arguments, prog_name="rayal")
     except KeyboardInterrupt:

@@ -1,9 +1,12 @@
 """Downloads open Thai corpora at pinned commits, checks them against their hashes and caches them."""
 
+import hashlib
 import logging
 import os
 from collections.abc import Mapping
+from http.client import HTTPException
 from pathlib import Path
+from urllib.request import urlopen
 
 from rayal.demo.corpus import Corpus
 from rayal.errors import RayalError, brief
@@ -43,18 +46,22 @@ def corpus(pinned: Mapping[str, tuple[str, str]] = PINNED) -> Corpus:
 
 def fetch(path: str, sha256: str) -> Path:
     """Gives the cached copy of a pinned file, after downloading it if it is missing or has another hash."""
-    import pooch
-
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rayal"
+    copy = cache / path.rsplit("/", 1)[-1]
+    if copy.exists() and hashlib.sha256(copy.read_bytes()).hexdigest() == sha256:
+        return copy
     url = files.join(os.environ.get("RAYAL_DEMO_MIRROR", "https://raw.githubusercontent.com"), path)
-    name = path.rsplit("/", 1)[-1]
-    if not (cache / name).exists():
-        log.info("Downloading %s", url)
-    pooch.get_logger().setLevel(logging.WARNING)
+    data = _download(url)
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise RayalError(f"{url}: the download does not have the pinned SHA-256 hash, so it was not kept. Try again.")
+    files.write(str(copy), data, overwrite=True)
+    return copy
+
+
+def _download(url: str) -> bytes:
+    log.info("Downloading %s", url)
     try:
-        return Path(pooch.retrieve(url, f"sha256:{sha256}", name, cache, downloader=pooch.HTTPDownloader(timeout=30)))
-    except OSError as error:
+        with urlopen(url, timeout=30) as response:
+            return response.read()
+    except (OSError, ValueError, HTTPException) as error:
         raise RayalError(f"{url}: the download failed ({brief(error)}). `rayal demo` needs no network.") from None
-    except ValueError:
-        cause = "the download does not have the pinned SHA-256 hash, so it was not kept"
-        raise RayalError(f"{url}: {cause}. Try again.") from None

@@ -1,10 +1,14 @@
 """Run tasks in this process, on a thread for each core. The kernels release the GIL."""
 
 import glob
+import math
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
 
 from rayal.errors import InputError
 from rayal.execution.executor import Needs, Result, Shared, Task
@@ -50,9 +54,17 @@ class InlineExecutor:
 
 def cores() -> int:
     """Return how many cores this process may use, given its affinity and its container's quota."""
-    from joblib import cpu_count  # a run with nothing to share out does not wait for this import
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(allowed, cores_in_quota(Path("/sys/fs/cgroup")) or allowed)
 
-    return int(cpu_count())
+
+def cores_in_quota(group: Path) -> int | None:
+    """Return how many cores a control group of either version may keep busy, or None if it has no limit."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            quota, period = (int(number) for name in names for number in (group / name).read_text().split())
+            return math.ceil(quota / period) if quota > 0 else None
+    return None
 
 
 def _on_threads(

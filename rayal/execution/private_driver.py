@@ -7,12 +7,12 @@ import traceback
 from collections.abc import Generator
 from multiprocessing.connection import Connection
 
-import joblib
 import psutil
 import ray
 
 from rayal.errors import RayalError, brief
 from rayal.execution.executor import Compute, Needs
+from rayal.execution.inline import cores
 from rayal.execution.on_ray import RayExecutor, open_and_run
 from rayal.execution.pickled import Pickled
 from rayal.execution.private_ray import end_with_parent
@@ -24,7 +24,7 @@ _LARGEST_STORE = 2 << 30
 
 def start_ray(cpus: int | None) -> int:
     """Start Ray, and return its number of workers. Call this only in a `private_process`."""
-    cpus = cpus or joblib.cpu_count()  # Ray's own count ignores CPU affinity
+    cpus = cpus or cores()  # Ray's own count ignores CPU affinity
     try:
         ray.init(
             "local",

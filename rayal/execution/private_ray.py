@@ -24,7 +24,7 @@ import psutil
 from rayal.execution.signals import uninterrupted
 
 _PREFIX = "rayal-ray-"
-_LONGEST_TEMP = 16  # Ray's sockets go 89 bytes deeper, and a socket's path may have 107
+_LONGEST_TEMP = 14  # Ray's sockets go 89 bytes deeper, and on macOS a socket's path may have 103
 _USERS_HOME = "RAYAL_USERS_HOME"
 
 
@@ -100,7 +100,7 @@ def _end_session(leader: int) -> None:
         killed = 0
         for pid in psutil.pids():
             with suppress(OSError, psutil.Error):
-                if pid != os.getpid() and os.getsid(pid) == leader:
+                if pid not in (0, os.getpid()) and os.getsid(pid) == leader:  # macOS lists 0, which means this process
                     process = psutil.Process(pid)
                     killed += process.status() != psutil.STATUS_ZOMBIE
                     process.kill()

@@ -26,8 +26,8 @@ def _cut(room: int, size: Any, question: Any) -> int:
     return cut(room_at(room), numba.int64(size), numba.int64(question))
 
 
-def _find_spans(room: int, start: Any, end: Any, with_parts: Any) -> int:
-    return find_spans(room_at(room), numba.int64(start), numba.int64(end), numba.int64(with_parts))
+def _find_spans(room: int, start: Any, end: Any, question: Any) -> int:
+    return find_spans(room_at(room), numba.int64(start), numba.int64(end), numba.int64(question))
 
 
 def _fill_trie(address: int) -> None:

@@ -10,28 +10,37 @@ from pathlib import Path
 import numpy as np
 
 LIBRARIES = {
-    ("linux", "x86_64"): "kernel-linux-x86_64.so",
-    ("linux", "aarch64"): "kernel-linux-aarch64.so",
-    ("darwin", "arm64"): "kernel-macos-arm64.dylib",
-    ("win32", "AMD64"): "kernel-windows-x86_64.dll",
+    ("linux", "x86_64", "avx512"): "kernel-linux-x86_64-avx512.so",
+    ("linux", "x86_64", "avx2"): "kernel-linux-x86_64.so",
+    ("linux", "aarch64", "neon"): "kernel-linux-aarch64.so",
+    ("darwin", "arm64", "neon"): "kernel-macos-arm64.dylib",
+    ("win32", "AMD64", "avx2"): "kernel-windows-x86_64.dll",
 }
+"""These are by system, processor and vector instructions. Of those that can run, the first is the fastest."""
 
 
 def library_name() -> str | None:
     """Return the name of the library that this Python and this processor can run."""
-    if sys.implementation.name != "cpython" or sys.maxsize < 1 << 32:
+    has_c_functions = hasattr(getattr(ctypes, "pythonapi", None), "PyList_New")  # a program that embeds Python may not
+    if sys.implementation.name != "cpython" or sys.maxsize < 1 << 32 or not has_c_functions:
         return None
-    machine = platform.machine()
-    if machine in ("x86_64", "AMD64") and not _has_avx2():
-        return None
-    return LIBRARIES.get((sys.platform, machine))
+    vectors = _vector_instructions()
+    for (system, machine, needed), name in LIBRARIES.items():
+        if (system, machine) == (sys.platform, platform.machine()) and needed in vectors:
+            return name
+    return None
 
 
-def _has_avx2() -> bool:
-    """numpy names the processor's features one by one, or from release 2.4 by their level."""
+def _vector_instructions() -> set[str]:
+    """numpy names an x86 processor's features one by one, or from release 2.4 by their level."""
     extensions = np.show_config(mode="dicts").get("SIMD Extensions", {})
     features = {*extensions.get("baseline", ()), *extensions.get("found", ())}
-    return "X86_V3" in features or {"AVX2", "FMA3"} <= features
+    vectors = {"neon"}  # every 64-bit ARM has it
+    if "X86_V3" in features or {"AVX2", "FMA3"} <= features:
+        vectors.add("avx2")
+    if "avx2" in vectors and features & {"X86_V4", "AVX512_SKX"}:
+        vectors.add("avx512")
+    return vectors
 
 
 def load_library() -> ctypes.CDLL | None:

@@ -5,10 +5,13 @@ This is plain Python over arrays, which the kernel compiles. Inside a token, pla
 
 import math
 
+from .questions import FOLDED, WITH_PARTS
 from .room import LONGEST_TOKEN, MOST_SPAN_ENTRIES, Room
 from .spelling import SPACE
 from .weights import EDGE, LONGEST
 
+LONGEST_TERM = 255
+"""A search term ends after so many code points, since engines refuse one of a few kilobytes."""
 SURE_PIECE, LEAST_LOGIT = 4, -4.0
 """Beside letters that are no known word, a word counts only if it is this long, or if its gaps' logits reach this."""
 LEAST_REST = 3
@@ -19,20 +22,22 @@ _OUTSIDE_COST, _PIECE_COST, _MOST_DOUBT = 1 << 50, 1 << 40, 1 << 30
 _UNREACHED = 1 << 62
 
 
-def find_spans(room: Room, start: int, end: int, with_parts: int) -> int:
+def find_spans(room: Room, start: int, end: int, question: int) -> int:
     """Write each token's start and end in `room.spans`, and return the count of entries.
 
     The entry after those says where to go on from, which is short of `end` if the array is full. For parts, the room
     must hold the letters and their `word_starts`.
     """
     stream, breaks, spans = room.text.stream, room.text.breaks, room.spans
+    with_parts = question & WITH_PARTS
+    longest = LONGEST_TERM if question & FOLDED else end
     count = 0
     for at in range(start, end):
         if stream[at] == EDGE:
             start = at + 1
         elif breaks[at] | (stream[at + 1] == EDGE):
             spans[count] = start
-            spans[count + 1] = at + 1
+            spans[count + 1] = min(at + 1, start + longest)
             count += 2
             size = at + 1 - start
             if with_parts and 2 < size <= LONGEST_TOKEN:

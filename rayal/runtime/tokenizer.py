@@ -101,7 +101,7 @@ class StepwiseTokenizer(Tokenizer):
     def _spans(self, room: LentRoom, start: int, end: int, question: int) -> list[list[int]]:
         spans = []
         while start < end:
-            count = self._steps.find_spans(room, start, end, question & WITH_PARTS)
+            count = self._steps.find_spans(room, start, end, question)
             spans += room.bundle.spans[:count].reshape(-1, 2).tolist()
             start = int(room.bundle.spans[count])
         return spans
@@ -180,5 +180,5 @@ def _find_words(room: LentRoom, size: int) -> None:
         np.bitwise_or.at(text.word_starts, first, (1 << beyond_first).astype(np.uint16))
 
 
-def _find_spans(room: LentRoom, start: int, end: int, with_parts: int) -> int:
-    return find_spans(_interpreted(room), start, end, with_parts)
+def _find_spans(room: LentRoom, start: int, end: int, question: int) -> int:
+    return find_spans(_interpreted(room), start, end, question)

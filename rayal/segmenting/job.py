@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rayal.execution.inline import cores
 from rayal.execution.runner import Runner
 from rayal.models import KINDS
 from rayal.models.kinds import for_scanning
@@ -137,9 +138,7 @@ def segment_blocks(job: SegmentJob, blocks: Iterable[Utf8], threads: int | None)
     yield from map(job.write, islice(remaining, 1))  # builds the model's tables, or each thread would build its own
     if (second := next(remaining, None)) is None:
         return
-    from joblib import cpu_count  # a small file does not wait for this import
-
-    threads = threads or min(cpu_count(), _MOST_THREADS)
+    threads = threads or min(cores(), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as executor:
         try:
             for block in chain([second], remaining):

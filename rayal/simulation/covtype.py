@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from rayal.errors import InputError
+from rayal.errors import InputError, importing_for
 from rayal.execution.runner import Runner
 from rayal.models.spec import ALONE
 from rayal.settings import SchedulePiece, weight_at
@@ -52,6 +52,8 @@ def simulate(
     features: NDArray[np.float32], classes: NDArray[np.bool_], settings: Covtype, runner: Runner
 ) -> CovtypeResult:
     """Fit the mixing schedule on trials of its own, then compare the five schemes."""
+    with importing_for("This simulation", extra="covtype"):
+        import sklearn  # noqa: F401
     sizes = tuple(settings.n * number for number in range(1, settings.rounds + 1))
     if len(classes) < settings.holdout + sizes[-1] or settings.subset < settings.n:
         raise InputError(

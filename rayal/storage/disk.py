@@ -1,6 +1,7 @@
 """Writes a file on a local or mounted disk, so that it appears whole and outlasts a power cut."""
 
 import errno
+import fcntl
 import os
 import uuid
 from contextlib import suppress
@@ -11,6 +12,7 @@ from rayal.errors import InputError, brief
 # What exFAT, SMB and FUSE mounts answer to `link`. It is not for want of permission: a file has just been made there.
 _NO_LINKS = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.ENOSYS, errno.EXDEV, errno.EMLINK, errno.EINVAL)
 _NO_FOLDER_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS)
+_NO_FULL_SYNC = (*_NO_FOLDER_SYNC, errno.EOPNOTSUPP, errno.ENOTTY)
 
 
 class NoHardLinksError(InputError):
@@ -28,7 +30,7 @@ def write(path: Path, data: bytes, overwrite: bool) -> None:
         with temporary.open("wb") as stream:
             stream.write(data)
             stream.flush()
-            os.fsync(stream.fileno())
+            _sync(stream.fileno())
         _put_in_place(temporary, path, data, overwrite)
     finally:
         temporary.unlink(missing_ok=True)
@@ -59,10 +61,22 @@ def _put_in_place(temporary: Path, path: Path, data: bytes, overwrite: bool) -> 
         raise
 
 
+def _sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache. Only some of its file systems can do more."""
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in _NO_FULL_SYNC:
+                raise
+    os.fsync(descriptor)
+
+
 def _sync_folder(path: Path) -> None:
     folder = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        _sync(folder)
     except OSError as error:
         if error.errno not in _NO_FOLDER_SYNC:
             raise

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from rayal.errors import InputError, bad_file, brief
+from rayal.errors import InputError, bad_file, brief, importing_for
 from rayal.storage.values import cache_key
+
+with importing_for("Learning from the pool"):  # this module is the first of teaching's that is imported
+    import torch
+    from torch import Tensor, nn
 
 LAYERS = 4
 _MOST_PIECES = 512
@@ -125,10 +127,8 @@ def _revision_of(name: str) -> str | None:
 
 
 def _transformers() -> Any:
-    try:
+    with importing_for("An encoder", extra="teacher"):
         import transformers
-    except ImportError:
-        raise InputError("An encoder needs transformers. In a clone of rayal, run: pip install '.[teacher]'") from None
     transformers.logging.set_verbosity_error()  # it would list the weights of every layer that is left out
     transformers.logging.disable_progress_bar()
     return transformers

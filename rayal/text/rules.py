@@ -1,9 +1,9 @@
 """A dictionary and the built-in rules, as a user states them. `runtime/rules.py` applies them."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from itertools import islice
+from itertools import islice, pairwise
+from os.path import commonprefix
 
 import numpy as np
 import unicodedata2
@@ -28,7 +28,6 @@ Entry = tuple[str, ...]
 DICTIONARY = "dictionary"
 """This is the dictionary's name among the rules that are on."""
 
-_OTHER_SPELLING = re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32|(?<!\u0e40)\u0e40\u0e40(?!\u0e40)")
 _LEADING_VOWELS, _FOLLOWING_VOWELS = "เแโใไ\u200d", "ะาๅ"
 _JAPANESE = ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC")
 
@@ -57,16 +56,7 @@ class Rules:
         if unknown := sorted(asked - {*BUILT_IN, "all"}):
             raise ValueError(f"There is no rule named {unknown[0]!r}. Choose from {', '.join(BUILT_IN)}, or all.")
         self.built_in = tuple(name for name in BUILT_IN if name in asked or "all" in asked)
-        entries: dict[str, tuple[str, ...]] = {}
-        for place, entry in enumerate(dictionary):
-            tokens = tuple(map(usual_spelling, [entry] if isinstance(entry, str) else entry))
-            if not tokens or not all(tokens):
-                raise BadEntryError(place, f"the entry {list(tokens)} has an empty token", "Remove it")
-            if len(tokens) > 1 and _cuts_a_cluster(tokens):
-                raise BadEntryError(place, f"the entry {'|'.join(tokens)} parts a mark from its letter", "Move the cut")
-            if entries.setdefault(word := "".join(tokens), tokens) != tokens:
-                raise BadEntryError(place, f"{word!r} is cut in two ways", "Keep one of them")
-        self.dictionary = tuple(entries[word] for word in sorted(entries))
+        self.dictionary = _checked([(entry,) if isinstance(entry, str) else tuple(entry) for entry in dictionary])
 
     @property
     def names(self) -> list[str]:
@@ -97,7 +87,7 @@ class Rules:
             entry_breaks=breaks,
             entry_offsets=tokens.offsets[np.cumsum([0, *map(len, uses)])].astype(np.int32),
             entry_uses=np.array(list(uses.values()), np.uint8),
-            trie=np.zeros(4 << (len(tokens.codes) + 1).bit_length(), np.int64),
+            trie=np.zeros(2 << (_count_of_prefixes(uses) * 3 // 2 + 1).bit_length(), np.int64),
         )
 
     @cached_property
@@ -109,11 +99,19 @@ class Rules:
         return tables
 
 
-def usual_spelling(text: str) -> str:
-    """Return the text with SARA AM for NIKHAHIT and SARA AA, and SARA AE for two SARA E."""
-    if "\u0e4d" not in text and "\u0e40\u0e40" not in text:
-        return text
-    return _OTHER_SPELLING.sub(lambda found: "\u0e41" if found[1] is None else found[1] + "\u0e33", text)
+def _checked(typed: Sequence[Entry]) -> tuple[Entry, ...]:
+    """Return the distinct entries as a newly trained model sees them, or refuse one that cannot be used."""
+    for place, tokens in enumerate(typed):
+        if not tokens or not all(tokens):
+            raise BadEntryError(place, f"the entry {list(tokens)} has an empty token", "Remove it")
+        if len(tokens) > 1 and _cuts_a_cluster(tokens):
+            raise BadEntryError(place, f"the entry {'|'.join(tokens)} parts a mark from its letter", "Move the cut")
+    entries: dict[str, Entry] = {}
+    for place, tokens in enumerate(_as_seen(typed)):
+        word = "".join(tokens)
+        if entries.setdefault(word, tokens) != tokens:
+            raise BadEntryError(place, f"{word!r} is cut in two ways", "Keep one of them")
+    return tuple(entries[word] for word in sorted(entries) if word)
 
 
 def _uses_of_entries(dictionary: Sequence[Entry]) -> dict[Entry, int]:
@@ -121,13 +119,18 @@ def _uses_of_entries(dictionary: Sequence[Entry]) -> dict[Entry, int]:
 
     Folding parts a text at whatever is not of a word, so an entry that holds such a sign has no folded form.
     """
-    folded = [tuple(map(folded_word, entry)) for entry in dictionary]
-    uses: dict[Entry, int] = {}
-    for use, entries in ((AS_TYPED, dictionary), (AS_FOLDED, list(filter(all, folded)))):
-        by_word = {"".join(entry): entry for entry in _as_seen(entries) if entry}
-        for entry in by_word.values():
-            uses[entry] = uses.get(entry, 0) | 1 << use
+    foldable = filter(all, (tuple(map(folded_word, entry)) for entry in dictionary))
+    folded = {"".join(entry): entry for entry in _as_seen(list(foldable)) if entry}
+    uses = dict.fromkeys(dictionary, 1 << AS_TYPED)
+    for entry in folded.values():
+        uses[entry] = uses.get(entry, 0) | 1 << AS_FOLDED
     return uses
+
+
+def _count_of_prefixes(entries: Iterable[Entry]) -> int:
+    """Return how many edges the entries' trie has."""
+    words = sorted(map("".join, entries))
+    return sum(len(word) - len(commonprefix([before, word])) for before, word in pairwise(["", *words]))
 
 
 def _as_seen(entries: Sequence[Entry]) -> list[Entry]:

@@ -42,7 +42,7 @@ def test_a_download_with_the_wrong_hash_is_not_kept(mirror, tmp_path):
     (mirror / "file").write_text("changed")
     with pytest.raises(RayalError, match="hash"):
         published.fetch("file", "0" * 64)
-    assert not list((tmp_path / "cache/rayal").iterdir())
+    assert not list(tmp_path.glob("cache/rayal/*"))
 
 
 def test_a_damaged_copy_is_downloaded_again(mirror):

@@ -56,12 +56,13 @@ def test_a_node_reinstalls_the_newest_wheel_with_the_pinned_boto3(tmp_path):
         (wheel := tmp_path / f"{name}.whl").touch()
         os.utime(wheel, (1000 - age, 1000 - age))
     shutil.copy(ROOT / "constraints.txt", tmp_path)
-    script(tmp_path / "python", 'echo "$@"; while [ $# != 0 ]; do [ "$1" != --constraint ] || cat "$2"; shift; done')
+    script(tmp_path / "python", 'echo "$@"; while [ $# != 0 ]; do [ ! -f "$2" ] || cat "$2"; shift; done')
     command = ["sh", shutil.copy(ROOT / "jobs/install.sh", tmp_path), "cpu"]
     calls = subprocess.check_output(command, env={"PATH": f"{tmp_path}:{os.defpath}"}, text=True)
     assert "--torch-backend cpu --reinstall-package rayal ./rayal-1.1.whl[s3,gcs,teacher] boto3\n" in calls
     assert "\nboto3==" in calls
     assert "\ncryptography==" not in calls
+    assert re.search(r"--excludes .*\nziglang\n", calls, re.DOTALL)
 
 
 def test_every_image_has_the_pinned_ray():

@@ -1,3 +1,4 @@
+import re
 import tarfile
 from dataclasses import replace
 
@@ -11,9 +12,12 @@ import rayal
 from rayal.models import stored
 from rayal.models.normalising import normalised
 from rayal.text.packed import Packed
-from rayal.text.rules import usual_spelling
 
 TEXTS = st.lists(st.text("นเเาาำ\u17d2\u0e4d\u0e4d\u0e49\t\n\r\x0b a", max_size=9), max_size=4)
+
+
+def usual_spelling(text):
+    return re.sub("(?<!เ)เเ(?!เ)", "แ", re.sub("\u0e4d([\u0e48-\u0e4b]?)า", "\\1ำ", text))
 
 
 def respelt(text):

@@ -13,6 +13,7 @@ from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 _SLOTS = 1 << 20
 _TEMPLATES = 9
 _PIECE = 12
+_PENALTY = 0.1
 
 
 def changed_gaps(old: Sentence, new: Sentence) -> list[bool]:
@@ -34,19 +35,27 @@ def chances_of_change(revised: Sequence[tuple[Sentence, Sentence]], others: Sequ
 
     A logistic regression predicts each gap's change from its old label and the old words around it.
     """
-    from scipy.sparse import csr_matrix
-    from sklearn.linear_model import LogisticRegression
-
     rows = np.concatenate([_features(old) for old, _ in revised])
-    targets = [flag for old, new in revised for flag in changed_gaps(old, new)]
-    # Two last rows with no features give the fit both classes, even if no gap changed, and move no weight.
-    places = np.repeat(np.arange(len(rows)), _TEMPLATES), rows.ravel()
-    gaps = csr_matrix((np.ones(rows.size), places), shape=(len(rows) + 2, _SLOTS))
-    used = np.union1d(rows, [0])  # the fit needs a column, even if no sentence has a gap
-    regression = LogisticRegression(C=10, fit_intercept=False, solver="liblinear", tol=1e-6, random_state=0)
+    is_changed = np.array([flag for old, new in revised for flag in changed_gaps(old, new)], np.bool_)
+    used, columns = np.unique(rows, return_inverse=True)
     weights = np.zeros(_SLOTS)
-    weights[used] = regression.fit(gaps[:, used], [*targets, False, True]).coef_[0]
+    if len(used):
+        weights[used] = _fitted_weights(columns.reshape(rows.shape), is_changed)
     return np.array([-np.expm1(-np.logaddexp(0, weights[_features(one)].sum(axis=1)).sum()) for one in others])
+
+
+def _fitted_weights(columns: NDArray[np.int64], is_changed: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Return the weight of each feature, given each gap's features. Large weights are penalised."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    def loss_and_gradient(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        logits = weights[columns].sum(axis=1)
+        loss = np.sum(np.logaddexp(0, logits) - logits * is_changed) + _PENALTY * np.square(weights).sum() / 2
+        errors = np.repeat(expit(logits) - is_changed, _TEMPLATES)
+        return float(loss), np.bincount(columns.ravel(), errors) + _PENALTY * weights
+
+    return minimize(loss_and_gradient, np.zeros(columns.max() + 1), jac=True, method="L-BFGS-B").x
 
 
 def _features(sentence: Sentence) -> NDArray[np.int64]:

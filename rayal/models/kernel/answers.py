@@ -12,7 +12,7 @@ from rayal.models.kernel.calls import address_in, call
 from rayal.models.kernel.scoring import add_edges, end_of_text
 from rayal.models.kernel.steps import cut
 from rayal.runtime.parts import find_spans
-from rayal.runtime.questions import AS_SPANS, FOLDED, OF_MANY, TOKENS, WITH_PARTS
+from rayal.runtime.questions import AS_SPANS, FOLDED, OF_MANY, TOKENS
 from rayal.runtime.respelling import MOST_PIECES
 from rayal.runtime.room import MARGIN, Room
 from rayal.runtime.weights import PADDING
@@ -69,7 +69,7 @@ def _new_list(room: Room, text: int, origin: int, end: int, question: int) -> in
     items = 0
     start = origin
     while not items or start < end:
-        count = find_spans(room, start, end, question & WITH_PARTS)
+        count = find_spans(room, start, end, question)
         more_items = call(python.PyList_New, (count // 2,))
         if not more_items:
             call(python.Py_DecRef, (items,))

@@ -1,7 +1,7 @@
 // Runs the kernel's WebAssembly. rayal puts `packaged`, which holds the kernel, its tables and its numbers, above this.
 
 const { EDGE, PADDING, MARGIN, MOST_PIECES, USUAL_CAPACITY } = packaged.numbers;
-const { TOKENS, SPANS, PARTS, INDEX_TERMS, QUERY_TERMS, WITH_PARTS, FOLDED, AS_SPANS } = packaged.questions;
+const { TOKENS, SPANS, PARTS, INDEX_TERMS, QUERY_TERMS, FOLDED, AS_SPANS } = packaged.questions;
 const WASM_PAGE = 65536;
 const MOST_BYTES = 2 ** 31;
 const CODES_A_CALL = 4096;
@@ -114,7 +114,7 @@ function answer(typed, question) {
   const entries = spanEntries;
   const items = [];
   for (let next = PADDING; next < size; ) {
-    const count = kernel.find_spans(room, next, size, question & WITH_PARTS);
+    const count = kernel.find_spans(room, next, size, question);
     for (let at = 0; at < count; at += 2) {
       const start = offsets ? offsets[entries[at]] : entries[at] - PADDING;
       const end = offsets ? offsets[entries[at + 1]] : entries[at + 1] - PADDING;
