@@ -14,6 +14,7 @@ from support import INLINE, cli, jsonl
 import rayal
 from rayal.formats.word_lists import read_words
 from rayal.models import stored
+from rayal.models.lexicon import Lexicon
 
 QUICK = {"replicas": 1, "compute": INLINE}
 
@@ -59,10 +60,20 @@ def test_changed_from_gives_just_the_lines_that_differ(data, scorer, corpus, tmp
     (tmp_path / "in.txt").write_text("\n".join(texts := [label.text for label in corpus.test[:60]]))
     flags = "--changed-from", tmp_path / "old", "--parts", "--format", "jsonl"
     rows = [json.loads(line) for line in cli("segment", data / "model", tmp_path / "in.txt", *flags).out.splitlines()]
-    differing = [line for line, text in enumerate(texts, 1) if other.segment(text) != scorer.segment(text)]
+    answers = ([(model.parts(text), model.index_terms(text)) for text in texts] for model in (other, scorer))
+    differing = [line for line, (old, new) in enumerate(zip(*answers, strict=True), 1) if old != new]
     assert 0 < len(differing) < 60
     assert [row["line"] for row in rows] == differing
     assert all([*map(tuple, row["parts"])] == scorer.parts(row["text"]) for row in rows)
+
+
+def test_changed_from_gives_a_line_whose_terms_change_though_its_cuts_do_not(data, scorer, tmp_path):
+    listing = replace(scorer, listed_words=Lexicon.of(["note", "book"]).hashes())
+    (tmp_path / "new").write_bytes(stored.to_bytes(listing))
+    (tmp_path / "in.txt").write_text("pen\nNOTEBOOK\n")
+    assert (
+        cli("segment", tmp_path / "new", tmp_path / "in.txt", "--changed-from", data / "model").out == "2\tNOTEBOOK\n"
+    )
 
 
 def test_a_pipe_batch_that_nobody_checked_is_no_labels(data, tmp_path):

@@ -130,7 +130,7 @@ def _uses_of_entries(dictionary: Sequence[Entry]) -> dict[Entry, int]:
 def _count_of_prefixes(entries: Iterable[Entry]) -> int:
     """Return how many edges the entries' trie has."""
     words = sorted(map("".join, entries))
-    return sum(len(word) - len(commonprefix([before, word])) for before, word in pairwise(["", *words]))
+    return sum(len(word) - len(commonprefix([before, word])) for before, word in pairwise(["", *words]))  # noqa: RUF071
 
 
 def _as_seen(entries: Sequence[Entry]) -> list[Entry]:

@@ -24,7 +24,7 @@ import pytest
 from support import RAYAL, ROOT, alive, cli, family, finished, spawn, wait_for
 
 from rayal import Compute, InputError, RayalError
-from rayal.execution import waiting
+from rayal.execution import private_ray, waiting
 from rayal.execution.starting import start
 
 # This program imports Ray before rayal, when Ray has already chosen the machine's outer address and its own settings.
@@ -258,3 +258,11 @@ def test_a_terminal_gets_bars_and_a_summary_and_old_folders_go(data, tmp_path, s
     assert process.wait() == 0
     assert all(part in screen.decode() for part in ("━", "mean code points", "news"))
     assert list(scratch.glob("ray*")) == []
+
+
+def test_the_watcher_passes_over_the_process_0_of_macos(monkeypatch):
+    """Asked for the session of process 0, the system gives the asker's. No real process is listed here."""
+    opened = []
+    monkeypatch.setattr(private_ray, "psutil", SimpleNamespace(pids=lambda: [0], Process=opened.append, Error=OSError))
+    private_ray._end_session(os.getsid(0))
+    assert opened == []

@@ -40,6 +40,12 @@ def test_a_package_holds_no_words_sum(scorer):
     assert not any(summed.tobytes()[2:] in contents for summed in sums)
 
 
+def test_the_sieve_does_not_single_out_the_only_word_of_its_length(scorer):
+    words = [word for word in scorer.model.lexicon.listed() if len(word) != len(SECRETS[0])]
+    sieve = Lexicon.of([*words, SECRETS[0]]).sieve()
+    assert (sieve >> len(SECRETS[0]) - 1 & 1).mean() >= 1 / 32
+
+
 def test_a_released_model_still_knows_its_labelled_words():
     with tarfile.open(ROOT / "tests/fixtures/version-3.tar.xz") as archive:
         released = stored.from_bytes(archive.extractfile("./model.safetensors").read(), "model")

@@ -1,5 +1,7 @@
+import random
+
 import pytest
-from support import INLINE
+from support import INLINE, RESPELT_LETTERS
 
 import rayal
 
@@ -21,6 +23,11 @@ HARD = [
     "Vie\u0302\u0323t Viê\u0323t Việt か\u3099が \u1112\u1161\u11ab하\u11ab \u0958क\u094d\u093cष \u1f82\u0344",
     "ນ\u0ecd\u0ec9າ ເເລະເເເເເ ស\u17d2រ\u17b8\u17d2ត ក\u17c1\u17b6 သင\u103a\u1037 ท\u0e48\u0e35 นำ\u0e49",
     "\ud800x\U0010ffff",
+]
+RULED = [
+    "ดูhttps://example.org/a_(b)?c=1).นะ a.b+c@mail.example.org. โทร02-000-0000ค่ะ ลด12,345.75,บาท",
+    "#ลดทั้งร้าน_Sale9# 学F#入门 ＃樱花节 ขายtab s9 tab s90 มีตากลมตากลมี 食べるケーキOK",
+    "ÉCLAIR ｶﾞｽ ＡＢＣ Straße ﬃ ㌀ 𝐀𐐀𠀀",
 ]
 
 
@@ -45,3 +52,23 @@ def models(scorer, data, corpus, tmp_path_factory):
 @pytest.fixture(scope="session", params=["network", "listed"])
 def segmenter(request, models):
     return models[request.param]
+
+
+@pytest.fixture(scope="session")
+def tangled_texts(lines):
+    """The lines, some that the rules are about, one that outgrows a usual room, and many random ones."""
+    dice = random.Random(1)
+    letters = [*"กเาำ\u0e4d\u0e49aA1#@.,- \r\n\u200d👩🏽🇹\u17d2", "ตากลม", "www."]
+    ruled = ["".join(dice.choices(letters, k=dice.randint(1, 12))) for _ in range(500)]
+    respelt = ["".join(dice.choices(RESPELT_LETTERS, k=dice.randint(1, 12))) for _ in range(2000)]
+    return [*lines, *RULED, "".join(lines), *ruled, *respelt]
+
+
+@pytest.fixture(scope="session")
+def ruled(models):
+    return models["network"].with_rules(rayal.Rules(["tab s9", ["ตา", "กลม"], "น้ำแข็ง", "Aa"], ["all"]))
+
+
+@pytest.fixture(scope="session")
+def ruled_wheel(ruled, tmp_path_factory):
+    return rayal.package(ruled, tmp_path_factory.mktemp("ruled"), name="cutter")["path"]

@@ -1,44 +1,59 @@
-"""The npm package, installed by npm and run by Node, is held to the cuts and parts of the model that it came from."""
+"""The npm package, installed by npm and run by Node and by a browser, answers as the model that it came from."""
 
 import json
-import random
 import subprocess
 
 import pytest
-from support import RESPELT_LETTERS
+from packaged import IN_JAVASCRIPT, NAMES, answers_of, in_browser, npm_install
 
 import rayal
 
-SCRIPT = """
-import { readFileSync } from "node:fs";
-import { parts, segment, spans, version } from "cutter";
-const words = (text, found) => found.map(([start, end]) => text.slice(start, end));
-const cut = (text) => [segment(text), words(text, spans(text)), words(text, parts(text))];
-console.log(JSON.stringify({ version, cuts: JSON.parse(readFileSync(0, "utf8")).map(cut) }));
-"""
-RULED = [
-    "ดูhttps://example.org/a_(b)?c=1).นะ a.b+c@mail.example.org. โทร02-000-0000ค่ะ ลด12,345.75,บาท",
-    "#ลดทั้งร้าน_Sale9# 学F#入门 ＃樱花节 ขายtab s9 tab s90 มีตากลมตากลมี 食べるケーキOK",
-]
+FROM_INPUT = 'console.log(JSON.stringify(answersTo(JSON.parse(readFileSync(0, "utf8")))));'
+IMPORTING = f'import {{ readFileSync }} from "node:fs"; import {NAMES} from "cutter";'
+REQUIRING = f'const {{ readFileSync }} = require("node:fs"); const {NAMES} = require("cutter");'
 
 
-def in_node(made, folder, texts):
-    (folder / "package.json").write_text('{"type": "module"}')
-    subprocess.run(
-        ["npm", "install", "--offline", "--no-audit", made["path"]], cwd=folder, check=True, capture_output=True
-    )
-    (folder / "cut.js").write_text(SCRIPT)
-    return json.loads(subprocess.check_output(["node", "cut.js"], cwd=folder, input=json.dumps(texts), text=True))
+def in_node(folder, file, script, given=None):
+    (folder / file).write_text(script)
+    return json.loads(subprocess.check_output(["node", file], cwd=folder, input=json.dumps(given), text=True))
 
 
-@pytest.mark.parametrize("rules", [rayal.Rules(), rayal.Rules(["tab s9", ["ตา", "กลม"], "น้ำแข็ง"], ["all"])], ids=bool)
-def test_it_cuts_as_the_model_does(segmenter, rules, lines, tmp_path):
-    dice, segmenter = random.Random(1), segmenter.with_rules(rules)
-    letters = [*"กเาำ\u0e4d\u0e49a1#@.,- \r\n\u200d👩🏽🇹\u17d2", "ตากลม", "www."]
-    texts = [*lines, *RULED, *("".join(dice.choices(letters, k=dice.randint(1, 12))) for _ in range(500))]
-    texts += ("".join(dice.choices(RESPELT_LETTERS, k=dice.randint(1, 12))) for _ in range(2000))
-    made = rayal.package(segmenter, tmp_path, name="cutter", format="npm")
-    found = in_node(made, tmp_path, texts)
-    assert found["version"] == made["version"]
-    for text, cuts in zip(texts, found["cuts"], strict=True):
-        assert cuts == [segmenter.segment(text)] * 2 + [[text[start:end] for start, end in segmenter.parts(text)]], text
+@pytest.fixture(scope="module")
+def made(ruled, tmp_path_factory):
+    return rayal.package(ruled, tmp_path_factory.mktemp("npm"), name="cutter", format="npm")
+
+
+@pytest.fixture(scope="module")
+def project(made, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    npm_install(made["path"], folder)
+    return folder
+
+
+def test_with_no_rules_it_answers_as_the_model_does(segmenter, tangled_texts, tmp_path):
+    npm_install(rayal.package(segmenter, tmp_path, name="cutter", format="npm")["path"], tmp_path)
+    answers = in_node(tmp_path, "ask.mjs", IMPORTING + IN_JAVASCRIPT + FROM_INPUT, tangled_texts)
+    assert answers == answers_of(segmenter, tangled_texts)
+
+
+@pytest.mark.parametrize(
+    ("file", "loading"), [("ask.mjs", IMPORTING), ("ask.cjs", REQUIRING)], ids=["import", "require"]
+)
+def test_with_rules_it_answers_as_the_model_does(project, ruled, tangled_texts, file, loading):
+    answers = in_node(project, file, loading + IN_JAVASCRIPT + FROM_INPUT, tangled_texts)
+    assert answers == answers_of(ruled, tangled_texts)
+
+
+def test_a_browser_runs_it_with_no_bundler(project, ruled, tangled_texts):
+    loading = f'import {NAMES} from "./node_modules/cutter/index.js";'
+    (project / "page.js").write_text(f"{loading}{IN_JAVASCRIPT}window.answersTo = answersTo;")
+    assert in_browser(project, "page.js", tangled_texts) == answers_of(ruled, tangled_texts)
+
+
+def test_it_says_its_version(project, made):
+    assert in_node(project, "version.mjs", IMPORTING + "console.log(JSON.stringify(version));") == made["version"]
+
+
+def test_the_wrong_type_is_refused(project):
+    script = IMPORTING + "try { segment(5); } catch (error) { console.log(JSON.stringify(String(error))); }"
+    assert in_node(project, "wrong.mjs", script) == "TypeError: A text must be a string, not number."

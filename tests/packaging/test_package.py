@@ -14,7 +14,8 @@ from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
-from support import INLINE, ROOT, cli
+from packaged import recipe
+from support import INLINE, cli
 
 import rayal
 from rayal.models.lexicon import Lexicon
@@ -188,14 +189,6 @@ def test_a_mixture_or_a_custom_model_is_refused_with_the_reason(scorer, tmp_path
             rayal.package(replace(scorer, model=model), tmp_path, name="other")
 
 
-def recipe(first_words):
-    """Run the example in the docs that starts with these words, and return the names that it defines."""
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/packaging.md").read_text("utf-8"), re.DOTALL)
-    names = {}
-    exec(next(block for block in blocks if block.startswith(first_words)), names)
-    return names
-
-
 def test_the_recipe_for_spacy_keeps_the_text_and_the_words(shop, lines):
     nlp = recipe("import spacy")["nlp"]
     for text in (*lines[:20], "", " ไป  มา ", "a\nb\tc"):
@@ -230,12 +223,6 @@ def test_the_wheel_works_as_a_zip_and_says_its_version(made, shop, lines):
     assert json.loads(printed) == [made["version"], shop.segment(lines[0])]
 
 
-def test_the_wheel_reads_no_file_but_its_modules(made):
-    """That is what lets PyInstaller and its like freeze it with no option."""
-    inside = [name for name in contents(made["path"]) if name.startswith("shop_segmenter/")]
-    assert {Path(name).name for name in inside if not name.endswith(".py")} <= {"MODEL_CARD.md", "py.typed"}
-
-
 def test_the_wheels_pipe_text_is_rayals(site, data, tmp_path):
     (tmp_path / "in.txt").write_text("ก|ข\\ค <NE>ไป</NE> ก｜ข\tมา\n", "utf-8")
     own = subprocess.check_output([sys.executable, "-m", "shop_segmenter", tmp_path / "in.txt"], cwd=site, text=True)
@@ -257,19 +244,6 @@ def test_a_name_or_a_number_that_occurred_once_is_not_in_a_package(corpus, tmp_p
     kept = {*weights.words.tolist(), *weights.word_list.tolist(), *weights.other_words.tolist()}
     assert kept.isdisjoint(Lexicon.of(secrets).hashes().tolist())
     assert weights.words.ndim == 1  # hashes, and no letters
-
-
-@pytest.mark.parametrize("engine", ["sqlite3", "tantivy"])
-def test_the_recipes_for_search_find_a_word_inside_a_name(engine, corpus, tmp_path, monkeypatch):
-    dishes = [["ก๋วยเตี๋ยวเรือ"], ["ก๋วยเตี๋ยวน้ำตก"], ["ก๋วยเตี๋ยว"], ["เรือ"], ["น้ำตก"], ["ข้าว"], ["ขาว"]]
-    model = rayal.train([*corpus.train, *dishes * 20], corpus.test[:50], replicas=1, compute=INLINE)
-    monkeypatch.setitem(sys.modules, "shop_segmenter", model)
-    names = recipe(f"import {engine}")
-    for [dish] in dishes:
-        names["add"](dish)
-    assert model.segment(dishes[0][0]) == dishes[0]
-    assert sorted(names["search"]("ก๋วยเตี๋ยว")) == sorted(dish for [dish] in dishes[:3])
-    assert [names["search"](query) for query in ("ข้าว", '"', "")] == [["ข้าว"], [], []]
 
 
 def test_the_wheel_gives_the_models_parts(shop, scorer, lines):

@@ -1,10 +1,8 @@
 """The compiled kernels, the numpy runtime and the ONNX graph all compute the same logits."""
 
-import platform
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,19 +10,24 @@ import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rayal.packaging.machine_code import machine_code
 from support import RESPELT_LETTERS, ROOT, texts
 
 import rayal
 from rayal.models.lexicon import Lexicon
-from rayal.models.tokens import tokens_of
+from rayal.models.segmenter import predict
+from rayal.models.tokens import native_tokenizer, stepwise_tokenizer
 from rayal.packaging import graph
 from rayal.packaging.weights import pruned, shrunk, weights_of
-from rayal.runtime.native import MOST_CODE_POINTS, loaded
 from rayal.runtime.network import Network
-from rayal.runtime.tokenizer import Tokenizer
-from rayal.runtime.weights import RESERVED_ROWS
+from rayal.runtime.questions import INDEX_TERMS, PARTS, QUERY_TERMS, SPANS, TOKENS
+from rayal.runtime.respelling import MOST_PIECES, ROW_MASK, ROW_SHIFT
+from rayal.runtime.room import USUAL_CAPACITY
+from rayal.runtime.tables import tables_of
+from rayal.runtime.tokenizer import StepwiseTokenizer
+from rayal.runtime.weights import PADDING, RESERVED_ROWS
 from rayal.text.packed import Packed
+from rayal.text.spelling_tables import speller
+from rayal.text.term_tables import fold_tables
 
 tangles = st.text("😀🏽\u200d🇹ก", max_size=9) | st.text("😀\u200dกเาำ\u17d2\u0e4d\u0e49\n", max_size=12)
 tangles |= st.text(RESPELT_LETTERS, max_size=12)
@@ -37,13 +40,19 @@ def in_onnx(weights):
     return lambda text: session.run(["breaks", "logits"], {"code_points": np.array([*map(ord, text)], np.int32)})
 
 
+def unpacked(weights, rules=None):
+    return tables_of(weights, (rules or rayal.Rules()).tables, fold_tables())
+
+
 class Twins:
     def __init__(self, segmenter, model=None):
         self.model = model or segmenter.model
-        self.weights = shrunk(weights_of(replace(segmenter, model=self.model), "model"))
-        self.network, self.graph = Network(self.weights), in_onnx(self.weights)
         self.segmenter = replace(segmenter, model=self.model)
-        self.compiled = Tokenizer(self.weights, None, loaded(np.frombuffer(machine_code(), np.uint8)))
+        self.weights = shrunk(weights_of(self.segmenter, "model"))
+        tables = unpacked(self.weights, segmenter.rules)
+        self.network, self.graph = Network(tables), in_onnx(self.weights)
+        self.compiled = native_tokenizer(tables)
+        self.in_numpy = StepwiseTokenizer(tables, self.network.logits)
 
     def check(self, lines):
         expected = self.model.logits(Packed.of(lines))
@@ -51,7 +60,7 @@ class Twins:
         np.testing.assert_allclose(self.network.logits(lines), expected, atol=2e-4)
         np.testing.assert_allclose(logits, expected, atol=2e-4)
         assert breaks.tolist() == (logits > 0).tolist()
-        tokens = tokens_of(Packed.of(lines), expected > 0)
+        tokens = [sentence.tokens if sentence.text else [] for sentence, _ in predict(self.model, lines)]
         assert self.compiled.segment_many(lines) == list(map(self.segmenter.segment, lines)) == tokens
 
 
@@ -69,17 +78,31 @@ def test_they_agree_on_any_text(twins, some):
     twins.check(some)
 
 
-def test_they_agree_on_texts_that_the_machine_code_passes_on_or_just_takes(twins, lines):
+def test_they_agree_on_texts_that_just_fit_a_usual_room_or_just_do_not(twins, lines):
     long = "".join(lines[:30]) * 2000
-    twins.check(["", "a\0b", "ก\x1fข", *(long[: MOST_CODE_POINTS + more] for more in (-1, 0, 1))])
+    twins.check(["", "a\0b", "ก\x1fข", *(long[: USUAL_CAPACITY - 2 * PADDING + more] for more in (-1, 0, 1))])
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has machine code")
-def test_the_machine_code_runs_where_the_processor_has_avx2():
-    assert bool(loaded(np.frombuffer(machine_code(), np.uint8))) == ("avx2" in Path("/proc/cpuinfo").read_text())
+@pytest.mark.parametrize("question", [TOKENS, SPANS, PARTS, INDEX_TERMS, QUERY_TERMS])
+def test_each_way_of_taking_the_steps_gives_the_same_answers(models, ruled, tangled_texts, question):
+    twins = Twins(models["listed"].with_rules(ruled.rules))
+    for_any_model = stepwise_tokenizer(unpacked(twins.weights, ruled.rules), twins.model)
+    expected = twins.segmenter.tokenizer.answers(tangled_texts, question)
+    assert twins.compiled.answers(tangled_texts, question) == expected
+    assert twins.in_numpy.answers(tangled_texts, question) == expected
+    assert for_any_model.answers(tangled_texts, question) == expected
 
 
-def test_threads_share_the_machine_code(twins, lines):
+def test_no_code_point_outgrows_its_share_of_a_room():
+    """The kernel checks no bounds, and a term's text is folded and then taken apart."""
+    traits, pieces, _ = speller()
+    rows = traits >> ROW_SHIFT & ROW_MASK
+    counts = np.where(rows, np.count_nonzero(pieces, axis=1)[rows], 1)
+    folded = fold_tables().folded_codes.reshape(-1, MOST_PIECES)
+    assert (counts[folded] * (folded > 0)).sum(axis=1).max() <= MOST_PIECES
+
+
+def test_threads_share_the_kernel(twins, lines):
     with ThreadPoolExecutor(4) as threads:
         cuts = list(threads.map(twins.compiled.segment_many, [lines * 20] * 8))
     assert cuts == [twins.segmenter.segment_many(lines * 20)] * 8
@@ -100,7 +123,7 @@ def test_none_of_them_cuts_a_cluster_however_eager_the_model(scorer, normalises)
     clusters = ["ក្រុ", "ម", "မ္မာ", "ｶﾞ", "ｽ", "ﾍﾟ", "ค่ำ", "ຄຳ", "ป\uf70b", "า", "ฟ\uf887\uf88a", "\uf700"]
     clusters += ["\r\n", "क्षि", "\u1112\u1161\u11ab", "ລ\u0ece"]
     eager.check(["".join(clusters)])
-    assert Tokenizer(eager.weights).segment("".join(clusters)) == clusters
+    assert eager.in_numpy.answer("".join(clusters), TOKENS) == clusters
 
 
 def test_they_agree_when_no_word_is_known(scorer, lines):
@@ -109,21 +132,21 @@ def test_they_agree_when_no_word_is_known(scorer, lines):
 
 @given(st.lists(texts | tangles, max_size=4))
 def test_tokens_concatenate_to_the_text(twins, some):
-    tokenizer = Tokenizer(twins.weights)
+    tokenizer = twins.in_numpy
     cut = tokenizer.segment_many(iter(some))
     assert ["".join(tokens) for tokens in cut] == some
     assert all(map(all, cut))
-    assert cut == [[text[start:end] for start, end in tokenizer.spans(text)] for text in some]
+    assert cut == [[text[start:end] for start, end in tokenizer.answer(text, SPANS)] for text in some]
 
 
 def test_one_letter_many_times_over_is_kept_whole(twins):
-    assert "".join(Tokenizer(twins.weights).segment("ก" * 100_000)) == "ก" * 100_000
+    assert "".join(twins.in_numpy.answer("ก" * 100_000, TOKENS)) == "ก" * 100_000
 
 
 def test_the_graph_reads_shrunk_weights_as_the_runtime_does(segmenter, lines):
     weights = shrunk(pruned(weights_of(segmenter, "model"), 0.01))
     text = "".join(lines)
-    np.testing.assert_allclose(in_onnx(weights)(text)[1], Network(weights).logits([text]), atol=2e-4)
+    np.testing.assert_allclose(in_onnx(weights)(text)[1], Network(unpacked(weights)).logits([text]), atol=2e-4)
 
 
 def test_the_graph_has_only_standard_operators(segmenter):

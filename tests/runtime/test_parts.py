@@ -1,23 +1,34 @@
-"""The words inside a token, whatever the finder has met before."""
+"""The words inside a token, given any logits."""
 
 import numpy as np
+import pytest
 
+from rayal.models.kernel.tables import reading_tables
 from rayal.models.lexicon import Lexicon
-from rayal.runtime.parts import PartFinder
-
-WORDS = set(Lexicon.of(["ab", "abc", "cde", "de", "bc", "ea", "abcd"]).hashes().tolist())
-
-
-def test_the_logits_settle_a_tie_each_time():
-    finder = PartFinder(set(Lexicon.of(["ab", "abc", "cde", "de"]).hashes().tolist()))
-    found = [finder.parts("abcde", [(0, 5)], np.float32([-9, *two, -9, -np.inf])) for two in ([-5, -7], [-7, -5])]
-    assert found == [[(0, 5), (0, 2), (2, 5)], [(0, 5), (0, 3), (3, 5)]]
+from rayal.runtime.questions import PARTS
+from rayal.runtime.tokenizer import StepwiseTokenizer
 
 
-def test_a_finder_that_has_met_other_texts_finds_what_a_new_one_does():
-    dice, used = np.random.default_rng(0), PartFinder(WORDS)
-    for _ in range(3000):
-        text = "".join(dice.choice(["ab", "c", "de", "a", " "], 3))
-        logits = dice.choice([-np.inf, -7, -5, -3, -1], len(text)).astype(np.float32)
-        given = text, [(0, len(text))], logits
-        assert used.parts(*given) == PartFinder(WORDS).parts(*given)
+def parts_of(text, words, logits):
+    tables = reading_tables()._replace(known=Lexicon.of(words).word_set)
+    tokenizer = StepwiseTokenizer(tables, lambda _texts: np.float32([*logits, -np.inf]))
+    return [text[start:end] for start, end in tokenizer.answer(text, PARTS)]
+
+
+@pytest.mark.parametrize(("logits", "parts"), [([-5, -7], ["ab", "cde"]), ([-7, -5], ["abc", "de"])])
+def test_the_logits_settle_a_tie(logits, parts):
+    assert parts_of("abcde", ["ab", "abc", "cde", "de"], [-9, *logits, -9]) == ["abcde", *parts]
+
+
+def test_no_part_ends_where_no_break_can_fall():
+    assert parts_of("abcd", ["ab", "cd"], [-9, -np.inf, -9]) == ["abcd"]
+
+
+@pytest.mark.parametrize(("logit", "parts"), [(-3, ["ab", "xyz"]), (-5, [])])
+def test_a_short_word_beside_unknown_letters_needs_a_likely_gap(logit, parts):
+    assert parts_of("abxyz", ["ab"], [-9, logit, -9, -9]) == ["abxyz", *parts]
+
+
+def test_a_part_has_parts_too():
+    parts = parts_of("abcdef", ["abcd", "ab", "cd", "ef"], [-9] * 5)
+    assert parts == ["abcdef", "abcd", "ab", "cd", "ef"]

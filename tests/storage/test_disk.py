@@ -1,6 +1,7 @@
 """Mounts that lack hard links, or that report a failure after they succeed."""
 
 import errno
+import fcntl
 import os
 import stat
 
@@ -80,3 +81,19 @@ def test_a_mount_that_cannot_sync_a_folder_is_written_to(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", sync_files_only)
     files.write(str(tmp_path / "entry"), b"ours")
     assert (tmp_path / "entry").read_bytes() == b"ours"
+
+
+@pytest.mark.parametrize(("refusal", "plain_syncs"), [(None, 0), (errno.ENOTSUP, 2)])
+def test_macos_is_asked_to_empty_the_drives_cache(tmp_path, monkeypatch, refusal, plain_syncs):
+    calls = []
+
+    def control(_descriptor, command):
+        calls.append(command)
+        if refusal:
+            raise OSError(refusal, os.strerror(refusal))
+
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", "full", raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", control)
+    monkeypatch.setattr(os, "fsync", lambda _descriptor: calls.append("plain"))
+    files.write(str(tmp_path / "entry"), b"ours")
+    assert (calls.count("full"), calls.count("plain")) == (2, plain_syncs)

@@ -46,7 +46,9 @@ def _list_likely(block: BlockArrays, codes: NDArray[np.uint32], starts: Masks) -
         rest = np.uint32(queued & (queued - np.uint32(1)))
         places[count] = rest
         count += np.uint64(rest & _MASK != 0)
-        places[index] = np.uint32(queued >> np.uint32(LONGEST)) * np.uint32(LONGEST) + _longest(np.uint16(queued ^ rest)) - 1
+        places[index] = (
+            np.uint32(queued >> np.uint32(LONGEST)) * np.uint32(LONGEST) + _longest(np.uint16(queued ^ rest)) - 1
+        )
         index += np.uint64(1)
     for index in range(count):
         start = np.uint64(places[index] // np.uint32(LONGEST))
