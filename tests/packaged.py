@@ -46,7 +46,9 @@ def answers_of(segmenter, texts):
 def asked(program, texts, folder, **environment):
     """Run a command whose last word is a program made of IN_PYTHON, and return what that found."""
     (folder / "texts.json").write_text(json.dumps(texts))
-    subprocess.run([*program, "texts.json", "answers.json"], cwd=folder, env=os.environ | environment, check=True)
+    command = [*program, "texts.json", "answers.json"]
+    done = subprocess.run(command, cwd=folder, env=os.environ | environment, input=b"", capture_output=True)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")
     return json.loads((folder / "answers.json").read_text())
 
 

@@ -23,15 +23,12 @@ def test_the_api_refuses_windows_and_names_wsl(monkeypatch):
         rayal.load("model")
 
 
-@pytest.mark.parametrize(
-    ("flags", "purpose"), [("--pool pool.parquet", "Learning from the pool"), ("--model bilstm", "The model bilstm")]
-)
-def test_a_missing_torch_is_named_in_one_line(data, tmp_path, flags, purpose):
+def test_a_missing_torch_is_named_in_one_line(data, tmp_path):
     script = "import sys; sys.modules['torch'] = None; from rayal.cli.app import run; run()"
-    arguments = f"train --train train.txt --validation validation.txt --inline {flags} --out".split()
-    command = [sys.executable, "-c", script, *arguments, tmp_path / "model"]
-    done = subprocess.run(command, cwd=data, capture_output=True, text=True)
-    assert done.stderr.splitlines()[-1] == f"error: {purpose} needs torch. In a clone of rayal, run: pip install ."
+    flags = "--train", "train.txt", "--validation", "validation.txt", "--pool", "pool.parquet", "--inline"
+    command = [sys.executable, "-c", script, "train", *flags, "--out", tmp_path / "model"]
+    errors = subprocess.run(command, cwd=data, capture_output=True, text=True).stderr
+    assert errors.endswith("error: Learning from the pool needs torch. In a clone of rayal, run: pip install .\n")
 
 
 @pytest.mark.parametrize(

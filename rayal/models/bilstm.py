@@ -6,16 +6,13 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
+import safetensors.torch
+import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
-from rayal.errors import importing_for
 from rayal.text.sentence import UNKNOWN, Sentence
-
-with importing_for("The model bilstm"):
-    import safetensors.torch
-    import torch
-    from torch import Tensor, nn
-    from torch.nn.utils.rnn import pad_sequence
 
 _CHARACTERS, _PAIRS, _WIDTH = 8191, 32749, 48
 _EPOCHS, _MIN_STEPS, _BATCH = 4, 120, 32

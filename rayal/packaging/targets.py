@@ -39,7 +39,7 @@ NATIVE = (
     Target(LIBRARIES["linux", "x86_64", "avx2"], "x86_64-unknown-linux-gnu", "x86-64-v3", _ELF),
     Target(LIBRARIES["linux", "aarch64", "neon"], "aarch64-unknown-linux-gnu", "generic", _ELF),
     Target(LIBRARIES["darwin", "arm64", "neon"], "arm64-apple-macosx11.0.0", "apple-m1", _MACH_O),
-    Target(LIBRARIES["win32", "AMD64", "avx2"], "x86_64-pc-windows-msvc", "x86-64-v3", _DLL),
+    Target(LIBRARIES["win32", "win-amd64", "avx2"], "x86_64-pc-windows-msvc", "x86-64-v3", _DLL),
 )
 WASM = Target(
     "kernel.wasm",

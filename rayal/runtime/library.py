@@ -1,9 +1,10 @@
 """Loads the kernel from the library that a wheel holds for this platform, if it has one."""
 
 import ctypes
+import os
 import pkgutil
-import platform
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -14,7 +15,7 @@ LIBRARIES = {
     ("linux", "x86_64", "avx2"): "kernel-linux-x86_64.so",
     ("linux", "aarch64", "neon"): "kernel-linux-aarch64.so",
     ("darwin", "arm64", "neon"): "kernel-macos-arm64.dylib",
-    ("win32", "AMD64", "avx2"): "kernel-windows-x86_64.dll",
+    ("win32", "win-amd64", "avx2"): "kernel-windows-x86_64.dll",
 }
 """These are by system, processor and vector instructions. Of those that can run, the first is the fastest."""
 
@@ -24,9 +25,11 @@ def library_name() -> str | None:
     has_c_functions = hasattr(getattr(ctypes, "pythonapi", None), "PyList_New")  # a program that embeds Python may not
     if sys.implementation.name != "cpython" or sys.maxsize < 1 << 32 or not has_c_functions:
         return None
+    # On Windows, `platform.machine` would ask the management service, which can be slow or absent.
+    processor = os.uname().machine if hasattr(os, "uname") else sysconfig.get_platform()
     vectors = _vector_instructions()
     for (system, machine, needed), name in LIBRARIES.items():
-        if (system, machine) == (sys.platform, platform.machine()) and needed in vectors:
+        if (system, machine) == (sys.platform, processor) and needed in vectors:
             return name
     return None
 
