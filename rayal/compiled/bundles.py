@@ -3,7 +3,8 @@
 Inside the kernel a bundle is one address, so passing it on costs nothing, however many arrays it holds.
 """
 
-from functools import cache
+import operator
+from functools import cache, partial
 from typing import Any, get_type_hints
 
 import numba
@@ -14,6 +15,7 @@ from numba.extending import (
     NativeValue,
     infer_getattr,
     intrinsic,
+    lower_builtin,
     lower_getattr_generic,
     models,
     register_model,
@@ -26,6 +28,36 @@ from rayal.runtime.bundles import ENTRIES_A_LEAF, Indexed, dtype_in, is_bundle
 __all__ = ["Indexed", "bundle_reader"]
 
 _ENTRY = ir.IntType(64)
+
+
+class FieldArray(types.Array):
+    """An array of a bundle. Its indices never count from the end, since allowing for that doubles a loop's work."""
+
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(dtype, 1, "C", name=f"field({dtype})")
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[Any]]:
+        return "Field", (self.dtype,)
+
+
+register_model(FieldArray)(models.ArrayModel)
+
+
+def _with_unsigned_index(operation: Any, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array_type, index_type, *value_type = signature.args
+    array, index, *value = arguments
+    plain_signature = signature.return_type(array_type.copy(), types.uint64, *value_type)
+    wide_index = context.cast(builder, index, index_type, types.int64)
+    return context.get_function(operation, plain_signature)(builder, (array, wide_index, *value))
+
+
+lower_builtin(operator.getitem, FieldArray, types.Integer)(partial(_with_unsigned_index, operator.getitem))
+lower_builtin(operator.setitem, FieldArray, types.Integer, types.Any)(partial(_with_unsigned_index, operator.setitem))
 
 
 class BundleType(types.Type):
@@ -52,7 +84,7 @@ def _type_of_field(annotation: Any) -> Any:
         return BundleType(annotation)
     if annotation is int:
         return types.int64
-    return types.Array(numba.from_dtype(dtype_in(annotation)), 1, "C")
+    return FieldArray(numba.from_dtype(dtype_in(annotation)))
 
 
 @register_model(BundleType)

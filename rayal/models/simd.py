@@ -80,6 +80,29 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
     return types.none(array, types.int64), emit
 
 
+def target_constant(name: str, default: int) -> Any:
+    """Return a function for kernels that gives a number, which a library may define otherwise under this name."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        constant = builder.module.globals.get(name) or ir.GlobalVariable(builder.module, ir.IntType(64), name)
+        constant.linkage = "linkonce_odr"
+        constant.global_constant = True
+        constant.initializer = ir.IntType(64)(default)
+        return builder.load(constant)
+
+    return intrinsic(lambda _typing: (types.int64(), emit))
+
+
+@intrinsic
+def trailing_zeros(_typing: Any, _bits: Any) -> Any:
+    """Return the place of a number's lowest bit, or 64 if it has none."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.uint64(types.uint64), emit
+
+
 @intrinsic
 def add(_typing: Any, a: Any, _b: Any) -> Any:
     """Return `a + b`."""

@@ -109,9 +109,11 @@ def _module_for(ir: str, target: Target, data_layout: str) -> Any:
     if target.is_wasm:  # WebAssembly has no fused multiply and add
         ir = ir.replace("@llvm.fma.", "@llvm.fmuladd.")
     support = (resources.files(__package__) / "support.ll").read_text("utf-8")
+    support = support.replace("SIZE", "i32" if target.is_wasm else "i64")
+    support = support.replace("WINDOWS_AT_ONCE", str(target.windows_at_once))
     context = llvm.create_context()
     module = llvm.parse_assembly(ir, context)
-    support_module = llvm.parse_assembly(support.replace("SIZE", "i32" if target.is_wasm else "i64"), context)
+    support_module = llvm.parse_assembly(support, context)
     for part in (module, support_module):
         part.triple = target.triple
         part.data_layout = data_layout

@@ -1,4 +1,7 @@
-; What compiled code expects of a C library, so that the kernel's libraries need none.
+; What the kernel expects to be linked with, so that its libraries need nothing else.
+
+; The network works on so many windows' sums at a time.
+@windows_at_once = constant i64 WINDOWS_AT_ONCE
 
 ; Windows marks every object that uses floats with this name.
 @_fltused = hidden constant i32 0

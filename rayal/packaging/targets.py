@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rayal.models.kernel.network import AT_ONCE
 from rayal.runtime.library import LIBRARIES
 
 WASM_OWN_BYTES = 1 << 17
@@ -20,6 +21,8 @@ class Target(NamedTuple):
     """These are Zig's arguments, less the object's name."""
     features: str = ""
     exports: tuple[str, ...] = ("answer", "fill_trie")
+    windows_at_once: int = AT_ONCE
+    """The sums of so many of the network's windows fit in the registers."""
 
     @property
     def is_wasm(self) -> bool:
@@ -48,4 +51,5 @@ WASM = Target(
     _WASM,
     features="+simd128,+sign-ext,+nontrapping-fptoint",
     exports=("cut", "find_spans", "fill_trie"),
+    windows_at_once=2,
 )

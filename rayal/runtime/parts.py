@@ -5,6 +5,9 @@ This is plain Python over arrays, which the kernel compiles. Inside a token, pla
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .questions import FOLDED, WITH_PARTS
 from .room import LONGEST_TOKEN, MOST_SPAN_ENTRIES, Room
 from .spelling import SPACE
@@ -28,23 +31,39 @@ def find_spans(room: Room, start: int, end: int, question: int) -> int:
     The entry after those says where to go on from, which is short of `end` if the array is full. For parts, the room
     must hold the letters and their `word_starts`.
     """
-    stream, breaks, spans = room.text.stream, room.text.breaks, room.spans
-    with_parts = question & WITH_PARTS
     longest = LONGEST_TERM if question & FOLDED else end
+    if not question & WITH_PARTS:
+        return _find_tokens(room, start, end, room.spans, longest)
+    tokens, spans = room.tokens, room.spans
+    token_entries = _find_tokens(room, start, end, tokens, longest)
+    count = entry = 0
+    while entry < token_entries and count + MOST_SPAN_ENTRIES < len(spans):
+        spans[count] = tokens[entry]
+        spans[count + 1] = tokens[entry + 1]
+        count += 2
+        size = tokens[entry + 1] - tokens[entry]
+        if 2 < size <= LONGEST_TOKEN:
+            count = _add_parts(room, tokens[entry], size, count)
+        entry += 2
+    spans[count] = tokens[entry]
+    return count
+
+
+def _find_tokens(room: Room, start: int, end: int, spans: NDArray[np.int32], longest: int) -> int:
+    """Write the spans of the tokens alone, as `find_spans` does. No branch depends on where the breaks fall."""
+    stream, breaks = room.text.stream, room.text.breaks
     count = 0
     for at in range(start, end):
         if stream[at] == EDGE:
             start = at + 1
-        elif breaks[at] | (stream[at + 1] == EDGE):
-            spans[count] = start
-            spans[count + 1] = min(at + 1, start + longest)
-            count += 2
-            size = at + 1 - start
-            if with_parts and 2 < size <= LONGEST_TOKEN:
-                count = _add_parts(room, start, size, count)
-            start = at + 1
-            if count + MOST_SPAN_ENTRIES >= len(spans):
-                break
+            continue
+        spans[count] = start
+        spans[count + 1] = min(at + 1, start + longest)
+        is_last = breaks[at] | (stream[at + 1] == EDGE)
+        count += 2 * is_last
+        start += (at + 1 - start) & -int(is_last)
+        if count + 2 >= len(spans):
+            break
     spans[count] = start
     return count
 

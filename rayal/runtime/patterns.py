@@ -9,7 +9,7 @@ from string import ascii_lowercase, digits
 import numpy as np
 from numpy.typing import NDArray
 
-Kinds = NDArray[np.uint32]
+Kinds = NDArray[np.int64]
 
 URL, EMAIL, HASHTAG, PHONE, NUMBER = range(5)
 PATTERNS = 5

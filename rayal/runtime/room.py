@@ -57,7 +57,7 @@ class TextArrays(NamedTuple):
     """Bit n says that a known word of n + 1 letters starts at this letter."""
     set_starts: NDArray[np.uint16]
     set_ends: NDArray[np.uint16]
-    kinds: NDArray[np.uint32]
+    kinds: NDArray[np.int64]
     can_end_word: NDArray[np.bool_]
     match_ends: NDArray[np.int32]
     """This is where the longest match of a pattern ends that starts here, or 0."""
@@ -67,7 +67,7 @@ class BlockArrays(NamedTuple):
     """The arrays for one block of the network."""
 
     grams: NDArray[np.uint32]
-    likely_sums: NDArray[np.uint64]
+    likely_hashes: NDArray[np.uint64]
     likely_places: NDArray[np.uint32]
     starts: NDArray[np.uint16]
     ends: NDArray[np.uint16]
@@ -115,7 +115,9 @@ class Room(NamedTuple):
     text: TextArrays
     block: BlockArrays
     token: TokenArrays
+    tokens: NDArray[np.int32]
     spans: NDArray[np.int32]
+    """These are the spans of tokens alone, and those that answer a question."""
     python: PythonCalls
 
 
@@ -124,14 +126,15 @@ def new_room(tables: Tables, capacity: int) -> Room:
     text = blank(TextArrays, MOST_PIECES * capacity + MARGIN)
     text.stream[:PADDING] = EDGE
     token = blank(TokenArrays, LONGEST_TOKEN + 1)
+    tokens = np.empty(MOST_SPAN_ENTRIES // 2, np.int32)
     spans = np.empty(2 * MOST_SPAN_ENTRIES, np.int32)
-    return Room(tables, text, new_block(), token, spans, blank(PythonCalls))
+    return Room(tables, text, new_block(), token, tokens, spans, blank(PythonCalls))
 
 
 def new_block() -> BlockArrays:
     return blank(BlockArrays, BLOCK_ENTRIES)._replace(
         grams=np.empty(GRAMS * BLOCK_ENTRIES, np.uint32),
-        likely_sums=np.empty(STARTS_AT_ONCE * LONGEST, np.uint64),
+        likely_hashes=np.empty(STARTS_AT_ONCE * LONGEST, np.uint64),
         likely_places=np.empty(STARTS_AT_ONCE * LONGEST, np.uint32),
         inputs=aligned_copy(np.zeros(EMBEDDING * BLOCK_ENTRIES, np.float32)),
     )

@@ -104,13 +104,14 @@ def _longest_entry(room: Room, start: int, use: int) -> tuple[int, int]:
     """Return where the longest entry from `start` ends in the stream and in the dictionary, or two zeros."""
     trie = room.tables.rules.trie
     letters, firsts, can_end_word = room.text.letters, room.text.firsts, room.text.can_end_word
-    word_end = entry_end = state = 0
+    word_end = entry_end = state = prefix_hash = 0
     if firsts[start] == firsts[start - 1]:  # this is the second half of a pair
         return word_end, entry_end
     at = start
     letter = firsts[start]
     while letters[letter] != EDGE:
-        slot = _slot_of(trie, state, letters[letter])
+        prefix_hash = _extended(prefix_hash, letters[letter])
+        slot = _slot_of(trie, prefix_hash, _key_of(state, letters[letter]))
         if trie[slot] == 0:
             break
         state = slot + 1
@@ -118,9 +119,9 @@ def _longest_entry(room: Room, start: int, use: int) -> tuple[int, int]:
         while firsts[at + 1] < letter:
             at += 1
         stored_end = trie[state] >> _BITS_A_USE * use & (1 << _BITS_A_USE) - 1
-        if stored_end and firsts[at + 1] == letter and can_end_word[at]:
-            word_end = at + 1
-            entry_end = stored_end
+        is_match = (stored_end != 0) & (firsts[at + 1] == letter) & can_end_word[at]
+        word_end = max(word_end, (at + 1) * is_match)
+        entry_end += (stored_end - entry_end) * is_match
     return word_end, entry_end
 
 
@@ -128,21 +129,27 @@ def fill_trie(rules: RuleTables) -> None:
     """Fill a hash table of the trie's edges. A slot has a key, and then for each use where its entry's codes end."""
     codes, offsets, trie = rules.entry_codes, rules.entry_offsets, rules.trie
     for entry in range(len(offsets) - 1):
-        state = 0
+        state = prefix_hash = 0
         for at in range(offsets[entry], offsets[entry + 1]):
-            slot = _slot_of(trie, state, codes[at])
-            trie[slot] = _key_of(state, codes[at])
+            prefix_hash = _extended(prefix_hash, codes[at])
+            key = _key_of(state, codes[at])
+            slot = _slot_of(trie, prefix_hash, key)
+            trie[slot] = key
             state = slot + 1
         for use in range(AS_FOLDED + 1):
             if rules.entry_uses[entry] >> use & 1:
                 trie[state] |= offsets[entry + 1] << _BITS_A_USE * use
 
 
-def _slot_of(trie: NDArray[np.int64], state: int, code: int) -> int:
+def _extended(prefix_hash: int, code: int) -> int:
+    """An edge's place depends on the letters alone, so a processor can fetch the next before it has read this one."""
+    return (prefix_hash + code + 1) * 0x5BD1E995 >> 13 & 0x7FFFFFFF
+
+
+def _slot_of(trie: NDArray[np.int64], prefix_hash: int, key: int) -> int:
     """Return the slot where an edge is, or the empty one where it would go."""
-    key = _key_of(state, code)
     mask = len(trie) - 2
-    slot = (state * 0x9E3779B1 + code * 0x85EBCA6B) >> 9 & mask
+    slot = prefix_hash & mask
     while trie[slot] != 0 and trie[slot] != key:
         slot = (slot + 2) & mask
     return slot

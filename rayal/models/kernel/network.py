@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 from rayal.compiled import inner
 from rayal.models.features import hash_grams
 from rayal.models.kernel.words import find_shapes
-from rayal.models.simd import add, fma, load, load_wide, prefetch, relu_dot, store, times, zeros
+from rayal.models.simd import add, fma, load, load_wide, prefetch, relu_dot, store, target_constant, times, zeros
 from rayal.runtime.room import BLOCK, BLOCK_ENTRIES, REACH_AHEAD, REACH_BEHIND, Room
 from rayal.runtime.weights import CLASSES, EDGE, EMBEDDING, GRAMS, INPUTS, PADDING, SHAPES, UNITS, WINDOW
 
 AT_ONCE = 6
 """So many windows' sums fill the registers of a processor with AVX2, and nearly the FMA units of one with AVX-512."""
+_windows_at_once = target_constant("windows_at_once", AT_ONCE)
+
+_FETCHED_AHEAD = 48
 
 
 @inner
@@ -43,8 +46,8 @@ def _find_features(room: Room, stream: NDArray[np.uint32], start: int, size: int
     table, grams = tables.network.table, block.grams
     has_list = tables.network.has_list
     hash_grams(stream[start - 1 :], size, len(table) // EMBEDDING - SHAPES * has_list, grams)
-    for at in range(size):
-        for gram in range(2, GRAMS):
+    for at in range(min(size, _FETCHED_AHEAD)):
+        for gram in range(1, GRAMS):
             prefetch(table, grams[np.uint64(gram * BLOCK_ENTRIES + at)] * EMBEDDING)
     find_shapes(tables.known, block, stream[start:], size, block.known_shapes)
     if has_list:
@@ -58,6 +61,8 @@ def _embed(room: Room, codes: NDArray[np.uint32]) -> None:
     grams, known, listed, inputs = block.grams, block.known_shapes, block.listed_shapes, block.inputs
     has_list = tables.network.has_list
     for at in range(np.uint64(len(codes))):
+        for gram in range(1, GRAMS):
+            prefetch(table, grams[np.uint64(gram * BLOCK_ENTRIES + _FETCHED_AHEAD) + at] * EMBEDDING)
         total = load(table, (classes[codes[at]] & (CLASSES - 1)) * EMBEDDING)
         for gram in range(GRAMS):
             total = add(total, load(table, grams[np.uint64(gram * BLOCK_ENTRIES) + at] * EMBEDDING))
@@ -79,9 +84,9 @@ def _score_gaps(room: Room, allowed: NDArray[np.bool_], logits: NDArray[np.float
     for at in range(np.uint64(first), np.uint64(last)):
         windows[np.uint64(count)] = at
         count += allowed[at]
-    for index in range(0, count, AT_ONCE):
+    for index in range(0, count, _windows_at_once()):
         sums = hidden_block(inputs, windows[:count], index, network.hidden, network.hidden_bias)
-        for place in range(AT_ONCE):
+        for place in range(_windows_at_once()):  # the compiler leaves out the sums that are not read
             gap = windows[np.uint64(min(index + place, count - 1))]
             logits[np.uint64(gap)] = network.output_bias[0] + relu_dot(sums[place], load_wide(network.output, 0))
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.runtime.room import MARGIN
 from rayal.runtime.weights import LONGEST
 from rayal.runtime.words import WordSet
 
@@ -73,9 +74,11 @@ def sift(words: WordSet, codes: NDArray[np.uint32], size: int, starts: Masks, en
         entry = sieve[two >> shift] & _OF_TWO | sieve[three >> shift] & _OF_THREE | sieve[four >> shift] & _OF_MORE
         starts[at] = entry
         ends[at] = entry >> np.uint32(LONGEST)
-    beyond = ends[max(size - _CODES + 1, 0) :]
-    for at in range(2 * LONGEST):
-        beyond[at] = 0
+    starts_beyond, ends_beyond = starts[size:], ends[max(size - _CODES + 1, 0) :]
+    for at in range(MARGIN):
+        starts_beyond[at] = 0
+    for at in range(MARGIN):
+        ends_beyond[at] = 0
     for at in range(whole_vectors(size)):
         may_end = np.uint16(_OF_TWO | _OF_THREE)
         for ahead in range(LONGEST - _CODES + 1):

@@ -29,13 +29,14 @@ def find_words(room: Room, size: int) -> None:
     """Note where each word that can be a part starts."""
     tables, text = room.tables, room.text
     count = read_letters(room, size, tables.respells)
+    letters = text.letters[: count + MARGIN]
     word_starts, set_starts = text.word_starts, text.set_starts
     for at in range(np.uint64(count + MARGIN)):
         word_starts[at] = 0
     for words in (tables.known, tables.listed, tables.others):
         if len(words.hashes):
-            sift(words, text.letters, count, set_starts, text.set_ends)
-            keep_words(words, room.block, text.letters, count, set_starts, text.set_ends)
+            sift(words, letters, count, set_starts, text.set_ends)
+            keep_words(words, room.block, letters, count, set_starts, text.set_ends)
             for at in range(np.uint64(count)):
                 word_starts[at] |= set_starts[at]
 

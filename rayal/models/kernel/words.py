@@ -6,13 +6,14 @@ from numpy.typing import NDArray
 from rayal.compiled import entry
 from rayal.compiled.bundles import Indexed
 from rayal.models.kernel.sieve import Masks, sift, whole_vectors
+from rayal.models.simd import trailing_zeros
 from rayal.runtime.room import BLOCK, MARGIN, REACH_AHEAD, REACH_BEHIND, STARTS_AT_ONCE, BlockArrays, new_block
 from rayal.runtime.weights import LEVELS, LONGEST
 from rayal.runtime.words import FACTORS, WordSet, sealed
 
 _FACTORS_BY_LENGTH = (np.tri(LONGEST, dtype=np.uint64) * FACTORS).reshape(-1)
 _ONES = np.cumsum(FACTORS)  # a sum counts each code point plus one
-_MASK = np.uint32((1 << LONGEST) - 1)
+_MASKS_AT_ONCE, _USUAL_BITS, _USUAL_LENGTH = 4, 7, 8
 
 
 def keep_words(
@@ -21,48 +22,53 @@ def keep_words(
     """Leave in the masks of `sift` only the real words, and write the masks of those at their last code points."""
     for at in range(whole_vectors(size + LONGEST)):
         ends[at] = 0
-    sums = block.likely_sums
     for first in range(0, size, STARTS_AT_ONCE):
-        count = _list_likely(block, codes[first:], starts[first : min(first + STARTS_AT_ONCE, size)])
-        for index in range(count):  # in a loop of their own, several seals are worked out at once
-            sums[index] = sealed(sums[index])
+        count = _list_places(starts[first:], min(STARTS_AT_ONCE, size - first), block.likely_places)
+        _hash_places(block, count, codes[first:])
         _look_up(words, block, count, starts[first:], ends[first:])
 
 
-def _list_likely(block: BlockArrays, codes: NDArray[np.uint32], starts: Masks) -> np.uint64:
-    """Empty the masks into a list of sums and places, and return how long that is.
+def _list_places(starts: Masks, size: int, places: NDArray[np.uint32]) -> np.uint64:
+    """Empty the masks into a list of where their bits lay, and return its length.
 
-    The list starts as a queue of places with their masks. Each gives its shortest word, and joins the queue again if it
-    has more, so that no branch depends on the text.
+    Four masks are read as one number. Its usual few bits are listed with no branch, since one would be mispredicted.
     """
-    sums, places = block.likely_sums, block.likely_places
-    count = index = np.uint64(0)
-    for at in range(np.uint64(len(starts))):
-        places[count] = at << np.uint64(LONGEST) | starts[at]
-        count += np.uint64(starts[at] != 0)
-        starts[at] = 0
-    while index < count:
-        queued = places[index]
-        rest = np.uint32(queued & (queued - np.uint32(1)))
-        places[count] = rest
-        count += np.uint64(rest & _MASK != 0)
-        places[index] = (
-            np.uint32(queued >> np.uint32(LONGEST)) * np.uint32(LONGEST) + _longest(np.uint16(queued ^ rest)) - 1
-        )
-        index += np.uint64(1)
+    count = np.uint64(0)
+    for first in range(np.uint64(0), np.uint64(size), np.uint64(_MASKS_AT_ONCE)):
+        bits = np.uint64(0)
+        for at in range(np.uint64(_MASKS_AT_ONCE)):
+            bits |= np.uint64(starts[first + at]) << np.uint64(LONGEST) * at
+            starts[first + at] = 0
+        while True:
+            for _ in range(_USUAL_BITS):
+                places[count] = first * np.uint64(LONGEST) + trailing_zeros(bits)
+                count += np.uint64(bits != 0)
+                bits &= bits - np.uint64(1)
+            if bits == 0:
+                break
+    return count
+
+
+def _hash_places(block: BlockArrays, count: np.uint64, codes: NDArray[np.uint32]) -> None:
+    hashes, places = block.likely_hashes, block.likely_places
     for index in range(count):
         start = np.uint64(places[index] // np.uint32(LONGEST))
         beyond_first = np.uint64(places[index] % np.uint32(LONGEST))
+        factors = beyond_first * np.uint64(LONGEST)
         summed = _ONES[beyond_first]
-        for at in range(np.uint64(LONGEST)):
-            summed += np.uint64(codes[start + at]) * _FACTORS_BY_LENGTH[beyond_first * np.uint64(LONGEST) + at]
-        sums[index] = summed
-    return count
+        for at in range(np.uint64(_USUAL_LENGTH)):
+            summed += np.uint64(codes[start + at]) * _FACTORS_BY_LENGTH[factors + at]
+        if beyond_first >= _USUAL_LENGTH:
+            for at in range(np.uint64(_USUAL_LENGTH), np.uint64(LONGEST)):
+                summed += np.uint64(codes[start + at]) * _FACTORS_BY_LENGTH[factors + at]
+        hashes[index] = summed
+    for index in range(count):  # in a loop of their own, several seals are worked out at once
+        hashes[index] = sealed(hashes[index])
 
 
 def _look_up(words: WordSet, block: BlockArrays, count: np.uint64, starts: Masks, ends: Masks) -> None:
     """Add to the masks each listed substring whose hash is a word's."""
-    hashes, places, slots = block.likely_sums, block.likely_places, words.slots
+    hashes, places, slots = block.likely_hashes, block.likely_places, words.slots
     slot_shift = np.uint64(words.slot_shift)
     for index in range(count):
         hashed = hashes[index]
@@ -90,7 +96,6 @@ def find_shapes(words: WordSet, block: BlockArrays, codes: NDArray[np.uint32], s
     starts, ends, ending = block.starts, block.ends, block.longest_ending
     sift(words, codes, size, starts, ends)
     keep_words(words, block, codes, size, starts, ends)
-    starts[size] = 0
     rounded = whole_vectors(size)
     for at in range(rounded + np.uint64(LONGEST)):
         ending[at] = _longest(ends[at])

@@ -102,7 +102,10 @@ function streamAsText(size) {
 /** Gives the offset in UTF-16 units of each position of the stream. */
 function unitOffsets(size) {
   const offsets = Array(PADDING + 1).fill(0);
-  for (let at = PADDING; at < size; at++) offsets.push(offsets[at] + (stream[at] > 0xffff && stream[at] !== EDGE ? 2 : 1));
+  for (let at = PADDING; at < size; at++) {
+    const isPair = stream[at] > 0xffff && stream[at] !== EDGE;
+    offsets.push(offsets[at] + (isPair ? 2 : 1));
+  }
   return offsets;
 }
 
