@@ -89,10 +89,10 @@ def doors_of(name: str, plain: rayal.Segmenter | ModuleType, ruled: rayal.Segmen
 
 
 def as_wheel(segmenter: rayal.Segmenter, name: str, folder: str) -> ModuleType:
-    made = rayal.package(segmenter, folder, name=name)
-    sys.path.append(made["path"])
+    packaged = rayal.package(segmenter, folder, name=name)
+    sys.path.append(packaged["path"])
     wheel = importlib.import_module(name)
-    print(f"The {name} wheel has {made['bytes'] / 1e6:.2f} MB, and its back end is {wheel.backend()}.")
+    print(f"The {name} wheel has {packaged['bytes'] / 1e6:.2f} MB, and its back end is {wheel.backend()}.")
     return wheel
 
 
@@ -110,11 +110,11 @@ def times_in_node(segmenters: dict[str, rayal.Segmenter], sets: list[list[str]],
     Path(folder, "package.json").write_text("{}")
     Path(folder, "time.mjs").write_text(IN_NODE)
     for name, segmenter in segmenters.items():
-        made = rayal.package(segmenter, folder, name=name, format="npm")
-        print(f"The {name} npm package has {made['bytes'] / 1e6:.2f} MB.")
-        subprocess.run(["npm", "install", "--offline", "--silent", made["path"]], cwd=folder, check=True)
-    given = json.dumps({"sets": sets, "turns": TURNS})
-    return json.loads(subprocess.check_output(["node", "time.mjs"], cwd=folder, input=given, text=True))
+        packaged = rayal.package(segmenter, folder, name=name, format="npm")
+        print(f"The {name} npm package has {packaged['bytes'] / 1e6:.2f} MB.")
+        subprocess.run(["npm", "install", "--offline", "--silent", packaged["path"]], cwd=folder, check=True)
+    request = json.dumps({"sets": sets, "turns": TURNS})
+    return json.loads(subprocess.check_output(["node", "time.mjs"], cwd=folder, input=request, text=True))
 
 
 def print_table(times: Times, sets: dict[str, list[str]]) -> None:

@@ -127,7 +127,7 @@ def _check(name: str, format: str, prune: float | None) -> None:
 def _graph(name: str, version: str | None, contents: Contents) -> Built:
     with importing_for("--format onnx", extra="onnx"):
         from rayal.packaging import graph
-    version = version or version_of([graph.build(name, "", contents.weights, contents.card)])
+    version = version or version_of(graph.build(name, "", contents.weights, contents.card))
     return Built(f"{name}.onnx", version, graph.build(name, version, contents.weights, contents.card))
 
 

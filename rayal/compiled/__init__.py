@@ -70,7 +70,7 @@ def allow_in_kernels(*functions: Callable[..., Any]) -> None:
 
 def _plain_functions_in(function: Callable[..., Any]) -> list[Callable[..., Any]]:
     named = map(function.__globals__.get, function.__code__.co_names)
-    return list(filter(inspect.isfunction, named))
+    return [value for value in named if inspect.isfunction(value)]
 
 
 def _compile(function: F, **options: bool) -> F:

@@ -95,7 +95,8 @@ class _BundleModel(models.PrimitiveModel):
 
 @typeof_impl.register(Indexed)
 def _type_of(indexed: Indexed[Any], _context: Any) -> BundleType:
-    return _type_of_field(type(indexed.bundle))
+    layout: Any = type(indexed.bundle)
+    return _type_of_field(layout)
 
 
 @unbox(BundleType)

@@ -68,12 +68,12 @@ def hash_grams(stream: NDArray[np.uint32], size: int, table_rows: int, grams: ND
 
     The stream starts one before the positions, and ends two after them. The loop has no branch, so it vectorises.
     """
-    own, following, after_that = stream[1:], stream[2:], stream[3:]
+    codes, following, after_that = stream[1:], stream[2:], stream[3:]
     shared_rows = np.uint32(table_rows - RESERVED_ROWS)
     quarter = len(grams) // GRAMS
     ones, twos, threes, fours = grams, grams[quarter:], grams[2 * quarter :], grams[3 * quarter :]
     for at in range(size):
-        one = _extend(np.uint64(1), own[at])
+        one = _extend(np.uint64(1), codes[at])
         two = _extend(one, following[at])
         three = _extend(two, stream[at])
         four = _extend(three, after_that[at])

@@ -1,18 +1,19 @@
 """Maximal matching cuts text by a word list alone. It gives suggestions until there are labels to train on."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
+import numpy as np
+
+from rayal.models.tokens import breaks_of
 from rayal.runtime.weights import DIGIT, HIRAGANA, KATAKANA, LETTER, LONGEST, LOWER, MODIFIER, UPPER, WHITE_SPACE
 from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
+from rayal.text.rules import Rules
 from rayal.text.sentence import BREAK, Sentence
 
 _RUNS = {DIGIT: DIGIT, UPPER: LOWER, LOWER: LOWER, WHITE_SPACE: WHITE_SPACE}
 """A number, a word of a spaced script and a run of spaces are never cut."""
-
-_NUMBER = re.compile(r"\d+(?:[.:．：\u066b]\d+|(?:,|(?<![0-9])[，\u066c])\d{3}(?!\d))+")
 
 _SPELT = (LETTER, MODIFIER, HIRAGANA, KATAKANA)
 """Where no word is listed, neighbours of one of these classes make one word. An ideograph stands alone."""
@@ -21,11 +22,10 @@ _SPELT = (LETTER, MODIFIER, HIRAGANA, KATAKANA)
 def maximal_matches(words: Iterable[str], texts: Sequence[str]) -> Iterator[Sentence]:
     """Cut each text so that the fewest code points are outside listed words, and then into the fewest words."""
     listed, packed = set(words), Packed.of(texts)
-    classes, decisions = character_classes()[packed.codes], packed.decisions()
+    classes = character_classes()[packed.codes]
+    outside_numbers = breaks_of(packed, packed.decisions().astype(np.float32), Rules(built_in=["number"]))
     for text, (start, end) in zip(texts, pairwise(packed.offsets.tolist()), strict=True):
-        own, allowed = classes[start:end].tolist(), decisions[start:end].tolist()
-        for number in _NUMBER.finditer(text):
-            own[number.start() : number.end()] = [DIGIT] * len(number[0])
+        own, allowed = classes[start:end].tolist(), outside_numbers[start:end].tolist()
         inner = (
             at for at in range(1, len(text)) if allowed[at - 1] and _RUNS.get(own[at - 1], -1) != _RUNS.get(own[at])
         )

@@ -1,10 +1,8 @@
 """What goes into a package of any format, and what comes out."""
 
 import hashlib
-from collections.abc import Iterable
 from typing import NamedTuple
 
-import rayal
 from rayal.runtime.tables import RuleTables, Tables, tables_of
 from rayal.runtime.weights import Weights
 from rayal.text.term_tables import fold_tables
@@ -29,9 +27,6 @@ class Built(NamedTuple):
     data: bytes
 
 
-def version_of(pieces: Iterable[bytes]) -> str:
-    """Return a version that changes whenever a piece does, so that an installer replaces a package that differs."""
-    digest = hashlib.sha256(rayal.__version__.encode())
-    for piece in pieces:
-        digest.update(piece)
-    return f"0+h{digest.hexdigest()[:10]}"
+def version_of(data: bytes) -> str:
+    """Return a version that changes whenever a package's bytes do, so that an installer replaces one that differs."""
+    return f"0+h{hashlib.sha256(data).hexdigest()[:10]}"

@@ -40,7 +40,7 @@ def libraries(targets: Sequence[Target]) -> dict[str, bytes]:
         paths = {target: folder / f"{key}.{target.file}" for target in targets}
         missing = [target for target in targets if not paths[target].exists()]
         if missing:
-            log.info("Compiling the kernel for packages. This is done once, and may take a minute")
+            log.info("Compiling the kernel for packages. This is done once, and takes about 20 seconds")
             ir_path = folder / f"{key}.ll"
             if not ir_path.exists():
                 _write_whole(ir_path, _portable_ir())

@@ -63,13 +63,20 @@ def normal_version(version: str) -> str:
 
 
 def build(name: str, version: str | None, contents: Contents) -> Built:
-    """Return the wheel. Unless it is given a version, it takes one from the bytes of its files."""
-    card = contents.card
+    """Return the wheel. Unless it is given a version, it takes one from the bytes that it has without any."""
     package = _package_files(name, contents)
-    version = version or version_of([_INIT.encode(), *package.values()])
-    package["__init__.py"] = _INIT.format(version).encode()
+    version = version or version_of(_wheel(name, "", package, contents.card))
+    return Built(f"{_stem(name, version)}-{_TAG}.whl", version, _wheel(name, version, package, contents.card))
+
+
+def _stem(name: str, version: str) -> str:
+    return f"{re.sub('_+', '_', name).lower()}-{version}"
+
+
+def _wheel(name: str, version: str, package: dict[str, bytes], card: str) -> bytes:
+    package = package | {"__init__.py": _INIT.format(version).encode()}
     files = {f"{name}/{path}": data for path, data in sorted(package.items())}
-    stem = f"{re.sub('_+', '_', name).lower()}-{version}"
+    stem = _stem(name, version)
     about = {
         "METADATA": (
             f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nSummary: A word segmenter\n"
@@ -81,7 +88,7 @@ def build(name: str, version: str | None, contents: Contents) -> Built:
     files |= {f"{stem}.dist-info/{path}": text.encode() for path, text in about.items()}
     record = f"{stem}.dist-info/RECORD"
     files[record] = f"{_record(files)}{record},,\n".encode()
-    return Built(f"{stem}-{_TAG}.whl", version, _zipped(files))
+    return _zipped(files)
 
 
 def _package_files(name: str, contents: Contents) -> dict[str, bytes]:

@@ -17,7 +17,8 @@ from .weights import EDGE, PADDING
 
 BUILT_IN = ("url", "email", "hashtag", "phone", "number", "script", "space")
 """The first five are the patterns, in their order."""
-_SCRIPT_RULE, _SPACE_RULE = 1 << BUILT_IN.index("script"), 1 << BUILT_IN.index("space")
+_SCRIPT_RULE = 1 << BUILT_IN.index("script")
+_SPACE_RULE = 1 << BUILT_IN.index("space")
 
 HOLDS_NEXT, HOLDS_LAST, SPACED, BLANK, ON_THE_LAST = 1, 2, 4, 8, 16
 """These flags are of a leading vowel, a following one, a digit or a cased letter, white space, and a mark."""

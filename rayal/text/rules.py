@@ -1,6 +1,6 @@
 """A dictionary and the built-in rules, as a user states them. `runtime/rules.py` applies them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from itertools import islice, pairwise
 from os.path import commonprefix
@@ -31,7 +31,7 @@ DICTIONARY = "dictionary"
 _LEADING_VOWELS, _FOLLOWING_VOWELS = "เแโใไ\u200d", "ะาๅ"
 _JAPANESE = ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC")
 
-_fill_trie = kernel_entry(rules.fill_trie)
+_fill_trie: Callable[[Indexed[RuleTables]], None] = kernel_entry(rules.fill_trie)  # type: ignore[assignment]
 
 
 class BadEntryError(ValueError):

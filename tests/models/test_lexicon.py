@@ -12,11 +12,11 @@ def shapes_by_brute_force(words, lines):
     words = set(words)
     expected = []
     for line in lines:
-        found = [(a, b) for b in range(len(line) + 1) for a in range(max(b - 16, 0), b - 1) if line[a:b] in words]
+        matches = [(a, b) for b in range(len(line) + 1) for a in range(max(b - 16, 0), b - 1) if line[a:b] in words]
         for gap in range(1, len(line) + 1):
-            kinds = ([b - a for a, b in found if b == gap], [b - a for a, b in found if a == gap])
+            kinds = ([b - a for a, b in matches if b == gap], [b - a for a, b in matches if a == gap])
             ending, starting, spanning = (
-                min(max([0, *k]), 8) for k in (*kinds, [b - a for a, b in found if a < gap < b])
+                min(max([0, *k]), 8) for k in (*kinds, [b - a for a, b in matches if a < gap < b])
             )
             expected.append(81 * ending + 9 * starting + spanning)
     return expected

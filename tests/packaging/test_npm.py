@@ -13,20 +13,20 @@ IMPORTING = f'import {{ readFileSync }} from "node:fs"; import {NAMES} from "cut
 REQUIRING = f'const {{ readFileSync }} = require("node:fs"); const {NAMES} = require("cutter");'
 
 
-def in_node(folder, file, script, given=None):
+def in_node(folder, file, script, texts=None):
     (folder / file).write_text(script)
-    return json.loads(subprocess.check_output(["node", file], cwd=folder, input=json.dumps(given), text=True))
+    return json.loads(subprocess.check_output(["node", file], cwd=folder, input=json.dumps(texts), text=True))
 
 
 @pytest.fixture(scope="module")
-def made(ruled, tmp_path_factory):
+def packaged(ruled, tmp_path_factory):
     return rayal.package(ruled, tmp_path_factory.mktemp("npm"), name="cutter", format="npm")
 
 
 @pytest.fixture(scope="module")
-def project(made, tmp_path_factory):
+def project(packaged, tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    npm_install(made["path"], folder)
+    npm_install(packaged["path"], folder)
     return folder
 
 
@@ -50,8 +50,8 @@ def test_a_browser_runs_it_with_no_bundler(project, ruled, tangled_texts):
     assert in_browser(project, "page.js", tangled_texts) == answers_of(ruled, tangled_texts)
 
 
-def test_it_says_its_version(project, made):
-    assert in_node(project, "version.mjs", IMPORTING + "console.log(JSON.stringify(version));") == made["version"]
+def test_it_says_its_version(project, packaged):
+    assert in_node(project, "version.mjs", IMPORTING + "console.log(JSON.stringify(version));") == packaged["version"]
 
 
 def test_the_wrong_type_is_refused(project):

@@ -50,7 +50,8 @@ class Twins:
         self.segmenter = replace(segmenter, model=self.model)
         self.weights = shrunk(weights_of(self.segmenter, "model"))
         tables = unpacked(self.weights, segmenter.rules)
-        self.network, self.graph = Network(tables), in_onnx(self.weights)
+        self.network = Network(tables)
+        self.graph = in_onnx(self.weights)
         self.compiled = native_tokenizer(tables)
         self.in_numpy = StepwiseTokenizer(tables, self.network.logits)
 

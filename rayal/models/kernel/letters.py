@@ -1,7 +1,5 @@
 """Reads a stream's letters, which are what a model sees in place of each code point."""
 
-import numpy as np
-
 from rayal.models.kernel.scoring import add_edges, end_of_text, respell_in_room
 from rayal.models.normalising import may_change, normalise_text
 from rayal.models.respelling import survey
@@ -49,6 +47,6 @@ def read_letters(room: Room, size: int, respells: int) -> int:
             unread = end
         start = end + PADDING
     count = _copy_letters(room, unread, size, count)
-    room.text.firsts[np.uint64(size)] = count
+    room.text.firsts[size] = count
     add_edges(room.text.letters, count, MARGIN)
     return count

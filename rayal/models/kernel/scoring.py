@@ -61,7 +61,7 @@ def score_stream(room: Room, size: int) -> None:
     """Write which gaps are allowed, and their logits. Texts that need no change are scored together."""
     tables, stream, allowed, logits = room.tables, room.text.stream, room.text.allowed, room.text.logits
     add_edges(stream, size, MARGIN)
-    for at in range(np.uint64(size)):
+    for at in range(size):
         allowed[at] = False
         logits[at] = -np.inf
     start = unscored = PADDING

@@ -24,7 +24,10 @@ _SPARE_BITS = 4
 
 A finer sieve would tell whoever has a package how its words start and end.
 """
-_OF_TWO, _OF_THREE, _OF_MORE = np.uint32(0b010), np.uint32(0b100), np.uint32(0xFFFFFFF8)
+_OF_TWO = np.uint32(0b010)
+_OF_THREE = np.uint32(0b100)
+_OF_MORE = np.uint32(0xFFFFFFF8)
+"""These bits of an entry are read at the hashes of two codes, of three, and of four."""
 
 
 def _extended(short_hash: Any, code: Any) -> Any:
@@ -74,11 +77,11 @@ def sift(words: WordSet, codes: NDArray[np.uint32], size: int, starts: Masks, en
         entry = sieve[two >> shift] & _OF_TWO | sieve[three >> shift] & _OF_THREE | sieve[four >> shift] & _OF_MORE
         starts[at] = entry
         ends[at] = entry >> np.uint32(LONGEST)
-    starts_beyond, ends_beyond = starts[size:], ends[max(size - _CODES + 1, 0) :]
     for at in range(MARGIN):
-        starts_beyond[at] = 0
+        starts[size + at] = 0
+    first_overhanging = max(size - _CODES + 1, 0)
     for at in range(MARGIN):
-        ends_beyond[at] = 0
+        ends[first_overhanging + at] = 0
     for at in range(whole_vectors(size)):
         may_end = np.uint16(_OF_TWO | _OF_THREE)
         for ahead in range(LONGEST - _CODES + 1):

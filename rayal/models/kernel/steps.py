@@ -1,7 +1,5 @@
 """The steps from a stream to its breaks and words, in the order in which `cut` takes them."""
 
-import numpy as np
-
 from rayal.models.kernel.letters import read_letters
 from rayal.models.kernel.scoring import score_stream
 from rayal.models.kernel.sieve import sift
@@ -31,13 +29,13 @@ def find_words(room: Room, size: int) -> None:
     count = read_letters(room, size, tables.respells)
     letters = text.letters[: count + MARGIN]
     word_starts, set_starts = text.word_starts, text.set_starts
-    for at in range(np.uint64(count + MARGIN)):
+    for at in range(count + MARGIN):
         word_starts[at] = 0
     for words in (tables.known, tables.listed, tables.others):
         if len(words.hashes):
             sift(words, letters, count, set_starts, text.set_ends)
             keep_words(words, room.block, letters, count, set_starts, text.set_ends)
-            for at in range(np.uint64(count)):
+            for at in range(count):
                 word_starts[at] |= set_starts[at]
 
 
@@ -47,7 +45,7 @@ def cut(room: Room, size: int, question: int) -> int:
         size = fold(room, size)
     score_stream(room, size)
     logits, breaks = room.text.logits, room.text.breaks
-    for at in range(np.uint64(size)):
+    for at in range(size):
         breaks[at] = logits[at] > 0
     if len(room.tables.rules.kinds):
         overrule(room, size, AS_FOLDED if question & FOLDED else AS_TYPED)

@@ -6,6 +6,7 @@ import json
 import tarfile
 from collections.abc import Mapping
 from importlib import resources
+from typing import Any
 
 from packaging.version import Version
 
@@ -19,8 +20,13 @@ from rayal.runtime.respelling import MOST_PIECES
 from rayal.runtime.room import MARGIN, USUAL_CAPACITY
 from rayal.runtime.weights import EDGE, PADDING
 
-_NUMBERS = {"EDGE": EDGE, "PADDING": PADDING, "MARGIN": MARGIN, "MOST_PIECES": MOST_PIECES}
-_NUMBERS |= {"USUAL_CAPACITY": USUAL_CAPACITY}
+_NUMBERS = {
+    "EDGE": EDGE,
+    "PADDING": PADDING,
+    "MARGIN": MARGIN,
+    "MOST_PIECES": MOST_PIECES,
+    "USUAL_CAPACITY": USUAL_CAPACITY,
+}
 _QUESTIONS = {name: value for name, value in vars(questions).items() if name.isupper() and isinstance(value, int)}
 _ENTRIES = {
     "type": "module",
@@ -47,25 +53,30 @@ def semantic_version(version: str) -> str:
 def build(name: str, version: str | None, contents: Contents) -> Built:
     """Return the package. One script holds the model, and both `import` and `require` lead to it."""
     name = name.lower()
-    source = resources.files(__name__)
-    wrapper, module, types = ((source / file).read_text("utf-8") for file in ("core.js", "index.js", "index.d.ts"))
     packaged = memory_image(contents.tables(), contents.weights)
     packaged |= {"kernel": encoded(libraries([WASM])[WASM.file]), "numbers": _NUMBERS, "questions": _QUESTIONS}
-    own_version = version_of(text.encode() for text in (json.dumps(packaged), wrapper, module, types, contents.card))
+    own_version = version_of(_package(name, "", "", packaged, contents.card))
     version = semantic_version(version or own_version)
     key = f"{name} {own_version} {version}"
-    packaged |= {"version": version, "key": key}
+    return Built(f"{name}-{version}.tgz", version, _package(name, version, key, packaged, contents.card))
+
+
+def _package(name: str, version: str, key: str, packaged: dict[str, Any], card: str) -> bytes:
+    """`index.js` finds the script's functions by the key, which no other package in a program may have."""
+    source = resources.files(__name__)
+    wrapper, module, types = ((source / file).read_text("utf-8") for file in ("core.js", "index.js", "index.d.ts"))
+    packaged = packaged | {"version": version, "key": key}
     about = {"name": name, "version": version, "description": "A word segmenter"}
     files = {
         "package.json": json.dumps(about | _ENTRIES, indent=2),
-        "README.md": contents.card,
+        "README.md": card,
         "index.js": module.replace("PACKAGE_KEY", key),
         "index.d.ts": types,
         "commonjs/package.json": json.dumps({"type": "commonjs"}),
         "commonjs/core.js": f'"use strict";\nconst packaged = {json.dumps(packaged)};\n\n{wrapper}',
         "commonjs/core.d.ts": types,
     }
-    return Built(f"{name}-{version}.tgz", version, _tarred(files))
+    return _tarred(files)
 
 
 def _tarred(files: Mapping[str, str]) -> bytes:
@@ -74,4 +85,6 @@ def _tarred(files: Mapping[str, str]) -> bytes:
             entry = tarfile.TarInfo(f"package/{path}")
             entry.size = len(data := text.encode())
             archive.addfile(entry, io.BytesIO(data))
-    return gzip.compress(buffer.getvalue(), 6, mtime=0)
+    with gzip.GzipFile(fileobj=(compressed := io.BytesIO()), mode="wb", compresslevel=6, mtime=0) as stream:
+        stream.write(buffer.getvalue())  # `gzip.compress` would name this machine's system in the header
+    return compressed.getvalue()

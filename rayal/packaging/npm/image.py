@@ -65,7 +65,7 @@ def _scaled(weights: Weights) -> list[Any]:
 
 def _shortest_form(table: NDArray[Any]) -> list[Any]:
     """A paged table has each distinct page once. A sparse one has only the items that differ from a filler."""
-    forms = [["plain", encoded(table)]]
+    forms: list[list[Any]] = [["plain", encoded(table)]]
     items = table.view(np.uint8).reshape(len(table), -1)
     for filler in (0, 255):
         places = np.flatnonzero((items != filler).any(axis=1)).astype(np.uint32)
