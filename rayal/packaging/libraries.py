@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 
 _RECIPE = ("kernel_ir.py", "libraries.py", "support.ll", "targets.py")
 _SUPPORT = ("memset", "memcpy", "_fltused")
-_FOR_NO_PROCESSOR = {"NUMBA_OPT": "0", "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "PYTHONHASHSEED": "0"}
+_FOR_NO_PROCESSOR = {"NUMBA_OPT": "0", "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+_STEADY_AND_QUIET = {"PYTHONHASHSEED": "0", "PYTHONWARNINGS": "ignore"}
 
 
 def libraries(targets: Sequence[Target]) -> dict[str, bytes]:
@@ -86,7 +87,9 @@ def _write_whole(path: Path, data: bytes) -> None:
 
 def _portable_ir() -> bytes:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    environment |= _FOR_NO_PROCESSOR | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    environment |= (
+        _FOR_NO_PROCESSOR | _STEADY_AND_QUIET | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    )
     with tempfile.TemporaryDirectory() as empty_cache:
         return _run([kernel_ir.__name__], empty_cache, environment | {"NUMBA_CACHE_DIR": empty_cache})
 
