@@ -80,6 +80,29 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
     return types.none(array, types.int64), emit
 
 
+def target_constant(name: str, default: int) -> Any:
+    """Return a function for kernels that gives a number, which a library may define otherwise under this name."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        constant = builder.module.globals.get(name) or ir.GlobalVariable(builder.module, ir.IntType(64), name)
+        constant.linkage = "linkonce_odr"
+        constant.global_constant = True
+        constant.initializer = ir.IntType(64)(default)
+        return builder.load(constant)
+
+    return intrinsic(lambda _typing: (types.int64(), emit))
+
+
+@intrinsic
+def trailing_zeros(_typing: Any, _bits: Any) -> Any:
+    """Return the place of a number's lowest bit, or 64 if it has none."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.uint64(types.uint64), emit
+
+
 @intrinsic
 def add(_typing: Any, a: Any, _b: Any) -> Any:
     """Return `a + b`."""
@@ -137,20 +160,3 @@ def relu_dot(_typing: Any, a: Any, _x: Any) -> Any:
         return builder.extract_element(total, ir.IntType(32)(0))
 
     return types.float32(a, a), emit
-
-
-@intrinsic
-def array_at(_typing: Any, _address: Any, shape: Any, kind: Any) -> Any:
-    """Return the array of this shape and dtype that lies at an address. numba's `carray` needs reference counts."""
-    result = types.Array(kind.instance_type, len(shape), "C")
-
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        array, sizes = context.make_array(result)(context, builder), cgutils.unpack_tuple(builder, arguments[1])
-        strides = [context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(result.dtype)))]
-        for size in sizes[:0:-1]:
-            strides.insert(0, builder.mul(strides[0], size))
-        data = builder.inttoptr(arguments[0], array.data.type)
-        context.populate_array(array, data=data, shape=sizes, strides=strides, itemsize=strides[-1], meminfo=None)
-        return array._getvalue()
-
-    return result(types.int64, types.UniTuple(types.int64, len(shape)), kind), emit

@@ -1,7 +1,6 @@
 """Finds how known words lie around each gap, by hashing every substring that is short enough to be one."""
 
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +15,9 @@ A sum can be solved for its word, so none is stored. The word's hash is its sum,
 """
 
 SEALING_ROUNDS = 4
-SIEVE_BITS = 6
-"""A stored sieve has this many more bits of each word's sum than it takes to count the words."""
 
-SLOT_BITS = np.uint64(3)
-"""The compiled code's table has one slot for 2 to this power of the sieve's entries."""
+_SLOT_BITS, _FILTER_BITS = 2, 4
+"""A set's slots, and numpy's filter, have this many more bits of index than it takes to count the words."""
 
 _LENGTHS = np.arange(1, LONGEST + 1, dtype=np.uint8)[:, None]
 
@@ -43,19 +40,7 @@ def sums_of_words(words: NDArray[np.uint32]) -> NDArray[np.uint64]:
 
 def hashes_of_sums(sums: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Return the distinct hashes in rising order."""
-    return _distinct(sealed(sums))
-
-
-def sieve_of_sums(sums: NDArray[np.uint64]) -> NDArray[np.uint32]:
-    """Return the top bits of the sums, padded with zeros. Their order does not say which hash any belongs to."""
-    distinct_sums = _distinct(sums)
-    bits = len(distinct_sums).bit_length() + SIEVE_BITS
-    top_bits = distinct_sums >> np.uint64(64 - bits)
-    return _distinct(top_bits << np.uint64(32 - bits)).astype(np.uint32)
-
-
-def _distinct(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    rising = np.sort(values)
+    rising = np.sort(sealed(sums))
     return rising[np.diff(rising, prepend=~rising[:1]) != 0]  # `unique` takes ten times as long
 
 
@@ -69,31 +54,51 @@ def shifted(values: NDArray[Any], rows: int) -> NDArray[Any]:
     return np.ndarray((rows, len(values) - rows + 1), values.dtype, values, strides=values.strides * 2)
 
 
+class WordSet(NamedTuple):
+    """A set of words, as the kernel looks them up."""
+
+    hashes: NDArray[np.uint64]
+    sieve: NDArray[np.uint32]
+    """This spares most substrings the hash, as `rayal.models.kernel.sieve` describes."""
+    sieve_shift: int
+    slots: NDArray[np.uint64]
+    """Each hash lies at the slot that its top bits name, or as soon after as there is room, in rising order."""
+    slot_shift: int
+
+
+def word_set(hashes: NDArray[np.uint64], sieve: NDArray[np.uint32] | None = None) -> WordSet:
+    """Return the set of these rising hashes. Without a sieve, every substring is hashed."""
+    sieve = np.full(2, 2**32 - 1, np.uint32) if sieve is None else sieve
+    sieve_bits = len(sieve).bit_length() - 1
+    slot_bits = len(hashes).bit_length() + _SLOT_BITS
+    order = np.arange(len(hashes))
+    homes = (hashes >> np.uint64(64 - slot_bits)).view(np.int64)
+    slots = np.full((1 << slot_bits) + len(hashes) + 2, 2**64 - 1, np.uint64)
+    slots[np.maximum.accumulate(homes - order) + order] = hashes
+    return WordSet(hashes, sieve, 32 - sieve_bits, slots, 64 - slot_bits)
+
+
 class Words:
-    """A set of words. A sieve of their sums' top bits spares nearly every other substring the seal and the search."""
+    """Finds a set's words with numpy. It hashes every substring, and so checks the kernel's sieve."""
 
-    def __init__(self, hashes: NDArray[np.uint64], sieve: NDArray[np.uint32]) -> None:
-        self._hashes = hashes
-        bits = len(self._hashes).bit_length() + SIEVE_BITS - 1
-        self.shift, self.sieve = np.uint64(64 - bits), np.zeros(1 << bits, np.bool_)
-        self.sieve[sieve >> np.uint32(32 - bits)] = True
+    def __init__(self, words: WordSet) -> None:
+        self._hashes = words.hashes
+        bits = len(words.hashes).bit_length() + _FILTER_BITS
+        self._shift = np.uint64(64 - bits)
+        self._has_top_bits = np.zeros(1 << bits, np.bool_)
+        self._has_top_bits[words.hashes >> self._shift] = True
 
-    @cached_property
-    def slots(self) -> NDArray[np.uint64]:
-        """Each hash lies at the slot that its top bits name, or as soon after as there is room, in rising order."""
-        order, homes = np.arange(len(self._hashes)), (self._hashes >> self.shift + SLOT_BITS).view(np.int64)
-        slots = np.full((len(self.sieve) >> int(SLOT_BITS)) + len(order) + 1, 2**64 - 1, np.uint64)
-        slots[np.maximum.accumulate(homes - order) + order] = self._hashes
-        return slots
+    def matches(self, substrings: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return the row and the column of each substring that is a word."""
+        hashes = sealed(substrings.reshape(-1))
+        likely = self._has_top_bits.take((hashes >> self._shift).view(np.int64)).nonzero()[0]
+        is_word = self._hashes.take(self._hashes.searchsorted(hashes[likely]), mode="clip") == hashes[likely]
+        return np.divmod(likely[is_word], substrings.shape[1])
 
     def shapes(self, substrings: NDArray[np.uint64]) -> NDArray[np.intp]:
         """Give each gap one number for three lengths: of the longest words that end at, start at and span it."""
         size = substrings.shape[1]
-        sums = substrings.reshape(-1)
-        likely = self.sieve.take((sums >> self.shift).view(np.int64)).nonzero()[0]
-        hashes = sealed(sums[likely])
-        found = likely[self._hashes.take(self._hashes.searchsorted(hashes), mode="clip") == hashes]
-        beyond_first, first = np.divmod(found, size)
+        beyond_first, first = self.matches(substrings)
         lengths = (beyond_first + 1).astype(np.uint8)
 
         ending, starting = np.zeros((2, size + LONGEST), np.uint8)
