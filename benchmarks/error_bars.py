@@ -13,7 +13,8 @@ from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
-from rayal.settings import Prior, Training
+from rayal.settings.prior import Prior
+from rayal.settings.training import Training
 from rayal.stats.curves import ACTIVE, PASSIVE, SURE, fit
 from rayal.stats.f1 import word_counts
 from rayal.stats.uncertainty import bootstrap_covariance, half_sampling, training_covariance

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from measure import corpora
 
 import rayal
-from rayal.jobs.manifest import Manifest
+from rayal.workflows.manifest import Manifest
 
 GARBLINGS = (("utf-8", "cp874"), ("utf-8", "latin-1"), ("utf-8", "cp1252"), ("cp874", "latin-1"), ("utf-8", "gbk"))
 

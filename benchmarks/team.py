@@ -25,7 +25,7 @@ from rayal.formats.reading import ReadOptions
 from rayal.models.segmenter import Segmenter, evaluate, predict
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
-from rayal.settings import Training
+from rayal.settings.training import Training
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 

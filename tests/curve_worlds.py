@@ -7,7 +7,7 @@ the fit assumes, and the fit is given only noisy estimates of their sizes.
 import numpy as np
 from scipy.optimize import brentq
 
-from rayal.settings import Prior
+from rayal.settings.prior import Prior
 from rayal.stats.curves import ACTIVE, PASSIVE, SURE, fit
 from rayal.stats.uncertainty import Noise, training_covariance
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 
-from rayal import progress
+from rayal.messages import progress
 
 
 def test_the_rest_is_expected_to_go_at_the_same_pace():

@@ -20,7 +20,7 @@ PROGRAM = """
 import inspect, json, sys, types
 import rayal
 
-module = sys.modules["rayal.settings"] = types.ModuleType("rayal.settings")
+module = sys.modules["rayal.settings.training"] = types.ModuleType("rayal.settings.training")
 exec(sys.stdin.read(), vars(module))
 from support import INLINE, cli
 
@@ -43,7 +43,11 @@ print(json.dumps({
 def with_one_more_line(data, tmp_path_factory):
     """What a user sees of a rayal whose settings.py declares one more setting, `plateau`."""
     line = '    plateau: int = setting(3, "Epochs without a gain.", ge=1, init=True)\n'
-    source = (ROOT / "rayal/settings.py").read_text("utf-8").replace("    replicas: int", line + "    replicas: int")
+    source = (
+        (ROOT / "rayal/settings/training.py")
+        .read_text("utf-8")
+        .replace("    replicas: int", line + "    replicas: int")
+    )
     program = f"import sys; sys.path[:0] = {[str(ROOT), str(ROOT / 'tests')]}{PROGRAM}"
     folder = tmp_path_factory.mktemp("setting")
     done = subprocess.run([sys.executable, "-c", program, data], input=source.encode(), cwd=folder, capture_output=True)

@@ -24,7 +24,7 @@ from rayal.campaign.team.prices import fix_first_prices
 from rayal.errors import RayalError, brief
 from rayal.formats.tables.briefing import read_guideline
 from rayal.formats.tools.page.items import Stage
-from rayal.wording import many
+from rayal.messages.wording import many
 
 BURST = 20
 SECONDS_A_COMMIT = 1800

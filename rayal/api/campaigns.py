@@ -14,9 +14,9 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.links import revoke_links_of_leavers
 from rayal.campaign.team.prices import fix_first_prices
-from rayal.declaring import from_flags
 from rayal.errors import InputError, RayalError
 from rayal.execution.executor import Compute
+from rayal.settings.declaration import from_flags
 from rayal.storage import folders
 from rayal.storage.files import Location, Locations, urls_of
 

@@ -10,7 +10,7 @@ from rayal.models import stored
 from rayal.models.segmenter import Segmenter, evaluate
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
-from rayal.settings import Training
+from rayal.settings.training import Training
 from rayal.text.packed import Packed
 from rayal.text.sentence import UNKNOWN, Sentence
 

@@ -15,13 +15,13 @@ from rayal.api.models import load
 from rayal.api.values import Labels, taking_values
 from rayal.campaign.intake.label_sets import label_rows
 from rayal.campaign.labels.rows import SetRow, gaps_from_text
-from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_rules
+from rayal.messages.wording import many
 from rayal.models.kinds import for_scanning
 from rayal.models.lexicon import Lexicon
 from rayal.models.normalising import as_seen, normalised
@@ -29,7 +29,8 @@ from rayal.models.segmenter import Segmenter, lexicons_of, speller_of
 from rayal.models.tokens import breaks_of
 from rayal.pipeline.placing import placed
 from rayal.runtime.words import sealed, sums_of_words
-from rayal.settings import OnDevice
+from rayal.settings.common import OnDevice
+from rayal.settings.declaration import from_flags
 from rayal.stats.accuracy import interval_of
 from rayal.stats.f1 import Scores, score, word_counts
 from rayal.stats.mistakes import (
@@ -46,7 +47,6 @@ from rayal.storage.files import Location, Locations, urls_of
 from rayal.text.alignment import realign, without_spacing
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, Sentence
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from rayal.api.values import Labels, Texts, taking_values
-from rayal.declaring import takes
 from rayal.execution.executor import Compute
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_rules
-from rayal.jobs.inputs import read_model
-from rayal.jobs.train import TrainJob
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
-from rayal.settings import PoolReading, Teaching, Training
+from rayal.settings.arguments import takes
+from rayal.settings.pool import PoolReading
+from rayal.settings.training import Teaching, Training
 from rayal.storage.cache import working
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, publish
+from rayal.workflows.inputs import read_model
+from rayal.workflows.train import TrainJob
 
 
 @taking_values(labels=["train", "validation", "exclude"], pools=["pool"], words=["words"])

@@ -14,6 +14,7 @@ from rayal.errors import InputError, importing_for
 from rayal.formats.label_files import each_label
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_rules
+from rayal.messages.wording import many
 from rayal.models import stored
 from rayal.models.kernel.packed import score_texts
 from rayal.models.segmenter import Segmenter
@@ -33,7 +34,6 @@ from rayal.storage.outputs import check_output, publish
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
 from rayal.text.term_tables import fold_tables
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,6 @@ from typing import Any
 import pyarrow as pa
 
 from rayal.api.values import Labels, Texts, taking_values
-from rayal.declaring import takes
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
@@ -18,18 +17,21 @@ from rayal.formats.names import MANIFEST, batch_formats, output_format
 from rayal.formats.reading import ReadOptions
 from rayal.formats.tables.briefing import read_guideline, with_guideline
 from rayal.formats.writing import batch_files
-from rayal.jobs.dropped_file import DroppedFile
-from rayal.jobs.manifest import Manifest
-from rayal.jobs.select import SelectJob
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import doubtful_samples
 from rayal.pool.pool import open_pool
 from rayal.pool.shards import SHARD_BYTES
-from rayal.settings import PoolReading, Selecting, Training
+from rayal.settings.arguments import takes
+from rayal.settings.pool import PoolReading
+from rayal.settings.selection import Selecting
+from rayal.settings.training import Training
 from rayal.storage import files
 from rayal.storage.cache import working
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.storage.outputs import check_output, page_writer, publish
+from rayal.workflows.dropped_file import DroppedFile
+from rayal.workflows.manifest import Manifest
+from rayal.workflows.select import SelectJob
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rayal.api.values import Labels, taking_values
-from rayal.declaring import takes
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.formats.tables import covtype as covtype_format
 from rayal.report import simulation_charts
+from rayal.settings.arguments import takes
 from rayal.simulation import covtype, paper, segmentation
 from rayal.simulation.settings import Covtype, Scenario, Simulating
 from rayal.storage import files

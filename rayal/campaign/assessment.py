@@ -15,15 +15,15 @@ from rayal.campaign.rounds.due import plans_no_batch
 from rayal.campaign.status import Status, problems, status
 from rayal.campaign.team.annotators import annotators
 from rayal.execution.runner import Runner
+from rayal.messages.wording import many
 from rayal.models import stored
 from rayal.pipeline.batch import doubtful_samples
 from rayal.pipeline.facts import DoubtfulSample
-from rayal.settings import Prior
+from rayal.settings.prior import Prior
 from rayal.stats.accuracy import word_f1_of
 from rayal.stats.curves import interval
 from rayal.stats.profile import ProfileSummary
 from rayal.stats.uncertainty import half_sampling
-from rayal.wording import many
 
 _Z90 = 1.645
 

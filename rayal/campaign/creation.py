@@ -25,6 +25,7 @@ from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, inline
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
+from rayal.messages.wording import many
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.planning import check_pool_size, shares_of
@@ -38,7 +39,6 @@ from rayal.teaching.helps import as_base, fair_validation
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

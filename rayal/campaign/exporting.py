@@ -20,12 +20,12 @@ from rayal.formats import FORMATS
 from rayal.formats.names import batch_formats, label_formats, output_format
 from rayal.formats.writing import batch_files, labels_file
 from rayal.io import archives
+from rayal.messages.wording import many
 from rayal.stats.accuracy import Accuracy
 from rayal.storage.outputs import check_output, publish
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 from rayal.text.seen import Seen
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

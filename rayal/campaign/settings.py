@@ -8,10 +8,14 @@ from pydantic import Field, field_validator, model_validator
 
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.expiry import Expiry
-from rayal.declaring import either, setting
 from rayal.formats.names import batch_formats, holds_batch
+from rayal.messages.wording import either
 from rayal.selection.strategies import STRATEGIES
-from rayal.settings import Count, PoolReading, Prior, Selecting, Teaching, Training
+from rayal.settings.declaration import setting
+from rayal.settings.pool import PoolReading
+from rayal.settings.prior import Prior
+from rayal.settings.selection import Count, Selecting
+from rayal.settings.training import Teaching, Training
 
 Amount = Annotated[float, Field(ge=0, lt=1e15)]
 

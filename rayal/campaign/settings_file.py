@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from rayal.campaign.settings import CampaignSettings
-from rayal.declaring import first_problem
 from rayal.errors import InputError, bad_file
+from rayal.settings.declaration import first_problem
 
 FILE = "campaign.toml"
 _FIRST = ("pool", "text_column", "domain_column", "n", "budget", "budget_unit", "strategy", "control", "min_returned")

@@ -19,9 +19,9 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.far_off import far_off
 from rayal.campaign.team.links import Links
 from rayal.errors import RayalError
+from rayal.messages.wording import many
 from rayal.stats.accuracy import Accuracy
 from rayal.stats.cost import CostModel
-from rayal.wording import many
 
 
 class ArmStatus(ArmTally):

@@ -10,10 +10,10 @@ import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, table
-from rayal.progress import duration
+from rayal.messages.progress import duration
+from rayal.messages.wording import many
 from rayal.stats.accuracy import in_words
 from rayal.stats.wording import UNKNOWN, is_telling, share
-from rayal.wording import many
 
 _SAYS = {
     "selected": "selected: round {round} has {issued} to label, in {batch}",

@@ -10,7 +10,7 @@ from rayal.cli import options
 from rayal.cli.team import how_to_rule
 from rayal.cli.terminal import finish, table
 from rayal.errors import InputError
-from rayal.wording import many
+from rayal.messages.wording import many
 
 
 def audit(

@@ -9,7 +9,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.summary import counts_line, profiles_table
 from rayal.cli.terminal import finish
-from rayal.wording import many
+from rayal.messages.wording import many
 
 
 def build(

@@ -34,7 +34,8 @@ def settings_of(command: str, *places: str) -> Group:
     """Return the flags that a command has for settings classes, each given as `module:Class`."""
 
     def flags() -> Iterable[Parameter]:
-        from rayal.declaring import arguments_of, flag_of  # `rayal --help` does without pydantic
+        from rayal.settings.arguments import arguments_of
+        from rayal.settings.declaration import flag_of  # `rayal --help` does without pydantic
 
         for one in arguments_of(command, *map(resolve_name, places)):
             # A value of any other type stays text here, for its setting to parse and check.

@@ -13,9 +13,9 @@ import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.terminal import finish, print_data, say, table
+from rayal.messages.wording import many
 from rayal.models.facts import NO_ACCURACY, accuracy_in_words, in_words, update_in_words
 from rayal.stats import accuracy
-from rayal.wording import many
 
 if TYPE_CHECKING:
     from rayal.api.evaluating import ExplainedScores
@@ -41,7 +41,12 @@ def train(
     out: Annotated[str, Option(metavar="MODEL", help="The model file to write.")],
     settings: Annotated[
         dict[str, Any],
-        settings_of("train", "rayal.settings:Training", "rayal.settings:Teaching", "rayal.settings:PoolReading"),
+        settings_of(
+            "train",
+            "rayal.settings.training:Training",
+            "rayal.settings.training:Teaching",
+            "rayal.settings.pool:PoolReading",
+        ),
     ],
     reading: options.Reading,
     overwrite: options.Overwrite = False,

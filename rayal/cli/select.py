@@ -31,7 +31,12 @@ def select(
     exclude: Annotated[list[str], Option(metavar="PATH", help="Earlier batches, or a folder. May be repeated.")] = [],
     settings: Annotated[
         dict[str, Any],
-        settings_of("select", "rayal.settings:Selecting", "rayal.settings:Training", "rayal.settings:PoolReading"),
+        settings_of(
+            "select",
+            "rayal.settings.selection:Selecting",
+            "rayal.settings.training:Training",
+            "rayal.settings.pool:PoolReading",
+        ),
     ],
     reading: options.Reading,
     batch_format: Annotated[str | None, Option(help="For when the name of --out does not say.")] = None,
@@ -76,7 +81,7 @@ def demo(
     real: Annotated[bool, Option("--real", help="Download open Thai corpora (8 MB), and use those.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Keep the corpus and the batch in this new folder.")] = None,
     *,
-    settings: Annotated[dict[str, Any], settings_of("demo", "rayal.settings:Seeded")],
+    settings: Annotated[dict[str, Any], settings_of("demo", "rayal.settings.common:Seeded")],
     compute: options.ComputeFlags,
     as_json: options.Json = False,
 ) -> None:

@@ -8,9 +8,9 @@ from rayal.campaign.labels.effort import timing_note
 from rayal.cli import options
 from rayal.cli.team import far_off_lines
 from rayal.cli.terminal import finish, table
+from rayal.messages.wording import many
 from rayal.models.facts import in_words
 from rayal.stats import accuracy
-from rayal.wording import many
 
 
 def status(campaign: options.CampaignArgument, as_json: options.Json = False) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rayal.cli.terminal import harmless, table
-from rayal.wording import many
+from rayal.messages.wording import many
 
 _TITLES = {"batch": "batch", "pool": "pool", "literal": "λ = 1, no guards"}
 _MEASURES = {

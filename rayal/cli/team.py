@@ -12,7 +12,7 @@ from typer import Option
 import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish, table
-from rayal.wording import many
+from rayal.messages.wording import many
 
 if TYPE_CHECKING:
     from rayal.annotate.serving import ServeResult

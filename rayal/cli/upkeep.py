@@ -7,7 +7,7 @@ from typer import Exit, Option
 import rayal
 from rayal.cli import options
 from rayal.cli.terminal import finish, table
-from rayal.wording import many
+from rayal.messages.wording import many
 
 ModelFlag = Annotated[str | None, Option(help="Use this kind of model instead.")]
 

@@ -17,8 +17,8 @@ from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
+from rayal.cancellation import stop_if_asked
 from rayal.compiled.cache_keys import code_key, variant_key
-from rayal.stopping import stop_if_asked
 
 NO_REFERENCE_COUNTS = {"_nrt": False}
 NO_C_FUNCTION = {"no_cfunc_wrapper": True}  # which would take a tenth of the time of compiling

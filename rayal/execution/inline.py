@@ -10,9 +10,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
+from rayal.cancellation import obey, stop_if_asked
 from rayal.errors import InputError
 from rayal.execution.executor import Needs, Result, Shared, Task
-from rayal.stopping import obey, stop_if_asked
 
 _WAKE_SECONDS = 0.2
 _ON_WSL = "/dev/dxg"

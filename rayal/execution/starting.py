@@ -22,7 +22,7 @@ def suited(compute: Compute | None, pool_bytes: float, label_bytes: float, setti
 
     Only the built-in models' time is known.
     """
-    from rayal.settings import Training  # `rayal --help` does not wait for pydantic
+    from rayal.settings.training import Training  # `rayal --help` does not wait for pydantic
 
     compute, settings = compute or Compute(), dict(Training()) | {key: one for key, one in settings.items() if one}
     is_known = settings["model"] in KINDS and not (settings["mix"] or settings.get("teacher"))

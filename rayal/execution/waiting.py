@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from rayal.errors import RayalError
-from rayal.progress import PATIENCE, duration
+from rayal.messages.progress import PATIENCE, duration
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from rayal.formats import FORMATS
 from rayal.formats.format import Record
 from rayal.formats.plausibility import Doubt, Placed, doubts, impossible_breaks
 from rayal.formats.text.layouts import DESCRIPTIONS
+from rayal.messages.wording import many
 from rayal.text.sentence import BREAK, Sentence
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -20,10 +20,10 @@ from rayal.formats.text.pipe import from_pipe
 from rayal.io import archives
 from rayal.io.loose_rows import loose_rows
 from rayal.io.source import Source, check_decoded, is_decoded
+from rayal.messages.wording import many
 from rayal.runtime.weights import LONGEST
 from rayal.storage import files
 from rayal.text.rules import BadEntryError, Rules
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from rayal.messages.wording import many
 from rayal.stats import accuracy
 from rayal.stats.accuracy import FEWEST_SENTENCES, Accuracy
-from rayal.wording import many
 
 
 class ReplicaFacts(TypedDict):

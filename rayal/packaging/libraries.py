@@ -16,12 +16,12 @@ from typing import Any, cast
 import llvmlite
 import llvmlite.binding as llvm
 
+from rayal.cancellation import stop_if_asked
 from rayal.compiled.cache_keys import code_key
 from rayal.errors import InputError, RayalError
 from rayal.models.kernel.answers import answer
 from rayal.packaging import kernel_ir
 from rayal.packaging.targets import OBJECT, Target
-from rayal.stopping import stop_if_asked
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from rayal.advice import advised, takes_flags
+from rayal.messages.advice import advised, takes_flags
 from rayal.pipeline.batch import profile_of
 from rayal.pipeline.facts import GuardFacts, SelectionFacts
 from rayal.pipeline.planning import Plan

@@ -19,7 +19,7 @@ from rayal.selection.lengths import band_shares
 from rayal.selection.picking import PENALTY_GRID, Size, apportion
 from rayal.selection.strategies import STRATEGIES
 from rayal.selection.strategies.base import ContextCounts, Strategy, StrategyInputs
-from rayal.settings import Selecting
+from rayal.settings.selection import Selecting
 from rayal.stats.profile import Profile
 from rayal.text.contexts import contexts_at
 from rayal.text.fingerprints import Fingerprints

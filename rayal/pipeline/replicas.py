@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
+from rayal.messages.wording import many
 from rayal.models import KINDS
 from rayal.models.facts import HelpFacts, ModelFacts
 from rayal.models.kinds import for_scanning, kind_named, resources_of, trained
@@ -21,7 +22,7 @@ from rayal.models.rare_words import gaps_of_words, private_words
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
 from rayal.models.spec import TrainingJob, TrainingSet
 from rayal.pipeline.placing import placed
-from rayal.settings import Training
+from rayal.settings.training import Training
 from rayal.stats.accuracy import accuracy_of
 from rayal.stats.f1 import word_counts
 from rayal.text.contexts import contexts_at
@@ -31,7 +32,6 @@ from rayal.text.packed import Packed, pack_gaps
 from rayal.text.seen import Seen
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.suggested import packed_risks
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from rayal.pool.rows import usable
 from rayal.pool.survey import Survey
 from rayal.selection.lengths import matched, warn_if_unlike
 from rayal.selection.picking import Pick, Picker
-from rayal.settings import Selecting
+from rayal.settings.selection import Selecting
 from rayal.stats.profile import Profile
 from rayal.text.packed import Packed
 

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from rayal.cancellation import stop_if_asked
 from rayal.errors import InputError
 from rayal.pool.nested_columns import leaf_at, leaves_of, unnested
 from rayal.pool.pool import Columns, PoolChangedError, parquet_file, same_name
 from rayal.pool.shards import FilePart, Shard
-from rayal.settings import domain_name
-from rayal.stopping import stop_if_asked
+from rayal.settings.selection import domain_name
 from rayal.storage import files, folders
 from rayal.text.packed import Packed, Utf8, decode
 from rayal.text.sentence import MAX_CODE_POINTS

@@ -9,6 +9,7 @@ from operator import itemgetter
 
 import pyarrow as pa
 
+from rayal.cancellation import stop_if_asked
 from rayal.errors import InputError, RowError, bad_file
 from rayal.formats.choice import NotTextError
 from rayal.formats.datasets import domain_of
@@ -29,7 +30,6 @@ from rayal.pool.source_files import SourceFile, is_parquet, whole_files
 from rayal.pool.source_rows import source_rows
 from rayal.pool.splitting import cut_table
 from rayal.pool.table_logs import check_not_a_table
-from rayal.stopping import stop_if_asked
 from rayal.storage import files
 from rayal.storage.urls import own_link
 

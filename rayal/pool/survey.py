@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
+from rayal.messages.wording import many
 from rayal.pool.context_counts import count_contexts
 from rayal.pool.findings import Findings, survey_shard
 from rayal.pool.pool import Columns, CorruptFileError, Pool
@@ -26,7 +27,6 @@ from rayal.pool.shards import PoolFile, Shard, unsliced
 from rayal.stats.profile import Profile, SampledLine
 from rayal.text.folding import folded_keys
 from rayal.text.packed import decode
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

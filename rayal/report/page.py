@@ -6,13 +6,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rayal.campaign.analysis.report_facts import ReportFacts
+from rayal.messages.wording import many
 from rayal.models.facts import accuracy_in_words
 from rayal.pipeline.facts import DoubtfulSample
 from rayal.report import campaign_charts
 from rayal.report.plotting import COLOURS
 from rayal.stats import wording
 from rayal.stats.profile import ProfileSummary
-from rayal.wording import many
 
 _DOMAINS_SHOWN = len(COLOURS) - 1
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from rayal.execution.inline import cores
 from rayal.execution.runner import Runner
+from rayal.messages.progress import display
 from rayal.models import KINDS
 from rayal.models.kinds import for_scanning
 from rayal.models.mixture import Mixture
@@ -24,7 +25,6 @@ from rayal.models.tokens import breaks_of
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import read_part, utf8_of
 from rayal.pool.shards import Shard
-from rayal.progress import display
 from rayal.runtime.escapes import as_line
 from rayal.runtime.questions import INDEX_TERMS, PARTS
 from rayal.segmenting.blocks import BLOCK_BYTES, MOST_BYTES

@@ -17,6 +17,7 @@ from rayal import __version__
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.execution.starting import bytes_in, suited
+from rayal.messages.wording import many
 from rayal.models.kinds import for_scanning
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter
@@ -31,7 +32,6 @@ from rayal.storage.workshop import workshop_for
 from rayal.text.packed import decode
 from rayal.text.rules import Rules
 from rayal.text.sentence import MAX_CODE_POINTS
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.advice import advised
+from rayal.messages.advice import advised
 from rayal.selection.picking import Pick, Picker, Size
 from rayal.selection.shortlist import Candidates, ranked
 from rayal.stats.profile import Profile

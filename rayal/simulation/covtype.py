@@ -12,7 +12,7 @@ from scipy.special import expit
 from rayal.errors import InputError, importing_for
 from rayal.execution.runner import Runner
 from rayal.models.spec import ALONE
-from rayal.settings import SchedulePiece, weight_at
+from rayal.settings.training import SchedulePiece, weight_at
 from rayal.simulation.settings import Covtype
 from rayal.stats.uncertainty import Band, band
 

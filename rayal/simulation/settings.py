@@ -1,7 +1,9 @@
 """The settings of the three simulations, each of which is a flag of its command."""
 
-from rayal.declaring import setting
-from rayal.settings import Seeded, Selecting, Training
+from rayal.settings.common import Seeded
+from rayal.settings.declaration import setting
+from rayal.settings.selection import Selecting
+from rayal.settings.training import Training
 
 _SIZE = "The size of a batch."
 _REPLICAS = Training.declaration("replicas").help

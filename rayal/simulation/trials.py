@@ -23,10 +23,10 @@ from rayal.errors import InputError
 from rayal.execution.runner import Runner, inline
 from rayal.formats.reading import ReadOptions
 from rayal.formats.tables.columns import label_rows
+from rayal.messages.progress import display, silent
 from rayal.models import stored
 from rayal.models.segmenter import evaluate
 from rayal.pipeline.placing import placed
-from rayal.progress import display, silent
 from rayal.selection.strategies import STRATEGIES
 from rayal.simulation.annotator import SimulatedAnnotator, SimulatedWork
 from rayal.simulation.settings import Simulating

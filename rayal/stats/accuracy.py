@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import TypedDict
 
-from rayal.wording import many
+from rayal.messages.wording import many
 
 SentenceCounts = Sequence[Sequence[float]]
 """Each sentence has a row: its right, predicted and true words."""

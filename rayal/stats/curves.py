@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from rayal.settings import Prior
+from rayal.settings.prior import Prior
 from rayal.stats.uncertainty import Measurements
 
 ACTIVE, PASSIVE = 0, 1

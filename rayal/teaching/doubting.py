@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rayal.execution.runner import Runner
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.folds import FEWEST_SENTENCES, distinct_sentences, odds_against, unseen_logits
-from rayal.settings import Training
+from rayal.settings.training import Training
 from rayal.stats.overlooking import USUAL_SLOPE
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.suggested import SuggestedLabel, risks_of

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
+from rayal.messages.wording import many
 from rayal.models.facts import HelpFacts
 from rayal.models.lexicon import Lexicon
 from rayal.models.network import FeedForward
 from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
-from rayal.settings import Training
+from rayal.settings.training import Training
 from rayal.stats.evidence import Evidence
 from rayal.teaching.comparing import Judge
 from rayal.teaching.doubting import doubted
@@ -26,7 +27,6 @@ from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8
 from rayal.text.seen import Seen
 from rayal.text.sentence import Sentence
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -7,15 +7,16 @@ from itertools import compress
 import numpy as np
 import pyarrow as pa
 
+from rayal.messages.wording import many
 from rayal.pool.rows import usable
 from rayal.pool.survey import Survey
 from rayal.selection.guards.applying import apply_guards, guards_for
 from rayal.selection.guards.base import GuardInputs, Lines
 from rayal.selection.held_out import HeldOut
-from rayal.settings import Selecting, Teaching
+from rayal.settings.selection import Selecting
+from rayal.settings.training import Teaching
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.hashing import id_words
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

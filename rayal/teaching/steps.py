@@ -19,7 +19,7 @@ from rayal.pipeline.placing import placed
 from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.pool.survey import Survey
 from rayal.selection.held_out import HeldOut
-from rayal.settings import Teaching, Training
+from rayal.settings.training import Teaching, Training
 from rayal.stats.evidence import Evidence
 from rayal.stats.f1 import score
 from rayal.teaching.comparing import Judge, counts_of

@@ -13,7 +13,7 @@ import pytest
 from support import cli, wait_for
 
 import rayal
-from rayal.progress import display, silent
+from rayal.messages.progress import display, silent
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import pytest
 from support import INLINE, wait_for
 
 import rayal
+from rayal.cancellation import stop_if_asked
 from rayal.execution.runner import inline, running
 from rayal.models.kinds import resources_of
-from rayal.stopping import stop_if_asked
 
 THREADS = 3
 

@@ -16,7 +16,7 @@ from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.models import KINDS
 from rayal.models.mixture import Mixture
-from rayal.settings import Training
+from rayal.settings.training import Training
 from rayal.stats.margin import margins
 from rayal.text.packed import Packed, pack_gaps
 

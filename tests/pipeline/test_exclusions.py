@@ -1,7 +1,7 @@
 import pytest
 
 from rayal.pipeline.planning import Exclusions
-from rayal.settings import Selecting
+from rayal.settings.selection import Selecting
 from rayal.text.fingerprints import Fingerprints
 
 EXACT, COPIES, NEAR_COPIES = (1, 0, 0), (1, 1, 0), (1, 1, 1)

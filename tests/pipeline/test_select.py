@@ -13,9 +13,9 @@ import pytest
 from support import INLINE, cli, jaccard, jsonl, write_pool
 
 import rayal
-from rayal.jobs.manifest import Manifest
 from rayal.pipeline.replicas import Trainer
 from rayal.text.ids import sentence_id
+from rayal.workflows.manifest import Manifest
 
 
 @pytest.fixture(scope="module")

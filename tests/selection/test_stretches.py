@@ -18,7 +18,7 @@ from rayal.pipeline.selection import select
 from rayal.pool.pool import open_pool
 from rayal.pool.survey import Survey
 from rayal.selection.pieces import END, LONGEST_PIECE, LONGEST_STRETCH, ROW, START, addresses, pieces_of, stretches_of
-from rayal.settings import Selecting
+from rayal.settings.selection import Selecting
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.packed import Packed
 

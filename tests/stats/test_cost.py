@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 
-from rayal.settings import Prior
+from rayal.settings.prior import Prior
 from rayal.stats import cost, curves
 
 

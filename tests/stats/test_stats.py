@@ -5,7 +5,7 @@ import pytest
 from curve_worlds import World, coverage, false_claims
 
 from rayal.campaign.analysis.halves import for_one_model, halves
-from rayal.settings import Training
+from rayal.settings.training import Training
 from rayal.stats.curves import ACTIVE
 from rayal.stats.gains import first_vs_final, last_vs_max
 from rayal.stats.uncertainty import band, bootstrap_covariance, half_sampling, mean_gain

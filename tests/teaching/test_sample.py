@@ -4,7 +4,7 @@ from rayal.execution.runner import inline
 from rayal.pool.pool import open_pool
 from rayal.pool.survey import Survey
 from rayal.selection.held_out import HeldOut
-from rayal.settings import Teaching
+from rayal.settings.training import Teaching
 from rayal.teaching.sample import sample_of
 
 

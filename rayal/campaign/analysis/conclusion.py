@@ -7,7 +7,7 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import bad_file
 from rayal.execution.runner import Runner
-from rayal.settings import Prior
+from rayal.settings.prior import Prior
 from rayal.stats.curves import FORESEEN, SURE, Interval, interval, rounds_to_know
 from rayal.stats.gains import PaperGains, paper_gains
 from rayal.stats.wording import is_telling

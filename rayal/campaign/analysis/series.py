@@ -21,7 +21,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
 from rayal.models.kinds import for_scanning, resources_of
-from rayal.settings import Prior
+from rayal.settings.prior import Prior
 from rayal.stats import curves
 from rayal.stats.uncertainty import Measurements, Noise, bootstrap_covariance, half_sampling, training_covariance
 from rayal.storage.blobs import Blobs

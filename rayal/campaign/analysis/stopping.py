@@ -9,10 +9,10 @@ from rayal.campaign.analysis.conclusion import cost_unit
 from rayal.campaign.analysis.series import Series
 from rayal.campaign.analysis.trust import overlap_warning
 from rayal.campaign.analysis.upcoming import upcoming
-from rayal.settings import Prior
+from rayal.messages.wording import many
+from rayal.settings.prior import Prior
 from rayal.stats.accuracy import accuracy_of
 from rayal.stats.curves import ACTIVE, Curves, Interval, interval
-from rayal.wording import many
 
 _LEAST_ROUNDS = 2
 _ENOUGH_WORDS = 2000

@@ -9,8 +9,8 @@ from rayal.campaign.analysis.stopping import Advice, NextBatch
 from rayal.campaign.analysis.upcoming import upcoming
 from rayal.campaign.labels.effort import Effort, timing_note
 from rayal.campaign.settings import CampaignSettings
+from rayal.messages.wording import many
 from rayal.stats.accuracy import Accuracy, in_words
-from rayal.wording import many
 
 _CONTROL_ADVICE = {
     "saving": "Choosing has proved itself, so set `control = false` and stop paying for random sentences.",

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rayal.auditing import Suspicion, evidence_against
 from rayal.campaign.corrections.revising import cut_in, reviewed
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS
@@ -20,7 +19,6 @@ from rayal.campaign.labels.ties import disputed_label, was_of
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.risks import with_risks
 from rayal.campaign.team.disputes import DisputeRow
-from rayal.declaring import from_flags
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
@@ -28,17 +26,19 @@ from rayal.execution.starting import suited
 from rayal.formats.names import batch_formats, output_format
 from rayal.formats.text.pipe import to_pipe, to_typed
 from rayal.formats.writing import batch_files
+from rayal.messages.wording import many
+from rayal.pipeline.audit import Suspicion, evidence_against
 from rayal.pipeline.batch import with_stretches
 from rayal.pipeline.folds import FOLDS
 from rayal.pipeline.replicas import check_models
-from rayal.settings import Training
+from rayal.settings.declaration import from_flags
+from rayal.settings.training import Training
 from rayal.stats.mistakes import differing_runs
 from rayal.storage.outputs import check_output, publish
 from rayal.text.cuts import flipped, places_of, recut
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import Stretch, part_of
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

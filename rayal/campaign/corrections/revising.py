@@ -20,13 +20,13 @@ from rayal.formats.format import Record
 from rayal.formats.label_files import answers_in
 from rayal.formats.reading import ReadOptions
 from rayal.formats.text.pipe import from_pipe
+from rayal.messages.wording import many
 from rayal.storage import files
 from rayal.text.alignment import letters_of
 from rayal.text.cuts import places_of, recut
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.stretches import only, part_of, row_of, stretch_in
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.events import Received, Reinstated, Retracted, Revised, RulingsUndone, Undone
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError
-from rayal.wording import many
+from rayal.messages.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -23,9 +23,9 @@ from rayal.errors import InputError, RayalError, bad_file, brief
 from rayal.formats.reading import ReadOptions, read_file
 from rayal.formats.tables import delimited
 from rayal.formats.understanding import Understood, report
+from rayal.messages.wording import many
 from rayal.storage import files
 from rayal.storage.blobs import sha256
-from rayal.wording import many
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.log import events
 from rayal.campaign.log.store import Store
-from rayal.wording import many
+from rayal.messages.wording import many
 
 
 class DeliverySummary(TypedDict):

@@ -20,7 +20,7 @@ from typing import TypedDict
 import psutil
 
 from rayal.errors import InputError, RayalError
-from rayal.progress import Pulse, duration, followed
+from rayal.messages.progress import Pulse, duration, followed
 from rayal.storage import files, folders
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from rayal.pipeline.planning import Exclusions
 from rayal.pipeline.selection import random_lines
 from rayal.pool.splitting import spans
 from rayal.pool.survey import Survey
-from rayal.settings import Selecting
+from rayal.settings.selection import Selecting
 from rayal.text.packed import Packed
 from rayal.text.seen import Seen
 from rayal.text.stretches import Stretch, stretch_id

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rayal.advice import naming_keys
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.random_rows import Sampler
@@ -14,6 +13,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
 from rayal.execution.starting import bytes_in, suited
+from rayal.messages.advice import naming_keys
 from rayal.pipeline.planning import check_pool_size, sample_needed_by
 from rayal.pool.pool import Pool, open_pool
 from rayal.pool.survey import Survey

@@ -24,7 +24,7 @@ from rayal.pipeline.word_search import Holder, rows_holding, stretch_around
 from rayal.selection.guards.applying import guards_for
 from rayal.selection.guards.base import GuardInputs
 from rayal.selection.strategies import STRATEGIES
-from rayal.settings import Selecting
+from rayal.settings.selection import Selecting
 from rayal.text.stretches import Stretch, known_stretches, only
 
 log = logging.getLogger(__name__)

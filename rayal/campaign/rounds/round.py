@@ -18,7 +18,7 @@ from rayal.campaign.rounds.wanted_words import waiting_words
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import in_a_sentence
 from rayal.execution.executor import Compute
-from rayal.wording import many
+from rayal.messages.wording import many
 
 log = logging.getLogger(__name__)
 

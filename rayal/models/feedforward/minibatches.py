@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.cancellation import stop_if_asked
 from rayal.compiled import inner, read_only
 from rayal.models.examples import Examples
 from rayal.models.simd import prefetch
 from rayal.runtime.weights import PADDING, WINDOW
-from rayal.stopping import stop_if_asked
 
 EPOCHS = 4
 MORE_EPOCHS, ENOUGH_STEPS, MIN_STEPS = 10, 1700, 300

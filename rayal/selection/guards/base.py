@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.settings import Limit, Selecting
+from rayal.settings.selection import Limit, Selecting
 from rayal.stats.profile import Profile
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.folding import folded_keys

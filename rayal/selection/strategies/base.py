@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rayal.models.model import Model
 from rayal.selection.guards.base import Guard
 from rayal.selection.picking import Pick, Picker, Size
-from rayal.settings import Selecting
+from rayal.settings.selection import Selecting
 from rayal.stats.margin import Floats
 from rayal.text.packed import Packed
 from rayal.text.stretches import Stretch

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from rayal.declaring import from_flags
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
@@ -14,22 +13,24 @@ from rayal.execution.starting import bytes_in, suited
 from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
-from rayal.jobs.inputs import sources_of
-from rayal.jobs.second_release import better_release
+from rayal.messages.wording import many
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.replicas import check_models, with_validation_accuracy
 from rayal.pool.pool import TEXT_ONLY, Pool, open_pool
 from rayal.pool.survey import Survey
 from rayal.selection.held_out import HeldOut
-from rayal.settings import PoolReading, Teaching, Training
+from rayal.settings.declaration import from_flags
+from rayal.settings.pool import PoolReading
+from rayal.settings.training import Teaching, Training
 from rayal.storage import files
 from rayal.storage.cache import Cache
 from rayal.storage.files import Location
 from rayal.teaching.helps import Offer, as_base, fair_validation
 from rayal.teaching.sample import code_points_to_survey
 from rayal.text.sentence import Sentence
-from rayal.wording import many
+from rayal.workflows.inputs import sources_of
+from rayal.workflows.second_release import better_release
 
 if TYPE_CHECKING:
     from rayal.campaign.model.models import Models

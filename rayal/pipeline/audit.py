@@ -11,7 +11,7 @@ from rayal.execution.runner import Runner
 from rayal.models.lexicon import Lexicon
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.folds import FEWEST_SENTENCES, distinct_sentences, odds_against, unseen_logits
-from rayal.settings import Training
+from rayal.settings.training import Training
 from rayal.stats.overlooking import USUAL_SLOPE
 from rayal.text.cuts import CutCounts
 from rayal.text.sentence import Sentence

@@ -14,8 +14,6 @@ from rayal.execution.runner import Runner
 from rayal.formats.label_files import Excluded, read_exclusions, read_labels, stated_weights
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
-from rayal.jobs.inputs import read_model, sources_of
-from rayal.jobs.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifest
 from rayal.models import stored
 from rayal.models.facts import accuracy_in_words, in_words
 from rayal.models.segmenter import Segmenter
@@ -28,13 +26,16 @@ from rayal.pipeline.scan import warm_up
 from rayal.pool.pool import Pool
 from rayal.pool.survey import Survey
 from rayal.selection.strategies import STRATEGIES
-from rayal.settings import Selecting, Training
+from rayal.settings.selection import Selecting
+from rayal.settings.training import Training
 from rayal.storage import files
 from rayal.storage.files import Location
 from rayal.teaching.helps import Offer
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch, known_stretches
+from rayal.workflows.inputs import read_model, sources_of
+from rayal.workflows.manifest import MANIFEST_VERSION, FileInputs, HashedFile, Manifest
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""What the messages of every layer share: counts in words, progress, and the names of settings."""
