@@ -9,6 +9,10 @@ class RayalError(Exception):
 
     exit_status = 1
 
+    def __str__(self) -> str:
+        """Join the message's parts. One may be a `Setting`, which a campaign names in its own way."""
+        return "".join(map(str, self.args))
+
 
 class InputError(RayalError):
     """A file or an argument is wrong, and running again unchanged will not help."""
@@ -16,10 +20,13 @@ class InputError(RayalError):
     exit_status = 2
 
 
-def bad_file(file: str, cause: str, remedy: str, line: int | None = None, unit: str = "line") -> InputError:
-    """Build the one shape of message that every bad file gets."""
+def bad_file(
+    file: str, cause: str, remedy: str | tuple[object, ...], line: int | None = None, unit: str = "line"
+) -> InputError:
+    """Build the error that every bad file gets. A remedy that names a `Setting` is given as its parts."""
     place = file if line is None else f"{file}, {unit} {line}"
-    return InputError(f"{place}: {cause}. {remedy}.")
+    remedy_parts = (remedy,) if isinstance(remedy, str) else remedy
+    return InputError(f"{place}: {cause}. ", *remedy_parts, ".")
 
 
 @contextmanager

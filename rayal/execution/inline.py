@@ -13,6 +13,7 @@ from pathlib import Path
 from rayal.cancellation import obey, stop_if_asked
 from rayal.errors import InputError
 from rayal.execution.executor import Needs, Result, Shared, Task
+from rayal.messages.advice import Setting
 
 _WAKE_SECONDS = 0.2
 _ON_WSL = "/dev/dxg"
@@ -39,7 +40,11 @@ class InlineExecutor:
 
     def check(self, resources: Needs) -> None:
         if resources.get("GPU") and not (glob.glob("/dev/nvidia[0-9]*") or glob.glob(_ON_WSL)):
-            raise InputError("This needs a GPU, and this machine has none. Run on one that does, or with --device cpu.")
+            raise InputError(
+                "This needs a GPU, and this machine has none. Run on one that does, or with ",
+                Setting("device", "cpu"),
+                ".",
+            )
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
         return None

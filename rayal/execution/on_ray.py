@@ -19,6 +19,7 @@ from rayal.execution.private_ray import restore_home
 from rayal.execution.signals import uninterrupted
 from rayal.execution.tasks import cancel, fits, in_words, live_nodes, run_tasks
 from rayal.execution.waiting import Stall, patiently, results_of
+from rayal.messages.advice import Setting
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,7 @@ class RayExecutor:
         offers = autoscaler_offers()
         if offers is not None and not any(fits(resources, offer) for offer in offers):
             cause = f"Each task needs {in_words(resources)}, and no node has that"
-            raise InputError(f"{cause}. Run on one that does, or with --device cpu.")
+            raise InputError(f"{cause}. Run on one that does, or with ", Setting("device", "cpu"), ".")
         list(self._results(look, bool, [""], resources))
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:

@@ -12,6 +12,7 @@ from rayal.formats import FORMATS
 from rayal.formats.format import CannotCarryError
 from rayal.formats.text.layouts import DESCRIPTIONS, layout_of, padded_separator
 from rayal.io import archives
+from rayal.messages.advice import Setting
 from rayal.text.sentence import Sentence
 
 if TYPE_CHECKING:
@@ -68,4 +69,6 @@ def batch_files(name: str, kind: str, table: pa.Table) -> dict[str, bytes]:
         beside = {name + suffix: write(table) for suffix, write in format.beside_batch.items()}
         return beside | {name: archives.packed(name, format.write_batch(table))}
     except CannotCarryError as error:
-        raise bad_file(name, f"{kind} cannot hold the batch: {error}", f"{_REMEDY}, or set --max-length") from None
+        raise bad_file(
+            name, f"{kind} cannot hold the batch: {error}", (f"{_REMEDY}, or set ", Setting("max_length"))
+        ) from None

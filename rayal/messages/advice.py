@@ -1,42 +1,60 @@
-"""A message advises a flag of `select`. Where a campaign runs the same code, it advises the key of campaign.toml."""
+"""Advice to change a setting, which is a flag in `select` and `train`, and a key of campaign.toml in a campaign."""
 
-import re
-from collections.abc import Collection, Iterator
+import json
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from rayal.errors import RayalError
 
-_keys: ContextVar[Collection[str]] = ContextVar("keys", default=())
-_FLAG = re.compile(r"(?<![\w/-])--(no-)?([a-z]+(?:-[a-z]+)*)(?: (off|cpu|random)\b)?")
+_is_in_campaign: ContextVar[bool] = ContextVar("is_in_campaign", default=False)
 
 
-@contextmanager
-def naming_keys(keys: Collection[str]) -> Iterator[None]:
-    """Have the errors of this block, and what it passes to `advised`, name these settings as campaign.toml does."""
-    token = _keys.set(keys)
-    try:
-        yield
-    except RayalError as error:
-        error.args = (advised(str(error)),)
-        raise
-    finally:
-        _keys.reset(token)
+@dataclass(frozen=True)
+class Setting:
+    """The part of a message that names a setting, and perhaps the value to give it. It prints as a flag."""
+
+    name: str
+    value: str | bool | None = None
+
+    def __str__(self) -> str:
+        dashed = self.name.replace("_", "-")
+        if self.value is False:
+            return f"--no-{dashed}"
+        if isinstance(self.value, str):
+            return f"--{dashed} {self.value}"
+        return f"--{dashed}"
+
+    def as_key(self) -> str:
+        """Return the setting as it is written in campaign.toml."""
+        if self.value is None:
+            return f"`{self.name}`"
+        return f"`{self.name} = {json.dumps(self.value)}`"
+
+
+def advice(*parts: object) -> str:
+    """Join the parts of a message, with each `Setting` as the running command takes it."""
+    names_a_setting = any(isinstance(part, Setting) for part in parts)
+    if takes_flags() or not names_a_setting:
+        return "".join(map(str, parts))
+    words = [part.as_key() if isinstance(part, Setting) else str(part) for part in parts]
+    return "".join(words) + " The settings are in campaign.toml."
 
 
 def takes_flags() -> bool:
-    """Say whether the command that is running has its settings as flags."""
-    return not _keys.get()
+    """Say whether the running command has its settings as flags."""
+    return not _is_in_campaign.get()
 
 
-def advised(message: str) -> str:
-    """Return the message with each setting as the command that is running takes it."""
-
-    def as_key(flag: re.Match[str]) -> str:
-        if (key := flag[2].replace("-", "_")) not in _keys.get():
-            return flag[0]
-        value = " = false" if flag[1] else f' = "{flag[3]}"' if flag[3] else ""
-        return f"`{key}{value}`"
-
-    changed = _FLAG.sub(as_key, message)
-    return changed if changed == message else f"{changed} The settings are in campaign.toml."
+@contextmanager
+def advising_keys() -> Iterator[None]:
+    """Have the errors and the advice of this block name their settings as campaign.toml does."""
+    token = _is_in_campaign.set(True)
+    try:
+        yield
+    except RayalError as error:
+        error.args = (advice(*error.args),)
+        raise
+    finally:
+        _is_in_campaign.reset(token)

@@ -2,7 +2,7 @@
 
 import logging
 
-from rayal.messages.advice import advised, takes_flags
+from rayal.messages.advice import advice, takes_flags
 from rayal.pipeline.batch import profile_of
 from rayal.pipeline.facts import GuardFacts, SelectionFacts
 from rayal.pipeline.planning import Plan
@@ -47,11 +47,11 @@ def describe(pool: Pool, profile: Profile, plan: Plan, found: Scan, picker: Pick
 def _warn_of_heavy_drops(plan: Plan, found: Scan, lines: int) -> None:
     for guard in plan.scan.guards:
         if guard.remedy and (share := found.dropped[guard.reason] / max(lines, 1)) > _HEAVY_SHARE:
-            listing = "--dropped FILE lists those lines, and " * takes_flags()
-            advice = advised(f"{listing}{guard.remedy} keeps them.")
+            listing = "--dropped FILE lists those lines, and " if takes_flags() else ""
+            remedy = advice(listing, guard.remedy, " keeps them.")
             if guard.reason == Junk.reason and share > 0.5:
-                advice = f"Are the pool and the labelled text in the same script? {advice}"
-            log.warning("%s of the pool was left out as %s. %s", f"{share:.0%}", guard.reason.replace("_", " "), advice)
+                remedy = f"Are the pool and the labelled text in the same script? {remedy}"
+            log.warning("%s of the pool was left out as %s. %s", f"{share:.0%}", guard.reason.replace("_", " "), remedy)
 
 
 def _guard_facts(plan: Plan) -> GuardFacts:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.errors import InputError, bad_file
+from rayal.messages.advice import Setting
 from rayal.models.kinds import for_scanning
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.scan import ScanJob
@@ -166,7 +167,9 @@ def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
     if settings.quota == "none":
         return {}
     if not profile.domains:
-        raise InputError("--quota needs domains, and the pool has none. Name their column with --domain-column.")
+        raise InputError(
+            "A quota needs domains, and the pool has none. Name their column with ", Setting("domain_column"), "."
+        )
     if isinstance(settings.quota, str):
         return {
             name: lines if settings.quota == "proportional" else 1 for name, lines in sorted(profile.domains.items())
@@ -174,7 +177,9 @@ def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
     shares = {name: share for name, share in sorted(settings.quota.items()) if share}
     if (unknown := sorted(settings.quota.keys() - profile.domains.keys())) or not shares:
         cause = f"names {unknown[0]!r}, which is not in the pool" if unknown else "gives no domain a share"
-        raise InputError(f"--quota {cause}. The pool's domains are: {', '.join(sorted(profile.domains)[:30])}.")
+        raise InputError(
+            Setting("quota"), f" {cause}. The pool's domains are: {', '.join(sorted(profile.domains)[:30])}."
+        )
     return shares
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
+from rayal.messages.advice import Setting
 from rayal.messages.wording import many
 from rayal.models import KINDS
 from rayal.models.facts import HelpFacts, ModelFacts
@@ -250,5 +251,7 @@ def check_scorer(scorer: Segmenter, validation: Sequence[Sentence] = ()) -> None
         raise InputError(
             f"The scorer's validation word F1 is {f1:.3f}, no better than a trivial rule's {trivial:.3f}, so its "
             "batch would be no better than a random one. Check that the training and validation labels follow one "
-            "convention, or buy more labels with --strategy random."
+            "convention, or buy more labels with ",
+            Setting("strategy", "random"),
+            ".",
         )

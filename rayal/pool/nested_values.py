@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from rayal.formats.tables.columns import column_name
+from rayal.messages.advice import Setting
 
 ABSENT: Any = object()
 """Stands for the value at a path that the row does not have."""
@@ -104,10 +105,10 @@ def _is_keyed_by_ids(value: Mapping[Any, Any]) -> bool:
     return are_nested and id_count >= 2 and 2 * id_count > len(value)
 
 
-def naming_remedy(paths: list[str], flag: str = "--text-column") -> str:
-    """Advises the flag, and lists the paths that it could name."""
+def naming_remedy(paths: list[str], setting: str = "text_column") -> tuple[object, ...]:
+    """Return the parts of a remedy that advises this setting, and lists the paths that it could name."""
     if not paths:
-        return f"Add a column of text, and name it with {flag}"
+        return ("Add a column of text, and name it with ", Setting(setting))
     listed = ", ".join(repr(path[:100]) for path in paths[:_PATHS_LISTED])
     more = ", and more" if len(paths) > _PATHS_LISTED else ""
-    return f"Name one of those that hold text with {flag}: {listed}{more}"
+    return ("Name one of those that hold text with ", Setting(setting), f": {listed}{more}")

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from rayal.errors import InputError, RayalError, bad_file, brief
 from rayal.io import archives, signatures
 from rayal.io.parquet_limits import rows_at_once
+from rayal.messages.advice import Setting
 from rayal.pool.listing import live_files
 from rayal.pool.nested_columns import Leaf, leaf_at, leaves_of
 from rayal.pool.nested_values import naming_remedy
@@ -169,14 +170,18 @@ def _opened(url: str, size: int, read_ahead: int = 64 << 10) -> Iterator[IO[byte
             if isinstance(error, MemoryError) or getattr(error, "errno", None) or type(error) in _FROM_STORAGE:
                 raise
             stream.seek(0)
-            raise CorruptFileError(str(_not_parquet(url, archives.head_of(stream), error))) from None
+            raise CorruptFileError(*_not_parquet(url, archives.head_of(stream), error).args) from None
 
 
 def _not_parquet(url: str, head: bytes, error: Exception) -> InputError:
     if head.startswith((signatures.ARROW_FILE, signatures.ARROW_STREAM)):
         cause = "this is an Arrow file, as from Hugging Face's save_to_disk, and a pool is Parquet"
         return bad_file(url, cause, "Make a pool from it, or from its folder, with `rayal pool build`")
-    remedy = "Replace it, or leave it out with --skip-corrupt; `rayal pool build` makes a pool from text, CSV or JSONL"
+    remedy = (
+        "Replace it, or leave it out with ",
+        Setting("skip_corrupt", True),
+        "; `rayal pool build` makes a pool from text, CSV or JSONL",
+    )
     cause = f"this is not Parquet, or it is damaged ({brief(error)})"
     return signatures.placeholder_error(url, head) or bad_file(url, cause, remedy)
 
@@ -273,7 +278,9 @@ def _nested_domain(url: str, leaves: Sequence[Leaf], text: Leaf, domain_column: 
     if domain is None or domain.path == domain.column:
         return []
     if not domain.lists <= text.lists:
-        raise bad_file(url, f"{domain_column!r} is in a list, so a text has several", "Correct --domain-column")
+        raise bad_file(
+            url, f"{domain_column!r} is in a list, so a text has several", ("Correct ", Setting("domain_column"))
+        )
     return [pa.field(domain_column, pa.large_string())]
 
 
@@ -298,7 +305,7 @@ def _columns(url: str, footers: Sequence[_Footer], domain_column: str | None) ->
     if domain_column and not domain:
         paths = dict.fromkeys([*(path for footer in footers for path in footer.other_paths), *kinds])
         cause = f"there is no column {domain_column!r} (beside the text there are: {', '.join(paths) or 'none'})"
-        raise bad_file(url, cause, "Correct --domain-column")
+        raise bad_file(url, cause, ("Correct ", Setting("domain_column")))
     keys = {same_name(key) for footer in footers for key, _ in footer.file.partitions}
     if not domain and len(keys) == 1:
         domain = names[keys.pop()]

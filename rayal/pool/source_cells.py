@@ -15,6 +15,7 @@ from rayal.formats.format import Row
 from rayal.formats.tables.columns import UNNAMED, cell
 from rayal.formats.tables.json_rows import as_cell
 from rayal.io.source import check_decoded
+from rayal.messages.advice import advice
 from rayal.pool.nested_values import ABSENT, naming_remedy, text_paths, texts_and_domains
 from rayal.pool.pool import TEXT
 
@@ -67,14 +68,14 @@ class CellFinder:
                 columns[column_name] = _strings([row.get(name) for row in others], _other_as_string, problems)
         return pa.table(columns), problems
 
-    def remedy(self, flag: str) -> str:
-        """Advises a flag, with the paths that the file's first rows have."""
+    def remedy(self, setting: str) -> str:
+        """Advises a setting, with the paths that the file's first rows have."""
         paths = [path for path in text_paths(self._first_rows) if path != self.text_path]
-        return naming_remedy(paths, flag)
+        return advice(*naming_remedy(paths, setting))
 
     @cached_property
     def _text_remedy(self) -> str:
-        return self.remedy("--text-column")
+        return self.remedy("text_column")
 
     @cached_property
     def _unnamed_domain(self) -> str:

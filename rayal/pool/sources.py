@@ -156,9 +156,9 @@ class SourceReader:
         text_column, domain_column = self.options.text_column, self.options.domain_column
         if not finder.has_text:
             cause = f"no row has a {text_column!r} column"
-            raise _NoColumnError(str(bad_file(name, cause, finder.remedy("--text-column"), 1)))
+            raise _NoColumnError(str(bad_file(name, cause, finder.remedy("text_column"), 1)))
         if domain_column and not finder.has_domain and not finder.fixed_domain:
-            raise bad_file(name, f"there is no column {domain_column!r}", finder.remedy("--domain-column"))
+            raise bad_file(name, f"there is no column {domain_column!r}", finder.remedy("domain_column"))
 
 
 @dataclass

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from rayal.errors import InputError
 from rayal.execution.runner import Runner
+from rayal.messages.advice import Setting
 from rayal.messages.wording import many
 from rayal.pool.context_counts import count_contexts
 from rayal.pool.findings import Findings, survey_shard
@@ -175,7 +176,9 @@ def _check_domains(pool: Pool, domains: set[str]) -> None:
     if len(domains) > MAX_DOMAINS:
         raise InputError(
             f"{pool.url}: column {pool.columns.domain!r} has more than {MAX_DOMAINS:,} values, too many for domains. "
-            "Name a coarser one with --domain-column."
+            "Name a coarser one with ",
+            Setting("domain_column"),
+            ".",
         )
 
 

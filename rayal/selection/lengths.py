@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.messages.advice import advised
+from rayal.messages.advice import Setting, advice
 from rayal.selection.picking import Pick, Picker, Size
 from rayal.selection.shortlist import Candidates, ranked
 from rayal.stats.profile import Profile
@@ -89,7 +89,7 @@ def warn_if_unlike(batch: Profile, target: Profile) -> None:
         log.warning(
             "The batch's lengths (mean %s, median %s) could not be matched to the pool's (mean %s, median %s). %s",
             *figures,
-            advised("To bound what it costs, give --code-points, --min-length or --max-length."),
+            advice("To bound what it costs, set ", Setting("code_points"), " or ", Setting("max_length"), "."),
         )
 
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from rayal.errors import InputError
+from rayal.messages.advice import Setting
 from rayal.models.model import Arrays
 
 LSTMState = tuple[Tensor, Tensor]
@@ -35,7 +36,9 @@ def recurred(lstm: nn.LSTM, inputs: Tensor, state: LSTMState | None = None) -> t
 def fast_arithmetic(device: str) -> torch.autocast:
     """Return a context that multiplies in bfloat16 where the hardware does. Elsewhere that would be much slower."""
     if device == "cuda" and not torch.cuda.is_available():
-        raise InputError("This torch cannot use the GPU. Install its CUDA build, or use --device cpu.")
+        raise InputError(
+            "This torch cannot use the GPU. Install its CUDA build, or use ", Setting("device", "cpu"), "."
+        )
     if device == "cuda":
         return torch.autocast(device, torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
     return torch.autocast(device, torch.bfloat16, bool(torch.cpu.get_capabilities().get("avx512_bf16")))

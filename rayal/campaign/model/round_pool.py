@@ -13,7 +13,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
 from rayal.execution.starting import bytes_in, suited
-from rayal.messages.advice import naming_keys
+from rayal.messages.advice import advising_keys
 from rayal.pipeline.planning import check_pool_size, sample_needed_by
 from rayal.pool.pool import Pool, open_pool
 from rayal.pool.survey import Survey
@@ -29,7 +29,7 @@ _BYTES_A_LABEL = 200
 def campaign_runner(store: Store, compute: Compute | None) -> Iterator[Runner]:
     """Give a runner that uses the campaign's cache. What goes wrong meanwhile is to be mended in campaign.toml."""
     compute = suited_to(store, store.settings(), compute)
-    with naming_keys(CampaignSettings.model_fields), running(compute, Cache(store.path("cache"))) as runner:
+    with advising_keys(), running(compute, Cache(store.path("cache"))) as runner:
         yield runner
 
 

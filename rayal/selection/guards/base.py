@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.messages.advice import Setting
 from rayal.settings.selection import Limit, Selecting
 from rayal.stats.profile import Profile
 from rayal.text.fingerprints import Fingerprints
@@ -59,8 +60,8 @@ class Guard(ABC):
     """Why it drops a line, as the manifest's `left_out` and the file of dropped rows say it."""
     always: ClassVar[bool] = False
     """Whether it is built even under `--no-guards`, and for a strategy that takes no guards."""
-    remedy: ClassVar[str | None] = None
-    """The flag that turns it off. A guard that has one is warned about when it drops much of the pool."""
+    remedy: ClassVar[Setting | None] = None
+    """The setting that turns it off. A guard that has one is warned about when it drops much of the pool."""
 
     @classmethod
     @abstractmethod

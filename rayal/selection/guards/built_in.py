@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.messages.advice import Setting
 from rayal.selection.guards.base import Guard, GuardInputs, Lines, Mask
 from rayal.text.fingerprints import Fingerprints, among
 from rayal.text.junk import JunkFilter
@@ -54,7 +55,7 @@ class TooShort(Guard):
     """Drops a line with fewer code points than the limit. By default only a short line that is also rare goes."""
 
     reason = "too_short"
-    remedy = "--min-length off"
+    remedy = Setting("min_length", "off")
     always = True
 
     limit: int
@@ -74,7 +75,7 @@ class TooLong(Guard):
     """Drops a line with more code points than the limit, which by default is the pool's 99.5th percentile."""
 
     reason = "too_long"
-    remedy = "--max-length off"
+    remedy = Setting("max_length", "off")
     always = True
 
     limit: int
@@ -95,7 +96,7 @@ class Junk(Guard):
     """Drops a line that is not written the way the scorer's training text and the rest of the pool are."""
 
     reason = "junk"
-    remedy = "--no-junk-filter"
+    remedy = Setting("junk_filter", False)
 
     filter: JunkFilter
 
