@@ -24,7 +24,7 @@ from rayal.formats.reading import ReadOptions
 from rayal.models.examples import Examples
 from rayal.models.features import FEATURES
 from rayal.models.feedforward.minibatches import DROPOUT, EPOCHS
-from rayal.models.feedforward.training import DENSE_RATE, TABLE_RATE, initial_weights
+from rayal.models.feedforward.trainer import DENSE_RATE, TABLE_RATE, initial_weights
 from rayal.models.lexicon import Lexicon
 from rayal.models.network import FeedForward, Parameters
 from rayal.models.segmenter import evaluate

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 from measure import corpora
 
-from rayal.campaign.analysis.halves import half_sample
+from rayal.campaign.curves.halves import half_sample
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels

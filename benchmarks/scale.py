@@ -10,7 +10,7 @@ import pyarrow as pa
 from measure import corpora, run, select
 
 from rayal.pipeline.scan import Shortlist
-from rayal.selection.picking import PENALTY_GRID
+from rayal.selection.picker import PENALTY_GRID
 from rayal.selection.shortlist import CANDIDATE
 from rayal.storage.cache import Cache
 

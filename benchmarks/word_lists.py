@@ -13,7 +13,7 @@ from rayal.formats.label_files import read_labels
 from rayal.formats.reading import ReadOptions
 from rayal.formats.word_lists import read_words
 from rayal.models import stored
-from rayal.models.matching import maximal_matches
+from rayal.models.maximal_match import maximal_matches
 from rayal.stats.f1 import score
 from rayal.text.packed import Packed, pack_gaps
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from rayal.models.feedforward.minibatches import Minibatch
-from rayal.models.feedforward.training import DENSE_RATE, FIRST_SQUARE, TABLE_RATE
+from rayal.models.feedforward.trainer import DENSE_RATE, FIRST_SQUARE, TABLE_RATE
 from rayal.models.network import Parameters
 from rayal.runtime.weights import EMBEDDING, INPUTS
 

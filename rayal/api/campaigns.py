@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from rayal.campaign.intake.intake import IntakeResult
     from rayal.campaign.log.history import History
     from rayal.campaign.log.upkeep import GarbageResult, VerifyResult
-    from rayal.campaign.rounds.cancelling import CancelResult, ReleaseResult
+    from rayal.campaign.rounds.cancellation import CancelResult, ReleaseResult
     from rayal.campaign.rounds.past import ReevaluateResult, WhatIfResult
     from rayal.campaign.rounds.round import RoundResult
     from rayal.campaign.status import Status
@@ -252,7 +252,7 @@ class Campaign:
         compute: Compute | None = None,
     ) -> Outcome:
         """Work out the gains and their uncertainty. With `out`, also write them as one HTML page."""
-        from rayal.campaign.assessment import assess
+        from rayal.campaign.analysis.assessment import assess
         from rayal.campaign.model.round_pool import campaign_runner
         from rayal.report.page import campaign_page
         from rayal.storage.outputs import page_writer
@@ -298,7 +298,7 @@ class Campaign:
 
     def cancel(self, round: int | None = None, *, relabel: int | None = None) -> CancelResult:
         """Stop waiting for a round's batch. Late answers to it still count."""
-        from rayal.campaign.rounds.cancelling import cancel, cancel_relabelling
+        from rayal.campaign.rounds.cancellation import cancel, cancel_relabelling
 
         if relabel is None:
             return cancel(self._latest, round)
@@ -307,7 +307,7 @@ class Campaign:
 
     def release(self, round: int | None = None, *, skipped: bool = False) -> ReleaseResult:
         """Let cancelled sentences be selected and issued again."""
-        from rayal.campaign.rounds.cancelling import release
+        from rayal.campaign.rounds.cancellation import release
 
         return release(self._latest, round, skipped)
 

@@ -24,10 +24,10 @@ from rayal.formats.word_lists import read_rules
 from rayal.messages.wording import many
 from rayal.models.kinds import for_scanning
 from rayal.models.lexicon import Lexicon
-from rayal.models.normalising import as_seen, normalised
+from rayal.models.normalisation import as_seen, normalised
 from rayal.models.segmenter import Segmenter, lexicons_of, speller_of
 from rayal.models.tokens import breaks_of
-from rayal.pipeline.placing import placed
+from rayal.pipeline.placement import placed
 from rayal.runtime.words import sealed, sums_of_words
 from rayal.settings.common import OnDevice
 from rayal.settings.declaration import from_flags

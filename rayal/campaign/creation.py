@@ -28,7 +28,7 @@ from rayal.formats.word_lists import read_words
 from rayal.messages.wording import many
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline.planning import check_pool_size, shares_of
+from rayal.pipeline.plan import check_pool_size, shares_of
 from rayal.pipeline.replicas import check_models
 from rayal.pool.pool import Pool
 from rayal.pool.survey import Survey

@@ -4,7 +4,6 @@ import logging
 from itertools import compress, takewhile
 from typing import NotRequired, TypedDict
 
-from rayal.campaign.analysis.trust import overlap_warning, staleness_warning
 from rayal.campaign.labels.answer import GIVEN, LEAD
 from rayal.campaign.labels.entry import Entry, labels_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
@@ -13,8 +12,9 @@ from rayal.campaign.labels.ties import was_of
 from rayal.campaign.labels.votes import labels_among
 from rayal.campaign.log.events import Received, Selected
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.cancelling import batch_of, round_number
-from rayal.campaign.rounds.issuing import annotators_table
+from rayal.campaign.model.trust import overlap_warning, staleness_warning
+from rayal.campaign.rounds.batch_files import annotators_table
+from rayal.campaign.rounds.cancellation import batch_of, round_number
 from rayal.errors import InputError
 from rayal.formats import FORMATS
 from rayal.formats.names import batch_formats, label_formats, output_format

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from rayal.campaign import budget
-from rayal.campaign.analysis.trust import overlap_warning, seen_test_warning, staleness_warning
 from rayal.campaign.budget import PricedWork
 from rayal.campaign.intake import spool
 from rayal.campaign.labels.effort import Effort, cost_model, effort
@@ -12,9 +11,10 @@ from rayal.campaign.labels.tally import Agreement, ArmTally
 from rayal.campaign.log.events import BatchEvent, Finished, Requeued
 from rayal.campaign.log.lease import Holder, describe, holder_of
 from rayal.campaign.log.store import Store
+from rayal.campaign.model.trust import overlap_warning, seen_test_warning, staleness_warning
 from rayal.campaign.rounds.due import expiry_warning, idle_status, latest_batch
 from rayal.campaign.rounds.last_run import last_run_warning
-from rayal.campaign.rounds.publishing import batch_url
+from rayal.campaign.rounds.publication import batch_url
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.far_off import far_off
 from rayal.campaign.team.links import Links

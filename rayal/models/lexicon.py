@@ -16,7 +16,7 @@ from rayal.models.features import laid_out
 from rayal.models.kernel.sieve import sieve_of
 from rayal.models.kernel.words import shapes_of_stream
 from rayal.models.model import Arrays
-from rayal.models.normalising import as_seen
+from rayal.models.normalisation import as_seen
 from rayal.runtime.weights import LONGEST
 from rayal.runtime.words import WordSet, hashes_of_sums, sums_of_words, word_set
 from rayal.text.packed import Packed

@@ -11,7 +11,7 @@ from rayal.models.kernel.packed import score_texts
 from rayal.models.kernel.tables import reading_tables
 from rayal.models.lexicon import Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
-from rayal.models.normalising import NORMALISES, normalises_arrays
+from rayal.models.normalisation import NORMALISES, normalises_arrays
 from rayal.models.runs import HOLDS, Holds, holds_arrays
 from rayal.runtime.room import Rooms
 from rayal.runtime.runs import KINDS
@@ -37,7 +37,7 @@ class FeedForward:
     output_bias: NDArray[np.float32]
     word_list: Lexicon | None = None
     normalises: bool = False
-    """Whether it reads text as `rayal.models.normalising` describes. Training always gives one that does."""
+    """Whether it reads text as `rayal.models.normalisation` describes. Training always gives one that does."""
     holds: Holds | None = None
     """These say which runs it keeps whole. A model that has them also respells text, and training always gives one."""
 

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import kernel, read_only
+from rayal.models.byte_weights import rounded
 from rayal.models.examples import Examples
 from rayal.models.features import counted
 from rayal.models.lexicon import Lexicon, word_list_arrays, word_list_in
 from rayal.models.model import Arrays
 from rayal.models.network import FeedForward
-from rayal.models.normalising import NORMALISES, normalises_arrays
-from rayal.models.rounding import rounded
+from rayal.models.normalisation import NORMALISES, normalises_arrays
 from rayal.models.runs import HOLDS, Holds, holds_arrays, is_learnt
 from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
 from rayal.runtime.weights import EMBEDDING, INPUTS, PADDING, UNITS, WINDOW

@@ -12,7 +12,7 @@ from rayal.models.examples import Examples
 from rayal.models.lexicon import Lexicon
 from rayal.models.model import Arrays, Model
 from rayal.models.network import FeedForward
-from rayal.models.normalising import normalised_sentences
+from rayal.models.normalisation import normalised_sentences
 from rayal.models.runs import holds_of
 from rayal.text.sentence import Sentence
 

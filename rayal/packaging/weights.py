@@ -3,10 +3,10 @@
 import numpy as np
 
 from rayal.errors import bad_file
+from rayal.models.byte_weights import ROW_UNITS, in_bytes, rounded
 from rayal.models.lexicon import Lexicon
 from rayal.models.mixture import Mixture
 from rayal.models.network import FeedForward
-from rayal.models.rounding import ROW_UNITS, in_bytes, rounded
 from rayal.models.segmenter import Segmenter
 from rayal.runtime.weights import CODE_POINTS, RESERVED_ROWS, Weights
 from rayal.text.characters import bonded_classes, paged

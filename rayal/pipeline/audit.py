@@ -12,7 +12,7 @@ from rayal.models.lexicon import Lexicon
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.folds import FEWEST_SENTENCES, distinct_sentences, odds_against, unseen_logits
 from rayal.settings.training import Training
-from rayal.stats.overlooking import USUAL_SLOPE
+from rayal.stats.overlook_rate import USUAL_SLOPE
 from rayal.text.cuts import CutCounts
 from rayal.text.sentence import Sentence
 from rayal.text.suggested import risks_of

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from rayal.formats.text.pipe import to_pipe
-from rayal.models.matching import maximal_matches
+from rayal.models.maximal_match import maximal_matches
 from rayal.models.segmenter import Segmenter, predict
 from rayal.pipeline.facts import DoubtfulSample, SamplePiece
 from rayal.pool.pool import Columns, same_name
 from rayal.pool.rows import domains_of
-from rayal.selection.picking import Pick
+from rayal.selection.picker import Pick
 from rayal.stats.margin import margins
 from rayal.stats.profile import Profile
 from rayal.text.packed import Packed

@@ -12,9 +12,9 @@ from rayal.pipeline.scan import no_rows, tie_breaks
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import read_shard, utf8_of
 from rayal.pool.shards import Shard
-from rayal.selection.guards.applying import apply_guards
 from rayal.selection.guards.base import Guard, Lines
-from rayal.selection.picking import NEAR_DUPLICATE
+from rayal.selection.guards.chain import apply_guards
+from rayal.selection.picker import NEAR_DUPLICATE
 from rayal.text.hashing import id_words
 
 ROWS_PER_REASON = 100_000

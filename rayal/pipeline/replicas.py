@@ -22,7 +22,7 @@ from rayal.models.model import Model
 from rayal.models.rare_words import gaps_of_words, private_words
 from rayal.models.segmenter import Segmenter, evaluate, is_finite, trivial_f1
 from rayal.models.spec import TrainingJob, TrainingSet
-from rayal.pipeline.placing import placed
+from rayal.pipeline.placement import placed
 from rayal.settings.training import Training
 from rayal.stats.accuracy import accuracy_of
 from rayal.stats.f1 import word_counts

@@ -16,9 +16,9 @@ from rayal.execution.runner import Runner
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import Chunk, as_text, domains_of, read_shard, usable, utf8_of
 from rayal.pool.shards import Shard
-from rayal.selection.guards.applying import apply_guards
 from rayal.selection.guards.base import Guard, Lines
 from rayal.selection.guards.built_in import CopyOfKnown, Known
+from rayal.selection.guards.chain import apply_guards
 from rayal.selection.lengths import BAND_PENALTY, in_bands, out_of_bands
 from rayal.selection.shortlist import CANDIDATE, NO_CUTOFFS, Candidates, Depth, could_survive, survivors
 from rayal.selection.strategies.base import Strategy

@@ -10,18 +10,18 @@ import pyarrow as pa
 from rayal.execution.runner import Runner
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import batch_table, domain_list, texts_of
-from rayal.pipeline.describing import describe
+from rayal.pipeline.description import describe
 from rayal.pipeline.dropped import dropped_table
 from rayal.pipeline.facts import SelectionFacts
-from rayal.pipeline.placing import placed
-from rayal.pipeline.planning import Exclusions, Plan, plan_for
+from rayal.pipeline.placement import placed
+from rayal.pipeline.plan import Exclusions, Plan, plan_for
 from rayal.pipeline.scan import Scan, ScanJob, scan, scan_chunks
 from rayal.pipeline.whole_rows import whole_rows
 from rayal.pool.pool import Columns
 from rayal.pool.rows import usable
 from rayal.pool.survey import Survey
 from rayal.selection.lengths import matched, warn_if_unlike
-from rayal.selection.picking import Pick, Picker
+from rayal.selection.picker import Pick, Picker
 from rayal.settings.selection import Selecting
 from rayal.stats.profile import Profile
 from rayal.text.packed import Packed

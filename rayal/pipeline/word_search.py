@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 
 from rayal.execution.runner import Runner
 from rayal.models.model import Model
-from rayal.pipeline.planning import Exclusions
+from rayal.pipeline.plan import Exclusions
 from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import domains_of, read_shard
 from rayal.pool.shards import Shard
-from rayal.selection.guards.applying import apply_guards
 from rayal.selection.guards.base import Guard, Lines
+from rayal.selection.guards.chain import apply_guards
 from rayal.selection.held_out import HeldOut
 from rayal.selection.pieces import pieces_of
 from rayal.text.hashing import id_words

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from matplotlib.ticker import MaxNLocator
 
-from rayal.campaign.analysis.conclusion import Unit
 from rayal.campaign.analysis.report_facts import Change, SeriesFacts
-from rayal.report.plotting import COLOURS, GREY, UNITS, as_svg, banded, canvas
+from rayal.campaign.curves.units import Unit
+from rayal.report.style import COLOURS, GREY, UNITS, as_svg, banded, canvas
 
 _ARMS = {"active": ("active (chosen)", COLOURS[0]), "passive": ("passive (random)", COLOURS[1])}
 

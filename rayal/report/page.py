@@ -10,7 +10,7 @@ from rayal.messages.wording import many
 from rayal.models.facts import accuracy_in_words
 from rayal.pipeline.facts import DoubtfulSample
 from rayal.report import campaign_charts
-from rayal.report.plotting import COLOURS
+from rayal.report.style import COLOURS
 from rayal.stats import wording
 from rayal.stats.profile import ProfileSummary
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from rayal.report.plotting import COLOURS, GREY, UNITS, as_png, banded, canvas
+from rayal.report.style import COLOURS, GREY, UNITS, as_png, banded, canvas
 from rayal.simulation.covtype import CovtypeResult
 from rayal.simulation.paper import PaperFigure
 from rayal.simulation.segmentation import SegmentationResult

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.messages.advice import Setting, advice
-from rayal.selection.picking import Pick, Picker, Size
+from rayal.selection.picker import Pick, Picker, Size
 from rayal.selection.shortlist import Candidates, ranked
 from rayal.stats.profile import Profile
 

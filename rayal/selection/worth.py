@@ -13,7 +13,7 @@ from rayal.compiled import inner
 from rayal.selection.pieces import SURE_BREAK
 from rayal.stats.cost import CostModel
 from rayal.stats.margin import Floats, doubts
-from rayal.stats.overlooking import USUAL_SLOPE
+from rayal.stats.overlook_rate import USUAL_SLOPE
 from rayal.text.contexts import contexts_at
 from rayal.text.folding import folded_keys
 from rayal.text.hashing import scramble

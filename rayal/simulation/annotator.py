@@ -9,7 +9,7 @@ import numpy as np
 
 from rayal.campaign.labels.recording import shown_id, shown_length
 from rayal.campaign.labels.rows import BatchRow, gaps_from_text
-from rayal.campaign.rounds.issuing import asked_of
+from rayal.campaign.rounds.batch_files import asked_of
 from rayal.formats.tables.columns import LabelRow, label_rows
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed

@@ -13,10 +13,10 @@ from typing import TypedDict
 import pyarrow as pa
 
 from rayal.campaign import settings_file
-from rayal.campaign.analysis.series import Series, grouped
 from rayal.campaign.corrections.regimes import start_regime
 from rayal.campaign.corrections.revising import revise
 from rayal.campaign.creation import create
+from rayal.campaign.curves.series import Series, grouped
 from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.ledger import ARMS, PARTS
 from rayal.campaign.log.events import Reevaluated, RegimeStarted, Revised

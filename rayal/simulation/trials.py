@@ -26,7 +26,7 @@ from rayal.formats.tables.columns import label_rows
 from rayal.messages.progress import display, silent
 from rayal.models import stored
 from rayal.models.segmenter import evaluate
-from rayal.pipeline.placing import placed
+from rayal.pipeline.placement import placed
 from rayal.selection.strategies import STRATEGIES
 from rayal.simulation.annotator import SimulatedAnnotator, SimulatedWork
 from rayal.simulation.settings import Simulating

@@ -20,8 +20,8 @@ from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
 from rayal.settings.training import Training
 from rayal.stats.evidence import Evidence
-from rayal.teaching.comparing import Judge
-from rayal.teaching.doubting import doubted
+from rayal.teaching.comparison import Judge
+from rayal.teaching.doubts import doubted
 from rayal.text.fingerprints import among, label_hashes
 from rayal.text.hashing import id_words
 from rayal.text.packed import Packed, Utf8

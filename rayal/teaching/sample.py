@@ -10,8 +10,8 @@ import pyarrow as pa
 from rayal.messages.wording import many
 from rayal.pool.rows import usable
 from rayal.pool.survey import Survey
-from rayal.selection.guards.applying import apply_guards, guards_for
 from rayal.selection.guards.base import GuardInputs, Lines
+from rayal.selection.guards.chain import apply_guards, guards_for
 from rayal.selection.held_out import HeldOut
 from rayal.settings.selection import Selecting
 from rayal.settings.training import Teaching

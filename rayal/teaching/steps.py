@@ -15,22 +15,22 @@ from rayal.models.model import Model
 from rayal.models.network import FeedForward
 from rayal.models.segmenter import Segmenter, evaluate
 from rayal.models.spec import TrainingSet
-from rayal.pipeline.placing import placed
+from rayal.pipeline.placement import placed
 from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.pool.survey import Survey
 from rayal.selection.held_out import HeldOut
 from rayal.settings.training import Teaching, Training
 from rayal.stats.evidence import Evidence
 from rayal.stats.f1 import score
-from rayal.teaching.comparing import Judge, counts_of
-from rayal.teaching.cutting import Logits, cut_again, cut_all
+from rayal.teaching.comparison import Judge, counts_of
+from rayal.teaching.cuts import Logits, cut_again, cut_all
 from rayal.teaching.encoder import Pretrained
 from rayal.teaching.helps import facts_of
 from rayal.teaching.knowledge import Knowledge, resources_on
 from rayal.teaching.sample import Sample, sample_of
 from rayal.teaching.student import StudentData, train_student
 from rayal.teaching.teacher import Teacher
-from rayal.teaching.tuning import Tuning, tune
+from rayal.teaching.tuner import Tuning, tune
 from rayal.text.fingerprints import Fingerprints
 from rayal.text.folding import folded_keys
 from rayal.text.packed import Packed, pack_gaps

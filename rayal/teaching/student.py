@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from rayal.models.examples import Examples, stream_order
-from rayal.models.feedforward.training import train_network
+from rayal.models.feedforward.trainer import train_network
 from rayal.models.lexicon import Lexicon, may_identify, words_of
 from rayal.models.network import FeedForward
-from rayal.models.normalising import as_seen, at_places, normalised_sentences
+from rayal.models.normalisation import as_seen, at_places, normalised_sentences
 from rayal.models.runs import Holds, holds_of
 from rayal.models.spec import TrainingSet
 from rayal.runtime.weights import PADDING
-from rayal.teaching.cutting import Logits
+from rayal.teaching.cuts import Logits
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, Sentence
 

@@ -7,7 +7,7 @@ from rayal.models.facts import UpdateFacts
 from rayal.models.model import Model
 from rayal.models.segmenter import Segmenter, predict
 from rayal.stats.evidence import Evidence
-from rayal.teaching.comparing import counts_of
+from rayal.teaching.comparison import counts_of
 from rayal.text.sentence import Sentence
 
 _MOST_RECUT = 0.5

@@ -19,8 +19,8 @@ from rayal.models.facts import accuracy_in_words, in_words
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline import selection, stability
 from rayal.pipeline.batch import with_matches
-from rayal.pipeline.placing import placed
-from rayal.pipeline.planning import Exclusions, check_pool_size, sample_needed_by, shares_of
+from rayal.pipeline.placement import placed
+from rayal.pipeline.plan import Exclusions, check_pool_size, sample_needed_by, shares_of
 from rayal.pipeline.replicas import Trainer, check_models, check_scorer, with_validation_accuracy
 from rayal.pipeline.scan import warm_up
 from rayal.pool.pool import Pool

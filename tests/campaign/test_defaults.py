@@ -10,7 +10,7 @@ from support import INLINE, cli, write_pool
 
 import rayal
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds import drawing
+from rayal.campaign.rounds import draw
 from rayal.campaign.sizes import HELD_OUT, HeldOutSet
 
 NOTHING = dict.fromkeys(("train", "validation", "test", "n", "strategy", "control"))
@@ -127,7 +127,7 @@ def test_a_handful_of_test_rows_cannot_meet_a_target(plain):
 
 def test_a_model_too_weak_to_choose_draws_at_random(plain, tmp_path, monkeypatch):
     weak, random = plain(tmp_path / "weak"), plain(tmp_path / "random", strategy="random")
-    monkeypatch.setattr(drawing, "can_choose", lambda _: False)
+    monkeypatch.setattr(draw, "can_choose", lambda _: False)
     assert weak.play(2) == random.play(2)
 
 

@@ -6,7 +6,7 @@ import pytest
 from annotators import Team
 from support import INLINE, cli
 
-from rayal.campaign.analysis.arm_effort import effort_of
+from rayal.campaign.curves.arm_effort import effort_of
 from rayal.campaign.labels.answer import LEAD, Answer
 from rayal.campaign.labels.effort import rows_of
 from rayal.campaign.labels.entry import Entry, Issue

@@ -22,7 +22,7 @@ from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.events import Reassigned
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.cancelling import cancel, release
+from rayal.campaign.rounds.cancellation import cancel, release
 from rayal.campaign.rounds.round import run_round
 from rayal.campaign.team.annotators import annotators
 from rayal.campaign.team.index import LedgerIndex

@@ -12,7 +12,7 @@ import rayal
 from rayal.models.examples import Examples
 from rayal.models.features import feature_rows
 from rayal.models.feedforward.minibatches import minibatches
-from rayal.models.feedforward.training import FusedTrainer, initial_weights, train_network
+from rayal.models.feedforward.trainer import FusedTrainer, initial_weights, train_network
 from rayal.models.lexicon import Lexicon
 from rayal.models.network import FeedForward
 from rayal.runtime.weights import PADDING

@@ -12,7 +12,7 @@ from support import INLINE, RESPELT_LETTERS, ROOT
 
 import rayal
 from rayal.models import stored
-from rayal.models.normalising import normalised_sentences
+from rayal.models.normalisation import normalised_sentences
 from rayal.runtime.weights import EDGE
 from rayal.text.spelling_tables import speller
 

@@ -8,7 +8,7 @@ import pytest
 from support import INLINE
 
 import rayal
-from rayal.models.feedforward.updating import overruled
+from rayal.models.feedforward.update import overruled
 from rayal.models.spec import TrainingSet
 from rayal.teaching.student import StudentData, train_student
 from rayal.text.packed import Packed

@@ -9,7 +9,7 @@ from support import INLINE, cli
 
 import rayal
 from rayal.models import stored
-from rayal.models.matching import maximal_matches
+from rayal.models.maximal_match import maximal_matches
 
 QUICK = {"replicas": 1, "compute": INLINE}
 

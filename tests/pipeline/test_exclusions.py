@@ -1,6 +1,6 @@
 import pytest
 
-from rayal.pipeline.planning import Exclusions
+from rayal.pipeline.plan import Exclusions
 from rayal.settings.selection import Selecting
 from rayal.text.fingerprints import Fingerprints
 

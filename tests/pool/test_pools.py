@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import INLINE, cli, write_jsonl, write_pool
 
 import rayal
-from rayal.selection.picking import apportion
+from rayal.selection.picker import apportion
 
 LINES = ["กินข้าว", "ไปตลาด", "อ่านหนังสือ"]
 

@@ -11,7 +11,7 @@ import rayal
 from rayal.selection.pieces import pieces_of
 from rayal.selection.worth import PAID
 from rayal.stats.cost import CostModel
-from rayal.stats.overlooking import USUAL_SLOPE
+from rayal.stats.overlook_rate import USUAL_SLOPE
 from rayal.text.contexts import contexts_at
 from rayal.text.folding import folded_keys
 from rayal.text.ids import sentence_id

@@ -13,7 +13,7 @@ from support import INLINE, write_pool
 
 import rayal
 from rayal.execution.runner import inline
-from rayal.pipeline.planning import Exclusions
+from rayal.pipeline.plan import Exclusions
 from rayal.pipeline.selection import select
 from rayal.pool.pool import open_pool
 from rayal.pool.survey import Survey

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rayal.stats.overlooking import BAND_EDGES, Band, estimate
+from rayal.stats.overlook_rate import BAND_EDGES, Band, estimate
 
 
 def bands(share, gaps, slope, seed):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from curve_worlds import World, coverage, false_claims
 
-from rayal.campaign.analysis.halves import for_one_model, halves
+from rayal.campaign.curves.halves import for_one_model, halves
 from rayal.settings.training import Training
 from rayal.stats.curves import ACTIVE
 from rayal.stats.gains import first_vs_final, last_vs_max

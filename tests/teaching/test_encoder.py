@@ -17,11 +17,11 @@ import rayal
 from rayal.execution.runner import inline
 from rayal.models.spec import TrainingSet
 from rayal.teaching import steps
-from rayal.teaching.cutting import busy_seconds, cut_again, cut_all
+from rayal.teaching.cuts import busy_seconds, cut_again, cut_all
 from rayal.teaching.encoder import Encoder, Pretrained
 from rayal.teaching.knowledge import Knowledge
 from rayal.teaching.teacher import Teacher
-from rayal.teaching.tuning import Tuning, tune
+from rayal.teaching.tuner import Tuning, tune
 from rayal.text.packed import Packed
 
 

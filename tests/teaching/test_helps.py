@@ -10,7 +10,7 @@ from support import INLINE, cli
 import rayal
 from rayal.formats.text import pipe
 from rayal.models.examples import Examples
-from rayal.models.feedforward.training import train_network
+from rayal.models.feedforward.trainer import train_network
 from rayal.models.lexicon import Lexicon
 from rayal.models.network import FeedForward
 from rayal.stats.evidence import Evidence

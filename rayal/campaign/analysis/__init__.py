@@ -1,1 +1,1 @@
-"""The learning curves of a campaign's models, and the conclusions drawn from them."""
+"""What a campaign's report says. Everything here only reads the campaign."""

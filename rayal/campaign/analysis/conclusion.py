@@ -2,18 +2,15 @@
 
 from typing import Literal, TypedDict
 
-from rayal.campaign.analysis.series import Series, grouped
-from rayal.campaign.log.store import Store
+from rayal.campaign.curves.series import Series
+from rayal.campaign.curves.units import Unit, cost_unit
 from rayal.campaign.settings import CampaignSettings
-from rayal.errors import bad_file
-from rayal.execution.runner import Runner
 from rayal.settings.prior import Prior
 from rayal.stats.curves import FORESEEN, SURE, Interval, interval, rounds_to_know
 from rayal.stats.gains import PaperGains, paper_gains
 from rayal.stats.wording import is_telling
 
 _WORDS = {"money": "cost", "hours": "time", "code_points": "text"}
-Unit = Literal["sentences", "code_points", "gaps", "corrections", "hours", "money"]
 GainVerdict = Literal["too early", "no control", "saving", "losing", "inconclusive"]
 
 
@@ -39,26 +36,6 @@ class Conclusion(TypedDict):
     sentence: str
     rounds_needed: int | None
     """A rough number of further rounds until more can be said. It is None if that is past, or not in sight."""
-
-
-def cost_unit(settings: CampaignSettings) -> Unit:
-    """Name the unit in which the arms are compared.
-
-    It is not sentences, because chosen ones tend to be longer, nor gaps, which leave out the text read around them.
-    """
-    return "money" if settings.price(1, 1, 1) else "hours" if settings.partial else "code_points"
-
-
-def prior_of(settings: CampaignSettings, runner: Runner) -> Prior:
-    """Return the settings' own prior, or the one fitted to the earlier campaign that they name."""
-    if not settings.prior_from:
-        return settings.prior
-    earlier = Store.open(settings.prior_from)
-    if not earlier.evaluations:
-        raise bad_file(settings.prior_from, "this campaign has no round to take a prior from", "Change prior_from")
-    theirs = earlier.settings().model_copy(update={"half_samples": 0})
-    series = Series(earlier, grouped(earlier, earlier.evaluations)[-1], theirs, runner)
-    return series.fit(cost_unit(theirs), theirs.prior).as_prior()
 
 
 def gains(series: Series, prior: Prior) -> dict[str, Gains]:

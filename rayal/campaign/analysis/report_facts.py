@@ -2,9 +2,10 @@
 
 from typing import TypedDict
 
-from rayal.campaign.analysis.conclusion import Conclusion, Gains, Unit
-from rayal.campaign.analysis.stopping import Advice
+from rayal.campaign.analysis.conclusion import Conclusion, Gains
 from rayal.campaign.analysis.summary import Summary
+from rayal.campaign.curves.stop_advice import Advice
+from rayal.campaign.curves.units import Unit
 from rayal.campaign.labels.effort import Effort
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.tally import Work

@@ -3,10 +3,11 @@
 from typing import NamedTuple, TypedDict
 
 from rayal.campaign import budget
-from rayal.campaign.analysis.conclusion import Conclusion, Gains, Unit, amount, cost_unit, more_rounds
-from rayal.campaign.analysis.series import Series
-from rayal.campaign.analysis.stopping import Advice, NextBatch
-from rayal.campaign.analysis.upcoming import upcoming
+from rayal.campaign.analysis.conclusion import Conclusion, Gains, amount, more_rounds
+from rayal.campaign.curves.next_batch import upcoming
+from rayal.campaign.curves.series import Series
+from rayal.campaign.curves.stop_advice import Advice, NextBatch
+from rayal.campaign.curves.units import Unit, cost_unit
 from rayal.campaign.labels.effort import Effort, timing_note
 from rayal.campaign.settings import CampaignSettings
 from rayal.messages.wording import many

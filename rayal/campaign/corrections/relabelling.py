@@ -10,8 +10,8 @@ from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import RelabelRow, gaps_to_text, sentence_of
 from rayal.campaign.log.events import Requeued
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.issuing import annotators_files, rows_to_send
-from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, unpublished
+from rayal.campaign.rounds.batch_files import annotators_files, rows_to_send
+from rayal.campaign.rounds.publication import BusyError, batch_url, issue_batch, unpublished
 from rayal.campaign.team.sharing import at_work, share_out
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS

@@ -12,8 +12,8 @@ from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.labels.rows import BatchRow, gaps_to_text
 from rayal.campaign.log.events import Retracted
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.issuing import annotators_files
-from rayal.campaign.rounds.publishing import batch_url, publish, share_urls, unpublished
+from rayal.campaign.rounds.batch_files import annotators_files
+from rayal.campaign.rounds.publication import batch_url, publish, share_urls, unpublished
 from rayal.campaign.team.sharing import at_work, share_out
 from rayal.errors import InputError
 from rayal.storage import files

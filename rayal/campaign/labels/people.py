@@ -15,7 +15,7 @@ from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK
 from rayal.campaign.labels.sureness import BANDS, doubtful_gaps, latest_labels
-from rayal.stats.overlooking import Band, Overlooking, estimate
+from rayal.stats.overlook_rate import Band, Overlooking, estimate
 from rayal.text.sentence import UNKNOWN, Sentence
 
 _RECENT_ROUNDS, _PARTNERS = 3, 3

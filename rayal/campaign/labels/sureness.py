@@ -10,7 +10,7 @@ from rayal.campaign.labels.answer import GIVEN, LEAD, Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.votes import votes_of
-from rayal.stats.overlooking import BAND_EDGES, Band, Overlooking, estimate
+from rayal.stats.overlook_rate import BAND_EDGES, Band, Overlooking, estimate
 from rayal.text.sentence import UNKNOWN
 
 LEVELS = digits + ascii_lowercase

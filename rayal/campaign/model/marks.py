@@ -20,7 +20,7 @@ from rayal.campaign.labels.sureness import chance_overlooked
 from rayal.models.model import Model
 from rayal.stats.accuracy import Accuracy, accuracy_of, word_f1_of
 from rayal.stats.f1 import score, word_counts
-from rayal.stats.overlooking import Overlooking
+from rayal.stats.overlook_rate import Overlooking
 from rayal.storage.values import digest
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.seen import Seen

@@ -18,15 +18,15 @@ from rayal.campaign.model.students import Student, inputs_of, lengths_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.runner import Runner
 from rayal.models import stored
-from rayal.models.feedforward.updating import mended, overruled
+from rayal.models.feedforward.update import mended, overruled
 from rayal.models.network import FeedForward
-from rayal.models.normalising import normalised_sentences
+from rayal.models.normalisation import normalised_sentences
 from rayal.models.segmenter import Segmenter
 from rayal.models.spec import TrainingSet
-from rayal.pipeline.placing import placed
+from rayal.pipeline.placement import placed
 from rayal.pipeline.replicas import Trainer
 from rayal.selection.held_out import HeldOut
-from rayal.stats.overlooking import Overlooking
+from rayal.stats.overlook_rate import Overlooking
 from rayal.storage.blobs import Blobs
 from rayal.teaching.helps import Offer, fair_validation, unlearnt
 from rayal.text.seen import Seen

@@ -10,7 +10,7 @@ from rayal.campaign.labels.rows import Part, SetOrderRow
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.sizes import RANDOM_STRETCH
 from rayal.execution.runner import Runner
-from rayal.pipeline.planning import Exclusions
+from rayal.pipeline.plan import Exclusions
 from rayal.pipeline.selection import random_lines
 from rayal.pool.splitting import spans
 from rayal.pool.survey import Survey

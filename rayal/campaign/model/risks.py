@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.sureness import answers_of_readers, chance_overlooked
 from rayal.campaign.labels.votes import winner_of
-from rayal.stats.overlooking import Overlooking
+from rayal.stats.overlook_rate import Overlooking
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.suggested import SuggestedLabel
 

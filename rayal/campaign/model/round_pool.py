@@ -14,7 +14,7 @@ from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
 from rayal.execution.starting import bytes_in, suited
 from rayal.messages.advice import advising_keys
-from rayal.pipeline.planning import check_pool_size, sample_needed_by
+from rayal.pipeline.plan import check_pool_size, sample_needed_by
 from rayal.pool.pool import Pool, open_pool
 from rayal.pool.survey import Survey
 from rayal.stats.profile import Profile

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from rayal.campaign import budget
-from rayal.campaign.analysis.conclusion import prior_of
-from rayal.campaign.analysis.series import model_series
-from rayal.campaign.analysis.stopping import advice
+from rayal.campaign.curves.prior import prior_of
+from rayal.campaign.curves.series import model_series
+from rayal.campaign.curves.stop_advice import advice
 from rayal.campaign.labels.recording import batch_name
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import (
@@ -27,13 +27,13 @@ from rayal.campaign.log.events import (
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.models import Models
 from rayal.campaign.model.round_pool import RoundPool
-from rayal.campaign.rounds.composing import Order
-from rayal.campaign.rounds.drawing import Drawing
+from rayal.campaign.rounds.batch_files import annotators_files
+from rayal.campaign.rounds.draw import Drawing
 from rayal.campaign.rounds.due import missing_sets, pool_stamp
-from rayal.campaign.rounds.issuing import annotators_files
-from rayal.campaign.rounds.publishing import BusyError
+from rayal.campaign.rounds.new_student import teach_first
+from rayal.campaign.rounds.order import Order
+from rayal.campaign.rounds.publication import BusyError
 from rayal.campaign.rounds.start import check_labels_settled, order_sets
-from rayal.campaign.rounds.teaching import teach_first
 from rayal.campaign.rounds.wanted_words import waiting_words
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.sizes import SMALLEST_SHARE

@@ -21,7 +21,7 @@ from rayal.campaign.log.events import (
     WordsWanted,
 )
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.publishing import unpublished
+from rayal.campaign.rounds.publication import unpublished
 from rayal.campaign.settings import CampaignSettings
 from rayal.storage import files
 from rayal.storage.blobs import sha256

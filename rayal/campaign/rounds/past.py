@@ -8,8 +8,8 @@ from rayal.campaign.log.events import Finished, Reevaluated, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.models import Models
 from rayal.campaign.model.round_pool import campaign_runner
-from rayal.campaign.rounds.cancelling import round_number
-from rayal.campaign.rounds.drawing import Drawing
+from rayal.campaign.rounds.cancellation import round_number
+from rayal.campaign.rounds.draw import Drawing
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.models.kinds import resources_of

@@ -13,7 +13,7 @@ from rayal.campaign.log.lease import Lease
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import expiry_warning, idle_status, is_teaching_put_off, latest_batch
 from rayal.campaign.rounds.last_run import note_start, note_success, noting_failure
-from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, share_urls
+from rayal.campaign.rounds.publication import BusyError, batch_url, issue_batch, share_urls
 from rayal.campaign.rounds.wanted_words import waiting_words
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import in_a_sentence
@@ -100,7 +100,7 @@ def _teach_if_put_off(
 ) -> None:
     if not is_teaching_put_off(store, settings):
         return
-    from rayal.campaign.rounds.teaching import teach_afterwards
+    from rayal.campaign.rounds.new_student import teach_afterwards
 
     if issued:
         log.info("The batch is ready in %s", batch_url(store, issued))

@@ -12,10 +12,10 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.model.models import Models
 from rayal.campaign.model.reserve import unbought
 from rayal.campaign.model.round_pool import RoundPool
-from rayal.campaign.rounds.composing import Order
+from rayal.campaign.rounds.batch_files import annotators_files
 from rayal.campaign.rounds.due import missing_sets
-from rayal.campaign.rounds.issuing import annotators_files
-from rayal.campaign.rounds.publishing import BusyError
+from rayal.campaign.rounds.order import Order
+from rayal.campaign.rounds.publication import BusyError
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.sizes import first_sizes, random_row_length
 from rayal.errors import InputError, bad_file

@@ -1,7 +1,7 @@
 """This is the spec of the feed-forward network, which is the default kind."""
 
 from rayal.models.examples import Examples
-from rayal.models.feedforward.updating import network_of
+from rayal.models.feedforward.update import network_of
 from rayal.models.model import Arrays
 from rayal.models.network import FeedForward
 from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet

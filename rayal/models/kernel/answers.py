@@ -9,8 +9,8 @@ from numba import types
 from rayal.compiled import c_entry
 from rayal.compiled.bundles import bundle_reader
 from rayal.models.kernel.calls import address_in, call
-from rayal.models.kernel.scoring import add_edges, end_of_text
 from rayal.models.kernel.steps import cut
+from rayal.models.kernel.stream import add_edges, end_of_text
 from rayal.runtime.parts import find_spans
 from rayal.runtime.questions import AS_SPANS, FOLDED, OF_MANY, TOKENS
 from rayal.runtime.respelling import MOST_PIECES

@@ -1,8 +1,8 @@
 """Reads a stream's letters, which are what a model sees in place of each code point."""
 
-from rayal.models.kernel.scoring import add_edges, end_of_text, respell_in_room
-from rayal.models.normalising import may_change, normalise_text
-from rayal.models.respelling import survey
+from rayal.models.kernel.stream import add_edges, end_of_text, respell_in_room
+from rayal.models.normalisation import may_change, normalise_text
+from rayal.models.respeller import survey
 from rayal.runtime.respelling import UNSETTLED
 from rayal.runtime.room import MARGIN, Room
 from rayal.runtime.weights import PADDING

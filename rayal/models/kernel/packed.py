@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import entry, read_only
-from rayal.models.kernel.scoring import add_edges, score_stream
 from rayal.models.kernel.steps import overrule
+from rayal.models.kernel.stream import add_edges, score_stream
 from rayal.runtime.room import Room, Rooms
 from rayal.runtime.rules import AS_TYPED
 from rayal.runtime.weights import PADDING

@@ -1,8 +1,8 @@
 """The steps from a stream to its breaks and words, in the order in which `cut` takes them."""
 
 from rayal.models.kernel.letters import read_letters
-from rayal.models.kernel.scoring import score_stream
 from rayal.models.kernel.sieve import sift
+from rayal.models.kernel.stream import score_stream
 from rayal.models.kernel.words import keep_words
 from rayal.runtime.questions import FOLDED, WITH_PARTS
 from rayal.runtime.room import MARGIN, Room

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rayal.models.model import Model
 from rayal.selection.guards.base import Guard
-from rayal.selection.picking import Pick, Picker, Size
+from rayal.selection.picker import Pick, Picker, Size
 from rayal.settings.selection import Selecting
 from rayal.stats.margin import Floats
 from rayal.text.packed import Packed

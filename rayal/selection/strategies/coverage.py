@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.model import Model
-from rayal.selection.picking import Pick, Picker, Size
+from rayal.selection.picker import Pick, Picker, Size
 from rayal.selection.pieces import pieces_of
 from rayal.selection.strategies.base import Strategy, StrategyInputs
 from rayal.selection.strategies.stretches import InStretches

@@ -14,7 +14,7 @@ from rayal.models.model import Model
 from rayal.runtime.weights import DIGIT, KATAKANA, MARK
 from rayal.selection.guards.base import Guard, Lines
 from rayal.selection.guards.built_in import CopyOfKnown, Junk
-from rayal.selection.picking import Pick, Picker, Size
+from rayal.selection.picker import Pick, Picker, Size
 from rayal.selection.pieces import END, ROW, START, addresses, pieces_of, stretches_of
 from rayal.selection.strategies.base import Strategy, StrategyInputs
 from rayal.selection.worth import COST, PAID, Frequencies, GapValues, WorthQueue

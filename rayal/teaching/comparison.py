@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rayal.execution.runner import Runner
-from rayal.models.feedforward.updating import network_of
+from rayal.models.feedforward.update import network_of
 from rayal.models.model import Model
 from rayal.models.network import FeedForward
 from rayal.models.spec import TrainingSet

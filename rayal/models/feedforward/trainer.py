@@ -3,12 +3,12 @@
 import numpy as np
 
 from rayal.compiled import aligned
+from rayal.models.byte_weights import rounded
 from rayal.models.examples import Examples
 from rayal.models.features import counted
 from rayal.models.feedforward import fused
 from rayal.models.feedforward.minibatches import Minibatch, minibatches
 from rayal.models.network import FeedForward, Parameters
-from rayal.models.rounding import rounded
 from rayal.runtime.weights import EMBEDDING, INPUTS, UNITS
 
 TABLE_RATE = 0.05

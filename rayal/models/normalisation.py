@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner
 from rayal.models.model import Arrays
-from rayal.models.respelling import respelt
+from rayal.models.respeller import respelt
 from rayal.runtime.spelling import (
     BLANKS,
     FIRST_TONE,

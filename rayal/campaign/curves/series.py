@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.campaign.analysis.arm_effort import ArmEffort, arm_efforts
-from rayal.campaign.analysis.halves import half_sample
+from rayal.campaign.curves.arm_effort import ArmEffort, arm_efforts
+from rayal.campaign.curves.halves import half_sample
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS
 from rayal.campaign.labels.sureness import overlooking_in

@@ -5,10 +5,10 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.campaign.analysis.conclusion import cost_unit
-from rayal.campaign.analysis.series import Series
-from rayal.campaign.analysis.trust import overlap_warning
-from rayal.campaign.analysis.upcoming import upcoming
+from rayal.campaign.curves.next_batch import upcoming
+from rayal.campaign.curves.series import Series
+from rayal.campaign.curves.units import cost_unit
+from rayal.campaign.model.trust import overlap_warning
 from rayal.messages.wording import many
 from rayal.settings.prior import Prior
 from rayal.stats.accuracy import accuracy_of

@@ -13,7 +13,7 @@ from rayal.execution.runner import Runner
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.folds import FEWEST_SENTENCES, distinct_sentences, odds_against, unseen_logits
 from rayal.settings.training import Training
-from rayal.stats.overlooking import USUAL_SLOPE
+from rayal.stats.overlook_rate import USUAL_SLOPE
 from rayal.text.sentence import UNKNOWN, Sentence
 from rayal.text.suggested import SuggestedLabel, risks_of
 

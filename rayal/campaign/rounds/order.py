@@ -10,8 +10,8 @@ from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import BatchRow, RoundRow, SetOrderRow
 from rayal.campaign.labels.tally import Tally
-from rayal.campaign.rounds.issuing import Ask, asks_of, claimed_rows, rows_to_send
-from rayal.campaign.rounds.suggesting import suggest_by_model, suggest_by_words
+from rayal.campaign.rounds.batch_files import Ask, asks_of, claimed_rows, rows_to_send
+from rayal.campaign.rounds.suggestions import suggest_by_model, suggest_by_words
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.checks import check_rows
 from rayal.campaign.team.sharing import share_out, takers

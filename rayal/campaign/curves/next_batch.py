@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from rayal.campaign import budget, sizes
-from rayal.campaign.analysis.series import Series
+from rayal.campaign.curves.series import Series
 from rayal.campaign.labels.tally import Work
 
 _FEWEST_ROWS = 10

@@ -5,12 +5,12 @@ import logging
 from rayal.messages.advice import advice, takes_flags
 from rayal.pipeline.batch import profile_of
 from rayal.pipeline.facts import GuardFacts, SelectionFacts
-from rayal.pipeline.planning import Plan
+from rayal.pipeline.plan import Plan
 from rayal.pipeline.scan import Scan
 from rayal.pool.pool import Pool
 from rayal.selection.guards import GUARDS
 from rayal.selection.guards.built_in import Junk, TooLong, TooShort
-from rayal.selection.picking import NEAR_DUPLICATE, Pick, Picker
+from rayal.selection.picker import NEAR_DUPLICATE, Pick, Picker
 from rayal.stats.profile import Profile, ProfileSummary
 
 log = logging.getLogger(__name__)

@@ -13,11 +13,11 @@ from rayal.models.kinds import for_scanning
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.scan import ScanJob
 from rayal.pool.survey import SAMPLE_CODE_POINTS, Survey
-from rayal.selection.guards.applying import guards_for
 from rayal.selection.guards.base import GuardInputs
+from rayal.selection.guards.chain import guards_for
 from rayal.selection.held_out import HeldOut
 from rayal.selection.lengths import band_shares
-from rayal.selection.picking import PENALTY_GRID, Size, apportion
+from rayal.selection.picker import PENALTY_GRID, Size, apportion
 from rayal.selection.strategies import STRATEGIES
 from rayal.selection.strategies.base import ContextCounts, Strategy, StrategyInputs
 from rayal.settings.selection import Selecting

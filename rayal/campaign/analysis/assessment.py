@@ -6,9 +6,12 @@ from datetime import date
 
 import numpy as np
 
-from rayal.campaign.analysis import conclusion, stopping, summary
+from rayal.campaign.analysis import conclusion, summary
 from rayal.campaign.analysis.report_facts import BatchFacts, Change, Difference, PointFacts, ReportFacts, SeriesFacts
-from rayal.campaign.analysis.series import Series, grouped, model_series
+from rayal.campaign.curves import stop_advice
+from rayal.campaign.curves.prior import prior_of
+from rayal.campaign.curves.series import Series, grouped, model_series
+from rayal.campaign.curves.units import cost_unit
 from rayal.campaign.log.events import Finished, Revised, Selected, Undone
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import plans_no_batch
@@ -32,7 +35,7 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     """Work out the report. If given, `half_samples` and `seed` stand in for the campaign's own settings."""
     settings = store.settings()
     settings = settings if half_samples is None else settings.model_copy(update={"half_samples": half_samples})
-    prior, unit, state = conclusion.prior_of(settings, runner), conclusion.cost_unit(settings), status(store)
+    prior, unit, state = prior_of(settings, runner), cost_unit(settings), status(store)
     every = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
     every = [series for series in every if series.test.labels]
     described = [_describe(series, prior) for series in every]
@@ -40,7 +43,7 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
     at = _comparison(every)
     compared, gains = (every[at], described[at]["gains"]) if every else (None, {})
     verdict = conclusion.conclude(compared, gains, settings)
-    advice = stopping.advice(current, prior) if current else None
+    advice = stop_advice.advice(current, prior) if current else None
     finished = list(store.events(Finished))[-1].reason if state["status"] == "finished" else None
     is_stale = bool(every) and store.labels_changed(store.evaluations[-1].based_on, len(store.history))
     far_off = [f"{name} is far off: {why}." for name, why in state["far_off"].items()]

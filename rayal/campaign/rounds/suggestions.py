@@ -7,7 +7,7 @@ import numpy as np
 from rayal.campaign.labels.recording import shown_stretch, suggestion_for
 from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.sureness import sureness_of
-from rayal.models.matching import maximal_matches
+from rayal.models.maximal_match import maximal_matches
 from rayal.models.model import Model
 from rayal.models.segmenter import predict
 

@@ -13,16 +13,16 @@ from rayal.campaign.labels.tally import Tally
 from rayal.campaign.model.models import Models
 from rayal.campaign.model.reserve import unbought
 from rayal.campaign.model.round_pool import RoundPool
-from rayal.campaign.rounds.issuing import Ask
+from rayal.campaign.rounds.batch_files import Ask
 from rayal.campaign.settings import CampaignSettings
 from rayal.models.segmenter import Segmenter
-from rayal.pipeline.placing import placed
-from rayal.pipeline.planning import Exclusions
+from rayal.pipeline.placement import placed
+from rayal.pipeline.plan import Exclusions
 from rayal.pipeline.replicas import can_choose
 from rayal.pipeline.selection import Selection, select
 from rayal.pipeline.word_search import Holder, rows_holding, stretch_around
-from rayal.selection.guards.applying import guards_for
 from rayal.selection.guards.base import GuardInputs
+from rayal.selection.guards.chain import guards_for
 from rayal.selection.strategies import STRATEGIES
 from rayal.settings.selection import Selecting
 from rayal.text.stretches import Stretch, known_stretches, only

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.models.kernel.network import forward_pass
-from rayal.models.normalising import may_change, normalise_text, spread
-from rayal.models.respelling import give_back, respell, survey
+from rayal.models.normalisation import may_change, normalise_text, spread
+from rayal.models.respeller import give_back, respell, survey
 from rayal.models.runs import hold_runs
 from rayal.runtime.respelling import UNSETTLED
 from rayal.runtime.room import MARGIN, Room

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.models.byte_weights import rounded
 from rayal.models.examples import Examples
 from rayal.models.feedforward.minibatches import DROPOUT, minibatches
-from rayal.models.feedforward.training import TABLE_RATE, FusedTrainer, train_network
+from rayal.models.feedforward.trainer import TABLE_RATE, FusedTrainer, train_network
 from rayal.models.network import FeedForward
-from rayal.models.rounding import rounded
 from rayal.models.runs import is_held, is_learnt
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence

@@ -10,7 +10,7 @@ from support import INLINE, ROOT
 
 import rayal
 from rayal.models import stored
-from rayal.models.normalising import normalised
+from rayal.models.normalisation import normalised
 from rayal.text.packed import Packed
 
 TEXTS = st.lists(st.text("นเเาาำ\u17d2\u0e4d\u0e4d\u0e49\t\n\r\x0b a", max_size=9), max_size=4)

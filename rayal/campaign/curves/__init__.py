@@ -1,0 +1,1 @@
+"""The learning curves of a campaign's models, and what they say about its next batch."""
