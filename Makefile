@@ -3,13 +3,16 @@ NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-cluster benchmark-cluster test-label-studio test-doccano test-wheel test-newest test-platforms import-benchmarks lint wheel
+.PHONY: demo test test-long test-cluster benchmark-cluster test-label-studio test-doccano test-wheel test-newest test-platforms import-benchmarks lint wheel
 
 demo: .venv/.installed
 	$(BIN)/rayal demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not long"
+
+test-long: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 2 -m long
 
 # This needs root, iproute2 and micromamba. Whatever it starts ends with its PID namespace.
 SEALED := RAYAL_WEED=$(CURDIR)/.venv-seaweedfs/bin/weed unshare --pid --fork --kill-child --mount-proc --net

@@ -7,16 +7,16 @@ from rayal.environment import check_system
 from rayal.errors import InputError, RayalError
 
 if TYPE_CHECKING:
-    from rayal.api.auditing import audit
+    from rayal.api.audit import audit
     from rayal.api.campaigns import Campaign
     from rayal.api.contract import check_model
-    from rayal.api.converting import convert
-    from rayal.api.evaluating import evaluate
+    from rayal.api.convert import convert
+    from rayal.api.evaluate import evaluate
     from rayal.api.models import load, train
-    from rayal.api.packaging import package
+    from rayal.api.package import package
     from rayal.api.pools import build_pool, inspect_pool
-    from rayal.api.segmenting import segment_pool
-    from rayal.api.selecting import Batch, select
+    from rayal.api.segment import segment_pool
+    from rayal.api.select import Batch, select
     from rayal.api.simulations import simulate
     from rayal.execution.executor import Compute
     from rayal.models.custom import CustomModel
@@ -53,19 +53,19 @@ __all__ = [
 
 # Loaded on first use, so that `rayal --help` imports no numerical library.
 _HOMES = {
-    "rayal.api.auditing": ("audit",),
+    "rayal.api.audit": ("audit",),
     "rayal.api.contract": ("check_model",),
     "rayal.models.custom": ("CustomModel",),
     "rayal.text.sentence": ("Sentence",),
     "rayal.api.campaigns": ("Campaign",),
-    "rayal.api.evaluating": ("evaluate",),
-    "rayal.api.converting": ("convert",),
+    "rayal.api.evaluate": ("evaluate",),
+    "rayal.api.convert": ("convert",),
     "rayal.api.pools": ("build_pool", "inspect_pool"),
     "rayal.api.simulations": ("simulate",),
     "rayal.api.models": ("load", "train"),
-    "rayal.api.packaging": ("package",),
-    "rayal.api.segmenting": ("segment_pool",),
-    "rayal.api.selecting": ("Batch", "select"),
+    "rayal.api.package": ("package",),
+    "rayal.api.segment": ("segment_pool",),
+    "rayal.api.select": ("Batch", "select"),
     "rayal.execution.executor": ("Compute",),
     "rayal.models.segmenter": ("Segmenter",),
     "rayal.text.rules": ("Rules",),

@@ -18,7 +18,7 @@ from rayal.models.facts import NO_ACCURACY, accuracy_in_words, in_words, update_
 from rayal.stats import accuracy
 
 if TYPE_CHECKING:
-    from rayal.api.evaluating import ExplainedScores
+    from rayal.api.evaluate import ExplainedScores
 
 
 _SHOWN = 5
