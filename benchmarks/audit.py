@@ -10,7 +10,7 @@ import numpy as np
 
 import rayal
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text import pipe
 from rayal.text.cuts import flipped
 from rayal.text.packed import Packed

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from rayal.execution.private_driver import start_ray
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.models.examples import Examples
 from rayal.models.features import FEATURES
 from rayal.models.feedforward.minibatches import DROPOUT, EPOCHS

@@ -17,7 +17,7 @@ from pathlib import Path
 from measure import corpora
 
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import to_pipe
 from rayal.text.sentence import Sentence
 

@@ -26,7 +26,7 @@ from measure import corpora
 
 import rayal
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 
 Door = Callable[[list[str]], object]
 Times = dict[str, list[float]]

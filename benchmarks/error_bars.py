@@ -10,7 +10,7 @@ from rayal.campaign.analysis.halves import half_sample
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
 from rayal.settings.prior import Prior

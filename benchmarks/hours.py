@@ -15,7 +15,7 @@ import numpy as np
 
 from rayal.cli.app import main
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text import pipe
 from rayal.text.sentence import Sentence
 

@@ -10,7 +10,7 @@ from measure import corpora
 import rayal
 from rayal.compiled import aligned
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.models.features import feature_rows
 from rayal.models.feedforward import fused
 from rayal.models.network import FeedForward

@@ -14,7 +14,7 @@ from measure import corpora
 
 import rayal
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.stats.f1 import score
 from rayal.text.characters import character_classes
 from rayal.text.packed import Packed, pack_gaps

@@ -7,7 +7,7 @@ from measure import corpora
 
 from rayal.campaign.corrections.changes import chances_of_change
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.simulation.paper import Guideline
 
 

@@ -16,7 +16,7 @@ from measure import corpora
 
 import rayal
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 
 NAMES = 6000
 

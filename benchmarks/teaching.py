@@ -21,7 +21,7 @@ from measure import corpora
 
 import rayal
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.messages.progress import display
 from rayal.text.packed import Packed
 

@@ -21,7 +21,7 @@ from rayal.campaign.team.sharing import share_out
 from rayal.demo import synthetic
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.models.segmenter import Segmenter, evaluate, predict
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer

@@ -10,7 +10,7 @@ from measure import corpora
 
 import rayal
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.word_lists import read_words
 from rayal.models import stored
 from rayal.models.matching import maximal_matches

@@ -7,7 +7,7 @@ from support import INLINE, write_jsonl
 
 import rayal
 from rayal.formats.label_files import read_records
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.storage import files
 
 EXPERIMENT = {"n": 20, "replicas": 1, "strategy": "margin", "control": True, "batch_format": "jsonl", "teach": False}

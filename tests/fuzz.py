@@ -15,7 +15,7 @@ import atheris
 
 # numba cannot compile what has been instrumented, so the kernels are imported first.
 import rayal.models.lexicon
-import rayal.text.folding  # noqa: F401
+import rayal.text.folded_keys  # noqa: F401
 
 with atheris.instrument_imports(include=["rayal"]):
     from formats.test_layouts import PUBLISHED, TEXT_FORMATS, THAI
@@ -26,9 +26,9 @@ with atheris.instrument_imports(include=["rayal"]):
     from rayal.errors import InputError
     from rayal.formats import FORMATS
     from rayal.formats.label_files import read_exclusions, read_labels
-    from rayal.formats.reading import ReadOptions
+    from rayal.formats.reader import ReadOptions
     from rayal.formats.word_lists import read_rules, read_words
-    from rayal.formats.writing import labels_file
+    from rayal.formats.writer import labels_file
     from rayal.pool.source_files import source_files
     from rayal.pool.sources import SourceOptions, SourceReader
     from rayal.text.sentence import Sentence

@@ -8,13 +8,13 @@ from dataclasses import asdict
 import ray
 from support import cli
 
-from rayal.execution import waiting
+from rayal.execution import waits
 from rayal.pool import shards
 
 replies = open(os.dup(1), "w")  # noqa: SIM115
 os.dup2(2, 1)  # Ray prints too
 ray.init(sys.argv[1], log_to_driver=False)
-waiting._IDLE_PATIENCE = 3  # --patience would limit healthy tasks too, which a busy machine makes slow
+waits._IDLE_PATIENCE = 3  # --patience would limit healthy tasks too, which a busy machine makes slow
 shards.SHARD_BYTES = int(sys.argv[2])  # a campaign has no setting for this
 for line in sys.stdin:
     print(json.dumps(asdict(cli(*json.loads(line)))), file=replies, flush=True)

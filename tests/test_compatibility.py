@@ -13,7 +13,7 @@ import rayal
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.links import Links
 from rayal.formats.label_files import read_labels, read_records
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.text.sentence import UNKNOWN
 from rayal.text.stretches import part_of
 

@@ -6,7 +6,7 @@ from rayal.api.values import Labels, taking_values
 from rayal.campaign.corrections import auditing
 from rayal.campaign.intake.label_sets import label_rows
 from rayal.execution.executor import Compute
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.storage.files import Location, urls_of
 
 

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from rayal.campaign.status import Status
     from rayal.campaign.team.annotators import AnnotatorsResult
     from rayal.campaign.team.disputes import DisputesResult
-    from rayal.formats.reading import ReadOptions
+    from rayal.formats.reader import ReadOptions
 
 Outcome = dict[str, Any]
 
@@ -101,7 +101,7 @@ class Campaign:
         `settings` are keys of campaign.toml.
         """
         from rayal.campaign.creation import create
-        from rayal.formats.reading import ReadOptions
+        from rayal.formats.reader import ReadOptions
 
         stated = {name: value for name, value in settings.items() if value is not None}
         labels = {"seed": urls_of(train), "validation": urls_of(validation), "test": urls_of(test)}
@@ -141,7 +141,7 @@ class Campaign:
         With `add`, the files hold your own labels, of sentences that the campaign never issued.
         """
         from rayal.campaign.intake.intake import Intake
-        from rayal.formats.reading import ReadOptions
+        from rayal.formats.reader import ReadOptions
 
         if add:
             _refuse_beside("--add", {"--annotator": annotator})
@@ -325,7 +325,7 @@ class Campaign:
         """Mend labels, or record them under a new guideline. With `word` in place of files, cut it so everywhere."""
         from rayal.campaign.corrections.revising import revise, revise_word
         from rayal.formats.label_files import data_files
-        from rayal.formats.reading import ReadOptions
+        from rayal.formats.reader import ReadOptions
 
         if bool(urls_of(files)) == (word is not None):
             raise InputError("Give either files of revised labels, or --word with a cut such as 'ข้าว|ผัด'.")
@@ -351,7 +351,7 @@ class Campaign:
     ) -> RegimeResult:
         """Fold both arms into the common seed, enlarge the test set, and restart both arms."""
         from rayal.campaign.corrections.regimes import start_regime
-        from rayal.formats.reading import ReadOptions
+        from rayal.formats.reader import ReadOptions
 
         return start_regime(self._latest, urls_of(test), ReadOptions(label_format, encoding))
 

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from rayal.api.values import Labels, taking_values
 from rayal.formats.label_files import each_label, label_writer
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.storage.files import Location, urls_of
 from rayal.text.sentence import Sentence
 

@@ -19,7 +19,7 @@ from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.word_lists import read_rules
 from rayal.messages.wording import many
 from rayal.models.kinds import for_scanning

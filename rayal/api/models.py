@@ -6,7 +6,7 @@ from typing import Any
 
 from rayal.api.values import Labels, Texts, taking_values
 from rayal.execution.executor import Compute
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.word_lists import read_rules
 from rayal.models import stored
 from rayal.models.segmenter import Segmenter

@@ -12,7 +12,7 @@ from rayal.api.models import load
 from rayal.api.values import Labels, taking_values
 from rayal.errors import InputError, importing_for
 from rayal.formats.label_files import each_label
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.word_lists import read_rules
 from rayal.messages.wording import many
 from rayal.models import stored

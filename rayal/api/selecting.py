@@ -11,12 +11,12 @@ from rayal.api.values import Labels, Texts, taking_values
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
-from rayal.execution.starting import bytes_in, suited
+from rayal.execution.startup import bytes_in, suited
 from rayal.formats.label_files import data_files, split_weight
 from rayal.formats.names import MANIFEST, batch_formats, output_format
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.tables.briefing import read_guideline, with_guideline
-from rayal.formats.writing import batch_files
+from rayal.formats.writer import batch_files
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.batch import doubtful_samples
 from rayal.pool.pool import open_pool

@@ -9,7 +9,7 @@ from rayal.api.values import Labels, taking_values
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.tables import covtype as covtype_format
 from rayal.report import simulation_charts
 from rayal.settings.arguments import takes

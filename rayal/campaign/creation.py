@@ -23,7 +23,7 @@ from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, inline
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.word_lists import read_words
 from rayal.messages.wording import many
 from rayal.models import stored
@@ -36,7 +36,7 @@ from rayal.stats.profile import Profile
 from rayal.storage import files, folders
 from rayal.storage.cache import Cache
 from rayal.teaching.helps import as_base, fair_validation
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 

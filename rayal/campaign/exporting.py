@@ -18,7 +18,7 @@ from rayal.campaign.rounds.issuing import annotators_table
 from rayal.errors import InputError
 from rayal.formats import FORMATS
 from rayal.formats.names import batch_formats, label_formats, output_format
-from rayal.formats.writing import batch_files, labels_file
+from rayal.formats.writer import batch_files, labels_file
 from rayal.io import archives
 from rayal.messages.wording import many
 from rayal.stats.accuracy import Accuracy

@@ -15,7 +15,7 @@ from rayal.cli.summary import batch_lines
 from rayal.cli.terminal import finish
 from rayal.execution.executor import Compute, is_on_cluster
 from rayal.execution.inline import cores
-from rayal.execution.starting import bytes_in, head_start, suited
+from rayal.execution.startup import bytes_in, head_start, suited
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ def demo(
 ) -> None:
     """Run the whole job on a small Thai corpus."""
     from rayal.demo import corpus, published, synthetic
-    from rayal.formats.writing import batch_files
+    from rayal.formats.writer import batch_files
     from rayal.storage.outputs import publish
 
     if out and out.parts and out.parts[0].endswith(":"):

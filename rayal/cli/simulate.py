@@ -53,7 +53,7 @@ def paper(
 ) -> None:
     """Replay the paper's experiment, with its model switch and revision: figures 1(a), 1(b) and 2."""
     from rayal.api.simulations import simulate_paper
-    from rayal.formats.reading import ReadOptions
+    from rayal.formats.reader import ReadOptions
     from rayal.simulation.settings import Scenario
 
     labels = {"train": train, "validation": validation, "test": test, "gold": gold}

@@ -11,7 +11,7 @@ from urllib.request import urlopen
 from rayal.demo.corpus import Corpus
 from rayal.errors import RayalError, brief
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.storage import files
 
 log = logging.getLogger(__name__)

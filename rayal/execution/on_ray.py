@@ -18,7 +18,7 @@ from rayal.execution.pickled import Pickled
 from rayal.execution.private_ray import restore_home
 from rayal.execution.signals import uninterrupted
 from rayal.execution.tasks import cancel, fits, in_words, live_nodes, run_tasks
-from rayal.execution.waiting import Stall, patiently, results_of
+from rayal.execution.waits import Stall, patiently, results_of
 from rayal.messages.advice import Setting
 
 log = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from rayal.execution.on_ray import RayExecutor, open_and_run
 from rayal.execution.pickled import Pickled
 from rayal.execution.private_ray import end_with_parent
 from rayal.execution.tasks import run_tasks
-from rayal.execution.waiting import News
+from rayal.execution.waits import News
 
 _LARGEST_STORE = 2 << 30
 

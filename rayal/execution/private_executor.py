@@ -13,7 +13,7 @@ from rayal.errors import RayalError, brief
 from rayal.execution.executor import Compute, Needs, Result, Shared, Task
 from rayal.execution.pickled import Pickled
 from rayal.execution.private_ray import private_process
-from rayal.execution.waiting import TICK, News, Stall, Wait, results_of
+from rayal.execution.waits import TICK, News, Stall, Wait, results_of
 
 _SILENT = Stall("the local Ray to answer", "--inline runs without it")
 _TIME_TO_START = 120  # seconds that the local Ray has for a reply, however small the patience

@@ -12,7 +12,7 @@ from rayal import __version__
 from rayal.errors import RayalError, bad_file
 from rayal.execution.executor import Compute, Executor, Needs, Result, Shared, Task
 from rayal.execution.inline import InlineExecutor
-from rayal.execution.starting import start
+from rayal.execution.startup import start
 from rayal.messages.progress import display, note_progress
 from rayal.storage import files
 from rayal.storage.cache import Cache

@@ -17,7 +17,7 @@ from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, Ray
 
 from rayal.errors import RayalError, brief
 from rayal.execution.executor import Needs, Result, Shared, Task
-from rayal.execution.waiting import TICK, News, Remark, Stall
+from rayal.execution.waits import TICK, News, Remark, Stall
 
 Nodes = Callable[[], list[dict[str, Any]]]
 """Lists the live nodes, as `ray.nodes` describes them."""

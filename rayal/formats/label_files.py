@@ -10,16 +10,16 @@ from typing import IO
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS
 from rayal.formats.datasets import is_beside_the_data
+from rayal.formats.file_summary import Understood, report
 from rayal.formats.format import Record
 from rayal.formats.labelled import LabelledRecord, UnlabelledError, by_row, labelled
 from rayal.formats.names import MANIFEST, format_of, label_formats, output_format
-from rayal.formats.reading import ReadOptions, data_members, read_file, records_in
+from rayal.formats.reader import ReadOptions, data_members, read_file, records_in
 from rayal.formats.splits import check_one_split
 from rayal.formats.text import pipe
 from rayal.formats.text.layouts import layout_of
 from rayal.formats.tools import brat
-from rayal.formats.understanding import Understood, report
-from rayal.formats.writing import labels_file
+from rayal.formats.writer import labels_file
 from rayal.io.source import Source
 from rayal.storage import files, folders
 from rayal.storage.outputs import check_output, publish

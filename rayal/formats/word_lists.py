@@ -11,7 +11,7 @@ from statistics import median
 from rayal.errors import InputError, RowError, bad_file, brief
 from rayal.formats.choice import word_list_format
 from rayal.formats.label_files import data_files
-from rayal.formats.reading import without_notes
+from rayal.formats.reader import without_notes
 from rayal.formats.tables import parquet, sheet, xlsx
 from rayal.formats.tables.columns import column_name
 from rayal.formats.tables.headless import Grid

@@ -12,7 +12,7 @@ from typing import IO
 from rayal.errors import InputError, bad_file
 from rayal.io import signatures
 from rayal.io.compression import codec_named, codec_of, inner_name
-from rayal.io.unpacking import (
+from rayal.io.unpacked import (
     BLOCK,
     DAMAGE,
     Allowance,

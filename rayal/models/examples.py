@@ -14,7 +14,7 @@ from rayal.models.lexicon import Lexicon, may_identify, words_of
 from rayal.models.network import FeedForward, Parameters
 from rayal.models.runs import Holds
 from rayal.runtime.weights import PADDING
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 from rayal.text.packed import Packed, Utf8, pack_gaps
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 

@@ -3,7 +3,7 @@
 NIKHAHIT is dropped where SARA AA follows it, at once or after one tone mark, and that SARA AA is read as SARA AM.
 Of exactly two SARA E in a row, the first is dropped and the second is read as SARA AE. Each code point that is left
 keeps the gap after it. Stored models depend on all this, so it must never change. The text itself is not touched.
-A newly trained model respells the text first, as `runtime/respelling.py` describes.
+A newly trained model respells the text first, as `runtime/speller.py` describes.
 """
 
 from collections.abc import Sequence

@@ -1,10 +1,10 @@
-"""The kernels that respell text as `runtime/respelling.py` does, and give its logits back to the text as typed."""
+"""The kernels that respell text as `runtime/speller.py` does, and give its logits back to the text as typed."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import inner, kernel
-from rayal.runtime.respelling import (
+from rayal.runtime.speller import (
     CODE_BITS,
     CODE_MASK,
     COENG,

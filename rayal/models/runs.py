@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from rayal.compiled import inner
 from rayal.models.model import Arrays
-from rayal.runtime.respelling import KIND_MASK
 from rayal.runtime.runs import (
     CAPITAL,
     FREE,
@@ -23,6 +22,7 @@ from rayal.runtime.runs import (
     WORD_JOINER,
     sides_of_gaps,
 )
+from rayal.runtime.speller import KIND_MASK
 from rayal.runtime.spelling import INSIDE_A_PAIR
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence

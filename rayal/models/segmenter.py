@@ -16,7 +16,7 @@ from rayal.models.mixture import Mixture, UsesLexicon
 from rayal.models.model import Model
 from rayal.models.tokens import native_tokenizer, stepwise_tokenizer
 from rayal.runtime.questions import INDEX_TERMS, PARTS, QUERY_TERMS, SPANS, TOKENS, Tokenizer
-from rayal.runtime.respelling import Speller
+from rayal.runtime.speller import Speller
 from rayal.runtime.tables import Tables
 from rayal.runtime.weights import MARK, WHITE_SPACE
 from rayal.runtime.words import word_set

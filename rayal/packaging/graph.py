@@ -6,7 +6,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 import rayal
-from rayal.packaging import graph_reading
+from rayal.packaging import graph_speller
 from rayal.packaging.nodes import FLOAT, INT, Graph
 from rayal.runtime import spelling
 from rayal.runtime.bonds import BOND_AFTER, BOND_BEFORE, CLOSES, OPENS
@@ -56,19 +56,19 @@ def build(name: str, version: str, weights: Weights, card: str) -> bytes:
 
 def _logits_as_read(op: Graph, weights: Weights, codes: str) -> str:
     """Respell the text if it needs it, score it, and hold its runs whole."""
-    traits = graph_reading.traits_of(op, weights, codes)
-    is_unsettled = graph_reading.may_change(op, traits)
+    traits = graph_speller.traits_of(op, weights, codes)
+    is_unsettled = graph_speller.may_change(op, traits)
     no_places = codes  # a text that is not respelt has no use for them
     seen, places = op.instead_if(
-        is_unsettled, lambda: graph_reading.respelt(op, weights, codes, traits), [(codes, INT), (no_places, INT)]
+        is_unsettled, lambda: graph_speller.respelt(op, weights, codes, traits), [(codes, INT), (no_places, INT)]
     )
     scored = _logits_of_gaps(op, weights, seen)
 
     def given_back() -> list[str]:
-        return [_where_allowed(op, weights, codes, graph_reading.given_back(op, scored, places, codes))]
+        return [_where_allowed(op, weights, codes, graph_speller.given_back(op, scored, places, codes))]
 
     [logits] = op.instead_if(is_unsettled, given_back, [(scored, FLOAT)])
-    return graph_reading.with_runs_whole(op, weights, traits, logits)
+    return graph_speller.with_runs_whole(op, weights, traits, logits)
 
 
 def _logits_of_gaps(op: Graph, weights: Weights, codes: str) -> str:

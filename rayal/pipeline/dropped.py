@@ -15,7 +15,7 @@ from rayal.pool.shards import Shard
 from rayal.selection.guards.applying import apply_guards
 from rayal.selection.guards.base import Guard, Lines
 from rayal.selection.picking import NEAR_DUPLICATE
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 
 ROWS_PER_REASON = 100_000
 """This bounds the memory, and lets the list fit in a spreadsheet."""

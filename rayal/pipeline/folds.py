@@ -12,7 +12,7 @@ from rayal.models.kinds import for_scanning, resources_of, trained
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.settings.training import Training
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 

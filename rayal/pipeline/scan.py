@@ -24,7 +24,7 @@ from rayal.selection.shortlist import CANDIDATE, NO_CUTOFFS, Candidates, Depth, 
 from rayal.selection.strategies.base import Strategy
 from rayal.stats.profile import Profile
 from rayal.text.fingerprints import Fingerprints
-from rayal.text.hashing import id_words, scramble
+from rayal.text.id_hashes import id_words, scramble
 from rayal.text.packed import Packed, decode
 
 _SHOWN, _CODE_POINTS = 3, 80

@@ -11,7 +11,7 @@ from rayal.pool.pool import Columns, Pool
 from rayal.pool.rows import read_shard
 from rayal.pool.shards import Shard
 from rayal.text.fingerprints import among
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 
 
 def whole_rows(pool: Pool, found: Scan, chosen: NDArray[np.int64], runner: Runner) -> pa.Table:

@@ -18,7 +18,7 @@ from rayal.selection.guards.applying import apply_guards
 from rayal.selection.guards.base import Guard, Lines
 from rayal.selection.held_out import HeldOut
 from rayal.selection.pieces import pieces_of
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 from rayal.text.packed import Packed
 from rayal.text.stretches import Stretch
 

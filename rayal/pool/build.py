@@ -9,7 +9,7 @@ from rayal import __version__
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
-from rayal.execution.starting import inline_if_short
+from rayal.execution.startup import inline_if_short
 from rayal.pool.inspection import SUGGESTED_CUT, BuiltPool, advice_on
 from rayal.pool.pieces import Reading, Stored, add_domains, read_old_ids, read_sources, readings_of
 from rayal.pool.pool import Pool, open_pool

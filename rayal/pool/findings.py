@@ -19,7 +19,7 @@ from rayal.pool.pool import Columns
 from rayal.pool.rows import Chunk, domains_of, read_shard
 from rayal.pool.shards import Shard
 from rayal.stats.profile import Profile
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 
 _LINE = pa.schema([("", pa.large_binary()), ("domain", pa.large_string()), ("id", pa.uint64())])
 

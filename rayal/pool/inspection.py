@@ -11,7 +11,7 @@ from rayal.pool.rows import read_shard
 from rayal.pool.shards import unsliced
 from rayal.stats.profile import Profile, ProfileSummary
 from rayal.storage.files import Location
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 
 LONG_ROW, SUGGESTED_CUT = 300, 150
 """A pool's rows count as long when those over the first length hold a third of its text."""

@@ -17,7 +17,7 @@ from rayal.pool.source_files import SourceFile
 from rayal.pool.sources import SourceOptions, SourceReader
 from rayal.pool.survey import MAX_DOMAINS
 from rayal.storage import files
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 
 _PIECE_BYTES = 64 << 20
 _TASK_BYTES, _BYTES_A_FILE = 8 << 20, 16 << 10

@@ -19,7 +19,7 @@ from rayal.errors import InputError, RayalError, bad_file, brief
 from rayal.io import archives, signatures
 from rayal.io.parquet_limits import rows_at_once
 from rayal.messages.advice import Setting
-from rayal.pool.listing import live_files
+from rayal.pool.live_files import live_files
 from rayal.pool.nested_columns import Leaf, leaf_at, leaves_of
 from rayal.pool.nested_values import naming_remedy
 from rayal.pool.shards import SHARD_BYTES, FilePart, PoolFile, RowGroup, Shard, sharded

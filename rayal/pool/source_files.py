@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rayal.formats import FORMATS
 from rayal.io import signatures
-from rayal.pool.listing import live_files
+from rayal.pool.live_files import live_files
 from rayal.pool.pool import Columns, Pool, may_be_parquet, open_pool
 from rayal.pool.shards import FilePart
 from rayal.storage import files, folders

@@ -20,7 +20,8 @@ from rayal.formats.tables import headless
 from rayal.formats.tables.columns import column_name, unwrapped
 from rayal.io import archives
 from rayal.io.source import Source
-from rayal.pool.listing import holds_no_rows
+from rayal.pool.live_files import holds_no_rows
+from rayal.pool.long_texts import cut_table
 from rayal.pool.plain_text import NumberedText, check_plain_text
 from rayal.pool.pool import Columns, open_pool, same_name
 from rayal.pool.rows import Chunk, as_text, read_part, tidy_domains, usable
@@ -28,7 +29,6 @@ from rayal.pool.shards import FilePart
 from rayal.pool.source_cells import CellFinder, Cells
 from rayal.pool.source_files import SourceFile, is_parquet, whole_files
 from rayal.pool.source_rows import source_rows
-from rayal.pool.splitting import cut_table
 from rayal.pool.table_logs import check_not_a_table
 from rayal.storage import files
 from rayal.storage.urls import own_link

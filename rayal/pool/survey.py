@@ -26,7 +26,7 @@ from rayal.pool.pool import Columns, CorruptFileError, Pool
 from rayal.pool.rows import read_shard, utf8_of
 from rayal.pool.shards import PoolFile, Shard, unsliced
 from rayal.stats.profile import Profile, SampledLine
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import decode
 
 log = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bonds import BOND_AFTER, BOND_BEFORE, CLOSES, OPENS
-from .respelling import is_unsettled
 from .runs import hold_gaps
+from .speller import is_unsettled
 from .spelling import INSIDE_A_PAIR, may_change, normalised
 from .tables import Tables
 from .weights import (

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bundles import Indexed, blank
-from .respelling import MOST_PIECES
+from .speller import MOST_PIECES
 from .tables import Tables, aligned_copy
 from .weights import EDGE, EMBEDDING, GRAMS, LONGEST, PADDING, WINDOW
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .patterns import FLAGS, SCRIPT, find_matches
-from .respelling import CODE_BITS
 from .room import Room
+from .speller import CODE_BITS
 from .tables import RuleTables, paged_entry
 from .weights import EDGE, PADDING
 

@@ -6,7 +6,7 @@ Its table of `holds` says, for the kinds on the two sides of a gap, whether the 
 import numpy as np
 from numpy.typing import NDArray
 
-from .respelling import KIND_MASK
+from .speller import KIND_MASK
 from .spelling import INSIDE_A_PAIR
 
 # Stored models index their holds by these numbers: never renumber.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .respelling import Speller
+from .speller import Speller
 from .weights import PAGE, Weights
 from .words import WordSet, word_set
 

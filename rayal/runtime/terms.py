@@ -5,8 +5,8 @@ Letters lose their case and their width. Whatever is not part of a word ends one
 This is plain Python over arrays, which the kernel compiles.
 """
 
-from .respelling import MOST_PIECES
 from .room import Room
+from .speller import MOST_PIECES
 from .tables import paged_entry
 from .weights import CLASSES, EDGE, MARK, PADDING
 

@@ -13,9 +13,9 @@ from .bundles import for_interpreter
 from .network import codes_of, forbidden_gaps, text_of
 from .parts import find_spans
 from .questions import AS_SPANS, FOLDED, WITH_PARTS, Tokenizer, check_texts
-from .respelling import Speller, is_unsettled
 from .room import USUAL_CAPACITY, LentRoom, Room, Rooms
 from .rules import AS_FOLDED, AS_TYPED, apply_rules
+from .speller import Speller, is_unsettled
 from .spelling import normalised
 from .tables import Tables
 from .terms import fold_stream

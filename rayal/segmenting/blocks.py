@@ -9,7 +9,7 @@ from typing import IO
 import numpy as np
 
 from rayal.io.source import Source
-from rayal.io.unpacking import Unpacked
+from rayal.io.unpacked import Unpacked
 from rayal.text.packed import Utf8
 from rayal.text.sentence import MAX_CODE_POINTS
 

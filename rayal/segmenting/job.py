@@ -28,7 +28,7 @@ from rayal.pool.shards import Shard
 from rayal.runtime.escapes import as_line
 from rayal.runtime.questions import INDEX_TERMS, PARTS
 from rayal.segmenting.blocks import BLOCK_BYTES, MOST_BYTES
-from rayal.segmenting.writing import json_lines, pipe_lines
+from rayal.segmenting.lines import json_lines, pipe_lines
 from rayal.text.packed import Packed, Utf8, decode
 from rayal.text.rules import Rules
 from rayal.text.sentence import MAX_CODE_POINTS

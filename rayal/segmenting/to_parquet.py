@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rayal import __version__
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
-from rayal.execution.starting import bytes_in, suited
+from rayal.execution.startup import bytes_in, suited
 from rayal.messages.wording import many
 from rayal.models.kinds import for_scanning
 from rayal.models.model import Model

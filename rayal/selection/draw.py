@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rayal.text.hashing import scramble
+from rayal.text.id_hashes import scramble
 
 
 def draws(ids: NDArray[np.uint64], seed: int, round_number: int) -> NDArray[np.float64]:

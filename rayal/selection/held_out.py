@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rayal.selection.near_duplicates import SimilarTexts
 from rayal.text.fingerprints import among
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.seen import Seen
 

@@ -18,7 +18,7 @@ from rayal.compiled import inner, kernel
 from rayal.models.simd import prefetch
 from rayal.runtime.weights import MARK, MULTIPLIER
 from rayal.text.characters import character_classes
-from rayal.text.hashing import scramble
+from rayal.text.id_hashes import scramble
 from rayal.text.packed import Packed
 
 GRAM = 5

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rayal.selection.near_duplicates import SimilarTexts, rarity_in
 from rayal.selection.shortlist import Candidates, Indices, ranked, scores
 from rayal.selection.walk import Offers, Walk
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 
 PENALTY_GRID = tuple(step / 4 for step in range(33))

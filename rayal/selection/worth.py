@@ -15,8 +15,8 @@ from rayal.stats.cost import CostModel
 from rayal.stats.margin import Floats, doubts
 from rayal.stats.overlooking import USUAL_SLOPE
 from rayal.text.contexts import contexts_at
-from rayal.text.folding import folded_keys
-from rayal.text.hashing import scramble
+from rayal.text.folded_keys import folded_keys
+from rayal.text.id_hashes import scramble
 from rayal.text.packed import Packed
 
 PAID = 0.05

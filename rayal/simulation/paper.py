@@ -28,7 +28,7 @@ from rayal.campaign.rounds.round import run_round
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError, RayalError
 from rayal.execution.executor import Compute
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.tables import parquet
 from rayal.formats.text import pipe
 from rayal.simulation.settings import Scenario
@@ -36,7 +36,7 @@ from rayal.stats.gains import PaperGains, paper_gains
 from rayal.storage import files
 from rayal.storage.blobs import sha256
 from rayal.storage.values import digest
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 

@@ -32,7 +32,7 @@ from rayal.storage import files
 from rayal.storage.blobs import sha256
 from rayal.storage.cache import Cache
 from rayal.text.fingerprints import Fingerprints, among
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 

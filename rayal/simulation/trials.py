@@ -21,7 +21,7 @@ from rayal.campaign.rounds.advance import advance
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError
 from rayal.execution.runner import Runner, inline
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.tables.columns import label_rows
 from rayal.messages.progress import display, silent
 from rayal.models import stored

@@ -17,7 +17,7 @@ from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import replica_seed
 from rayal.stats.evidence import Evidence, ReplicaCounts
 from rayal.stats.f1 import word_counts
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
 

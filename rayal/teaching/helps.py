@@ -23,7 +23,7 @@ from rayal.stats.evidence import Evidence
 from rayal.teaching.comparing import Judge
 from rayal.teaching.doubting import doubted
 from rayal.text.fingerprints import among, label_hashes
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 from rayal.text.packed import Packed, Utf8
 from rayal.text.seen import Seen
 from rayal.text.sentence import Sentence

@@ -16,7 +16,7 @@ from rayal.selection.held_out import HeldOut
 from rayal.settings.selection import Selecting
 from rayal.settings.training import Teaching
 from rayal.text.fingerprints import Fingerprints
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 
 log = logging.getLogger(__name__)
 

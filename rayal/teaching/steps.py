@@ -32,7 +32,7 @@ from rayal.teaching.student import StudentData, train_student
 from rayal.teaching.teacher import Teacher
 from rayal.teaching.tuning import Tuning, tune
 from rayal.text.fingerprints import Fingerprints
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed, pack_gaps
 from rayal.text.sentence import Sentence
 

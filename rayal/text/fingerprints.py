@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.compiled import kernel, read_only
-from rayal.text.folding import folded_keys
-from rayal.text.hashing import id_words
-from rayal.text.old_folding import old_folded_keys
+from rayal.text.folded_keys import folded_keys
+from rayal.text.id_hashes import id_words
+from rayal.text.old_folded_keys import old_folded_keys
 from rayal.text.packed import Packed, Utf8
 from rayal.text.sentence import Sentence
 from rayal.text.suggested import gaps_as_given

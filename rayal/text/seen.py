@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.text.fingerprints import Fingerprints, among
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.letters import WINDOW, Letters, Windows
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence

@@ -1,4 +1,4 @@
-"""Builds the tables of `runtime/respelling.py` from one fixed release of Unicode. Stored models depend on them."""
+"""Builds the tables of `runtime/speller.py` from one fixed release of Unicode. Stored models depend on them."""
 
 from functools import cache
 
@@ -6,8 +6,23 @@ import numpy as np
 import unicodedata2
 from numpy.typing import NDArray
 
-from rayal.runtime import bonds, respelling, runs
-from rayal.runtime.respelling import CODE_BITS, MOST_PIECES, RANK_SHIFT, ROW_SHIFT, UNSETTLED, Speller
+from rayal.runtime import bonds, runs
+from rayal.runtime.speller import (
+    CODE_BITS,
+    COENG,
+    FINALS,
+    FIRST_SYLLABLE,
+    FIRST_VOWEL,
+    JOINING_ROUNDS,
+    MOST_PIECES,
+    NO_FINAL,
+    RANK_SHIFT,
+    ROW_SHIFT,
+    SUBSCRIPTS,
+    SYLLABLES,
+    UNSETTLED,
+    Speller,
+)
 from rayal.runtime.weights import CODE_POINTS, PAGE
 from rayal.text.characters import ALPHABETS_END, codes_by_category
 
@@ -54,7 +69,7 @@ def speller() -> Speller:
 
 def _decompositions() -> Decompositions:
     """Return Unicode's full canonical decompositions, but for those of Hangul's syllables."""
-    syllables = range(respelling.FIRST_SYLLABLE, respelling.FIRST_SYLLABLE + respelling.SYLLABLES)
+    syllables = range(FIRST_SYLLABLE, FIRST_SYLLABLE + SYLLABLES)
     codes = (*range(syllables.start), *range(syllables.stop, ALPHABETS_END), *_COMPATIBILITY_IDEOGRAPHS)
     candidates = filter(unicodedata2.decomposition, map(chr, codes))
     decomposed = {letter: unicodedata2.normalize("NFD", letter) for letter in candidates}
@@ -79,7 +94,7 @@ def _marks() -> list[int]:
 
 def _ranks(accents: set[int]) -> dict[int, int]:
     ordered = sorted([*_marks(), *_AM], key=lambda code: (_stage(code, accents), code))
-    return {code: rank for rank, code in enumerate(ordered, respelling.SUBSCRIPTS + 1)}
+    return {code: rank for rank, code in enumerate(ordered, SUBSCRIPTS + 1)}
 
 
 def _stage(code: int, accents: set[int]) -> int:
@@ -118,13 +133,13 @@ def _unsettled(decompositions: Decompositions, pairs: Pairs, accents: set[int]) 
     A letter such as é is not one: it is rebuilt as it was, unless an accent follows it.
     """
     rebuilt = {code for (first, _), code in pairs.items() if first not in decompositions}
-    for _ in range(respelling.JOINING_ROUNDS - 1):
+    for _ in range(JOINING_ROUNDS - 1):
         rebuilt |= {code for (first, _), code in pairs.items() if first in rebuilt}
     accented = {code for code, pieces in decompositions.items() if accents.issuperset(pieces[1:])}
     settled = {code for code in rebuilt & accented if not _is_mark(code)}
     seconds = {second for _, second in pairs}
-    jamo = range(respelling.FIRST_VOWEL, respelling.NO_FINAL + respelling.FINALS)
-    return (decompositions.keys() - settled) | seconds | accents | {*jamo, *_INVISIBLE, respelling.COENG}
+    jamo = range(FIRST_VOWEL, NO_FINAL + FINALS)
+    return (decompositions.keys() - settled) | seconds | accents | {*jamo, *_INVISIBLE, COENG}
 
 
 def _kinds() -> NDArray[np.uint32]:

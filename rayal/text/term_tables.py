@@ -7,7 +7,7 @@ import unicodedata2
 from numpy.typing import NDArray
 
 from rayal.runtime import bonds
-from rayal.runtime.respelling import MOST_PIECES
+from rayal.runtime.speller import MOST_PIECES
 from rayal.runtime.tables import FoldTables
 from rayal.runtime.terms import FIRST_CHANGED, UNCHANGED
 from rayal.runtime.weights import CODE_POINTS

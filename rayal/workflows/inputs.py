@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from rayal.formats.label_files import read_sources
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.models import stored
 from rayal.models.custom import check_trusted
 from rayal.models.segmenter import Segmenter

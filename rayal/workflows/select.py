@@ -12,7 +12,7 @@ from rayal import __version__
 from rayal.errors import InputError, bad_file
 from rayal.execution.runner import Runner
 from rayal.formats.label_files import Excluded, read_exclusions, read_labels, stated_weights
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.word_lists import read_words
 from rayal.models import stored
 from rayal.models.facts import accuracy_in_words, in_words

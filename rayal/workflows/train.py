@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
-from rayal.execution.starting import bytes_in, suited
+from rayal.execution.startup import bytes_in, suited
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.word_lists import read_words
 from rayal.messages.wording import many
 from rayal.models import stored

@@ -13,7 +13,7 @@ from support import AWKWARD, ROOT, cli, jsonl
 
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.labelled import answer_of
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import from_pipe
 from rayal.formats.tools.page import batch, markup
 from rayal.formats.tools.page.items import Question, build_items, from_gap_marks, gap_marks

@@ -5,7 +5,7 @@ from support import INLINE, cli, jsonl, write_jsonl, write_pool
 
 import rayal
 from rayal.formats.label_files import read_records
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text import pipe
 from rayal.formats.tools.page import markup
 from rayal.text.cuts import CutCounts, flipped, places_of

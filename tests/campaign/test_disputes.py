@@ -8,7 +8,7 @@ from rayal.campaign.labels import recording
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.team.disputes import write_disputes
 from rayal.formats.label_files import read_records
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import from_pipe, to_typed
 from rayal.text.ids import sentence_id
 

@@ -28,7 +28,7 @@ from rayal.campaign.team.annotators import annotators
 from rayal.campaign.team.index import LedgerIndex
 from rayal.campaign.team.moving import Attendance, due_moves
 from rayal.errors import InputError
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.text.sentence import UNKNOWN, Sentence
 
 TEAM = ["a", "b", "c"]

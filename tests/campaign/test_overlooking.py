@@ -16,7 +16,7 @@ from rayal.campaign.model import marks
 from rayal.campaign.model.models import Models
 from rayal.execution.runner import inline
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import from_pipe, to_pipe
 from rayal.simulation.annotator import SimulatedAnnotator
 from rayal.teaching import helps

@@ -29,9 +29,9 @@ from rayal.errors import InputError
 from rayal.formats.format import Record
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.names import format_of
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import from_pipe, to_pipe
-from rayal.formats.writing import batch_files
+from rayal.formats.writer import batch_files
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 from rayal.text.stretches import known_stretches, only, part_of, stretch_id, uncovered, within
 

@@ -18,7 +18,7 @@ from rayal.formats.text.pipe import from_pipe
 from rayal.io.source import Source
 from rayal.runtime.escapes import as_line
 from rayal.segmenting.blocks import BLOCK_BYTES, line_blocks
-from rayal.segmenting.writing import json_lines, pipe_lines
+from rayal.segmenting.lines import json_lines, pipe_lines
 from rayal.text.packed import Packed
 from rayal.text.sentence import MAX_CODE_POINTS, Sentence
 

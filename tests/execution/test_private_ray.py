@@ -25,15 +25,15 @@ import pytest
 from support import RAYAL, ROOT, alive, cli, family, finished, spawn, wait_for
 
 from rayal import Compute, InputError, RayalError
-from rayal.execution import private_ray, waiting
-from rayal.execution.starting import start
+from rayal.execution import private_ray, waits
+from rayal.execution.startup import start
 
 # This program imports Ray before rayal, when Ray has already chosen the machine's outer address and its own settings.
 USERS_PROGRAM = """
 import json, os, sys
 import ray
 from rayal import Compute
-from rayal.execution.starting import start
+from rayal.execution.startup import start
 
 def look(_shared, _item):
     return {"home": os.environ["HOME"], "credentials": open(os.path.expanduser("~/.aws/credentials")).read()}
@@ -166,7 +166,7 @@ def test_a_tasks_error_arrives_with_its_traceback(executor):
 def test_a_task_that_hangs_is_announced_and_given_up(executor, monkeypatch, caplog):
     caplog.set_level("INFO", "rayal")
     with monkeypatch.context() as patch:
-        patch.setattr(waiting, "PATIENCE", 1)
+        patch.setattr(waits, "PATIENCE", 1)
         with pytest.raises(RayalError, match=r"Gave up after waiting 1 second for a <lambda> task.*raise --patience"):
             on_a_worker(executor, lambda *_: [time.sleep(0.1) for _ in range(1000)])
     assert "Waiting up to 1 second (--patience) for a <lambda> task" in caplog.text
@@ -177,7 +177,7 @@ def test_a_cancelled_task_leaves_no_worker_half_prepared(executor, monkeypatch):
     """An import that is interrupted leaves such a trace."""
     on_a_worker(executor, lambda *_: "warm")
     with monkeypatch.context() as patch:
-        patch.setattr(waiting, "PATIENCE", 2)
+        patch.setattr(waits, "PATIENCE", 2)
         with pytest.raises(RayalError, match="Gave up"):
             on_a_worker(executor, lambda *_: [os.environ.update(HALF="1"), *map(time.sleep, [0.1] * 1000)])
     assert on_a_worker(executor, lambda *_: os.environ.get("HALF")) is None

@@ -1,7 +1,7 @@
 import pytest
 
 from rayal import Compute
-from rayal.execution.starting import bytes_in, suited
+from rayal.execution.startup import bytes_in, suited
 
 
 def test_a_short_job_runs_inline():

@@ -9,7 +9,7 @@ from support import tarred
 
 from rayal.errors import InputError
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.tables import xlsx
 from rayal.formats.word_lists import read_rules, read_words
 from rayal.io import archives

@@ -10,7 +10,7 @@ from support import INLINE, cli, write_jsonl
 
 import rayal
 from rayal.formats.label_files import read_records
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 
 GUIDELINE = "text\n=1+1\nชื่อคนเป็นคำเดียว"
 

@@ -13,7 +13,7 @@ from support import INLINE, alive, family, free_port, wait_for, write_pool
 
 import rayal
 from rayal.formats.label_files import read_records
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.tools.spans import utf16_offsets
 from rayal.text.sentence import Sentence
 

@@ -8,7 +8,7 @@ import pytest
 
 from rayal.errors import InputError
 from rayal.formats.labelled import labelled
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.reader import ReadOptions, read_file
 from rayal.formats.tables import xlsx
 from rayal.io import json_values
 

@@ -17,9 +17,9 @@ import rayal
 from rayal.formats.label_files import read_labels, read_records
 from rayal.formats.labelled import answer_of
 from rayal.formats.names import label_formats
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.reader import ReadOptions, read_file
 from rayal.formats.tools import label_studio
-from rayal.formats.writing import labels_file
+from rayal.formats.writer import labels_file
 from rayal.io import archives
 from rayal.text.sentence import Sentence
 

@@ -11,7 +11,7 @@ from support import INLINE, alive, family, free_port, wait_for, write_pool
 
 import rayal
 from rayal.formats.label_files import read_records
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 
 PROGRAM = os.environ.get("RAYAL_LABEL_STUDIO")
 TOKEN = "0123456789abcdef0123456789abcdef01234567"

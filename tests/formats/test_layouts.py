@@ -8,9 +8,9 @@ import pytest
 
 import rayal
 from rayal.formats.label_files import read_exclusions, read_labels
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.reader import ReadOptions, read_file
 from rayal.formats.text.layouts import layout_of
-from rayal.formats.writing import labels_file
+from rayal.formats.writer import labels_file
 from rayal.text.sentence import Sentence
 
 TEXT_FORMATS = ("pipe", "spaces", "zero-width", "tagged", "conll", "conllu", "kytea")

@@ -9,8 +9,8 @@ from support import tarred
 
 from rayal.errors import InputError
 from rayal.formats.label_files import read_exclusions, read_labels
-from rayal.formats.reading import ReadOptions, read_file
-from rayal.formats.writing import labels_file
+from rayal.formats.reader import ReadOptions, read_file
+from rayal.formats.writer import labels_file
 from rayal.text.sentence import Sentence
 
 TEXT = "ลม😀 พัด\n\nยังไม่ได้ทำ\nน้ำท่วม\n"

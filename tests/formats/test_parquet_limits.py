@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rayal.errors import InputError
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.reader import ReadOptions, read_file
 from rayal.io.parquet_limits import check_parquet
 
 LONG = "น้ำ|ท่วม|" * 20_000

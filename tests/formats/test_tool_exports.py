@@ -15,7 +15,7 @@ from rayal.errors import InputError
 from rayal.formats import FORMATS
 from rayal.formats.label_files import read_exclusions
 from rayal.formats.labelled import labelled
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.reader import ReadOptions, read_file
 from rayal.formats.tables import delimited, xlsx
 from rayal.text.ids import sentence_id
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from support import sentences
 
 from rayal.formats.labelled import answer_of
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.reader import ReadOptions, read_file
 from rayal.formats.text.pipe import from_pipe, to_typed
 from rayal.text.alignment import realign
 from rayal.text.sentence import UNKNOWN

@@ -7,7 +7,7 @@ import pytest
 
 import rayal
 from rayal.formats.label_files import read_sources
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.tables import parquet
 from rayal.formats.word_lists import read_words
 

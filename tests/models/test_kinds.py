@@ -13,7 +13,7 @@ from support import INLINE, ROOT, cli, finished, jsonl, spawn
 
 import rayal
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.models import KINDS
 from rayal.models.mixture import Mixture
 from rayal.settings.training import Training

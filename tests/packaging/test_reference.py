@@ -20,8 +20,8 @@ from rayal.packaging import graph
 from rayal.packaging.weights import pruned, shrunk, weights_of
 from rayal.runtime.network import Network
 from rayal.runtime.questions import INDEX_TERMS, PARTS, QUERY_TERMS, SPANS, TOKENS
-from rayal.runtime.respelling import MOST_PIECES, ROW_MASK, ROW_SHIFT
 from rayal.runtime.room import USUAL_CAPACITY
+from rayal.runtime.speller import MOST_PIECES, ROW_MASK, ROW_SHIFT
 from rayal.runtime.tables import tables_of
 from rayal.runtime.tokenizer import StepwiseTokenizer
 from rayal.runtime.weights import PADDING, RESERVED_ROWS

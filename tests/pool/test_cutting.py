@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import cli
 
-from rayal.pool.splitting import spans
+from rayal.pool.long_texts import spans
 from rayal.text.packed import Packed
 
 CLUSTERS = ["ก", "ที่", "a", ".", "。", "，", "」", "中", "👩\u200d💻", "🇹🇭", "👍🏽", " ", " ", "\n", "\r\n", "\xa0", " ่"]

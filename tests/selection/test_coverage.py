@@ -13,7 +13,7 @@ from rayal.selection.worth import PAID
 from rayal.stats.cost import CostModel
 from rayal.stats.overlooking import USUAL_SLOPE
 from rayal.text.contexts import contexts_at
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 

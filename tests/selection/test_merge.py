@@ -7,7 +7,7 @@ from rayal.selection.draw import draws
 from rayal.selection.near_duplicates import SimilarTexts
 from rayal.selection.picking import PENALTY_GRID, Picker, Size
 from rayal.selection.shortlist import CANDIDATE, NO_CUTOFFS, could_survive, ranked, survivors
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 from rayal.text.packed import Packed, Utf8
 
 

@@ -5,7 +5,7 @@ from support import INLINE
 
 import rayal
 from rayal.formats.label_files import read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 
 QUICK = {"replicas": 1, "compute": INLINE}
 

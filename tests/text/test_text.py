@@ -9,8 +9,8 @@ from support import sentences, texts
 
 from rayal.stats.f1 import score
 from rayal.text.alignment import realign
-from rayal.text.folding import folded_keys
-from rayal.text.hashing import id_words
+from rayal.text.folded_keys import folded_keys
+from rayal.text.id_hashes import id_words
 from rayal.text.ids import sentence_id
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed, Utf8, decode, pack_gaps

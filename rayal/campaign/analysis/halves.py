@@ -13,7 +13,7 @@ from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer, replica_seed
 from rayal.selection.draw import draws
 from rayal.settings.training import Training
-from rayal.text.hashing import id_words
+from rayal.text.id_hashes import id_words
 from rayal.text.packed import Utf8
 from rayal.text.sentence import Sentence
 

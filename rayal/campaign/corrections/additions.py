@@ -16,7 +16,7 @@ from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RowError, bad_file
 from rayal.formats.label_files import answers_in
 from rayal.formats.labelled import by_row
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import to_pipe
 from rayal.selection.held_out import HeldOut
 from rayal.storage import files

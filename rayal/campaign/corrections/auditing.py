@@ -22,10 +22,10 @@ from rayal.campaign.team.disputes import DisputeRow
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
-from rayal.execution.starting import suited
+from rayal.execution.startup import suited
 from rayal.formats.names import batch_formats, output_format
 from rayal.formats.text.pipe import to_pipe, to_typed
-from rayal.formats.writing import batch_files
+from rayal.formats.writer import batch_files
 from rayal.messages.wording import many
 from rayal.pipeline.audit import Suspicion, evidence_against
 from rayal.pipeline.batch import with_stretches

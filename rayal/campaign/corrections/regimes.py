@@ -7,9 +7,9 @@ from rayal.campaign.intake.label_sets import label_rows
 from rayal.campaign.log.events import RegimeStarted
 from rayal.campaign.log.store import Store
 from rayal.errors import bad_file
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.text.fingerprints import Fingerprints, among
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 

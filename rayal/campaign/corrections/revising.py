@@ -18,7 +18,7 @@ from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
 from rayal.formats.format import Record
 from rayal.formats.label_files import answers_in
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import from_pipe
 from rayal.messages.wording import many
 from rayal.storage import files

@@ -20,9 +20,9 @@ from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.log.events import Received
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RayalError, bad_file, brief
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.file_summary import Understood, report
+from rayal.formats.reader import ReadOptions, read_file
 from rayal.formats.tables import delimited
-from rayal.formats.understanding import Understood, report
 from rayal.messages.wording import many
 from rayal.storage import files
 from rayal.storage.blobs import sha256

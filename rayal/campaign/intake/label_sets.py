@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rayal.campaign.labels.rows import SetRow, gaps_to_text
 from rayal.formats.label_files import answers_in
 from rayal.formats.labelled import by_row
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.storage import files
 
 

@@ -12,7 +12,7 @@ from rayal.campaign.sizes import RANDOM_STRETCH
 from rayal.execution.runner import Runner
 from rayal.pipeline.planning import Exclusions
 from rayal.pipeline.selection import random_lines
-from rayal.pool.splitting import spans
+from rayal.pool.long_texts import spans
 from rayal.pool.survey import Survey
 from rayal.settings.selection import Selecting
 from rayal.text.packed import Packed

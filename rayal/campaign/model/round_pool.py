@@ -12,7 +12,7 @@ from rayal.campaign.model.reserve import Reserve, reserve_of, texts_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.execution.executor import Compute
 from rayal.execution.runner import Runner, running
-from rayal.execution.starting import bytes_in, suited
+from rayal.execution.startup import bytes_in, suited
 from rayal.messages.advice import advising_keys
 from rayal.pipeline.planning import check_pool_size, sample_needed_by
 from rayal.pool.pool import Pool, open_pool

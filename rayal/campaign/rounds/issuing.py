@@ -17,7 +17,7 @@ from rayal.campaign.team.sharing import shuffled
 from rayal.formats import FORMATS
 from rayal.formats.tables.briefing import read_guideline, with_guideline
 from rayal.formats.text.pipe import to_pipe
-from rayal.formats.writing import batch_files
+from rayal.formats.writer import batch_files
 from rayal.pipeline.batch import with_stretches
 from rayal.pipeline.selection import Selection
 from rayal.storage.blobs import Blobs

@@ -17,7 +17,7 @@ from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.team.sharing import shuffled
 from rayal.models.segmenter import Segmenter, predict
 from rayal.text.cuts import flipped
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import BREAK, Sentence
 from rayal.text.stretches import Stretch, part_of, row_of, stretch_id

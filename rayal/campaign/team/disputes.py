@@ -17,7 +17,7 @@ from rayal.formats.format import Format
 from rayal.formats.names import batch_formats, output_format
 from rayal.formats.tables.briefing import read_guideline
 from rayal.formats.text.pipe import to_pipe, to_typed
-from rayal.formats.writing import batch_files
+from rayal.formats.writer import batch_files
 from rayal.pipeline.batch import with_stretches
 from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence

@@ -13,8 +13,8 @@ from rayal.models.kernel.scoring import add_edges, end_of_text
 from rayal.models.kernel.steps import cut
 from rayal.runtime.parts import find_spans
 from rayal.runtime.questions import AS_SPANS, FOLDED, OF_MANY, TOKENS
-from rayal.runtime.respelling import MOST_PIECES
 from rayal.runtime.room import MARGIN, Room
+from rayal.runtime.speller import MOST_PIECES
 from rayal.runtime.weights import PADDING
 
 SIGNATURE = (types.int64, types.int64, types.int32)

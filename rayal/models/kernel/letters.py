@@ -3,8 +3,8 @@
 from rayal.models.kernel.scoring import add_edges, end_of_text, respell_in_room
 from rayal.models.normalising import may_change, normalise_text
 from rayal.models.respelling import survey
-from rayal.runtime.respelling import UNSETTLED
 from rayal.runtime.room import MARGIN, Room
+from rayal.runtime.speller import UNSETTLED
 from rayal.runtime.weights import PADDING
 
 

@@ -7,9 +7,9 @@ from rayal.models.kernel.network import forward_pass
 from rayal.models.normalising import may_change, normalise_text, spread
 from rayal.models.respelling import give_back, respell, survey
 from rayal.models.runs import hold_runs
-from rayal.runtime.respelling import UNSETTLED
 from rayal.runtime.room import MARGIN, Room
 from rayal.runtime.runs import MAY_BE_HELD
+from rayal.runtime.speller import UNSETTLED
 from rayal.runtime.weights import EDGE, PADDING
 from rayal.text.packed import decide
 

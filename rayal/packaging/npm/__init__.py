@@ -16,8 +16,8 @@ from rayal.packaging.libraries import libraries
 from rayal.packaging.npm.image import encoded, memory_image
 from rayal.packaging.targets import WASM
 from rayal.runtime import questions
-from rayal.runtime.respelling import MOST_PIECES
 from rayal.runtime.room import MARGIN, USUAL_CAPACITY
+from rayal.runtime.speller import MOST_PIECES
 from rayal.runtime.weights import EDGE, PADDING
 
 _NUMBERS = {

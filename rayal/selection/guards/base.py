@@ -12,7 +12,7 @@ from rayal.messages.advice import Setting
 from rayal.settings.selection import Limit, Selecting
 from rayal.stats.profile import Profile
 from rayal.text.fingerprints import Fingerprints
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.junk import JunkFilter
 from rayal.text.packed import Packed
 

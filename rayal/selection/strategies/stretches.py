@@ -21,8 +21,8 @@ from rayal.selection.worth import COST, PAID, Frequencies, GapValues, WorthQueue
 from rayal.stats.margin import Floats, doubts
 from rayal.text.characters import character_classes
 from rayal.text.fingerprints import Fingerprints, among
-from rayal.text.folding import folded_keys
-from rayal.text.hashing import id_words
+from rayal.text.folded_keys import folded_keys
+from rayal.text.id_hashes import id_words
 from rayal.text.packed import Packed, Utf8
 from rayal.text.stretches import Stretch
 

@@ -1,4 +1,4 @@
-"""The part of the ONNX graph that respells text and holds runs whole, as `runtime/respelling.py` and `runs.py` do.
+"""The part of the ONNX graph that respells text and holds runs whole, as `runtime/speller.py` and `runs.py` do.
 
 Codes and traits come with the graph's padding of edges. Logits are those of the text's positions and of one more.
 """
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 
 from rayal.packaging.nodes import INT, Graph
-from rayal.runtime import respelling
-from rayal.runtime.respelling import CODE_BITS, CODE_MASK, FINALS, KIND_MASK, MOST_PIECES, RANK_SHIFT, VOWELS
+from rayal.runtime import speller
 from rayal.runtime.runs import FREE, HELD_LOGIT, KINDS, PASSED_OVER
+from rayal.runtime.speller import CODE_BITS, CODE_MASK, FINALS, KIND_MASK, MOST_PIECES, RANK_SHIFT, VOWELS
 from rayal.runtime.spelling import INSIDE_A_PAIR
 from rayal.runtime.weights import PADDING, WINDOW, Weights
 
@@ -29,7 +29,7 @@ def may_change(op: Graph, traits: str) -> str:
     """Return one truth value, which says whether the text needs respelling."""
     before, after = op.shifted(op("Div", traits, 1 << RANK_SHIFT), 2)
     is_out_of_order = op("And", op("Greater", after, 0), op("Less", after, before))
-    flags = op("BitwiseAnd", traits, respelling.UNSETTLED)
+    flags = op("BitwiseAnd", traits, speller.UNSETTLED)
     reasons = op("Concat", flags, op("Cast", is_out_of_order, to=INT), axis=0)
     return op("Cast", op("ReduceMax", reasons, keepdims=0), to=TensorProto.BOOL)
 
@@ -40,7 +40,7 @@ def respelt(op: Graph, weights: Weights, codes: str, traits: str) -> list[str]:
     codes = _in_order(op, codes, _ranks(op, weights, codes))
     codes = _in_order(op, codes, _with_subscripts(op, codes, _ranks(op, weights, codes)))
     slots = _slots_of_pairs(weights.pairs)
-    for _ in range(respelling.JOINING_ROUNDS):
+    for _ in range(speller.JOINING_ROUNDS):
         joined = _joined(op, weights.pairs, slots, *op.shifted(codes, 2))
         follows_pair, is_pair = op.shifted(op.padded(op("Greater", joined, 0), 1, 0, False), 2)
         is_joined = op("And", is_pair, op("Not", follows_pair))
@@ -74,7 +74,7 @@ def with_runs_whole(op: Graph, weights: Weights, traits: str, logits: str) -> st
 
 
 def _taken_apart(op: Graph, weights: Weights, codes: str, traits: str) -> tuple[str, str]:
-    rows = op("BitwiseAnd", op("Div", traits, 1 << respelling.ROW_SHIFT), respelling.ROW_MASK)
+    rows = op("BitwiseAnd", op("Div", traits, 1 << speller.ROW_SHIFT), speller.ROW_MASK)
     pieces = op("Cast", op("Gather", weights.pieces.view(np.int32), rows), to=INT)
     is_itself = op("And", op("Unsqueeze", op("Equal", rows, 0), [1]), np.arange(MOST_PIECES) == 0)
     is_piece = op("Reshape", op("Or", is_itself, op("Greater", pieces, 0)), [-1])
@@ -95,8 +95,8 @@ def _is_below(op: Graph, numbers: str, count: int) -> str:
 
 def _with_subscripts(op: Graph, codes: str, ranks: str) -> str:
     current, following = op.shifted(codes, 2)
-    letters = op("Sub", following, respelling.FIRST_SUBSCRIPT)
-    is_subscript = op("And", op("Equal", current, respelling.COENG), _is_below(op, letters, respelling.SUBSCRIPTS))
+    letters = op("Sub", following, speller.FIRST_SUBSCRIPT)
+    is_subscript = op("And", op("Equal", current, speller.COENG), _is_below(op, letters, speller.SUBSCRIPTS))
     at_coengs = op("Where", is_subscript, op("Add", letters, 1), 0)
     subscript_ranks = op("Add", *op.shifted(op.padded(at_coengs, 1, 1, 0), 2))
     return op("Where", op("Greater", subscript_ranks, 0), subscript_ranks, ranks)
@@ -124,14 +124,14 @@ def _joined(op: Graph, pairs: NDArray[np.int64], slots: NDArray[np.int16], first
     is_listed = op("Equal", op("Div", nearest, 1 << CODE_BITS), keys)
     joined = op("Where", is_listed, op("BitwiseAnd", nearest, CODE_MASK), 0)
 
-    initials = op("Sub", firsts, respelling.FIRST_INITIAL)
-    vowels = op("Sub", seconds, respelling.FIRST_VOWEL)
-    takes_vowel = op("And", _is_below(op, initials, respelling.INITIALS), _is_below(op, vowels, VOWELS))
+    initials = op("Sub", firsts, speller.FIRST_INITIAL)
+    vowels = op("Sub", seconds, speller.FIRST_VOWEL)
+    takes_vowel = op("And", _is_below(op, initials, speller.INITIALS), _is_below(op, vowels, VOWELS))
     open_syllables = op("Mul", op("Add", op("Mul", initials, VOWELS), vowels), FINALS)
-    joined = op("Where", takes_vowel, op("Add", open_syllables, respelling.FIRST_SYLLABLE), joined)
+    joined = op("Where", takes_vowel, op("Add", open_syllables, speller.FIRST_SYLLABLE), joined)
 
-    syllables = op("Sub", firsts, respelling.FIRST_SYLLABLE)
-    finals = op("Sub", seconds, respelling.NO_FINAL)
-    is_open = op("And", _is_below(op, syllables, respelling.SYLLABLES), op("Equal", op("Mod", syllables, FINALS), 0))
+    syllables = op("Sub", firsts, speller.FIRST_SYLLABLE)
+    finals = op("Sub", seconds, speller.NO_FINAL)
+    is_open = op("And", _is_below(op, syllables, speller.SYLLABLES), op("Equal", op("Mod", syllables, FINALS), 0))
     takes_final = op("And", is_open, _is_below(op, op("Sub", finals, 1), FINALS - 1))
     return op("Where", takes_final, op("Add", firsts, finals), joined)

@@ -15,8 +15,8 @@ import rayal
 from rayal.runtime.weights import CODE_POINTS
 from rayal.text.characters import codes_by_category
 from rayal.text.fingerprints import Fingerprints
-from rayal.text.folding import folded_keys
-from rayal.text.old_folding import old_folded_keys
+from rayal.text.folded_keys import folded_keys
+from rayal.text.old_folded_keys import old_folded_keys
 from rayal.text.packed import Packed
 
 MARKS = [chr(code) for name in ("Mn", "Mc", "Me") for code in codes_by_category()[name]]

@@ -9,7 +9,7 @@ from support import cli
 
 import rayal
 from rayal.formats.label_files import each_label, read_labels
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 
 GOOD = "ครู|อ่าน| |หนังสือ\nเด็ก|วิ่ง\n"
 
@@ -151,7 +151,7 @@ def test_an_archive_with_no_labelled_member_is_refused(tmp_path):
 
 @pytest.mark.parametrize("sentence", ["ครู|อ่าน\n", "ครู|อ่าน\r\n\r\n", "ครู|อ่าน\r", "ครู\tNN\nอ่าน\tVV\n\n"])
 def test_too_many_sentences_are_refused(tmp_path, monkeypatch, sentence):
-    monkeypatch.setattr("rayal.formats.reading.MAX_SENTENCES", 20)
+    monkeypatch.setattr("rayal.formats.reader.MAX_SENTENCES", 20)
     assert len(words(saved(tmp_path, a_txt=sentence * 20))) == 20
     with pytest.raises(rayal.InputError, match="limit of 20 "):
         words(saved(tmp_path, a_txt_gz=gzip.compress(sentence.encode() * 21)))

@@ -19,7 +19,7 @@ from rayal.runtime.spelling import SARA_AE, SARA_E
 from rayal.runtime.weights import KATAKANA, MODIFIER, MULTIPLIER, UPPER
 from rayal.text.characters import ALPHABETS_END, character_classes, codes_by_category
 from rayal.text.fold_table import BITS, FOLD_VERSION, MARK_BIT, ONE_PART, fold_table
-from rayal.text.hashing import scramble
+from rayal.text.id_hashes import scramble
 from rayal.text.packed import Packed
 
 _FIRST_THAI_MARK, _THAI_MARKS = MARK_BIT | 0x0E31, 30

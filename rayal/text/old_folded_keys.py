@@ -10,7 +10,7 @@ from rayal.compiled import inner
 from rayal.runtime.spelling import SARA_AE, SARA_E
 from rayal.runtime.weights import MULTIPLIER
 from rayal.text.fold_table import BITS, OLD_FOLD_VERSION, ONE_PART, fold_table
-from rayal.text.hashing import scramble
+from rayal.text.id_hashes import scramble
 from rayal.text.packed import Packed
 
 

@@ -11,10 +11,10 @@ from rayal.errors import InputError, RowError, bad_file
 from rayal.formats import FORMATS
 from rayal.formats.choice import chosen_format
 from rayal.formats.datasets import is_beside_the_data
+from rayal.formats.file_summary import Understood
 from rayal.formats.format import Record
 from rayal.formats.text.layouts import DESCRIPTIONS
 from rayal.formats.tools import brat
-from rayal.formats.understanding import Understood
 from rayal.io import archives
 from rayal.io.source import Source, is_decoded
 

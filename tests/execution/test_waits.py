@@ -6,9 +6,9 @@ import pytest
 from ray.exceptions import OutOfMemoryError, TaskCancelledError, WorkerCrashedError
 
 from rayal import RayalError
-from rayal.execution import waiting
+from rayal.execution import waits
 from rayal.execution.tasks import Losses
-from rayal.execution.waiting import Stall, results_of
+from rayal.execution.waits import Stall, results_of
 
 IDLE, SLOW = Stall("a node", "Add one"), Stall("a task", "Raise --patience", may_be_working=True)
 MINUTE, HOUR = 60, 3600
@@ -19,7 +19,7 @@ def play(monkeypatch, caplog):
     """Gives the results among some news, in which a number stands for the seconds that pass."""
     caplog.set_level("INFO", "rayal")
     now = [0]
-    monkeypatch.setattr(waiting, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(waits, "time", SimpleNamespace(monotonic=lambda: now[0]))
 
     def reports(script):
         for news in script:
