@@ -10,14 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from measure import corpora
 
 import rayal
-from rayal.campaign.labels import decisions, recording
+from rayal.campaign.labels import decisions, updates
 from rayal.campaign.labels.ledger import Ledger, Retraction
 from rayal.campaign.labels.rows import AnswerRow, RoundRow, SetRow, gaps_to_text
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.checks import check_rows
 from rayal.campaign.team.far_off import far_off
-from rayal.campaign.team.sharing import share_out
+from rayal.campaign.team.shares import share_out
 from rayal.demo import synthetic
 from rayal.execution.runner import running
 from rayal.formats.label_files import read_labels
@@ -43,19 +43,19 @@ def play(seed: Sequence[Sentence], batch: Sequence[Sentence], model: Segmenter |
     """Issue the batch to the team, and record their answers."""
     ledger, dice, name = Ledger(), random.Random(trial), f"trial {trial}"
     given = [SetRow(text=s.text, gaps=gaps_to_text(s.gaps), domain=None, file="", line=0) for s in seed]
-    recording.add_set(ledger, "seed", given, 0)
+    updates.add_set(ledger, "seed", given, 0)
     rows = [RoundRow(text=s.text, suggestion=None, domain=None, arms=["passive"], issued=True) for s in batch]
     for row, (cut, _) in zip(rows, predict(model.model, [s.text for s in batch]) if model else (), strict=False):
         row["suggestion"] = gaps_to_text(cut.gaps)
     share_out(rows, list(SLIPS), DEFAULTS.overlap, name)
-    recording.add_round(ledger, 1, rows, check_rows(ledger, list(SLIPS), DEFAULTS.checks, name, model))
+    updates.add_round(ledger, 1, rows, check_rows(ledger, list(SLIPS), DEFAULTS.checks, name, model))
     gold, answers = {s.text: s.gaps for s in (*seed, *batch)}, []
     for identity, entry in ledger.all_issued():
         for person in entry.issues[0].annotators:
             passed = entry.issues[0].suggestion if person == "careless" else None
             gaps = passed or slipped(gold[entry.text], SLIPS[person], dice.random)
             answers.append(AnswerRow(id=identity, gaps=gaps_to_text(gaps), voter=person))
-    recording.add_answers(ledger, answers, 0)
+    updates.add_answers(ledger, answers, 0)
     return ledger
 
 

@@ -9,7 +9,7 @@ from rayal.campaign.labels.entry import Entry, Prices
 from rayal.campaign.labels.rows import issue_parts
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.index import GivenRow, LedgerIndex
-from rayal.campaign.team.sharing import at_work
+from rayal.campaign.team.shares import at_work
 from rayal.formats.tools.page.items import Item
 
 _RULINGS_SHOWN = 200

@@ -19,7 +19,7 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import idle_status, latest_batch, plans_no_batch
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.index import LedgerIndex
-from rayal.campaign.team.moving import due_moves
+from rayal.campaign.team.moves import due_moves
 from rayal.campaign.team.prices import fix_first_prices
 from rayal.errors import RayalError, brief
 from rayal.formats.tables.briefing import read_guideline

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TypedDict
 
 from rayal.campaign import budget, settings_file
-from rayal.campaign.corrections import additions, retracting, undoing
+from rayal.campaign.corrections import additions, retraction, undo
 from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError
@@ -39,14 +39,14 @@ class Desk:
             spool.take_in(store)
             yield store
 
-    def retract(self, name: str, dry_run: bool) -> retracting.RetractResult:
+    def retract(self, name: str, dry_run: bool) -> retraction.RetractResult:
         with self._latest(dry_run) as store:
-            return retracting.retract(store, name, None, dry_run)
+            return retraction.retract(store, name, None, dry_run)
 
     def reinstate(self, name: str, dry_run: bool) -> Reinstatement:
         with self._latest(dry_run) as store:
             before = store.tally
-            undoing.reinstate(store, name)
+            undo.reinstate(store, name)
             after = store.tally
         fewer_out = (rows - after["out_by_batch"].get(batch, 0) for batch, rows in before["out_by_batch"].items())
         return Reinstatement(

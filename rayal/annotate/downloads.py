@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from rayal.campaign import exporting
+from rayal.campaign import export
 from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.annotators import annotators
@@ -28,13 +28,13 @@ def _labels(store: Store, folder: Path) -> Path:
     sets = folder / "labels"
     sets.mkdir()
     for name in ("training", "validation", "test"):
-        exporting.export_labels(store, str(sets / f"{name}.jsonl"), name, None, len(store.history), None, False)
+        export.export_labels(store, str(sets / f"{name}.jsonl"), name, None, len(store.history), None, False)
     return Path(shutil.make_archive(str(sets), "zip", sets))
 
 
 def _model(store: Store, folder: Path) -> Path:
     path = folder / "model.safetensors"
-    exporting.export_model(store, str(path), None, len(store.history), False)
+    export.export_model(store, str(path), None, len(store.history), False)
     return path
 
 

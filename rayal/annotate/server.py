@@ -14,7 +14,7 @@ from rayal.campaign.intake import spool
 from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.links import Links
-from rayal.campaign.team.moving import Attendance
+from rayal.campaign.team.moves import Attendance
 from rayal.formats.tools.page.items import VERSION, Item, Overview, PageData, Saved, Stage, Totals
 
 _PRESENT_SECONDS = 150

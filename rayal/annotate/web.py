@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from rayal.annotate.address import Address
 from rayal.annotate.assignments import Assignment
-from rayal.annotate.checking import RefusedError, answers_in
+from rayal.annotate.validation import RefusedError, answers_in
 from rayal.annotate.lead_routes import lead_routes
 from rayal.annotate.server import Server
 from rayal.campaign.labels.answer import LEAD

@@ -3,7 +3,7 @@
 import os
 
 from rayal.api.values import Labels, taking_values
-from rayal.campaign.corrections import auditing
+from rayal.campaign.corrections import audit as audits
 from rayal.campaign.intake.label_sets import label_rows
 from rayal.execution.executor import Compute
 from rayal.formats.reading import ReadOptions
@@ -25,8 +25,8 @@ def audit(
     label_format: str | None = None,
     encoding: str | None = None,
     compute: Compute | None = None,
-) -> auditing.AuditResult:
+) -> audits.AuditResult:
     """Write the labels that are likeliest to be wrong, or those that cut `word` another way, as a batch."""
-    training = auditing.training_of(model or "feedforward", seed or 0, device or "cpu")
-    labels = auditing.labels_in_files(label_rows(urls_of(train), ReadOptions(label_format, encoding)))
-    return auditing.audit(labels, auditing.Request(os.fspath(out), to, overwrite, n, word), training, compute)
+    training = audits.training_of(model or "feedforward", seed or 0, device or "cpu")
+    labels = audits.labels_in_files(label_rows(urls_of(train), ReadOptions(label_format, encoding)))
+    return audits.audit(labels, audits.Request(os.fspath(out), to, overwrite, n, word), training, compute)

@@ -21,15 +21,15 @@ from rayal.storage import folders
 from rayal.storage.files import Location, Locations, urls_of
 
 if TYPE_CHECKING:
-    from rayal.annotate.serving import ServeResult
-    from rayal.campaign.corrections.auditing import AuditResult
+    from rayal.annotate.launch import ServeResult
+    from rayal.campaign.corrections.audit import AuditResult
     from rayal.campaign.corrections.regimes import RegimeResult
-    from rayal.campaign.corrections.relabelling import RelabelResult
-    from rayal.campaign.corrections.retracting import RetractResult
-    from rayal.campaign.corrections.revising import ReviseResult
-    from rayal.campaign.corrections.undoing import UndoResult
+    from rayal.campaign.corrections.relabel_batch import RelabelResult
+    from rayal.campaign.corrections.retraction import RetractResult
+    from rayal.campaign.corrections.revision import ReviseResult
+    from rayal.campaign.corrections.undo import UndoResult
     from rayal.campaign.creation import InitResult
-    from rayal.campaign.exporting import ExportResult
+    from rayal.campaign.export import ExportResult
     from rayal.campaign.intake.intake import IntakeResult
     from rayal.campaign.log.history import History
     from rayal.campaign.log.upkeep import GarbageResult, VerifyResult
@@ -200,16 +200,16 @@ class Campaign:
         compute: Compute | None = None,
     ) -> AuditResult:
         """Write the labels that are likeliest to be wrong, or those that cut `word` another way, as a batch."""
-        from rayal.campaign.corrections import auditing
+        from rayal.campaign.corrections import audit
         from rayal.campaign.team.disputes import briefing_of
 
         store = self._latest
         own = store.settings()
-        training = auditing.training_of(
+        training = audit.training_of(
             model or own.evaluated, own.seed if seed is None else seed, device or own.device
         )
-        request = auditing.Request(os.fspath(out), to, overwrite, n, word, briefing_of(store), store.ledger().words())
-        return auditing.audit(auditing.labels_in_campaign(store), request, training, compute)
+        request = audit.Request(os.fspath(out), to, overwrite, n, word, briefing_of(store), store.ledger().words())
+        return audit.audit(audit.labels_in_campaign(store), request, training, compute)
 
     def serve(
         self,
@@ -226,19 +226,19 @@ class Campaign:
         The links go to `on_ready`, or are printed if that is to a terminal.
         With `new_link`, only replace that person's link, and return it.
         """
-        from rayal.annotate import serving
+        from rayal.annotate import launch
         from rayal.annotate.address import Address
 
         if new_link is not None:
-            return serving.replace_link(Store.open(self.url), new_link, Address(host, port, url))
+            return launch.replace_link(Store.open(self.url), new_link, Address(host, port, url))
         announce = on_ready or (print if sys.stdout.isatty() else None)
-        return serving.serve(Store.open(self.url), Address(host, port, url), announce, compute)
+        return launch.serve(Store.open(self.url), Address(host, port, url), announce, compute)
 
     def retract(
         self, annotator: str | None = None, *, delivery: int | Location | None = None, dry_run: bool = False
     ) -> RetractResult:
         """Take out a person's answers or a delivery's, and offer the sentences left empty to others."""
-        from rayal.campaign.corrections.retracting import retract
+        from rayal.campaign.corrections.retraction import retract
 
         named = delivery if delivery is None or isinstance(delivery, int) else os.fspath(delivery)
         return retract(self._for(dry_run), annotator, named, dry_run)
@@ -279,7 +279,7 @@ class Campaign:
         overwrite: bool = False,
     ) -> ExportResult:
         """Write labels; or the model, to a name ending in .safetensors; or a round's batch."""
-        from rayal.campaign import exporting
+        from rayal.campaign import export
 
         store, path = self._latest, os.fspath(out)
         if arm not in (None, "active", "passive"):
@@ -287,14 +287,14 @@ class Campaign:
         for_labels = {"--set": None if set == "training" else set, "--to": to}
         if batch is not None:
             _refuse_beside("--batch", for_labels | {"--arm": arm, "--as-of": as_of, "--commit": commit})
-            return exporting.export_batch(store, path, batch, overwrite)
+            return export.export_batch(store, path, batch, overwrite)
         if commit is not None and (as_of is not None or not 1 <= commit <= len(store.history)):
             raise InputError(f"--commit takes a number from 1 to {len(store.history)}, in place of --as-of.")
-        commit = commit or exporting.end_of_round(store, as_of)
+        commit = commit or export.end_of_round(store, as_of)
         if path.endswith(".safetensors"):
             _refuse_beside("a model", for_labels)
-            return exporting.export_model(store, path, arm, commit, overwrite)
-        return exporting.export_labels(store, path, set, arm, commit, to, overwrite)
+            return export.export_model(store, path, arm, commit, overwrite)
+        return export.export_labels(store, path, set, arm, commit, to, overwrite)
 
     def cancel(self, round: int | None = None, *, relabel: int | None = None) -> CancelResult:
         """Stop waiting for a round's batch. Late answers to it still count."""
@@ -323,7 +323,7 @@ class Campaign:
         encoding: str | None = None,
     ) -> ReviseResult:
         """Mend labels, or record them under a new guideline. With `word` in place of files, cut it so everywhere."""
-        from rayal.campaign.corrections.revising import revise, revise_word
+        from rayal.campaign.corrections.revision import revise, revise_word
         from rayal.formats.label_files import data_files
         from rayal.formats.reading import ReadOptions
 
@@ -336,13 +336,13 @@ class Campaign:
 
     def undo(self, revision: int | None = None) -> UndoResult:
         """Undo that revision, or else the latest revision, retraction or ruling."""
-        from rayal.campaign.corrections.undoing import undo
+        from rayal.campaign.corrections.undo import undo
 
         return undo(self._latest, revision)
 
     def relabel(self, n: int = 1000, *, dry_run: bool = False) -> RelabelResult:
         """Issue the old labels that the current guideline is likeliest to change."""
-        from rayal.campaign.corrections.relabelling import relabel
+        from rayal.campaign.corrections.relabel_batch import relabel
 
         return relabel(self._for(dry_run), n, dry_run)
 

@@ -15,7 +15,7 @@ from rayal.cli.terminal import finish, table
 from rayal.messages.wording import many
 
 if TYPE_CHECKING:
-    from rayal.annotate.serving import ServeResult
+    from rayal.annotate.launch import ServeResult
     from rayal.campaign.team.annotators import AnnotatorsResult
 
 

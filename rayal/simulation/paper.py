@@ -15,7 +15,7 @@ import pyarrow as pa
 from rayal.campaign import settings_file
 from rayal.campaign.analysis.series import Series, grouped
 from rayal.campaign.corrections.regimes import start_regime
-from rayal.campaign.corrections.revising import revise
+from rayal.campaign.corrections.revision import revise
 from rayal.campaign.creation import create
 from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.ledger import ARMS, PARTS

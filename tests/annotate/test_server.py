@@ -14,7 +14,7 @@ from rayal.annotate.committer import BURST, SECONDS_A_COMMIT, Pace
 from rayal.campaign.intake import spool
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.index import LedgerIndex
-from rayal.campaign.team.moving import Attendance, due_moves
+from rayal.campaign.team.moves import Attendance, due_moves
 from rayal.errors import InputError
 
 TEAM = {"team": ["a", "b"], "n": 6, "overlap": 0, "checks": 1}

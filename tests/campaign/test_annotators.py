@@ -7,13 +7,13 @@ import pytest
 from support import INLINE, cli
 
 import rayal
-from rayal.campaign.labels import recording
+from rayal.campaign.labels import updates
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.team.checks import check_rows
 from rayal.campaign.team.far_off import far_off
-from rayal.campaign.team.sharing import share_out
+from rayal.campaign.team.shares import share_out
 from rayal.formats.text.pipe import from_pipe, to_pipe
 from rayal.models.segmenter import predict
 from rayal.stats.f1 import score
@@ -42,7 +42,7 @@ def simulate(corpus, scorer):
     def play(slips, size, seed, checks=5, overlap=0.1, suggestions=True):
         ledger, dice, batch = Ledger(), random.Random(seed), str(seed)
         given = [{"text": s.text, "gaps": gaps_to_text(s.gaps), "domain": None} for s in dice.sample(corpus.train, 20)]
-        recording.add_set(ledger, "seed", given, 0)
+        updates.add_set(ledger, "seed", given, 0)
         rows = [
             {"text": s.text, "suggestion": gaps_to_text(s.gaps) if suggestions else None}
             | {"domain": None, "arms": ["active"], "issued": True}
@@ -50,11 +50,11 @@ def simulate(corpus, scorer):
         ]
         share_out(rows, list(slips), overlap, batch)
         hidden = check_rows(ledger, list(slips), checks, batch, scorer if suggestions else None)
-        recording.add_round(ledger, 1, rows, hidden)
+        updates.add_round(ledger, 1, rows, hidden)
         for identity, entry in ledger.all_issued():
             for name in entry.issue.annotators:
                 gaps = entry.issue.suggestion if slips[name] is None else slipped(gold[entry.text], slips[name], dice)
-                recording.add_answers(ledger, [{"id": identity, "gaps": gaps_to_text(gaps), "voter": name}], 0)
+                updates.add_answers(ledger, [{"id": identity, "gaps": gaps_to_text(gaps), "voter": name}], 0)
         return Tallier(ledger).tally()["people"]
 
     return play
@@ -69,8 +69,8 @@ def without_team(*rounds):
                 text = f"{number} {name} {place}".ljust(41, "x")
                 row = {"text": text, "suggestion": "0" * 40, "domain": None, "arms": ["active"], "issued": True}
                 answer = {"id": sentence_id(text), "gaps": ("1" * count).ljust(40, "0"), "voter": name}
-                recording.add_round(ledger, number, [row])
-                recording.add_answers(ledger, [answer], 0)
+                updates.add_round(ledger, number, [row])
+                updates.add_answers(ledger, [answer], 0)
     return Tallier(ledger).tally()["people"]
 
 

@@ -3,8 +3,8 @@ import json
 import pytest
 from support import jsonl, write_jsonl
 
-from rayal.campaign.intake.matching import Matcher, labels_in
-from rayal.campaign.labels import recording
+from rayal.campaign.intake.row_matcher import Matcher, labels_in
+from rayal.campaign.labels import updates
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.team.disputes import write_disputes
 from rayal.formats.label_files import read_records
@@ -31,9 +31,9 @@ def confirm(path):
 def test_a_stretch_is_shown_and_ruled_alone(tmp_path, name):
     ledger, text, path = Ledger(), "abcdef", tmp_path / name
     row = {"text": text, "domain": None, "arms": ["active"], "issued": True, "suggestion": "?10??", "stretch": (1, 4)}
-    recording.add_round(ledger, 1, [row])
+    updates.add_round(ledger, 1, [row])
     votes = {"a": "?11??", "b": "?10??"}
-    recording.add_answers(ledger, [{"id": sentence_id(text), "gaps": g, "voter": who} for who, g in votes.items()], 0)
+    updates.add_answers(ledger, [{"id": sentence_id(text), "gaps": g, "voter": who} for who, g in votes.items()], 0)
     assert write_disputes(ledger, str(path), None, False)["disputes"] == 1
 
     def rulings():

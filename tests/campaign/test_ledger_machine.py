@@ -13,10 +13,10 @@ from support import INLINE, write_jsonl
 from tiny import copied, tiny_team
 
 from rayal.annotate.assignments import assignments_of
-from rayal.campaign.corrections.relabelling import relabel
-from rayal.campaign.corrections.retracting import retract
-from rayal.campaign.corrections.revising import revise
-from rayal.campaign.corrections.undoing import undo
+from rayal.campaign.corrections.relabel_batch import relabel
+from rayal.campaign.corrections.retraction import retract
+from rayal.campaign.corrections.revision import revise
+from rayal.campaign.corrections.undo import undo
 from rayal.campaign.intake import spool
 from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.tally import Tallier
@@ -26,7 +26,7 @@ from rayal.campaign.rounds.cancelling import cancel, release
 from rayal.campaign.rounds.round import run_round
 from rayal.campaign.team.annotators import annotators
 from rayal.campaign.team.index import LedgerIndex
-from rayal.campaign.team.moving import Attendance, due_moves
+from rayal.campaign.team.moves import Attendance, due_moves
 from rayal.errors import InputError
 from rayal.formats.reading import ReadOptions
 from rayal.text.sentence import UNKNOWN, Sentence

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from rayal.campaign.intake.spacing import Spacing, with_joins_in_doubt
+from rayal.campaign.intake.space_habit import Spacing, with_joins_in_doubt
 from rayal.formats.tables import delimited
 from rayal.formats.text.pipe import from_pipe, to_typed
 from rayal.text.sentence import Sentence

@@ -15,12 +15,12 @@ from support import INLINE, jsonl, write_jsonl
 from tiny import copied, slipped, tiny_team
 
 import rayal
-from rayal.campaign.intake.matching import Matcher, labels_in
+from rayal.campaign.intake.row_matcher import Matcher, labels_in
 from rayal.campaign.intake.replies import replies_in
-from rayal.campaign.labels import recording
+from rayal.campaign.labels import updates
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS, Ledger
-from rayal.campaign.labels.recording import suggestion_for
+from rayal.campaign.labels.updates import suggestion_for
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.log.store import Store
@@ -48,7 +48,7 @@ def issue(path):
     ledger = Ledger()
     [row] = claimed_rows({"active": drawn([(ROW.text, ASKED)])}, ledger)
     row["suggestion"] = suggestion_for(row, from_pipe("ฉัน|นั่ง|ตา|กลม|อยู่|ริม|น้ำ"))
-    recording.add_round(ledger, 1, [row])
+    updates.add_round(ledger, 1, [row])
     path.write_bytes(batch_files(str(path), format_of(path.name), annotators_table([row], "b"))[str(path)])
     return ledger
 
@@ -144,10 +144,10 @@ def test_a_label_of_a_whole_row_is_told_that_only_stretches_were_issued(tmp_path
 def test_after_a_restore_an_answered_stretch_fills_any_draw_that_overlaps_it(wanted):
     ledger, gaps = Ledger(), gaps_to_text(only(ROW, ASKED).gaps)
     waiting = {"id": stretch_id(ROW.text, ASKED), "gaps": gaps, "voter": "", "text": ROW.text}
-    recording.add_answers(ledger, [waiting], 0)
+    updates.add_answers(ledger, [waiting], 0)
     rows = claimed_rows({"active": drawn([(ROW.text, wanted)])}, ledger)
     sent = [row["stretch"] for row in rows_to_send(ledger, rows)]
-    recording.add_round(ledger, 1, rows)
+    updates.add_round(ledger, 1, rows)
     assert sent == uncovered(wanted or (0, len(ROW.text)), [ASKED])
     assert ledger.labels("bought") == [only(ROW, ASKED)]
 
@@ -155,7 +155,7 @@ def test_after_a_restore_an_answered_stretch_fills_any_draw_that_overlaps_it(wan
 def test_the_space_between_two_stretches_is_not_bought():
     text = "ฉันนั่ง ตากลม อยู่ริมน้ำ"
     stretches = drawn([(text, (0, 7)), (text, (8, 13))])
-    recording.add_round(ledger := Ledger(), 1, claimed_rows({"active": stretches}, ledger))
+    updates.add_round(ledger := Ledger(), 1, claimed_rows({"active": stretches}, ledger))
     rows = claimed_rows({"passive": drawn([(text, None)])}, ledger)
     assert [row["stretch"] for row in rows if row["issued"]] == [(13, len(text))]
 
@@ -197,11 +197,11 @@ def test_whatever_the_arms_draw_no_gap_is_bought_twice_and_each_gets_just_its_ow
     for number in (1, 2, 3):
         now = {arm: rng.sample(own, min(len(own), 2 if arm == "active" else 1)) for arm, own in left.items()}
         rows = claimed_rows({arm: drawn(own) for arm, own in now.items() if own}, ledger)
-        recording.add_round(ledger, number, rows)
+        updates.add_round(ledger, number, rows)
         for row in (row for row in rows if row["issued"]):
             asked += [(row["text"], at) for at in range(*row["stretch"] or (0, 12))]
             gaps = gaps_to_text(asked_of(row, gold[row["text"]]).gaps)
-            recording.add_answers(ledger, [{"id": recording.shown_id(row), "gaps": gaps, "voter": ""}], 0)
+            updates.add_answers(ledger, [{"id": updates.shown_id(row), "gaps": gaps, "voter": ""}], 0)
         for arm, own in now.items():
             left[arm] = [one for one in left[arm] if one not in own]
             wanted[arm] += [(text, stretch or (0, 12)) for text, stretch in own]

@@ -13,7 +13,7 @@ from support import cli, jsonl, write_jsonl
 
 import rayal
 from rayal.campaign.log.store import Store
-from rayal.campaign.team.sharing import share_out
+from rayal.campaign.team.shares import share_out
 
 PEOPLE = ["A", "b", "ทีมสาม"]
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rayal.campaign.labels import decisions, recording
+from rayal.campaign.labels import decisions, updates
 from rayal.campaign.labels.answer import LEAD, Answer
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import gaps_from_text, gaps_to_text
@@ -40,7 +40,7 @@ def version_1(*answers):
     """A ledger of one sentence, whose answers were stored in format version 1."""
     ledger = Ledger()
     row = {"text": "abcd", "suggestion": None, "domain": None, "arms": ["active"], "issued": True}
-    recording.add_round(ledger, 1, [row])
+    updates.add_round(ledger, 1, [row])
     for voter, gaps in answers:
         delivery = {"name": voter, "sha256": gaps, "stamp": None, "error": None, "counts": {"rejected": 0}}
         stored = delivery | {"type": "delivered", "answers_blob": "answers", "rejects_blob": None}
@@ -78,5 +78,5 @@ def test_a_version_1_revision_beats_the_votes_until_it_is_undone():
 
 def test_a_later_answer_brings_its_sentence_under_todays_rule():
     ledger = version_1(("A", "100"), ("a", "100"))
-    recording.add_answers(ledger, [{"id": ID, "gaps": "101", "voter": "b"}], 0)
+    updates.add_answers(ledger, [{"id": ID, "gaps": "101", "voter": "b"}], 0)
     assert label_in(ledger) == "10?"

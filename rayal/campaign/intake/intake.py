@@ -11,7 +11,7 @@ from typing import TypedDict
 
 from rayal.campaign.intake import inbox
 from rayal.campaign.intake.inbox import Incoming, printable
-from rayal.campaign.intake.placing import Placer
+from rayal.campaign.intake.placement import Placer
 from rayal.campaign.intake.receipt import Delivery, Receipt
 from rayal.campaign.intake.replies import File
 from rayal.campaign.labels.answer import voter_of

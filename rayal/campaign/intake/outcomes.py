@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rayal.campaign.intake.matching import Match
+from rayal.campaign.intake.row_matcher import Match
 from rayal.campaign.labels.answer import LEAD, Answer
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, sentence_of

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from rayal.campaign.intake.inbox import Incoming
-from rayal.campaign.intake.matching import Match, Matcher
-from rayal.campaign.intake.placing import Place, Placer
-from rayal.campaign.intake.posting import PlacedReply, Posting
+from rayal.campaign.intake.row_matcher import Match, Matcher
+from rayal.campaign.intake.placement import Place, Placer
+from rayal.campaign.intake.file_record import PlacedReply, Posting
 from rayal.campaign.intake.replies import File, Reject, reject_of, replies_in
-from rayal.campaign.intake.spacing import Spacing
+from rayal.campaign.intake.space_habit import Spacing
 from rayal.campaign.intake.succession import Version
-from rayal.campaign.labels import recording
+from rayal.campaign.labels import updates
 from rayal.campaign.labels.answer import UNSIGNED, voter_of
 from rayal.campaign.labels.ledger import PARTS, Ledger
 from rayal.campaign.labels.rows import AnswerRow, DeliveryRow
@@ -78,7 +78,7 @@ class Receipt:
         if posting.version.first_read:
             row["copy_of"] = posting.version.first_read
         self._note_rejects(row, refused, placed)
-        recording.add_delivery(self.ledger, row)
+        updates.add_delivery(self.ledger, row)
         self._index(len(self.ledger.deliveries), row)
         self.deliveries.append(row)
         self.answers += posting.rows

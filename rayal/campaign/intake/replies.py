@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from rayal.campaign.intake.inbox import printable
-from rayal.campaign.intake.matching import Match, Matcher, labels_in
+from rayal.campaign.intake.row_matcher import Match, Matcher, labels_in
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import issue_parts

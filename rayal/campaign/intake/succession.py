@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
-from rayal.campaign.intake.placing import Place
+from rayal.campaign.intake.placement import Place
 from rayal.campaign.intake.replies import Reply
 from rayal.campaign.labels.answer import LEAD, Answer
 

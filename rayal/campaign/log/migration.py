@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
-from rayal.campaign.labels import decisions, recording
+from rayal.campaign.labels import decisions, updates
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import AnswerRow, DeliveryRow
 from rayal.campaign.log import events
@@ -31,7 +31,7 @@ def event_of(commit: Commit, earlier: Callable[[], Sequence[events.Event]]) -> e
     stored: Mapping[str, Any] = commit.body["event"]
     if stored["type"] == "published" and commit.version < 3:
         kind = "relabel" if stored.get("relabel") else "round"
-        return events.Published(batch=stored.get("batch") or recording.batch_name(kind, stored["round"]))
+        return events.Published(batch=stored.get("batch") or updates.batch_name(kind, stored["round"]))
     if stored["type"] == "delivered" and commit.version == 1:
         row = {key: stored[key] for key in ("name", "sha256", "stamp", "error", "counts")}
         rows = [*(event.row for event in earlier() if isinstance(event, _Delivered)), row]
@@ -79,9 +79,9 @@ def _deliver(ledger: Ledger, delivery: DeliveryRow, rows: list[AnswerRow], time:
     """In version 1 an unsigned answer voted under its file's name, and names had case. Their ballots keep that."""
     names = ["" if row["voter"].startswith("file ") else row["voter"] for row in rows]
     unmatched = {delivery["name"]: delivery["counts"]["rejected"]}
-    recording.add_delivery(ledger, delivery | {"author": names[0] if names else "", "unmatched": unmatched})
+    updates.add_delivery(ledger, delivery | {"author": names[0] if names else "", "unmatched": unmatched})
     for row, name in zip(rows, names, strict=True):
         entry = ledger.issued(row["id"])
         assert entry is not None
         now = row | {"voter": name, "delivery": len(ledger.deliveries), "issue": len(entry.issues) - 1}
-        recording.add_answers(ledger, [now], time, ballot=row["voter"])
+        updates.add_answers(ledger, [now], time, ballot=row["voter"])

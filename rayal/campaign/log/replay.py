@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from rayal.campaign.labels import decisions, recording
+from rayal.campaign.labels import decisions, updates
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.ledger import Ledger, Retraction
 from rayal.campaign.labels.tally import Tallier
@@ -23,32 +23,32 @@ class Replay:
         if migration.replayed(ledger, event, rows, time, logged.version):
             return
         if isinstance(event, events.BatchEvent) and event.prices:
-            recording.set_prices(ledger, event.prices)
+            updates.set_prices(ledger, event.prices)
         match event:
             case events.Created():
-                recording.add_set(ledger, "seed", rows(event.seed_blob), time)
-                recording.add_set(ledger, "validation", rows(event.validation_blob), time)
-                recording.add_set(ledger, "test", rows(event.test_blob), time)
+                updates.add_set(ledger, "seed", rows(event.seed_blob), time)
+                updates.add_set(ledger, "validation", rows(event.validation_blob), time)
+                updates.add_set(ledger, "test", rows(event.test_blob), time)
                 if event.words_blob:
                     ledger.words = cache(partial(rows, event.words_blob))
             case events.SetsOrdered():
-                recording.order_sets(ledger, event.name, 0, rows(event.sentences_blob))
+                updates.order_sets(ledger, event.name, 0, rows(event.sentences_blob))
             case events.Selected():
                 checks = rows(event.checks_blob) if event.checks_blob else []
-                recording.add_round(ledger, event.round, rows(event.sentences_blob), checks)
-                recording.order_sets(ledger, event.name, event.round, rows(event.sets_blob) if event.sets_blob else [])
+                updates.add_round(ledger, event.round, rows(event.sentences_blob), checks)
+                updates.order_sets(ledger, event.name, event.round, rows(event.sets_blob) if event.sets_blob else [])
             case events.Received():
                 for delivery in rows(event.deliveries_blob):
-                    recording.add_delivery(ledger, delivery)
-                recording.add_answers(ledger, rows(event.answers_blob) if event.answers_blob else [], time)
+                    updates.add_delivery(ledger, delivery)
+                updates.add_answers(ledger, rows(event.answers_blob) if event.answers_blob else [], time)
             case events.Priced():
-                recording.set_prices(ledger, event.prices)
+                updates.set_prices(ledger, event.prices)
             case events.Reassigned():
-                recording.reassign(ledger, rows(event.moves_blob), time)
+                updates.reassign(ledger, rows(event.moves_blob), time)
             case events.Cancelled():
-                recording.cancel(ledger, event.round, event.relabel)
+                updates.cancel(ledger, event.round, event.relabel)
             case events.Released():
-                recording.release(ledger, rows(event.ids_blob))
+                updates.release(ledger, rows(event.ids_blob))
             case events.Revised():
                 decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, not event.deliveries)
             case events.Undone():
@@ -56,13 +56,13 @@ class Replay:
             case events.RulingsUndone():
                 decisions.undo_rulings(ledger, event.delivery)
             case events.Requeued():
-                recording.add_relabelling(ledger, event.number, rows(event.sentences_blob))
+                updates.add_relabelling(ledger, event.number, rows(event.sentences_blob))
             case events.Retracted():
                 voter = None if event.annotator is None else voter_of(event.annotator)
                 decisions.retract(ledger, Retraction(voter, event.delivery))
-                recording.offer_again(ledger, event.name, rows(event.sentences_blob))
+                updates.offer_again(ledger, event.name, rows(event.sentences_blob))
             case events.Reinstated():
                 decisions.undo_retraction(ledger, event.retraction)
             case events.RegimeStarted():
                 ledger.regime += 1
-                recording.add_set(ledger, "test", rows(event.test_blob), time)
+                updates.add_set(ledger, "test", rows(event.test_blob), time)

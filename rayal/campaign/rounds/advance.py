@@ -10,7 +10,7 @@ from rayal.campaign import budget
 from rayal.campaign.analysis.conclusion import prior_of
 from rayal.campaign.analysis.series import model_series
 from rayal.campaign.analysis.stopping import advice
-from rayal.campaign.labels.recording import batch_name
+from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import (
     Cancelled,

@@ -14,7 +14,7 @@ from rayal.campaign.rounds.issuing import Ask, asks_of, claimed_rows, rows_to_se
 from rayal.campaign.rounds.suggesting import suggest_by_model, suggest_by_words
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.checks import check_rows
-from rayal.campaign.team.sharing import share_out, takers
+from rayal.campaign.team.shares import share_out, takers
 from rayal.models.segmenter import Segmenter
 from rayal.pipeline.selection import Selection
 

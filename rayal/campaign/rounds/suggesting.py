@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rayal.campaign.labels.recording import shown_stretch, suggestion_for
+from rayal.campaign.labels.updates import shown_stretch, suggestion_for
 from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.sureness import sureness_of
 from rayal.models.matching import maximal_matches

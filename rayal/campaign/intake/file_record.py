@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from rayal.campaign.intake import outcomes
-from rayal.campaign.intake.placing import Place
+from rayal.campaign.intake.placement import Place
 from rayal.campaign.intake.replies import Reply
-from rayal.campaign.intake.spacing import Spacing, with_joins_in_doubt
+from rayal.campaign.intake.space_habit import Spacing, with_joins_in_doubt
 from rayal.campaign.intake.succession import Version, own_answers, verdict
-from rayal.campaign.labels import recording
+from rayal.campaign.labels import updates
 from rayal.campaign.labels.answer import LEAD, UNSIGNED
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import AnswerRow, gaps_to_text
@@ -122,7 +122,7 @@ class Posting:
 
     def _record(self, row: AnswerRow) -> None:
         self.rows.append(row)
-        recording.add_answers(self.ledger, [row], self.time)
+        updates.add_answers(self.ledger, [row], self.time)
 
 
 def _once_each(placed: Sequence[PlacedReply]) -> list[PlacedReply]:

@@ -15,7 +15,7 @@ from rayal.campaign.labels.answer import LEAD, voter_of
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.store import Store
 from rayal.campaign.team.links import Links
-from rayal.campaign.team.sharing import at_work
+from rayal.campaign.team.shares import at_work
 from rayal.errors import InputError, bad_file
 from rayal.execution.executor import Compute
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from rayal.campaign.corrections.changes import changed_gaps, changed_stretches
 from rayal.campaign.intake.inbox import printable
-from rayal.campaign.intake.matching import aligned_to, by_letters, closest
+from rayal.campaign.intake.row_matcher import aligned_to, by_letters, closest
 from rayal.campaign.labels.answer import LEAD
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS, Ledger

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rayal.campaign.corrections.revising import cut_in, reviewed
+from rayal.campaign.corrections.revision import cut_in, reviewed
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import RULING, SetRow, gaps_from_text

@@ -6,13 +6,13 @@ from rayal.campaign import budget, settings_file
 from rayal.campaign.corrections.changes import chances_of_change
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.recording import batch_name
+from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.labels.rows import RelabelRow, gaps_to_text, sentence_of
 from rayal.campaign.log.events import Requeued
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import annotators_files, rows_to_send
 from rayal.campaign.rounds.publishing import BusyError, batch_url, issue_batch, unpublished
-from rayal.campaign.team.sharing import at_work, share_out
+from rayal.campaign.team.shares import at_work, share_out
 from rayal.errors import InputError, bad_file
 from rayal.formats import FORMATS
 from rayal.text.sentence import Sentence

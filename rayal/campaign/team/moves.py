@@ -11,7 +11,7 @@ from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.rows import CHECK, BatchRow, MoveRow
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.index import LedgerIndex
-from rayal.campaign.team.sharing import at_work, share_out
+from rayal.campaign.team.shares import at_work, share_out
 
 _AT_A_TIME = 50
 _IN_REACH = 30

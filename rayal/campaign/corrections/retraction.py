@@ -8,13 +8,13 @@ from rayal.campaign.labels import decisions
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger, Retraction
-from rayal.campaign.labels.recording import batch_name
+from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.labels.rows import BatchRow, gaps_to_text
 from rayal.campaign.log.events import Retracted
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import annotators_files
 from rayal.campaign.rounds.publishing import batch_url, publish, share_urls, unpublished
-from rayal.campaign.team.sharing import at_work, share_out
+from rayal.campaign.team.shares import at_work, share_out
 from rayal.errors import InputError
 from rayal.storage import files
 from rayal.storage.blobs import sha256
