@@ -13,9 +13,9 @@ from starlette.requests import ClientDisconnect
 
 from rayal.annotate.address import Address
 from rayal.annotate.assignments import Assignment
-from rayal.annotate.validation import RefusedError, answers_in
 from rayal.annotate.lead_routes import lead_routes
 from rayal.annotate.server import Server
+from rayal.annotate.validation import RefusedError, answers_in
 from rayal.campaign.labels.answer import LEAD
 from rayal.errors import RayalError
 from rayal.formats.tools.page import markup

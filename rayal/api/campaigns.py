@@ -205,9 +205,7 @@ class Campaign:
 
         store = self._latest
         own = store.settings()
-        training = audit.training_of(
-            model or own.evaluated, own.seed if seed is None else seed, device or own.device
-        )
+        training = audit.training_of(model or own.evaluated, own.seed if seed is None else seed, device or own.device)
         request = audit.Request(os.fspath(out), to, overwrite, n, word, briefing_of(store), store.ledger().words())
         return audit.audit(audit.labels_in_campaign(store), request, training, compute)
 

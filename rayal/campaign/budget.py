@@ -5,9 +5,9 @@ from typing import TypedDict
 
 from rayal.campaign.labels.effort import Sums, cost_model, effort
 from rayal.campaign.labels.people import total
-from rayal.campaign.labels.updates import shown_length
 from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.tally import Tally, Work
+from rayal.campaign.labels.updates import shown_length
 from rayal.campaign.settings import CampaignSettings
 
 _UNCUT, _SUGGESTED = 0.22, 0.06

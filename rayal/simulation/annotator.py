@@ -7,8 +7,8 @@ from typing import TypedDict
 
 import numpy as np
 
-from rayal.campaign.labels.updates import shown_id, shown_length
 from rayal.campaign.labels.rows import BatchRow, gaps_from_text
+from rayal.campaign.labels.updates import shown_id, shown_length
 from rayal.campaign.rounds.issuing import asked_of
 from rayal.formats.tables.columns import LabelRow, label_rows
 from rayal.text.ids import sentence_id

@@ -15,14 +15,14 @@ from support import INLINE, jsonl, write_jsonl
 from tiny import copied, slipped, tiny_team
 
 import rayal
-from rayal.campaign.intake.row_matcher import Matcher, labels_in
 from rayal.campaign.intake.replies import replies_in
+from rayal.campaign.intake.row_matcher import Matcher, labels_in
 from rayal.campaign.labels import updates
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import ARMS, Ledger
-from rayal.campaign.labels.updates import suggestion_for
 from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
+from rayal.campaign.labels.updates import suggestion_for
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import Ask, annotators_table, asked_of, claimed_rows, rows_to_send
 from rayal.errors import InputError

@@ -6,8 +6,8 @@ from rayal.campaign import budget, settings_file
 from rayal.campaign.corrections.changes import chances_of_change
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.labels.rows import RelabelRow, gaps_to_text, sentence_of
+from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.log.events import Requeued
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import annotators_files, rows_to_send

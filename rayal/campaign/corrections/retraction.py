@@ -8,8 +8,8 @@ from rayal.campaign.labels import decisions
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger, Retraction
-from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.labels.rows import BatchRow, gaps_to_text
+from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.log.events import Retracted
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.issuing import annotators_files

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rayal.campaign.intake.inbox import Incoming
-from rayal.campaign.intake.row_matcher import Match, Matcher
-from rayal.campaign.intake.placement import Place, Placer
 from rayal.campaign.intake.file_record import PlacedReply, Posting
+from rayal.campaign.intake.inbox import Incoming
+from rayal.campaign.intake.placement import Place, Placer
 from rayal.campaign.intake.replies import File, Reject, reject_of, replies_in
+from rayal.campaign.intake.row_matcher import Match, Matcher
 from rayal.campaign.intake.space_habit import Spacing
 from rayal.campaign.intake.succession import Version
 from rayal.campaign.labels import updates

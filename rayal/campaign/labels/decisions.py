@@ -6,8 +6,8 @@ from dataclasses import replace
 from rayal.campaign.labels.answer import LEAD, Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger, Retraction
-from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.labels.rows import RevisionRow, gaps_from_text
+from rayal.campaign.labels.updates import batch_name
 
 
 def revise(

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from rayal.campaign.labels.entry import Arm, Prices
-from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.labels.rows import DeliveryRow
+from rayal.campaign.labels.updates import batch_name
 
 
 class _Stored(BaseModel):

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from rayal.campaign.labels.entry import Arm
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.updates import shown_id, shown_stretch, still_needed
 from rayal.campaign.labels.rows import BatchRow, RoundRow, gaps_from_text, issue_id, sentence_of
+from rayal.campaign.labels.updates import shown_id, shown_stretch, still_needed
 from rayal.campaign.rounds.publishing import share_name
 from rayal.campaign.team.shares import shuffled
 from rayal.formats import FORMATS

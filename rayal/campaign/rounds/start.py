@@ -5,8 +5,8 @@ from collections.abc import Callable
 from rayal.campaign import settings_file
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.labels.rows import Part, SetOrderRow
+from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.log.events import SetsOrdered
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.models import Models

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rayal.campaign.labels.updates import shown_stretch, suggestion_for
 from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.sureness import sureness_of
+from rayal.campaign.labels.updates import shown_stretch, suggestion_for
 from rayal.models.matching import maximal_matches
 from rayal.models.model import Model
 from rayal.models.segmenter import predict

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from rayal.campaign.labels.answer import GIVEN, LEAD, voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.updates import shown_stretch, suggestion_for
 from rayal.campaign.labels.rows import BatchRow
+from rayal.campaign.labels.updates import shown_stretch, suggestion_for
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.team.shares import shuffled
 from rayal.models.segmenter import Segmenter, predict

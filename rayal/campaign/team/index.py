@@ -7,9 +7,9 @@ from typing import NamedTuple
 from rayal.campaign.labels.answer import LEAD, Answer, voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.updates import shown_id
 from rayal.campaign.labels.rows import CHECK, RULING
 from rayal.campaign.labels.ties import disputed_label
+from rayal.campaign.labels.updates import shown_id
 from rayal.campaign.labels.votes import votes_of
 from rayal.campaign.log.events import BatchEvent, Retracted
 from rayal.campaign.log.store import Store
