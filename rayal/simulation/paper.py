@@ -15,7 +15,7 @@ import pyarrow as pa
 from rayal.campaign import settings_file
 from rayal.campaign.analysis.series import Series, grouped
 from rayal.campaign.corrections.regimes import start_regime
-from rayal.campaign.corrections.revising import revise
+from rayal.campaign.corrections.revision import revise
 from rayal.campaign.creation import create
 from rayal.campaign.intake.intake import Intake
 from rayal.campaign.labels.ledger import ARMS, PARTS
@@ -28,7 +28,7 @@ from rayal.campaign.rounds.round import run_round
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError, RayalError
 from rayal.execution.executor import Compute
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.tables import parquet
 from rayal.formats.text import pipe
 from rayal.simulation.settings import Scenario
@@ -36,7 +36,7 @@ from rayal.stats.gains import PaperGains, paper_gains
 from rayal.storage import files
 from rayal.storage.blobs import sha256
 from rayal.storage.values import digest
-from rayal.text.folding import folded_keys
+from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 from rayal.text.sentence import Sentence
 

@@ -11,7 +11,7 @@ from typing import TypedDict
 
 from rayal.campaign.intake import inbox
 from rayal.campaign.intake.inbox import Incoming, printable
-from rayal.campaign.intake.placing import Placer
+from rayal.campaign.intake.placement import Placer
 from rayal.campaign.intake.receipt import Delivery, Receipt
 from rayal.campaign.intake.replies import File
 from rayal.campaign.labels.answer import voter_of
@@ -20,9 +20,9 @@ from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.log.events import Received
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, RayalError, bad_file, brief
-from rayal.formats.reading import ReadOptions, read_file
+from rayal.formats.file_summary import Understood, report
+from rayal.formats.reader import ReadOptions, read_file
 from rayal.formats.tables import delimited
-from rayal.formats.understanding import Understood, report
 from rayal.messages.wording import many
 from rayal.storage import files
 from rayal.storage.blobs import sha256

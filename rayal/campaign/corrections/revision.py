@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from rayal.campaign.corrections.changes import changed_gaps, changed_stretches
 from rayal.campaign.intake.inbox import printable
-from rayal.campaign.intake.matching import aligned_to, by_letters, closest
+from rayal.campaign.intake.row_matcher import aligned_to, by_letters, closest
 from rayal.campaign.labels.answer import LEAD
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS, Ledger
@@ -18,7 +18,7 @@ from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
 from rayal.formats.format import Record
 from rayal.formats.label_files import answers_in
-from rayal.formats.reading import ReadOptions
+from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import from_pipe
 from rayal.messages.wording import many
 from rayal.storage import files
