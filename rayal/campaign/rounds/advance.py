@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from rayal.campaign import budget
+from rayal.campaign.analysis.conclusion import prior_of
 from rayal.campaign.curves.prior import prior_of
 from rayal.campaign.curves.series import model_series
 from rayal.campaign.curves.stop_advice import advice
-from rayal.campaign.labels.recording import batch_name
+from rayal.campaign.labels.updates import batch_name
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import (
     Cancelled,

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rayal.campaign.corrections.revising import cut_in, reviewed
+from rayal.campaign.corrections.revision import cut_in, reviewed
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import RULING, SetRow, gaps_from_text
@@ -22,10 +22,10 @@ from rayal.campaign.team.disputes import DisputeRow
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
-from rayal.execution.starting import suited
+from rayal.execution.startup import suited
 from rayal.formats.names import batch_formats, output_format
 from rayal.formats.text.pipe import to_pipe, to_typed
-from rayal.formats.writing import batch_files
+from rayal.formats.writer import batch_files
 from rayal.messages.wording import many
 from rayal.pipeline.audit import Suspicion, evidence_against
 from rayal.pipeline.batch import with_stretches
