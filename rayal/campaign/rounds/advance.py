@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from rayal.campaign import budget
-from rayal.campaign.analysis.conclusion import prior_of
 from rayal.campaign.curves.prior import prior_of
 from rayal.campaign.curves.series import model_series
 from rayal.campaign.curves.stop_advice import advice
