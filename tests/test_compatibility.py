@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import tarfile
+import tomllib
 
 import pytest
 from fixtures.interface import declared, printed
@@ -104,6 +105,22 @@ def test_a_stored_campaign_keeps_the_settings_that_it_never_stated(sample):
     assert [arm["sentences"] - before[name]["sentences"] for name, arm in campaign.status()["arms"].items()] == [4, 4]
 
 
+@pytest.mark.parametrize("sample", [1, 2], indirect=True)
+def test_a_budget_for_each_arm_becomes_one_budget_with_as_much_left(sample):
+    toml = sample / "campaign/campaign.toml"
+    toml.write_text('pool = "../pool.parquet"\nbudget = 30\nn = 4\n[prior]\n')
+    campaign = rayal.Campaign(sample / "campaign")
+    before = campaign.status()
+    left = sum(30 - arm["sentences"] for arm in before["arms"].values())
+    assert before["budget"] - before["budget_used"] == left
+    assert "budget = 30\n" in toml.read_text()
+
+    issued = campaign.round(compute=INLINE)["issued"]
+    after = rayal.Campaign(sample / "campaign").status()
+    assert (after["budget"], after["budget_used"]) == (before["budget"], before["budget_used"] + issued)
+    assert tomllib.loads(toml.read_text())["budget"] == before["budget"]
+
+
 @pytest.mark.parametrize("sample", [3], indirect=True)
 class TestAServedCampaign:
     def test_it_opens_whole(self, sample):
@@ -126,7 +143,7 @@ class TestAServedCampaign:
 
 RELEASED = set((ROOT / "tests/fixtures/interface.txt").read_text().splitlines())
 
-CHANGED = set()
+CHANGED = {"campaign.toml per_arm", "campaign.toml per_arm = false"}
 """The released lines that no longer hold. The changelog must give an upgrade step for each."""
 
 

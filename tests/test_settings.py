@@ -126,9 +126,7 @@ def test_the_campaigns_file_reads_back_however_it_is_saved(encoding, line_end):
 
 def test_each_setting_is_one_line_of_the_campaigns_file():
     lines = [line for line in to_toml(AWKWARD).splitlines() if line and not line.startswith("#")]
-    assert sorted(key for line in lines for key in tomllib.loads(line)) == sorted(
-        CampaignSettings.model_fields.keys() - {"per_arm"}
-    )
+    assert sorted(key for line in lines for key in tomllib.loads(line)) == sorted(CampaignSettings.model_fields.keys())
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,7 @@ class Desk:
             used = budget.used(store.settings(), store.tally)
             if amount < used:
                 raise InputError(f"The campaign has used {round(used, 2):,} already. Give a larger budget.")
+            store.convert_settings()
             url = store.path(settings_file.FILE)
             value = int(amount) if amount == int(amount) else amount
             files.write(url, settings_file.with_value(files.read(url), "budget", value))

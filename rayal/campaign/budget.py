@@ -1,5 +1,6 @@
 """One budget covers everything that a campaign issues. It is worked out from the tally alone."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from typing import TypedDict
 
@@ -10,8 +11,9 @@ from rayal.campaign.labels.tally import Tally, Work
 from rayal.campaign.labels.updates import shown_length
 from rayal.campaign.settings import CampaignSettings
 
-_UNCUT, _SUGGESTED = 0.22, 0.06
-"""Until some work is back, a code point is expected to need so many corrections, without a suggestion and with one."""
+# Until some work is back, a code point is expected to need this many corrections.
+_CORRECTIONS_IF_UNCUT = 0.22
+_CORRECTIONS_IF_SUGGESTED = 0.06
 
 
 class Cost(TypedDict):
@@ -50,15 +52,19 @@ def _less(spent: Work, back: Work) -> Work:
 
 def account(settings: CampaignSettings, tally: Tally) -> dict[str, PricedWork]:
     """Return the work that is "kept", "retracted" and "out", each at the prices that it was issued at."""
-    works = {"kept": _less(tally["delivered"], tally["retracted"]), "retracted": tally["retracted"]}
-    works["out"] = outstanding(tally)
+    works = {
+        "kept": _less(tally["delivered"], tally["retracted"]),
+        "retracted": tally["retracted"],
+        "out": outstanding(tally),
+    }
     money = tally["money"] or {kind: settings.price(**work) for kind, work in works.items() if any(settings.prices)}
     return {kind: PricedWork(**work, money=money.get(kind)) for kind, work in works.items()}
 
 
 def expected_cost(work: Work, settings: CampaignSettings, tally: Tally, has_suggester: bool = False) -> Cost:
     """Return what work that is not done yet should cost."""
-    rows, text = work["sentences"], work["code_points"]
+    rows = work["sentences"]
+    text = work["code_points"]
     corrections = text * _corrections_a_code_point(settings, tally, has_suggester)
     hours = cost_model(tally["timings"]).seconds(rows, text, corrections) / 3600
     return Cost(sentences=rows, code_points=text, hours=hours, money=settings.price(**work))
@@ -67,18 +73,17 @@ def expected_cost(work: Work, settings: CampaignSettings, tally: Tally, has_sugg
 def _corrections_a_code_point(settings: CampaignSettings, tally: Tally, has_suggester: bool) -> float:
     """Suggestions improve, so the next work is expected to go as the latest round's did, and not as all of it did."""
     done = Sums(*tally["effort"]["all"])
-    if not (settings.suggestions and (has_suggester or tally["given"]["seed"])):
-        return done.corrections / done.shown if done.shown else _UNCUT
+    will_suggest = settings.suggestions and (has_suggester or tally["given"]["seed"])
+    if not will_suggest:
+        return done.corrections / done.shown if done.shown else _CORRECTIONS_IF_UNCUT
     by_person = [person["recent"] for person in tally["people"].values()]
     latest_round = max((number for rounds in by_person for number in rounds), key=int, default="")
     latest = total(rounds[latest_round] for rounds in by_person if latest_round in rounds)
-    return latest.differing / latest.gaps if latest.gaps else _SUGGESTED
+    return latest.differing / latest.gaps if latest.gaps else _CORRECTIONS_IF_SUGGESTED
 
 
 def used(settings: CampaignSettings, tally: Tally) -> float:
-    """Return how much of the budget has been issued. Where it is each arm's, that is the arm which has drawn least."""
-    if _is_per_arm(settings):
-        return min(_drawn(settings, tally, arm) for arm in settings.arms)
+    """Return how much of the budget has been issued."""
     if settings.budget_unit == "hours":
         out = expected_cost(outstanding(tally), settings, tally)["hours"]
         return out + effort(tally["effort"]["all"], cost_model(tally["timings"]))["hours"]
@@ -92,10 +97,8 @@ def left(settings: CampaignSettings, tally: Tally) -> float:
     return max(settings.budget - used(settings, tally), 0)
 
 
-def room(settings: CampaignSettings, tally: Tally, arm: str) -> float:
-    """Return the most that the arm may draw, in the budget's unit."""
-    if _is_per_arm(settings):
-        return max(settings.budget - _drawn(settings, tally, arm), 0)
+def room(settings: CampaignSettings, tally: Tally) -> float:
+    """Return the most that each arm may draw, in the budget's unit."""
     return left(settings, tally) / len(settings.arms)
 
 
@@ -103,7 +106,7 @@ def items_left(settings: CampaignSettings, tally: Tally, item_length: float) -> 
     """Return about how many more items of this length each arm can have."""
     length = max(round(item_length), 2)
     item = Work(sentences=1, code_points=length, gaps=length - 1)
-    return room(settings, tally, "active") / expected_cost(item, settings, tally)[settings.budget_unit]
+    return room(settings, tally) / expected_cost(item, settings, tally)[settings.budget_unit]
 
 
 def affordable(most: int, rows: Callable[[int], Iterable[BatchRow]], settings: CampaignSettings, tally: Tally) -> int:
@@ -112,18 +115,8 @@ def affordable(most: int, rows: Callable[[int], Iterable[BatchRow]], settings: C
     def fits(size: int) -> bool:
         return expected_cost(work_of(rows(size)), settings, tally)[settings.budget_unit] <= limit
 
-    limit = left(settings, tally) * (1 + 1e-9)
-    if _is_per_arm(settings) or fits(most):
+    limit = left(settings, tally) * (1 + 1e-9)  # allows for rounding
+    if fits(most):
         return most
-    low, high = 0, most
-    while high - low > 1:
-        low, high = (middle, high) if fits(middle := (low + high) // 2) else (low, middle)
-    return low
-
-
-def _is_per_arm(settings: CampaignSettings) -> bool:
-    return settings.per_arm and settings.budget_unit in ("sentences", "code_points")
-
-
-def _drawn(settings: CampaignSettings, tally: Tally, arm: str) -> int:
-    return tally["arms"][arm]["sentences" if settings.budget_unit == "sentences" else "code_points"]
+    # The count of the sizes from 1 up that fit is also the largest of them.
+    return bisect_left(range(1, most), True, key=lambda size: not fits(size))

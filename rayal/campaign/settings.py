@@ -98,8 +98,6 @@ class CampaignSettings(PoolReading, Selecting, Training, Teaching):
     prior: Prior = setting(Prior(), "What you expect of the learning curves: see docs/report.md.")
     prior_from: str = setting("", "An earlier campaign to take the prior from instead.")
     lease_seconds: float = setting(120.0, "How long a silent round on another machine blocks the next.", ge=1)
-    per_arm: bool = False
-    """True in a campaign that began before release 0.3.0, whose budget is each arm's and whose rounds all have `n`."""
 
     @property
     def arms(self) -> tuple[Literal["active", "passive"], ...]:

@@ -5,14 +5,19 @@ import re
 import textwrap
 import tomllib
 import unicodedata
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import ValidationError
 
 from rayal.campaign.settings import CampaignSettings
 from rayal.errors import InputError, bad_file
 from rayal.settings.declaration import first_problem
+
+if TYPE_CHECKING:
+    from tomlkit.items import Item
+
+Values = Mapping[str, Any]
 
 FILE = "campaign.toml"
 _FIRST = ("pool", "text_column", "domain_column", "n", "budget", "budget_unit", "strategy", "control", "min_returned")
@@ -33,7 +38,8 @@ def to_toml(settings: CampaignSettings) -> str:
             return array
         return value
 
-    document, values = tomlkit.document(), settings.model_dump(exclude={"per_arm"})
+    values = settings.model_dump()
+    document = tomlkit.document()
     document.add(tomlkit.comment("rayal reads this file at every round, and records what it said."))
     for name in dict.fromkeys([*_FIRST, *values]):
         if comment := settings.declaration(name).comment:
@@ -44,40 +50,51 @@ def to_toml(settings: CampaignSettings) -> str:
     return document.as_string()
 
 
-def from_toml(data: bytes, name: str, defaults: Mapping[str, Any] = {}) -> CampaignSettings:
-    """Read the file's bytes, with these values for the keys that it lacks. An error names the file and the line."""
+def from_toml(data: bytes, name: str, converted: Callable[[Values], Values] = dict) -> CampaignSettings:
+    """Read the file's bytes. An error names the file and the line.
+
+    `converted` turns the values that the file states into today's settings.
+    """
     try:
         text = _text_of(data)
         values = tomllib.loads(text)
-        return CampaignSettings(**{**defaults, **values})
+        return CampaignSettings(**converted(values))
     except tomllib.TOMLDecodeError as error:
         raise _not_toml(name, text, error) from None
     except UnicodeDecodeError as error:
         raise bad_file(name, f"this is not TOML ({error})", "Correct it, and save it as UTF-8") from None
     except ValidationError as error:
-        path, cause = first_problem(error)
-        if not path:
-            raise bad_file(name, cause, "Correct it") from None
-        key = path[0]
-        line = next(
-            (n for n, row in enumerate(text.split("\n"), 1) if re.match(rf"[\s\[]*{re.escape(key)}\b", row)), None
-        )
-        if key not in CampaignSettings.model_fields:
-            near = difflib.get_close_matches(key, CampaignSettings.model_fields, 1)
-            raise bad_file(
-                name, f"{key!r} is not a setting", f"Write {near[0]!r}" if near else "Remove it", line
-            ) from None
-        if key not in values:
-            raise bad_file(name, f"{key!r} is missing", "Add it") from None
-        raise bad_file(name, f"{key} cannot be {values[key]!r}: {cause}", "Correct it", line) from None
+        raise _bad_setting(name, text, values, error) from None
 
 
-def with_value(data: bytes, key: str, value: float) -> bytes:
-    """Return the file's bytes with one setting changed, and its comments and other lines as they were."""
+def _bad_setting(name: str, text: str, values: Values, error: ValidationError) -> InputError:
+    path, cause = first_problem(error)
+    if not path:
+        return bad_file(name, cause, "Correct it")
+    key = path[0]
+    line = _line_of(key, text)
+    if key not in CampaignSettings.model_fields:
+        near = difflib.get_close_matches(key, CampaignSettings.model_fields, 1)
+        return bad_file(name, f"{key!r} is not a setting", f"Write {near[0]!r}" if near else "Remove it", line)
+    if key not in values:
+        return bad_file(name, f"{key!r} is missing", "Add it")
+    return bad_file(name, f"{key} cannot be {values[key]!r}: {cause}", "Correct it", line)
+
+
+def _line_of(key: str, text: str) -> int | None:
+    """Return the number of the line that sets the key, or that opens its table."""
+    starts_with_key = re.compile(rf"[\s\[]*{re.escape(key)}\b")
+    return next((number for number, line in enumerate(text.split("\n"), 1) if starts_with_key.match(line)), None)
+
+
+def with_value(data: bytes, key: str, value: float, comment: str = "") -> bytes:
+    """Return the file's bytes with one setting changed, and its other lines as they were."""
     import tomlkit
 
     document = tomlkit.parse(_text_of(data))
     document[key] = value
+    if comment:
+        cast("Item", document.item(key)).comment(comment)
     return document.as_string().encode()
 
 
@@ -90,7 +107,8 @@ def _not_toml(name: str, text: str, error: tomllib.TOMLDecodeError) -> InputErro
     """Text that was pasted from a page or a chat brings marks that are hard to see, so the one at fault is named."""
     cause, remedy = f"this is not TOML ({error})", "Correct it"
     if place := re.search(r"line (\d+), column (\d+)", str(error)):
-        rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+        line = text.split("\n")[int(place[1]) - 1]
+        rest = line[int(place[2]) - 1 :]
         if rest.startswith("```"):
             remedy = "Remove the lines that start with ```"
         elif rest and not rest[0].isascii() and not rest[0].isalnum():

@@ -1,4 +1,4 @@
-"""How large each batch is. docs/campaigns.md gives the reasons for these numbers."""
+"""How large each batch is."""
 
 import math
 from collections.abc import Collection
@@ -7,8 +7,11 @@ from typing import NamedTuple
 from rayal.campaign.labels.rows import Part
 from rayal.campaign.settings import CampaignSettings
 
-_FIRST_CODE_POINTS, _FEWEST_FIRST, _MOST_FIRST = 2000, 12, 60
-_FEWEST_EACH = 10  # rows for each member of a team
+_FIRST_CODE_POINTS = 2000
+"""The smallest batch has about this much text, within the two limits on its rows below."""
+_FEWEST_FIRST_ROWS = 12
+_MOST_FIRST_ROWS = 60
+_FEWEST_ROWS_A_PERSON = 10
 _GROWTH = 0.6
 """A round buys this share of the training labels that there are."""
 SMALLEST_SHARE = 0.5
@@ -33,19 +36,16 @@ HELD_OUT: dict[Part, HeldOutSet] = {"test": HeldOutSet(0.09, 50_000), "validatio
 
 def first_sizes(settings: CampaignSettings, parts: Collection[Part], row_length: float) -> dict[Part, int]:
     """Return the rows that a first batch buys for each of these sets, from a pool whose rows have this mean length."""
-    if settings.per_arm:
-        return dict.fromkeys(parts, settings.n)
     rows = min(_fewest(settings, row_length), settings.n)
     if "seed" not in parts:
         return dict.fromkeys(parts, math.ceil(rows / len(parts)))
-    sizes = {part: math.ceil(one.share * rows) + (rows > 1) for part, one in HELD_OUT.items() if part in parts}
+    spare = 1 if rows > 1 else 0
+    sizes = {part: math.ceil(held_out.share * rows) + spare for part, held_out in HELD_OUT.items() if part in parts}
     return sizes | {"seed": max(rows - sum(sizes.values()), 1)}
 
 
 def round_size(settings: CampaignSettings, labels: int, code_points: int, item_length: float) -> int:
     """Return the items of each arm's next batch, given the number and the text of the training labels."""
-    if settings.per_arm:
-        return settings.n
     grown = _GROWTH * max(labels, code_points / item_length) / len(settings.arms)
     return min(max(round(grown), _fewest(settings, item_length)), settings.n)
 
@@ -55,7 +55,7 @@ def with_the_rest(settings: CampaignSettings, size: int, affordable: float) -> i
 
     The estimate of what is `affordable` is rough, so the batch is made too large, and is cut to fit later.
     """
-    if settings.per_arm or affordable >= (1 + SMALLEST_SHARE) * size:
+    if affordable >= (1 + SMALLEST_SHARE) * size:
         return size
     return min(max(size, math.ceil((1 + SMALLEST_SHARE) * affordable)), settings.n)
 
@@ -71,5 +71,6 @@ def random_row_length(settings: CampaignSettings, row_length: float) -> float:
 
 
 def _fewest(settings: CampaignSettings, item_length: float) -> int:
-    rows = min(max(round(_FIRST_CODE_POINTS / item_length), _FEWEST_FIRST), _MOST_FIRST)
-    return max(rows, _FEWEST_EACH * len(settings.team))
+    """Return the size of the smallest batch that is worth sending out."""
+    rows = min(max(round(_FIRST_CODE_POINTS / item_length), _FEWEST_FIRST_ROWS), _MOST_FIRST_ROWS)
+    return max(rows, _FEWEST_ROWS_A_PERSON * len(settings.team))

@@ -6,8 +6,7 @@ from rayal.campaign import budget, settings_file
 from rayal.campaign.corrections.changes import chances_of_change
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import RelabelRow, gaps_to_text, sentence_of
-from rayal.campaign.labels.updates import batch_name
+from rayal.campaign.labels.rows import BatchKind, RelabelRow, gaps_to_text, sentence_of
 from rayal.campaign.log.events import Requeued
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.batch_files import annotators_files, rows_to_send
@@ -42,7 +41,7 @@ def relabel(store: Store, n: int, dry_run: bool) -> RelabelResult:
         number = len(list(store.events(Requeued))) + 1
         rows = [row | {"id": f"r{number}-{row['id']}"} for row in rows]
         kind = settings.batch_format if FORMATS[settings.batch_format].batch_has_ids else "csv"
-        name = batch_name("relabel", number)
+        name = BatchKind.RELABEL.batch_name(number)
         if not (rows := rows[: budget.affordable(len(rows), lambda size: rows[:size], settings, store.tally)]):
             raise bad_file(store.path(settings_file.FILE), "the budget is spent", "Raise `budget` to relabel")
         share_out(rows, at_work(settings, store.ledger()), 0, name)

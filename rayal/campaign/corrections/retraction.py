@@ -8,8 +8,7 @@ from rayal.campaign.labels import decisions
 from rayal.campaign.labels.answer import voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger, Retraction
-from rayal.campaign.labels.rows import BatchRow, gaps_to_text
-from rayal.campaign.labels.updates import batch_name
+from rayal.campaign.labels.rows import BatchKind, BatchRow, gaps_to_text
 from rayal.campaign.log.events import Retracted
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.batch_files import annotators_files
@@ -49,7 +48,7 @@ def retract(store: Store, annotator: str | None, delivery: int | str | None, dry
         results.append(_changes(before, after, len(rows), dry_run))
         if dry_run or retraction in before.retractions:
             return None
-        name = batch_name("redo", number)
+        name = BatchKind.REDO.batch_name(number)
         share_out(rows, at_work(settings, after), 0, name)
         sent = annotators_files(store.blobs, name, settings.batch_format, rows, settings.guideline_file) if rows else {}
         return Retracted(

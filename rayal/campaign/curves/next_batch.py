@@ -31,7 +31,7 @@ def upcoming(series: Series) -> Upcoming:
     usual = _usual_size(series, labels_before)
     affordable = _affordable_size(series)
     size = usual if affordable < _FEWEST_ROWS else min(sizes.with_the_rest(settings, usual, affordable), affordable)
-    bought_sets = (part for part in sizes.HELD_OUT if not (ledger.is_given(part) or settings.per_arm))
+    bought_sets = (part for part in sizes.HELD_OUT if not ledger.is_given(part))
     held_out = sum(sizes.HELD_OUT[part].share for part in bought_sets)
     return Upcoming(_cost(series, size), size * len(settings.arms) * (1 - held_out), labels_before)
 
@@ -54,7 +54,7 @@ def _affordable_size(series: Series) -> float:
     """Return the items of each arm that the rest of the budget covers."""
     settings = series.settings
     items = budget.items_left(settings, series.store.tally, _item_length(series))
-    return items if settings.per_arm else items / _rows_an_item(series)
+    return items / _rows_an_item(series)
 
 
 def _rows_an_item(series: Series) -> float:

@@ -6,8 +6,7 @@ from dataclasses import replace
 from rayal.campaign.labels.answer import LEAD, Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger, Retraction
-from rayal.campaign.labels.rows import RevisionRow, gaps_from_text
-from rayal.campaign.labels.updates import batch_name
+from rayal.campaign.labels.rows import BatchKind, RevisionRow, gaps_from_text
 
 
 def revise(
@@ -91,7 +90,7 @@ def undo_retraction(ledger: Ledger, number: int) -> list[Entry]:
     """
     ledger.retractions[number - 1] = None
     _change_answers(ledger, lambda answer: answer._replace(retracted=ledger.is_retracted(answer)))
-    offered = [entry for _, entry in ledger.all_issued() if entry.issues[-1].batch == batch_name("redo", number)]
+    offered = [entry for _, entry in ledger.all_issued() if entry.issues[-1].batch == BatchKind.REDO.batch_name(number)]
     unwanted = [entry for entry in offered if not _is_offer_wanted(ledger, entry)]
     for entry in unwanted:
         _withdraw_offer(entry)

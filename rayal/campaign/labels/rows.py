@@ -1,5 +1,6 @@
 """The rows that a campaign stores in its blobs. Their keys are part of the stored format."""
 
+from enum import StrEnum
 from typing import Literal, NotRequired, TypedDict
 
 from rayal.campaign.labels.answer import voter_of
@@ -11,6 +12,22 @@ CHECK, RULING = "c-", "d-"
 
 _DIGITS = bytes.maketrans(b"\0\1\2", b"01?")
 _GAPS = bytes.maketrans(b"01?", b"\0\1\2")
+
+
+class BatchKind(StrEnum):
+    """Why a batch was issued. The value begins the batch's name."""
+
+    START = "start"
+    """Random rows, for the sets that a campaign was given no labels for."""
+    ROUND = "round"
+    REDO = "redo"
+    """The rows that a retraction left without a label."""
+    RELABEL = "relabel"
+    """Old labels, to be checked against a new guideline."""
+
+    def batch_name(self, number: int) -> str:
+        """Return the name of this kind's batch with this number, such as round-0003."""
+        return f"{self}-{number:04}"
 
 
 def gaps_to_text(gaps: bytes | None) -> str | None:

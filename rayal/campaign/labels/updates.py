@@ -10,6 +10,7 @@ from rayal.campaign.labels.rows import (
     CHECK,
     RULING,
     AnswerRow,
+    BatchKind,
     BatchRow,
     DeliveryRow,
     MoveRow,
@@ -25,10 +26,6 @@ from rayal.campaign.labels.rows import (
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import BREAK, Sentence
 from rayal.text.stretches import Stretch, part_of, placed, stretch_in
-
-
-def batch_name(kind: str, number: int) -> str:
-    return f"{kind}-{number:04}"
 
 
 def shown_id(row: BatchRow) -> str:
@@ -68,7 +65,7 @@ def order_sets(ledger: Ledger, batch: str, number: int, rows: Iterable[SetOrderR
 
 
 def add_round(ledger: Ledger, number: int, rows: Iterable[RoundRow], checks: Iterable[BatchRow] = ()) -> None:
-    ledger.rounds, batch = number, batch_name("round", number)
+    ledger.rounds, batch = number, BatchKind.ROUND.batch_name(number)
     for row in rows:
         ledger.before_change(identity := shown_id(row))
         entry = ledger.bought.setdefault(identity, Entry(row["text"], row["domain"], stretch=stretch_in(identity)))
@@ -90,7 +87,7 @@ def add_relabelling(ledger: Ledger, number: int, rows: Iterable[RelabelRow]) -> 
         ledger.before_change(identity := shown_id(row))
         stretch = stretch_in(identity) if row.get("stretch") else None
         entry = ledger.relabels[identity] = Entry(row["text"], stretch=stretch)
-        issue = _issue(ledger, batch_name("relabel", number), number, row)
+        issue = _issue(ledger, BatchKind.RELABEL.batch_name(number), number, row)
         _send_out(ledger, identity, entry, replace(issue, revision=revision))
 
 

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from rayal.campaign.labels.entry import Arm, Prices
-from rayal.campaign.labels.rows import DeliveryRow
-from rayal.campaign.labels.updates import batch_name
+from rayal.campaign.labels.rows import BatchKind, DeliveryRow
 
 
 class _Stored(BaseModel):
@@ -98,7 +97,7 @@ class SetsOrdered(BatchEvent):
 
     @property
     def name(self) -> str:
-        return batch_name("start", self.number)
+        return BatchKind.START.batch_name(self.number)
 
 
 class Selected(BatchEvent):
@@ -126,7 +125,7 @@ class Selected(BatchEvent):
 
     @property
     def name(self) -> str:
-        return batch_name("round", self.round)
+        return BatchKind.ROUND.batch_name(self.round)
 
 
 class WordsWanted(_Stored):
@@ -251,7 +250,7 @@ class Requeued(BatchEvent):
 
     @property
     def name(self) -> str:
-        return batch_name("relabel", self.number)
+        return BatchKind.RELABEL.batch_name(self.number)
 
 
 class Retracted(BatchEvent):
@@ -265,7 +264,7 @@ class Retracted(BatchEvent):
 
     @property
     def name(self) -> str:
-        return batch_name("redo", self.number)
+        return BatchKind.REDO.batch_name(self.number)
 
 
 class Reinstated(_Stored):

@@ -1,15 +1,22 @@
 """Opens the commits of earlier format versions. Nothing else in a campaign knows that there are any."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any, Literal, NamedTuple, cast
 
+from rayal.campaign import settings_file
 from rayal.campaign.labels import decisions, updates
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import AnswerRow, DeliveryRow
+from rayal.campaign.labels.rows import AnswerRow, BatchKind, DeliveryRow
+from rayal.campaign.labels.tally import Tally
 from rayal.campaign.log import events
 from rayal.campaign.log.commits import Commit
+from rayal.campaign.settings import CampaignSettings
+from rayal.campaign.settings_file import Values
 
-_BEFORE_VERSION_3 = {"strategy": "margin", "control": True, "batch_format": "jsonl", "teach": False, "per_arm": True}
+_BEFORE_VERSION_3 = {"strategy": "margin", "control": True, "batch_format": "jsonl", "teach": False}
+"""The settings of a campaign that began before format version 3, wherever it does not state them."""
+_PER_ARM = "per_arm"
+"""Such a campaign's `budget` is each arm's, until its campaign.toml sets this key to false."""
 
 
 class _Delivered(events.Received):
@@ -21,17 +28,53 @@ class _Delivered(events.Received):
         return [cast(DeliveryRow, self.row)]
 
 
-def implied_settings(version: int) -> dict[str, Any]:
-    """Return the settings of a campaign that began in this format version, wherever it does not state them."""
-    return _BEFORE_VERSION_3 if version < 3 else {}
+def todays_values(values: Values, first_version: int) -> Values:
+    """Return stated or recorded settings under today's keys, for a campaign that began in this format version."""
+    implied = _BEFORE_VERSION_3 if first_version < 3 else {}
+    return implied | {key: value for key, value in values.items() if key != _PER_ARM}
+
+
+class SettingsFile(NamedTuple):
+    """What campaign.toml means today."""
+
+    settings: CampaignSettings
+    converted: bytes | None
+    """If the file's budget is each arm's, the file with a budget for everything in its place."""
+
+
+def read_settings(data: bytes, url: str, first_version: int, tally: Callable[[], Tally]) -> SettingsFile:
+    """Read campaign.toml, for a campaign that began in this format version."""
+    stated: dict[str, Any] = {}
+
+    def convert(values: Values) -> Values:
+        stated.update(values)
+        return todays_values(values, first_version)
+
+    settings = settings_file.from_toml(data, url, convert)
+    if not stated.get(_PER_ARM, first_version < 3):
+        return SettingsFile(settings, None)
+    budget = _budget_for_everything(settings, tally())
+    converted = settings_file.with_value(data, "budget", budget, "for everything that is issued, in all arms together")
+    converted = settings_file.with_value(converted, _PER_ARM, False, "keep this: it says that `budget` was converted")
+    return SettingsFile(settings.model_copy(update={"budget": budget}), converted)
+
+
+def _budget_for_everything(settings: CampaignSettings, tally: Tally) -> float:
+    """Return all that has been issued, plus what each arm had left of its own budget."""
+    unit = settings.budget_unit
+    if unit in ("hours", "money"):  # these always covered everything
+        return settings.budget
+    key: Literal["sentences", "code_points"] = "sentences" if unit == "sentences" else "code_points"
+    left = sum(max(settings.budget - tally["arms"][arm][key], 0) for arm in settings.arms)
+    return tally["spent"][key] + left
 
 
 def event_of(commit: Commit, earlier: Callable[[], Sequence[events.Event]]) -> events.Event:
     """Return a commit's event as today's. `earlier` gives the events before it."""
     stored: Mapping[str, Any] = commit.body["event"]
     if stored["type"] == "published" and commit.version < 3:
-        kind = "relabel" if stored.get("relabel") else "round"
-        return events.Published(batch=stored.get("batch") or updates.batch_name(kind, stored["round"]))
+        kind = BatchKind.RELABEL if stored.get("relabel") else BatchKind.ROUND
+        return events.Published(batch=stored.get("batch") or kind.batch_name(stored["round"]))
     if stored["type"] == "delivered" and commit.version == 1:
         row = {key: stored[key] for key in ("name", "sha256", "stamp", "error", "counts")}
         rows = [*(event.row for event in earlier() if isinstance(event, _Delivered)), row]

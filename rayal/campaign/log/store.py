@@ -66,18 +66,25 @@ class Store:
         return self.log.commits[0].sha256[:16]
 
     def settings(self) -> CampaignSettings:
-        """A relative path in them starts at the campaign, since cron's working directory is no guide."""
+        """Read campaign.toml. A relative path in it starts at the campaign, since cron's directory is no guide."""
+        settings = self._settings_file().settings
+        paths = {"pool": settings.pool, "prior_from": settings.prior_from, "guideline_file": settings.guideline_file}
+        absolute = {key: files.absolute(self.path(path)) for key, path in paths.items() if _is_relative(path)}
+        return settings.model_copy(update=absolute)
+
+    def _settings_file(self) -> migration.SettingsFile:
         url = self.path(settings_file.FILE)
-        read = settings_file.from_toml(files.read(url), url, migration.implied_settings(self.history[0].version))
-        paths = {"pool": read.pool, "prior_from": read.prior_from, "guideline_file": read.guideline_file}
-        relative = {key: path for key, path in paths.items() if path and "://" not in path and path[0] not in "/~"}
-        return read.model_copy(update={key: files.absolute(self.path(path)) for key, path in relative.items()})
+        return migration.read_settings(files.read(url), url, self.history[0].version, lambda: self.tally)
+
+    def convert_settings(self) -> None:
+        """Rewrite a campaign.toml that an earlier release wrote, if it would be misread. This comes before a change."""
+        may_be_old = self.history and self.history[0].version < VERSION
+        if may_be_old and not self.is_rehearsal and (converted := self._settings_file().converted):
+            files.write(self.path(settings_file.FILE), converted)
 
     def recorded(self, event: Selected | Finished, **changes: Any) -> CampaignSettings:
-        """The settings that a round ran under, with these changes."""
-        return CampaignSettings.recorded(
-            migration.implied_settings(self.history[0].version) | event.settings, **changes
-        )
+        """Return the settings that a round ran under, with these changes."""
+        return CampaignSettings.recorded(migration.todays_values(event.settings, self.history[0].version), **changes)
 
     def settings_at(self, commit: int) -> CampaignSettings | None:
         """What the round that was based on this commit recorded."""
@@ -181,6 +188,7 @@ class Store:
 
     def commit(self, decide: Callable[[], E | None]) -> E | None:
         """Commit the event that `decide` gives for the latest state. If a rival commits first, it is asked again."""
+        self.convert_settings()
         while True:
             self.check_whole()
             if (event := decide()) is None:
@@ -198,6 +206,7 @@ class Store:
 
         `record` is given the ledger and the commit's time, and must change the ledger as replaying its event will.
         """
+        self.convert_settings()
         while True:
             self.check_whole()
             changes = (ledger := self.ledger()).changes
@@ -228,3 +237,7 @@ class Store:
             with suppress(RayalError):  # the commit holds without it
                 files.write(self.path(LAST_COMMIT), b"%d\n" % len(self.history))
         return True
+
+
+def _is_relative(path: str) -> bool:
+    return bool(path) and "://" not in path and path[0] not in "/~"

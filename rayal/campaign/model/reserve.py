@@ -23,9 +23,9 @@ def reserve_of(sampler: Sampler, ledger: Ledger) -> Reserve:
     row_length = random_row_length(settings, profile.mean_length)
     reserve: Reserve = {}
     for part, (share, code_points) in HELD_OUT.items():
-        if not ledger.is_given(part) and not (settings.per_arm and ledger.labels(part)):
+        if not ledger.is_given(part):
             size = max(math.ceil(min(code_points / row_length, share * profile.lines)), _FEWEST)
-            reserve[part] = sampler.rows(part, settings.n if settings.per_arm else size, texts_of(reserve))
+            reserve[part] = sampler.rows(part, size, texts_of(reserve))
     return reserve
 
 

@@ -10,7 +10,7 @@ from rayal.campaign import budget
 from rayal.campaign.curves.prior import prior_of
 from rayal.campaign.curves.series import model_series
 from rayal.campaign.curves.stop_advice import advice
-from rayal.campaign.labels.updates import batch_name
+from rayal.campaign.labels.rows import BatchKind
 from rayal.campaign.log.commits import check_store
 from rayal.campaign.log.events import (
     Cancelled,
@@ -107,7 +107,7 @@ def _is_the_end(store: Store, outcome: _Choice | Finished) -> bool:
 def _play_round(store: Store, models: Models, is_ahead: bool) -> _Choice | Finished:
     """One round: train and measure the model, stop if that is due, and otherwise draw the batch."""
     source, settings, runner = models.source, models.settings, models.source.runner
-    arms = [arm for arm in settings.arms if budget.room(settings, store.tally, arm)]
+    arms = list(settings.arms) if budget.left(settings, store.tally) else []
     evaluation = models.evaluate(store.blobs, len(store.history))
     log.info("Model: %s", accuracy.in_words(store.accuracy_of(evaluation.current)))
     for facts in models.current().training.get("helps", ()):
@@ -138,7 +138,7 @@ def _affordable(store: Store, choice: _Choice) -> Order | None:
 
     A batch that was cut to fit can cost less than was expected. What that leaves over is no reason for another.
     """
-    settings, name = choice.source.settings, batch_name("round", len(store.rounds) + 1)
+    settings, name = choice.source.settings, BatchKind.ROUND.batch_name(len(store.rounds) + 1)
     order = choice.order.within_budget(name, store.ledger(), settings, store.tally)
     if order and len(order) < SMALLEST_SHARE * len(choice.order) and _was_budget_used_up(store, settings):
         return None
@@ -157,7 +157,7 @@ def _selected(store: Store, choice: _Choice) -> Selected | Finished:
     pool.check_unchanged()
     if not (order := _affordable(store, choice)):
         return _finished(_SPENT, settings, choice.evaluation)
-    name = batch_name("round", number)
+    name = BatchKind.ROUND.batch_name(number)
     rows = order.rows(name, store.ledger(), settings, store.tally)
     return Selected(
         round=number,

@@ -73,7 +73,7 @@ class Drawing:
 
     def held_out(self) -> list[SetOrderRow]:
         """Return the batch's random rows for the validation and test sets. They count towards the active arm's size."""
-        size, rows = self._within_budget("active")["n"], list[SetOrderRow]()
+        size, rows = self._within_budget()["n"], list[SetOrderRow]()
         row_length = sizes.random_row_length(self.settings, self.source.profile.mean_length)
         for part, one in sizes.HELD_OUT.items():
             wanted = one.share * size * self._item_length / row_length
@@ -82,7 +82,7 @@ class Drawing:
 
     def draw(self, arm: Arm, scorer: Segmenter | None, less: int = 0) -> Selection:
         """Draw the arm's batch, with so many items less."""
-        size = self._within_budget(arm)
+        size = self._within_budget()
         size["n"] = max(size["n"] - less, 1)
         if arm == "active":
             selecting, chooser = self.choosing.model_copy(update=size), scorer
@@ -114,9 +114,9 @@ class Drawing:
     def _item_length(self) -> float:
         return sizes.item_length(self.choosing.partial, self.source.profile.mean_length)
 
-    def _within_budget(self, arm: Arm) -> dict[str, int]:
+    def _within_budget(self) -> dict[str, int]:
         settings, size = self.settings, {"n": self.size, "code_points": self.settings.code_points}
-        room = math.ceil(budget.room(settings, self.tally, arm))
+        room = math.ceil(budget.room(settings, self.tally))
         if settings.budget_unit == "sentences":
             size["n"] = min(size["n"], room)
         if settings.budget_unit == "code_points":

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from rayal.campaign import settings_file
 from rayal.campaign.labels.entry import labels_of
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import Part, SetOrderRow
-from rayal.campaign.labels.updates import batch_name
+from rayal.campaign.labels.rows import BatchKind, Part, SetOrderRow
 from rayal.campaign.log.events import SetsOrdered
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.models import Models
@@ -29,7 +28,7 @@ def order_sets(
     """Commit one batch of random sentences."""
     number, missing, ledger = len(list(store.events(SetsOrdered))) + 1, missing_sets(store), store.ledger()
     models = Models.now(store, settings, runner)
-    name, rows = batch_name("start", number), _draw(models.source, _parts(missing, ledger, settings))
+    name, rows = BatchKind.START.batch_name(number), _draw(models.source, _parts(missing, ledger, settings))
     suggester = models.base if "seed" in missing else models.current()
 
     def decide() -> SetsOrdered:
@@ -50,7 +49,7 @@ def order_sets(
 
 def _parts(missing: list[Part], ledger: Ledger, settings: CampaignSettings) -> list[Part]:
     """A seed set that is being bought gets most of the batch, even if it has some labels."""
-    return missing if "seed" in missing or ledger.is_given("seed") or settings.per_arm else ["seed", *missing]
+    return missing if "seed" in missing or ledger.is_given("seed") else ["seed", *missing]
 
 
 def check_labels_settled(store: Store) -> None:
