@@ -74,11 +74,12 @@ class Campaign:
         fix_first_prices(self._store)
         return self._store
 
-    def _for(self, dry_run: bool) -> Store:
+    def _store_for(self, dry_run: bool) -> Store:
         """The latest store. For a dry run, the saved answers are taken in only in memory."""
         if not dry_run:
             return self._latest
-        spool.take_in(store := Store(self.url, is_rehearsal=True))
+        store = Store(self.url, is_rehearsal=True)
+        spool.take_in(store)
         return store
 
     @staticmethod
@@ -121,7 +122,8 @@ class Campaign:
         from rayal.campaign.rounds.round import run_round
         from rayal.campaign.rounds.wanted_words import want_words
 
-        store, seed = self._refreshed, _checked(seed)
+        store = self._refreshed
+        seed = _checked(seed)
         want_words(store, [word] if isinstance(word, str) else word)
         return run_round(store, compute, seed)
 
@@ -146,7 +148,7 @@ class Campaign:
         if add:
             _refuse_beside("--add", {"--annotator": annotator})
             return self._add(urls_of(files), ReadOptions(label_format, encoding), dry_run)
-        intake = Intake(self._for(dry_run), ReadOptions(label_format, encoding), dry_run, annotator)
+        intake = Intake(self._store_for(dry_run), ReadOptions(label_format, encoding), dry_run, annotator)
         if urls := urls_of(files):
             intake.take_files(urls)
         elif annotator:
@@ -163,7 +165,7 @@ class Campaign:
 
         if not urls:
             raise InputError("--add needs files of your own labels. The inbox is for annotators' answers.")
-        return add_labels(self._for(dry_run), data_files(urls), read_options, dry_run)
+        return add_labels(self._store_for(dry_run), data_files(urls), read_options, dry_run)
 
     def status(self) -> Status:
         """How accurate the model is, what was spent, what is out, and what to do next."""
@@ -204,8 +206,9 @@ class Campaign:
         from rayal.campaign.team.disputes import briefing_of
 
         store = self._latest
-        own = store.settings()
-        training = audit.training_of(model or own.evaluated, own.seed if seed is None else seed, device or own.device)
+        settings = store.settings()
+        seed = settings.seed if seed is None else seed
+        training = audit.training_of(model or settings.evaluated, seed, device or settings.device)
         request = audit.Request(os.fspath(out), to, overwrite, n, word, briefing_of(store), store.ledger().words())
         return audit.audit(audit.labels_in_campaign(store), request, training, compute)
 
@@ -239,7 +242,7 @@ class Campaign:
         from rayal.campaign.corrections.retraction import retract
 
         named = delivery if delivery is None or isinstance(delivery, int) else os.fspath(delivery)
-        return retract(self._for(dry_run), annotator, named, dry_run)
+        return retract(self._store_for(dry_run), annotator, named, dry_run)
 
     def report(
         self,
@@ -257,7 +260,8 @@ class Campaign:
 
         if half_samples is not None and not 0 <= half_samples <= 100:
             raise InputError("--half-samples must be from 0 to 100.")
-        write, seed = None if out is None else page_writer(os.fspath(out)), _checked(seed)
+        write = None if out is None else page_writer(os.fspath(out))
+        seed = _checked(seed)
         with campaign_runner(self._store, compute) as runner:
             facts = assess(self._latest, runner, half_samples, seed)
         if write:
@@ -279,7 +283,8 @@ class Campaign:
         """Write labels; or the model, to a name ending in .safetensors; or a round's batch."""
         from rayal.campaign import export
 
-        store, path = self._latest, os.fspath(out)
+        store = self._latest
+        path = os.fspath(out)
         if arm not in (None, "active", "passive"):
             raise InputError(f"--arm cannot be {arm!r}: it should be active or passive.")
         for_labels = {"--set": None if set == "training" else set, "--to": to}
@@ -328,9 +333,9 @@ class Campaign:
         if bool(urls_of(files)) == (word is not None):
             raise InputError("Give either files of revised labels, or --word with a cut such as 'ข้าว|ผัด'.")
         if word is not None:
-            return revise_word(self._for(dry_run), word, guideline, dry_run)
+            return revise_word(self._store_for(dry_run), word, guideline, dry_run)
         read_options = ReadOptions(label_format, encoding)
-        return revise(self._for(dry_run), data_files(urls_of(files)), guideline, read_options, dry_run)
+        return revise(self._store_for(dry_run), data_files(urls_of(files)), guideline, read_options, dry_run)
 
     def undo(self, revision: int | None = None) -> UndoResult:
         """Undo that revision, or else the latest revision, retraction or ruling."""
@@ -342,7 +347,7 @@ class Campaign:
         """Issue the old labels that the current guideline is likeliest to change."""
         from rayal.campaign.corrections.relabel_batch import relabel
 
-        return relabel(self._for(dry_run), n, dry_run)
+        return relabel(self._store_for(dry_run), n, dry_run)
 
     def regime(
         self, test: Locations | None = None, *, label_format: str | None = None, encoding: str | None = None
@@ -406,8 +411,9 @@ def _checked(seed: int | None) -> int | None:
 
 
 def _refuse_beside(what: str, flags: Mapping[str, object]) -> None:
-    if given := [flag for flag, value in flags.items() if value is not None]:
-        raise InputError(f"{given[0]} does not go with {what}. Leave it out.")
+    for flag, value in flags.items():
+        if value is not None:
+            raise InputError(f"{flag} does not go with {what}. Leave it out.")
 
 
 @contextmanager

@@ -31,7 +31,8 @@ def convert(
     overwrite: bool = False,
 ) -> Converted:
     """Write labels in the format that the name of `out`, or else `to`, gives."""
-    write, result = label_writer(os.fspath(out), to, overwrite), Converted(path=os.fspath(out), sentences=0, partial=0)
+    write = label_writer(os.fspath(out), to, overwrite)
+    result = Converted(path=os.fspath(out), sentences=0, partial=0)
 
     def counted() -> Iterator[Sentence]:
         for sentence in each_label(urls_of(sources), ReadOptions(label_format, encoding, skip_corrupt)):

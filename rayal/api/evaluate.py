@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ from rayal.formats.word_lists import read_rules
 from rayal.messages.wording import many
 from rayal.models.kinds import for_scanning
 from rayal.models.lexicon import Lexicon
+from rayal.models.model import Model
 from rayal.models.normalisation import as_seen, normalised
 from rayal.models.segmenter import Segmenter, lexicons_of, speller_of
 from rayal.models.tokens import breaks_of
@@ -46,18 +48,20 @@ from rayal.storage import files
 from rayal.storage.files import Location, Locations, urls_of
 from rayal.text.alignment import realign, without_spacing
 from rayal.text.packed import Packed, pack_gaps
+from rayal.text.rules import Rules
 from rayal.text.sentence import BREAK, Sentence
 
 log = logging.getLogger(__name__)
 
-Given = Segmenter | Location | Callable[[str], Iterable[str]]
+Source = Segmenter | Location | Callable[[str], Iterable[str]]
+"""What a user may ask to have scored."""
 Subject = Segmenter | list[Sentence]
 """What is scored: a model, or another segmenter's cut of each labelled sentence."""
 
 
 @dataclass(frozen=True)
 class ExplainedScores(Scores):
-    """A segmenter's scores, with what lies behind them. docs/models.md describes each field."""
+    """A segmenter's scores, with what lies behind them. docs/reference/results.md describes each field."""
 
     interval: tuple[float, float]
     trained_on: int | None
@@ -69,10 +73,10 @@ class ExplainedScores(Scores):
 
 @taking_values(labels=["labels"], words=["dictionary"])
 def evaluate(
-    model: Given,
+    model: Source,
     labels: Labels,
     *,
-    against: Given | None = None,
+    against: Source | None = None,
     dictionary: Locations | None = None,
     rules: Sequence[str] = (),
     output_format: str | None = None,
@@ -88,55 +92,81 @@ def evaluate(
     """
     from_flags(OnDevice, device=device)
     rows = label_rows(urls_of(labels), ReadOptions(label_format, encoding))
-    given = [model] if against is None else [model, against]
-    subjects = [_opened(one, rows, ReadOptions(output_format, encoding)) for one in given]
-    if stated := read_rules(urls_of(dictionary), rules, encoding):
-        if not isinstance(subjects[0], Segmenter):
-            raise InputError("--dictionary and --rule apply to a rayal model, and not to an output. Leave them out.")
-        subjects[0] = subjects[0].with_rules(stated)
-    met = [_met_by(one, Packed.of([row["text"] for row in rows])) for one in subjects]
-    is_fair = _fair(np.logical_or.reduce(met))
-    rows, subjects = list(compress(rows, is_fair)), [_only(one, is_fair) for one in subjects]
+    output_options = ReadOptions(output_format, encoding)
+    subjects = [_with_rules(_opened(model, rows, output_options), read_rules(urls_of(dictionary), rules, encoding))]
+    if against is not None:
+        subjects.append(_opened(against, rows, output_options))
+
+    texts = Packed.of([row["text"] for row in rows])
+    met_by_subject = [_met_by(subject, texts) for subject in subjects]
+    is_scored = _which_to_score(np.logical_or.reduce(met_by_subject))
+    rows = list(compress(rows, is_scored))
     gold = [Sentence(row["text"], gaps_from_text(row["gaps"]) or b"") for row in rows]
-    texts, true = Packed.of([label.text for label in gold]), pack_gaps(gold)
     with running(compute) as runner:
-        cuts = [_cuts(one, gold, device, runner) for one in subjects]
-    breaks = [pack_gaps(one) == BREAK for one in cuts]
-    counts = [word_counts(texts, true, one) for one in breaks]
-    places: dict[str, list[int]] = {}
-    for place, row in enumerate(rows):
-        if row["domain"]:
-            places.setdefault(row["domain"], []).append(place)
-    unseen = _unseen(subjects[0], [*gold, *cuts[0]]) if isinstance(subjects[0], Segmenter) else None
+        cuts = [_cuts(_only(subject, is_scored), gold, device, runner) for subject in subjects]
+
+    scores = _explained(gold, [row["domain"] for row in rows], cuts)
+    if not isinstance(subjects[0], Segmenter):
+        return scores
+    unseen_words = _unseen_words(subjects[0], [*gold, *cuts[0]])
+    on_unseen = None if unseen_words is None else scores_on(unseen_words.__contains__, gold, cuts[0])
+    return replace(scores, trained_on=int(met_by_subject[0].sum()), unseen=on_unseen)
+
+
+def _explained(gold: list[Sentence], domains: Sequence[str | None], cuts: list[list[Sentence]]) -> ExplainedScores:
+    """Score the first subject's cuts, in all and by domain, and compare them with any second subject's."""
+    texts = Packed.of([label.text for label in gold])
+    true_gaps = pack_gaps(gold)
+    breaks = [pack_gaps(subject_cuts) == BREAK for subject_cuts in cuts]
+    counts = [word_counts(texts, true_gaps, subject_breaks) for subject_breaks in breaks]
+    rows_by_domain = defaultdict[str, list[int]](list)
+    for row, domain in enumerate(domains):
+        if domain:
+            rows_by_domain[domain].append(row)
     return ExplainedScores(
-        **asdict(score(texts, true, breaks[0])),
+        **asdict(score(texts, true_gaps, breaks[0])),
         interval=interval_of(counts[0].tolist()),
-        trained_on=int(met[0].sum()) if isinstance(subjects[0], Segmenter) else None,
-        unseen=None if unseen is None else scores_on(unseen.__contains__, gold, cuts[0]),
-        domains={domain: word_scores(counts[0][places[domain]]) for domain in sorted(places)},
+        trained_on=None,
+        unseen=None,
+        domains={domain: word_scores(counts[0][rows]) for domain, rows in sorted(rows_by_domain.items())},
         mistakes=commonest_mistakes(gold, cuts[0]),
-        against=None if against is None else compared(gold, cuts, counts),
+        against=compared(gold, cuts, counts) if len(cuts) > 1 else None,
     )
 
 
-def _opened(given: Given, rows: Sequence[SetRow], read_options: ReadOptions) -> Subject:
-    """A model file may have any name, so it is known by how safetensors begins: a small length, and then JSON."""
-    if isinstance(given, Segmenter):
-        return given
-    if callable(given):
-        return _matched(getattr(given, "__name__", "The function"), [_called(given, row["text"]) for row in rows], rows)
-    if not isinstance(given, str | os.PathLike):
-        raise InputError(f"A {type(given).__name__} cannot be evaluated. Give a Segmenter, a path or a function.")
-    if hasattr(given, "export"):  # a campaign stands for its model
+def _with_rules(subject: Subject, rules: Rules) -> Subject:
+    if not rules:
+        return subject
+    if not isinstance(subject, Segmenter):
+        raise InputError("--dictionary and --rule apply to a rayal model, and not to an output. Leave them out.")
+    return subject.with_rules(rules)
+
+
+def _opened(source: Source, rows: Sequence[SetRow], read_options: ReadOptions) -> Subject:
+    """Return the model that the argument stands for, or else its cut of each row."""
+    if isinstance(source, Segmenter):
+        return source
+    if callable(source):
+        output = [_called(source, row["text"]) for row in rows]
+        return _matched(getattr(source, "__name__", "The function"), output, rows)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A {type(source).__name__} cannot be evaluated. Give a Segmenter, a path or a function.")
+    if hasattr(source, "export"):  # a campaign stands for its model
         with tempfile.TemporaryDirectory() as folder:
-            return load(given.export(os.path.join(folder, "model.safetensors"))["path"])
-    with files.opened(url := os.fspath(given)) as stream:
-        if stream.read(9)[4:] == b"\0\0\0\0{" or url.endswith(".safetensors"):
-            return load(url)
+            return load(source.export(os.path.join(folder, "model.safetensors"))["path"])
+    url = os.fspath(source)
+    if _is_model_file(url):
+        return load(url)
     try:
         return _matched(url, read_labels([url], replace(read_options, is_output=True)), rows)
     except InputError as error:
         raise InputError(str(error).replace("--label-format", "--output-format")) from None
+
+
+def _is_model_file(url: str) -> bool:
+    """Say whether a file is a model. One of any name begins as safetensors does: a small length, and then JSON."""
+    with files.opened(url) as stream:
+        return stream.read(9)[4:] == b"\0\0\0\0{" or url.endswith(".safetensors")
 
 
 def _called(function: Callable[[str], Iterable[str]], text: str) -> Sentence:
@@ -148,18 +178,23 @@ def _called(function: Callable[[str], Iterable[str]], text: str) -> Sentence:
 
 def _matched(name: str, output: Sequence[Sentence], rows: Sequence[SetRow]) -> list[Sentence]:
     """Find each labelled sentence in an output, whatever its whitespace. A repeated text takes its cuts in turn."""
-    exact, bare = defaultdict[str, deque[Sentence]](deque), defaultdict[str, deque[Sentence]](deque)
-    for one in output:
-        exact[one.text].append(one)
-        bare[without_spacing(one.text)].append(one)
+    by_text = defaultdict[str, deque[Sentence]](deque)
+    by_letters = defaultdict[str, deque[Sentence]](deque)
+    for sentence in output:
+        by_text[sentence.text].append(sentence)
+        by_letters[without_spacing(sentence.text)].append(sentence)
     cuts = []
     for row in rows:
-        text, letters = row["text"], without_spacing(row["text"])
-        own = exact[text] or (bare[letters] if letters else deque([Sentence.from_tokens([text])]))
-        if not (cut := own and realign(own[0], text)) or cut.is_partial:
+        text = row["text"]
+        letters = without_spacing(text)
+        if not (letters or by_text[text]):  # an output may leave a blank line out
+            by_text[text].append(Sentence.from_tokens([text]))
+        candidates = by_text[text] or by_letters[letters]
+        cut = realign(candidates[0], text) if candidates else None
+        if cut is None or cut.is_partial:
             cause = f"this is not a rayal model, and as an output it has no cut of {row['file']}, line {row['line']}"
             raise bad_file(name, cause, "Give the segmenter every sentence, and let it change nothing but whitespace")
-        own.rotate(-1)
+        candidates.rotate(-1)
         cuts.append(cut)
     return cuts
 
@@ -171,8 +206,8 @@ def _met_by(subject: Subject, texts: Packed) -> NDArray[np.bool_]:
     return subject.seen.has_met(texts)
 
 
-def _fair(is_met: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Say which sentences to score. A set that a model has met whole can only be meant to be scored as it is."""
+def _which_to_score(is_met: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Say which sentences to score: those that no model has met, or all of them if that would leave none."""
     if is_met.all():
         log.warning("These are all training or validation sentences, so the F1 says little about new text")
     elif is_met.any():
@@ -186,32 +221,49 @@ def _only(subject: Subject, is_kept: NDArray[np.bool_]) -> Subject:
 
 
 def _cuts(subject: Subject, gold: Sequence[Sentence], device: str, runner: Runner) -> list[Sentence]:
+    """Return the subject's cut of each labelled sentence."""
     if not isinstance(subject, Segmenter):
         return subject
-    model = placed(subject.model, device, runner)
-    if needs := for_scanning(subject.model, device)[1]:
+    texts = Packed.of([label.text for label in gold])
+    logits = _runnable(subject.model, device, runner).logits(texts)
+    breaks = breaks_of(texts, logits, subject.rules).tobytes()
+    starts = texts.offsets[:-1].tolist()
+    return [
+        Sentence(label.text, breaks[start : start + len(label.gaps)]) for label, start in zip(gold, starts, strict=True)
+    ]
+
+
+def _runnable(model: Model, device: str, runner: Runner) -> Model:
+    """Return the model on the resources that it asks for, or on this CPU, so that a laptop can measure any model."""
+    _, needs = for_scanning(model, device)
+    if needs:
         try:
             runner.executor.check(needs)
-        except InputError:  # a model that was trained on a cluster can still be measured on a laptop
+        except InputError:
             if device == "cuda":
                 raise
             log.warning("The model asks for %s, which cannot be had here, so it runs on this CPU", " and ".join(needs))
-            model = subject.model
-    texts = Packed.of([label.text for label in gold])
-    breaks, starts = breaks_of(texts, model.logits(texts), subject.rules).tobytes(), texts.offsets.tolist()
-    return [Sentence(one.text, breaks[at : at + len(one.gaps)]) for one, at in zip(gold, starts, strict=False)]
+            return model
+    return placed(model, device, runner)
 
 
-def _unseen(segmenter: Segmenter, sentences: Sequence[Sentence]) -> set[str] | None:
+def _unseen_words(segmenter: Segmenter, sentences: Sequence[Sentence]) -> set[str] | None:
     """Return the words of the sentences that the model's labels lack, or None if it has no record of those."""
-    if (seen := segmenter.labelled_words) is None:
-        is_student = "pool" in segmenter.training and segmenter.training["pool"]["kept"] == "student"
-        if is_student or not (lexicons := lexicons_of(segmenter.model)):
-            return None
-        seen = lexicons[0].hashes()
-    typed = list({word for sentence in sentences for word in sentence.tokens})
+    labelled_hashes = _hashes_of_labelled_words(segmenter)
+    if labelled_hashes is None:
+        return None
+    words = list({word for sentence in sentences for word in sentence.tokens})
     respells = speller_of(segmenter.model) is not None or not lexicons_of(segmenter.model)
-    spelt, _ = as_seen(Packed.of(typed)) if respells else normalised(Packed.of(typed))
+    spelt, _ = as_seen(Packed.of(words)) if respells else normalised(Packed.of(words))
     rows = Lexicon.rows_held(spelt)
     hashes = sealed(sums_of_words(Lexicon.of_packed(spelt.take(rows)).words))
-    return {typed[row] for row in rows[~np.isin(hashes, seen)]}
+    return {words[row] for row in rows[~np.isin(hashes, labelled_hashes)]}
+
+
+def _hashes_of_labelled_words(segmenter: Segmenter) -> NDArray[Any] | None:
+    """Return the hashes of the words in a model's labels. A student's lexicon is no record of them: it has more."""
+    if segmenter.labelled_words is not None:
+        return segmenter.labelled_words
+    is_student = "pool" in segmenter.training and segmenter.training["pool"]["kept"] == "student"
+    lexicons = lexicons_of(segmenter.model)
+    return None if is_student or not lexicons else lexicons[0].hashes()

@@ -81,15 +81,16 @@ def package(
     """
     _check(name, format, prune)
     version = None if version is None else wheel.normal_version(version)
-    segmenter, file = (model, "The model") if isinstance(model, Segmenter) else (load(model), os.fspath(model))
-    weights = weights_of(segmenter, file)
+    segmenter = model if isinstance(model, Segmenter) else load(model)
+    weights = weights_of(segmenter, "The model" if isinstance(model, Segmenter) else os.fspath(model))
     carried = read_rules(urls_of(dictionary), rules, encoding) or segmenter.rules
     if format == "onnx" and carried:
         names = ", ".join(carried.names)
         raise InputError(f"An ONNX graph cannot carry these rules: {names}. Leave them out, or use --format wheel.")
     weights = weights if prune is None else pruned(weights, prune)
     weights = shrunk(weights)
-    measured, training = None, segmenter.training
+    measured = None
+    training = segmenter.training
     if urls := urls_of(test):
         gold = _unmet(each_label(urls, ReadOptions(label_format, encoding)), segmenter)
         measured, accuracy = _compare(segmenter.with_rules(carried), weights, gold)
@@ -101,7 +102,8 @@ def package(
     path = files.join(os.fspath(out), built.name)
     beside = {files.join(os.fspath(out), f"{name}.card.md"): card.encode()} if format == "onnx" else {}
     check_output(path, overwrite=True)
-    publish({**beside, path: built.data}, overwrite or (files.exists(path) and files.read(path) == built.data))
+    is_unchanged = files.exists(path) and files.read(path) == built.data
+    publish({**beside, path: built.data}, overwrite or is_unchanged)
     return {
         "path": path,
         "format": format,
@@ -133,18 +135,18 @@ def _graph(name: str, version: str | None, contents: Contents) -> Built:
 
 def _unmet(gold: Iterator[Sentence], segmenter: Segmenter) -> Iterator[Sentence]:
     """Yield the test sentences that the model was neither trained nor validated on."""
-    given = kept = 0
+    total = kept = 0
     while labels := list(islice(gold, _AT_ONCE)):
         unmet = segmenter.seen.unmet(labels)
-        given += len(labels)
+        total += len(labels)
         kept += len(unmet)
         yield from unmet
     if not kept:
         raise InputError(
             "The model was trained or validated on every sentence of --test. Give other labels, or leave --test out."
         )
-    if kept < given:
-        log.info("%s in the model's training or validation set, and so left out", many(given - kept, "sentence", "was"))
+    if kept < total:
+        log.info("%s in the model's training or validation set, and so left out", many(total - kept, "sentence", "was"))
 
 
 def _compare(segmenter: Segmenter, weights: Weights, gold: Iterator[Sentence]) -> tuple[TestFacts, Accuracy | None]:
@@ -154,15 +156,16 @@ def _compare(segmenter: Segmenter, weights: Weights, gold: Iterator[Sentence]) -
     package_counts: list[list[int]] = []
     changed = 0
     while labels := list(islice(gold, _AT_ONCE)):
-        lines = [label.text for label in labels]
-        texts, gaps = Packed.of(lines), pack_gaps(labels)
+        texts = Packed.of([label.text for label in labels])
+        gaps = pack_gaps(labels)
         model_breaks = breaks_of(texts, segmenter.model.logits(texts), segmenter.rules)
         package_breaks = breaks_of(texts, score_texts(packaged, texts), segmenter.rules)
         model_counts += word_counts(texts, gaps, model_breaks).tolist()
         package_counts += word_counts(texts, gaps, package_breaks).tolist()
         differing_gaps = np.flatnonzero(model_breaks != package_breaks)
         changed += len(np.unique(np.searchsorted(texts.offsets, differing_gaps, side="right")))
-    before, f1 = word_f1_of(model_counts), word_f1_of(package_counts)
+    before = word_f1_of(model_counts)
+    f1 = word_f1_of(package_counts)
     if before - f1 > _TOLERATED_LOSS:
         log.warning("Pruning costs %.4f of word F1. Lower --prune, or leave it out", before - f1)
     sentences = len(package_counts)

@@ -45,5 +45,9 @@ def inspect_pool(
 
 
 def _with_domain(source: str) -> tuple[str | None, str]:
+    """Split `DOMAIN=FILE`. A path that merely holds `=` has no domain."""
     domain, _, url = source.partition("=")
-    return (domain, url) if domain and url and "/" not in domain and not os.path.exists(source) else (None, source)
+    is_path = "/" in domain or os.path.exists(source)
+    if domain and url and not is_path:
+        return domain, url
+    return None, source

@@ -77,12 +77,15 @@ def select(
     Each argument is the flag of `rayal select` with the same name.
     """
     settings.setdefault("n", None)
-    training, selecting, reading = Training.among(settings), Selecting.among(settings), PoolReading.among(settings)
+    training = Training.among(settings)
+    selecting = Selecting.among(settings)
+    reading = PoolReading.among(settings)
     if not 0 < shard_mib < 2**20:
         raise InputError("--shard-mib must be a positive number.")
     inputs = {"train": urls_of(train), "validation": urls_of(validation), "exclude": urls_of(exclude)}
     inputs["words"] = urls_of(words)
-    path, kind = None if out is None else os.fspath(out), "parquet"
+    path = None if out is None else os.fspath(out)
+    kind = "parquet"
     if path is not None:
         kind = output_format(path, batch_format, batch_formats(), "--batch-format")
         _check_output(path, os.fspath(pool), inputs, overwrite)
@@ -109,19 +112,21 @@ def select(
         manifest = job.manifest(path, reading.text_column, chosen, runner)
         outputs = {listing.url: listing.contents(chosen)} if listing else {}
         if path is not None:
-            described = (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode()
-            outputs |= {path + MANIFEST: described} | batch_files(path, kind, with_guideline(chosen.table, guideline))
+            outputs[path + MANIFEST] = (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode()
+            outputs |= batch_files(path, kind, with_guideline(chosen.table, guideline))
         if outputs:
             publish(outputs, overwrite)
     if write_page:
         from rayal.report.page import preview_page
 
         texts = chosen.table["text"].to_pylist()
-        write_page(preview_page(manifest, doubtful_samples(job.scorer, texts, chosen.domains) if job.scorer else []))
+        samples = doubtful_samples(job.scorer, texts, chosen.domains) if job.scorer else []
+        write_page(preview_page(manifest, samples))
     return Batch(path, chosen.table, manifest)
 
 
 def _check_output(path: str, pool: str, inputs: dict[str, list[str]], overwrite: bool) -> None:
+    """Refuse an output that exists, lies inside the pool, or would replace an input."""
     check_output(path, overwrite)
     target = files.absolute(path)
     if target.startswith(files.absolute(pool).rstrip("/") + "/"):

@@ -42,8 +42,10 @@ def simulate(
 ) -> dict[str, Any]:
     """Play a campaign on the `gold` labels with simulated annotators, beside one that buys random rows."""
     labels = {"train": urls_of(train), "validation": urls_of(validation), "test": urls_of(test), "gold": urls_of(gold)}
-    checked, strategies = Simulating.among(settings), [strategy] if isinstance(strategy, str) else strategy
-    sets = _read(labels, ReadOptions(label_format, encoding), folder := os.fspath(out))
+    checked = Simulating.among(settings)
+    strategies = [strategy] if isinstance(strategy, str) else strategy
+    folder = os.fspath(out)
+    sets = _read(labels, ReadOptions(label_format, encoding), folder)
     result = segmentation.simulate(sets, strategies, checked, folder, compute or Compute())
     return _write(folder, result, {"curves.png": simulation_charts.strategies(result)})
 
@@ -53,9 +55,9 @@ def simulate_paper(
 ) -> dict[str, Any]:
     """Replay the paper's campaign. `labels` names the train, validation, test and gold files."""
     result = paper.replay(_read(labels, read_options, out), settings, out, compute)
-    return _write(
-        out, result, {f"figure-{n}.png": simulation_charts.paper_figure(n, one) for n, one in result["figures"].items()}
-    )
+    figures = result["figures"]
+    pictures = {f"figure-{name}.png": simulation_charts.paper_figure(name, figures[name]) for name in figures}
+    return _write(out, result, pictures)
 
 
 def simulate_covtype(data: str, settings: Covtype, out: str, compute: Compute) -> dict[str, Any]:
@@ -73,8 +75,8 @@ def _read(labels: Mapping[str, Sequence[str]], read_options: ReadOptions, out: s
     return {name: read_labels(urls, read_options) if urls else [] for name, urls in labels.items()}
 
 
-def _write(out: str, found: Mapping[str, object], drawn: Mapping[str, bytes]) -> dict[str, Any]:
-    result = {"format_version": FORMAT_VERSION, **found, "pictures": [files.join(out, name) for name in drawn]}
+def _write(out: str, facts: Mapping[str, object], drawn: Mapping[str, bytes]) -> dict[str, Any]:
+    result = {"format_version": FORMAT_VERSION, **facts, "pictures": [files.join(out, name) for name in drawn]}
     for name, data in {**drawn, RESULTS: json.dumps(result, ensure_ascii=False).encode()}.items():
         files.write(files.join(out, name), data)
     return result

@@ -1,4 +1,4 @@
-"""Lets the API take Python values wherever a command takes files. They are read as those files would be."""
+"""Python values as arguments of the API, wherever a command takes files. They are read as those files would be."""
 
 import inspect
 import os
@@ -22,6 +22,7 @@ Texts = Any
 """A file or a folder, or a list of texts: each a string or a row as a mapping. Or a table."""
 
 _SETS = {"train": "training", "labels": "test", "gold": "training", "sources": "training", "exclude": "test"}
+"""The set of labels that a campaign stands for, by the argument that it is given as."""
 
 
 def taking_values(
@@ -31,7 +32,9 @@ def taking_values(
 
     One of `pools` is one path, so any list there is texts. One of `texts` may be a list of paths too.
     """
-    writers = dict.fromkeys(labels, _labels) | dict.fromkeys([*pools, *texts], _pool) | dict.fromkeys(words, _words)
+    writers = dict.fromkeys(labels, _write_labels)
+    writers |= dict.fromkeys([*pools, *texts], _write_pool)
+    writers |= dict.fromkeys(words, _write_words)
 
     def is_value(name: str, value: object) -> bool:
         return (name in words and _is_punctuation(value)) or not _is_files(value, name in pools)
@@ -41,15 +44,16 @@ def taking_values(
 
         @wraps(function)
         def run(*args: P.args, **keywords: P.kwargs) -> R:
-            given: dict[str, Any] = {**dict(zip(names, args, strict=False)), **keywords}
-            values = {name: given[name] for name in writers if name in given and is_value(name, given[name])}
+            arguments: dict[str, Any] = {**dict(zip(names, args, strict=False)), **keywords}
+            values = {name: value for name, value in arguments.items() if name in writers and is_value(name, value)}
             if not values or are_files.get():
                 return function(*args, **keywords)
             with tempfile.TemporaryDirectory(prefix="rayal-values-") as folder:
                 try:
-                    given |= {name: writers[name](value, Path(folder) / name) for name, value in values.items()}
-                    placed = [given.pop(name) for name in names[: len(args)]]
-                    return function(*placed, **given)
+                    for name, value in values.items():
+                        arguments[name] = writers[name](value, Path(folder) / name)
+                    positional = [arguments.pop(name) for name in names[: len(args)]]
+                    return function(*positional, **arguments)
                 except InputError as error:
                     raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from None
 
@@ -59,22 +63,28 @@ def taking_values(
 
 
 def _is_punctuation(value: object) -> bool:
-    """Says whether a value is a list of marks alone, such as `.`."""
+    """Say whether a value is a list of marks alone, such as `.`."""
     if not isinstance(value, list | tuple) or not value:
         return False
     return all(isinstance(item, str) and not any(map(str.isalnum, item)) for item in value)
 
 
-def _is_files(value: object, is_one: bool) -> bool:
+def _is_files(value: object, takes_one_path: bool) -> bool:
+    """Say whether an argument names files, and does not hold the data itself."""
     if value is None or isinstance(value, str | os.PathLike):
         return not hasattr(value, "export")  # a campaign is a path too
-    if is_one or not isinstance(value, list | tuple) or not all(isinstance(one, str | os.PathLike) for one in value):
+    if takes_one_path or not isinstance(value, list | tuple):
         return False
-    return not value or not all(isinstance(item, str) for item in value) or _name_files(value)
+    if all(isinstance(item, str) for item in value):
+        return _name_files(value)
+    return all(isinstance(item, str | os.PathLike) for item in value)
 
 
 def _name_files(strings: Sequence[str]) -> bool:
-    """A word may happen to be a path too, such as `.` or the name of a folder, so one of those settles nothing."""
+    """Say whether strings are the names of files, and not texts or words.
+
+    A word can be a path by chance, as `.` or the name of a folder is. So most of them must exist, or look like names.
+    """
     first_strings = strings[:20]
     if all(map(os.path.exists, first_strings)):
         return True
@@ -88,15 +98,15 @@ def _name_files(strings: Sequence[str]) -> bool:
 def _names_a_file(text: str) -> bool:
     from rayal.formats.names import format_of
 
-    return "|" not in text and (
-        text.startswith(("/", "~", "./", "../"))
-        or "://" in text
-        or "*" in text
-        or bool(format_of(text.rpartition(":")[0] or text))
-    )
+    if "|" in text:
+        return False
+    is_path = text.startswith(("/", "~", "./", "../")) or "://" in text or "*" in text
+    without_weight = text.rpartition(":")[0] or text
+    return is_path or bool(format_of(without_weight))
 
 
 def _items(value: Any, name: str) -> Iterable[Any]:
+    """Return the items of a list, or the rows of an Arrow, Polars or pandas table."""
     if hasattr(value, "to_pylist"):
         return value.to_pylist()
     if hasattr(value, "columns") and hasattr(value, "to_dict"):
@@ -106,7 +116,7 @@ def _items(value: Any, name: str) -> Iterable[Any]:
     return value
 
 
-def _labels(value: Any, stem: Path) -> str:
+def _write_labels(value: Any, stem: Path) -> str:
     from rayal.formats.tables import columns, json_rows
     from rayal.text.sentence import Sentence
 
@@ -128,27 +138,27 @@ def _labels(value: Any, stem: Path) -> str:
     return str(path)
 
 
-def _pool(value: Any, stem: Path) -> str:
+def _write_pool(value: Any, stem: Path) -> str:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    rows = (
-        []
-        if isinstance(value, pa.Table)
-        else [one if isinstance(one, Mapping) else {"text": one} for one in _items(value, stem.name)]
-    )
-    try:
-        table = value if isinstance(value, pa.Table) else pa.Table.from_struct_array(pa.array(rows or [{"text": None}]))
-    except (pa.ArrowException, UnicodeError) as error:
-        raise InputError(f"{stem.name} must hold texts, or rows with a `text` ({error}).") from None
-    pq.write_table(table, path := stem.with_suffix(".parquet"), row_group_size=1 << 16)
+    table = value
+    if not isinstance(value, pa.Table):
+        rows = [item if isinstance(item, Mapping) else {"text": item} for item in _items(value, stem.name)]
+        try:
+            table = pa.Table.from_struct_array(pa.array(rows or [{"text": None}]))
+        except (pa.ArrowException, UnicodeError) as error:
+            raise InputError(f"{stem.name} must hold texts, or rows with a `text` ({error}).") from None
+    path = stem.with_suffix(".parquet")
+    pq.write_table(table, path, row_group_size=1 << 16)
     return str(path)
 
 
-def _words(value: Any, stem: Path) -> str:
+def _write_words(value: Any, stem: Path) -> str:
     from rayal.formats.tables import json_rows
     from rayal.runtime.escapes import piped
 
-    rows = ({"word": one if isinstance(one, str) else piped(one)} for one in _items(value, stem.name))
-    (path := stem.with_suffix(".jsonl")).write_bytes(json_rows.write(rows))
+    rows = ({"word": entry if isinstance(entry, str) else piped(entry)} for entry in _items(value, stem.name))
+    path = stem.with_suffix(".jsonl")
+    path.write_bytes(json_rows.write(rows))
     return str(path)

@@ -31,7 +31,7 @@ _COMMANDS_BY_JOB = {
         "demo": "select:demo",
         "select": "select:select",
         "segment": "segmenter:segment",
-        "evaluate": "segmenter:evaluate",
+        "evaluate": "evaluate:evaluate",
         "convert": "data:convert",
         "simulate segmentation": "simulate:segmentation",
         "simulate paper": "simulate:paper",

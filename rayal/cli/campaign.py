@@ -46,7 +46,7 @@ def init(
 
     Its other settings are in CAMPAIGN/campaign.toml.
     """
-    made = rayal.Campaign.init(
+    result = rayal.Campaign.init(
         campaign,
         pool=pool,
         train=train,
@@ -57,22 +57,22 @@ def init(
         **reading,
         **settings,
     )
-    sizes = {"seed": made["seed_sentences"], "validation": made["validation_sentences"], "test": made["test_sentences"]}
-    lines = [f"Copied in {many(size, part + ' sentence')}." for part, size in sizes.items() if size]
-    if made["partial"]:
-        lines.append("The rounds will ask about stretches of a few words, and not about whole rows.")
-    cost = made["first_batch"]
-    money = f", and cost about {cost['money']:,.2f}" * bool(cost["money"])
-    lines.append(
+    command = "serve" if settings.get("team") else "round"
+    next_step = f"The settings are in {result['campaign']}/campaign.toml. Next, run: rayal {command} {campaign}"
+    finish(result, as_json, *_init_lines(result), next_step)
+
+
+def _init_lines(result: Mapping[str, Any]) -> Iterator[str]:
+    for part in ("seed", "validation", "test"):
+        if size := result[f"{part}_sentences"]:
+            yield f"Copied in {many(size, part + ' sentence')}."
+    if result["partial"]:
+        yield "The rounds will ask about stretches of a few words, and not about whole rows."
+    cost = result["first_batch"]
+    money = f", and cost about {cost['money']:,.2f}" if cost["money"] else ""
+    yield (
         f"The first batch will have about {many(cost['sentences'], 'row')} and {cost['code_points']:,} code points. "
         f"It should take about {duration(3600 * cost['hours'])} of work{money}."
-    )
-    command = "serve" if settings.get("team") else "round"
-    finish(
-        made,
-        as_json,
-        *lines,
-        f"The settings are in {made['campaign']}/campaign.toml. Next, run: rayal {command} {campaign}",
     )
 
 
@@ -109,7 +109,8 @@ def ingest(
     """Take in annotators' answers, or add labels of your own."""
     result = rayal.Campaign(campaign).ingest(files, annotator=annotator, add=add, dry_run=dry_run, **reading)
     counts = [f"{count:,} {key}" for key, count in result.items() if type(count) is int and (count or key in _ALWAYS)]
-    finish(result, as_json, ", ".join(counts) + " (a dry run: nothing was stored)" * dry_run)
+    note = " (a dry run: nothing was stored)" if dry_run else ""
+    finish(result, as_json, ", ".join(counts) + note)
 
 
 def report(
@@ -123,22 +124,30 @@ def report(
 ) -> None:
     """Say how accurate the model is, what was spent and saved, and whether to go on."""
     facts = rayal.Campaign(campaign).report(out, half_samples=half_samples, seed=seed, compute=compute)
-    finish(facts, as_json, *_lines(facts), *[f"Wrote {out}"] * bool(out))
+    lines = list(_report_lines(facts))
+    if out:
+        lines.append(f"Wrote {out}")
+    finish(facts, as_json, *lines)
 
 
-def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
-    for one in facts["summary"].values():
-        yield f"{one['question']} {one['answer']}."
-        yield _indented(one["detail"])
+def _report_lines(facts: Mapping[str, Any]) -> Iterator[str]:
+    for topic in facts["summary"].values():
+        yield f"{topic['question']} {topic['answer']}."
+        yield _indented(topic["detail"])
     yield "Does choosing sentences save anything?"
     yield _indented(f"{facts['verdict']['sentence']} {facts['net_saving'] or ''}")
-    if shown := [(name, facts["gains"][unit]["sure"]) for unit, name in _UNITS.items() if unit in facts["gains"]]:
-        cells = [
-            [name, *(map(share, (one["median"], one["low"], one["high"])) if is_telling(one) else (UNKNOWN, "", ""))]
-            for name, one in shown
-        ]
-        yield textwrap.indent(table(["saved in", "about", "at least", "at most"], cells), "  ")
-    yield from (f"Warning: {warning}" for warning in facts["warnings"])
+    gains = facts["gains"]
+    savings = [[name, *_saving_cells(gains[unit]["sure"])] for unit, name in _UNITS.items() if unit in gains]
+    if savings:
+        yield textwrap.indent(table(["saved in", "about", "at least", "at most"], savings), "  ")
+    for warning in facts["warnings"]:
+        yield f"Warning: {warning}"
+
+
+def _saving_cells(gain: Mapping[str, Any]) -> list[str]:
+    if not is_telling(gain):
+        return [UNKNOWN, "", ""]
+    return [share(gain["median"]), share(gain["low"]), share(gain["high"])]
 
 
 def _indented(text: str) -> str:

@@ -39,7 +39,7 @@ def audit(
         out, n=n, word=word, model=model, seed=seed, device=device, to=to, overwrite=overwrite, compute=compute
     )
     cuts = [[cut, f"{count:,}"] for cut, count in result.get("cuts", {}).items()]
-    lines = [table(["cut", "times"], cuts)] * bool(cuts)
+    lines = [table(["cut", "times"], cuts)] if cuts else []
     lines.append("Wrote {listed:,} of the {suspect:,} suspect labels, among {labels:,}, to {path}".format(**result))
     if result["listed"] and campaign is not None:
         lines.append(how_to_rule(campaign, out, to))
@@ -65,12 +65,16 @@ def revise(
 ) -> None:
     """Mend labels, settle disputes, or record labels under a new guideline. Nothing is overwritten."""
     result = rayal.Campaign(campaign).revise(files, guideline, word=word, dry_run=dry_run, **reading)
-    counts = f"{many(result['changed'], 'sentence')} changed, in {many(result['gaps_changed'], 'gap')}; "
-    counts += "{unchanged:,} unchanged, {rejected:,} unknown"
+    changed = f"{many(result['changed'], 'sentence')} changed, in {many(result['gaps_changed'], 'gap')}"
+    lines = [f"{changed}; {result['unchanged']:,} unchanged, {result['rejected']:,} unknown"]
     rows = [[change["from"], change["to"], f"{change['count']:,}"] for change in result["commonest"]]
-    left = f"{many(result['outdated'], 'label', 'follows')} an older guideline: see `rayal relabel`"
-    closing = ["A dry run: nothing was stored"] if dry_run else [left] * bool(result["outdated"] and guideline)
-    finish(result, as_json, counts.format(**result), *[table(["from", "to", "times"], rows)] * bool(rows), *closing)
+    if rows:
+        lines.append(table(["from", "to", "times"], rows))
+    if dry_run:
+        lines.append("A dry run: nothing was stored")
+    elif guideline and result["outdated"]:
+        lines.append(f"{many(result['outdated'], 'label', 'follows')} an older guideline: see `rayal relabel`")
+    finish(result, as_json, *lines)
 
 
 def undo(
@@ -92,14 +96,17 @@ def relabel(
 ) -> None:
     """Issue the old labels that the new guideline is likeliest to change."""
     result = rayal.Campaign(campaign).relabel(n, dry_run=dry_run)
-    says = {
-        "selected": many(result["issued"], "sentence")
-        + ", of which about {expected_changes:,.0f} should change"
-        + ": {batch}" * (not dry_run),
-        "finished": "No label on an older guideline is left to issue",
-        "busy": "busy: another process is working on this campaign",
-    }
-    finish(result, as_json, says[result["status"]].format(**result))
+    match result["status"]:
+        case "selected":
+            issued = many(result["issued"], "sentence")
+            line = f"{issued}, of which about {result['expected_changes']:,.0f} should change"
+            if not dry_run:
+                line += f": {result['batch']}"
+        case "finished":
+            line = "No label on an older guideline is left to issue"
+        case _:
+            line = "busy: another process is working on this campaign"
+    finish(result, as_json, line)
 
 
 def regime(
@@ -111,5 +118,6 @@ def regime(
 ) -> None:
     """Fold both arms' labels into the common seed, and restart both arms."""
     result = rayal.Campaign(campaign).regime(test, **reading)
-    seed, tested = many(result["seed_sentences"], "seed sentence"), many(result["test_sentences"], "test sentence")
+    seed = many(result["seed_sentences"], "seed sentence")
+    tested = many(result["test_sentences"], "test sentence")
     finish(result, as_json, f"Regime {result['regime']}: {seed} and {tested}")

@@ -43,9 +43,11 @@ def build(
         as_is=as_is,
         compute=compute,
     )
-    finish(
-        facts, as_json, *_lines(facts), f"{'Added' if append else 'Wrote'} {many(facts['rows'], 'sentence')} to {out}"
-    )
+    sentences = many(facts["rows"], "sentence")
+    if append:
+        finish(facts, as_json, *_lines(facts, "added"), f"Added {sentences} to {out}, which keeps all that it had")
+    else:
+        finish(facts, as_json, *_lines(facts), f"Wrote {sentences} to {out}")
 
 
 def inspect(
@@ -59,9 +61,9 @@ def inspect(
     finish(facts, as_json, f"{many(facts['rows'], 'row')} in {many(facts['files'], 'file')}", *_lines(facts))
 
 
-def _lines(facts: Mapping[str, Any]) -> list[str]:
+def _lines(facts: Mapping[str, Any], title: str = "pool") -> list[str]:
     counts = [f"Duplicates: {facts['duplicates']:,}", f"Unusable rows: {counts_line(facts['unusable'])}"]
-    return [profiles_table({"pool": facts}), "", *counts, *facts["advice"]]
+    return [profiles_table({title: facts}), "", *counts, *facts["advice"]]
 
 
 def convert(

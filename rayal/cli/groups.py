@@ -4,11 +4,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from inspect import Parameter, signature
 from pkgutil import resolve_name
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
 
 from rayal.api.values import are_files
+
+if TYPE_CHECKING:
+    from rayal.settings.arguments import Argument
+
+_PARSED_BY_TYPER = (bool, int, float, bool | None, int | None, float | None, list[str])
+"""A value of any other type stays text on the command line, for its setting to parse and check."""
 
 
 @dataclass(frozen=True)
@@ -34,18 +40,22 @@ def settings_of(command: str, *places: str) -> Group:
     """Return the flags that a command has for settings classes, each given as `module:Class`."""
 
     def flags() -> Iterable[Parameter]:
-        from rayal.settings.arguments import arguments_of
-        from rayal.settings.declaration import flag_of  # `rayal --help` does without pydantic
+        from rayal.settings.arguments import arguments_of  # `rayal --help` does without pydantic
 
-        for one in arguments_of(command, *map(resolve_name, places)):
-            # A value of any other type stays text here, for its setting to parse and check.
-            plain = (bool, int, float, bool | None, int | None, float | None, list[str])
-            kind = one.type if one.type in plain else str
-            has_no_form = one.default is True or kind == bool | None  # which typer adds to a flag with no name
-            names, shown = [] if has_no_form else [flag_of(one.name)], one.default not in ("", [])
-            yield flag(one.name, kind, one.default, *names, help=one.help, metavar=one.metavar, show_default=shown)
+        return map(_flag_for, arguments_of(command, *map(resolve_name, places)))
 
     return Group(flags, given_only=True)
+
+
+def _flag_for(argument: "Argument") -> Parameter:
+    from rayal.settings.declaration import flag_of
+
+    kind = argument.type if argument.type in _PARSED_BY_TYPER else str
+    can_be_negated = argument.default is True or kind == bool | None
+    names = [] if can_be_negated else [flag_of(argument.name)]  # typer adds --no-NAME to a flag with no name
+    shows_default = argument.default not in ("", [])
+    options = {"help": argument.help, "metavar": argument.metavar, "show_default": shows_default}
+    return flag(argument.name, kind, argument.default, *names, **options)
 
 
 def expanded(command: Callable[..., None]) -> Callable[..., None]:
@@ -55,16 +65,18 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
     for name, parameter in signature(command).parameters.items():
         match getattr(parameter.annotation, "__metadata__", ()):
             case [Group() as group]:
-                groups[name] = group, (flags := list(group.flags()))
+                flags = list(group.flags())
+                groups[name] = (group, flags)
                 parameters += flags
             case _:
                 parameters.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
 
     def run(context: Context, **values: Any) -> None:
-        given = {name for name in values if (source := context.get_parameter_source(name)) and source.name != "DEFAULT"}
         for name, (group, flags) in groups.items():
-            own = {one.name: values.pop(one.name) for one in flags}
-            values[name] = group.gather(**{key: own[key] for key in own if key in given or not group.given_only})
+            flag_values = {parameter.name: values.pop(parameter.name) for parameter in flags}
+            if group.given_only:
+                flag_values = {key: value for key, value in flag_values.items() if _was_typed(key, context)}
+            values[name] = group.gather(**flag_values)
         token = are_files.set(True)
         try:
             command(**values)
@@ -73,5 +85,10 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
 
     parameters.append(Parameter("context", Parameter.KEYWORD_ONLY, annotation=Context))
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _was_typed(name: str, context: Context) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"

@@ -1,27 +1,20 @@
-"""The commands that make and use a segmenter: `train`, `evaluate`, `segment` and `package`."""
+"""The commands that make and use a segmenter: `train`, `segment` and `package`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
-from dataclasses import asdict
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
-from rayal.cli.terminal import finish, print_data, say, table
+from rayal.cli.terminal import finish, print_data, say
 from rayal.messages.wording import many
 from rayal.models.facts import NO_ACCURACY, accuracy_in_words, in_words, update_in_words
 from rayal.stats import accuracy
-
-if TYPE_CHECKING:
-    from rayal.api.evaluate import ExplainedScores
-
-
-_SHOWN = 5
 
 
 def train(
@@ -77,61 +70,6 @@ def train(
     finish(facts | {"path": out}, as_json, *lines, f"Wrote {out}: {accuracy_in_words(facts)}")
 
 
-def evaluate(
-    model: Annotated[str, Argument(metavar="MODEL", help="A model, or a file of another segmenter's output.")],
-    labels: Annotated[list[str], Argument(metavar="FILE...", help="Labelled text.")],
-    *,
-    against: Annotated[str | None, Option(metavar="MODEL", help="A second model or output, to compare.")] = None,
-    dictionary: options.Dictionary = [],
-    rule: options.Rule = [],
-    output_format: Annotated[
-        str | None, Option(metavar="FORMAT", help="For an output whose name does not say, such as spaces.")
-    ] = None,
-    device: Annotated[str, Option(metavar="cpu|cuda", help="cuda runs a custom model on a GPU.")] = "cpu",
-    reading: options.Reading,
-    compute: options.ComputeFlags,
-    as_json: options.Json = False,
-) -> None:
-    """Measure a segmenter against labelled text, and show where it goes wrong."""
-    scores = rayal.evaluate(
-        model, labels, against=against, dictionary=dictionary, rules=rule, output_format=output_format, device=device,
-        compute=compute, **reading,
-    )  # fmt: skip
-    finish(asdict(scores), as_json, *_headline(scores), *_details(scores))
-
-
-def _headline(scores: "ExplainedScores") -> Iterator[str]:
-    yield f"Word F1      {scores.word_f1:.4f}  (precision {scores.word_precision:.4f}, recall {scores.word_recall:.4f})"
-    yield "95% interval {:.4f} to {:.4f}".format(*scores.interval)
-    yield f"Boundary F1  {scores.boundary_f1:.4f}"
-    yield f"Sentences    {scores.sentences:,}"
-    if other := scores.against:
-        low, high = other["interval"]
-        verdict = "better than" if low > 0 else "worse than" if high < 0 else "too close to tell from"
-        difference = f"{other['difference']:+.4f}  ({low:+.4f} to {high:+.4f})"
-        yield f"Difference   {difference}: {verdict} the other's {other['word_f1']:.4f}"
-        yield f"Changes      {other['mended']['count']:,} mended, {other['broken']['count']:,} broken"
-
-
-def _details(scores: "ExplainedScores") -> Iterator[str]:
-    parts = [*scores.domains.items(), *([("unseen words", scores.unseen)] if scores.unseen else [])]
-    rows = [
-        [name, *(f"{one[key]:.4f}" for key in ("word_f1", "word_precision", "word_recall")), f"{one['words']:,}"]
-        for name, one in parts
-        if one["words"]
-    ]
-    if rows:
-        yield "\n" + table(["", "word F1", "precision", "recall", "words"], rows)
-    lists = {(f"Wrong {kind}", "cut as"): scores.mistakes[kind][:_SHOWN] for kind in ("splits", "joins", "shifts")}
-    if other := scores.against:
-        lists = {("Broken", "now cut as"): other["broken"]["commonest"][: 4 * _SHOWN]}
-        lists["Mended", "was cut as"] = other["mended"]["commonest"][: 4 * _SHOWN]
-    for headings, found in lists.items():
-        if found:
-            rows = [[one["label"], one["cut"], f"{one['count']:,}", one["example"]] for one in found]
-            yield "\n" + table([*headings, "times", "example"], rows)
-
-
 class Output(StrEnum):
     PIPE = "pipe"
     JSONL = "jsonl"
@@ -163,16 +101,14 @@ def segment(
     if pool and file != "-":
         raise rayal.InputError("FILE and --pool each say what to segment. Give only one.")
     if out:
-        _check_goes_with_out(
-            pool, {"--format": output is not Output.PIPE, "--parts": parts, "--changed-from": changed_from}
-        )
-        with_rules = rayal.load(model).with_rules(read_rules(dictionary, rule, encoding))
-        written = rayal.segment_pool(with_rules, pool or "", out, text_column=text_column, compute=compute)
-        finish(
-            written, as_json, f"Wrote {many(written['rows'], 'row')}, with {many(written['tokens'], 'token')}, to {out}"
-        )
-        return
+        flags_for_lines = {"--format": output is not Output.PIPE, "--parts": parts, "--changed-from": changed_from}
+        _check_goes_with_out(pool, flags_for_lines)
     segmenter = rayal.load(model).with_rules(read_rules(dictionary, rule, encoding))
+    if pool and out:
+        written = rayal.segment_pool(segmenter, pool, out, text_column=text_column, compute=compute)
+        summary = f"Wrote {many(written['rows'], 'row')}, with {many(written['tokens'], 'token')}, to {out}"
+        finish(written, as_json, summary)
+        return
     old = rayal.load(changed_from) if changed_from else None
     job = SegmentJob.of(segmenter, as_json or output is Output.JSONL, parts, old)
     lines = segmented_pool(job, pool, text_column, compute) if pool else segmented_file(job, file, encoding, compute)
@@ -194,7 +130,8 @@ def _check_goes_with_out(pool: str | None, other_flags: Mapping[str, object]) ->
 
 def _print_one_object(parts: Iterable[bytes]) -> None:
     """Print lines of JSONL as they come, as one list. An error that follows some of them joins the same object."""
-    start, has_begun = b'{"sentences": [', False
+    start = b'{"sentences": ['
+    has_begun = False
     try:
         for part in filter(None, parts):
             print_data((b", " if has_begun else start) + part[:-1].replace(b"\n", b", "))
@@ -230,7 +167,7 @@ def package(
     as_json: options.Json = False,
 ) -> None:
     """Package a segmenter as a small wheel, an npm package or an ONNX graph."""
-    made = rayal.package(
+    result = rayal.package(
         model,
         out,
         name=name,
@@ -244,9 +181,9 @@ def package(
         overwrite=overwrite,
         **reading,
     )
-    measured_on = made["measured_on"]
-    lines = [f"Accuracy {accuracy.in_words(made['accuracy'], measured_on) if measured_on else NO_ACCURACY}"]
-    if measured := made["test"]:
+    measured_on = result["measured_on"]
+    lines = [f"Accuracy {accuracy.in_words(result['accuracy'], measured_on) if measured_on else NO_ACCURACY}"]
+    if measured := result["test"]:
         sentences = many(measured["sentences"], "sentence", "is")
         lines.append(f"         {measured['same_sentences']:.2%} of {sentences} cut as the model cuts them")
         if prune is not None:
@@ -254,11 +191,11 @@ def package(
     else:
         lines.append("         That is the model's own record, without rules. --test FILE measures the package.")
     finish(
-        made,
+        result,
         as_json,
-        f"Size     {made['bytes_before'] / 1e6:.2f} MB before, {made['bytes'] / 1e6:.2f} MB after",
+        f"Size     {result['bytes_before'] / 1e6:.2f} MB before, {result['bytes'] / 1e6:.2f} MB after",
         *lines,
-        f"Version  {made['version']}",
-        f"Rules    {', '.join(made['rules']) or 'none'}",
-        f"Wrote {made['path']}",
+        f"Version  {result['version']}",
+        f"Rules    {', '.join(result['rules']) or 'none'}",
+        f"Wrote {result['path']}",
     )

@@ -54,7 +54,8 @@ def select(
     as_json: options.Json = False,
 ) -> None:
     """Select the sentences of a pool that are most worth labelling."""
-    with head_start(compute := suited(compute, bytes_in(pool), bytes_in(*train or ()), settings)):
+    compute = suited(compute, bytes_in(pool), bytes_in(*train or ()), settings)
+    with head_start(compute):
         batch = rayal.select(
             pool,
             out,
@@ -94,18 +95,18 @@ def demo(
         raise rayal.InputError("--out cannot be a URL for the demo. Name a local folder.")
     if out and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise rayal.InputError(f"{out}: this already exists. Name a new folder.")
-    made = published.corpus() if real else synthetic.corpus(settings.get("seed", 0))
-    log.info(made.credit)
+    demo_corpus = published.corpus() if real else synthetic.corpus(settings.get("seed", 0))
+    log.info(demo_corpus.credit)
     with tempfile.TemporaryDirectory(prefix="rayal-demo-") as scratch:
         folder = out or Path(scratch)
-        corpus.write(made, folder)
+        corpus.write(demo_corpus, folder)
         batch = rayal.select(
             folder / "pool.parquet", folder / "batch.jsonl", train=folder / "train.txt",
             validation=folder / "validation.txt", n=200, compute=_on_ray(compute), **settings,
         )  # fmt: skip
     if out:
         publish(batch_files(str(out / "batch.html"), "html", batch.table), overwrite=False)
-        (out / "raw.txt").write_text("".join(f"{sentence.text}\n" for _, sentence in made.pool), "utf-8")
+        (out / "raw.txt").write_text("".join(f"{sentence.text}\n" for _, sentence in demo_corpus.pool), "utf-8")
     *summary, wrote = batch_lines(batch.manifest, with_table=True)
     doubtful = [f"  {suggestion}" for suggestion in batch.table["suggestion"].to_pylist()[:5]]
     closing = (
@@ -114,10 +115,14 @@ def demo(
         else "Nothing was kept. Run `rayal demo --out DIR` to get the corpus and the batch.\n"
         "Then open DIR/batch.html in a browser to correct these sentences yourself."
     )
-    result = batch.manifest | {"synthetic": not real, "credit": made.credit, "batch": batch.path if out else None}
+    result = batch.manifest | {
+        "synthetic": not real,
+        "credit": demo_corpus.credit,
+        "batch": batch.path if out else None,
+    }
     finish(result, as_json, *summary, "", "The model is least sure of these:", *doubtful, "", *closing.splitlines())
 
 
 def _on_ray(compute: Compute) -> Compute:
-    """The demo is there to show the job on Ray, short as it is."""
+    """Ask for Ray unless the user chose otherwise, since so short a job would run inline."""
     return compute if compute != Compute() or is_on_cluster(compute) else Compute(cpus=cores())

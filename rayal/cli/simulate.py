@@ -91,18 +91,22 @@ def covtype(
 
 
 def _effort_lines(result: Mapping[str, Any]) -> list[str]:
-    bands, gains, cost = result["bands"], result["gains"], result["cost_model"]
+    bands = result["bands"]
+    gains = result["gains"]
+    cost = result["cost_model"]
 
     def needed(name: str, unit: str) -> str:
-        bought, form = bands[name][unit]["mean"][-1], ",.2f" if unit == "hours" else ",.0f"
+        bought = bands[name][unit]["mean"][-1]
+        form = ",.2f" if unit == "hours" else ",.0f"
         gain = gains[name][unit] if name in gains else {"size": bought}
         if gain["size"] is not None:
             return format(gain["size"], form)
         return f"over {bought:{form}}" if gain["status"] == "not reached" else "?"
 
-    efforts = [
-        [name, *(needed(name, u) for u in _EFFORT), f"{bands[name]['word_f1']['mean'][-1]:.4f}"] for name in bands
-    ]
+    efforts = []
+    for name, band in bands.items():
+        final_f1 = band["word_f1"]["mean"][-1]
+        efforts.append([name, *(needed(name, unit) for unit in _EFFORT), f"{final_f1:.4f}"])
     savings = [[name, *(_saving(gains[name][unit]) for unit in _EFFORT)] for name in gains]
     return [
         "The work that it took to reach random's final F1:",

@@ -102,31 +102,40 @@ def far_off_lines(reasons: Mapping[str, str], campaign: str) -> Iterator[str]:
 
 
 def _lines(result: "AnnotatorsResult", campaign: str) -> Iterator[str]:
-    people: Mapping[str, Mapping[str, object]] = result["annotators"]
-    if people:
-        shown = [key for key in _COLUMNS if key in _ALWAYS or _is_used(key, people)]
-        rows = [
-            [name or "(unsigned)", *("" if one[key] is None else format(one[key], _COLUMNS[key][1]) for key in shown)]
-            for name, one in people.items()
-        ]
-        yield table(["annotator", *(_COLUMNS[key][0] for key in shown)], rows)
-        if any(one["timed"] not in (None, 1) for one in people.values()):
-            basis = "the timed ones" if result["cost_model"]["fitted_to"] else "assumed speeds"
-            yield f"The hours of rows that were not timed are estimated from {basis}."
-        if "pay" in shown and result["currency"]:
-            yield f"Pay is in {result['currency']}."
+    if result["annotators"]:
+        yield from _people_lines(result)
     else:
         yield "Nobody has been given work yet."
-    reasons = {name: reason for name, one in result["annotators"].items() if (reason := one["far_off"])}
+    reasons = {name: person["far_off"] for name, person in result["annotators"].items() if person["far_off"]}
     yield from far_off_lines(reasons, campaign)
     if result["path"]:
         yield f"Wrote {result['path']}"
 
 
+def _people_lines(result: "AnnotatorsResult") -> Iterator[str]:
+    people: Mapping[str, Mapping[str, object]] = result["annotators"]
+    keys = [key for key in _COLUMNS if key in _ALWAYS or _is_used(key, people)]
+    titles = [_COLUMNS[key][0] for key in keys]
+    rows = [[name or "(unsigned)", *(_cell(person, key) for key in keys)] for name, person in people.items()]
+    yield table(["annotator", *titles], rows)
+    if any(person["timed"] not in (None, 1) for person in people.values()):
+        basis = "the timed ones" if result["cost_model"]["fitted_to"] else "assumed speeds"
+        yield f"The hours of rows that were not timed are estimated from {basis}."
+    if "pay" in keys and result["currency"]:
+        yield f"Pay is in {result['currency']}."
+
+
+def _cell(person: Mapping[str, object], key: str) -> str:
+    _, form = _COLUMNS[key]
+    return "" if person[key] is None else format(person[key], form)
+
+
 def _is_used(key: str, people: Mapping[str, Mapping[str, object]]) -> bool:
-    """A share of nothing is None, while an amount of nothing is 0."""
-    is_share = key.startswith(("unchanged", "overlooked", "word_f1"))
-    return any(one[key] is not None if is_share else one[key] for one in people.values())
+    """Say whether anybody has a figure in this column. A share of 0 is a figure, but an amount of 0 is not."""
+    figures = [person[key] for person in people.values()]
+    if key.startswith(("unchanged", "overlooked", "word_f1")):
+        return any(figure is not None for figure in figures)
+    return any(figures)
 
 
 def disputes(

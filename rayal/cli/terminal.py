@@ -38,7 +38,8 @@ class _Lines(logging.Handler):
 @contextmanager
 def reporting() -> Iterator[None]:
     """Send rayal's log to standard error, with progress bars if that is a terminal."""
-    logger, handler = logging.getLogger("rayal"), _Lines()
+    logger = logging.getLogger("rayal")
+    handler = _Lines()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     if sys.stderr.isatty():

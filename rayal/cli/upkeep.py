@@ -84,7 +84,7 @@ def what_if(
     result = rayal.Campaign(campaign).what_if(number, model=model, same_labels=same_labels, seed=seed, compute=compute)
     sides = (result["bought"], result["what_if"])
     rows = [[name, *(f"{side.get(name, {'share': 0})['share']:.1%}" for side in sides)] for name in sides[0] | sides[1]]
-    note = " (the pool has changed since)" * result["pool_changed"]
+    note = " (the pool has changed since)" if result["pool_changed"] else ""
     finish(
         result,
         as_json,

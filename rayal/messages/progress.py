@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from rayal.messages.wording import many
+
 log = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 15, 120
@@ -25,7 +27,8 @@ def silent(_name: str, _total: int) -> Iterator[Callable[[], None]]:
 @contextmanager
 def logged(name: str, total: int) -> Iterator[Callable[[], None]]:
     """Log how far a step is: first after a quarter of a minute, and then less and less often."""
-    started, has_ended = time.monotonic(), threading.Event()
+    started = time.monotonic()
+    has_ended = threading.Event()
     done = 0
 
     def advance() -> None:
@@ -88,11 +91,14 @@ def followed(pulse: Pulse) -> Iterator[None]:
 def note_progress(step: str) -> None:
     """Say that a step has begun, or that one of its tasks has finished."""
     if pulse := _pulse.get():
-        pulse.step, pulse.moved = step, time.monotonic()
+        pulse.step = step
+        pulse.moved = time.monotonic()
 
 
 def duration(seconds: float) -> str:
     """Put a length of time into words, in the largest unit of which it has two."""
-    unit, size = next((one for one in (("hour", 3600), ("minute", 60)) if seconds >= 2 * one[1]), ("second", 1))
-    count = round(seconds / size)
-    return f"{count:,} {unit}{'' if count == 1 else 's'}"
+    if seconds >= 2 * 3600:
+        return many(round(seconds / 3600), "hour")
+    if seconds >= 2 * 60:
+        return many(round(seconds / 60), "minute")
+    return many(round(seconds), "second")

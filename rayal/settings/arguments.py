@@ -7,7 +7,7 @@ from inspect import Parameter, signature
 from types import SimpleNamespace
 from typing import Any, ParamSpec, TypeVar, get_type_hints
 
-from rayal.settings.declaration import Settings
+from rayal.settings.declaration import Declaration, Settings
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -26,19 +26,29 @@ class Argument:
 
 def arguments_of(command: str, *kinds: type[Settings]) -> list[Argument]:
     """List the settings of these classes that the command, and the function of the same name, take."""
-    found = {}
+    arguments = {}
     for kind in kinds:
-        annotated = SimpleNamespace(__annotations__={name: one.annotation for name, one in kind.model_fields.items()})
-        for name, plain_type in get_type_hints(annotated).items():  # which leaves the limits out of the types
-            one = kind.declaration(name)
-            if (command == "init" and not one.init) or (command == "train" and not one.train):
-                continue
-            # `init` writes campaign.toml, so its flags show that file's default, wherever there is one to show.
-            default = one.default if command == "init" and one.default else one.argument_default
-            help = (default == one.argument_default and one.flag_help) or one.comment
-            widened = plain_type if default == one.default else plain_type | type(default)
-            found[name] = Argument(name, widened, default, help, one.metavar)
-    return list(found.values())
+        for name, plain_type in _plain_types(kind).items():
+            declared = kind.declaration(name)
+            is_taken = {"init": declared.init, "train": declared.train}.get(command, True)
+            if is_taken:
+                arguments[name] = _argument(name, plain_type, declared, command)
+    return list(arguments.values())
+
+
+def _plain_types(kind: type[Settings]) -> dict[str, Any]:
+    """Return each field's type without its limits, which `get_type_hints` leaves out."""
+    annotations = {name: field.annotation for name, field in kind.model_fields.items()}
+    return get_type_hints(SimpleNamespace(__annotations__=annotations))
+
+
+def _argument(name: str, plain_type: Any, declared: Declaration, command: str) -> Argument:
+    # `init` writes campaign.toml, so its flags show that file's default, wherever there is one to show.
+    default = declared.default if command == "init" and declared.default else declared.argument_default
+    has_flag_help = declared.flag_help and default == declared.argument_default
+    help = declared.flag_help if has_flag_help else declared.comment
+    widened_type = plain_type if default == declared.default else plain_type | type(default)
+    return Argument(name, widened_type, default, help, declared.metavar)
 
 
 def takes(*kinds: type[Settings]) -> Callable[[Callable[P, R]], Callable[P, R]]:
@@ -48,12 +58,12 @@ def takes(*kinds: type[Settings]) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        *own, _ = signature(function).parameters.values()
+        *explicit, _ = signature(function).parameters.values()
         added = [
-            Parameter(one.name, Parameter.KEYWORD_ONLY, default=one.default, annotation=one.type)
-            for one in arguments_of(function.__name__, *kinds)
+            Parameter(argument.name, Parameter.KEYWORD_ONLY, default=argument.default, annotation=argument.type)
+            for argument in arguments_of(function.__name__, *kinds)
         ]
-        public = signature(function).replace(parameters=[*own, *added])
+        public = signature(function).replace(parameters=[*explicit, *added])
 
         @functools.wraps(function)
         def with_settings(*args: P.args, **kwargs: P.kwargs) -> R:

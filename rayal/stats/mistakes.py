@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.stats.uncertainty import bootstrap_covariance
+from rayal.text.packed import Packed
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 from rayal.text.stretches import Stretch, only, part_of
 
-_SHOWN, _CHANGES_SHOWN, _CONTEXT = 10, 200, 20
+_CONTEXT = 20
+"""An example shows about this many code points on each side."""
 _SPREADS = NormalDist().inv_cdf(0.975)
 WordCounts = NDArray[np.int64]
 """Each sentence has a row: its right, predicted and true words."""
@@ -99,12 +101,16 @@ def _wrong_only_in(gold: Sequence[Sentence], cuts: Sequence[Sentence], others: S
                 first = Mistake(label=true, cut=wrong, count=0, example=_example(label.text, run))
                 found.setdefault((true, wrong), first)["count"] += 1
     commonest = sorted(found.values(), key=lambda one: -one["count"])
-    return Changes(count=sum(one["count"] for one in commonest), commonest=commonest[:_CHANGES_SHOWN])
+    return Changes(count=sum(one["count"] for one in commonest), commonest=commonest)
 
 
 def _example(text: str, run: Stretch) -> str:
+    """Show a run in brackets, with some text on each side that neither begins nor ends inside a cluster."""
     start, end = run
-    return f"{text[max(start - _CONTEXT, 0) : start]}【{text[start:end]}】{text[end : end + _CONTEXT]}"
+    edges = [0, *(np.flatnonzero(Packed.of([text]).decisions()) + 1).tolist(), len(text)]
+    first = max((edge for edge in edges if edge <= start - _CONTEXT), default=0)
+    last = min((edge for edge in edges if edge >= end + _CONTEXT), default=len(text))
+    return f"{text[first:start]}【{text[start:end]}】{text[end:last]}"
 
 
 def scores_on(is_wanted: Callable[[str], bool], gold: Sequence[Sentence], cuts: Sequence[Sentence]) -> WordScores:
@@ -131,11 +137,11 @@ def commonest_mistakes(gold: Sequence[Sentence], cuts: Sequence[Sentence]) -> Mi
             true, predicted = part_of(label, (start, end)), part_of(cut, (start, end))
             kind: Kind = "splits" if BREAK not in true.gaps else "joins" if BREAK not in predicted.gaps else "shifts"
             counts[key := (kind, "|".join(true.tokens), "|".join(predicted.tokens))] += 1
-            examples.setdefault(key, _example(label.text, (start, end)))
+            if key not in examples:
+                examples[key] = _example(label.text, (start, end))
     found = Mistakes(splits=[], joins=[], shifts=[])
     for key, count in counts.most_common():
-        if len(own := found[key[0]]) < _SHOWN:
-            own.append(Mistake(label=key[1], cut=key[2], count=count, example=examples[key]))
+        found[key[0]].append(Mistake(label=key[1], cut=key[2], count=count, example=examples[key]))
     return found
 
 

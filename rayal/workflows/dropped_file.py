@@ -1,6 +1,7 @@
 """The file of dropped rows that `select` writes on request."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -27,17 +28,18 @@ class DroppedFile:
     def named(cls, url: str) -> "DroppedFile":
         """Refuse a name that does not stand for a table."""
         kind = format_of(url)
-        if kind is None or (write := FORMATS[kind].write_table) is None:
-            endings = ", ".join(one.extensions[0] for one in FORMATS.values() if one.write_table)
+        write = FORMATS[kind].write_table if kind else None
+        if write is None:
+            endings = ", ".join(format.extensions[0] for format in FORMATS.values() if format.write_table)
             raise bad_file(url, "the dropped rows are a table", f"End the name with one of {endings}")
         return cls(url, write)
 
     def contents(self, chosen: Selection) -> bytes:
         """Return the file's bytes, and warn if it lists only a sample of the rows."""
         assert chosen.dropped is not None
-        for found in chosen.dropped["reason"].value_counts().to_pylist():
-            reason, listed = found["values"], found["counts"]
-            if listed < (total := chosen.facts["left_out"][reason]):
+        for reason, listed in Counter(chosen.dropped["reason"].to_pylist()).items():
+            total = chosen.facts["left_out"][reason]
+            if listed < total:
                 log.warning("%s", f"{self.url} lists a sample of {listed:,} of the {total:,} rows dropped as {reason}")
         try:
             return archives.packed(self.url, self.write(chosen.dropped))

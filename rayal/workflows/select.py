@@ -68,16 +68,18 @@ class SelectJob:
         check_models(training)
         check_pool_size(pool.url, pool.rows, "rows", _least(settings))
         hashed = FileInputs(train=[], validation=[], exclude=[])
-        validation, words = list[Sentence](), list[str]()
+        validation: list[Sentence] = []
+        words: list[str] = []
         reader = _hashing_into(hashed["train"], stated_weights(inputs["train"]))
         sources = sources_of(inputs["train"], read_options, reader)
         if inputs["validation"]:
             validation = read_labels(inputs["validation"], read_options, _hashing_into(hashed["validation"]))
         if inputs["words"]:
             words = read_words(inputs["words"], read_options.encoding, _hashing_into(hashed.setdefault("words", [])))
-        labels = (offer := Offer(sources=sources, words=words).without(validation, "validation")).labels.sentences
+        offer = Offer(sources=sources, words=words).without(validation, "validation")
         excluded = read_exclusions(inputs["exclude"], read_options.encoding, _hashing_into(hashed["exclude"]))
-        if not STRATEGIES[settings.strategy].model and not (labels or validation or inputs["exclude"]):
+        leaves_any_out = bool(offer.labels.sentences or validation or inputs["exclude"])
+        if not STRATEGIES[settings.strategy].model and not leaves_any_out:
             log.info("The same --seed gives the same sentences. For another set, --exclude the earlier batches.")
         loaded = scorer if scorer is None or isinstance(scorer, Segmenter) else read_model(os.fspath(scorer))
         return cls(pool, hashed, settings, training, offer, validation, excluded, loaded)
@@ -148,14 +150,12 @@ class SelectJob:
         if self.scorer:
             labelled |= self.scorer.known
         labelled |= Fingerprints.of_ids(self.excluded.rows)
-        excluded, stretches = [*self.excluded.texts, *self.excluded.stretches], dict[str, list[Stretch]]()
         if self.settings.partial:  # the rest of a row that was bought in part may still be selected
-            excluded, stretches = self.excluded.texts, {text: [*own] for text, own in self.excluded.stretches.items()}
-            for label in (label for label in self.labels if label.is_partial):
-                stretches.setdefault(label.text, []).extend(known_stretches(label))
-            for label in (*self.validation, *(label for label in self.labels if not label.is_partial)):
-                if label.text in stretches:
-                    stretches[label.text] = [(0, len(label.text))]
+            excluded = self.excluded.texts
+            stretches = self._bought_stretches()
+        else:
+            excluded = [*self.excluded.texts, *self.excluded.stretches]
+            stretches = {}
         promised = [text for text in excluded if text in self.excluded.asked]
         is_filtered = self.settings.guards and self.settings.near_duplicate_filter
         held_out = [label.text for label in self.validation] if is_filtered else []
@@ -168,11 +168,25 @@ class SelectJob:
             stretches=stretches,
         )
 
+    def _bought_stretches(self) -> dict[str, list[Stretch]]:
+        """Return what has been bought of each row that was bought in part. A whole label covers its row."""
+        stretches = {text: list(bought) for text, bought in self.excluded.stretches.items()}
+        whole_labels = list(self.validation)
+        for label in self.labels:
+            if label.is_partial:
+                stretches.setdefault(label.text, []).extend(known_stretches(label))
+            else:
+                whole_labels.append(label)
+        for label in whole_labels:
+            if label.text in stretches:
+                stretches[label.text] = [(0, len(label.text))]
+        return stretches
+
 
 def _check_model_source(
     inputs: dict[str, list[str]], has_scorer: bool, settings: Selecting, training: Training
 ) -> None:
-    """A strategy that needs a model gets it from labels or from a stored scorer, never from both."""
+    """Refuse arguments that give the model twice, by labels and by a stored scorer or not at all."""
     has_labels = bool(inputs["train"] and inputs["validation"])
     if has_scorer and inputs["train"]:
         raise InputError("--train and --scorer each give the model. Keep one; --exclude leaves more sentences out.")

@@ -86,7 +86,8 @@ class TrainJob:
         """Train on the files alone."""
         if not (self.train and self.validation):
             raise InputError("Give --train and --validation, or --campaign.")
-        training, teaching = Training.among(self.settings), Teaching.among(self.settings)
+        training = Training.among(self.settings)
+        teaching = Teaching.among(self.settings)
         if self.pool is None and teaching != Teaching():
             raise InputError("--sample, --teacher and --teacher-minutes apply to a pool. Give --pool too.")
         pool_bytes = 0 if self.pool is None else bytes_in(self.pool)
@@ -103,9 +104,13 @@ class TrainJob:
         from rayal.campaign.model.round_pool import suited_to
         from rayal.campaign.settings import CampaignSettings
 
-        spool.take_in(store := Store.open(campaign))
-        for part, name, given in (("seed", "training", self.train), ("validation", "validation", self.validation)):
-            if not (given or store.tally["given"][part]):
+        store = Store.open(campaign)
+        spool.take_in(store)
+        for part, name, label_files in (
+            ("seed", "training", self.train),
+            ("validation", "validation", self.validation),
+        ):
+            if not (label_files or store.tally["given"][part]):
                 remedy = "Take in the answers to its first batch with `rayal ingest`"
                 raise bad_file(campaign, f"it has no {name} labels yet", remedy)
         kind = {"evaluation_model": "", "mix": {}} if self.settings.keys() & {"model", "mix"} else {}

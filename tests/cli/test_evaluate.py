@@ -73,3 +73,16 @@ def test_the_intervals_are_a_binomial_s_and_pairing_finds_a_small_gain():
     better[:24, 0] = 1
     assert compared([], [[], []], [better, counts])["interval"] == pytest.approx((0.0133, 0.0467), abs=0.002)
     assert interval_of(better)[0] < 0.5
+
+
+def test_every_error_can_be_shown(tmp_path):
+    gold = written(tmp_path / "gold.txt", *(f"a{letter}|z" for letter in "bcdefghijklm"))
+    output = written(tmp_path / "output.txt", *(f"a|{letter}|z" for letter in "bcdefghijklm"))
+    assert "Not shown: 7 more" in cli("evaluate", output, gold).out
+    assert cli("evaluate", output, gold, "--errors", "12").out.count("【") == 12
+
+
+def test_an_example_is_not_cut_inside_a_cluster(tmp_path):
+    gold = written(tmp_path / "gold.txt", f"{'ที่' * 9}|ab|{'ที่' * 9}")
+    output = written(tmp_path / "output.txt", f"{'ที่' * 9}|a|b|{'ที่' * 9}")
+    assert rayal.evaluate(output, gold).mistakes["splits"][0]["example"] == f"{'ที่' * 7}【ab】{'ที่' * 7}"
