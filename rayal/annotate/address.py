@@ -2,7 +2,6 @@
 
 import re
 import socket
-from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -43,11 +42,14 @@ class Address:
     def admits(self, host: str, origin: str | None) -> bool:
         """Whether a request with these Host and Origin headers was meant for this server, and came from its page."""
         base = urlsplit(self.base.lower())
-        public = f"{base.scheme}://{base.netloc}".removesuffix(":443" if base.scheme == "https" else ":80")
-        with suppress(ValueError):
-            is_ours = urlsplit(f"//{host}").hostname in (*_LOOPBACK, self.host.lower(), base.hostname)
-            return is_ours and origin in (None, public, f"http://{host}")
-        return False
+        default_port = ":443" if base.scheme == "https" else ":80"
+        public_origin = f"{base.scheme}://{base.netloc}".removesuffix(default_port)
+        try:
+            hostname = urlsplit(f"//{host}").hostname
+        except ValueError:
+            return False
+        is_for_us = hostname in (*_LOOPBACK, self.host.lower(), base.hostname)
+        return is_for_us and origin in (None, public_origin, f"http://{host}")
 
     def listen(self) -> socket.socket:
         try:

@@ -44,7 +44,7 @@ class Assignment:
 
 
 def assignments_of(index: LedgerIndex, settings: CampaignSettings) -> dict[str, Assignment]:
-    """The assignments of those at work and of the lead, by voter."""
+    """Return the assignments of those at work and of the lead, by voter."""
     ledger = index.ledger
     assignments = {LEAD: _leads_assignment(index)}
     unfinished = {(voter, entry.issues[-1].batch) for entry in index.awaited.values() for voter in entry.awaited}
@@ -53,28 +53,35 @@ def assignments_of(index: LedgerIndex, settings: CampaignSettings) -> dict[str, 
         shown = _current(index, voter, unfinished)
         prices = {row.id: _price(row.entry, ledger.first_prices or settings.prices) for row in shown}
         share = sum(row.batch == shown[-1].batch for row in shown)
-        assignments[voter] = Assignment(person, _by_id(row_items(person, shown)), index.given[voter], share, prices)
+        assignments[voter] = Assignment(
+            person, _by_id(row_items(person, shown)), index.ever_given[voter], share, prices
+        )
     return assignments
 
 
 def _price(entry: Entry, otherwise: Prices) -> float:
+    """Return what the entry's latest issue pays. `otherwise` applies if it was issued with no price."""
     row, code_point, gap = entry.issues[-1].prices or otherwise
     start, end = entry.asked
     return row + code_point * entry.shown + gap * (end - start - 1)
 
 
 def _current(index: LedgerIndex, voter: str, unfinished: Container[tuple[str, str]]) -> list[GivenRow]:
-    """The rows of a person's latest batch, and of any that they have not finished. Ids are hashes, so they shuffle."""
+    """Return the rows of a person's latest batch, and of any that they have not finished.
+
+    Within a batch they are in the order of their ids, which are hashes, so the order gives nothing away.
+    """
     by_batch = index.rows[voter]
-    batches = sorted(filter(by_batch.get, by_batch), key=index.batch_times.__getitem__)
+    batches = sorted((batch for batch, rows in by_batch.items() if rows), key=index.batch_times.__getitem__)
     shown = (batch for batch in batches if batch == batches[-1] or (voter, batch) in unfinished)
     return [row for batch in shown for row in sorted(by_batch[batch].values(), key=lambda row: row.id)]
 
 
 def _leads_assignment(index: LedgerIndex) -> Assignment:
-    """The lead is shown the disputes, and the latest rulings, which can be changed."""
-    rulings, names = index.rulings, index.ledger.names
-    entries = index.given[LEAD]
+    """Return the disputes, after the latest rulings, which the lead can still change."""
+    rulings = index.rulings
+    names = index.ledger.names
+    entries = index.ever_given[LEAD]
     latest = sorted(rulings, key=lambda identity: (rulings[identity].time, identity))[-_RULINGS_SHOWN:]
     shown = {identity: entries[identity] for identity in [*latest, *sorted(index.disputes)]}
     return Assignment(None, _by_id(dispute_items(shown, names)), entries, names=names)

@@ -27,8 +27,8 @@ from rayal.formats.tools.page.items import Stage
 from rayal.messages.wording import many
 
 BURST = 20
+"""After a quiet time, this many commits may follow each other at once."""
 SECONDS_A_COMMIT = 1800
-
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,9 @@ class Committer:
         self._pace = Pace()
         self._overviews = Overviews(store)
         self._shown: object = None
+        """The state of the campaign that the assignments were made from."""
         self._considered: object = None
+        """The state of the campaign and of the pages when moves were last looked for."""
         self._next_look = time.monotonic() + _INBOX_SECONDS
         self._problem: str | None = None
         self._batch = latest_batch(store)
@@ -77,13 +79,14 @@ class Committer:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Take turns on a thread of its own. On leaving, stop any round and commit what has been saved."""
         finished = threading.Event()
 
-        def keep() -> None:
+        def take_turns() -> None:
             while not finished.wait(_TURN_SECONDS):
                 self._try_turn()
 
-        thread = threading.Thread(target=keep, daemon=True)
+        thread = threading.Thread(target=take_turns, daemon=True)
         thread.start()
         try:
             yield
@@ -94,7 +97,7 @@ class Committer:
             spool.take_in(self._store)
 
     def _try_turn(self) -> None:
-        """Whatever goes wrong here, answers are still saved. Each problem is reported once, and tried again."""
+        """Take a turn, and report any new problem. Answers are saved whatever goes wrong here."""
         try:
             self._server.links.refresh()
             self.turn()
@@ -134,33 +137,44 @@ class Committer:
 
     def turn(self) -> None:
         """Commit what is due, and bring the assignments up to date."""
-        store, server = self._store, self._server
+        store = self._store
+        server = self._server
         settings = store.settings()
         server.links.keep_only(settings.team)
         if any(settings.prices):
             fix_first_prices(store)
         self._show(settings)
-        is_urgent, server.is_urgent = server.is_urgent, False
-        if server.spooled and (is_urgent or len(server.spooled) >= _LONGEST_SPOOL or self._pace.allows(time.time())):
+        is_urgent = server.is_urgent
+        server.is_urgent = False
+        if self._is_spool_due(is_urgent):
             spool.take_in(store)
             self._show(settings)
-        if (is_urgent and LEAD in server.present()) or time.monotonic() > self._next_look:
+        lead_is_waiting = is_urgent and LEAD in server.present()
+        if lead_is_waiting or time.monotonic() > self._next_look:
             self._next_look = time.monotonic() + _INBOX_SECONDS
             Intake(store).take_inbox()
             self._show(settings)
-        situation = len(store.history), settings, server.attendance().idle, time.time() // _MOVE_SECONDS
+        situation = (len(store.history), settings, server.attendance().idle, time.time() // _MOVE_SECONDS)
         if situation != self._considered:
             self._move(settings)
             self._considered = situation
             self._show(settings)
 
+    def _is_spool_due(self, is_urgent: bool) -> bool:
+        waiting_files = len(self._server.spooled)
+        if not waiting_files:
+            return False
+        return is_urgent or waiting_files >= _LONGEST_SPOOL or self._pace.allows(time.time())
+
     def _show(self, settings: CampaignSettings) -> None:
         """Renew the assignments if the campaign has changed, and forget the spooled answers that they then hold."""
-        store, server = self._store, self._server
+        store = self._store
+        server = self._server
         store.refresh()
         # Another process removes its files a little after its commit, so the oldest is watched as well.
         oldest = min(server.spooled.copy(), default=None)
-        if self._shown == (len(store.history), settings) and (oldest is None or spool.has(store, oldest)):
+        is_unchanged = self._shown == (len(store.history), settings)
+        if is_unchanged and (oldest is None or spool.has(store, oldest)):
             return
         committed = set(server.spooled.copy()).difference(spool.waiting(store))
         store.refresh()  # a file goes only after its commit, so this reads the commits of all those that have gone
@@ -178,7 +192,9 @@ class Committer:
         return self._index
 
     def _move(self, settings: CampaignSettings) -> None:
-        store, server = self._store, self._server
+        """Pass rows to other people, if any are due to move."""
+        store = self._store
+        server = self._server
 
         def decide() -> Reassigned | None:
             moves = due_moves(self._indexed(), settings, server.attendance())

@@ -36,7 +36,7 @@ class ServeResult(TypedDict):
 def serve(
     store: Store, address: Address, on_ready: Callable[[ServeResult], object] | None, compute: Compute | None
 ) -> ServeResult:
-    """With no `on_ready` to give them to, no links are made."""
+    """Serve until a signal comes. Missing links are made and given to `on_ready`; without it, none is made."""
     try:
         from rayal.annotate import web
     except ModuleNotFoundError as error:
@@ -47,8 +47,10 @@ def serve(
     check_store(store.url)
     store.check_whole()
     with address.listen() as listener:  # all that can fail comes before the links, which are shown only once
-        address, server = replace(address, port=listener.getsockname()[1]), Server(store)
-        committer, links = Committer(store, server, Rounds(store, compute)), server.links
+        address = replace(address, port=listener.getsockname()[1])
+        server = Server(store)
+        committer = Committer(store, server, Rounds(store, compute))
+        links = server.links
         links.note_base(address.base)
         missing = [voter for voter in (*map(voter_of, people), LEAD) if on_ready and not links.has(voter)]
         result = _with_new_links(links, address.base, people, missing)
@@ -66,8 +68,9 @@ def serve(
 
 
 def replace_link(store: Store, name: str, address: Address) -> ServeResult:
-    """A running server sees the change at its next turn."""
-    people, links = _people(store), Links(store)
+    """Give one person a new link in place of their old one. A running server sees the change at its next turn."""
+    people = _people(store)
+    links = Links(store)
     voter = LEAD if name == LEAD_NAME else voter_of(name)
     if voter not in (*map(voter_of, people), LEAD):
         raise InputError(
@@ -78,13 +81,16 @@ def replace_link(store: Store, name: str, address: Address) -> ServeResult:
 
 
 def _people(store: Store) -> list[str]:
-    if not (settings := store.settings()).team:
+    settings = store.settings()
+    if not settings.team:
         remedy = 'Name the annotators there, as in team = ["a", "b"]'
         raise bad_file(store.path(settings_file.FILE), "there is no team to give links to", remedy)
     return at_work(settings, store.ledger())
 
 
 def _with_new_links(links: Links, base: str, people: Sequence[str], voters: Collection[str]) -> ServeResult:
-    made = {voter: f"{base}#{links.make(voter)}" for voter in voters}
+    new_links = {voter: f"{base}#{links.make(voter)}" for voter in voters}
     links.refresh()
-    return ServeResult(url=base, links={name: made.get(voter_of(name)) for name in people}, lead=made.get(LEAD))
+    return ServeResult(
+        url=base, links={name: new_links.get(voter_of(name)) for name in people}, lead=new_links.get(LEAD)
+    )

@@ -23,7 +23,8 @@ class Overviews:
         self._accuracies: dict[tuple[str, float], Accuracy | None] = {}
 
     def latest(self, index: LedgerIndex, settings: CampaignSettings) -> Overview:
-        store, tally = self._store, self._store.tally
+        store = self._store
+        tally = store.tally
         account = budget.account(settings, tally)
         people = annotators(store, None, None, False)["annotators"]
         return Overview(

@@ -1,8 +1,9 @@
 """The ledger's entries as the page shows them: a person's rows, and the lead's disputes."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
-from rayal.campaign.labels.answer import Answer, voter_of
+from rayal.campaign.labels.answer import REMARKS, Answer, voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.rows import gaps_to_text, issue_id
 from rayal.campaign.labels.votes import by_gap, votes_of
@@ -36,7 +37,7 @@ def dispute_items(disputes: Mapping[str, Entry], names: Mapping[str, str]) -> li
 
 
 def _question(entry: Entry, suggestion: bytes | None) -> Question:
-    """A stretch that is the whole sentence is left out, since only one arm would have it."""
+    """Return what the page asks. A stretch that is the whole sentence is not shown, or it would give its arm away."""
     stretch = None if entry.asked == (0, len(entry.text)) else entry.asked
     return Question(entry.text, None if suggestion is None else Sentence(entry.text, suggestion), stretch)
 
@@ -62,6 +63,7 @@ def _present_answer(row: GivenRow, voter: str) -> Answer | None:
 
 
 def _saved(person: str | None, item: Item, answer: Answer) -> Saved:
+    """Return a stored answer as the page would have sent it."""
     pairs = zip(gaps_to_text(answer.gaps) or "", item["suggestion"] or "", strict=False)
     saved = Saved(
         id=item["id"],
@@ -78,4 +80,5 @@ def _saved(person: str | None, item: Item, answer: Answer) -> Saved:
         saved["partial"] = label["partial"]
     else:
         saved["segmented"] = label["segmented"] if label else "skip"
-    return saved
+    remarks = {name: remark for name in REMARKS if (remark := getattr(answer, name))}
+    return cast(Saved, {**saved, **remarks})

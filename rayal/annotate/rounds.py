@@ -23,7 +23,8 @@ from rayal.execution.executor import Compute
 
 log = logging.getLogger(__name__)
 
-_AFTER_BUSY, _AFTER_FAILURE = 5, 60  # seconds until the next try
+_SECONDS_AFTER_BUSY = 5
+_SECONDS_AFTER_FAILURE = 60
 _BUSY = 75  # the exit status of a round that found another at work
 _NICENESS = 10
 
@@ -39,14 +40,19 @@ class Rounds:
         self._running: dict[subprocess.Popen[bytes], str | None] = {}
         """Each process, with the batch that was the latest when it started."""
         self._tried: object = None
+        """The situation in which the last round was started. The same one starts no second round."""
         self._answers = -1
+        """How many answers had been saved by then."""
         self._next_try = 0.0
         self._failed_after: str | None = None
         self.failure: str | None = None
         """Why the last round failed, until one succeeds."""
 
     def turn(self, settings: CampaignSettings, running_low: Collection[str], answers: int) -> None:
-        """`running_low` names those with few rows left, and `answers` counts all that the server has saved."""
+        """Start a round if one is called for.
+
+        `running_low` names those with few rows left, and `answers` counts all that the server has saved.
+        """
         self._reap()
         batch = latest_batch(self._store)
         latest = batch.name if batch else None
@@ -55,15 +61,20 @@ class Rounds:
         if latest in self._running.values() or time.monotonic() < self._next_try:
             return
         is_due = not idle_status(self._store, settings)
-        situation = settings, latest, len(self._store.history) * is_due, sorted(running_low)
+        situation = (settings, latest, len(self._store.history) if is_due else 0, sorted(running_low))
         # Someone who got no row of the last batch is always low, so only new answers are a reason to draw again.
-        is_wanted = running_low and answers != self._answers and not idle_status(self._store, settings, latest)
+        has_new_answers = answers != self._answers
+        is_wanted = running_low and has_new_answers and not idle_status(self._store, settings, latest)
         if (is_due or is_wanted) and situation != self._tried:
-            self._tried, self._answers = situation, answers
-            arguments = [self._store.url, latest or "", json.dumps(asdict(self._compute))]
-            command = [sys.executable, "-P", "-m", __name__, *arguments]  # -P keeps the working folder off the path
-            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
-            self._running[process] = latest
+            self._tried = situation
+            self._answers = answers
+            self._start(latest)
+
+    def _start(self, latest_batch_name: str | None) -> None:
+        arguments = [self._store.url, latest_batch_name or "", json.dumps(asdict(self._compute))]
+        command = [sys.executable, "-P", "-m", __name__, *arguments]  # -P keeps the working folder off the path
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        self._running[process] = latest_batch_name
 
     def close(self) -> None:
         """Stop any round. The next one goes on from the tasks that it had finished."""
@@ -71,15 +82,18 @@ class Rounds:
             process.communicate()  # this closes its input, which stops it
 
     def _reap(self) -> None:
+        """Note how each round that has ended went."""
         for process in [process for process in self._running if process.poll() is not None]:
             started_after = self._running.pop(process)
             process.communicate()
             if not process.returncode:
                 self.failure = None
                 continue
-            self._tried, self._answers = None, -1
-            self._next_try = time.monotonic() + (_AFTER_BUSY if process.returncode == _BUSY else _AFTER_FAILURE)
-            if process.returncode != _BUSY:
+            self._tried = None
+            self._answers = -1
+            was_busy = process.returncode == _BUSY
+            self._next_try = time.monotonic() + (_SECONDS_AFTER_BUSY if was_busy else _SECONDS_AFTER_FAILURE)
+            if not was_busy:
                 self._failed_after = started_after
                 self._note_failure(process.returncode)
 

@@ -53,21 +53,28 @@ class Server:
         self.saved = 0
         """A number that grows with every answer."""
         self.url = store.url
-        self._store, self._key = store, store.key
+        self._store = store
+        self._key = store.key
         self._lead_waits_until = 0.0
         self._seen: dict[str, float] = {}
         self._saving = defaultdict[str, threading.Lock](threading.Lock)
 
     def admit(self, secret: str) -> tuple[str, Assignment] | None:
-        """The voter and the assignment behind a secret, if it is a working link of the lead or of someone at work."""
+        """Return the voter and the assignment behind a secret, if it is the link of the lead or of someone at work."""
         voter = self.links.voter_with(secret)
         if voter is None or (assignment := self.assignments.get(voter)) is None:
             return None
-        if voter == LEAD and (self.spooled or not self._is_present(LEAD)) and time.monotonic() > self._lead_waits_until:
-            self.is_urgent = True
-            self._lead_waits_until = time.monotonic() + _LEAD_SECONDS
+        if voter == LEAD:
+            self._catch_up_for_lead()
         self._seen[voter] = time.time()
         return voter, assignment
+
+    def _catch_up_for_lead(self) -> None:
+        """Ask for a commit if the lead's figures may be behind, but no more often than `_LEAD_SECONDS` allows."""
+        may_be_behind = self.spooled or not self._is_present(LEAD)
+        if may_be_behind and time.monotonic() > self._lead_waits_until:
+            self.is_urgent = True
+            self._lead_waits_until = time.monotonic() + _LEAD_SECONDS
 
     def page(self, voter: str) -> PageData | None:
         """Return everything that the voter's page shows, or None if they have no assignment."""
@@ -123,14 +130,19 @@ class Server:
                 elif present["answered_at"] != answer["answered_at"]:
                     contested.append(item)
             if taken:
-                self.spooled[spool.put(self._store, assignment.person, taken)] = Spooled(voter, taken)
-                self.saved += len(taken)
-                is_late = any(answer["id"] not in assignment.items for answer in taken)
-                self.is_urgent |= voter == LEAD or is_late or not self._rows_left(voter, assignment)
+                self._spool(voter, assignment, taken)
         return contested
 
+    def _spool(self, voter: str, assignment: Assignment, answers: Sequence[Saved]) -> None:
+        file_name = spool.put(self._store, assignment.person, answers)
+        self.spooled[file_name] = Spooled(voter, answers)
+        self.saved += len(answers)
+        is_late = any(answer["id"] not in assignment.items for answer in answers)
+        if voter == LEAD or is_late or not self._rows_left(voter, assignment):
+            self.is_urgent = True
+
     def present(self) -> set[str]:
-        """The voters whose pages are open."""
+        """Return the voters whose pages are open."""
         return set(filter(self._is_present, list(self._seen)))
 
     def attendance(self) -> Attendance:
@@ -138,7 +150,7 @@ class Server:
         return Attendance(idle, self.present(), self._seen.copy())
 
     def running_low(self) -> list[str]:
-        """The people whose pages are open, and who will soon need the next batch."""
+        """Return the people whose pages are open, and who will soon need the next batch."""
         return [person for person, left, share in self._people_present() if left <= min(share // 3, _LOW_ROWS)]
 
     def _people_present(self) -> Iterator[tuple[str, int, int]]:

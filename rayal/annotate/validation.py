@@ -1,11 +1,12 @@
 """Check what a page sends, so that no answer is called saved and then rejected."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rayal.annotate.assignments import Assignment
 from rayal.campaign.intake.replies import check_cut
+from rayal.campaign.labels.answer import REMARKS
 from rayal.errors import RowError
 from rayal.formats.tables import columns
 from rayal.formats.tools.page.items import Saved
@@ -18,7 +19,7 @@ class RefusedError(Exception):
 class _Answer(BaseModel):
     """A `Saved` as it arrives. Its `annotator` is ignored, since only the link says who sent it."""
 
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, extra="allow")
 
     id: str
     text: str
@@ -37,7 +38,7 @@ class _Body(BaseModel):
 
 
 def answers_in(body: bytes, assignment: Assignment) -> list[Saved]:
-    """All of a request's answers, signed with the assignment's person. If one is bad, none is taken."""
+    """Return all of a request's answers, signed with the assignment's person. If one is bad, none is taken."""
     try:
         sent = _Body.model_validate_json(body).answers
     except ValidationError as error:
@@ -83,4 +84,5 @@ def _signed(answer: _Answer, assignment: Assignment) -> Saved:
         saved["partial"] = answer.partial
     else:
         raise RefusedError("it needs either `segmented` or `partial`")
-    return saved
+    remarks = {name: remark for name in REMARKS if (remark := getattr(answer, name, None))}
+    return cast(Saved, {**saved, **remarks})

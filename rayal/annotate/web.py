@@ -39,9 +39,17 @@ _HEADERS = [
 def run(server: Server, address: Address, listener: socket.socket) -> None:
     """Answer requests until a signal comes. No request is logged."""
     config = uvicorn.Config(
-        _application(server, address), access_log=False, log_config=None, log_level="error", server_header=False,
-        headers=_HEADERS, proxy_headers=False, ws="none", lifespan="off", timeout_graceful_shutdown=5,
-    )  # fmt: skip
+        _application(server, address),
+        access_log=False,
+        log_config=None,
+        log_level="error",
+        server_header=False,
+        headers=_HEADERS,
+        proxy_headers=False,
+        ws="none",
+        lifespan="off",
+        timeout_graceful_shutdown=5,
+    )
     uvicorn.Server(config).run([listener])
 
 
@@ -57,7 +65,8 @@ def _application(server: Server, address: Address) -> FastAPI:
         return sender
 
     async def check_lead(sender: Annotated[tuple[str, Assignment], Depends(admitted)]) -> None:
-        if sender[0] != LEAD:
+        voter, _ = sender
+        if voter != LEAD:
             raise HTTPException(403, "Only the lead's link can do this.")
 
     shell = markup.render(None)
@@ -85,7 +94,8 @@ def _application(server: Server, address: Address) -> FastAPI:
 
     @app.get("/api/items")
     def list_items(sender: Annotated[tuple[str, Assignment], Depends(admitted)]) -> Response:
-        if (data := server.page(sender[0])) is None:
+        voter, _ = sender
+        if (data := server.page(voter)) is None:
             raise _denied()
         return JSONResponse(data)
 

@@ -4,10 +4,8 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, compress
+from itertools import combinations
 from typing import TypedDict
-
-import numpy as np
 
 from rayal.campaign import settings_file, sizes
 from rayal.campaign.budget import Cost, expected_cost
@@ -70,79 +68,113 @@ def create(
     words: Sequence[str] = (),
     base: str | None = None,
 ) -> InitResult:
-    """`labels` gives the files of the seed, validation and test sets. The first round buys any that has none.
+    """Check everything that the campaign is given, and only then write it.
 
-    `words` gives the files of the word list, and `base` a model to start from. Both are copied in too.
+    `labels` gives the files of the seed, validation and test sets. The first round buys any that has none. `words`
+    gives the files of the word list, and `base` a model to start from. Both are copied in too.
     """
     store = Store(url)
-    exists = bad_file(url, "there is already a campaign here", "Choose another folder")
+    already_exists = bad_file(url, "there is already a campaign here", "Choose another folder")
     if store.history or any(folders.listing(store.path(name)) for name in ("batches", "deliveries")):
-        raise exists
+        raise already_exists
     check_models(settings)
     pool = pool_of(settings)
-    if store.url.startswith(pool.url.rstrip("/") + "/") or store.url == pool.url:
-        raise bad_file(url, "this is inside the pool", "Choose another folder")
-    if pool.rows < (least := 1 if all(labels.values()) else _FEWEST_ROWS):
-        raise bad_file(
-            pool.url, f"the pool has only {many(pool.rows, 'row')}, and a campaign needs {least}", "Use a larger pool"
-        )
+    _check_pool(pool, store, url, fewest_rows=1 if all(labels.values()) else _FEWEST_ROWS)
     parts = {part: label_rows(urls, read_options) if urls else [] for part, urls in labels.items()}
-    listed = read_words(words, read_options.encoding)
-    model = None if base is None else files.read(base)
-    if base is not None:
-        segmenter = stored.from_bytes(model or b"", base)
-        as_base(segmenter, base, settings)
-        _check_held_out(parts, segmenter, base)
+    word_list = read_words(words, read_options.encoding)
+    base_model = None if base is None else _read_base(base, settings, parts)
     is_read_whole = pool.rows <= _SURVEY_ROWS
-    survey = survey_for(settings, pool, Runner(Compute(inline=True))) if is_read_whole else _glance_at(pool, settings)
-    profile = survey.profile
-    if is_read_whole:
-        shares_of(settings, profile)
-    if settings.teacher:
-        settings = _with_checked_teacher(settings, profile)
-    if "partial" not in settings.model_fields_set:
-        is_worth_it = settings.strategy == "coverage" and profile.mean_length >= sizes.LONG_ROWS
-        settings = settings.model_copy(update={"partial": is_worth_it})
-
-    keys = {part: np.unique(folded_keys(Packed.of([row["text"] for row in rows]))) for part, rows in parts.items()}
-    overlap = {}
-    for first, second in combinations(keys, 2):
-        overlap[f"{first}_{second}"] = shared = len(np.intersect1d(keys[first], keys[second]))
-        if shared and first == "seed" and not len(np.setdiff1d(keys[first], keys[second])):
-            raise InputError(
-                f"Every training sentence is also in the {second} set. Give each set sentences of its own."
-            )
-        if shared:
-            log.info("%s also in the %s set, and kept for that alone", many(shared, f"{first} sentence", "is"), second)
-    is_apart = ~np.isin(folded_keys(Packed.of([row["text"] for row in parts["validation"]])), keys["test"])
-    parts["validation"] = list(compress(parts["validation"], is_apart))
+    survey = _survey_whole(pool, settings) if is_read_whole else _glance_at(pool, settings)
+    settings = _fitted_to_pool(settings, survey.profile)
+    overlap = _overlap(parts)
+    parts["validation"] = _without_copies(parts["validation"], of=parts["test"])
 
     check_store(store.url)
-    blobs = {f"{part}_blob": store.blobs.put_json(rows) for part, rows in parts.items()}
     created = Created(
-        **blobs,
-        words_blob=store.blobs.put_json(listed) if listed else None,
-        base_blob=store.blobs.put(model) if model else None,
+        seed_blob=store.blobs.put_json(parts["seed"]),
+        validation_blob=store.blobs.put_json(parts["validation"]),
+        test_blob=store.blobs.put_json(parts["test"]),
+        words_blob=store.blobs.put_json(word_list) if word_list else None,
+        base_blob=store.blobs.put(base_model) if base_model else None,
     )
     files.write(store.path("inbox", "README.md"), _INBOX_NOTE)
-    files.write(
-        store.path(settings_file.FILE), settings_file.to_toml(settings.model_copy(update={"pool": pool.url})).encode()
-    )
+    toml = settings_file.to_toml(settings.model_copy(update={"pool": pool.url}))
+    files.write(store.path(settings_file.FILE), toml.encode())
     if not store.commit(lambda: None if store.history else created):
-        raise exists
+        raise already_exists
     if is_read_whole:
         survey.hand_over(inline(Cache(store.path("cache"))))
-    given = store.tally["given"]
+    set_sizes = store.tally["given"]
     return InitResult(
         campaign=store.url,
-        seed_sentences=given["seed"],
-        validation_sentences=given["validation"],
-        test_sentences=given["test"],
+        seed_sentences=set_sizes["seed"],
+        validation_sentences=set_sizes["validation"],
+        test_sentences=set_sizes["test"],
         overlap=overlap,
         pool_rows=pool.rows,
         partial=settings.partial,
-        first_batch=_first_batch(store, settings, profile, bool(model or listed)),
+        first_batch=_first_batch(store, settings, survey.profile, has_suggester=bool(base_model or word_list)),
     )
+
+
+def _check_pool(pool: Pool, store: Store, campaign_name: str, fewest_rows: int) -> None:
+    if store.url == pool.url or store.url.startswith(pool.url.rstrip("/") + "/"):
+        raise bad_file(campaign_name, "this is inside the pool", "Choose another folder")
+    if pool.rows < fewest_rows:
+        cause = f"the pool has only {many(pool.rows, 'row')}, and a campaign needs {fewest_rows}"
+        raise bad_file(pool.url, cause, "Use a larger pool")
+
+
+def _read_base(url: str, settings: CampaignSettings, parts: Mapping[str, Sequence[SetRow]]) -> bytes:
+    """Return the bytes of the base model, if the campaign can start from it and still be measured."""
+    data = files.read(url)
+    segmenter = stored.from_bytes(data, url)
+    as_base(segmenter, url, settings)
+    _check_held_out(parts, segmenter, url)
+    return data
+
+
+def _survey_whole(pool: Pool, settings: CampaignSettings) -> Survey:
+    survey = survey_for(settings, pool, Runner(Compute(inline=True)))
+    shares_of(settings, survey.profile)  # which refuses shares for domains that the pool lacks
+    return survey
+
+
+def _fitted_to_pool(settings: CampaignSettings, profile: Profile) -> CampaignSettings:
+    """Return the settings with the teacher checked, and with `partial` decided if the user left it open."""
+    if settings.teacher:
+        settings = _with_checked_teacher(settings, profile)
+    if "partial" in settings.model_fields_set:
+        return settings
+    is_worth_it = settings.strategy == "coverage" and profile.mean_length >= sizes.LONG_ROWS
+    return settings.model_copy(update={"partial": is_worth_it})
+
+
+def _keys_of(rows: Sequence[SetRow]) -> list[int]:
+    """Return a key for each row, which near-copies share."""
+    return list(folded_keys(Packed.of([row["text"] for row in rows])).tolist())
+
+
+def _overlap(parts: Mapping[str, Sequence[SetRow]]) -> dict[str, int]:
+    """Return how many sentences each two sets share. Refuse a seed set that has none of its own."""
+    keys = {part: set(_keys_of(rows)) for part, rows in parts.items()}
+    overlap = {}
+    for first, second in combinations(keys, 2):
+        shared = len(keys[first] & keys[second])
+        overlap[f"{first}_{second}"] = shared
+        if not shared:
+            continue
+        if first == "seed" and shared == len(keys[first]):
+            raise InputError(
+                f"Every training sentence is also in the {second} set. Give each set sentences of its own."
+            )
+        log.info("%s also in the %s set, and kept for that alone", many(shared, f"{first} sentence", "is"), second)
+    return overlap
+
+
+def _without_copies(rows: Sequence[SetRow], of: Sequence[SetRow]) -> list[SetRow]:
+    barred = set(_keys_of(of))
+    return [row for row, key in zip(rows, _keys_of(rows), strict=True) if key not in barred]
 
 
 def _glance_at(pool: Pool, settings: CampaignSettings) -> Survey:
@@ -172,7 +204,7 @@ def _labels_in(rows: Sequence[SetRow]) -> list[Sentence]:
 
 
 def _with_checked_teacher(settings: CampaignSettings, profile: Profile) -> CampaignSettings:
-    """An encoder that cannot be used is refused before anything is bought. A folder is named by its whole path."""
+    """Refuse an encoder that cannot be used, before anything is bought. A folder gets its whole path."""
     from rayal.teaching.encoder import Pretrained
 
     if not settings.is_taught:
@@ -182,19 +214,21 @@ def _with_checked_teacher(settings: CampaignSettings, profile: Profile) -> Campa
 
 
 def _first_batch(store: Store, settings: CampaignSettings, profile: Profile, has_suggester: bool) -> Cost:
-    length, seed = profile.mean_length, [entry.shown for entry in store.ledger().training()]
+    """Estimate what the first batch will cost, within the budget."""
     if missing := missing_sets(store):
-        length = sizes.random_row_length(settings, length)
+        length = sizes.random_row_length(settings, profile.mean_length)
         rows = sum(sizes.first_sizes(settings, missing, length).values())
     else:
-        length = sizes.item_length(settings.partial, length)
+        seed = [entry.shown for entry in store.ledger().training()]
+        length = sizes.item_length(settings.partial, profile.mean_length)
         rows = sizes.round_size(settings, len(seed), sum(seed), length) * len(settings.arms)
-    rows = round(min(rows, profile.lines) * (1 + settings.overlap * (len(settings.team) > 1)))
+    second_opinions = settings.overlap if len(settings.team) > 1 else 0
+    rows = round(min(rows, profile.lines) * (1 + second_opinions))
 
     def cost_of(rows: int) -> Cost:
         text = round(rows * length)
-        return expected_cost(
-            Work(sentences=rows, code_points=text, gaps=text - rows), settings, store.tally, has_suggester
-        )
+        work = Work(sentences=rows, code_points=text, gaps=text - rows)
+        return expected_cost(work, settings, store.tally, has_suggester)
 
-    return cost_of(min(rows, int(rows * settings.budget / cost_of(rows)[settings.budget_unit])))
+    affordable_rows = int(rows * settings.budget / cost_of(rows)[settings.budget_unit])
+    return cost_of(min(rows, affordable_rows))

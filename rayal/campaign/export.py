@@ -4,13 +4,13 @@ import logging
 from itertools import compress, takewhile
 from typing import NotRequired, TypedDict
 
-from rayal.campaign.labels.answer import GIVEN, LEAD
+from rayal.campaign.labels.answer import REMARKS, Answer
 from rayal.campaign.labels.entry import Entry, labels_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
 from rayal.campaign.labels.rows import CHECK, BatchRow, gaps_to_text
 from rayal.campaign.labels.ties import was_of
 from rayal.campaign.labels.votes import labels_among
-from rayal.campaign.log.events import Received, Selected
+from rayal.campaign.log.events import Evaluation, Point, Received, Selected
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.trust import overlap_warning, staleness_warning
 from rayal.campaign.rounds.batch_files import annotators_table
@@ -26,6 +26,7 @@ from rayal.storage.outputs import check_output, publish
 from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 from rayal.text.seen import Seen
+from rayal.text.sentence import Sentence
 
 log = logging.getLogger(__name__)
 
@@ -45,28 +46,32 @@ class ExportResult(TypedDict):
 
 
 def end_of_round(store: Store, number: int | None) -> int:
-    """A round ends with the last answers that came before the next was selected. Round 0 is the start."""
+    """Return the commit of the last answers that came before the next round was selected.
+
+    Round 0 is the start, and None is now.
+    """
     if number is None:
         return len(store.history)
     starts = [1, *(logged.number for logged in store.history if isinstance(logged.event, Selected))]
-    start = starts[number and round_number(store, number)]
+    start = starts[round_number(store, number) if number else 0]
     during = takewhile(lambda logged: not isinstance(logged.event, Selected), store.history[start:])
-    answers = (at.number for at in during if isinstance(at.event, Received) and at.event.answers_blob)
+    answers = (logged.number for logged in during if isinstance(logged.event, Received) and logged.event.answers_blob)
     return max(answers, default=start)
 
 
 def export_labels(
     store: Store, out: str, which: str, arm: str | None, commit: int, kind: str | None, overwrite: bool
 ) -> ExportResult:
+    """Write one of `SETS` as it was after this commit, in the format `kind` or else in that of the name `out`."""
     if which not in SETS:
         raise InputError(f"--set cannot be {which!r}: it should be one of {', '.join(SETS)}.")
     if arm and which not in ("training", "bought"):
         raise InputError(f"--arm does not go with --set {which}, which both arms share. Leave it out.")
-    if which in ("answers", "pending"):
-        return (_export_answers if which == "answers" else _export_pending)(
-            store.ledger_at(commit), out, kind, overwrite
-        )
-    settled = output_format(out, kind, label_formats(), "--to")
+    if which == "answers":
+        return _export_answers(store.ledger_at(commit), out, kind, overwrite)
+    if which == "pending":
+        return _export_pending(store.ledger_at(commit), out, kind, overwrite)
+    kind = output_format(out, kind, label_formats(), "--to")
     check_output(out, overwrite)
     ledger = store.ledger_at(commit)
     entries = _entries(ledger, which, arm)
@@ -78,9 +83,10 @@ def export_labels(
             "%s a tied or unsure gap, which is unknown until `rayal disputes` settles it",
             many(unsettled, "label", "has"),
         )
-    labels, stretches = labels_of(entries), ledger.stretches_by_row()
+    labels = labels_of(entries)
+    stretches = ledger.stretches_by_row()
     was = [was_of(ledger.row(sentence_id(label.text), stretches), label.gaps) for label in labels]
-    publish({out: labels_file(out, settled, labels, was)}, overwrite)
+    publish({out: labels_file(out, kind, labels, was)}, overwrite)
     return {"path": out, "sentences": len(labels)}
 
 
@@ -98,7 +104,7 @@ def _without_held_out(entries: list[Entry], ledger: Ledger) -> list[Entry]:
 
 
 def _entries(ledger: Ledger, which: str, arm: str | None) -> list[Entry]:
-    chosen = next((one for one in ARMS if one == arm), None)
+    chosen = next((known for known in ARMS if known == arm), None)
     if which == "training":
         return ledger.common() + ledger.own(chosen) if chosen else ledger.training()
     if which == "bought" and chosen:
@@ -107,104 +113,118 @@ def _entries(ledger: Ledger, which: str, arm: str | None) -> list[Entry]:
 
 
 def _export_answers(ledger: Ledger, out: str, kind: str | None, overwrite: bool) -> ExportResult:
-    """Each person's latest answer to each sentence, with their name and comment. Retracted ones are left out."""
+    """Write each person's latest answer to each sentence, with their name and remarks. Retracted ones are left out."""
     import pyarrow as pa
 
-    from rayal.formats.tables.columns import label_rows
-    from rayal.text.sentence import Sentence
-
-    write = FORMATS[
-        output_format(out, kind, [name for name in FORMATS if FORMATS[name].write_table], "--to")
-    ].write_table
+    writers = {name: write for name in FORMATS if (write := FORMATS[name].write_table)}
+    write = writers[output_format(out, kind, writers, "--to")]
     check_output(out, overwrite)
-    rows = []
-    for identity, entry in ledger.all_issued():
-        own = [
-            answer
-            for answer in entry.answers
-            if answer.counts and answer.issue >= 0 and answer.voter not in (LEAD, GIVEN)
-        ]
-        for answer in {
-            one.voter: one for one in [*(one for one in own if one.gaps is None), *labels_among(own)]
-        }.values():
-            label = (
-                {"segmented": "skip"}
-                if answer.as_typed is None
-                else label_rows([Sentence(entry.text, answer.as_typed)], False)[0]
-            )
-            about = {
-                "annotator": ledger.names[answer.voter],
-                "comment": answer.comment,
-                "batch": entry.issues[answer.issue].batch,
-            }
-            rows.append(label | {"id": identity.removeprefix(CHECK), "text": entry.text} | about)
-    columns = ("id", "text", "segmented", "partial", "annotator", "comment", "batch")
-    assert write is not None
+    rows = [
+        _answer_row(ledger, identity, entry, answer)
+        for identity, entry in ledger.all_issued()
+        for answer in _latest_answers(entry)
+    ]
+    columns = ("id", "text", "segmented", "partial", "annotator", *REMARKS, "batch")
     table = pa.table({name: pa.array([row.get(name) for row in rows], pa.string()) for name in columns})
     publish({out: archives.packed(out, write(table))}, overwrite)
     return {"path": out, "sentences": len(rows)}
 
 
+def _latest_answers(entry: Entry) -> list[Answer]:
+    """Return each annotator's latest label of the entry, or their skip if no label of theirs stands."""
+    answers = [answer for answer in entry.answers if answer.counts and answer.is_work]
+    skips = [answer for answer in answers if answer.gaps is None]
+    by_voter = {answer.voter: answer for answer in skips + labels_among(answers)}
+    return list(by_voter.values())
+
+
+def _answer_row(ledger: Ledger, identity: str, entry: Entry, answer: Answer) -> dict[str, object]:
+    from rayal.formats.tables.columns import label_rows
+
+    gaps = answer.as_typed
+    label = {"segmented": "skip"} if gaps is None else label_rows([Sentence(entry.text, gaps)], False)[0]
+    return {
+        **label,
+        "id": identity.removeprefix(CHECK),
+        "text": entry.text,
+        "annotator": ledger.names[answer.voter],
+        "batch": entry.issues[answer.issue].batch,
+        **{name: getattr(answer, name) for name in REMARKS},
+    }
+
+
 def _export_pending(ledger: Ledger, out: str, kind: str | None, overwrite: bool) -> ExportResult:
-    """The rows that are still out, as a batch. With a team, each names the person who has it."""
-    rows = [
-        BatchRow(
-            id=identity.removeprefix(CHECK), text=entry.text, suggestion=gaps_to_text(entry.issues[-1].suggestion),
-            stretch=entry.issues[-1].stretch, annotators=[ledger.names[voter] for voter in awaited if voter],
-            batch=entry.issues[-1].batch,
-        )
-        for identity, entry in ledger.all_issued()
-        if (awaited := [voter for voter in entry.awaited if voter not in ledger.retracted_voters])
-    ]  # fmt: skip
-    settled = output_format(out, kind, batch_formats(), "--to")
+    """Write the rows that are still out, as a batch. With a team, each names the person who has it."""
+    kind = output_format(out, kind, batch_formats(), "--to")
     check_output(out, overwrite)
-    publish(batch_files(out, settled, table := annotators_table(rows, "pending")), overwrite)
+    retracted = ledger.retracted_voters
+    rows = []
+    for identity, entry in ledger.all_issued():
+        if awaited := [voter for voter in entry.awaited if voter not in retracted]:
+            issue = entry.issues[-1]
+            row = BatchRow(
+                id=identity.removeprefix(CHECK),
+                text=entry.text,
+                suggestion=gaps_to_text(issue.suggestion),
+                stretch=issue.stretch,
+                annotators=[ledger.names[voter] for voter in awaited if voter],
+                batch=issue.batch,
+            )
+            rows.append(row)
+    table = annotators_table(rows, "pending")
+    publish(batch_files(out, kind, table), overwrite)
     return {"path": out, "sentences": len(table)}
 
 
 def export_model(store: Store, out: str, arm: str | None, commit: int, overwrite: bool) -> ExportResult:
-    """The campaign's model, or an arm's, as it was trained on the labels of that commit.
+    """Write the campaign's model, or an arm's, as it was trained on the labels of that commit.
 
     If there is none, it is the latest before them, with a warning.
     """
     check_output(out, overwrite)
-    current = [
-        one for one in store.evaluations if one.based_on > commit and not store.labels_changed(commit, one.based_on)
-    ]
-    earlier = [one for one in store.evaluations if one.based_on <= commit]
-    is_stale = not earlier or store.labels_changed(earlier[-1].based_on, commit)
-    evaluations = current[:1] if current and is_stale else earlier[-1:]
-    points = [
-        point for one in evaluations for point in (one.points if arm else [one.current]) if arm in (None, point.arm)
-    ]
-    if not points:
+    evaluation = _evaluation_at(store, commit)
+    point = _point_of(evaluation, arm) if evaluation else None
+    if not (evaluation and point):
         raise InputError(f"{store.url}: no such model has been trained yet. Run `rayal round` first.")
-    [best] = points
-    publish({out: store.blobs.get(best.model_blob)}, overwrite)
-    warnings = list(
-        filter(None, [staleness_warning(store, evaluations[0], commit), overlap_warning(store, evaluations[0])])
-    )
+    publish({out: store.blobs.get(point.model_blob)}, overwrite)
+    warnings = list(filter(None, [staleness_warning(store, evaluation, commit), overlap_warning(store, evaluation)]))
     for warning in warnings:
         log.warning(warning)
     return ExportResult(
         path=out,
-        arm=best.arm,
-        accuracy=store.accuracy_of(best),
-        word_f1=best.word_f1,
-        validation_f1=best.validation_f1,
+        arm=point.arm,
+        accuracy=store.accuracy_of(point),
+        word_f1=point.word_f1,
+        validation_f1=point.validation_f1,
         warnings=warnings,
     )
 
 
+def _evaluation_at(store: Store, commit: int) -> Evaluation | None:
+    """Return the evaluation whose labels were those of this commit, or else the latest before it."""
+    earlier = [evaluation for evaluation in store.evaluations if evaluation.based_on <= commit]
+    if earlier and not store.labels_changed(earlier[-1].based_on, commit):
+        return earlier[-1]
+    for evaluation in store.evaluations:
+        if evaluation.based_on > commit and not store.labels_changed(commit, evaluation.based_on):
+            return evaluation
+    return earlier[-1] if earlier else None
+
+
+def _point_of(evaluation: Evaluation, arm: str | None) -> Point | None:
+    if not arm:
+        return evaluation.current
+    return next((point for point in evaluation.points if point.arm == arm), None)
+
+
 def export_batch(store: Store, out: str, number: int, overwrite: bool) -> ExportResult:
-    """The annotators' files again, byte for byte."""
+    """Write the annotators' files again, byte for byte."""
     check_output(out, overwrite)
-    selected = batch_of(store, number)[1]
-    if not out.endswith(ending := list(selected.files)[-1].removeprefix(selected.name)):
-        raise InputError(f"{out}: that batch was issued as {ending}. End the name with that.")
-    stem = out.removesuffix(ending)
-    publish(
-        {stem + name.removeprefix(selected.name): store.blobs.get(blob) for name, blob in selected.files.items()},
-        overwrite,
-    )
-    return {"path": out, "sentences": selected.issued}
+    _, batch = batch_of(store, number)
+    blob_by_ending = {name.removeprefix(batch.name): blob for name, blob in batch.files.items()}
+    whole_batch_ending = list(blob_by_ending)[-1]
+    if not out.endswith(whole_batch_ending):
+        raise InputError(f"{out}: that batch was issued as {whole_batch_ending}. End the name with that.")
+    stem = out.removesuffix(whole_batch_ending)
+    publish({stem + ending: store.blobs.get(blob) for ending, blob in blob_by_ending.items()}, overwrite)
+    return {"path": out, "sentences": batch.issued}

@@ -33,7 +33,7 @@ class ArmStatus(ArmTally):
 
 
 class Status(TypedDict):
-    """What `rayal status` prints. docs/campaigns.md explains each key."""
+    """What `rayal status` prints."""
 
     labelled: int
     pending: int
@@ -75,17 +75,18 @@ class Status(TypedDict):
 
 
 def status(store: Store) -> Status:
-    settings, tally, batch = store.settings(), store.tally, latest_batch(store)
-    state, account = idle_status(store, settings) or "ready", budget.account(settings, tally)
+    settings = store.settings()
+    tally = store.tally
+    state = idle_status(store, settings) or "ready"
+    batch = latest_batch(store)
+    account = budget.account(settings, tally)
     money = [work["money"] for work in account.values() if work["money"] is not None]
     latest = store.evaluations[-1].current if store.evaluations else None
     accuracy = store.accuracy
-    out = [
-        one for one in store.events(BatchEvent) if one.name in tally["out_by_batch"] and not isinstance(one, Requeued)
-    ]
-    waiting_for = [batch_url(store, one) for one in out]
-    model, holder = cost_model(tally["timings"]), holder_of(store.path("leases"))
-    arms = [arm for arm, own in tally["arms"].items() if arm in settings.arms or own["sentences"]]
+    waiting_for = _batches_out(store)
+    model = cost_model(tally["timings"])
+    holder = holder_of(store.path("leases"))
+    arms = [arm for arm, totals in tally["arms"].items() if arm in settings.arms or totals["sentences"]]
     return Status(
         labelled=tally["labelled"],
         pending=tally["pending"],
@@ -127,8 +128,15 @@ def status(store: Store) -> Status:
     )
 
 
+def _batches_out(store: Store) -> list[str]:
+    """Return the URLs of the batches that have rows out. No round waits for a relabel batch, so none is listed."""
+    batches = (batch for batch in store.events(BatchEvent) if not isinstance(batch, Requeued))
+    return [batch_url(store, batch) for batch in batches if batch.name in store.tally["out_by_batch"]]
+
+
 def _arm(store: Store, arm: str, model: CostModel) -> ArmStatus:
-    point = next((point for one in store.evaluations[-1:] for point in one.points if point.arm == arm), None)
+    latest_points = store.evaluations[-1].points if store.evaluations else []
+    point = next((point for point in latest_points if point.arm == arm), None)
     word_f1 = point.word_f1 if point and store.accuracy_of(point) else None
     evaluated_at = point.sentences if point else None
     took = effort(store.tally["effort"][arm], model)
@@ -167,7 +175,9 @@ def _work_in_hand(store: Store, holder: Holder | None) -> Iterator[str | None]:
 
 
 def _advice(store: Store, state: str, waiting_for: list[str], holder: Holder | None) -> str:
-    if state != "finished" and not holder and store.settings().team and (address := Links(store).noted_base()):
+    """Return what the lead should do next."""
+    team_may_be_at_work = state != "finished" and not holder and store.settings().team
+    if team_may_be_at_work and (address := Links(store).noted_base()):
         return (
             f"The team answers at {address}, where the lead's link shows the progress. "
             "Keep `rayal serve` running, and it starts each round."

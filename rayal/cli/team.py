@@ -148,8 +148,6 @@ def disputes(
     """Write the sentences with a tied or unsure gap, with each person's answer, for the lead to settle."""
     result = rayal.Campaign(campaign).disputes(out, to=to, overwrite=overwrite)
     lines = [f"Wrote {many(result['disputes'], 'dispute')} to {out}"]
-    if result["earlier"]:
-        lines.append(f"Release 0.1.0 gave {many(result['earlier'], 'tie')} to the latest answer, which is suggested")
     if result["disputes"]:
         lines.append(how_to_rule(campaign, out, to))
     finish(result, as_json, *lines)

@@ -137,7 +137,7 @@ CHORES = {
 }
 
 
-@pytest.fixture(scope="module", params=["unsigned", "folders", "signed rows", "team"])
+@pytest.fixture(scope="module", params=["unsigned", "named by the lead", "signed rows", "team"])
 def corrected(request, started, tmp_path_factory):
     """A campaign where a first file was corrected and a third came from elsewhere, and the first's name."""
     team, rows = started[request.param == "team"]
@@ -150,12 +150,15 @@ def corrected(request, started, tmp_path_factory):
         own, others = rows[:6], rows[6:]
     if request.param == "signed rows":
         own, others = [row | {"annotator": "a"} for row in own], [row | {"annotator": "b"} for row in others]
-    first, second = ("a/", "b/") if request.param == "folders" else ("", "")
-    send(team, f"{first}first.jsonl", wrong(team, own))
-    send(team, f"{first}corrected.jsonl", team.answered(own[1:]))
-    send(team, f"{second}more.jsonl", team.answered(others))
+    for author, name, answers in (
+        ("a", "first.jsonl", wrong(team, own)),
+        ("a", "corrected.jsonl", team.answered(own[1:])),
+        ("b", "more.jsonl", team.answered(others)),
+    ):
+        path = put(team, f"{author}/{name}", answers)
+        team.campaign.ingest(path, annotator=author if request.param == "named by the lead" else None)
     assert said(team.answered(own[1:])).items() <= team.labels().items()
-    return team, f"{first}first.jsonl"
+    return team, "a/first.jsonl"
 
 
 @pytest.mark.parametrize("chore", CHORES)
@@ -165,7 +168,9 @@ def test_a_chore_changes_no_label_vote_or_cost(corrected, chore, tmp_path):
     before = standing(team)
     CHORES[chore](team, team.location / "inbox" / corrected[1])
     result = team.campaign.ingest()
-    assert (result["accepted"], result["rejected"], standing(team)) == (0, 0, before)
+    assert (result["accepted"], standing(team)) == (0, before)
+    loses_its_issues = chore == "as pipe text" and Store(str(team.location)).settings().team
+    assert result["rejected"] == 0 or loses_its_issues
 
 
 @pytest.mark.parametrize("chore", ["moved", "moved and saved again"])
@@ -243,8 +248,8 @@ def test_the_way_back_past_two_corrections_works(out):
 
 def test_a_second_opinion_that_was_taken_for_a_copy_can_be_claimed(out):
     team, rows = out
-    send(team, "a/r1.jsonl", team.answered(rows))
-    assert "--annotator" in send(team, "b/r1.jsonl", team.answered(rows))["notes"][0]
+    team.deliver(team.answered(rows), annotator="a")
+    assert send(team, "b/r1.jsonl", team.answered(rows))["unchanged"] == len(rows)
     assert team.campaign.ingest(team.location / "inbox/b/r1.jsonl", annotator="b")["accepted"] == len(rows)
     assert team.campaign.status()["agreement"]["compared"] == len(rows)
 
@@ -342,12 +347,12 @@ def test_a_log_that_lost_its_end_is_refused_before_anything_is_written(out):
 
 
 @pytest.mark.parametrize("by_folder", [False, True])
-def test_returns_in_sibling_folders_are_several_voters(out, by_folder):
+def test_signed_returns_in_sibling_folders_are_several_voters(out, by_folder):
     team, rows = out
     paths = []
     for name, answers in (("a", team.answered(rows)), ("b", team.answered(rows)), ("c", wrong(team, rows))):
         (folder := team.scratch / "returns" / name).mkdir(parents=True)
-        paths.append(write_jsonl(folder / "round-0001.jsonl", answers))
+        paths.append(write_jsonl(folder / "round-0001.jsonl", [row | {"annotator": name} for row in answers]))
     assert team.campaign.ingest(team.scratch / "returns" if by_folder else paths)["accepted"] == 3 * len(rows)
     assert team.labels() == said(team.answered(rows))
 

@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from annotators import texts
 from support import cli, jsonl, write_jsonl
 from tiny import copied, slipped, tiny_team
 
@@ -63,15 +64,27 @@ def test_a_redo_that_repeats_the_retracted_answers_counts_and_is_paid_once(out, 
     assert (team.campaign.status()["outstanding"]["sentences"], sum(pay(team).values())) == (0, len(rows))
 
 
-def test_pipe_text_answers_the_batch_in_its_name(out):
-    team, rows = out("one")
-    lines = "".join(f"{row['segmented']}\n" for row in team.answered(rows))
-    (team.location / "inbox/round-0001.txt").write_text(lines, "utf-8")
+def pipe_text(team, name, answers):
+    (path := team.location / "inbox" / name).parent.mkdir(exist_ok=True)
+    path.write_text("".join(f"{row['segmented']}\n" for row in answers), "utf-8")
+    return path
+
+
+@pytest.mark.parametrize("kind", ["nobody", "one"])
+def test_pipe_text_that_may_be_a_redo_or_an_old_file_is_held_whatever_its_name(out, kind):
+    team, rows = out(kind)
+    answers = team.answered(rows)
+    pipe_text(team, "round-0001.txt", answers)
     team.campaign.ingest()
     team.campaign.retract(delivery=1)
-    for name, accepted in (("copy.txt", 0), ("redo-0001.txt", len(rows))):
-        (team.location / "inbox" / name).write_text(lines, "utf-8")
-        assert team.campaign.ingest()["accepted"] == accepted
+    pipe_text(team, "copy.txt", answers)
+    assert team.campaign.ingest()["unchanged"] == len(rows)
+    pipe_text(team, "redo-0001.txt", answers[::-1])
+    result = team.campaign.ingest()
+    assert (result["rejected"], team.labels()) == (len(rows), {})
+    assert sent_back(team, result) == {"accepted": len(rows)}
+    status = team.campaign.status()
+    assert (status["outstanding"]["sentences"], status["rejected"], sum(pay(team).values())) == (0, 0, len(rows))
 
 
 def test_retracting_a_draft_keeps_the_rows_of_the_final_sheet(out):
@@ -96,7 +109,9 @@ def test_a_converted_sheet_is_no_second_opinion(out, name):
     send(team, "a.jsonl", [own[0] | {"segmented": "skip"}, *team.answered(own[1:])])
     before = pay(team), team.campaign.status()["outstanding"]
     cli("convert", team.location / "inbox/a.jsonl", "--out", team.location / "inbox" / name)
-    assert team.campaign.ingest()["unchanged"] == len(own) - 1
+    result = team.campaign.ingest()
+    unplaced = 0 if name == "old.jsonl" else len(texts(own[1:]) & texts(of("b", rows)))
+    assert (result["unchanged"], result["rejected"]) == (len(own) - 1 - unplaced, unplaced)
     assert (pay(team), team.campaign.status()["outstanding"]) == before
 
 
@@ -115,20 +130,47 @@ def test_a_misspelt_name_with_no_issue_is_held_until_the_lead_corrects_it(out):
     assert (pay(team), team.campaign.status()["rejected"]) == ({"a": len(answers)}, 0)
 
 
-def test_a_file_with_no_name_is_from_the_one_person_who_has_all_its_rows(out):
+@pytest.mark.parametrize("name", ["answers.txt", "b/answers.txt", "round-0001-b.txt", "a/round-0001-a.txt"])
+def test_a_row_with_no_issue_is_its_one_holders_or_else_is_held(out, name):
     team, rows = out("two")
-    team.deliver([{"segmented": row["segmented"]} for row in team.answered(of("b", rows))])
+    share = of("b", rows)
+    doubled = texts(share) & texts(of("a", rows))
+    path = pipe_text(team, name, team.answered(share))
+    assert team.campaign.ingest()["rejected"] == len(doubled) > 0
+    assert pay(team) == {"b": len(share) - len(doubled)}
+    assert team.campaign.ingest(path, annotator="b")["accepted"] == len(doubled)
+    assert (pay(team), team.campaign.status()["rejected"]) == ({"b": len(share)}, 0)
+
+
+def test_the_issue_alone_says_whose_a_row_is(out):
+    team, rows = out("two")
+    send(team, "a/r1.jsonl", [row | {"annotator": None} for row in team.answered(of("b", rows))])
     assert pay(team) == {"b": len(of("b", rows))}
 
 
-def test_a_renamed_folder_is_no_new_voter(out):
+def test_a_folder_names_nobody(out):
     team, rows = out("nobody")
-    send(team, "a/r1.jsonl", wrong(team, rows[:4]))
-    (team.location / "inbox/a").rename(team.location / "inbox/a-done")
-    result = send(team, "a-done/r1.jsonl", wrong(team, rows[:2]) + team.answered(rows[2:]))
-    assert (result["rejected"], pay(team)) == (len(rows) - 2, {"a": 4})
+    send(team, "a/r1.jsonl", wrong(team, rows))
+    [note] = send(team, "b/r1.jsonl", team.answered(rows))["notes"]
+    assert "--annotator" in note
+    assert (team.labels(), pay(team)) == (said(team.answered(rows)), {"": len(rows)})
+
+
+def test_an_unsigned_change_to_a_named_persons_answer_is_held(out):
+    team, rows = out("nobody")
+    team.deliver(wrong(team, rows[:4]), annotator="a")
+    result = send(team, "r1.jsonl", wrong(team, rows[:2]) + team.answered(rows[2:4]))
+    assert (result["unchanged"], result["rejected"], pay(team)) == (2, 2, {"a": 4})
     sent_back(team, result, annotator="a")
-    assert (team.labels(), pay(team)) == (said(wrong(team, rows[:2]) + team.answered(rows[2:])), {"a": len(rows)})
+    assert (team.labels(), pay(team)) == (said(wrong(team, rows[:2]) + team.answered(rows[2:4])), {"a": 4})
+
+
+def test_a_retracted_persons_unsigned_file_brings_no_label_back(out):
+    team, rows = out("nobody")
+    team.deliver(wrong(team, rows), annotator="a")
+    team.campaign.retract("a")
+    assert send(team, "old.jsonl", wrong(team, rows)[::-1])["accepted"] == 0
+    assert (team.labels(), pay(team)) == ({}, {})
 
 
 @pytest.mark.parametrize("is_sheet_first", [False, True])

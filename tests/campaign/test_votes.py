@@ -37,16 +37,19 @@ def test_a_ruling_beats_any_vote_at_the_gaps_that_it_knows():
 
 
 def version_1(*answers):
-    """A ledger of one sentence, whose answers were stored in format version 1."""
+    """A ledger of one sentence, whose answers were stored in format version 1, and what converted them."""
     ledger = Ledger()
+    blobs = {"labels": [{"id": ID, "gaps": "111"}]}
+    converter = migration.Converter(ledger, blobs.get)
     row = {"text": "abcd", "suggestion": None, "domain": None, "arms": ["active"], "issued": True}
     updates.add_round(ledger, 1, [row])
-    for voter, gaps in answers:
+    for time, (voter, gaps) in enumerate(answers):
         delivery = {"name": voter, "sha256": gaps, "stamp": None, "error": None, "counts": {"rejected": 0}}
         stored = delivery | {"type": "delivered", "answers_blob": "answers", "rejects_blob": None}
         event = migration.event_of(Commit(1, 1, "", {"event": stored}), list)
-        migration.replayed(ledger, event, {"answers": [{"id": ID, "gaps": gaps, "voter": voter}]}.get, 0, version=1)
-    return ledger
+        blobs["answers"] = [{"id": ID, "gaps": gaps, "voter": voter}]
+        converter.replayed(event, time, version=1)
+    return ledger, converter
 
 
 def label_in(ledger):
@@ -64,19 +67,33 @@ def label_in(ledger):
     ],
 )
 def test_version_1_answers_keep_their_labels(answers, expected):
-    assert label_in(version_1(*answers)) == expected
+    ledger, _ = version_1(*answers)
+    assert label_in(ledger) == expected
 
 
 def test_a_version_1_revision_beats_the_votes_until_it_is_undone():
-    ledger = version_1(("a", "100"), ("b", "001"))
+    ledger, converter = version_1(("a", "100"), ("b", "001"))
     revision = Revised(guideline="original", deliveries=[], labels_blob="labels", changed=1)
-    migration.replayed(ledger, revision, {"labels": [{"id": ID, "gaps": "111"}]}.get, 0, version=1)
+    converter.replayed(revision, 2, version=1)
     revised = label_in(ledger)
     decisions.undo_revision(ledger, 1)
     assert (revised, label_in(ledger)) == ("111", "001")
 
 
 def test_a_later_answer_brings_its_sentence_under_todays_rule():
-    ledger = version_1(("A", "100"), ("a", "100"))
+    ledger, _ = version_1(("A", "100"), ("a", "100"))
     updates.add_answers(ledger, [{"id": ID, "gaps": "101", "voter": "b"}], 0)
     assert label_in(ledger) == "10?"
+
+
+def test_a_later_answer_is_counted_with_all_the_version_1_answers():
+    ledger, _ = version_1(("a", "100"), ("b", "001"))
+    updates.add_answers(ledger, [{"id": ID, "gaps": "100", "voter": "c"}], 2)
+    assert label_in(ledger) == "100"
+
+
+@pytest.mark.parametrize(("cuts", "expected"), [(["100", "100", "001"], "100"), (["100", "001"], "001")])
+def test_a_sentence_that_is_given_twice_takes_its_commonest_label_or_else_its_last(cuts, expected):
+    ledger = Ledger()
+    updates.add_set(ledger, "seed", [{"text": "abcd", "gaps": gaps, "domain": None} for gaps in cuts], 0)
+    assert gaps_to_text(ledger.parts["seed"][ID].label.gaps) == expected

@@ -36,6 +36,8 @@ _HELD_OUT = RowError(
 
 @dataclass(frozen=True)
 class _OwnLabel:
+    """One of the lead's labels, and where it was read."""
+
     label: Sentence
     file: str
     line: int
@@ -103,22 +105,23 @@ def _read(contents: dict[str, bytes], read_options: ReadOptions) -> list[_OwnLab
 
 
 def _judged(labels: Sequence[_OwnLabel], ledger: Ledger) -> _Verdicts:
-    """Of two labels for one sentence, the later stands."""
+    """Sort the labels into new, unchanged and refused. Of two labels for one sentence, the later stands."""
     held_out = HeldOut([entry.text for part in ("validation", "test") for entry in ledger.parts[part].values()])
-    leaks = held_out.given_away_by([given.label.text for given in labels])
+    leaks = held_out.given_away_by([own_label.label.text for own_label in labels])
     stretches = ledger.stretches_by_row()
     verdicts = _Verdicts()
-    for given, is_leak in zip(labels, leaks, strict=True):
-        identity = sentence_id(given.label.text)
+    for own_label, is_leak in zip(labels, leaks, strict=True):
+        identity = sentence_id(own_label.label.text)
         entries = ledger.row(identity, stretches)
-        others = [entry for entry in entries if not entry.is_added]
-        if any(entry.label == given.label for entry in entries):
+        not_added = [entry for entry in entries if not entry.is_added]
+        if any(entry.label == own_label.label for entry in entries):
             verdicts.unchanged += 1
-        elif others or is_leak:
-            problem = _HELD_OUT if not others else _STILL_OUT if others[0].awaited else _ALREADY_HELD
-            verdicts.refusals.append((given, problem))
+        elif not_added:
+            verdicts.refusals.append((own_label, _STILL_OUT if not_added[0].awaited else _ALREADY_HELD))
+        elif is_leak:
+            verdicts.refusals.append((own_label, _HELD_OUT))
         else:
-            verdicts.new[identity] = given.label
+            verdicts.new[identity] = own_label.label
     return verdicts
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from rayal.campaign.corrections.revision import cut_in, reviewed
@@ -16,9 +15,10 @@ from rayal.campaign.labels.ledger import PARTS
 from rayal.campaign.labels.rows import RULING, SetRow, gaps_from_text
 from rayal.campaign.labels.sureness import overlooking_in
 from rayal.campaign.labels.ties import disputed_label, was_of
+from rayal.campaign.labels.votes import agreed, overlaid
 from rayal.campaign.log.store import Store
 from rayal.campaign.model.risks import with_risks
-from rayal.campaign.team.disputes import DisputeRow
+from rayal.campaign.team.disputes import DisputeRow, table_for_lead
 from rayal.errors import InputError
 from rayal.execution.executor import Compute
 from rayal.execution.runner import running
@@ -28,7 +28,6 @@ from rayal.formats.text.pipe import to_pipe, to_typed
 from rayal.formats.writer import batch_files
 from rayal.messages.wording import many
 from rayal.pipeline.audit import Suspicion, evidence_against
-from rayal.pipeline.batch import with_stretches
 from rayal.pipeline.folds import FOLDS
 from rayal.pipeline.replicas import check_models
 from rayal.settings.declaration import from_flags
@@ -37,7 +36,7 @@ from rayal.stats.mistakes import differing_runs
 from rayal.storage.outputs import check_output, publish
 from rayal.text.cuts import flipped, places_of, recut
 from rayal.text.ids import sentence_id
-from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.sentence import Sentence
 from rayal.text.stretches import Stretch, part_of
 
 log = logging.getLogger(__name__)
@@ -97,12 +96,16 @@ class _Row(DisputeRow):
 
 
 def training_of(model: str, seed: int, device: str) -> Training:
-    check_models(training := from_flags(Training, model=model, seed=seed, device=device))
+    """Return the settings of an audit's models, from its flags."""
+    training = from_flags(Training, model=model, seed=seed, device=device)
+    check_models(training)
     return training
 
 
 def labels_in_campaign(store: Store) -> list[Audited]:
-    ledger, done = store.ledger(), reviewed(store)
+    """Return every label of the campaign, ready to be audited."""
+    ledger = store.ledger()
+    reviewed_ids = reviewed(store)
 
     def source(part: str, entry: Entry) -> str:
         people = dict.fromkeys(ledger.names.get(answer.voter) for answer in entry.answers if answer.counts)
@@ -120,7 +123,7 @@ def labels_in_campaign(store: Store) -> list[Audited]:
                 label,
                 entry.asked,
                 source(part, entry),
-                is_reviewed=identity in done,
+                is_reviewed=identity in reviewed_ids,
                 is_disputed=disputed_label(entry) is not None,
                 was=was_of([entry], label.gaps),
                 is_held_out=part in ("validation", "test"),
@@ -138,105 +141,122 @@ def labels_in_files(rows: Iterable[SetRow]) -> list[Audited]:
 
 
 def audit(labels: Sequence[Audited], request: Request, training: Training, compute: Compute | None) -> AuditResult:
+    """Write the labels that a model doubts most, or else those that cut the request's word in another way."""
     kind = output_format(request.out, request.to, batch_formats(), "--to")
     check_output(request.out, request.overwrite)
     if request.n < 1:
         raise InputError(f"-n must be at least 1, not {request.n}.")
-    result = AuditResult(path=request.out, labels=len(labels), suspect=0, listed=0)
     if request.word is None:
-        labels = [one for one in labels if not one.is_held_out]
-        result["labels"] = len(labels)
-        size = sum(len(one.label.text.encode()) for one in labels)
-        with running(suited(compute, 0, size, dict(training) | {"replicas": FOLDS})) as runner:
-            evidence = evidence_against([one.label for one in labels], training, runner, request.words)
-        found, result["suspect"] = _likeliest_wrong(labels, evidence, request.n)
+        findings, result = _audit_by_model(labels, request, training, compute)
     else:
-        cut = cut_in(request.word)
-        found, result["cuts"] = list(_cut_otherwise(labels, cut)), _cuts_of(cut.text, labels)
-        result["suspect"] = len(found := list({one.audited.identity: one for one in found}.values()))
-    found = found[: request.n]
-    table = pa.Table.from_pylist(list(map(_row, found)), pa.schema(dict.fromkeys(_Row.__annotations__, pa.string())))
-    if any(one.audited.asked != (0, len(one.rival.text)) for one in found):
-        table = with_stretches(table, [one.audited.asked for one in found])
-    table = table.replace_schema_metadata(request.briefing)
+        findings, result = _audit_of_word(labels, request, cut_in(request.word))
+    rows = [_row(finding) for finding in findings]
+    table = table_for_lead(rows, _Row, [finding.audited.asked for finding in findings], request.briefing)
     publish(batch_files(request.out, kind, table), request.overwrite)
-    return result | {"listed": len(found)}
+    return result
 
 
-def _likeliest_wrong(labels: Sequence[Audited], evidence: Sequence[Suspicion], n: int) -> tuple[list[_Finding], int]:
-    """Rank the labels by their most suspect gap. Return the first `n`, and how many have a gap that is suspect."""
-    scores = [
-        -np.inf if one.is_reviewed or one.is_disputed else _inside(one, own).max(initial=-np.inf)
-        for one, own in zip(labels, evidence, strict=True)
-    ]
-    rows: dict[str, int] = {}
-    for row in sorted(range(len(labels)), key=lambda row: -scores[row]):
+def _audit_by_model(
+    labels: Sequence[Audited], request: Request, training: Training, compute: Compute | None
+) -> tuple[list[_Finding], AuditResult]:
+    labels = [audited for audited in labels if not audited.is_held_out]
+    sentences = [audited.label for audited in labels]
+    size = sum(len(sentence.text.encode()) for sentence in sentences)
+    with running(suited(compute, 0, size, dict(training) | {"replicas": FOLDS})) as runner:
+        evidence = evidence_against(sentences, training, runner, request.words)
+    suspects = _suspects(labels, evidence)
+    findings = [_finding(labels[row], evidence[row]) for row in suspects[: request.n]]
+    return findings, AuditResult(path=request.out, labels=len(labels), suspect=len(suspects), listed=len(findings))
+
+
+def _audit_of_word(labels: Sequence[Audited], request: Request, cut: Sentence) -> tuple[list[_Finding], AuditResult]:
+    by_sentence = {finding.audited.identity: finding for finding in _cut_otherwise(labels, cut)}
+    findings = list(by_sentence.values())[: request.n]
+    result = AuditResult(path=request.out, labels=len(labels), suspect=len(by_sentence), listed=len(findings))
+    result["cuts"] = _cuts_of(cut.text, labels)
+    return findings, result
+
+
+def _suspects(labels: Sequence[Audited], evidence: Sequence[Suspicion]) -> list[int]:
+    """Return the places of the labels that have a suspect gap, worst first, and with each sentence once."""
+    scores = {
+        row: _inside(audited, evidence[row]).max(initial=-np.inf)
+        for row, audited in enumerate(labels)
+        if not (audited.is_reviewed or audited.is_disputed)
+    }
+    by_sentence: dict[str, int] = {}
+    for row in sorted(scores, key=lambda row: -scores[row]):
         if scores[row] > 0:
-            rows.setdefault(labels[row].identity, row)
-    return [_finding(labels[row], evidence[row]) for row in list(rows.values())[:n]], len(rows)
+            by_sentence.setdefault(labels[row].identity, row)
+    return list(by_sentence.values())
 
 
 def _inside(audited: Audited, evidence: Suspicion) -> NDArray[np.float64]:
-    """The suspicion of the gaps that a ruling can change, which a stretch's edges are not."""
-    return evidence.suspicion[audited.asked[0] : audited.asked[1] - 1]
+    """Return the suspicion of the gaps that a ruling can change, which a stretch's edges are not."""
+    start, end = audited.asked
+    return evidence.suspicion[start : end - 1]
 
 
 def _finding(audited: Audited, evidence: Suspicion) -> _Finding:
-    start, suspicion = audited.asked[0], _inside(audited, evidence)
-    worst, present = start + int(suspicion.argmax()), _filled(audited.label, (evidence.logits > 0).tobytes())
+    """Return the label beside a rival with every suspect gap turned over, and explain the worst of those gaps."""
+    start, end = audited.asked
+    suspicion = _inside(audited, evidence)
+    worst = start + int(suspicion.argmax())
+    models_cut = (evidence.logits > 0).tobytes()
+    present = Sentence(audited.label.text, overlaid(models_cut, audited.label.gaps))  # a suggestion has no unknown gap
     rival = flipped(present, start + np.flatnonzero(suspicion > 0))
-    run = next(run for run in differing_runs(present, rival) if run[0] <= worst < run[1] - 1)
-    run = max(run[0], start), min(run[1], audited.asked[1])
-    chance = 1 / (1 + np.exp(evidence.against[worst]))
-    reasons = [f"a model that did not see this label gives it {chance:.1%}"]
-    if evidence.same[worst] or evidence.other[worst]:
-        reasons.append(
-            f"elsewhere {evidence.other[worst]:,} cut it the other way, and {evidence.same[worst]:,} this way"
-        )
-    if evidence.risks[worst]:
-        reasons.append("it was left as suggested")
-    change = " → ".join(to_pipe(part_of(one, run)) for one in (present, rival))
-    return _Finding(audited, present, rival, f"{change} ({'; '.join(reasons)})")
+    run_start, run_end = next((a, b) for a, b in differing_runs(present, rival) if a <= worst < b - 1)
+    run = max(run_start, start), min(run_end, end)
+    change = f"{to_pipe(part_of(present, run))} → {to_pipe(part_of(rival, run))}"
+    return _Finding(audited, present, rival, f"{change} ({'; '.join(_reasons(evidence, worst))})")
 
 
-def _filled(label: Sentence, guesses: bytes) -> Sentence:
-    """A suggestion has no unknown gap, so each takes a guess."""
-    return Sentence(label.text, bytes(b if a == UNKNOWN else a for a, b in zip(label.gaps, guesses, strict=True)))
+def _reasons(evidence: Suspicion, gap: int) -> Iterator[str]:
+    chance = 1 / (1 + np.exp(evidence.against[gap]))
+    yield f"a model that did not see this label gives it {chance:.1%}"
+    if evidence.same[gap] or evidence.other[gap]:
+        yield f"elsewhere {evidence.other[gap]:,} cut it the other way, and {evidence.same[gap]:,} this way"
+    if evidence.risks[gap]:
+        yield "it was left as suggested"
 
 
 def _cut_otherwise(labels: Iterable[Audited], cut: Sentence) -> Iterator[_Finding]:
     """Yield the labels that the cut would change. With no model to guess its unknown gaps, a partial one is left."""
-    partial = 0
-    for one in labels:
-        places = [(a, b) for a, b in places_of(cut.text, one.label) if one.asked[0] <= a and b <= one.asked[1]]
-        if (new := recut(one.label, cut, places)).gaps == one.label.gaps:
+    partial_labels = 0
+    for audited in labels:
+        start, end = audited.asked
+        places = [(a, b) for a, b in places_of(cut.text, audited.label) if start <= a and b <= end]
+        new = recut(audited.label, cut, places)
+        if new.gaps == audited.label.gaps:
             continue
-        if part_of(new, one.asked).is_partial:
-            partial += 1
+        if part_of(new, audited.asked).is_partial:
+            partial_labels += 1
             continue
-        olds = dict.fromkeys(to_pipe(old) for place in places if (old := part_of(one.label, place)) != cut)
-        yield _Finding(one, new, new, f"{', '.join(olds)} → {to_pipe(cut)}")
-    if partial:
-        log.warning("Not listed, for having unknown gaps: %s cut in another way", many(partial, "more label"))
+        old_cuts = (part_of(audited.label, place) for place in places)
+        other_cuts = dict.fromkeys(to_pipe(old) for old in old_cuts if old != cut)
+        yield _Finding(audited, new, new, f"{', '.join(other_cuts)} → {to_pipe(cut)}")
+    if partial_labels:
+        log.warning("Not listed, for having unknown gaps: %s cut in another way", many(partial_labels, "more label"))
 
 
 def _cuts_of(string: str, labels: Iterable[Audited]) -> dict[str, int]:
-    cuts = (to_pipe(part_of(one.label, place)) for one in labels for place in places_of(string, one.label))
-    return dict(Counter(cuts).most_common())
+    """Return how often the string is cut in each way, commonest first."""
+    cuts = Counter[str]()
+    for audited in labels:
+        cuts.update(to_pipe(part_of(audited.label, place)) for place in places_of(string, audited.label))
+    return dict(cuts.most_common())
 
 
 def _row(finding: _Finding) -> _Row:
     audited = finding.audited
-    label, suggestion, rival = (
-        part_of(one, audited.asked) for one in (audited.label, finding.suggestion, finding.rival)
-    )
-    unsettled = bytes(a if a == b else UNKNOWN for a, b in zip(label.gaps, rival.gaps, strict=True))
+    label = part_of(audited.label, audited.asked)
+    rival = part_of(finding.rival, audited.asked)
     return _Row(
         id=RULING + audited.identity,
         text=audited.label.text,
-        suggestion=to_pipe(suggestion),
+        suggestion=to_pipe(part_of(finding.suggestion, audited.asked)),
         segmented="",
-        unsettled=to_typed(Sentence(label.text, unsettled)),
+        unsettled=to_typed(Sentence(label.text, agreed(label.gaps, rival.gaps))),
         answers=f"label: {to_typed(label)}\naudit: {to_typed(rival)}",
         their_comments=f"audit: {finding.why}",
         was=audited.was,

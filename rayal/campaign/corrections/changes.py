@@ -1,4 +1,4 @@
-"""This module finds what a revision changed, and which other labels it is likely to change."""
+"""What a revision changed, and which other labels it is likely to change."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -9,10 +9,14 @@ from numpy.typing import NDArray
 
 from rayal.text.characters import character_classes
 from rayal.text.sentence import BREAK, UNKNOWN, Sentence
+from rayal.text.stretches import part_of
 
 _SLOTS = 1 << 20
+"""Features are hashed into this many weights."""
 _TEMPLATES = 9
+"""Each gap has this many features."""
 _PIECE = 12
+"""A feature sees at most this many code points on each side of its gap."""
 _PENALTY = 0.1
 
 
@@ -25,7 +29,8 @@ def changed_stretches(old: Sentence, new: Sentence) -> Iterator[tuple[str, str]]
     """Yield each stretch between two shared breaks where the versions differ, before and after, as pipe text."""
     shared = [at for at, gaps in enumerate(zip(old.gaps, new.gaps, strict=True), 1) if gaps == (BREAK, BREAK)]
     for start, end in pairwise([0, *shared, len(old.text)]):
-        before, after = ("|".join(Sentence(s.text[start:end], s.gaps[start : end - 1]).tokens) for s in (old, new))
+        before = "|".join(part_of(old, (start, end)).tokens)
+        after = "|".join(part_of(new, (start, end)).tokens)
         if before != after:
             yield before, after
 
@@ -41,7 +46,13 @@ def chances_of_change(revised: Sequence[tuple[Sentence, Sentence]], others: Sequ
     weights = np.zeros(_SLOTS)
     if len(used):
         weights[used] = _fitted_weights(columns.reshape(rows.shape), is_changed)
-    return np.array([-np.expm1(-np.logaddexp(0, weights[_features(one)].sum(axis=1)).sum()) for one in others])
+    return np.array([_chance_of_any(weights[_features(label)].sum(axis=1)) for label in others])
+
+
+def _chance_of_any(logits: NDArray[np.float64]) -> float:
+    """Return the probability that at least one of some independent events happens, given their logits."""
+    log_chance_of_none = -np.logaddexp(0, logits).sum()
+    return float(-np.expm1(log_chance_of_none))
 
 
 def _fitted_weights(columns: NDArray[np.int64], is_changed: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -59,28 +70,32 @@ def _fitted_weights(columns: NDArray[np.int64], is_changed: NDArray[np.bool_]) -
 
 
 def _features(sentence: Sentence) -> NDArray[np.int64]:
-    """Hash each gap's old label together with each of several views of the words around it."""
-    text, classes, rows = sentence.text, character_classes(), []
+    """Return each gap's features: hashes of its old label with each of several views of the words around it."""
+    text = sentence.text
     spans = sentence.spans
-    for (start, end), (_, following_end) in zip(spans, [*spans[1:], (0, 0)], strict=True):
-        for at in range(start + 1, min(end + 1, len(text))):
-            left, right = (
-                text[max(start, at - _PIECE) : at],
-                text[at : min(end if at < end else following_end, at + _PIECE)],
-            )
-            kinds = f"{classes[ord(left[-1])]} {classes[ord(right[0])]}"
-            parts = (
-                "",
-                left,
-                right,
-                f"{left}|{right}",
-                f"{left[-2:]}|{right[:2]}",
-                left[-1],
-                right[0],
-                kinds,
-                min(end - start, _PIECE),
-            )
-            rows.append(
-                [zlib.crc32(f"{i}{sentence.gaps[at - 1]}{part}".encode()) % _SLOTS for i, part in enumerate(parts)]
-            )
+    rows = []
+    for (start, end), (_, next_end) in zip(spans, [*spans[1:], (0, 0)], strict=True):
+        for at in range(start + 1, min(end + 1, len(text))):  # the gaps inside the word, and the one after it
+            right_end = end if at < end else next_end
+            left = text[max(start, at - _PIECE) : at]
+            right = text[at : min(right_end, at + _PIECE)]
+            views = _views(left, right, word_length=end - start)
+            keys = (f"{template}{sentence.gaps[at - 1]}{view}" for template, view in enumerate(views))
+            rows.append([zlib.crc32(key.encode()) % _SLOTS for key in keys])
     return np.array(rows, np.int64).reshape(-1, _TEMPLATES)
+
+
+def _views(left: str, right: str, word_length: int) -> tuple[str, ...]:
+    """Return one view for each template, of a gap between these two pieces of words."""
+    classes = character_classes()
+    return (
+        "",
+        left,
+        right,
+        f"{left}|{right}",
+        f"{left[-2:]}|{right[:2]}",
+        left[-1],
+        right[0],
+        f"{classes[ord(left[-1])]} {classes[ord(right[0])]}",
+        str(min(word_length, _PIECE)),
+    )

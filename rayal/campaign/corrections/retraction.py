@@ -1,18 +1,19 @@
 """Take out a person's answers, or a delivery's, and offer the sentences that this leaves empty to others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
 from rayal.campaign.labels import decisions
-from rayal.campaign.labels.answer import voter_of
+from rayal.campaign.labels.answer import NO_ISSUE, voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger, Retraction
-from rayal.campaign.labels.rows import BatchKind, BatchRow, gaps_to_text
+from rayal.campaign.labels.rows import BatchKind, BatchRow, DeliveryRow, gaps_to_text
 from rayal.campaign.log.events import Retracted
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.batch_files import annotators_files
 from rayal.campaign.rounds.publication import batch_url, publish, share_urls, unpublished
+from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.shares import at_work, share_out
 from rayal.errors import InputError
 from rayal.storage import files
@@ -36,32 +37,47 @@ class RetractResult(TypedDict):
 
 
 def retract(store: Store, annotator: str | None, delivery: int | str | None, dry_run: bool) -> RetractResult:
+    """Retract a person or a delivery, and publish the redo batch if any sentence needs one."""
     if (annotator is None) == (delivery is None):
         raise InputError("Give either --annotator NAME or --delivery NUMBER. `rayal history` lists the deliveries.")
-    settings, results = store.settings(), list[RetractResult]()
+    settings = store.settings()
+    attempts: list[RetractResult] = []
 
     def decide() -> Retracted | None:
-        before, after = store.ledger(), store.ledger_at(len(store.history))
+        before = store.ledger()
         retraction = _retraction(before, settings.team, annotator, delivery)
+        after = store.ledger_at(len(store.history))  # a copy, on which the retraction is tried
         decisions.retract(after, retraction)
-        number, rows = len(after.retractions), _left_empty(before, after)
-        results.append(_changes(before, after, len(rows), dry_run))
+        rows = _left_empty(before, after)
+        attempts.append(_changes(before, after, len(rows), dry_run))
         if dry_run or retraction in before.retractions:
             return None
-        name = BatchKind.REDO.batch_name(number)
-        share_out(rows, at_work(settings, after), 0, name)
-        sent = annotators_files(store.blobs, name, settings.batch_format, rows, settings.guideline_file) if rows else {}
+        redo_files = _redo_files(store, settings, after, rows)
         return Retracted(
-            number=number, annotator=annotator, delivery=retraction.delivery, sentences_blob=store.blobs.put_json(rows),
-            files=sent,
-        )  # fmt: skip
+            number=len(after.retractions),
+            annotator=annotator,
+            delivery=retraction.delivery,
+            sentences_blob=store.blobs.put_json(rows),
+            files=redo_files,
+        )
 
     event = store.commit(decide)
-    result = results[-1] | {"retraction": event.number if event else None}
+    result = attempts[-1]
+    result["retraction"] = event.number if event else None
     while not dry_run and (batch := unpublished(store, Retracted)):  # a killed run may have left one too
         publish(store, batch)
-        result.update({"batch": batch_url(store, batch), "shares": share_urls(store, batch, settings.team)})
+        result["batch"] = batch_url(store, batch)
+        result["shares"] = share_urls(store, batch, settings.team)
     return result
+
+
+def _redo_files(store: Store, settings: CampaignSettings, after: Ledger, rows: list[BatchRow]) -> dict[str, str]:
+    """Share the rows out among those who are still at work, and store their files."""
+    if not rows:
+        return {}
+    name = BatchKind.REDO.batch_name(len(after.retractions))
+    share_out(rows, at_work(settings, after), 0, name)
+    return annotators_files(store.blobs, name, settings.batch_format, rows, settings.guideline_file)
 
 
 def _retraction(ledger: Ledger, team: Sequence[str], annotator: str | None, delivery: int | str | None) -> Retraction:
@@ -73,55 +89,71 @@ def _retraction(ledger: Ledger, team: Sequence[str], annotator: str | None, deli
     return Retraction(voter, None)
 
 
-def _delivery_number(ledger: Ledger, given: str) -> int:
-    """A delivery is named by its number, or by a file that has its bytes or had its name."""
-    rows = dict(enumerate(ledger.deliveries, 1))
-    if re.fullmatch(r"\d{1,9}", given):
-        found = [int(given)] if int(given) in rows else []
+def _delivery_number(ledger: Ledger, name: str) -> int:
+    """Return the one delivery that the user's number or file stands for. A copy stands for its original."""
+    deliveries = dict(enumerate(ledger.deliveries, 1))
+    if re.fullmatch(r"\d{1,9}", name):
+        numbers = [int(name)] if int(name) in deliveries else []
     else:
-        name, digest = files.absolute(given), sha256(files.read(given)) if files.exists(given) else None
-        alike = [number for number, row in rows.items() if row["sha256"] == digest]
-        here = [number for number in alike or rows if rows[number]["name"] == name]
-        found = here[-1:] or alike
-    originals = sorted({rows[number].get("copy_of", number) for number in found})
-    if len(originals) != 1:
-        cause = (
-            f"could be delivery {' or '.join(map(str, originals))}" if originals else "is no delivery of this campaign"
-        )
-        raise InputError(f"{given} {cause}. Give a number that `rayal history` lists.")
-    return originals[0]
+        numbers = _deliveries_of_file(deliveries, name)
+    originals = sorted({deliveries[number].get("copy_of", number) for number in numbers})
+    if len(originals) == 1:
+        return originals[0]
+    cause = f"could be delivery {' or '.join(map(str, originals))}" if originals else "is no delivery of this campaign"
+    raise InputError(f"{name} {cause}. Give a number that `rayal history` lists.")
+
+
+def _deliveries_of_file(deliveries: dict[int, DeliveryRow], url: str) -> list[int]:
+    """Return the deliveries that had this file's bytes, or else its name. The latest that had both comes alone."""
+    digest = sha256(files.read(url)) if files.exists(url) else None
+    name = files.absolute(url)
+    same_bytes = [number for number, row in deliveries.items() if row["sha256"] == digest]
+    same_name = [number for number in same_bytes or deliveries if deliveries[number]["name"] == name]
+    return same_name[-1:] or same_bytes
+
+
+def _entry_pairs(before: Ledger, after: Ledger) -> Iterator[tuple[str, Entry, Entry]]:
+    """Yield each sentence's id, with its entry before the retraction and after it."""
+    for part, entries in after.parts.items():
+        for identity, entry in entries.items():
+            yield identity, before.parts[part][identity], entry
 
 
 def _left_empty(before: Ledger, after: Ledger) -> list[BatchRow]:
-    """The sentences that had an answer or were out, and now have no label and nobody working on them."""
-    gone, rows = after.retracted_voters, []
-    for entries, earlier in zip(after.parts.values(), before.parts.values(), strict=True):
-        for identity, entry in entries.items():
-            was = earlier[identity]
-            had_one = was.state in ("labelled", "skipped") or {*was.awaited} - before.retracted_voters
-            is_empty = entry.state not in ("labelled", "skipped") and not {*entry.awaited} - gone
-            if entry.issue and had_one and is_empty:
-                row = BatchRow(
-                    id=identity,
-                    text=entry.text,
-                    suggestion=gaps_to_text(entry.issue.suggestion),
-                    sureness=entry.issue.sureness,
-                    stretch=entry.issue.stretch,
+    """Return the sentences that had an answer or were out, and now have no label and nobody working on them."""
+    rows = []
+    for identity, old, new in _entry_pairs(before, after):
+        if (issue := new.issue) and _is_covered(old, before) and not _is_covered(new, after):
+            suggestion = gaps_to_text(issue.suggestion)
+            rows.append(
+                BatchRow(
+                    id=identity, text=new.text, suggestion=suggestion, sureness=issue.sureness, stretch=issue.stretch
                 )
-                rows.append(row)
+            )
     return rows
 
 
+def _is_covered(entry: Entry, ledger: Ledger) -> bool:
+    """Whether the entry has been answered, or is out with someone who is still at work."""
+    return entry.state in ("labelled", "skipped") or bool(set(entry.awaited) - ledger.retracted_voters)
+
+
 def _changes(before: Ledger, after: Ledger, issued: int, dry_run: bool) -> RetractResult:
-    def retracted(ledger: Ledger) -> int:
-        return sum(answer.retracted and answer.issue >= 0 for entry in ledger.all_entries() for answer in entry.answers)
-
-    def entries(ledger: Ledger) -> list[Entry]:
-        return [entry for part in ledger.parts.values() for entry in part.values()]
-
-    pairs = zip(entries(before), entries(after), strict=True)
-    now = [new.label for old, new in pairs if old.answers != new.answers and old.label != new.label]
+    touched = ((old, new) for _, old, new in _entry_pairs(before, after) if old.answers != new.answers)
+    new_labels = [new.label for old, new in touched if old.label != new.label]
+    emptied = new_labels.count(None)
     return RetractResult(
-        answers=retracted(after) - retracted(before), changed=len(now) - now.count(None), emptied=now.count(None),
-        issued=issued, batch=None, shares={}, retraction=None, dry_run=dry_run,
-    )  # fmt: skip
+        answers=_retracted_answers(after) - _retracted_answers(before),
+        changed=len(new_labels) - emptied,
+        emptied=emptied,
+        issued=issued,
+        batch=None,
+        shares={},
+        retraction=None,
+        dry_run=dry_run,
+    )
+
+
+def _retracted_answers(ledger: Ledger) -> int:
+    answers = (answer for entry in ledger.all_entries() for answer in entry.answers)
+    return sum(answer.retracted and answer.issue != NO_ISSUE for answer in answers)

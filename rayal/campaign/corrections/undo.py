@@ -86,10 +86,12 @@ def _undo_chosen(store: Store, choose: Callable[[Sequence[_Act]], _Act]) -> Undo
 
 
 def _warn_of_effects(store: Store, out_before: dict[str, int], aside_before: int) -> None:
-    if (aside := _set_aside(store.ledger()) - aside_before) > 0:
+    aside = _set_aside(store.ledger()) - aside_before
+    if aside > 0:
         log.warning("%s set aside until that guideline is revised again", many(aside, "relabelled answer", "is"))
     for batch, count in out_before.items():
-        if withdrawn := max(count - store.tally["out_by_batch"].get(batch, 0), 0):
+        withdrawn = count - store.tally["out_by_batch"].get(batch, 0)
+        if withdrawn > 0:
             log.warning("Of %s, %s no longer wanted. Tell whoever has that batch", batch, many(withdrawn, "row", "is"))
 
 
@@ -101,9 +103,9 @@ def _acts(store: Store) -> Iterator[_Act]:
     for event in (logged.event for logged in store.history):
         if isinstance(event, Revised):
             revision += 1
-            what = f"added {many(event.added, 'label')}" if event.added else f"changed {many(event.changed, 'label')}"
+            effect = f"added {many(event.added, 'label')}" if event.added else f"changed {many(event.changed, 'label')}"
             if ledger.revisions[revision - 1] is not None:
-                yield _Act(event, Undone(revision=revision), f"revision {revision}, which {what}")
+                yield _Act(event, Undone(revision=revision), f"revision {revision}, which {effect}")
         elif isinstance(event, Retracted) and ledger.retractions[event.number - 1]:
             whose = event.annotator or f"delivery {event.delivery}"
             yield _Act(event, Reinstated(retraction=event.number), f"retraction {event.number}, of {whose}")
@@ -121,4 +123,5 @@ def _rulings_by_delivery(ledger: Ledger) -> Counter[int]:
 
 
 def _set_aside(ledger: Ledger) -> int:
+    """Count the relabelled answers whose guideline has been undone."""
     return sum(answer.undone for entry in ledger.relabels.values() for answer in entry.answers)

@@ -1,10 +1,9 @@
-"""Find the files that annotators have sent, and the folders that may say who sent them."""
+"""Find the files that annotators have sent."""
 
 import io
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rayal.errors import RayalError
 from rayal.formats.datasets import is_beside_the_data
@@ -18,10 +17,8 @@ class Incoming:
     """A file that may hold answers."""
 
     url: str
-    folders: tuple[str, ...] = ()
-    """The folders above it, outermost first. One that bears a known person's name makes the file theirs."""
-    owner: str | None = None
-    """The one of those folders that can also name somebody new."""
+    sender: str | None = None
+    """The person whose link it came through, if it came through the server."""
     stamp: str | None = None
     """Tells, without reading it, that a file in an object store is unchanged."""
     size: int | None = None
@@ -31,6 +28,7 @@ class Incoming:
         return printable(self.url)
 
     def read(self) -> bytes:
+        """Return the file's bytes, unless it is too large to hold."""
         if "://" in self.url:
             with files.opened(self.url, size=self.size) as stream:
                 archives.check_size(self.url, stream.seek(0, io.SEEK_END))
@@ -41,24 +39,26 @@ class Incoming:
 
 
 def printable(text: str) -> str:
-    """Text that can be stored. A name on disk need not be UTF-8, and JSON can hold half an emoji."""
+    """Return the text in a form that can be stored. A name on disk need not be UTF-8, and JSON can hold half an emoji."""
     return text.encode(errors="replace").decode()
 
 
 def in_inbox(inbox: str, problems: list[str]) -> list[Incoming]:
-    """The inbox's files, oldest first. What cannot be listed is described in `problems`."""
+    """Return the inbox's files, oldest first. What cannot be listed is described in `problems`."""
     try:
-        found = folders.find(inbox, problems)
+        listing = folders.find(inbox, problems)
     except RayalError as error:
         if not _is_absent(inbox):
             problems.append(str(error))
         return []
-    wanted = [(url, info) for url, info in found.items() if info["size"] and not is_beside_the_data(url)]
-    # A local file is always read: that is cheap, and a copy can keep its old time and size.
-    return [
-        replace(_below(inbox, url, folders.stamp_of(info) if "://" in url else None), size=info["size"])
-        for url, info in sorted(wanted, key=lambda item: folders.modified(item[1]))
-    ]
+    incoming = []
+    for url in sorted(listing, key=lambda url: folders.modified(listing[url])):
+        info = listing[url]
+        if info["size"] and not is_beside_the_data(url):
+            # A local file has no stamp, and is always read, since a copy can keep its old time and size.
+            stamp = folders.stamp_of(info) if "://" in url else None
+            incoming.append(Incoming(url, stamp=stamp, size=info["size"]))
+    return incoming
 
 
 def _is_absent(folder: str) -> bool:
@@ -69,23 +69,9 @@ def _is_absent(folder: str) -> bool:
 
 
 def named(urls: Sequence[str]) -> list[Incoming]:
-    """The files that a user names, in their order. A folder is read as the inbox is."""
-    found = {one.url: one for url in urls for one in _at(url)}
-    names = Counter(url.rsplit("/", 1)[-1] for url in found)
-    # Files of one name in several folders, as from `returns/*/round-0001.xlsx`, are from several people.
-    return [
-        one if one.owner or names[url.rsplit("/", 1)[-1]] == 1 else Incoming(url, one.folders, one.folders[-1])
-        for url, one in found.items()
-    ]
-
-
-def _at(url: str) -> Iterator[Incoming]:
-    root, times = files.absolute(url), {name: folders.modified(info) for name, info in folders.find(url).items()}
-    for name in map(files.absolute, sorted(data_files([url]), key=times.__getitem__)):
-        one = _below(root, name, None) if name.startswith(f"{root.rstrip('/')}/") else Incoming(name)
-        yield Incoming(name, one.folders or (printable(name.split("/")[-2]),), one.owner)
-
-
-def _below(root: str, url: str, stamp: str | None) -> Incoming:
-    above = tuple(map(printable, url.removeprefix(root.rstrip("/")).split("/")[1:-1]))
-    return Incoming(url, above, above[0] if above else None, stamp)
+    """Return the files that a user names, in that order. A folder gives its files, oldest first."""
+    file_urls: list[str] = []
+    for url in urls:
+        times = {name: folders.modified(info) for name, info in folders.find(url).items()}
+        file_urls += map(files.absolute, sorted(data_files([url]), key=times.__getitem__))
+    return [Incoming(url) for url in dict.fromkeys(file_urls)]

@@ -10,17 +10,12 @@ from rayal.storage import files
 
 
 def label_rows(urls: Sequence[str], read_options: ReadOptions) -> list[SetRow]:
-    """Labels as a blob's rows. Of several files, each one's name is its rows' domain unless they have their own."""
-    read = list(answers_in(urls, read_options))
-    names, answers = [name for name, _ in read], [answer for _, answer in read]
-    are_several = len(set(names)) > 1
-    return [
-        {
-            "text": sentence.text,
-            "gaps": gaps_to_text(sentence.gaps),
-            "domain": answers[place][0].domain or (files.stem(names[place]) if are_several else None),
-            "file": names[place],
-            "line": answers[place][0].line,
-        }
-        for place, sentence in by_row(answers)
-    ]
+    """Return the files' labels as a blob's rows. Of several files, each one's name is its rows' default domain."""
+    named_answers = list(answers_in(urls, read_options))
+    are_several = len({name for name, _ in named_answers}) > 1
+    rows = []
+    for place, label in by_row([answer for _, answer in named_answers]):
+        name, (record, _) = named_answers[place]
+        domain = record.domain or (files.stem(name) if are_several else None)
+        rows.append(SetRow(text=label.text, gaps=gaps_to_text(label.gaps), domain=domain, file=name, line=record.line))
+    return rows

@@ -1,139 +1,174 @@
-"""Whose a reply is, and which issue of its row it answers. What cannot be placed is held for the lead."""
+"""Whose a reply is, and which issue of its row it answers.
 
-from collections.abc import Collection, Sequence
+A reply belongs to the issue that it carries, or else to the one person who holds its row, or else it is held for the
+lead. A name in the row, or from `--annotator`, says that someone stood in for the holder. Nothing is inferred from
+the name of a file or of its folder.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rayal.campaign.intake.inbox import Incoming
 from rayal.campaign.intake.replies import Reply
 from rayal.campaign.labels.answer import LEAD, UNSIGNED, Answer, voter_of
 from rayal.campaign.labels.ledger import Ledger
+from rayal.campaign.labels.rows import RowKind, issue_id, sentence_of
 from rayal.errors import RowError
 from rayal.formats.tables import rejects
 
+_WHOSE = RowError(rejects.WHOSE, "Put their name in `annotator`, or ingest their file with --annotator")
+_WHICH_BATCH = RowError(rejects.WHICH_BATCH, "Send the row back if it answers the batch in its `issue`")
+
 
 class Place(NamedTuple):
-    """A reply's person, and the number of its issue. `is_named` says that the row or its file named the batch."""
+    """A reply's person, and the number of its issue in its entry."""
 
     name: str
     voter: str
     issue: int
-    is_named: bool
+    is_certain: bool
+    """False if the reply named no batch, so that it may be a copy of an answer to another issue."""
+
+
+class PlacedReply(NamedTuple):
+    reply: Reply
+    place: Place
+
+
+class HeldReply(NamedTuple):
+    """A reply that waits for the lead."""
+
+    reply: Reply
+    reason: RowError
+    issue: str | None = None
+    """The issue that it will answer if the lead sends it back, where it carries none."""
+
+
+@dataclass
+class Placements:
+    """Where the replies of one file go."""
+
+    accepted: list[PlacedReply] = field(default_factory=list)
+    copies: list[Reply] = field(default_factory=list)
+    """These could be from several people, each of whom has given that answer already."""
+    for_lead: list[HeldReply] = field(default_factory=list)
 
 
 @dataclass
 class Placer:
-    """Places the files of one run."""
+    """Places the replies of one delivery."""
 
     ledger: Ledger
     team: Sequence[str]
-    annotator: str | None
-    """The name that the user gave for every file."""
-    folders: Collection[str]
-    """The voters who have a folder among the files of this run, whether or not those are new."""
-    _first: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        self._first = len(self.ledger.deliveries) + 1
-
-    def name_on(self, file: Incoming, first_read: int | None) -> str:
-        """The name that the user or the file's folders give. Beside a team, any other folder is just a folder.
-
-        So is any other folder into which the bytes of an earlier run's delivery have been moved.
-        """
-        known = next((folder for folder in reversed(file.folders) if self._is_known(folder)), None)
-        if first_read and first_read < self._first:
-            return self.annotator or known or self.ledger.deliveries[first_read - 1].get("author", "")
-        return self.annotator or known or ("" if self.team else file.owner or "")
+    author: str
+    """The name that the lead or the server gave for the whole delivery, or nothing."""
+    original: int | None
+    """The earlier delivery that had the same bytes, if one did."""
 
     def signs(self, replies: Sequence[Reply]) -> bool:
-        """Whether the user is naming the author of a file that came unsigned."""
-        return bool(self.annotator and self._may_answer(self.annotator)) and all(
-            not reply.signature and {answer.voter for answer in _alike(reply)} == {UNSIGNED} for reply in replies
-        )
+        """Whether the lead is naming the author of a file that was taken in unsigned."""
+        if not (self.author and self._may_answer(self.author)):
+            return False
+        return all(not reply.signature and _voters(reply.stored_as()) == {UNSIGNED} for reply in replies)
 
-    def place(self, author: str, member: str, replies: Sequence[Reply]) -> list[Place | RowError | None]:
-        """Each reply's place, or why it is held. None is for a copy of an answer that the campaign has."""
-        stem = member.rsplit("/", 1)[-1].casefold()
-        unnamed = [reply for reply in replies if not self._stated(reply) and not reply.match.is_ruling]
-        author = author or self._holder_of_all(stem, unnamed)
-        is_copy = self._is_copy(unnamed, voter_of(author))
-        is_renamed = not self._is_known(author) and not self._answerers(unnamed) <= {*self.folders}
-        places: list[Place | RowError | None] = []
+    def place(self, replies: Sequence[Reply]) -> Placements:
+        placements = Placements()
         for reply in replies:
-            if reply.match.is_ruling:
-                places.append(Place("", LEAD, 0, False))
-            elif name := self._stated(reply):
-                unknown = RowError(f"{rejects.WHOSE}: {name!r} is not on the team", "Correct the name, or add it")
-                places.append(self._at(reply, name, stem) if self._may_answer(name) else unknown)
-            elif (found := self._unnamed(reply, author, is_renamed)) is not None and (
-                not is_copy or voter_of(found) in {answer.voter for answer in _alike(reply)}
-            ):
-                places.append(self._at(reply, found, stem))
-            else:
-                places.append(None if _alike(reply) else RowError(rejects.WHOSE, "Put their name in `annotator`"))
-        return places
+            self._place(reply, placements)
+        return placements
 
-    def _is_known(self, name: str) -> bool:
-        return voter_of(name) in self.ledger.names or voter_of(name) in map(voter_of, self.team)
+    def _place(self, reply: Reply, placements: Placements) -> None:
+        if reply.match.is_ruling:
+            placements.accepted.append(PlacedReply(reply, Place("", LEAD, 0, is_certain=False)))
+        elif name := self._stated_name(reply):
+            self._give_to(name, reply, placements)
+        elif stored := self._stored_from_original(reply):
+            place = Place(self.ledger.names[stored.voter], stored.voter, stored.issue, is_certain=True)
+            placements.accepted.append(PlacedReply(reply, place))
+        elif (holder := self._sole_holder(reply)) is not None:
+            self._give_to(self.ledger.names.get(holder, UNSIGNED), reply, placements)
+        elif self._is_no_news(reply):
+            placements.copies.append(reply)
+        else:
+            placements.for_lead.append(HeldReply(reply, _WHOSE))
+
+    def _give_to(self, name: str, reply: Reply, placements: Placements) -> None:
+        if name and not self._may_answer(name):
+            reason = RowError(f"{rejects.WHOSE}: {name!r} is not on the team", "Correct the name, or add it")
+            placements.for_lead.append(HeldReply(reply, reason))
+            return
+        voter = voter_of(name)
+        place = Place(name, voter, self._issue_number(reply, voter), is_certain=bool(reply.batch))
+        if self._could_answer_two_issues(reply, place):
+            open_batch = reply.match.entry.issues[place.issue].batch
+            placements.for_lead.append(HeldReply(reply, _WHICH_BATCH, issue_id(open_batch, name)))
+        else:
+            placements.accepted.append(PlacedReply(reply, place))
 
     def _may_answer(self, name: str) -> bool:
-        return not self.team or self._is_known(name)
+        """Beside a team, only its members may answer, and those who have had work before."""
+        voter = voter_of(name)
+        return not self.team or voter in self.ledger.names or voter in map(voter_of, self.team)
 
-    def _stated(self, reply: Reply) -> str | None:
-        """The row's name, the user's, or its issue's. A name that nobody on the team has gives way to the issue."""
-        name, holder = reply.signature or self.annotator, self.ledger.names.get(reply.holder)
-        return name if name and self._may_answer(name) else holder or name
+    def _stated_name(self, reply: Reply) -> str | None:
+        """Return the row's name, the delivery's, or its issue's. A name that is not on the team yields to the issue."""
+        name = reply.signature or self.author
+        if name and self._may_answer(name):
+            return name
+        return self.ledger.names.get(reply.holder) or name
 
-    def _holder_of_all(self, stem: str, replies: Sequence[Reply]) -> str:
-        """The one person who was given every row, or of several the one whose share of a batch has the file's name."""
-        holders = [reply.match.entry.holders for reply in replies]
-        common = set.intersection(*holders) if holders else set()
-        if len(common) > 1:
-            batches = {issue.batch for reply in replies for issue in reply.match.entry.issues}
-            common = {voter for voter in common if any(stem.startswith(f"{one}-{voter}.") for one in batches)}
-        return self.ledger.names[common.pop()] if len(common) == 1 else ""
+    def _stored_from_original(self, reply: Reply) -> Answer | None:
+        """Return the answer that this very row gave, when the same bytes were first read."""
+        if self.original is None:
+            return None
+        return next((answer for answer in reply.stored_as() if answer.delivery == self.original), None)
 
-    def _is_copy(self, replies: Sequence[Reply], voter: str) -> bool:
-        """Whether all this was said before this run, and none of it is awaited from this person by name."""
-        is_awaited = voter and any(voter in reply.match.entry.awaited for reply in replies)
-        return not is_awaited and all(any((a.delivery or 0) < self._first for a in _alike(one)) for one in replies)
+    def _sole_holder(self, reply: Reply) -> str | None:
+        """Return the only voter whom the reply can be from. All who sign no name count as one."""
+        holders = self._holders(reply)
+        if len(holders) == 1:
+            return holders.pop()
+        answerers = _voters(reply.earlier_answers())
+        is_unsigned_work = not holders and (not answerers or UNSIGNED in answerers)
+        return UNSIGNED if is_unsigned_work else None
 
-    def _answerers(self, replies: Sequence[Reply]) -> set[str]:
-        """Those who have answered the same issues, and whose answers stand."""
-        return {a.voter for one in replies for a in _given(one) if not a.retracted and one.is_about(a.issue)}
+    def _holders(self, reply: Reply) -> set[str]:
+        """Return the voters who were given the row, in the batch that the reply names or else in any."""
+        entry = reply.match.entry
+        holders = {
+            voter for number, issue in enumerate(entry.issues) if reply.is_about(number) for voter in issue.holders
+        }
+        if reply.match.kind is RowKind.CHECK and not reply.batch:  # it looks just like the sentence itself
+            for sentence in self.ledger.entries(sentence_of(reply.match.identity)):
+                holders |= sentence.holders
+        return holders
 
-    def _unnamed(self, reply: Reply, author: str, is_renamed: bool) -> str | None:
-        """A folder makes a second opinion only beside the first person's folder, which it may otherwise be."""
-        if holders := reply.match.entry.holders:
-            return author or (self.ledger.names[holders.pop()] if len(holders) == 1 else None)
-        others = self._answerers([reply])
-        if voter_of(author) in others or not (others or (author and is_renamed)):
-            return author
-        return author if author and not is_renamed and others <= {*self.folders} else None
+    def _is_no_news(self, reply: Reply) -> bool:
+        """Whether the campaign has this answer already, whoever it is from."""
+        possible_authors = self._holders(reply) | _voters(reply.earlier_answers())
+        return not reply.match.entry.awaited and possible_authors <= _voters(reply.stored_as())
 
-    def _at(self, reply: Reply, name: str, stem: str) -> Place:
-        """The issue that the row or its file names, or else the newest that the person may answer."""
-        entry, voter = reply.match.entry, voter_of(name)
-        issues = list(enumerate(entry.issues))
-        named = [n for n, issue in issues if (issue.batch == reply.batch if reply.batch else issue.batch in stem)]
-        if named:
-            return Place(name, voter, named[-1], True)
-        own = [n for n, issue in issues if voter in issue.holders or voter in entry.answered_by(n)]
-        if voter not in self.ledger.retracted_voters:  # or their work would pass for that of whoever has it now
-            own = [n for n, issue in issues if n in own or not issue.holders] or [n for n, _ in issues]
-        return Place(name, voter, max(own, default=0), False)
+    def _issue_number(self, reply: Reply, voter: str) -> int:
+        """Return the issue that the reply carries, or else the newest that the voter may answer."""
+        entry = reply.match.entry
+        numbers = range(len(entry.issues))
+        if reply.batch:
+            return max(filter(reply.is_about, numbers))
+        theirs = [n for n in numbers if voter in entry.issues[n].holders or voter in entry.answered_by(n)]
+        if voter in self.ledger.retracted_voters:  # their work must not pass for that of whoever has the row now
+            return max(theirs, default=0)
+        open_to_all = [n for n in numbers if not entry.issues[n].holders]
+        return max(theirs + open_to_all or numbers, default=0)
+
+    def _could_answer_two_issues(self, reply: Reply, place: Place) -> bool:
+        """Whether the reply may be an old answer sent again, or may be the same answer to a new issue that is out."""
+        if place.is_certain or reply.answered_at or self.original:
+            return False
+        is_out = bool({place.voter, UNSIGNED} & set(reply.match.entry.awaited))
+        return is_out and any(
+            answer.voter == place.voter and answer.issue != place.issue for answer in reply.stored_as()
+        )
 
 
-def _given(reply: Reply) -> list[Answer]:
-    return [answer for answer in reply.match.entry.answers if answer.delivery and answer.voter != LEAD]
-
-
-def _alike(reply: Reply) -> list[Answer]:
-    """The earlier answers that say what the reply does."""
-    return [
-        answer
-        for answer in _given(reply)
-        if answer.as_typed == reply.gaps and reply.answered_at in (None, answer.answered_at)
-        if reply.is_about(answer.issue)
-    ]
+def _voters(answers: Sequence[Answer]) -> set[str]:
+    return {answer.voter for answer in answers}

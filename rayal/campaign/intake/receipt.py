@@ -1,27 +1,22 @@
 """Several files' worth of answers, added to the ledger as one commit will record them."""
 
-import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rayal.campaign.intake.file_record import PlacedReply, Posting
+from rayal.campaign.intake.file_record import FileRecord
 from rayal.campaign.intake.inbox import Incoming
-from rayal.campaign.intake.placement import Place, Placer
-from rayal.campaign.intake.replies import File, Reject, reject_of, replies_in
-from rayal.campaign.intake.row_matcher import Match, Matcher
+from rayal.campaign.intake.outcomes import Outcome
+from rayal.campaign.intake.placement import HeldReply, PlacedReply, Placer
+from rayal.campaign.intake.replies import File, Refusal, Reject, reject_of, replies_in
+from rayal.campaign.intake.row_matcher import Matcher
 from rayal.campaign.intake.space_habit import Spacing
 from rayal.campaign.intake.succession import Version
 from rayal.campaign.labels import updates
 from rayal.campaign.labels.answer import UNSIGNED, voter_of
 from rayal.campaign.labels.ledger import PARTS, Ledger
 from rayal.campaign.labels.rows import AnswerRow, DeliveryRow
-from rayal.errors import RowError
 from rayal.formats.tables import rejects
-
-_BATCH = re.compile(r"(?:start|round|redo|relabel)-\d{4}")
-_COPY = "are just what somebody has said, so they are taken for a copy. If they are {0}'s own, give --annotator {0}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +24,8 @@ class Delivery:
     """A file that has been read: its bytes, its records, and why it or a member of it could not be understood."""
 
     file: Incoming
+    author: str
+    """The name that the lead or the server gave for it, or nothing."""
     data: bytes
     sha256: str
     members: Sequence[File]
@@ -41,92 +38,101 @@ class Receipt:
 
     ledger: Ledger
     time: float
-    placer: Placer
-    present: Collection[str]
+    team: Sequence[str]
+    inbox_hashes: Collection[str]
     """The hashes of the files that are in the inbox now, if these come from there."""
-    is_stated: bool
-    """Whether the user vouches for answers that look raw."""
+    is_vouched: bool
+    """Whether the user vouches for answers that look unsegmented."""
     deliveries: list[DeliveryRow] = field(default_factory=list)
     answers: list[AnswerRow] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-    def add(self, delivery: Delivery) -> None:
-        file, same = delivery.file, self._by_bytes.get(delivery.sha256, [])
-        author = self.placer.name_on(file, same[0] if same else None)
-        posting = Posting(self.ledger, self._version(delivery, author), self.time, lambda: self._usual_spacing)
-        refused, placed, unanswered = list[tuple[Reject, Match | None]](), list[PlacedReply](), 0
-        for member in delivery.members:
-            found = replies_in(member, self._matcher, author, self.is_stated)
-            refused, unanswered = refused + found.rejects, unanswered + found.unanswered
-            if self.placer.signs(found.replies):
-                posting.sign(found.replies, author)
-                continue
-            places = list(zip(found.replies, self.placer.place(author, member[0], found.replies), strict=True))
-            posting.held = [(reply, place) for reply, place in places if isinstance(place, RowError)]
-            posting.add(own := [(reply, place) for reply, place in places if isinstance(place, Place)])
-            posting.counts["unchanged"] += (copies := sum(place is None for _, place in places))
-            named = self.placer.name_on(file, None)
-            posting.notes[_COPY.format(named)] += (copies if named == author else len(own)) * bool(named)
-            refused += [(reject_of(member[0], one.record, one.match, why, ""), one.match) for one, why in posting.held]
-            placed += own
-        counts = +posting.counts + Counter(rejected=len(refused), unanswered=unanswered)
-        row = DeliveryRow(
-            name=file.name, sha256=delivery.sha256, stamp=file.stamp, error=delivery.error, counts=dict(counts),
-            author=author,
-        )  # fmt: skip
-        if posting.version.first_read:
-            row["copy_of"] = posting.version.first_read
-        self._note_rejects(row, refused, placed)
-        updates.add_delivery(self.ledger, row)
-        self._index(len(self.ledger.deliveries), row)
-        self.deliveries.append(row)
-        self.answers += posting.rows
-        self.rejects += [reject for reject, _ in refused]
-        self.notes += [f"{file.name}: {n:,} of its answers {note}." for note, n in (+posting.notes).items() if note]
+    _originals_by_hash: dict[str, list[int]] = field(default_factory=dict)
+    _deliveries_by_path: dict[str, list[int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._by_bytes, self._by_place = dict[str, list[int]](), dict[str, list[int]]()
         for number, row in enumerate(self.ledger.deliveries, 1):
             self._index(number, row)
 
+    def add(self, delivery: Delivery) -> None:
+        """Add a delivery's answers to the ledger, and then the delivery itself."""
+        record = FileRecord(self.ledger, self._version(delivery), self.time, lambda: self._usual_spacing)
+        placed, refusals = self._add_answers(delivery, record)
+        row = _delivery_row(delivery, record)
+        self._note_rejected(row, refusals)
+        self._note_mended(row, placed)
+        updates.add_delivery(self.ledger, row)
+        self._index(len(self.ledger.deliveries), row)
+        self.deliveries.append(row)
+        self.answers += record.rows
+        self.rejects += [refusal.reject for refusal in refusals]
+        self.notes += [f"{row['name']}: {count:,} of its answers {note}." for note, count in record.notes.items()]
+
+    def _add_answers(self, delivery: Delivery, record: FileRecord) -> tuple[list[PlacedReply], list[Refusal]]:
+        """Add the answers of each member. Return the replies that were placed, and the rows that were refused."""
+        placer = Placer(self.ledger, self.team, delivery.author, record.version.original)
+        placed: list[PlacedReply] = []
+        refusals: list[Refusal] = []
+        blank_rows = 0
+        for member_name, records in delivery.members:
+            contents = replies_in(member_name, records, self._matcher, delivery.author, self.is_vouched)
+            refusals += contents.refusals
+            blank_rows += contents.unanswered
+            if placer.signs(contents.replies):
+                record.sign(contents.replies, delivery.author)
+                continue
+            placements = placer.place(contents.replies)
+            conflicts = record.add(placements.accepted)
+            record.count(Outcome.UNCHANGED, rows=len(placements.copies))
+            placed += placements.accepted
+            refusals += [_refusal_of(member_name, reply) for reply in placements.for_lead + conflicts]
+        record.count(Outcome.REJECTED, rows=len(refusals))
+        record.count(Outcome.UNANSWERED, rows=blank_rows)
+        return placed, refusals
+
     def _index(self, number: int, row: DeliveryRow) -> None:
-        self._by_place.setdefault(_place(row["name"]), []).append(number)
+        self._deliveries_by_path.setdefault(_path_in_inbox(row["name"]), []).append(number)
         if "copy_of" not in row:
-            self._by_bytes.setdefault(row["sha256"], []).append(number)
+            self._originals_by_hash.setdefault(row["sha256"], []).append(number)
 
-    def _version(self, delivery: Delivery, author: str) -> Version:
-        rows, earlier = self.ledger.deliveries, self._by_place.get(_place(delivery.file.name), [])
-        gone = {number for number in earlier if rows[number - 1]["sha256"] not in (delivery.sha256, *self.present)}
-        if earlier and earlier[-1] in gone:  # whatever it says, it has been written since
-            return Version(None, gone)
-        batches = _BATCH.findall(delivery.file.name.rpartition("/")[2])
-        for number in self._by_bytes.get(delivery.sha256, []):
-            row = rows[number - 1]
-            if voter_of(row.get("author")) == voter_of(author) and all(batch in row["name"] for batch in batches):
-                return Version(number, ())
-        return Version(None, ())
+    def _version(self, delivery: Delivery) -> Version:
+        """Say whether the file has been written over an earlier one, or else is a copy of one."""
 
-    def _note_rejects(
-        self, row: DeliveryRow, refused: Sequence[tuple[Reject, Match | None]], placed: Sequence[PlacedReply]
-    ) -> None:
-        """Record which rows are rejected now, and which earlier ones no longer are."""
-        ledger, unmatched = self.ledger, {}
-        if "copy_of" not in row or not ledger.brought[row["copy_of"]]:
-            known = [(match.identity, _rejected_voter(reject)) for reject, match in refused if match]
-            row["rejected"] = known
-            if len(known) < len(refused) or ledger.unmatched.get(row["name"]):
-                unmatched[row["name"]] = len(refused) - len(known)
-        voters = {voter for _, voter in ledger.rejected}
+        def is_gone(number: int) -> bool:
+            digest = self.ledger.deliveries[number - 1]["sha256"]
+            return digest != delivery.sha256 and digest not in self.inbox_hashes
+
+        earlier = self._deliveries_by_path.get(_path_in_inbox(delivery.file.name), [])
+        if earlier and is_gone(earlier[-1]):  # whatever it says, it has been written since
+            return Version(overwrote=set(filter(is_gone, earlier)))
+        for number in self._originals_by_hash.get(delivery.sha256, []):
+            first_author = self.ledger.deliveries[number - 1].get("author")
+            if not delivery.author or voter_of(delivery.author) == voter_of(first_author):
+                return Version(original=number)
+        return Version()
+
+    def _note_rejected(self, row: DeliveryRow, refusals: Sequence[Refusal]) -> None:
+        """Record which rows are rejected. A copy of a useful file is passed over, as they may have been mended."""
+        row["unmatched"] = {}
+        if "copy_of" in row and self.ledger.brought[row["copy_of"]]:
+            return
+        row["rejected"] = [(match.identity, _rejected_voter(reject)) for reject, match in refusals if match]
+        unmatched = len(refusals) - len(row["rejected"])
+        if unmatched or self.ledger.unmatched.get(row["name"]):
+            row["unmatched"][row["name"]] = unmatched
+
+    def _note_mended(self, row: DeliveryRow, placed: Sequence[PlacedReply]) -> None:
+        """Record which of the rows that were rejected earlier these replies make good."""
+        rejected_voters = {voter for _, voter in self.ledger.rejected}
         row["mended"] = []
         for reply, place in placed:
-            mended = [
-                (reply.match.identity, one) for one in voters if UNSIGNED in (one, place.voter) or one == place.voter
-            ]
-            row["mended"] += (mended := [key for key in mended if key in ledger.rejected])
-            if reply.mends and not mended and (left := unmatched.get(reply.mends, ledger.unmatched.get(reply.mends))):
-                unmatched[reply.mends] = left - 1
-        row["unmatched"] = unmatched
+            voters = rejected_voters if place.voter == UNSIGNED else (place.voter, UNSIGNED)
+            mended = [key for voter in voters if (key := (reply.match.identity, voter)) in self.ledger.rejected]
+            row["mended"] += mended
+            if reply.mends and not mended:  # it was rejected before its sentence was known
+                left = row["unmatched"].get(reply.mends, self.ledger.unmatched.get(reply.mends))
+                if left:
+                    row["unmatched"][reply.mends] = left - 1
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -137,11 +143,33 @@ class Receipt:
         return Spacing.of(label for part in PARTS for label in self.ledger.labels(part))
 
 
+def _delivery_row(delivery: Delivery, record: FileRecord) -> DeliveryRow:
+    row = DeliveryRow(
+        name=delivery.file.name,
+        sha256=delivery.sha256,
+        stamp=delivery.file.stamp,
+        error=delivery.error,
+        counts={outcome.value: count for outcome, count in record.counts.items() if count},
+        author=delivery.author,
+    )
+    if record.version.original:
+        row["copy_of"] = record.version.original
+    return row
+
+
+def _refusal_of(file_name: str, held_reply: HeldReply) -> Refusal:
+    reply, reason, issue = held_reply
+    reject = reject_of(file_name, reply.record, reply.match, reason, author="")
+    if issue:
+        reject["issue"] = issue
+    return Refusal(reject, reply.match)
+
+
 def _rejected_voter(reject: Reject) -> str:
-    """A row that is held for want of a name is made good by anybody's answer."""
+    """Return whose answer makes a rejected row good. For one that is held for want of a name, anybody's does."""
     return UNSIGNED if reject["reason"].startswith(rejects.WHOSE) else voter_of(reject["annotator"])
 
 
-def _place(name: str) -> str:
-    """A file keeps its place in the inbox when the campaign is moved."""
+def _path_in_inbox(name: str) -> str:
+    """Return the part of a file's name that stays the same when the campaign is moved."""
     return name.rpartition("/inbox/")[2]

@@ -10,13 +10,14 @@ import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from rayal.campaign.labels.rows import DeliveryRow
 from rayal.campaign.log.store import Store
 from rayal.errors import InputError, bad_file
 from rayal.storage import files, folders
 from rayal.storage.blobs import sha256
 
 VERSION = 1
-SERVED = "served/"
+_SERVED = "served/"
 """Starts the name of each delivery that came through the spool."""
 _FOLDER = "spool"
 _NAME = re.compile(r"\d+-[0-9a-f]+-(\d+)\.json")
@@ -31,8 +32,13 @@ def put(store: Store, person: str | None, answers: Sequence[Mapping[str, object]
     return name
 
 
+def is_served(delivery: DeliveryRow) -> bool:
+    """Whether the delivery came through the spool, and not as a file."""
+    return delivery["name"].startswith(_SERVED)
+
+
 def waiting(store: Store) -> list[str]:
-    """The names of the spool's files, oldest first."""
+    """Return the names of the spool's files, oldest first."""
     return sorted(filter(_NAME.fullmatch, folders.listing(store.path(_FOLDER))))
 
 
@@ -41,7 +47,7 @@ def has(store: Store, name: str) -> bool:
 
 
 def count(store: Store) -> int:
-    """The number of answers that are waiting, from the files' names alone."""
+    """Return the number of answers that are waiting, from the files' names alone."""
     return sum(int(_NAME.sub(r"\1", name)) for name in waiting(store))
 
 
@@ -49,27 +55,30 @@ def take_in(store: Store) -> None:
     """Commit what is waiting, as one delivery for each person. Any number of processes may do this at once."""
     if not (names := waiting(store)):
         return
+    # These are imported late because `status` counts the spool, and must start quickly.
     from rayal.campaign.intake.inbox import Incoming
     from rayal.campaign.intake.intake import Intake
 
     lines = defaultdict[str | None, list[str]](list)
     for name in names:
-        if found := _read(store.path(_FOLDER, name)):
-            lines[found[0]] += found[1]
+        if content := _read(store.path(_FOLDER, name)):
+            person, answers = content
+            lines[person] += answers
     contents: dict[Incoming, bytes] = {}
-    for person, own in lines.items():
-        data = "".join(dict.fromkeys(own)).encode()
-        name = f"{SERVED}{person or 'rulings'}-{sha256(data)[:8]}.jsonl"
-        contents[Incoming(name, (person,) if person else (), person)] = data
+    for person, answers in lines.items():
+        data = "".join(dict.fromkeys(answers)).encode()
+        name = f"{_SERVED}{person or 'rulings'}-{sha256(data)[:8]}.jsonl"
+        contents[Incoming(name, sender=person)] = data
     if contents:
         Intake(store).take_together(contents)
-    for name in () if store.is_rehearsal else names:
-        files.remove(store.path(_FOLDER, name))
+    if not store.is_rehearsal:
+        for name in names:
+            files.remove(store.path(_FOLDER, name))
     store.refresh()  # a rival may have committed some of them
 
 
 def _read(url: str) -> tuple[str | None, list[str]] | None:
-    """A file's person, and its answers as JSON lines. None means that a rival has just taken it in."""
+    """Return a file's person, and its answers as JSON lines. None means that a rival has just taken it in."""
     try:
         content = json.loads(files.read(url))
         if content["version"] > VERSION:

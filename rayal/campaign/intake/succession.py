@@ -1,61 +1,93 @@
 """Whether a reply takes the place of what its person has said about the same issue."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from enum import Enum, auto
+from typing import NamedTuple
 
 from rayal.campaign.intake.placement import Place
 from rayal.campaign.intake.replies import Reply
-from rayal.campaign.labels.answer import LEAD, Answer
+from rayal.campaign.labels.answer import LEAD, REMARKS, Answer
 
-Verdict = Literal["new", "repeat", "old", "late", "conflict"]
-"""A repeat says what stands, and an old reply what was said before. A late one is from a file that was overtaken."""
+
+class Verdict(Enum):
+    """How a reply stands to its person's earlier answers."""
+
+    NEW = auto()
+    """It is recorded, and replaces the answer that stood."""
+    REPEAT = auto()
+    """It says what stands."""
+    OLD = auto()
+    """It says what was said before, and has since been replaced or retracted."""
+    LATE = auto()
+    """It is from a file that a later one has overtaken."""
+    CONFLICT = auto()
+    """It was made without seeing the answer that stands, so the lead must choose."""
 
 
 class Version(NamedTuple):
     """How a file relates to the deliveries before it."""
 
-    first_read: int | None
+    original: int | None = None
     """The delivery that had the same bytes, if one did. The file is as old as that."""
-    overwrote: Collection[int]
+    overwrote: Collection[int] = ()
     """The earlier versions of this file that are nowhere in the inbox now."""
 
 
-def own_answers(reply: Reply, place: Place) -> list[Answer]:
-    """The person's answers to the reply's issue. If no batch was named, it may be a copy of an answer to any issue."""
+def earlier_answers(reply: Reply, place: Place) -> list[Answer]:
+    """Return the person's answers to the reply's issue, or to any issue if the reply names no batch."""
     answers = (answer for answer in reply.match.entry.answers if answer.voter == place.voter)
-    return [answer for answer in answers if answer.issue == place.issue or not place.is_named]
+    return [answer for answer in answers if answer.issue == place.issue or not place.is_certain]
 
 
 def verdict(reply: Reply, place: Place, version: Version) -> Verdict:
-    own = own_answers(reply, place)
-    standing = next((one for one in reversed(own) if one.counts and one.issue == place.issue), None)
+    earlier = earlier_answers(reply, place)
+    standing = next((answer for answer in reversed(earlier) if answer.counts and answer.issue == place.issue), None)
     if reply.answered_at:
-        return _from_the_page(reply, reply.answered_at, own, standing)
-    same = [answer for answer in own if answer.as_typed == reply.gaps]
-    if standing and standing in same:
-        is_remark = reply.comment and not standing.ballot and all(one.comment != reply.comment for one in own)
-        return "new" if is_remark else "repeat"
-    if place.voter == LEAD and reply.record.was:  # what it had ruled before has been taken out of it already
-        return "new"
-    # Format version 1 did not log a file that was put back, so that may have happened long ago.
-    is_put_back = standing and standing.delivery in version.overwrote and not standing.ballot
-    if same and not (is_put_back and any(answer.counts for answer in same)):
-        return "old"
-    if standing and standing.answered_at and not reply.mends and place.voter != LEAD:
-        return "conflict"
-    is_late = standing and version.first_read and (standing.delivery or 0) > version.first_read and not is_put_back
-    return "late" if is_late else "new"
+        return _on_page_answer(reply, reply.answered_at, earlier, standing)
+    if standing and standing.as_typed == reply.gaps:
+        return Verdict.NEW if _adds_a_remark(reply, earlier) else Verdict.REPEAT
+    if place.voter == LEAD and reply.record.was:  # `ties.ruled` has already taken out what it ruled before
+        return Verdict.NEW
+    alike = [answer for answer in earlier if answer.as_typed == reply.gaps]
+    if standing is None:
+        return Verdict.OLD if alike else Verdict.NEW
+    return _on_changed_sheet_answer(reply, alike, standing, version)
 
 
-def _from_the_page(reply: Reply, stamp: int, own: Sequence[Answer], standing: Answer | None) -> Verdict:
-    """An answer from the page is known by its stamp, and lists the stamps of those that it replaces."""
+def _adds_a_remark(reply: Reply, earlier: Sequence[Answer]) -> bool:
+    """Whether the reply has a remark that is new. A remark alone is not worth unpinning a label for."""
+    remarks = {name: reply.details[name] for name in REMARKS if name in reply.details}
+    is_new = any(all(getattr(answer, name) != remark for answer in earlier) for name, remark in remarks.items())
+    return is_new and not reply.match.entry.is_pinned
+
+
+def _on_changed_sheet_answer(reply: Reply, alike: Sequence[Answer], standing: Answer, version: Version) -> Verdict:
+    """Judge an answer that differs from the one that stands. `alike` are the person's earlier ones that agree with it.
+
+    A sheet has no clock. So an answer that was given before is taken for a copy, unless it was written over the
+    standing one in the same file.
+    """
+    is_written_over = standing.delivery in version.overwrote
+    goes_back = is_written_over and any(answer.counts for answer in alike)
+    if alike and not goes_back:
+        return Verdict.OLD
+    would_overrule_the_page = standing.answered_at and standing.voter != LEAD
+    if would_overrule_the_page and not reply.mends:
+        return Verdict.CONFLICT
+    is_overtaken = version.original is not None and (standing.delivery or 0) > version.original
+    return Verdict.LATE if is_overtaken else Verdict.NEW
+
+
+def _on_page_answer(reply: Reply, stamp: int, earlier: Sequence[Answer], standing: Answer | None) -> Verdict:
+    """Judge an answer from the page. It is known by its stamp, and lists the stamps of those that it replaces."""
     if standing and standing.answered_at == stamp:
-        return "repeat" if standing.as_typed == reply.gaps else "old"
-    if any(stamp in (answer.answered_at, *answer.replaces) for answer in own):
-        return "old"
+        return Verdict.REPEAT if standing.as_typed == reply.gaps else Verdict.OLD
+    if any(stamp in (answer.answered_at, *answer.replaces) for answer in earlier):
+        return Verdict.OLD
     if not standing or not standing.answered_at:
-        return "new"
-    if reply.replaces is None or standing.voter == LEAD:  # a file of release 0.2.0 has only its clock
-        return "new" if stamp > standing.answered_at else "old"
-    seen = [reply.gaps, *(answer.as_typed for answer in own if answer.answered_at in reply.replaces)]
-    return "new" if standing.as_typed in seen else "conflict"
+        return Verdict.NEW
+    replaced_stamps = reply.record.replaces
+    if replaced_stamps is None or standing.voter == LEAD:  # only the clocks can decide
+        return Verdict.NEW if stamp > standing.answered_at else Verdict.OLD
+    replaced = [answer.as_typed for answer in earlier if answer.answered_at in replaced_stamps]
+    return Verdict.NEW if standing.as_typed in (reply.gaps, *replaced) else Verdict.CONFLICT

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
-from rayal.campaign.labels.answer import GIVEN, LEAD, Answer
-from rayal.campaign.labels.entry import Entry, Issue
+from rayal.campaign.labels.entry import Entry, Issue, edge_gaps
 from rayal.stats import cost
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN
 
 Counts = Counter[tuple[Hashable, ...]]
+"""Running totals over entries. A key starts with the name of what is counted, and the rest says of whom or what."""
 
 
 class WorkedRow(NamedTuple):
@@ -48,19 +48,18 @@ class Effort(TypedDict):
 
 
 def rows_of(entry: Entry) -> Iterator[WorkedRow]:
-    """Each piece of work on an entry, in order of arrival. A person's later answer to it replaces their earlier one."""
-    grouped: dict[tuple[str, int], list[Answer]] = {}
-    for answer in entry.answers:
-        if 0 <= answer.issue < len(entry.issues) and answer.voter not in (LEAD, GIVEN):
-            grouped.setdefault((answer.voter, answer.issue), []).append(answer)
-    for (voter, number), own in grouped.items():
-        kept = [answer for answer in own if not answer.retracted]
-        labels = [gaps for answer in kept or own if (gaps := answer.as_typed) is not None]
+    """Yield each piece of work on an entry, in order of arrival. Only a person's latest label of an issue counts."""
+    for (voter, issue), all_answers in entry.work().items():
+        if issue >= len(entry.issues):
+            continue
+        kept = [answer for answer in all_answers if not answer.retracted]
+        answers = kept or all_answers
+        labels = [answer.as_typed for answer in answers if answer.as_typed is not None]
         yield WorkedRow(
             voter=voter,
             shown=entry.shown,
-            corrections=corrections(labels[-1], entry.issues[number]) if labels else 0,
-            seconds=max((answer.seconds for answer in kept or own if answer.seconds is not None), default=None),
+            corrections=corrections(labels[-1], entry.issues[issue]) if labels else 0,
+            seconds=max((answer.seconds for answer in answers if answer.seconds is not None), default=None),
             skipped=not labels,
             retracted=not kept,
         )
@@ -72,58 +71,75 @@ def corrections(gaps: bytes, issue: Issue) -> int:
     An edge of a stretch that is said to cut a word is one more.
     """
     start, end = issue.stretch or (0, len(gaps) + 1)
-    own, suggested = gaps[start : end - 1], (issue.suggestion or b"")[start : end - 1]
-    edges = (at for at in (start - 1, end - 1) if 0 <= at < len(gaps) and gaps[at] == NO_BREAK)
-    cut_words = sum(not issue.suggestion or issue.suggestion[at] != NO_BREAK for at in edges)
+    joined_edges = [edge for edge in edge_gaps((start, end), len(gaps)) if gaps[edge] == NO_BREAK]
+    edge_changes = sum(not issue.suggestion or issue.suggestion[edge] != NO_BREAK for edge in joined_edges)
+    suggested = (issue.suggestion or b"")[start : end - 1]
+    return edge_changes + _changes(gaps[start : end - 1], suggested)
+
+
+def _changes(answered: bytes, suggested: bytes) -> int:
+    """Count the gaps that had to be changed. Where nothing was suggested, each break is one."""
     if not suggested:
-        return cut_words + own.count(BREAK)
-    if UNKNOWN not in own and UNKNOWN not in suggested:
-        return cut_words + (int.from_bytes(own) ^ int.from_bytes(suggested)).bit_count()
-    return cut_words + sum(a == BREAK if b == UNKNOWN else a != b for a, b in zip(own, suggested, strict=True))
+        return answered.count(BREAK)
+    if UNKNOWN not in answered and UNKNOWN not in suggested:
+        return differing_gaps(answered, suggested)
+    pairs = zip(answered, suggested, strict=True)
+    return sum(gap == BREAK if suggestion == UNKNOWN else gap != suggestion for gap, suggestion in pairs)
+
+
+def differing_gaps(first: bytes, second: bytes) -> int:
+    """Count where two labels differ, if neither has an unknown gap. Each gap is then one bit, which is quick."""
+    return (int.from_bytes(first) ^ int.from_bytes(second)).bit_count()
 
 
 def count(entry: Entry, arms: Sequence[str], counts: Counts) -> None:
     """Add an entry's rows to the sums of the campaign, of these arms and of each person, and to the timings."""
     for row in rows_of(entry):
-        milliseconds, sizes = round(1000 * (row.seconds or 0)), (1, row.shown, row.corrections)
-        owners = [("part", part) for part in ("all", *arms)] + [("person", row.voter)] * (not row.retracted)
-        for place, value in enumerate((*sizes, milliseconds, *(sizes if row.seconds is None else ()))):
+        milliseconds = round(1000 * (row.seconds or 0))
+        sizes = (1, row.shown, row.corrections)
+        untimed_sizes = sizes if row.seconds is None else ()
+        owners = [("part", part) for part in ("all", *arms)]
+        if not row.retracted:
+            owners.append(("person", row.voter))
+        for place, value in enumerate((*sizes, milliseconds, *untimed_sizes)):  # in the order of `Sums`
             for owner in owners:
                 counts["effort", *owner, place] += value
-        if row.seconds is not None and not (row.skipped or row.retracted):
+        shows_pace = row.seconds is not None and not (row.skipped or row.retracted)
+        if shows_pace:
             pace, terms = cost.timing(row.shown, row.corrections, milliseconds)
             for place, value in enumerate(terms):
                 counts["timing", pace, place] += value
 
 
 def sums(counts: Counts, kind: str, owner: str) -> list[int]:
-    """The `Sums` of a "person", or of a "part" of the campaign, which is an arm or "all"."""
+    """Return the `Sums` of a "person", or of a "part" of the campaign, which is an arm or "all"."""
     return [counts["effort", kind, owner, place] for place in range(len(Sums._fields))]
 
 
 def timings(counts: Counts) -> dict[str, list[int]]:
-    """The sums from which the cost model is fitted, by pace."""
+    """Return the sums from which the cost model is fitted, by pace."""
     places = range(len(cost.timing(0, 0, 0)[1]))
     paces = sorted({key[1] for key in counts if key[0] == "timing"}, key=str)
     return {str(pace): [counts["timing", pace, place] for place in places] for pace in paces}
 
 
 def cost_model(stored: Mapping[str, Sequence[int]]) -> cost.CostModel:
-    """The cost model that a tally's timings give."""
-    return cost.fit({int(pace): own for pace, own in stored.items()})
+    """Return the cost model that a tally's timings give."""
+    return cost.fit({int(pace): terms for pace, terms in stored.items()})
 
 
 def effort(stored: Sequence[int], model: cost.CostModel) -> Effort:
     """Turn a tally's `Sums` into hours."""
-    own = Sums(*stored)
-    recorded = own.milliseconds / 1000
+    totals = Sums(*stored)
+    recorded = totals.milliseconds / 1000
+    estimated = model.seconds(totals.untimed_rows, totals.untimed_shown, totals.untimed_corrections)
     return Effort(
-        rows=own.rows,
-        code_points=own.shown,
-        corrections=own.corrections,
-        hours=(recorded + model.seconds(own.untimed_rows, own.untimed_shown, own.untimed_corrections)) / 3600,
+        rows=totals.rows,
+        code_points=totals.shown,
+        corrections=totals.corrections,
+        hours=(recorded + estimated) / 3600,
         recorded_hours=recorded / 3600,
-        timed=1 - own.untimed_rows / own.rows if own.rows else None,
+        timed=1 - totals.untimed_rows / totals.rows if totals.rows else None,
     )
 
 

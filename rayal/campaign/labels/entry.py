@@ -13,6 +13,8 @@ Arm = Literal["active", "passive"]
 Prices = tuple[float, float, float]
 """What a row, a code point that is shown and a gap that is asked about each cost."""
 State = Literal["labelled", "skipped", "pending", "cancelled", "released"]
+LabelsKey = tuple[tuple[float, bytes | None], ...]
+"""The time and the gaps of each label among an entry's answers."""
 
 
 @dataclass(slots=True)
@@ -87,6 +89,8 @@ class Entry:
     """Set on an arm's view of an entry, if its draw was not just the entry. See `claims_by`."""
     is_added: bool = False
     """Whether the lead brought this sentence and its label after the campaign began."""
+    pinned: dict[LabelsKey, bytes | None] | None = None
+    """Labels that hold in place of the vote, each for as long as the entry has just the answers of its key."""
 
     @property
     def is_given(self) -> bool:
@@ -95,6 +99,7 @@ class Entry:
 
     @property
     def extent(self) -> Stretch:
+        """The part of the sentence that the entry stands for."""
         return (self.claim and self.claim.claimed) or self.stretch or (0, len(self.text))
 
     @property
@@ -110,15 +115,33 @@ class Entry:
 
     @property
     def continues(self) -> bool:
+        """Whether its draw is counted in another stretch of the row."""
         return self.claim is not None and self.claim.continues
 
     @property
     def issue(self) -> Issue | None:
+        """The latest issue, which is the only one that is waited for."""
         return self.issues[-1] if self.issues else None
 
     @property
     def winner(self) -> Answer | None:
-        return winner_of(self.answers)
+        """The label, as an answer. See `votes` for the rules."""
+        winner = winner_of(self.answers)
+        if winner and self.pinned and (key := self.labels_key) in self.pinned:
+            return winner._replace(gaps=self.pinned[key])
+        return winner
+
+    @property
+    def labels_key(self) -> LabelsKey:
+        return tuple((label.time, label.gaps) for label in labels_among(self.answers))
+
+    def pin(self, gaps: bytes | None) -> None:
+        """Make this the label until an answer comes or goes."""
+        self.pinned = (self.pinned or {}) | {self.labels_key: gaps}
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.pinned is not None and self.labels_key in self.pinned
 
     @property
     def label(self) -> Sentence | None:
@@ -142,22 +165,26 @@ class Entry:
 
     @property
     def holders(self) -> set[str]:
+        """The voters who have been given it, in any issue."""
         return {voter for issue in self.issues for voter in issue.holders}
 
     def renumber_issues(self, shift: int) -> None:
         """Keep each answer with its issue, after issues were put in or taken out at the front."""
         self.reopened += shift
         self.answers = [
-            answer._replace(issue=answer.issue + shift) if self._answers_an_issue(answer) else answer
-            for answer in self.answers
+            answer._replace(issue=answer.issue + shift) if answer.is_work else answer for answer in self.answers
         ]
 
-    @staticmethod
-    def _answers_an_issue(answer: Answer) -> bool:
-        return answer.issue >= 0 and answer.voter not in (LEAD, GIVEN)
+    def work(self) -> dict[tuple[str, int], list[Answer]]:
+        """Return the annotators' answers in order of arrival, by voter and issue. Each group is paid once."""
+        groups: dict[tuple[str, int], list[Answer]] = {}
+        for answer in self.answers:
+            if answer.is_work:
+                groups.setdefault((answer.voter, answer.issue), []).append(answer)
+        return groups
 
     def answered_by(self, issue: int) -> set[str]:
-        """The voters who did the work of that issue, whatever became of their answers."""
+        """Return the voters who did the work of that issue, whatever became of their answers."""
         return {answer.voter for answer in self.answers if answer.issue == issue} - {LEAD, GIVEN}
 
     @property
@@ -169,25 +196,31 @@ class Entry:
         if not issue.annotators:
             return [] if answered or labels_among(self.answers) else [UNSIGNED]
         missing = [voter for voter in issue.annotators if voter not in answered]
-        return missing[: max(len(issue.annotators) - len(answered), 0)]
+        answers_wanted = max(len(issue.annotators) - len(answered), 0)
+        return missing[:answers_wanted]
 
     def unsettled(self, label: Answer) -> list[int]:
-        """The gaps that annotators were asked about and that this label leaves unknown.
+        """Return the gaps that annotators were asked about and that this label leaves unknown.
 
         An edge of a stretch is one of them if the votes on it tie.
         """
-        if (
-            not label.gaps
-            or UNKNOWN not in label.gaps
-            or label.voter == GIVEN
-            or (label.voter == LEAD and not self.issue)
-        ):
+        if not label.gaps or UNKNOWN not in label.gaps:
+            return []
+        is_partial_by_choice = label.voter == GIVEN or (label.voter == LEAD and not self.issue)
+        if is_partial_by_choice:
             return []
         start, end = self.asked
-        votes = [vote.gaps for vote in votes_of(self.answers)[0] if vote.gaps] if len(self.answers) > 1 else []
-        edges = [at for at in (start - 1, end - 1) if 0 <= at < len(label.gaps)]
-        tied = [at for at in edges if {BREAK, NO_BREAK} <= {gaps[at] for gaps in votes}]
-        return sorted(gap for gap in (*range(start, end - 1), *tied) if label.gaps[gap] == UNKNOWN)
+        asked_gaps = [*range(start, end - 1), *self._contested_edges()]
+        return sorted(gap for gap in asked_gaps if label.gaps[gap] == UNKNOWN)
+
+    def _contested_edges(self) -> list[int]:
+        """Return the edges of the asked part that one vote calls a break and another does not."""
+        if len(self.answers) < 2:
+            return []
+        votes, _ = votes_of(self.answers)
+        cuts = [vote.gaps for vote in votes if vote.gaps]
+        edges = edge_gaps(self.asked, len(self.text) - 1)
+        return [edge for edge in edges if {BREAK, NO_BREAK} <= {gaps[edge] for gaps in cuts}]
 
     @property
     def regime(self) -> int:
@@ -195,21 +228,31 @@ class Entry:
         return next((draw for draw in self.draws if not draw.released), self.draws[-1]).regime
 
     def claims_by(self, arm: Arm) -> list["Entry"]:
-        """The entry as far as each of the arm's draws reaches. A released one holds again if a late label arrives."""
+        """Return a view of the entry for each of the arm's draws, cut down to the part that the draw claimed.
+
+        A draw that was released holds again if a late label arrives.
+        """
         latest = {draw.claimed: draw for draw in self.draws if draw.arm == arm}
-        held = (draw for draw in latest.values() if not draw.released or self.state == "labelled")
-        return [replace(self, claim=draw) if draw.claimed or draw.continues else self for draw in held]
+        in_force = (draw for draw in latest.values() if not draw.released or self.state == "labelled")
+        return [replace(self, claim=draw) if draw.claimed or draw.continues else self for draw in in_force]
+
+
+def edge_gaps(stretch: Stretch, gap_count: int) -> list[int]:
+    """Return the places of the gaps just before and just after a stretch. A sentence's own ends have none."""
+    start, end = stretch
+    return [gap for gap in (start - 1, end - 1) if 0 <= gap < gap_count]
 
 
 def labels_of(entries: Iterable[Entry]) -> list[Sentence]:
-    """The entries' labels, with those of a row's stretches merged into one."""
+    """Return the entries' labels, with those of a row's stretches merged into one."""
     return [label for label, _ in weighted_labels((entry, 1) for entry in entries)]
 
 
 def weighted_labels(entries: Iterable[tuple[Entry, float]]) -> list[tuple[Sentence, float]]:
-    """The labels that have any weight. A row that has several stretches weighs as much as the heaviest."""
+    """Return the labels that have any weight. A row that has several stretches weighs as much as the heaviest."""
     rows: dict[str | int, list[tuple[Sentence, float]]] = {}
     for place, (entry, weight) in enumerate(entries):
         if weight and (label := entry.label):
-            rows.setdefault(entry.text if entry.stretch or entry.claim else place, []).append((label, weight))
-    return [(merged([label for label, _ in own]), max(weight for _, weight in own)) for own in rows.values()]
+            is_part_of_row = entry.stretch or entry.claim
+            rows.setdefault(entry.text if is_part_of_row else place, []).append((label, weight))
+    return [(merged([label for label, _ in parts]), max(weight for _, weight in parts)) for parts in rows.values()]

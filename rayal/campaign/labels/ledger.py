@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from rayal.campaign.labels.answer import Answer, voter_of
-from rayal.campaign.labels.entry import Arm, Entry, Prices, labels_of
-from rayal.campaign.labels.rows import CHECK, DeliveryRow, Part, sentence_of
+from rayal.campaign.labels.entry import Arm, Entry, Issue, Prices, labels_of
+from rayal.campaign.labels.rows import CHECK, DeliveryRow, Part, RowKind, kind_of
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import row_of
 
@@ -20,6 +20,9 @@ class Retraction:
 
     voter: str | None
     delivery: int | None
+
+    def covers(self, answer: Answer) -> bool:
+        return self.voter == answer.voter if self.delivery is None else self.delivery == answer.delivery
 
 
 @dataclass
@@ -35,6 +38,7 @@ class Ledger:
     unissued: dict[str, Entry] = field(default_factory=dict)
     """Answers to rows of ours that the log has no record of, as after restoring a backup. They wait to be drawn."""
     guidelines: list[str] = field(default_factory=lambda: ["original"])
+    """The name of each guideline that has ever been in force. A guideline is known by its place here."""
     revisions: list[int | None] = field(default_factory=list)
     """Each revision's guideline, or None once it is undone."""
     rounds: int = 0
@@ -69,30 +73,31 @@ class Ledger:
         return {key for entries in (*self.parts.values(), self.relabels, self.checks) for key in entries}
 
     def voter(self, name: str | None) -> str:
-        """The name's voter, whose spelling is remembered."""
+        """Return the name's voter, and remember how the name was first spelt."""
         voter = voter_of(name)
         self.names.setdefault(voter, (name or "").strip())
         return voter
 
     def is_retracted(self, answer: Answer) -> bool:
-        return any(
-            one.voter == answer.voter if one.delivery is None else one.delivery == answer.delivery
-            for one in self.retractions
-            if one
-        )
+        return any(retraction.covers(answer) for retraction in self.retractions if retraction)
 
     @property
     def retracted_voters(self) -> set[str]:
-        return {one.voter for one in self.retractions if one and one.voter is not None}
+        return {retraction.voter for retraction in filter(None, self.retractions) if retraction.voter is not None}
 
     def issued(self, identity: str) -> Entry | None:
-        """The entry that was sent out under this id, if one was."""
-        if identity != sentence_of(identity):
-            return (self.checks if identity.startswith(CHECK) else self.relabels).get(identity)
-        return self.bought.get(identity) or next((entry for entry in self.entries(identity) if entry.issues), None)
+        """Return the entry that was sent out under this id, if one was."""
+        if entry := self.bought.get(identity):
+            return entry
+        match kind_of(identity):
+            case RowKind.CHECK:
+                return self.checks.get(identity)
+            case RowKind.RELABEL:
+                return self.relabels.get(identity)
+        return next((entry for entry in self.entries(identity) if entry.issues), None)
 
     def all_issued(self) -> Iterator[tuple[str, Entry]]:
-        """Every entry that was sent out, with the id that finds it."""
+        """Yield every entry that was sent out, with the id that finds it."""
         for entries in (*self.parts.values(), self.relabels, self.checks):
             yield from ((identity, entry) for identity, entry in entries.items() if entry.issues)
 
@@ -100,40 +105,57 @@ class Ledger:
         for entries in (*self.parts.values(), self.relabels, self.checks, self.unissued):
             yield from entries.values()
 
+    def all_issues(self) -> Iterator[Issue]:
+        for entry in self.all_entries():
+            yield from entry.issues
+
     @property
     def guideline(self) -> int:
+        """The guideline in force."""
         return max(filter(None, self.revisions), default=0)
+
+    def first_revision_of(self, guideline: int) -> int:
+        """Return the number of the guideline's first revision that has not been undone."""
+        return self.revisions.index(guideline) + 1
 
     def guidelines_in_force(self) -> list[str]:
         return [name for index, name in enumerate(self.guidelines) if index in (0, *self.revisions)]
 
     def is_outdated(self, entry: Entry) -> bool:
+        """Whether the entry's label follows an earlier guideline."""
         return (winner := entry.winner) is not None and winner.guideline < self.guideline
 
     def entries(self, identity: str) -> list[Entry]:
+        """Return the sentence's entry in each part that has it."""
         return [part[identity] for part in self.parts.values() if identity in part]
 
     def stretches_by_row(self) -> dict[str, list[str]]:
-        """The ids of the stretches that were bought, under the id of their row."""
-        found: dict[str, list[str]] = {}
+        """Return the ids of the stretches that were bought, under the id of their row."""
+        stretches: dict[str, list[str]] = {}
         for entries in self.parts.values():
-            for identity in (identity for identity, entry in entries.items() if entry.stretch):
-                found.setdefault(row_of(identity), []).append(identity)
-        return found
+            for identity, entry in entries.items():
+                if entry.stretch:
+                    stretches.setdefault(row_of(identity), []).append(identity)
+        return stretches
 
     def row(self, identity: str, stretches: dict[str, list[str]]) -> list[Entry]:
-        """The entries that make up the label of a whole row. `stretches` is what `stretches_by_row` gives."""
-        return [*self.entries(row := row_of(identity))[:1], *(self.entries(key)[0] for key in stretches.get(row, ()))]
+        """Return the entries that make up the label of a whole row. `stretches` is what `stretches_by_row` gives."""
+        row = row_of(identity)
+        whole = self.entries(row)[:1]
+        return whole + [self.entries(stretch)[0] for stretch in stretches.get(row, ())]
 
     def with_labels_of(self, later: "Ledger") -> "Ledger":
-        """The sentences that were labelled here, as old as here but with their later labels, and the later test set."""
+        """Return this ledger with the later one's labels and test set. No sentence is added, and none gets younger."""
 
-        def relabelled(entry: Entry, newer: Entry) -> Entry:
-            old, new = entry.winner, newer.winner
-            return replace(entry, answers=[old._replace(gaps=new.gaps)] if new else []) if old else entry
+        def relabelled(entry: Entry, later_entry: Entry) -> Entry:
+            if (old := entry.winner) is None:
+                return entry
+            new = later_entry.winner
+            return replace(entry, answers=[old._replace(gaps=new.gaps)] if new else [])
 
         parts = {
-            part: {k: relabelled(e, later.parts[part][k]) for k, e in own.items()} for part, own in self.parts.items()
+            part: {identity: relabelled(entry, later.parts[part][identity]) for identity, entry in entries.items()}
+            for part, entries in self.parts.items()
         }
         parts["test"] = later.parts["test"]
         return replace(self, parts=parts, watchers=[])
@@ -146,11 +168,11 @@ class Ledger:
         return labels_of(self.parts[part].values())
 
     def training(self) -> list[Entry]:
-        """Every entry that the campaign's model may learn from."""
+        """Return every entry that the campaign's model may learn from."""
         return [*self.parts["seed"].values(), *self.bought.values()]
 
     def checked(self, identity: str) -> Entry | None:
-        """The sentence, or else the stretch, whose label marks the check item with this id."""
+        """Return the sentence, or else the stretch, whose label marks the check item with this id."""
         for key in (row_of(identity), identity.removeprefix(CHECK)):
             if entry := self.parts["seed"].get(key) or self.bought.get(key):
                 return entry
@@ -161,14 +183,14 @@ class Ledger:
         return any(entry.is_given for entry in self.parts[part].values())
 
     def common(self) -> list[Entry]:
-        """What both arms train on: the seed, and whatever either bought in an earlier regime."""
-        folded = (e for e in self.bought.values() if e.regime < self.regime and e.state == "labelled")
-        return [*self.parts["seed"].values(), *folded]
+        """Return what both arms train on: the seed, and whatever either bought in an earlier regime."""
+        earlier = (entry for entry in self.bought.values() if entry.regime < self.regime and entry.state == "labelled")
+        return [*self.parts["seed"].values(), *earlier]
 
     def drawn(self, arm: Arm) -> list[Entry]:
         return [claim for entry in self.bought.values() for claim in entry.claims_by(arm)]
 
     def own(self, arm: Arm | None) -> list[Entry]:
-        """What the arm has beyond the common labels. None stands for both arms."""
+        """Return what the arm has beyond the common labels. None stands for both arms."""
         drawn = self.drawn(arm) if arm else self.bought.values()
-        return [e for e in drawn if e.regime == self.regime and e.state == "labelled"]
+        return [entry for entry in drawn if entry.regime == self.regime and entry.state == "labelled"]

@@ -9,16 +9,18 @@ from itertools import permutations
 from typing import NamedTuple, TypedDict, cast
 
 from rayal.campaign.labels import effort
-from rayal.campaign.labels.answer import GIVEN, LEAD, Answer
+from rayal.campaign.labels.answer import Answer
 from rayal.campaign.labels.effort import Counts
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import CHECK
+from rayal.campaign.labels.rows import RowKind, kind_of
 from rayal.campaign.labels.sureness import BANDS, doubtful_gaps, latest_labels
 from rayal.stats.overlook_rate import Band, Overlooking, estimate
 from rayal.text.sentence import UNKNOWN, Sentence
 
-_RECENT_ROUNDS, _PARTNERS = 3, 3
+_RECENT_ROUNDS = 3
+_PARTNERS = 3
+_UNITS = ("sentences", "code_points", "gaps")
 
 
 class Differences(NamedTuple):
@@ -34,6 +36,7 @@ class Differences(NamedTuple):
 
 
 def total(samples: Iterable[Sequence[int]]) -> Differences:
+    """Return the sum of several `Differences`."""
     return Differences(*map(sum, zip(*samples, strict=True)))
 
 
@@ -79,23 +82,21 @@ def overlooking_of(person: Figures) -> Overlooking:
 
 def count(ledger: Ledger, identity: str, entry: Entry, counts: Counts) -> None:
     """Add what one issued entry says about the people who answered it."""
-    rows: dict[tuple[str, int], list[Answer]] = {}
-    for answer in entry.answers:
-        if answer.issue >= 0 and not answer.retracted and answer.voter not in (LEAD, GIVEN):
-            rows.setdefault((answer.voter, answer.issue), []).append(answer)
-    for (voter, _), own in rows.items():
-        counts["skips", voter] += own[-1].withdraws or all(answer.gaps is None for answer in own)
-        counts["comments", voter] += any(answer.comment for answer in own)
-    latest = latest_labels(entry)
-    for answer in latest.values():
-        if identity.startswith(CHECK):
+    for (voter, _), answers in entry.work().items():
+        if kept := [answer for answer in answers if not answer.retracted]:
+            counts["skips", voter] += kept[-1].withdraws or all(answer.gaps is None for answer in kept)
+            counts["comments", voter] += any(answer.comment for answer in kept)
+    labels = latest_labels(entry).values()
+    if kind_of(identity) is RowKind.CHECK:
+        for answer in labels:
             _count_check(entry, answer, (ledger.checked(identity) or entry).winner, counts)
-        else:
-            _count_suggestion(entry, answer, counts)
-    for own_answer, other in permutations(() if identity.startswith(CHECK) else latest.values(), 2):
-        if own_answer.guideline == other.guideline and own_answer.gaps and other.gaps:
-            _count_gaps(("partners", own_answer.voter, other.voter), own_answer.gaps, other.gaps, counts)
-            _count_words(("others", own_answer.voter), entry.text, own_answer.gaps, other.gaps, counts)
+        return
+    for answer in labels:
+        _count_suggestion(entry, answer, counts)
+    for answer, other in permutations(labels, 2):
+        if answer.guideline == other.guideline and answer.gaps and other.gaps:
+            _count_gaps(("partners", answer.voter, other.voter), answer.gaps, other.gaps, counts)
+            _count_words(("others", answer.voter), entry.text, answer.gaps, other.gaps, counts)
 
 
 def _count_suggestion(entry: Entry, answer: Answer, counts: Counts) -> None:
@@ -111,54 +112,73 @@ def _count_suggestion(entry: Entry, answer: Answer, counts: Counts) -> None:
 
 
 def _count_check(entry: Entry, answer: Answer, label: Answer | None, counts: Counts) -> None:
-    """A check is marked against its sentence's present label, unless that follows another guideline."""
-    if label and label.gaps and answer.gaps and label.guideline <= answer.guideline:
-        _count_gaps(("checks", answer.voter, ""), answer.gaps, label.gaps, counts)
-        _count_words(("checks", answer.voter), entry.text, answer.gaps, label.gaps, counts)
-        if (suggestion := entry.issues[answer.issue].suggestion) and _compare(suggestion, label.gaps)[1]:
+    """Mark a check against its sentence's present label, unless that follows a newer guideline."""
+    if not (label and label.gaps and answer.gaps) or label.guideline > answer.guideline:
+        return
+    _count_gaps(("checks", answer.voter, ""), answer.gaps, label.gaps, counts)
+    _count_words(("checks", answer.voter), entry.text, answer.gaps, label.gaps, counts)
+    if suggestion := entry.issues[answer.issue].suggestion:
+        _, wrong_gaps = compare(suggestion, label.gaps)
+        if wrong_gaps:
             counts["wrong suggestions", answer.voter] += 1
             counts["passed", answer.voter] += answer.gaps == suggestion
 
 
-def _compare(own: bytes, other: bytes) -> tuple[int, int]:
-    """How many gaps both know, and at how many of those they differ."""
-    if UNKNOWN not in own and UNKNOWN not in other:
-        return len(own), (int.from_bytes(own) ^ int.from_bytes(other)).bit_count()
-    known = [a != b for a, b in zip(own, other, strict=True) if UNKNOWN not in (a, b)]
-    return len(known), sum(known)
+def compare(first: bytes, second: bytes) -> tuple[int, int]:
+    """Return how many gaps both labels know, and at how many of those they differ."""
+    if UNKNOWN not in first and UNKNOWN not in second:
+        return len(first), effort.differing_gaps(first, second)
+    differs = [a != b for a, b in zip(first, second, strict=True) if UNKNOWN not in (a, b)]
+    return len(differs), sum(differs)
 
 
-def _count_gaps(key: tuple[Hashable, ...], own: bytes, other: bytes, counts: Counts) -> None:
-    gaps, differing = _compare(own, other)
-    for place, value in enumerate((gaps > 0, differing > 0, gaps, differing, differing**2, differing * gaps, gaps**2)):
+def _count_gaps(key: tuple[Hashable, ...], answered: bytes, reference: bytes, counts: Counts) -> None:
+    """Add one row to the `Differences` under this key."""
+    gaps, differing = compare(answered, reference)
+    row = Differences(
+        rows=gaps > 0,
+        differing_rows=differing > 0,
+        gaps=gaps,
+        differing=differing,
+        differing_squared=differing**2,
+        differing_by_gaps=differing * gaps,
+        gaps_squared=gaps**2,
+    )
+    for place, value in enumerate(row):
         if value:
             counts["sample", *key, place] += value
 
 
-def _count_words(key: tuple[Hashable, ...], text: str, own: bytes, other: bytes, counts: Counts) -> None:
-    """As in word F1 elsewhere, whitespace is no word. Nor is a stretch with a gap that either leaves unknown."""
-    unknown = bytes(UNKNOWN in pair for pair in zip(own, other, strict=True))
-    first, second = (
-        {(a, b) for a, b in Sentence(text, gaps).spans if text[a:b].strip() and not any(unknown[max(a - 1, 0) : b])}
-        for gaps in (own, other)
-    )
-    counts["matching", *key] += 2 * len(first & second)
-    counts["words", *key] += len(first) + len(second)
+def _count_words(key: tuple[Hashable, ...], text: str, answered: bytes, reference: bytes, counts: Counts) -> None:
+    """Add one row to the numerator and the denominator of word F1."""
+    is_unknown = bytes(UNKNOWN in pair for pair in zip(answered, reference, strict=True))
+
+    def words(gaps: bytes) -> set[tuple[int, int]]:
+        """Whitespace is no word. Nor is a span with a gap, in it or at its edge, that either label leaves unknown."""
+        spans = Sentence(text, gaps).spans
+        return {
+            (start, end)
+            for start, end in spans
+            if text[start:end].strip() and not any(is_unknown[max(start - 1, 0) : end])
+        }
+
+    answered_words = words(answered)
+    reference_words = words(reference)
+    counts["matching", *key] += 2 * len(answered_words & reference_words)
+    counts["words", *key] += len(answered_words) + len(reference_words)
 
 
 def summary(ledger: Ledger, counts: Counts, money: Mapping[tuple[str, str], float]) -> dict[str, Figures]:
-    """Each person's figures, by name. Unsigned work is under the empty name.
+    """Return each person's figures, by name. Unsigned work is under the empty name.
 
     `money` has the price of each voter's "kept" and "retracted" work.
     """
-    samples = defaultdict[tuple[str, str], dict[str, list[int]]](dict)
-    for key, value in counts.items():
-        if key[0] == "sample":
-            kind, voter, part, place = cast(tuple[str, str, str | int, int], key[1:])
-            samples[kind, voter].setdefault(str(part), list(Differences()))[place] = value
+    samples = _samples(counts)
 
     def figures(voter: str) -> Figures:
-        recent, partners = samples["recent", voter], samples["partners", voter]
+        by_round = samples["recent", voter]
+        latest_rounds = sorted(by_round, key=int)[-_RECENT_ROUNDS:]
+        partners = samples["partners", voter]
         furthest = sorted(partners, key=lambda other: (-Differences(*partners[other]).differing, other))[:_PARTNERS]
         return Figures(
             rows=counts["work", "kept", voter, "sentences"],
@@ -167,19 +187,30 @@ def summary(ledger: Ledger, counts: Counts, money: Mapping[tuple[str, str], floa
             skips=counts["skips", voter],
             comments=counts["comments", voter],
             out=counts["work", "out", voter, "sentences"],
-            retracted=[counts["work", "retracted", voter, unit] for unit in ("sentences", "code_points", "gaps")],
-            pay=[money.get((what, voter), 0) for what in ("kept", "retracted")],
+            retracted=[counts["work", "retracted", voter, unit] for unit in _UNITS],
+            pay=[money.get((fate, voter), 0) for fate in ("kept", "retracted")],
             unchanged=[counts["unchanged", voter], counts["suggested", voter]],
             passed=[counts["passed", voter], counts["wrong suggestions", voter]],
             doubtful=[
                 [counts["doubtful", voter, band], counts["doubtful changed", voter, band]] for band in range(BANDS)
             ],
-            recent={number: recent[number] for number in sorted(recent, key=int)[-_RECENT_ROUNDS:]},
+            recent={number: by_round[number] for number in latest_rounds},
             checks=list(total(samples["checks", voter].values())),
             others=list(total(partners.values())),
             partners={ledger.names.get(other, other): partners[other] for other in furthest},
-            words=[counts[what, kind, voter] for kind in ("checks", "others") for what in ("matching", "words")],
+            words=[counts[term, kind, voter] for kind in ("checks", "others") for term in ("matching", "words")],
             effort=effort.sums(counts, "person", voter),
         )
 
     return {name: figures(voter) for voter, name in sorted(ledger.names.items())}
+
+
+def _samples(counts: Counts) -> defaultdict[tuple[str, str], dict[str, list[int]]]:
+    """Gather the `Differences` that `_count_gaps` summed: by kind of reference and voter, then by round or partner."""
+    samples = defaultdict[tuple[str, str], dict[str, list[int]]](dict)
+    for key, value in counts.items():
+        if key[0] == "sample":
+            kind, voter, part, place = cast(tuple[str, str, str | int, int], key[1:])
+            differences = samples[kind, voter].setdefault(str(part), list(Differences()))
+            differences[place] = value
+    return samples

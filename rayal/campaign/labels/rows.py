@@ -1,17 +1,42 @@
 """The rows that a campaign stores in its blobs. Their keys are part of the stored format."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import Literal, NotRequired, TypedDict
 
-from rayal.campaign.labels.answer import voter_of
+from rayal.campaign.labels.answer import Details, voter_of
 from rayal.campaign.labels.entry import Arm
 
 Part = Literal["seed", "validation", "test", "bought"]
-CHECK, RULING = "c-", "d-"
-"""Before a sentence's id, these mark an answer to a check item and the lead's ruling on a dispute."""
+CHECK = "c-"
+"""Comes before a sentence's id, in the id of a check item."""
+RULING = "d-"
+"""Comes before a sentence's id, in the id of a row that asks for the lead's ruling."""
 
 _DIGITS = bytes.maketrans(b"\0\1\2", b"01?")
 _GAPS = bytes.maketrans(b"01?", b"\0\1\2")
+
+
+class RowKind(Enum):
+    """What a row asks about its sentence. The prefix of the row's id says which."""
+
+    SENTENCE = auto()
+    CHECK = auto()
+    RULING = auto()
+    RELABEL = auto()
+
+
+_KIND_BY_PREFIX = {"": RowKind.SENTENCE, CHECK: RowKind.CHECK, RULING: RowKind.RULING}
+
+
+def kind_of(identity: str) -> RowKind:
+    """Return the kind of the row with this id."""
+    prefix = identity[: identity.find("-") + 1]
+    return _KIND_BY_PREFIX.get(prefix, RowKind.RELABEL)
+
+
+def relabel_id(batch_number: int, identity: str) -> str:
+    """Return the id of a request to relabel this sentence."""
+    return f"r{batch_number}-{identity}"
 
 
 class BatchKind(StrEnum):
@@ -31,7 +56,7 @@ class BatchKind(StrEnum):
 
 
 def gaps_to_text(gaps: bytes | None) -> str | None:
-    """Gaps as they are stored: `1` is a break, `0` is none, and `?` is unknown."""
+    """Return gaps as they are stored: `1` is a break, `0` is none, and `?` is unknown."""
     return None if gaps is None else gaps.translate(_DIGITS).decode()
 
 
@@ -40,17 +65,17 @@ def gaps_from_text(text: str | None) -> bytes | None:
 
 
 def sentence_of(identity: str) -> str:
-    """The sentence's own id, without any prefix."""
+    """Return the sentence's own id, without any prefix."""
     return identity.rpartition("-")[2]
 
 
 def issue_id(batch: str, person: str | None) -> str:
-    """What a row carries beside its `id`, so that its answer is known to be this person's, to this batch."""
+    """Return a row's `issue`, such as round-0003/a. It tells whose the answer is, and which batch it answers."""
     return f"{batch}/{voter_of(person)}" if person else batch
 
 
 def issue_parts(issue: str | None) -> tuple[str, str]:
-    """The batch and the voter that an issue's id names. Either may be empty."""
+    """Return the batch and the voter that an issue's id names. Either may be empty."""
     batch, _, voter = (issue or "").partition("/")
     return batch.lower(), voter_of(voter)
 
@@ -116,7 +141,7 @@ class MoveRow(TypedDict):
     taker: str
 
 
-class AnswerRow(TypedDict):
+class AnswerRow(Details):
     """One person's answer to one sentence. Gaps of None are a skip."""
 
     id: str
@@ -127,10 +152,6 @@ class AnswerRow(TypedDict):
     delivery: NotRequired[int]
     issue: NotRequired[int]
     typed: NotRequired[str | None]
-    comment: NotRequired[str]
-    seconds: NotRequired[float]
-    answered_at: NotRequired[int]
-    replaces: NotRequired[list[int]]
     withdraws: NotRequired[bool]
     text: NotRequired[str]
     """Given if the campaign has no record of issuing the sentence."""
@@ -148,7 +169,7 @@ class DeliveryRow(TypedDict):
     error: str | None
     counts: dict[str, int]
     author: NotRequired[str]
-    """Whose the answers are, where its rows do not say."""
+    """The person whom the lead or the server named as the file's author."""
     copy_of: NotRequired[int]
     """The earlier delivery that this repeats. What it adds dates from that one."""
     rejected: NotRequired[list[tuple[str, str]]]

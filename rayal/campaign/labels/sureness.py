@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from math import prod
 from string import ascii_lowercase, digits
 
-from rayal.campaign.labels.answer import GIVEN, LEAD, Answer
+from rayal.campaign.labels.answer import Answer
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.votes import votes_of
@@ -40,14 +40,11 @@ def doubtful_gaps(entry: Entry, answer: Answer) -> Iterator[tuple[int, bool]]:
 
 def latest_labels(entry: Entry) -> dict[str, Answer]:
     """Return each annotator's latest label of the entry, by voter, if it counts and they have not taken it back."""
-    by_issue: dict[tuple[str, int], list[Answer]] = {}
-    for answer in entry.answers:
-        if answer.issue >= 0 and not answer.retracted and answer.voter not in (LEAD, GIVEN):
-            by_issue.setdefault((answer.voter, answer.issue), []).append(answer)
     latest = {}
-    for (voter, _), answers in by_issue.items():
-        labels = [answer for answer in answers if answer.gaps is not None]
-        if labels and labels[-1].counts and not answers[-1].withdraws:
+    for (voter, _), answers in entry.work().items():
+        kept = [answer for answer in answers if not answer.retracted]
+        labels = [answer for answer in kept if answer.gaps is not None]
+        if labels and labels[-1].counts and not kept[-1].withdraws:
             latest[voter] = labels[-1]
     return latest
 
@@ -79,4 +76,4 @@ def chance_overlooked(entry: Entry, shares: Mapping[str, float]) -> float:
     votes, ruling = votes_of(answers_of_readers(entry))
     if ruling or not votes:
         return 0.0
-    return prod(shares.get(vote.voter, 0.0) if vote.issue >= 0 else 0.0 for vote in votes)
+    return prod(shares.get(vote.voter, 0.0) if vote.is_work else 0.0 for vote in votes)

@@ -6,13 +6,13 @@ from itertools import combinations
 from typing import TypedDict, cast
 
 from rayal.campaign.labels import effort, people
+from rayal.campaign.labels.answer import UNSIGNED
 from rayal.campaign.labels.effort import Counts
 from rayal.campaign.labels.entry import Entry, Issue, Prices
 from rayal.campaign.labels.expiry import day_of
 from rayal.campaign.labels.ledger import ARMS, PARTS, Ledger
 from rayal.campaign.labels.rows import Part
 from rayal.campaign.labels.votes import votes_of
-from rayal.text.sentence import UNKNOWN
 from rayal.text.stretches import row_of
 
 _UNITS = ("sentences", "code_points", "gaps")
@@ -86,8 +86,11 @@ class Tallier:
     """Keeps a ledger's totals. After the first time, it counts again only the entries that have changed."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._stale = ledger, set[str]()
+        self._ledger = ledger
         self._counts: Counts | None = None
+        """None means that every entry must be counted."""
+        self._stale: set[str] = set()
+        """The ids of the entries that are not in the counts."""
         ledger.watchers.append(self._take_out)
 
     def tally(self) -> Tally:
@@ -99,25 +102,30 @@ class Tallier:
         for identity in self._stale:
             _count(ledger, identity, guideline, self._counts)
         self._stale = set()
-        return _summary(ledger, +self._counts)
-
-    def _checks_of_row(self, row: str) -> list[str]:
-        return [key for key in self._ledger.checks if row_of(key) == row]
+        return _summary(ledger, +self._counts)  # the plus drops the counts that are zero
 
     def _take_out(self, identity: str | None) -> None:
+        """Subtract an entry from the counts before it changes. The next tally adds it again."""
         if identity is None:
             self._counts = None
         elif self._counts is not None:
-            entry = self._ledger.checked(identity)  # a check is marked against its sentence's label
-            checks = self._checks_of_row(row_of(identity)) if entry and entry.answers else []
-            for key in {identity, *checks} - self._stale:
+            for key in {identity, *self._checks_marked_by(identity)} - self._stale:
                 before: Counts = Counter()
                 _count(self._ledger, key, self._ledger.guideline, before)
                 self._counts.subtract(before)
                 self._stale.add(key)
 
+    def _checks_marked_by(self, identity: str) -> list[str]:
+        """Return the ids of the check items that are marked against this sentence's label, and so change with it."""
+        entry = self._ledger.checked(identity)
+        if not (entry and entry.answers):
+            return []
+        row = row_of(identity)
+        return [key for key in self._ledger.checks if row_of(key) == row]
+
 
 def _count(ledger: Ledger, identity: str, guideline: int, counts: Counts) -> None:
+    """Add all that the ledger has under one id to the counts."""
     for part, entries in ledger.parts.items():
         if entry := entries.get(identity):
             _count_label(entry, part, guideline, counts)
@@ -137,17 +145,21 @@ def _count_label(entry: Entry, part: Part, guideline: int, counts: Counts) -> No
     counts["outdated",] += winner.guideline < guideline
     counts["disputes",] += bool(entry.unsettled(winner))
     counts["cohort", day_of(winner.time), winner.round] += part in ("seed", "bought")
-    if (
-        entry.issues
-        and len(entry.answers) > 1
-        and len(votes := [v.gaps or b"" for v in votes_of(entry.answers)[0]]) > 1
-    ):
-        counts["compared",] += 1
-        counts["differing",] += len(set(votes)) > 1
-        for first, second in combinations(votes, 2):
-            known = [a == b for a, b in zip(first, second, strict=True) if UNKNOWN not in (a, b)]
-            counts["gaps_agreed",] += sum(known)
-            counts["gaps_compared",] += len(known)
+    if entry.issues and len(entry.answers) > 1:
+        _count_agreement(entry, counts)
+
+
+def _count_agreement(entry: Entry, counts: Counts) -> None:
+    votes, _ = votes_of(entry.answers)
+    cuts = [vote.gaps or b"" for vote in votes]
+    if len(cuts) < 2:
+        return
+    counts["compared",] += 1
+    counts["differing",] += len(set(cuts)) > 1
+    for first, second in combinations(cuts, 2):
+        compared, differing = people.compare(first, second)
+        counts["gaps_agreed",] += compared - differing
+        counts["gaps_compared",] += compared
 
 
 def _count_state(entry: Entry, counts: Counts) -> None:
@@ -164,67 +176,88 @@ def _count_state(entry: Entry, counts: Counts) -> None:
 
 
 def _count_work(entry: Entry, ledger: Ledger, counts: Counts) -> None:
-    def add(what: str, voter: str, issue: Issue) -> None:
-        start, end = issue.stretch or (0, len(entry.text))
-        for place, size in enumerate((1, entry.shown, end - start - 1)):
-            counts["work", what, voter, _UNITS[place]] += size
-            counts["priced", what, voter, issue.prices, place] += size
+    """Count each person's work on each issue once, by its fate: "kept", "retracted" or still "out"."""
 
-    for number, issue in enumerate(entry.issues):
-        for voter in entry.answered_by(number):
-            own = (answer for answer in entry.answers if (answer.voter, answer.issue) == (voter, number))
-            add("retracted" if all(answer.retracted for answer in own) else "kept", voter, issue)
+    def add(fate: str, voter: str, issue: Issue) -> None:
+        start, end = issue.stretch or (0, len(entry.text))
+        for place, size in enumerate((1, entry.shown, end - start - 1)):  # in the order of the units and the prices
+            counts["work", fate, voter, _UNITS[place]] += size
+            counts["priced", fate, voter, issue.prices, place] += size
+
+    for (voter, number), answers in entry.work().items():
+        if number < len(entry.issues):
+            is_retracted = all(answer.retracted for answer in answers)
+            add("retracted" if is_retracted else "kept", voter, entry.issues[number])
     for voter in entry.awaited:
-        if not voter or voter not in ledger.retracted_voters:
+        if voter == UNSIGNED or voter not in ledger.retracted_voters:
             add("out", voter, entry.issues[-1])
             counts["out", entry.issues[-1].batch] += 1
 
 
 def _money(ledger: Ledger, counts: Counts) -> dict[tuple[str, str], float]:
-    """The price of each kind of work of each voter. The order of the sums does not depend on that of the commits."""
+    """Return the price of the work, by fate and voter. The keys are sorted, so that rounding is always the same."""
     money = defaultdict[tuple[str, str], float](float)
     for key in sorted((key for key in counts if key[0] == "priced"), key=repr):
-        what, voter, prices, place = cast(tuple[str, str, Prices | None, int], key[1:])
-        money[what, voter] += counts[key] * (prices or ledger.first_prices or (0, 0, 0))[place]
+        fate, voter, prices, place = cast(tuple[str, str, Prices | None, int], key[1:])
+        prices = prices or ledger.first_prices or (0, 0, 0)
+        money[fate, voter] += counts[key] * prices[place]
     return money
 
 
+def _breakdown(counts: Counts, name: str) -> dict[str, int]:
+    """Return the counts whose keys are this name and one thing more, by that thing."""
+    keys = sorted(key for key in counts if key[0] == name)
+    return {str(key[1]): counts[key] for key in keys}
+
+
+def _work(counts: Counts, *fates: str) -> Work:
+    by_unit = Counter[Hashable]()
+    for key, size in counts.items():
+        if key[0] == "work" and key[1] in fates:
+            by_unit[key[-1]] += size
+    return Work(sentences=by_unit["sentences"], code_points=by_unit["code_points"], gaps=by_unit["gaps"])
+
+
+def _arm_tally(counts: Counts, arm: str) -> ArmTally:
+    labelled = counts["arm", arm, "labelled"]
+    pending = counts["arm", arm, "pending"]
+    sentences = labelled + pending + counts["arm", arm, "skipped"]
+    return ArmTally(
+        sentences=sentences, code_points=counts["arm", arm, "code_points"], labelled=labelled, pending=pending
+    )
+
+
+def _agreement(counts: Counts) -> Agreement:
+    gaps = counts["gaps_compared",]
+    share = counts["gaps_agreed",] / gaps if gaps else None
+    return Agreement(compared=counts["compared",], disputed=counts["differing",], gap_agreement=share)
+
+
 def _summary(ledger: Ledger, counts: Counts) -> Tally:
-    def by(kind: str) -> dict[str, int]:
-        return {str(key[1]): counts[key] for key in sorted(key for key in counts if key[0] == kind)}
-
-    def work(*kinds: str) -> Work:
-        totals = Counter[Hashable]()
-        for key in counts:
-            totals[key[-1]] += counts[key] if key[0] == "work" and key[1] in kinds else 0
-        return Work(sentences=totals["sentences"], code_points=totals["code_points"], gaps=totals["gaps"])
-
-    def arm_tally(arm: str) -> ArmTally:
-        labelled, pending, skipped = (counts["arm", arm, state] for state in ("labelled", "pending", "skipped"))
-        size = counts["arm", arm, "code_points"]
-        return ArmTally(sentences=labelled + pending + skipped, code_points=size, labelled=labelled, pending=pending)
-
-    agreed = counts["gaps_agreed",] / counts["gaps_compared",] if counts["gaps_compared",] else None
     money = _money(ledger, counts)
-    sums = {kind: sum(own for (what, _), own in money.items() if what == kind) for kind in ("kept", "retracted", "out")}
+    money_by_fate: dict[str, float] = {"kept": 0, "retracted": 0, "out": 0}
+    for (fate, _), amount in money.items():
+        money_by_fate[fate] += amount
+    out_by_batch = _breakdown(counts, "out")
+    # A rejected row with no known sentence matters only while it could be an answer that is missing.
+    unmatched = sum(ledger.unmatched.values()) if out_by_batch else 0
     return Tally(
         labelled=counts["state", "labelled"],
         pending=counts["state", "pending"],
         skipped=counts["state", "skipped"],
         cancelled=counts["state", "cancelled"],
-        pending_by_round=by("pending"),
-        out_by_batch=by("out"),
-        spent=work("kept", "retracted", "out"),
-        delivered=work("kept", "retracted"),
-        retracted=work("retracted"),
-        money=sums if ledger.first_prices else None,
+        pending_by_round=_breakdown(counts, "pending"),
+        out_by_batch=out_by_batch,
+        spent=_work(counts, "kept", "retracted", "out"),
+        delivered=_work(counts, "kept", "retracted"),
+        retracted=_work(counts, "retracted"),
+        money=money_by_fate if ledger.first_prices else None,
         shared=counts["shared",],
-        arms={arm: arm_tally(arm) for arm in ARMS},
-        given={part: counts["labels", part] for part in PARTS[:3]},
-        agreement=Agreement(compared=counts["compared",], disputed=counts["differing",], gap_agreement=agreed),
+        arms={arm: _arm_tally(counts, arm) for arm in ARMS},
+        given={part: counts["labels", part] for part in PARTS if part != "bought"},
+        agreement=_agreement(counts),
         disputes=counts["disputes",],
-        # A row with no known sentence matters only while it could be an answer that is missing.
-        rejected=len(ledger.rejected) + (sum(ledger.unmatched.values()) if by("out") else 0),
+        rejected=len(ledger.rejected) + unmatched,
         unissued=len(ledger.unissued),
         regime=ledger.regime,
         guideline=ledger.guidelines[ledger.guideline],

@@ -4,7 +4,6 @@ Only the answers under the newest guideline take part. The lead's latest ruling 
 other gap goes to the majority of the voters' latest answers, and stays unknown if they tie.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 
 from rayal.campaign.labels.answer import LEAD, Answer
@@ -12,62 +11,72 @@ from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN
 
 
 def labels_among(answers: Sequence[Answer]) -> list[Answer]:
-    """The answers that are labels, count, and have not been taken back by a later skip."""
+    """Return the answers that are labels, count, and have not been taken back by a later skip."""
     labels: list[Answer] = []
     for answer in answers:
         if answer.gaps is not None and answer.counts:
             labels.append(answer)
         elif answer.withdraws and answer.counts:
-            asked = answer.voter, answer.issue, answer.revision
-            labels = [one for one in labels if (one.voter, one.issue, one.revision) != asked]
+            labels = [label for label in labels if not _is_same_work(label, answer)]
     return labels
 
 
+def _is_same_work(first: Answer, second: Answer) -> bool:
+    return (first.voter, first.issue, first.revision) == (second.voter, second.issue, second.revision)
+
+
 def winner_of(answers: Sequence[Answer]) -> Answer | None:
-    """The label, as an answer with the age and the guideline of the latest one that went into it."""
+    """Return the label, as an answer with the age and the guideline of the latest one that went into it."""
     labels = labels_among(answers)
     if len(labels) < 2:
         return labels[0] if labels else None
-    return _by_sentence(labels) if all(answer.ballot for answer in labels) else by_gap(labels)
+    return by_gap(labels)
 
 
 def votes_of(answers: Sequence[Answer]) -> tuple[list[Answer], Answer | None]:
-    """Each voter's latest label that takes part, oldest first, and the ruling over them if there is one."""
+    """Return each voter's latest label that takes part, oldest first, and the ruling over them if there is one."""
     labels = labels_among(answers)
-    newest = max((answer.guideline for answer in labels), default=0)
-    labels = [answer for answer in labels if answer.guideline == newest]
+    newest_guideline = max((label.guideline for label in labels), default=0)
     latest: dict[str, Answer] = {}
-    for answer in labels:
-        latest.pop(answer.voter, None)
-        latest[answer.voter] = answer
+    for label in labels:
+        if label.guideline == newest_guideline:
+            latest.pop(label.voter, None)  # so that the voter moves to the end
+            latest[label.voter] = label
     ruling = latest.pop(LEAD, None)
     return list(latest.values()), ruling
 
 
 def by_gap(answers: Sequence[Answer]) -> Answer:
-    """The label by the rules above, from answers of which at least one is a label that counts."""
+    """Return the label by the rules above. At least one of the answers must be a label that counts."""
     votes, ruling = votes_of(answers)
-    cast = [vote.gaps for vote in votes if vote.gaps is not None]
-    if ruling and (not cast or UNKNOWN not in (ruling.gaps or b"")):
+    cuts = [vote.gaps for vote in votes if vote.gaps is not None]
+    if ruling and (not cuts or UNKNOWN not in (ruling.gaps or b"")):
         return ruling
-    gaps = cast[0] if len(set(cast)) == 1 else bytes(map(_majority, zip(*cast, strict=True)))
+    is_unanimous = len(set(cuts)) == 1
+    gaps = cuts[0] if is_unanimous else bytes(map(_majority, zip(*cuts, strict=True)))
     if ruling and ruling.gaps:
-        gaps = bytes(voted if ruled == UNKNOWN else ruled for ruled, voted in zip(ruling.gaps, gaps, strict=True))
+        gaps = overlaid(gaps, ruling.gaps)
     return (ruling or votes[-1])._replace(gaps=gaps)
 
 
+def overlaid(under: bytes, over: bytes) -> bytes:
+    """Return the gaps of `over`, with those of `under` wherever it has an unknown one."""
+    return bytes(lower if upper == UNKNOWN else upper for lower, upper in zip(under, over, strict=True))
+
+
+def agreed(first: bytes, second: bytes) -> bytes:
+    """Return the gaps on which both agree, and an unknown gap wherever they differ."""
+    return bytes(a if a == b else UNKNOWN for a, b in zip(first, second, strict=True))
+
+
 def _majority(votes: tuple[int, ...]) -> int:
-    lead = votes.count(BREAK) - votes.count(NO_BREAK)
-    return BREAK if lead > 0 else NO_BREAK if lead < 0 else UNKNOWN
+    margin = votes.count(BREAK) - votes.count(NO_BREAK)
+    if margin == 0:
+        return UNKNOWN
+    return BREAK if margin > 0 else NO_BREAK
 
 
-def _by_sentence(labels: Sequence[Answer]) -> Answer:
-    """The whole answer with most ballots, and of those the latest. Stored campaigns' labels depend on this rule."""
-    newest = max((answer.guideline, answer.revision or 0) for answer in labels)
-    latest: dict[str | None, Answer] = {}
-    for answer in labels:
-        if (answer.guideline, answer.revision or 0) == newest:
-            latest.pop(answer.ballot, None)
-            latest[answer.ballot] = answer
-    support = Counter(answer.gaps for answer in latest.values())
-    return max(reversed(latest.values()), key=lambda answer: support[answer.gaps])
+def commonest(labels: Sequence[Answer]) -> Answer:
+    """Return the whole label that most of these give. Of several such, it is the latest."""
+    cuts = [label.gaps for label in labels]
+    return max(reversed(labels), key=lambda label: cuts.count(label.gaps))

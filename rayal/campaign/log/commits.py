@@ -58,16 +58,16 @@ class CommitLog:
         # Counting up to the highest also finds a commit that a listing, made while it was written, missed.
         wanted = range(len(self.commits) + 1, max(numbers, default=0) + 1)
         with ThreadPoolExecutor(16) as threads:
-            for number, data in zip(
-                wanted, (threads.map if "://" in self.url else map)(self._read, wanted), strict=True
-            ):
+            is_remote = "://" in self.url
+            contents = threads.map(self._read, wanted) if is_remote else map(self._read, wanted)
+            for number, data in zip(wanted, contents, strict=True):
                 self.commits.append(self._parse(number, data))
         for number in [number for number in self._own_entries if _name(number) in self._stamps]:
             self._read(number)  # which puts it in the digest
             del self._own_entries[number]
 
     def append(self, body: CommitBody) -> bool:
-        """False if another process has taken the next number: refresh, decide again, and retry."""
+        """Add a commit. Return False if a rival has taken the next number: then refresh, decide again, and retry."""
         number = len(self.commits) + 1
         # The nonce lets a writer that lost the store's answer tell its own commit from a rival's.
         entry = {"version": VERSION, "number": number, "parent": self._head(), "nonce": uuid.uuid4().hex, "body": body}
@@ -93,6 +93,7 @@ class CommitLog:
         return list(self._stamps)
 
     def _head(self) -> str | None:
+        """Return the hash of the last commit."""
         return self.commits[-1].sha256 if self.commits else None
 
     def _url(self, number: int) -> str:
@@ -134,10 +135,11 @@ def _checksum(entry: Mapping[str, object]) -> str:
 def check_store(url: str) -> None:
     """Refuse a store where two writers could both believe that they made the same commit."""
     check_lasting(url)
-    protocols = files.resolve(url)[0].protocol
+    protocol = files.resolve(url)[0].protocol
+    protocols = {protocol} if isinstance(protocol, str) else set(protocol)
     probe = files.join(url, f".{uuid.uuid4().hex}.tmp")
     # Other fsspec drivers check and then write, which would pass the probe and still race.
-    if _CAN_CREATE_IF_ABSENT & {*([protocols] if isinstance(protocols, str) else protocols)}:
+    if _CAN_CREATE_IF_ABSENT & protocols:
         try:
             files.write(probe, b"first", overwrite=False)
             files.write(probe, b"second", overwrite=False)

@@ -1,4 +1,4 @@
-"""What a commit can say. A field that ends in `_blob` names a stored file; docs/campaigns.md gives their rows."""
+"""What a commit can say. A field that ends in `_blob` names a stored file, whose rows are in `labels.rows`."""
 
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple
@@ -307,6 +307,7 @@ class Logged(NamedTuple):
 
 
 def blobs_of(value: Any) -> Iterator[str]:
+    """Yield the name of every blob that an event, or a part of one, refers to."""
     if isinstance(value, list):
         for item in value:
             yield from blobs_of(item)

@@ -36,7 +36,8 @@ class History(TypedDict):
 
 def history(store: Store) -> History:
     rows: list[CommitSummary] = []
-    revisions, numbered = 0, enumerate(store.deliveries(), 1)
+    revisions = 0
+    numbered_deliveries = enumerate(store.deliveries(), 1)
     for logged in store.history:
         event = logged.event
         revisions += isinstance(event, events.Revised)
@@ -44,9 +45,9 @@ def history(store: Store) -> History:
         row = CommitSummary(commit=logged.number, time=when, type=event.type, summary=_summary(event, revisions))
         if isinstance(event, events.Received):
             count = len(event.deliveries(store.blobs.get_json))
-            own = [_delivery(*one) for one in islice(numbered, count)]
-            summary = "; ".join("delivery {delivery}, {name}: {summary}".format(**one) for one in own)
-            row.update({"type": "delivered", "summary": summary or "the inbox was tidied", "deliveries": own})
+            deliveries = [_delivery(number, delivery) for number, delivery in islice(numbered_deliveries, count)]
+            summary = "; ".join(map("delivery {delivery}, {name}: {summary}".format_map, deliveries))
+            row.update({"type": "delivered", "summary": summary or "the inbox was tidied", "deliveries": deliveries})
         rows.append(row)
     return {"commits": rows}
 

@@ -15,7 +15,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import psutil
 
@@ -29,7 +29,7 @@ _LONGEST_BEAT = 5  # seconds, so that `status` shows a recent step
 
 
 class Holder(TypedDict):
-    """Who is at work under the lease. None stands for what its file does not say, as one of release 0.1.0 does not."""
+    """Who is at work under the lease. None stands for what its file does not say."""
 
     host: str | None
     pid: int | None
@@ -43,7 +43,9 @@ class Lease:
     """One process's claim on the slow work."""
 
     def __init__(self, url: str, number: int, seconds: float) -> None:
-        self._folder, self._number, self._seconds = url, number, seconds
+        self._folder = url
+        self._number = number
+        self._seconds = seconds
         self._holder = {"machine": _machine(), "pid": os.getpid(), "nonce": uuid.uuid4().hex, "since": _stamp()}
         self.pulse = Pulse()
 
@@ -51,7 +53,7 @@ class Lease:
         return max(_numbers(self._folder), default=0) == self._number
 
     def is_stuck(self) -> bool:
-        """The holder judges this itself, by its own patience and its own clock."""
+        """Whether the work has made no progress for too long. The holder judges this by its own clock."""
         return self.pulse.idle_seconds() > self.pulse.patience
 
     def renew(self, seconds: float | None = None, first: bool = False) -> None:
@@ -64,7 +66,7 @@ class Lease:
         files.write(_url(self._folder, self._number), json.dumps(state).encode(), overwrite=not first)
 
     def release(self) -> None:
-        """The file stays where it can, so that no later holder gets this number."""
+        """Mark the lease as over. Its file stays where it can, so that no later holder gets this number."""
         try:
             self.renew(-1e9)
         except RayalError:  # a full disk
@@ -73,7 +75,7 @@ class Lease:
 
 @contextmanager
 def leased(url: str, seconds: float) -> Iterator[Lease | None]:
-    """Gives None if another process holds the lease. If that one is stuck, frees the lease and raises."""
+    """Hold the lease, or give None if another process does. If that one is stuck, free the lease and raise."""
     lease = _acquire(url, seconds)
     if lease is None:
         yield None
@@ -86,7 +88,9 @@ def leased(url: str, seconds: float) -> Iterator[Lease | None]:
             with suppress(RayalError):
                 lease.renew()
             if lease.is_stuck() and not was_stuck:
-                was_stuck, step, limit = True, lease.pulse.step, duration(lease.pulse.patience)
+                was_stuck = True
+                step = lease.pulse.step
+                limit = duration(lease.pulse.patience)
                 log.warning("No progress at step %s for %s (--patience), so another round may take over", step, limit)
 
     heartbeat = threading.Thread(target=keep_fresh, daemon=True)
@@ -143,7 +147,7 @@ def _latest_holder(folder: str, numbers: list[int]) -> Holder | None:
         return None
     try:
         state = json.loads(files.read(_url(folder, max(numbers))))
-        if state["until"] < time.time() or (state["machine"] == _machine() and not _is_awake(state["pid"])):
+        if _has_lapsed(state):
             return None
     except (ValueError, KeyError, TypeError):
         return None
@@ -157,6 +161,13 @@ def _latest_holder(folder: str, numbers: list[int]) -> Holder | None:
         progress_at=state.get("progress_at"),
         stuck=bool(state.get("stuck")),
     )
+
+
+def _has_lapsed(state: dict[str, Any]) -> bool:
+    """Whether a lease file's time has run out, or its process on this machine has died or been paused."""
+    if state["until"] < time.time():
+        return True
+    return state["machine"] == _machine() and not _is_awake(state["pid"])
 
 
 def _is_awake(pid: int) -> bool:
@@ -173,7 +184,7 @@ def _stamp(ago: float = 0) -> str:
 
 
 def _machine() -> str:
-    """Process ids mean the same only within one host's one namespace."""
+    """Name the host and its namespace, since a process id means something only within both."""
     with suppress(OSError):
         return f"{socket.gethostname()} {os.readlink('/proc/self/ns/pid')}"
     return socket.gethostname()

@@ -1,13 +1,16 @@
 """Opens the commits of earlier format versions. Nothing else in a campaign knows that there are any."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, cast
 
 from rayal.campaign import settings_file
 from rayal.campaign.labels import decisions, updates
+from rayal.campaign.labels.answer import UNSIGNED, Answer
+from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
-from rayal.campaign.labels.rows import AnswerRow, BatchKind, DeliveryRow
+from rayal.campaign.labels.rows import AnswerRow, BatchKind, DeliveryRow, gaps_from_text, sentence_of
 from rayal.campaign.labels.tally import Tally
+from rayal.campaign.labels.votes import commonest, labels_among
 from rayal.campaign.log import events
 from rayal.campaign.log.commits import Commit
 from rayal.campaign.settings import CampaignSettings
@@ -76,13 +79,22 @@ def event_of(commit: Commit, earlier: Callable[[], Sequence[events.Event]]) -> e
         kind = BatchKind.RELABEL if stored.get("relabel") else BatchKind.ROUND
         return events.Published(batch=stored.get("batch") or kind.batch_name(stored["round"]))
     if stored["type"] == "delivered" and commit.version == 1:
-        row = {key: stored[key] for key in ("name", "sha256", "stamp", "error", "counts")}
-        rows = [*(event.row for event in earlier() if isinstance(event, _Delivered)), row]
-        return _Delivered(
-            row=row, deliveries_blob="", answers_blob=stored["answers_blob"], rejects_blob=stored["rejects_blob"],
-            raw=[row["sha256"]], unreadable=list(filter(None, {one["name"]: one["error"] for one in rows}.values())),
-        )  # fmt: skip
+        return _delivered(stored, earlier())
     return events.EVENT.validate_python(stored)
+
+
+def _delivered(stored: Mapping[str, Any], earlier: Sequence[events.Event]) -> _Delivered:
+    row = {key: stored[key] for key in ("name", "sha256", "stamp", "error", "counts")}
+    rows = [event.row for event in earlier if isinstance(event, _Delivered)] + [row]
+    latest_errors = {delivery["name"]: delivery["error"] for delivery in rows}
+    return _Delivered(
+        row=row,
+        deliveries_blob="",
+        answers_blob=stored["answers_blob"],
+        rejects_blob=stored["rejects_blob"],
+        raw=[row["sha256"]],
+        unreadable=[error for error in latest_errors.values() if error],
+    )
 
 
 def changes_labels(commit: Commit, parent: Commit | None, event: events.Event) -> bool:
@@ -90,41 +102,95 @@ def changes_labels(commit: Commit, parent: Commit | None, event: events.Event) -
     if commit.version > 2:
         return commit.body["changes_labels"]
     if parent and parent.version == 2:
-        now, before = (cast(Any, one.body)["tally"]["changes"] for one in (commit, parent))
-        return now != before
+        return _changes_so_far(commit) != _changes_so_far(parent)
     if isinstance(event, events.Received):
         return bool(event.answers_blob)
     return isinstance(event, events.Revised | events.Undone | events.Retracted | events.RegimeStarted)
 
 
-def replayed(ledger: Ledger, event: events.Event, rows: Callable[[str], Any], time: float, version: int) -> bool:
-    """Give an event the meaning that it had when it was made. Return whether that was all of it."""
-    if isinstance(event, events.Selected | events.Finished) and version < 3:
-        # All work was paid at the newest prices, so it keeps those that the last round recorded.
-        row, code_point, gap = (event.settings.get(f"price_per_{one}", 0) for one in ("sentence", "code_point", "gap"))
-        ledger.first_prices = (row, code_point, gap) if row or code_point or gap else None
-    elif isinstance(event, events.Revised) and version == 1:
-        decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, not event.deliveries, as_ballots=True)
+def _changes_so_far(commit: Commit) -> int:
+    """Version 2 held the tally in the commit itself."""
+    return cast(Any, commit.body)["tally"]["changes"]
+
+
+class Converter:
+    """Replays the events that meant something else when they were made, so that the ledger is as it was then.
+
+    Version 1 counted whole sentences and not gaps, and gave a tie to the latest answer. Each answer was a ballot
+    under its name as spelt, or under its file's name. Where today's vote would give another label, the old one is
+    pinned. So it stands until the sentence's answers change, and today's rules hold from then on.
+    """
+
+    def __init__(self, ledger: Ledger, read_rows: Callable[[str], Any]) -> None:
+        self._ledger = ledger
+        self._read_rows = read_rows
+        self._ballot_names: dict[tuple[str, int | None, bytes | None], list[str]] = {}
+        """The names on version 1's ballots, by the text, the delivery and the gaps."""
+
+    def replayed(self, event: events.Event, time: float, version: int) -> bool:
+        """Give an event the meaning that it had when it was made. Return False if today's meaning is still due."""
+        match event:
+            case events.Selected() | events.Finished() if version < 3:
+                self._take_prices(event.settings)
+                return False
+            case _Delivered():
+                self._deliver(event, time)
+            case events.Revised() if version == 1:  # it brought back nothing that an undo had set aside
+                rows = self._read_rows(event.labels_blob)
+                decisions.add_revision(self._ledger, event.guideline, rows, time, is_blanket=not event.deliveries)
+                self._pin_labels(self._ledger.all_entries())
+            case events.Undone() if version == 1:
+                decisions.undo_revision(self._ledger, event.revision)
+                self._pin_labels(self._ledger.all_entries())
+            case events.Reinstated() if version < 4:
+                self._reinstate(event.retraction)
+            case _:
+                return False
         return True
-    elif isinstance(event, events.Reinstated) and version < 4:
-        # A withdrawn offer was forgotten, and later answers number their issues without it.
-        for entry in decisions.undo_retraction(ledger, event.retraction):
+
+    def _take_prices(self, settings: Values) -> None:
+        """All work was paid at the newest prices, so it keeps those that the last round recorded."""
+        row, code_point, gap = (settings.get(f"price_per_{unit}", 0) for unit in ("sentence", "code_point", "gap"))
+        self._ledger.first_prices = (row, code_point, gap) if row or code_point or gap else None
+
+    def _reinstate(self, retraction: int) -> None:
+        """A withdrawn offer was forgotten, and later answers number their issues without it."""
+        for entry in decisions.undo_retraction(self._ledger, retraction):
             del entry.issues[0]
             entry.renumber_issues(-1)
-        return True
-    elif isinstance(event, _Delivered):
-        _deliver(ledger, cast(DeliveryRow, event.row), rows(event.answers_blob) if event.answers_blob else [], time)
-        return True
-    return False
 
+    def _deliver(self, event: _Delivered, time: float) -> None:
+        ledger = self._ledger
+        rows: list[AnswerRow] = self._read_rows(event.answers_blob) if event.answers_blob else []
+        names = [UNSIGNED if row["voter"].startswith("file ") else row["voter"] for row in rows]
+        delivery = cast(DeliveryRow, event.row)
+        unmatched = {delivery["name"]: delivery["counts"]["rejected"]}
+        updates.add_delivery(ledger, delivery | {"author": names[0] if names else "", "unmatched": unmatched})
+        number = len(ledger.deliveries)
+        for row, name in zip(rows, names, strict=True):
+            entry = ledger.issued(row["id"])
+            assert entry is not None
+            updates.add_answers(
+                ledger, [row | {"voter": name, "delivery": number, "issue": len(entry.issues) - 1}], time
+            )
+            self._ballot_names.setdefault((entry.text, number, gaps_from_text(row["gaps"])), []).append(row["voter"])
+            self._pin_labels(ledger.entries(sentence_of(row["id"])))
 
-def _deliver(ledger: Ledger, delivery: DeliveryRow, rows: list[AnswerRow], time: float) -> None:
-    """In version 1 an unsigned answer voted under its file's name, and names had case. Their ballots keep that."""
-    names = ["" if row["voter"].startswith("file ") else row["voter"] for row in rows]
-    unmatched = {delivery["name"]: delivery["counts"]["rejected"]}
-    updates.add_delivery(ledger, delivery | {"author": names[0] if names else "", "unmatched": unmatched})
-    for row, name in zip(rows, names, strict=True):
-        entry = ledger.issued(row["id"])
-        assert entry is not None
-        now = row | {"voter": name, "delivery": len(ledger.deliveries), "issue": len(entry.issues) - 1}
-        updates.add_answers(ledger, [now], time, ballot=row["voter"])
+    def _pin_labels(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if len(entry.answers) > 1 and (winner := entry.winner):
+                gaps = commonest(self._ballots(entry)).gaps
+                if gaps != winner.gaps:
+                    entry.pin(gaps)
+
+    def _ballots(self, entry: Entry) -> list[Answer]:
+        """Return the latest ballot under each name, oldest first. Only those of the newest revision counted."""
+        labels = labels_among(entry.answers)
+        newest = max((label.guideline, label.revision or 0) for label in labels)
+        latest: dict[str, Answer] = {}
+        for label in labels:
+            if (label.guideline, label.revision or 0) == newest:
+                for name in self._ballot_names.get((entry.text, label.delivery, label.gaps), [label.voter]):
+                    latest.pop(name, None)
+                    latest[name] = label
+        return list(latest.values())

@@ -1,6 +1,7 @@
 """Fold events into the ledger. Nothing else changes a campaign's state."""
 
 from functools import cache, partial
+from typing import Any
 
 from rayal.campaign.labels import decisions, updates
 from rayal.campaign.labels.answer import voter_of
@@ -14,14 +15,24 @@ class Replay:
     """The ledger after the first `commits` events of a log, and its totals."""
 
     def __init__(self, blobs: Blobs) -> None:
-        self.ledger, self.commits = Ledger(), 0
-        self.tally, self._rows = Tallier(self.ledger).tally, blobs.get_json
+        self.ledger = Ledger()
+        self.commits = 0
+        self.tally = Tallier(self.ledger).tally
+        self._blobs = blobs
+        self._converter = migration.Converter(self.ledger, self._rows)
+
+    def _rows(self, blob: str | None) -> Any:
+        return self._blobs.get_json(blob) if blob else []
 
     def apply(self, logged: events.Logged) -> None:
-        ledger, rows, event, time = self.ledger, self._rows, logged.event, logged.time
+        """Change the ledger as the log's next event says."""
         self.commits += 1
-        if migration.replayed(ledger, event, rows, time, logged.version):
-            return
+        if not self._converter.replayed(logged.event, logged.time, logged.version):
+            self._apply(logged.event, logged.time)
+
+    def _apply(self, event: events.Event, time: float) -> None:
+        ledger = self.ledger
+        rows = self._rows
         if isinstance(event, events.BatchEvent) and event.prices:
             updates.set_prices(ledger, event.prices)
         match event:
@@ -30,17 +41,16 @@ class Replay:
                 updates.add_set(ledger, "validation", rows(event.validation_blob), time)
                 updates.add_set(ledger, "test", rows(event.test_blob), time)
                 if event.words_blob:
-                    ledger.words = cache(partial(rows, event.words_blob))
+                    ledger.words = cache(partial(self._blobs.get_json, event.words_blob))
             case events.SetsOrdered():
                 updates.order_sets(ledger, event.name, 0, rows(event.sentences_blob))
             case events.Selected():
-                checks = rows(event.checks_blob) if event.checks_blob else []
-                updates.add_round(ledger, event.round, rows(event.sentences_blob), checks)
-                updates.order_sets(ledger, event.name, event.round, rows(event.sets_blob) if event.sets_blob else [])
+                updates.add_round(ledger, event.round, rows(event.sentences_blob), rows(event.checks_blob))
+                updates.order_sets(ledger, event.name, event.round, rows(event.sets_blob))
             case events.Received():
                 for delivery in rows(event.deliveries_blob):
                     updates.add_delivery(ledger, delivery)
-                updates.add_answers(ledger, rows(event.answers_blob) if event.answers_blob else [], time)
+                updates.add_answers(ledger, rows(event.answers_blob), time)
             case events.Priced():
                 updates.set_prices(ledger, event.prices)
             case events.Reassigned():
@@ -50,7 +60,9 @@ class Replay:
             case events.Released():
                 updates.release(ledger, rows(event.ids_blob))
             case events.Revised():
-                decisions.revise(ledger, event.guideline, rows(event.labels_blob), time, not event.deliveries)
+                decisions.revise(
+                    ledger, event.guideline, rows(event.labels_blob), time, is_blanket=not event.deliveries
+                )
             case events.Undone():
                 decisions.undo_revision(ledger, event.revision)
             case events.RulingsUndone():

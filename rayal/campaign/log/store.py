@@ -34,10 +34,10 @@ class Store:
 
     def __init__(self, url: str, is_rehearsal: bool = False, uses_digest: bool = True) -> None:
         """A rehearsal's commits and blobs stay in memory."""
-        self.url, self.is_rehearsal = files.absolute(url), is_rehearsal
-        self.blobs, self.deliveries_folder = (
-            Blobs(self.path(name), {} if is_rehearsal else None) for name in ("blobs", "deliveries")
-        )
+        self.url = files.absolute(url)
+        self.is_rehearsal = is_rehearsal
+        self.blobs = Blobs(self.path("blobs"), {} if is_rehearsal else None)
+        self.deliveries_folder = Blobs(self.path("deliveries"), {} if is_rehearsal else None)
         self.digest = Digest.read(self.path(digest.FILE)) if uses_digest else Digest(None)
         self.log = CommitLog(self.path("log"), self.digest)
         self.history: list[Logged] = []
@@ -87,20 +87,20 @@ class Store:
         return CampaignSettings.recorded(migration.todays_values(event.settings, self.history[0].version), **changes)
 
     def settings_at(self, commit: int) -> CampaignSettings | None:
-        """What the round that was based on this commit recorded."""
+        """Return the settings of the round that was based on this commit."""
         later = (logged.event for logged in self.history[commit:])
         return next((self.recorded(event) for event in later if isinstance(event, Selected | Finished)), None)
 
     def refresh(self) -> None:
+        """Read the commits that have been added to the log."""
         self.log.refresh()
         for commit in self.log.commits[len(self.history) :]:
             try:
                 event = migration.event_of(commit, lambda: [logged.event for logged in self.history])
             except ValidationError:
                 raise bad_file(self.log.url, f"commit {commit.number} is from a newer rayal", "Upgrade rayal") from None
-            changes = migration.changes_labels(
-                commit, self.log.commits[commit.number - 2] if self.history else None, event
-            )
+            parent = self.log.commits[commit.number - 2] if self.history else None
+            changes = migration.changes_labels(commit, parent, event)
             self.history.append(Logged(commit.number, commit.body["time"], event, commit.version, changes))
 
     def events(self, kind: type[K]) -> Iterator[K]:
@@ -117,14 +117,14 @@ class Store:
 
     @property
     def tally(self) -> Tally:
-        """Each commit stores the ledger's tally, so `status` and a waiting round read no labels."""
+        """The ledger's totals. Each commit stores them, so `status` and a waiting round read no labels."""
         if self.log.commits[-1].version == VERSION:  # an earlier version counted less
             return self._tally(self.log.commits[-1].body["tally_blob"])
         self.ledger()
         return self._replay.tally()
 
     def accuracy_of(self, point: Point) -> Accuracy | None:
-        """The accuracy of a model that was evaluated, or None if its test set was too small to give one."""
+        """Return the accuracy of a model that was evaluated, or None if its test set was too small to give one."""
         return accuracy_of(self.blobs.get_json(point.counts_blob), point.overlooking_variance)
 
     @property
@@ -137,7 +137,7 @@ class Store:
         return any(logged.changes_labels for logged in self.history[after:by])
 
     def deliveries(self) -> list[DeliveryRow]:
-        """Every file that has been taken in, in order. This reads no labels either."""
+        """Return every file that has been taken in, in order. This reads no labels either."""
         return [row for event in self.events(Received) for row in event.deliveries(self._delivery_rows)]
 
     def write_digest(self) -> None:
@@ -150,16 +150,18 @@ class Store:
                 self.digest.write()
 
     def unreadable(self) -> list[str]:
-        """Why each entry of the inbox could not be read, when it was last looked at."""
-        return next((one.unreadable for one in [*self.events(Received)][::-1] if one.unreadable is not None), [])
+        """Return why each entry of the inbox could not be read, when it was last looked at."""
+        looks = [event.unreadable for event in self.events(Received) if event.unreadable is not None]
+        return looks[-1] if looks else []
 
     def ledger(self) -> Ledger:
-        """The present state. It is changed in place by later commits."""
+        """Return the present state. It is changed in place by later commits."""
         for logged in self.history[self._replay.commits :]:
             self._replay.apply(logged)
         return self._replay.ledger
 
     def ledger_at(self, commit: int) -> Ledger:
+        """Return the state after this commit, as a ledger of its own."""
         replay = Replay(self.blobs)
         for logged in self.history[:commit]:
             replay.apply(logged)
@@ -167,9 +169,10 @@ class Store:
 
     def check_whole(self) -> None:
         """Refuse a log that has lost its last entries. It would look whole, but forget batches and answers."""
-        seen = {} if self.is_rehearsal else self._signs_of_later_commits()  # before a rival's commit can be one
+        # The signs are read before the log, or a rival's new commit could pass for one that is lost.
+        signs = {} if self.is_rehearsal else self._signs_of_later_commits()
         self.refresh()
-        for sign, (commits, rounds) in seen.items():
+        for sign, (commits, rounds) in signs.items():
             if commits > len(self.history) or rounds > len(self.rounds):
                 raise damaged(
                     self.log.url,
@@ -179,9 +182,9 @@ class Store:
                 )
 
     def _signs_of_later_commits(self) -> dict[str, tuple[int, int]]:
-        """Files outside the log, each with the least number of commits and of rounds that it proves."""
+        """Return files outside the log, each with the least number of commits and of rounds that it proves."""
         batches = (re.match(r"round-(\d+)[.-]", name) for name in sorted(folders.listing(self.path("batches"))))
-        signs = {f"batches/{found.string}": (0, int(found[1])) for found in batches if found}
+        signs = {f"batches/{batch.string}": (0, int(batch[1])) for batch in batches if batch}
         with suppress(RayalError, ValueError):
             signs[LAST_COMMIT] = int(files.read(self.path(LAST_COMMIT))), 0
         return signs
@@ -209,7 +212,8 @@ class Store:
         self.convert_settings()
         while True:
             self.check_whole()
-            changes = (ledger := self.ledger()).changes
+            ledger = self.ledger()
+            changes = ledger.changes
             with self._changing() as now:
                 if (event := record(ledger, now)) is None:
                     return None
@@ -219,7 +223,7 @@ class Store:
 
     @contextmanager
     def _changing(self) -> Iterator[float]:
-        """The ledger is changed ahead of its commit, so it is thrown away unless that commit is made."""
+        """Give the time for a commit. The ledger is changed ahead of it, so is thrown away unless it is made."""
         before = len(self.history)
         try:
             yield time.time()
@@ -228,7 +232,9 @@ class Store:
                 self._replay = Replay(self.blobs)
 
     def _append(self, event: Event, now: float, changes_before: int) -> bool:
-        changes, tally = self._replay.ledger.changes != changes_before, self.blobs.put_json(self._replay.tally())
+        """Log an event that the ledger holds already. Return False if a rival committed first."""
+        changes = self._replay.ledger.changes != changes_before
+        tally = self.blobs.put_json(self._replay.tally())
         body = CommitBody(time=now, event=event.model_dump(mode="json"), changes_labels=changes, tally_blob=tally)
         if not self.log.append(body):
             return False

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from rayal.campaign.labels import people
-from rayal.campaign.labels.answer import voter_of
+from rayal.campaign.labels.answer import UNSIGNED, voter_of
 from rayal.campaign.labels.effort import Counts, cost_model, effort
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.people import Differences, Figures
@@ -23,7 +23,7 @@ _WORTH_SHOWING = 0.15
 
 
 class Annotator(TypedDict):
-    """One person's figures. docs/team.md explains each key."""
+    """One person's figures."""
 
     rows: int
     code_points: int
@@ -57,47 +57,61 @@ class AnnotatorsResult(TypedDict):
 
 
 def annotators(store: Store, out: str | None, to: str | None, overwrite: bool) -> AnnotatorsResult:
-    settings, known = store.settings(), store.tally["people"]
-    named, voters = far_off(known), set(map(voter_of, known))
-    newcomers = {voter: name for name in settings.team if (voter := voter_of(name)) not in voters}
-    everyone = known | people.summary(Ledger(names=newcomers), Counts(), {})
-    model = cost_model(store.tally["timings"])
-    found = {
-        name: _annotator(one, _pay(one, settings, store.tally), named.get(name), model)
-        for name, one in sorted(everyone.items(), key=lambda item: (not item[0], voter_of(item[0])))
-        if name or one["rows"] or one["out"] or any(one["retracted"])
+    """Return everyone's figures, and write them as a sheet to `out` if that is given."""
+    settings = store.settings()
+    tally = store.tally
+    reasons = far_off(tally["people"])
+    model = cost_model(tally["timings"])
+    by_name = {
+        name: _annotator(person, _pay(person, settings, tally), reasons.get(name), model)
+        for name, person in _everyone(settings, tally).items()
     }
     if out is not None:
-        _write_sheet(found, settings.currency, out, to, overwrite)
-    return AnnotatorsResult(annotators=found, currency=settings.currency, cost_model=model._asdict(), path=out)
+        _write_sheet(by_name, settings.currency, out, to, overwrite)
+    return AnnotatorsResult(annotators=by_name, currency=settings.currency, cost_model=model._asdict(), path=out)
 
 
-def _pay(one: Figures, settings: CampaignSettings, tally: Tally) -> Sequence[float | None]:
-    """The price of a person's work, and of their retracted work."""
+def _everyone(settings: CampaignSettings, tally: Tally) -> dict[str, Figures]:
+    """Return the figures of the team and of all who have worked, by name, and then those of any unsigned work."""
+    voters = set(map(voter_of, tally["people"]))
+    newcomers = {voter: name for name in settings.team if (voter := voter_of(name)) not in voters}
+    figures = tally["people"] | people.summary(Ledger(names=newcomers), Counts(), {})
+    unsigned = figures.pop(UNSIGNED, None)
+    everyone = {name: figures[name] for name in sorted(figures, key=voter_of)}
+    if unsigned and (unsigned["rows"] or unsigned["out"] or any(unsigned["retracted"])):
+        everyone[UNSIGNED] = unsigned
+    return everyone
+
+
+def _pay(person: Figures, settings: CampaignSettings, tally: Tally) -> Sequence[float | None]:
+    """Return the price of a person's work, and of their retracted work. Unpriced work is at today's prices."""
     if tally["money"]:
-        return one["pay"]
-    works = (one["rows"], one["code_points"], one["gaps"]), one["retracted"]
-    return [settings.price(*work) if any(settings.prices) else None for work in works]
+        return person["pay"]
+    if not any(settings.prices):
+        return [None, None]
+    return [settings.price(person["rows"], person["code_points"], person["gaps"]), settings.price(*person["retracted"])]
 
 
-def _annotator(one: Figures, pay: Sequence[float | None], reason: str | None, model: CostModel) -> Annotator:
-    took = effort(one["effort"], model)
+def _annotator(person: Figures, pay: Sequence[float | None], reason: str | None, model: CostModel) -> Annotator:
+    took = effort(person["effort"], model)
+    kept_pay, retracted_pay = pay
+    matching_checks, words_in_checks, matching_others, words_with_others = person["words"]
     return Annotator(
-        rows=one["rows"],
-        code_points=one["code_points"],
-        gaps=one["gaps"],
-        skips=one["skips"],
-        out=one["out"],
-        retracted=one["retracted"][0],
-        comments=one["comments"],
-        unchanged=_share(*one["unchanged"]),
-        overlooked=_overlooked(one),
-        compared=Differences(*one["others"]).rows,
-        word_f1_with_others=_share(*one["words"][2:]),
-        checks=Differences(*one["checks"]).rows,
-        word_f1_on_checks=_share(*one["words"][:2]),
-        pay=pay[0],
-        retracted_pay=pay[1],
+        rows=person["rows"],
+        code_points=person["code_points"],
+        gaps=person["gaps"],
+        skips=person["skips"],
+        out=person["out"],
+        retracted=person["retracted"][0],
+        comments=person["comments"],
+        unchanged=_share(*person["unchanged"]),
+        overlooked=_overlooked(person),
+        compared=Differences(*person["others"]).rows,
+        word_f1_with_others=_share(matching_others, words_with_others),
+        checks=Differences(*person["checks"]).rows,
+        word_f1_on_checks=_share(matching_checks, words_in_checks),
+        pay=kept_pay,
+        retracted_pay=retracted_pay,
         far_off=reason,
         corrections=took["corrections"],
         hours=took["hours"],
@@ -115,12 +129,14 @@ def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _write_sheet(found: dict[str, Annotator], currency: str, out: str, to: str | None, overwrite: bool) -> None:
+def _write_sheet(by_name: dict[str, Annotator], currency: str, out: str, to: str | None, overwrite: bool) -> None:
     import pyarrow as pa
 
     writers = {name: write for name in FORMATS if (write := FORMATS[name].write_table)}
     write = writers[output_format(out, to, writers, "--to")]
     check_output(out, overwrite)
-    rows: list[dict[str, object]] = [{"annotator": name, **one, "currency": currency} for name, one in found.items()]
+    rows: list[dict[str, object]] = [
+        {"annotator": name, **person, "currency": currency} for name, person in by_name.items()
+    ]
     columns = {key: [row[key] for row in rows] for key in ("annotator", *Annotator.__annotations__, "currency")}
     publish({out: archives.packed(out, write(pa.table(columns)))}, overwrite)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayal.campaign.labels.answer import GIVEN, LEAD, voter_of
-from rayal.campaign.labels.entry import Entry
+from rayal.campaign.labels.entry import Entry, edge_gaps
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import BatchRow
 from rayal.campaign.labels.updates import shown_stretch, suggestion_for
@@ -105,10 +105,15 @@ def _candidates(ledger: Ledger, batch: str) -> list[Entry]:
 
 
 def _proof_of(entry: Entry, guideline: int) -> _Proof | None:
-    winner, label = entry.winner, entry.label
-    if winner is None or label is None or winner.guideline < guideline or not _is_whole_words(label, entry.extent):
+    """Return why the entry's label can mark a check, or None if it cannot."""
+    winner = entry.winner
+    label = entry.label
+    if winner is None or label is None:
         return None
-    agreeing_votes = sum(vote.gaps == label.gaps for vote in votes_of(entry.answers)[0])
+    if winner.guideline < guideline or not _is_whole_words(label, entry.extent):
+        return None
+    votes, _ = votes_of(entry.answers)
+    agreeing_votes = sum(vote.gaps == label.gaps for vote in votes)
     if winner.voter in (GIVEN, LEAD) or agreeing_votes > 1:
         return _Proof.SETTLED
     suggestion = entry.issue and entry.issue.suggestion
@@ -119,8 +124,7 @@ def _proof_of(entry: Entry, guideline: int) -> _Proof | None:
 
 def _is_whole_words(label: Sentence, extent: Stretch) -> bool:
     """Say whether the label knows every gap of this part, and has a break at both of its edges."""
-    start, end = extent
-    edges = [label.gaps[gap] for gap in (start - 1, end - 1) if 0 <= gap < len(label.gaps)]
+    edges = [label.gaps[gap] for gap in edge_gaps(extent, len(label.gaps))]
     return not part_of(label, extent).is_partial and all(edge == BREAK for edge in edges)
 
 
@@ -136,7 +140,7 @@ def _usable(entries: Sequence[Entry], ledger: Ledger) -> Iterator[Entry]:
 
 
 def _checks_for(person: str, candidates: Sequence[Entry], count: int) -> list[_Check]:
-    """A sentence of a few letters says little about anyone, so the longer half of twice as many is taken."""
+    """Return the longer half of twice `count` sentences that the person has not seen. A short one says little."""
     voter = voter_of(person)
     unseen: list[Entry] = []
     for entry in candidates:
@@ -161,7 +165,7 @@ def _with_one_mistake(label: Sentence, logits: NDArray[np.float32], asked: Stret
 
 
 def _middle_words(label: Sentence, length: int) -> Stretch:
-    """The shortest run of whole words that covers so many code points, and at least four, in the label's middle."""
+    """Return the fewest whole words in the label's middle that cover this many code points, and at least four."""
     length = max(length, 4)
     start = max((len(label.text) - length) // 2, 0)
     spans = [span for span in label.spans if span[1] > start and span[0] < start + length]

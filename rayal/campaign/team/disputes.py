@@ -1,6 +1,6 @@
 """The sentences whose votes tie, or that somebody was unsure of, as a batch for the lead to settle."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypedDict
 
 import pyarrow as pa
@@ -21,24 +21,22 @@ from rayal.formats.writer import batch_files
 from rayal.pipeline.batch import with_stretches
 from rayal.storage.outputs import check_output, publish
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
-from rayal.text.stretches import part_of
+from rayal.text.stretches import Stretch, part_of
 
 _EDGES = {BREAK: "", NO_BREAK: "~", UNKNOWN: "?"}
 
 
 class DisputesResult(TypedDict):
-    """How many sentences were written. `earlier` of them are ties that release 0.1.0 gave to the latest answer."""
+    """Where the disputes were written, and how many sentences they are."""
 
     path: str
     disputes: int
-    earlier: int
 
 
 class _Dispute(NamedTuple):
     identity: str
     entry: Entry
     label: Answer
-    """What counting at each gap gives."""
 
 
 class DisputeRow(TypedDict):
@@ -55,7 +53,7 @@ class DisputeRow(TypedDict):
 
 
 def briefing_of(store: Store) -> dict[str, str]:
-    """The metadata of a table for the lead: the guideline, and the campaign and commit that it is from."""
+    """Return the metadata of a table for the lead: the guideline, and the campaign and commit that it is from."""
     guideline = read_guideline(store.settings().guideline_file)
     origin = {"campaign": store.key, "commit": store.log.commits[-1].sha256}
     return origin | ({"guideline": guideline} if guideline else {})
@@ -64,48 +62,65 @@ def briefing_of(store: Store) -> dict[str, str]:
 def write_disputes(
     ledger: Ledger, out: str, to: str | None, overwrite: bool, briefing: dict[str, str] | None = None
 ) -> DisputesResult:
+    """Write every dispute as a batch in the format `to`, or else in that of the name `out`."""
     kind = output_format(out, to, batch_formats(), "--to")
     check_output(out, overwrite)
-    found, format = _disputes(ledger), FORMATS[kind]
-    rows = [(row, dispute.entry) for dispute in found for row in _rows(ledger, dispute, format)]
-    table = pa.Table.from_pylist(
-        [row for row, _ in rows], pa.schema(dict.fromkeys(DisputeRow.__annotations__, pa.string()))
-    )
-    if any(entry.asked != (0, len(entry.text)) for _, entry in rows):
-        table = with_stretches(table, [entry.asked for _, entry in rows])
-    publish(batch_files(out, kind, table.replace_schema_metadata(briefing)), overwrite)
-    return DisputesResult(path=out, disputes=len(found), earlier=sum(one.label != one.entry.winner for one in found))
+    disputes = _disputes(ledger)
+    rows = []
+    asked = []
+    for dispute in disputes:
+        for row in _rows(ledger, dispute, FORMATS[kind]):
+            rows.append(row)
+            asked.append(dispute.entry.asked)
+    table = table_for_lead(rows, DisputeRow, asked, briefing)
+    publish(batch_files(out, kind, table), overwrite)
+    return DisputesResult(path=out, disputes=len(disputes))
+
+
+def table_for_lead(
+    rows: Sequence[DisputeRow], columns: type[DisputeRow], asked: Sequence[Stretch], briefing: dict[str, str] | None
+) -> pa.Table:
+    """Return the rows as a batch's table. `asked` has the part of each row's text that is to be ruled on."""
+    table = pa.Table.from_pylist(list(rows), pa.schema(dict.fromkeys(columns.__annotations__, pa.string())))
+    if any(stretch != (0, len(row["text"])) for row, stretch in zip(rows, asked, strict=True)):
+        table = with_stretches(table, asked)
+    return table.replace_schema_metadata(briefing)
 
 
 def _disputes(ledger: Ledger) -> list[_Dispute]:
-    found: dict[str, _Dispute] = {}
+    """Return the disputes. A sentence that is in two parts is listed once."""
+    disputes: dict[str, _Dispute] = {}
     for entries in ledger.parts.values():
         for identity, entry in entries.items():
             if label := disputed_label(entry):
-                found.setdefault(identity, _Dispute(identity, entry, label))
-    return list(found.values())
+                disputes.setdefault(identity, _Dispute(identity, entry, label))
+    return list(disputes.values())
 
 
 def _rows(ledger: Ledger, dispute: _Dispute, format: Format) -> Iterator[DisputeRow]:
-    """A format without columns gets a line for each different answer."""
+    """Yield the dispute's row. A format without columns gets a row for each different answer instead."""
     identity, entry, label = dispute
-    votes = [(ledger.names.get(vote.voter) or "unsigned", vote) for vote in votes_of(entry.answers)[0]]
-    choices = [entry.winner or label] if format.batch_has_ids else [vote for _, vote in votes]
-
-    def shown(gaps: bytes | None) -> str:
-        """An edge of a stretch is marked as annotators mark it."""
-        (start, end), padded = entry.asked, bytes([BREAK, *(gaps or b""), BREAK])
-        before, after = (_EDGES[padded[at]] if entry.stretch else "" for at in (start, end))
-        return before + to_typed(part_of(Sentence(entry.text, gaps or b""), (start, end))) + after
-
+    votes, _ = votes_of(entry.answers)
+    signed_votes = [(ledger.names.get(vote.voter) or "unsigned", vote) for vote in votes]
+    choices = [label] if format.batch_has_ids else votes
     for suggestion in dict.fromkeys(offered(entry, choice) for choice in choices):
         yield DisputeRow(
             id=RULING + identity,
             text=entry.text,
             suggestion=to_pipe(suggestion),
             segmented="",
-            unsettled=shown(label.gaps),
-            answers="\n".join(f"{name}: {shown(vote.as_typed)}" for name, vote in votes),
-            their_comments="\n".join(f"{name}: {vote.comment}" for name, vote in votes if vote.comment),
-            was=was_of([entry], (entry.winner or label).gaps or b""),
+            unsettled=_as_typed(entry, label.gaps or b""),
+            answers="\n".join(f"{name}: {_as_typed(entry, vote.as_typed or b'')}" for name, vote in signed_votes),
+            their_comments="\n".join(f"{name}: {vote.comment}" for name, vote in signed_votes if vote.comment),
+            was=was_of([entry], label.gaps or b""),
         )
+
+
+def _as_typed(entry: Entry, gaps: bytes) -> str:
+    """Return the asked part of a label as an annotator would type it, with the marks at a stretch's edges."""
+    typed = to_typed(part_of(Sentence(entry.text, gaps), entry.asked))
+    if not entry.stretch:
+        return typed
+    start, end = entry.asked
+    before_each_letter = bytes([BREAK, *gaps, BREAK])
+    return _EDGES[before_each_letter[start]] + typed + _EDGES[before_each_letter[end]]

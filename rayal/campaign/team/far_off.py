@@ -5,7 +5,7 @@ large difference, so that neither a small sample nor a small, steady difference 
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -29,29 +29,35 @@ class _Comparison(NamedTuple):
     """One person's differences from a reference, and the other people's from the same kind of reference."""
 
     reference: str
-    own: Differences
+    person: Differences
     peers: Differences
 
 
 def far_off(people: People) -> dict[str, str]:
-    """The reason for each person who is far off, by name. Unsigned work is a yardstick, but names nobody."""
-    active = {name: one for name, one in people.items() if one["rows"] > one["skips"]}
+    """Return the reason for each person who is far off, by name. Unsigned work is a yardstick, but names nobody."""
+    active = {name: person for name, person in people.items() if person["rows"] > person["skips"]}
     level = _LEVEL / max(len(active), 1)
-    reasons = {name: _unread(name, active, level) or _overlooks_most(active[name], level) for name in active if name}
-    named = {name: reason for name, reason in reasons.items() if reason}
-    threshold = NormalDist().inv_cdf(1 - level)
+    reasons = {}
+    for name in filter(None, active):
+        if reason := _unread(name, active, level) or _overlooks_most(active[name], level):
+            reasons[name] = reason
     while True:  # the worst goes first, and then no longer counts against their partners
-        rest = {name: one for name, one in active.items() if name not in named}
-        found = [
-            (z, name)
-            for name in filter(None, rest)
-            if (z := _combined(_comparisons(name, rest))) > threshold
-            and _combined(_comparisons(name, rest, without_worst=True)) > _CORROBORATED
-        ]
-        if not found:
-            return dict(sorted(named.items()))
-        _, worst = max(found)
-        named[worst] = _mistakes(_comparisons(worst, rest))
+        rest = {name: person for name, person in active.items() if name not in reasons}
+        worst = _most_mistaken(rest, level)
+        if worst is None:
+            return dict(sorted(reasons.items()))
+        reasons[worst] = _mistakes(_comparisons(worst, rest))
+
+
+def _most_mistaken(people: People, level: float) -> str | None:
+    """Return the person who most surely makes too many mistakes, if anyone does."""
+    threshold = NormalDist().inv_cdf(1 - level)
+    suspects = []
+    for name in filter(None, people):
+        z_score = _combined(_comparisons(name, people))
+        if z_score > threshold and _combined(_comparisons(name, people, without_worst=True)) > _CORROBORATED:
+            suspects.append((z_score, name))
+    return max(suspects)[1] if suspects else None
 
 
 def _overlooks_most(person: Figures, level: float) -> str | None:
@@ -67,79 +73,123 @@ def _overlooks_most(person: Figures, level: float) -> str | None:
 
 
 def _readers(name: str, people: People) -> list[Figures]:
-    """The other people who have ever changed a suggestion."""
-    return [
-        one
-        for other, one in people.items()
-        if other != name and any(left < seen for left, seen in (one["unchanged"], one["passed"]))
-    ]
+    """Return the other people who have ever changed a suggestion."""
+
+    def has_changed_any(person: Figures) -> bool:
+        return any(left < seen for left, seen in (person["unchanged"], person["passed"]))
+
+    return [person for other, person in people.items() if other != name and has_changed_any(person)]
 
 
 def _unread(name: str, people: People, level: float) -> str | None:
-    readers, (passed, seen) = _readers(name, people), people[name]["passed"]
+    """Return the reason, if the person changes far fewer suggestions than those who read them do."""
+    person = people[name]
+    passed, seen = person["passed"]
     if 2 * passed < seen:  # checks are hidden, so whoever mends most of them reads
         return None
-    others_passed, others_seen = (sum(one["passed"][place] for one in readers) for place in (0, 1))
-    if 2 * others_passed * seen < passed * others_seen and _fisher(passed, seen, others_passed, others_seen) < level:
+    readers = _readers(name, people)
+    return _passes_checks(person, readers, level) or _changes_too_few(person, readers, level)
+
+
+def _passes_checks(person: Figures, readers: Sequence[Figures], level: float) -> str | None:
+    """Return the reason, if the person surely leaves the checks' planted mistakes in place more than others do."""
+    passed, seen = person["passed"]
+    others_passed = sum(reader["passed"][0] for reader in readers)
+    others_seen = sum(reader["passed"][1] for reader in readers)
+    passes_twice_as_often = passed * others_seen > 2 * others_passed * seen
+    if passes_twice_as_often and _fisher(passed, seen, others_passed, others_seen) < level:
         return (
             f"passed {passed:,} of {seen:,} wrong suggestions on checks, "
             f"where the others passed {others_passed:,} of {others_seen:,}"
         )
-    recent = people[name]["recent"]
-    for number, counts in reversed(recent.items()):
-        each = [Differences(*one["recent"][number]) for one in readers if number in one["recent"]]
-        each.sort(key=lambda one: one.differing_rows / one.rows)
-        # Those who change most may be making mistakes, so the lower half is the yardstick.
-        own, peers = Differences(*counts), total(each[: (len(each) + 1) // 2])
-        most = _FEW_CHANGES if len(each) > 1 else _FEW_CHANGES_OF_TWO
-        if own.differing_rows * peers.rows < most * peers.differing_rows * own.rows:
-            share = _FEW_CHANGES * own.rows / (_FEW_CHANGES * own.rows + peers.rows)
-            if _binomial(own.differing_rows, own.differing_rows + peers.differing_rows, share) < level / len(recent):
-                return (
-                    f"changed {own.differing_rows:,} of {own.rows:,} suggestions in round {number}, "
-                    f"where others changed {peers.differing_rows:,} of {peers.rows:,}"
-                )
     return None
 
 
+def _changes_too_few(person: Figures, readers: Sequence[Figures], level: float) -> str | None:
+    """Return the reason, if in a recent round the person surely changed far fewer suggestions than the others."""
+    recent = person["recent"]
+    for number, counts in reversed(recent.items()):
+        changes = Differences(*counts)
+        by_reader = _in_round(number, readers)
+        peers = _lower_half(by_reader)
+        least_ratio = _FEW_CHANGES if len(by_reader) > 1 else _FEW_CHANGES_OF_TWO
+        if changes.differing_rows * peers.rows >= least_ratio * peers.differing_rows * changes.rows:
+            continue
+        # At the lowest rate that is tolerated, this share of all the changed rows would be the person's.
+        share = _FEW_CHANGES * changes.rows / (_FEW_CHANGES * changes.rows + peers.rows)
+        chance = _binomial(changes.differing_rows, changes.differing_rows + peers.differing_rows, share)
+        if chance < level / len(recent):
+            return (
+                f"changed {changes.differing_rows:,} of {changes.rows:,} suggestions in round {number}, "
+                f"where others changed {peers.differing_rows:,} of {peers.rows:,}"
+            )
+    return None
+
+
+def _in_round(number: str, people: Sequence[Figures]) -> list[Differences]:
+    """Return how each person who worked in this round differed from its suggestions."""
+    return [Differences(*person["recent"][number]) for person in people if number in person["recent"]]
+
+
+def _lower_half(samples: Sequence[Differences]) -> Differences:
+    """Return the total of the half who change least. Those who change most may be making mistakes."""
+    ordered = sorted(samples, key=lambda sample: sample.differing_rows / sample.rows)
+    return total(ordered[: (len(ordered) + 1) // 2])
+
+
 def _comparisons(name: str, people: People, without_worst: bool = False) -> list[_Comparison]:
-    own, others = people[name], [one for other, one in people.items() if other != name]
-    found = [_Comparison("the checks' labels", Differences(*own["checks"]), total(one["checks"] for one in others))]
-    partners = [other for other in own["partners"] if other in people]
-    own_pairs = _pairs(own, {*people} - {*partners[:without_worst]})
-    # Each pair is in both partners' figures, so the sum has it twice.
-    peers_pairs = total(_pairs(one, {*people} - {name}) for one in others)
-    found.append(_Comparison("second opinions", own_pairs, Differences(*(value // 2 for value in peers_pairs))))
+    """Compare a person with the others on checks, on second opinions, and on each recent round's suggestions.
+
+    `without_worst` leaves out the second opinions of the partner whom they differ from most.
+    """
+    person = people[name]
+    others = [figures for other, figures in people.items() if other != name]
+    partners = set(people)
+    if without_worst:
+        partners.discard(next((partner for partner in person["partners"] if partner in people), name))
+    twice_over = total(_pairs(other, among=set(people) - {name}) for other in others)  # each pair has two partners
+    peers_pairs = Differences(*(value // 2 for value in twice_over))
+    comparisons = [
+        _Comparison("the checks' labels", Differences(*person["checks"]), total(other["checks"] for other in others)),
+        _Comparison("second opinions", _pairs(person, among=partners), peers_pairs),
+    ]
     readers = _readers(name, people)
-    for number, counts in own["recent"].items():
-        each = [one["recent"][number] for one in readers if number in one["recent"]]
-        if len(each) > 1:  # of two people, the one who changes more may be the careful one
-            found.append(_Comparison("the suggestions", Differences(*counts), total(each)))
-    return [one for one in found if one.own.gaps and one.peers.gaps]
+    for number, counts in person["recent"].items():
+        by_reader = _in_round(number, readers)
+        if len(by_reader) > 1:  # of two people, the one who changes more may be the careful one
+            comparisons.append(_Comparison("the suggestions", Differences(*counts), total(by_reader)))
+    return [comparison for comparison in comparisons if comparison.person.gaps and comparison.peers.gaps]
 
 
 def _pairs(person: Figures, among: set[str]) -> Differences:
+    """Return how the person differs from second opinions, less those of any listed partner who is not among these."""
     left_out = total(counts for other, counts in person["partners"].items() if other not in among)
     return Differences(*(whole - part for whole, part in zip(person["others"], left_out, strict=True)))
 
 
 def _combined(comparisons: Sequence[_Comparison]) -> float:
-    """Stouffer's z-score, with each comparison weighted by its precision."""
-    scores = [_excess(one.own, one.peers) for one in comparisons]
-    return sum(z * weight for z, weight in scores) / (math.hypot(*(weight for _, weight in scores)) or 1)
+    """Return Stouffer's z-score, with each comparison weighted by its precision."""
+    scores = [_excess(comparison.person, comparison.peers) for comparison in comparisons]
+    norm = math.hypot(*(weight for _, weight in scores))
+    return sum(z_score * weight for z_score, weight in scores) / (norm or 1)
 
 
-def _excess(own: Differences, peers: Differences) -> tuple[float, float]:
-    """The z-score of a quasi-Poisson likelihood ratio against the tolerated excess, and its weight."""
-    gaps, differing = own.gaps + peers.gaps, own.differing + peers.differing
+def _excess(person: Differences, peers: Differences) -> tuple[float, float]:
+    """Return the z-score of a quasi-Poisson likelihood ratio against the tolerated excess, and its weight."""
+    gaps = person.gaps + peers.gaps
+    differing = person.differing + peers.differing
+    # The likeliest rates, if the person's is above the peers' by just what is tolerated, solve a quadratic.
     middle = differing - _TOLERATED * gaps
-    base = (middle + math.sqrt(middle**2 + 4 * gaps * _TOLERATED * peers.differing)) / (2 * gaps)
-    deviance = _deviance(own.differing, (base + _TOLERATED) * own.gaps) + _deviance(peers.differing, base * peers.gaps)
+    peers_rate = (middle + math.sqrt(middle**2 + 4 * gaps * _TOLERATED * peers.differing)) / (2 * gaps)
+    persons_rate = peers_rate + _TOLERATED
+    deviance = _deviance(person.differing, persons_rate * person.gaps)
+    deviance += _deviance(peers.differing, peers_rate * peers.gaps)
     # Mistakes bunch in hard sentences, and one ruined sentence is one piece of evidence.
-    dispersion = max((_scatter(own) + _scatter(peers)) / max(differing, 1), 1)
-    sign = own.differing / own.gaps - peers.differing / peers.gaps - _TOLERATED
-    variance = dispersion * ((base + _TOLERATED) / own.gaps + base / peers.gaps)
-    return math.copysign(math.sqrt(max(deviance, 0) / dispersion), sign), variance**-0.5
+    dispersion = max((_scatter(person) + _scatter(peers)) / max(differing, 1), 1)
+    excess = person.differing / person.gaps - peers.differing / peers.gaps - _TOLERATED
+    z_score = math.copysign(math.sqrt(max(deviance, 0) / dispersion), excess)
+    variance = dispersion * (persons_rate / person.gaps + peers_rate / peers.gaps)
+    return z_score, variance**-0.5
 
 
 def _deviance(seen: int, expected: float) -> float:
@@ -147,7 +197,7 @@ def _deviance(seen: int, expected: float) -> float:
 
 
 def _scatter(sample: Differences) -> float:
-    """The squared residuals of the rows about the sample's own rate. One row alone counts as one bunch."""
+    """Return the squared residuals of the rows about the sample's own rate. One row alone counts as one bunch."""
     if sample.rows < 2:
         return sample.differing_squared
     rate = sample.differing / sample.gaps
@@ -156,15 +206,20 @@ def _scatter(sample: Differences) -> float:
 
 
 def _mistakes(comparisons: Sequence[_Comparison]) -> str:
-    def parts() -> Iterator[str]:
-        for reference in dict.fromkeys(one.reference for one in comparisons):
-            alike = [one for one in comparisons if one.reference == reference]
-            own, peers = total(one.own for one in alike), total(one.peers for one in alike)
-            share, usual = own.differing / own.gaps, peers.differing / peers.gaps
-            if share > usual:
-                yield f"from {reference} at {share:.1%} of gaps (the others at {usual:.1%})"
+    """Say how the person differs from each kind of reference, where that is more than the others do."""
+    clauses = []
+    for reference in dict.fromkeys(comparison.reference for comparison in comparisons):
+        alike = [comparison for comparison in comparisons if comparison.reference == reference]
+        person = total(comparison.person for comparison in alike)
+        peers = total(comparison.peers for comparison in alike)
+        share = person.differing / person.gaps
+        usual = peers.differing / peers.gaps
+        if share > usual:
+            clauses.append(f"from {reference} at {share:.1%} of gaps (the others at {usual:.1%})")
+    return f"differs {', and '.join(clauses) or 'far more than the others do in the same rounds'}"
 
-    return f"differs {', and '.join(parts()) or 'far more than the others do in the same rounds'}"
+
+# scipy has these tests, but importing it would take longer than all the rest of `rayal status`.
 
 
 def _log_choose(count: int, chosen: int) -> float:
@@ -172,13 +227,14 @@ def _log_choose(count: int, chosen: int) -> float:
 
 
 def _fisher(hits: int, count: int, other_hits: int, other_count: int) -> float:
-    """The chance of this many of all the hits, or more, falling to the first group."""
+    """Return the chance of this many of all the hits, or more, falling to the first group."""
     both = hits + other_hits
     ways = (_log_choose(count, k) + _log_choose(other_count, both - k) for k in range(hits, min(count, both) + 1))
     return sum(math.exp(way - _log_choose(count + other_count, both)) for way in ways)
 
 
 def _binomial(hits: int, count: int, chance: float) -> float:
-    """The chance of this many hits or fewer."""
-    hit, miss = math.log(chance), math.log1p(-chance)
-    return sum(math.exp(_log_choose(count, k) + k * hit + (count - k) * miss) for k in range(hits + 1))
+    """Return the chance of this many hits or fewer."""
+    log_hit = math.log(chance)
+    log_miss = math.log1p(-chance)
+    return sum(math.exp(_log_choose(count, k) + k * log_hit + (count - k) * log_miss) for k in range(hits + 1))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-from rayal.campaign.labels.answer import LEAD, Answer, voter_of
+from rayal.campaign.labels.answer import LEAD, NO_ISSUE, Answer, voter_of
 from rayal.campaign.labels.entry import Entry
 from rayal.campaign.labels.ledger import Ledger
 from rayal.campaign.labels.rows import CHECK, RULING
@@ -26,16 +26,25 @@ class GivenRow(NamedTuple):
     batch: str
 
 
+class _Footprint(NamedTuple):
+    """What one entry has added to the index, which is taken out again when the entry changes."""
+
+    batch: str
+    voters: list[str]
+    quarters: list[tuple[str, int]]
+
+
 class LedgerIndex:
-    """The index of one ledger. Only `given` may be read from another thread."""
+    """The index of one ledger. Only `ever_given` may be read from another thread."""
 
     def __init__(self, store: Store) -> None:
         self.ledger: Ledger = store.ledger()
         self.batch_times: dict[str, float] = {}
+        """This has the time at which each batch was issued."""
         self.rows = defaultdict[str, defaultdict[str, dict[str, GivenRow]]](lambda: defaultdict(dict))
         """These are the rows of each voter, by batch and by id."""
         self.awaited: dict[str, Entry] = {}
-        self.given = defaultdict[str, dict[str, Entry]](dict)
+        self.ever_given = defaultdict[str, dict[str, Entry]](dict)
         """This has a copy of every row that each voter has ever been given, since a late answer still counts."""
         self.disputes: dict[str, Entry] = {}
         self.rulings: dict[str, Answer] = {}
@@ -44,7 +53,7 @@ class LedgerIndex:
         """This counts the rows that each voter first answered in each quarter of an hour, by when it began."""
         self.last_delivery: dict[str, int] = {}
         self.last_answered = defaultdict[str, float](float)
-        self._places: dict[str, tuple[list[tuple[str, str]], list[tuple[str, int]]]] = {}
+        self._footprints: dict[str, _Footprint] = {}
         self._stale: set[str | None] = {*self.ledger.ids()}
         self._watcher = self._stale.add
         self.ledger.watchers.append(self._watcher)
@@ -62,14 +71,16 @@ class LedgerIndex:
             self._add_rows(identity)
             self._add_for_the_lead(identity)
         self._stale.clear()
-        self.batch_times = {one.event.name: one.time for one in store.history if isinstance(one.event, BatchEvent)}
+        self.batch_times = {
+            logged.event.name: logged.time for logged in store.history if isinstance(logged.event, BatchEvent)
+        }
         return self
 
     def _take_out(self, identity: str) -> None:
-        places, quarters = self._places.pop(identity, ((), ()))
-        for voter, batch in places:
-            self.rows[voter][batch].pop(identity, None)
-        self.answered.subtract(quarters)
+        if footprint := self._footprints.pop(identity, None):
+            for voter in footprint.voters:
+                self.rows[voter][footprint.batch].pop(identity, None)
+            self.answered.subtract(footprint.quarters)
         self.awaited.pop(identity, None)
         self.disputes.pop(RULING + identity, None)
         self.rulings.pop(RULING + identity, None)
@@ -77,22 +88,28 @@ class LedgerIndex:
     def _add_rows(self, identity: str) -> None:
         if (entry := self.ledger.issued(identity)) is None:
             return
-        last, batch, shown = len(entry.issues) - 1, entry.issues[-1].batch, identity.removeprefix(CHECK)
-        answered = dict.fromkeys(answer.voter for answer in entry.answers if answer.issue == last)
+        batch = entry.issues[-1].batch
+        visible_id = identity.removeprefix(CHECK)
         if awaited := entry.awaited:
             self.awaited[identity] = entry
-        for voter in (voters := [*answered, *awaited]):
-            self.rows[voter][batch][identity] = GivenRow(shown, entry, batch)
+        last_issue = len(entry.issues) - 1
+        answerers = dict.fromkeys(answer.voter for answer in entry.answers if answer.issue == last_issue)
+        voters = [*answerers, *awaited]
+        for voter in voters:
+            self.rows[voter][batch][identity] = GivenRow(visible_id, entry, batch)
         copy = _copy_of(entry)
         for voter in {*voters, *entry.holders, *self._offered_to.get(identity, ())} - {LEAD}:
-            self.given[voter][shown] = copy
-        for one in entry.answers:
-            self.last_delivery[one.voter] = max(self.last_delivery.get(one.voter, 0), one.delivery or 0)
-            self.last_answered[one.voter] = max(self.last_answered[one.voter], one.time)
-        first = {(one.voter, one.issue): one for one in reversed(entry.answers) if not one.retracted and one.issue >= 0}
-        quarters = [(answer.voter, _quarter_of(answer)) for answer in first.values()]
+            self.ever_given[voter][visible_id] = copy
+        self._note_activity(entry)
+        quarters = [(answer.voter, _quarter_of(answer)) for answer in _first_answers(entry)]
         self.answered.update(quarters)
-        self._places[identity] = [(voter, batch) for voter in voters], quarters
+        self._footprints[identity] = _Footprint(batch, voters, quarters)
+
+    def _note_activity(self, entry: Entry) -> None:
+        for answer in entry.answers:
+            voter = answer.voter
+            self.last_delivery[voter] = max(self.last_delivery.get(voter, 0), answer.delivery or 0)
+            self.last_answered[voter] = max(self.last_answered[voter], answer.time)
 
     def _add_for_the_lead(self, identity: str) -> None:
         for entry in self.ledger.entries(identity)[:1]:
@@ -100,10 +117,19 @@ class LedgerIndex:
             if is_disputed:
                 self.disputes[RULING + identity] = entry
             if is_disputed or entry.issues:
-                self.given[LEAD][RULING + identity] = _copy_of(entry)
+                self.ever_given[LEAD][RULING + identity] = _copy_of(entry)
             _, ruling = votes_of(entry.answers)
             if entry.issues and ruling and ruling.delivery:
                 self.rulings[RULING + identity] = ruling
+
+
+def _first_answers(entry: Entry) -> list[Answer]:
+    """Return each voter's first answer to each issue, leaving out those that are retracted."""
+    first: dict[tuple[str, int], Answer] = {}
+    for answer in entry.answers:
+        if not answer.retracted and answer.issue != NO_ISSUE:
+            first.setdefault((answer.voter, answer.issue), answer)
+    return list(first.values())
 
 
 def _quarter_of(answer: Answer) -> int:

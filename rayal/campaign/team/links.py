@@ -31,17 +31,18 @@ class Links:
         self._folder = store.path("links")
         self._stamps: dict[str, str] = {}
         self._voters: dict[str, str] = {}
+        """Each voter, under the hash of their secret."""
         self.refresh()
 
     def refresh(self) -> None:
         listed = folders.listing(self._folder)
         stamps = {name: folders.stamp_of(info) for name, info in listed.items() if name.endswith(".json")}
         if stamps != self._stamps:
-            self._voters = {one["sha256"]: one["voter"] for one in map(self._read, stamps) if one}
+            self._voters = {link["sha256"]: link["voter"] for link in map(self._read, stamps) if link}
             self._stamps = stamps
 
     def voter_with(self, secret: str) -> str | None:
-        """Whose secret this is. Only its hash is compared, so the time taken says nothing about a real one."""
+        """Return whose secret this is. Only hashes are compared, so the time taken says nothing about a real one."""
         return self._voters.get(sha256(secret.encode()))
 
     def has(self, voter: str) -> bool:
@@ -71,12 +72,12 @@ class Links:
         return files.read(url).decode(errors="replace") if files.exists(url) else None
 
     def _read(self, name: str) -> _Stored | None:
-        """A file that cannot be read lets nobody in, and keeps nobody else out."""
+        """Return a stored link, or None if it is damaged. That lets nobody in, and keeps nobody else out."""
         url = files.join(self._folder, name)
         try:
-            found = json.loads(files.read(url))
-            if found["version"] <= VERSION:
-                return _Stored(version=found["version"], voter=found["voter"], sha256=found["sha256"])
+            link = json.loads(files.read(url))
+            if link["version"] <= VERSION:
+                return _Stored(version=link["version"], voter=link["voter"], sha256=link["sha256"])
         except (ValueError, KeyError, TypeError):
             pass
         except RayalError:

@@ -5,20 +5,23 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rayal.campaign.intake.spool import SERVED
+from rayal.campaign.intake.spool import is_served
 from rayal.campaign.labels.answer import UNSIGNED, voter_of
 from rayal.campaign.labels.entry import Entry
-from rayal.campaign.labels.rows import CHECK, BatchRow, MoveRow
+from rayal.campaign.labels.rows import BatchRow, MoveRow, RowKind, kind_of
 from rayal.campaign.settings import CampaignSettings
 from rayal.campaign.team.index import LedgerIndex
 from rayal.campaign.team.shares import at_work, share_out
 
 _AT_A_TIME = 50
+"""Someone who has run out takes at most this many rows in one move."""
 _IN_REACH = 30
 """Someone whose page is open keeps so many rows, which they might answer before the page hears of a move."""
 
 
 class _Held(NamedTuple):
+    """An unanswered row, its holder, and the time since when they have had it."""
+
     id: str
     entry: Entry
     holder: str
@@ -55,13 +58,20 @@ def due_moves(index: LedgerIndex, settings: CampaignSettings, attendance: Attend
 def _held_rows(index: LedgerIndex) -> dict[str, list[_Held]]:
     """Return each voter's unanswered rows, in the order of their page. Check items are left out."""
     times = index.batch_times
-    held = defaultdict[str, list[_Held]](list)
-    for identity, entry in sorted(index.awaited.items(), key=lambda row: (times[row[1].issues[-1].batch], row[0])):
-        for holder in () if identity.startswith(CHECK) else entry.awaited:
-            issue = entry.issues[-1]
+
+    def page_order(identity: str) -> tuple[float, str]:
+        return times[index.awaited[identity].issues[-1].batch], identity
+
+    by_holder = defaultdict[str, list[_Held]](list)
+    for identity in sorted(index.awaited, key=page_order):
+        if kind_of(identity) is RowKind.CHECK:
+            continue
+        entry = index.awaited[identity]
+        issue = entry.issues[-1]
+        for holder in entry.awaited:
             since = next((move.time for move in reversed(issue.moves) if move.taker == holder), times[issue.batch])
-            held[holder].append(_Held(identity, entry, holder, since))
-    return held
+            by_holder[holder].append(_Held(identity, entry, holder, since))
+    return by_holder
 
 
 def _spare_rows(
@@ -82,11 +92,11 @@ def _spare_rows(
 def _works_in_files(voter: str, index: LedgerIndex) -> bool:
     """Say whether the voter's latest answers came in a file. They may be at work, and would not see their rows go."""
     number = index.last_delivery.get(voter, 0)
-    return number > 0 and not index.ledger.deliveries[number - 1]["name"].startswith(SERVED)
+    return number > 0 and not is_served(index.ledger.deliveries[number - 1])
 
 
 def _dealt(rows: Sequence[_Held], people: Sequence[str]) -> Iterator[MoveRow]:
-    """Rows that were issued before there was a team are dealt as a round would deal them, evenly within each arm."""
+    """Deal the rows that were issued before there was a team as a round would, evenly within each arm."""
     arms = {row.id: str([draw.arm for draw in row.entry.draws]) for row in rows}
     dealt = [BatchRow(id=row.id, text=row.entry.text, suggestion=None) for row in rows]
     share_out(dealt, people, 0, "served", group=lambda row: arms[row["id"]])
@@ -95,11 +105,13 @@ def _dealt(rows: Sequence[_Held], people: Sequence[str]) -> Iterator[MoveRow]:
 
 
 def _handed_on(overdue: Sequence[_Held], takers: Sequence[str]) -> Iterator[MoveRow]:
-    """Each row goes to the taker who has fewest so far, and never to one who has answered it or has it already."""
+    """Give each row to the taker who has fewest so far, and never to one who has answered it or has it already."""
     taken: dict[str, set[str]] = {name: set() for name in takers}
     for row in overdue:
         barred = {answer.voter for answer in row.entry.answers} | {*row.entry.issues[-1].annotators}
-        free = (name for name, own in taken.items() if len(own) < _AT_A_TIME and row.id not in own)
-        if taker := min((n for n in free if voter_of(n) not in barred), key=lambda n: len(taken[n]), default=None):
+        with_room = [name for name in takers if len(taken[name]) < _AT_A_TIME]
+        eligible = [name for name in with_room if voter_of(name) not in barred and row.id not in taken[name]]
+        if eligible:
+            taker = min(eligible, key=lambda name: len(taken[name]))
             taken[taker].add(row.id)
             yield MoveRow(id=row.id, holder=row.holder, taker=taker)

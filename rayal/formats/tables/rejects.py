@@ -15,7 +15,8 @@ TEXT_CHANGED = "the text was changed"
 BREAKS_IN_TEXT = "the breaks were typed into the `text` column"
 WHOSE = "it is not known whose answer this is"
 CONFLICT = "its annotator gave another answer on the page, and this one was made without seeing that"
-HELD = (WHOSE, CONFLICT)
+WHICH_BATCH = "it names no batch, and repeats its annotator's answer to an earlier one"
+HELD = (WHOSE, WHICH_BATCH, CONFLICT)
 """Such a row has nothing wrong with its answer. It is taken when the lead sends it back."""
 ABOUT_THE_TEXT = (TEXT_CHANGED, BREAKS_IN_TEXT)
 """For these reasons, release 0.1.0 may have written the untouched suggestion as the `answer`."""
