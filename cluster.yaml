@@ -1,4 +1,4 @@
-# An autoscaling cluster on AWS. See docs/cluster.md before `ray up cluster.yaml`.
+# An autoscaling cluster on AWS. See docs/guide/cluster.md before `ray up cluster.yaml`.
 cluster_name: rayal
 max_workers: 20
 idle_timeout_minutes: 5

@@ -56,15 +56,15 @@ def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[fl
     network = TorchNetwork(initial_weights(examples.table_rows, seed))
     table, *dense = network.parameters()
     optimisers = [torch.optim.Adagrad([table], TABLE_RATE), torch.optim.Adam(dense, DENSE_RATE)]
-    rows, present = torch.tensor(examples.rows.astype(np.int64)), torch.tensor(examples.present)
-    breaks, weights, keep = (
-        torch.tensor(examples.breaks).float(),
-        torch.tensor(examples.weights),
-        torch.tensor(1 - DROPOUT[:FEATURES]),
-    )
+    rows = torch.tensor(examples.rows.astype(np.int64))
+    present = torch.tensor(examples.present)
+    breaks = torch.tensor(examples.breaks).float()
+    weights = torch.tensor(examples.weights)
+    keep = torch.tensor(1 - DROPOUT[:FEATURES])
     for _ in range(EPOCHS):
         for start in (torch.randperm(len(rows) // STEP - 1) * STEP).tolist():
-            seen, gaps = slice(start, start + STEP + WINDOW - 1), slice(start + PADDING, start + PADDING + STEP)
+            seen = slice(start, start + STEP + WINDOW - 1)
+            gaps = slice(start + PADDING, start + PADDING + STEP)
             scales = (torch.rand(rows[seen].shape) < keep) / keep * present[seen, None]
             positions = torch.nn.functional.embedding_bag(
                 rows[seen], network.table, mode="sum", sparse=True, per_sample_weights=scales
@@ -76,9 +76,8 @@ def train(examples: Examples, validation: list[Sentence], seed: int) -> tuple[fl
             loss.backward()
             for optimiser in optimisers:
                 optimiser.step()
-    model = FeedForward(
-        examples.lexicon, **{name: one.numpy() for name, one in network.state_dict().items()}, normalises=True
-    )
+    arrays = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+    model = FeedForward(examples.lexicon, **arrays, normalises=True)
     return evaluate(model, validation).word_f1, model
 
 
@@ -118,7 +117,8 @@ def score(batch: dict[str, Any], model: "ray.ObjectRef[FeedForward]") -> dict[st
         )
         logits = logits_of(network, positions).numpy()[places - PADDING]
     logits = np.where(texts.decisions(), logits, -np.inf)
-    certainty, starts = np.abs(logits), texts.offsets[:-1]
+    certainty = np.abs(logits)
+    starts = texts.offsets[:-1]
     least = np.maximum(np.minimum.reduceat(certainty, starts), 1e-6)
     log_margin = np.log1p(-np.exp(-least)) - np.add.reduceat(np.log1p(np.exp(-certainty)), starts)
     penalised = log_margin + np.log(np.add.reduceat(logits > 0, starts) + 1)
@@ -134,9 +134,11 @@ def main(pool: str, train_file: str, validation_file: str) -> None:
     f1, model = max(ray.get([train.remote(examples, validation, seed) for seed in range(10)]), key=lambda r: r[0])
     clock.append(time.monotonic())
     scored = ray.data.read_parquet(pool).map_batches(score, fn_args=[ray.put(model)], batch_size=512)
-    texts, scores = np.empty(0, object), np.empty(0)
+    texts = np.empty(0, object)
+    scores = np.empty(0)
     for batch in scored.iter_batches(batch_size=50_000):
-        texts, scores = np.concatenate([texts, batch["text"]]), np.concatenate([scores, batch["score"]])
+        texts = np.concatenate([texts, batch["text"]])
+        scores = np.concatenate([scores, batch["score"]])
         best = np.argsort(scores)[:N]
         texts, scores = texts[best], scores[best]
     clock.append(time.monotonic())

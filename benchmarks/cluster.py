@@ -50,14 +50,17 @@ def answer(annotator: rayal.Segmenter, number: int) -> None:
 
 
 def play(hosts: Hosts, batches: int, flags: list[str]) -> None:
-    best, pool_bytes = corpora() / "best", size_of(POOL)
+    best = corpora() / "best"
+    pool_bytes = size_of(POOL)
     annotator = rayal.train(best / "seed.txt", best / "validation.txt", replicas=1, compute=INLINE)
 
     @contextmanager
     def measured(name: str) -> Iterator[None]:
-        before, started = hosts.traffic(), time.monotonic()
+        before = hosts.traffic()
+        started = time.monotonic()
         yield
-        seconds, traffic = time.monotonic() - started, hosts.traffic().since(before)
+        seconds = time.monotonic() - started
+        traffic = hosts.traffic().since(before)
         print(
             f"| {name} | {seconds:,.0f} s | {traffic.bytes_read / pool_bytes:.2f} | {traffic.requests:,} |", flush=True
         )

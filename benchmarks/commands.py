@@ -14,10 +14,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import corpora
+from measure import corpora, corpus
 
-from rayal.formats.label_files import read_labels
-from rayal.formats.reader import ReadOptions
 from rayal.formats.text.pipe import to_pipe
 from rayal.text.sentence import Sentence
 
@@ -71,7 +69,9 @@ def write_inputs(labels: list[Sentence], words: list[str], share: float) -> None
     def first(lines: list[str], count: int) -> str:
         return "".join(f"{line}\n" for line in lines[: round(count * share)])
 
-    pipes, texts, chance = list(map(to_pipe, labels)), [label.text for label in labels], random.Random(0)
+    pipes = list(map(to_pipe, labels))
+    texts = [label.text for label in labels]
+    chance = random.Random(0)
     short = [word for word in words if len(word) < 7]
     files = {
         "train.txt": first(pipes, 10_000),
@@ -106,17 +106,18 @@ def times() -> Iterator[str]:
 
 
 def main() -> None:
-    labels = read_labels(sorted(map(str, corpora().glob("best/pool-*"))), ReadOptions())
+    labels = corpus("best/pool-*")
     random.Random(0).shuffle(labels)
-    words, columns = lzma.decompress((corpora() / "thai-words.txt.xz").read_bytes()).decode().split(), []
+    words = lzma.decompress((corpora() / "thai-words.txt.xz").read_bytes()).decode().split()
+    columns = []
     for share in (SHARES["Small"], *SHARES.values()):  # the first turn compiles the kernels
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
             write_inputs(labels, words, share)
             columns.append(list(times()))
     print("| Command |", *(f"{name} |" for name in SHARES))
-    for line, *own in zip([*COMMANDS.strip().splitlines(), "the first select"], *columns[1:], strict=True):
-        print(f"| {line} |", *(f"{one} |" for one in own))
+    for line, *cells in zip([*COMMANDS.strip().splitlines(), "the first select"], *columns[1:], strict=True):
+        print(f"| {line} |", *(f"{cell} |" for cell in cells))
 
 
 if __name__ == "__main__":

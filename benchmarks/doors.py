@@ -128,14 +128,14 @@ def print_table(times: Times, sets: dict[str, list[str]]) -> None:
         print(f"{name:<52}", *cells)
 
 
-def main() -> None:
+def main(kytea_model: str) -> None:
     best = corpora() / "best"
     model = rayal.train(best / "seed.txt", best / "validation.txt", replicas=1, compute=rayal.Compute(inline=True))
     entries = lzma.decompress((corpora() / "thai-words.txt.xz").read_bytes()).decode().split()
     ruled = model.with_rules(rayal.Rules(entries, ["all"]))
     sets = text_sets()
     with tempfile.TemporaryDirectory() as scratch:
-        doors = {"Vaporetto, a call for each text": vaporetto_door(Path(sys.argv[1]))}
+        doors = {"Vaporetto, a call for each text": vaporetto_door(Path(kytea_model))}
         doors |= doors_of("rayal", model, ruled)
         doors |= doors_of("wheel", as_wheel(model, "plain", scratch), as_wheel(ruled, "ruled", scratch))
         print_table(times_in_python(doors, list(sets.values())), sets)
@@ -144,4 +144,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -4,7 +4,6 @@ Usage: hours.py OUT CORPUS [FLAG ...], where the flags go to `rayal simulate seg
 """
 
 import json
-import os
 import random
 import sys
 from collections.abc import Callable, Iterator
@@ -12,10 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from measure import corpus
 
-from rayal.cli.app import main
-from rayal.formats.label_files import read_labels
-from rayal.formats.reader import ReadOptions
+from rayal.cli import app
 from rayal.formats.text import pipe
 from rayal.text.sentence import Sentence
 
@@ -24,7 +22,7 @@ Split = tuple[list[Sentence], list[Sentence]]
 
 def read(name: str) -> list[Sentence]:
     """Read a corpus, in a shuffled order."""
-    labels = read_labels([f"{os.environ['RAYAL_CORPORA']}/{name}"], ReadOptions())
+    labels = corpus(name)
     return random.Random(0).sample(labels, len(labels))
 
 
@@ -50,19 +48,23 @@ CORPORA: dict[str, Callable[[], Split]] = {
     "chinese": lambda: parted(read("ud-chinese-pud/test.txt"), 200),
 }
 
-if __name__ == "__main__":
-    out, corpus, *flags = sys.argv[1:]
-    (folder := Path(out)).mkdir(parents=True, exist_ok=True)
-    for name, labels in zip(("gold", "test"), CORPORA[corpus](), strict=True):
-        (folder / f"{name}.txt").write_bytes(pipe.write(labels))
+
+def main(out: str, name: str, *flags: str) -> None:
+    folder = Path(out)
+    folder.mkdir(parents=True, exist_ok=True)
+    gold, test = CORPORA[name]()
+    (folder / "gold.txt").write_bytes(pipe.write(gold))
+    (folder / "test.txt").write_bytes(pipe.write(test))
+    sets = ["--gold", f"{out}/gold.txt", "--test", f"{out}/test.txt"]
     with suppress(SystemExit):
-        main(
-            ["simulate", "segmentation", "--gold", f"{out}/gold.txt", "--test", f"{out}/test.txt", "--out", out, *flags]
-        )
+        app.main(["simulate", "segmentation", *sets, "--out", out, *flags])
     for strategy, trials in json.loads((folder / "results.json").read_bytes())["curves"].items():
-        hours, f1, reported = (
-            np.mean([[point[key] for point in trial] for trial in trials], axis=0)
-            for key in ("hours", "word_f1", "reported_f1")
-        )
-        print(strategy, "after each batch: hours, word F1, and how far above that the campaign's own figure is")
-        print(*(f"  {a:.2f} {b:.4f} {c - b:+.4f}" for a, b, c in zip(hours, f1, reported, strict=True)), sep="\n")
+        print(strategy, "after each batch: hours, and word F1")
+        for points in zip(*trials, strict=False):
+            hours = np.mean([point["hours"] for point in points])
+            word_f1 = np.mean([point["word_f1"] for point in points])
+            print(f"  {hours:.2f} {word_f1:.4f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

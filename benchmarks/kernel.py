@@ -22,11 +22,12 @@ from rayal.text.packed import Packed, Utf8, decode
 def icu_breaks(texts: list[str]) -> list[list[int]]:
     import icu  # from the peers extra
 
-    breaker, found = icu.BreakIterator.createWordInstance(icu.Locale("th")), []
+    breaker = icu.BreakIterator.createWordInstance(icu.Locale("th"))
+    breaks = []
     for text in texts:
         breaker.setText(text)
-        found.append([0, *breaker])
-    return found
+        breaks.append([0, *breaker])
+    return breaks
 
 
 def score(model: FeedForward, utf8: Utf8) -> None:
@@ -37,8 +38,10 @@ def score(model: FeedForward, utf8: Utf8) -> None:
 def ceiling(model: FeedForward, packed: Packed) -> Callable[[], None]:
     """Do nothing but the table lookups and the hidden layer's products."""
     rows = feature_rows(packed, model.lexicon.shapes(packed), len(model.table))
-    scales, positions = np.ones(rows.shape, np.float32), np.zeros((len(rows) + WINDOW, EMBEDDING), np.float32)
-    windows, table = np.flatnonzero(packed.decisions()), aligned(model.table)
+    scales = np.ones(rows.shape, np.float32)
+    positions = np.zeros((len(rows) + WINDOW, EMBEDDING), np.float32)
+    windows = np.flatnonzero(packed.decisions())
+    table = aligned(model.table)
     sums = np.empty((len(windows), UNITS), np.float32)
 
     def work() -> None:
@@ -54,7 +57,8 @@ def main() -> None:
         best / "seed.txt", best / "validation.txt", replicas=1, compute=rayal.Compute(inline=True)
     ).model
     texts = [sentence.text for sentence in read_labels([str(best / "test.txt")], ReadOptions())]
-    utf8, size = Utf8.of(texts), sum(map(len, texts))
+    utf8 = Utf8.of(texts)
+    size = sum(map(len, texts))
     works = {
         "rayal": lambda: score(model, utf8),
         "ICU": lambda: icu_breaks(texts),

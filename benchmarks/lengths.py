@@ -21,7 +21,8 @@ GARBLINGS = (("utf-8", "cp874"), ("utf-8", "latin-1"), ("utf-8", "cp1252"), ("cp
 
 
 def spreads(social: list[str]) -> dict[str, list[str]]:
-    dice, text = random.Random(0), " ".join(social)
+    dice = random.Random(0)
+    text = " ".join(social)
 
     def cut(length: float) -> str:
         start = dice.randrange(len(text) - 20_000)
@@ -54,12 +55,11 @@ def main(model: str, *pools: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         print("| Pool | Mean, pool | Mean, batch | Median, pool | Median, batch | Matched by | Too short | Junk |")
         for name, pool in ({Path(pool).stem: pool for pool in pools} | spreads(social)).items():
-            found = select(model, pool, scratch, 1000 if name == "pool" else 200)
-            figures = [
-                found["profiles"][one][key] for key in ("mean_length", "median_length") for one in ("pool", "batch")
-            ]
-            way = "bands" if found["length_bands"] else f"λ = {found['length_penalty']:g}"
-            dropped = [f"{found['left_out'][reason] / found['rows_read']:.1%}" for reason in ("too_short", "junk")]
+            facts = select(model, pool, scratch, 1000 if name == "pool" else 200)
+            profiles = facts["profiles"]
+            figures = [profiles[side][key] for key in ("mean_length", "median_length") for side in ("pool", "batch")]
+            way = "bands" if facts["length_bands"] else f"λ = {facts['length_penalty']:g}"
+            dropped = [f"{facts['left_out'][reason] / facts['rows_read']:.1%}" for reason in ("too_short", "junk")]
             print("|", " | ".join([name, *(f"{x:,.0f}" for x in figures), way, *dropped]), "|", flush=True)
 
         for name, lines in (("wisesight's labelled posts", labelled), ("the social lines", social)):
@@ -69,7 +69,8 @@ def main(model: str, *pools: str) -> None:
         for written, read in GARBLINGS:
             garbled = {line.encode(written, "ignore").decode(read, "ignore") for line in social[::2]} - set(social)
             junk = junk_in(model, social[1::2] + sorted(garbled), scratch)
-            caught, lost = len(junk & garbled) / len(garbled), len(junk - garbled) / len(social[1::2])
+            caught = len(junk & garbled) / len(garbled)
+            lost = len(junk - garbled) / len(social[1::2])
             print(f"With half the pool {written} read as {read}, {caught:.1%} of that goes, and {lost:.1%} of the rest")
 
 

@@ -23,13 +23,16 @@ from rayal.formats.text.pipe import to_pipe
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 
-AGES, SIZE, TEAM = (10, 100), 500, [f"annotator-{number}" for number in range(30)]
+AGES = (10, 100)
+SIZE = 500
+TEAM = [f"annotator-{number}" for number in range(30)]
 
 
 def issue(store: Store, labels: list[Sentence]) -> list[tuple[str, Sentence]]:
-    dealt, number = [(TEAM[at % len(TEAM)], label) for at, label in enumerate(labels)], len(store.rounds) + 1
-    own = {"domain": None, "arms": ["active"], "issued": True}
-    rows = [own | {"text": s.text, "suggestion": gaps_to_text(s.gaps), "annotators": [name]} for name, s in dealt]
+    dealt = [(TEAM[at % len(TEAM)], label) for at, label in enumerate(labels)]
+    number = len(store.rounds) + 1
+    same = {"domain": None, "arms": ["active"], "issued": True}
+    rows = [same | {"text": s.text, "suggestion": gaps_to_text(s.gaps), "annotators": [name]} for name, s in dealt]
     changes = {"round": number, "sentences_blob": store.blobs.put_json(rows), "sets_blob": None, "checks_blob": None}
     for event in (Selected(**dict(store.rounds[0]) | changes), Published(batch=f"round-{number:04}")):
         store.commit(lambda event=event: event)
@@ -48,7 +51,8 @@ def measured(store: Store, dealt: list[tuple[str, Sentence]]) -> dict[str, float
         command: min(run("-m", "rayal", command, store.url, "--json").seconds for _ in range(5))
         for command in ("status", "round")
     }
-    committer, commits = Committer(store, Server(store), Rounds(store, None)), []
+    committer = Committer(store, Server(store), Rounds(store, None))
+    commits = []
     for first in range(0, 150, 30):
         answer(store, dealt[first : first + 30])
         started = time.process_time()
@@ -60,26 +64,29 @@ def measured(store: Store, dealt: list[tuple[str, Sentence]]) -> dict[str, float
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        data, made = Path(scratch), synthetic.corpus(pool_size=(AGES[-1] + 1) * SIZE)
-        corpus.write(made, data)
+        data = Path(scratch)
+        toy = synthetic.corpus(pool_size=(AGES[-1] + 1) * SIZE)
+        corpus.write(toy, data)
         sets = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
         rayal.Campaign.init(data / "campaign", pool=data / "pool.parquet", **sets, team=TEAM, teach=False)
         campaign = rayal.Campaign(data / "campaign")
         campaign.round(compute=rayal.Compute(inline=True))
         campaign.cancel()
-        store, found = Store(str(data / "campaign")), []
-        fresh = [label for _, label in made.pool if not store.ledger().entries(sentence_id(label.text))]
+        store = Store(str(data / "campaign"))
+        timings = []
+        fresh = [label for _, label in toy.pool if not store.ledger().entries(sentence_id(label.text))]
         for age in range(1, AGES[-1] + 1):
             dealt = issue(store, fresh[(age - 1) * SIZE : age * SIZE])
             if age in AGES:
-                found.append(measured(store, dealt))
+                timings.append(measured(store, dealt))
                 print(f"{len(store.history)} commits, {store.tally['labelled']:,} labels")
                 dealt = dealt[150:]
             for part in range(4):
                 answer(store, dealt[part::4])
                 spool.take_in(store)
-        for name, young in found[0].items():
-            print(f"{name}: {young:.3f} s, and then {found[1][name]:.3f} s, or {found[1][name] / young:.1f} times")
+        young, old = timings
+        for name in young:
+            print(f"{name}: {young[name]:.3f} s, and then {old[name]:.3f} s, or {old[name] / young[name]:.1f} times")
 
 
 if __name__ == "__main__":

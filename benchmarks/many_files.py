@@ -26,17 +26,19 @@ def seconds(campaign: Path, lines: list[str], files: int) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        data, campaign = Path(scratch), Path(scratch) / "campaign"
-        made = synthetic.corpus()
-        corpus.write(replace(made, train=[sentence for _, sentence in made.pool[:2000]]), data)
+        data = Path(scratch)
+        campaign = data / "campaign"
+        toy = synthetic.corpus()
+        corpus.write(replace(toy, train=[sentence for _, sentence in toy.pool[:2000]]), data)
         sets = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
         rayal.Campaign.init(
             campaign, pool=data / "pool.parquet", **sets, n=1000, batch_format="jsonl", teach=False, replicas=1
         )
         batch = Path(rayal.Campaign(campaign).round(compute=rayal.Compute(inline=True))["batch"])
         lines = [json.dumps(json.loads(line) | {"segmented": "ok"}) + "\n" for line in batch.read_bytes().splitlines()]
-        one, many = (min(seconds(campaign, lines, files) for _ in range(3)) for files in (1, FILES))
-        print(f"{FILES} files: {many:.2f} s, {many / one:.1f} times one file's {one:.2f} s")
+        whole = min(seconds(campaign, lines, 1) for _ in range(3))
+        split = min(seconds(campaign, lines, FILES) for _ in range(3))
+        print(f"{FILES} files: {split:.2f} s, {split / whole:.1f} times one file's {whole:.2f} s")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,13 @@ from typing import Any
 
 import psutil
 
+import rayal
+from rayal.formats.label_files import read_labels
+from rayal.formats.reader import ReadOptions
+from rayal.text.sentence import Sentence
+
+INLINE = rayal.Compute(inline=True)
+
 
 def corpora() -> Path:
     if "RAYAL_CORPORA" not in os.environ:
@@ -21,8 +28,15 @@ def corpora() -> Path:
     return Path(os.environ["RAYAL_CORPORA"])
 
 
+def corpus(name: str) -> list[Sentence]:
+    """Read the labels that have this name or glob in the folder of corpora."""
+    return read_labels([str(corpora() / name)], ReadOptions())
+
+
 @dataclass(frozen=True)
 class Run:
+    """One finished command, and the JSON that it printed."""
+
     seconds: float
     peak_mib: float
     """The highest resident memory of any one process."""
@@ -31,10 +45,11 @@ class Run:
 
 def run(*arguments: object) -> Run:
     """Run Python with these arguments. It must print one JSON object last."""
-    peaks, finished = [0], threading.Event()
+    peaks = [0]
+    finished = threading.Event()
 
     def watch(process: psutil.Process) -> None:
-        """Seldom, since looking takes a core's time too. The kernel keeps each process's high-water mark."""
+        """Note each process's high-water mark. Once a second is enough, and looking takes a core's time too."""
         while not finished.wait(1):
             with suppress(psutil.Error, OSError, IndexError):
                 for member in (process, *process.children(recursive=True)):

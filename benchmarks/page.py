@@ -12,6 +12,7 @@ from rayal.demo import synthetic
 from rayal.formats.tools.page import markup
 from rayal.formats.tools.page.items import PageData, Question, build_items
 
+SIZES = (100, 10_000)
 KEY_MS = """key => {
   const started = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
@@ -55,9 +56,10 @@ def main() -> None:
     results = []
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for rows in (100, 10_000):
+        for rows in SIZES:
             data = PageData(version=1, key=str(rows), person=None, lead=False, guideline=None, items=items[:rows])
-            (file := Path(scratch) / f"{rows}.html").write_text(markup.render(data), "utf-8")
+            file = Path(scratch) / f"{rows}.html"
+            file.write_text(markup.render(data), "utf-8")
             results.append({"file, MB": file.stat().st_size / 1e6} | measure(browser, file, rows))
     few, many = results
     for name in few:

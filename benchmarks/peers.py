@@ -10,11 +10,9 @@ os.environ |= {"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "PYTHAINLP_OFFL
 
 
 from kernel import icu_breaks
-from measure import corpora
+from measure import INLINE, corpora, corpus
 
 import rayal
-from rayal.formats.label_files import read_labels
-from rayal.formats.reader import ReadOptions
 from rayal.stats.f1 import score
 from rayal.text.characters import character_classes
 from rayal.text.packed import Packed, pack_gaps
@@ -43,7 +41,8 @@ def crf(train: Sequence[Sentence]) -> Segment:
     """Its features and penalties were chosen on BEST's validation set."""
     import pycrfsuite
 
-    trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
+    trainer = pycrfsuite.Trainer(verbose=False)
+    tagger = pycrfsuite.Tagger()
     for sentence in train:
         tags = "".join(f"B{'I' * (len(word) - 2)}E" if len(word) > 1 else "S" for word in sentence.tokens)
         trainer.append(crf_features(sentence.text), list(tags))
@@ -75,34 +74,37 @@ def ready_made() -> dict[str, Segment]:
     }
 
 
+def tools_for(train: str, validation: str) -> dict[str, Segment]:
+    tools: dict[str, Segment] = {}
+    for kind in ("feedforward", "perceptron"):
+        model = rayal.train(corpora() / train, corpora() / validation, model=kind, compute=INLINE)
+        tools[f"rayal {kind}"] = model.segment_many
+    return tools | {"CRFsuite": crf(corpus(train))} | ready_made()
+
+
+def f1_and_speed(segment: Segment, gold: list[Sentence]) -> tuple[float, float]:
+    """Return a tool's word F1, and the millions of code points that it cuts in a second."""
+    texts = [sentence.text for sentence in gold]
+    segment(texts[:50])
+    started = time.perf_counter()
+    tokens = segment(texts)
+    speed = sum(map(len, texts)) / (time.perf_counter() - started) / 1e6
+    cuts = []
+    for text, words in zip(texts, tokens, strict=True):
+        is_unchanged = "".join(words) == text  # nothing can be matched in a text that the tool has changed
+        cuts.append(Sentence.from_tokens(words if is_unchanged else [text]))
+    return score(Packed.of(texts), pack_gaps(gold), pack_gaps(cuts) == BREAK).word_f1, speed
+
+
 def main() -> None:
-    rows: dict[str, list[str]] = {}
-    for name, paths in reversed(SETS.items()):
-        train, validation, test = (corpora() / path for path in paths)
-        gold = read_labels([str(test)], ReadOptions())
-        texts = [sentence.text for sentence in gold]
-        ours = {
-            kind: rayal.train(train, validation, model=kind, compute=rayal.Compute(inline=True))
-            for kind in ("feedforward", "perceptron")
-        }
-        tools = {f"rayal {kind}": model.segment_many for kind, model in ours.items()}
-        for tool, segment in (
-            tools | {"CRFsuite": crf(read_labels([str(train)], ReadOptions()))} | ready_made()
-        ).items():
-            segment(texts[:50])
-            started = time.perf_counter()
-            cuts = segment(texts)
-            speed = sum(map(len, texts)) / (time.perf_counter() - started) / 1e6
-            found = list(map(Sentence.from_tokens, cuts))
-            # A tool that changes a text has nothing that can be matched in it.
-            found = [
-                one if one.text == text else Sentence.from_tokens([text])
-                for one, text in zip(found, texts, strict=True)
-            ]
-            f1 = score(Packed.of(texts), pack_gaps(gold), pack_gaps(found) == BREAK).word_f1
-            rows[tool] = [f"{f1:.4f}", *rows.get(tool, []), *[f"{speed:.2f}"] * (name == "BEST")]
+    results = {}
+    for name, (train, validation, test) in SETS.items():
+        gold = corpus(test)
+        results[name] = {tool: f1_and_speed(segment, gold) for tool, segment in tools_for(train, validation).items()}
     print("| | BEST | TUD | Million code points a second |\n| --- | --- | --- | --- |")
-    print("\n".join(f"| {tool} | {' | '.join(cells)} |" for tool, cells in rows.items()))
+    for tool, (best_f1, speed) in results["BEST"].items():
+        tud_f1, _ = results["TUD"][tool]
+        print(f"| {tool} | {best_f1:.4f} | {tud_f1:.4f} | {speed:.2f} |")
 
 
 if __name__ == "__main__":

@@ -39,7 +39,8 @@ def with_datatrove(crawl: str, out: str) -> None:
     from datatrove.pipeline.readers import JsonlReader
     from datatrove.pipeline.writers import ParquetWriter
 
-    config, tasks = dedup.ExactDedupConfig(content_getter=text_of), len(list(Path(crawl).iterdir()))
+    config = dedup.ExactDedupConfig(content_getter=text_of)
+    tasks = len(list(Path(crawl).iterdir()))
     stages = [
         ([JsonlReader(crawl), dedup.ExactDedupSignature(f"{out}/hashes", config, finder_workers=2)], tasks),
         ([dedup.ExactFindDedups(f"{out}/hashes", f"{out}/repeats", config)], 2),
@@ -52,7 +53,8 @@ def with_datatrove(crawl: str, out: str) -> None:
 
 def main(pool: str, copies: str = "3") -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        crawl, out = Path(scratch, "crawl"), Path(scratch, "out")
+        crawl = Path(scratch, "crawl")
+        out = Path(scratch, "out")
         write_crawl(Path(pool), crawl, int(copies))
         ours = ("-m", "rayal", "pool", "build", crawl, "--out", out, "--json")
         commands = {

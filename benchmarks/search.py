@@ -12,18 +12,18 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, combinations, pairwise
 
-from measure import corpora
+from measure import INLINE, corpus
 
 import rayal
-from rayal.formats.label_files import read_labels
-from rayal.formats.reader import ReadOptions
 
 NAMES = 6000
+Name = tuple[str, ...]
+Span = tuple[int, int]
 
 
 def runs(tokens: list[str], size: int) -> Iterator[tuple[str, ...]]:
-    found = zip(*(tokens[start:] for start in range(size)), strict=False)
-    return (run for run in found if all(len(word) >= 3 and " " not in word for word in run))
+    every_run = zip(*(tokens[start:] for start in range(size)), strict=False)
+    return (run for run in every_run if all(len(word) >= 3 and " " not in word for word in run))
 
 
 def with_names(tokens: list[str], names: set[tuple[str, ...]]) -> list[str]:
@@ -39,29 +39,40 @@ def spans(tokens: list[str]) -> list[tuple[int, int]]:
     return list(pairwise([0, *accumulate(map(len, tokens))]))
 
 
-def main() -> None:
-    seed, held_out = (
-        [label.tokens for label in read_labels([str(corpora() / f"best/{name}.txt")], ReadOptions())]
-        for name in ("seed", *(sys.argv[1:] or ["test"]))
-    )
-    met = Counter(run for tokens in seed for size in (2, 3) for run in runs(tokens, size))
-    names = {run for run, _ in met.most_common(NAMES)}
-    labels = [with_names(tokens, names) for tokens in seed]
-    model = rayal.train(labels[500:], labels[:500], replicas=1, compute=rayal.Compute(inline=True))
+def tally(words: list[str], terms: set[Span], cut: list[Span], names: set[Name], queries: set[str]) -> dict[str, int]:
+    """Count what a search finds in one sentence, given its true words, its terms and the model's cut."""
+    text = "".join(words)
+    labelled = with_names(words, names)
+    edges = [0, *accumulate(map(len, words))]
+    present = {text[start:end] for start, end in combinations(edges, 2)} & queries
+    wanted = {name for name in present if any(name in token for token in labelled)}
+    phrases = combinations([0, *(end for _, end in cut)], 2)
+    hits = {text[start:end] for start, end in (*terms, *phrases)} & queries
+    inside_names = set(spans(words)) - set(spans(labelled))
+    return {
+        "wanted": len(wanted),
+        "found": len(wanted & hits),
+        "hits": len(hits),
+        "false": len(hits - present),
+        "terms": len(terms),
+        "tokens": len(cut),
+        "inside": len(inside_names),
+        "found_inside": len(inside_names & terms),
+    }
+
+
+def main(split: str = "test") -> None:
+    seed = [label.tokens for label in corpus("best/seed.txt")]
+    held_out = corpus(f"best/{split}.txt")
+    run_counts = Counter(run for tokens in seed for size in (2, 3) for run in runs(tokens, size))
+    names = {run for run, _ in run_counts.most_common(NAMES)}
     queries = {"".join(name) for name in names}
+    labels = [with_names(tokens, names) for tokens in seed]
+    model = rayal.train(labels[500:], labels[:500], replicas=1, compute=INLINE)
     for name, terms_of in (("tokens", model.spans), ("parts", model.parts)):
         counts = Counter[str]()
-        for words in held_out:
-            text, true = "".join(words), spans(words)
-            own, edges = set(terms_of(text)), sorted({edge for span in true for edge in span})
-            held = {text[a:b] for a, b in combinations(edges, 2)} & queries
-            phrases = combinations([0, *(end for _, end in model.spans(text))], 2)
-            hits = {text[a:b] for a, b in (*own, *phrases)} & queries
-            inside = set(true) - set(spans(with_names(words, names)))
-            wanted = {name for name in held if any(name in token for token in with_names(words, names))}
-            counts.update(wanted=len(wanted), found=len(wanted & hits), hits=len(hits), false=len(hits - held))
-            counts.update(terms=len(own))
-            counts.update(tokens=len(model.spans(text)), inside=len(inside), found_inside=len(inside & own))
+        for label in held_out:
+            counts.update(tally(label.tokens, set(terms_of(label.text)), model.spans(label.text), names, queries))
         print(
             f"{name}: a name finds {counts['found'] / counts['wanted']:.1%} of the sentences that hold it, with "
             f"{counts['false'] / counts['hits']:.1%} false hits. {counts['found_inside'] / counts['inside']:.1%} "
@@ -70,4 +81,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

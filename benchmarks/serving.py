@@ -22,14 +22,18 @@ from rayal.campaign.log.store import Store
 from rayal.demo import corpus, synthetic
 from rayal.formats.text.pipe import to_pipe
 
-PEOPLE, ANSWERS, SECONDS_A_ROW, LIMIT_MS = 50, 20, 2.0, 200
+PEOPLE = 50
+ANSWERS = 20
+SECONDS_A_ROW = 2.0
+LIMIT_MS = 200
 RAYAL = [sys.executable, "-m", "rayal"]
 
 
 def annotate(link: str, gold: dict[str, str], seed: int, start: float) -> list[float]:
     """Gives the seconds from when each answer was due until it was called saved."""
     base, _, secret = link.partition("#")
-    chance, timings = random.Random(seed), []
+    chance = random.Random(seed)
+    timings = []
     with httpx.Client(
         base_url=base, headers={"Authorization": f"Bearer {secret}"}, trust_env=False, timeout=60
     ) as http:
@@ -56,20 +60,24 @@ def run_rounds(folder: Path, start: float) -> int:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        data, folder, made = Path(scratch), Path(scratch) / "campaign", synthetic.corpus(pool_size=50_000)
-        corpus.write(made, data)
+        data = Path(scratch)
+        folder = data / "campaign"
+        toy = synthetic.corpus(pool_size=50_000)
+        corpus.write(toy, data)
         sets = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
-        team, gold = [f"annotator-{n}" for n in range(PEOPLE)], {one.text: to_pipe(one) for _, one in made.pool}
+        team = [f"annotator-{n}" for n in range(PEOPLE)]
+        gold = {label.text: to_pipe(label) for _, label in toy.pool}
         rayal.Campaign.init(folder, pool=data / "pool.parquet", **sets, n=600, team=team, checks=0, min_returned=0)
         rayal.Campaign(folder).round(compute=rayal.Compute(inline=True))
         with subprocess.Popen([*RAYAL, "serve", folder, "--port", "0", "--json"], stdout=subprocess.PIPE) as server:
             try:
-                links, load = json.loads(server.stdout.readline())["links"], os.getloadavg()[0]
+                links = json.loads(server.stdout.readline())["links"]
+                load = os.getloadavg()[0]
                 start = time.monotonic() + 8
                 with ThreadPoolExecutor(PEOPLE + 1) as threads:
                     rounds = threads.submit(run_rounds, folder, start)
-                    each = threads.map(lambda n: annotate(links[team[n]], gold, n, start), range(PEOPLE))
-                    took = [1000 * seconds for timings in each for seconds in timings]
+                    by_person = threads.map(lambda n: annotate(links[team[n]], gold, n, start), range(PEOPLE))
+                    took = [1000 * seconds for timings in by_person for seconds in timings]
             finally:
                 server.terminate()
         store = Store(str(folder))

@@ -17,11 +17,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
-from measure import corpora
+from measure import corpora, corpus
 
 import rayal
-from rayal.formats.label_files import read_labels
-from rayal.formats.reader import ReadOptions
 from rayal.messages.progress import display
 from rayal.text.packed import Packed
 
@@ -33,7 +31,8 @@ SPLITS = {
 
 @contextmanager
 def timed(name: str, _tasks: int = 0) -> Iterator[Callable[[], None]]:
-    wall, cpu = time.monotonic(), time.process_time()
+    wall = time.monotonic()
+    cpu = time.process_time()
     try:
         yield lambda: None
     finally:
@@ -53,20 +52,22 @@ def scan_seconds(models: list[rayal.Segmenter], texts: list[str]) -> list[float]
     return [min(times) for times in zip(*([scan(model) for model in models] for _ in range(5)), strict=True)]
 
 
-def main(corpus: str, replicas: int, work: str | None, **teaching: object) -> None:
+def main(name: str, replicas: int, work: str | None, **teaching: object) -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     torch.set_num_threads(1)
-    train, validation, test = (corpora() / name for name in SPLITS[corpus])
-    texts = [s.text for s in read_labels(sorted(map(str, corpora().glob("best/pool-*"))), ReadOptions())]
-    if corpus == "tud":  # most of its text is from Wikipedia
+    train, validation, test = (corpora() / path for path in SPLITS[name])
+    texts = [label.text for label in corpus("best/pool-*")]
+    if name == "tud":  # most of its text is from Wikipedia
         texts = lzma.decompress((corpora() / "thai-pool/wikipedia.txt.xz").read_bytes()).decode().splitlines()
-    words, common = corpora() / "thai-words.txt.xz", {"replicas": replicas, "compute": rayal.Compute(inline=True)}
+    words = corpora() / "thai-words.txt.xz"
+    common = {"replicas": replicas, "compute": rayal.Compute(inline=True)}
     models = {
         "the labels": rayal.train(train, validation, **common),
         "and the word list": rayal.train(train, validation, words=words, **common),
     }
     with tempfile.TemporaryDirectory() as scratch:
-        pool, out = Path(work or scratch, "pool.parquet"), Path(scratch, "model.safetensors")
+        pool = Path(work or scratch, "pool.parquet")
+        out = Path(scratch, "model.safetensors")
         if not pool.exists():
             pool.parent.mkdir(exist_ok=True)
             pq.write_table(pa.table({"text": texts}), pool)
@@ -80,14 +81,14 @@ def main(corpus: str, replicas: int, work: str | None, **teaching: object) -> No
     print(f"The process took {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GiB at most.")
     seconds = scan_seconds(list(models.values()), texts)
     print("| Trained on | Validation word F1 | Test word F1 | Scanning speed |\n| --- | --- | --- | --- |")
-    for (name, model), own in zip(models.items(), seconds, strict=True):
+    for (title, model), taken in zip(models.items(), seconds, strict=True):
         f1 = rayal.evaluate(model, test).word_f1
-        print(f"| {name} | {model.training['word_f1']:.4f} | {f1:.4f} | {seconds[0] / own:.0%} |")
+        print(f"| {title} | {model.training['word_f1']:.4f} | {f1:.4f} | {seconds[0] / taken:.0%} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, argument_default=argparse.SUPPRESS)
-    parser.add_argument("corpus", choices=SPLITS)
+    parser.add_argument("name", choices=SPLITS)
     parser.add_argument("--replicas", type=int, default=2)
     parser.add_argument("--work", default=None)
     parser.add_argument("--teacher")

@@ -7,7 +7,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from measure import corpora
+from measure import corpus
 
 import rayal
 from rayal.campaign.labels import decisions, updates
@@ -20,8 +20,6 @@ from rayal.campaign.team.far_off import far_off
 from rayal.campaign.team.shares import share_out
 from rayal.demo import synthetic
 from rayal.execution.runner import running
-from rayal.formats.label_files import read_labels
-from rayal.formats.reader import ReadOptions
 from rayal.models.segmenter import Segmenter, evaluate, predict
 from rayal.models.spec import TrainingSet
 from rayal.pipeline.replicas import Trainer
@@ -41,9 +39,11 @@ def train(labels: Sequence[Sentence], validation: Sequence[Sentence]) -> Segment
 
 def play(seed: Sequence[Sentence], batch: Sequence[Sentence], model: Segmenter | None, trial: int) -> Ledger:
     """Issue the batch to the team, and record their answers."""
-    ledger, dice, name = Ledger(), random.Random(trial), f"trial {trial}"
-    given = [SetRow(text=s.text, gaps=gaps_to_text(s.gaps), domain=None, file="", line=0) for s in seed]
-    updates.add_set(ledger, "seed", given, 0)
+    ledger = Ledger()
+    dice = random.Random(trial)
+    name = f"trial {trial}"
+    seed_rows = [SetRow(text=s.text, gaps=gaps_to_text(s.gaps), domain=None, file="", line=0) for s in seed]
+    updates.add_set(ledger, "seed", seed_rows, 0)
     rows = [RoundRow(text=s.text, suggestion=None, domain=None, arms=["passive"], issued=True) for s in batch]
     for row, (cut, _) in zip(rows, predict(model.model, [s.text for s in batch]) if model else (), strict=False):
         row["suggestion"] = gaps_to_text(cut.gaps)
@@ -71,9 +71,9 @@ def naming(title: str, seed: Sequence[Sentence], pool: Sequence[Sentence], model
             for trial in range(TRIALS):
                 dice = random.Random(trial)
                 ledger = play(dice.sample(seed, 30), dice.sample(pool, size), suggester, trial)
-                found = {*far_off(Tallier(ledger).tally()["people"])}
-                named.update(found)
-                named["careful"] += bool(found - {"slipping", "careless" if suggester else ""})
+                suspects = {*far_off(Tallier(ledger).tally()["people"])}
+                named.update(suspects)
+                named["careful"] += bool(suspects - {"slipping", "careless" if suggester else ""})
             careless = named["careless"] if suggester else ""
             cells = (title, size, "on" if suggester else "off", careless, named["slipping"], named["careful"])
             print("|", " | ".join(map(str, cells)), "|", flush=True)
@@ -99,10 +99,6 @@ def recovery(sets: Mapping[str, Sequence[Sentence]], pool: Sequence[Sentence], m
         print(f"| {title} | {evaluate(trained.model, sets['test']).word_f1:.4f} |", flush=True)
 
 
-def read(name: str) -> list[Sentence]:
-    return read_labels([str(corpora() / name)], ReadOptions())
-
-
 def usable(sentences: Sequence[Sentence]) -> list[Sentence]:
     """The distinct sentences that leave something to decide, as in a batch."""
     distinct = list({s.text: s for s in sentences}.values())
@@ -111,17 +107,19 @@ def usable(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def main() -> None:
-    made, tud = synthetic.corpus(), usable(read("ud-thai-tud/th_tud-ud-train.conllu"))
-    best = {name: read(f"best/{name}.txt") for name in ("seed", "validation", "test")}
+    toy = synthetic.corpus()
+    tud = usable(corpus("ud-thai-tud/th_tud-ud-train.conllu"))
+    best = {name: corpus(f"best/{name}.txt") for name in ("seed", "validation", "test")}
     worlds = {
-        "synthetic": (made.train, made.validation, [s for _, s in made.pool]),
-        "UD Thai TUD": (tud[:1000], read("ud-thai-tud/th_tud-ud-dev.conllu"), tud[1000:]),
-        "BEST": (best["seed"], best["validation"], read("best/pool-news.txt.xz")),
+        "synthetic": (toy.train, toy.validation, [s for _, s in toy.pool]),
+        "UD Thai TUD": (tud[:1000], corpus("ud-thai-tud/th_tud-ud-dev.conllu"), tud[1000:]),
+        "BEST": (best["seed"], best["validation"], corpus("best/pool-news.txt.xz")),
     }
     print(f"Of {TRIALS} first batches, how many name each annotator:\n")
     print("| Corpus | Sentences | Suggestions | Careless | Slipping | Anyone careful |\n" + "| --- " * 6 + "|")
     for title, (seed, validation, everything) in worlds.items():
-        model, known = train(seed, validation), {s.text for s in seed}
+        model = train(seed, validation)
+        known = {s.text for s in seed}
         pool = [s for s in usable(everything) if s.text not in known]
         naming(title, seed, pool, model)
     recovery(best, pool, model)

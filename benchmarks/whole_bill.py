@@ -96,9 +96,9 @@ def report(runs: Sequence[Sequence[Step]]) -> None:
         hours = [hours_to(steps, target) for steps in runs]
         print(f"Word F1 {target:.2f}: {np.mean(hours):.1f} hours ({min(hours):.1f} to {max(hours):.1f})")
     measured = [(step["word_f1"], step["reported"]) for steps in runs for step in steps if step["reported"]]
-    held = sum(reported["low"] <= truth <= reported["high"] for truth, reported in measured)
+    covered = sum(reported["low"] <= truth <= reported["high"] for truth, reported in measured)
     bias = np.mean([reported["word_f1"] - truth for truth, reported in measured])
-    print(f"The reported interval held the truth {held} times of {len(measured)}. The mean error was {bias:+.4f}")
+    print(f"The reported interval held the truth {covered} times of {len(measured)}. The mean error was {bias:+.4f}")
 
 
 def main() -> None:

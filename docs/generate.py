@@ -39,7 +39,7 @@ def flags_of(command: Any) -> list[tuple[str, str]]:
         elif parameter.default not in (None, False, True, "", [], ()):
             default = " ".join(parameter.default) if isinstance(parameter.default, list) else parameter.default
             help += f" [default: {default}]"
-        name = parameter.secondary_opts[0] if parameter.default is True else parameter.opts[0]
+        name = " / ".join([parameter.opts[0], *parameter.secondary_opts])
         flags.append((name, help.strip()))
     return flags
 
@@ -65,7 +65,8 @@ def section_of(name: str, command: Any, shared: list[tuple[str, str]]) -> str:
 def commands_page() -> str:
     commands = dict(commands_under(typer.main.get_command(application()), "rayal"))
     uses = Counter(flag for command in commands.values() for flag in flags_of(command))
-    shared = [flag for flag, count in uses.items() if count >= SHARED_BY]
+    commonest_help = {name: help for (name, help), count in reversed(uses.most_common()) if count >= SHARED_BY}
+    shared = list(commonest_help.items())
     introduction = "Several commands share the flags in this first table, and every one takes `--json`."
     sections = [section_of(name, command, shared) for name, command in commands.items()]
     return "\n\n".join(["# Commands", NOTICE, introduction, table_of(sorted(shared)), *sections]) + "\n"

@@ -76,7 +76,7 @@ def in_browser(folder, script, texts):
 
 def recipe(first_words):
     """Run the example in the docs that starts with these words, and return the names that it defines."""
-    page = (ROOT / "docs/packaging.md").read_text("utf-8")
+    page = "".join((ROOT / f"docs/guide/{name}.md").read_text("utf-8") for name in ("shipping", "search"))
     blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     names = {}
     exec(next(block for block in blocks if block.startswith(first_words)), names)

@@ -48,7 +48,7 @@ def annotate_to_the_end(folder):
 def walked(tmp_path_factory):
     """What the commands after `serve` printed, and their folder."""
     top = tmp_path_factory.mktemp("walk")
-    page = (ROOT / "docs/walkthrough.md").read_text("utf-8")
+    page = (ROOT / "docs/guide/first-segmenter.md").read_text("utf-8")
     before, after = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).split(SERVE)
     assert before.count(BUILD) == 1
     shell(before.replace(BUILD, SHORTEN + BUILD), top, top / "site")

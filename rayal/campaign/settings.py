@@ -95,7 +95,7 @@ class CampaignSettings(PoolReading, Selecting, Training, Teaching):
         0, "What 0.01 of word F1 is worth to you. Finish when the next batch costs more. 0 is never."
     )
     half_samples: int = setting(4, "Pairs of half-sized models behind each of the report's points.", ge=0, le=100)
-    prior: Prior = setting(Prior(), "What you expect of the learning curves: see docs/report.md.")
+    prior: Prior = setting(Prior(), "What you expect of the learning curves: see docs/paper.md.")
     prior_from: str = setting("", "An earlier campaign to take the prior from instead.")
     lease_seconds: float = setting(120.0, "How long a silent round on another machine blocks the next.", ge=1)
 

@@ -33,7 +33,7 @@ class ArmStatus(ArmTally):
 
 
 class Status(TypedDict):
-    """What `rayal status` prints. docs/campaigns.md explains each key."""
+    """What `rayal status` prints. docs/reference/results.md explains each key."""
 
     labelled: int
     pending: int

@@ -1,4 +1,4 @@
-"""The served page behind nginx with TLS, configured as docs/annotating.md says, for a campaign on S3."""
+"""The served page behind nginx with TLS, configured as docs/guide/team.md says, for a campaign on S3."""
 
 import re
 import shutil
@@ -28,7 +28,7 @@ def test_an_answer_comes_through_the_proxy(team, bucket, device, tmp_path):
     server = Server(team.location, "--url", f"https://localhost:{outer}/", port=free_port())
     names = ["-keyout", tmp_path / "labels.example.org.key", "-out", tmp_path / "labels.example.org.pem"]
     subprocess.run(["openssl", "req", "-x509", "-nodes", "-subj", "/CN=localhost", *names], check=True)
-    block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/annotating.md").read_text(), re.DOTALL)[1]
+    block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/guide/team.md").read_text(), re.DOTALL)[1]
     block = (
         block.replace("443", f"127.0.0.1:{outer}").replace("8377", str(server.port)).replace("/etc/ssl", str(tmp_path))
     )

@@ -75,7 +75,7 @@ def test_the_runtime_environment_leaves_the_clusters_ray_in_place():
     assert package.startswith("rayal[")
 
 
-@pytest.mark.parametrize("name", ["cluster.yaml", "jobs/kuberay.yaml", "docs/cluster.md"])
+@pytest.mark.parametrize("name", ["cluster.yaml", "jobs/kuberay.yaml", "docs/guide/cluster.md"])
 def test_a_head_lets_a_job_wait_as_long_as_its_environment_may_take(name):
     seconds = load("jobs/runtime_env.yaml")["config"]["setup_timeout_seconds"]
     assert re.search(rf"RAY_JOB_START_TIMEOUT_SECONDS\W+(value\W+)?{seconds}\b", (ROOT / name).read_text("utf-8"))

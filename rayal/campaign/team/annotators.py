@@ -23,7 +23,7 @@ _WORTH_SHOWING = 0.15
 
 
 class Annotator(TypedDict):
-    """One person's figures. docs/team.md explains each key."""
+    """One person's figures. docs/reference/results.md explains each key."""
 
     rows: int
     code_points: int
