@@ -143,6 +143,12 @@ def test_a_kernel_compiles_after_its_files_and_the_working_directory_have_gone(f
     assert run(folder, vanish + TOTAL) == {"result": 1121, "compiled": True}
 
 
+def test_numba_is_left_as_it_was_for_the_rest_of_the_process(folder):
+    edit(folder / "toy/sizes.py", "SCALE = 10", "SCALE = 20")
+    before = "from numba.core.ir import Loc; before = dict(vars(Loc)); "
+    assert run(folder, f"{before}{TOTAL}; result = dict(vars(Loc)) == before") == {"result": True, "compiled": True}
+
+
 def test_an_untried_numba_compiles_plainly_and_says_so(folder, capfd):
     later = (
         "import sys, numba; numba.version_info = numba.version_info._replace(short=(9, 0)); "

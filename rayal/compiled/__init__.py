@@ -74,8 +74,8 @@ def _plain_functions_in(function: Callable[..., Any]) -> list[Callable[..., Any]
 
 
 def _compile(function: F, **options: bool) -> F:
-    options = (internals.NO_C_FUNCTION if _IS_TRIED else {}) | options
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    defaults = {"pipeline_class": internals.KernelCompiler, **internals.NO_C_FUNCTION} if _IS_TRIED else {}
+    compiled = numba.njit(nogil=True, error_model="numpy", **(defaults | options))(function)
     if _IS_TRIED:  # numba's own `cache=True` is no substitute: it misses an edit to a helper in another file
         internals.keep_on_disk(compiled)
     return cast(F, compiled)

@@ -102,7 +102,8 @@ class _Description:
             yield self._seen[function]
         else:
             yield function.__module__, function.__qualname__
-            names, enclosed = sorted(_names_in(function.__code__)), []
+            names = sorted(_names_in(function.__code__))
+            enclosed = []
             for cell in function.__closure__ or ():
                 with suppress(ValueError):  # the variable has no value yet
                     enclosed.append(cell.cell_contents)

@@ -5,7 +5,8 @@ also let workers that compile at once file one's code under the other's name.
 """
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -23,10 +24,6 @@ from rayal.compiled.cache_keys import code_key, variant_key
 NO_REFERENCE_COUNTS = {"_nrt": False}
 NO_C_FUNCTION = {"no_cfunc_wrapper": True}  # which would take a tenth of the time of compiling
 
-# numba would make its file names relative, which fails once the working directory is gone. Where Ray's nodes
-# share a disk, each one that joins a job deletes that directory, and unpacks it again.
-ir.Loc._get_path = lambda place: place.filename
-
 
 def keep_on_disk(kernel: Any) -> None:
     """Give the kernel a cache, unless no folder is writable, as in a read-only install for a user with no home."""
@@ -35,7 +32,32 @@ def keep_on_disk(kernel: Any) -> None:
             kernel._cache = _KernelCache(kernel)
 
 
-class HelperCompiler(Compiler):
+@contextmanager
+def _absolute_source_paths() -> Iterator[None]:
+    """Stop numba from making its sources' paths relative, which fails once the working directory is gone.
+
+    Where Ray's nodes share a disk, each one that joins a job deletes that directory, and unpacks it again.
+    """
+    original = ir.Loc._get_path
+    ir.Loc._get_path = lambda place: place.filename
+    try:
+        yield
+    finally:
+        ir.Loc._get_path = original
+
+
+class KernelCompiler(Compiler):
+    """numba's usual compiler, made independent of the working directory.
+
+    numba compiles one function at a time, under a lock. So the change reaches only rayal's kernels and what they call.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        with _absolute_source_paths():
+            return super().compile_extra(function)
+
+
+class HelperCompiler(KernelCompiler):
     """Turns a function into LLVM's IR and no further, for the kernels that call it to take in.
 
     numba would optimise it and make its machine code, and then do that again in each caller, and in each caller's.
@@ -82,12 +104,17 @@ class _KernelCache(FunctionCache):
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):  # a full disk costs only the next run's time
-            current = self._open(signature, result.codegen)
+            current_prefix = self._open(signature, result.codegen)
             self._save_overload(signature, result)
-            if "." not in self._kernel.py_func.__qualname__:  # the kernels that a factory makes share one name
-                for path in Path(self.cache_path).glob(f"{self._stem}.*.nb[ic]"):
-                    if not path.name.startswith(current):
-                        path.unlink(missing_ok=True)
+            self._remove_outdated(current_prefix)
+
+    def _remove_outdated(self, current_prefix: str) -> None:
+        is_from_factory = "." in self._kernel.py_func.__qualname__
+        if is_from_factory:  # such kernels share one name, so the other files may be in use
+            return
+        for path in Path(self.cache_path).glob(f"{self._stem}.*.nb[ic]"):
+            if not path.name.startswith(current_prefix):
+                path.unlink(missing_ok=True)
 
     def _open(self, signature: Any, processor: Any) -> str:
         """Point the cache at one variant's file, and return how the names of all up-to-date files begin."""
