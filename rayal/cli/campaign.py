@@ -2,26 +2,21 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
-from rayal.cli.terminal import finish, table
+from rayal.cli.terminal import finish, show_details, table
 from rayal.messages.progress import duration
 from rayal.messages.wording import many
 from rayal.stats.accuracy import in_words
 from rayal.stats.wording import UNKNOWN, is_telling, share
 
-_SAYS = {
-    "selected": "selected: round {round} has {issued} to label, in {batch}",
-    "waiting": "waiting: {pending} still out. `rayal export --set pending` writes them",
-    "busy": "busy: another process is working on this campaign",
-    "finished": "finished: {reason}",
-}
-
+if TYPE_CHECKING:
+    from rayal.campaign.rounds.round import RoundResult
 
 _ALWAYS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
 
@@ -84,16 +79,39 @@ def run_round(
     seed: options.OtherSeed = None,
     *,
     compute: options.ComputeFlags,
+    verbose: options.Verbose = False,
     as_json: options.Json = False,
 ) -> None:
     """Take in the inbox, and select the next batch when it is due. Safe to run at any time."""
+    show_details(verbose)
     result = rayal.Campaign(campaign).round(word=word, seed=seed, compute=compute)
-    counts = {
-        "issued": many(result.get("issued") or 0, "sentence"),
-        "pending": many(result["pending"], "sentence", "is"),
-    }
-    shares = [f"  {name}: {url}" for name, url in result["shares"].items() if result["status"] == "selected"]
-    finish(result, as_json, _SAYS[result["status"]].format_map({**result, **counts}), *shares)
+    finish(result, as_json, *_round_lines(campaign, result))
+
+
+def _round_lines(campaign: str, result: "RoundResult") -> list[str]:
+    """Say where the campaign stands, and what to do next. Scripts go by the first word, which is the status."""
+    send_back = f"put the answers in {campaign.rstrip('/')}/inbox, and run: rayal round {campaign}"
+    match result["status"]:
+        case "selected":
+            batch = f"round {result['round']}" if result["round"] else "the first batch"
+            return [
+                f"selected: {batch} has {many(result['issued'], 'sentence')} to label, in {result['batch']}",
+                *(f"  {name}: {url}" for name, url in result["shares"].items()),
+                f"Next, have them labelled, {send_back}",
+            ]
+        case "waiting":
+            return [
+                f"waiting: {many(result['pending'], 'sentence', 'is')} still out",
+                f"Next, {send_back}",
+                "To send them out again, use `rayal export --set pending`. To stop waiting, use `rayal cancel`.",
+            ]
+        case "finished":
+            return [
+                f"finished: {result['reason']}",
+                f"Next, write the model: rayal train --campaign {campaign} --out model.safetensors",
+            ]
+        case "busy":
+            return ["busy: another process is working on this campaign. Try again later"]
 
 
 def ingest(

@@ -9,6 +9,7 @@ import rayal
 from rayal.cli.groups import Group, flag
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout.")]
+Verbose = Annotated[bool, Option("--verbose", help="Also say what each step did.")]
 OtherSeed = Annotated[int | None, Option(help="For this run only, in place of the campaign's.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 PoolFlag = Annotated[str, Option(metavar="URL", help="A Parquet file, folder or glob of unlabelled sentences.")]

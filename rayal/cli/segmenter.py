@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
-from rayal.cli.terminal import finish, print_data, say
+from rayal.cli.terminal import finish, print_data, say, show_details
 from rayal.messages.wording import many
 from rayal.models.facts import NO_ACCURACY, accuracy_in_words, in_words, update_in_words
 from rayal.stats import accuracy
@@ -45,9 +45,11 @@ def train(
     overwrite: options.Overwrite = False,
     work: Annotated[str | None, Option(metavar="URL", help="Keep intermediate results here, and reuse them.")] = None,
     compute: options.ComputeFlags,
+    verbose: options.Verbose = False,
     as_json: options.Json = False,
 ) -> None:
     """Train a segmenter."""
+    show_details(verbose)
     segmenter = rayal.train(
         train,
         validation,

@@ -12,7 +12,7 @@ import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
 from rayal.cli.summary import batch_lines
-from rayal.cli.terminal import finish
+from rayal.cli.terminal import finish, show_details
 from rayal.execution.executor import Compute, is_on_cluster
 from rayal.execution.inline import cores
 from rayal.execution.startup import bytes_in, head_start, suited
@@ -51,9 +51,11 @@ def select(
     work: Annotated[str | None, Option(metavar="URL", help="Keep intermediate results here, and reuse them.")] = None,
     shard_mib: Annotated[float, Option(help="The size of a task. It does not change the batch.")] = 24,
     compute: options.ComputeFlags,
+    verbose: options.Verbose = False,
     as_json: options.Json = False,
 ) -> None:
     """Select the sentences of a pool that are most worth labelling."""
+    show_details(verbose)
     compute = suited(compute, bytes_in(pool), bytes_in(*train or ()), settings)
     with head_start(compute):
         batch = rayal.select(

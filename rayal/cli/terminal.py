@@ -50,6 +50,12 @@ def reporting() -> Iterator[None]:
         logger.removeHandler(handler)
 
 
+def show_details(is_wanted: bool) -> None:
+    """Have the log include what each step did, for the rest of this command."""
+    if is_wanted:
+        logging.getLogger("rayal").setLevel(logging.DEBUG)
+
+
 @contextmanager
 def _bar(name: str, total: int) -> Iterator[Callable[[], None]]:
     from rich.console import Console

@@ -20,22 +20,22 @@ from rayal.text.suggested import risks_of
 # These two were tuned with benchmarks/audit.py, on another seed than the one that is reported.
 _WEIGHT_OF_COUNTS, _PRIOR_COUNT = 1.0, 0.1
 _SLIPS = 0.03
-"""This is the assumed chance of a slip at a hard gap, beside which the chance of overlooking is weighed."""
+"""The assumed chance of a slip at a hard gap, beside which the chance of overlooking is weighed."""
 
 
 class Suspicion(NamedTuple):
     """What speaks against one label. Each array has an entry for each gap."""
 
     logits: NDArray[np.float32]
-    """These are the log-odds of a break, from a model that did not see the sentence."""
+    """The log-odds of a break, from a model that did not see the sentence."""
     against: NDArray[np.float32]
-    """These are that model's log-odds that the label is wrong, or minus infinity at an unknown gap."""
+    """That model's log-odds that the label is wrong, or minus infinity at an unknown gap."""
     same: NDArray[np.int32]
-    """This is how often the gap's string is cut the same way elsewhere."""
+    """How often the gap's string is cut the same way elsewhere."""
     other: NDArray[np.int32]
-    """This is how often it is cut the other way."""
+    """How often it is cut the other way."""
     risks: NDArray[np.float64]
-    """This is the chance that a wrong suggestion was left standing. It is 0 at a gap that somebody changed."""
+    """The chance that a wrong suggestion was left standing. It is 0 at a gap that somebody changed."""
 
     @property
     def suspicion(self) -> NDArray[np.float64]:
@@ -48,8 +48,9 @@ class Suspicion(NamedTuple):
 def evidence_against(
     labels: Sequence[Sentence], settings: Training, runner: Runner, words: Sequence[str] = ()
 ) -> list[Suspicion]:
-    """Weigh each label."""
-    if (count := distinct_sentences(labels)) < FEWEST_SENTENCES:
+    """Return what speaks against each label."""
+    count = distinct_sentences(labels)
+    if count < FEWEST_SENTENCES:
         cause = f"An audit needs {FEWEST_SENTENCES} different labelled sentences, and there are {count}"
         raise InputError(f"{cause}. Add more.")
     logits = unseen_logits(TrainingSet(labels, None, Lexicon.of_list(words)), settings, runner)

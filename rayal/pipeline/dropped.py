@@ -24,13 +24,13 @@ ROWS_PER_REASON = 100_000
 def dropped_table(pool: Pool, guards: tuple[Guard, ...], near_duplicates: pa.Table, runner: Runner) -> pa.Table:
     """Return each dropped row's text, its reason and the pool's columns, in order of reason and then of id."""
     samples = {guard.reason: _Sample(pool.columns, ROWS_PER_REASON) for guard in guards}
-    for _, found in runner.map("dropped", dropped_in_shard, (pool.columns, guards, ROWS_PER_REASON), pool.shards):
-        for reason, rows in found.items():
+    for _, in_shard in runner.map("dropped", dropped_in_shard, (pool.columns, guards, ROWS_PER_REASON), pool.shards):
+        for reason, rows in in_shard.items():
             samples[reason].add(rows)
     listed = {reason: sample.rows() for reason, sample in samples.items()}
     listed[NEAR_DUPLICATE] = _lowest_ids([near_duplicates], ROWS_PER_REASON)
     rows = pa.concat_tables(listed.values())
-    reasons = pa.array([reason for reason, some in listed.items() for _ in range(len(some))], pa.string())
+    reasons = pa.array([reason for reason, table in listed.items() for _ in range(len(table))], pa.string())
     return with_pool_columns({"text": rows.column(0).cast(pa.large_string()), "reason": reasons}, rows)
 
 
@@ -39,7 +39,8 @@ def dropped_in_shard(job: tuple[Columns, tuple[Guard, ...], int], shard: Shard) 
     columns, guards, limit = job
     samples: dict[str, _Sample] = defaultdict(lambda: _Sample(columns, limit))
     for chunk in read_shard(shard, columns):
-        for reason, mask in apply_guards(guards, Lines(chunk.texts, id_words(chunk.utf8)))[1].items():
+        _, dropped = apply_guards(guards, Lines(chunk.texts, id_words(chunk.utf8)))
+        for reason, mask in dropped.items():
             samples[reason].add(chunk.table.filter(mask))
     return {reason: sample.rows() for reason, sample in samples.items()}
 
@@ -48,14 +49,17 @@ class _Sample:
     """Keeps the rows with the lowest ids. An id is a hash, so they are a fair sample, and the same in any order."""
 
     def __init__(self, columns: Columns, limit: int) -> None:
-        self._parts, self._held, self._limit = [no_rows(columns)], 0, limit
+        self._parts = [no_rows(columns)]
+        self._row_count = 0
+        self._limit = limit
 
     def add(self, rows: pa.Table) -> None:
         if len(rows):
             self._parts.append(rows)
-            self._held += len(rows)
-        if self._held > 2 * self._limit:
-            self._parts, self._held = [self.rows()], self._limit
+            self._row_count += len(rows)
+        if self._row_count > 2 * self._limit:
+            self._parts = [self.rows()]
+            self._row_count = self._limit
 
     def rows(self) -> pa.Table:
         return _lowest_ids(self._parts, self._limit)

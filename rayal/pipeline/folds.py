@@ -40,12 +40,15 @@ def unseen_logits(labels: TrainingSet, settings: Training, runner: Runner) -> li
     """Return each label's logits from a model of the other folds. Copies share a fold, so none vouches for another."""
     texts = Packed.of([label.text for label in labels.sentences])
     keys, key_numbers = np.unique(folded_keys(texts), return_inverse=True)
-    folds = np.random.default_rng(settings.seed).permutation(len(keys))[key_numbers] % FOLDS
+    fold_of_key = np.random.default_rng(settings.seed).permutation(len(keys)) % FOLDS
+    folds = fold_of_key[key_numbers]
     study = _Study(labels, folds, settings)
     logits = np.zeros(len(texts.codes), np.float32)
     resources = resources_of(settings.model, settings.device)
     for fold, fold_logits in runner.map("folds", logits_of_fold, study, range(FOLDS), resources):
-        logits[np.repeat(folds == fold, texts.lengths)] = np.clip(fold_logits, -_SURE, _SURE)
+        is_in_fold = np.repeat(folds == fold, texts.lengths)
+        logits[is_in_fold] = np.clip(fold_logits, -_SURE, _SURE)
+    # Each text has a logit for every code point, and the last of them stands for no gap.
     return [label_logits[:-1] for label_logits in np.split(logits, texts.offsets[1:-1])]
 
 

@@ -39,4 +39,5 @@ def placed(model: Model, device: str, runner: Runner) -> Model:
 
 
 def logits_of(model: Model, texts: Packed) -> NDArray[np.float32]:
+    """The task that an `_InTask` model runs."""
     return model.logits(texts)

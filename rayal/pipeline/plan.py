@@ -11,6 +11,7 @@ from rayal.errors import InputError, bad_file
 from rayal.messages.advice import Setting
 from rayal.models.kinds import for_scanning
 from rayal.models.segmenter import Segmenter
+from rayal.models.spec import Resources
 from rayal.pipeline.scan import ScanJob
 from rayal.pool.survey import SAMPLE_CODE_POINTS, Survey
 from rayal.selection.guards.base import GuardInputs
@@ -52,35 +53,41 @@ class Exclusions:
         settings: Selecting,
         *,
         held_out: Sequence[str] = (),
-        own: Sequence[str] = (),
+        taken: Sequence[str] = (),
         excluded: Sequence[str] = (),
         labelled: Fingerprints | None = None,
         promised: Sequence[str] = (),
         stretches: Mapping[str, Sequence[Stretch]] | None = None,
         seen: Seen | None = None,
     ) -> "Exclusions":
-        """Keep all of these texts out of a batch, and decide which of them keep their look-alikes out too.
+        """Keep all of these texts out of a batch. They differ in whether they also keep out their look-alikes.
 
         - `held_out` texts always keep out their copies, their near-copies and the rows that hold them, which would
           spoil a measurement. So does the text that a base has `seen`, which was paid for once already.
-        - `excluded` texts, which the user named, do so unless the user turned the near-duplicate filter off.
-        - `labelled` texts do the same for copies only, because a model remembers them only as hashes.
-        - An arm's `own` texts do so only if its strategy also takes guards, so that a control arm stays uniform.
-        - A row with bought `stretches` stays open to a selection of stretches, even if it is also listed as `own` or
-          `labelled`. Any other selection treats it as `own`.
+        - `excluded` texts, which the user named, keep out their copies and near-copies while the near-duplicate filter
+          is on.
+        - `labelled` texts then keep out only their copies, because a model remembers them only as hashes.
+        - `taken` texts, which an arm has already, are like excluded ones if its strategy takes guards. Otherwise they
+          keep out only themselves, so that a control arm stays uniform.
+        - A row with bought `stretches` stays open to a selection of stretches, even if it is also `taken` or
+          `labelled`. Any other selection treats it as `taken`.
         """
         bought = {text: sorted(ranges) for text, ranges in sorted((stretches or {}).items())}
         if settings.partial:
-            own = [text for text in own if text not in bought]
+            taken = [text for text in taken if text not in bought]
             promised = [text for text in promised if text not in bought]
             labelled = None if labelled is None else labelled.without(list(bought))
         else:
-            own = [*own, *bought]
+            taken = [*taken, *bought]
+
         filter_is_on = settings.guards and settings.near_duplicate_filter
         avoided = [*held_out]
         if filter_is_on:
-            avoided += [*excluded, *own] if settings.is_guarded else excluded
-        known = Fingerprints.of(avoided) | Fingerprints.of([*own, *excluded]).exact_only()
+            avoided += excluded
+        if filter_is_on and settings.is_guarded:
+            avoided += taken
+
+        known = Fingerprints.of(avoided) | Fingerprints.of([*taken, *excluded]).exact_only()
         if labelled is not None:
             known |= labelled if filter_is_on else labelled.exact_only()
         seen = seen or Seen()
@@ -115,39 +122,56 @@ def plan_for(
 ) -> Plan:
     """Give the strategy what it declares that it needs, build the guards, and size the shortlists."""
     profile = survey.profile
-    spec, shares = STRATEGIES[settings.strategy], shares_of(settings, profile)
+    spec = STRATEGIES[settings.strategy]
+    shares = shares_of(settings, profile)
     size = Size(settings.n, list(shares.values()) or [1], settings.code_points)
 
     guard_inputs = GuardInputs(settings, profile, exclusions.known, scorer.junk_filter if scorer else None)
     guards = guards_for(guard_inputs)
     contexts = _context_counts(survey, scorer, exclusions) if spec.counts else None
-    chooser = scorer.model if scorer and spec.model else None
-    inputs = StrategyInputs(settings, stream, chooser, contexts, exclusions.stretches, guards)
-    kind: type[Strategy] = resolve_name(spec.place)
-    strategy = kind.build(inputs)
-    model, resources = for_scanning(inputs.model, settings.device) if inputs.model is not None else (None, {})
+    model = scorer.model if scorer and spec.model else None
+    inputs = StrategyInputs(settings, stream, model, contexts, exclusions.stretches, guards)
+    strategy, scan_strategy, resources = _strategies(resolve_name(spec.place), inputs)
 
     has_penalty = spec.length_penalty and not settings.partial
-    asked = PENALTY_GRID if settings.length_penalty == "auto" else (settings.length_penalty,)
-    penalties = asked if has_penalty else (0.0,)
+    penalties = _penalties(settings) if has_penalty else (0.0,)
     swept = PENALTY_GRID[::4] if has_penalty and sweep else ()
-
-    is_matched = has_penalty and settings.length_penalty == "auto"
-    allowed = profile.within(settings.min_length, settings.max_length)
+    matches_pool_lengths = has_penalty and settings.length_penalty == "auto"
+    allowed_lengths = profile.within(settings.min_length, settings.max_length)
+    largest_quota = max(apportion(size.sentences, size.shares))
 
     job = ScanJob(
         columns=survey.pool.columns.domain_only(),
-        strategy=strategy if model is inputs.model else kind.build(replace(inputs, model=model)),
+        strategy=scan_strategy,
         guards=guards,
         drop_copies=settings.is_guarded and settings.near_duplicate_filter,
         penalties=tuple(sorted({*penalties, *swept})),
-        depth=strategy.depth(max(apportion(size.sentences, size.shares))),
+        depth=strategy.depth(largest_quota),
         quota_domains=tuple(shares),
         resources=resources,
         unguarded_depth=settings.n if has_penalty and settings.is_guarded else 0,
-        band_shares=band_shares(allowed, bool(shares)) if is_matched else (),
+        band_shares=band_shares(allowed_lengths, bool(shares)) if matches_pool_lengths else (),
     )
     return Plan(job, strategy, guard_inputs, size, has_penalty, penalties, swept)
+
+
+def _strategies(kind: type[Strategy], inputs: StrategyInputs) -> tuple[Strategy, Strategy, Resources]:
+    """Return the strategy for the driver and the one for scan tasks, with what those tasks ask for.
+
+    The two differ only if the model scans on a device that the driver may not have.
+    """
+    strategy = kind.build(inputs)
+    if inputs.model is None:
+        return strategy, strategy, {}
+    scan_model, resources = for_scanning(inputs.model, inputs.settings.device)
+    if scan_model is inputs.model:
+        return strategy, strategy, resources
+    return strategy, kind.build(replace(inputs, model=scan_model)), resources
+
+
+def _penalties(settings: Selecting) -> tuple[float, ...]:
+    """Return the length penalties that the settings allow."""
+    return PENALTY_GRID if settings.length_penalty == "auto" else (settings.length_penalty,)
 
 
 def sample_needed_by(settings: Selecting) -> int:
@@ -170,27 +194,32 @@ def shares_of(settings: Selecting, profile: Profile) -> dict[str, float]:
         raise InputError(
             "A quota needs domains, and the pool has none. Name their column with ", Setting("domain_column"), "."
         )
+    if settings.quota == "proportional":
+        return dict(sorted(profile.domains.items()))
     if isinstance(settings.quota, str):
-        return {
-            name: lines if settings.quota == "proportional" else 1 for name, lines in sorted(profile.domains.items())
-        }
+        return dict.fromkeys(sorted(profile.domains), 1)
+    if unknown := sorted(settings.quota.keys() - profile.domains.keys()):
+        raise _bad_quota(f"names {unknown[0]!r}, which is not in the pool", profile)
     shares = {name: share for name, share in sorted(settings.quota.items()) if share}
-    if (unknown := sorted(settings.quota.keys() - profile.domains.keys())) or not shares:
-        cause = f"names {unknown[0]!r}, which is not in the pool" if unknown else "gives no domain a share"
-        raise InputError(
-            Setting("quota"), f" {cause}. The pool's domains are: {', '.join(sorted(profile.domains)[:30])}."
-        )
+    if not shares:
+        raise _bad_quota("gives no domain a share", profile)
     return shares
 
 
+def _bad_quota(cause: str, profile: Profile) -> InputError:
+    domains = ", ".join(sorted(profile.domains)[:30])
+    return InputError(Setting("quota"), f" {cause}. The pool's domains are: {domains}.")
+
+
 def _context_counts(survey: Survey, scorer: Segmenter | None, exclusions: Exclusions) -> ContextCounts:
+    """Return how often each context occurs in the pool, with those that have a label or soon will."""
     asked = [(text, [(0, len(text))]) for text in exclusions.promised] + list(exclusions.stretches.items())
     texts = Packed.of([text for text, _ in asked])
     is_asked = np.zeros(len(texts.codes), np.bool_)
-    for offset, (_, ranges) in zip(texts.offsets.tolist(), asked, strict=False):
-        for start, end in ranges:
+    for offset, (_, stretches) in zip(texts.offsets.tolist(), asked, strict=False):
+        for start, end in stretches:
             is_asked[offset + start : offset + end - 1] = True
-    paid = contexts_at(texts, np.flatnonzero(texts.decisions() & is_asked))
+    paid_for = contexts_at(texts, np.flatnonzero(texts.decisions() & is_asked))
     if scorer:
-        paid = np.concatenate([scorer.contexts, paid])
-    return ContextCounts(survey.context_counts, paid, survey.counted_share)
+        paid_for = np.concatenate([scorer.contexts, paid_for])
+    return ContextCounts(survey.context_counts, paid_for, survey.counted_share)

@@ -1,4 +1,8 @@
-"""Train replicas from different seeds, and make a scorer of them."""
+"""Train replicas from different seeds, and make a segmenter of the best, or of a mix.
+
+A replica depends only on its seed and its data. The order of the sentences, and the worker that trains it, make no
+difference.
+"""
 
 import logging
 from collections.abc import Sequence
@@ -37,6 +41,7 @@ from rayal.text.suggested import packed_risks
 log = logging.getLogger(__name__)
 
 _SETTLED_RISK = 0.05
+"""A context counts as labelled if the chance that all its labels were overlooked mistakes is no more than this."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,10 @@ class _Replicas:
     @property
     def best(self) -> int:
         return self.f1s.index(max(self.f1s))
+
+    def drop_all_but_best(self) -> None:
+        for index in self.models.keys() - {self.best}:
+            del self.models[index]
 
 
 class _Common(NamedTuple):
@@ -75,9 +84,9 @@ class Trainer:
     helps: Sequence[HelpFacts] = ()
     """How it was decided what `labels` holds. Each model records this."""
     word_list: Lexicon | None = None
-    """This is the user's, whether or not `labels` holds it."""
+    """The user's word list, whether or not `labels` holds it."""
     inherited: Seen = field(default_factory=Seen)
-    """This is what the base has seen."""
+    """What the base has seen."""
     left_out: Sequence[str] = ()
     """These texts have labels that would give a held-out sentence away. They are not learnt, nor chosen again."""
     _trained: dict[str, _Replicas] = field(default_factory=dict)
@@ -94,16 +103,16 @@ class Trainer:
     def scorer(self, replica: int | None = None) -> Segmenter:
         """Return the settings' mix of kinds: each as its best replica, the mean of them all, or the one named."""
         shares = self.settings.shares_at(len(self.train))
-        members: list[tuple[Model, float]] = []
+        models: list[Model] = []
+        weights: list[float] = []
         for kind, share in shares.items():
-            replicas = self._replicas(kind)
-            is_mean = self.settings.combine == "mean" and replica is None
-            indices = sorted(replicas.models) if is_mean else [replicas.best if replica is None else replica]
-            members += [(replicas.models[index], share / len(indices)) for index in indices]
+            members = self._members(kind, replica)
+            models += members
+            weights += [share / len(members)] * len(members)
         heaviest = max(shares, key=shares.__getitem__)
-        if len(members) == 1:
-            return self._segmenter(members[0][0], self._facts(heaviest))
-        mixture = Mixture.of(*zip(*members, strict=True))
+        if len(models) == 1:
+            return self._segmenter(models[0], self._facts(heaviest))
+        mixture = Mixture.of(tuple(models), tuple(weights))
         facts: ModelFacts = {
             **self._facts(heaviest),
             "model": mixture.kind,
@@ -115,28 +124,45 @@ class Trainer:
 
     def prepare(self) -> None:
         """Do the driver's part of training now. It can run in a thread while Ray starts."""
-        if self.train and self.validation:
-            _ = [self.job(kind) for kind in self.settings.shares_at(len(self.train))], self._common, self._seen
+        if not (self.train and self.validation):
+            return
+        for kind in self.settings.shares_at(len(self.train)):
+            self.job(kind)
+        _ = self._common, self._seen
 
     def job(self, kind: str) -> TrainingJob[Any]:
         """Return what each of the kind's replicas is trained from."""
         return kind_named(kind).job(kind, self.labels, self.validation, self.settings.device)
 
+    def _members(self, kind: str, replica: int | None) -> list[Model]:
+        """Return the replicas that stand for a kind in the scorer."""
+        replicas = self._replicas(kind)
+        if replica is not None:
+            return [replicas.models[replica]]
+        if self.settings.combine == "mean":
+            return [replicas.models[index] for index in sorted(replicas.models)]
+        return [replicas.models[replicas.best]]
+
     def _replicas(self, kind: str) -> _Replicas:
         if kind not in self._trained:
-            if self.labels.word_list and kind not in KINDS:
-                log.warning("The model %s does not use the word list. Only %s do.", kind, " and ".join(KINDS))
-            count, keep_all = self.settings.replicas, self.settings.combine == "mean" or self.settings.compare_replicas
-            found = _Replicas({}, [-1.0] * count)
-            for index, (model, f1) in self.runner.map(
-                "train", train_replica, self.job(kind), self._seeds, resources_of(kind, self.settings.device)
-            ):
-                found.models[index], found.f1s[index] = model, f1
-                for other in () if keep_all else found.models.keys() - {found.best}:
-                    del found.models[other]
-            log.info("Trained %s", many(count, f"{kind} model"))
-            self._trained[kind] = found
+            self._trained[kind] = self._train(kind)
         return self._trained[kind]
+
+    def _train(self, kind: str) -> _Replicas:
+        """Train the kind's replicas in parallel. Those that will not be needed are let go as better ones arrive."""
+        settings = self.settings
+        if self.labels.word_list and kind not in KINDS:
+            log.warning("The model %s does not use the word list. Only %s do.", kind, " and ".join(KINDS))
+        needs_all = settings.combine == "mean" or settings.compare_replicas
+        replicas = _Replicas({}, [-1.0] * settings.replicas)
+        resources = resources_of(kind, settings.device)
+        for index, (model, f1) in self.runner.map("train", train_replica, self.job(kind), self._seeds, resources):
+            replicas.models[index] = model
+            replicas.f1s[index] = f1
+            if not needs_all:
+                replicas.drop_all_but_best()
+        log.debug("Trained %s", many(settings.replicas, f"{kind} model"))
+        return replicas
 
     def _facts(self, kind: str) -> ModelFacts:
         replicas = self._replicas(kind)
@@ -148,18 +174,18 @@ class Trainer:
         }
 
     def _segmenter(self, model: Model, facts: ModelFacts) -> Segmenter:
-        junk_filter, known, contexts, trivial, labelled_words, listed_words, learnt = self._common
+        common = self._common
         if self.helps:
             facts = {**facts, "helps": list(self.helps)}
         return Segmenter(
             model,
-            junk_filter,
-            known,
-            contexts,
-            {**facts, "seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": trivial},
-            labelled_words,
-            listed_words,
-            learnt,
+            common.junk_filter,
+            common.known,
+            common.contexts,
+            {**facts, "seed": self.settings.seed, "sentences": len(self.train), "trivial_word_f1": common.trivial_f1},
+            common.labelled_words,
+            common.listed_words,
+            common.learnt,
             self._seen,
         )
 
@@ -174,22 +200,23 @@ class Trainer:
 
     @cached_property
     def _common(self) -> _Common:
-        texts = [sentence.text for sentence in self.train]
+        # The junk filter learns from the validation set too, since no earlier junk filter had a say in that.
+        texts = sorted(sentence.text for sentence in (*self.train, *self.validation))
         private = private_words(self.train)
-        texts = sorted(texts + [sentence.text for sentence in self.validation])  # no junk filter chose those
-        labelled_words = list({word for sentence in self.train for word in words_of(sentence)} - private)
-        own, listed = (
-            (words or Lexicon.of([])).hashes() for words in (Lexicon.of_list(labelled_words), self.word_list)
-        )
+        labelled_words = {word for sentence in self.train for word in words_of(sentence)} - private
         return _Common(
             junk_filter=JunkFilter.learn(Packed.of(texts)),
             known=Fingerprints.of([*texts, *self.left_out]),
             contexts=_settled_contexts(self.train, private),
             trivial_f1=trivial_f1(self.validation),
-            labelled_words=own,
-            listed_words=listed,
+            labelled_words=_hashes_of(Lexicon.of_list(list(labelled_words))),
+            listed_words=_hashes_of(self.word_list),
             learnt=np.unique(label_hashes(self.train)),
         )
+
+
+def _hashes_of(words: Lexicon | None) -> NDArray[np.uint64]:
+    return (words or Lexicon.of([])).hashes()
 
 
 def _settled_contexts(labels: Sequence[Sentence], private: set[str]) -> NDArray[np.uint32]:
@@ -225,7 +252,8 @@ def replica_seed(seed: int, index: int) -> int:
 def train_replica(job: TrainingJob[Any], seed: int) -> tuple[Model, float]:
     """Train one replica, and return it with its validation word F1."""
     model = trained(job, seed)
-    return model, evaluate(for_scanning(model, job.device)[0], job.validation).word_f1
+    on_device, _ = for_scanning(model, job.device)
+    return model, evaluate(on_device, job.validation).word_f1
 
 
 def check_models(settings: Training) -> None:
@@ -244,9 +272,11 @@ def check_scorer(scorer: Segmenter, validation: Sequence[Sentence] = ()) -> None
     if not is_finite(scorer.model):
         raise InputError("The scorer has non-finite weights. Train it again.")
     if validation:
-        f1, trivial = evaluate(scorer.model, validation).word_f1, trivial_f1(validation)
+        f1 = evaluate(scorer.model, validation).word_f1
+        trivial = trivial_f1(validation)
     else:
-        f1, trivial = scorer.training["word_f1"], scorer.training["trivial_word_f1"]
+        f1 = scorer.training["word_f1"]
+        trivial = scorer.training["trivial_word_f1"]
     if f1 <= trivial:
         raise InputError(
             f"The scorer's validation word F1 is {f1:.3f}, no better than a trivial rule's {trivial:.3f}, so its "

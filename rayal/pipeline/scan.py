@@ -1,4 +1,8 @@
-"""The scan scores every shard, keeps each one's best candidates, and merges them as they arrive."""
+"""The scan scores every shard, keeps each one's best candidates, and merges them as they arrive.
+
+A *candidate* is a line's id, length and score, without its text. The length penalty is not yet known during the scan,
+so a shortlist keeps the best candidates under every penalty that the pick may choose.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,32 +32,40 @@ from rayal.text.fingerprints import Fingerprints
 from rayal.text.id_hashes import id_words, scramble
 from rayal.text.packed import Packed, decode
 
-_SHOWN, _CODE_POINTS = 3, 80
-
-
+_EXAMPLES_A_REASON, _EXAMPLE_LENGTH = 3, 80
+_NO_GROUP = -1  # a line of a domain that the quota leaves out
 _PENDING_BYTES = 32 << 20
+"""A shortlist lets this much pile up before it sorts out the best."""
 
 
 @dataclass
 class DroppedExamples:
-    """The starts of a few dropped lines, by their reason and the high word of their id."""
+    """The starts of a few dropped lines for each reason. They have the lowest ids, so every run shows the same."""
 
-    found: dict[str, dict[int, str]] = field(default_factory=dict)
+    by_reason: dict[str, dict[int, str]] = field(default_factory=dict)
+    """Each reason's examples, under the high words of their ids."""
 
     def add(self, reason: str, rows: pa.Table, ids: NDArray[np.uint64], dropped: NDArray[np.int64]) -> None:
         """Consider the `dropped` rows of a table. `ids` has the high word of every row's id."""
-        lowest, places = np.unique(ids[dropped], return_index=True)
-        texts = (rows.column(0)[row].as_py().decode() for row in dropped[places[:_SHOWN]].tolist())
-        starts = [text if len(text) <= _CODE_POINTS else text[:_CODE_POINTS] + "…" for text in texts]
-        self.merge(DroppedExamples({reason: dict(zip(lowest[:_SHOWN].tolist(), starts, strict=True))}))
+        _, in_order_of_id = np.unique(ids[dropped], return_index=True)
+        lowest_rows = dropped[in_order_of_id[:_EXAMPLES_A_REASON]].tolist()
+        self._keep(reason, {int(ids[row]): _start_of(rows.column(0)[row].as_py().decode()) for row in lowest_rows})
 
     def merge(self, other: DroppedExamples) -> None:
-        for reason, texts in other.found.items():
-            self.found[reason] = dict(sorted((self.found.get(reason, {}) | texts).items())[:_SHOWN])
+        for reason, examples in other.by_reason.items():
+            self._keep(reason, examples)
 
     def texts(self) -> dict[str, list[str]]:
         """Return the examples of each reason that has any."""
-        return {reason: list(texts.values()) for reason, texts in self.found.items() if texts}
+        return {reason: list(examples.values()) for reason, examples in self.by_reason.items() if examples}
+
+    def _keep(self, reason: str, examples: dict[int, str]) -> None:
+        merged = self.by_reason.get(reason, {}) | examples
+        self.by_reason[reason] = dict(sorted(merged.items())[:_EXAMPLES_A_REASON])
+
+
+def _start_of(text: str) -> str:
+    return text if len(text) <= _EXAMPLE_LENGTH else text[:_EXAMPLE_LENGTH] + "…"
 
 
 @dataclass(frozen=True)
@@ -80,40 +93,60 @@ class ScanJob:
         return tuple(math.ceil(share * self.depth) for share in self.band_shares)
 
 
+class _Part(NamedTuple):
+    """Some candidates of a shortlist, and the table that holds their rows."""
+
+    candidates: Candidates
+    table: pa.Table
+    is_candidate: NDArray[np.bool_]
+    """Which of the table's rows the candidates stand for, in order."""
+
+
 class Shortlist:
     """Holds the best candidates so far, with their rows of the pool."""
 
     def __init__(self, penalties: tuple[float, ...], depth: Depth) -> None:
-        self._penalties, self._depth = penalties, depth
-        self._parts: list[tuple[Candidates, pa.Table, NDArray[np.bool_]]] = []
-        self._pending, self._room = 0, _PENDING_BYTES
+        self._penalties = penalties
+        self._depth = depth
+        self._parts: list[_Part] = []
+        self._pending_bytes = 0
+        self._most_pending_bytes = _PENDING_BYTES
         self._cutoffs = NO_CUTOFFS
 
     def add(self, candidates: Candidates, table: pa.Table, wanted: NDArray[np.bool_] | None = None) -> Candidates:
         """Consider the wanted candidates, and return those that could yet be among the best."""
-        hopeful = could_survive(candidates, self._penalties, self._cutoffs)
-        wanted = hopeful if wanted is None else wanted & hopeful
-        candidates = candidates.compress(wanted)
-        if 2 * len(candidates) < len(table):  # most of a table is not worth copying, only to be cut down again
-            table, wanted = table.filter(wanted), np.ones(len(candidates), np.bool_)
-        self._parts.append((candidates, table, wanted))
-        self._pending += table.nbytes + candidates.nbytes
-        if self._pending > self._room:
+        is_hopeful = could_survive(candidates, self._penalties, self._cutoffs)
+        if wanted is not None:
+            is_hopeful = is_hopeful & wanted
+        hopefuls = candidates.compress(is_hopeful)
+        if 2 * len(hopefuls) < len(table):  # most of a table is not worth copying, only to be cut down again
+            table = table.filter(is_hopeful)
+            is_hopeful = np.ones(len(hopefuls), np.bool_)
+        self._parts.append(_Part(hopefuls, table, is_hopeful))
+        self._pending_bytes += table.nbytes + hopefuls.nbytes
+        if self._pending_bytes > self._most_pending_bytes:
             self.best()
-        return candidates
+        return hopefuls
 
     def best(self) -> tuple[Candidates, pa.Table]:
-        lists, tables, masks = zip(*self._parts, strict=True)
-        candidates = np.concatenate([part.view(np.uint8) for part in lists]).view(CANDIDATE)  # or it goes by field
-        rows, self._cutoffs = survivors(candidates, self._penalties, self._depth)
-        table = pa.concat_tables(tables)
-        kept = np.zeros(len(table), np.bool_)
-        kept[np.flatnonzero(np.concatenate(masks))[rows]] = True
+        """Let go of all but the best candidates, and return those with their rows."""
+        # Records are joined as bytes, since numpy would otherwise copy them field by field.
+        candidates = np.concatenate([part.candidates.view(np.uint8) for part in self._parts]).view(CANDIDATE)
+        best_places, self._cutoffs = survivors(candidates, self._penalties, self._depth)
+        best_candidates = candidates.take(best_places)
+
+        table = pa.concat_tables([part.table for part in self._parts])
+        row_of_candidate = np.flatnonzero(np.concatenate([part.is_candidate for part in self._parts]))
+        is_kept = np.zeros(len(table), np.bool_)
+        is_kept[row_of_candidate[best_places]] = True
         # Filtering goes chunk by chunk, where taking would first join them all.
-        candidates, table = candidates.take(rows), table.filter(kept).combine_chunks()
-        self._parts, self._pending = [(candidates, table, np.ones(len(rows), np.bool_))], 0
-        self._room = max(_PENDING_BYTES, table.nbytes // 4)  # a long list is worth sorting only for many newcomers
-        return candidates, table
+        best_rows = table.filter(is_kept).combine_chunks()
+
+        self._parts = [_Part(best_candidates, best_rows, np.ones(len(best_places), np.bool_))]
+        self._pending_bytes = 0
+        # A long list is worth sorting again only for many newcomers.
+        self._most_pending_bytes = max(_PENDING_BYTES, best_rows.nbytes // 4)
+        return best_candidates, best_rows
 
 
 @dataclass(frozen=True)
@@ -141,58 +174,102 @@ class Scan:
         return decode(utf8_of(self.rows.column(0)))[0]
 
 
+class _Gatherer:
+    """Gathers a `Scan`, from the chunks of one shard or from the scans of all the shards."""
+
+    def __init__(self, job: ScanJob) -> None:
+        self._job = job
+        self._best = Shortlist(job.penalties, job.depth)
+        self._unguarded = Shortlist((1.0,), job.unguarded_depth)
+        self._banded = Shortlist((BAND_PENALTY,), job.band_depths or 0)
+        for shortlist in (self._best, self._unguarded, self._banded):  # so that an empty one still has its columns
+            shortlist.add(np.zeros(0, CANDIDATE), no_rows(job.columns))
+        self._dropped = Counter[str]()
+        self._examples = DroppedExamples()
+        self._lengths = Profile()
+        self._group_of_domain = {domain: group for group, domain in enumerate(job.quota_domains)}
+
+    def add_chunk(self, chunk: Chunk) -> None:
+        """Score and guard each line, and offer those that pass to the shortlists."""
+        job = self._job
+        ids = id_words(chunk.utf8)
+        lines = Lines(chunk.texts, ids)
+        candidates = _candidates_of(chunk, ids, job.strategy)
+        passed, dropped = apply_guards(job.guards, lines)
+        if job.unguarded_depth:  # before the copies are merged and the quotas applied, as the paper has neither
+            self._unguarded.add(candidates.copy(), chunk.table, ~dropped[Known.reason])
+        if job.drop_copies:
+            candidates["key"] = lines.folded_keys
+        if job.quota_domains:
+            candidates["group"] = self._groups_of(chunk)
+            passed &= candidates["group"] != _NO_GROUP
+        self._best.add(candidates, chunk.table, passed)
+        if job.band_shares:
+            self._banded.add(in_bands(candidates), chunk.table, passed)
+        for reason, is_dropped in dropped.items():
+            self._dropped[reason] += int(is_dropped.sum())
+            self._examples.add(reason, chunk.table, ids[:, 0], np.flatnonzero(is_dropped))
+        sizes, counts = np.unique(candidates["size"][candidates["group"] != _NO_GROUP], return_counts=True)
+        self._lengths.lengths.update(dict(zip(sizes.tolist(), counts.tolist(), strict=True)))
+
+    def add_scan(self, part: Scan) -> NDArray[np.uint64]:
+        """Merge in one shard's scan. Return the high words of the ids of its candidates that may reach the batch."""
+        hopefuls = self._best.add(part.candidates, part.rows)
+        banded_hopefuls = self._banded.add(*part.banded)
+        self._unguarded.add(part.unguarded, part.unguarded_rows)
+        self._dropped.update(part.dropped)
+        self._examples.merge(part.examples)
+        self._lengths.add(part.lengths)
+        return np.concatenate([hopefuls["high"], banded_hopefuls["high"]])
+
+    def result(self) -> Scan:
+        candidates, rows = self._best.best()
+        unguarded, unguarded_rows = self._unguarded.best()
+        banded = self._banded.best()
+        return Scan(candidates, rows, unguarded, unguarded_rows, self._dropped, self._examples, self._lengths, banded)
+
+    def _groups_of(self, chunk: Chunk) -> NDArray[np.int32]:
+        """Return each line's place among the quota's domains."""
+        names, indices = domains_of(chunk.table, self._job.columns)
+        return np.array([self._group_of_domain.get(name, _NO_GROUP) for name in names], np.int32)[indices]
+
+
+def _candidates_of(chunk: Chunk, ids: NDArray[np.uint64], strategy: Strategy) -> Candidates:
+    """Score a chunk's lines. Until copies are merged, a line's key is its id."""
+    candidates = np.zeros(len(ids), CANDIDATE)
+    candidates["high"] = candidates["key"] = ids[:, 0]
+    candidates["low"] = ids[:, 1]
+    candidates["size"] = chunk.texts.lengths
+    candidates["tie"] = tie_breaks(chunk.table)
+    candidates["base"], candidates["slope"] = strategy.rank(chunk.texts, ids)
+    return candidates
+
+
 def scan(pool: Pool, job: ScanJob, runner: Runner) -> Scan:
     """Scan every shard on the runner's workers, and merge what they find."""
-    best, unguarded, banded = _shortlists(job)
-    dropped, examples, lengths = Counter[str](), DroppedExamples(), Profile()
+    gatherer = _Gatherer(job)
     ids_by_shard = {}
     for shard, part in runner.map("scan", scan_shard, job, pool.shards, job.resources, pool.url):
-        hopefuls = [best.add(part.candidates, part.rows), banded.add(*part.banded)]
-        ids_by_shard[shard] = np.concatenate([candidates["high"] for candidates in hopefuls])
-        unguarded.add(part.unguarded, part.unguarded_rows)
-        dropped.update(part.dropped)
-        examples.merge(part.examples)
-        lengths.add(part.lengths)
+        ids_by_shard[shard] = gatherer.add_scan(part)
     with runner.timing("merge"):
-        found = Scan(*best.best(), *unguarded.best(), dropped, examples, lengths, banded.best(), ids_by_shard)
-        candidates = np.concatenate([found.candidates, out_of_bands(found.banded[0])])
-        return replace(found, candidates=candidates, rows=pa.concat_tables([found.rows, found.banded[1]]))
+        merged = gatherer.result()
+        banded_candidates, banded_rows = merged.banded
+        candidates = np.concatenate([merged.candidates, out_of_bands(banded_candidates)])
+        rows = pa.concat_tables([merged.rows, banded_rows])
+        return replace(merged, candidates=candidates, rows=rows, ids_by_shard=ids_by_shard)
 
 
 def scan_shard(job: ScanJob, shard: Shard) -> Scan:
+    """The task that scans one shard."""
     return scan_chunks(job, read_shard(shard, job.columns))
 
 
 def scan_chunks(job: ScanJob, chunks: Iterable[Chunk]) -> Scan:
     """Score and guard each line, and keep the best."""
-    best, unguarded, banded = _shortlists(job)
-    counts, examples, lengths = Counter[str](), DroppedExamples(), Profile()
-    groups = {domain: group for group, domain in enumerate(job.quota_domains)}
+    gatherer = _Gatherer(job)
     for chunk in chunks:
-        ids = id_words(chunk.utf8)
-        lines, found = Lines(chunk.texts, ids), np.zeros(len(ids), CANDIDATE)
-        found["high"], found["low"], found["size"] = ids[:, 0], ids[:, 1], chunk.texts.lengths
-        found["tie"], found["key"] = tie_breaks(chunk.table), ids[:, 0]
-        found["base"], found["slope"] = job.strategy.rank(chunk.texts, ids)
-        passed, dropped = apply_guards(job.guards, lines)
-
-        if job.unguarded_depth:
-            unguarded.add(found.copy(), chunk.table, ~dropped[Known.reason])
-        if job.drop_copies:
-            found["key"] = lines.folded_keys
-        if job.quota_domains:
-            names, indices = domains_of(chunk.table, job.columns)
-            found["group"] = np.array([groups.get(name, -1) for name in names], np.int32)[indices]
-            passed &= found["group"] >= 0
-        best.add(found, chunk.table, passed)
-        counts.update({reason: int(mask.sum()) for reason, mask in dropped.items()})
-        if job.band_shares:
-            banded.add(in_bands(found), chunk.table, passed)
-        for reason, mask in dropped.items():
-            examples.add(reason, chunk.table, ids[:, 0], np.flatnonzero(mask))
-        sizes, times = np.unique(found["size"][found["group"] >= 0], return_counts=True)
-        lengths.lengths.update(dict(zip(sizes.tolist(), times.tolist(), strict=True)))
-    return Scan(*best.best(), *unguarded.best(), counts, examples, lengths, banded.best())
+        gatherer.add_chunk(chunk)
+    return gatherer.result()
 
 
 def warm_up() -> None:
@@ -204,14 +281,6 @@ def warm_up() -> None:
 def no_rows(columns: Columns) -> pa.Table:
     """Return an empty table with the columns of a chunk."""
     return pa.schema([("", pa.large_binary()), *columns.others]).empty_table()
-
-
-def _shortlists(job: ScanJob) -> tuple[Shortlist, Shortlist, Shortlist]:
-    banded = Shortlist((BAND_PENALTY,), job.band_depths or 0)
-    lists = Shortlist(job.penalties, job.depth), Shortlist((1.0,), job.unguarded_depth), banded
-    for shortlist in lists:
-        shortlist.add(np.zeros(0, CANDIDATE), no_rows(job.columns))
-    return lists
 
 
 def tie_breaks(table: pa.Table) -> NDArray[np.uint64]:

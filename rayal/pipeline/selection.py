@@ -29,7 +29,7 @@ from rayal.text.packed import Packed
 log = logging.getLogger(__name__)
 
 
-_HEAD = Columns(pa.schema([("domain", pa.large_string())]), "domain")
+_HEAD_COLUMNS = Columns(pa.schema([("domain", pa.large_string())]), "domain")
 
 
 class Line(NamedTuple):
@@ -55,7 +55,8 @@ class Selection:
         """Return the batch of only its best rows."""
         if count >= len(self.table):
             return self
-        table, domains = self.table.slice(0, count), self.domains[:count]
+        table = self.table.slice(0, count)
+        domains = self.domains[:count]
         stretches = self.stretches and self.stretches[:count]
         texts = table["stretch" if stretches else "text"].to_pylist()
         profiles = self.facts["profiles"] | {"batch": Profile.of(texts, filter(None, domains)).summary()}
@@ -76,19 +77,22 @@ def select(
 
     Each `stream` has random draws of its own. `sweep` also describes the batches of other length penalties.
     """
-    pool, plan = survey.pool, plan_for(survey, scorer, exclusions, settings, stream, sweep)
-    found, picker, pick = _picked(plan, exclusions, lambda job: scan(pool, job, runner), runner)
-    rows = whole_rows(pool, found, pick.rows, runner)
+    pool = survey.pool
+    plan = plan_for(survey, scorer, exclusions, settings, stream, sweep)
+    scanned, picker, pick = _scan_and_pick(plan, exclusions, lambda job: scan(pool, job, runner), runner)
+    rows = whole_rows(pool, scanned, pick.rows, runner)
     dropped = None
     if list_dropped:
-        dropped = dropped_table(pool, plan.scan.guards, whole_rows(pool, found, pick.near_duplicates, runner), runner)
+        near_duplicates = whole_rows(pool, scanned, pick.near_duplicates, runner)
+        dropped = dropped_table(pool, plan.scan.guards, near_duplicates, runner)
     pool.check_unchanged()
 
     if plan.scan.band_shares:
-        target = found.lengths.within(settings.min_length, settings.max_length)
-        warn_if_unlike(Profile.of_lengths(found.candidates["size"][pick.rows].tolist()), target)
-    facts = describe(pool.narrowed(), survey.profile, plan, found, picker, pick)
-    scorer = scorer and replace(scorer, model=placed(scorer.model, settings.device, runner))
+        batch_lengths = Profile.of_lengths(scanned.candidates["size"][pick.rows].tolist())
+        warn_if_unlike(batch_lengths, _lengths_to_match(scanned, settings))
+    facts = describe(pool.narrowed(), survey.profile, plan, scanned, picker, pick)
+    if scorer:
+        scorer = replace(scorer, model=placed(scorer.model, settings.device, runner))
     return Selection(batch_table(rows, pick, scorer), domain_list(rows, pool.columns), pick.stretches, facts, dropped)
 
 
@@ -97,30 +101,41 @@ def random_lines(survey: Survey, exclusions: Exclusions, count: int, seed: int, 
     settings = Selecting(n=count, strategy="random", seed=seed)
     plan = plan_for(survey, None, exclusions, settings, stream=0, sweep=False)
     head = usable(survey.head.lines.drop_columns("id"))
-    found, _, pick = _picked(plan, exclusions, lambda job: scan_chunks(replace(job, columns=_HEAD), [head]), runner)
-    if len(pick.rows) < count and survey.head.share < 1:
+
+    def scan_head(job: ScanJob) -> Scan:
+        return scan_chunks(replace(job, columns=_HEAD_COLUMNS), [head])
+
+    scanned, _, pick = _scan_and_pick(plan, exclusions, scan_head, runner)
+    has_run_out = len(pick.rows) < count and survey.head.share < 1
+    if has_run_out:
         batch = select(survey, None, exclusions, settings, runner)
         return list(map(Line, batch.table["text"].to_pylist(), batch.domains))
-    rows = found.rows.take(pick.rows)
-    domains = domain_list(rows, _HEAD) if survey.pool.columns.domain else [None] * len(rows)
+    rows = scanned.rows.take(pick.rows)
+    domains = domain_list(rows, _HEAD_COLUMNS) if survey.pool.columns.domain else [None] * len(rows)
     return list(map(Line, texts_of(rows), domains))
 
 
-def _picked(
-    plan: Plan, exclusions: Exclusions, scanned: Callable[[ScanJob], Scan], runner: Runner
+def _scan_and_pick(
+    plan: Plan, exclusions: Exclusions, run_scan: Callable[[ScanJob], Scan], runner: Runner
 ) -> tuple[Scan, Picker, Pick]:
-    """Scan and pick. If near-duplicates use up the candidates, do both again with more."""
-    job, settings, avoided = plan.scan, plan.guard_inputs.settings, Packed.of(exclusions.avoided)
+    """Scan and pick. If near-duplicates use up the candidates, do both again with four times as many."""
+    job = plan.scan
+    avoided = Packed.of(exclusions.avoided)
     while True:
-        found = scanned(job)
-        target = found.lengths.within(settings.min_length, settings.max_length)
+        scanned = run_scan(job)
+        target = _lengths_to_match(scanned, plan.guard_inputs.settings)
         with runner.timing("merge"):
-            texts = found.texts()
-            picker = Picker(found.candidates, texts, job.depth, avoided, job.drop_copies, exclusions.bars(texts))
+            texts = scanned.texts()
+            picker = Picker(scanned.candidates, texts, job.depth, avoided, job.drop_copies, exclusions.bars(texts))
             pick = plan.strategy.pick(picker, plan.size, plan.penalties, target.mean_length)
             if job.band_shares:
-                pick = matched(pick, picker, found.candidates, job.band_depths, plan.size, target)
+                pick = matched(pick, picker, scanned.candidates, job.band_depths, plan.size, target)
         if not pick.cut_short:
-            return found, picker, pick
+            return scanned, picker, pick
         job = replace(job, depth=4 * job.depth)
         log.info("Near-duplicates used up the spare candidates: scanning again, for %s", f"{job.depth:,}")
+
+
+def _lengths_to_match(scanned: Scan, settings: Selecting) -> Profile:
+    """Return the lengths of the pool's rows, less only those that the user ruled out by a number or a quota."""
+    return scanned.lengths.within(settings.min_length, settings.max_length)

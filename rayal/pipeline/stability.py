@@ -19,7 +19,8 @@ def overlap(first: Sequence[str], second: Sequence[str]) -> float:
 
 def by_domain(domains: Sequence[str | None], lengths: Sequence[int]) -> dict[str, DomainShare]:
     """Return each domain's share of the sentences, and their mean length in code points."""
-    counts, totals = Counter[str](), Counter[str]()
+    counts = Counter[str]()
+    totals = Counter[str]()
     for domain, length in zip(domains, lengths, strict=True):
         counts[domain or NO_DOMAIN] += 1
         totals[domain or NO_DOMAIN] += length
@@ -31,15 +32,24 @@ def by_domain(domains: Sequence[str | None], lengths: Sequence[int]) -> dict[str
 
 def compare_replicas(trainer: Trainer, select: Callable[[Segmenter], Selection]) -> ReplicaBatches:
     """Select once with each replica, and say how the batches differ."""
-    batches, described = [], []
+    batches = []
+    shares_by_batch = []
     for replica in range(trainer.settings.replicas):
         selection = select(trainer.scorer(replica))
-        batches.append(selection.table["text"].to_pylist())
-        described.append(by_domain(selection.domains, [len(text) for text in batches[-1]]))
-    shared = [overlap(*pair) for pair in combinations(batches, 2)] or [1.0]
-    ranges: dict[str, DomainRange] = {}
-    for name in sorted({name for batch in described for name in batch}):
-        shares = [batch[name]["share"] if name in batch else 0.0 for batch in described]
-        lengths = [batch[name]["mean_length"] for batch in described if name in batch]
-        ranges[name] = {"share": [min(shares), max(shares)], "mean_length": [min(lengths), max(lengths)]}
-    return {"mean_overlap": fmean(shared), "least_overlap": min(shared), "domains": ranges, "batches": described}
+        texts = selection.table["text"].to_pylist()
+        batches.append(texts)
+        shares_by_batch.append(by_domain(selection.domains, [len(text) for text in texts]))
+    overlaps = [overlap(*pair) for pair in combinations(batches, 2)] or [1.0]
+    domains = sorted({name for shares in shares_by_batch for name in shares})
+    return {
+        "mean_overlap": fmean(overlaps),
+        "least_overlap": min(overlaps),
+        "domains": {name: _range_of(name, shares_by_batch) for name in domains},
+        "batches": shares_by_batch,
+    }
+
+
+def _range_of(domain: str, batches: Sequence[dict[str, DomainShare]]) -> DomainRange:
+    shares = [batch[domain]["share"] if domain in batch else 0.0 for batch in batches]
+    lengths = [batch[domain]["mean_length"] for batch in batches if domain in batch]
+    return {"share": [min(shares), max(shares)], "mean_length": [min(lengths), max(lengths)]}

@@ -14,18 +14,19 @@ from rayal.text.fingerprints import among
 from rayal.text.id_hashes import id_words
 
 
-def whole_rows(pool: Pool, found: Scan, chosen: NDArray[np.int64], runner: Runner) -> pa.Table:
+def whole_rows(pool: Pool, scan: Scan, chosen: NDArray[np.int64], runner: Runner) -> pa.Table:
     """Return these rows of the scan, with all the pool's columns. Of equal rows, the same one wins in any order."""
-    rows, scanned_columns = found.rows.take(chosen), pool.columns.domain_only()
+    rows = scan.rows.take(chosen)
+    scanned_columns = pool.columns.domain_only()
     if scanned_columns == pool.columns:
         return rows
-    ids = np.unique(found.candidates["high"][chosen])
-    holders = [pool.shards[shard] for shard, held in sorted(found.ids_by_shard.items()) if among(held, ids).any()]
-    fetched = [table for _, table in runner.map("fetch", rows_with_ids, (pool.columns, ids), holders)]
-    copies = _one_of_each(pa.concat_tables([no_rows(pool.columns), *fetched]), pool.columns)
-    places = {key: place for place, key in enumerate(_texts_and_domains(copies, pool.columns))}
+    ids = np.unique(scan.candidates["high"][chosen])
+    shards = [pool.shards[at] for at, shard_ids in sorted(scan.ids_by_shard.items()) if among(shard_ids, ids).any()]
+    tables = [table for _, table in runner.map("fetch", rows_with_ids, (pool.columns, ids), shards)]
+    fetched = _one_of_each(pa.concat_tables([no_rows(pool.columns), *tables]), pool.columns)
+    places = {key: place for place, key in enumerate(_texts_and_domains(fetched, pool.columns))}
     wanted_places = [places[key] for key in _texts_and_domains(rows, scanned_columns)]
-    return copies.take(pa.array(wanted_places, pa.int64()))
+    return fetched.take(pa.array(wanted_places, pa.int64()))
 
 
 def rows_with_ids(job: tuple[Columns, NDArray[np.uint64]], shard: Shard) -> pa.Table:

@@ -53,8 +53,13 @@ class Survey:
     larger share of the same kind, which is loaded only when it is needed.
     """
 
-    def __init__(self, pool: Pool, runner: Runner, code_points: int = 0, skip_corrupt: bool = False) -> None:
-        """Survey the pool. If it has to be read, that pass also gathers a sample of so many code points."""
+    def __init__(
+        self, pool: Pool, runner: Runner, code_points: int = 0, skip_corrupt: bool = False, is_quiet: bool = False
+    ) -> None:
+        """Survey the pool. If it has to be read, that pass also gathers a sample of so many code points.
+
+        A quiet survey logs the pool's size only as a detail.
+        """
         self.pool = _without_corrupt_files(pool, runner) if skip_corrupt else pool
         self._runner = runner
         self._sample: Findings | None = None
@@ -66,7 +71,7 @@ class Survey:
             self._store("head", self._head, runner)
         else:
             self._head = self._up_to_date("head", record, 0)
-        _report(self._head.profile)
+        _report(self._head.profile, logging.DEBUG if is_quiet else logging.INFO)
 
     @cached_property
     def profile(self) -> Profile:
@@ -182,11 +187,11 @@ def _check_domains(pool: Pool, domains: set[str]) -> None:
         )
 
 
-def _report(profile: Profile) -> None:
-    log.info("The pool has %s, %s code points", many(profile.lines, "sentence"), f"{profile.code_points:,}")
+def _report(profile: Profile, level: int) -> None:
+    log.log(level, "The pool has %s, %s code points", many(profile.lines, "sentence"), f"{profile.code_points:,}")
     if profile.unusable:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in sorted(profile.unusable.items()))
-        log.info("Rows with no sentence to label: %s", counts)
+        log.log(level, "Rows with no sentence to label: %s", counts)
 
 
 def _without_corrupt_files(pool: Pool, runner: Runner) -> Pool:

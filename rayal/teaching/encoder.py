@@ -1,4 +1,9 @@
-"""The first layers of a pretrained encoder give each code point the state of the piece that it lies in."""
+"""A pretrained encoder, as one more input of the teacher. Each code point takes the state of the piece that it lies in.
+
+Only the encoder's first layers are used, and tuned. Since it comes from outside, loading it opens no pickle, runs no
+code or kernel that it names, and never asks the hub to convert its weights. Every worker loads it itself, at the commit
+that the driver found, and checks its weights against the driver's.
+"""
 
 from __future__ import annotations
 
@@ -29,15 +34,16 @@ class Pretrained:
 
     name: str
     revision: str | None
-    """This is the hub's commit that the driver found, so that no worker takes a later one. A folder has none."""
+    """The hub's commit that the driver found, so that no worker takes a later one. A folder has none."""
     digest: str
-    """This is a hash of its weights, so that other weights under the same name reuse no cached result."""
+    """A hash of its weights, so that other weights under the same name reuse no cached result."""
 
     @classmethod
     def checked(cls, name: str, texts: Sequence[str]) -> Pretrained:
         """Load the encoder and try it on some of the user's text, so that a bad one is refused before any work."""
         name = os.path.abspath(name) if os.path.isdir(name) else name
-        encoder = Encoder(name, revision := _revision_of(name))
+        revision = _revision_of(name)
+        encoder = Encoder(name, revision)
         texts = [text[:_TRIAL_LENGTH] for text in texts[:_TRIAL_TEXTS]]
         try:
             encoder(texts)
@@ -49,7 +55,8 @@ class Pretrained:
 
     def encoder(self) -> Encoder:
         """Load the encoder, and refuse it unless it is the one that was checked."""
-        if (encoder := Encoder(self.name, self.revision)).digest() != self.digest:
+        encoder = Encoder(self.name, self.revision)
+        if encoder.digest() != self.digest:
             cause = "a worker finds other weights here than the driver did"
             raise bad_file(self.name, cause, "Give every node the same files, and run again")
         return encoder
@@ -60,7 +67,10 @@ class Pretrained:
 
 
 class Encoder(nn.Module):
-    """Its embeddings stay as they are: they are most of its weights, and a few labels would reach few of them."""
+    """An encoder's tokenizer and first layers.
+
+    Its embeddings are not tuned: they are most of its weights, and a few labels would reach few of them.
+    """
 
     def __init__(self, name: str, revision: str | None = None) -> None:
         super().__init__()
@@ -74,47 +84,64 @@ class Encoder(nn.Module):
 
     def known_share(self, texts: list[str]) -> float:
         """Return the share of the texts' code points, spaces aside, that lie in a piece of the vocabulary."""
-        found, known = self.tokenizer(texts, return_offsets_mapping=True), 0
-        for text, ids, spans in zip(texts, found.input_ids, found.offset_mapping, strict=True):
-            pieces = (span for one, span in zip(ids, spans, strict=True) if one != self.tokenizer.unk_token_id)
-            known += len({at for span in pieces for at in range(*span) if not text[at].isspace()})
-        return known / max(sum(len("".join(text.split())) for text in texts), 1)
+        encoded = self.tokenizer(texts, return_offsets_mapping=True)
+        known = 0
+        for text, ids, spans in zip(texts, encoded.input_ids, encoded.offset_mapping, strict=True):
+            known_spans = (span for token, span in zip(ids, spans, strict=True) if token != self.tokenizer.unk_token_id)
+            known += len({at for span in known_spans for at in range(*span) if not text[at].isspace()})
+        visible = sum(len("".join(text.split())) for text in texts)
+        return known / max(visible, 1)
 
     def forward(self, texts: list[str]) -> Tensor:
         """Give each code point its piece's state, and two flags for the piece's ends. One in no piece gets zeros.
 
         A text with more pieces than the encoder takes is read in several rows.
         """
-        found = self.tokenizer(
-            texts, truncation=True, max_length=self.most_pieces, padding=True, padding_side="right",
-            return_overflowing_tokens=True, return_offsets_mapping=True, return_attention_mask=True,
-        )  # fmt: skip
+        encoded = self.tokenizer(
+            texts,
+            truncation=True,
+            max_length=self.most_pieces,
+            padding=True,
+            padding_side="right",
+            return_overflowing_tokens=True,
+            return_offsets_mapping=True,
+            return_attention_mask=True,
+        )
         device = self.body.device
-        states = self._states(*(torch.tensor(found[name], device=device) for name in ("input_ids", "attention_mask")))
-        pieces = np.zeros((len(texts), max(map(len, texts))), np.int64)
-        ends = np.zeros((*pieces.shape, 2), np.float32)
-        for row, (text, spans) in enumerate(zip(found.overflow_to_sample_mapping, found.offset_mapping, strict=True)):
-            for piece, (start, stop) in enumerate(spans, 1 + row * states.shape[1]):
-                if stop > start:
-                    pieces[text, start:stop] = piece
-                    ends[text, start:stop] = 0  # a lone mark for a word's start shares the next piece's first letter
-                    ends[text, start, 0] = ends[text, stop - 1, 1] = 1
-        states = nn.functional.pad(states.flatten(0, 1), (0, 0, 1, 0))
-        own = nn.functional.embedding(torch.tensor(pieces, device=device), states)
-        return torch.cat([own, torch.tensor(ends, device=device)], 2)
+        ids = torch.tensor(encoded["input_ids"], device=device)
+        mask = torch.tensor(encoded["attention_mask"], device=device)
+        states = self._states(ids, mask)
+        pieces, ends = _pieces_of_code_points(texts, encoded, states.shape[1])
+        state_of_piece = nn.functional.pad(states.flatten(0, 1), (0, 0, 1, 0))  # piece 0 is all zeros
+        code_point_states = nn.functional.embedding(torch.tensor(pieces, device=device), state_of_piece)
+        return torch.cat([code_point_states, torch.tensor(ends, device=device)], 2)
 
     def _states(self, ids: Tensor, mask: Tensor) -> Tensor:
-        """Texts of one length differ much in their pieces, so a CPU reads like rows together, with little padding."""
-        counts = mask.sum(1)
+        """Return each piece's state. A CPU reads rows with like numbers of pieces together, to spare the padding."""
+        piece_counts = mask.sum(1)
         states = torch.zeros(*ids.shape, self.body.config.hidden_size, device=ids.device)
-        for rows in counts.argsort(stable=True).split(len(ids) if ids.is_cuda else _ROWS_TOGETHER):
-            own = rows, slice(int(counts[rows].max()))
-            states[own] = self.body(input_ids=ids[own], attention_mask=mask[own]).last_hidden_state.float()
+        for rows in piece_counts.argsort(stable=True).split(len(ids) if ids.is_cuda else _ROWS_TOGETHER):
+            block = rows, slice(int(piece_counts[rows].max()))
+            states[block] = self.body(input_ids=ids[block], attention_mask=mask[block]).last_hidden_state.float()
         return states
 
 
+def _pieces_of_code_points(texts: list[str], encoded: Any, row_width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each code point's piece, counted from 1 through all the rows, and whether it starts and ends that."""
+    pieces = np.zeros((len(texts), max(map(len, texts))), np.int64)
+    ends = np.zeros((*pieces.shape, 2), np.float32)
+    for row, (text, spans) in enumerate(zip(encoded.overflow_to_sample_mapping, encoded.offset_mapping, strict=True)):
+        for piece, (start, stop) in enumerate(spans, 1 + row * row_width):
+            if stop > start:
+                pieces[text, start:stop] = piece
+                ends[text, start:stop] = 0  # a lone mark for a word's start shares the next piece's first letter
+                ends[text, start, 0] = 1
+                ends[text, stop - 1, 1] = 1
+    return pieces, ends
+
+
 def _revision_of(name: str) -> str | None:
-    """Asked for a commit, transformers also never has the hub convert a model's weights in a pull request."""
+    """Return the hub's latest commit. Given one, transformers never has the hub convert weights in a pull request."""
     if os.path.isabs(name):
         return None
     _transformers()
@@ -135,7 +162,9 @@ def _transformers() -> Any:
 
 
 def _loaded(name: str, revision: str | None) -> tuple[Any, Any]:
-    transformers, pinned = _transformers(), {"revision": revision, "trust_remote_code": False}
+    """Return the tokenizer and the first layers, or refuse an encoder that is unsafe or incomplete."""
+    transformers = _transformers()
+    pinned = {"revision": revision, "trust_remote_code": False}
     try:
         # A config may name an attention kernel, which transformers would fetch from the hub and run.
         config = transformers.AutoConfig.from_pretrained(name, attn_implementation="eager", **pinned)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,13 +20,12 @@ from rayal.text.packed import Packed
 
 UNITS = 128
 _EMBEDDING = 32
-_ROWS, _STEPS = 32, 64
+_ROWS, _ROW_LENGTH = 32, 64  # the shape of a batch
 _RATE = 0.008
 _FEWEST_STEPS, _MOST_STEPS, _MOST_PASSES = 600, 3000, 8
-
-
+"""A language model reads at most 6 million code points, and a small sample as many as eight times."""
 _MOST_LETTERS = 2000
-_RARE = 1
+_RARE = 1  # the symbol of every other code point
 
 
 class LanguageModel(nn.Module):
@@ -43,18 +43,19 @@ class LanguageModel(nn.Module):
 
 
 def train_language_model(job: tuple[NDArray[np.int16], int, int, str], is_backwards: bool) -> Arrays:
-    """Read the start of a long stream of symbols, or a short one a few times: too few to learn any text by heart."""
+    """Train a model on the start of a long stream, or on a short one a few times: too few to learn it by heart."""
     stream, symbols, seed, device = job
     arithmetic = fast_arithmetic(device)
     torch.manual_seed(seed)
     model = LanguageModel(symbols).to(device)
     optimiser = torch.optim.Adam(model.parameters(), _RATE, fused=True)
-    steps = -(-len(stream) // (_ROWS * _STEPS))
-    steps = min(max(steps, _FEWEST_STEPS), _MOST_STEPS, _MOST_PASSES * steps)
-    rows = np.resize(stream[::-1] if is_backwards else stream, (_ROWS, steps * _STEPS + 1))
+    steps_a_pass = math.ceil(len(stream) / (_ROWS * _ROW_LENGTH))
+    steps = min(max(steps_a_pass, _FEWEST_STEPS), _MOST_STEPS, _MOST_PASSES * steps_a_pass)
+    rows = np.resize(stream[::-1] if is_backwards else stream, (_ROWS, steps * _ROW_LENGTH + 1))
     state = None
     for step in range(steps):
-        batch = torch.tensor(rows[:, step * _STEPS : (step + 1) * _STEPS + 1], dtype=torch.int64, device=device)
+        start = step * _ROW_LENGTH
+        batch = torch.tensor(rows[:, start : start + _ROW_LENGTH + 1], dtype=torch.int64, device=device)
         with arithmetic:
             states, state = recurred(model.lstm, model.embedding(batch[:, :-1]), state)
             loss = nn.functional.cross_entropy(model.output(states).flatten(0, 1), batch[:, 1:].flatten())
@@ -79,13 +80,22 @@ class Knowledge:
 
     @classmethod
     def of(cls, texts: Packed, seed: int, device: str, runner: Runner) -> Knowledge:
-        frequencies = np.bincount(texts.codes)
-        letters = np.argsort(-frequencies, kind="stable")[: min(np.count_nonzero(frequencies), _MOST_LETTERS)]
-        symbols = np.full(CODE_POINTS, _RARE, np.int16)
-        symbols[letters] = _RARE + 1 + np.arange(len(letters))
-        job = (np.insert(symbols[texts.codes], texts.offsets, 0), int(symbols.max()) + 1, seed, device)
+        """Train the language models on the texts, and count their n-grams."""
+        symbols = _symbols_of(texts)
+        stream = np.insert(symbols[texts.codes], texts.offsets, 0)
+        job = (stream, int(symbols.max()) + 1, seed, device)
         models = dict(runner.map("read", train_language_model, job, [False, True], resources_on(device)))
         return cls(GramCounts.of(texts, runner), symbols, (models[0], models[1]))
+
+
+def _symbols_of(texts: Packed) -> NDArray[np.int16]:
+    """Give the texts' commonest code points a symbol each."""
+    frequencies = np.bincount(texts.codes)
+    letter_count = min(np.count_nonzero(frequencies), _MOST_LETTERS)
+    letters = np.argsort(-frequencies, kind="stable")[:letter_count]
+    symbols = np.full(CODE_POINTS, _RARE, np.int16)
+    symbols[letters] = _RARE + 1 + np.arange(len(letters))
+    return symbols
 
 
 def resources_on(device: str) -> Resources:

@@ -26,12 +26,15 @@ class TeacherInputs:
     windows: Windows
     codes: NDArray[np.uint32]
     rows: NDArray[np.uint32]
-    """These are the table rows of the features that the fast network has too."""
+    """The table rows of the features that the fast network has too."""
     statistics: NDArray[np.float32]
 
 
 class TeacherNetwork(nn.Module):
-    """The language models are frozen, and an encoder, if there is one, is tuned."""
+    """Reads the fast network's features, the n-gram statistics, the language models' states, and any encoder's.
+
+    The language models are frozen. The encoder is tuned.
+    """
 
     def __init__(self, knowledge: Knowledge, table_rows: int, pretrained: Pretrained | None) -> None:
         super().__init__()
@@ -49,26 +52,35 @@ class TeacherNetwork(nn.Module):
 
     def forward(self, inputs: TeacherInputs) -> Tensor:
         """Return the logit of the gap after each position."""
-        device, drop = self.table.device, nn.functional.dropout
+        device = self.table.device
         mirror = torch.tensor(inputs.windows.mirror, device=device)
-        symbols = torch.tensor(self.symbols[inputs.codes], dtype=torch.int64, device=device)
-        read_forwards, read_backwards = self.language_models
-        states = torch.cat([read_forwards(symbols), reordered(read_backwards(reordered(symbols, mirror)), mirror)], 2)
         parts = [
             self._embedded(torch.tensor(inputs.rows, dtype=torch.int64, device=device)),
             torch.tensor(inputs.statistics, device=device),
-            self.projection(drop(states, 0.2, self.training)),
+            self.projection(self._dropout(self._language_states(inputs, mirror), 0.2)),
         ]
         if self.encoder and self.encoder_projection:
-            rows = zip(inputs.codes, inputs.windows.lengths, strict=True)
-            texts = [codes[:length].tobytes().decode("utf-32-le", "replace") for codes, length in rows]
-            parts.append(self.encoder_projection(self.encoder(texts)))
-        known = drop(torch.cat([part.to(parts[-1].dtype) for part in parts], 2), 0.05, self.training)
-        backwards = reordered(recurred(self.backwards, reordered(known, mirror))[0], mirror)
-        both = drop(torch.cat([recurred(self.forwards, known)[0], backwards], 2), 0.1, self.training)
-        return self.output(torch.cat([both, both.roll(-1, 1)], 2))[..., 0].float()
+            parts.append(self.encoder_projection(self.encoder(_texts_of(inputs))))
+        features = self._dropout(torch.cat([part.to(parts[-1].dtype) for part in parts], 2), 0.05)
+        mirrored_states, _ = recurred(self.backwards, reordered(features, mirror))
+        backward_states = reordered(mirrored_states, mirror)
+        forward_states, _ = recurred(self.forwards, features)
+        states = self._dropout(torch.cat([forward_states, backward_states], 2), 0.1)
+        on_both_sides_of_gap = torch.cat([states, states.roll(-1, 1)], 2)
+        return self.output(on_both_sides_of_gap)[..., 0].float()
+
+    def _language_states(self, inputs: TeacherInputs, mirror: Tensor) -> Tensor:
+        """Return the two language models' states at each position."""
+        symbols = torch.tensor(self.symbols[inputs.codes], dtype=torch.int64, device=mirror.device)
+        read_forwards, read_backwards = self.language_models
+        backward_states = reordered(read_backwards(reordered(symbols, mirror)), mirror)
+        return torch.cat([read_forwards(symbols), backward_states], 2)
+
+    def _dropout(self, values: Tensor, share: float) -> Tensor:
+        return nn.functional.dropout(values, share, self.training)
 
     def _embedded(self, rows: Tensor) -> Tensor:
+        """Sum each position's rows of the table. In training, some features are dropped at random."""
         scales = None
         if self.training:
             kept = _SHOWN * (1 - torch.tensor(DROPOUT[: rows.shape[2]], device=rows.device))
@@ -77,3 +89,9 @@ class TeacherNetwork(nn.Module):
             rows.flatten(0, 1), self.table, mode="sum", sparse=True, per_sample_weights=scales
         )
         return sums.unflatten(0, rows.shape[:2])
+
+
+def _texts_of(inputs: TeacherInputs) -> list[str]:
+    """Return each window's text, without its padding."""
+    windows = zip(inputs.codes, inputs.windows.lengths, strict=True)
+    return [codes[:length].tobytes().decode("utf-32-le", "replace") for codes, length in windows]

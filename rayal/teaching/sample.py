@@ -39,16 +39,22 @@ def code_points_to_survey(settings: Teaching) -> int:
 def sample_of(survey: Survey, settings: Teaching, held_out: HeldOut) -> Sample:
     """Draw lines that give no held-out text away, up to the size of the settings' sample. No label has a say in it."""
     drawn = usable(survey.sample(code_points_to_survey(settings)).lines.combine_chunks())
-    selecting, known = Selecting(min_length="off", max_length="off"), Fingerprints.of(held_out.texts)
-    guards = guards_for(GuardInputs(selecting, survey.profile, known, None))
+    any_length = Selecting(min_length="off", max_length="off")
+    guards = guards_for(GuardInputs(any_length, survey.profile, Fingerprints.of(held_out.texts), None))
     passed, dropped = apply_guards(guards, Lines(drawn.texts, id_words(drawn.utf8)))
     texts = drawn.table.column(0).filter(passed).cast(pa.large_string()).to_pylist()
-    is_leak = held_out.given_away_by(texts)
-    left_out = {
-        reason: int(mask.sum()) for reason, mask in sorted({**dropped, "held_out": is_leak}.items()) if mask.any()
-    }
-    texts = list(compress(texts, ~is_leak))
-    texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), settings.sample, "right")]
-    counts = "".join(f", {count:,} {reason.replace('_', ' ')} left out" for reason, count in left_out.items())
-    log.info("The sample has %s, %s code points%s", many(len(texts), "sentence"), f"{sum(map(len, texts)):,}", counts)
-    return Sample(texts, left_out)
+    dropped["held_out"] = held_out.given_away_by(texts)
+    texts = list(compress(texts, ~dropped["held_out"]))
+    fitting = np.searchsorted(np.cumsum([len(text) for text in texts]), settings.sample, "right")
+    left_out = {reason: int(mask.sum()) for reason, mask in sorted(dropped.items()) if mask.any()}
+    sample = Sample(texts[:fitting], left_out)
+    _report(sample)
+    return sample
+
+
+def _report(sample: Sample) -> None:
+    code_points = sum(map(len, sample.texts))
+    log.debug("The sample has %s, %s code points", many(len(sample.texts), "sentence"), f"{code_points:,}")
+    if left_out := sum(sample.left_out.values()):
+        rows = many(left_out, "row")
+        log.debug("The sample leaves out %s, so as not to see the text that is kept for validation and testing", rows)

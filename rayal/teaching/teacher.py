@@ -45,19 +45,17 @@ class Teacher:
 
     def logits(self, texts: Packed, were_counted: bool = False) -> NDArray[np.float32]:
         """Return the log-odds of a break after each code point, or minus infinity where none can fall."""
-        network, lexicon, word_list = self._network, self.learnt.lexicon, self.learnt.word_list
-        rows = feature_rows(
-            texts, lexicon.shapes(texts), len(network.table), word_list.shapes(texts) if word_list else None
-        )
-        statistics = (self.knowledge.counts.statistics(texts, were_counted) - self.learnt.scale[0]) / self.learnt.scale[
-            1
-        ]
+        network, learnt = self._network, self.learnt
+        listed_shapes = learnt.word_list.shapes(texts) if learnt.word_list else None
+        rows = feature_rows(texts, learnt.lexicon.shapes(texts), len(network.table), listed_shapes)
+        means, spreads = learnt.scale
+        statistics = (self.knowledge.counts.statistics(texts, were_counted) - means) / spreads
         logits = np.empty(len(texts.codes), np.float32)
         with torch.no_grad(), fast_arithmetic(self.device):
             for windows in batches(texts, _BATCH):
                 places = windows.places
-                found = network(TeacherInputs(windows, texts.codes[places], rows[places], statistics[places]))
-                logits[places[windows.owned]] = found.cpu().numpy()[windows.owned]
+                window_logits = network(TeacherInputs(windows, texts.codes[places], rows[places], statistics[places]))
+                logits[places[windows.owned]] = window_logits.cpu().numpy()[windows.owned]
         logits[~texts.decisions()] = -np.inf
         return logits
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,21 +31,47 @@ class Windows:
         return (self.lengths[:, None] - 1 - np.arange(width)) % width
 
 
+class _Layout(NamedTuple):
+    """Where each window lies among the packed code points."""
+
+    starts: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+    owned_starts: NDArray[np.int64]
+    owned_ends: NDArray[np.int64]
+
+
 def batches(texts: Packed, size: int, random: np.random.Generator | None = None) -> Iterator[Windows]:
     """Yield batches of about `size` positions, each of windows of like length. `random` shuffles them."""
-    stride = WIDTH - 2 * MARGIN
-    counts = np.where(texts.lengths > WIDTH, -(-texts.lengths // stride), texts.lengths > 0)
-    rows = np.repeat(np.arange(len(texts)), counts)
-    nth = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
-    firsts = texts.offsets[rows] + nth * stride
-    ends = np.where(nth + 1 == counts[rows], texts.offsets[rows + 1], firsts + stride)
-    starts = np.maximum(firsts - MARGIN, texts.offsets[rows])
-    lengths = np.minimum(ends + MARGIN, texts.offsets[rows + 1]) - starts
-
-    order = np.argsort(lengths + (random.uniform(0, 4, len(rows)) if random else 0), kind="stable")
-    groups = np.split(order, 1 + np.flatnonzero(np.diff(np.cumsum(lengths[order]) // size))) if len(order) else []
+    layout = _layout_of(texts)
+    if not len(layout.lengths):
+        return
+    jitter = random.uniform(0, 4, len(layout.lengths)) if random else 0  # so that each epoch has other batches
+    order = np.argsort(layout.lengths + jitter, kind="stable")
+    batch_numbers = np.cumsum(layout.lengths[order]) // size
+    groups = np.split(order, 1 + np.flatnonzero(np.diff(batch_numbers)))
     for index in random.permutation(len(groups)) if random else range(len(groups)):
-        group = groups[index]
-        places = starts[group, None] + np.arange(lengths[group].max())
-        owned = (places >= firsts[group, None]) & (places < ends[group, None])
-        yield Windows(np.minimum(places, (starts + lengths - 1)[group, None]), lengths[group], owned)
+        yield _batch_of(groups[index], layout)
+
+
+def _layout_of(texts: Packed) -> _Layout:
+    stride = WIDTH - 2 * MARGIN
+    windows_in_long_text = -(-texts.lengths // stride)  # rounded up
+    counts = np.where(texts.lengths > WIDTH, windows_in_long_text, texts.lengths > 0)
+    rows = np.repeat(np.arange(len(texts)), counts)
+    place_in_text = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    text_starts, text_ends = texts.offsets[rows], texts.offsets[rows + 1]
+    is_last = place_in_text + 1 == counts[rows]
+
+    owned_starts = text_starts + place_in_text * stride
+    owned_ends = np.where(is_last, text_ends, owned_starts + stride)
+    starts = np.maximum(owned_starts - MARGIN, text_starts)
+    ends = np.minimum(owned_ends + MARGIN, text_ends)
+    return _Layout(starts, ends - starts, owned_starts, owned_ends)
+
+
+def _batch_of(group: NDArray[np.int64], layout: _Layout) -> Windows:
+    starts, lengths = layout.starts[group], layout.lengths[group]
+    places = starts[:, None] + np.arange(lengths.max())
+    owned = (places >= layout.owned_starts[group, None]) & (places < layout.owned_ends[group, None])
+    last_places = starts + lengths - 1
+    return Windows(np.minimum(places, last_places[:, None]), lengths, owned)

@@ -24,7 +24,8 @@ from rayal.campaign.labels.rows import gaps_to_text
 from rayal.campaign.labels.tally import Tallier
 from rayal.campaign.labels.updates import suggestion_for
 from rayal.campaign.log.store import Store
-from rayal.campaign.rounds.batch_files import Ask, annotators_table, asked_of, claimed_rows, rows_to_send
+from rayal.campaign.rounds.batch_files import annotators_table, asked_of, rows_to_send
+from rayal.campaign.rounds.claims import Ask, claimed_rows
 from rayal.errors import InputError
 from rayal.formats.format import Record
 from rayal.formats.label_files import read_labels, read_records

@@ -92,7 +92,7 @@ def test_time_is_counted_once_while_tasks_overlap_and_not_while_none_runs():
 @pytest.mark.parametrize(("f1", "is_used"), [(0.4, False), (0.6, True)])
 def test_an_encoder_is_used_only_if_it_is_no_worse(small, folder, monkeypatch, f1, is_used, tmp_path_factory):
     teachers_then_encoders = iter([0.5, f1])
-    monkeypatch.setattr(steps, "_f1", lambda logits, validation: next(teachers_then_encoders))
+    monkeypatch.setattr(steps.PoolTeaching, "_word_f1", lambda *_: next(teachers_then_encoders))
     files, work = (small / "train.txt", small / "validation.txt"), tmp_path_factory.getbasetemp() / "encoder-work"
     options = {"sample": 3000, "teacher": str(folder), "model": "perceptron", "replicas": 1, "compute": INLINE}
     pool = rayal.train(*files, pool=small / "pool.parquet", work=work, **options).training["pool"]
@@ -189,7 +189,8 @@ def with_other_weights(folder):
 def test_an_unsafe_or_damaged_encoder_is_refused_before_training(small, folder, spoil, tmp_path):
     spoil(copy := shutil.copytree(folder, tmp_path / "encoder"))
     labels = ["--train", small / "train.txt", "--validation", small / "validation.txt", "--inline"]
-    done = cli("train", *labels, "--pool", small / "pool.parquet", "--teacher", copy, "--out", tmp_path / "model")
+    out = ["--out", tmp_path / "model", "--verbose"]
+    done = cli("train", *labels, "--pool", small / "pool.parquet", "--teacher", copy, *out)
     done.refused(copy, "safetensors weights")
-    assert "Best of" not in done.err
+    assert "Trained" not in done.err
     assert not (copy / "ran").exists()

@@ -35,7 +35,7 @@ class Marks(NamedTuple):
     counts: NDArray[np.float64]
     """Each sentence has a row: its right, predicted and true words."""
     overlooking_variance: float
-    """This is how unsure the word F1 is for not knowing just how much each person overlooks."""
+    """The variance of the word F1 that comes from not knowing just how much each person overlooks."""
 
     @property
     def accuracy(self) -> Accuracy | None:
@@ -44,13 +44,14 @@ class Marks(NamedTuple):
 
 @dataclass(frozen=True)
 class TestSet:
-    """The test labels. Each has its suggestion, and the chance that a wrong gap of that is still in the label."""
+    """The test labels, each with the suggestion that its annotator was shown."""
 
     labels: list[Sentence]
     suggestions: list[Sentence]
     overlooked: list[float]
+    """For each label, the chance that a wrong gap of its suggestion was left standing."""
     overlooked_at_worst: list[float]
-    """These are the same chances, if everyone overlooks one standard error more than they seem to."""
+    """The same chances, if everyone overlooks one standard error more than they seem to."""
 
     @classmethod
     def of(cls, ledger: Ledger, overlooking: Mapping[str, Overlooking], seen: Seen) -> "TestSet":
@@ -76,7 +77,7 @@ class TestSet:
         return digest(rows)
 
     def marks(self, model: Model) -> Marks:
-        """Score the model."""
+        """Score the model, allowing for what was overlooked."""
         texts = Packed.of([label.text for label in self.labels])
         breaks = model.logits(texts) > 0
         gold = pack_gaps(self.labels)
@@ -94,5 +95,6 @@ def _as_suggested(label: Sentence, entry: Entry) -> Sentence:
     suggestion = entry.issue.suggestion if entry.issue else None
     if not suggestion:
         return label
-    gaps = (UNKNOWN if given == UNKNOWN else shown for given, shown in zip(label.gaps, suggestion, strict=True))
+    pairs = zip(label.gaps, suggestion, strict=True)
+    gaps = (UNKNOWN if labelled == UNKNOWN else suggested for labelled, suggested in pairs)
     return Sentence(label.text, bytes(gaps))

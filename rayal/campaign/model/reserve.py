@@ -12,7 +12,7 @@ from rayal.campaign.model.random_rows import Sampler
 from rayal.campaign.sizes import HELD_OUT, random_row_length
 from rayal.selection.held_out import HeldOut
 
-_FEWEST = 3
+_FEWEST_ROWS = 3
 
 Reserve = dict[Part, list[SetOrderRow]]
 
@@ -23,21 +23,30 @@ def reserve_of(sampler: Sampler, ledger: Ledger) -> Reserve:
     row_length = random_row_length(settings, profile.mean_length)
     reserve: Reserve = {}
     for part, (share, code_points) in HELD_OUT.items():
-        if not ledger.is_given(part):
-            size = max(math.ceil(min(code_points / row_length, share * profile.lines)), _FEWEST)
-            reserve[part] = sampler.rows(part, size, texts_of(reserve))
+        if ledger.is_given(part):
+            continue
+        rows_when_whole = code_points / row_length
+        size = max(math.ceil(min(rows_when_whole, share * profile.lines)), _FEWEST_ROWS)
+        reserve[part] = sampler.rows(part, size, texts_of(reserve))
     return reserve
 
 
 def unbought(reserve: Reserve, part: Part, ledger: Ledger) -> list[SetOrderRow]:
-    """Return the rows that the set may still buy. Given labels, or a changed pool, can rule some out."""
-    own = ledger.parts[part].values()
-    if sum(entry.shown for entry in own if entry.state != "cancelled") >= HELD_OUT[part].code_points:
+    """Return the reserved rows that the set may still buy, or none once it is whole.
+
+    Labels that the user brought, or a changed pool, can leave a reserved row too like a sentence of another set.
+    """
+    entries = ledger.parts[part].values()
+    bought_code_points = sum(entry.shown for entry in entries if entry.state != "cancelled")
+    if bought_code_points >= HELD_OUT[part].code_points:
         return []
-    own_texts = {entry.text for entry in own}
-    rows = [row for row in reserve.get(part, ()) if row["text"] not in own_texts]
-    others = [entry.text for name, entries in ledger.parts.items() if name != part for entry in entries.values()]
-    return list(compress(rows, ~HeldOut(others).given_away_by([row["text"] for row in rows]))) if rows else []
+    bought_texts = {entry.text for entry in entries}
+    rows = [row for row in reserve.get(part, ()) if row["text"] not in bought_texts]
+    if not rows:
+        return []
+    other_sets = [entry.text for name, others in ledger.parts.items() if name != part for entry in others.values()]
+    is_spoilt = HeldOut(other_sets).given_away_by([row["text"] for row in rows])
+    return list(compress(rows, ~is_spoilt))
 
 
 def texts_of(reserve: Reserve) -> list[str]:

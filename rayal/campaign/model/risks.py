@@ -18,11 +18,14 @@ def with_risks(
 ) -> list[Sentence]:
     """Return the labels, each with the risks of the entries that it was made from. One that has none stays plain."""
     shares = {voter: person.share for voter, person in overlooking.items()}
-    by_text: dict[str, NDArray[np.float64]] = {}
-    for entry in entries if any(shares.values()) else ():
+    if not any(shares.values()):
+        return list(labels)
+    risks: dict[str, NDArray[np.float64]] = {}
+    for entry in entries:
         if chance := chance_overlooked(entry, shares):
-            by_text[entry.text] = np.maximum(by_text.get(entry.text, 0), chance * _left_as_suggested(entry))
-    return [SuggestedLabel.of(label, by_text[label.text]) if label.text in by_text else label for label in labels]
+            entry_risks = np.where(_left_as_suggested(entry), chance, 0.0)
+            risks[entry.text] = np.maximum(risks.get(entry.text, 0), entry_risks)  # a row may have several stretches
+    return [SuggestedLabel.of(label, risks[label.text]) if label.text in risks else label for label in labels]
 
 
 def _left_as_suggested(entry: Entry) -> NDArray[np.bool_]:

@@ -27,7 +27,7 @@ _BYTES_A_LABEL = 200
 
 @contextmanager
 def campaign_runner(store: Store, compute: Compute | None) -> Iterator[Runner]:
-    """Give a runner that uses the campaign's cache. What goes wrong meanwhile is to be mended in campaign.toml."""
+    """Give a runner that uses the campaign's cache. Errors meanwhile name their settings as campaign.toml does."""
     compute = suited_to(store, store.settings(), compute)
     with advising_keys(), running(compute, Cache(store.path("cache"))) as runner:
         yield runner
@@ -41,15 +41,15 @@ def suited_to(store: Store, settings: CampaignSettings, compute: Compute | None)
 
 def pool_of(settings: CampaignSettings) -> Pool:
     """Open the campaign's pool. A campaign uses no column but the text and the domain."""
-    return open_pool(
-        settings.pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt
-    ).narrowed()
+    pool = open_pool(settings.pool, settings.text_column, settings.domain_column or None, settings.skip_corrupt)
+    return pool.narrowed()
 
 
-def survey_for(settings: CampaignSettings, pool: Pool, runner: Runner) -> Survey:
+def survey_for(settings: CampaignSettings, pool: Pool, runner: Runner, is_quiet: bool = False) -> Survey:
     """Survey the pool, and gather in that pass whatever choosing and teaching will need."""
     for_teaching = code_points_to_survey(settings.teaching()) if settings.is_taught else 0
-    survey = Survey(pool, runner, max(sample_needed_by(settings.selecting()), for_teaching), settings.skip_corrupt)
+    for_choosing = sample_needed_by(settings.selecting())
+    survey = Survey(pool, runner, max(for_choosing, for_teaching), settings.skip_corrupt, is_quiet)
     check_pool_size(pool.url, survey.profile.lines, "usable sentences", 1)
     return survey
 
@@ -88,4 +88,4 @@ class RoundPool:
 
     @cached_property
     def survey(self) -> Survey:
-        return survey_for(self.settings, pool_of(self.settings), self.runner)
+        return survey_for(self.settings, pool_of(self.settings), self.runner, is_quiet=True)

@@ -1,4 +1,8 @@
-"""A campaign teaches itself from its pool whenever its labels have changed enough to repay that."""
+"""A campaign's students: when the last one still holds, and when it is worth teaching another.
+
+A teaching takes a minute or two, so a campaign teaches after its first batch, and then only when its labels have grown
+enough. The rounds between update the last student, which keeps what the pool taught it.
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -25,12 +29,15 @@ class Student:
     """The outcome of one teaching."""
 
     segmenter: Segmenter
+    """The student if it was kept, and otherwise the model of the labels alone."""
     labels: dict[str, int]
+    """The length of each label that it learnt from, under a hash of the label."""
     inputs: str
+    """What `inputs_of` gave when it was taught."""
 
     @classmethod
     def latest(cls, store: Store, commit: int) -> "Student | None":
-        """Return the last one that the log held at this commit."""
+        """Return the last student that the log held at this commit."""
         for event in (logged.event for logged in reversed(store.history[:commit])):
             if isinstance(event, Taught):
                 segmenter = stored.from_bytes(store.blobs.get(event.model_blob), event.model_blob)
@@ -43,14 +50,16 @@ class Student:
 
     def holds_for(self, labels: dict[str, int], source: RoundPool) -> bool:
         """Say whether what it learnt is still true, and whether it has still seen nothing that is held out."""
-        gone = sum(length for key, length in self.labels.items() if key not in labels)
-        return gone <= _CHANGED * sum(self.labels.values()) and self.inputs == inputs_of(source)
+        changed = sum(length for key, length in self.labels.items() if key not in labels)
+        return changed <= _CHANGED * sum(self.labels.values()) and self.inputs == inputs_of(source)
 
     def is_outgrown_by(self, labels: dict[str, int]) -> bool:
+        """Say whether today's labels cover enough more text for another teaching."""
         growth = _GROWTH if self.is_kept else _AFTER_A_MISS
         return sum(labels.values()) >= (1 + growth) * sum(self.labels.values())
 
     def event(self, store: Store, based_on: int) -> Taught:
+        """Store the student, and return the event that records it."""
         return Taught(
             based_on=based_on,
             inputs=self.inputs,
@@ -61,6 +70,7 @@ class Student:
 
 
 def inputs_of(source: RoundPool) -> str:
+    """Return a hash of what a student must not outlive: the held-out text, and the choice of teacher."""
     return digest([source.held_out, source.settings.teacher])
 
 

@@ -15,17 +15,19 @@ def overlap_warning(store: Store, evaluation: Evaluation | None = None) -> str |
 
 
 def seen_test_warning(store: Store) -> str | None:
-    """Says so if no model can be scored, because the campaign's base has seen every test sentence."""
-    if not (store.evaluations and store.tally["given"]["test"] and next(store.events(Created)).base_blob):
+    """Return a warning if no model can be scored, because the campaign's base has seen every test sentence."""
+    has_base = next(store.events(Created)).base_blob is not None
+    if not (has_base and store.evaluations and store.tally["given"]["test"]):
         return None
     latest = store.evaluations[-1]
-    if store.blobs.get_json(latest.current.counts_blob) or store.labels_changed(latest.based_on, len(store.history)):
+    scored_sentences = store.blobs.get_json(latest.current.counts_blob)
+    if scored_sentences or store.labels_changed(latest.based_on, len(store.history)):
         return None
     return "The base has seen every test sentence, so no model can be scored. Add new ones with `rayal regime --test`."
 
 
 def staleness_warning(store: Store, evaluation: Evaluation, commit: int) -> str | None:
-    """Says so if labels came or changed between an evaluation and a later commit."""
+    """Return a warning if labels came or changed between an evaluation and a later commit."""
     if not store.labels_changed(evaluation.based_on, commit):
         return None
     return (

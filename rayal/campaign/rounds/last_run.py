@@ -19,16 +19,18 @@ def noting_failure(store: Store) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        _write(store, str(error) if isinstance(error, RayalError) else f"{type(error).__name__}: {brief(error)}.")
+        cause = str(error) if isinstance(error, RayalError) else f"{type(error).__name__}: {brief(error)}."
+        _write(store, cause)
         raise
 
 
 def note_start(store: Store) -> None:
-    """A note that stays without a cause is of a round that was killed, or is still running."""
+    """Leave a note with no cause. If it stays, the round is still running or was killed."""
     _write(store, None)
 
 
 def note_success(store: Store) -> None:
+    """Remove the note."""
     with suppress(RayalError):  # there is usually no note
         files.read(store.path(*_PLACE))
         files.remove(store.path(*_PLACE))
@@ -44,7 +46,7 @@ def last_run(store: Store) -> tuple[str, str | None] | None:
 
 
 def last_run_warning(store: Store, is_leased: bool) -> str | None:
-    """Say if the last round failed or was killed."""
+    """Return a warning if the last round failed or was killed. While the lease is held, it is still running."""
     if (note := last_run(store)) is None:
         return None
     when, error = note

@@ -1,4 +1,8 @@
-"""When a round teaches. It does so before it draws, unless people would wait for that: then it does so afterwards."""
+"""The two moments at which a round can teach a new student, and commit it.
+
+It teaches before it draws, so that the batch has the best suggestions. Where people would wait for that, it issues the
+batch first and teaches afterwards, while later rounds can run.
+"""
 
 import logging
 
@@ -16,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def teach_first(store: Store, models: Models) -> Models:
-    """Teach, and commit the student. A teaching that fails holds up no batch."""
+    """Commit a new student, and return the models that start from it. A teaching that fails holds up no batch."""
     based_on = len(store.history)
     try:
         taught = models.taught()
@@ -35,7 +39,8 @@ def teach_afterwards(store: Store, settings: CampaignSettings, compute: Compute 
         store.refresh()
         if lease is None or not is_teaching_put_off(store, settings):
             return
-        based_on, measured = len(store.history), len(store.evaluations)
+        based_on = len(store.history)
+        evaluations_before = len(store.evaluations)
         with campaign_runner(store, compute) as runner:
             taught = Models.now(store, settings, runner).taught()
             evaluation = taught.evaluate(store.blobs, based_on)
@@ -43,8 +48,10 @@ def teach_afterwards(store: Store, settings: CampaignSettings, compute: Compute 
         event = taught.student.event(store, based_on)
 
         def decide() -> Taught | None:
-            if any(one.based_on >= based_on for one in store.events(Taught)):
+            has_newer_student = any(other.based_on >= based_on for other in store.events(Taught))
+            if has_newer_student:
                 return None
-            return event.model_copy(update={"evaluation": evaluation}) if len(store.evaluations) == measured else event
+            has_newer_evaluation = len(store.evaluations) > evaluations_before
+            return event if has_newer_evaluation else event.model_copy(update={"evaluation": evaluation})
 
         store.commit(decide)

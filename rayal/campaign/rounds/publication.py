@@ -1,4 +1,8 @@
-"""Commit a batch under the lease, then put its files where annotators get them, once."""
+"""How a batch reaches its annotators: it is committed under the lease, and only then are its files written.
+
+A `Published` event records that they were. So a run that is killed in between leaves the next run to write them, and
+files that the lead has since moved away are never written again.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -19,7 +23,7 @@ class BusyError(Exception):
 def issue_batch(store: Store, kind: type[B], lease_seconds: float, commit: Callable[[Lease], object]) -> B | None:
     """Publish the batch of this kind that `commit` commits, or the one that a killed run left unpublished.
 
-    None means that `commit` found nothing to issue.
+    Return None if `commit` found nothing to issue.
     """
     with leased(store.path("leases"), lease_seconds) as lease:
         if lease is None:
@@ -27,7 +31,8 @@ def issue_batch(store: Store, kind: type[B], lease_seconds: float, commit: Calla
         store.refresh()
         if not unpublished(store, kind):
             commit(lease)
-        if (batch := unpublished(store, kind)) is None:
+        batch = unpublished(store, kind)
+        if batch is None:
             return None
         if not lease.is_held() or not publish(store, batch):
             raise BusyError
@@ -35,35 +40,36 @@ def issue_batch(store: Store, kind: type[B], lease_seconds: float, commit: Calla
 
 
 def publish(store: Store, batch: BatchEvent) -> bool:
-    """Write the batch's files. False means that a rival recorded that first."""
+    """Write the batch's files, and record that. Return False if another process recorded it first."""
     for name, blob in batch.files.items():
         if not files.exists(store.path("batches", name)):  # one that is there may hold an annotator's work
             files.write(store.path("batches", name), store.blobs.get(blob))
-    return bool(store.commit(lambda: None if _is_published(store, batch) else Published(batch=batch.name)))
+
+    def decide() -> Published | None:
+        is_published = any(event.batch == batch.name for event in store.events(Published))
+        return None if is_published else Published(batch=batch.name)
+
+    return store.commit(decide) is not None
 
 
 def unpublished(store: Store, kind: type[B]) -> B | None:
-    """The first batch of this kind that is committed, but whose files may not have been written."""
+    """Return the first batch of this kind that is committed, but whose files may not have been written."""
     published = {event.batch for event in store.events(Published)}
     return next((batch for batch in store.events(kind) if batch.files and batch.name not in published), None)
 
 
-def _is_published(store: Store, batch: BatchEvent) -> bool:
-    return any(event.batch == batch.name for event in store.events(Published))
-
-
 def batch_url(store: Store, batch: BatchEvent) -> str:
-    """The file that holds the whole batch."""
+    """Return the URL of the file that holds the whole batch."""
     return store.path("batches", list(batch.files)[-1])
 
 
 def share_name(whole: str, person: str) -> str:
-    """The name of one person's share of the batch in the file `whole`."""
+    """Return the name of one person's share of the batch in the file `whole`."""
     stem, _, ending = whole.partition(".")
     return f"{stem}-{voter_of(person)}.{ending}"
 
 
 def share_urls(store: Store, batch: BatchEvent, people: list[str]) -> dict[str, str]:
-    """Each person's file of the batch, for those who have one."""
+    """Return each person's file of the batch, for those who have one."""
     names = {person: share_name(list(batch.files)[-1], person) for person in people}
     return {person: store.path("batches", name) for person, name in names.items() if name in batch.files}

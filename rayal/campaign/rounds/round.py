@@ -4,6 +4,7 @@ This module imports nothing slow, since most runs from cron only find that they 
 """
 
 import logging
+from functools import partial
 from typing import Literal, NotRequired, TypedDict
 
 from rayal.campaign.intake import spool
@@ -49,50 +50,66 @@ def run_round(
 ) -> RoundResult:
     """Run one round. `ahead_of` names a batch that people are about to run out of, which is then not waited for."""
     with noting_failure(store):
-        spool.take_in(store)
-        intake = Intake(store)
-        intake.take_inbox()
-        for error in intake.errors:
-            log.warning("%s It will be read again when it changes.", error)
+        inbox = _take_in_answers(store)
         settings = store.settings().with_seed(seed)
         if warning := expiry_warning(store, settings):
             log.warning(warning)
-        status, batch = _issue_next(store, settings, compute, ahead_of)
+        try:
+            status, batch = _issue_next(store, settings, compute, ahead_of)
+        except BusyError:
+            status, batch = "busy", None
+    new_batch = batch if status == "selected" else None
     if status != "busy":
         note_success(store)
-        _teach_if_put_off(store, settings, compute, batch if status == "selected" else None)
+        _teach_if_put_off(store, settings, compute, new_batch)
     store.write_digest()
-    _report_words(store, batch if status == "selected" else None)
-    return _result(store, settings, status, batch, intake.summary())
+    _report_words(store, new_batch)
+    return _result(store, settings, status, batch, inbox.summary())
+
+
+def _take_in_answers(store: Store) -> Intake:
+    """Take in what the server has saved, and the files in the inbox."""
+    spool.take_in(store)
+    intake = Intake(store)
+    intake.take_inbox()
+    for error in intake.errors:
+        log.warning("%s It will be read again when it changes.", error)
+    return intake
 
 
 def _issue_next(
     store: Store, settings: CampaignSettings, compute: Compute | None, ahead_of: str | None
 ) -> tuple[RoundStatus, BatchEvent | None]:
-    def commit(lease: Lease) -> None:
-        if idle_status(store, settings, ahead_of):  # a rival did the work before we had the lease
-            return
-        if compute and compute.patience:
-            lease.pulse.patience = compute.patience
-        note_start(store)
-        from rayal.campaign.model.round_pool import campaign_runner
-        from rayal.campaign.rounds.advance import advance
+    """Issue a batch if one is due. Return the status, with the new batch or the one that is waited for.
 
-        with campaign_runner(store, compute) as runner:
-            advance(store, settings, runner, lease.is_held, ahead_of is not None)
-            runner.forget_outdated(*_SPENT_STEPS)
+    It goes round again after publishing a batch of another kind that a killed run left, or one that needs no work.
+    """
+    commit = partial(_commit_round, store, settings, compute, ahead_of)
+    while not (status := idle_status(store, settings, ahead_of)):
+        batch = issue_batch(store, BatchEvent, settings.lease_seconds, commit)
+        if batch is None:
+            status = idle_status(store, settings) or "finished"
+            break
+        if isinstance(batch, Selected | SetsOrdered) and not _was_answered(store, batch):
+            return "selected", batch
+    return status, latest_batch(store) if status == "waiting" else None
 
-    try:
-        while not (idle := idle_status(store, settings, ahead_of)):
-            batch = issue_batch(store, BatchEvent, settings.lease_seconds, commit)
-            if batch is None:
-                idle = idle_status(store, settings) or "finished"
-                break
-            if isinstance(batch, Selected | SetsOrdered) and not _was_answered(store, batch):
-                return "selected", batch
-    except BusyError:
-        return "busy", None
-    return idle, latest_batch(store) if idle == "waiting" else None
+
+def _commit_round(
+    store: Store, settings: CampaignSettings, compute: Compute | None, ahead_of: str | None, lease: Lease
+) -> None:
+    """Do the slow work, under the lease."""
+    if idle_status(store, settings, ahead_of):  # another process did it before this one had the lease
+        return
+    if compute and compute.patience:
+        lease.pulse.patience = compute.patience
+    note_start(store)
+    from rayal.campaign.model.round_pool import campaign_runner
+    from rayal.campaign.rounds.advance import advance
+
+    with campaign_runner(store, compute) as runner:
+        advance(store, settings, runner, lease.is_held, is_ahead=ahead_of is not None)
+        runner.forget_outdated(*_SPENT_STEPS)
 
 
 def _teach_if_put_off(
@@ -111,7 +128,9 @@ def _teach_if_put_off(
 
 
 def _report_words(store: Store, issued: BatchEvent | None) -> None:
-    for word, rows in (issued.words if isinstance(issued, Selected) else {}).items():
+    """Say what became of the words that the lead wants asked about."""
+    rows_by_word = issued.words if isinstance(issued, Selected) else {}
+    for word, rows in rows_by_word.items():
         if rows:
             log.info("The batch asks about %s with %s", many(rows, "row"), word)
         else:
@@ -125,7 +144,7 @@ def _report_words(store: Store, issued: BatchEvent | None) -> None:
 
 
 def _was_answered(store: Store, batch: Selected | SetsOrdered) -> bool:
-    """After a backup is restored, a whole batch's answers can be here before it is. The campaign then goes on."""
+    """Say whether every new row of the batch had its answer already, as it can after a backup is restored."""
     return not batch.issued and any(row.get("issued", True) for row in store.blobs.get_json(batch.sentences_blob))
 
 
@@ -142,7 +161,8 @@ def _result(
         inbox=inbox,
     )
     if status == "selected" and isinstance(batch, Selected | SetsOrdered):
-        result.update({"issued": batch.issued, "credited": batch.credited if isinstance(batch, Selected) else 0})
+        result["issued"] = batch.issued
+        result["credited"] = batch.credited if isinstance(batch, Selected) else 0
     if status == "finished":
         result["reason"] = list(store.events(Finished))[-1].reason
     return result

@@ -26,30 +26,42 @@ def order_sets(
     store: Store, settings: CampaignSettings, runner: Runner, is_holder: Callable[[], bool], is_ahead: bool
 ) -> None:
     """Commit one batch of random sentences."""
-    number, missing, ledger = len(list(store.events(SetsOrdered))) + 1, missing_sets(store), store.ledger()
+    number = _next_number(store)
+    name = BatchKind.START.batch_name(number)
+    missing = missing_sets(store)
     models = Models.now(store, settings, runner)
-    name, rows = BatchKind.START.batch_name(number), _draw(models.source, _parts(missing, ledger, settings))
+    random_rows = _draw(models.source, _sets_to_buy(missing, store.ledger()))
     suggester = models.base if "seed" in missing else models.current()
+    whole_order = Order(random_rows, suggester, is_ahead=is_ahead)
 
     def decide() -> SetsOrdered:
-        if not is_holder() or (len(list(store.events(SetsOrdered))) + 1, missing_sets(store)) != (number, missing):
+        is_still_needed = _next_number(store) == number and missing_sets(store) == missing
+        if not (is_holder() and is_still_needed):
             raise BusyError
-        state = name, store.ledger(), settings, store.tally
-        if not (order := Order(rows, suggester, is_ahead=is_ahead).within_budget(*state)):
+        order = whole_order.within_budget(name, store.ledger(), settings, store.tally)
+        if order is None:
             cause = f"the budget does not cover the first rows of the {missing[0]} set"
             raise bad_file(store.path(settings_file.FILE), cause, "Raise `budget`")
-        made = order.rows(*state)
-        files = annotators_files(store.blobs, name, settings.batch_format, made.sent, settings.guideline_file)
+        rows = order.rows(name, store.ledger(), settings, store.tally)
         return SetsOrdered(
-            number=number, sentences_blob=store.blobs.put_json(made.sets), issued=made.issued, files=files
+            number=number,
+            sentences_blob=store.blobs.put_json(rows.sets),
+            issued=rows.issued,
+            files=annotators_files(store.blobs, name, settings.batch_format, rows.sent, settings.guideline_file),
         )
 
     store.commit(decide)
 
 
-def _parts(missing: list[Part], ledger: Ledger, settings: CampaignSettings) -> list[Part]:
-    """A seed set that is being bought gets most of the batch, even if it has some labels."""
-    return missing if "seed" in missing or ledger.is_given("seed") else ["seed", *missing]
+def _next_number(store: Store) -> int:
+    return len(list(store.events(SetsOrdered))) + 1
+
+
+def _sets_to_buy(missing: list[Part], ledger: Ledger) -> list[Part]:
+    """Return the missing sets. A seed set that the campaign buys is among them, even if it has some labels."""
+    if "seed" in missing or ledger.is_given("seed"):
+        return missing
+    return ["seed", *missing]
 
 
 def check_labels_settled(store: Store) -> None:
@@ -59,13 +71,14 @@ def check_labels_settled(store: Store) -> None:
     labels = labels_of(store.ledger().training())
     if all(set(label.gaps) <= {UNKNOWN} for label in labels):
         cause = "every gap of the training labels is unsure or tied, so there is nothing to learn from"
-        raise bad_file(
-            store.url, cause, "Settle them: `rayal disputes` writes them out, and `rayal revise` takes them in"
-        )
+        remedy = "Settle them: `rayal disputes` writes them out, and `rayal revise` takes them in"
+        raise bad_file(store.url, cause, remedy)
 
 
 def _draw(source: RoundPool, parts: list[Part]) -> list[SetOrderRow]:
-    rows, ledger = list[SetOrderRow](), source.ledger
+    """Draw each set's rows. Those of the validation and test sets were set aside beforehand."""
+    ledger = source.ledger
+    rows = []
     row_length = random_row_length(source.settings, source.profile.mean_length)
     for part, size in first_sizes(source.settings, parts, row_length).items():
         if part == "seed":
@@ -80,6 +93,7 @@ def _draw(source: RoundPool, parts: list[Part]) -> list[SetOrderRow]:
 
 
 def _none_left(source: RoundPool, part: Part) -> InputError:
+    """Return the error that says why the pool has no row for this set."""
     if source.profile.lines <= len(source.held_out) + len(source.ledger.training()):
         return bad_file(source.pool.url, f"no sentence is left for the {part} set", "Use a larger pool")
     cause = f"no sentence is left for the {part} set, since the rest are copies or near-copies of other sets' sentences"

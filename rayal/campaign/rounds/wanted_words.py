@@ -7,9 +7,9 @@ from rayal.campaign.log.store import Store
 from rayal.errors import InputError
 
 
-def want_words(store: Store, given: Sequence[str]) -> None:
+def want_words(store: Store, typed: Sequence[str]) -> None:
     """Record the words that are not waiting already. A word may be typed with the pipes of its cut."""
-    words = list(dict.fromkeys(word.replace("|", "").strip() for word in given))
+    words = list(dict.fromkeys(word.replace("|", "").strip() for word in typed))
     if "" in words:
         raise InputError("--word needs some text to look for in the pool, such as --word กาญจนบุรี.")
 
