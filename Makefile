@@ -3,7 +3,7 @@ NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-long test-cluster benchmark-cluster test-label-studio test-doccano test-wheel test-newest test-platforms import-benchmarks lint wheel
+.PHONY: demo test test-long test-cluster benchmark-cluster test-label-studio test-doccano test-wheel test-newest test-platforms lint wheel
 
 demo: .venv/.installed
 	$(BIN)/rayal demo
@@ -50,9 +50,6 @@ test-platforms: .venv/.installed-dev .venv-platforms/.installed
 .venv-platforms/.installed: .ci/install-platforms
 	.ci/install-platforms $(BIN)/python .venv-platforms
 	touch $@
-
-import-benchmarks: .venv/.installed-dev
-	PYTHONPATH=benchmarks $(BIN)/python -c '$(foreach file,$(wildcard benchmarks/*.py),import $(basename $(notdir $(file)));)'
 
 test-label-studio: .venv/.installed-dev .venv-label-studio/bin/label-studio
 	RAYAL_LABEL_STUDIO=$(CURDIR)/.venv-label-studio/bin/label-studio $(BIN)/pytest tests/formats/test_label_studio.py

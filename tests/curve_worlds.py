@@ -15,9 +15,12 @@ from rayal.stats.uncertainty import Noise, training_covariance
 class World:
     def __init__(self, seed, rounds, identical):
         self.random = random = np.random.default_rng(seed)
-        self.seed_size, self.rounds = random.uniform(3, 12), rounds
-        self.error, self.floor = random.uniform(0.05, 0.12), random.uniform(0.1, 0.5)
-        self.power, self.blend = random.uniform(0.2, 0.6), random.uniform(0, 0.4)
+        self.seed_size = random.uniform(3, 12)
+        self.rounds = rounds
+        self.error = random.uniform(0.05, 0.12)
+        self.floor = random.uniform(0.1, 0.5)
+        self.power = random.uniform(0.2, 0.6)
+        self.blend = random.uniform(0, 0.4)
         self.efficiency = 1.0 if identical else np.exp(random.normal(0.3, 0.6))
         self.fade = 0.0 if identical else random.uniform(-0.03, 0.03)
 
@@ -60,7 +63,8 @@ def coverage(runs, rounds=7):
     hits = []
     for seed in range(runs):
         world = World(seed, rounds, identical=False)
-        curves, target = world.look(rounds), world.f1(PASSIVE, rounds)
+        curves = world.look(rounds)
+        target = world.f1(PASSIVE, rounds)
         needed = brentq(lambda size, world=world, target=target: world.f1(ACTIVE, size) - target, 0, 1e6)
         cases = {
             "gain": (curves.gain(rounds), 1 - needed / rounds),

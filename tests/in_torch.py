@@ -57,7 +57,8 @@ class AutogradTrainer:
         self.adam.param_groups[0]["lr"] = DENSE_RATE * decay
         self.adam.step()
         assert positions.grad is not None
-        uses, rows = (scales[..., None] * positions.grad[:, None]).flatten(0, 1), rows.flatten()
+        uses = (scales[..., None] * positions.grad[:, None]).flatten(0, 1)
+        rows = rows.flatten()
         self.squares.index_add_(0, rows, uses.square().mean(1))
         network.table.data.index_add_(0, rows, uses * self.squares[rows, None].rsqrt(), alpha=-TABLE_RATE * decay)
 

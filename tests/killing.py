@@ -11,7 +11,8 @@ def forked(work, signal_at=None, stop=signal.SIGKILL):
     if pid:
         return pid
     try:
-        count, sync = itertools.count(1), os.fsync
+        count = itertools.count(1)
+        sync = os.fsync
         os.fsync = lambda file: os.kill(os.getpid(), stop) if next(count) == signal_at else sync(file)
         os._exit(work())
     finally:

@@ -67,7 +67,8 @@ class Outcome:
 def cli(*arguments):
     """Run a command in this process."""
     out, err = (io.TextIOWrapper(io.BytesIO(), newline="", write_through=True) for _ in range(2))
-    before, status = signal.getsignal(signal.SIGTERM), 0
+    before = signal.getsignal(signal.SIGTERM)
+    status = 0
     try:
         with redirect_stdout(out), redirect_stderr(err):
             main([str(argument) for argument in arguments])
@@ -147,12 +148,12 @@ def family(pid):
 
 
 def alive(processes):
-    found = []
+    sentences = []
     for process in processes:
         with suppress(psutil.Error):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(process)
-    return found
+                sentences.append(process)
+    return sentences
 
 
 def quiet_ray_environment(home):

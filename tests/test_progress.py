@@ -7,8 +7,8 @@ from rayal.messages import progress
 
 
 def test_the_rest_is_expected_to_go_at_the_same_pace():
-    said = progress.progress_in_words("scan", 10, 40, 100)
-    assert said == "scan: 10 of 40 shards done after 100 seconds. The rest should take about 5 minutes"
+    message = progress.progress_in_words("scan", 10, 40, 100)
+    assert message == "scan: 10 of 40 shards done after 100 seconds. The rest should take about 5 minutes"
 
 
 def test_no_time_is_promised_before_the_first_task_ends():

@@ -43,7 +43,8 @@ def assert_holds(now, then, place=""):
 @pytest.mark.parametrize("name", sorted(pin.BATCHES.keys() - CHANGED_SINCE_THE_RELEASE))
 def test_every_strategy_gives_the_latest_releases_batch(unpack, name):
     """A batch may change between releases, but only on purpose."""
-    pinned, batch = unpack(RELEASES[-1])["batches"][name], pin.select(name)
+    pinned = unpack(RELEASES[-1])["batches"][name]
+    batch = pin.select(name)
     assert_holds({"rows": batch.table.to_pylist(), "facts": batch.manifest}, pinned)
 
 

@@ -57,7 +57,8 @@ def test_a_comparison_lists_what_was_broken_and_what_was_mended():
 
 def test_changed_from_gives_just_the_lines_that_differ(data, scorer, corpus, tmp_path):
     other = rayal.train(corpus.train[:40], corpus.test[:20], tmp_path / "old", **QUICK)
-    (tmp_path / "in.txt").write_text("\n".join(texts := [label.text for label in corpus.test[:60]]))
+    texts = [label.text for label in corpus.test[:60]]
+    (tmp_path / "in.txt").write_text("\n".join(texts))
     flags = "--changed-from", tmp_path / "old", "--parts", "--format", "jsonl"
     rows = [json.loads(line) for line in cli("segment", data / "model", tmp_path / "in.txt", *flags).out.splitlines()]
     answers = ([(model.parts(text), model.index_terms(text)) for text in texts] for model in (other, scorer))
@@ -139,16 +140,17 @@ def test_an_abbreviation_ends_no_row(tmp_path):
 
 
 def test_an_export_of_answers_is_compressed_as_its_name_says(team, tmp_path):
-    (team := team(model="perceptron")).play()
+    team = team(model="perceptron")
+    team.play()
     team.campaign.export(tmp_path / "a.csv.gz", set="answers")
     assert "text" in gzip.decompress((tmp_path / "a.csv.gz").read_bytes()).decode().splitlines()[0]
 
 
 def test_an_audit_never_lists_a_label_that_judges_the_model(team, corpus, tmp_path):
-    wrong = [rayal.Sentence.from_tokens([one.text[:3], one.text[3:]]) for one in corpus.test[:10]]
+    wrong = [rayal.Sentence.from_tokens([label.text[:3], label.text[3:]]) for label in corpus.test[:10]]
     team = team(model="perceptron", test=[*wrong, *corpus.test[10:]])
     team.campaign.audit(tmp_path / "a.jsonl", n=50, compute=INLINE)
-    assert {row["text"] for row in jsonl(tmp_path / "a.jsonl")}.isdisjoint(one.text for one in wrong)
+    assert {row["text"] for row in jsonl(tmp_path / "a.jsonl")}.isdisjoint(label.text for label in wrong)
 
 
 def test_opening_a_model_imports_only_what_the_user_names(data, tmp_path):
@@ -176,7 +178,8 @@ def test_a_pool_is_not_built_with_more_domains_than_can_be_read(tmp_path):
 
 
 def test_the_next_build_removes_what_a_killed_one_left(tmp_path):
-    (out := tmp_path / "out").mkdir()
+    out = tmp_path / "out"
+    out.mkdir()
     script = "import sys, time; from rayal.storage.workshop import workshop_for\n"
     script += "with workshop_for(sys.argv[1], 'a' * 64, ''): print(flush=True); time.sleep(60)"
     with subprocess.Popen([sys.executable, "-c", script, out / "pool"], stdout=subprocess.PIPE) as killed:
@@ -198,6 +201,6 @@ def test_an_edited_class_reuses_no_cached_result(tmp_path):
 
 
 def test_an_excluded_sentence_is_not_trained_on_even_without_a_pool(corpus, data):
-    given = {"validation": data / "validation.txt", "replicas": 1, "compute": INLINE}
-    whole = rayal.train(corpus.train[:40] + corpus.test[:10], exclude=corpus.test[:10], **given)
-    assert (whole.model.table == rayal.train(corpus.train[:40], **given).model.table).all()
+    common = {"validation": data / "validation.txt", "replicas": 1, "compute": INLINE}
+    whole = rayal.train(corpus.train[:40] + corpus.test[:10], exclude=corpus.test[:10], **common)
+    assert (whole.model.table == rayal.train(corpus.train[:40], **common).model.table).all()

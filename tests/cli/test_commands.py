@@ -1,7 +1,6 @@
 """train, segment, evaluate and demo, as a user runs them."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -71,9 +70,7 @@ def test_the_demo_keeps_its_batch(demo):
     assert (demo[1] / "batch.jsonl").read_text("utf-8").count("\n") == 200
 
 
-@pytest.mark.skipif(
-    not os.environ.get("RAYAL_TEST_INSTALL"), reason="set RAYAL_TEST_INSTALL=1: it installs from an index"
-)
+@pytest.mark.long
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_outside_the_checkout_runs_the_demo(tmp_path, source):
     target = f"git+file://{ROOT}"

@@ -32,9 +32,10 @@ def test_an_output_that_lacks_a_sentence_is_refused(tmp_path):
 
 def test_each_domain_has_its_own_f1(tmp_path):
     rows = [{"segmented": "a|b|c", "domain": "news"}, {"segmented": "d|e", "domain": "chat"}]
-    gold, output = write_jsonl(tmp_path / "gold.jsonl", rows), written(tmp_path / "output.txt", "ab|c", "d|e")
+    gold = write_jsonl(tmp_path / "gold.jsonl", rows)
+    output = written(tmp_path / "output.txt", "ab|c", "d|e")
     scores = rayal.evaluate(output, gold)
-    assert {name: one["word_f1"] for name, one in scores.domains.items()} == {"chat": 1, "news": 0.4}
+    assert {name: part["word_f1"] for name, part in scores.domains.items()} == {"chat": 1, "news": 0.4}
     assert "a|b" in cli("evaluate", output, gold).out.split("Wrong joins")[1]
 
 

@@ -36,7 +36,7 @@ def packed(sentences):
 
 @given(SENTENCES)
 def test_compiled_pipe_text_is_the_plain_writers(sentences):
-    assert pipe_lines(*packed(sentences)).decode() == "".join(f"{as_line(one.tokens)}\n" for one in sentences)
+    assert pipe_lines(*packed(sentences)).decode() == "".join(f"{as_line(cut.tokens)}\n" for cut in sentences)
 
 
 @given(SENTENCES, st.lists(st.floats(-1e9, 1e9, width=32).filter(lambda x: not 0 < abs(x) < 1e-10), min_size=1))
@@ -44,13 +44,13 @@ def test_compiled_jsonl_reads_back_exactly(sentences, numbers):
     texts, breaks = packed(sentences)
     logits = np.resize(np.array([*numbers, -np.inf], np.float32), len(breaks))
     lines = json_lines(texts, breaks, logits, np.zeros(len(texts), np.bool_)).decode().splitlines()
-    for line, one, start in zip(lines, sentences, texts.offsets[:-1], strict=True):
-        own = [None if z == -np.inf else z for z in logits[start : start + len(one.gaps)].tolist()]
+    for line, cut, start in zip(lines, sentences, texts.offsets[:-1], strict=True):
+        expected = [None if z == -np.inf else z for z in logits[start : start + len(cut.gaps)].tolist()]
         assert json.loads(line) == {
-            "text": one.text,
-            "tokens": one.tokens,
-            "spans": [*map(list, one.spans)],
-            "logits": own,
+            "text": cut.text,
+            "tokens": cut.tokens,
+            "spans": [*map(list, cut.spans)],
+            "logits": expected,
         }
 
 

@@ -55,7 +55,9 @@ def test_flags_for_lines_are_refused(data, tmp_path, flags):
 
 
 def test_unfinished_output_cannot_be_read_and_resumes(gold, scorer, bucket, tmp_path, monkeypatch):
-    lines, out, urls = list(gold)[:400], f"{bucket}/out", []
+    lines = list(gold)[:400]
+    out = f"{bucket}/out"
+    urls = []
     for part in range(400):
         write_pool(tmp_path / f"{part:03}.parquet", lines[part : part + 1])
     write_shard = to_parquet.write_shard
