@@ -148,12 +148,12 @@ def family(pid):
 
 
 def alive(processes):
-    sentences = []
+    processes = []
     for process in processes:
         with suppress(psutil.Error):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                sentences.append(process)
-    return sentences
+                processes.append(process)
+    return processes
 
 
 def quiet_ray_environment(home):

@@ -17,7 +17,7 @@ os.dup2(2, 1)  # Ray prints too
 dashboard, agent = map(int, sys.argv[1:])
 numbers = itertools.count()
 workers = []
-requests = []
+placement_groups = []
 
 
 def small():
@@ -43,15 +43,15 @@ def replace():
 
 def hold():
     """Take every CPU, as another job might."""
-    requests.append(ray.util.placement_group([{"CPU": 1}] * len(workers)))
-    assert requests[-1].wait(120)
+    placement_groups.append(ray.util.placement_group([{"CPU": 1}] * len(workers)))
+    assert placement_groups[-1].wait(120)
 
 
 def remove_all():
     while workers:
         cluster.remove_node(workers.pop())
-    while requests:
-        ray.util.remove_placement_group(requests.pop())
+    while placement_groups:
+        ray.util.remove_placement_group(placement_groups.pop())
 
 
 def waiting():
