@@ -1,4 +1,4 @@
-"""A campaign under test, and stand-ins for the people who answer its batches."""
+"""A campaign under test, and simulated people who answer its batches."""
 
 import json
 import re
@@ -10,16 +10,24 @@ from rayal.formats.label_files import read_records
 from rayal.formats.reader import ReadOptions
 from rayal.storage import files
 
-EXPERIMENT = {"n": 20, "replicas": 1, "strategy": "margin", "control": True, "batch_format": "jsonl", "teach": False}
-"""The paper's experiment in small. Its two arms take every path of the ledger."""
+QUICK = {"n": 20, "replicas": 1, "batch_format": "jsonl", "teach": False}
+"""What a campaign under test changes of the defaults: only what costs time, or what a test could not read."""
+EXPERIMENT = {"strategy": "margin", "control": True}
+"""The paper's experiment, with its two arms."""
+NO_LABELS = {"train": None, "validation": None, "test": None}
 
 
 class Team:
+    """A campaign, and simulated annotators who know the gold labels. A setting of None takes its default."""
+
     def __init__(self, location, data, gold, scratch, settings):
-        given = {name: data / f"{name}.txt" for name in ("train", "validation", "test")}
-        self.made = rayal.Campaign.init(location, **{"pool": data / "pool.parquet"} | EXPERIMENT | given | settings)
-        self.location, self.gold, self.scratch, self.files = location, gold, scratch, 0
+        inputs = {name: data / f"{name}.txt" for name in NO_LABELS} | {"pool": data / "pool.parquet"}
+        self.made = rayal.Campaign.init(location, **QUICK | inputs | settings)
         self.campaign = rayal.Campaign(location)
+        self.location = location
+        self.gold = gold
+        self.scratch = scratch
+        self.files = 0
 
     def round(self):
         return self.campaign.round(compute=INLINE)
@@ -47,7 +55,8 @@ class Team:
         """Select and answer whole rounds. Gives all their rows."""
         issued = []
         for _ in range(rounds):
-            issued += (rows := self.rows())
+            rows = self.rows()
+            issued += rows
             self.deliver(self.answered(rows))
         return issued
 

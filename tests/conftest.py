@@ -8,7 +8,7 @@ from unittest import mock
 
 import fsspec
 import pytest
-from annotators import Team
+from annotators import EXPERIMENT, NO_LABELS, Team
 from hypothesis import HealthCheck, settings
 
 import rayal
@@ -37,13 +37,13 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def corpus():
     """No line of its pool or its training set gives a held-out one away, so that tests can count on every line."""
-    made = synthetic.corpus(pool_size=4000)
-    held_out = HeldOut([sentence.text for sentence in made.validation + made.test])
-    pool = list(compress(made.pool, ~held_out.given_away_by([sentence.text for _, sentence in made.pool])))
+    generated = synthetic.corpus(pool_size=4000)
+    held_out = HeldOut([sentence.text for sentence in generated.validation + generated.test])
+    pool = list(compress(generated.pool, ~held_out.given_away_by([sentence.text for _, sentence in generated.pool])))
     spares = (sentence for _, sentence in pool[3000:])
-    is_leak = held_out.given_away_by([sentence.text for sentence in made.train])
-    train = [next(spares) if leaks else sentence for sentence, leaks in zip(made.train, is_leak, strict=True)]
-    return replace(made, train=train, pool=pool[:3000])
+    is_leak = held_out.given_away_by([sentence.text for sentence in generated.train])
+    train = [next(spares) if leaks else sentence for sentence, leaks in zip(generated.train, is_leak, strict=True)]
+    return replace(generated, train=train, pool=pool[:3000])
 
 
 @pytest.fixture(scope="session")
@@ -76,15 +76,20 @@ def gold(corpus):
 
 @pytest.fixture
 def team(data, gold, tmp_path):
-    """Starts a small campaign, with annotators who know the gold labels."""
+    """Starts a small campaign with today's defaults and given sets, whose first round is due."""
     return lambda location=None, **settings: Team(location or tmp_path / "campaign", data, gold, tmp_path, settings)
 
 
 @pytest.fixture
 def plain(team):
     """Starts a campaign with no labels and the defaults, but for teaching and the format of its batches."""
-    defaults = {"train": None, "validation": None, "test": None, "n": None, "strategy": None, "control": None}
-    return lambda location=None, **settings: team(location, **defaults | settings)
+    return lambda location=None, **settings: team(location, **NO_LABELS | {"n": None} | settings)
+
+
+@pytest.fixture
+def experiment(team):
+    """Starts a campaign with a control arm, as in the paper."""
+    return lambda location=None, **settings: team(location, **EXPERIMENT | settings)
 
 
 @pytest.fixture(scope="session")

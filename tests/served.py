@@ -1,15 +1,11 @@
 """A real `rayal serve` process, and a client that speaks as its page does."""
 
 import json
-import os
 import subprocess
 import sys
 import time
 
 import httpx
-import pytest
-
-long = pytest.mark.skipif(not os.environ.get("RAYAL_TEST_LONG"), reason="set RAYAL_TEST_LONG=1")
 
 
 class Server:

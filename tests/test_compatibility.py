@@ -75,7 +75,8 @@ def test_a_stored_campaign_opens_whole(sample):
 
 def test_a_stored_campaign_has_the_same_labels(sample):
     rayal.Campaign(sample / "campaign").export(sample / "now.jsonl")
-    now, then = jsonl(sample / "now.jsonl"), jsonl(sample / "labels.jsonl")
+    now = jsonl(sample / "now.jsonl")
+    then = jsonl(sample / "labels.jsonl")
     assert [{key: row[key] for key in old} for row, old in zip(now, then, strict=True)] == then
 
 

@@ -15,7 +15,7 @@ def tiny_team(folder, corpus, gold, pool=400, **settings):
         (folder / f"{name}.txt").write_text("".join("|".join(label.tokens) + "\n" for label in sentences[:30]), "utf-8")
     texts = [text for text, pipes in gold.items() if pipes.count("|") > 3 and " " not in text and len(text) > 20]
     write_pool(folder / "pool.parquet", texts[:pool])
-    return Team(folder / "campaign", folder, gold, folder, {"model": "perceptron", "n": 5} | settings)
+    return Team(folder / "campaign", folder, gold, folder, {"model": "perceptron", "n": 10} | settings)
 
 
 def copied(team, folder):

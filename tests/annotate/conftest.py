@@ -25,14 +25,15 @@ def browser():
 @pytest.fixture
 def device(browser):
     """Makes a browser profile with a desktop's or a phone's screen. An error in any of its pages fails the test."""
-    made, errors = [], []
+    contexts = []
+    errors = []
 
     def make(screen="desktop", **options):
-        made.append(browser.new_context(**SCREENS[screen] | options))
-        made[-1].on("weberror", lambda raised: errors.append(raised.error))
-        return made[-1]
+        contexts.append(browser.new_context(**SCREENS[screen] | options))
+        contexts[-1].on("weberror", lambda raised: errors.append(raised.error))
+        return contexts[-1]
 
     yield make
-    for context in made:
+    for context in contexts:
         context.close()
     assert not errors

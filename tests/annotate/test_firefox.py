@@ -24,7 +24,8 @@ def firefox(tmp_path_factory):
     command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
-            (driver := marionette.marionette.Marionette("127.0.0.1", port)).start_session(timeout=120)
+            driver = marionette.marionette.Marionette("127.0.0.1", port)
+            driver.start_session(timeout=120)
             yield driver, profile
         finally:
             process.terminate()
@@ -39,10 +40,11 @@ def shown(driver, selector):
 def correct(driver):
     """Toggles the first gap and accepts the row. Gives the gap, and whether it is now a break."""
     shown(driver, "#row")
-    (gap := shown(driver, ".gap")).click()
-    said = int(gap.get_attribute("data-gap")), gap.get_attribute("aria-checked") == "true"
+    gap = shown(driver, ".gap")
+    gap.click()
+    gap_and_state = int(gap.get_attribute("data-gap")), gap.get_attribute("aria-checked") == "true"
     gap.send_keys(marionette.keys.Keys.ENTER)
-    return said
+    return gap_and_state
 
 
 def has(label, at, is_break):
@@ -50,27 +52,30 @@ def has(label, at, is_break):
 
 
 def test_a_renamed_page_goes_on_from_its_saved_file(firefox, team, tmp_path):
-    (driver, downloads), team = firefox, team(team=["a"], n=2, checks=0, batch_format="html")
-    driver.navigate(f"file://{(batch := team.round()['batch'])}")
-    said = correct(driver)
+    (driver, downloads) = firefox
+    team = team(team=["a"], n=4, checks=0, batch_format="html")
+    batch = team.round()["batch"]
+    driver.navigate(f"file://{batch}")
+    correction = correct(driver)
     shown(driver, "#save").click()
-    [path] = eventually(lambda: [one for one in downloads.glob("answers-*.jsonl") if one.stat().st_size])
+    [path] = eventually(lambda: [download for download in downloads.glob("answers-*.jsonl") if download.stat().st_size])
     driver.navigate(f"file://{shutil.copy(batch, tmp_path / 'renamed.html')}")
     shown(driver, "#load")
     driver.execute_script("document.getElementById('file').hidden = false")
     driver.find_element("id", "file").send_keys(str(path))
     eventually(lambda: shown(driver, "#count").text.startswith("1 of"))
     team.campaign.ingest(path)
-    assert [has(label, *said) for label in team.labels().values()] == [True]
+    assert [has(label, *correction) for label in team.labels().values()] == [True]
 
 
 def test_the_served_page_saves_an_answer(firefox, team):
-    (driver, _), team = firefox, team(team=["a"], n=2, checks=0)
+    (driver, _) = firefox
+    team = team(team=["a"], n=4, checks=0)
     team.round()
     server = Server(team.location)
     try:
         driver.navigate(server.links["a"])
-        said = correct(driver)
-        assert [has(label, *said) for label in eventually(team.labels).values()] == [True]
+        correction = correct(driver)
+        assert [has(label, *correction) for label in eventually(team.labels).values()] == [True]
     finally:
         server.stop(kill=True)

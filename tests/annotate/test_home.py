@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from annotators import Team
 from playwright.sync_api import expect
-from served import Server, answer, eventually, long
+from served import Server, answer, eventually
 from support import ROOT
 
 import rayal
@@ -23,7 +23,7 @@ AXE = ROOT / "node_modules/axe-core/axe.min.js"
 def served(data, gold, tmp_path_factory):
     """A campaign in which each of two people has answered two rows, one of them two days ago."""
     folder = tmp_path_factory.mktemp("home")
-    settings = {"team": ["a", "b"], "n": 6, "checks": 0, "overlap": 0, "price_per_sentence": 2, "half_samples": 0}
+    settings = {"team": ["a", "b"], "n": 12, "checks": 0, "overlap": 0, "price_per_sentence": 2, "half_samples": 0}
     team = Team(folder / "campaign", data, gold, folder, settings)
     team.rows()
     server = Server(team.location)
@@ -113,7 +113,7 @@ def test_a_person_is_retracted_and_reinstated_after_a_preview(served, home):
 
 
 def test_people_are_reinstated_latest_first_so_that_no_row_is_bought_twice(team):
-    team = team(team=["a", "b", "c"], n=6, checks=0, overlap=0)
+    team = team(team=["a", "b", "c"], n=12, checks=0, overlap=0)
     team.play()
     desk = Desk(str(team.location))
     desk.retract("a", dry_run=False)
@@ -196,7 +196,7 @@ def test_an_archive_is_downloaded(served, kind, member):
     assert any(name.startswith(member) for name in zipfile.ZipFile(io.BytesIO(response.content)).namelist())
 
 
-@long
+@pytest.mark.long
 def test_the_report_is_downloaded(served):
     _, server = served
     report = server.http.get("api/lead/download/report", headers=server.headers("lead"), timeout=300).text

@@ -71,7 +71,8 @@ def press(tab, *keys):
 def saved_file(tab, folder):
     with tab.expect_download() as download:
         tab.click("#save")
-    download.value.save_as(path := folder / download.value.suggested_filename)
+    path = folder / download.value.suggested_filename
+    download.value.save_as(path)
     return path
 
 
@@ -85,7 +86,8 @@ def correct(tab, wanted, how):
     wrong = [at for at, state in shown.items() if state != wanted.gaps[at]]
     if how == "keys":
         for at in shown:
-            press(tab, *["Space"] * (at in wrong), "ArrowRight")
+            keys = ["Space", "ArrowRight"] if at in wrong else ["ArrowRight"]
+        press(tab, *keys)
         press(tab, "Enter")
     else:
         tab.wait_for_timeout(0 if wrong else PAUSE)
@@ -98,7 +100,7 @@ def correct(tab, wanted, how):
 def test_corrected_rows_come_out_of_export_exactly(team, device, tmp_path, how, screen):
     gold = {s.text: s for s in map(from_pipe, [MARKED, "a\\|b|\\\\|\\<NE>|ตาก|ลม", "เด็ก|ไป|โรงเรียน|😀|แล้ว"])}
     pq.write_table(pa.table({"text": list(gold)}), tmp_path / "pool.parquet")
-    campaign = team(pool=tmp_path / "pool.parquet", n=3, batch_format="html", guards=False, control=False)
+    campaign = team(pool=tmp_path / "pool.parquet", n=3, batch_format="html", guards=False)
     batch = campaign.round()["batch"]
     items = markup.data_of(Path(batch).read_text("utf-8"))["items"]
     tab = visit(device(screen), batch)
@@ -189,7 +191,8 @@ def test_an_unsure_gap_stays_unknown(show, tmp_path, how):
         gap(tab, 1).tap()
         tab.tap("#unsure")
     else:
-        box, touch = gap(tab, 1).bounding_box(), tab.context.new_cdp_session(tab)
+        box = gap(tab, 1).bounding_box()
+        touch = tab.context.new_cdp_session(tab)
         finger = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
         touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
         expect(gap(tab, 1)).to_have_attribute("aria-checked", "mixed")
@@ -223,7 +226,8 @@ def test_a_stretch_that_its_id_names_is_shown_with_some_context_and_its_edge_can
 
 def test_a_press_on_a_letter_takes_the_nearer_gap_and_moves_no_target(show):
     tab = show(items_of("กขค"))
-    before, letter = gap(tab, 1).bounding_box(), tab.locator(".cell").nth(1).bounding_box()
+    before = gap(tab, 1).bounding_box()
+    letter = tab.locator(".cell").nth(1).bounding_box()
     tab.mouse.click(letter["x"] + letter["width"] * 0.45, letter["y"] + 40)
     assert (shown_gaps(tab), gap(tab, 1).bounding_box()) == ({0: 1, 1: 0}, before)
 
@@ -251,18 +255,20 @@ def test_markup_and_formulas_stay_text_and_nothing_is_requested(device, tmp_path
     items = [build_items([Question(hostile)])[0] | {"answers": [{"name": hostile, "gaps": None, "comment": hostile}]}]
     data = {"version": 1, "key": hostile, "person": hostile, "lead": True, "guideline": hostile, "items": items}
     (tmp_path / "b.html").write_text(markup.render(data), "utf-8")
-    context, requested = device(), []
+    context = device()
+    requested = []
     context.on("request", lambda request: requested.append(request.url))
     tab = visit(context, tmp_path / "b.html")
     assert tab.locator("img").count() == 0
-    assert [tab.text_content(one) for one in ("#person", "#guideline-text", ".answer q")] == [hostile] * 3
+    assert [tab.text_content(selector) for selector in ("#person", "#guideline-text", ".answer q")] == [hostile] * 3
     press(tab, "c")
     tab.keyboard.insert_text(hostile)
     press(tab, "Enter", "Enter")
     [row] = saved_rows(tab, tmp_path)
     assert (row["text"], row["comment"], from_pipe(row["segmented"]).text) == (hostile,) * 3
     assert requested == [(tmp_path / "b.html").as_uri()]
-    assert "default-src 'none'" in (policy := tab.get_attribute("meta[http-equiv]", "content"))
+    policy = tab.get_attribute("meta[http-equiv]", "content")
+    assert "default-src 'none'" in policy
     assert "connect-src" not in policy
 
 
@@ -276,15 +282,15 @@ def test_a_closed_tab_resumes_at_the_next_row_with_its_changes(show, tmp_path):
 
 
 def test_two_tabs_lose_nothing_and_double_nothing(show, tmp_path):
-    one = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม"))
-    other = visit(one.context, tmp_path / "page.html")
-    press(one, "Enter")
+    first_tab = show(items_of("กา|แฟ", "ชา|นม", "ตา|กลม"))
+    other = visit(first_tab.context, tmp_path / "page.html")
+    press(first_tab, "Enter")
     expect(other.locator("#count")).to_have_text("1 of 3 done")
     press(other, "Space", "Enter", "Enter")
-    expect(one.locator("#count")).to_have_text("2 of 3 done")
+    expect(first_tab.locator("#count")).to_have_text("2 of 3 done")
     other.close()
-    press(one, "n", "Enter")
-    assert [row["segmented"] for row in saved_rows(one, tmp_path)] == ["ก|า|แฟ", "ชา|นม", "ตา|กลม"]
+    press(first_tab, "n", "Enter")
+    assert [row["segmented"] for row in saved_rows(first_tab, tmp_path)] == ["ก|า|แฟ", "ชา|นม", "ตา|กลม"]
 
 
 def test_without_storage_the_page_warns_and_still_saves(show, tmp_path):
@@ -401,8 +407,8 @@ def test_axe_finds_no_fault_of_contrast_or_labels(show, screen, scheme):
     tab.evaluate(AXE.read_text("utf-8"))
     for keys in (["Enter"], ["g"], ["g", "Enter"]):
         press(tab, *keys)
-        found = tab.evaluate("axe.run({rules: {'target-size': {enabled: true}}})")["violations"]
-        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == []
+        violations = tab.evaluate("axe.run({rules: {'target-size': {enabled: true}}})")["violations"]
+        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in violations] == []
 
 
 def done(tab):
@@ -434,11 +440,12 @@ def test_a_row_with_no_suggestion_needs_a_break_or_a_comment(show, keys):
 
 
 def test_a_second_device_goes_on_from_the_saved_file(team, device, tmp_path):
-    campaign = team(n=2, batch_format="html")
+    campaign = team(n=4, batch_format="html")
     batch = campaign.round()["batch"]
     first = visit(device(), batch)
     press(first, "Enter", "Enter")
-    campaign.campaign.ingest(path := saved_file(first, tmp_path))
+    path = saved_file(first, tmp_path)
+    campaign.campaign.ingest(path)
     assert path.name.startswith("answers-round-0001-a-")
     context = device()
     context.add_init_script("Date.now = () => 1000")
@@ -453,7 +460,7 @@ def test_a_second_device_goes_on_from_the_saved_file(team, device, tmp_path):
 @pytest.fixture
 def unassigned(team):
     """A campaign with no team, and the page of its batch."""
-    campaign = team(n=2, batch_format="html")
+    campaign = team(n=4, batch_format="html")
     return campaign.campaign, campaign.round()["batch"]
 
 
@@ -566,7 +573,8 @@ def test_a_change_outlasts_unsure_twice_and_a_skip_that_is_undone(show, keys):
 
 @pytest.mark.parametrize("name", ["สม|ชาย|ใจ|ดี", "สม|ชาย| |ใจ|ดี"])
 def test_a_correction_comes_with_later_rows_marked_as_the_persons_own(show, name):
-    tab, whole = show(items_of(f"{name}|มา", f"พบ|{name}")), name.replace("|", "")
+    tab = show(items_of(f"{name}|มา", f"พบ|{name}"))
+    whole = name.replace("|", "")
     correct(tab, from_pipe(f"{whole}|มา"), "mouse")
     assert all(state == from_pipe(f"พบ|{whole}").gaps[at] for at, state in shown_gaps(tab).items())
     assert tab.locator(".gap.own").count() == name.count("|")

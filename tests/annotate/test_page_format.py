@@ -11,7 +11,8 @@ from rayal.text.stretches import part_of
 
 
 def select(data, out, *flags):
-    pool, model = data / "pool.parquet", data / "model"
+    pool = data / "pool.parquet"
+    model = data / "model"
     assert cli("select", "--pool", pool, "--scorer", model, "-n", 8, "--inline", "--out", out, *flags).status == 0
     return markup.data_of(out.read_text("utf-8"))
 
@@ -32,9 +33,9 @@ def test_answers_to_a_disputed_stretch_are_read_from_their_typed_form():
     text = "ก\\|?<NE>ข"
     answers = {"a: 1": from_gap_marks(text, "?1?0100?"), "b": from_gap_marks(text, "?001011?")}
     row = {"text": text, "stretch_start": 1, "stretch_end": 8, "unsettled": "", "their_comments": "b: one\ntwo"}
-    row["answers"] = "\n".join(f"{name}: {to_typed(part_of(one, (1, 8)))}" for name, one in answers.items())
+    row["answers"] = "\n".join(f"{name}: {to_typed(part_of(label, (1, 8)))}" for name, label in answers.items())
     [item] = batch.page_data(pa.Table.from_pylist([row]))["items"]
-    assert [(one["name"], one["comment"]) for one in item["answers"]] == [("a: 1", None), ("b", "one\ntwo")]
+    assert [(answer["name"], answer["comment"]) for answer in item["answers"]] == [("a: 1", None), ("b", "one\ntwo")]
     assert item["answers"][1]["gaps"] == "10010111"
 
 

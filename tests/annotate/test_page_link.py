@@ -13,7 +13,10 @@ class Scripted:
     """Answers the page's requests inside the browser. `status` is what the API says, or None when it is away."""
 
     def __init__(self, context):
-        self.context, self.status, self.saved, self.refuses = context, 200, {}, None
+        self.context = context
+        self.status = 200
+        self.saved = {}
+        self.refuses = None
         self.stage = "running"
         self.items = build_items(map(Question, ["กาแฟ", "ชานม", "ตากลม"]))
         context.route("**/*", self.answer)
@@ -28,9 +31,9 @@ class Scripted:
             return route.fulfill(status=status)
         if request.url == BASE + "api/answers":
             answers = request.post_data_json["answers"]
-            if any(one["text"] == self.refuses for one in answers):
+            if any(answer["text"] == self.refuses for answer in answers):
                 return route.fulfill(status=422, json={"detail": "a reason"})
-            self.saved |= {one["id"]: one for one in answers}
+            self.saved |= {answer["id"]: answer for answer in answers}
             return route.fulfill(json={"contested": [], "totals": None})
         items = [item | ({"saved": self.saved[item["id"]]} if item["id"] in self.saved else {}) for item in self.items]
         data = {"version": 1, "key": "k", "person": "a", "lead": False, "guideline": None, "items": items}
@@ -73,7 +76,8 @@ def test_answers_outlive_an_absent_server_and_a_closed_tab(server, status):
 
 def test_a_refused_answer_holds_up_no_other_and_can_be_saved_to_a_file(server):
     tab = server.open()
-    server.status, server.refuses = None, "กาแฟ"
+    server.status = None
+    server.refuses = "กาแฟ"
     accept(tab, 3)
     server.status = 200
     come_back_to(tab)
@@ -133,7 +137,8 @@ def test_a_replaced_link_keeps_what_it_could_not_send(server):
 
 
 def test_a_change_to_a_row_outlasts_a_new_round(server):
-    accept(tab := server.open(), 1)
+    tab = server.open()
+    accept(tab, 1)
     expect(tab.locator("#saving")).to_have_text("All saved")
     tab = server.open()
     tab.keyboard.press("b")

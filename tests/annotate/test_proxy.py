@@ -23,7 +23,8 @@ def is_open(port):
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx")
 def test_an_answer_comes_through_the_proxy(team, bucket, device, tmp_path):
-    team, outer = team(f"{bucket}/campaign", team=["a"], n=2, checks=0), free_port()
+    team = team(f"{bucket}/campaign", team=["a"], n=4, checks=0)
+    outer = free_port()
     team.round()
     server = Server(team.location, "--url", f"https://localhost:{outer}/", port=free_port())
     names = ["-keyout", tmp_path / "labels.example.org.key", "-out", tmp_path / "labels.example.org.pem"]

@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import subprocess
@@ -6,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from annotators import Team
-from served import Server, answer, eventually, long
+from served import Server, answer, eventually
 
 import rayal
 from rayal.annotate.address import Address
@@ -17,7 +18,8 @@ from rayal.campaign.team.index import LedgerIndex
 from rayal.campaign.team.moves import Attendance, due_moves
 from rayal.errors import InputError
 
-TEAM = {"team": ["a", "b"], "n": 6, "overlap": 0, "checks": 1}
+GZIP_MAGIC = b"\x1f\x8b"
+TEAM = {"team": ["a", "b"], "n": 12, "overlap": 0, "checks": 1}
 
 
 @pytest.fixture
@@ -39,7 +41,8 @@ def shared(data, gold, tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     team = Team(folder / "campaign", data, gold, folder, TEAM)
     team.issued = team.rows()
-    yield team, (server := Server(team.location))
+    server = Server(team.location)
+    yield team, server
     server.stop(kill=True)
 
 
@@ -54,8 +57,8 @@ def kinds(team):
 def test_a_person_sees_just_their_own_rows_in_the_order_of_their_ids(shared):
     team, server = shared
     for person in "ab":
-        own = sorted(row["id"] for row in team.issued if row["annotator"] == person)
-        assert [item["id"] for item in server.items(person)] == own
+        their_ids = sorted(row["id"] for row in team.issued if row["annotator"] == person)
+        assert [item["id"] for item in server.items(person)] == their_ids
 
 
 def test_a_check_looks_like_any_other_row(shared):
@@ -127,15 +130,17 @@ def test_a_request_with_a_bad_answer_saves_nothing(shared, change):
 
 def test_nobody_answers_anothers_row_and_only_the_lead_rules(shared):
     team, server = shared
-    [own] = right(team, [item for item in server.items("a") if item["text"] in team.gold][:1])
-    assert server.post("b", [own]).status_code == 422
-    assert server.post("a", [own | {"id": f"d-{own['id']}"}]).status_code == 422
-    assert server.post("lead", [own]).status_code == 422
+    [answer_of_a] = right(team, [item for item in server.items("a") if item["text"] in team.gold][:1])
+    assert server.post("b", [answer_of_a]).status_code == 422
+    assert server.post("a", [answer_of_a | {"id": f"d-{answer_of_a['id']}"}]).status_code == 422
+    assert server.post("lead", [answer_of_a]).status_code == 422
 
 
 def test_no_secret_is_stored(shared):
     team, server = shared
-    stored = b"".join(path.read_bytes() for path in team.location.rglob("*") if path.is_file())
+    contents = (path.read_bytes() for path in team.location.rglob("*") if path.is_file())
+    stored = b"".join(gzip.decompress(data) if data.startswith(GZIP_MAGIC) else data for data in contents)
+    assert team.issued[0]["id"].encode() in stored
     secrets = [link.partition("#")[2] for link in server.links.values()]
     assert all(len(secret) > 40 and secret.encode() not in stored for secret in secrets)
 
@@ -163,21 +168,21 @@ def test_a_killed_server_and_a_double_send_lose_and_double_nothing(team, serve):
     team.rows()
     team.set(hold_hours=0)
     first = serve(team)
-    answers = [one | {"annotator": "b", "comment": "</script>=1+1"} for one in right(team, first.items("a"))]
+    answers = [sent | {"annotator": "b", "comment": "</script>=1+1"} for sent in right(team, first.items("a"))]
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda one: first.save("a", [one]), answers * 2))
+        list(threads.map(lambda sent: first.save("a", [sent]), answers * 2))
     first.stop(kill=True)
-    assert team.labels() == {one["text"]: one["segmented"] for one in answers}
+    assert team.labels() == {sent["text"]: sent["segmented"] for sent in answers}
 
     second = serve(team)
     assert set(second.links.values()) == {None}
     second.links = first.links
-    assert [item["saved"]["segmented"] for item in second.items("a")] == [one["segmented"] for one in answers]
+    assert [item["saved"]["segmented"] for item in second.items("a")] == [sent["segmented"] for sent in answers]
     second.save("a", answers)
     assert "#" not in second.stop()
     store = Store.open(str(team.location))
     assert (second.process.returncode, spool.waiting(store)) == (0, [])
-    stored = [(one.voter, one.comment) for entry in store.ledger().bought.values() for one in entry.answers]
+    stored = [(kept.voter, kept.comment) for entry in store.ledger().bought.values() for kept in entry.answers]
     assert stored == [("a", "</script>=1+1")] * len(answers)
     assert team.campaign.verify()["ok"]
 
@@ -210,22 +215,23 @@ def test_the_next_batch_appears_and_links_follow_the_team(team, serve):
 def test_rows_held_too_long_pass_on_and_are_bought_once(team, serve):
     team = team(**TEAM | {"hold_hours": 1e-6})
     rows = team.rows()
-    held = [row for row in rows if row["annotator"] == "b" and row["text"] in team.gold]
-    spent, server = team.campaign.status()["spent"], serve(team)
+    rows_of_b = [row for row in rows if row["annotator"] == "b" and row["text"] in team.gold]
+    spent = team.campaign.status()["spent"]
+    server = serve(team)
     server.save("a", right(team, server.items("a")))
     taken = eventually(lambda: server.open_items("a"))
-    assert {item["id"] for item in taken} == {row["id"] for row in held}
+    assert {item["id"] for item in taken} == {row["id"] for row in rows_of_b}
     assert [item["text"] in team.gold for item in server.items("b")] == [False]  # the check stays
 
-    server.save("b", right(team, held[:1]))
-    rest = eventually(lambda: len(items := server.open_items("a")) == len(held) - 1 and items)
+    server.save("b", right(team, rows_of_b[:1]))
+    rest = eventually(lambda: len(items := server.open_items("a")) == len(rows_of_b) - 1 and items)
     server.save("a", right(team, rest))
     assert team.labels() == {row["text"]: team.gold[row["text"]] for row in rows if row["text"] in team.gold}
     assert (team.campaign.status()["spent"], kinds(team).count("reassigned")) == (spent, 1)
 
 
 def test_a_batch_from_before_the_team_is_shared_out(team, serve):
-    team = team(n=6)
+    team = team(n=12)
     rows = team.rows()
     team.deliver(team.answered(rows[:2]))
     team.set(team='["a", "b"]')
@@ -239,16 +245,18 @@ def test_a_campaign_on_s3_is_served(team, serve, bucket):
     team = team(f"{bucket}/campaign", **TEAM | {"checks": 0})
     team.rows()
     server = serve(team)
-    server.save("a", answers := right(team, server.items("a")))
+    answers = right(team, server.items("a"))
+    server.save("a", answers)
     server.stop(kill=True)
-    assert team.labels() == {one["text"]: one["segmented"] for one in answers}
+    assert team.labels() == {sent["text"]: sent["segmented"] for sent in answers}
 
 
 @pytest.fixture
 def spooled(team):
     """A campaign whose server was killed with a whole batch in its spool."""
     team = team(**TEAM | {"checks": 0})
-    team.issued, store = team.rows(), Store.open(str(team.location))
+    team.issued = team.rows()
+    store = Store.open(str(team.location))
     for row in team.issued:
         spool.put(store, row["annotator"], [answer(row, team.gold[row["text"]], annotator=row["annotator"])])
     return team
@@ -264,12 +272,13 @@ def test_status_says_what_is_saved_and_changes_nothing(spooled):
 def test_a_round_takes_in_the_spool_as_a_delivery_for_each_person(spooled):
     assert spooled.round()["status"] == "selected"
     [commit] = [commit for commit in spooled.campaign.history()["commits"] if commit["type"] == "delivered"]
-    assert sorted(one["name"][:8] for one in commit["deliveries"]) == ["served/a", "served/b"]
+    assert sorted(delivery["name"][:8] for delivery in commit["deliveries"]) == ["served/a", "served/b"]
 
 
 def test_a_spool_that_outlives_its_commit_adds_nothing(spooled, tmp_path):
     shutil.copytree(spooled.location / "spool", tmp_path / "kept")
     before = kinds(spooled)
+    assert before[-1] == "delivered"
     shutil.copytree(tmp_path / "kept", spooled.location / "spool", dirs_exist_ok=True)
     assert kinds(spooled) == before
 
@@ -281,10 +290,11 @@ def test_rivals_take_in_the_spool_once(spooled):
     assert [len(entry.answers) for entry in entries] == [1] * len(spooled.issued)
 
 
-@pytest.mark.parametrize(("content", "said"), [("{", "damaged"), (json.dumps({"version": 2}), "Upgrade")])
-def test_a_spool_file_that_cannot_be_read_is_named_and_kept(spooled, content, said):
-    (path := next((spooled.location / "spool").iterdir())).write_text(content)
-    with pytest.raises(InputError, match=f"{path.name}.*{said}"):
+@pytest.mark.parametrize(("content", "cause"), [("{", "damaged"), (json.dumps({"version": 2}), "Upgrade")])
+def test_a_spool_file_that_cannot_be_read_is_named_and_kept(spooled, content, cause):
+    path = next((spooled.location / "spool").iterdir())
+    path.write_text(content)
+    with pytest.raises(InputError, match=f"{path.name}.*{cause}"):
         spooled.labels()
     assert len(list(path.parent.iterdir())) == len(spooled.issued)
 
@@ -316,7 +326,8 @@ def test_a_dry_run_counts_the_spool_and_commits_nothing(spooled):
 
 
 def test_a_link_does_not_work_again_when_its_person_returns(team, serve):
-    server = serve(team := team(**TEAM))
+    team = team(**TEAM)
+    server = serve(team)
     team.set(team='["b"]')
     eventually(lambda: server.get("a").status_code == 401)
     server.stop()
@@ -327,7 +338,8 @@ def test_a_link_does_not_work_again_when_its_person_returns(team, serve):
 
 
 def test_no_link_is_written_to_a_log(team, tmp_path):
-    location, log = team(**TEAM).location, tmp_path / "log"
+    location = team(**TEAM).location
+    log = tmp_path / "log"
     command = [sys.executable, "-m", "rayal", "serve", location, "--port", "0"]
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as server:
         try:
@@ -378,7 +390,7 @@ def test_status_does_not_send_a_served_campaigns_lead_to_the_inbox(shared):
     assert (server.url in advice, "inbox" in advice) == (True, False)
 
 
-@long
+@pytest.mark.long
 def test_the_log_names_a_batch_with_all_its_rows_and_no_delivery(team, serve):
     server = serve(team(**TEAM | {"team": ["a"]}))
     items = eventually(lambda: server.items("a"), 120)

@@ -12,9 +12,10 @@ from rayal.formats.tools.page.items import from_gap_marks, gap_marks
 @pytest.fixture
 def served(team):
     """Two people who have the same rows. The list holds each server that is started."""
-    team = team(team=["a", "b"], n=2, overlap=1, checks=0)
+    team = team(team=["a", "b"], n=4, overlap=1, checks=0)
     team.rows()
-    yield team, (servers := [Server(team.location)])
+    servers = [Server(team.location)]
+    yield team, servers
     for server in servers:
         server.stop(kill=True)
 
@@ -32,7 +33,8 @@ def unsaved(tab, count):
 
 def toggled(item):
     """The first gap that can be changed, and the row's pipe text once it has been."""
-    at, marks = item["allowed"].index("1"), item["suggestion"]
+    at = item["allowed"].index("1")
+    marks = item["suggestion"]
     return at, to_pipe(from_gap_marks(item["text"], marks[:at] + "10"[int(marks[at])] + marks[at + 1 :]))
 
 
@@ -53,8 +55,10 @@ def correct(tab, item):
 
 def test_a_killed_server_a_closed_tab_and_two_tabs_lose_and_double_nothing(served, device):
     team, servers = served
-    [server], context = servers, device("phone")
-    items, tab = server.items("a"), visit(context, server.links["a"])
+    [server] = servers
+    context = device("phone")
+    items = server.items("a")
+    tab = visit(context, server.links["a"])
     expected = correct(tab, items[0])
     unsaved(tab, 0)
     server.stop(kill=True)
@@ -76,7 +80,8 @@ def test_a_killed_server_a_closed_tab_and_two_tabs_lose_and_double_nothing(serve
 
 def test_the_lead_settles_a_dispute_and_a_revoked_link_shows_nothing(served, device):
     team, [server] = served
-    item, comment = server.items("a")[0], "</script><b id='bold'>=1+1</b>"
+    item = server.items("a")[0]
+    comment = "</script><b id='bold'>=1+1</b>"
     suggested = to_pipe(from_gap_marks(item["text"], item["suggestion"]))
     server.save("a", [answer(item, suggested, comment=comment)])
     server.save("b", [answer(item, toggled(item)[1])])
@@ -99,11 +104,12 @@ def test_the_lead_settles_a_dispute_and_a_revoked_link_shows_nothing(served, dev
 
 
 def test_a_served_stretch_whose_edge_cuts_a_word_is_stored_so(team, device):
-    team = team(team=["a"], n=3, checks=0, control=False, strategy="coverage", partial=True)
+    team = team(team=["a"], n=3, checks=0, strategy="coverage", partial=True)
     team.rows()
     server = Server(team.location)
     try:
-        items, tab = server.items("a"), visit(device(), server.links["a"])
+        items = server.items("a")
+        tab = visit(device(), server.links["a"])
         place, item = next((place, item) for place, item in enumerate(items) if item["stretch"] and item["stretch"][0])
         for _ in range(place):
             tab.keyboard.press("Enter")
@@ -119,7 +125,8 @@ def test_a_served_stretch_whose_edge_cuts_a_word_is_stored_so(team, device):
 def test_each_page_shows_the_work_and_the_money(served, device):
     team, [server] = served
     team.set(price_per_sentence=1.5)
-    items, tab = server.items("a"), visit(device(), server.links["a"])
+    items = server.items("a")
+    tab = visit(device(), server.links["a"])
     correct(tab, items[0])
     unsaved(tab, 0)
     assert tab.inner_text("#totals").startswith("1 in all")

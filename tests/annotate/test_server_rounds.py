@@ -1,7 +1,7 @@
 """`rayal serve` runs the campaign."""
 
 import pytest
-from served import Server, answer, eventually, long
+from served import Server, answer, eventually
 from support import alive, cli, family, finished, spawn
 
 import rayal
@@ -26,7 +26,7 @@ QUICK = ("--replicas", 1, "--no-teach")
 
 def work(server, gold, person, leave=0):
     """Wait for more rows than are to be left, and answer all but those. Gives the ids of them all."""
-    items = eventually(lambda: len(found := server.open_items(person)) > leave and found, 120)
+    items = eventually(lambda: len(open_items := server.open_items(person)) > leave and open_items, 120)
     server.save(person, [answer(item, gold[item["text"]]) for item in items[: len(items) - leave]])
     return {item["id"] for item in items}
 
@@ -38,7 +38,7 @@ def test_the_next_batch_comes_while_people_still_have_rows(served, gold):
     assert campaign.status()["pending"] > 0
 
 
-@long
+@pytest.mark.long
 def test_one_person_finishes_the_campaign_if_the_other_never_comes(served, gold):
     server, campaign = served("--budget", 70)
     stages = []
@@ -55,7 +55,7 @@ def test_one_person_finishes_the_campaign_if_the_other_never_comes(served, gold)
     assert status["delivered"]["sentences"] > 55
 
 
-@long
+@pytest.mark.long
 def test_someone_who_stays_away_stops_nobody_and_gets_no_heap_of_rows(served, gold, tmp_path):
     server, campaign = served()
     toml = tmp_path / "c/campaign.toml"
@@ -91,7 +91,7 @@ def test_a_round_that_fails_is_reported_and_the_server_goes_on(served, gold, tmp
     assert work(server, gold, "b")
 
 
-@long
+@pytest.mark.long
 def test_a_file_in_the_working_folder_stands_in_for_no_module(served, tmp_path):
     (tmp_path / "psutil.py").write_text("raise SystemExit(1)")
     server, _ = served()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pytest
 from annotators import Team
 from playwright.sync_api import expect
-from served import Server, answer, eventually, long, put_in_store
+from served import Server, answer, eventually, put_in_store
 
 from rayal.campaign.log.store import Store
 from rayal.formats.text.pipe import to_pipe
@@ -104,7 +104,7 @@ def suggested(item):
 @pytest.fixture(scope="module")
 def world(data, gold, tmp_path_factory):
     folder = tmp_path_factory.mktemp("devices")
-    team = Team(folder / "campaign", data, gold, folder, {"team": ["a", "b"], "n": 20, "overlap": 1, "checks": 0})
+    team = Team(folder / "campaign", data, gold, folder, {"team": ["a", "b"], "n": 40, "overlap": 1, "checks": 0})
     team.rows()
     server = Server(team.location)
     yield World(team, server, [item for item in server.items("a") if "1" in item["suggestion"]])
@@ -216,9 +216,9 @@ def test_what_release_0_3_0_left_in_the_browser_is_sent_and_resumed(world, devic
 
 
 @pytest.mark.parametrize(("is_seen", "saving"), [(True, "All saved"), (False, "1 with two cuts to choose from")])
-@long
+@pytest.mark.long
 def test_a_change_that_arrives_after_the_next_batch_is_stored_or_offered(team, device, is_seen, saving):
-    team = team(team=["a"], n=2, checks=0)
+    team = team(team=["a"], n=4, checks=0)
     team.rows()
     server = Server(team.location)
     try:
@@ -263,7 +263,7 @@ class RowModel:
         self.seen[device] = len(self.history)
 
 
-@pytest.mark.parametrize("seed", range(1, 11 if os.environ.get("RAYAL_TEST_LONG") else 2))
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 11))])
 def test_random_actions_on_two_devices_store_what_the_model_says(world, devices, seed):
     chance = random.Random(seed)
     pair = devices()

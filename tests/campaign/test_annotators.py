@@ -40,9 +40,11 @@ def simulate(corpus, scorer):
     cuts = [cut for cut, _ in predict(scorer.model, list({s.text: 0 for _, s in corpus.pool}))]
 
     def play(slips, size, seed, checks=5, overlap=0.1, suggestions=True):
-        ledger, dice, batch = Ledger(), random.Random(seed), str(seed)
-        given = [{"text": s.text, "gaps": gaps_to_text(s.gaps), "domain": None} for s in dice.sample(corpus.train, 20)]
-        updates.add_set(ledger, "seed", given, 0)
+        ledger = Ledger()
+        dice = random.Random(seed)
+        batch = str(seed)
+        seed_rows = [{"text": s.text, "gaps": gaps_to_text(s.gaps), "domain": None} for s in dice.sample(corpus.train, 20)]
+        updates.add_set(ledger, "seed", seed_rows, 0)
         rows = [
             {"text": s.text, "suggestion": gaps_to_text(s.gaps) if suggestions else None}
             | {"domain": None, "arms": ["active"], "issued": True}
@@ -109,7 +111,8 @@ def test_without_a_team_whoever_changes_nothing_is_named():
 
 
 def test_people_are_compared_only_within_a_round():
-    hard, easy = [4] * 100, [1] * 5 + [0] * 95
+    hard = [4] * 100
+    easy = [1] * 5 + [0] * 95
     assert not far_off(without_team({"a": hard, "b": hard}, {"c": easy, "d": easy, "e": easy}))
 
 
@@ -119,7 +122,8 @@ def test_one_ruined_sentence_names_nobody():
 
 
 def test_a_team_is_named_retracted_and_as_good_as_a_clean_one(team, known, data, tmp_path):
-    team, dice = team(team=list(SLIPS), n=50), random.Random(0)
+    team = team(team=list(SLIPS), n=100)
+    dice = random.Random(0)
 
     def answer(shares):
         for name, share in shares.items():
@@ -142,43 +146,48 @@ def test_a_team_is_named_retracted_and_as_good_as_a_clean_one(team, known, data,
     assert team.campaign.status()["far_off"] == {}
     for shares in redone:
         answer({name: share for name, share in shares.items() if name != "slipping"})
-    status, labels = team.campaign.status(), team.labels()
+    status = team.campaign.status()
+    labels = team.labels()
     assert (status["far_off"], status["pending"]) == ({}, 0)
     assert word_f1(labels.values()) == pytest.approx(word_f1(known[text] for text in labels), abs=0.002)
 
 
 def test_figures_and_pay(team, known, gold):
-    team = team(team=["a", "b"], overlap=0.5, checks=2, price_per_sentence=2, price_per_code_point=0.5, currency="THB")
-    given = {name: team.rows(share) for name, share in team.round()["shares"].items()}
+    team = team(
+        team=["a", "b"], n=40, overlap=0.5, checks=2, price_per_sentence=2, price_per_code_point=0.5, currency="THB"
+    )
+    shares = {name: team.rows(share) for name, share in team.round()["shares"].items()}
     team.set(team='["A", "b", "new"]')
-    dice, shared = random.Random(0), {row["text"] for row in given["a"]} & {row["text"] for row in given["b"]}
-    skipped, left, noted = [row for row in given["a"] if row["text"] not in shared][:3]
-    own = {
+    dice = random.Random(0)
+    shared = {row["text"] for row in shares["a"]} & {row["text"] for row in shares["b"]}
+    skipped, left, noted = [row for row in shares["a"] if row["text"] not in shared][:3]
+    answers_of_a = {
         row["text"]: Sentence(row["text"], slipped(from_pipe(known[row["text"]]).gaps, 0.02, dice))
-        for row in given["a"]
+        for row in shares["a"]
         if row not in (skipped, left)
     }
-    done = [row | {"segmented": to_pipe(own[row["text"]])} for row in given["a"] if row["text"] in own]
-    team.deliver([row | {"comment": "hard" * (row["id"] == noted["id"])} for row in done])
+    done = [row | {"segmented": to_pipe(answers_of_a[row["text"]])} for row in shares["a"] if row["text"] in answers_of_a]
+    team.deliver([row | {"comment": "hard" if row["id"] == noted["id"] else ""} for row in done])
     team.deliver([skipped | {"segmented": "skip"}])
-    team.deliver([row | {"segmented": known[row["text"]]} for row in given["b"]])
+    team.deliver([row | {"segmented": known[row["text"]]} for row in shares["b"]])
 
     def word_f1(texts):
         right = pack_gaps([from_pipe(known[text]) for text in texts])
-        return pytest.approx(score(Packed.of(texts), right, pack_gaps([own[t] for t in texts]) == BREAK).word_f1)
+        return pytest.approx(score(Packed.of(texts), right, pack_gaps([answers_of_a[t] for t in texts]) == BREAK).word_f1)
 
     people = cli("annotators", team.location, "--json").json["annotators"]
-    size, pairs = sum(map(len, [*own, skipped["text"]])), sorted(shared & {*gold})
+    size = sum(map(len, [*answers_of_a, skipped["text"]]))
+    pairs = sorted(shared & {*gold})
     assert people["a"] == people["a"] | {
-        "rows": len(own) + 1, "code_points": size, "gaps": size - len(own) - 1, "skips": 1, "out": 1, "retracted": 0,
+        "rows": len(answers_of_a) + 1, "code_points": size, "gaps": size - len(answers_of_a) - 1, "skips": 1, "out": 1, "retracted": 0,
         "comments": 1, "unchanged": np.mean([r["segmented"] == r["suggestion"] for r in done if r["text"] in gold]),
         "compared": len(pairs), "word_f1_with_others": word_f1(pairs),
         "checks": 2, "word_f1_on_checks": word_f1(sorted(shared - {*gold})),
-        "pay": 2 * (len(own) + 1) + size / 2, "retracted_pay": 0,
+        "pay": 2 * (len(answers_of_a) + 1) + size / 2, "retracted_pay": 0,
         "far_off": team.campaign.status()["far_off"].get("a"),
     }  # fmt: skip
     assert (list(people), people["new"]["rows"], people["b"]["word_f1_on_checks"]) == (["a", "b", "new"], 0, 1)
-    assert sum(one["pay"] for one in people.values()) == team.campaign.status()["delivered"]["money"]
+    assert sum(person["pay"] for person in people.values()) == team.campaign.status()["delivered"]["money"]
 
     check = from_pipe(known[min(shared - {*gold})])
     mended = Sentence(check.text, bytes([1 - check.gaps[0]]) + check.gaps[1:])
@@ -192,7 +201,8 @@ def test_figures_and_pay(team, known, gold):
 
 
 def test_names_stay_text_and_unsigned_work_is_listed(team, tmp_path):
-    team, name = team(), "=1+1\x1b[2J"
+    team = team()
+    name = "=1+1\x1b[2J"
     rows = team.answered(team.rows())
     team.deliver(rows[:3], annotator=name)
     team.deliver(rows[3:5])

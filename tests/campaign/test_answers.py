@@ -35,7 +35,8 @@ def test_a_partly_answered_batch_is_taken_as_far_as_it_goes(out):
 
 def test_repeated_rows_are_unchanged_in_any_order(out):
     team, rows = out
-    team.deliver((answers := team.answered(rows[:9]))[:5])
+    answers = team.answered(rows[:9])
+    team.deliver(answers[:5])
     assert team.deliver(answers[::-1]) == {"accepted": 4, "unchanged": 5}
     assert team.labels() == {row["text"]: row["segmented"] for row in answers}
 
@@ -93,7 +94,9 @@ def test_bad_rows_are_rejected_with_reasons_and_the_rest_accepted(out):
 
 def test_a_changed_vote_changes_the_majority(out):
     team, [row, *_] = out
-    right, odd, labels = team.gold[row["text"]], "|".join(row["text"]), []
+    right = team.gold[row["text"]]
+    odd = "|".join(row["text"])
+    labels = []
     for name, segmented in (("b", odd), ("a", right), ("c", right), ("d", "skip"), ("a", odd)):
         team.deliver([row | {"segmented": segmented}], annotator=name)
         labels.append(team.labels()[row["text"]])
@@ -119,7 +122,8 @@ def test_an_old_file_sent_again_undoes_no_correction(out):
 
 def test_a_half_copied_file_does_no_harm(out):
     team, rows = out
-    whole, arriving = team.file(team.answered(rows)).read_bytes(), team.location / "inbox/answers.jsonl"
+    whole = team.file(team.answered(rows)).read_bytes()
+    arriving = team.location / "inbox/answers.jsonl"
     for size in (0, 30, len(whole) // 2):
         arriving.write_bytes(whole[:size])
         assert team.round()["status"] == "waiting"
@@ -131,7 +135,8 @@ def test_a_half_copied_file_does_no_harm(out):
 
 def test_an_unreadable_file_is_named_and_kept(out):
     team, _ = out
-    (sheet := team.location / "inbox/other.xlsx").write_bytes(b"PK half a workbook")
+    sheet = team.location / "inbox/other.xlsx"
+    sheet.write_bytes(b"PK half a workbook")
     assert team.round()["status"] == "waiting"
     assert "other.xlsx" in team.campaign.status()["unreadable"][0]
     assert (team.location / "deliveries" / sha256(sheet.read_bytes())).exists()
@@ -183,9 +188,11 @@ def test_an_untouched_suggestion_is_no_label_until_confirmed(corpus, gold, tmp_p
 
 def test_odd_entries_in_the_inbox_stop_nothing(out):
     team, rows = out
-    inbox, answers = team.location / "inbox", team.answered(rows)
+    inbox = team.location / "inbox"
+    answers = team.answered(rows)
     (inbox / "gone.txt").symlink_to("nowhere")
-    (folder := inbox / os.fsdecode("สมชาย".encode("cp874"))).mkdir()
+    folder = inbox / os.fsdecode("สมชาย".encode("cp874"))
+    folder.mkdir()
     write_jsonl(folder / "_final.jsonl", answers[:2])
     with zipfile.ZipFile(inbox / "licensed.zip", "w") as archive:
         archive.writestr("a.docx", "not labels")
@@ -211,7 +218,8 @@ def test_a_doccano_row_that_lost_its_suggestion_is_still_untouched(corpus, gold,
 def test_the_pages_latest_answer_counts_in_whatever_order_they_come(team, order):
     team = team(model="perceptron")
     [row, *_] = team.rows()
-    right, odd = team.gold[row["text"]], "|".join(row["text"])
+    right = team.gold[row["text"]]
+    odd = "|".join(row["text"])
     for when in order:
         team.deliver([row | {"segmented": odd if when == 2 else right, "answered_at": when}], annotator="a")
     assert team.labels() == {row["text"]: right}

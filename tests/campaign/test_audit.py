@@ -23,11 +23,13 @@ def spoilt(label):
 @pytest.fixture
 def planted(corpus, tmp_path):
     """Small sets with one wrong label each. Gives their files, and the right cut of each wrong label."""
-    files, right = {}, {}
+    files = {}
+    right = {}
     for name, size in {"train": 300, "validation": 40, "test": 40}.items():
         labels = list(getattr(corpus, name)[:size])
         row = next(row for row, label in enumerate(labels) if len(label.tokens) > 4 and " " not in label.text)
-        right[labels[row].text], labels[row] = pipe.to_pipe(labels[row]), spoilt(labels[row])
+        right[labels[row].text] = pipe.to_pipe(labels[row])
+        labels[row] = spoilt(labels[row])
         files[name] = tmp_path / f"{name}.txt"
         files[name].write_bytes(pipe.write(labels))
     return files, right
@@ -64,7 +66,9 @@ def test_wrong_labels_in_files_come_first_with_their_place(planted, tmp_path):
 
 @pytest.mark.parametrize("command", ["ingest", "revise"])
 def test_answers_correct_the_training_labels_and_are_not_asked_again(small, planted, command):
-    right, before, rows = planted[1], all_labels(small), audited(small, n=8)
+    right = planted[1]
+    before = all_labels(small)
+    rows = audited(small, n=8)
     getattr(small.campaign, command)(small.file([row | {"segmented": right.get(row["text"], "ok")} for row in rows]))
     expected = before | {"seed": {text: right.get(text, cut) for text, cut in before["seed"].items()}}
     assert all_labels(small) == expected != before
@@ -83,11 +87,11 @@ def test_a_wrong_stretch_is_listed_and_corrected_alone(team, planted, gold, tmp_
     lines = list(gold)
     long = {"".join(lines[at : at + 8]): "|".join(gold[line] for line in lines[at : at + 8]) for at in range(0, 240, 8)}
     team = team(**planted[0], model="perceptron", pool=write_pool(tmp_path / "p.parquet", list(long)), guards=False,
-                partial=True, control=False, n=5)  # fmt: skip
+                partial=True, n=5)  # fmt: skip
     row = max(team.rows(), key=lambda row: len(row["stretch"]))
     right = row["suggestion"]
     team.deliver([row | {"segmented": pipe.to_pipe(spoilt(pipe.from_pipe(right)))}])
-    [asked] = [one for one in audited(team) if one["id"] == "d-" + row["id"]]
+    [asked] = [listed for listed in audited(team) if listed["id"] == "d-" + row["id"]]
     assert asked["stretch"] == row["stretch"] != row["text"]
     assert team.campaign.revise(team.file([asked | {"segmented": right}]))["gaps_changed"] == 1
 
@@ -100,17 +104,17 @@ def test_an_untouched_audit_answers_nothing_in_any_format(tmp_path, name):
     assert (record.id[:2], record.text, record.labels, record.mark) == ("d-", "xabcd", None, None)
     if name == "a.html":
         [item] = markup.data_of((tmp_path / name).read_text("utf-8"))["items"]
-        assert [(one["gaps"], one["comment"]) for one in item["answers"]] == [("1000", None), ("1010", "abcd → ab|cd")]
+        assert [(answer["gaps"], answer["comment"]) for answer in item["answers"]] == [("1000", None), ("1010", "abcd → ab|cd")]
 
 
 def test_one_word_is_reviewed_changed_everywhere_and_undone(small):
     before = all_labels(small)
-    cuts = [cut.split("|") for own in before.values() for cut in own.values()]
+    cuts = [cut.split("|") for labels in before.values() for cut in labels.values()]
     word = max({word for cut in cuts for word in cut if len(word) > 3}, key=lambda w: (sum(w in c for c in cuts), w))
     new = f"{word[:2]}|{word[2:]}"
     expected = {
-        part: {text: "|".join(new if one == word else one for one in cut.split("|")) for text, cut in own.items()}
-        for part, own in before.items()
+        part: {text: "|".join(new if token == word else token for token in cut.split("|")) for text, cut in labels.items()}
+        for part, labels in before.items()
     }
     changed = {text: cut for part in SETS for text, cut in expected[part].items() if cut != before[part][text]}
     shown = cli("audit", "--campaign", small.location, "--word", new, "--out", small.scratch / "w.jsonl", "--json").json

@@ -41,13 +41,13 @@ def test_a_budget_in_money_needs_a_price(data, tmp_path):
 
 
 def test_init_says_what_the_first_batch_will_cost(data, tmp_path):
-    said = cli("init", tmp_path / "c", "--pool", data / "pool.parquet", "-n", 20, "--price-per-sentence", 1.5).out
-    assert "about 20 rows" in said
-    assert "minutes of work, and cost about 30.00" in said
+    output = cli("init", tmp_path / "c", "--pool", data / "pool.parquet", "-n", 20, "--price-per-sentence", 1.5).out
+    assert "about 20 rows" in output
+    assert "minutes of work, and cost about 30.00" in output
 
 
 def test_relabelling_stays_within_it(team):
-    team = team(control=False, budget=25)
+    team = team(budget=25)
     team.play()
     revised = [{"segmented": pipes.replace("|ว่า", "ว่า")} for pipes in list(team.labels(set="seed").values())[:100]]
     team.campaign.revise(team.file(revised), "v2")
@@ -58,15 +58,17 @@ def test_relabelling_stays_within_it(team):
 
 @pytest.mark.parametrize(("unit", "budget"), [("sentences", 150), ("hours", 0.8), ("hours", 1.1), ("money", 420)])
 def test_the_end_of_the_budget_is_spent_in_one_batch(plain, unit, budget):
-    team, sizes = plain(budget=budget, budget_unit=unit, price_per_code_point=0.05, model="perceptron"), []
+    team = plain(budget=budget, budget_unit=unit, price_per_code_point=0.05, model="perceptron")
+    sizes = []
     while (result := team.round())["status"] == "selected":
-        sizes.append(len(rows := team.rows(result["batch"])))
+        rows = team.rows(result["batch"])
+        sizes.append(len(rows))
         team.deliver(team.answered(rows))
     assert sizes[-1] >= sizes[-2] / 2
 
 
 def test_a_campaign_with_rows_still_out_has_not_finished(team):
-    team = team(n=4, budget=8, control=False)
+    team = team(n=4, budget=8)
     team.set(min_returned=0)
     rows = team.rows() + team.rows()
     team.deliver(team.answered(rows[1:]))

@@ -8,23 +8,34 @@ import random
 import shutil
 import signal
 import time
+from unittest import mock
 
 import pytest
-from annotators import texts
+from annotators import EXPERIMENT, texts
 from killing import exit_status, forked
 from support import INLINE, cli, finished, jsonl, spawn, wait_for, write_jsonl
 
 import rayal
 
+STATUSES = ["selected", "waiting", "busy"]
+SMALL = {"model": "perceptron"}
+CAMPAIGNS = {
+    "small": SMALL,
+    "default model": {},
+    "two arms": EXPERIMENT,
+    "team": SMALL | {"team": ["a", "b"], "checks": 0},
+}
+
 
 def run_round(folder):
-    return ["selected", "waiting", "busy"].index(rayal.Campaign(folder).round(compute=INLINE)["status"])
+    """Gives the place of the round's status in `STATUSES`, which a child process can return."""
+    return STATUSES.index(rayal.Campaign(folder).round(compute=INLINE)["status"])
 
 
 @pytest.fixture
 def due(team, tmp_path, request):
     """A campaign whose second round is due, and the batch that an undisturbed run gives."""
-    team = team(model="perceptron", **getattr(request, "param", {}))
+    team = team(**CAMPAIGNS[getattr(request, "param", "small")])
     rows = team.rows()
     write_jsonl(team.location / "inbox/answers.jsonl", team.answered(rows))
     shutil.copytree(team.location, tmp_path / "undisturbed")
@@ -42,12 +53,14 @@ def check_recovery(folder, rows, expected):
     if (folder / "batches/round-0002.jsonl").exists():
         assert rayal.Campaign(folder).status()["rounds"] == 2
     result = rayal.Campaign(folder).round(compute=INLINE)
-    assert (result["round"], result["labelled"], jsonl(result["batch"])) == (2, len(rows), expected)
+    assert (result["round"], result["labelled"], jsonl(result["batch"])) == (2, len(texts(rows)), expected)
     assert cached == {path: path.stat().st_mtime_ns for path in cached}  # finished work was not done again
     assert rayal.Campaign(folder).verify()["ok"]
 
 
-@pytest.mark.parametrize("due", [{"control": False}], indirect=True, ids=["one arm"])  # two only add cached models
+@pytest.mark.parametrize(
+    "due", [pytest.param(name, marks=() if name == "small" else pytest.mark.long) for name in CAMPAIGNS], indirect=True
+)
 def test_sigkill_at_every_write_of_round(due):
     team, rows, expected = due
     for write in itertools.count(1):
@@ -73,14 +86,16 @@ def test_sigkill_at_every_write_of_ingest(due):
     assert (status, write > 8) == (1, True)
 
 
-@pytest.mark.parametrize("moments", [100 if os.environ.get("RAYAL_TEST_LONG") else 2])
+@pytest.mark.parametrize("moments", [2, pytest.param(100, marks=pytest.mark.long)])
 def test_sigkill_at_random_moments_on_ray(due, moments):
     team, rows, expected = due
     started = time.monotonic()
     assert finished(spawn("round", copy_of(team), "--cpus", 1)).status == 0
-    seconds, dice = time.monotonic() - started, random.Random(0)
+    seconds = time.monotonic() - started
+    dice = random.Random(0)
     for _ in range(moments):
-        process = spawn("round", folder := copy_of(team), "--cpus", 1)
+        folder = copy_of(team)
+        process = spawn("round", folder, "--cpus", 1)
         time.sleep(dice.uniform(0, seconds))
         process.kill()
         finished(process)
@@ -96,9 +111,16 @@ def test_eight_rounds_at_once_issue_one_batch(due):
     check_recovery(team.location, rows, expected)
 
 
-def test_a_holder_paused_at_any_write_issues_nothing_once_replaced(due):
+def some_writes_or_all(stride):
+    """The quick suite tries every so many writes of one campaign, and the long suite every write of two."""
+    cases = [("small", stride), *(pytest.param(name, 1, marks=pytest.mark.long) for name in ("small", "two arms"))]
+    return pytest.mark.parametrize(("due", "stride"), cases, indirect=["due"])
+
+
+@some_writes_or_all(5)
+def test_a_holder_paused_at_any_write_issues_nothing_once_replaced(due, stride):
     team, rows, expected = due
-    for write in itertools.count(7, 5):
+    for write in itertools.count(1 if stride == 1 else 7, stride):
         folder = copy_of(team)
         sleeper = forked(lambda folder=folder: run_round(folder), write, signal.SIGSTOP)
         if not os.WIFSTOPPED(os.waitpid(sleeper, os.WUNTRACED)[1]):
@@ -120,7 +142,7 @@ def test_a_silent_holder_on_another_machine_blocks_only_for_a_while(due):
 
 
 def test_ingest_and_gc_during_a_round(team):
-    team = team(min_returned=0.5)
+    team = team(n=40, min_returned=0.5)
     rows = team.answered(team.rows())
     team.deliver(rows[:30])
     team.campaign.gc(older_than=0)
@@ -140,10 +162,21 @@ def test_ingest_and_gc_during_a_round(team):
     assert team.campaign.verify()["ok"]
 
 
-def test_a_full_disk_at_any_write_damages_nothing(due, monkeypatch):
+def syncs_in_a_round(team, monkeypatch):
+    with monkeypatch.context() as patch:
+        sync = mock.Mock(wraps=os.fsync)
+        patch.setattr(os, "fsync", sync)
+        run_round(copy_of(team))
+    return sync.call_count
+
+
+@some_writes_or_all(6)
+def test_a_full_disk_at_any_write_damages_nothing(due, stride, monkeypatch):
     team, rows, expected = due
-    for write in range(1, 40, 6):
-        folder, count, sync = copy_of(team), itertools.count(1), os.fsync
+    for write in range(1, syncs_in_a_round(team, monkeypatch) + 1, stride):
+        folder = copy_of(team)
+        count = itertools.count(1)
+        sync = os.fsync
 
         def fill_up(file, count=count, sync=sync, write=write):
             if next(count) >= write:
@@ -152,7 +185,11 @@ def test_a_full_disk_at_any_write_damages_nothing(due, monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", fill_up)
-            cli("round", folder, "--inline").refused("disk is full", status=1)
+            outcome = cli("round", folder, "--inline")
+        if outcome.status == 0:  # only the notes that follow a published batch may be lost
+            assert (folder / "batches/round-0002.jsonl").exists()
+        else:
+            outcome.refused("disk is full", status=1)
         assert not list(folder.rglob("*.tmp"))
         check_recovery(folder, rows, expected)
 

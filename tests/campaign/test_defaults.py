@@ -5,7 +5,7 @@ import re
 import tomllib
 
 import pytest
-from annotators import Team, texts
+from annotators import NO_LABELS, Team, texts
 from support import INLINE, cli, write_pool
 
 import rayal
@@ -13,14 +13,12 @@ from rayal.campaign.log.store import Store
 from rayal.campaign.rounds import draw
 from rayal.campaign.sizes import HELD_OUT, HeldOutSet
 
-NOTHING = dict.fromkeys(("train", "validation", "test", "n", "strategy", "control"))
-
 
 @pytest.fixture(scope="module")
 def played(data, gold, tmp_path_factory):
     """The campaign has had seven batches answered, and the eighth is out."""
     folder = tmp_path_factory.mktemp("defaults")
-    team = Team(folder / "campaign", data, gold, folder, NOTHING | {"n": 150, "replicas": 2, "seed": 3})
+    team = Team(folder / "campaign", data, gold, folder, NO_LABELS | {"n": 150, "replicas": 2, "seed": 3})
     team.batches = [*(team.play() for _ in range(7)), team.rows()]
     return team
 
@@ -79,7 +77,8 @@ def test_one_model_is_reported_exported_and_trained(played, tmp_path):
 
 
 def test_that_model_chooses_and_suggests(played, tmp_path):
-    latest = (store := Store(str(played.location))).rounds[-1]
+    store = Store(str(played.location))
+    latest = store.rounds[-1]
     assert latest.scorer_blob == latest.evaluation.current.model_blob
     model = rayal.load(played.campaign.export(tmp_path / "model.safetensors")["path"])
     chosen = texts(store.blobs.get_json(latest.sentences_blob))
@@ -94,8 +93,8 @@ def test_a_flag_of_train_replaces_the_campaigns_setting(played, tmp_path):
     assert (len(trained.json["replicas"]), trained.json["seed"]) == (10, 3)
 
 
-def test_beside_a_control_the_model_learns_from_both_arms(team, tmp_path):
-    team = team()
+def test_beside_a_control_the_model_learns_from_both_arms(experiment, tmp_path):
+    team = experiment()
     bought = len(team.play())
     team.round()
     assert team.campaign.status()["trained_on"] == 300 + bought
@@ -110,7 +109,7 @@ def test_the_curve_is_one_curve_on_todays_test_labels(played, tmp_path):
 
 
 def test_a_mended_test_label_does_not_turn_the_stop_rule_off(team):
-    team = team(control=False, half_samples=0, price_per_sentence=10, value_per_f1_point=1e12)
+    team = team(half_samples=0, price_per_sentence=10, value_per_f1_point=1e12)
     team.play(3)
     team.set(value_per_f1_point=1)
     text = next(iter(team.labels(set="test")))
@@ -126,7 +125,8 @@ def test_a_handful_of_test_rows_cannot_meet_a_target(plain):
 
 
 def test_a_model_too_weak_to_choose_draws_at_random(plain, tmp_path, monkeypatch):
-    weak, random = plain(tmp_path / "weak"), plain(tmp_path / "random", strategy="random")
+    weak = plain(tmp_path / "weak")
+    random = plain(tmp_path / "random", strategy="random")
     monkeypatch.setattr(draw, "can_choose", lambda _: False)
     assert weak.play(2) == random.play(2)
 
@@ -147,9 +147,9 @@ def test_checks_come_from_bought_labels_once_the_seed_has_none(plain):
 
 def test_a_round_advises_settings_and_no_flag_that_it_lacks(team, gold, tmp_path):
     pool = write_pool(tmp_path / "pool.parquet", [*list(gold)[:80], *(f"https://example.org/{n}" for n in range(40))])
-    said = cli("round", team(pool=pool).location, "--inline").err
-    assert "`junk_filter = false`" in said
-    assert "--" not in said
+    log = cli("round", team(pool=pool).location, "--inline").err
+    assert "`junk_filter = false`" in log
+    assert "--" not in log
 
 
 def test_an_error_of_a_round_names_the_setting(team):

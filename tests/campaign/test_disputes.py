@@ -23,13 +23,15 @@ def confirm(path):
             json.dumps([task | {"annotations": task["predictions"]} for task in json.loads(path.read_bytes())])
         )
     elif path.suffix == ".jsonl":
-        said = {"Comments": ["ok"]} if "doccano" in path.name else {"segmented": "ok"}
-        write_jsonl(path, [row | said for row in jsonl(path)])
+        confirmation = {"Comments": ["ok"]} if "doccano" in path.name else {"segmented": "ok"}
+        write_jsonl(path, [row | confirmation for row in jsonl(path)])
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_stretch_is_shown_and_ruled_alone(tmp_path, name):
-    ledger, text, path = Ledger(), "abcdef", tmp_path / name
+    ledger = Ledger()
+    text = "abcdef"
+    path = tmp_path / name
     row = {"text": text, "domain": None, "arms": ["active"], "issued": True, "suggestion": "?10??", "stretch": (1, 4)}
     updates.add_round(ledger, 1, [row])
     votes = {"a": "?11??", "b": "?10??"}
@@ -52,7 +54,8 @@ def test_a_stretch_is_shown_and_ruled_alone(tmp_path, name):
 @pytest.mark.parametrize("command", ["ingest", "revise"])
 def test_a_ruling_settles_a_tie(team, command):
     team = team()
-    rows, campaign = team.answered(team.rows()[:4]), team.campaign
+    rows = team.answered(team.rows()[:4])
+    campaign = team.campaign
     for name, row in zip(NAMES[3:], rows, strict=True):
         team.deliver([row], annotator="a")
         team.deliver([row | {"segmented": "|".join(row["text"])}], annotator="b")
@@ -69,8 +72,9 @@ def test_an_untouched_doccano_dispute_that_lost_its_columns_is_no_vote(team):
     [row] = team.answered(team.rows()[:1])
     team.deliver([row | {"segmented": row["segmented"].replace("|", "?")}], annotator="a")
     team.deliver([row | {"segmented": "?|".join(row["text"]).replace("?", "", 3)}], annotator="b")
-    team.campaign.disputes(path := team.scratch / "d.doccano.jsonl")
-    assert team.deliver([{"text": one["text"], "label": one["label"]} for one in jsonl(path)]) == {"unanswered": 1}
+    path = team.scratch / "d.doccano.jsonl"
+    team.campaign.disputes(path)
+    assert team.deliver([{"text": task["text"], "label": task["label"]} for task in jsonl(path)]) == {"unanswered": 1}
 
 
 def test_any_given_label_is_mended_without_a_guideline(team, data):

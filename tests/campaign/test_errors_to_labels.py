@@ -18,7 +18,7 @@ def added(team, *lines, **options):
 
 
 def test_an_added_label_is_stored_and_learnt(team):
-    team = team(control=False)
+    team = team()
     assert added(team, FIX) == {"accepted": 1}
     assert FIX in team.labels(set="training").values()
     assert rayal.train(campaign=team.location, compute=INLINE).segment(FIX.replace("|", "")) == FIX.split("|")
@@ -33,7 +33,8 @@ def test_adding_a_label_again_changes_nothing(team):
 
 
 def test_an_added_label_can_be_added_again_with_another_cut(team):
-    team, other = team(), FIX.replace("ร้าน", "ร้าน|")
+    team = team()
+    other = FIX.replace("ร้าน", "ร้าน|")
     added(team, FIX)
     added(team, other)
     assert team.labels(set="training")[FIX.replace("|", "")] == other
@@ -62,8 +63,10 @@ def test_an_added_label_costs_nothing(team):
 def test_a_sentence_that_was_added_is_never_bought(plain, gold, tmp_path):
     lines = list(gold)[:60]
     team = plain(pool=lines, model="perceptron")
-    added(team, *(gold[line] for line in lines[:20]))
-    assert not texts(team.play(2)) & {*lines[:20]}
+    assert added(team, *(gold[line] for line in lines[:20])) == {"accepted": 20}
+    bought = texts(team.play(2))
+    assert len(bought) > 20
+    assert not bought & {*lines[:20]}
 
 
 def test_an_annotators_answer_cannot_be_added(team):
@@ -96,14 +99,14 @@ def word(corpus):
 
 
 def test_the_batch_also_asks_about_a_word(team, word):
-    team = team(control=False)
+    team = team()
     rows = jsonl(cli("round", team.location, "--word", word, "--inline", "--json").json["batch"])
     assert len(rows) == len(texts(rows)) == 25
     assert sum(word in row["text"] for row in rows) >= 5
 
 
 def test_a_word_waits_for_the_next_batch_and_is_asked_about_once(team, word):
-    team = team(control=False)
+    team = team()
     rows = team.rows()
     assert word in cli("round", team.location, "--word", word, "--inline").err
     team.deliver(team.answered(rows))
@@ -111,13 +114,13 @@ def test_a_word_waits_for_the_next_batch_and_is_asked_about_once(team, word):
 
 
 def test_a_word_is_asked_about_in_stretches(team, word):
-    team = team(control=False, partial=True)
+    team = team(partial=True)
     rows = jsonl(team.campaign.round(word=word, compute=INLINE)["batch"])
     assert sum(word in row["stretch"] for row in rows) >= 5
 
 
 def test_a_word_stays_within_the_budget(team, word):
-    team = team(control=False, budget=12)
+    team = team(budget=12)
     rows = jsonl(team.campaign.round(word=[word], compute=INLINE)["batch"])
     assert (len(rows), sum(word in row["text"] for row in rows) >= 5) == (12, True)
 
@@ -127,14 +130,15 @@ def test_a_word_that_the_pool_lacks_is_said_to_be_missing(team):
 
 
 def test_a_word_that_the_budget_has_no_room_for_goes_on_waiting(team, word):
-    team, other = team(control=False, budget=5), word[:3]
-    said = cli("round", team.location, "--word", word, "--word", other, "--inline").err
-    assert f"The budget left no room for {other}." in said
+    team = team(budget=5)
+    other = word[:3]
+    log = cli("round", team.location, "--word", word, "--word", other, "--inline").err
+    assert f"The budget left no room for {other}." in log
     assert waiting_words(Store.open(team.campaign.url)) == [other]
 
 
 def test_an_added_label_is_obeyed_when_train_is_given_more_files(team):
-    team = team(control=False)
+    team = team()
     added(team, FIX)
     model = rayal.train(campaign=team.location, words=["ร้าน", "กาแฟ", "ดอย", "ช้าง"], compute=INLINE)
     assert model.segment(FIX.replace("|", "")) == FIX.split("|")

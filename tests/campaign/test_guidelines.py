@@ -1,7 +1,7 @@
 """Model switches, revisions, relabelling, expiry and regimes."""
 
 import pytest
-from annotators import Team, texts
+from annotators import EXPERIMENT, Team, texts
 from support import INLINE, cli
 from tiny import copied
 
@@ -34,7 +34,7 @@ def everything(team, **options):
 @pytest.fixture(scope="module")
 def one_round(data, gold, tmp_path_factory):
     folder = tmp_path_factory.mktemp("one-round")
-    team = Team(folder / "campaign", data, gold, folder, {"model": "perceptron", "n": 30})
+    team = Team(folder / "campaign", data, gold, folder, EXPERIMENT | {"model": "perceptron", "n": 30})
     return team, team.play(), everything(team)
 
 
@@ -90,9 +90,9 @@ def test_a_new_regime_buys_nothing_again(long_life):
 
 def test_evaluations_follow_the_switch_and_the_regime(lived):
     evaluations = Store(str(lived.location)).evaluations
-    assert [one.model for one in evaluations] == ["perceptron"] * 2 + ["feedforward"] * 3
-    assert [one.points[1].sentences for one in evaluations] == [0, 30, 60, 0, 30]
-    assert [one.test == evaluations[0].test for one in evaluations] == [True] * 3 + [False] * 2
+    assert [evaluation.model for evaluation in evaluations] == ["perceptron"] * 2 + ["feedforward"] * 3
+    assert [evaluation.points[1].sentences for evaluation in evaluations] == [0, 30, 60, 0, 30]
+    assert [evaluation.test == evaluations[0].test for evaluation in evaluations] == [True] * 3 + [False] * 2
     assert evaluations[3].points[0].word_f1 == evaluations[3].points[1].word_f1
 
 
@@ -111,7 +111,7 @@ def test_labels_from_before_a_revision_can_be_exported(lived, long_life):
 
 
 def test_reevaluating_gives_each_rounds_own_score_under_its_own_model(lived):
-    scores = [one.points[0].word_f1 for one in Store(str(lived.location)).evaluations]
+    scores = [evaluation.points[0].word_f1 for evaluation in Store(str(lived.location)).evaluations]
     rows = lived.campaign.reevaluate("perceptron", compute=INLINE)["evaluations"]
     redone = [row["active"]["word_f1"] for row in rows]
     assert [new == old for new, old in zip(redone[:3], scores, strict=False)] == [True, True, False]
@@ -127,8 +127,8 @@ def test_a_long_life_verifies_and_is_in_the_history(lived):
     assert "guideline v2" in cli("history", lived.location).out
 
 
-def test_the_scorer_and_the_evaluation_model_are_separate(team):
-    team = team(model="perceptron", evaluation_model="feedforward", compare_replicas=True, replicas=2)
+def test_the_scorer_and_the_evaluation_model_are_separate(experiment):
+    team = experiment(model="perceptron", evaluation_model="feedforward", compare_replicas=True, replicas=2)
     team.round()
     store = Store(str(team.location))
     [selected] = store.rounds
@@ -162,7 +162,8 @@ def test_a_revision_outlasts_old_files(played):
 def test_a_revision_is_undone_and_stays_in_the_past(played):
     team, _, old = played
     team.campaign.revise(revision_file(team, old), "v2")
-    new, commit = everything(team), team.campaign.history()["commits"][-1]["commit"]
+    new = everything(team)
+    commit = team.campaign.history()["commits"][-1]["commit"]
     assert team.campaign.undo().items() >= {"revision": 1, "guideline": "original"}.items()
     assert (everything(team), everything(team, commit=commit)) == (old, new)
 
@@ -204,12 +205,12 @@ def test_expiry_weights():
 
 
 def test_expiry_warns_first_and_deletes_nothing(team):
-    team = team(model="perceptron", expire_after_rounds=2, keep_at_least=100, control=False)
+    team = team(model="perceptron", expire_after_rounds=2, keep_at_least=100)
     assert not team.campaign.status()["warnings"]
     team.play()
     assert "expire" in team.campaign.status()["warnings"][0]
     team.play(2)
-    assert [one.points[0].trained_on for one in Store(str(team.location)).evaluations] == [295, 315, 100]
+    assert [evaluation.points[0].trained_on for evaluation in Store(str(team.location)).evaluations] == [295, 315, 100]
     assert len(team.labels(set="training")) == 360
 
 

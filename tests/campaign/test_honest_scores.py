@@ -45,7 +45,7 @@ def test_a_campaign_buys_nothing_that_its_base_has_learnt(plain, sets, base, tmp
 
 
 def test_a_campaign_is_not_tested_on_what_its_base_has_learnt(team, sets, base):
-    team = team(base=base, test=sets[0][:50] + sets[1][:30], control=False)
+    team = team(base=base, test=sets[0][:50] + sets[1][:30])
     team.round()
     assert team.campaign.status()["test_sentences"] == 30
 
@@ -94,6 +94,7 @@ def test_no_bought_row_holds_a_held_out_sentence_or_stands_in_one(plain, sets, t
     team.play(4)
     ledger = Store.open(team.campaign.url).ledger()
     held_out = [label.text for label in ledger.labels("test") + ledger.labels("validation")]
+    assert held_out
     assert not [entry for entry in ledger.training() for text in held_out if text in entry.text or entry.text in text]
 
 
@@ -112,7 +113,7 @@ def test_an_old_base_is_not_scored_on_validation_sentences_that_it_learnt(sets, 
 
 def test_a_campaign_whose_base_has_seen_its_test_set_goes_on_and_says_so(team, sets, base, monkeypatch):
     monkeypatch.setattr(creation, "_check_held_out", lambda *_: None)  # release 0.3.0 started such campaigns
-    team = team(base=base, test=sets[0][:50], control=False, target_f1=0.5)
+    team = team(base=base, test=sets[0][:50], target_f1=0.5)
     team.play(2)
     assert team.round()["status"] == "selected"
     assert "regime --test" in " ".join(team.campaign.report(compute=INLINE)["warnings"])
@@ -121,7 +122,7 @@ def test_a_campaign_whose_base_has_seen_its_test_set_goes_on_and_says_so(team, s
 def test_domains_are_scored_without_what_the_base_has_seen(team, sets, base):
     seen = [{"tokens": tokens, "domain": "old"} for tokens in sets[0][:50]]
     new = [{"tokens": tokens, "domain": "new"} for tokens in sets[1][:30]]
-    team = team(base=base, test=seen + new, control=False)
+    team = team(base=base, test=seen + new)
     team.round()
     domains = team.campaign.report(half_samples=0, compute=INLINE)["f1_by_domain"]
     assert {name: domain["sentences"] for name, domain in domains.items()} == {"new": 30}

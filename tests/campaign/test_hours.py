@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 import pytest
-from annotators import Team
+from annotators import EXPERIMENT, Team
 from support import INLINE, cli
 
 from rayal.campaign.curves.arm_effort import effort_of
@@ -58,25 +58,25 @@ def seconds(row):
 def timed(data, gold, tmp_path_factory):
     """In this campaign a's rows are timed, and b works as fast but is not timed."""
     folder = tmp_path_factory.mktemp("hours")
-    team = Team(folder / "campaign", data, gold, folder, {"n": 40, "budget": 80, "half_samples": 0})
+    team = Team(folder / "campaign", data, gold, folder, EXPERIMENT | {"n": 40, "budget": 80, "half_samples": 0})
     rows = team.answered(team.rows())
-    own = {"a": rows[:50], "b": rows[50:]}
-    team.deliver([row | {"annotator": "a", "seconds": seconds(row)} for row in own["a"]])
-    team.deliver([row | {"annotator": "b"} for row in own["b"]])
+    rows_by_person = {"a": rows[:50], "b": rows[50:]}
+    team.deliver([row | {"annotator": "a", "seconds": seconds(row)} for row in rows_by_person["a"]])
+    team.deliver([row | {"annotator": "b"} for row in rows_by_person["b"]])
     team.round()
-    return team, own
+    return team, rows_by_person
 
 
 def test_each_person_has_their_corrections_and_their_share_timed(timed):
-    team, own = timed
-    found = {name: (one["corrections"], one["timed"]) for name, one in team.campaign.annotators()["annotators"].items()}
-    assert found == {"a": (sum(map(changes, own["a"])), 1), "b": (sum(map(changes, own["b"])), 0)}
+    team, rows_by_person = timed
+    figures = {name: (person["corrections"], person["timed"]) for name, person in team.campaign.annotators()["annotators"].items()}
+    assert figures == {"a": (sum(map(changes, rows_by_person["a"])), 1), "b": (sum(map(changes, rows_by_person["b"])), 0)}
 
 
 def test_untimed_rows_are_filled_in_from_the_timed_ones(timed):
-    team, own = timed
-    found = {name: 3600 * one["hours"] for name, one in team.campaign.annotators()["annotators"].items()}
-    assert found == pytest.approx({name: sum(map(seconds, rows)) for name, rows in own.items()}, rel=0.005)
+    team, rows_by_person = timed
+    seconds_by_person = {name: 3600 * person["hours"] for name, person in team.campaign.annotators()["annotators"].items()}
+    assert seconds_by_person == pytest.approx({name: sum(map(seconds, rows)) for name, rows in rows_by_person.items()}, rel=0.005)
 
 
 @pytest.mark.parametrize("command", ["status", "annotators"])
@@ -86,11 +86,11 @@ def test_the_terminal_says_that_hours_are_estimated(timed, command):
 
 @pytest.mark.parametrize("arm", ["active", "passive"])
 def test_an_arms_status_and_curve_have_the_effort_of_its_own_rows(timed, arm):
-    team, own = timed
+    team, rows_by_person = timed
     labels = team.labels(arm=arm, set="training")
-    rows = [row for row in own["a"] + own["b"] if row["text"] in labels]
+    rows = [row for row in rows_by_person["a"] + rows_by_person["b"] if row["text"] in labels]
     points = [point for point in team.campaign.report(compute=INLINE)["series"][0]["points"] if point["arm"] == arm]
     assert (points[0]["corrections"], points[0]["hours"]) == (0, 0)
-    for found in (points[1], team.campaign.status()["arms"][arm]["effort"]):
-        assert found["corrections"] == sum(map(changes, rows))
-        assert 3600 * found["hours"] == pytest.approx(sum(map(seconds, rows)), rel=0.005)
+    for effort in (points[1], team.campaign.status()["arms"][arm]["effort"]):
+        assert effort["corrections"] == sum(map(changes, rows))
+        assert 3600 * effort["hours"] == pytest.approx(sum(map(seconds, rows)), rel=0.005)

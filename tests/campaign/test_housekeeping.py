@@ -8,7 +8,7 @@ import shutil
 import zipfile
 
 import pytest
-from annotators import texts
+from annotators import EXPERIMENT, texts
 from support import cli, jsonl, write_jsonl
 from tiny import copied, slipped, tiny_team
 
@@ -21,12 +21,12 @@ CLOCK = itertools.count(1_000_000_000)
 @pytest.fixture(scope="module")
 def started(corpus, gold, tmp_path_factory):
     """By whether it has a team, a campaign with a batch out, and the batch's rows."""
-    made = {}
+    campaigns = {}
     for has_team in (False, True):
         settings = {"team": ["a", "b"], "overlap": 0.4, "checks": 1} if has_team else {}
         team = tiny_team(tmp_path_factory.mktemp("tiny"), corpus, gold, **settings)
-        made[has_team] = team, team.rows()
-    return made
+        campaigns[has_team] = team, team.rows()
+    return campaigns
 
 
 @pytest.fixture
@@ -37,8 +37,10 @@ def out(started, tmp_path):
 
 def put(team, name, rows):
     """Write a file in the inbox, later than every one before it."""
-    (path := team.location / "inbox" / name).parent.mkdir(parents=True, exist_ok=True)
-    os.utime(write_jsonl(path, rows), (now := next(CLOCK), now))
+    path = team.location / "inbox" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    now = next(CLOCK)
+    os.utime(write_jsonl(path, rows), (now, now))
     return path
 
 
@@ -75,7 +77,8 @@ def move_campaign(team, _=None):
 
 
 def moved(team, path, folder="2026"):
-    (target := team.location / "inbox" / folder).mkdir(parents=True, exist_ok=True)
+    target = team.location / "inbox" / folder
+    target.mkdir(parents=True, exist_ok=True)
     return path.rename(target / path.name)
 
 
@@ -88,13 +91,14 @@ def zipped(team, path, everything=False):
     paths = sorted(inbox.rglob("*.jsonl")) if everything else [path]
     (inbox / "old").mkdir()
     with zipfile.ZipFile(inbox / "old/files.zip", "w") as archive:
-        for one in paths:
-            archive.write(one, one.relative_to(inbox))
-            one.unlink()
+        for member in paths:
+            archive.write(member, member.relative_to(inbox))
+            member.unlink()
 
 
 def as_csv(team, path):
-    rows = jsonl(path := moved(team, path))
+    path = moved(team, path)
+    rows = jsonl(path)
     with open(path.with_suffix(".csv"), "w", encoding="utf-8", newline="") as stream:
         writer = csv.DictWriter(stream, rows[0])
         writer.writeheader()
@@ -103,7 +107,8 @@ def as_csv(team, path):
 
 
 def as_pipe_text(team, path):
-    rows = jsonl(path := moved(team, path))
+    path = moved(team, path)
+    rows = jsonl(path)
     path.with_suffix(".txt").write_text("".join(row["segmented"] + "\n" for row in rows), "utf-8")
     path.unlink()
 
@@ -144,20 +149,22 @@ def corrected(request, started, tmp_path_factory):
     team = copied(team, tmp_path_factory.mktemp("corrected"))
     rows = [row for row in rows if row["text"] in team.gold]
     if request.param == "team":
-        own, others = ([row for row in rows if row["annotator"] == name] for name in "ab")
+        rows_of_a, others = ([row for row in rows if row["annotator"] == name] for name in "ab")
         others = others[:2]
     else:
-        own, others = rows[:6], rows[6:]
+        rows_of_a = rows[:6]
+        others = rows[6:]
     if request.param == "signed rows":
-        own, others = [row | {"annotator": "a"} for row in own], [row | {"annotator": "b"} for row in others]
+        rows_of_a = [row | {"annotator": "a"} for row in rows_of_a]
+        others = [row | {"annotator": "b"} for row in others]
     for author, name, answers in (
-        ("a", "first.jsonl", wrong(team, own)),
-        ("a", "corrected.jsonl", team.answered(own[1:])),
+        ("a", "first.jsonl", wrong(team, rows_of_a)),
+        ("a", "corrected.jsonl", team.answered(rows_of_a[1:])),
         ("b", "more.jsonl", team.answered(others)),
     ):
         path = put(team, f"{author}/{name}", answers)
         team.campaign.ingest(path, annotator=author if request.param == "named by the lead" else None)
-    assert said(team.answered(own[1:])).items() <= team.labels().items()
+    assert said(team.answered(rows_of_a[1:])).items() <= team.labels().items()
     return team, "a/first.jsonl"
 
 
@@ -219,7 +226,8 @@ def test_raw_text_read_again_with_a_flag_replaces_no_label(out, folder, chore):
 @pytest.mark.parametrize("name", ["r1.jsonl", "a/r1.jsonl"])
 def test_a_file_that_is_put_back_goes_back(out, name, is_moved):
     team, rows = out
-    good, bad = team.answered(rows), wrong(team, rows)
+    good = team.answered(rows)
+    bad = wrong(team, rows)
     send(team, name, good)
     send(team, name, bad)
     if is_moved:
@@ -256,7 +264,8 @@ def test_a_second_opinion_that_was_taken_for_a_copy_can_be_claimed(out):
 
 def test_naming_an_unsigned_file_moves_its_vote_once(out):
     team, rows = out
-    path, compared = team.file(team.answered(rows)), []
+    path = team.file(team.answered(rows))
+    compared = []
     for name in (None, "a", "a", "b"):
         team.campaign.ingest(path, annotator=name)
         compared.append(team.campaign.status()["agreement"]["compared"])
@@ -338,7 +347,8 @@ def test_a_restored_backup_buys_nothing_again(started, has_team, tmp_path):
 def test_a_log_that_lost_its_end_is_refused_before_anything_is_written(out):
     team, rows = out
     send(team, "r1.jsonl", team.answered(rows))
-    (last := max((team.location / "log").iterdir())).unlink()
+    last = max((team.location / "log").iterdir())
+    last.unlink()
     assert "last entries are gone" in rayal.Campaign(team.location).verify()["problems"][0]
     cli("round", team.location, "--inline").refused("last entries are gone", "last-commit", status=1)
     assert not last.exists()
@@ -351,7 +361,8 @@ def test_signed_returns_in_sibling_folders_are_several_voters(out, by_folder):
     team, rows = out
     paths = []
     for name, answers in (("a", team.answered(rows)), ("b", team.answered(rows)), ("c", wrong(team, rows))):
-        (folder := team.scratch / "returns" / name).mkdir(parents=True)
+        folder = team.scratch / "returns" / name
+        folder.mkdir(parents=True)
         paths.append(write_jsonl(folder / "round-0001.jsonl", [row | {"annotator": name} for row in answers]))
     assert team.campaign.ingest(team.scratch / "returns" if by_folder else paths)["accepted"] == 3 * len(rows)
     assert team.labels() == said(team.answered(rows))
@@ -370,7 +381,8 @@ def test_the_model_of_a_cancelled_round_has_learnt_its_answers(out):
     team.deliver(team.answered(rows[1:]))
     team.campaign.cancel()
     team.round()
-    team.campaign.export(path := team.scratch / "m.safetensors", as_of=1, arm="active")
+    path = team.scratch / "m.safetensors"
+    team.campaign.export(path, as_of=1, arm="active")
     store = Store(str(team.location))
     [point] = [point for point in store.evaluations[1].points if point.arm == "active"]
     assert point.sentences
@@ -384,8 +396,9 @@ def test_released_skips_still_cost(out):
     assert team.campaign.status()["spent"]["sentences"] == len(rows)
 
 
-def test_late_answers_to_released_rows_are_paid_for_and_fit_their_arms(out):
-    team, rows = out
+def test_late_answers_to_released_rows_are_paid_for_and_fit_their_arms(corpus, gold, tmp_path):
+    team = tiny_team(tmp_path, corpus, gold, **EXPERIMENT, n=5)
+    rows = team.rows()
     team.campaign.cancel()
     team.campaign.release()
     again = team.rows()

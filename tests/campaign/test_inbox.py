@@ -12,7 +12,9 @@ from rayal.storage import folders
 
 
 def far_workbook():
-    book, plain, out = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
+    book = openpyxl.Workbook()
+    plain = io.BytesIO()
+    out = io.BytesIO()
     book.active.append(["segmented"])
     book.active.append(["a|b"])
     book.save(plain)
@@ -31,7 +33,8 @@ def holed_zip():
 
 def test_each_bad_entry_is_named_and_the_rest_is_taken_in(team):
     team = team()
-    rows, inbox = team.answered(team.rows()), team.location / "inbox"
+    rows = team.answered(team.rows())
+    inbox = team.location / "inbox"
     write_jsonl(inbox / "good.jsonl", [row | {"comment": "cut \ud83d"} for row in rows[:3]])
     marked = {"completed_by": {"email": "b\ud83d"}, "result": [{"value": {"start": 0, "end": 1}}]}
     (inbox / "half.json").write_text(json.dumps([{"data": {"text": rows[3]["text"]}, "annotations": [marked]}]))
@@ -51,22 +54,25 @@ def test_each_bad_entry_is_named_and_the_rest_is_taken_in(team):
 
 def test_a_closed_folder_is_named_and_the_rest_is_listed():
     with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to other users
-        inbox, problems, user = Path(name), [], os.geteuid()
+        inbox = Path(name)
+        problems = []
+        user = os.geteuid()
         inbox.chmod(0o755)
         (inbox / "good.txt").write_text("a|b")
         (inbox / "closed").mkdir(0 if user else 0o700)
         folders.find(name, [])  # imports what it needs while it still may
         os.seteuid(user or 65534)
         try:
-            found = folders.find(name, problems)
+            listing = folders.find(name, problems)
         finally:
             os.seteuid(user)
-    assert list(found) == [f"{name}/good.txt"]
+    assert list(listing) == [f"{name}/good.txt"]
     assert [problem.split(":")[0] for problem in problems] == [f"{name}/closed"]
 
 
 def test_names_and_text_send_no_codes_to_the_terminal(team):
-    team, codes = team(), "\x1b[2J\x9b\u202e\r\x07"
+    team = team()
+    codes = "\x1b[2J\x9b\u202e\r\x07"
     (team.location / "inbox").mkdir(exist_ok=True)
     (team.location / f"inbox/{codes}.docx").write_text("x")
     commands = [("ingest", team.location), ("status", team.location), ("ingest", team.location, f"{codes}.csv")]

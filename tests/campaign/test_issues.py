@@ -15,8 +15,8 @@ PRICED = {"price_per_sentence": 1, "checks": 0}
 @pytest.fixture(scope="module")
 def started(corpus, gold, tmp_path_factory):
     kinds = {"nobody": {}, "one": {"team": ["a"]}, "two": {"team": ["a", "b"], "overlap": 0.5}}
-    made = {kind: tiny_team(tmp_path_factory.mktemp(kind), corpus, gold, **PRICED | own) for kind, own in kinds.items()}
-    return {kind: (team, team.rows()) for kind, team in made.items()}
+    teams = {kind: tiny_team(tmp_path_factory.mktemp(kind), corpus, gold, **PRICED | settings) for kind, settings in kinds.items()}
+    return {kind: (team, team.rows()) for kind, team in teams.items()}
 
 
 @pytest.fixture
@@ -37,11 +37,12 @@ def of(person, rows):
 
 
 def pay(team):
-    return {name: one["pay"] for name, one in team.campaign.annotators()["annotators"].items() if one["pay"]}
+    return {name: person["pay"] for name, person in team.campaign.annotators()["annotators"].items() if person["pay"]}
 
 
 def send(team, name, rows):
-    (path := team.location / "inbox" / name).parent.mkdir(parents=True, exist_ok=True)
+    path = team.location / "inbox" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
     write_jsonl(path, rows)
     return team.campaign.ingest()
 
@@ -65,7 +66,8 @@ def test_a_redo_that_repeats_the_retracted_answers_counts_and_is_paid_once(out, 
 
 
 def pipe_text(team, name, answers):
-    (path := team.location / "inbox" / name).parent.mkdir(exist_ok=True)
+    path = team.location / "inbox" / name
+    path.parent.mkdir(exist_ok=True)
     path.write_text("".join(f"{row['segmented']}\n" for row in answers), "utf-8")
     return path
 
@@ -105,13 +107,13 @@ def test_a_copy_does_not_keep_a_retracted_delivery_alive(out):
 @pytest.mark.parametrize("name", ["old.jsonl", "old.txt"])
 def test_a_converted_sheet_is_no_second_opinion(out, name):
     team, rows = out("two")
-    own = of("a", rows)
-    send(team, "a.jsonl", [own[0] | {"segmented": "skip"}, *team.answered(own[1:])])
+    share = of("a", rows)
+    send(team, "a.jsonl", [share[0] | {"segmented": "skip"}, *team.answered(share[1:])])
     before = pay(team), team.campaign.status()["outstanding"]
     cli("convert", team.location / "inbox/a.jsonl", "--out", team.location / "inbox" / name)
     result = team.campaign.ingest()
-    unplaced = 0 if name == "old.jsonl" else len(texts(own[1:]) & texts(of("b", rows)))
-    assert (result["unchanged"], result["rejected"]) == (len(own) - 1 - unplaced, unplaced)
+    unplaced = len(texts(share[1:]) & texts(of("b", rows)))
+    assert (result["unchanged"], result["rejected"]) == (len(share) - 1 - unplaced, unplaced)
     assert (pay(team), team.campaign.status()["outstanding"]) == before
 
 
@@ -207,8 +209,9 @@ def test_a_later_skip_takes_back_its_persons_label_and_keeps_its_comment(out, is
     skip = from_the_page([row | {"segmented": "skip", "comment": "not Thai"}], 6, 5)
     for answers in [label + skip] if is_one_file else [label, skip]:
         team.deliver(answers)
-    team.campaign.export(path := team.scratch / "answers.jsonl", set="answers")
-    assert (team.labels(), [one["comment"] for one in jsonl(path)]) == ({}, ["not Thai"])
+    path = team.scratch / "answers.jsonl"
+    team.campaign.export(path, set="answers")
+    assert (team.labels(), [answer["comment"] for answer in jsonl(path)]) == ({}, ["not Thai"])
 
 
 def test_a_row_that_was_passed_uncut_is_no_label(corpus, gold, tmp_path):
@@ -248,13 +251,15 @@ def test_status_and_the_pay_sheet_agree_after_a_retraction(out):
 def test_an_older_export_reverts_nothing(out, name):
     team, rows = out("one")
     team.deliver(wrong(team, rows))
-    team.campaign.export(path := team.scratch / name, set="bought")
+    path = team.scratch / name
+    team.campaign.export(path, set="bought")
     team.deliver(team.answered(rows))
     assert (team.campaign.revise(path)["changed"], team.labels()) == (0, said(team.answered(rows)))
 
 
 def exported(team):
-    team.campaign.export(path := team.scratch / "labels.jsonl", set="bought", overwrite=True)
+    path = team.scratch / "labels.jsonl"
+    team.campaign.export(path, set="bought", overwrite=True)
     return jsonl(path)
 
 
@@ -273,7 +278,8 @@ def test_only_the_gaps_that_the_lead_changed_are_ruled_on(out):
 def test_a_ruling_that_is_sent_again_reverts_no_later_one(out, command):
     team, [row, *_] = out("one")
     team.deliver(team.answered([row]))
-    [old], good = exported(team), team.gold[row["text"]]
+    [old] = exported(team)
+    good = team.gold[row["text"]]
     ruling = {"id": f"d-{old['id']}", "segmented": slipped(good), "was": old["was"]}
     getattr(team.campaign, command)(team.file([ruling]))
     team.campaign.revise(team.file([exported(team)[0] | {"tokens": good.split("|")}]))
@@ -286,7 +292,7 @@ def test_a_tie_stays_in_dispute_when_another_gap_is_mended(out):
     pair = [
         row
         for row in rows
-        if row["text"] == next(one for one in of("a", rows) if one["id"] in {b["id"] for b in of("b", rows)})["text"]
+        if row["text"] == next(row_of_a for row_of_a in of("a", rows) if row_of_a["id"] in {b["id"] for b in of("b", rows)})["text"]
     ]
     team.deliver(team.answered(pair[:1]) + wrong(team, pair[1:]))
     [old] = exported(team)
@@ -299,9 +305,10 @@ def test_a_tie_at_the_edge_of_a_stretch_is_a_dispute_that_a_ruling_settles(corpu
     settings = {"team": ["a", "b"], "overlap": 1, "checks": 0, "partial": True, "strategy": "coverage"}
     team = tiny_team(tmp_path, corpus, gold, **settings)
     rows = team.rows()
-    first, second = [row for row in rows if row["id"] == next(one["id"] for one in rows if one["stretch_start"])]
+    first, second = [row for row in rows if row["id"] == next(other["id"] for other in rows if other["stretch_start"])]
     team.deliver([first | {"segmented": "ok"}, second | {"segmented": "~" + second["suggestion"]}])
-    team.campaign.disputes(path := team.scratch / "d.jsonl")
+    path = team.scratch / "d.jsonl"
+    team.campaign.disputes(path)
     team.campaign.revise(team.file([row | {"segmented": mark + row["suggestion"]} for row in jsonl(path)]))
     label = Store(str(team.location)).ledger().issued(first["id"]).label
     assert (label.gaps[first["stretch_start"] - 1], team.campaign.status()["disputes"]) == (gap, 0)

@@ -26,7 +26,8 @@ def team(team):
 @contextmanager
 def held_up(team, patience=None):
     """A round on another thread, which stands still at the start of its scan until the block ends."""
-    arrived, go_on = threading.Event(), threading.Event()
+    arrived = threading.Event()
+    go_on = threading.Event()
 
     def pause(step, total):
         if step == "scan":

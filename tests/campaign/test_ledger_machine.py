@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import pytest
+from annotators import EXPERIMENT
 from support import INLINE, write_jsonl
 from tiny import copied, tiny_team
 
@@ -62,14 +63,14 @@ class Model:
 
     @property
     def is_v2(self):
-        return any(one[0] == "ruled" and one[2] for one in self.decisions)
+        return any(decision[0] == "ruled" and decision[2] for decision in self.decisions)
 
     def is_retracted(self, vote):
         return ("retracted", vote.voter) in self.decisions or ("retracted", vote.file) in self.decisions
 
     def labels(self):
-        found = {text: self.label(text) for text in {vote.text for vote in self.votes} | self.ruled()}
-        return {text: gaps for text, gaps in found.items() if gaps}
+        labels = {text: self.label(text) for text in {vote.text for vote in self.votes} | self.ruled()}
+        return {text: gaps for text, gaps in labels.items() if gaps}
 
     def pay(self, voter):
         work = {(v.id, v.batch) for v in self.votes if v.voter == voter and v.batch and not self.is_retracted(v)}
@@ -79,18 +80,18 @@ class Model:
         return [v for v in self.votes if (v.id, v.voter) == (row["id"], voter) and v.batch in (batch, None)]
 
     def ruled(self):
-        return {text for one in self.decisions if one[0] == "ruled" for text in one[1]}
+        return {text for decision in self.decisions if decision[0] == "ruled" for text in decision[1]}
 
     def label(self, text):
         votes = []
         for v in (v for v in self.votes if v.text == text and v.batch and not self.is_retracted(v)):
-            votes = [*votes, v] if v.gaps else [one for one in votes if (one.voter, one.batch) != (v.voter, v.batch)]
+            votes = [*votes, v] if v.gaps else [kept for kept in votes if (kept.voter, kept.batch) != (v.voter, v.batch)]
         for is_v2 in (True, False) if self.is_v2 else (False,):
-            ruled = (one[1] for one in self.decisions if one[0] == "ruled" and one[2] == is_v2)
+            ruled = (decision[1] for decision in self.decisions if decision[0] == "ruled" and decision[2] == is_v2)
             if rulings := [gaps[text] for gaps in ruled if text in gaps]:
                 return rulings[-1]
-            own = [v for v in votes if (v.batch in self.under_v2 and self.is_v2) == is_v2]
-            if latest := {v.voter: v.gaps for v in own if is_v2 or not v.batch.startswith("relabel")}:
+            current = [v for v in votes if (v.batch in self.under_v2 and self.is_v2) == is_v2]
+            if latest := {v.voter: v.gaps for v in current if is_v2 or not v.batch.startswith("relabel")}:
                 leads = (2 * sum(gap) - len(gap) for gap in zip(*latest.values(), strict=True))
                 return bytes(UNKNOWN if lead == 0 else lead > 0 for lead in leads)
         return None
@@ -100,13 +101,19 @@ class Life:
     """Each step acts on the campaign and on the model. One store lives throughout, as in a long program."""
 
     def __init__(self, team, seed):
-        self.team, self.random, self.model, self.clock = team, random.Random(seed), Model(), 0
-        self.store, self.backup, self.inbox = Store(str(team.location)), None, team.location / "inbox"
+        self.team = team
+        self.random = random.Random(seed)
+        self.model = Model()
+        self.clock = 0
+        self.store = Store(str(team.location))
+        self.backup = None
+        self.inbox = team.location / "inbox"
         self.inbox.mkdir(exist_ok=True)
         self.issued("round-0001", team.location / "batches/round-0001.jsonl")
 
     def issued(self, name, url):
-        model, rows = self.model, self.team.rows(url) if url else []
+        model = self.model
+        rows = self.team.rows(url) if url else []
         for row in rows:
             answered = {(v.voter, v.batch): v for v in model.votes if v.id == row["id"] and not model.is_retracted(v)}
             assert not any(vote.gaps for vote in answered.values()), "bought twice"
@@ -136,23 +143,29 @@ class Life:
 
     def deliver(self):
         """The first row is always news. The others may be skips, or repeat what anyone has said."""
-        model, chance = self.model, self.random
-        batch, answers = chance.choice([name for name, rows in model.batches.items() if rows]), []
-        voter, is_served = chance.choice(TEAM), chance.random() < 0.3
-        for row in chance.sample(rows := model.batches[batch], chance.randint(1, len(rows))):
+        model = self.model
+        chance = self.random
+        batch = chance.choice([name for name, rows in model.batches.items() if rows])
+        answers = []
+        voter = chance.choice(TEAM)
+        is_served = chance.random() < 0.3
+        rows = model.batches[batch]
+        for row in chance.sample(rows, chance.randint(1, len(rows))):
             if batch in model.issues[row["id"]] and (
                 is_served or not any(v.stamp for v in model.own(row, voter, batch))
             ):
-                said = [v.gaps for v in model.votes if v.id == row["id"]] + [None]
+                earlier_gaps = [v.gaps for v in model.votes if v.id == row["id"]] + [None]
                 answers.append(
-                    (row, chance.choice(said) if answers and chance.random() < 0.6 else self.some_gaps(row["text"]))
+                    (row, chance.choice(earlier_gaps) if answers and chance.random() < 0.6 else self.some_gaps(row["text"]))
                 )
         if answers:
             self.take({"batch": batch, "voter": voter, "answers": answers, "is_served": is_served})
 
     def take(self, file):
         """A served answer comes from a device whose clock says anything."""
-        model, voter, self.clock = self.model, file["voter"], self.clock + 1
+        model = self.model
+        voter = file["voter"]
+        self.clock = self.clock + 1
         stamp = self.random.randint(1, 10**12) if file["is_served"] else None
         rows = []
         for row, gaps in file["answers"]:
@@ -175,9 +188,9 @@ class Life:
         model.files.append(file | {"number": number})
         for row, gaps in file["answers"]:
             batch = file["batch"] if row["id"] in model.issues else None
-            own = model.own(row, voter, batch)
-            standing = [v.gaps for v in own if not model.is_retracted(v)][-1:]
-            if stamp or standing == [gaps] or all(v.gaps != gaps for v in own):
+            earlier = model.own(row, voter, batch)
+            standing = [v.gaps for v in earlier if not model.is_retracted(v)][-1:]
+            if stamp or standing == [gaps] or all(v.gaps != gaps for v in earlier):
                 model.votes.append(Vote(row["id"], row["text"], voter, gaps, number, batch, stamp))
 
     def reprice(self):
@@ -190,13 +203,15 @@ class Life:
             self.store.commit(lambda: Reassigned(moves_blob=self.store.blobs.put_json(moves), moved=len(moves)))
 
     def ingest(self):
-        (intake := Intake(self.store)).take_inbox()
+        intake = Intake(self.store)
+        intake.take_inbox()
         assert (intake.errors, intake.summary()["rejected"]) == ([], 0)
 
     def tidy(self):
         if not (paths := sorted(self.inbox.rglob("*.jsonl"))):
             return
-        path, self.clock = self.random.choice(paths), self.clock + 1
+        path = self.random.choice(paths)
+        self.clock = self.clock + 1
         lines = path.read_bytes().splitlines()
         if self.random.random() < 0.5:
             lines = [line + b"\r" for line in self.random.sample(lines, len(lines))]
@@ -215,7 +230,9 @@ class Life:
             self.backup = copy.deepcopy(self.model)
             shutil.copytree(self.team.location, place)
             return
-        since, self.model, self.backup = self.model.files[len(self.backup.files) :], self.backup, None
+        since = self.model.files[len(self.backup.files) :]
+        self.model = self.backup
+        self.backup = None
         shutil.rmtree(self.team.location)
         self.store = Store(str(place.rename(self.team.location)))
         for file in since:
@@ -261,7 +278,8 @@ class Life:
                 batches[:] = [issue.batch for issue in self.store.ledger().issued(identity).issues]
 
     def check(self):
-        live, fresh = self.store.ledger(), self.store.ledger_at(len(self.store.history))
+        live = self.store.ledger()
+        fresh = self.store.ledger_at(len(self.store.history))
         labels = {
             entry.text: entry.label.gaps
             for part, entries in live.parts.items()
@@ -275,15 +293,14 @@ class Life:
         assert json.dumps(live.deliveries) == json.dumps(fresh.deliveries)
         assert replace(live, deliveries=[]) == replace(fresh, deliveries=[])
         self.index = (getattr(self, "index", None) or LedgerIndex(self.store)).updated(self.store)
-        assert shown_by(self.index, self.store) == shown_by(
-            LedgerIndex(other := Store(self.store.url)).updated(other), other
-        )
+        other = Store(self.store.url)
+        assert shown_by(self.index, self.store) == shown_by(LedgerIndex(other).updated(other), other)
         assert self.store.tally == json.loads(json.dumps(Tallier(fresh).tally()))
 
 
 def shown_by(index, store):
     """Which late answers are taken is left out, since an older index remembers more rows."""
-    shown = [(one.items, one.share, one.prices) for one in assignments_of(index, store.settings()).values()]
+    shown = [(assignment.items, assignment.share, assignment.prices) for assignment in assignments_of(index, store.settings()).values()]
     return shown, +index.answered, index.awaited
 
 
@@ -295,10 +312,10 @@ STEPS = {"deliver": 8, "tidy": 5, "round": 2, "restore": 2, "retract": 2, "revis
 STEPS |= {"cancel": 1, "release": 1, "reprice": 2, "move": 2}
 
 
-@pytest.fixture(scope="module")
-def started(corpus, gold, tmp_path_factory):
+@pytest.fixture(scope="module", params=[{"n": 6}, EXPERIMENT | {"n": 3}], ids=["defaults", "two arms"])
+def started(request, corpus, gold, tmp_path_factory):
     paid = {"team": TEAM, "overlap": 0, "checks": 0, "price_per_sentence": 1, "hold_hours": 1e-9}
-    team = tiny_team(tmp_path_factory.mktemp("tiny"), corpus, gold, pool=60, n=3, min_returned=0, **paid)
+    team = tiny_team(tmp_path_factory.mktemp("tiny"), corpus, gold, pool=60, min_returned=0, **paid | request.param)
     team.round()
     return team
 

@@ -33,7 +33,9 @@ class Rehearsal:
     """A campaign from no labels. `shares` says how much each person overlooks, and the empty name works alone."""
 
     def __init__(self, folder, best, shares, seed=0):
-        self.folder, (self.gold, self.unseen), self.shares = Path(folder), best, shares
+        self.folder = Path(folder)
+        (self.gold, self.unseen) = best
+        self.shares = shares
         self.folder.mkdir(exist_ok=True)
         settings = {"batch_format": "jsonl", "replicas": 1, "teach": False, "seed": seed}
         rayal.Campaign.init(self.folder / "c", pool=list(self.gold), team=[*filter(None, shares)], **settings)
@@ -152,6 +154,7 @@ def test_doubting_gives_a_better_model(overlooking, monkeypatch):
 def test_labels_are_exported_as_they_were_given(overlooking, tmp_path, part):
     overlooking.campaign.export(tmp_path / "labels.jsonl", set=part)
     exported = read_labels([str(tmp_path / "labels.jsonl")], ReadOptions())
+    assert exported
     assert {to_pipe(label) for label in exported} <= {row["segmented"] for row in overlooking.answers}
 
 
@@ -172,8 +175,8 @@ def test_the_accuracy_allows_for_what_was_overlooked(best):
     answers = annotator.answer(rows, {label.text: label for label in unseen})
     labels = [Sentence.from_tokens(answer["tokens"]) for answer in answers]
     truth, flattered, allowed_for = (
-        marks.TestSet(given, cuts, [share] * len(cuts), [share] * len(cuts)).marks(model.model).word_f1
-        for given, share in ((unseen, 0), (labels, 0), (labels, 0.3))
+        marks.TestSet(reference, cuts, [share] * len(cuts), [share] * len(cuts)).marks(model.model).word_f1
+        for reference, share in ((unseen, 0), (labels, 0), (labels, 0.3))
     )
     assert abs(allowed_for - truth) < (flattered - truth) / 3
 

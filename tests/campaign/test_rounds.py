@@ -8,8 +8,8 @@ from rayal.campaign.rounds import advance
 from rayal.storage import files
 
 
-def test_a_campaign_runs_to_its_budget(team, data):
-    team = team(budget=100)
+def test_a_campaign_runs_to_its_budget(experiment, data):
+    team = experiment(budget=100)
     issued = team.play(3)
     assert list(issued[0]) == ["id", "text", "suggestion", "segmented", "issue"]
     assert team.round()["status"] == team.round()["status"] == "finished"
@@ -24,7 +24,7 @@ def test_a_campaign_runs_to_its_budget(team, data):
     assert rayal.evaluate(best["path"], data / "test.txt").word_f1 == best["word_f1"]
     team.set(budget=110)
     assert len(team.rows()) in range(5, 13)
-    assert [one.settings["budget"] for one in Store(str(team.location)).rounds] == [100, 100, 100, 110]
+    assert [selected.settings["budget"] for selected in Store(str(team.location)).rounds] == [100, 100, 100, 110]
 
 
 def test_waiting_starts_nothing_heavy(team):
@@ -32,19 +32,19 @@ def test_waiting_starts_nothing_heavy(team):
     rows = team.rows()
     write_jsonl(team.location / "inbox/some.jsonl", team.answered(rows[: len(rows) // 2 - 1]))
     heavy = {"ray", "torch", "numba", "pyarrow"}
-    said, imported = imports_of("round", team.location)
-    assert said.startswith("waiting")
+    output, imported = imports_of("round", team.location)
+    assert output.startswith("waiting")
     assert not imported & heavy
-    said, imported = imports_of("status", team.location)
-    assert said.startswith("Round 1")
+    output, imported = imports_of("status", team.location)
+    assert output.startswith("Round 1")
     assert not imported & {*heavy, "numpy", "fsspec"}
     write_jsonl(team.location / "inbox/some.jsonl", team.answered(rows[: len(rows) // 2 + 1]))
     assert team.round()["round"] == 2
 
 
-def test_nothing_is_bought_twice_and_each_arm_gets_the_whole_pool(team, gold, tmp_path):
+def test_nothing_is_bought_twice_and_each_arm_gets_the_whole_pool(experiment, gold, tmp_path):
     lines = list(gold)[:60]
-    team = team(pool=write_pool(tmp_path / "pool.parquet", lines), guards=False)
+    team = experiment(pool=write_pool(tmp_path / "pool.parquet", lines), guards=False)
     issued = team.play(3)
     assert sorted(row["text"] for row in issued) == sorted(lines)
     assert team.labels(arm="active").keys() == team.labels(arm="passive").keys() == set(lines)
@@ -53,15 +53,16 @@ def test_nothing_is_bought_twice_and_each_arm_gets_the_whole_pool(team, gold, tm
     assert texts(team.rows()) == set(list(gold)[60:65])
 
 
-def test_neither_arm_is_swayed_by_the_other(team, tmp_path):
-    honest, spoilt = team(tmp_path / "a"), team(tmp_path / "b")
+def test_neither_arm_is_swayed_by_the_other(experiment, tmp_path):
+    honest = experiment(tmp_path / "a")
+    spoilt = experiment(tmp_path / "b")
     honest.play()
     only_active = honest.labels(arm="active").keys() - honest.labels(arm="passive").keys()
     rows = spoilt.answered(spoilt.rows())
     spoilt.deliver([row | {"segmented": "|".join(row["text"])} if row["text"] in only_active else row for row in rows])
-    later = [one.play() for one in (honest, spoilt)]
+    later = [twin.play() for twin in (honest, spoilt)]
     active, passive = zip(
-        *(Store(str(one.location)).rounds[1].evaluation.points for one in (honest, spoilt)), strict=True
+        *(Store(str(twin.location)).rounds[1].evaluation.points for twin in (honest, spoilt)), strict=True
     )
     assert passive[0] == passive[1]
     assert active[0] != active[1]
@@ -82,9 +83,7 @@ def test_held_out_sentences_and_near_copies_are_never_issued(team, corpus, gold,
 
 
 def test_cancelled_and_skipped_stay_out_until_released(team, gold, tmp_path):
-    team = team(
-        pool=write_pool(tmp_path / "pool.parquet", list(gold)[:20]), control=False, guards=False, suggestions=False
-    )
+    team = team(pool=write_pool(tmp_path / "pool.parquet", list(gold)[:20]), guards=False, suggestions=False)
     rows = team.rows()
     assert {row["suggestion"] for row in rows} == {""}
     team.deliver([rows[0] | {"segmented": "skip"}])
@@ -124,7 +123,7 @@ def test_a_pool_that_changes_during_a_round_is_detected(team, gold, tmp_path, mo
     [
         (("budget =", "bugdet ="), ["line", "'bugdet' is not a setting", "'budget'"]),
         (("n = 20", "n = -1"), ["line", "n cannot be -1"]),
-        (("control = true", "control = yes"), ["not TOML", "line"]),
+        (("control = false", "control = yes"), ["not TOML", "line"]),
     ],
 )
 def test_wrong_settings_are_refused(team, edit, words):
@@ -147,7 +146,8 @@ def test_init_checks_first_and_reports_overlap(team, data, tmp_path):
 
 def test_the_same_campaign_on_s3(team, data, bucket):
     files.write(f"{bucket}/pool/part.parquet", (data / "pool.parquet").read_bytes())
-    local, remote = team(), team(f"{bucket}/campaign", pool=f"{bucket}/pool")
+    local = team()
+    remote = team(f"{bucket}/campaign", pool=f"{bucket}/pool")
     first = local.play()
     files.write(f"{bucket}/campaign/inbox/a.jsonl", remote.file(remote.answered(remote.rows())).read_bytes())
     assert remote.rows() == local.rows()
@@ -170,8 +170,8 @@ def test_a_flag_that_would_do_nothing_is_refused(team, words, named):
     cli(words[0], team().location, *words[1:]).refused(named)
 
 
-def test_another_seed_selects_another_batch(team):
-    team = team()
+def test_another_seed_selects_another_batch(experiment):
+    team = experiment()
     team.round()
     overlaps = [
         cli("what-if", team.location, "--inline", "--json", *more).json["overlap"] for more in ([], ["--seed", 7])

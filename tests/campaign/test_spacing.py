@@ -8,8 +8,10 @@ from rayal.formats.tables import delimited
 from rayal.formats.text.pipe import from_pipe, to_typed
 from rayal.text.sentence import Sentence
 
-PLAIN, NAMED = from_pipe("ฝน|ตก| |แมว|นอน"), from_pipe("บ้าน โป่ง|ฝน|ตก")
-STRICT, WITH_NAMES = Spacing.of([PLAIN] * 100), Spacing.of([PLAIN] * 93 + [NAMED] * 7)
+PLAIN = from_pipe("ฝน|ตก| |แมว|นอน")
+NAMED = from_pipe("บ้าน โป่ง|ฝน|ตก")
+STRICT = Spacing.of([PLAIN] * 100)
+WITH_NAMES = Spacing.of([PLAIN] * 93 + [NAMED] * 7)
 
 
 @pytest.mark.parametrize("rows", [1, 30])

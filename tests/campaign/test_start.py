@@ -16,12 +16,13 @@ def test_no_set_holds_a_near_copy_of_anothers_sentence(team, gold, tmp_path):
     team.gold = gold
     team.play(4)
     sets = [team.labels(set=name) for name in ("training", "validation", "test")]
-    assert max(jaccard(a, b) for one, other in itertools.combinations(sets, 2) for a in one for b in other) < 0.7
+    assert max(jaccard(a, b) for first, other in itertools.combinations(sets, 2) for a in first for b in other) < 0.7
 
 
 def test_the_rounds_begin_once_the_sets_are_in(team):
     team = team(**NOTHING)
-    first, second = team.play(), team.play()
+    first = team.play()
+    second = team.play()
     status = team.campaign.status()
     assert status["rounds"] == 1
     assert status["spent"]["sentences"] == len(first) + len(second) == len(texts(first) | texts(second))

@@ -13,7 +13,8 @@ def out(team):
 def test_work_is_ordered_then_delivered_or_still_out(out):
     team, rows = out
     team.deliver([*team.answered(rows[:5]), rows[5] | {"segmented": "skip"}])
-    status, sizes = team.campaign.status(), [len(row["text"]) for row in rows]
+    status = team.campaign.status()
+    sizes = [len(row["text"]) for row in rows]
     assert [(status[key]["sentences"], status[key]["money"]) for key in ("spent", "delivered", "outstanding")] == [
         (len(rows), sum(sizes) / 2),
         (6, sum(sizes[:6]) / 2),

@@ -110,13 +110,15 @@ def test_pipe_text_without_its_row_drops_a_cut_word(tmp_path):
 
 @pytest.mark.parametrize("lost", [["id"], ["text"], ["id", "text"], ["id", "stretch_start", "stretch_end"]])
 def test_a_stretch_is_found_though_columns_were_deleted(tmp_path, lost):
-    ledger = issue(path := tmp_path / "b.jsonl")
+    path = tmp_path / "b.jsonl"
+    ledger = issue(path)
     write_jsonl(path, [{key: cell for key, cell in jsonl(path)[0].items() if key not in lost} | {"segmented": "ok"}])
     assert taken_in(ledger, path) == "?" * 6 + "101001" + "?" * 9
 
 
 def test_a_typed_stretch_has_its_edges_though_its_id_was_deleted(tmp_path):
-    ledger = issue(path := tmp_path / "b.jsonl")
+    path = tmp_path / "b.jsonl"
+    ledger = issue(path)
     write_jsonl(path, [jsonl(path)[0] | {"id": None, "segmented": "ตาก|ลม"}])
     assert taken_in(ledger, path) == gaps_to_text(only(ROW, ASKED).gaps)
 
@@ -129,7 +131,8 @@ def test_a_stretch_of_release_0_1_0_is_never_sent_out_without_its_row(kind):
 
 
 def test_stretches_that_come_back_uncut_are_taken_for_raw_text(tmp_path):
-    issue(path := tmp_path / "b.jsonl")
+    path = tmp_path / "b.jsonl"
+    issue(path)
     write_jsonl(path, [row | {"segmented": row["stretch"]} for row in jsonl(path) * 2])
     with pytest.raises(InputError, match="raw, unsegmented"):
         read_labels([str(path)], ReadOptions())
@@ -137,13 +140,14 @@ def test_stretches_that_come_back_uncut_are_taken_for_raw_text(tmp_path):
 
 def test_a_label_of_a_whole_row_is_told_that_only_stretches_were_issued(tmp_path):
     matcher = Matcher(issue(tmp_path / "b.csv"))
-    [(reject, _)] = replies_in(("a.txt", [Record(1, labels=ROW)]), matcher, "", False).rejects
+    [(reject, _)] = replies_in("a.txt", [Record(1, labels=ROW)], matcher, "", False).refusals
     assert "only stretches" in reject["reason"]
 
 
 @pytest.mark.parametrize("wanted", [(3, 10), (7, 12), (10, 16), None])
 def test_after_a_restore_an_answered_stretch_fills_any_draw_that_overlaps_it(wanted):
-    ledger, gaps = Ledger(), gaps_to_text(only(ROW, ASKED).gaps)
+    ledger = Ledger()
+    gaps = gaps_to_text(only(ROW, ASKED).gaps)
     waiting = {"id": stretch_id(ROW.text, ASKED), "gaps": gaps, "voter": "", "text": ROW.text}
     updates.add_answers(ledger, [waiting], 0)
     rows = claimed_rows({"active": drawn([(ROW.text, wanted)])}, ledger)
@@ -156,17 +160,18 @@ def test_after_a_restore_an_answered_stretch_fills_any_draw_that_overlaps_it(wan
 def test_the_space_between_two_stretches_is_not_bought():
     text = "ฉันนั่ง ตากลม อยู่ริมน้ำ"
     stretches = drawn([(text, (0, 7)), (text, (8, 13))])
-    updates.add_round(ledger := Ledger(), 1, claimed_rows({"active": stretches}, ledger))
+    ledger = Ledger()
+    updates.add_round(ledger, 1, claimed_rows({"active": stretches}, ledger))
     rows = claimed_rows({"passive": drawn([(text, None)])}, ledger)
     assert [row["stretch"] for row in rows if row["issued"]] == [(13, len(text))]
 
 
 def test_label_studio_accepts_the_interface_and_the_suggestion_of_a_stretch():
     row = {"id": stretch_id(ROW.text, ASKED), "text": ROW.text, "stretch": ASKED, "suggestion": gaps_to_text(ROW.gaps)}
-    made = batch_files("b.json", "label-studio", annotators_table([row], "b"))
-    interface = LabelInterface(made["b.json.config.xml"].decode())
+    written = batch_files("b.json", "label-studio", annotators_table([row], "b"))
+    interface = LabelInterface(written["b.json.config.xml"].decode())
     interface.validate()
-    assert interface.validate_prediction(json.loads(made["b.json"])[0]["predictions"][0])
+    assert interface.validate_prediction(json.loads(written["b.json"])[0]["predictions"][0])
 
 
 def test_a_sheet_shows_nothing_of_the_rest_of_the_row(tmp_path):
@@ -187,25 +192,27 @@ def test_a_stretch_that_ends_in_a_marks_own_character_is_not_taken_for_marked(ty
 
 @pytest.mark.parametrize("seed", range(40))
 def test_whatever_the_arms_draw_no_gap_is_bought_twice_and_each_gets_just_its_own(seed):
-    rng, ledger = random.Random(seed), Ledger()
+    rng = random.Random(seed)
+    ledger = Ledger()
     gold = {text: Sentence(text, bytes(rng.choices([0, 1], k=11))) for text in ("a" * 12, "b" * 12, "c" * 12)}
     cuts = {text: [0, *sorted(rng.sample(range(2, 11, 2), rng.randrange(4))), 12] for text in gold}
     left = {
-        "active": [(text, pair) for text, own in cuts.items() for pair in pairwise(own)],
+        "active": [(text, pair) for text, draws in cuts.items() for pair in pairwise(draws)],
         "passive": [(text, None) for text in gold],
     }
-    asked, wanted = [], {arm: [] for arm in ARMS}
+    asked = []
+    wanted = {arm: [] for arm in ARMS}
     for number in (1, 2, 3):
-        now = {arm: rng.sample(own, min(len(own), 2 if arm == "active" else 1)) for arm, own in left.items()}
-        rows = claimed_rows({arm: drawn(own) for arm, own in now.items() if own}, ledger)
+        now = {arm: rng.sample(draws, min(len(draws), 2 if arm == "active" else 1)) for arm, draws in left.items()}
+        rows = claimed_rows({arm: drawn(draws) for arm, draws in now.items() if draws}, ledger)
         updates.add_round(ledger, number, rows)
         for row in (row for row in rows if row["issued"]):
             asked += [(row["text"], at) for at in range(*row["stretch"] or (0, 12))]
             gaps = gaps_to_text(asked_of(row, gold[row["text"]]).gaps)
             updates.add_answers(ledger, [{"id": updates.shown_id(row), "gaps": gaps, "voter": ""}], 0)
-        for arm, own in now.items():
-            left[arm] = [one for one in left[arm] if one not in own]
-            wanted[arm] += [(text, stretch or (0, 12)) for text, stretch in own]
+        for arm, draws in now.items():
+            left[arm] = [draw for draw in left[arm] if draw not in draws]
+            wanted[arm] += [(text, stretch or (0, 12)) for text, stretch in draws]
             known = {
                 (text, at): gold[text].gaps[at]
                 for text, (start, end) in wanted[arm]
@@ -221,7 +228,9 @@ def test_whatever_the_arms_draw_no_gap_is_bought_twice_and_each_gets_just_its_ow
 
 
 def right_answer(gold, row):
-    whole, (start, end) = from_pipe(gold[row["text"]]), (row["stretch_start"], row["stretch_end"])
+    whole = from_pipe(gold[row["text"]])
+    start = row["stretch_start"]
+    end = row["stretch_end"]
     before, after = ("" if (b"\1" + whole.gaps + b"\1")[at] == BREAK else "~" for at in (start, end))
     return row | {"segmented": before + to_pipe(part_of(whole, (start, end))) + after}
 
@@ -238,12 +247,13 @@ def overlaps(rows):
 @pytest.fixture(scope="module")
 def played(tmp_path_factory, corpus, gold):
     """Three rounds of stretches from a pool so small that rows come up again."""
-    settings = {"strategy": "coverage", "partial": True, "control": False, "team": ["a"], "checks": 2, "n": 6}
+    settings = {"strategy": "coverage", "partial": True, "team": ["a"], "checks": 2, "n": 6}
     team = tiny_team(tmp_path_factory.mktemp("stretches"), corpus, gold, pool=12, **settings)
-    seed = {one.text: to_pipe(one) for one in corpus.train}
+    seed = {label.text: to_pipe(label) for label in corpus.train}
     team.issued = []
     for _ in range(3):
-        team.issued += (rows := team.rows())
+        rows = team.rows()
+        team.issued += rows
         team.deliver([right_answer(gold | seed, row) for row in rows])
     return team
 
@@ -291,15 +301,18 @@ def test_a_revision_of_a_whole_row_reaches_all_its_stretches(played, tmp_path):
 def test_a_relabelled_stretch_keeps_an_edge_that_was_said_to_cut_a_word(played, gold, tmp_path, way):
     team = copied(played, tmp_path)
     row = next(row for row in played.issued if row["text"] in gold and row["stretch_start"])
-    stretch, old = (row["stretch_start"], row["stretch_end"]), right_answer(gold, row)["segmented"].strip("~")
+    stretch = (row["stretch_start"], row["stretch_end"])
+    old = right_answer(gold, row)["segmented"].strip("~")
     team.deliver([row | {"segmented": f"~{old}"}])
     seed = (played.location.parent / "train.txt").read_text("utf-8").splitlines()[0]
     team.campaign.revise(team.file([{"segmented": slipped(seed)}]), guideline="v2")
-    [again] = (one for one in team.rows(team.campaign.relabel(n=999)["batch"]) if one["id"] == f"r1-{row['id']}")
+    [again] = (request for request in team.rows(team.campaign.relabel(n=999)["batch"]) if request["id"] == f"r1-{row['id']}")
     assert again["suggestion"] == old
-    new, paid = old if way == "ok" else slipped(old), team.campaign.status()["delivered"]["code_points"]
+    new = old if way == "ok" else slipped(old)
+    paid = team.campaign.status()["delivered"]["code_points"]
     if way == "pipe":
-        team.campaign.export(path := tmp_path / "out.txt", set="pending")
+        path = tmp_path / "out.txt"
+        team.campaign.export(path, set="pending")
         path.write_text(path.read_text("utf-8").replace(f"?\t{again['id']}\t{old}", f"{again['id']}\t{new}"), "utf-8")
         team.campaign.ingest(path)
     else:
@@ -312,7 +325,7 @@ def test_a_relabelled_stretch_keeps_an_edge_that_was_said_to_cut_a_word(played, 
 
 
 def test_revising_a_stretch_leaves_the_one_that_it_touches_under_the_old_guideline(tmp_path, corpus, gold):
-    team = tiny_team(tmp_path, corpus, gold, pool=8, strategy="coverage", partial=True, n=4)
+    team = tiny_team(tmp_path, corpus, gold, pool=8, control=True, partial=True, n=4)
     for _ in range(2):
         team.deliver([right_answer(gold, row) if "stretch" in row else team.answered([row])[0] for row in team.rows()])
     bought = Store(str(team.location)).ledger().bought

@@ -15,7 +15,7 @@ from rayal.campaign.rounds.round import run_round
 from rayal.models import stored
 from rayal.teaching import steps
 
-SETTINGS = dict.fromkeys(("train", "test", "strategy", "control", "teach")) | {"n": 12}
+SETTINGS = dict.fromkeys(("train", "test", "teach")) | {"n": 12}
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_a_round_between_teachings_only_updates_the_student(taught, tmp_path):
     assert len(teachings(team)) == 1
     assert team.campaign.status()["trained_on"] == taught.campaign.status()["trained_on"] + 1
     models = [
-        rayal.load(one.campaign.export(tmp_path / f"{n}.safetensors")["path"]) for n, one in enumerate((taught, team))
+        rayal.load(version.campaign.export(tmp_path / f"{n}.safetensors")["path"]) for n, version in enumerate((taught, team))
     ]
     assert set(models[0].model.lexicon.listed()) <= set(models[1].model.lexicon.listed())
     assert np.array_equal(models[0].model.hidden, models[1].model.hidden)
@@ -123,16 +123,21 @@ def test_more_labels_bring_a_new_student_but_no_new_counts(taught, tmp_path):
     team.round()
     new = {path.name.partition("-")[0] for path in (team.location / "cache").iterdir() if path.name not in before}
     assert len(teachings(team)) == 2
-    assert not new & {"sample", "read", "count"}
+    counting_steps = {"sample", "read", "count"}
+    assert counting_steps <= {name.partition("-")[0] for name in before}
+    assert not new & counting_steps
 
 
 def test_rows_that_are_later_bought_as_test_rows_were_never_in_the_sample(started, taught, tmp_path, monkeypatch):
-    team, read, sample_of = fresh(started, tmp_path, taught), [], steps.sample_of
-    monkeypatch.setattr(steps, "sample_of", lambda *given: read.append(sample_of(*given)) or read[0])
+    team = fresh(started, tmp_path, taught)
+    read = []
+    sample_of = steps.sample_of
+    monkeypatch.setattr(steps, "sample_of", lambda *arguments: read.append(sample_of(*arguments)) or read[0])
     team.play()
     team.set(teach="false")
     team.play(4)
     assert len(team.labels(set="test")) > 5
+    assert len(team.gold.keys() & {*read[0].texts}) > 100
     assert not team.labels(set="test").keys() & {*read[0].texts}
 
 
@@ -159,7 +164,7 @@ def test_a_teaching_that_fails_holds_up_no_batch(started, tmp_path, monkeypatch)
 def test_where_people_wait_the_batch_goes_out_first(started, taught, tmp_path):
     team = fresh(started, tmp_path, taught)
     run_round(Store(str(team.location)), INLINE, ahead_of="start-0001")
-    assert [one["type"] for one in team.campaign.history()["commits"][-3:]] == ["selected", "published", "taught"]
+    assert [commit["type"] for commit in team.campaign.history()["commits"][-3:]] == ["selected", "published", "taught"]
     assert team.campaign.status()["word_f1"] == taught.campaign.status()["word_f1"]
 
 

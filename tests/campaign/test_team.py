@@ -21,7 +21,7 @@ PEOPLE = ["A", "b", "ทีมสาม"]
 @pytest.fixture(scope="module")
 def issued(data, gold, tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
-    settings = {"team": PEOPLE, "n": 30, "overlap": 0.2, "checks": 3, "model": "perceptron", "price_per_sentence": 2}
+    settings = {"team": PEOPLE, "n": 60, "overlap": 0.2, "checks": 3, "model": "perceptron", "price_per_sentence": 2}
     team = Team(folder / "campaign", data, gold, folder, settings)
     result = team.round()
     shares = {name: jsonl(url) for name, url in result["shares"].items()}
@@ -90,9 +90,9 @@ def test_no_row_shows_its_arm_or_that_it_is_a_check(issued):
 
 
 def test_a_check_is_never_a_copy_of_a_held_out_sentence(team, data, corpus, tmp_path):
-    test = write_jsonl(tmp_path / "test.jsonl", [{"tokens": [*one.tokens, " "]} for one in corpus.train[2:]])
+    test = write_jsonl(tmp_path / "test.jsonl", [{"tokens": [*label.tokens, " "]} for label in corpus.train[2:]])
     team = team(team=["a"], checks=5, test=test, model="perceptron")
-    assert texts(team.rows()) & {one.text for one in corpus.train} <= {one.text for one in corpus.train[:2]}
+    assert texts(team.rows()) & {label.text for label in corpus.train} <= {label.text for label in corpus.train[:2]}
 
 
 def test_second_opinions_and_checks_are_counted_in_the_cost(issued, campaign):

@@ -14,7 +14,7 @@ def cut_before_am(sentence):
 
 
 def test_an_answer_that_keeps_an_old_suggestions_break_before_sara_am_is_taken(corpus, gold, tmp_path, monkeypatch):
-    corpus = replace(corpus, train=[cut_before_am(one) for one in corpus.train if "ำ" in one.text])
+    corpus = replace(corpus, train=[cut_before_am(label) for label in corpus.train if "ำ" in label.text])
     with monkeypatch.context() as before_ties:
         before_ties.setattr(packed, "bonded_classes", character_classes)
         team = tiny_team(tmp_path, corpus, {text: pipes for text, pipes in gold.items() if "ำ" in text})

@@ -64,7 +64,7 @@ def test_any_failure_of_a_teaching_holds_up_no_batch(team, monkeypatch, caplog):
         raise MemoryError
 
     monkeypatch.setattr(PoolTeaching, "improved", fail)
-    assert team(teach=True, control=False).round()["status"] == "selected"
+    assert team(teach=True).round()["status"] == "selected"
     assert "MemoryError" in caplog.text
 
 

@@ -7,7 +7,7 @@ import subprocess
 from html.parser import HTMLParser
 
 import pytest
-from annotators import Team
+from annotators import EXPERIMENT, Team
 from support import INLINE, cli, write_jsonl, write_pool
 
 from rayal.campaign.log.store import Store
@@ -49,7 +49,7 @@ def start(data, gold, tmp_path_factory):
 
     def started(**settings):
         folder = tmp_path_factory.mktemp("report")
-        return Team(folder / "campaign", data, gold, folder, settings)
+        return Team(folder / "campaign", data, gold, folder, EXPERIMENT | settings)
 
     return started
 

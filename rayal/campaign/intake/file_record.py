@@ -103,10 +103,12 @@ class FileRecord:
                 row["typed"] = row["gaps"]
                 row["gaps"] = gaps_to_text(in_doubt)
                 self.notes[outcomes.UNSPACED] += 1
-        if place.voter == UNSIGNED and _replaces_a_sheet_label(reply, place):
-            self.notes[outcomes.REPLACES_UNSIGNED] += 1
+        replaces_unsigned = place.voter == UNSIGNED and _replaces_a_sheet_label(reply, place)
         self._record(row)
-        self.count(*outcomes.of_new(self.ledger, reply.match))
+        outcome, note = outcomes.of_new(self.ledger, reply.match)
+        self.count(outcome, note)
+        if replaces_unsigned and outcome is Outcome.ACCEPTED:
+            self.notes[outcomes.REPLACES_UNSIGNED] += 1
 
     def _add_repeats(self, repeats: Sequence[PlacedReply], voters: set[str]) -> None:
         """Record what these voters repeat, as coming from this file too.
