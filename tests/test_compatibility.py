@@ -80,6 +80,12 @@ def test_a_stored_campaign_has_the_same_labels(sample):
     assert [{key: row[key] for key in old} for row, old in zip(now, then, strict=True)] == then
 
 
+def test_a_stored_campaign_that_had_finished_still_has(sample):
+    campaign = rayal.Campaign(sample / "campaign")
+    assert campaign.status()["status"] == "finished"
+    assert campaign.round(compute=INLINE)["status"] == campaign.status()["status"] == "finished"
+
+
 def test_a_stored_campaign_gives_its_report(sample):
     assert len(rayal.Campaign(sample / "campaign").report(half_samples=0, compute=INLINE)["series"]) == 2
 

@@ -224,7 +224,8 @@ def test_rows_held_too_long_pass_on_and_are_bought_once(team, serve):
     assert [item["text"] in team.gold for item in server.items("b")] == [False]  # the check stays
 
     server.save("b", right(team, rows_of_b[:1]))
-    rest = eventually(lambda: len(items := server.open_items("a")) == len(rows_of_b) - 1 and items)
+    eventually(lambda: len(server.open_items("a")) == len(rows_of_b) - 1)
+    rest = server.open_items("a")
     server.save("a", right(team, rest))
     assert team.labels() == {row["text"]: team.gold[row["text"]] for row in rows if row["text"] in team.gold}
     assert (team.campaign.status()["spent"], kinds(team).count("reassigned")) == (spent, 1)

@@ -26,7 +26,8 @@ QUICK = ("--replicas", 1, "--no-teach")
 
 def work(server, gold, person, leave=0):
     """Wait for more rows than are to be left, and answer all but those. Gives the ids of them all."""
-    items = eventually(lambda: len(open_items := server.open_items(person)) > leave and open_items, 120)
+    eventually(lambda: len(server.open_items(person)) > leave, 120)
+    items = server.open_items(person)
     server.save(person, [answer(item, gold[item["text"]]) for item in items[: len(items) - leave]])
     return {item["id"] for item in items}
 

@@ -1,7 +1,6 @@
 """One person on two devices, in Chromium, against a real server. Each test takes rows that no other has."""
 
 import json
-import os
 import random
 from dataclasses import dataclass, field
 

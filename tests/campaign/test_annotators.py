@@ -43,7 +43,9 @@ def simulate(corpus, scorer):
         ledger = Ledger()
         dice = random.Random(seed)
         batch = str(seed)
-        seed_rows = [{"text": s.text, "gaps": gaps_to_text(s.gaps), "domain": None} for s in dice.sample(corpus.train, 20)]
+        seed_rows = [
+            {"text": s.text, "gaps": gaps_to_text(s.gaps), "domain": None} for s in dice.sample(corpus.train, 20)
+        ]
         updates.add_set(ledger, "seed", seed_rows, 0)
         rows = [
             {"text": s.text, "suggestion": gaps_to_text(s.gaps) if suggestions else None}
@@ -166,14 +168,18 @@ def test_figures_and_pay(team, known, gold):
         for row in shares["a"]
         if row not in (skipped, left)
     }
-    done = [row | {"segmented": to_pipe(answers_of_a[row["text"]])} for row in shares["a"] if row["text"] in answers_of_a]
+    done = [
+        row | {"segmented": to_pipe(answers_of_a[row["text"]])} for row in shares["a"] if row["text"] in answers_of_a
+    ]
     team.deliver([row | {"comment": "hard" if row["id"] == noted["id"] else ""} for row in done])
     team.deliver([skipped | {"segmented": "skip"}])
     team.deliver([row | {"segmented": known[row["text"]]} for row in shares["b"]])
 
     def word_f1(texts):
         right = pack_gaps([from_pipe(known[text]) for text in texts])
-        return pytest.approx(score(Packed.of(texts), right, pack_gaps([answers_of_a[t] for t in texts]) == BREAK).word_f1)
+        return pytest.approx(
+            score(Packed.of(texts), right, pack_gaps([answers_of_a[t] for t in texts]) == BREAK).word_f1
+        )
 
     people = cli("annotators", team.location, "--json").json["annotators"]
     size = sum(map(len, [*answers_of_a, skipped["text"]]))

@@ -104,7 +104,10 @@ def test_an_untouched_audit_answers_nothing_in_any_format(tmp_path, name):
     assert (record.id[:2], record.text, record.labels, record.mark) == ("d-", "xabcd", None, None)
     if name == "a.html":
         [item] = markup.data_of((tmp_path / name).read_text("utf-8"))["items"]
-        assert [(answer["gaps"], answer["comment"]) for answer in item["answers"]] == [("1000", None), ("1010", "abcd → ab|cd")]
+        assert [(answer["gaps"], answer["comment"]) for answer in item["answers"]] == [
+            ("1000", None),
+            ("1010", "abcd → ab|cd"),
+        ]
 
 
 def test_one_word_is_reviewed_changed_everywhere_and_undone(small):
@@ -113,7 +116,9 @@ def test_one_word_is_reviewed_changed_everywhere_and_undone(small):
     word = max({word for cut in cuts for word in cut if len(word) > 3}, key=lambda w: (sum(w in c for c in cuts), w))
     new = f"{word[:2]}|{word[2:]}"
     expected = {
-        part: {text: "|".join(new if token == word else token for token in cut.split("|")) for text, cut in labels.items()}
+        part: {
+            text: "|".join(new if token == word else token for token in cut.split("|")) for text, cut in labels.items()
+        }
         for part, labels in before.items()
     }
     changed = {text: cut for part in SETS for text, cut in expected[part].items() if cut != before[part][text]}

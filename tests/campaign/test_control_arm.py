@@ -25,7 +25,9 @@ def test_the_control_arm_learns_only_the_gaps_that_it_drew(experiment, gold, tmp
         return {(entry.text, at) for entry in ledger.drawn(arm) for at in range(entry.extent[0] - 1, entry.extent[1])}
 
     train = Models.now(store, store.settings(), inline()).trainer("passive").train
-    learnt = {(label.text, at) for label in train if label.text in long for at, gap in enumerate(label.gaps) if gap != UNKNOWN}
+    learnt = {
+        (label.text, at) for label in train if label.text in long for at, gap in enumerate(label.gaps) if gap != UNKNOWN
+    }
     assert drawn("active") - drawn("passive")
     assert learnt
     assert learnt <= drawn("passive")

@@ -69,14 +69,24 @@ def timed(data, gold, tmp_path_factory):
 
 def test_each_person_has_their_corrections_and_their_share_timed(timed):
     team, rows_by_person = timed
-    figures = {name: (person["corrections"], person["timed"]) for name, person in team.campaign.annotators()["annotators"].items()}
-    assert figures == {"a": (sum(map(changes, rows_by_person["a"])), 1), "b": (sum(map(changes, rows_by_person["b"])), 0)}
+    figures = {
+        name: (person["corrections"], person["timed"])
+        for name, person in team.campaign.annotators()["annotators"].items()
+    }
+    assert figures == {
+        "a": (sum(map(changes, rows_by_person["a"])), 1),
+        "b": (sum(map(changes, rows_by_person["b"])), 0),
+    }
 
 
 def test_untimed_rows_are_filled_in_from_the_timed_ones(timed):
     team, rows_by_person = timed
-    seconds_by_person = {name: 3600 * person["hours"] for name, person in team.campaign.annotators()["annotators"].items()}
-    assert seconds_by_person == pytest.approx({name: sum(map(seconds, rows)) for name, rows in rows_by_person.items()}, rel=0.005)
+    seconds_by_person = {
+        name: 3600 * person["hours"] for name, person in team.campaign.annotators()["annotators"].items()
+    }
+    assert seconds_by_person == pytest.approx(
+        {name: sum(map(seconds, rows)) for name, rows in rows_by_person.items()}, rel=0.005
+    )
 
 
 @pytest.mark.parametrize("command", ["status", "annotators"])

@@ -15,7 +15,10 @@ PRICED = {"price_per_sentence": 1, "checks": 0}
 @pytest.fixture(scope="module")
 def started(corpus, gold, tmp_path_factory):
     kinds = {"nobody": {}, "one": {"team": ["a"]}, "two": {"team": ["a", "b"], "overlap": 0.5}}
-    teams = {kind: tiny_team(tmp_path_factory.mktemp(kind), corpus, gold, **PRICED | settings) for kind, settings in kinds.items()}
+    teams = {
+        kind: tiny_team(tmp_path_factory.mktemp(kind), corpus, gold, **PRICED | settings)
+        for kind, settings in kinds.items()
+    }
     return {kind: (team, team.rows()) for kind, team in teams.items()}
 
 
@@ -292,7 +295,8 @@ def test_a_tie_stays_in_dispute_when_another_gap_is_mended(out):
     pair = [
         row
         for row in rows
-        if row["text"] == next(row_of_a for row_of_a in of("a", rows) if row_of_a["id"] in {b["id"] for b in of("b", rows)})["text"]
+        if row["text"]
+        == next(row_of_a for row_of_a in of("a", rows) if row_of_a["id"] in {b["id"] for b in of("b", rows)})["text"]
     ]
     team.deliver(team.answered(pair[:1]) + wrong(team, pair[1:]))
     [old] = exported(team)

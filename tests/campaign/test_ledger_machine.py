@@ -85,7 +85,9 @@ class Model:
     def label(self, text):
         votes = []
         for v in (v for v in self.votes if v.text == text and v.batch and not self.is_retracted(v)):
-            votes = [*votes, v] if v.gaps else [kept for kept in votes if (kept.voter, kept.batch) != (v.voter, v.batch)]
+            votes = (
+                [*votes, v] if v.gaps else [kept for kept in votes if (kept.voter, kept.batch) != (v.voter, v.batch)]
+            )
         for is_v2 in (True, False) if self.is_v2 else (False,):
             ruled = (decision[1] for decision in self.decisions if decision[0] == "ruled" and decision[2] == is_v2)
             if rulings := [gaps[text] for gaps in ruled if text in gaps]:
@@ -156,7 +158,12 @@ class Life:
             ):
                 earlier_gaps = [v.gaps for v in model.votes if v.id == row["id"]] + [None]
                 answers.append(
-                    (row, chance.choice(earlier_gaps) if answers and chance.random() < 0.6 else self.some_gaps(row["text"]))
+                    (
+                        row,
+                        chance.choice(earlier_gaps)
+                        if answers and chance.random() < 0.6
+                        else self.some_gaps(row["text"]),
+                    )
                 )
         if answers:
             self.take({"batch": batch, "voter": voter, "answers": answers, "is_served": is_served})
@@ -300,7 +307,10 @@ class Life:
 
 def shown_by(index, store):
     """Which late answers are taken is left out, since an older index remembers more rows."""
-    shown = [(assignment.items, assignment.share, assignment.prices) for assignment in assignments_of(index, store.settings()).values()]
+    shown = [
+        (assignment.items, assignment.share, assignment.prices)
+        for assignment in assignments_of(index, store.settings()).values()
+    ]
     return shown, +index.answered, index.awaited
 
 

@@ -306,7 +306,9 @@ def test_a_relabelled_stretch_keeps_an_edge_that_was_said_to_cut_a_word(played, 
     team.deliver([row | {"segmented": f"~{old}"}])
     seed = (played.location.parent / "train.txt").read_text("utf-8").splitlines()[0]
     team.campaign.revise(team.file([{"segmented": slipped(seed)}]), guideline="v2")
-    [again] = (request for request in team.rows(team.campaign.relabel(n=999)["batch"]) if request["id"] == f"r1-{row['id']}")
+    [again] = (
+        request for request in team.rows(team.campaign.relabel(n=999)["batch"]) if request["id"] == f"r1-{row['id']}"
+    )
     assert again["suggestion"] == old
     new = old if way == "ok" else slipped(old)
     paid = team.campaign.status()["delivered"]["code_points"]

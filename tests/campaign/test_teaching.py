@@ -106,7 +106,8 @@ def test_a_round_between_teachings_only_updates_the_student(taught, tmp_path):
     assert len(teachings(team)) == 1
     assert team.campaign.status()["trained_on"] == taught.campaign.status()["trained_on"] + 1
     models = [
-        rayal.load(version.campaign.export(tmp_path / f"{n}.safetensors")["path"]) for n, version in enumerate((taught, team))
+        rayal.load(version.campaign.export(tmp_path / f"{n}.safetensors")["path"])
+        for n, version in enumerate((taught, team))
     ]
     assert set(models[0].model.lexicon.listed()) <= set(models[1].model.lexicon.listed())
     assert np.array_equal(models[0].model.hidden, models[1].model.hidden)

@@ -171,7 +171,7 @@ def _guideline_name(ledger: Ledger, guideline: str | None) -> str:
 
 
 def _rows_to_record(store: Store, revised: RevisedLabels, guideline: str | None) -> list[RevisionRow]:
-    """Return the labels that change something, that are under a new guideline, or that confirm one for the first time."""
+    """Return the labels that change something, are under a new guideline, or confirm one for the first time."""
     ledger = store.ledger()
     is_new_guideline = guideline not in (None, ledger.guidelines[ledger.guideline])
     first_rulings = revised.rulings - reviewed(store) if revised.rulings else set()

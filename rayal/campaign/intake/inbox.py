@@ -39,7 +39,7 @@ class Incoming:
 
 
 def printable(text: str) -> str:
-    """Return the text in a form that can be stored. A name on disk need not be UTF-8, and JSON can hold half an emoji."""
+    """Return the text fit to be stored. A name on disk need not be UTF-8, and JSON can hold half an emoji."""
     return text.encode(errors="replace").decode()
 
 

@@ -31,7 +31,7 @@ class _Delivered(events.Received):
         return [cast(DeliveryRow, self.row)]
 
 
-def todays_values(values: Values, first_version: int) -> Values:
+def _todays_values(values: Values, first_version: int) -> Values:
     """Return stated or recorded settings under today's keys, for a campaign that began in this format version."""
     implied = _BEFORE_VERSION_3 if first_version < 3 else {}
     return implied | {key: value for key, value in values.items() if key != _PER_ARM}
@@ -51,15 +51,30 @@ def read_settings(data: bytes, url: str, first_version: int, tally: Callable[[],
 
     def convert(values: Values) -> Values:
         stated.update(values)
-        return todays_values(values, first_version)
+        return _todays_values(values, first_version)
 
     settings = settings_file.from_toml(data, url, convert)
-    if not stated.get(_PER_ARM, first_version < 3):
+    if not _is_per_arm(stated, first_version):
         return SettingsFile(settings, None)
     budget = _budget_for_everything(settings, tally())
     converted = settings_file.with_value(data, "budget", budget, "for everything that is issued, in all arms together")
     converted = settings_file.with_value(converted, _PER_ARM, False, "keep this: it says that `budget` was converted")
     return SettingsFile(settings.model_copy(update={"budget": budget}), converted)
+
+
+def recorded_settings(logged: Values, version: int, first_version: int, tally: Callable[[], Tally]) -> CampaignSettings:
+    """Return the settings that a round recorded. Its budget is converted as the file's is, so that they compare.
+
+    `version` is the format version of the round's own commit, and `first_version` that of the campaign's first.
+    """
+    settings = CampaignSettings.recorded(_todays_values(logged, first_version))
+    if not _is_per_arm(logged, version):
+        return settings
+    return settings.model_copy(update={"budget": _budget_for_everything(settings, tally())})
+
+
+def _is_per_arm(values: Values, version: int) -> bool:
+    return bool(values.get(_PER_ARM, version < 3))
 
 
 def _budget_for_everything(settings: CampaignSettings, tally: Tally) -> float:

@@ -84,7 +84,9 @@ class Store:
 
     def recorded(self, event: Selected | Finished, **changes: Any) -> CampaignSettings:
         """Return the settings that a round ran under, with these changes."""
-        return CampaignSettings.recorded(migration.todays_values(event.settings, self.history[0].version), **changes)
+        version = next((logged.version for logged in self.history if logged.event is event), VERSION)
+        values = event.settings | changes
+        return migration.recorded_settings(values, version, self.history[0].version, lambda: self.tally)
 
     def settings_at(self, commit: int) -> CampaignSettings | None:
         """Return the settings of the round that was based on this commit."""
