@@ -185,13 +185,22 @@ def test_figures_and_pay(team, known, gold):
     size = sum(map(len, [*answers_of_a, skipped["text"]]))
     pairs = sorted(shared & {*gold})
     assert people["a"] == people["a"] | {
-        "rows": len(answers_of_a) + 1, "code_points": size, "gaps": size - len(answers_of_a) - 1, "skips": 1, "out": 1, "retracted": 0,
-        "comments": 1, "unchanged": np.mean([r["segmented"] == r["suggestion"] for r in done if r["text"] in gold]),
-        "compared": len(pairs), "word_f1_with_others": word_f1(pairs),
-        "checks": 2, "word_f1_on_checks": word_f1(sorted(shared - {*gold})),
-        "pay": 2 * (len(answers_of_a) + 1) + size / 2, "retracted_pay": 0,
+        "rows": len(answers_of_a) + 1,
+        "code_points": size,
+        "gaps": size - len(answers_of_a) - 1,
+        "skips": 1,
+        "out": 1,
+        "retracted": 0,
+        "comments": 1,
+        "unchanged": np.mean([r["segmented"] == r["suggestion"] for r in done if r["text"] in gold]),
+        "compared": len(pairs),
+        "word_f1_with_others": word_f1(pairs),
+        "checks": 2,
+        "word_f1_on_checks": word_f1(sorted(shared - {*gold})),
+        "pay": 2 * (len(answers_of_a) + 1) + size / 2,
+        "retracted_pay": 0,
         "far_off": team.campaign.status()["far_off"].get("a"),
-    }  # fmt: skip
+    }
     assert (list(people), people["new"]["rows"], people["b"]["word_f1_on_checks"]) == (["a", "b", "new"], 0, 1)
     assert sum(person["pay"] for person in people.values()) == team.campaign.status()["delivered"]["money"]
 
