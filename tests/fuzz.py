@@ -87,7 +87,8 @@ FAMILIES = {
 
 def main(family, folder, *flags):
     logging.basicConfig(stream=io.StringIO(), level=logging.CRITICAL)
-    (samples, readers), folder = FAMILIES[family], Path(folder)
+    samples, readers = FAMILIES[family]
+    folder = Path(folder)
     names = sorted({name for name, _ in samples})
     for part in ("corpus", "files"):
         (folder / part).mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 
@@ -17,24 +18,22 @@ from rayal.io.archives import head_of
 from rayal.io.signatures import PARQUET, ZIP, format_by_contents
 from rayal.io.source import Source, is_decoded, with_head
 
-_SHEETS, _JSON = ("csv", "tsv"), ("jsonl", "label-studio", "doccano")
+_SHEETS = ("csv", "tsv")
+_JSON = ("jsonl", "label-studio", "doccano")
 _HEADER = re.compile(r"(?:^|[,;\t])[ \"]*(text|segmented|tokens|partial)[ \"]*(?=$|[,;\t])", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:')
 _ROWS_ABOVE_A_HEADER = 50
-
-
-_LINES = 400
-
-
+_SAMPLE_LINES = 400
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
-
 
 _DOCUMENTS = (b"%PDF-", signatures.OLD_OFFICE, b"SQLite format 3", *signatures.ZIP)
 
 
 def chosen_format(source: Source, stated: str | None) -> str:
-    """The name decides unless the contents plainly say otherwise, and the `stated` format is for the files left over.
+    """Gives the format of a file of labels. `stated` is the user's --label-format.
 
+    The file's name decides, unless its contents plainly say otherwise. The flag applies only to the files that this
+    leaves in doubt, so one command can read a sheet and pipe text beside a file that needs `--label-format spaces`.
     A file that may be one thing or another is refused, with the flag that reads it.
     """
     if certain := format_by_contents(source.name, source.stream):
@@ -42,42 +41,60 @@ def chosen_format(source: Source, stated: str | None) -> str:
     named = format_of(source.name)
     if stated and named in ("xlsx", "parquet") and not head_of(source.stream).startswith((*ZIP, PARQUET)):
         named = None  # it is not even a damaged one
-    if named and named not in (*DESCRIPTIONS, *_SHEETS, *_JSON):
-        return named
-    if stated and not named and stated not in DESCRIPTIONS:
-        return stated
-    if not stated and named in _JSON:
-        return named
+    if settled := _settled_without_reading(named, stated):
+        return settled
+
     head = _head(source, is_text=bool(stated or named))
-    table = _table_in(head)
+    table_format = _table_format(head)
     if named in _SHEETS or named in _JSON:
-        return _of_a_table(source.name, named, stated, table, head)
-    if stated and stated not in DESCRIPTIONS:  # perhaps the flag is meant for another file
-        is_plain = not table and head and not re.search('[,;\t"<{]', head[0]) and (layout := layout_of(head))
-        return layout.format if is_plain and layout and layout.is_sure else stated
-    return table or _of_text(source.name, stated or named, layout_of(head), head, stated is not None)
+        return _format_of_named_table(source.name, named, stated, table_format, head)
+    if stated and stated not in DESCRIPTIONS:  # a text file, and a flag that may be meant for a table beside it
+        return stated if table_format else _plain_layout(head) or stated
+    return table_format or _format_of_text(source.name, stated or named, head, is_stated=stated is not None)
+
+
+def _settled_without_reading(named: str | None, stated: str | None) -> str | None:
+    if named is None:
+        return stated if stated not in DESCRIPTIONS else None
+    if named in _JSON:
+        return None if stated else named
+    is_often_wrong = named in DESCRIPTIONS or named in _SHEETS
+    return None if is_often_wrong else named
+
+
+def _plain_layout(head: Sequence[str]) -> str | None:
+    """Gives the format of lines that are surely one layout of text, and that start as no table does."""
+    if not head or re.search('[,;\t"<{]', head[0]):
+        return None
+    layout = layout_of(head)
+    return layout.format if layout and layout.is_sure else None
 
 
 def _head(source: Source, is_text: bool) -> list[str]:
+    """Gives the file's first lines, and rewinds it. A binary file is refused, unless it is said to be text."""
     try:
-        head = with_head(lines := source.bare_lines())[0]
-        lines.close()
+        with closing(source.bare_lines()) as lines:
+            head, _ = with_head(lines)
+        is_binary = any("\0" in line for line in head)
     except InputError:
         if is_text:
             raise
-        head = ["\0"]
+        is_binary = True
     source.stream.seek(0)
-    if not is_text and any("\0" in line for line in head):
+    if is_binary and not is_text:
         remedy = "Save it as plain text, CSV or xlsx; if it is text, give --label-format and --encoding"
         raise bad_file(source.name, "this is not text, nor any other kind of file that rayal reads", remedy)
     return head
 
 
-def _table_in(head: Sequence[str]) -> str | None:
+def _table_format(head: Sequence[str]) -> str | None:
     """Recognises rows with named columns, such as the .txt that a spreadsheet saves as Unicode text."""
-    if _JSON_START.match(start := "\n".join(head[:_ROWS_ABOVE_A_HEADER])):
-        return "jsonl" if start.lstrip()[0] == "{" and head[0].rstrip().endswith("}") else "label-studio"
-    for line in head[:_ROWS_ABOVE_A_HEADER]:
+    first_lines = head[:_ROWS_ABOVE_A_HEADER]
+    start = "\n".join(first_lines)
+    if _JSON_START.match(start):
+        has_an_object_a_line = start.lstrip().startswith("{") and head[0].rstrip().endswith("}")
+        return "jsonl" if has_an_object_a_line else "label-studio"
+    for line in first_lines:
         if "|" in line:
             break
         if {name.lower() for name in _HEADER.findall(line)} & {"segmented", "partial"}:
@@ -85,48 +102,62 @@ def _table_in(head: Sequence[str]) -> str | None:
     return None
 
 
-def _of_a_table(name: str, named: str, stated: str | None, table: str | None, head: Sequence[str]) -> str:
+def _format_of_named_table(
+    name: str, named: str, stated: str | None, table_format: str | None, head: Sequence[str]
+) -> str:
+    """Gives the format of a file whose name says that it is CSV, TSV or JSON."""
     family = _SHEETS if named in _SHEETS else _JSON
     if stated in family:
         return stated or named
+    first_lines = head[:_ROWS_ABOVE_A_HEADER]
     if family is _JSON:
-        is_as_named = "".join(head[:_ROWS_ABOVE_A_HEADER]).lstrip().startswith(("{", "[")) or not any(head)
+        is_as_named = "".join(first_lines).lstrip().startswith(("{", "[")) or not any(head)
     else:
-        is_as_named = any(map(_HEADER.search, head[:_ROWS_ABOVE_A_HEADER])) and table not in _JSON
+        is_as_named = any(map(_HEADER.search, first_lines)) and table_format not in _JSON
     if is_as_named:
         return named
-    if layout_of(head) == Layout("conll", True):  # such files are often called .tsv
+    if layout_of(head) == Layout("conll", is_sure=True):  # such files are often called .tsv
         return "conll"
-    # Rows whose header is missing or misspelt are for their own reader to refuse.
-    has_cells = 2 * sum(bool(re.match(r"[^|\s]*[,;\t]", line)) for line in head) > len(head)
-    if not stated or (stated in DESCRIPTIONS and has_cells):
+    if not stated:
         return named
-    return _of_text(name, stated, layout_of(head), head, True) if stated in DESCRIPTIONS else stated
+    if stated not in DESCRIPTIONS:
+        return stated
+    lines_with_cells = sum(bool(re.match(r"[^|\s]*[,;\t]", line)) for line in head)
+    if 2 * lines_with_cells > len(head):
+        return named  # its header is missing or misspelt, which its own reader explains best
+    return _format_of_text(name, stated, head, is_stated=True)
 
 
-def _of_text(name: str, claimed: str | None, layout: Layout | None, head: Sequence[str], is_stated: bool) -> str:
-    if claimed == "kytea" and not (layout and layout.format in ("tagged", "conll")) and kytea.can_read(head):
+def _format_of_text(name: str, claimed: str | None, head: Sequence[str], is_stated: bool) -> str:
+    """Gives the format of a text file, which its name or the flag has `claimed`, or refuses it as in doubt."""
+    layout = layout_of(head)
+    apparent = layout.format if layout else None
+    if claimed == "kytea" and apparent not in ("tagged", "conll") and kytea.can_read(head):
         return claimed
-    if layout and layout.is_sure and (claimed or layout.format != "pipe"):
+    if layout and layout.is_sure and (claimed or apparent != "pipe"):
         return layout.format
-    if "spaces" in (claimed, layout and layout.format) and "EOS" in head:
-        remedy = "Keep just the first field of each word's line, and the lines that say EOS"
-        raise bad_file(
-            name, "it has a word on each line, with features and other lines that rayal does not read", remedy, 1
-        )
-    if "spaces" in (claimed, layout and layout.format) and (sign := padded_separator(head)):
-        raise bad_file(name, f"`{sign}` and a space stand between its words", "Put just a `|` in their place", 1)
-    if claimed and (layout is None or layout.format == claimed):
+    if "spaces" in (claimed, apparent):
+        _check_only_spaces_separate(name, head)
+    if claimed and apparent in (None, claimed):
         return claimed
     if claimed and not all(map(is_decoded, head)):  # the encoding comes first, and the reader names its line
         return claimed
-    if layout is None:
+    if apparent is None:
         raise bad_file(name, "neither its name nor its lines say what format it is in", _any_format())
-    first = next(number for number, line in enumerate(head, 1) if line.strip())
-    cause = f"this looks like {DESCRIPTIONS[layout.format]}"
+    cause = f"this looks like {DESCRIPTIONS[apparent]}"
     if claimed:
         cause += f", not {DESCRIPTIONS[claimed]}" if is_stated else ", which its name does not say"
-    raise bad_file(name, cause, f"If it is, pass --label-format {layout.format}", first)
+    first_line = next(number for number, line in enumerate(head, 1) if line.strip())
+    raise bad_file(name, cause, f"If it is, pass --label-format {apparent}", first_line)
+
+
+def _check_only_spaces_separate(name: str, head: Sequence[str]) -> None:
+    """Refuses the layouts that look like words between spaces, and would be misread as that."""
+    if "EOS" in head:
+        cause = "it has a word on each line, with features and other lines that rayal does not read"
+        raise bad_file(name, cause, "Keep just the first field of each word's line, and the lines that say EOS", 1)
+    if sign := padded_separator(head):
+        raise bad_file(name, f"`{sign}` and a space stand between its words", "Put just a `|` in their place", 1)
 
 
 def _any_format() -> str:
@@ -139,7 +170,8 @@ class NotTextError(InputError):
 
 def pool_format(source: Source) -> str:
     """Give the format of a pool's source, or "arrow". Its first lines say more than its name, which may say nothing."""
-    head, named = head_of(source.stream), format_of(source.name)
+    head = head_of(source.stream)
+    named = format_of(source.name)
     if head.startswith((signatures.ARROW_FILE, signatures.ARROW_STREAM)):
         return "arrow"
     if head.startswith(PARQUET):
@@ -149,21 +181,28 @@ def pool_format(source: Source) -> str:
     lines = [line for line in first_lines(source) if line.strip()]
     if lines and _is_json_line(lines[0]):
         return "jsonl"
-    return "label-studio" if named == "label-studio" or _JSON_START.match("".join(lines[:3])) else "lines"
+    is_json_document = named == "label-studio" or _JSON_START.match("".join(lines[:3]))
+    return "label-studio" if is_json_document else "lines"
 
 
 def word_list_format(source: Source) -> str:
     """Give the format of a word list, or "lines" for any text that is not a sheet or JSON."""
     named = format_by_contents(source.name, source.stream) or format_of(source.name)
-    return "jsonl" if named in _JSON else named if named and named in ("xlsx", "parquet", *_SHEETS) else "lines"
+    if named in _JSON:
+        return "jsonl"
+    if named and named in ("xlsx", "parquet", *_SHEETS):
+        return named
+    return "lines"
 
 
 def first_lines(source: Source) -> list[str]:
     """Give the first lines of a pool's source, or refuse one that is not text."""
-    sample = replace(source, stream=io.BytesIO(head := head_of(source.stream)))
+    head = head_of(source.stream)
+    sample = replace(source, stream=io.BytesIO(head))
     try:
-        lines = [line.rstrip("\r\n") for line in islice(sample.lines(), _LINES)]
-        is_binary = len(_CONTROLS.findall(text := "".join(lines))) > max(len(text) // 20, 8)
+        lines = [line.rstrip("\r\n") for line in islice(sample.lines(), _SAMPLE_LINES)]
+        text = "".join(lines)
+        is_binary = len(_CONTROLS.findall(text)) > max(len(text) // 20, 8)
     except InputError:
         if source.encoding:
             raise
@@ -172,7 +211,8 @@ def first_lines(source: Source) -> list[str]:
         cause = "this is a binary file, or text that is damaged or in an unusual encoding"
         remedy = "Give text, CSV, xlsx, JSONL, Parquet or Arrow. If it is text, name its encoding with --encoding"
         raise NotTextError(str(bad_file(source.name, cause, remedy)))
-    return lines[:-1] or lines if len(head) == archives.HEAD else lines
+    last_line_may_be_cut = len(head) == archives.HEAD
+    return lines[:-1] if last_line_may_be_cut and len(lines) > 1 else lines
 
 
 def _is_json_line(line: str) -> bool:

@@ -36,14 +36,18 @@ def is_beside_the_data(name: str, head: Callable[[], bytes] | None = None) -> bo
         return True
     if not _NOTE.fullmatch(base.lower()):
         return False
-    first = head() if head else _head(name)
-    text = first.decode(errors="replace")
-    is_legacy = 3 * text.count("\ufffd") > len(text)
-    is_data = first.startswith((PARQUET, b'{"')) or is_legacy or is_unspaced(text) or "\0" in text
-    if is_data and not (base.startswith("README") and "|" not in text):
+    if _looks_like_data(base, head() if head else _head(name)):
         return False
     log.info("%s is taken for a note, and passed over. If it holds data, give it by its own name", name)
     return True
+
+
+def _looks_like_data(base_name: str, head: bytes) -> bool:
+    text = head.decode(errors="replace")
+    if base_name.startswith("README") and "|" not in text:
+        return False
+    is_in_legacy_encoding = 3 * text.count("\ufffd") > len(text)
+    return head.startswith((PARQUET, b'{"')) or is_in_legacy_encoding or is_unspaced(text) or "\0" in text
 
 
 def _head(url: str) -> bytes:
@@ -53,7 +57,8 @@ def _head(url: str) -> bytes:
 
 def domain_of(url: str) -> str:
     """Gives the name of a file or, for a shard, of the nearest thing above it that has a name of its own."""
-    if not _SHARD.search(stem := files.stem(url)):
+    stem = files.stem(url)
+    if not _SHARD.search(stem):
         return stem
     names = [_SHARD.sub("", stem), *reversed(own_link(url).split("/")[:-1])]
     return next((name for name in names if name not in _SAYS_NOTHING), stem)

@@ -15,7 +15,8 @@ from rayal.text.sentence import BREAK, Sentence
 log = logging.getLogger(__name__)
 
 _FILES_ONE_BY_ONE = 3
-_FIRST, _THEN_EVERY = 300, 200  # which sentences are sampled
+_FIRST, _THEN_EVERY = 300, 200
+"""Signs of a misreading are sought in a file's first 300 sentences, and in every 200th after that."""
 _CHUNK = 1 << 20  # code points
 _SHOWN = 60
 
@@ -51,6 +52,7 @@ class Understood:
         return FORMATS[self.format].unit
 
     def add(self, line: int, sentence: Sentence) -> None:
+        """Counts one sentence. The example is the first sentence that has a break."""
         breaks = sentence.gaps.count(BREAK)
         if self.example is None or (breaks and BREAK not in self.example.gaps):
             self.example = sentence
@@ -72,7 +74,9 @@ class Understood:
 
     def check(self) -> None:
         """Refuses a file that seems to have been misread."""
-        for doubt in (doubt for doubt in self.doubts if doubt.is_misreading):
+        for doubt in self.doubts:
+            if not doubt.is_misreading:
+                continue
             remedy = (
                 f"Write the words alone as pipe text. If they are right as they are, pass --label-format {self.format}"
             )
@@ -81,7 +85,8 @@ class Understood:
     def _check(self) -> None:
         if self._unchecked and not self.doubts:
             self.doubts += impossible_breaks(self._unchecked)
-        self._unchecked, self._unchecked_size = [], 0
+        self._unchecked = []
+        self._unchecked_size = 0
 
     def __str__(self) -> str:
         name = self.name if self.files == 1 else f"{self.name} and {many(self.files - 1, 'more file')}"
@@ -93,16 +98,23 @@ class Understood:
 
 def report(files: list[Understood]) -> None:
     """Logs a line for each file, or for each format if there are many files, and each kind of doubt once."""
-    groups: dict[str | int, Understood] = {}
-    for place, file in enumerate(files):
-        key = file.format if len(files) > _FILES_ONE_BY_ONE else place
-        group = groups.setdefault(key, Understood(file.name, file.format, files=0, example=file.example))
+    for summary in _by_format(files) if len(files) > _FILES_ONE_BY_ONE else files:
+        log.info("%s", summary)
+    _warn_of_doubts(files)
+
+
+def _by_format(files: list[Understood]) -> list[Understood]:
+    groups: dict[str, Understood] = {}
+    for file in files:
+        group = groups.setdefault(file.format, Understood(file.name, file.format, files=0, example=file.example))
         group.files += 1
         group.sentences += file.sentences
         group.tokens += file.tokens
         group.partial += file.partial
-    for group in groups.values():
-        log.info("%s", group)
+    return list(groups.values())
+
+
+def _warn_of_doubts(files: list[Understood]) -> None:
     by_sign: dict[str, list[tuple[Understood, Doubt]]] = {}
     for file in files:
         for doubt in file.doubts:
@@ -113,5 +125,5 @@ def report(files: list[Understood]) -> None:
 
 
 def _shown(text: str) -> str:
-    short = text[:_SHOWN] + "…" * (len(text) > _SHOWN)
+    short = f"{text[:_SHOWN]}…" if len(text) > _SHOWN else text
     return "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in short)

@@ -77,7 +77,10 @@ def whole(sentence: Sentence) -> Sentence:
 
 
 def check_stretches_stand_alone(table: pa.Table) -> None:
-    """For a format that shows only the stretch. One that release 0.1.0 issued cannot be read without its row."""
+    """Refuses, for a format that shows a stretch without its row, a batch whose stretches need their rows.
+
+    Release 0.1.0 issued such stretches. Their ids do not say where they lie.
+    """
     rows = table.select(["id", "text", "stretch"]).to_pylist() if "stretch" in table.column_names else []
     to_annotate = (row for row in rows if not row["id"].startswith("d-"))  # the lead may settle a dispute in any format
     if any(row["stretch"] != row["text"] and not stretch_in(row["id"]) for row in to_annotate):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO
 
-from rayal.errors import InputError, bad_file
+from rayal.errors import InputError, RowError, bad_file
 from rayal.formats import FORMATS
 from rayal.formats.datasets import is_beside_the_data
 from rayal.formats.file_summary import Understood, report
@@ -35,15 +35,15 @@ _LIGHTEST, _HEAVIEST = 0.001, 1000
 
 def data_files(urls: Sequence[str], all_splits: bool = False) -> list[str]:
     """Lists each file once, however many of the paths lead to it. A path may hold one split, unless `all_splits`."""
-    found: dict[str, str] = {}
+    names_by_path: dict[str, str] = {}
     for url in urls:
         names = [name for name in folders.find(url) if name == url or not is_beside_the_data(name)]
         if not all_splits:
             check_one_split(url, names, "Name the files of one, as with a glob")
         for name in names:
-            found.setdefault(files.absolute(name), name)
-    texts = set(map(brat.text_beside, found))  # each is read with its spans
-    return [name for path, name in found.items() if path not in texts]
+            names_by_path.setdefault(files.absolute(name), name)
+    texts = set(map(brat.text_beside, names_by_path))  # each is read with its spans
+    return [name for path, name in names_by_path.items() if path not in texts]
 
 
 def read_records(urls: Sequence[str], read_options: ReadOptions) -> Iterator[tuple[str, list[Record]]]:
@@ -69,27 +69,33 @@ def answers_in(
 def _answers_in_file(
     url: str, stream: IO[bytes], read_options: ReadOptions, understood: list[Understood]
 ) -> Iterator[tuple[str, LabelledRecord]]:
-    """A tool's export has a file for each member of the project, including those who have labelled nothing."""
-    unlabelled, before = dict[str, UnlabelledError](), len(understood)
+    """Yields the answers in one file or archive, and adds what was understood of each member to `understood`.
+
+    A member with no labels is passed over if another has some, because a tool's export has a file for every person in
+    the project, including those who have labelled nothing.
+    """
+    unlabelled: dict[str, UnlabelledError] = {}
     members = []
+    has_labels = False
     for name, inner in data_members(url, stream):
         members.append(name)
         kind, records = records_in(name, inner, read_options)
-        file = Understood(name, kind)
+        summary = Understood(name, kind)
+        answers = labelled(name, records, read_options.vouches_for(kind), read_options.skip_corrupt, kind)
         try:
-            for record, sentence in labelled(
-                name, records, read_options.vouches_for(kind), read_options.skip_corrupt, kind
-            ):
-                file.add(record.line, sentence)
+            for record, sentence in answers:
+                summary.add(record.line, sentence)
                 yield name, (record, sentence)
         except UnlabelledError as error:
             unlabelled[name] = error
-        file.close()
+        summary.close()
         if read_options.format != kind and not read_options.is_output:
-            file.check()
-        understood += [file] if file.sentences else []
+            summary.check()
+        if summary.sentences:
+            understood.append(summary)
+            has_labels = True
     check_one_split(url, members, "Unpack it, and name the files of one")
-    if unlabelled and len(understood) == before:
+    if unlabelled and not has_labels:
         raise next(iter(unlabelled.values()))
     for name in unlabelled:
         log.warning("%s: none of its rows is labelled, so it was passed over", name)
@@ -98,14 +104,17 @@ def _answers_in_file(
 def each_label(
     urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
 ) -> Iterator[Sentence]:
-    """Yields the labels in order. They are held back only from the first stretch on, whose row may come again."""
-    held: list[LabelledRecord] = []
+    """Yields the labels in order, with the stretches of one row merged into one label.
+
+    Another stretch of a row may come at any later place, so from the first stretch on the labels are held back.
+    """
+    held_back: list[LabelledRecord] = []
     for _, (record, sentence) in answers_in(urls, read_options, read):
-        if held or (record.id and stretch_in(record.id)):
-            held.append((record, sentence))
+        if held_back or (record.id and stretch_in(record.id)):
+            held_back.append((record, sentence))
         else:
             yield sentence
-    yield from (sentence for _, sentence in by_row(held))
+    yield from (sentence for _, sentence in by_row(held_back))
 
 
 def read_labels(
@@ -131,39 +140,55 @@ class Excluded:
     """The texts that are in a batch or have no label yet. The others are held out, as a test set is."""
 
     def add(self, record: Record, text: str, in_a_batch: bool) -> None:
-        if in_a_batch or record.suggestion or not (record.labels and BREAK in record.labels.gaps):
+        """Leaves out the record's text, or only the part of it that was asked about or labelled."""
+        labels = record.labels
+        is_segmented = labels is not None and BREAK in labels.gaps
+        if in_a_batch or record.suggestion or not is_segmented:
             self.asked.add(text)
-        if (stretch := record.stretch) and stretch != (0, len(text)):
-            self.stretches.setdefault(text, []).append(stretch)
-        elif record.labels and record.labels.text == text and record.labels.is_partial:
-            self.stretches.setdefault(text, []).extend(known_stretches(record.labels))
+        if record.stretch and record.stretch != (0, len(text)):
+            self.stretches.setdefault(text, []).append(record.stretch)
+        elif labels and labels.text == text and labels.is_partial:
+            self.stretches.setdefault(text, []).extend(known_stretches(labels))
         else:
             self.texts.append(text)
-            self.rows += [row_of(record.id.lower())] if record.id and stretch_in(record.id) else []
+            if record.id and stretch_in(record.id):
+                self.rows.append(row_of(record.id.lower()))
 
 
 def read_exclusions(urls: Sequence[str], encoding: str | None, read: Callable[[str], bytes] = files.read) -> Excluded:
     """Gives every text in the files, labelled or not. A bad row is an error: its sentence could be bought twice."""
-    found = Excluded()
+    excluded = Excluded()
     for url in data_files(urls, all_splits=True):
-        # Nothing else tells a pipe batch from labels. A chained URL ends in the name of another file.
+        # Only its manifest tells a pipe batch from labels. A chained URL ends in the name of another file.
         has_manifest = format_of(url) == "pipe" and "::" not in url and files.exists(url + MANIFEST)
         for name, stream in data_members(url, io.BytesIO(read(url))):
-            is_lines = format_of(name) == "pipe"
+            is_text_file = format_of(name) == "pipe"
             source = Source(name, stream, encoding)
-            for record in pipe.read(source) if is_lines else records_in(name, stream, ReadOptions(None, encoding))[1]:
-                shown = record.labels or record.suggestion
-                if not record.text and not shown:
-                    problem = record.problem
-                    cause, remedy = (problem.cause, problem.remedy) if problem else ("it has no text", "Name it `text`")
-                    raise bad_file(name, cause, remedy, record.line)
-                found.add(record, record.text or (shown.text if shown else ""), has_manifest)
-            found.texts += _other_readings(source) if is_lines else []
-    return found
+            if is_text_file:
+                records = pipe.read(source)
+            else:
+                _, records = records_in(name, stream, ReadOptions(encoding=encoding))
+            for record in records:
+                excluded.add(record, _text_of(name, record), has_manifest)
+            if is_text_file:
+                excluded.texts += _other_readings(source)
+    return excluded
+
+
+def _text_of(name: str, record: Record) -> str:
+    if record.text:
+        return record.text
+    if sentence := record.labels or record.suggestion:
+        return sentence.text
+    problem = record.problem or RowError("it has no text", "Name it `text`")
+    raise bad_file(name, problem.cause, problem.remedy, record.line)
 
 
 def _other_readings(source: Source) -> list[str]:
-    """The lines may be raw text with pipes or tabs of its own, or labels in another layout."""
+    """Gives the texts that a text file holds if it is not pipe text, so that they are left out either way.
+
+    It may be raw text with pipes or tabs of its own, or labels in another layout.
+    """
     source.stream.seek(0)
     lines = list(source.bare_lines())
     texts = [line for line in lines if line.strip() and ("\t" in line or pipe.from_typed(line).text != line)]
@@ -182,12 +207,14 @@ def label_writer(url: str, kind: str | None, overwrite: bool) -> Callable[[Itera
 
 def split_weight(url: str) -> tuple[str, float | None]:
     """Parts a path from the weight after it. A file whose name really ends that way has none."""
-    found = _WEIGHTED.fullmatch(url)
-    if not found or files.exists(url):
+    weighted = _WEIGHTED.fullmatch(url)
+    if not weighted or files.exists(url):
         return url, None
-    if not _LIGHTEST <= (weight := float(found[2])) <= _HEAVIEST:
-        raise bad_file(found[1], f"its weight cannot be {found[2]}", f"Give one from {_LIGHTEST} to {_HEAVIEST:,}")
-    return found[1], weight
+    path, typed_weight = weighted.groups()
+    weight = float(typed_weight)
+    if not _LIGHTEST <= weight <= _HEAVIEST:
+        raise bad_file(path, f"its weight cannot be {typed_weight}", f"Give one from {_LIGHTEST} to {_HEAVIEST:,}")
+    return path, weight
 
 
 def stated_weights(urls: Sequence[str]) -> dict[str, float]:
@@ -200,10 +227,12 @@ def read_sources(
     urls: Sequence[str], read_options: ReadOptions, read: Callable[[str], bytes] | None = None
 ) -> dict[str, tuple[list[Sentence], float | None]]:
     """Gives the labels and the weight of each path. A file that is reached twice is read once, with its weight."""
-    stated, seen, sources = stated_weights(urls), set[str](), {}
+    weights = stated_weights(urls)
+    seen: set[str] = set()
+    sources = {}
     for path, weight in map(split_weight, urls):
-        own = (name for name in data_files([path]) if stated.get(files.absolute(name)) == weight)
-        names = [name for name in own if files.absolute(name) not in seen]
+        of_this_weight = (name for name in data_files([path]) if weights.get(files.absolute(name)) == weight)
+        names = [name for name in of_this_weight if files.absolute(name) not in seen]
         seen.update(map(files.absolute, names))
         if names:
             sources[path] = read_labels(names if len(urls) > 1 else [path], read_options, read), weight

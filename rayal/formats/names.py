@@ -28,8 +28,9 @@ def holds_batch(name: str) -> bool:
 def format_of(name: str) -> str | None:
     """Gives the format with the longest extension that ends the name, once any archive's suffix is taken off."""
     name = inner_name(name).lower().removesuffix(".zip")
-    found = {ending: kind for kind, format in FORMATS.items() for ending in format.extensions if name.endswith(ending)}
-    return found[max(found, key=len)] if found else None
+    format_by_ending = {ending: kind for kind, format in FORMATS.items() for ending in format.extensions}
+    endings = [ending for ending in format_by_ending if name.endswith(ending)]
+    return format_by_ending[max(endings, key=len)] if endings else None
 
 
 def output_format(name: str, stated: str | None, allowed: Collection[str], flag: str) -> str:

@@ -57,17 +57,22 @@ def without_notes(name: str, members: Iterable[tuple[str, IO[bytes]]]) -> Iterat
 
 def data_members(name: str, stream: IO[bytes], is_delivery: bool = False) -> Iterator[tuple[str, IO[bytes]]]:
     """Yields the file itself, or those of an archive's files that may hold labels."""
-    found = without_notes(name, _members(name, stream))
-    return brat.paired(name, found, may_open=not is_delivery)  # a delivery is stored, so it must stand alone
+    members = without_notes(name, _members(name, stream))
+    return brat.paired(name, members, may_open=not is_delivery)  # a delivery is stored, so it must stand alone
 
 
 def _members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
-    """brat's spans must come before their texts. A zip's members are sorted so, but a tar must be read twice."""
+    """Yields an archive's members, with brat's spans before their texts.
+
+    A zip's members are sorted by name, which does that. A tar can only be read in its own order, so it is read twice.
+    """
     if not _TAR.search(name):
         yield from archives.members(name, stream)
         return
-    yield from (one for one in archives.members(name, stream) if brat.text_beside(one[0]))
-    yield from (one for one in archives.members(name, stream) if not brat.text_beside(one[0]))
+    for wants_spans in (True, False):
+        for member, inner in archives.members(name, stream):
+            if bool(brat.text_beside(member)) == wants_spans:
+                yield member, inner
 
 
 def read_file(
@@ -82,8 +87,10 @@ def read_file(
         try:
             kind, unread = records_in(member, inner, read_options)
             records = list(unread)
-            if understood is not None and (file := Understood.of(member, kind, records)).sentences:
-                understood.append(file)
+            if understood is not None:
+                summary = Understood.of(member, kind, records)
+                if summary.sentences:
+                    understood.append(summary)
             yield member, records if errors is None else _well_signed(member, records, errors)
         except InputError as error:
             if errors is None:
@@ -92,12 +99,15 @@ def read_file(
 
 
 def _well_signed(name: str, records: list[Record], errors: list[str]) -> list[Record]:
-    """A delivery's answers are stored under their annotators' names, so a name that is not text spoils its rows."""
+    """Gives the records, with a problem on each whose annotator's name is not text, and so could not be stored."""
     problem = RowError("the annotator's name holds half a character, as of a cut emoji", "Correct the name")
-    spoilt = [record.line for record in records if not record.problem and not is_decoded(record.annotator or "")]
-    if spoilt:
-        errors.append(str(bad_file(name, problem.cause, problem.remedy, spoilt[0])))
-    return [one if one.problem or is_decoded(one.annotator or "") else replace(one, problem=problem) for one in records]
+
+    def is_badly_signed(record: Record) -> bool:
+        return not record.problem and not is_decoded(record.annotator or "")
+
+    if first_bad := next(filter(is_badly_signed, records), None):
+        errors.append(str(bad_file(name, problem.cause, problem.remedy, first_bad.line)))
+    return [replace(record, problem=problem) if is_badly_signed(record) else record for record in records]
 
 
 def records_in(name: str, stream: IO[bytes], read_options: ReadOptions) -> tuple[str, Iterator[Record]]:
@@ -124,13 +134,26 @@ def _unpacking(name: str) -> Iterator[None]:
 
 
 def check_sentences(name: str, stream: IO[bytes], in_blocks: bool) -> None:
-    """Counts the lines, or with `in_blocks` the blank lines, and leaves the stream at its start."""
-    lines = blanks = 0
-    for block in iter(lambda: stream.read(_BLOCK), b""):
-        block = block.translate(None, b"\0\r") if b"\n" in block else block.replace(b"\0", b"").replace(b"\r", b"\n")
-        lines, blanks = lines + block.count(b"\n"), blanks + block.count(b"\n\n")
-        blanks += block.count(b"\nEOS\n") if in_blocks else 0
-        if (blanks if in_blocks else lines - blanks) > MAX_SENTENCES:
+    """Refuses a file with too many sentences, without decoding it, and leaves the stream at its start.
+
+    A sentence is a line that is not blank or, with `in_blocks`, a run of lines up to a blank one or `EOS`.
+    """
+    line_ends = block_ends = 0
+    while data := stream.read(_BLOCK):
+        data = _with_plain_line_ends(data)
+        line_ends += data.count(b"\n")
+        block_ends += data.count(b"\n\n")
+        if in_blocks:
+            block_ends += data.count(b"\nEOS\n")
+        sentences = block_ends if in_blocks else line_ends - block_ends
+        if sentences > MAX_SENTENCES:
             cause = f"it has more sentences than the limit of {MAX_SENTENCES:,} for one file"
             raise bad_file(name, cause, "Use a part of it")
     stream.seek(0)
+
+
+def _with_plain_line_ends(data: bytes) -> bytes:
+    """Turns CRLF and CR into LF, and drops the zero bytes of UTF-16."""
+    if b"\n" in data:
+        return data.translate(None, b"\0\r")
+    return data.replace(b"\0", b"").replace(b"\r", b"\n")

@@ -3,9 +3,10 @@
 import io
 import json
 import logging
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, filterfalse
+from itertools import filterfalse
 from statistics import median
 
 from rayal.errors import InputError, RowError, bad_file, brief
@@ -38,35 +39,40 @@ _NUMBER = re.compile(r"[-+.,%()\d\s]*(?:\d[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff"
 _ESCAPE = re.compile(r"\\u([0-9A-Fa-f]{4})")
-_KANA, _HAN = re.compile("[\u3040-\u30ff]+"), re.compile("[\u3400-\u9fff]")
+_KANA = re.compile("[\u3040-\u30ff]+")
+_HAN = re.compile("[\u3400-\u9fff]")
 _MOST_FIELDS = 6  # a line that spaces cut into more is a sentence
 _REMEDY = "Put one word on each line, or in a column named `word`"
 
 
 def read_words(urls: Sequence[str], encoding: str | None, read: Callable[[str], bytes] = files.read) -> list[str]:
-    """Gives the distinct words of all the files, in order."""
-    words: dict[str, None] = {}  # a list is mostly in order already, and then sorts at once
+    """Gives the distinct words of all the files, sorted. An entry with pipes gives each of its words."""
+    all_words: dict[str, None] = {}  # a list is mostly in order already, and then sorts at once
     for url in data_files(urls):
-        entries = "|".join(chain.from_iterable(own for _, own in entries_in(url, read(url), encoding)))
-        found = list(filterfalse(_NUMBER.fullmatch, entries.split("|")))
-        if 2 * sum(len(word) > LONGEST for word in found) > len(found):
-            raise bad_file(
-                url, f"most of its entries are over {LONGEST} code points, so it is not a word list", _REMEDY
-            )
-        if not any(2 <= len(word) <= LONGEST for word in found):
-            raise bad_file(url, f"it has no word of 2 to {LONGEST} code points", _REMEDY)
-        distinct = dict.fromkeys(found)
-        shown = ", ".join(map(repr, found[len(found) // 6 :: -(-len(found) // 3)]))
-        log.info("Read %s from %s, such as %s", many(len(distinct), "word"), url, shown)
-        words |= distinct
-    return sorted(words)
+        entries = entries_in(url, read(url), encoding)
+        words = list(filterfalse(_NUMBER.fullmatch, "|".join(entries).split("|")))
+        _check_lengths(url, words)
+        distinct = dict.fromkeys(words)
+        examples = words[len(words) // 6 :: math.ceil(len(words) / 3)]
+        log.info("Read %s from %s, such as %s", many(len(distinct), "word"), url, ", ".join(map(repr, examples)))
+        all_words |= distinct
+    return sorted(all_words)
 
 
-def entries_in(url: str, data: bytes, encoding: str | None, has_cuts: bool = False) -> Iterator[tuple[str, list[str]]]:
-    """Yields the entries of each table in a file, with its name. With `has_cuts`, a pipe never parts two columns."""
+def _check_lengths(url: str, words: Sequence[str]) -> None:
+    if 2 * sum(len(word) > LONGEST for word in words) > len(words):
+        raise bad_file(url, f"most of its entries are over {LONGEST} code points, so it is not a word list", _REMEDY)
+    if not any(2 <= len(word) <= LONGEST for word in words):
+        raise bad_file(url, f"it has no word of 2 to {LONGEST} code points", _REMEDY)
+
+
+def entries_in(url: str, data: bytes, encoding: str | None, has_cuts: bool = False) -> list[str]:
+    """Gives the entries of every table in a file. With `has_cuts`, a pipe cuts an entry and never parts two columns."""
+    entries = []
     for name, stream in without_notes(url, archives.members(url, io.BytesIO(data))):
         for grid in _grids(Source(name, stream, encoding), has_cuts):
-            yield name, _words(name, [cells for _, cells in sheet.without_total(enumerate(grid))])
+            entries += _words(name, [cells for _, cells in sheet.without_total(enumerate(grid))])
+    return entries
 
 
 def _grids(source: Source, has_cuts: bool) -> Iterator[Grid]:
@@ -105,34 +111,50 @@ def _json_items(source: Source) -> list[object]:
 
 
 def _json_grid(items: Sequence[object]) -> Grid:
-    names = list(dict.fromkeys(name for item in items if isinstance(item, dict) for name in item))
-    rows = (
-        [*map(item.get, names)] if isinstance(item, dict) else item if isinstance(item, list) else [item]
-        for item in items
-    )
-    header = [names] if {*map(column_name, names)} & {*HEADINGS} else []
-    return header + [[cell if isinstance(cell, str) else "" for cell in row] for row in rows]
+    """Gives a row for each item. Objects' keys make a header if one of them says that it holds the words."""
+    keys = list(dict.fromkeys(key for item in items if isinstance(item, dict) for key in item))
+    grid: list[list[str]] = [keys] if any(column_name(key) in HEADINGS for key in keys) else []
+    for item in items:
+        if isinstance(item, dict):
+            cells = [item.get(key) for key in keys]
+        else:
+            cells = item if isinstance(item, list) else [item]
+        grid.append([cell if isinstance(cell, str) else "" for cell in cells])
+    return grid
 
 
 def _text_grid(source: Source, is_sheet: bool, has_cuts: bool) -> Grid:
     """Cuts the lines at the separator that most of them have. A space is one only beside counts or tags."""
-    bare = (_uncommented(line, has_cuts) if _MAY_COMMENT(line) else line for line in _lines(source))
-    lines = lexicons.without_front_matter([line for line in bare if line.strip(_BLANKS)])
-    if known := lexicons.words_of(lines):
-        return [[word] for word in known]
-    marks = "\t;," if has_cuts else "\t;,|"
-    counts = {mark: sum(mark in _THOUSANDS.sub("", line) for line in lines if mark in line) for mark in marks}
-    mark = next((mark for mark, count in counts.items() if 2 * count > len(lines)), None)
-    if mark is None and not is_sheet and not counts["\t"]:
+    uncommented = (_uncommented(line, has_cuts) if _MAY_COMMENT(line) else line for line in _lines(source))
+    lines = lexicons.without_front_matter([line for line in uncommented if line.strip(_BLANKS)])
+    if words := lexicons.words_of(lines):
+        return [[word] for word in words]
+    separator = _separator_of(lines, is_sheet, has_cuts)
+    if separator is None:
         if lines and median(map(len, map(str.split, lines))) > _MOST_FIELDS:
-            raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)
+            raise _holds_sentences(source.name)
         return list(zip(lexicons.without_counts([line.strip(_BLANKS) for line in lines])))
-    mark = mark or max("\t;," if is_sheet else "\t", key=counts.__getitem__)
-    grid = list(loose_rows(lines, mark, has_long_cells=is_sheet))
-    width = median(map(len, grid)) if grid else 0
-    if width > (_MOST_FIELDS / 2 if mark == "|" else max(len(grid), _MOST_FIELDS)) and not lexicons.has_costs(grid):
-        raise bad_file(source.name, "its lines hold many words each, so it is not a word list", _REMEDY)
+    grid = list(loose_rows(lines, separator, has_long_cells=is_sheet))
+    most_columns = _MOST_FIELDS / 2 if separator == "|" else max(len(grid), _MOST_FIELDS)
+    if grid and median(map(len, grid)) > most_columns and not lexicons.has_costs(grid):
+        raise _holds_sentences(source.name)
     return [[cut, *row[2:]] if has_cuts and (cut := lexicons.as_cut(row)) else row for row in grid]
+
+
+def _separator_of(lines: Sequence[str], is_sheet: bool, has_cuts: bool) -> str | None:
+    """Gives the sign that parts the lines' columns, or None if they are not in columns."""
+    signs = "\t;," if has_cuts else "\t;,|"
+    lines_with = {sign: sum(sign in _THOUSANDS.sub("", line) for line in lines if sign in line) for sign in signs}
+    for sign, count in lines_with.items():
+        if 2 * count > len(lines):
+            return sign
+    if is_sheet:
+        return max("\t;,", key=lines_with.__getitem__)
+    return "\t" if lines_with["\t"] else None
+
+
+def _holds_sentences(name: str) -> InputError:
+    return bad_file(name, "its lines hold many words each, so it is not a word list", _REMEDY)
 
 
 def _uncommented(line: str, has_cuts: bool) -> str:
@@ -154,11 +176,19 @@ def _words(name: str, grid: Grid) -> list[str]:
 
 
 def _is_header(grid: Grid, index: int) -> bool:
-    """A heading can also be one of the words. It is a heading above numbers, or if no row above it is as full."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in grid[: index + 1]]
-    has_count = any(cell.strip() and _NUMBER.fullmatch(cell) for cell in grid[index])
-    is_counted = any(cell.strip() and _NUMBER.fullmatch(cell) for row in grid[index + 1 : index + 2] for cell in row)
-    return not has_count and (is_counted or max(filled[:-1], default=0) < filled[-1])
+    """Says whether the row with a heading such as `word` is a header, since that may also be one of the words.
+
+    It is one if it has no number, and either the next row has one or every row above it has fewer cells filled.
+    """
+    if _has_number(grid[index]):
+        return False
+    *filled_above, filled = (sum(bool(cell.strip()) for cell in row) for row in grid[: index + 1])
+    is_above_numbers = index + 1 < len(grid) and _has_number(grid[index + 1])
+    return is_above_numbers or max(filled_above, default=0) < filled
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any(cell.strip() and _NUMBER.fullmatch(cell) for cell in row)
 
 
 def _column(grid: Grid, place: int) -> list[str]:
@@ -171,20 +201,27 @@ def _column(grid: Grid, place: int) -> list[str]:
 
 
 def _likeliest(columns: list[list[str]]) -> list[str]:
-    """Tags repeat, and ids and glosses are mostly ASCII. So take the first varied column, in another script if any.
+    """Gives the column that looks most like the words.
 
-    An input method's list starts with readings, so kana gives way to a column of ideographs that is as varied.
+    Tags repeat, and ids and glosses are mostly ASCII. So it is the first varied column, in another script if any is.
     """
     if len(columns) < 2:
         return columns[0] if columns else []
     columns = [[] if all(map(_NUMBER.fullmatch, column)) else column for column in columns]
-    variety = [len(set(column)) for column in columns]
-    unspaced = [len({word for word in column if not word.isascii()}) for column in columns]
-    counts = unspaced if 4 * max(unspaced) > max(variety) else variety
+    distinct = [len(set(column)) for column in columns]
+    distinct_foreign = [len({word for word in column if not word.isascii()}) for column in columns]
+    counts = distinct_foreign if 4 * max(distinct_foreign) > max(distinct) else distinct
     first, *others = (column for column, count in zip(columns, counts, strict=True) if 2 * count >= max(counts))
-    spelt = [one for one in others[:1] if 2 * sum(bool(_HAN.search(word)) for word in one) > len(one)]
-    is_reading = spelt and all(map(_KANA.fullmatch, first)) and not any(word.endswith("詞") for word in spelt[0])
-    return spelt[0] if is_reading else first
+    return others[0] if others and _are_readings_of(first, others[0]) else first
+
+
+def _are_readings_of(readings: Sequence[str], spellings: Sequence[str]) -> bool:
+    """An input method's list has kana first, and then the ideographs that they stand for."""
+    are_ideographs = 2 * sum(bool(_HAN.search(word)) for word in spellings) > len(spellings)
+    if not are_ideographs or not all(map(_KANA.fullmatch, readings)):
+        return False
+    are_parts_of_speech = any(word.endswith("詞") for word in spellings)
+    return not are_parts_of_speech
 
 
 def read_rules(dictionaries: Sequence[str], built_in: Sequence[str], encoding: str | None = None) -> Rules:
@@ -192,13 +229,13 @@ def read_rules(dictionaries: Sequence[str], built_in: Sequence[str], encoding: s
     entries: list[list[str]] = []
     places: list[tuple[str, str]] = []
     for url in data_files(dictionaries):
-        found = [entry for _, own in entries_in(url, files.read(url), encoding, has_cuts=True) for entry in own]
-        if not found:
+        typed = entries_in(url, files.read(url), encoding, has_cuts=True)
+        if not typed:
             raise bad_file(url, "the dictionary has no entry", "Put one word on each line")
-        count = f"{len(found):,} dictionary {'entry' if len(found) == 1 else 'entries'}"
-        log.info("Read %s from %s, such as %r", count, url, found[len(found) // 2])
-        entries += [from_pipe(entry).tokens if "|" in entry or "\\" in entry else [entry] for entry in found]
-        places += [(url, entry) for entry in found]
+        count = f"{len(typed):,} dictionary {'entry' if len(typed) == 1 else 'entries'}"
+        log.info("Read %s from %s, such as %r", count, url, typed[len(typed) // 2])
+        entries += [from_pipe(entry).tokens if "|" in entry or "\\" in entry else [entry] for entry in typed]
+        places += [(url, entry) for entry in typed]
     try:
         return Rules(entries, [built_in] if isinstance(built_in, str) else built_in)
     except BadEntryError as error:

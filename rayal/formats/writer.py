@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -24,25 +24,38 @@ _PART = 10_000
 
 
 def labels_file(name: str, kind: str, sentences: Iterable[Sentence], was: Sequence[str] = ()) -> bytes:
-    """Gives the bytes of a file of labels, compressed as its name says. `was` is a column, if it has columns."""
-    format, rest, out, done = FORMATS[kind], iter(sentences), io.BytesIO(), 0
+    """Gives the bytes of a file of labels, compressed as its name says. `was` is a column, if the format has any."""
+    format = FORMATS[kind]
     assert format.write_labels, "the caller has chosen among `label_formats`"
-    while (part := list(islice(rest, _PART if kind in _IN_PARTS else None))) or not done:
+    out = io.BytesIO()
+    written = 0
+    for part in _parts(sentences, _PART if kind in _IN_PARTS else None):
+        earlier_labels = was[written : written + len(part)]
         try:
-            marks = was[done : done + len(part)]
-            data = format.write_marked(part, marks) if marks and format.write_marked else format.write_labels(part)
-            if kind == "spaces" and not done:
+            if earlier_labels and format.write_marked:
+                data = format.write_marked(part, earlier_labels)
+            else:
+                data = format.write_labels(part)
+            if kind == "spaces" and not written:
                 _check_not_mistaken(data)
         except CannotCarryError as error:
-            which = _first_refused(format.write_labels, part if format.unit == "line" else (), done)
+            which = _first_refused(format.write_labels, part, written) if format.unit == "line" else "a sentence"
             raise bad_file(name, f"{kind} cannot hold {which}: {error}", _REMEDY) from None
         out.write(data)
-        done += len(part) or 1
+        written += len(part)
     return archives.packed(name, out.getvalue())
 
 
+def _parts(sentences: Iterable[Sentence], size: int | None) -> Iterator[list[Sentence]]:
+    """Yields the sentences in lists of this size. The first may be empty, since an empty table still has a header."""
+    remaining = iter(sentences)
+    yield list(islice(remaining, size))
+    while part := list(islice(remaining, size)):
+        yield part
+
+
 def _check_not_mistaken(data: bytes) -> None:
-    """Words between spaces have no escapes, so nothing could mark their pipes or slashes as text."""
+    """Refuses words between spaces that would read back otherwise. They have no escapes for a pipe or a slash."""
     lines = data.decode().split("\n")
     if sign := padded_separator(lines):
         raise CannotCarryError(f"its `{sign}` would be taken for what separates the words")
@@ -51,7 +64,7 @@ def _check_not_mistaken(data: bytes) -> None:
 
 
 def _first_refused(write: Callable[[Sequence[Sentence]], bytes], sentences: Sequence[Sentence], before: int) -> str:
-    """A table names its own row, so none of its sentences is given here."""
+    """Names the first sentence that cannot be written by itself. `before` sentences came before these."""
     for number, sentence in enumerate(sentences, before + 1):
         try:
             write([sentence])

@@ -37,6 +37,9 @@ MAX_RATIO = 200
 ANY_LABELS = 16 << 20
 """Labels are held in memory, at many times their size, so only this much of them may have shrunk past MAX_RATIO."""
 
+ANY_RATIO = 32 << 20
+"""A table may expand to this much however small its file is. Past that, `MAX_RATIO` holds."""
+
 HEAD = 32 << 10
 _MOST_LAYERS = 4
 _IN_MEMORY = 32 << 20
@@ -44,10 +47,6 @@ _OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype"}  # xlsx and ods are zips to
 _READ_BY_SEEKING = (signatures.PARQUET, signatures.ARROW_FILE, signatures.ARROW_STREAM, *signatures.ZIP)
 
 Members = Iterator[tuple[str, IO[bytes]]]
-
-
-ANY_RATIO = 32 << 20
-"""A table may expand to this much however small its file is. Past that, `MAX_RATIO` holds."""
 
 
 def members(name: str, stream: IO[bytes], streaming: bool = False) -> Members:
@@ -138,7 +137,7 @@ class _Header(tarfile.TarInfo):
 
 @contextmanager
 def _seekable(name: str, stream: IO[bytes], needed: bool) -> Iterator[IO[bytes]]:
-    """Seeking in a compressed stream would unpack it again each time, so its bytes are set aside instead."""
+    """Gives a stream that can seek, if that is needed. It is a copy, since seeking in a decoder would unpack again."""
     if stream.seekable() or not needed:
         yield stream
         return
@@ -158,8 +157,11 @@ def _is_tar(head: bytes) -> bool:
 
 
 def _is_zip(name: str, head: bytes, stream: IO[bytes]) -> bool:
-    if name.lower().endswith(".zip") or not head.startswith(signatures.ZIP):
-        return name.lower().endswith(".zip")
+    """Says whether a file is a zip of other files. A workbook is a zip too, but is read as one document."""
+    if name.lower().endswith(".zip"):
+        return True
+    if not head.startswith(signatures.ZIP):
+        return False
     try:
         with zipfile.ZipFile(stream) as archive:
             return _OF_A_DOCUMENT.isdisjoint(archive.namelist())

@@ -63,19 +63,23 @@ class _Window:
     """The part of a file that is being read."""
 
     def __init__(self, pieces: Iterable[str], line: int) -> None:
-        self.pieces, self.text, self.at, self.line = iter(pieces), "", 0, line
+        self.pieces = iter(pieces)
+        self.text = ""
+        self.at = 0
+        self.line = line
 
     def move_to(self, place: int) -> None:
-        self.line, self.at = self.line + self.text.count("\n", self.at, place), place
+        self.line += self.text.count("\n", self.at, place)
+        self.at = place
 
     def next_character(self) -> str:
         """Moves to the next character that is not between values, and gives it. At the end it gives nothing."""
-        while not (found := _NOT_BETWEEN.search(self.text, self.at)):
+        while not (character := _NOT_BETWEEN.search(self.text, self.at)):
             self.move_to(len(self.text))
             if not self._read_more():
                 return ""
-        self.move_to(found.start())
-        return found[0]
+        self.move_to(character.start())
+        return character[0]
 
     def value(self) -> Any:
         while True:
@@ -92,12 +96,15 @@ class _Window:
                 return value
 
     def _read_more(self) -> bool:
-        more, wanted = [], max(_BLOCK, (len(self.text) - self.at) // 2)
+        """Drops what has been read, and adds more. A long value grows by half, so it is parsed only a few times."""
+        more = []
+        wanted = max(_BLOCK, (len(self.text) - self.at) // 2)
         while wanted > 0 and (piece := next(self.pieces, None)) is not None:
             more.append(piece)
             wanted -= len(piece)
         if more:
-            self.text, self.at = "".join([self.text[self.at :], *more]), 0
+            self.text = "".join([self.text[self.at :], *more])
+            self.at = 0
         return bool(more)
 
 
@@ -121,8 +128,9 @@ def _shallow(value: Any) -> Any:
     """Gives the value back, unless it is too deep."""
     level = [value] if isinstance(value, list | dict) else []
     for _ in range(MAX_DEPTH):
-        inner = (one.values() if isinstance(one, dict) else one for one in level)
-        if not (level := [item for items in inner for item in items if type(item) in (list, dict)]):
+        contents = (container.values() if isinstance(container, dict) else container for container in level)
+        level = [item for items in contents for item in items if type(item) in (list, dict)]
+        if not level:
             return value
     raise RowError(*_TOO_DEEP)
 

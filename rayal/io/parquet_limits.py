@@ -7,7 +7,9 @@ value shares with the last, lets a few bytes stand for a long value any number o
 from __future__ import annotations
 
 import io
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from typing import IO, TYPE_CHECKING
 
 from rayal.errors import bad_file
@@ -40,47 +42,65 @@ def check_parquet(
 
     `streaming` gives the limit for a pool. Arrow's errors about a damaged file are left to the caller.
     """
-    import pyarrow.parquet as pq
-
     limit = expansion_limit(stream.seek(0, io.SEEK_END), streaming)
-    footer = pq.read_metadata(stream)
-    places = [
-        place
-        for place, path in enumerate(footer.schema.column(place).path for place in range(footer.num_columns))
-        if columns is None or any(f"{path}.".startswith(f"{column}.") for column in columns)
-    ]
-    chunks = [
-        _Chunk(stream, footer, group, place)
-        for group in (range(footer.num_row_groups) if groups is None else groups)
-        for place in places
-    ]
-
-    def check(total: int) -> None:
-        if total > limit:
-            raise expands_too_far(name, limit)
-
-    check(total := sum(chunk.stated for chunk in chunks))
+    chunks = _chunks(stream, groups, columns)
+    stated_size = sum(chunk.stated for chunk in chunks)
+    if stated_size > limit:
+        raise expands_too_far(name, limit)
     if any(chunk.stated > _MAX_VALUE * max(chunk.rows, 1) or chunk.hides_a_giant for chunk in chunks):
         raise bad_file(name, f"a cell is larger than the limit of {_MAX_VALUE >> 20} MiB", "Split its text into rows")
-    longest = [chunk.longest() for chunk in chunks]
-    if total + sum(length * chunk.values for length, chunk in zip(longest, chunks, strict=True)) > limit:
-        for chunk in (chunk for length, chunk in zip(longest, chunks, strict=True) if length):
-            total -= chunk.pages
-            for length in chunk.lengths():
-                check(total := total + length)
-    widths = [0] * footer.num_row_groups
-    for length, chunk in zip(longest, chunks, strict=True):
-        shared = 0 if chunk.shares_prefixes and chunk.is_ordinary else length * chunk.values
-        widths[chunk.group] += (chunk.stated + shared) // max(chunk.rows, 1)
-    return max(1, min(_MOST_ROWS, _AT_ONCE // max([1, *widths])))
+    size_at_worst = stated_size + sum(chunk.longest * chunk.values for chunk in chunks)
+    if size_at_worst > limit and _measures_more_than(limit, chunks):
+        raise expands_too_far(name, limit)
+    return _rows_that_fit(chunks)
+
+
+def _chunks(stream: IO[bytes], groups: Sequence[int] | None, columns: Collection[str] | None) -> list[_Chunk]:
+    import pyarrow.parquet as pq
+
+    footer = pq.read_metadata(stream)
+    paths = [footer.schema.column(place).path for place in range(footer.num_columns)]
+    places = [
+        place
+        for place, path in enumerate(paths)
+        if columns is None or any(f"{path}.".startswith(f"{column}.") for column in columns)
+    ]
+    if groups is None:
+        groups = range(footer.num_row_groups)
+    return [_Chunk(stream, footer, group, place) for group in groups for place in places]
+
+
+def _measures_more_than(limit: int, chunks: Sequence[_Chunk]) -> bool:
+    """Adds up the true lengths of the values that may be shared, and stops as soon as they pass the limit."""
+    total = sum(chunk.stated for chunk in chunks)
+    for chunk in chunks:
+        if not chunk.longest:
+            continue
+        total -= chunk.pages
+        for length in chunk.lengths():
+            total += length
+            if total > limit:
+                return True
+    return False
+
+
+def _rows_that_fit(chunks: Sequence[_Chunk]) -> int:
+    """Gives how many rows of the widest row group fit in the memory for one read."""
+    row_bytes: Counter[int] = Counter()
+    for chunk in chunks:
+        shared_bytes = 0 if chunk.shares_prefixes and chunk.is_ordinary else chunk.longest * chunk.values
+        row_bytes[chunk.group] += (chunk.stated + shared_bytes) // max(chunk.rows, 1)
+    widest_row = max([1, *row_bytes.values()])
+    return max(1, min(_MOST_ROWS, _AT_ONCE // widest_row))
 
 
 class _Chunk:
-    """One column of one row group."""
+    """One column of one row group. `pages` is its size before compression, and `stated` adds its values' overhead."""
 
     def __init__(self, stream: IO[bytes], footer: pq.FileMetaData, group: int, place: int) -> None:
         self.stream, self.footer, self.group = stream, footer, group
-        about, self.column = footer.row_group(group).column(place), footer.schema.column(place)
+        about = footer.row_group(group).column(place)
+        self.column = footer.schema.column(place)
         self.rows: int = footer.row_group(group).num_rows
         self.values: int = max(about.num_values, self.rows)
         self.pages: int = about.total_uncompressed_size
@@ -95,8 +115,9 @@ class _Chunk:
         """Says whether the pages pack as no text does, and hold more than a giant cell beside ordinary ones would."""
         return not self.is_ordinary and self.pages > _MAX_VALUE + self.rows * _USUAL_PAGE // 4
 
+    @cached_property
     def longest(self) -> int:
-        """Gives a bound on the length of a value that is stored once and used again, or 0 if there is none."""
+        """A bound on the length of a value that is stored once and used again, or 0 if there is none."""
         if self.shares_prefixes or (self.has_dictionary and self.pages * self.values < _USUAL_PAGE):
             return self.pages
         if not self.has_dictionary:
@@ -155,12 +176,14 @@ def _lengths(array: pa.Array) -> pa.Array:
 
 
 def rows_at_once(url: str, stream: IO[bytes], footer: pq.FileMetaData, size: int) -> int:
-    """Refuses a file that expands too far, or else says how many of its rows to read at a time."""
+    """Says how many rows of a pool's file to read at a time, or refuses one that expands too far.
+
+    An ordinary file is judged by its footer alone, so that opening a pool reads no data.
+    """
     groups = [footer.row_group(index) for index in range(footer.num_row_groups)]
     sizes = [sum(_expected(group.column(place)) for place in range(group.num_columns)) for group in groups]
-    is_narrow = all(
-        held <= _WIDEST_ROW * max(one.num_rows, _MOST_ROWS) for held, one in zip(sizes, groups, strict=True)
-    )
+    allowances = [_WIDEST_ROW * max(group.num_rows, _MOST_ROWS) for group in groups]
+    is_narrow = all(group_size <= allowance for group_size, allowance in zip(sizes, allowances, strict=True))
     if is_narrow and sum(sizes) <= archives.pool_limit(size):
         return _MOST_ROWS
     return check_parquet(url, stream, streaming=True)

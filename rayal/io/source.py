@@ -70,26 +70,32 @@ class Source:
         return data.decode(self.encoding_of(data[:_SAMPLE]), "rayal-mark").removeprefix("\ufeff")
 
     def encoding_of(self, sample: bytes) -> str:
-        """Gives the encoding of the file that starts with these bytes."""
+        """Gives the encoding of the file that starts with these bytes.
+
+        One that is recognised wins over --encoding, so that files in two encodings can be given together.
+        """
         try:
             stated = codecs.lookup(self.encoding or "utf-8").name
             b"abcd".decode(stated, "rayal-mark")  # refuses codecs that are not for text
         except (LookupError, UnicodeError):
             raise bad_file(self.name, f"{self.encoding!r} is not an encoding", "Correct --encoding") from None
-        found = _beyond_doubt(sample)
-        if found in _UNMARKED and {*"\r\n"}.isdisjoint(sample.decode(found, "replace")):
+        detected = _beyond_doubt(sample)
+        # With no byte-order mark, only a line end confirms the guess at the byte order.
+        if detected in _UNMARKED and {*"\r\n"}.isdisjoint(sample.decode(detected, "replace")):
             if not self.encoding:
                 raise bad_file(self.name, "it seems to be UTF-16, in an unknown byte order", _ENCODING_REMEDY)
-            found = None
-        return found or {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(stated, stated)
+            detected = None
+        return detected or {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(stated, stated)
 
 
 def with_head(lines: Iterator[str]) -> tuple[list[str], Iterator[str]]:
     """Gives the first lines, from which a file's habits are judged, and then all the lines from the start."""
-    head, size = list[str](), 0
+    head: list[str] = []
+    size = 0
     for line in lines:
         head.append(line)
-        if (size := size + len(line)) >= _HEAD_CHARACTERS or len(head) >= _HEAD_LINES:
+        size += len(line)
+        if size >= _HEAD_CHARACTERS or len(head) >= _HEAD_LINES:
             break
     return head, chain(head, lines)
 
@@ -110,7 +116,8 @@ def _beyond_doubt(sample: bytes) -> str | None:
     import chardet
 
     best, *others = chardet.detect_all(sample, ignore_threshold=True)
-    if (name := best["encoding"] or "").lower().startswith("utf-") and name.lower() != "utf-7":
+    name = best["encoding"] or ""
+    if name.lower().startswith("utf-") and name.lower() != "utf-7":
         return name
-    rival = max((one["confidence"] for one in others if one["encoding"] not in _THAI), default=0)
+    rival = max((guess["confidence"] for guess in others if guess["encoding"] not in _THAI), default=0)
     return "cp874" if name in _THAI and best["confidence"] >= max(_LEAST_CONFIDENCE, _LEAD * rival) else None

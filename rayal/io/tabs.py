@@ -21,27 +21,35 @@ _MOST_QUOTES = 64
 
 def always_quotes(head: Sequence[str], has_header: bool) -> bool:
     """Says whether a file's writer quotes cells that do not need it, as its header or a whole column shows."""
-    first, *body = [_plain(line) for line in head if line.strip()] or [[]]
-    return (has_header and any(map(_is_needlessly_quoted, first))) or any(
-        sum(map(_is_needlessly_quoted, column)) >= _ENOUGH_ROWS and all(cell[:1] in ('"', "") for cell in column)
-        for column in zip(*body, strict=False)
-    )
+    first_row, *other_rows = [_plain(line) for line in head if line.strip()] or [[]]
+    if has_header and any(map(_is_needlessly_quoted, first_row)):
+        return True
+    return any(map(_is_quoted_throughout, zip(*other_rows, strict=False)))
+
+
+def _is_quoted_throughout(column: Sequence[str]) -> bool:
+    return sum(map(_is_needlessly_quoted, column)) >= _ENOUGH_ROWS and all(cell[:1] in ('"', "") for cell in column)
 
 
 def rows(lines: Iterator[str], first_line: int) -> Iterator[tuple[int, list[str]]]:
     """Yields each row's line and its cells. The first row says how many cells the others should have."""
-    ahead: deque[str] = deque()
-    number, width = first_line, 0
-    while line := ahead.popleft() if ahead else next(lines, ""):
-        span = [line]
+    read_ahead: deque[str] = deque()
+    number = first_line
+    width = 0
+    while line := read_ahead.popleft() if read_ahead else next(lines, ""):
+        row_lines = [line]
         cells = _with_escapes(line) if ESCAPED_QUOTE in line else None
-        if cells is None and (line[0] == '"' or '\t"' in line):
-            _take_open_cells(span, ahead, lines)
-            if (cells := _unquoted(span, width)) is None:
-                ahead.extendleft(reversed(span[1:]))
-                span = [line]
-        yield number, (cells := cells or _plain(line))
-        number, width = number + len(span), width or len(cells)
+        opens_a_quote = line[0] == '"' or '\t"' in line
+        if cells is None and opens_a_quote:
+            _take_open_cells(row_lines, read_ahead, lines)
+            cells = _unquoted(row_lines, width)
+            if cells is None:  # the quote was text, so the other lines are rows of their own
+                read_ahead.extendleft(reversed(row_lines[1:]))
+                row_lines = [line]
+        cells = cells or _plain(line)
+        yield number, cells
+        number += len(row_lines)
+        width = width or len(cells)
 
 
 def _with_escapes(line: str) -> list[str] | None:
@@ -51,32 +59,47 @@ def _with_escapes(line: str) -> list[str] | None:
     return None if cells == written else cells
 
 
-def _take_open_cells(span: list[str], ahead: deque[str], lines: Iterator[str]) -> None:
-    """Adds lines for as long as they could be the rest of a quoted cell."""
-    last, size, quotes = span[0], 0, 0
-    while size < MAX_LINE and quotes < _MOST_QUOTES and _LEFT_OPEN.fullmatch(last):
-        if not (line := ahead.popleft() if ahead else next(lines, "")):
+def _take_open_cells(row_lines: list[str], read_ahead: deque[str], lines: Iterator[str]) -> None:
+    """Adds lines to a row for as long as they could be the rest of a quoted cell."""
+    last_part = row_lines[0]
+    size = lone_quotes = 0
+    while size < MAX_LINE and lone_quotes < _MOST_QUOTES and _LEFT_OPEN.fullmatch(last_part):
+        line = read_ahead.popleft() if read_ahead else next(lines, "")
+        if not line:
             return
-        span.append(line)
-        last, size, quotes = f'"{line}', size + len(line), quotes + line.count('"') - 2 * line.count('""')
+        row_lines.append(line)
+        last_part = f'"{line}'
+        size += len(line)
+        lone_quotes += line.count('"') - 2 * line.count('""')
 
 
-def _unquoted(span: list[str], width: int) -> list[str] | None:
+def _unquoted(row_lines: list[str], width: int) -> list[str] | None:
     """Gives the cells that the lines hold if their quotes are a writer's, or None if the quotes must be text."""
-    text, cells, at, holds_tab = "".join(span), [], 0, False
-    while found := _CELL.match(text, at):
-        inside, plain, end = found.groups()
-        if inside is not None:
-            plain = inside.replace('""', '"') if _NEEDS_QUOTES.search(inside) else f'"{inside}"'
-            holds_tab = holds_tab or "\t" in inside
-        cells.append(plain)
+    text = "".join(row_lines)
+    cells = []
+    at = 0
+    has_quoted_tab = False
+    while True:
+        match = _CELL.match(text, at)
+        if not match:
+            return None
+        quoted, cell, end = match.groups()
+        if quoted is not None:
+            cell = quoted.replace('""', '"') if _NEEDS_QUOTES.search(quoted) else f'"{quoted}"'
+            has_quoted_tab = has_quoted_tab or "\t" in quoted
+        cells.append(cell)
         if end != "\t":
             break
-        at = found.end()
+        at = match.end()
+    if not width:
+        return cells
+    if has_quoted_tab and len(cells) != width:
+        return None
     # A quotation that runs over two sentences balances too, but then every line is a whole row by itself.
-    are_whole_rows = len(span) > 1 and len({line.count("\t") for line in span if line.strip()}) == 1
-    is_misfit = width and ((holds_tab and len(cells) != width) or (are_whole_rows and (holds_tab or width == 1)))
-    return cells if found and not is_misfit else None
+    are_whole_rows = len(row_lines) > 1 and len({line.count("\t") for line in row_lines if line.strip()}) == 1
+    if are_whole_rows and (has_quoted_tab or width == 1):
+        return None
+    return cells
 
 
 def _plain(line: str) -> list[str]:

@@ -75,13 +75,15 @@ def try_unpacking(name: str, stream: IO[bytes], codec: Codec, allowance: Allowan
     Reaching the limit would take bzip2 many seconds, so the file is judged by how fast it has grown so far.
     Without `whole`, a large file is let through once its start has proved ordinary.
     """
-    size, total = stream.seek(0, io.SEEK_END), 0
+    size = stream.seek(0, io.SEEK_END)
+    total = 0
     stream.seek(0)
     with undamaged(name):
         decoder = codec.open(Compressed(name, stream, step=max(size >> 10, 16)))  # so that `tell` is close
         while (block := decoder.read(BLOCK)) and (whole or stream.tell() < _ORDINARY_START + (size >> 10)):
             total += len(block)
-            allowance.check(layer, total * size // stream.tell() if total >= _ENOUGH_TO_JUDGE else total)
+            projected = total * size // stream.tell() if total >= _ENOUGH_TO_JUDGE else total
+            allowance.check(layer, projected)
     stream.seek(0)
 
 

@@ -58,20 +58,28 @@ def _reading(name: str) -> Iterator[None]:
 
 def _check_parts(source: Source, size: int) -> None:
     """Counts the XML tags before any is parsed: each takes microseconds and hundreds of bytes, and packs to nothing."""
-    most, total = max(_MAX_TAGS, _TAGS_A_BYTE * size), 0
+    most_tags = max(_MAX_TAGS, _TAGS_A_BYTE * size)
+    most_bytes = expansion_limit(size)
+    all_tags = 0
     with zipfile.ZipFile(source.stream) as archive:
         # zipfile never gives more of a part than its stated size.
-        if sum(part.file_size for part in archive.infolist()) > (limit := expansion_limit(size)):
-            raise expands_too_far(source.name, limit)
+        if sum(part.file_size for part in archive.infolist()) > most_bytes:
+            raise expands_too_far(source.name, most_bytes)
         for name in filter(_READ_PART.fullmatch, archive.namelist()):
             with archive.open(name) as part:
-                held = 0
+                tags_in_row = 0
                 while block := part.read(1 << 16):
                     tags = block.count(b"<")
-                    total, held = total + tags, 0 if _ROW_OR_STRING.search(block) else held + tags
-                    if total > most or held > _MAX_TAGS:
-                        limit, where = (most, "a file of its size") if total > most else (_MAX_TAGS, "one row or part")
-                        raise bad_file(source.name, f"it is past the limit of {limit:,} XML tags for {where}", _COPY)
+                    all_tags += tags
+                    tags_in_row = 0 if _ROW_OR_STRING.search(block) else tags_in_row + tags
+                    if all_tags > most_tags:
+                        raise _too_many_tags(source.name, most_tags, "a file of its size")
+                    if tags_in_row > _MAX_TAGS:
+                        raise _too_many_tags(source.name, _MAX_TAGS, "one row or part")
+
+
+def _too_many_tags(name: str, limit: int, scope: str) -> InputError:
+    return bad_file(name, f"it is past the limit of {limit:,} XML tags for {scope}", _COPY)
 
 
 @dataclass
@@ -111,10 +119,12 @@ class _Walk:
     def _through_last(self, number: int, cells: tuple[Any, ...], filled: int) -> tuple[Any, ...]:
         """Leaves off the empty cells at the end of a row."""
         for width, cell in enumerate(islice(cells, _MAX_COLUMNS), 1):
-            if not (filled := filled - (cell is not None)):
+            if cell is not None:
+                filled -= 1
+            if not filled:
                 return cells[:width]
         raise bad_file(self.name, f"row {number:,} runs past the limit of {_MAX_COLUMNS:,} columns", _COPY)
 
 
 def _restored(cell: Any) -> Any:
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell) if isinstance(cell, str) else cell
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), cell) if isinstance(cell, str) else cell

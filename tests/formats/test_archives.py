@@ -52,7 +52,8 @@ def test_a_tar_gives_its_files(tmp_path, suffix):
 
 
 def test_files_that_are_read_by_seeking_may_be_in_a_tar(tmp_path):
-    table, parquet = pa.table({"segmented": LABELS.decode().split()}), io.BytesIO()
+    table = pa.table({"segmented": LABELS.decode().split()})
+    parquet = io.BytesIO()
     pq.write_table(table, parquet)
     inside = {"a.parquet": parquet.getvalue(), "b.xlsx": xlsx.FORMAT.write_table(table)}
     assert tokens_in(tmp_path / "a.tar.zst", archives.packed(".zst", tarred(inside))) == TOKENS * 2
@@ -90,10 +91,11 @@ def test_a_bomb_is_refused_before_any_of_it_is_given_out(suffix, streaming):
 
 
 def test_a_repetitive_source_under_the_limit_is_streamed():
-    _, stream = next(found := archives.members("a", io.BytesIO(archives.packed(".zst", bytes(1 << 20)) * 100), True))
+    members = archives.members("a", io.BytesIO(archives.packed(".zst", bytes(1 << 20)) * 100), True)
+    _, stream = next(members)
     assert sum(map(len, iter(lambda: stream.read(1 << 20), b""))) == 100 << 20
     assert not stream.seekable()
-    assert not list(found)
+    assert not list(members)
 
 
 def test_the_members_of_an_archive_share_its_limit(monkeypatch):

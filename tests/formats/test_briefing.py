@@ -26,7 +26,7 @@ def sheet(data, tmp_path):
 
 
 def records(path):
-    return [record for _, found in read_records([str(path)], ReadOptions()) for record in found]
+    return [record for _, file_records in read_records([str(path)], ReadOptions()) for record in file_records]
 
 
 def test_a_workbook_has_the_guideline_as_text_on_its_second_sheet(sheet):
@@ -38,8 +38,8 @@ def test_a_workbook_has_the_guideline_as_text_on_its_second_sheet(sheet):
 @pytest.mark.parametrize("n", [1, 3, 20])
 def test_a_csv_has_the_whole_guideline_in_its_last_column(sheet, n):
     with open(sheet("batch.csv", n), encoding="utf-8-sig") as stream:
-        said = " ".join(row["instructions"] for row in csv.DictReader(stream))
-    assert all(part in said for part in ["type ok", *GUIDELINE.split("\n")])
+        instructions = " ".join(row["instructions"] for row in csv.DictReader(stream))
+    assert all(part in instructions for part in ["type ok", *GUIDELINE.split("\n")])
 
 
 @pytest.mark.parametrize("name", ["batch.xlsx", "batch.csv", "batch.tsv"])
@@ -56,15 +56,16 @@ def test_a_campaigns_sheet_has_a_comment_column_and_its_guideline(team, tmp_path
 
 
 def test_a_guideline_that_is_not_plain_text_is_refused(data, tmp_path):
-    openpyxl.Workbook().save(book := io.BytesIO())
+    book = io.BytesIO()
+    openpyxl.Workbook().save(book)
     (tmp_path / "rules.docx").write_bytes(book.getvalue())
     job = ("select", "--pool", data / "pool.parquet", "--strategy", "random", "--out", tmp_path / "b.csv", "--inline")
     cli(*job, "--guideline-file", tmp_path / "rules.docx").refused("rules.docx")
 
 
-@pytest.mark.parametrize(("given", "seconds"), [(4.25, 4.25), ("7", 7), (-1, None), ("long", None), (86_400, None)])
-def test_a_time_that_cannot_be_right_costs_no_label(tmp_path, given, seconds):
-    [record] = records(write_jsonl(tmp_path / "a.jsonl", [{"segmented": "กิน|ข้าว", "seconds": given}]))
+@pytest.mark.parametrize(("typed", "seconds"), [(4.25, 4.25), ("7", 7), (-1, None), ("long", None), (86_400, None)])
+def test_a_time_that_cannot_be_right_costs_no_label(tmp_path, typed, seconds):
+    [record] = records(write_jsonl(tmp_path / "a.jsonl", [{"segmented": "กิน|ข้าว", "seconds": typed}]))
     assert (record.seconds, record.labels.tokens) == (seconds, ["กิน", "ข้าว"])
 
 

@@ -27,7 +27,8 @@ class Member:
     """One person's browser."""
 
     def __init__(self, port, name):
-        self.url, self.cookies = f"http://127.0.0.1:{port}/v1", http.cookiejar.CookieJar()
+        self.url = f"http://127.0.0.1:{port}/v1"
+        self.cookies = http.cookiejar.CookieJar()
         self.opener = urllib.request.build_opener(urllib.request.HTTPCookieProcessor(self.cookies))
         self("auth/login/", {"username": name, "password": PASSWORD})
 
@@ -53,7 +54,8 @@ class Member:
 
 @pytest.fixture(scope="module")
 def members(tmp_path_factory):
-    home, port = tmp_path_factory.mktemp("doccano"), free_port()
+    home = tmp_path_factory.mktemp("doccano")
+    port = free_port()
     environment = os.environ | {"DOCCANO_HOME": str(home), "DEBUG": "False"}
     users = [["createuser", "--username", name, "--password", PASSWORD] for name in ("lead", "member")]
     for command in [["init"], *users]:
@@ -73,27 +75,29 @@ def members(tmp_path_factory):
         yield Member(port, "lead"), Member(port, "member")
     finally:
         for process in processes:
-            for one in alive(family(process.pid)):
-                one.kill()
+            for child in alive(family(process.pid)):
+                child.kill()
             process.kill()
 
 
 def new_project(lead, member, is_shared):
     kind = {"project_type": "SequenceLabeling", "resourcetype": "SequenceLabelingProject"}
-    made = lead("projects", {"name": "rayal", "description": "words", "collaborative_annotation": is_shared} | kind)
+    project = lead("projects", {"name": "rayal", "description": "words", "collaborative_annotation": is_shared} | kind)
     role = next(role["id"] for role in lead("roles") if role["name"] == "annotator")
-    lead(f"projects/{made['id']}/members", {"user": member("me")["id"], "role": role})
-    return f"projects/{made['id']}"
+    lead(f"projects/{project['id']}/members", {"user": member("me")["id"], "role": role})
+    return f"projects/{project['id']}"
 
 
 @pytest.mark.parametrize("is_shared", [False, True], ids=["default project", "shared annotations"])
 def test_round_trip(members, scorer, tmp_path, is_shared):
     lead, member = members
     pool = write_pool(tmp_path / "pool.parquet", LINES, likes=[1, None, 3, None, 5], data=["x"] * 5)
-    rayal.select(pool, batch := tmp_path / "batch.doccano.jsonl", scorer=scorer, n=5, guards=False, compute=INLINE)
+    batch = tmp_path / "batch.doccano.jsonl"
+    rayal.select(pool, batch, scorer=scorer, n=5, guards=False, compute=INLINE)
     project = new_project(lead, member, is_shared)
     assert lead.upload(project, batch) == {"error": []}
-    examples = {one["text"]: f"{project}/examples/{one['id']}" for one in lead(f"{project}/examples")["results"]}
+    uploaded = lead(f"{project}/examples")["results"]
+    examples = {example["text"]: f"{project}/examples/{example['id']}" for example in uploaded}
     word = next(label["id"] for label in lead(f"{project}/span-types") if label["text"] == "word")
     assert bool(member(f"{examples[LINES[0]]}/spans")) == is_shared
 
@@ -107,12 +111,19 @@ def test_round_trip(members, scorer, tmp_path, is_shared):
         member(f"{project}/comments?example={examples[text].rsplit('/')[-1]}", {"text": comment})
     expected |= {LINES[3]: scorer.segment(LINES[3])} if is_shared else {}
 
-    lead.finish(task := lead(f"{project}/download", {"format": "JSONL"}))
+    task = lead(f"{project}/download", {"format": "JSONL"})
+    lead.finish(task)
     (tmp_path / "export.zip").write_bytes(lead(f"{project}/download?taskId={task['task_id']}"))
-    records = [one for _, some in read_records([str(tmp_path / "export.zip")], ReadOptions()) for one in some]
+    records = [
+        record
+        for _, file_records in read_records([str(tmp_path / "export.zip")], ReadOptions())
+        for record in file_records
+    ]
     assert [
-        (one.text, one.labels.tokens) for one in sorted(records, key=lambda one: LINES.index(one.text)) if one.labels
+        (record.text, record.labels.tokens)
+        for record in sorted(records, key=lambda record: LINES.index(record.text))
+        if record.labels
     ] == list(expected.items())
-    assert [one.text for one in records if one.mark == "skip"] == [LINES[2]]
-    unseen = [one.text for one in records if one.problem and "Share annotations" in one.problem.remedy]
+    assert [record.text for record in records if record.mark == "skip"] == [LINES[2]]
+    unseen = [record.text for record in records if record.problem and "Share annotations" in record.problem.remedy]
     assert unseen == ([] if is_shared else [LINES[3]])

@@ -40,8 +40,8 @@ def test_a_short_file_with_no_mark(text, encoding):
     ],
 )
 def test_a_file_in_doubt_is_read_rightly_or_once_its_encoding_is_named(text, encoding):
-    found = outcome_of(text.encode(encoding))
-    assert found == text or "--encoding" in found
+    outcome = outcome_of(text.encode(encoding))
+    assert outcome == text or "--encoding" in outcome
     assert outcome_of(text.encode(encoding), encoding) == text
 
 

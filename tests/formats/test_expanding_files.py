@@ -57,7 +57,8 @@ def test_a_document_reads_the_same_wherever_its_blocks_end(name, escaped, monkey
 
 def workbook(rows="", strings="", styles="", size="A1:A2"):
     """A workbook of one labelled row, with more XML put into its parts."""
-    out, main = io.BytesIO(), "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    out = io.BytesIO()
+    main = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
     kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
     with zipfile.ZipFile(io.BytesIO(xlsx.write([{"segmented": "ลม|พัด"}]))) as plain:
         parts = {name: plain.read(name).decode() for name in plain.namelist()}

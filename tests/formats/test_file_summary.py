@@ -26,8 +26,8 @@ def words(urls, **options):
 
 def test_a_command_says_what_it_understood(tmp_path):
     [path] = saved(tmp_path, a_txt="火车/n 到/v\n快/d 走/v 吧/y\n")
-    said = cli("convert", path, "--out", tmp_path / "out.txt").err
-    assert said == f"Read {path} as word/TAG text: 2 sentences, 5 tokens, such as 火车|到\n"
+    messages = cli("convert", path, "--out", tmp_path / "out.txt").err
+    assert messages == f"Read {path} as word/TAG text: 2 sentences, 5 tokens, such as 火车|到\n"
 
 
 def test_many_files_take_one_line_and_one_warning(tmp_path, caplog):
@@ -87,9 +87,9 @@ def test_ordinary_labels_get_no_warning(tmp_path, caplog):
 def test_a_few_bad_sentences_are_left_out_and_listed(tmp_path):
     [path] = saved(tmp_path, a_txt=GOOD.encode() + b"a|\xff\n" + ("ครูอ่านหนังสือ" * 4 + "\n" + GOOD).encode())
     cli("convert", path, "--out", tmp_path / "out.txt").refused("line 3", "--skip-corrupt")
-    said = cli("convert", path, "--out", tmp_path / "out.txt", "--skip-corrupt").err
+    messages = cli("convert", path, "--out", tmp_path / "out.txt", "--skip-corrupt").err
     assert (tmp_path / "out.txt").read_text("utf-8") == GOOD * 2
-    assert [f"left out {path}, line {line}: " in said for line in (3, 4)] == [True, True]
+    assert [f"left out {path}, line {line}: " in messages for line in (3, 4)] == [True, True]
 
 
 def test_a_file_that_is_mostly_bad_is_not_skipped_through(tmp_path):

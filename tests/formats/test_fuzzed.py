@@ -8,7 +8,8 @@ from support import cli
 
 
 def arrow_with_a_huge_batch():
-    table, out = pa.table({"text": ["x" * 80]}), io.BytesIO()
+    table = pa.table({"text": ["x" * 80]})
+    out = io.BytesIO()
     with pa.ipc.new_stream(out, table.schema) as writer:
         writer.write(table)
     body_length = (8 + 80).to_bytes(8, "little")

@@ -236,11 +236,11 @@ def test_random_sentences_are_read_exactly_or_refused_with_a_flag_that_reads_the
         sentences = [dice.choices(words, k=dice.randint(3, 9)) for _ in range(dice.choice([2, 3, 12]))]
         data = "".join(map(WRITERS[layout], sentences)).replace("\n", dice.choice(["\n", "\r\n"]))
         for kind in (None, dice.choice(TEXT_FORMATS)):
-            found = outcome(tmp_path, data, kind)
-            if isinstance(found, str) and (flags := re.findall(r"--label-format ([a-z-]+)", found)):
-                assert [outcome(tmp_path, data, flag) for flag in flags] == [sentences], (seed, kind, found)
+            result = outcome(tmp_path, data, kind)
+            if isinstance(result, str) and (flags := re.findall(r"--label-format ([a-z-]+)", result)):
+                assert [outcome(tmp_path, data, flag) for flag in flags] == [sentences], (seed, kind, result)
             else:
-                assert found == sentences or (kind and isinstance(found, str)), (seed, kind)
+                assert result == sentences or (kind and isinstance(result, str)), (seed, kind)
 
 
 def outcome(tmp_path, data, kind):

@@ -28,7 +28,8 @@ def spans_in(text):
 
 
 def zipped(parts):
-    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
         for name, content in parts.items():
             archive.writestr(name, content)
     return out.getvalue()
@@ -49,7 +50,8 @@ def test_brat_offsets_are_read_whatever_line_ends_they_counted(tmp_path, annotat
 @pytest.mark.parametrize("path", ["", "a.ann", "a.*", "../all.zip"])
 def test_a_brat_collection(tmp_path, path):
     parts = {"a.txt": TEXT, "a.ann": spans_in(TEXT), "annotation.conf": "[entities]", "b.txt": "ว่าง", "b.ann": ""}
-    (folder := tmp_path / "brat").mkdir()
+    folder = tmp_path / "brat"
+    folder.mkdir()
     folder_of(folder, parts | {"../all.zip": zipped(parts)})
     assert tokens_of(folder / path if path != "../all.zip" else tmp_path / "all.zip") == WORDS
 
@@ -81,7 +83,8 @@ def test_brat_files_that_do_not_fit_are_refused(tmp_path, parts, words):
 
 
 def test_a_delivery_in_brat_must_bring_its_text(tmp_path):
-    folder, errors = folder_of(tmp_path, {"a.txt": TEXT}), []
+    folder = folder_of(tmp_path, {"a.txt": TEXT})
+    errors = []
     assert list(read_file(str(folder / "a.ann"), io.BytesIO(spans_in(TEXT).encode()), ReadOptions(), errors)) == []
     assert "one zip" in errors[0]
 

@@ -107,9 +107,14 @@ LETTERS = [{"text": letter, "start": at, "end": at + 1} for at, letter in enumer
         {"text": "ลมพัด แรง", "tokens": OBJECTS, "spans": [], "answer": "accept"},
         {"tokens": OBJECTS},
         {"tokens": [{"text": word, "ws": word != "ลม"} for word in WORDS]},
-        {"text": "ลมพัด แรง", "tokens": [{"start": one["start"], "end": one["end"]} for one in OBJECTS]},
+        {"text": "ลมพัด แรง", "tokens": [{"start": word["start"], "end": word["end"]} for word in OBJECTS]},
         {"tokens": OBJECTS, "spans": [{"start": 0, "end": 5, "label": "EVENT"}], "answer": "accept"},
-        {"text": "ลมพัด แรง", "tokens": LETTERS, "spans": [one | {"label": "W"} for one in OBJECTS], "answer": "accept"},
+        {
+            "text": "ลมพัด แรง",
+            "tokens": LETTERS,
+            "spans": [word | {"label": "W"} for word in OBJECTS],
+            "answer": "accept",
+        },
     ],
 )
 def test_prodigy_token_objects(row):
@@ -174,7 +179,8 @@ NUMBERED = {"tokens": list(TEXT), "labels": [1, 0, 1, 0, 0, 1, 0, 0]}
 def test_numbered_tags_are_read_by_the_names_that_a_dataset_gives_them():
     features = {"labels": {"feature": {"names": ["I", "B"], "_type": "ClassLabel"}, "_type": "List"}}
     table = pa.Table.from_pylist([NUMBERED], metadata={"huggingface": json.dumps({"info": {"features": features}})})
-    pq.write_table(table, out := io.BytesIO())
+    out = io.BytesIO()
+    pq.write_table(table, out)
     assert words_of("a.parquet", out.getvalue()) == [WORDS]
 
 
@@ -199,13 +205,15 @@ def saved_as_xlsx(rows):
     book = openpyxl.Workbook()
     for cells in csv.reader(io.StringIO(delimited.write(rows).decode("utf-8-sig"))):
         book.active.append(cells)
-    book.save(out := io.BytesIO())
+    out = io.BytesIO()
+    book.save(out)
     return out.getvalue()
 
 
 @pytest.mark.parametrize("start", ["@", "-", "+", "=", " -", "'", "'=", "''-"])
 def test_a_csv_batch_saved_as_xlsx_reads_as_the_csv_does(start):
-    text, cut = start + TEXT, "|".join([start, *WORDS])
+    text = start + TEXT
+    cut = "|".join([start, *WORDS])
     row = {"id": sentence_id(text), "text": text, "suggestion": cut, "segmented": "ok", "annotator": "@a"}
     inside = {"id": f"{sentence_id('ลม' + text)}_2_{len(text) + 2}", "text": "ลม" + text, "stretch": text}
     inside |= {"stretch_start": 2, "stretch_end": len(text) + 2, "segmented": cut}

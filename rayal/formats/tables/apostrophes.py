@@ -20,28 +20,39 @@ _DEFUSED = ("'=", "'+", "'-", "'@")
 
 
 def without_our_apostrophes(row: Mapping[str, Any]) -> Mapping[str, Any]:
-    bare = {name: value[1:] for name, value in row.items() if isinstance(value, str) and value.startswith("'")}
-    if not bare:
+    """Gives the row without the apostrophes that rayal put before its cells. Those of the text itself stay."""
+    stripped = {name: value[1:] for name, value in row.items() if isinstance(value, str) and value.startswith("'")}
+    if not stripped:
         return row
     identity = str(row.get("id") or "").strip().lower()
+    defused_columns = [name for name in _OTHERS if name in stripped and row[name].startswith(_DEFUSED)]
+    text = row.get("text")
+    if "text" in stripped and _is_text_of(identity, stripped["text"]):
+        defused_columns.append("text")
+        text = stripped["text"]
+    for name in _OF_THE_TEXT:
+        if name not in stripped:
+            continue
+        if isinstance(text, str) and text:
+            is_defused = _has_extra_apostrophe(row[name], text, _stretch_start(row, identity))
+        else:
+            is_defused = _is_text_of(identity, from_pipe(stripped[name]).text)
+        if is_defused:
+            defused_columns.append(name)
+    return {**row, **{name: stripped[name] for name in defused_columns}}
 
-    def is_its_text(text: str) -> bool:
-        return is_decoded(text) and sentence_id(text) in identity
 
-    ours = [name for name in _OTHERS if name in bare and row[name].startswith(_DEFUSED)]
-    ours += ["text"] if "text" in bare and is_its_text(bare["text"]) else []
-    text = bare["text"] if "text" in ours else row.get("text")
-    cells = [name for name in _OF_THE_TEXT if name in bare]
-    if isinstance(text, str) and text:
-        asked = text[_start(row, identity) :]
-        whole = [name for name in cells if without_spacing(from_pipe(row[name]).text) == without_spacing(text)]
-        ours += [name for name in cells if name not in whole and _leading(row[name]) > _leading(asked)]
-    else:
-        ours += [name for name in cells if is_its_text(from_pipe(bare[name]).text)]
-    return {**row, **{name: bare[name] for name in ours}}
+def _is_text_of(identity: str, text: str) -> bool:
+    return is_decoded(text) and sentence_id(text) in identity
 
 
-def _start(row: Mapping[str, Any], identity: str) -> int:
+def _has_extra_apostrophe(cell: str, text: str, stretch_start: int) -> bool:
+    """Says whether a cell starts with more apostrophes than the part of the text that it is about."""
+    spells_whole_text = without_spacing(from_pipe(cell).text) == without_spacing(text)
+    return not spells_whole_text and _leading(cell) > _leading(text[stretch_start:])
+
+
+def _stretch_start(row: Mapping[str, Any], identity: str) -> int:
     with suppress(ValueError, OverflowError):
         return int(float(str(row.get("stretch_start"))))
     return (stretch_in(identity) or (0, 0))[0]

@@ -20,6 +20,7 @@ _FRAME = re.compile(rb'\0\0(?:\(\xb5/\xfd|\x04"M\x18)')  # the top of a buffer's
 
 
 def arrow_rows(source: Source) -> Rows:
+    """Yields each row of an Arrow file, with its number."""
     try:
         runs = (batch[at : at + _AT_ONCE] for batch in _batches(source) for at in range(0, len(batch), _AT_ONCE))
         for number, row in enumerate((row for run in runs for row in run.to_pylist()), 1):
@@ -30,7 +31,8 @@ def arrow_rows(source: Source) -> Rows:
 
 def _batches(source: Source) -> Iterator[pa.RecordBatch]:
     stream = source.stream
-    limit, total = archives.pool_limit(stream.seek(0, io.SEEK_END)), 0
+    limit = archives.pool_limit(stream.seek(0, io.SEEK_END))
+    total = 0
     archives.check_size(source.name, _stated_size(stream), limit)
     if archives.head_of(stream).startswith(signatures.ARROW_FILE):
         file = pa.ipc.open_file(stream)
@@ -48,7 +50,7 @@ def _stated_size(stream: IO[bytes]) -> int:
     """Adds up the lengths that stand before the compressed buffers, since Arrow unpacks a batch with no limit."""
     total = stream.seek(0)
     while block := stream.read(_BLOCK):
-        starts = (found.start() - 6 for found in _FRAME.finditer(block))
+        starts = (frame.start() - 6 for frame in _FRAME.finditer(block))
         total += sum(int.from_bytes(block[at : at + 8], "little") for at in starts if at >= 0 and at % 8 == 0)
     stream.seek(0)
     return total

@@ -54,5 +54,7 @@ def with_guideline(table: pa.Table, guideline: str | None) -> pa.Table:
 def briefing_lines(table: pa.Table) -> list[str]:
     """The instructions for a sheet, and then its guideline, a line at a time."""
     guideline = (table.schema.metadata or {}).get(_GUIDELINE, b"").decode()
-    lines = [*HOW_TO_ANSWER, *_FOR_STRETCHES * ("stretch" in table.column_names)]
+    lines: list[str] = list(HOW_TO_ANSWER)
+    if "stretch" in table.column_names:
+        lines += _FOR_STRETCHES
     return [*lines, "", "The guideline / แนวทางการตัดคำ", *guideline.splitlines()] if guideline else lines

@@ -8,67 +8,89 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from rayal.errors import bad_file, brief
 from rayal.formats.format import Format, Row, Rows
 from rayal.formats.tables import columns, headless, sheet
 from rayal.formats.tables.columns import HEADINGS, headings
-from rayal.formats.tables.headless import Cells
+from rayal.formats.tables.headless import Cells, Grid
 from rayal.formats.tables.json_rows import as_cell
 from rayal.io import backslashes, tabs
 from rayal.io.source import MAX_LINE, Source
 
+_HEAD_LINES = 2000
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@＝＋－＠])")
+
+
+class _Header(NamedTuple):
+    """A line that is a header if the file's cells are cut at this delimiter."""
+
+    place: int
+    delimiter: str
+    width: int
 
 
 def rows(source: Source, wanted: Collection[str] = HEADINGS, prefer: str = ",") -> Rows:
     """Gives the rows below the header. A pool's source may have none, if its wanted column is given by number."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    lines = _unmarked(source.lines(keeps_marks=True))
-    head = list(islice(lines, 2000))
+    lines = _without_marks(source.lines(keeps_marks=True))
+    head = list(islice(lines, _HEAD_LINES))
     if not "".join(head).strip():
         return iter(())
-    grids = {
-        delimiter: [next(csv.reader([line], delimiter=delimiter), []) for line in head[: sheet.HEADER_WITHIN]]
-        for delimiter in prefer + ",;\t"
-    }
-    found = [
-        (len(grid[index]), index, delimiter)
-        for delimiter, grid in grids.items()
-        if (index := sheet.header_index(grid, wanted)) is not None and not headless.is_count(grid, index, wanted)
-    ]
-    if found:
-        _, index, delimiter = max(found, key=lambda item: item[0])
-        cells = _cells(source.name, head[index:], lines, index + 1, delimiter, has_header=True)
+    grids = {delimiter: _grid(head[: sheet.HEADER_WITHIN], delimiter) for delimiter in prefer + ",;\t"}
+    if header := _widest_header(grids, wanted):
+        cells = _cells(source.name, head[header.place :], lines, header.place + 1, header.delimiter, has_header=True)
         return sheet.rows(source.name, cells, wanted, strict=True)
     delimiter = headless.delimiter_of(grids)
     if "segmented" in wanted:
-        widest = max(grids[delimiter], key=len)
-        raise sheet.no_header(source.name, wanted, widest)
+        widest_row = max(grids[delimiter], key=len)
+        raise sheet.no_header(source.name, wanted, widest_row)
     cells = _cells(source.name, head, lines, 1, delimiter, has_header=False)
     return headless.rows(source.name, grids[delimiter], cells, next(iter(wanted)))
 
 
-def _unmarked(lines: Iterable[str]) -> Iterator[str]:
-    """A byte-order mark starts each part of a joined file, but inside a quoted cell it is text."""
-    first, is_quoted = None, False
+def _grid(lines: Sequence[str], delimiter: str) -> Grid:
+    """Cuts each line by itself, so that an open quote in a title does not swallow the header."""
+    return [next(csv.reader([line], delimiter=delimiter), []) for line in lines]
+
+
+def _widest_header(grids: Mapping[str, Grid], wanted: Collection[str]) -> _Header | None:
+    """Gives the header under the delimiter that cuts it into most columns, or None if no delimiter shows one."""
+    headers = []
+    for delimiter, grid in grids.items():
+        place = sheet.header_index(grid, wanted)
+        if place is not None and not headless.is_count(grid, place, wanted):
+            headers.append(_Header(place, delimiter, len(grid[place])))
+    return max(headers, key=lambda header: header.width, default=None)
+
+
+def _without_marks(lines: Iterable[str]) -> Iterator[str]:
+    """Takes off the byte-order mark that starts each part of a joined file. Inside a quoted cell, one is text."""
+    first_line = None
+    is_in_quotes = False
     for line in lines:
-        bare = line.removeprefix("\ufeff")
-        first = first or bare
-        yield line if is_quoted and bare != first else bare
-        is_quoted ^= line.count('"') % 2 == 1
+        bare_line = line.removeprefix("\ufeff")
+        first_line = first_line or bare_line
+        is_text = is_in_quotes and bare_line != first_line
+        yield line if is_text else bare_line
+        if line.count('"') % 2:
+            is_in_quotes = not is_in_quotes
 
 
 def _cells(name: str, head: list[str], rest: Iterator[str], line: int, delimiter: str, has_header: bool) -> Cells:
-    """`head` starts at `line` of the file."""
-    lines, spaced = chain(head, rest), 0 < head[0].count(delimiter) == head[0].count(f"{delimiter} ")
+    """Yields the rows of `head`, which starts at this line of the file, and then those of the rest."""
+    lines: Iterator[str] = chain(head, rest)
+    has_space_after_delimiters = 0 < head[0].count(delimiter) == head[0].count(f"{delimiter} ")
     if delimiter == "\t" and not tabs.always_quotes(head[: sheet.HEADER_WITHIN], has_header):
-        numbered_rows = tabs.rows((re.sub("\t +", "\t", text) for text in lines) if spaced else lines, line)
+        if has_space_after_delimiters:
+            lines = (re.sub("\t +", "\t", text) for text in lines)
+        numbered_rows = tabs.rows(lines, line)
     else:
-        numbered_rows = _quoted_cells(name, backslashes.csv_rows(lines, delimiter, spaced), line)
+        counted_rows = backslashes.csv_rows(lines, delimiter, has_space_after_delimiters)
+        numbered_rows = _quoted_cells(name, counted_rows, line)
     for number, cells in numbered_rows:
         yield number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
 

@@ -19,10 +19,13 @@ def is_number(cell: str) -> bool:
 
 
 def is_count(grid: Grid, index: int, wanted: Collection[str]) -> bool:
-    """Says whether what looks like the wanted heading, a number, is only one of a column of numbers."""
-    place = next((place for place, cell in enumerate(grid[index]) if is_number(cell) and cell.strip() in wanted), None)
-    others = [row[place] for at, row in enumerate(grid) if place is not None and at != index and place < len(row)]
-    return place is not None and (not others or 2 * sum(map(is_number, others)) > len(others))
+    """Says whether a row that seems to have the wanted heading, such as `3`, only has it in a column of numbers."""
+    places = [place for place, cell in enumerate(grid[index]) if is_number(cell) and cell.strip() in wanted]
+    if not places:
+        return False
+    place = places[0]
+    other_cells = [row[place] for at, row in enumerate(grid) if at != index and place < len(row)]
+    return not other_cells or 2 * sum(map(is_number, other_cells)) > len(other_cells)
 
 
 def delimiter_of(grids: Mapping[str, Grid]) -> str:
@@ -52,11 +55,16 @@ def _width(grid: Grid) -> int:
 
 
 def _no_column(name: str, head: Grid, column: str) -> InputError:
-    filled = [row for row in head if any(map(str.strip, row))] or [[""]]
-    place, first = text_column(filled), next(row for row in filled if len(row) >= _width(filled))
-    if (heading := first[place - 1].strip()).isascii() and heading.isidentifier() and not any(map(is_number, first)):
-        is_text = column_name(heading) not in ("id", "domain")
-        remedy = f"Name the column, as with --text-column {heading}" if is_text else "Add one that holds the sentences"
+    """Gives the refusal of a file without the text column, which advises the column that seems to hold the text."""
+    filled_rows = [row for row in head if any(map(str.strip, row))] or [[""]]
+    number = text_column(filled_rows)
+    first_row = next(row for row in filled_rows if len(row) >= _width(filled_rows))
+    heading = first_row[number - 1].strip()
+    has_header = heading.isascii() and heading.isidentifier() and not any(map(is_number, first_row))
+    if not has_header:
+        remedy = f"Name the column with --text-column. If there is no header, give its number: --text-column {number}"
+    elif column_name(heading) in ("id", "domain"):
+        remedy = "Add one that holds the sentences"
     else:
-        remedy = f"Name the column with --text-column. If there is no header, give its number: --text-column {place}"
+        remedy = f"Name the column, as with --text-column {heading}"
     return bad_file(name, f"no header row has a {column!r} column", remedy, 1)

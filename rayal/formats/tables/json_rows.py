@@ -17,21 +17,28 @@ from rayal.io.source import Source
 
 def rows(source: Source) -> Rows:
     """Gives the rows of a `.jsonl` file, which may turn out to be one array, or objects that take several lines."""
-    lines, is_first = source.lines(), True
+    lines = source.lines()
+    is_first = True
     for number, line in enumerate(lines, 1):
-        if not (bare := line.strip()):
+        if not line.strip():
             continue
-        if is_first and (bare == "{" or (bare[0] == "[" and bare[-1] != "]")):
-            yield from ((at, _row(value)) for at, value in document_values(source.name, chain([line], lines), number))
+        if is_first and _opens_a_document(line.strip()):
+            for start_line, value in document_values(source.name, chain([line], lines), number):
+                yield start_line, _row(value)
             return
         is_first = False
         try:
             value = line_value(line)
         except RowError as problem:
             yield number, problem
-        else:
-            for item in value if isinstance(value, list) and value and isinstance(value[0], dict) else [value]:
-                yield number, _row(item)
+            continue
+        is_array_of_rows = isinstance(value, list) and value and isinstance(value[0], dict)
+        for item in value if is_array_of_rows else [value]:
+            yield number, _row(item)
+
+
+def _opens_a_document(line: str) -> bool:
+    return line == "{" or (line.startswith("[") and not line.endswith("]"))
 
 
 def document_rows(source: Source) -> Rows:

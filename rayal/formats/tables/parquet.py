@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rayal.errors import bad_file, brief
 from rayal.formats.format import Format, Row, Rows
@@ -21,14 +21,16 @@ VERSION = 1
 
 
 def rows(source: Source) -> Rows:
+    """Yields each row, with its number."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
-        number, at_once = 0, check_parquet(source.name, source.stream)
+        rows_at_once = check_parquet(source.name, source.stream)
+        number = 0
         file = pq.ParquetFile(source.stream, pre_buffer=False)
         classes = _class_names(file.schema_arrow.metadata or {})
-        for batch in file.iter_batches(at_once, use_threads=False):
+        for batch in file.iter_batches(rows_at_once, use_threads=False):
             for row in batch.rename_columns([column_name(name) for name in batch.column_names]).to_pylist():
                 number += 1
                 yield number, row | {name: _named(row.get(name), names) for name, names in classes.items()}
@@ -41,13 +43,21 @@ def _class_names(metadata: Mapping[bytes, bytes]) -> dict[str, dict[int, str]]:
     """Gives what the numbers stand for in each column of tags, which a Hugging Face dataset keeps in its metadata."""
     with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         features = json.loads(metadata[b"huggingface"])["info"]["features"]
-        items = {name: one[0] if isinstance(one, list) else one.get("feature", {}) for name, one in features.items()}
+        items = {name: _item_feature(feature) for name, feature in features.items()}
         return {column_name(name): dict(enumerate(item["names"])) for name, item in items.items() if "names" in item}
     return {}
 
 
-def _named(numbers: object, names: Mapping[int, str]) -> object:
-    return [names.get(one, one) if type(one) is int else one for one in numbers] if type(numbers) is list else numbers
+def _item_feature(feature: Any) -> Any:
+    """Gives the feature of a list's items, which the datasets library writes in either of two ways."""
+    return feature[0] if isinstance(feature, list) else feature.get("feature", {})
+
+
+def _named(tags: object, class_names: Mapping[int, str]) -> object:
+    """Gives a list of tags with each number replaced by its class's name."""
+    if type(tags) is not list:
+        return tags
+    return [class_names.get(tag, tag) if type(tag) is int else tag for tag in tags]
 
 
 def write(table: Sequence[Row]) -> bytes:

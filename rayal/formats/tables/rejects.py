@@ -34,7 +34,10 @@ def fingerprint(answer: str | None) -> str:
 
 
 def is_unmended(answer: str, reason: str | None, written: str | None) -> bool:
-    """`written` is the row's fingerprint. Release 0.1.0 wrote none, so its rows are judged by their reason."""
+    """Says whether an answer is still the rejected one, by the fingerprint that was `written` beside it.
+
+    Release 0.1.0 wrote no fingerprint, so its rows are judged by their reason.
+    """
     if written:
         return written == fingerprint(answer)
     return reason == EDITED_SUGGESTION or (reason == NO_BREAK and "|" not in answer and not mark_in(answer))

@@ -29,50 +29,77 @@ def header_index(grid: Sequence[Sequence[Any]], wanted: Collection[str]) -> int 
     return counts.index(max(counts)) if any(counts) else None
 
 
-def no_header(name: str, wanted: Collection[str], found: Iterable[Any] = ()) -> InputError:
-    """`found` is the row that looks most like a header."""
+def no_header(name: str, wanted: Collection[str], likeliest_header: Iterable[Any] = ()) -> InputError:
+    """Gives the refusal of a sheet in which no row has a wanted heading."""
     if "segmented" in wanted:
-        problem = no_label_column([str(cell) for cell in found if cell not in (None, "")])
+        problem = no_label_column([str(cell) for cell in likeliest_header if cell not in (None, "")])
         return bad_file(name, problem.cause, problem.remedy, 1)
     remedy = "Name the column with --text-column, or add a header if there is none"
     return bad_file(name, f"no header row has a {next(iter(wanted))!r} column", remedy, 1)
 
 
 def rows(name: str, grid: Iterable[tuple[int, Sequence[Any]]], wanted: Collection[str], strict: bool) -> Rows:
-    """`grid` starts at the header. With `strict`, a cell beyond the last heading makes its row bad."""
+    """Yields the rows of a grid that starts at its header.
+
+    With `strict`, a cell beyond the last heading makes its row bad, since in CSV that means a missing quote.
+    """
     cells_by_line = iter(grid)
     line, header = next(cells_by_line)
     names = [column_name("" if cell is None else cell) for cell in header]
-    if twice := next((column for column in wanted if names.count(column) > 1), None):
-        raise bad_file(name, f"two columns are named {twice!r}", "Rename one", line)
+    for column in wanted:
+        if names.count(column) > 1:
+            raise bad_file(name, f"two columns are named {column!r}", "Rename one", line)
     for line, cells in without_total(cells_by_line):
-        if all(cell in (None, "") for cell in cells) or [column_name(cell) for cell in cells] == names:
-            continue
-        if list(cells) == ["```"]:  # the end of a table that was pasted from Markdown
+        if _holds_no_data(cells, names):
             continue
         if strict and any(cell.strip() for cell in cells[len(names) :]):
             yield line, RowError("the row has more cells than the header", "Put quotes around text with a separator")
         else:
-            named = enumerate(zip_longest(names, cells), 1)
-            yield line, {name or f"{UNNAMED}{at}": cell for at, (name, cell) in named if name or cell not in (None, "")}
+            yield line, _by_name(names, cells)
+
+
+def _holds_no_data(cells: Sequence[Any], names: list[str]) -> bool:
+    """Says whether a row is empty, repeats the header, or ends a table that was pasted from Markdown."""
+    if all(cell in (None, "") for cell in cells):
+        return True
+    return [column_name(cell) for cell in cells] == names or list(cells) == ["```"]
+
+
+def _by_name(names: Sequence[str], cells: Sequence[Any]) -> Row:
+    """A cell under no heading is named by its column's number, unless it is empty."""
+    row = {}
+    for number, (name, cell) in enumerate(zip_longest(names, cells), 1):
+        if name:
+            row[name] = cell
+        elif cell not in (None, ""):
+            row[f"{UNNAMED}{number}"] = cell
+    return row
 
 
 def without_total(rows: Iterable[tuple[int, Sequence[T]]]) -> Iterator[tuple[int, Sequence[T]]]:
-    """Leaves out a sheet's sums: a row that is only the word Total and numbers, or such a last row in any language."""
-    held: list[tuple[int, Sequence[T]]] = []
+    """Leaves out a sheet's sums.
+
+    The English word Total beside numbers is a sum wherever it stands. The word alone, or its Thai or Chinese twin
+    beside numbers, may be data, and is left out only if it is the last row.
+    """
+    possible_total = None
     for row in rows:
-        if not held and len(row[1]) == 1 and not _TOTAL.match(str(row[1][0]).lstrip()):  # as in a long word list
+        cells = row[1]
+        is_lone_word = len(cells) == 1 and not _TOTAL.match(str(cells[0]).lstrip())
+        if is_lone_word and not possible_total:  # the quick way through a long word list
             yield row
             continue
-        filled = [text for cell in row[1] if cell is not None and (text := str(cell).strip())]
+        filled = [text for cell in cells if cell is not None and (text := str(cell).strip())]
+        if filled and possible_total:
+            yield possible_total
+            possible_total = None
         words = [text for text in filled if not _SUM.fullmatch(text)]
-        if filled:
-            yield from held
-            held = []
-        if len(words) != 1 or not _TOTAL.fullmatch(words[0]) or not (len(filled) > 1 or words[0].isascii()):
+        says_total = len(words) == 1 and _TOTAL.fullmatch(words[0])
+        has_numbers = len(filled) > 1
+        if not says_total or not (has_numbers or words[0].isascii()):
             yield row
-        elif not (words[0].isascii() and len(filled) > 1):
-            held = [row]
+        elif not (has_numbers and words[0].isascii()):
+            possible_total = row
 
 
 def batch_rows(table: pa.Table) -> list[Row]:
@@ -87,7 +114,9 @@ def batch_rows(table: pa.Table) -> list[Row]:
 
 def briefed_rows(table: pa.Table) -> list[Row]:
     """Gives `batch_rows` with the instructions down a last column, for a format that has no second sheet."""
-    rows, lines = batch_rows(table), briefing_lines(table)
-    name = "instructions" + "_" * ("instructions" in table.column_names)
-    lines[len(rows) - 1 :] = [" ".join(lines[len(rows) - 1 :])]
+    rows = batch_rows(table)
+    lines = briefing_lines(table)
+    name = "instructions_" if "instructions" in table.column_names else "instructions"
+    last_row = len(rows) - 1
+    lines[last_row:] = [" ".join(lines[last_row:])]  # a short batch has the rest of them in its last cell
     return [{**row, name: line} for row, line in zip(rows, chain(lines, repeat(None)), strict=False)]

@@ -22,18 +22,32 @@ _ITEM = re.compile(
 )
 
 
+def is_missing(value: object) -> bool:
+    """Says whether a cell is null, or is the NaN with which a data frame saves an empty cell."""
+    return value is None or value != value
+
+
 def words_in(row: Mapping[str, Any]) -> list[str] | None:
     """Gives the words of a row, or None if it has no `tokens`."""
-    if (value := row.get("tokens")) is None or value != value or (isinstance(value, str) and not value.strip()):
+    value = row.get("tokens")
+    if is_missing(value) or (isinstance(value, str) and not value.strip()):
         return None
-    if (tokens := list_in(value)) is None and isinstance(value, str) and not re.search(r"[|\[\]]|\S,\S", value):
-        spaced = [" " if word == "<sp>" else word for word in value.split()]
-        tokens = spaced if are_words(spaced, strictly=True) else None
+    tokens = list_in(value)
+    if tokens is None and isinstance(value, str):
+        tokens = _words_between_spaces(value)
     if tokens and all(isinstance(token, dict) for token in tokens):
         return _from_objects(tokens, row.get("text"))
     if tokens is None or not all(isinstance(token, str) for token in tokens):
         raise RowError("`tokens` is not a list of strings", 'Write it as ["a", "b"], or put pipe text in `segmented`')
     return _from_tags(tokens, row) or tokens or None
+
+
+def _words_between_spaces(value: str) -> list[str] | None:
+    has_other_separator = re.search(r"[|\[\]]|\S,\S", value)
+    if has_other_separator:
+        return None
+    words = [" " if word == "<sp>" else word for word in value.split()]
+    return words if are_words(words, strictly=True) else None
 
 
 def are_characters(tokens: Sequence[str]) -> bool:
@@ -49,15 +63,19 @@ def unread_classes(row: Mapping[str, Any], words: Sequence[str]) -> str | None:
 
 
 def _from_tags(tokens: list[str], row: Mapping[str, Any]) -> list[str] | None:
-    single = are_characters(tokens)
-    names = [name for name in TAG_COLUMNS if name in row] + [name for name in row if single and _may_hold_tags(name)]
-    for name in names:
+    """Gives the words that a column of BMES or BI tags makes of the tokens, or None if the row has no such column."""
+    are_single = are_characters(tokens)
+    tag_columns = [name for name in TAG_COLUMNS if name in row]
+    if are_single:
+        tag_columns += filter(_may_hold_tags, row)
+    for name in tag_columns:
         tags = _tags_in(row[name])
         if len(tags) == len(tokens):  # a space is often tagged as outside any word
             tags = ["S" if tag == "O" and token.isspace() else tag for token, tag in zip(tokens, tags, strict=True)]
         if words := words_from_tags(tokens, tags):
             return words
-        if single and name in TAG_COLUMNS and len(tags) > 1 and all(map(is_character_tag, tags)):
+        is_meant_for_words = name in TAG_COLUMNS and len(tags) > 1 and all(map(is_character_tag, tags))
+        if are_single and is_meant_for_words:
             remedy = "Give each character one tag, and start each word with B or S"
             raise RowError(f"the tags in `{name}` do not fit the characters in `tokens`", remedy)
     return None
@@ -70,10 +88,11 @@ def _may_hold_tags(name: str) -> bool:
 
 
 def _tags_in(value: object) -> list[Any]:
-    """Tags are also written as one string, with spaces between them or with nothing."""
-    if (tags := list_in(value)) is not None or not isinstance(value, str):
-        return tags or []
-    return value.split() if " " in value else list(value)
+    """Gives a cell's tags, which are a list, or one string with spaces or nothing between them."""
+    tags = list_in(value)
+    if tags is None and isinstance(value, str):
+        return value.split() if " " in value else list(value)
+    return tags or []
 
 
 def _is_number(tag: object) -> bool:
@@ -81,18 +100,32 @@ def _is_number(tag: object) -> bool:
 
 
 def _from_objects(tokens: Sequence[Mapping[str, Any]], text: object) -> list[str]:
-    """A space follows a token whose `ws` is true. Where there is no `ws`, the offsets show the spaces."""
+    """Gives the words of tokens that are objects, as Prodigy writes them, with the spaces between them."""
     words = []
     for token, following in zip(tokens, [*tokens[1:], None], strict=True):
-        word, start, end = token.get("text"), token.get("start"), token.get("end")
-        if word is None and isinstance(text, str) and type(start) is int and type(end) is int:
-            word = text[start:end]
-        if not isinstance(word, str):
-            raise RowError("an object in `tokens` has no `text`", "Give each one, or make `tokens` a list of strings")
-        next_start = following.get("start") if following else None
-        is_apart = type(end) is int and type(next_start) is int and next_start > end
-        words += [word, " "] if following and (is_apart if token.get("ws") is None else token["ws"]) else [word]
+        words.append(_word_of(token, text))
+        if following and _has_space_between(token, following):
+            words.append(" ")
     return words
+
+
+def _word_of(token: Mapping[str, Any], text: object) -> str:
+    word = token.get("text")
+    has_offsets = type(token.get("start")) is int and type(token.get("end")) is int
+    if word is None and has_offsets and isinstance(text, str):
+        word = text[token["start"] : token["end"]]
+    if not isinstance(word, str):
+        raise RowError("an object in `tokens` has no `text`", "Give each one, or make `tokens` a list of strings")
+    return word
+
+
+def _has_space_between(token: Mapping[str, Any], following: Mapping[str, Any]) -> bool:
+    """Goes by the token's `ws` flag or, where it has none, by the offsets."""
+    if token.get("ws") is not None:
+        return bool(token["ws"])
+    end = token.get("end")
+    next_start = following.get("start")
+    return type(end) is int and type(next_start) is int and next_start > end
 
 
 def list_in(value: object) -> list[Any] | None:
@@ -102,14 +135,21 @@ def list_in(value: object) -> list[Any] | None:
     """
     if not isinstance(value, str):
         return value if isinstance(value, list) else None
-    if not (whole := _LIST.fullmatch(value.strip())):
+    brackets = _LIST.fullmatch(value.strip())
+    if not brackets:
         return None
     with suppress(ValueError, RecursionError):
         return list(json.loads(value, strict=False))
-    inner, at, items = whole[whole.lastindex or 0].strip(), 0, []
-    while found := _ITEM.match(inner, at):
-        items.append(found[2])
-        at = found.end()
+    return _printed_items(brackets[brackets.lastindex or 0].strip())
+
+
+def _printed_items(inner: str) -> list[Any] | None:
+    """Gives the items between the brackets of a list as Python, numpy or R prints it."""
+    items = []
+    at = 0
+    while match := _ITEM.match(inner, at):
+        items.append(match[2])
+        at = match.end()
     if at < len(inner) or not items:
         return None
     if "..." in items and len(items) > 1:

@@ -22,15 +22,19 @@ _NOT_IN_XML = re.compile("_(?=x[0-9A-Fa-f]{4})|[\0-\x08\x0b-\x1f\ufffe\uffff]")
 
 
 def rows(source: Source, wanted: Collection[str] = HEADINGS) -> Rows:
-    found, first = False, list[Any]()
+    """Yields the rows of every sheet whose header has a wanted column."""
+    has_header = False
+    likeliest_header: list[Any] = []
     for grid in grids(source):
         head = list(islice(grid, sheet.HEADER_WITHIN))
-        first = first or max((cells for _, cells in head), key=len, default=[])
-        if (index := sheet.header_index([cells for _, cells in head], wanted)) is not None:
-            found = True
-            yield from sheet.rows(source.name, chain(head[index:], grid), wanted, False)
-    if not found:
-        raise sheet.no_header(source.name, wanted, first)
+        head_cells = [cells for _, cells in head]
+        likeliest_header = likeliest_header or max(head_cells, key=len, default=[])
+        header_place = sheet.header_index(head_cells, wanted)
+        if header_place is not None:
+            has_header = True
+            yield from sheet.rows(source.name, chain(head[header_place:], grid), wanted, strict=False)
+    if not has_header:
+        raise sheet.no_header(source.name, wanted, likeliest_header)
 
 
 def grids(source: Source) -> Iterator[workbook.SheetRows]:
@@ -44,9 +48,11 @@ def write(table: Sequence[Row], names: Sequence[str] = (), briefing: Sequence[st
     from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
-    book, names = Workbook(write_only=True), names or headings(table)
+    book = Workbook(write_only=True)
+    names = names or headings(table)
     page = book.create_sheet("sentences")
-    page.freeze_panes, letters = "A2", {name: get_column_letter(place) for place, name in enumerate(names, 1)}
+    page.freeze_panes = "A2"
+    letters = {name: get_column_letter(place) for place, name in enumerate(names, 1)}
     for name, letter in letters.items():
         page.column_dimensions[letter].width = 60 if name in _WIDE else 14
         page.column_dimensions[letter].hidden = name in ("text", "stretch") and "in_context" in names
@@ -63,18 +69,23 @@ def write(table: Sequence[Row], names: Sequence[str] = (), briefing: Sequence[st
         notes = book.create_sheet(_BRIEFING)
         notes.column_dimensions["A"].width = 150
         _append(notes, ([line] for line in briefing), [True], 1)
-    book.save(out := io.BytesIO())
+    out = io.BytesIO()
+    book.save(out)
     return out.getvalue()
 
 
 def _append(page: Any, grid: Iterable[Sequence[Any]], wraps: Sequence[bool], first: int, bold: bool = False) -> None:
-    """Styling a cell takes longer than writing it, so each column has one cell for text and one for other values."""
+    """Adds rows to a sheet, starting at row number `first`.
+
+    Styling a cell takes longer than writing it, so each column reuses one cell for text and one for other values.
+    """
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment, Font
 
     texts, others = ([WriteOnlyCell(page) for _ in wraps] for _ in range(2))
     for cell, wrap in zip(texts + others, [*wraps, *wraps], strict=True):
-        cell.font, cell.alignment = Font("Tahoma", 12, bold=bold), Alignment(wrap_text=wrap, vertical="top")
+        cell.font = Font("Tahoma", 12, bold=bold)
+        cell.alignment = Alignment(wrap_text=wrap, vertical="top")
     for cell in texts:
         cell.number_format = "@"  # also keeps what an annotator types from becoming a formula or a date
     for line, values in enumerate(grid, first):
@@ -91,7 +102,7 @@ def _append(page: Any, grid: Iterable[Sequence[Any]], wraps: Sequence[bool], fir
 
 
 def _escaped(value: str, line: int) -> str | None:
-    escaped = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+    escaped = _NOT_IN_XML.sub(lambda character: f"_x{ord(character[0]):04X}_", value)
     if len(escaped.encode("utf-16-le")) > 2 * _MAX_CELL:
         raise CannotCarryError(f"row {line} needs a cell longer than Excel's {_MAX_CELL:,} characters")
     return escaped or None

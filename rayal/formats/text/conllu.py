@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby, islice, pairwise
 
 from rayal.errors import RowError
@@ -17,14 +18,20 @@ _SPACING = re.compile("Spaces?(?:After|Before)=")
 
 
 def looks_like(lines: Sequence[str]) -> bool:
-    words = [line for line in lines if not line.startswith("#")]
-    numbered = [line for line in words if _ID.fullmatch(line.split(maxsplit=1)[0])]
-    whole_lines = sum(line.rstrip("\t").count("\t") == 9 for line in numbered)
-    return 3 * whole_lines > len(words) or (3 * len(numbered) > len(words) and any(map(_SPACING.search, numbered)))
+    """Says whether a third of these lines, which are not blank, are CoNLL-U's word lines."""
+    uncommented = [line for line in lines if not line.startswith("#")]
+    numbered = [line for line in uncommented if _ID.fullmatch(line.split(maxsplit=1)[0])]
+    with_ten_columns = sum(line.rstrip("\t").count("\t") == 9 for line in numbered)
+    if 3 * with_ten_columns > len(uncommented):
+        return True
+    return 3 * len(numbered) > len(uncommented) and any(map(_SPACING.search, numbered))
 
 
 def read(source: Source) -> Iterator[Record]:
-    """A file in an unspaced script that never speaks of spaces was made from a list of words, and has none."""
+    """Yields a record for each sentence.
+
+    A file in an unspaced script that never mentions spacing was made from a list of words, and is read without spaces.
+    """
     head, lines = with_head(source.bare_lines())
     forms = "".join(form for line in head for form in line.split("\t")[1:2])
     has_no_spaces = is_unspaced(forms) and not any(map(_SPACING.search, head))
@@ -39,37 +46,76 @@ def _record(block: list[tuple[int, str]], usual_space: str) -> Record | None:
     if len(block) > MAX_CODE_POINTS:
         cause = f"the sentence is longer than the limit of {MAX_CODE_POINTS:,} lines"
         return Record(block[0][0], problem=RowError(cause, "Put a blank line between sentences"))
-    tokens: list[str] = []
-    text, identity, space, covered, last = None, None, "", 0, 0
+    sentence = _SentenceReader(usual_space)
     for number, line in block:
         try:
-            if check_decoded(line).startswith("#"):
-                key, _, value = (part.strip() for part in line[1:].partition("="))
-                text, identity = value if key == "text" else text, value if key == "sent_id" else identity
-                continue
-            columns = line.rstrip("\t").split("\t")
-            if len(columns) != 10 or not (found := _ID.fullmatch(columns[0])):
-                raise RowError("a word line needs a number and 10 tab-separated columns", "Correct the line")
-            if not found[2] and int(found[1]) <= last:
-                raise RowError("the word numbers start again with no blank line", "Put one between sentences")
-            last = last if found[2] else int(found[1])
-            if found[2] != "." and int(found[1]) > covered:
-                covered = int(found[3] or found[1])
-                misc = dict(item.partition("=")[::2] for item in columns[9].lstrip().split("|"))
-                after = _unescape(misc["SpacesAfter"]) if misc.get("SpacesAfter") else " " if text else usual_space
-                tokens += [space, _unescape(misc.get("SpacesBefore", "")), columns[1]]
-                space = "" if misc.get("SpaceAfter", "").strip() == "No" else after
+            sentence.add(check_decoded(line))
         except RowError as problem:
             return Record(number, problem=problem)
-    return Record(block[0][0], text, Sentence.from_tokens(tokens), identity) if tokens else None
+    if not sentence.tokens:
+        return None
+    return Record(block[0][0], sentence.text, Sentence.from_tokens(sentence.tokens), sentence.id)
+
+
+@dataclass
+class _SentenceReader:
+    """Gathers one sentence from its comments and its word lines."""
+
+    usual_space: str
+    """What follows a token that says nothing of spacing, in a sentence with no `# text`."""
+    tokens: list[str] = field(default_factory=list)
+    text: str | None = None
+    id: str | None = None
+    _pending_space: str = ""
+    _last_word: int = 0
+    _last_covered: int = 0
+    """The number of the last word that a token stands for. The range `1-2` stands for both of its words."""
+
+    def add(self, line: str) -> None:
+        if line.startswith("#"):
+            self._add_comment(line[1:])
+            return
+        columns = line.rstrip("\t").split("\t")
+        word_id = _ID.fullmatch(columns[0])
+        if len(columns) != 10 or not word_id:
+            raise RowError("a word line needs a number and 10 tab-separated columns", "Correct the line")
+        first, sign, last = word_id.groups()
+        if not sign:
+            if int(first) <= self._last_word:
+                raise RowError("the word numbers start again with no blank line", "Put one between sentences")
+            self._last_word = int(first)
+        is_empty_node = sign == "."
+        if not is_empty_node and int(first) > self._last_covered:
+            self._last_covered = int(last or first)
+            self._add_token(form=columns[1], misc_column=columns[9])
+
+    def _add_comment(self, comment: str) -> None:
+        key, _, value = comment.partition("=")
+        if key.strip() == "text":
+            self.text = value.strip()
+        elif key.strip() == "sent_id":
+            self.id = value.strip()
+
+    def _add_token(self, form: str, misc_column: str) -> None:
+        misc = dict(item.partition("=")[::2] for item in misc_column.lstrip().split("|"))
+        self.tokens += [self._pending_space, _unescape(misc.get("SpacesBefore", "")), form]
+        if misc.get("SpaceAfter", "").strip() == "No":
+            self._pending_space = ""
+        elif misc.get("SpacesAfter"):
+            self._pending_space = _unescape(misc["SpacesAfter"])
+        else:
+            self._pending_space = " " if self.text else self.usual_space
 
 
 def _unescape(spaces: str) -> str:
-    """The spaces may be escaped or literal. Plain ones after any other are only the end of the line."""
-    spaces = spaces.rstrip(" ") or spaces
-    return re.sub(
-        r"\\(u[0-9a-fA-F]{4}|.)", lambda m: _SPACES.get(m[1]) or (chr(int(m[1][1:], 16)) if m[1][1:] else ""), spaces
-    )
+    """Gives the white space that SpacesAfter spells. Literal spaces after anything else only pad the line."""
+    return re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescaped, spaces.rstrip(" ") or spaces)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if len(escape[1]) > 1:
+        return chr(int(escape[1][1:], 16))
+    return _SPACES.get(escape[1], "")
 
 
 def write(sentences: Iterable[Sentence]) -> bytes:
@@ -84,10 +130,18 @@ def _block(sentence: Sentence) -> str:
     lines = [f"# sent_id = {sentence_id(sentence.text)}", f"# text = {sentence.text}"]
     for token, following in zip(tokens, [*tokens[1:], " "], strict=True):
         if not token.isspace():
-            spaces = "".join("\\s" if c == " " else f"\\u{ord(c):04X}" for c in following)
-            misc = "_" if following == " " else f"SpacesAfter={spaces}" if following.isspace() else "SpaceAfter=No"
-            lines.append("\t".join([str(len(lines) - 1), token, *"_" * 7, misc]))
+            number = len(lines) - 1
+            lines.append("\t".join([str(number), token, *"_" * 7, _misc_before(following)]))
     return "\n".join(lines) + "\n\n"
+
+
+def _misc_before(following: str) -> str:
+    """Gives the MISC column of a token that this one follows."""
+    if following == " ":
+        return "_"
+    if not following.isspace():
+        return "SpaceAfter=No"
+    return "SpacesAfter=" + "".join("\\s" if space == " " else f"\\u{ord(space):04X}" for space in following)
 
 
 FORMAT = Format(extensions=(".conllu", ".conll"), read=read, write_labels=write)

@@ -25,13 +25,15 @@ def from_kytea(line: str) -> Sentence:
     characters: list[str] = []
     gaps: list[int] = []
     at = 0
-    while found := _ESCAPED.match(line, at):
-        characters.append(found[1][-1])
-        at = found.end()
-        if not found[2]:
+    while match := _ESCAPED.match(line, at):
+        character, marker = match.groups()
+        characters.append(character[-1])
+        at = match.end()
+        if not marker:
             return Sentence("".join(characters), bytes(gaps))
-        gaps.append(_GAPS[found[2]])
-    if len(line) % 2 and not line[1::2].strip("|- ?"):
+        gaps.append(_GAPS[marker])
+    markers_alternate = len(line) % 2 == 1 and not line[1::2].strip("|- ?")
+    if markers_alternate:
         return Sentence(line[::2], bytes(_GAPS[marker] for marker in line[1::2]))
     if line != line.rstrip():
         return from_kytea(line.rstrip())

@@ -43,7 +43,8 @@ def layout_of(lines: Iterable[str]) -> Layout | None:
     `zero-width`, since people write those separators unasked.
     """
     head = [line.rstrip("\r\n")[:_LONGEST_LINE] for line in with_head(iter(lines))[0]]
-    if not (full := [line for line in head if line.strip()]):
+    full = [line for line in head if line.strip()]
+    if not full:
         return None
     if pipe.is_plainly_ours(full):
         return Layout("pipe", True)
@@ -62,28 +63,37 @@ def layout_of(lines: Iterable[str]) -> Layout | None:
 def padded_separator(lines: Sequence[str]) -> str | None:
     """Gives the sign that stands between the words with a space beside it, as in `猫/ 睡` or `猫 | 睡`, if one does."""
     gaps = [gap for line in lines for gap in _PADDED.findall(line.strip()[:_LONGEST_LINE])]
-    signs = Counter(gap.strip() for gap in gaps).most_common(1)
-    return signs[0][0] or None if signs and signs[0][1] > max(0.9 * len(gaps), 1) else None
+    for sign, count in Counter(gap.strip() for gap in gaps).most_common(1):
+        if sign and count > max(0.9 * len(gaps), 1):
+            return sign
+    return None
 
 
 def _by_separator(lines: Sequence[str]) -> Layout | None:
+    """Tells pipes, zero-width spaces and spaces apart, by which is commonest and whether it leaves short words."""
     text = "\n".join(lines)
-    spaces, pipes = sum(len(line.split()) - 1 for line in lines), len(_PIPE.findall(text))
-    with_pipes = sum(_PIPE.search(line) is not None for line in lines)
-    if 2 * with_pipes >= len(lines) and pipes >= spaces and are_words(_PIPE.split(text.replace("\n", "|"))):
-        return Layout("pipe", True)
-    separated = sum(zero_width.SEPARATOR in line for line in lines)
-    if 2 * separated >= len(lines) and text.count(zero_width.SEPARATOR) >= spaces + pipes:
-        return Layout("zero-width", are_words(text.replace(zero_width.SEPARATOR, " ").split()))
-    piped = sum("|" in line.replace(" | ", "") for line in lines)
-    # A line with one space may be a name, which is one token.
-    is_spaced = spaces > len(lines) and 2 * piped < len(lines)
-    return Layout("spaces", False) if is_spaced and are_words(text.split(), strictly=True) else None
+    spaces = sum(len(line.split()) - 1 for line in lines)
+    pipes = len(_PIPE.findall(text))
+
+    half_have_pipes = 2 * sum(_PIPE.search(line) is not None for line in lines) >= len(lines)
+    if half_have_pipes and pipes >= spaces and are_words(_PIPE.split(text.replace("\n", "|"))):
+        return Layout("pipe", is_sure=True)
+
+    half_have_zero_width = 2 * sum(zero_width.SEPARATOR in line for line in lines) >= len(lines)
+    if half_have_zero_width and text.count(zero_width.SEPARATOR) >= spaces + pipes:
+        return Layout("zero-width", is_sure=are_words(text.replace(zero_width.SEPARATOR, " ").split()))
+
+    few_have_tight_pipes = 2 * sum("|" in line.replace(" | ", "") for line in lines) < len(lines)
+    has_many_spaces = spaces > len(lines)  # a line with one space may be a name, which is one token
+    if has_many_spaces and few_have_tight_pipes and are_words(text.split(), strictly=True):
+        return Layout("spaces", is_sure=False)
+    return None
 
 
 def _unmistakable(sentences: Sequence[Sentence]) -> bytes:
     """Write pipe text, under a line that says so if it could be taken for another layout."""
-    layout = layout_of((data := pipe.write(sentences)).decode().split("\n")[:-1])
+    data = pipe.write(sentences)
+    layout = layout_of(data.decode().split("\n")[:-1])
     return pipe.OURS.encode() + data if layout and layout.format != "pipe" else data
 
 

@@ -22,14 +22,20 @@ def without_front_matter(lines: list[str]) -> list[str]:
 
 def words_of(lines: Sequence[str]) -> list[str] | None:
     """Gives the words of a CEDICT, EDICT, SKK or Hunspell dictionary, or None for any other list."""
-    if found := _if_most(_CEDICT, lines) or _if_most(_EDICT, lines):
-        return list(dict.fromkeys(word for one in found for word in one.groups()))
-    if found := _if_most(_SKK, lines):
-        return [spelling.partition(";")[0] for one in found for spelling in one[1].split("/")]
-    is_counted = len(lines) > 1 and lines[0].strip().isdecimal()
-    if is_counted and (int(lines[0]) == len(lines) - 1 or any("/" in line for line in lines)):
+    if entries := _entries(_CEDICT, lines) or _entries(_EDICT, lines):
+        return list(dict.fromkeys(word for entry in entries for word in entry.groups()))
+    if entries := _entries(_SKK, lines):
+        return [spelling.partition(";")[0] for entry in entries for spelling in entry[1].split("/")]
+    if _is_hunspell(lines):
         return [_FLAGS.sub("", line).replace("\\/", "/") for line in lines[1:]]
     return None
+
+
+def _is_hunspell(lines: Sequence[str]) -> bool:
+    """Hunspell's first line counts the entries, roughly, and an entry may have flags after a slash."""
+    if len(lines) < 2 or not lines[0].strip().isdecimal():
+        return False
+    return int(lines[0]) == len(lines) - 1 or any("/" in line for line in lines)
 
 
 def without_counts(lines: list[str]) -> list[str]:
@@ -38,15 +44,26 @@ def without_counts(lines: list[str]) -> list[str]:
     An entry may end in a number or a Latin word too, so one that is alone in that, or is all ASCII, is left whole.
     """
     foreign = [line for line in lines if not line.isascii()]
-    fitting = sum(_bare(line) != line for line in filter(_PARTED, foreign))
-    is_usual = 2 * len(foreign) >= len(lines) and 3 * fitting > len(foreign)
-    if is_usual and (fitting > 1 or any(_HAN.search(line) and _WITH_A_COUNT.fullmatch(line) for line in foreign)):
+    if 2 * len(foreign) >= len(lines) and _have_counts_or_latin_tags(foreign):
         return list(map(_bare, lines))
-    if len(foreign) > 2 and all(len(line.split()) > 1 for line in foreign):  # tags in the words' own script repeat
-        [(_, most)] = Counter(line.split()[-1] for line in foreign).most_common(1)
-        if 3 * most > len(foreign) and most > 2:
-            return [line.split()[0] for line in lines]
+    if _end_in_repeated_tags(foreign):
+        return [line.split()[0] for line in lines]
     return lines
+
+
+def _have_counts_or_latin_tags(lines: Sequence[str]) -> bool:
+    marked = sum(_bare(line) != line for line in filter(_PARTED, lines))
+    if 3 * marked <= len(lines):
+        return False
+    return marked > 1 or any(_HAN.search(line) and _WITH_A_COUNT.fullmatch(line) for line in lines)
+
+
+def _end_in_repeated_tags(lines: Sequence[str]) -> bool:
+    """A tag in the words' own script shows only in that many lines end with the same one."""
+    if len(lines) <= 2 or any(len(line.split()) < 2 for line in lines):
+        return False
+    [(_, repeats)] = Counter(line.split()[-1] for line in lines).most_common(1)
+    return 3 * repeats > len(lines) and repeats > 2
 
 
 def as_cut(row: Sequence[str]) -> str | None:
@@ -60,10 +77,13 @@ def has_costs(grid: Sequence[Sequence[str]]) -> bool:
 
 
 def _bare(line: str) -> str:
-    found = _WITH_A_COUNT.fullmatch(line) or _COUNT_FIRST.fullmatch(line) or _WITH_A_TAG.fullmatch(line)
-    return found[found.lastindex or 0] if found else line
+    entry = _WITH_A_COUNT.fullmatch(line) or _COUNT_FIRST.fullmatch(line) or _WITH_A_TAG.fullmatch(line)
+    return entry[entry.lastindex or 0] if entry else line
 
 
-def _if_most(pattern: re.Pattern[str], lines: Sequence[str]) -> list[re.Match[str]] | None:
-    is_fit = 2 * sum(bool(pattern.fullmatch(line.strip())) for line in lines[:50]) > len(lines[:50])
-    return list(filter(None, (pattern.fullmatch(line.strip()) for line in lines))) if is_fit else None
+def _entries(pattern: re.Pattern[str], lines: Sequence[str]) -> list[re.Match[str]]:
+    """Gives the lines that match, or none unless most of the first lines do."""
+    first_lines = lines[:50]
+    if 2 * sum(bool(pattern.fullmatch(line.strip())) for line in first_lines) <= len(first_lines):
+        return []
+    return list(filter(None, (pattern.fullmatch(line.strip()) for line in lines)))

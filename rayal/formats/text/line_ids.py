@@ -14,4 +14,4 @@ def without_ids(lines: Iterable[str]) -> Iterator[str]:
     full = [line for line in head if line.strip()]
     if 10 * sum(_ID.match(line) is not None for line in full) <= 9 * len(full):
         return lines
-    return (line[found.end() :] if (found := _ID.match(line)) else line for line in lines)
+    return (line[line_id.end() :] if (line_id := _ID.match(line)) else line for line in lines)

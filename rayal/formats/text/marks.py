@@ -31,4 +31,4 @@ def mark_in(typed: str) -> Mark | None:
 
 def joined(*comments: str | None) -> str | None:
     """Makes one comment of several."""
-    return "; ".join(dict.fromkeys(one.strip() for one in comments if one and one.strip())) or None
+    return "; ".join(dict.fromkeys(comment.strip() for comment in comments if comment and comment.strip())) or None

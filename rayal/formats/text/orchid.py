@@ -32,7 +32,10 @@ def is_orchid(head: Sequence[str]) -> bool:
 
 
 def records(lines: Iterable[str]) -> Iterator[Record]:
-    start, in_text, words = 0, False, list[tuple[int, str]]()
+    """Yields each sentence, which is a line `#number`, its text up to `//`, its words, and a line `//`."""
+    start = 0
+    in_text = False
+    words: list[tuple[int, str]] = []
     for number, line in enumerate(map(str.strip, lines), 1):
         if _NUMBER.fullmatch(line):
             if words:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rayal.errors import RowError
-from rayal.formats.format import Format, Record, check_stretches_stand_alone, whole
+from rayal.formats.format import Format, Record, Row, check_stretches_stand_alone, whole
 from rayal.formats.text.line_ids import without_ids
 from rayal.formats.text.marks import mark_in
 from rayal.io.source import Source, check_decoded, with_head
@@ -39,6 +39,7 @@ _NEEDED_ID = re.compile(rf"((?=d-|[\w-]+_)(?:d-|r\d+-)?{ID})\t")
 
 
 def from_pipe(line: str) -> Sentence:
+    """Reads pipe text. Escapes are undone, and the tags of BEST and VISTEC are dropped."""
     if "\\" not in line and "<" not in line:
         return Sentence.from_tokens(line.split("|"))
     tokens: list[list[str]] = [[]]
@@ -53,7 +54,8 @@ def from_pipe(line: str) -> Sentence:
 def from_typed(line: str, text: str | None = None) -> Sentence:
     """Reads a line in which a Chinese or Japanese keyboard may have typed the full-width ｜ for a break.
 
-    It has if the sentence is known and the line spells it no other way, or if a ｜ stands inside a word.
+    If the sentence's `text` is known, ｜ is a break unless the line spells the text with it. Otherwise it is a
+    break in any line where one stands inside a word.
     """
     literal = from_pipe(line)
     if "｜" not in line:
@@ -77,6 +79,7 @@ def to_typed(sentence: Sentence) -> str:
 
 
 def to_line(sentence: Sentence) -> str:
+    """Gives pipe text that can stand as a line of a file. It ends with a pipe if it would otherwise be misread."""
     line = as_line(whole(sentence).tokens)
     return f"{line}|" if _needs_closing(line) else line
 
@@ -93,10 +96,16 @@ def _without_stray_spaces(line: str) -> str:
 
 
 def is_plainly_ours(lines: Sequence[str]) -> bool:
-    """Says whether a file's first lines are those of a batch, or start with the sign that `write` gives."""
-    cells = [line.partition("\t") for line in lines if line.strip()]
-    marked = sum(bool(tab and (head == "?" or mark_in(head) or _NEEDED_ID.match(head + tab))) for head, tab, _ in cells)
-    return any(head.startswith(OURS) for head, _, _ in cells[:1]) or 2 * marked > len(cells)
+    """Says whether a file's first lines are those of a batch, or start with the sign `OURS`."""
+    filled = [line for line in lines if line.strip()]
+    if filled and filled[0].startswith(OURS):
+        return True
+    return 2 * sum(map(_is_line_of_a_batch, filled)) > len(filled)
+
+
+def _is_line_of_a_batch(line: str) -> bool:
+    prefix, tab, _ = line.partition("\t")
+    return bool(tab and (prefix == "?" or mark_in(prefix) or _NEEDED_ID.match(prefix + tab)))
 
 
 def _is_published(head: Sequence[str]) -> bool:
@@ -123,21 +132,29 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _record(number: int, line: str) -> Record | None:
+    """Reads a line, which may start with `?`, `ok` or `skip` and a tab, and then with an id and a tab."""
     if "\t" not in line:
         sentence = from_typed(_without_stray_spaces(line))
         return Record(number, labels=sentence) if sentence.text else None
-    head, tab, rest = line.partition("\t")
-    is_unconfirmed, mark = head + tab == UNCONFIRMED, mark_in(head) if rest.strip() else None
-    line = rest if mark or is_unconfirmed else line
-    if named := _NEEDED_ID.match(line.lstrip("\t")):
-        line = line.lstrip("\t")[named.end() :]
-    reader = from_pipe if is_unconfirmed else from_typed
-    sentence, identity = reader(_without_stray_spaces(line)), named[1] if named else None
+    prefix, _, rest = line.partition("\t")
+    is_unconfirmed = line.startswith(UNCONFIRMED)
+    mark = mark_in(prefix) if rest.strip() else None
+    identity, pipe_text = _split_id(rest if mark or is_unconfirmed else line)
+    pipe_text = _without_stray_spaces(pipe_text)
+    sentence = from_pipe(pipe_text) if is_unconfirmed else from_typed(pipe_text)
     if mark and mark.kind == "skip":
         return Record(number, sentence.text, id=identity, suggestion=sentence, mark="skip", comment=mark.comment)
     if is_unconfirmed:
         return Record(number, sentence.text, id=identity, suggestion=sentence)
     return Record(number, labels=sentence, id=identity) if sentence.text else None
+
+
+def _split_id(line: str) -> tuple[str | None, str]:
+    """Gives the id that the line starts with, if it has one, and the rest."""
+    unindented = line.lstrip("\t")
+    if named := _NEEDED_ID.match(unindented):
+        return named[1], unindented[named.end() :]
+    return None, line
 
 
 def write(sentences: Iterable[Sentence]) -> bytes:
@@ -147,13 +164,17 @@ def write(sentences: Iterable[Sentence]) -> bytes:
 def write_batch(table: pa.Table) -> bytes:
     """Writes each row's suggestion. Each is marked as unconfirmed, so that none can pass for a label."""
     check_stretches_stand_alone(table)
-    rows = table.to_pylist()
-    shown = (
-        from_pipe(row["suggestion"]) if row["suggestion"] else Sentence.from_tokens([row.get("stretch") or row["text"]])
-        for row in rows
-    )
-    ids = (named[0] if (named := _NEEDED_ID.match(f"{row.get('id')}\t")) else "" for row in rows)
-    return "".join(f"{UNCONFIRMED}{one}{to_line(line)}\n" for one, line in zip(ids, shown, strict=True)).encode()
+    return "".join(map(_batch_line, table.to_pylist())).encode()
+
+
+def _batch_line(row: Row) -> str:
+    if row["suggestion"]:
+        shown = from_pipe(row["suggestion"])
+    else:
+        shown = Sentence.from_tokens([row.get("stretch") or row["text"]])
+    needed_id = _NEEDED_ID.match(f"{row.get('id')}\t")
+    id_and_tab = needed_id[0] if needed_id else ""
+    return f"{UNCONFIRMED}{id_and_tab}{to_line(shown)}\n"
 
 
 FORMAT = Format(

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rayal.formats.format import Record
 from rayal.text.sentence import BREAK, Sentence
@@ -16,8 +17,9 @@ ADDRESS = re.compile(r"(?:(?:https?|ftp)://|www\.)\S+|[!-?A-~]{1,64}@[!-~]+", re
 _LONGER_THAN_A_WORD = 30
 _HAN, _KANA = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff", "\u3040-\u30ff\uff66-\uff9f"
 _UNSPACED = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{_HAN}{_KANA}]")  # from Thai to Myanmar, and Khmer
-_DENSE = re.compile(f"[{_HAN}]"), re.compile(f"[{_HAN}{_KANA}]")
-_TOO_LONG = re.compile(f"{_UNSPACED.pattern}{{12}}|{_DENSE[1].pattern}{{6}}")
+_IDEOGRAPH = re.compile(f"[{_HAN}]")
+_IDEOGRAPH_OR_KANA = re.compile(f"[{_HAN}{_KANA}]")
+_TOO_LONG = re.compile(f"{_UNSPACED.pattern}{{12}}|{_IDEOGRAPH_OR_KANA.pattern}{{6}}")
 
 
 def is_unspaced(text: str) -> bool:
@@ -29,13 +31,14 @@ def are_words(pieces: Sequence[str], strictly: bool = False) -> bool:
     """Says whether pieces of text are, on average, as short as words. An ideograph counts as three letters."""
     words = [piece for piece in pieces if piece.strip() and not ADDRESS.fullmatch(piece)]
     text = "".join(words)
-    letters = len(text) + sum(len(script.findall(text)) for script in _DENSE)
+    letters = len(text) + len(_IDEOGRAPH_OR_KANA.findall(text)) + len(_IDEOGRAPH.findall(text))
     return letters <= (9 if strictly else 14) * len(words)
 
 
 def separator_in(text: str) -> str | None:
     """Gives the sign that seems to stand between this text's words, if one does."""
-    if len(pieces := text.split()) > 1 and are_words(pieces, strictly=True):
+    pieces = text.split()
+    if len(pieces) > 1 and are_words(pieces, strictly=True):
         return " "
     signs = Counter(character for character in text if unicodedata.category(character)[0] in "PSC")
     for sign, count in signs.most_common(1):
@@ -50,6 +53,13 @@ def looks_raw(sentence: Sentence) -> bool:
     if len(sentence.text) <= most or sentence.is_partial:
         return False
     return sum(len(token) for token in sentence.tokens if not ADDRESS.fullmatch(token.strip())) > most
+
+
+class RawSigns(NamedTuple):
+    """The signs of raw text that one answer shows."""
+
+    is_unbroken: bool
+    has_long_words: bool
 
 
 @dataclass
@@ -67,33 +77,49 @@ class RawCount:
     is_vouched: bool = False
     """Whether the user has said that an answer with no break is one word. That is believed of a short one."""
 
-    def add(self, record: Record, sentence: Sentence) -> tuple[bool, bool]:
-        """Counts an answer, and says whether it has no break and whether its words are too long."""
+    def add(self, record: Record, sentence: Sentence) -> RawSigns:
+        """Counts an answer, and gives the signs that it shows."""
         part = _asked_part(record, sentence) if record.stretch else sentence
         is_one_token = BREAK not in part.gaps and len(part.text) > 1 and not part.is_partial
-        is_unbroken, is_too_long = is_one_token and not ADDRESS.fullmatch(part.text.strip()), looks_raw(part)
+        is_unbroken = is_one_token and not ADDRESS.fullmatch(part.text.strip())
         if is_unbroken and (self.is_vouched or record.lists_words):
-            is_unbroken = not are_words([part.text, part.text[:1]]) or len(part.text.split()) > 2
+            is_unbroken = not _may_be_one_word(part.text)
+        has_long_words = looks_raw(part)
         self.answers += 1
         self.unbroken += is_unbroken
-        self.too_long += is_too_long
-        return is_unbroken, is_too_long
+        self.too_long += has_long_words
+        return RawSigns(is_unbroken, has_long_words)
 
-    def suspects(self, signs: tuple[bool, bool]) -> bool:
+    @property
+    def has_many_unbroken(self) -> bool:
+        return 2 * self.unbroken > max(self.answers, 2)
+
+    @property
+    def has_many_too_long(self) -> bool:
+        return 10 * self.too_long > self.answers
+
+    def suspects(self, signs: RawSigns) -> bool:
         """Says whether an answer that showed these signs is probably raw text."""
-        many_unbroken, many_too_long = 2 * self.unbroken > max(self.answers, 2), 10 * self.too_long > self.answers
-        return (signs[0] and many_unbroken) or (signs[1] and many_too_long)
+        return (signs.is_unbroken and self.has_many_unbroken) or (signs.has_long_words and self.has_many_too_long)
+
+
+def _may_be_one_word(text: str) -> bool:
+    """Averaging with a word of one letter lets the text be about twice as long as the usual word."""
+    return are_words([text, text[:1]]) and len(text.split()) <= 2
 
 
 def raw_records(answers: Sequence[tuple[Record, Sentence]]) -> list[Record]:
     """Gives those of a file's answers that are probably raw text, in the file's order."""
     count = RawCount()
-    signs = [count.add(record, sentence) for record, sentence in answers]
-    return [record for (record, _), own in zip(answers, signs, strict=True) if count.suspects(own)]
+    signs_by_answer = [count.add(record, sentence) for record, sentence in answers]
+    return [record for (record, _), signs in zip(answers, signs_by_answer, strict=True) if count.suspects(signs)]
 
 
 def _asked_part(record: Record, sentence: Sentence) -> Sentence:
-    """A stretch is judged without its row. One of release 0.1.0, which no id names, is too short to judge."""
+    """Gives the stretch that was asked about, which is judged without the rest of its row.
+
+    A stretch of release 0.1.0, which no id names, is too short to judge. It stays a partial label, which shows no sign.
+    """
     is_placed = stretch_in(record.id) and sentence.text == record.text
     return part_of(sentence, record.stretch) if record.stretch and is_placed else sentence
 

@@ -47,8 +47,8 @@ class TagStyle:
 
     def split(self, piece: str) -> Token | None:
         """Parts a word from tags that are plainly such. It works from the right, since `1/2` and `/` are words."""
-        if found := _IN_JAPANESE.fullmatch(piece):  # a reading may follow, or not
-            return found[1], [found[2]]
+        if japanese := _IN_JAPANESE.fullmatch(piece):  # a reading may follow, or not
+            return japanese[1], [japanese[2]]
         for fields in range(self.fields, 0, -1):
             word, *tags = (piece.removesuffix(")") if self.mark == "(" else piece).rsplit(self.mark, fields)
             if word and tags and is_tag(tags[0].rstrip()):
@@ -56,10 +56,11 @@ class TagStyle:
         return None
 
     def tokens(self, line: str) -> list[Token]:
-        if found := _LINE_ID.match(line):
-            line = line[found.end() :]
-        line, groups = _GROUP_END.subn(r"\1", _PINYIN.sub("", line))
-        return [(self._text(word, bool(groups)), tags) for word, tags in map(self._token, self.pieces(line))]
+        """Gives a line's words with their tags, less the line ids, pinyin and groups of the People's Daily corpus."""
+        if line_id := _LINE_ID.match(line):
+            line = line[line_id.end() :]
+        line, group_count = _GROUP_END.subn(r"\1", _PINYIN.sub("", line))
+        return [(self._text(word, group_count > 0), tags) for word, tags in map(self._token, self.pieces(line))]
 
     def _token(self, piece: str) -> Token:
         if token := self.split(piece):
@@ -86,21 +87,46 @@ def style_of(head: Sequence[str]) -> TagStyle | None:
 
 
 def _style(mark: str, lines: Sequence[str], text: str) -> TagStyle | None:
-    tag = rf"{re.escape(mark)}[^\s|{re.escape(mark)}]+"
-    in_pipes = mark != "|" and len(re.findall(rf"{tag}\|", text)) > 4 * len(re.findall(rf"{tag}[^\S\n]+[^\s|]", text))
+    """Gives the lines' style if four words in five carry a tag after this mark."""
+    in_pipes = _are_between_pipes(mark, text)
     pieces = [piece for line in lines for piece in TagStyle(mark, in_pipes).pieces(line) if not piece.isspace()]
-    counts = Counter(piece.count(mark) for piece in pieces if not ADDRESS.match(piece))
-    usual = [count for count, times in counts.items() if count and 10 * times >= 3 * counts.total()]
-    if not usual or len(pieces) <= len(lines) or (mark == "|" and any("" in piece.split("|") for piece in pieces)):
+    has_bare_pipes = mark == "|" and any("" in piece.split("|") for piece in pieces)
+    if len(pieces) <= len(lines) or has_bare_pipes:
         return None
-    style = TagStyle(mark, in_pipes, min(usual) if mark in "/|" else 1, is_sure=True)
-    if mark == "/" and style.fields > 1 and _have_one_tag(pieces):
-        style = TagStyle(mark, in_pipes, 1, is_sure=True)
+    fields = _tags_a_word(mark, pieces)
+    if not fields:
+        return None
+    style = TagStyle(mark, in_pipes, fields, is_sure=True)
     tags = [token[1][0] for piece in pieces if (token := style.split(piece))]
-    if 5 * sum(mark != "|" or tag.isupper() for tag in tags) >= 4 * len(pieces):
+    if mark == "|":
+        tags = [tag for tag in tags if tag.isupper()]  # any other may be a word of pipe text
+    if 5 * len(tags) >= 4 * len(pieces):
         return style
-    marked = sum(mark in piece[1:-1] and not piece.isascii() for piece in pieces)
-    return TagStyle(mark, in_pipes, style.fields) if mark == "/" and 5 * marked >= 4 * len(pieces) else None
+    with_unknown_tags = sum(mark in piece[1:-1] and not piece.isascii() for piece in pieces)
+    if mark == "/" and 5 * with_unknown_tags >= 4 * len(pieces):
+        return TagStyle(mark, in_pipes, fields, is_sure=False)
+    return None
+
+
+def _are_between_pipes(mark: str, text: str) -> bool:
+    """Says whether a pipe follows a tag far more often than a space does."""
+    if mark == "|":
+        return False
+    tag = rf"{re.escape(mark)}[^\s|{re.escape(mark)}]+"
+    before_pipes = len(re.findall(rf"{tag}\|", text))
+    before_spaces = len(re.findall(rf"{tag}[^\S\n]+[^\s|]", text))
+    return before_pipes > 4 * before_spaces
+
+
+def _tags_a_word(mark: str, pieces: Sequence[str]) -> int:
+    """Gives the fewest tags that a good share of the words have, or 0 if few have any."""
+    counts = Counter(piece.count(mark) for piece in pieces if not ADDRESS.match(piece))
+    usual_counts = [count for count, times in counts.items() if count and 10 * times >= 3 * counts.total()]
+    if not usual_counts:
+        return 0
+    if mark not in "/|" or (mark == "/" and _have_one_tag(pieces)):
+        return 1
+    return min(usual_counts)
 
 
 def _have_one_tag(pieces: Sequence[str]) -> bool:
@@ -114,11 +140,12 @@ def _is_sentence(line: str) -> bool:
 
 def read(source: Source) -> Iterator[Record]:
     head, lines = with_head(without_ids(source.bare_lines()))
-    style, first = style_of(head) or TagStyle(in_pipes=any("|" in line for line in head)), list[Token]()
+    style = style_of(head) or TagStyle(in_pipes=any("|" in line for line in head))
+    first_tokens: list[Token] = []
     for line in filter(_is_sentence, head):
         with suppress(RowError):
-            first += style.tokens(line)
-    tagging = Tagging.of(first)
+            first_tokens += style.tokens(line)
+    tagging = Tagging.of(first_tokens)
     for number, line in enumerate(lines, 1):
         try:
             if _is_sentence(line) and (tokens := style.tokens(check_decoded(line))):

@@ -36,10 +36,13 @@ def words_from_tags(characters: Sequence[str], tags: Sequence[object]) -> list[s
     words: list[str] = []
     is_open = False
     for character, tag in zip(characters, tags, strict=True):
-        found = _OF_A_CHARACTER.fullmatch(tag) if isinstance(tag, str) else None
-        if not found or (found[2] and len(character) != 1):
+        parsed = _OF_A_CHARACTER.fullmatch(tag) if isinstance(tag, str) else None
+        if not parsed:
             return None
-        place = found[1].upper()
+        place, part_of_speech = parsed.groups()
+        if part_of_speech and len(character) != 1:
+            return None
+        place = place.upper()
         if place in ("B", "S", "U"):
             words.append(character)
         elif is_open:
@@ -66,22 +69,16 @@ class Tagging:
 
     @classmethod
     def of(cls, tokens: Sequence[Token]) -> "Tagging":
-        """Judges by the file's first tokens."""
-        most = 0.9 * len(tokens)
-        are_characters = sum(len(word) == 1 for word, _ in tokens) > most
-        columns = [[tags[at] for _, tags in tokens if at < len(tags)] for at in range(8)]
-        places = [
-            at
-            for at, column in enumerate(columns)
-            if sum(is_character_tag(tag) and (are_characters or len(tag) == 1) for tag in column) > most
-        ]
-        places.sort(key=lambda at: any(len(tag) > 2 for tag in columns[at]))  # B-LOC beside a bare B marks an entity
-        only_entities = all(_ENTITY_TAG.fullmatch(tag) for column in columns for tag in column) and any(columns)
+        """Judges a file by its first tokens."""
         words = [word for word, _ in tokens]
+        columns = [[tags[at] for _, tags in tokens if at < len(tags)] for at in range(8)]
+        places = _column_of_places(words, columns)
+        are_characters = len(words) > 3 and all(len(word) == 1 for word in words)
+        has_only_entities = any(columns) and all(_ENTITY_TAG.fullmatch(tag) for column in columns for tag in column)
         return cls(
-            places[0] if places else None,
-            not places and only_entities and len(words) > 3 and all(len(word) == 1 for word in words),
-            any(map(_SPACES_ARE_TEXT.search, words)) and " " not in words,  # as LST20 writes it
+            places=places,
+            lacks_words=places is None and are_characters and has_only_entities,
+            underscore_is_space=any(map(_SPACES_ARE_TEXT.search, words)) and " " not in words,  # as LST20 writes it
         )
 
     def sentence(self, tokens: Sequence[Token]) -> Sentence:
@@ -91,6 +88,18 @@ class Tagging:
             raise RowError(cause, "Use a corpus that is cut into words")
         if (at := self.places) is None:
             return Sentence.from_tokens(words)
-        if found := words_from_tags(words, [tags[at] if at < len(tags) else None for _, tags in tokens]):
-            return Sentence.from_tokens(found)
+        if joined_words := words_from_tags(words, [tags[at] if at < len(tags) else None for _, tags in tokens]):
+            return Sentence.from_tokens(joined_words)
         raise RowError("its tags do not spell out words", "Start each word with B or S, and go on with M, I or E")
+
+
+def _column_of_places(words: Sequence[str], columns: Sequence[Sequence[str]]) -> int | None:
+    """Gives the column in which nine tags in ten are such as B, M, E and S, if there is one."""
+    nearly_all = 0.9 * len(words)
+    are_characters = sum(len(word) == 1 for word in words) > nearly_all
+    candidates = []
+    for at, column in enumerate(columns):
+        if sum(is_character_tag(tag) and (are_characters or len(tag) == 1) for tag in column) > nearly_all:
+            candidates.append(at)
+    # Bare tags come first, since B-LOC beside a bare B marks an entity.
+    return min(candidates, key=lambda at: any(len(tag) > 2 for tag in columns[at]), default=None)

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import IO, NamedTuple
 
 from rayal.errors import RowError, bad_file
@@ -63,26 +64,32 @@ def read(source: Source) -> Iterator[Record]:
         remedy = "Keep the two in one folder or in one zip. A campaign's delivery must be the zip"
         raise bad_file(source.name, "brat's spans need their text, a `.txt` file of the same name", remedy)
     text = replace(source, stream=io.BytesIO(source.stream.text))
-    if not (spans := list(_spans(source))):
+    spans = list(_spans(source))
+    if not spans:
         return
     lines = list(_LINE.finditer(_as_annotated(text, spans)))
-    starts, by_line = [line.start() for line in lines], defaultdict(list)
+    line_starts = [line.start() for line in lines]
+    spans_by_line = defaultdict(list)
     for span in spans:
-        by_line[bisect_right(starts, span.start) - 1].append(span)
+        spans_by_line[bisect_right(line_starts, span.start) - 1].append(span)
     for place, line in enumerate(lines):
-        own = by_line[place]
-        number, pairs = own[0].line if own else 1, [(one.start - line.start(), one.end - line.start()) for one in own]
-        try:
-            if own or not line[0].isspace():
-                yield Record(number, check_decoded(line[0]), from_spans(line[0], pairs) if own else None)
-        except RowError as problem:
-            yield Record(number, problem=problem)
+        if spans_by_line[place] or not line[0].isspace():
+            yield _record(line[0], line.start(), spans_by_line[place])
+
+
+def _record(text: str, offset: int, spans: Sequence[_Span]) -> Record:
+    number = spans[0].line if spans else 1
+    words = [(span.start - offset, span.end - offset) for span in spans]
+    try:
+        return Record(number, check_decoded(text), from_spans(text, words) if words else None)
+    except RowError as problem:
+        return Record(number, problem=problem)
 
 
 def _spans(source: Source) -> Iterator[_Span]:
     for number, line in source.numbered():
-        if found := _SPAN.fullmatch(line):
-            yield _Span(number, int(found[1]), int(found[2]), found[3])
+        if span := _SPAN.fullmatch(line):
+            yield _Span(number, int(span[1]), int(span[2]), span[3])
         elif not _OTHER_ANNOTATION.match(line):
             cause = "this is not a brat span with one start and one end"
             raise bad_file(source.name, cause, "Mark each word in one piece, on one line", number)
@@ -92,9 +99,11 @@ def _as_annotated(source: Source, spans: Sequence[_Span]) -> str:
     """Gives the text as the offsets count it. It may have gained a byte-order mark or other line ends since."""
     saved = source.text()
     unix = saved.replace("\r\n", "\n")
-    for text in (mark + one for mark in ("", "\ufeff") for one in (saved, unix, unix.replace("\n", "\r\n"))):
-        if all(_fits(span, text) for span in spans):
-            return text.replace("\ufeff", "\n", text.startswith("\ufeff"))
+    for mark, text in product(("", "\ufeff"), (saved, unix, unix.replace("\n", "\r\n"))):
+        annotated = mark + text
+        if all(_fits(span, annotated) for span in spans):
+            # A line end keeps the mark's place in the offsets, and is part of no sentence.
+            return "\n" + annotated[1:] if annotated.startswith("\ufeff") else annotated
     wrong = next(span for span in spans if not _fits(span, saved))
     cause = "the span's text is not what its offsets point at in the `.txt` file"
     raise bad_file(source.name, cause, "Put back the text as it was annotated", wrong.line)

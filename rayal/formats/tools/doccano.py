@@ -43,12 +43,14 @@ def has_spans(row: Row) -> bool:
 
 
 def _spans(row: Row) -> list[_Span] | None:
+    """Gives the row's first list of spans that is not empty, or else an empty one, or None if it has no such key."""
     lists = [row[key] for key in _KEYS if isinstance(row.get(key), list)]
-    return max((one for one in lists if all(isinstance(span, list | dict) for span in one)), key=bool, default=None)
+    span_lists = [items for items in lists if all(isinstance(item, list | dict) for item in items)]
+    return max(span_lists, key=bool, default=None)
 
 
 def records(line: int, row: Row) -> list[Record]:
-    """Old versions keep every member's spans in one row, each with its `user`."""
+    """Gives a record for each person who marked the row. Old versions keep everyone's spans in one, with a `user`."""
     by_user: dict[object, list[_Span]] = {}
     for span in _spans(row) or []:
         by_user.setdefault(span.get("user") if isinstance(span, dict) else None, []).append(span)
@@ -58,14 +60,9 @@ def records(line: int, row: Row) -> list[Record]:
 
 
 def _record(line: int, row: Row, spans: list[_Span]) -> Record:
-    meta = row.get("meta") if isinstance(row.get("meta"), dict) else None  # where some versions keep our columns
-    own = {**(meta or {}), **row}
-    if own.get("text") is None and isinstance(own.get("data"), str):
-        own["text"] = own["data"]
-    if own.get("stretch_of"):
-        own |= {"id": own.get("stretch_id"), "text": own["stretch_of"], "stretch": own.get("text")}
-    blank = columns.record(line, own)
-    if (text := blank.text) is None:
+    cells = _as_we_wrote_it(row)
+    blank = columns.record(line, cells)
+    if blank.text is None:
         raise RowError("the row has spans but no `text` or `data`", "Give the key of the sentence the name `text`")
     comments = [(comment, mark_in(comment)) for comment in columns.comments_in(row)]
     marks = {mark.kind for _, mark in comments if mark}
@@ -78,18 +75,40 @@ def _record(line: int, row: Row, spans: list[_Span]) -> Record:
     objects = [span for span in spans if isinstance(span, dict)]
     if objects and "start" in objects[0]:  # Label Studio's JSON-MIN export has the same shape
         return replace(blank, labels=label_studio.from_values(blank, objects))
-    pairs = [(s["start_offset"], s["end_offset"]) for s in objects] or [(s[0], s[1]) for s in spans]  # type: ignore[index]
-    cut = [CUT in (span.values() if isinstance(span, dict) else span) for span in objects or spans]
-    start, end = stretch = blank.stretch or (0, len(text))
-    marked = dict(zip(from_utf16(text[start:end], pairs), cut, strict=True))
-    labels = from_stretch(text, stretch, marked, usual_edge(blank.id))
-    if "ok" in marks or (own.get(_LAST_LABEL) and _are_drawn(objects or spans)):
+    labels = _labels(blank, objects or spans)
+    if "ok" in marks or (cells.get(_LAST_LABEL) and _are_drawn(objects or spans)):
         return replace(blank, labels=labels)
-    return blank if labels == blank.suggestion else replace(blank, labels=labels, prefilled=True)
+    if labels == blank.suggestion:
+        return blank
+    return replace(blank, labels=labels, prefilled=True)
+
+
+def _as_we_wrote_it(row: Row) -> Row:
+    """Gives an exported row under the names of a batch's columns."""
+    meta = row["meta"] if isinstance(row.get("meta"), dict) else {}  # where some versions keep our columns
+    cells = {**meta, **row}
+    if cells.get("text") is None and isinstance(cells.get("data"), str):
+        cells["text"] = cells["data"]
+    if cells.get("stretch_of"):
+        cells |= {"id": cells.get("stretch_id"), "text": cells["stretch_of"], "stretch": cells.get("text")}
+    return cells
+
+
+def _labels(row: Record, spans: Sequence[_Span]) -> Sentence:
+    """Gives the labels of the row's whole text, from spans whose offsets count from the start of its stretch."""
+    text = row.text or ""
+    start, end = row.stretch or (0, len(text))
+    offsets = [(s["start_offset"], s["end_offset"]) if isinstance(s, Mapping) else (s[0], s[1]) for s in spans]
+    are_cut = [CUT in (span.values() if isinstance(span, Mapping) else span) for span in spans]
+    marked = dict(zip(from_utf16(text[start:end], offsets), are_cut, strict=True))
+    return from_stretch(text, (start, end), marked, usual_edge(row.id))
 
 
 def _are_drawn(spans: Sequence[_Span]) -> bool:
-    """Says whether the last span lacks a label of its own, even in a project that has renamed its labels."""
+    """Says whether a person drew the spans, in which case the last has the same label as the others.
+
+    Comparing the labels works even in a project that has renamed them.
+    """
     named = ((s["start_offset"], s.get("label")) if isinstance(s, Mapping) else (s[0], s[-1]) for s in spans)
     *others, last = (name for _, name in sorted(named, key=lambda span: span[0]))
     return last in (LABEL, *others)
@@ -105,17 +124,17 @@ def write_batch(table: pa.Table) -> bytes:
 
 
 def _batch_row(row: Row) -> Row:
-    """doccano reads a null in a column of numbers as NaN, which fails the whole import, so none is written."""
-    own = {
+    """Gives a row to import. It has no null, since doccano reads one among numbers as NaN, and fails the import."""
+    cells = {
         f"pool_{key}" if columns.column_name(key) in _TAKEN else key: "" if json_rows.plain(value) is None else value
         for key, value in row.items()
         if key not in columns.ANSWERS
     }
     if "stretch" in row:
-        own |= {"text": row["stretch"], "stretch_id": row["id"], "stretch_of": row["text"]}
+        cells |= {"text": row["stretch"], "stretch_id": row["id"], "stretch_of": row["text"]}
     spans = _label(from_pipe(row["suggestion"] or ""))
     spans[-1:] = [(start, end, _SUGGESTED) for start, end, _ in spans[-1:]]
-    return own | {_LAST_LABEL: _SUGGESTED, "label": spans}
+    return cells | {_LAST_LABEL: _SUGGESTED, "label": spans}
 
 
 def _label(sentence: Sentence) -> list[tuple[int, int, str]]:

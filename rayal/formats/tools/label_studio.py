@@ -13,7 +13,7 @@ from rayal.formats.tables import columns, json_rows
 from rayal.formats.tables.columns import column_name
 from rayal.formats.text.marks import joined
 from rayal.formats.text.pipe import from_pipe
-from rayal.formats.tools.spans import CUT, LABEL, as_spans, from_stretch, from_utf16
+from rayal.formats.tools.spans import CUT, LABEL, MarkedSpan, as_spans, from_stretch, from_utf16
 from rayal.text.ids import sentence_id
 from rayal.text.sentence import Sentence
 from rayal.text.stretches import usual_edge
@@ -92,51 +92,67 @@ def records(line: int, task: Row) -> Iterator[Record]:
     if not annotations:
         yield blank
     for annotation in annotations:
-        by = annotation.get("completed_by")
-        by = by.get("email") or by.get("id") if isinstance(by, dict) else by
-        by = blank.annotator if blank.annotator and len(annotations) == 1 else by
-        notes = (item["value"]["text"] for item in annotation.get("result") or [] if item.get("type") == "textarea")
-        comment = joined(blank.comment, *(text for note in notes for text in note))
-        signed = replace(blank, annotator=None if by is None else str(by), comment=comment)
-        signed = replace(signed, seconds=columns.seconds_in(annotation.get("lead_time")))
-        if annotation.get("was_cancelled"):
-            yield replace(signed, mark="skip")
-            continue
-        values = [item["value"] for item in annotation.get("result") or [] if "start" in item.get("value", ())]
-        try:
-            yield replace(signed, labels=from_values(blank, values) if values else None)
-        except RowError as problem:
-            yield replace(signed, problem=problem)
+        is_signed_by_task = blank.annotator and len(annotations) == 1
+        yield _answer(blank, annotation, blank.annotator if is_signed_by_task else _account_of(annotation))
+
+
+def _account_of(annotation: Row) -> str | None:
+    account = annotation.get("completed_by")
+    if isinstance(account, dict):
+        account = account.get("email") or account.get("id")
+    return None if account is None else str(account)
+
+
+def _answer(blank: Record, annotation: Row, annotator: str | None) -> Record:
+    """Gives a task's record with what one annotation adds to it."""
+    results = annotation.get("result") or []
+    notes = [text for result in results if result.get("type") == "textarea" for text in result["value"]["text"]]
+    seconds = columns.seconds_in(annotation.get("lead_time"))
+    signed = replace(blank, annotator=annotator, comment=joined(blank.comment, *notes), seconds=seconds)
+    if annotation.get("was_cancelled"):
+        return replace(signed, mark="skip")
+    values = [result["value"] for result in results if "start" in result.get("value", ())]
+    try:
+        return replace(signed, labels=from_values(blank, values) if values else None)
+    except RowError as problem:
+        return replace(signed, problem=problem)
 
 
 def from_values(row: Record, values: Sequence[Row]) -> Sentence:
-    """Offsets count code points, or UTF-16 units in old versions. Each span's own text tells which."""
-    stretch = row.stretch or (0, len(row.text or ""))
-    text = (row.text or "")[stretch[0] : stretch[1]]
+    """Gives the labels that these spans put on the row's text.
+
+    Offsets count code points, or UTF-16 units in old versions. The text that each span quotes tells which.
+    """
+    whole_text = row.text or ""
+    start, end = row.stretch or (0, len(whole_text))
+    text = whole_text[start:end]
     spans = [(value["start"], value["end"]) for value in values]
+    quotes = [value.get("text") for value in values]
+    do_fit = _fit(text, spans, quotes)
 
-    def fit() -> bool:
-        quoted = (value.get("text") for value in values)
-        return all(
-            end <= len(text) and (said is None or _is_quote(said, text[start:end]))
-            for (start, end), said in zip(spans, quoted, strict=True)
-        )
-
-    is_ours = sentence_id(row.text or "") in (row.id or "")
-    if _FILE.fullmatch(text.strip()) and not is_ours and not (all(value.get("text") for value in values) and fit()):
+    may_name_a_file = _FILE.fullmatch(text.strip()) and sentence_id(whole_text) not in (row.id or "")
+    if may_name_a_file and not (do_fit and all(quotes)):
         remedy = "Replace each task's `text` with the contents of its file"
         raise RowError("its `text` is the path or URL of a file, and the spans are for that file's contents", remedy)
-    if not fit():
+    if not do_fit:
         spans = from_utf16(text, spans)
-        if not fit():
+        if not _fit(text, spans, quotes):
             raise RowError("a span's text is not what its offsets point at", "Export again, with the text unedited")
-    cut = (CUT in (value.get("labels") or ()) for value in values)
-    return from_stretch(row.text or "", stretch, dict(zip(spans, cut, strict=True)), usual_edge(row.id))
+    are_cut = (CUT in (value.get("labels") or ()) for value in values)
+    return from_stretch(whole_text, (start, end), dict(zip(spans, are_cut, strict=True)), usual_edge(row.id))
 
 
-def _is_quote(said: object, text: str) -> bool:
+def _fit(text: str, spans: Sequence[MarkedSpan], quotes: Sequence[object]) -> bool:
+    """Says whether every span lies in the text, and points at whatever it quotes."""
+    return all(
+        end <= len(text) and (quote is None or _is_quote(quote, text[start:end]))
+        for (start, end), quote in zip(spans, quotes, strict=True)
+    )
+
+
+def _is_quote(quote: object, text: str) -> bool:
     """A browser collapses the white space in what it quotes, and Label Studio spells a line end out."""
-    return isinstance(said, str) and said.split() in (text.split(), text.replace("\n", "\\n").split())
+    return isinstance(quote, str) and quote.split() in (text.split(), text.replace("\n", "\\n").split())
 
 
 def write(sentences: Sequence[Sentence]) -> bytes:
@@ -177,9 +193,12 @@ def _array(tasks: Sequence[StudioTask]) -> bytes:
 
 def labelling_config(table: pa.Table) -> bytes:
     """Gives the interface that a Label Studio project needs to show this batch."""
-    config = PARTIAL_CONFIG if "stretch" in table.column_names else CONFIG
-    if "stretch" in table.column_names and any(
-        len(row["in_context"]) > len(f"…【{row['stretch']}】…") for row in table.to_pylist()
-    ):
-        config = config.replace("  <Labels", _ROW_SHOWN)
-    return (config.replace("</View>", _ANSWERS_SHOWN) if "their_comments" in table.column_names else config).encode()
+    config = CONFIG
+    if "stretch" in table.column_names:
+        config = PARTIAL_CONFIG
+        shows_rows = any(len(row["in_context"]) > len(f"…【{row['stretch']}】…") for row in table.to_pylist())
+        if shows_rows:
+            config = config.replace("  <Labels", _ROW_SHOWN)
+    if "their_comments" in table.column_names:
+        config = config.replace("</View>", _ANSWERS_SHOWN)
+    return config.encode()

@@ -16,24 +16,44 @@ _REMEDY = "Correct the marks in the annotation tool, and export again"
 
 
 def from_spans(text: str, spans: Iterable[MarkedSpan]) -> Sentence:
-    """Unmarked whitespace is a token. Other unmarked text is unknown: nobody said that it is one word."""
+    """Gives the labels in which each span is a word.
+
+    Unmarked white space is a token. Other unmarked text is unknown, since nobody said that it is one word.
+    """
     gaps = bytearray([BREAK]) * max(len(text) - 1, 0)
-    done = 0
-    for start, end in [*sorted(set(spans)), (len(text), len(text) + 1)]:
-        if type(start) is not int or type(end) is not int or not 0 <= start < end <= len(text) + (start == len(text)):
+    covered = 0
+    for start, end in sorted(set(spans)):
+        if not _is_inside(text, start, end):
             raise RowError(f"the span {start}-{end} is not inside the text", _REMEDY)
-        if start < done:
+        if start < covered:
             raise RowError(f"two spans overlap at character {start + 1}", _REMEDY)
-        for at in range(done, start - 1):
-            left, right = text[at].isspace(), text[at + 1].isspace()
-            gaps[at] = NO_BREAK if left and right else BREAK if left or right else UNKNOWN
-        gaps[start : end - 1] = bytes(end - 1 - start)
-        if word := text[start:end].strip():  # a span is easily dragged over the space beside its word
-            first = text.index(word, start)
-            for at in {first - 1, first + len(word) - 1} & {*range(start, end - 1)}:
-                gaps[at] = BREAK
-        done = end
+        _label_unmarked(gaps, text, covered, start)
+        _label_word(gaps, text, start, end)
+        covered = end
+    _label_unmarked(gaps, text, covered, len(text))
     return Sentence(text, bytes(gaps))
+
+
+def _is_inside(text: str, start: object, end: object) -> bool:
+    return type(start) is int and type(end) is int and 0 <= start < end <= len(text)
+
+
+def _label_unmarked(gaps: bytearray, text: str, start: int, end: int) -> None:
+    for gap in range(start, end - 1):
+        spaces_beside = text[gap].isspace() + text[gap + 1].isspace()
+        gaps[gap] = (UNKNOWN, BREAK, NO_BREAK)[spaces_beside]
+
+
+def _label_word(gaps: bytearray, text: str, start: int, end: int) -> None:
+    """White space at a span's edge is a token of its own, since a span is easily dragged over the next space."""
+    gaps[start : end - 1] = bytes([NO_BREAK]) * (end - 1 - start)
+    word = text[start:end].strip()
+    if not word:
+        return
+    word_start = text.index(word, start)
+    for gap in (word_start - 1, word_start + len(word) - 1):
+        if start <= gap < end - 1:
+            gaps[gap] = BREAK
 
 
 def as_spans(sentence: Sentence) -> Sentence:
@@ -48,8 +68,11 @@ def from_stretch(text: str, stretch: Stretch, spans: Mapping[MarkedSpan, bool], 
     part = text[stretch[0] : stretch[1]]
 
     def edge_at(place: int, letter: str) -> int:
-        cut = [is_cut for span, is_cut in spans.items() if place in span]
-        return NO_BREAK if any(cut) else edge if cut or letter.isspace() else UNKNOWN
+        are_cut = [is_cut for span, is_cut in spans.items() if place in span]
+        if any(are_cut):
+            return NO_BREAK
+        is_marked = bool(are_cut) or letter.isspace()
+        return edge if is_marked else UNKNOWN
 
     return placed(text, stretch, from_spans(part, spans).gaps, (edge_at(0, part[:1]), edge_at(len(part), part[-1:])))
 

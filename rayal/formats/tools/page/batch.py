@@ -69,7 +69,8 @@ def _key(items: Sequence[Item], commit: str | None) -> str:
 
 
 def _question(row: Row) -> Question:
-    text, stretch = row["text"], columns.stretch_of(row, row["text"])
+    text = row["text"]
+    stretch = columns.stretch_of(row, text)
     suggestion = pipe.from_pipe(row["suggestion"]) if row.get("suggestion") else None
     if suggestion and stretch:
         suggestion = within(text, stretch, suggestion) or suggestion
@@ -81,8 +82,8 @@ def _other_answers(row: Row) -> list[OtherAnswer]:
     lines = re.finditer(f"^(.*?): {_typed_pattern(row)}$", row["answers"], re.MULTILINE)
     answers = [(line[1], _gap_marks_of(row, line.groups()[1:])) for line in lines]
     names = "|".join(re.escape(name) for name, _ in answers)
-    _, *said = re.split(f"(?:^|\n)({names}): ", row["their_comments"])
-    comments = dict(zip(said[::2], said[1::2], strict=True))
+    _, *names_and_comments = re.split(f"(?:^|\n)({names}): ", row["their_comments"])
+    comments = dict(zip(names_and_comments[::2], names_and_comments[1::2], strict=True))
     return [OtherAnswer(name=name, gaps=gaps, comment=comments.get(name)) for name, gaps in answers]
 
 

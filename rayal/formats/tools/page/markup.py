@@ -30,9 +30,9 @@ def render(data: PageData | None) -> str:
 
 def data_of(page: str) -> PageData | None:
     """Gives the data that `render` put in a page, or None if the text is no such page or is cut short."""
-    found = _DATA.search(page)
+    script = _DATA.search(page)
     try:
-        return json.loads(found[1]) if found else None
+        return json.loads(script[1]) if script else None
     except (ValueError, RecursionError):
         return None
 
