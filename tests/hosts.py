@@ -61,7 +61,8 @@ class Hosts:
 
     def __init__(self, folder):
         assert is_sealed(), "Run this through `make test-cluster`, which gives it namespaces of its own."
-        self.folder, self.workers = Path(folder), []
+        self.folder = Path(folder)
+        self.workers = []
         self._set_environment()
         ip("link set lo up")
         ip(f"link add {_BRIDGE} type bridge")
@@ -77,7 +78,8 @@ class Hosts:
 
     def add_worker(self):
         number = 2 + len(self.workers)
-        (disk := self.folder / f"host-{number}").mkdir()
+        disk = self.folder / f"host-{number}"
+        disk.mkdir()
         namespaces = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net"]
         command = [*namespaces, "sh", "-ec", _WORKER, "host", disk, f"{NETWORK}.{number}"]
         host = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
@@ -119,7 +121,8 @@ class Hosts:
         return Traffic(*(round(sum(map(float, re.findall(rf"(?m)^{name}\S* (\S+)$", metrics)))) for name in names))
 
     def _set_environment(self):
-        (home := self.folder / "head").mkdir()
+        home = self.folder / "head"
+        home.mkdir()
         (home / "ray_bootstrap_config.yaml").write_text("{}")
         os.environ.update(
             HOME=str(home),
@@ -136,7 +139,8 @@ class Hosts:
 
     def _start_store(self):
         """Only its S3 port is at the store's address. Its other parts talk to each other on loopback."""
-        (disk := self.folder / "store").mkdir()
+        disk = self.folder / "store"
+        disk.mkdir()
         flags = "-ip=127.0.0.1 -master.telemetry=false -volume.max=64 -master.volumeSizeLimitMB=1000 -s3"
         flags += f" -s3.ip.bind={STORE} -metricsIp={STORE} -metricsPort={_METRICS_PORT}"
         with (self.folder / "store.log").open("w") as log:

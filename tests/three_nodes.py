@@ -15,7 +15,9 @@ from ray.experimental.internal_kv import _internal_kv_get, internal_kv_get_gcs_c
 replies = open(os.dup(1), "w")  # noqa: SIM115
 os.dup2(2, 1)  # Ray prints too
 dashboard, agent = map(int, sys.argv[1:])
-numbers, workers, held = itertools.count(), [], []
+numbers = itertools.count()
+workers = []
+placeholders = []
 
 
 def small():
@@ -41,20 +43,22 @@ def replace():
 
 def hold():
     """Take every CPU, as another job might."""
-    held.append(ray.util.placement_group([{"CPU": 1}] * len(workers)))
-    assert held[-1].wait(120)
+    placeholders.append(ray.util.placement_group([{"CPU": 1}] * len(workers)))
+    assert placeholders[-1].wait(120)
 
 
 def remove_all():
     while workers:
         cluster.remove_node(workers.pop())
-    while held:
-        ray.util.remove_placement_group(held.pop())
+    while placeholders:
+        ray.util.remove_placement_group(placeholders.pop())
 
 
 def waiting():
     """The tasks for which the autoscaler sees no room."""
-    return sum(one.count for one in get_cluster_resource_state(internal_kv_get_gcs_client()).pending_resource_requests)
+    return sum(
+        request.count for request in get_cluster_resource_state(internal_kv_get_gcs_client()).pending_resource_requests
+    )
 
 
 def request():
@@ -66,7 +70,11 @@ def requested():
     """The CPUs that either version of the autoscaler has been asked for."""
     asked = get_cluster_resource_state(internal_kv_get_gcs_client()).cluster_resource_constraints
     old = [] if asked else json.loads(_internal_kv_get(b"autoscaler_resource_request") or "[]")
-    new = [one.request.resources_bundle["CPU"] * one.count for each in asked for one in each.resource_requests]
+    new = [
+        wanted.request.resources_bundle["CPU"] * wanted.count
+        for constraint in asked
+        for wanted in constraint.resource_requests
+    ]
     return sum(bundle["CPU"] for bundle in old) + sum(new)
 
 

@@ -25,10 +25,6 @@ def write(corpus: Corpus, folder: Path) -> None:
     gold = [sentence for _, sentence in corpus.pool]
     pool = pa.table({"text": [sentence.text for sentence in gold], "domain": [domain for domain, _ in corpus.pool]})
     files.write(str(folder / "pool.parquet"), parquet.write_table(pool))
-    for name, part in {
-        "train": corpus.train,
-        "validation": corpus.validation,
-        "test": corpus.test,
-        "gold": gold,
-    }.items():
+    labelled_parts = {"train": corpus.train, "validation": corpus.validation, "test": corpus.test, "gold": gold}
+    for name, part in labelled_parts.items():
         files.write(str(folder / f"{name}.txt"), pipe.write(part))

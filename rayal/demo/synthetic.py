@@ -69,13 +69,13 @@ def corpus(seed: int = 0, pool_size: int = 20_000) -> Corpus:
 def sentences(count: int, seed: int) -> list[tuple[str, Sentence]]:
     """Makes distinct sentences, each with its domain."""
     dice = random.Random(seed)
-    made: dict[str, tuple[str, Sentence]] = {}
-    while len(made) < count:
+    by_text: dict[str, tuple[str, Sentence]] = {}
+    while len(by_text) < count:
         domain = "news" if dice.random() < 0.6 else "chat"
         clauses = dice.choices(PATTERNS[domain], k=dice.choice((1, 1, 2, 2, 3)))
         sentence = Sentence.from_tokens(_word(part, dice) for part in " _ ".join(clauses).split())
-        made.setdefault(sentence.text, (domain, sentence))
-    return list(made.values())
+        by_text.setdefault(sentence.text, (domain, sentence))
+    return list(by_text.values())
 
 
 def _word(part: str, dice: random.Random) -> str:

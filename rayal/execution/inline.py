@@ -28,7 +28,10 @@ class InlineExecutor:
     def map(
         self, function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], resources: Needs
     ) -> Iterator[tuple[int, Result]]:
-        """Tasks that name any resource run one at a time on the caller's thread, as if they had the process alone."""
+        """Yield the results in order. Tasks that name any resource run one at a time, on the caller's thread.
+
+        Those are the tasks of torch models, whose random seed belongs to the whole process.
+        """
         self.check(resources)
         threads = 1 if resources or not self._on_threads or len(items) < 2 else min(cores(), len(items))
         if threads > 1:
@@ -50,7 +53,7 @@ class InlineExecutor:
         return None
 
     def warm_up(self, function: Callable[[], None]) -> None:
-        """Otherwise each thread would build the same tables."""
+        """Call the function once, so that the threads do not each build the same tables."""
         function()
 
     def close(self) -> None:
@@ -76,7 +79,8 @@ def _on_threads(
     function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], threads: int
 ) -> Iterator[Result]:
     """Twice as many tasks as threads are under way, which keeps them busy and bounds the results held."""
-    stop, pending = threading.Event(), deque[Future[Result]]()
+    stop = threading.Event()
+    pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads, "rayal-task", obey, (stop,))
     try:
         for item in items:
@@ -91,7 +95,7 @@ def _on_threads(
 
 
 def _awaited(future: Future[Result]) -> Result:
-    """Python handles Ctrl-C only when the main thread wakes, and a signal that comes as it falls asleep does not."""
+    """Return the future's result, waking often: Python handles Ctrl-C only when the main thread wakes."""
     while not wait([future], _WAKE_SECONDS).done:
         pass
     return future.result()

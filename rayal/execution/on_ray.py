@@ -41,6 +41,11 @@ def look(can_see: Callable[[str], bool], url: str) -> bool:
 
 
 class RayExecutor:
+    """Runs tasks on a cluster.
+
+    It asks the autoscaler for nothing, and so leaves other jobs' requests alone. Nodes start for the tasks that wait.
+    """
+
     def __init__(self, compute: Compute) -> None:
         self._patience = compute.patience
         is_joined = ray.is_initialized()
@@ -71,9 +76,11 @@ class RayExecutor:
         list(self._results(look, bool, [""], resources))
 
     def blind_node(self, can_see: Callable[[str], bool], url: str) -> str | None:
+        """Ask a task on every node with a CPU whether it sees the URL. A node that is slow to answer is trusted."""
         if url.startswith("memory://"):
             return "any node"
-        names, probe = {}, ray.remote(num_cpus=0, max_retries=0)(look)
+        probe = ray.remote(num_cpus=0, max_retries=0)(look)
+        names = {}
         for node in self._nodes():
             if node["Resources"].get("CPU"):
                 pinned = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)

@@ -23,7 +23,8 @@ class PrivateExecutor:
     """Each request names a method of `private_driver.Driver`, and gets one reply. The first waits for Ray to start."""
 
     def __init__(self, compute: Compute) -> None:
-        self._numbers, self._patience = itertools.count(), compute.patience
+        self._numbers = itertools.count()
+        self._patience = compute.patience
         with ExitStack() as stack:
             self._log = stack.enter_context(TemporaryFile())
             self._connection, theirs = Pipe()
@@ -39,7 +40,8 @@ class PrivateExecutor:
     def map(
         self, function: Callable[[Shared, Task], Result], shared: Shared, items: Sequence[Task], resources: Needs
     ) -> Iterator[tuple[int, Result]]:
-        number, pickles = next(self._numbers), [Pickled.of(item) for item in items]
+        number = next(self._numbers)
+        pickles = [Pickled.of(item) for item in items]
         self._ask("begin", number, function.__name__, Pickled.of((function, shared)), pickles, dict(resources))
         with closing(self._reports(number)) as reports:
             for index, result in results_of(reports, self._patience):

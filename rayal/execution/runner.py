@@ -60,7 +60,9 @@ class Runner:
         reads: str | None = None,
     ) -> Iterator[tuple[int, Result]]:
         """Yields each item's index and result as they come. `reads` is a URL that the tasks will open."""
-        cache, keys, missing = self._cache, [], dict(enumerate(items))
+        cache = self._cache
+        keys = []
+        missing = dict(enumerate(items))
         if cache:
             common = cache_key((__version__, FOLD_VERSION, function.__module__, function.__name__, shared))
             keys = [f"{step}-{cache_key((common, item))}" for item in items]

@@ -12,12 +12,16 @@ def uninterrupted() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    held: list[int] = []
-    before = {n: signal.signal(n, lambda number, _: held.append(number)) for n in (signal.SIGINT, signal.SIGTERM)}
+    postponed: list[int] = []
+
+    def postpone(number: int, _frame: object) -> None:
+        postponed.append(number)
+
+    old_handlers = {number: signal.signal(number, postpone) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        for number, handler in before.items():
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)
-        if held:
-            signal.raise_signal(held[0])
+        if postponed:
+            signal.raise_signal(postponed[0])

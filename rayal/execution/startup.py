@@ -24,7 +24,8 @@ def suited(compute: Compute | None, pool_bytes: float, label_bytes: float, setti
     """
     from rayal.settings.training import Training  # `rayal --help` does not wait for pydantic
 
-    compute, settings = compute or Compute(), dict(Training()) | {key: one for key, one in settings.items() if one}
+    compute = compute or Compute()
+    settings = dict(Training()) | {name: value for name, value in settings.items() if value}
     is_known = settings["model"] in KINDS and not (settings["mix"] or settings.get("teacher"))
     if not is_known or settings["device"] == "cuda":
         return compute
@@ -38,7 +39,9 @@ def inline_if_short(compute: Compute | None, seconds: float, even_on_a_cluster: 
     So does the cluster that the program is on, unless the job has files that its workers may not see.
     """
     compute = compute or Compute()
-    if compute != Compute() or (is_on_cluster(compute) and not even_on_a_cluster) or seconds >= _SECONDS_TO_START:
+    user_has_chosen = compute != Compute()
+    stays_on_cluster = is_on_cluster(compute) and not even_on_a_cluster
+    if user_has_chosen or stays_on_cluster or seconds >= _SECONDS_TO_START:
         return compute
     return Compute(inline=True)
 

@@ -49,11 +49,13 @@ def _run(name: str, boxed: list["ray.ObjectRef[Any]"], item: Any) -> tuple[Any, 
 
     The shared value comes boxed, so that a worker unpacks it once and not once a task.
     """
-    function, key = _imported(name), boxed[0].hex()
+    function = _imported(name)
+    key = boxed[0].hex()
     if key not in _shared_by_worker:
         _shared_by_worker.clear()
         _shared_by_worker[key] = ray.get(boxed[0])
-    logger, listener = logging.getLogger("rayal"), _Listener()
+    logger = logging.getLogger("rayal")
+    listener = _Listener()
     logger.setLevel(logging.INFO)
     logger.addHandler(listener)
     try:
@@ -101,20 +103,22 @@ def run_tasks(
 
     The name shows in messages, in Ray's dashboard and in a worker's title.
     """
-    # CUDA keeps a process on its first card, so a worker must end with its GPU task.
-    task = ray.remote(max_calls=int(bool(resources.get("GPU"))), max_retries=0)(_run).options(
-        name=name, **_options(resources)
-    )
-    path, boxed = f"{function.__module__}:{function.__name__}", [ray.put(shared)]
-    waiting, losses, looked = deque(range(len(items))), Losses(name), -math.inf
+    task = _remote_task(name, resources)
+    path = f"{function.__module__}:{function.__name__}"
+    boxed = [ray.put(shared)]
+    waiting = deque(range(len(items)))
+    losses = Losses(name)
+    last_look = -math.inf
     running: dict[ray.ObjectRef[Any], int] = {}
     try:
         while waiting or running:
-            if time.monotonic() - looked >= TICK:
-                offers, looked = [node["Resources"] for node in nodes()], time.monotonic()
+            if time.monotonic() - last_look >= TICK:  # nodes come and go
+                offers = [node["Resources"] for node in nodes()]
+                last_look = time.monotonic()
                 cpus = int(sum(offer.get("CPU", 0) for offer in offers))
             # Twice the CPUs keeps workers busy, and bounds the results held.
-            while waiting and len(running) < min(max(2 * cpus, least_in_flight), losses.room):
+            most_in_flight = min(max(2 * cpus, least_in_flight), losses.room)
+            while waiting and len(running) < most_in_flight:
                 index = waiting.popleft()
                 running[task.remote(path, boxed, items[index])] = index
             ready = ray.wait(list(running), timeout=TICK)[0]
@@ -125,7 +129,7 @@ def run_tasks(
             try:
                 result, remarks = ray.get(ready[0])
             except RayError as error:
-                yield losses.note(index, error, min(len(running) + 1, max(cpus, 1)))
+                yield losses.note(index, error, at_once=min(len(running) + 1, max(cpus, 1)))
                 waiting.appendleft(index)
             else:
                 losses.room += 1
@@ -136,8 +140,17 @@ def run_tasks(
             cancel(running)
 
 
+def _remote_task(name: str, resources: Needs) -> Any:
+    # CUDA keeps a process on its first card, so a worker must end with its GPU task. Zero calls means no limit.
+    calls_a_worker = 1 if resources.get("GPU") else 0
+    return ray.remote(max_calls=calls_a_worker, max_retries=0)(_run).options(name=name, **_options(resources))
+
+
 class Losses:
-    """Decides whether a task that failed runs again, and how many may be in flight after a memory kill."""
+    """Decides whether a task that failed runs again, and how many may be in flight after a memory kill.
+
+    A memory kill halves `room`, and each task that finishes adds one to it.
+    """
 
     def __init__(self, name: str) -> None:
         self.room = math.inf
@@ -153,7 +166,8 @@ class Losses:
             remedy = f" {_MORE_MEMORY}." if isinstance(error.cause, MemoryError) else ""
             raise RayalError(f"A task failed: {type(error.cause).__name__}: {brief(error.cause)}.{remedy}") from error
         if isinstance(error, OutOfMemoryError):
-            self._kills[index] += at_once == 1
+            if at_once == 1:
+                self._kills[index] += 1
             if self._kills[index] == _KILLS:
                 cause = f"A {self._name} task ran out of memory {_KILLS} times, with no other task beside it"
                 raise RayalError(f"{cause}. {_MORE_MEMORY}.") from error

@@ -52,20 +52,22 @@ class Wait:
         self._patience = patience
         self._stall: Stall | None = None
         self._since = time.monotonic()
-        self._said: set[Stall] = set()
+        self._announced: set[Stall] = set()
 
     def restart(self) -> None:
-        self._stall, self._since = None, time.monotonic()
+        self._stall = None
+        self._since = time.monotonic()
 
     def bear(self, stall: Stall) -> None:
         """Note that the stall goes on. Say so once it has lasted a while, and raise once it has lasted too long."""
         if self._stall not in (None, stall):
             self.restart()
-        self._stall, waited = stall, time.monotonic() - self._since
+        self._stall = stall
+        waited = time.monotonic() - self._since
         limit = self._patience or (PATIENCE if stall.may_be_working else _IDLE_PATIENCE)
         quiet_time = limit / 2 if stall.may_be_working else min(_QUIET, limit / 2)
-        if waited >= quiet_time and stall not in self._said:
-            self._said.add(stall)
+        if waited >= quiet_time and stall not in self._announced:
+            self._announced.add(stall)
             how_long = f"up to {duration(limit)} (--patience)" if math.isfinite(limit) else "without limit"
             log.warning("Waiting %s for %s", how_long, stall.awaited)
         if waited >= limit:
@@ -74,7 +76,8 @@ class Wait:
 
 def results_of(reports: Generator[News[T]], patience: float | None) -> Iterator[tuple[int, T]]:
     """Yield the results among the reports. The time that the caller spends on each is not held against the tasks."""
-    clock, said = Wait(patience), set()
+    clock = Wait(patience)
+    logged: set[Remark] = set()
     with closing(reports):
         for news in reports:
             if isinstance(news, Stall):
@@ -82,8 +85,8 @@ def results_of(reports: Generator[News[T]], patience: float | None) -> Iterator[
             elif not isinstance(news, Remark):
                 yield news
                 clock.restart()
-            elif news not in said:
-                said.add(news)
+            elif news not in logged:
+                logged.add(news)
                 log.log(news.level, news.message)
 
 

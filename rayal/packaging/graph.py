@@ -41,9 +41,9 @@ def build(name: str, version: str, weights: Weights, card: str) -> bytes:
     op("Greater", op("Slice", logits, [0], [-1], [0], name="logits"), np.float32(0), name="breaks")
 
     types = {"code_points": TensorProto.INT32, "breaks": TensorProto.BOOL, "logits": FLOAT}
-    given, *results = (helper.make_tensor_value_info(value, kind, ["length"]) for value, kind in types.items())
+    code_points, *results = (helper.make_tensor_value_info(value, kind, ["length"]) for value, kind in types.items())
     model = helper.make_model(
-        helper.make_graph(op.nodes, name, [given], results, list(op.constants.values())),
+        helper.make_graph(op.nodes, name, [code_points], results, list(op.constants.values())),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="rayal",
@@ -72,6 +72,7 @@ def _logits_as_read(op: Graph, weights: Weights, codes: str) -> str:
 
 
 def _logits_of_gaps(op: Graph, weights: Weights, codes: str) -> str:
+    """Score the codes, first joining the pairs of `spelling.py` if the model does, and forbid what cannot break."""
     if weights.normalises:
         seen, kept, inside = _normalised(op, codes)
         kept, inside = (op.trimmed(mask, PADDING, WINDOW - PADDING - 1) for mask in (kept, inside))
@@ -94,10 +95,10 @@ def _where_allowed(op: Graph, weights: Weights, codes: str, logits: str) -> str:
 def _normalised(op: Graph, codes: str) -> tuple[str, str, str]:
     """Return what a model that normalises sees, which positions it keeps, and which gaps lie inside a pair."""
     runs = op.shifted(op.padded(codes, 1, 2, EDGE), 4)
-    e_before, e_own, e_following, e_after_that = (op("Equal", run, spelling.SARA_E) for run in runs)
-    _, own, following, after_that = runs
-    ae = op("And", op("And", e_own, e_following), op("Not", op("Or", e_before, e_after_that)))
-    is_nikhahit = op("Equal", own, spelling.NIKHAHIT)
+    e_before, e_current, e_following, e_after_that = (op("Equal", run, spelling.SARA_E) for run in runs)
+    _, current, following, after_that = runs
+    ae = op("And", op("And", e_current, e_following), op("Not", op("Or", e_before, e_after_that)))
+    is_nikhahit = op("Equal", current, spelling.NIKHAHIT)
     am = op("And", is_nikhahit, op("Equal", following, spelling.SARA_AA))
     is_tone = op(
         "And", op("Greater", following, spelling.FIRST_TONE - 1), op("Less", following, spelling.LAST_TONE + 1)
@@ -109,7 +110,8 @@ def _normalised(op: Graph, codes: str) -> tuple[str, str, str]:
     for blank in spelling.BLANKS:
         seen = op("Where", op("Equal", codes, blank), spelling.SPACE, seen)
     dropped = op("Or", ae, op("Or", am, toned_am))
-    kept, inside = op("Not", dropped), op("Or", dropped, op.trimmed(op.padded(toned_am, 1, 0, False), 0, 1))
+    kept = op("Not", dropped)
+    inside = op("Or", dropped, op.trimmed(op.padded(toned_am, 1, 0, False), 0, 1))
     return op("Compress", seen, kept, axis=0), kept, inside
 
 
@@ -125,10 +127,14 @@ def _score(op: Graph, weights: Weights, codes: str) -> str:
 
 
 def _gram_rows(op: Graph, codes: str, gram_rows: int) -> list[str]:
-    """Products wrap around in int64 as they do in uint64, for which runtimes have fewer operators."""
-    before, own, following, after_that = op.shifted(op("Add", op.padded(codes, 1, 2, EDGE), 1), 4)
-    gram, rows = op.constant(1), []
-    for added in (own, following, before, after_that):
+    """Return the table rows of each position's 1- to 4-grams, as `Network._gram_rows` does.
+
+    Products wrap around in int64 as they do in uint64, for which runtimes have fewer operators.
+    """
+    before, current, following, after_that = op.shifted(op("Add", op.padded(codes, 1, 2, EDGE), 1), 4)
+    gram = op.constant(1)
+    rows = []
+    for added in (current, following, before, after_that):
         gram = op("Mul", op("Add", gram, added), int(MULTIPLIER) - (1 << 64))
         high = op.high_bits(gram, 32)
         rows.append(op("Add", op.high_bits(op("Mul", high, gram_rows), 32), RESERVED_ROWS))
@@ -158,10 +164,10 @@ def _lengths_of_words(op: Graph, substrings: str, hashes: Any) -> str:
     most = max(int(np.diff(starts).max()), 1)
     start = op("Gather", starts.astype(np.int32), op.high_bits(substrings, bits))
     listed = op.constant(np.concatenate([hashes.view(np.int64), np.zeros(most, np.int64)]))
-    found = op("Equal", op("Gather", listed, start), substrings)
+    is_word = op("Equal", op("Gather", listed, start), substrings)
     for step in range(1, most):
-        found = op("Or", found, op("Equal", op("Gather", listed, op("Add", start, np.int32(step))), substrings))
-    return op("Mul", op("Cast", found, to=FLOAT), np.arange(1, LONGEST + 1, dtype=np.float32)[:, None])
+        is_word = op("Or", is_word, op("Equal", op("Gather", listed, op("Add", start, np.int32(step))), substrings))
+    return op("Mul", op("Cast", is_word, to=FLOAT), np.arange(1, LONGEST + 1, dtype=np.float32)[:, None])
 
 
 def _shapes(op: Graph, lengths: str) -> str:
@@ -178,6 +184,7 @@ def _shapes(op: Graph, lengths: str) -> str:
 
 
 def _logits(op: Graph, weights: Weights, features: list[str], beyond: str) -> str:
+    """Sum each position's table rows, and run the hidden layer over each window. Edges count as zeros."""
     rows = op("Reshape", op("Concat", *features, axis=0), [len(features), -1])
     values = op("Cast", op("Gather", weights.table, rows), to=FLOAT)
     if len(weights.units) > 1:
@@ -190,21 +197,23 @@ def _logits(op: Graph, weights: Weights, features: list[str], beyond: str) -> st
 
 
 def _bonded(op: Graph, classes: str) -> str:
-    own, following = op.shifted(classes, 2)
+    """Say where a bond forbids a break, as `bonds.py` describes."""
+    current, following = op.shifted(classes, 2)
 
     def has(side: str, flag: int) -> str:
         return op("Greater", op("BitwiseAnd", side, flag), 0)
 
-    are_unlike = op("Xor", *(op("Equal", op("Mod", side, CLASSES), WHITE_SPACE) for side in (own, following)))
-    paired = op("And", op("And", has(own, OPENS), has(following, CLOSES)), op("Not", are_unlike))
-    return op("Or", op("Or", has(own, BOND_AFTER), has(following, BOND_BEFORE)), paired)
+    are_unlike = op("Xor", *(op("Equal", op("Mod", side, CLASSES), WHITE_SPACE) for side in (current, following)))
+    paired = op("And", op("And", has(current, OPENS), has(following, CLOSES)), op("Not", are_unlike))
+    return op("Or", op("Or", has(current, BOND_AFTER), has(following, BOND_BEFORE)), paired)
 
 
 def _joined(op: Graph, classes: str, beyond: str) -> str:
     """Say where no break can fall: after the text's end, before a combining mark, or inside an emoji."""
-    own, following = op.shifted(classes, 2)
-    is_joiner, is_half = op("Equal", own, JOINER), op("Equal", own, FLAG_HALF)
-    base = op.latest(own, op("Not", op("Or", op("Equal", own, MARK), is_joiner)))
+    current, following = op.shifted(classes, 2)
+    is_joiner = op("Equal", current, JOINER)
+    is_half = op("Equal", current, FLAG_HALF)
+    base = op.latest(current, op("Not", op("Or", op("Equal", current, MARK), is_joiner)))
     goes_on = op("Or", op("Equal", following, JOINER), op("And", op("Equal", following, PICTOGRAPH), is_joiner))
     in_emoji = op("And", op("Equal", base, PICTOGRAPH), goes_on)
     halves = op("CumSum", op("Cast", is_half, to=INT), 0)

@@ -92,7 +92,8 @@ def _new_rows(readings: Sequence[Reading], options: SourceOptions, workshop: Wor
 
 def _in_order(results: Iterable[tuple[int, Stored]]) -> Stored:
     """Adds up what the tasks have stored. Its pieces are in the order of the tasks."""
-    total, pieces = Stored(), {}
+    total = Stored()
+    pieces = {}
     for task, stored in results:
         pieces[task] = stored.pieces
         total.rows += stored.rows
@@ -113,7 +114,8 @@ def _write_new_rows(old: Stored, new: Stored, workshop: Workshop, runner: Runner
         Writing(piece, len(old.pieces) + number, workshop.made(names[number]))
         for number, piece in enumerate(new.pieces)
     ]
-    written, profile = [], Profile()
+    written = []
+    profile = Profile()
     for number, part in runner.map("write", write_piece, repeat_files, writings):
         profile.add(part)
         if part.lines:

@@ -53,7 +53,8 @@ class Findings:
 def survey_shard(job: tuple[Columns, float], shard: Shard) -> Findings:
     """Count one shard's lines, and sample the given share of them."""
     columns, share = job
-    profile, samples = Profile(), []
+    profile = Profile()
+    samples = []
     for chunk in read_shard(shard, columns):
         profile.add(profile_of(chunk, columns))
         samples.append(_sample_of(chunk, columns, share))

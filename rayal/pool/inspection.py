@@ -57,7 +57,8 @@ def advice_on(profile: Profile, cut: int | None = None) -> list[str]:
 
 
 def _advice(profile: Profile) -> list[str]:
-    advice, cutting = [], f"`rayal pool build --cut {SUGGESTED_CUT}`"
+    advice = []
+    cutting = f"`rayal pool build --cut {SUGGESTED_CUT}`"
     in_long_rows = sum(length * count for length, count in profile.lengths.items() if length > LONG_ROW)
     if 3 * in_long_rows > profile.code_points:
         advice.append(
@@ -79,17 +80,20 @@ def _advice_after_cutting(profile: Profile, size: int) -> list[str]:
 
 
 def _alike(profile: Profile) -> list[str]:
-    """Letter case can tell two domains apart, so those that look alike are named, and not merged."""
-    first: dict[str, str] = {}
+    """Points out two domains whose names look alike. They are not merged, since letter case may be meant."""
+    first_spellings: dict[str, str] = {}
     for name in sorted(profile.domains):
-        if (other := first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+        folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        other = first_spellings.setdefault(folded, name)
+        if other != name:
             return [f"The domains {other!r} and {name!r} are counted apart. If they are one, correct the source."]
     return []
 
 
 def _read_through(pool: Pool) -> tuple[Profile, int]:
     """Returns the pool's profile, and the number of its rows that repeat another."""
-    profile, columns = Profile(), pool.columns.domain_only()
+    profile = Profile()
+    columns = pool.columns.domain_only()
     ids = np.empty(pool.rows, np.uint64)
     count = 0
     for shard in unsliced(pool.shards):

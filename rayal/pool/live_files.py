@@ -88,7 +88,7 @@ def _in_latest_versions(listed: dict[str, folders.Details], tables: list[str], r
 
 
 def _with_parent(folder: str) -> Iterator[str]:
-    """A table may keep each file in a folder with a short random name."""
+    """Yields the folder, and its parent if that may be the table: Delta can put files under short random names."""
     yield folder
     if _RANDOM_PREFIX.search(own_link(folder)):
         yield _table_of(folder)
@@ -98,21 +98,21 @@ def _log_of(table: str) -> list[str]:
     return list(folders.listing(files.join(table, DELTA_LOG)))
 
 
-def _as_saved(found: dict[str, folders.Details]) -> dict[str, folders.Details]:
+def _as_saved(present: dict[str, folders.Details]) -> dict[str, folders.Details]:
     """Leaves out the shards that an earlier `save_to_disk` left, which the folder's state.json no longer lists."""
-    for state in (name for name in list(found) if name.endswith("/state.json")):
+    for state in (name for name in list(present) if name.endswith("/state.json")):
         folder = state.removesuffix("state.json")
         try:
-            listed = {folder + one["filename"] for one in json.loads(files.read(state))["_data_files"]}
+            listed = {folder + entry["filename"] for entry in json.loads(files.read(state))["_data_files"]}
         except (ValueError, KeyError, TypeError):
             continue
         if not listed:
             continue
-        if missing := listed - found.keys():
+        if missing := listed - present.keys():
             raise bad_file(min(missing), "state.json lists this file, which is not there", "Copy the dataset again")
-        shards = {name for name in found if name.endswith(".arrow") and name.rpartition("/")[0] + "/" == folder}
-        found = {name: info for name, info in found.items() if name not in shards - listed}
-    return found
+        shards = {name for name in present if name.endswith(".arrow") and name.rpartition("/")[0] + "/" == folder}
+        present = {name: info for name, info in present.items() if name not in shards - listed}
+    return present
 
 
 def _table_of(url: str) -> str:
@@ -143,9 +143,8 @@ def live_paths(table: str, log_files: Collection[str]) -> set[str]:
             opened = DeltaTable(scratch)
             if opened.metadata().configuration.get("columnMapping.mode", "none") != "none":
                 raise _cannot_read(table, "it uses column mapping")
-            if "deletionVectors" in (opened.protocol().reader_features or ()) and len(
-                opened.deletion_vectors().read_all()
-            ):
+            may_have_vectors = "deletionVectors" in (opened.protocol().reader_features or ())
+            if may_have_vectors and len(opened.deletion_vectors().read_all()):
                 raise _cannot_read(table, "it marks deleted rows with deletion vectors")
             return {os.path.relpath(path, os.path.realpath(scratch)) for path in opened.file_uris()}
         except InputError:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +14,6 @@ from rayal.text.packed import Packed
 
 SOURCE, OFFSET = "source", "offset"
 
-LINE_END, SENTENCE_END, PHRASE_END, SPACE, CLAUSE_END, ABBREVIATION = range(6)
-"""These are the kinds of place for a cut, best first."""
 
 _STOPS, _COMMAS = "。｡！？।॥။។៕།๚๛", "，、；：၊"  # these need no space after them
 _CLOSERS = "”’」』）》〉】)\\]"
@@ -31,57 +31,91 @@ _NO_BREAK_SPACES = "\xa0\u2007\u202f"
 _BLOCK_ROWS, _BLOCK_BYTES = 8192, 32 << 20
 
 
+class _Kind(IntEnum):
+    """The kinds of place for a cut, best first."""
+
+    LINE_END = auto()
+    SENTENCE_END = auto()
+    PHRASE_END = auto()
+    """A space between two letters of Thai, Lao, Burmese or Khmer."""
+    SPACE = auto()
+    CLAUSE_END = auto()
+    """A comma that needs no space after it."""
+    ABBREVIATION = auto()
+    TOO_EARLY = auto()
+    """Any place that would leave the row under a third of its size."""
+
+
+class _Place(NamedTuple):
+    """A place for a cut: where one row would end, and where the next would start."""
+
+    end: int
+    resume: int
+    kind: _Kind
+
+
 def spans(text: str, size: int) -> Iterator[tuple[int, int]]:
     """Yield each row's start and end. Only whitespace lies between two rows.
 
-    A row ends at the last place of the best kind that leaves it between a third of `size` and `size` long. If there is
-    none, it ends at the last earlier place, or else at the first later one.
+    A run with no place for a cut is left whole, however long it is, because any other cut might split a word.
     """
     start = 0
     if len(text) > size:
         allowed = b"\0" + Packed.of([text]).decisions().tobytes()  # whether a break may fall before each code point
         last = allowed.rfind(1, 0, len(text.rstrip()))
         while len(text) - start > size:
-            best: tuple[tuple[bool, int], int, int] | None = None
-            for end, resume, kind in _places(text, start, allowed, last):
-                if best and end - start > size:
-                    break
-                rank = (False, kind) if 3 * (end - start) >= size else (True, 0)
-                if not best or rank <= best[0]:
-                    best = rank, end, resume
-            if not best:
+            place = _best_place(_places(text, start, allowed, last), start, size)
+            if place is None:
                 break
-            yield start, best[1]
-            start = best[2]
+            yield start, place.end
+            start = place.resume
     yield start, len(text)
 
 
-def _places(text: str, start: int, allowed: bytes, last: int) -> Iterator[tuple[int, int, int]]:
-    """Yield where a row could end, where the next would start, and the kind of place.
+def _best_place(places: Iterator[_Place], start: int, size: int) -> _Place | None:
+    """Return the last place of the best kind within `size` of the start, or else the first place beyond that."""
+    best = None
+    best_kind = _Kind.TOO_EARLY
+    for place in places:
+        length = place.end - start
+        if best and length > size:
+            break
+        kind = place.kind if 3 * length >= size else _Kind.TOO_EARLY
+        if kind <= best_kind:
+            best = place
+            best_kind = kind
+    return best
 
-    Each side keeps two characters or more, since a pool would drop a row of one.
-    """
+
+def _places(text: str, start: int, allowed: bytes, last: int) -> Iterator[_Place]:
+    """Yield the places after `start`. Each side keeps two characters or more, since a pool would drop a row of one."""
     visible = re.compile(r"\S").search(text, start)
     first = allowed.find(1, visible.end()) if visible else -1
-    for found in _PLACE.finditer(text, start):
-        stop, resume = found[0].rstrip(), found.end()
-        end = found.start() + len(stop)
+    for match in _PLACE.finditer(text, start):
+        end = match.start() + len(match[0].rstrip())
+        resume = match.end()
         if resume >= last:
             return
-        if not (0 <= first < end and allowed[end] and allowed[resume]):
-            continue
-        if _LINE_END.search(text, end, resume):
-            yield end, resume, LINE_END
-        elif text[resume] in _NEVER_FIRST or (end < resume and not text[end:resume].strip(_NO_BREAK_SPACES)):
-            continue
-        elif _ABBREVIATED.search(text, max(end - 5, 0), end) or _GOES_ON.match(text, end):
-            yield end, resume, ABBREVIATION
-        elif _AFTER_A_STOP.search(text, min(found.start(), max(end - 3, 0)), end):
-            yield end, resume, SENTENCE_END
-        elif _BETWEEN_PHRASES.match(text, end):
-            yield end, resume, PHRASE_END
-        else:
-            yield end, resume, SPACE if end < resume else CLAUSE_END
+        if 0 <= first < end and allowed[end] and allowed[resume]:
+            kind = _kind_of_place(text, match.start(), end, resume)
+            if kind is not None:
+                yield _Place(end, resume, kind)
+
+
+def _kind_of_place(text: str, signs_start: int, end: int, resume: int) -> _Kind | None:
+    """Judge the punctuation from `signs_start` to `end`, and the whitespace up to `resume`. None forbids a cut."""
+    if _LINE_END.search(text, end, resume):
+        return _Kind.LINE_END
+    has_space = end < resume
+    if text[resume] in _NEVER_FIRST or (has_space and not text[end:resume].strip(_NO_BREAK_SPACES)):
+        return None
+    if _ABBREVIATED.search(text, max(end - 5, 0), end) or _GOES_ON.match(text, end):
+        return _Kind.ABBREVIATION
+    if _AFTER_A_STOP.search(text, min(signs_start, max(end - 3, 0)), end):
+        return _Kind.SENTENCE_END
+    if _BETWEEN_PHRASES.match(text, end):
+        return _Kind.PHRASE_END
+    return _Kind.SPACE if has_space else _Kind.CLAUSE_END
 
 
 def cut_table(table: pa.Table, file: str, lines: Sequence[int], size: int) -> Iterator[pa.Table]:
@@ -101,7 +135,7 @@ def cut_table(table: pa.Table, file: str, lines: Sequence[int], size: int) -> It
 
 
 def _pieces(texts: pa.ChunkedArray, size: int) -> Iterator[tuple[int, int, bytes | None]]:
-    """A value that is not text passes through whole, to be counted as unusable."""
+    """Yield each piece's row, offset and bytes. A value that is not text passes whole, to be counted as unusable."""
     for row, value in enumerate(texts):
         data = value.as_py()
         try:
@@ -115,6 +149,7 @@ def _pieces(texts: pa.ChunkedArray, size: int) -> Iterator[tuple[int, int, bytes
 
 
 def _clear_of_ours(name: str, names: Sequence[str]) -> str:
+    """Return a name for a user's column that is neither `source` nor `offset`, nor that of another column."""
     taken = {*map(same_name, names), SOURCE, OFFSET} if same_name(name) in (SOURCE, OFFSET) else set()
     while same_name(name) in taken:
         name = f"source_{name}"

@@ -59,7 +59,8 @@ def readings_of(sources: Sequence[SourceFile]) -> Iterator[Reading]:
 def read_sources(job: tuple[str, SourceOptions], reading: Reading) -> Stored:
     """Store the usable rows of some files, as pieces in a folder."""
     folder, options = job
-    reader, stored = SourceReader(options, reading.first), Stored()
+    reader = SourceReader(options, reading.first)
+    stored = Stored()
     writer = _PieceWriter(files.join(folder, f"new-{reading.first}"), stored)
     for file in reading.files:
         for chunk in reader.chunks(file):
@@ -73,8 +74,10 @@ def read_sources(job: tuple[str, SourceOptions], reading: Reading) -> Stored:
 
 def read_old_ids(job: tuple[str, Columns], numbered_shard: tuple[int, Shard]) -> Stored:
     """Store only the ids of a shard of the pool that is being added to."""
-    (folder, columns), (number, shard) = job, numbered_shard
-    stored, ids = Stored([files.join(folder, f"old-{number}")]), [np.zeros(0, np.uint64)]
+    folder, columns = job
+    number, shard = numbered_shard
+    stored = Stored([files.join(folder, f"old-{number}")])
+    ids = [np.zeros(0, np.uint64)]
     for chunk in read_shard(shard, columns):
         ids.append(id_words(chunk.utf8)[:, 0])
         stored.rows += len(chunk.table)
@@ -120,7 +123,8 @@ class _PieceWriter:
     def flush(self) -> None:
         if not self._tables:
             return
-        table, sink = pa.concat_tables(self._tables, promote_options="default"), pa.BufferOutputStream()
+        table = pa.concat_tables(self._tables, promote_options="default")
+        sink = pa.BufferOutputStream()
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
             writer.write_table(table)

@@ -104,6 +104,7 @@ def open_pool(
     skip_corrupt: bool = False,
     shard_bytes: int = SHARD_BYTES,
 ) -> Pool:
+    """Reads the footers of a pool's files, in parallel. With `skip_corrupt`, a file with a bad footer is left out."""
     url = files.absolute(url)
     listing = _listing(url)
     if not listing:
@@ -198,6 +199,7 @@ class _Footer:
 
 
 def _listing(url: str) -> dict[str, folders.Details]:
+    """Lists the pool's files. Arrow files count only if there are no others, so that the refusal can name them."""
     live = live_files(url)
     live.report_held_out(url)
     listed = live.details
@@ -214,28 +216,48 @@ def _read_footer(url: str, info: folders.Details, root: str, text_column: str, d
         parquet = pq.ParquetFile(stream, pre_buffer=False)
         metadata, schema = parquet.metadata, parquet.schema_arrow
         at_once = rows_at_once(url, stream, metadata, info["size"])
-    serialised = pa.BufferOutputStream()
-    metadata.write_metadata_file(serialised)
-    digest = hashlib.sha256(b"%d:%b" % (info["size"], serialised.getvalue().to_pybytes())).hexdigest()
     leaves = leaves_of(schema)
-    text, rows, fields, groups = "", 0, [], []
+    text = ""
+    rows = 0
+    fields = []
+    groups = []
     if metadata.num_rows:
         text_leaf = _text_leaf(url, leaves, text_column)
         text = text_column if text_leaf.is_nested else text_leaf.column
         rows = _values_in(metadata, leaves.index(text_leaf)) if text_leaf.lists else metadata.num_rows
         fields = _other_fields(schema, text_leaf) + _nested_domain(url, leaves, text_leaf, domain_column)
         groups = list(_row_groups(metadata, leaves.index(text_leaf)))
-    root = own_link(root)
-    fixed = root.split("*")[0].rpartition("/")[0] if "*" in root else root
-    levels = [part.partition("=") for part in own_link(url).removeprefix(fixed).split("/")[:-1] if "=" in part]
-    partitions = tuple((k, None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v)) for k, _, v in levels)
-    text_bytes = sum(group.text_bytes for group in groups)
-    return _Footer(
-        PoolFile(url, info["size"], folders.stamp_of(info), digest, rows, text, partitions, at_once, text_bytes),
-        fields,
-        groups,
-        [leaf.path for leaf in leaves if leaf.is_nested and _holds_text(leaf) and not leaf.is_at(text_column)],
+    file = PoolFile(
+        url=url,
+        size=info["size"],
+        stamp=folders.stamp_of(info),
+        footer=_digest(metadata, info["size"]),
+        rows=rows,
+        text_column=text,
+        partitions=tuple(_partitions(url, root)),
+        rows_at_once=at_once,
+        text_bytes=sum(group.text_bytes for group in groups),
     )
+    other_paths = [leaf.path for leaf in leaves if leaf.is_nested and _holds_text(leaf) and not leaf.is_at(text_column)]
+    return _Footer(file, fields, groups, other_paths)
+
+
+def _digest(metadata: pq.FileMetaData, size: int) -> str:
+    serialised = pa.BufferOutputStream()
+    metadata.write_metadata_file(serialised)
+    return hashlib.sha256(b"%d:%b" % (size, serialised.getvalue().to_pybytes())).hexdigest()
+
+
+def _partitions(url: str, root: str) -> Iterator[tuple[str, str | None]]:
+    """Yields the key and the value of each hive partition, such as `domain=news`, between the pool and its file."""
+    pool_folder = own_link(root)
+    if "*" in pool_folder:
+        pool_folder = pool_folder.split("*")[0].rpartition("/")[0]
+    *folder_names, _ = own_link(url).removeprefix(pool_folder).split("/")
+    for folder_name in folder_names:
+        key, equals, value = folder_name.partition("=")
+        if equals:
+            yield key, None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
 
 
 def _row_groups(metadata: pq.FileMetaData, text_place: int) -> Iterator[RowGroup]:
@@ -294,6 +316,7 @@ def _plain(kind: pa.DataType) -> pa.DataType:
 
 
 def _columns(url: str, footers: Sequence[_Footer], domain_column: str | None) -> Columns:
+    """Merges the columns of all the files. The domain is the named column, or else `domain`, or the only partition."""
     names: dict[str, str] = {}
     kinds: dict[str, set[pa.DataType]] = {}
     for footer in footers:
@@ -309,7 +332,7 @@ def _columns(url: str, footers: Sequence[_Footer], domain_column: str | None) ->
     keys = {same_name(key) for footer in footers for key, _ in footer.file.partitions}
     if not domain and len(keys) == 1:
         domain = names[keys.pop()]
-    return Columns(pa.schema([(name, _common(found)) for name, found in kinds.items()]), domain)
+    return Columns(pa.schema([(name, _common(column_kinds)) for name, column_kinds in kinds.items()]), domain)
 
 
 def _common(kinds: set[pa.DataType]) -> pa.DataType:

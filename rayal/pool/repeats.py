@@ -42,7 +42,8 @@ def id_ranges(rows: int) -> list[range]:
 def write_ids(piece: str, ids: NDArray[np.uint64]) -> None:
     """Store the id of each of a piece's rows."""
     rows = np.empty(len(ids), _ROW)
-    rows["id"], rows["row"] = ids, np.arange(len(ids))
+    rows["id"] = ids
+    rows["row"] = np.arange(len(ids))
     sections = (ids >> np.uint64(56)).astype(np.uint8)
     in_order = rows[np.argsort(sections, kind="stable")]
     _write_sections(f"{piece}.ids", in_order, np.bincount(sections, minlength=_SECTIONS))

@@ -40,18 +40,18 @@ class Chunk:
 
 
 def read_shard(shard: Shard, columns: Columns) -> Iterator[Chunk]:
-    """Small files' rows are joined, since each chunk has a fixed cost."""
-    held: list[pa.Table] = []
+    """Stream the shard's usable rows. Small files' rows are joined, since each chunk has a fixed cost."""
+    tables: list[pa.Table] = []
     rows = 0
     for part in shard:
         for table in read_part(part, columns):
-            held.append(table)
+            tables.append(table)
             rows += len(table) * _BATCH_ROWS // part.file.rows_at_once  # a long row counts as many
             if 2 * rows >= _BATCH_ROWS:
-                yield usable(pa.concat_tables(held).combine_chunks())
-                held, rows = [], 0
-    if held:
-        yield usable(pa.concat_tables(held).combine_chunks())
+                yield usable(pa.concat_tables(tables).combine_chunks())
+                tables, rows = [], 0
+    if tables:
+        yield usable(pa.concat_tables(tables).combine_chunks())
 
 
 def read_part(part: FilePart, columns: Columns) -> Iterator[pa.Table]:

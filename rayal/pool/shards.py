@@ -61,7 +61,9 @@ def sharded(files: Iterable[tuple[PoolFile, Sequence[RowGroup]]], shard_bytes: i
     for file, groups in files:
         for number, group in enumerate(groups):
             least_bytes = group.rows * _BYTES_A_ROW
-            cost = max(group.all_bytes, least_bytes) + _BYTES_A_FILE * (number == 0)
+            cost = max(group.all_bytes, least_bytes)
+            if number == 0:
+                cost += _BYTES_A_FILE
             slices = min(round(max(group.text_bytes, least_bytes) / shard_bytes), MOST_SLICES, group.rows)
             if parts and (slices > 1 or size + cost > shard_bytes):
                 yield tuple(parts)
@@ -85,5 +87,11 @@ def _slices(file: PoolFile, group: int, rows: int, count: int) -> Iterator[Shard
 
 def unsliced(shards: Sequence[Shard]) -> list[Shard]:
     """Joins sliced row groups again, for a pass that only decodes, where slices would repeat each other's work."""
-    firsts = (shard for shard in shards if not (shard[0].rows and shard[0].rows[0]))
-    return [(replace(shard[0], rows=None),) if shard[0].rows else shard for shard in firsts]
+    joined = []
+    for shard in shards:
+        sliced_rows = shard[0].rows
+        if sliced_rows is None:
+            joined.append(shard)
+        elif sliced_rows[0] == 0:  # a group's first slice stands for them all
+            joined.append((replace(shard[0], rows=None),))
+    return joined

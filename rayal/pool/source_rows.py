@@ -70,7 +70,10 @@ def _check_no_columns(name: str, lines: list[str]) -> None:
 
 
 def _check_unlabelled(name: str, lines: list[str]) -> None:
-    """People write zero-width spaces unasked, and ordinary ones in Latin text, so those are no sign of labels."""
+    """Refuses lines that are surely labels, and warns of those that may be.
+
+    People write zero-width spaces unasked, and ordinary ones in Latin text, so those are no sign of labels.
+    """
     layout = layout_of(lines)
     if layout is None or layout.format == "zero-width" or (layout.format == "spaces" and "".join(lines).isascii()):
         return
@@ -88,14 +91,17 @@ def _check_unlabelled(name: str, lines: list[str]) -> None:
 
 
 def _without(prefix: re.Pattern[str] | None, line: str) -> str:
-    return line[found.end() :] if prefix and (found := prefix.match(line)) else line
+    return line[number.end() :] if prefix and (number := prefix.match(line)) else line
 
 
 def _numbering(lines: list[str]) -> re.Pattern[str] | None:
-    """A sentence may start with a number, so one with no tab after it must be counting the lines."""
+    """Gives the pattern of the numbers that start the lines, or None if they are not numbered.
+
+    A sentence may start with a number too, so numbers with no tab after them must count the lines from 0 or 1.
+    """
     if _most(lines, _ID_AND_TAB):
         return _ID_AND_TAB
-    counts = [int(found[1]) for found in map(_COUNTER.match, lines) if found]
+    counts = [int(number[1]) for number in map(_COUNTER.match, lines) if number]
     steps = sum(after == before + 1 for before, after in pairwise(counts))
     return _COUNTER if len(counts) > 2 and counts[0] <= 1 and 10 * (steps + 1) >= 9 * len(lines) else None
 

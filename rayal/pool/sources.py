@@ -168,10 +168,11 @@ class _Block:
     lines: list[int] = field(default_factory=list)
     rows: list[Cells] = field(default_factory=list)
     problems: list[tuple[int, RowError]] = field(default_factory=list)
+    code_points: int = 0
 
 
 def _blocks(rows: Rows, finder: CellFinder) -> Iterator[_Block]:
-    block, code_points = _Block(), 0
+    block = _Block()
     for line, row in rows:
         for cells in [row] if isinstance(row, RowError) else finder.cells_in(row):
             if isinstance(cells, RowError):
@@ -179,15 +180,13 @@ def _blocks(rows: Rows, finder: CellFinder) -> Iterator[_Block]:
             else:
                 block.lines.append(line)
                 block.rows.append(cells)
-                code_points += len(cells[0]) if isinstance(cells[0], str) else 0
-            if (
-                len(block.rows) == _BLOCK_ROWS
-                or code_points >= _BLOCK_CODE_POINTS
-                or len(block.problems) > _MOST_BAD_ROWS
-            ):
+                if isinstance(cells[0], str):
+                    block.code_points += len(cells[0])
+            is_full = len(block.rows) == _BLOCK_ROWS or block.code_points >= _BLOCK_CODE_POINTS
+            if is_full or len(block.problems) > _MOST_BAD_ROWS:
                 stop_if_asked()
                 yield block
-                block, code_points = _Block(), 0
+                block = _Block()
     yield block
 
 

@@ -1,7 +1,10 @@
 """The survey learns, in one pass, all that rayal needs to know of a pool and that depends on no label.
 
-It informs the guards, and finds damage before any training. A cache keeps what it found, with the list of the files
-that it read, so that a later survey reads only the files that have been added since.
+It counts what the pool holds, and keeps a uniform sample, from which a campaign takes its random rows and learns. It
+reads only the text and the domain, and so also finds damage before any training.
+
+A cache keeps the findings with the list of the files that were read. A later survey reads only the files that have
+been added since. If a file has changed or gone, all are read again, since its share of the counts is not kept.
 """
 
 from __future__ import annotations
@@ -139,8 +142,10 @@ class Survey:
 
     def _read(self, unread: Pool, share: float, known: Findings) -> Findings:
         """Return the known findings together with those of a pass over the unread files."""
-        columns, shards = unread.columns.domain_only(), unsliced(unread.shards)
-        parts, domains = [known], set(known.profile.domains)
+        columns = unread.columns.domain_only()
+        shards = unsliced(unread.shards)
+        parts = [known]
+        domains = set(known.profile.domains)
         for _, part in self._runner.map("survey", survey_shard, (columns, share), shards, reads=unread.url):
             domains.update(part.profile.domains)
             _check_domains(self.pool, domains)
@@ -191,8 +196,8 @@ def _report(profile: Profile) -> None:
 
 def _without_corrupt_files(pool: Pool, runner: Runner) -> Pool:
     """Read every column once. A file with any damage is left out whole, whatever the shards."""
-    found = runner.map("check", corrupt_files, pool.columns, unsliced(pool.shards), reads=pool.url)
-    pool = pool.without({url for _, urls in found for url in urls})
+    results = runner.map("check", corrupt_files, pool.columns, unsliced(pool.shards), reads=pool.url)
+    pool = pool.without({url for _, urls in results for url in urls})
     for url in pool.skipped:
         log.warning("%s is damaged, and is left out", url)
     return pool
@@ -200,10 +205,10 @@ def _without_corrupt_files(pool: Pool, runner: Runner) -> Pool:
 
 def corrupt_files(columns: Columns, shard: Shard) -> list[str]:
     """Return the URLs of the shard's files that cannot be read to the end."""
-    found = []
+    corrupt = []
     for file_part in shard:
         try:
             deque(read_shard((file_part,), columns), maxlen=0)
         except CorruptFileError:
-            found.append(file_part.file.url)
-    return found
+            corrupt.append(file_part.file.url)
+    return corrupt

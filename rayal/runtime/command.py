@@ -16,31 +16,43 @@ _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(__package__, description="Cut each line of UTF-8 text into words.")
-    parser.add_argument("files", nargs="*", metavar="FILE", help="the default, or -, is standard input")
-    parser.add_argument("--format", choices=("pipe", "jsonl"), default="pipe", help="the default is pipe")
-    parser.add_argument("--parts", action="store_true", help="after each token, also give the words inside it")
-    parser.add_argument("--version", action="version", version=sys.modules[__package__].__version__)
+    parser = _parser()
     arguments = parser.parse_args()
-    problem = ""
     try:
-        for file in arguments.files or ["-"]:
-            with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as source:
-                before = 0
-                for lines in _lines(source):
-                    if not before:
-                        lines[0] = lines[0].removeprefix("\ufeff")
-                    problem = problem or _undecoded("standard input" if file == "-" else file, lines, before)
-                    before += len(lines)
-                    answer = "".join(_written(lines, arguments.format == "jsonl", arguments.parts))
-                    sys.stdout.buffer.write(answer.encode("utf-8", "surrogateescape"))
-                    sys.stdout.buffer.flush()
+        problems = [_segment_file(file, arguments.format == "jsonl", arguments.parts) for file in arguments.files]
     except BrokenPipeError:
         os._exit(1)  # an orderly exit would try to flush again
     except OSError as error:
         parser.exit(2, f"error: {error}\n")
-    if problem:
-        parser.exit(2, f"error: {problem}\n")
+    if first_problem := next(filter(None, problems), None):
+        parser.exit(2, f"error: {first_problem}\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(__package__, description="Cut each line of UTF-8 text into words.")
+    parser.add_argument("files", nargs="*", default=["-"], metavar="FILE", help="the default, or -, is standard input")
+    parser.add_argument("--format", choices=("pipe", "jsonl"), default="pipe", help="the default is pipe")
+    parser.add_argument("--parts", action="store_true", help="after each token, also give the words inside it")
+    parser.add_argument("--version", action="version", version=sys.modules[__package__].__version__)
+    return parser
+
+
+def _segment_file(file: str, as_json: bool, with_parts: bool) -> str:
+    """Answer each line on standard output. Return a description of the first line that was not UTF-8, if any."""
+    is_standard_input = file == "-"
+    name = "standard input" if is_standard_input else file
+    problem = ""
+    lines_before = 0
+    with open(sys.stdin.fileno() if is_standard_input else file, "rb", closefd=not is_standard_input) as source:
+        for lines in _lines(source):
+            if not lines_before:
+                lines[0] = lines[0].removeprefix("\ufeff")
+            problem = problem or _undecoded(name, lines, lines_before)
+            lines_before += len(lines)
+            answer = "".join(_written(lines, as_json, with_parts))
+            sys.stdout.buffer.write(answer.encode("utf-8", "surrogateescape"))
+            sys.stdout.buffer.flush()
+    return problem
 
 
 def _undecoded(name: str, lines: list[str], before: int) -> str:

@@ -27,4 +27,4 @@ def with_wide_pipes_escaped(line: str) -> str:
 
 def as_line(tokens: Iterable[str]) -> str:
     """Return pipe text that holds nothing which would end or hide a line of a file."""
-    return with_wide_pipes_escaped(_NOT_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", piped(tokens)))
+    return with_wide_pipes_escaped(_NOT_IN_A_LINE.sub(lambda sign: f"\\u{ord(sign[0]):04x}", piped(tokens)))

@@ -15,7 +15,8 @@ class SpacyTokenizer:
     def __call__(self, text: str) -> Any:
         from spacy.tokens import Doc
 
-        words, spaces = list[str](), list[bool]()
+        words: list[str] = []
+        spaces: list[bool] = []
         for token in segment(text):
             if token == " " and words and not spaces[-1]:
                 spaces[-1] = True

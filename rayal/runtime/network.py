@@ -30,7 +30,8 @@ from .words import Words, sums_of_substrings
 _BLOCK = 2048  # positions that are scored together, so that a long text needs little memory
 _BEFORE, _AFTER = PADDING + LONGEST, WINDOW - PADDING + LONGEST  # how far a gap's logit can see
 _CLASS = np.uint8(CLASSES - 1)  # takes off the flags of bonds
-_ONE, _HALF = np.uint64(1), np.uint64(32)
+_ONE = np.uint64(1)
+_HALF = np.uint64(32)
 
 
 class Network:
@@ -86,7 +87,8 @@ class Network:
         return logits
 
     def _score_in_blocks(self, stream: NDArray[np.uint32]) -> NDArray[np.float32]:
-        logits, end = np.zeros(len(stream), np.float32), len(stream) - _AFTER
+        logits = np.zeros(len(stream), np.float32)
+        end = len(stream) - _AFTER
         for first in range(_BEFORE, end, _BLOCK):
             last = min(first + _BLOCK, end)
             block = stream[first - _BEFORE : last + _AFTER]
@@ -95,7 +97,8 @@ class Network:
 
     def _score(self, codes: NDArray[np.uint64], classes: NDArray[np.uint8]) -> NDArray[np.float32]:
         """Return the logits of a block, which comes with the positions that it can see on each side."""
-        weights, gaps = self._weights, len(codes) - _BEFORE - _AFTER
+        weights = self._weights
+        gaps = len(codes) - _BEFORE - _AFTER
         seen = slice(LONGEST, LONGEST + gaps + WINDOW - 1)
         substrings = sums_of_substrings(np.concatenate((codes, codes[-1:])))
         shapes = (first_row + words.shapes(substrings)[seen] for first_row, words in self._words)
@@ -108,7 +111,8 @@ class Network:
 
     def _gram_rows(self, codes: NDArray[np.uint64]) -> NDArray[np.int64]:
         """Hash the n-grams i, i..i+1, i-1..i+1 and i-1..i+2, for all but the first position and the last two."""
-        codes, grams = codes + _ONE, np.empty((4, len(codes) - 3), np.uint64)
+        codes = codes + _ONE
+        grams = np.empty((4, len(codes) - 3), np.uint64)
         gram: NDArray[np.uint64] | np.uint64 = _ONE
         for row, added in enumerate((codes[1:-2], codes[2:-1], codes[:-3], codes[3:])):
             gram = grams[row] = ((gram ^ gram >> _HALF) + added) * MULTIPLIER
@@ -149,22 +153,23 @@ def _laid_out(codes: NDArray[np.uint32], lengths: list[int]) -> tuple[NDArray[np
 
 
 def _bonded(classes: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    own, following = classes[:-1], classes[1:]
-    bonded = (own & BOND_AFTER | following & BOND_BEFORE) > 0
+    """Say where a bond forbids a break, as `bonds.py` describes."""
+    current, following = classes[:-1], classes[1:]
+    bonded = (current & BOND_AFTER | following & BOND_BEFORE) > 0
     if classes.max() >= CLOSES:
-        are_alike = (own & _CLASS == WHITE_SPACE) == (following & _CLASS == WHITE_SPACE)
-        bonded |= (own & OPENS > 0) & (following >= CLOSES) & are_alike
+        are_alike = (current & _CLASS == WHITE_SPACE) == (following & _CLASS == WHITE_SPACE)
+        bonded |= (current & OPENS > 0) & (following >= CLOSES) & are_alike
     return bonded
 
 
 def _joined(stream: NDArray[np.uint32], classes: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Say where no break can fall: after a text's end, before a combining mark, or inside an emoji."""
-    own, following = classes[:-1], classes[1:]
+    current, following = classes[:-1], classes[1:]
     joined = (following == MARK) | (stream[1:] == EDGE)
     if classes.max() >= JOINER:
-        at = np.arange(len(own))
-        in_emoji = own[np.maximum.accumulate(at * ((own != MARK) & (own != JOINER)))] == PICTOGRAPH
-        joined |= in_emoji & ((following == JOINER) | (following == PICTOGRAPH) & (own == JOINER))
-        halves = at - np.maximum.accumulate(at * (own != FLAG_HALF))
+        at = np.arange(len(current))
+        in_emoji = current[np.maximum.accumulate(at * ((current != MARK) & (current != JOINER)))] == PICTOGRAPH
+        joined |= in_emoji & ((following == JOINER) | (following == PICTOGRAPH) & (current == JOINER))
+        halves = at - np.maximum.accumulate(at * (current != FLAG_HALF))
         joined |= (halves % 2 == 1) & (following == FLAG_HALF)
     return joined

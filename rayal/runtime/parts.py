@@ -1,6 +1,10 @@
 """Lists the tokens of a stream and the words inside each, so that a search for a word finds a compound that holds it.
 
+A token is covered by the fewest shorter words that the model knows, and so is each of those. The model's logits settle
+ties between covers, and drop a short word that only happens to be spelt inside another.
+
 This is plain Python over arrays, which the kernel compiles. Inside a token, places count from `origin`, its start.
+In `known[start]` and `pieces[start]`, bit n stands for the run of n + 1 code points from `start`.
 """
 
 import math

@@ -23,12 +23,15 @@ def normalised(stream: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[
     Of a pair, the first code point is dropped and the second stands for both. A tone mark may lie inside a SARA AM.
     The stream must have edges at both its ends.
     """
-    before, own, following, after_that = stream[:-3], stream[1:-2], stream[2:-1], stream[3:]
-    ae = (before != SARA_E) & (own == SARA_E) & (following == SARA_E) & (after_that != SARA_E)
-    am = (own == NIKHAHIT) & (following == SARA_AA)
-    toned_am = (own == NIKHAHIT) & (following >= FIRST_TONE) & (following <= LAST_TONE) & (after_that == SARA_AA)
-    seen, kept = stream.copy(), np.ones(len(stream), np.bool_)
-    seen[2:-1][ae], seen[2:-1][am], seen[3:][toned_am] = SARA_AE, SARA_AM, SARA_AM
+    before, current, following, after_that = stream[:-3], stream[1:-2], stream[2:-1], stream[3:]
+    ae = (before != SARA_E) & (current == SARA_E) & (following == SARA_E) & (after_that != SARA_E)
+    am = (current == NIKHAHIT) & (following == SARA_AA)
+    toned_am = (current == NIKHAHIT) & (following >= FIRST_TONE) & (following <= LAST_TONE) & (after_that == SARA_AA)
+    seen = stream.copy()
+    kept = np.ones(len(stream), np.bool_)
+    seen[2:-1][ae] = SARA_AE
+    seen[2:-1][am] = SARA_AM
+    seen[3:][toned_am] = SARA_AM
     for blank in BLANKS:
         seen[stream == blank] = SPACE
     kept[1:-2] = ~(ae | am | toned_am)

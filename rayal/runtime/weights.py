@@ -40,7 +40,7 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Weights(NamedTuple):
-    """No word is among these, but only the hashes by which `words.py` knows one, in rising order."""
+    """What a package stores of a model. It has no word, but only the sorted hashes by which `words.py` knows them."""
 
     pages: NDArray[np.uint16]
     classes: NDArray[np.uint8]
@@ -73,4 +73,5 @@ class Weights(NamedTuple):
     @property
     def gram_rows(self) -> int:
         """The hashed n-grams share this many rows, which follow the reserved ones."""
-        return len(self.table) - RESERVED_ROWS - SHAPES * bool(self.word_list.size)
+        list_rows = SHAPES if self.word_list.size else 0
+        return len(self.table) - RESERVED_ROWS - list_rows

@@ -1,4 +1,8 @@
-"""Finds how known words lie around each gap, by hashing every substring that is short enough to be one."""
+"""Finds how known words lie around each gap, by hashing every substring that is short enough to be one.
+
+A word's hash cannot be solved for the word, but it is quick and has no secret. Whoever has a package can confirm a
+guess, and can try millions a second. That is why no model keeps a rare word that could identify someone.
+"""
 
 from typing import Any, NamedTuple
 

@@ -25,7 +25,8 @@ def is_pipe(stream: IO[bytes]) -> bool:
 
 def line_blocks(source: Source) -> Iterator[Utf8]:
     """Yields the lines that `Source.lines` would, without their ends. On a pipe, each comes as soon as it is whole."""
-    rest, after_return = b"", False
+    rest = b""
+    after_return = False  # the LF of a CRLF may come in the next chunk
     for chunk in _as_utf8(source):
         data = chunk.removeprefix(b"\n") if after_return else chunk
         after_return = chunk.endswith(b"\r") if chunk else after_return
@@ -50,10 +51,11 @@ def _lines(block: bytes) -> Utf8:
 
 
 def _as_utf8(source: Source) -> Iterator[bytes]:
-    """Bytes that do not decode come out as bytes that are not UTF-8, so that their line can be named."""
+    """Yields the source as UTF-8. Bytes that do not decode stay invalid, so that their line can be named."""
     stream = source.stream
     read = stream.read1 if isinstance(stream, io.BufferedReader) and is_pipe(stream) else stream.read
-    chunks, head = iter(lambda: read(BLOCK_BYTES), b""), b""
+    chunks = iter(lambda: read(BLOCK_BYTES), b"")
+    head = b""
     for chunk in chunks:
         head += chunk
         if b"\n" in chunk or b"\r" in chunk or len(head) >= BLOCK_BYTES:
@@ -67,7 +69,10 @@ def _as_utf8(source: Source) -> Iterator[bytes]:
 
 
 def _is_plainly_utf8(head: bytes) -> bool:
-    """The first line on a pipe is too little to guess from, and it may stop in the middle of a character."""
+    """Says whether the start of a stream is UTF-8, without guessing.
+
+    The first line on a pipe is too little to guess from, and it may stop in the middle of a character.
+    """
     try:
         codecs.getincrementaldecoder("utf-8")().decode(head, final=b"\n" not in head and len(head) < BLOCK_BYTES)
     except UnicodeDecodeError:

@@ -38,7 +38,8 @@ def segmented_file(job: SegmentJob, url: str, encoding: str | None, compute: Com
 
 def segmented_pool(job: SegmentJob, url: str, text_column: str, compute: Compute) -> Generator[bytes, None, None]:
     """Yield a line of output for each row of the pool, in the order of its files and their rows."""
-    pool, bad = open_pool(url, text_column, shard_bytes=SHARD_BYTES), _BadLines(job, "row", "Store it as UTF-8")
+    pool = open_pool(url, text_column, shard_bytes=SHARD_BYTES)
+    bad = _BadLines(job, "row", "Store it as UTF-8")
     with running(compute) as runner:
         yield from bad.noting(url, segment_pool(job, pool, runner))
     bad.check()
@@ -57,19 +58,24 @@ class _BadLines:
     """This names the first few bad lines as they pass, and counts them all."""
 
     def __init__(self, job: SegmentJob, unit: str, encoding_remedy: str) -> None:
-        self._job, self._lines = job, 0
-        self._unit, self._remedies = unit, {_UNDECODED: encoding_remedy, _TOO_LONG: "Split it"}
-        self._count, self._first = 0, ""
+        self._job = job
+        self._unit = unit
+        self._remedies = {_UNDECODED: encoding_remedy, _TOO_LONG: "Split it"}
+        self._lines = 0
+        self._count = 0
+        self._first = ""
 
     def noting(self, name: str, parts: Iterable[Written]) -> Iterator[bytes]:
+        """Yield the output of one file's parts, and warn of the bad lines in them."""
         before = 0
         for part in parts:
-            found = sorted([(at, _UNDECODED) for at in part.undecoded] + [(at, _TOO_LONG) for at in part.too_long])
-            for at, cause in found[: max(_NAMED - self._count, 0)]:
+            bad_lines = sorted([(at, _UNDECODED) for at in part.undecoded] + [(at, _TOO_LONG) for at in part.too_long])
+            for at, cause in bad_lines[: max(_NAMED - self._count, 0)]:
                 message = str(bad_file(name, cause, self._remedies[cause], before + at + 1, self._unit))
                 log.warning("%s", message)
                 self._first = self._first or message
-            self._count, before = self._count + len(found), before + part.lines
+            self._count += len(bad_lines)
+            before += part.lines
             yield part.numbered(self._lines, self._job.as_jsonl)
             self._lines += part.lines
 

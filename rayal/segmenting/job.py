@@ -55,9 +55,11 @@ class Written(NamedTuple):
         """Return the data. A changed line gets its number, given how many lines came before this run."""
         if self.changed is None:
             return self.data
-        lines = zip(self.changed, self.data.split(b"\n"), strict=False)
-        form, skipped = (b'{"line": %d, %b\n', 1) if is_json else (b"%d\t%b\n", 0)
-        return b"".join(form % (before + row + 1, line[skipped:]) for row, line in lines)
+        numbers = (before + row + 1 for row in self.changed)
+        lines = zip(numbers, self.data.split(b"\n"), strict=False)
+        if is_json:
+            return b"".join(b'{"line": %d, %b\n' % (number, line.removeprefix(b"{")) for number, line in lines)
+        return b"".join(b"%d\t%b\n" % (number, line) for number, line in lines)
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,8 @@ class SegmentJob:
 
 def segment_blocks(job: SegmentJob, blocks: Iterable[Utf8], threads: int | None) -> Iterator[Written]:
     """Segment the blocks on this many threads, or one for each core. With more than one, a few are read ahead."""
-    remaining, pending = iter(blocks), deque[Future[Written]]()
+    remaining = iter(blocks)
+    pending: deque[Future[Written]] = deque()
     if threads == 1 or not all(map(_is_thread_safe, [job.model, *(old.model for old in job.old)])):
         yield from map(job.write, remaining)
         return
@@ -160,7 +163,9 @@ def segment_pool(job: SegmentJob, pool: Pool, runner: Runner) -> Iterator[Writte
     runner.check_visible(pool.url)
     with display.get()("segment", len(pool.shards)) as advance:
         for first in range(0, len(pool.shards), _SHARDS_AT_ONCE):
-            shards, early, due = pool.shards[first : first + _SHARDS_AT_ONCE], {}, 0
+            shards = pool.shards[first : first + _SHARDS_AT_ONCE]
+            early = {}  # the output of shards that finished before their turn
+            due = 0
             for index, parts in runner.executor.map(segment_shard, replace(job, model=model), shards, resources):
                 early[index] = parts
                 while due in early:
@@ -176,5 +181,5 @@ def segment_shard(job: SegmentJob, shard: Shard) -> list[Written]:
 
 
 def _is_thread_safe(model: Model) -> bool:
-    """Nothing asks that of a custom model."""
+    """Say whether several threads may score with the model at once, which is not required of a custom one."""
     return all(map(_is_thread_safe, model.members)) if isinstance(model, Mixture) else model.kind in KINDS

@@ -1,4 +1,7 @@
-"""Writes many segmented texts as pipe text or JSONL, in kernels that other threads can run beside."""
+"""Writes many segmented texts as pipe text or JSONL, in kernels that other threads can run beside.
+
+Each helper writes into `out` at `size`, the number of bytes so far, and returns the new size.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +17,8 @@ _TEXT, _TOKENS, _SPANS, _LOGITS, _END, _NULL, _NEXT_TOKEN = map(
     tuple, (b'{"text": ', b', "tokens": [', b'], "spans": [', b'], "logits": [', b"]}\n", b"null", b'", "')
 )
 _PIPE, _BACKSLASH, _QUOTE, _LINE_FEED, _COMMA, _SPACE, _MINUS, _POINT, _ZERO, _U, _OPEN, _CLOSE = b'|\\"\n, -.0u[]'
-_SPELT_OUT, _BYTE_ORDER_MARK = tuple(map(ord, NOT_IN_A_LINE)), 0xFEFF
+_SPELT_OUT = tuple(map(ord, NOT_IN_A_LINE))
+_BYTE_ORDER_MARK = 0xFEFF
 _FRACTION_BITS = 60
 _LARGEST = 1e15
 
@@ -128,7 +132,8 @@ def _logit(out: Bytes, size: int, logit: np.float32) -> int:
     value = min(abs(np.float64(logit)), _LARGEST)
     whole = int(value)
     size = _byte(out, _integer(out, size, whole), _POINT)
-    fraction, digits = np.uint64((value - whole) * 2.0**_FRACTION_BITS), int(whole > 0)
+    fraction = np.uint64((value - whole) * 2.0**_FRACTION_BITS)
+    digits = int(whole > 0)  # zeros before the first other digit do not count
     while True:
         fraction *= np.uint64(10)
         digit = np.int64(fraction >> np.uint64(_FRACTION_BITS))
@@ -158,12 +163,14 @@ def _json_lines(
         size = _literal(out, size, _TOKENS)
         if len(text):
             size = _string(out, size, text, cuts)
-        size, start = _literal(out, size, _SPANS), 0
+        size = _literal(out, size, _SPANS)
+        start = 0
         for at in range(len(text)):
             if cuts[at] or at + 1 == len(text):
                 size = _byte(out, _comma(out, size) if start else size, _OPEN)
                 size = _comma(out, _integer(out, size, start))
-                size, start = _byte(out, _integer(out, size, at + 1), _CLOSE), at + 1
+                size = _byte(out, _integer(out, size, at + 1), _CLOSE)
+                start = at + 1
         size = _literal(out, size, _LOGITS)
         for at in range(first, last - 1):
             size = _logit(out, _comma(out, size) if at > first else size, logits[at])

@@ -82,18 +82,20 @@ def segment_to_parquet(
     with workshop_for(out, job_key, "Name a new folder") as workshop, running(compute, workshop.cache) as runner:
         runner.check_visible(pool.url)
         tasks = list(zip(shards, map(workshop.made, names), strict=True))
-        written = [one for _, one in runner.map("segment", write_shard, job, tasks, resources, workshop.url)]
+        written = [
+            shard_result for _, shard_result in runner.map("segment", write_shard, job, tasks, resources, workshop.url)
+        ]
         pool.check_unchanged()
         files.write(workshop.made(_SUCCESS), b"")
         workshop.deliver([*names, _SUCCESS])
-    bad_rows = sum((one.bad_rows for one in written), Counter[str]())
+    bad_rows = sum((shard_result.bad_rows for shard_result in written), Counter[str]())
     for reason, count in sorted(bad_rows.items()):
         log.warning("%s %s, and so left with null tokens", many(count, "row", "is"), reason.replace("_", " "))
     return SegmentedPool(
         out=out,
         files=len(names),
-        rows=sum(one.rows for one in written),
-        tokens=sum(one.tokens for one in written),
+        rows=sum(shard_result.rows for shard_result in written),
+        tokens=sum(shard_result.tokens for shard_result in written),
         bad_rows=dict(bad_rows),
     )
 

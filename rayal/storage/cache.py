@@ -40,9 +40,9 @@ class Cache:
         present = [index for index, key in enumerate(keys) if key in names]
         with ThreadPoolExecutor(_AT_ONCE) as threads:
             for first in range(0, len(present), _AT_ONCE):
-                some = present[first : first + _AT_ONCE]
-                stored = threads.map(self._get, (keys[index] for index in some))
-                yield from ((index, value) for index, value in zip(some, stored, strict=True) if value is not _MISS)
+                batch = present[first : first + _AT_ONCE]
+                stored = threads.map(self._get, (keys[index] for index in batch))
+                yield from ((index, value) for index, value in zip(batch, stored, strict=True) if value is not _MISS)
 
     def names(self) -> list[str]:
         """Return the key of every stored value."""
@@ -105,7 +105,8 @@ def is_intact(data: bytes) -> bool:
 def working(out: str | None, work: str | None) -> Iterator[Cache | None]:
     """Gives the cache of one job: the `work` folder, which stays, or else a hidden one beside the output.
 
-    That one outlives only a run that was killed or failed, for the next to resume from.
+    The hidden one is removed on success, on bad input and on Ctrl-C. After a kill or any other failure it stays, so
+    that the same command resumes from it.
     """
     if work is not None:
         check_output(files.join(work, "probe"), overwrite=True)

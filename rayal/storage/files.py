@@ -29,10 +29,13 @@ Locations = Location | Sequence[Location]
 def urls_of(locations: Locations | None) -> list[str]:
     if locations is None:
         return []
-    return [os.fspath(one) for one in ([locations] if isinstance(locations, str | os.PathLike) else locations)]
+    if isinstance(locations, str | os.PathLike):
+        return [os.fspath(locations)]
+    return [os.fspath(location) for location in locations]
 
 
 def resolve(url: str) -> tuple[AbstractFileSystem, str]:
+    """Gives a URL's file system, and its path there. Every call to one that is not local is retried."""
     import fsspec  # a sixth of what `rayal status` would take, and on a local folder it needs none of it
 
     if "://" not in url:
@@ -59,16 +62,16 @@ def is_local(filesystem: AbstractFileSystem) -> bool:
 
 def namer(url: str) -> Callable[[str], str]:
     """Gives a function from a driver's path, in the same store as `url`, to a name that any process can open."""
-    filesystem, own = resolve(url)
+    filesystem, own_path = resolve(url)
     if is_local(filesystem):
         return str
     caches, link, holder = split_chain(url)
     between, chained, last = holder.rpartition("::")
     holder = between + chained + (absolute(last) if last and "://" not in last else last)
-    if not caches and own.strip("/") in (link.strip("/"), link.partition("://")[2].strip("/")):
+    if not caches and own_path.strip("/") in (link.strip("/"), link.partition("://")[2].strip("/")):
         # The path says everything, and the driver spells `s3a://` and `s3://` alike.
         return lambda path: f"{filesystem.unstrip_protocol(path)}{holder}"
-    return lambda path: f"{caches}{with_path(link, own, path)}{holder}"
+    return lambda path: f"{caches}{with_path(link, own_path, path)}{holder}"
 
 
 def stem(url: str) -> str:
@@ -108,6 +111,7 @@ def reading(url: str) -> Iterator[None]:
 
 @contextmanager
 def writing(url: str) -> Iterator[None]:
+    """Turn what the file system raises while writing into a message."""
     try:
         yield
     except FileExistsError:
@@ -125,14 +129,13 @@ def opened(url: str, read_ahead: int = 1 << 20, size: int | None = None) -> Iter
     """Open a file to read. A request to an object store fetches at least `read_ahead` bytes, and `size` saves one."""
     filesystem, path = resolve(url)
     is_web = own_link(url).startswith(("http:", "https:"))  # not every web server has ranges
-    by_ranges = not is_local(filesystem) and not is_web
-    with (
-        reading(url),
-        io.BufferedReader(Ranges(filesystem, path, size), read_ahead)
-        if by_ranges
-        else filesystem.open(path, "rb") as stream,
-    ):
-        yield stream
+    with reading(url):
+        if is_local(filesystem) or is_web:
+            stream = filesystem.open(path, "rb")
+        else:
+            stream = io.BufferedReader(Ranges(filesystem, path, size), read_ahead)
+        with stream:
+            yield stream
 
 
 def read(url: str) -> bytes:

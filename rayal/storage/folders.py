@@ -31,12 +31,12 @@ def listing(url: str) -> dict[str, Details]:
     """Lists the files directly in a folder, by name. A folder that is not there has none."""
     with reading(url), suppress(FileNotFoundError, NotADirectoryError):
         if "://" not in (path := absolute(url)):  # fsspec's own listing fails if a file goes while it runs
-            found: dict[str, Details] = {}
+            by_name: dict[str, Details] = {}
             for entry in os.scandir(path):
                 with suppress(FileNotFoundError):
                     if entry.is_file():
-                        found[entry.name] = {"size": entry.stat().st_size, "mtime": entry.stat().st_mtime}
-            return found
+                        by_name[entry.name] = {"size": entry.stat().st_size, "mtime": entry.stat().st_mtime}
+            return by_name
         filesystem, path = resolve(url)
         details = filesystem.ls(path, detail=True)
         return {d["name"].rsplit("/", 1)[-1]: d for d in details if d["type"] == "file" and d["name"][-1] != "/"}
@@ -69,8 +69,8 @@ def find(url: str, problems: list[str] | None = None) -> dict[str, Details]:
         if not roots:
             raise FileNotFoundError(path)
         url_of = namer(url)
-        found = {url_of(name): info for root in roots for name, info in _below(filesystem, root, problems)}
-    return dict(sorted(found.items()))
+        by_url = {url_of(name): info for root in roots for name, info in _below(filesystem, root, problems)}
+    return dict(sorted(by_url.items()))
 
 
 def _in_remote_folder(url: str) -> dict[str, Details]:
@@ -78,9 +78,10 @@ def _in_remote_folder(url: str) -> dict[str, Details]:
     filesystem, path = resolve(url)
     if not url.startswith(_OBJECT_STORES) or has_magic(path):
         return {}
-    url_of, prefix = namer(url), f"{path.rstrip('/')}/"
-    found = {url_of(name): info for name, info in _below(filesystem, path, None) if name.startswith(prefix)}
-    return dict(sorted(found.items()))
+    url_of = namer(url)
+    prefix = f"{path.rstrip('/')}/"
+    by_url = {url_of(name): info for name, info in _below(filesystem, path, None) if name.startswith(prefix)}
+    return dict(sorted(by_url.items()))
 
 
 def _below(filesystem: AbstractFileSystem, root: str, problems: list[str] | None) -> Iterator[tuple[str, Details]]:
@@ -93,7 +94,10 @@ def _below(filesystem: AbstractFileSystem, root: str, problems: list[str] | None
 
 
 def _walk(path: str, above: tuple[os.stat_result, ...], problems: list[str] | None) -> Iterator[tuple[str, Details]]:
-    """Unlike fsspec's walk, this follows links and does not pass over a folder that it cannot read."""
+    """Yields the files at or below a local path. `above` has the folders that the walk has come through.
+
+    Unlike fsspec's walk, this follows links, and does not pass over a folder that it cannot read.
+    """
     try:
         details = os.stat(path)
         if above and stat.S_ISDIR(details.st_mode) and _leads_up(path, details, above):

@@ -74,15 +74,19 @@ class Retrying:
         self._filesystem = filesystem
 
     def __getattr__(self, name: str) -> Any:
-        found = getattr(self._filesystem, name)
-        return (lambda *args, **options: retried(lambda: found(*args, **options))) if callable(found) else found
+        attribute = getattr(self._filesystem, name)
+        if not callable(attribute):
+            return attribute
+        return lambda *arguments, **options: retried(lambda: attribute(*arguments, **options))
 
 
 class Ranges(io.RawIOBase):
     """A remote file where each read is one retried request, for just the bytes wanted."""
 
     def __init__(self, filesystem: AbstractFileSystem, path: str, size: int | None = None) -> None:
-        self._filesystem, self._path, self._at = filesystem, path, 0
+        self._filesystem = filesystem
+        self._path = path
+        self._at = 0
         self._size = self._stated_size() if size is None else size
 
     def _stated_size(self) -> int:

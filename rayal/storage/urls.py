@@ -25,14 +25,17 @@ def join(url: str, *names: str) -> str:
     return caches + "/".join([folder, *names]) + holder
 
 
-def with_path(link: str, own: str, path: str) -> str:
-    """Gives the link for a driver's `path`, from a `link` to the same store for which the driver's path is `own`.
+def with_path(link: str, link_path: str, path: str) -> str:
+    """Gives the URL of a driver's `path`, from another `link` to the same store, whose driver's path is `link_path`.
 
-    Their last names are the same. What is left shows how one stands for the other: `abfs://box@account` for `box`.
+    A driver's path may lack part of its URL, as `box/a` does of `abfs://box@account/a`. Taking off the names that the
+    two end with alike leaves their two roots, and `path` is moved from the driver's root to the URL's.
     """
     scheme, _, rest = link.partition("://")
-    outer, inner = rest.rstrip("/").split("/") if rest else [], own.rstrip("/").split("/")
-    while outer and inner and outer[-1] == inner[-1] != "":
-        del outer[-1], inner[-1]
-    below = path.removeprefix("/".join(inner)).strip("/")
-    return f"{scheme}://" + "/".join([*outer, below] if below else outer)
+    url_root = rest.rstrip("/").split("/") if rest else []
+    driver_root = link_path.rstrip("/").split("/")
+    while url_root and driver_root and url_root[-1] == driver_root[-1] != "":
+        url_root.pop()
+        driver_root.pop()
+    below = path.removeprefix("/".join(driver_root)).strip("/")
+    return f"{scheme}://" + "/".join([*url_root, below] if below else url_root)

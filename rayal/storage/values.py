@@ -132,22 +132,25 @@ class _Encoder:
 
 @cache
 def _code_of(kind: type) -> str:
+    """Gives a hash of the source of a class and of its ancestors."""
     hashed = hashlib.sha256()
     for ancestor in kind.__mro__:
         with suppress(TypeError, OSError):  # a built-in class has no file, and nor has one that was typed at a prompt
             hashed.update(Path(inspect.getfile(ancestor)).read_bytes())
-        methods = (
-            one for one in vars(ancestor).values() if inspect.isfunction(one) and ancestor.__module__ == "__main__"
-        )
-        hashed.update(b"".join(marshal.dumps(one.__code__, 2) for one in methods))
+        if ancestor.__module__ == "__main__":
+            for method in filter(inspect.isfunction, vars(ancestor).values()):
+                hashed.update(marshal.dumps(method.__code__, 2))
     return hashed.hexdigest()
 
 
 def _find_class(module: str, name: str) -> Any:
-    """Stored data can make rayal import only its own modules. A task's other classes are loaded with its function."""
+    """Gives the class that stored data names, or None.
+
+    Stored data can make rayal import only its own modules. A task's other classes are loaded with its function.
+    """
     home = import_module(module) if module.startswith("rayal.") else sys.modules.get(module)
-    found = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), home)
-    return found if isinstance(found, type) else None
+    named = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), home)
+    return named if isinstance(named, type) else None
 
 
 def _value(tree: Any, buffers: list[bytes]) -> Any:
@@ -170,8 +173,8 @@ def _value(tree: Any, buffers: list[bytes]) -> Any:
             return pa.ipc.read_schema(pa.py_buffer(buffers[index]))
         case ["table", index]:
             return pa.ipc.open_stream(buffers[index]).read_all()
-        case [kind, str(module), str(name), *contents] if found := _find_class(module, name):
-            return _instance(found, [kind, *contents], buffers)
+        case [kind, str(module), str(name), *contents] if stored_class := _find_class(module, name):
+            return _instance(stored_class, [kind, *contents], buffers)
     raise ValueError(f"a stored {tree[0]} cannot be read")
 
 
@@ -182,8 +185,9 @@ def _instance(kind: Any, tree: list[Any], buffers: list[bytes]) -> Any:
             return kind(_value(value, buffers))
         case ["namedtuple", items] if issubclass(kind, tuple):
             return kind(*(_value(item, buffers) for item in items))
-        case ["model", fields, given] if issubclass(kind, BaseModel):
-            return kind.model_construct(set(given), **{name: _value(item, buffers) for name, item in fields.items()})
+        case ["model", fields, set_fields] if issubclass(kind, BaseModel):
+            values = {name: _value(item, buffers) for name, item in fields.items()}
+            return kind.model_construct(set(set_fields), **values)
         case ["dataclass", fields] if dataclasses.is_dataclass(kind):
             values = {name: _value(item, buffers) for name, item in fields.items()}
             later = {field.name: values.pop(field.name) for field in dataclasses.fields(kind) if not field.init}

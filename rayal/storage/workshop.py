@@ -1,6 +1,9 @@
 """A folder of output is made in a hidden workshop, and appears only when it is whole.
 
 The workshop's name comes from the job's inputs. So the same job, run again after a kill, finds its finished work there.
+
+On a disk, the finished folder is renamed into place. An object store cannot rename, so its files are copied, and two
+marker files keep readers off until the last has arrived. Files that join an existing folder are moved in at the end.
 """
 
 import fcntl
@@ -128,25 +131,25 @@ def _remove_below(folder: str) -> None:
 @contextmanager
 def _on_a_disk(workshop: Workshop) -> Iterator[None]:
     """Hold a lock on the workshop, and remove those that other jobs have left, which nobody holds."""
-    own = Path(workshop.url)
-    check_output(str(own.with_name(workshop.token)))
-    for other in own.parent.glob(f".{'[0-9a-f]' * _TOKEN_LENGTH}.tmp/"):
-        if other != own:
+    folder = Path(workshop.url)
+    check_output(str(folder.with_name(workshop.token)))
+    for other in folder.parent.glob(f".{'[0-9a-f]' * _TOKEN_LENGTH}.tmp/"):
+        if other != folder:
             with suppress(OSError), _locked(other):
                 shutil.rmtree(other)
-    own.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         try:
-            stack.enter_context(_locked(own))
+            stack.enter_context(_locked(folder))
         except BlockingIOError:
             raise bad_file(workshop.out, "the same job is already writing this", "Wait for it") from None
         try:
             yield
         except BaseException as stop:
             if is_given_up(stop):
-                shutil.rmtree(own, ignore_errors=True)
+                shutil.rmtree(folder, ignore_errors=True)
             raise
-        shutil.rmtree(own, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

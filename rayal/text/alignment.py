@@ -1,5 +1,9 @@
 """Carry labels over to a text that differs only in its whitespace, and in a `?` typed at each unsure gap."""
 
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
 
 _INVISIBLE = "\u200b\ufeff"  # editors drop and add these as freely as spaces
@@ -28,49 +32,97 @@ def realign(labels: Sentence, text: str) -> Sentence | None:
     if labels.text == text:
         return labels
     if without_spacing(labels.text) != without_spacing(text):
-        if (unqueried := _without_queries(labels, text)) is None:
+        unqueried = _without_queries(labels, text)
+        if unqueried is None:
             return None
         labels = unqueried
-    theirs, ours = ([-1, *(i for i, c in enumerate(t) if not is_spacing(c)), len(t)] for t in (labels.text, text))
-    source = bytes([BREAK]) + labels.gaps + bytes([BREAK])  # entry i + 1 is the gap after character i
     gaps = bytearray()
-    for index in range(len(ours) - 1):
-        between, spaces = source[theirs[index] + 1 : theirs[index + 1] + 1], ours[index + 1] - ours[index] - 1
-        if len(between) == spaces + 1:
-            gaps += between
-            continue
-        # A space typed where the text has none is someone separating two words.
-        typed = not spaces and labels.text[theirs[index] + 1 : theirs[index + 1]].strip(_INVISIBLE)
-        gap = BREAK if BREAK in between or typed else UNKNOWN if UNKNOWN in between else NO_BREAK
-        gap = UNKNOWN if _QUERIED in between else gap
-        gaps += bytes([gap, *[NO_BREAK] * (spaces - 1), gap] if spaces else [gap])
+    for run in _runs_between_letters(labels, text, is_spacing):
+        gaps += _gaps_of_spacing(run)
     return Sentence(text, bytes(gaps[1:-1]).replace(bytes([_QUERIED]), bytes([UNKNOWN])))
 
 
+class _Run(NamedTuple):
+    """What stands between two letters that the labels and the text share, or before the first, or after the last."""
+
+    typed: str
+    """What the labels have there."""
+    typed_gaps: bytes
+    """The labels' gaps from the one letter to the other, which are one more than the characters of `typed`."""
+    original: str
+    """What the text has there."""
+    next_letter: str
+    is_at_an_end: bool
+
+
+def _runs_between_letters(labels: Sentence, text: str, is_filler: Callable[[str], bool]) -> Iterator[_Run]:
+    """Yield the runs of fillers, the empty ones too. The two texts must be the same apart from those."""
+    padded_gaps = bytes([BREAK]) + labels.gaps + bytes([BREAK])  # entry i is the gap before character i
+    for (start, end), (text_start, text_end) in zip(_runs(labels.text, is_filler), _runs(text, is_filler), strict=True):
+        yield _Run(
+            typed=labels.text[start:end],
+            typed_gaps=padded_gaps[start : end + 1],
+            original=text[text_start:text_end],
+            next_letter=labels.text[end : end + 1],
+            is_at_an_end=text_start == 0 or text_end == len(text),
+        )
+
+
+def _runs(text: str, is_filler: Callable[[str], bool]) -> Iterator[tuple[int, int]]:
+    letters = [place for place, character in enumerate(text) if not is_filler(character)]
+    return ((before + 1, after) for before, after in pairwise([-1, *letters, len(text)]))
+
+
+def _gaps_of_spacing(run: _Run) -> bytes:
+    """Return the gaps of the text's own spacing. If the labels have more or less, it is one token or none."""
+    if len(run.typed_gaps) == len(run.original) + 1:
+        return run.typed_gaps
+    # A space typed where the text has none is someone separating two words.
+    has_added_space = not run.original and run.typed.strip(_INVISIBLE)
+    if _QUERIED in run.typed_gaps:
+        gap = UNKNOWN
+    elif BREAK in run.typed_gaps or has_added_space:
+        gap = BREAK
+    elif UNKNOWN in run.typed_gaps:
+        gap = UNKNOWN
+    else:
+        gap = NO_BREAK
+    if not run.original:
+        return bytes([gap])
+    return bytes([gap, *[NO_BREAK] * (len(run.original) - 1), gap])
+
+
 def _without_queries(labels: Sentence, text: str) -> Sentence | None:
-    """Take out the question marks that were added between two letters. One at either end is at no gap."""
+    """Take out the question marks that were added between two letters, and mark their gaps as queried."""
     if letters_of(labels.text) != letters_of(text):
         return None
-    theirs, ours = (
-        [-1, *(i for i, c in enumerate(t) if not is_spacing(c) and c not in _QUERIES), len(t)]
-        for t in (labels.text, text)
-    )
-    source, pieces, gaps = bytes([BREAK]) + labels.gaps + bytes([BREAK]), [], bytearray()
-    for index in range(len(ours) - 1):
-        start, end = theirs[index] + 1, theirs[index + 1]
-        typed, own, between = labels.text[start:end], text[ours[index] + 1 : ours[index + 1]], source[start : end + 1]
-        if without_spacing(typed) == without_spacing(own):
-            gaps += between
-        elif without_spacing(own):  # the text has a question mark here too, and nothing tells which one was added
-            if len(without_spacing(typed)) <= len(without_spacing(own)):
-                return None
-            gaps += bytes([_QUERIED]) * (len(typed := own) + 1)
-        elif not own and index in (0, len(ours) - 2):
+    pieces = []
+    gaps = bytearray()
+    for run in _runs_between_letters(labels, text, lambda sign: is_spacing(sign) or sign in _QUERIES):
+        mended = _run_without_queries(run)
+        if mended is None:
             return None
-        else:
-            gaps.append(between[0])
-            for character, gap in zip(typed, between[1:], strict=True):
-                gaps[-1:] = [_QUERIED] if character in _QUERIES else [gaps[-1], gap]
-            typed = "".join(filter(is_spacing, typed))
-        pieces.append(typed + labels.text[end : end + 1])
+        pieces.append(mended.typed + run.next_letter)
+        gaps += mended.typed_gaps
     return Sentence("".join(pieces), bytes(gaps[1:-1]))
+
+
+def _run_without_queries(run: _Run) -> _Run | None:
+    """Return the run without its added question marks, or None if they cannot stand for a gap."""
+    typed_queries = without_spacing(run.typed)
+    original_queries = without_spacing(run.original)
+    if typed_queries == original_queries:
+        return run
+    if original_queries:  # nothing tells which question mark was added, so every gap here is queried
+        if len(typed_queries) <= len(original_queries):
+            return None
+        return run._replace(typed=run.original, typed_gaps=bytes([_QUERIED]) * (len(run.original) + 1))
+    if run.is_at_an_end and not run.original:  # there is no gap here to ask about
+        return None
+    gaps = bytearray(run.typed_gaps[:1])
+    for character, gap_after in zip(run.typed, run.typed_gaps[1:], strict=True):
+        if character in _QUERIES:
+            gaps[-1] = _QUERIED
+        else:
+            gaps.append(gap_after)
+    return run._replace(typed="".join(filter(is_spacing, run.typed)), typed_gaps=bytes(gaps))

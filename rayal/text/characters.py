@@ -90,11 +90,9 @@ def bonded_classes() -> NDArray[np.uint8]:
 def codes_by_category() -> dict[str, NDArray[np.int64]]:
     """Return the code points below ALPHABETS_END, by Unicode general category."""
     names = "".join(map(unicodedata2.category, map(chr, range(ALPHABETS_END))))
-    categories = np.frombuffer(names.encode(), np.uint16)
-    return {
-        found.tobytes().decode(): np.flatnonzero(categories == found)
-        for found in np.flatnonzero(np.bincount(categories)).astype(np.uint16)
-    }
+    categories = np.frombuffer(names.encode(), np.uint16)  # each name of two letters, as one number
+    distinct = np.flatnonzero(np.bincount(categories)).astype(np.uint16)
+    return {category.tobytes().decode(): np.flatnonzero(categories == category) for category in distinct}
 
 
 def paged(table: NDArray[T]) -> tuple[NDArray[np.uint16], NDArray[T]]:

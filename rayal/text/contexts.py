@@ -33,7 +33,9 @@ def _contexts(
     for index in range(len(places)):
         while offsets[row + 1] <= places[index]:
             row += 1
-        first, last, word = places[index], places[index] + 1, np.uint64(1)
+        first = places[index]
+        last = places[index] + 1
+        word = np.uint64(1)
         while first > max(offsets[row], places[index] + 1 - REACH) and not _is_ideograph(codes[first]):
             first -= 1
         while last < min(offsets[row + 1] - 1, places[index] + REACH) and not _is_ideograph(codes[last]):

@@ -19,7 +19,8 @@ def whole_words(label: Sentence) -> list[Stretch]:
 
 def places_of(string: str, label: Sentence) -> Iterator[Stretch]:
     """Yield each place where the string is one or more whole words, from left to right and without overlap."""
-    padded, start = _END + label.gaps + _END, label.text.find(string)
+    padded = _END + label.gaps + _END
+    start = label.text.find(string)
     while start >= 0:
         end = start + len(string)
         is_whole = padded[start] == padded[end] == BREAK and UNKNOWN not in padded[start:end]
@@ -70,7 +71,8 @@ class CutCounts:
         words = [(start, end) for start, end in whole_words(label) if end - start <= _LONGEST]
         for start, end in words:
             word = label.text[start:end]
-            same, splits = self.joined[word] - 1, self.split.get(word, Counter())
+            same = self.joined[word] - 1
+            splits = self.split.get(word, Counter())
             yield from ((start + at - 1, same, splits[at]) for at in range(1, end - start))
         for (start, middle), (following, end) in pairwise(words):
             if middle == following:

@@ -36,22 +36,27 @@ class Fingerprints:
 
     @classmethod
     def of_ids(cls, ids: Sequence[str]) -> Fingerprints:
-        return cls(np.unique(np.array([int(one[1:17], 16) for one in ids], np.uint64)), np.zeros(0, np.uint64))
+        return cls(
+            np.unique(np.array([int(identity[1:17], 16) for identity in ids], np.uint64)), np.zeros(0, np.uint64)
+        )
 
     def __or__(self, other: Fingerprints) -> Fingerprints:
         pairs = (self.ids, other.ids), (self.keys, other.keys), (self.old_keys, other.old_keys)
         return Fingerprints(*(np.union1d(*pair) for pair in pairs))
 
     def without(self, texts: Sequence[str]) -> Fingerprints:
-        other, old_keys = Fingerprints.of(texts), self.old_keys
+        other = Fingerprints.of(texts)
+        old_keys = self.old_keys
         if len(old_keys):
             old_keys = np.setdiff1d(old_keys, old_folded_keys(Packed.of(texts)))
         return Fingerprints(np.setdiff1d(self.ids, other.ids), np.setdiff1d(self.keys, other.keys), old_keys)
 
     def copied_by(self, texts: Packed, keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
         """Say which texts, whose folded keys these are, are copies of a text in the set."""
-        found = among(keys, self.keys)
-        return found | among(old_folded_keys(texts), self.old_keys) if len(self.old_keys) else found
+        is_copy = among(keys, self.keys)
+        if len(self.old_keys):
+            is_copy |= among(old_folded_keys(texts), self.old_keys)
+        return is_copy
 
     def exact_only(self) -> Fingerprints:
         return Fingerprints(self.ids, self.keys[:0])
@@ -67,20 +72,21 @@ def label_hashes(labels: Sequence[Sentence]) -> NDArray[np.uint64]:
 
 def among(values: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[np.bool_]:
     """Say which values are in a sorted array."""
-    found = np.zeros(len(values), np.bool_)
+    is_present = np.zeros(len(values), np.bool_)
     if len(ordered):
-        _among(read_only(np.ascontiguousarray(values)), read_only(ordered), found)
-    return found
+        _among(read_only(np.ascontiguousarray(values)), read_only(ordered), is_present)
+    return is_present
 
 
 @kernel
-def _among(values: NDArray[np.uint64], ordered: NDArray[np.uint64], found: NDArray[np.bool_]) -> None:
+def _among(values: NDArray[np.uint64], ordered: NDArray[np.uint64], is_present: NDArray[np.bool_]) -> None:
     """All the binary searches take each step together, so none waits on a branch or on memory."""
-    places, size = np.zeros(len(values), np.uint64), len(ordered)
+    places = np.zeros(len(values), np.uint64)
+    size = len(ordered)
     while size > 1:
         half = np.uint64(size // 2)
         for row in range(len(values)):
             places[row] += half * np.uint64(ordered[places[row] + half] <= values[row])
         size -= size // 2
     for row in range(len(values)):
-        found[row] = ordered[places[row]] == values[row]
+        is_present[row] = ordered[places[row]] == values[row]

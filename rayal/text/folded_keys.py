@@ -34,8 +34,9 @@ _MOST_HELD = 32  # so that sorting takes linear time, whatever the text
 
 
 def folded_keys(texts: Packed) -> NDArray[np.uint64]:
-    keys, held = np.empty(len(texts), np.uint64), np.empty(_MOST_HELD, np.int64)
-    _fold(texts.codes, texts.offsets, fold_table(FOLD_VERSION), _ranks(), character_classes(), held, keys)
+    keys = np.empty(len(texts), np.uint64)
+    marks = np.empty(_MOST_HELD, np.int64)
+    _fold(texts.codes, texts.offsets, fold_table(FOLD_VERSION), _ranks(), character_classes(), marks, keys)
     return keys
 
 
@@ -55,23 +56,24 @@ def _joined(key: np.uint64, cluster: np.uint64) -> np.uint64:
 
 
 @inner
-def _hold(mark: int, ranks: NDArray[np.uint16], held: NDArray[np.int64], count: int) -> int:
-    """Put a mark in its place among those that are held, and return how many there are now."""
+def _hold(mark: int, ranks: NDArray[np.uint16], marks: NDArray[np.int64], count: int) -> int:
+    """Put a mark in its place among the first `count` of `marks`, and return how many there are now."""
     rank, place = ranks[mark], count
-    while rank and place and ranks[held[place - 1]] > rank:
+    while rank and place and ranks[marks[place - 1]] > rank:
         place -= 1
-    if rank >= _LOOSE and place and held[place - 1] == mark:
+    if rank >= _LOOSE and place and marks[place - 1] == mark:
         return count
     for at in range(count, place, -1):
-        held[at] = held[at - 1]
-    held[place] = mark
+        marks[at] = marks[at - 1]
+    marks[place] = mark
     return count + 1
 
 
 @inner
-def _marked(cluster: np.uint64, held: NDArray[np.int64], count: int) -> np.uint64:
+def _marked(cluster: np.uint64, marks: NDArray[np.int64], count: int) -> np.uint64:
+    """Return the cluster with the first `count` of `marks` mixed in."""
     for at in range(count):
-        cluster = scramble(cluster) + np.uint64(held[at])
+        cluster = scramble(cluster) + np.uint64(marks[at])
     return cluster
 
 
@@ -90,14 +92,15 @@ def _repeated(
 @inner
 def _key(
     text: NDArray[np.uint32], table: NDArray[np.int64], ranks: NDArray[np.uint16], classes: NDArray[np.uint8],
-    held: NDArray[np.int64], sorts: bool,
+    marks: NDArray[np.int64], sorts: bool,
 ) -> tuple[np.uint64, bool]:  # fmt: skip
     """Return the key, and whether it is finished. Unless it `sorts`, this gives up at a mark that is not Thai.
 
     A cluster is a base and its marks, and joins the key when the next base comes. Masks stand in for branches on Thai's
     marks, which would be unpredictable.
     """
-    count, key = 0, np.uint64(0)
+    count = 0
+    key = np.uint64(0)
     cluster = last = single = double = key
     for at in range(len(text)):
         entry = table[text[np.uint64(at)]]
@@ -105,14 +108,17 @@ def _key(
             cluster = np.uint64(SARA_AE)
             continue
         while entry:
-            part, entry = entry & ONE_PART, entry >> BITS
-            is_mark, bit = np.uint64(-(part >> 20)), np.uint64(part - _FIRST_THAI_MARK)
+            part = entry & ONE_PART
+            entry >>= BITS
+            is_mark = np.uint64(-(part >> 20))  # all ones for a mark, and all zeros for a base
+            bit = np.uint64(part - _FIRST_THAI_MARK)
             if count and (not is_mark or count == _MOST_HELD):
-                cluster, count = _marked(cluster, held, count), 0
+                cluster = _marked(cluster, marks, count)
+                count = 0
             if is_mark & bit >= _THAI_MARKS:
                 if not sorts:
                     return key, False
-                count = _hold(part ^ MARK_BIT, ranks, held, count)
+                count = _hold(part ^ MARK_BIT, ranks, marks, count)
                 continue
             if (cluster ^ last) | is_mark:
                 key = key & is_mark | _joined(key, cluster) & ~is_mark
@@ -121,17 +127,17 @@ def _key(
             last = last & is_mark | cluster & ~is_mark
             marked = cluster | np.uint64(MARK_BIT) << (bit & np.uint64(63))
             cluster = marked & is_mark | np.uint64(part) & ~is_mark
-    cluster = _marked(cluster, held, count)
+    cluster = _marked(cluster, marks, count)
     return _repeated(key, single, double, cluster, classes)[0] if cluster == last else _joined(key, cluster), True
 
 
 @inner
 def _fold(
     codes: NDArray[np.uint32], offsets: NDArray[np.int64], table: NDArray[np.int64], ranks: NDArray[np.uint16],
-    classes: NDArray[np.uint8], held: NDArray[np.int64], keys: NDArray[np.uint64],
+    classes: NDArray[np.uint8], marks: NDArray[np.int64], keys: NDArray[np.uint64],
 ) -> None:  # fmt: skip
     """The first call is compiled with no sorting in it, which leaves its loop enough registers."""
     for row in range(len(keys)):
         text = codes[offsets[row] : offsets[row + 1]]
-        key, is_finished = _key(text, table, ranks, classes, held, False)
-        keys[row] = scramble(key if is_finished else _key(text, table, ranks, classes, held, True)[0])
+        key, is_finished = _key(text, table, ranks, classes, marks, False)
+        keys[row] = scramble(key if is_finished else _key(text, table, ranks, classes, marks, True)[0])

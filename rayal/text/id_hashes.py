@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from rayal.compiled import kernel, read_only
 from rayal.text.packed import Utf8
 
-_C1, _C2 = np.uint64(0x87C37B91114253D5), np.uint64(0x4CF5AD432745937F)
+_C1 = np.uint64(0x87C37B91114253D5)
+_C2 = np.uint64(0x4CF5AD432745937F)
 
 
 def id_words(texts: Utf8) -> NDArray[np.uint64]:
@@ -33,17 +34,18 @@ def _rotate(word: np.uint64, bits: int) -> np.uint64:
 
 @kernel
 def _murmur(data: NDArray[np.uint8], offsets: NDArray[np.int64], words: NDArray[np.uint64]) -> None:
+    """Write each text's MurmurHash3 (x64, 128 bits, seed 0): its blocks of 16 bytes, its tail, and a final mix."""
     for row in range(len(words)):
         text = data[offsets[row] : offsets[row + 1]]
         whole = len(text) & ~15
         blocks = text[:whole].view(np.uint64)
-        high, low = np.uint64(0), np.uint64(0)
+        high = low = np.uint64(0)
         for at in range(0, len(blocks), 2):
             high ^= _rotate(blocks[at] * _C1, 31) * _C2
             high = (_rotate(high, 27) + low) * np.uint64(5) + np.uint64(0x52DCE729)
             low ^= _rotate(blocks[at + 1] * _C2, 33) * _C1
             low = (_rotate(low, 31) + high) * np.uint64(5) + np.uint64(0x38495AB5)
-        first, second = np.uint64(0), np.uint64(0)
+        first = second = np.uint64(0)
         for at in range(len(text) - whole):
             shifted = np.uint64(text[whole + at]) << np.uint64(8 * (at & 7))
             if at < 8:
@@ -53,6 +55,7 @@ def _murmur(data: NDArray[np.uint8], offsets: NDArray[np.int64], words: NDArray[
         high ^= _rotate(first * _C1, 31) * _C2 ^ np.uint64(len(text))
         low ^= _rotate(second * _C2, 33) * _C1 ^ np.uint64(len(text))
         high += low
-        high, low = scramble(high), scramble(low + high)
+        low = scramble(low + high)
+        high = scramble(high)
         words[row, 0] = high + low
         words[row, 1] = high + low + low

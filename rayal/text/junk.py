@@ -27,6 +27,11 @@ _FEWEST_LINES = 3  # nothing is learnt from fewer of the pool's lines
 _GUEST_SHARE, _PAIR_SHARE = 0.005, 0.0005  # of the pool's lines
 _LENIENCE = 1.5  # how far past the limits a line of the pool may be, and still be learnt from
 
+_IN_MAIN_SCRIPTS, _NEW_CHARACTERS, _NEW_PAIRS, _ECHOES, _IS_NOT_PROSE, _IN_MAIN_BUT_FOR_GUESTS = range(6)
+"""The columns in which a line is measured. The first four are those of `JunkFilter.limits`."""
+_ODDITIES = slice(_NEW_CHARACTERS, _ECHOES + 1)
+"""These columns have an upper limit."""
+
 
 _SINGLE_BYTE = ("cp874", "cp1251", "cp1252", "cp1256", "mac_roman")
 _MULTI_BYTE = ("gbk", "cp932", "cp949", "cp950")
@@ -52,27 +57,24 @@ class JunkFilter:
 
     @classmethod
     def learn(cls, texts: Packed) -> JunkFilter:
-        used = _scripts()[texts.codes]
-        counts = np.bincount(used[used > 0], minlength=1)
-        scripts = np.flatnonzero(counts >= max(min(_MAIN_SCRIPT_SHARE * counts.sum(), counts.max()), 1))
-        scripts = np.union1d(scripts, _scripts_of_lines(texts))
+        """Return the filter of some labelled text. Its limits lie a little beyond nearly all of that text's lines."""
+        scripts = _main_scripts(texts)
         seen = np.zeros((2, 1 << _SLOT_BITS), np.uint8)
         _count(texts.codes, seen)
         # What was seen once would have been new, had its own line been held out.
         shares = cls(scripts, seen, np.zeros(4))._measure(texts, new_below=2)
-        least = np.clip(np.quantile(shares[:, 0], 0.02), 0.2, 0.5) if len(scripts) else 0.0
-        return cls(scripts, seen, np.array([least, *1.5 * np.quantile(shares[:, 1:4], 0.99, axis=0) + 0.1]))
+        least_in_main = np.clip(np.quantile(shares[:, _IN_MAIN_SCRIPTS], 0.02), 0.2, 0.5) if len(scripts) else 0.0
+        most_oddities = 1.5 * np.quantile(shares[:, _ODDITIES], 0.99, axis=0) + 0.1
+        return cls(scripts, seen, np.array([least_in_main, *most_oddities]))
 
     def adapted(self, sample: Sequence[str]) -> JunkFilter:
         """Return a filter that also takes for ordinary what is common in a sample of the pool.
 
         It learns only from lines whose main-script part is sound, so junk cannot become ordinary by being common.
         """
-        is_native, texts = self._roles == _NATIVE, Packed.of(sample)
+        texts = Packed.of(sample)
         shares = self._measure(texts, new_below=1)
-        is_sound = (shares[:, 0] > 0) & (shares[:, 1:5] <= [*_LENIENCE * self.limits[1:3], self.limits[3], 0]).all(1)
-        if is_native[0x4E00] or is_native[0xAC00]:  # such mojibake is foreign to any other script
-            is_sound &= ~misread_as_ideographs(sample, is_native)
+        is_sound = self._are_sound(sample, shares)
         texts = texts.take(np.flatnonzero(is_sound))
         if len(texts) < _FEWEST_LINES:
             return self
@@ -80,13 +82,26 @@ class JunkFilter:
         _count_lines(texts.codes, texts.offsets, read_only(_kinds()), lines)
         seen = np.maximum(self.seen, lines[:2] >= max(_FEWEST_LINES, _PAIR_SHARE * len(texts)))
         guests = np.flatnonzero(lines[2] >= max(_FEWEST_LINES, _GUEST_SHARE * len(texts)))
-        least = min(self.limits[0], np.quantile(shares[is_sound, 0], 0.02) / 2)
+        least = min(self.limits[_IN_MAIN_SCRIPTS], np.quantile(shares[is_sound, _IN_MAIN_SCRIPTS], 0.02) / 2)
         return JunkFilter(self.scripts, seen, self.limits, tuple(guests[guests > 0].tolist()), float(least))
 
+    def _are_sound(self, sample: Sequence[str], shares: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Say which lines have some of the main scripts, and write them nearly as the labelled text does."""
+        lenient_limits = self.limits[_ODDITIES] * [_LENIENCE, _LENIENCE, 1]
+        is_sound = (shares[:, _IN_MAIN_SCRIPTS] > 0) & (shares[:, _IS_NOT_PROSE] == 0)
+        is_sound &= (shares[:, _ODDITIES] <= lenient_limits).all(axis=1)
+        is_native = self._roles == _NATIVE
+        if is_native[ord("一")] or is_native[ord("가")]:  # such mojibake is foreign to any other script
+            is_sound &= ~misread_as_ideographs(sample, is_native)
+        return is_sound
+
     def junk(self, texts: Packed) -> NDArray[np.bool_]:
+        """Say which texts are in other scripts, are oddly written, or are a bare address or mojibake."""
         shares = self._measure(texts, new_below=1)
-        is_foreign = (shares[:, 5] < self.limits[0]) | (shares[:, 0] < self.least_with_guests)
-        return np.asarray(is_foreign | (shares[:, 1:5] > [*self.limits[1:], 0]).any(axis=1))
+        is_foreign = shares[:, _IN_MAIN_BUT_FOR_GUESTS] < self.limits[_IN_MAIN_SCRIPTS]
+        is_mostly_guests = shares[:, _IN_MAIN_SCRIPTS] < self.least_with_guests
+        is_odd = (shares[:, _ODDITIES] > self.limits[_ODDITIES]).any(axis=1)
+        return np.asarray(is_foreign | is_mostly_guests | is_odd | (shares[:, _IS_NOT_PROSE] > 0))
 
     def _measure(self, texts: Packed, new_below: int) -> NDArray[np.float64]:
         shares = np.empty((len(texts), 6))
@@ -111,18 +126,31 @@ class JunkFilter:
         return slots
 
 
+def _main_scripts(texts: Packed) -> NDArray[np.int64]:
+    """Return the commonest script, any other with a good share of the letters, and those of whole lines."""
+    scripts = _scripts()[texts.codes]
+    letters = np.bincount(scripts[scripts > 0], minlength=1)
+    enough = max(min(_MAIN_SCRIPT_SHARE * letters.sum(), letters.max()), 1)
+    return np.union1d(np.flatnonzero(letters >= enough), _scripts_of_lines(texts))
+
+
 def _scripts_of_lines(texts: Packed) -> NDArray[np.int64]:
     """Return the scripts that enough of these lines are mostly written in, as shop names are in Latin letters."""
-    used, rows = _scripts()[texts.codes].astype(np.int64), np.repeat(np.arange(len(texts)), texts.lengths)
-    pairs, letters = np.unique((rows << 16 | used)[used > 0], return_counts=True)
-    lines = np.bincount(pairs[2 * letters > np.bincount(rows[used > 0])[pairs >> 16]] & 0xFFFF, minlength=1)
-    return np.flatnonzero(lines >= max(_LINE_SHARE * len(texts), 2))
+    scripts = _scripts()[texts.codes].astype(np.int64)
+    rows = np.repeat(np.arange(len(texts)), texts.lengths)
+    is_letter = scripts > 0
+    letters_of_row = np.bincount(rows[is_letter])
+    rows_and_scripts, letters = np.unique((rows << 16 | scripts)[is_letter], return_counts=True)
+    is_most_of_row = 2 * letters > letters_of_row[rows_and_scripts >> 16]
+    lines_of_script = np.bincount(rows_and_scripts[is_most_of_row] & 0xFFFF, minlength=1)
+    return np.flatnonzero(lines_of_script >= max(_LINE_SHARE * len(texts), 2))
 
 
 @cache
 def _kinds() -> NDArray[np.int16]:
     """Give each character the kind under which it can be a guest: its script, or else its class. Kind 0 never is."""
-    classes, scripts = character_classes(), _scripts()
+    classes = character_classes()
+    scripts = _scripts()
     kinds = np.where(scripts > 0, scripts, scripts.max() + 1 + np.minimum(classes, PICTOGRAPH)).astype(np.int16)
     kinds[0xFE0F] = kinds[0x1F3FB:0x1F400] = kinds[0x1F600]  # these modify an emoji
     kinds[0x80:0x100] = 0  # any encoding read as Latin-1 lands here
@@ -179,6 +207,7 @@ def _shares(
     new_below: int,
     shares: NDArray[np.float64],
 ) -> None:
+    """Measure each line. A character or a pair is new if it was seen fewer than `new_below` times."""
     for row in range(len(shares)):
         text = codes[offsets[row] : offsets[row + 1]]
         visible = native = new_characters = new_pairs = previous = any_role = guests = wide = telltales = 0
@@ -195,31 +224,54 @@ def _shares(
             telltales += pair >= _TELLTALE
             guests += role == _GUEST
             wide += code > 0x7F
-            previous, was_native = int(code), is_native
+            previous = int(code)
+            was_native = is_native
         # Mojibake has a telltale pair in every three characters beyond ASCII, or in every two where a byte was dropped.
         is_garbled = telltales > 1 and 10 * telltales >= 3 * wide
-        if telltales >= _TELLTALE_RUN and not is_garbled:  # it may be only a part of the line
-            run = last = 0
-            for at in range(1, len(text)):
-                if seen[1, _slot(int(text[at - 1]), int(text[at]))] >= _TELLTALE:
-                    run, last = run + 1 if at - last <= 3 else 1, at
-                    is_garbled |= run >= _TELLTALE_RUN
-        # Any script's UTF-8, read a byte at a time, repeats its lead bytes every third character. In cp874
-        # those are Thai letters, which the other measures would let through.
-        echoes, later = 0, text[3:]
-        for at in range(len(later)):
-            echoes += (later[at] == text[at]) & (text[at + 1] != text[at]) & (text[at] > 0x7F)
-        is_url = False
-        if visible == len(text):
-            is_url = len(text) > 4 and text[0] == text[1] == text[2] == ord("w") and text[3] == ord(".")
-            for at in range(min(len(text) - 2, 8)):
-                is_url |= text[at] == ord(":") and text[at + 1] == ord("/") and text[at + 2] == ord("/")
-        shares[row, 0] = native / max(visible, 1)
-        shares[row, 1] = new_characters / (native + _SMOOTHING)
-        shares[row, 2] = new_pairs / (native + _SMOOTHING)
-        shares[row, 3] = echoes / (len(text) + _SMOOTHING)
-        shares[row, 4] = is_url or is_garbled or any_role >= _BROKEN
-        shares[row, 5] = native / max(visible - guests, 1)
+        if telltales >= _TELLTALE_RUN and not is_garbled:
+            is_garbled = _has_garbled_part(text, seen)
+        is_url = visible == len(text) and _starts_as_url(text)
+        shares[row, _IN_MAIN_SCRIPTS] = native / max(visible, 1)
+        shares[row, _NEW_CHARACTERS] = new_characters / (native + _SMOOTHING)
+        shares[row, _NEW_PAIRS] = new_pairs / (native + _SMOOTHING)
+        shares[row, _ECHOES] = _echoes(text) / (len(text) + _SMOOTHING)
+        shares[row, _IS_NOT_PROSE] = is_url or is_garbled or any_role >= _BROKEN
+        shares[row, _IN_MAIN_BUT_FOR_GUESTS] = native / max(visible - guests, 1)
+
+
+@inner
+def _has_garbled_part(text: NDArray[np.uint32], seen: NDArray[np.uint8]) -> bool:
+    """Say whether the line has a run of telltale pairs, each within three characters of the last."""
+    run = last = 0
+    for at in range(1, len(text)):
+        if seen[1, _slot(int(text[at - 1]), int(text[at]))] >= _TELLTALE:
+            run = run + 1 if at - last <= 3 else 1
+            last = at
+            if run >= _TELLTALE_RUN:
+                return True
+    return False
+
+
+@inner
+def _echoes(text: NDArray[np.uint32]) -> int:
+    """Count the characters that come again three places later.
+
+    Any script's UTF-8, read a byte at a time, repeats its lead bytes so. In cp874 those are Thai letters, which the
+    other measures would let through.
+    """
+    echoes = 0
+    later = text[3:]
+    for at in range(len(later)):
+        echoes += (later[at] == text[at]) & (text[at + 1] != text[at]) & (text[at] > 0x7F)
+    return echoes
+
+
+@inner
+def _starts_as_url(text: NDArray[np.uint32]) -> bool:
+    is_url = len(text) > 4 and text[0] == text[1] == text[2] == ord("w") and text[3] == ord(".")
+    for at in range(min(len(text) - 2, 8)):
+        is_url |= text[at] == ord(":") and text[at + 1] == ord("/") and text[at + 2] == ord("/")
+    return is_url
 
 
 def telltale_pairs(codes: Iterable[int]) -> list[str]:
@@ -234,9 +286,10 @@ def telltale_pairs(codes: Iterable[int]) -> list[str]:
 
 def misread_as_ideographs(texts: Sequence[str], is_native: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Say which texts turn largely into native characters when a reading in an East Asian encoding is undone."""
-    found, lengths = np.zeros(len(texts), np.bool_), np.array([len(text) for text in texts])
+    is_misread = np.zeros(len(texts), np.bool_)
+    lengths = np.array([len(text) for text in texts])
     for encoding in _MULTI_BYTE:
         mended = Packed.of([text.encode(encoding, "ignore").decode(errors="ignore") for text in texts])
         native = np.concatenate([[0], np.cumsum(is_native[mended.codes] & (mended.codes > 0x7FF))])
-        found |= 4 * np.diff(native[mended.offsets]) > lengths
-    return found
+        is_misread |= 4 * np.diff(native[mended.offsets]) > lengths
+    return is_misread

@@ -38,7 +38,7 @@ def _fold(
     codes: NDArray[np.uint32], offsets: NDArray[np.int64], table: NDArray[np.int64], keys: NDArray[np.uint64]
 ) -> None:
     for row in range(len(keys)):
-        key, cluster, last = np.uint64(0), np.uint64(0), np.uint64(0)
+        key = cluster = last = np.uint64(0)
         for code in codes[offsets[row] : offsets[row + 1]]:
             entry = table[code]
             if (entry ^ SARA_E) | (np.int64(cluster) ^ SARA_E) == 0:

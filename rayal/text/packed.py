@@ -73,9 +73,9 @@ class Packed:
 
     def undecidable(self) -> NDArray[np.bool_]:
         """Say which texts give an annotator nothing to decide: blank ones, and a single character or emoji."""
-        found = np.empty(len(self), np.bool_)
-        _undecidable(self.codes, self.offsets, bonded_classes(), np.empty(len(self.codes), np.bool_), found)
-        return found
+        is_undecidable = np.empty(len(self), np.bool_)
+        _undecidable(self.codes, self.offsets, bonded_classes(), np.empty(len(self.codes), np.bool_), is_undecidable)
+        return is_undecidable
 
 
 def pack_gaps(sentences: Sequence[Sentence]) -> NDArray[np.uint8]:
@@ -123,7 +123,8 @@ def _decode(
         while at < len(text) and not bad:
             lead = int(text[np.uint64(at)])  # an unsigned index skips numba's wrap-around test
             if lead & 0xF0 == 0xE0 and at + 2 < len(text):
-                second, third = int(text[np.uint64(at + 1)]) ^ 0x80, int(text[np.uint64(at + 2)]) ^ 0x80
+                second = int(text[np.uint64(at + 1)]) ^ 0x80
+                third = int(text[np.uint64(at + 2)]) ^ 0x80
                 code = (lead & 0x0F) << 12 | second << 6 | third
                 bad = (second | third) > 0x3F or code < 0x800 or code >> 11 == 0x1B
                 at += 3
@@ -147,16 +148,20 @@ def _decode(
 
 @inner
 def decide(text: NDArray[np.uint32], classes: NDArray[np.uint8], allowed: NDArray[np.bool_]) -> None:
-    highest, following = classes[text[0]] if len(text) else np.uint8(0), text[1:]
+    """Write, for each code point of one text, whether a break may follow it."""
+    highest = classes[text[0]] if len(text) else np.uint8(0)
+    following = text[1:]
     for at in range(len(following)):
         kind = classes[following[at]]
         highest = max(highest, np.uint8(kind & ~(BOND_BEFORE | CLOSES)))
         allowed[at] = (kind & (CLASSES - 1) != MARK) & (kind & BOND_BEFORE == 0)
     # Emoji and the rarer bonds are left to this loop, so that the one above stays free of branches.
     if highest >= JOINER:
-        in_emoji, open_flag, is_open, previous = False, False, False, -1
+        in_emoji = open_flag = is_open = False
+        previous = -1
         for at in range(len(text)):
-            flags, kind = classes[text[at]], classes[text[at]] & (CLASSES - 1)
+            flags = classes[text[at]]
+            kind = flags & (CLASSES - 1)
             allowed[at] &= flags & BOND_AFTER == 0
             if is_open and flags & CLOSES and (kind == WHITE_SPACE) == (previous == WHITE_SPACE):
                 allowed[at - 1] = False
@@ -186,9 +191,9 @@ def _undecidable(
     offsets: NDArray[np.int64],
     classes: NDArray[np.uint8],
     room: NDArray[np.bool_],
-    found: NDArray[np.bool_],
+    is_undecidable: NDArray[np.bool_],
 ) -> None:
-    for row in range(len(found)):
+    for row in range(len(is_undecidable)):
         text = codes[offsets[row] : offsets[row + 1]]
         visible, bases = False, 0
         for code in text:
@@ -197,10 +202,10 @@ def _undecidable(
             bases += (kind != MARK and kind < PICTOGRAPH) - (kind & BOND_AFTER != 0)
             if visible and bases > 1:  # settles nearly every line within two code points
                 break
-        found[row] = not visible
+        is_undecidable[row] = not visible
         if visible and bases < 2:
             allowed = room[: len(text)]
             decide(text, classes, allowed)
-            found[row] = True
+            is_undecidable[row] = True
             for is_decision in allowed:  # `any` would have numba import scipy in every process
-                found[row] &= not is_decision
+                is_undecidable[row] &= not is_decision

@@ -61,7 +61,7 @@ class Rules:
     @property
     def names(self) -> list[str]:
         """These are the names of the rules that are on."""
-        return [DICTIONARY] * bool(self.dictionary) + list(self.built_in)
+        return [DICTIONARY, *self.built_in] if self.dictionary else list(self.built_in)
 
     def __bool__(self) -> bool:
         return bool(self.dictionary or self.built_in)
@@ -155,16 +155,26 @@ def _cuts_a_cluster(tokens: Sequence[str]) -> bool:
 
 @cache
 def _kinds(with_scripts: bool) -> NDArray[np.uint32]:
-    """Return the kind of every code point."""
-    classes, table = character_classes(), np.zeros((4, CODE_POINTS), np.uint8)
-    signs, sorts, flags, scripts = table
+    """Return the kind of every code point, whose four bytes `runtime/patterns.py` describes."""
+    sorts, flags = _sorts_and_flags()
+    scripts = _scripts(sorts) if with_scripts else np.zeros(CODE_POINTS, np.uint8)
+    return np.stack([_signs(), sorts, flags, scripts], axis=1).view("<u4").reshape(-1)
+
+
+def _signs() -> NDArray[np.uint8]:
+    signs = np.zeros(CODE_POINTS, np.uint8)
     digits = codes_by_category()["Nd"]
     signs[digits] = patterns.OTHER_DIGIT
     signs[[code for code in digits.tolist() if unicodedata2.decimal(chr(code)) == 0]] = patterns.OTHER_ZERO
     signs[0x21:0x7F] = list(bytes(range(0x21, 0x7F)).lower())
     signs[list(map(ord, patterns.NUMBER_SIGNS))] = list(patterns.NUMBER_SIGNS.values())
-    by_class = np.zeros((2, weights.CLASSES), np.uint8)
-    for sort, flag, own in (
+    return signs
+
+
+def _sorts_and_flags() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    sort_of_class = np.zeros(weights.CLASSES, np.uint8)
+    flag_of_class = np.zeros(weights.CLASSES, np.uint8)
+    for sort, flag, classes in (
         (patterns.CASED, rules.SPACED, [weights.UPPER, weights.LOWER]),
         (patterns.KANA_OR_IDEOGRAPH, 0, [weights.HAN, weights.HIRAGANA, weights.KATAKANA]),
         (patterns.OTHER_LETTER, 0, [weights.LETTER, weights.MODIFIER]),
@@ -172,18 +182,28 @@ def _kinds(with_scripts: bool) -> NDArray[np.uint32]:
         (patterns.DIGIT_OR_UNDERSCORE, rules.SPACED, [weights.DIGIT]),
         (0, rules.BLANK, [weights.WHITE_SPACE]),
     ):
-        by_class[:, own] = [[sort], [flag]]
-    sorts[:], flags[:] = by_class[:, classes]
-    sorts[drawn := list(bonds.DRAWN_ON_THE_LAST)], flags[drawn] = patterns.COMBINING, rules.ON_THE_LAST
+        sort_of_class[classes] = sort
+        flag_of_class[classes] = flag
+    sorts = sort_of_class[character_classes()]
+    flags = flag_of_class[character_classes()]
+
+    like_marks = list(bonds.DRAWN_ON_THE_LAST)
+    sorts[like_marks] = patterns.COMBINING
+    flags[like_marks] = rules.ON_THE_LAST
     sorts[ord("_")] = patterns.DIGIT_OR_UNDERSCORE
     sorts[list(map(ord, "#＃"))] = patterns.HASH_SIGN
     sorts[list(map(ord, "ー々"))] = patterns.KANA_OR_IDEOGRAPH
     flags[list(map(ord, _LEADING_VOWELS))] |= rules.HOLDS_NEXT
     flags[list(map(ord, _FOLLOWING_VOWELS))] |= rules.HOLDS_LAST
-    if with_scripts:
-        numbers = {"MODIFIER": 0, "CJK": 1}
-        scripts[sorts == patterns.KANA_OR_IDEOGRAPH] = numbers["CJK"]
-        for code in np.flatnonzero((sorts == patterns.CASED) | (sorts == patterns.OTHER_LETTER)).tolist():
-            name = unicodedata2.name(unicodedata2.normalize("NFKC", chr(code))[0], "?").split()[0]
-            scripts[code] = numbers.setdefault("CJK" if name in _JAPANESE else name, 2 + len(numbers) % 254)
-    return np.ascontiguousarray(table.T).view("<u4").reshape(-1)
+    return sorts, flags
+
+
+def _scripts(sorts: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Number each letter's script, by the first word of its Unicode name. Kana and ideographs are one script."""
+    scripts = np.zeros(CODE_POINTS, np.uint8)
+    numbers = {"MODIFIER": 0, "CJK": 1}
+    scripts[sorts == patterns.KANA_OR_IDEOGRAPH] = numbers["CJK"]
+    for code in np.flatnonzero((sorts == patterns.CASED) | (sorts == patterns.OTHER_LETTER)).tolist():
+        name = unicodedata2.name(unicodedata2.normalize("NFKC", chr(code))[0], "?").split()[0]
+        scripts[code] = numbers.setdefault("CJK" if name in _JAPANESE else name, 2 + len(numbers) % 254)
+    return scripts

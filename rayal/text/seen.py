@@ -127,7 +127,8 @@ class Seen:
 
     def _stand_inside(self, letters: Letters) -> Mask:
         """Say which texts have no passage that is new, and are not mere stock text."""
-        windows, size = letters.windows, len(letters.counts)
+        windows = letters.windows
+        size = len(letters.counts)
         passages = windows.passages.astype(np.uint64)
         is_stored = among(passages, self.passages.astype(np.uint64))
         is_stock = among(passages, self.stock.astype(np.uint64))

@@ -22,14 +22,16 @@ _UNKNOWN = bytes([UNKNOWN])
 
 def stretch_id(text: str, stretch: Stretch | None) -> str:
     """Return the id of a stretch. One that is the whole row has the row's own."""
-    is_whole = stretch is None or tuple(stretch) == (0, len(text))
-    return sentence_id(text) + ("" if is_whole or not stretch else f"_{stretch[0]}_{stretch[1]}")
+    if not stretch or tuple(stretch) == (0, len(text)):
+        return sentence_id(text)
+    start, end = stretch
+    return f"{sentence_id(text)}_{start}_{end}"
 
 
 def stretch_in(identity: str | None) -> Stretch | None:
     """Return the stretch that an id names, whatever stands before it."""
-    found = re.search(f"{ID}$", (identity or "").lower())
-    return (int(found[1]), int(found[2])) if found and found[1] else None
+    named = re.search(f"{ID}$", (identity or "").lower())
+    return (int(named[1]), int(named[2])) if named and named[1] else None
 
 
 def row_of(identity: str) -> str:
@@ -69,18 +71,26 @@ def within(text: str, stretch: Stretch, labels: Sentence, edge: int = UNKNOWN) -
     A `~` typed at either end says that the edge cuts a word, and a `?` that it may.
     """
     typed = labels.text
-    first, last = len(typed) - len(typed.lstrip()), len(typed.rstrip()) - 1
-    heads = [(0, edge), *([(first + 1, _EDGE_MARKS[typed[first]])] if typed[first : first + 1] in _EDGE_MARKS else [])]
-    tails = [(len(typed), edge), *([(last, _EDGE_MARKS[typed[last]])] if typed[last : last + 1] in _EDGE_MARKS else [])]
-    for (start, before), (end, after) in product(heads, tails):
-        if start < end and (aligned := realign(part_of(labels, (start, end)), text[stretch[0] : stretch[1]])):
+    # A mark may also be the text's own character, so each end is tried as text first.
+    starts = [(0, edge)]
+    ends = [(len(typed), edge)]
+    first_sign = typed.lstrip()[:1]
+    last_sign = typed.rstrip()[-1:]
+    if first_sign in _EDGE_MARKS:
+        starts.append((typed.index(first_sign) + 1, _EDGE_MARKS[first_sign]))
+    if last_sign in _EDGE_MARKS:
+        ends.append((typed.rindex(last_sign), _EDGE_MARKS[last_sign]))
+    asked_text = text[stretch[0] : stretch[1]]
+    for (start, before), (end, after) in product(starts, ends):
+        if start < end and (aligned := realign(part_of(labels, (start, end)), asked_text)):
             return placed(text, stretch, aligned.gaps, (before, after))
     return None
 
 
 def alone(labels: Sentence, length: int) -> Sentence:
     """Return the labels of a stretch whose row is not at hand, without any word that an edge mark says is cut."""
-    spans, extra = labels.spans, len(labels.text) - length
+    spans = labels.spans
+    extra = len(labels.text) - length  # the number of marks that were typed
     for side in (0, -1):
         if extra > 0 and len(spans) > 1 and labels.text[side] in _EDGE_MARKS:
             extra -= 1
@@ -94,11 +104,13 @@ def merged(labels: Sequence[Sentence]) -> Sentence:
     """Make one label of several for the same text. A gap on which they differ is unknown."""
     if len(labels) == 1:
         return labels[0]
-    gaps, differing = bytearray(labels[0].gaps), list[int]()
+    gaps = bytearray(labels[0].gaps)
+    differing = []
     for label in labels[1:]:
         for start, end in known_stretches(label):
             for at in range(start, end - 1):
-                differing += [at] * (gaps[at] not in (UNKNOWN, label.gaps[at]))
+                if gaps[at] not in (UNKNOWN, label.gaps[at]):
+                    differing.append(at)
                 gaps[at] = label.gaps[at]
     for at in differing:
         gaps[at] = UNKNOWN
@@ -112,17 +124,23 @@ def known_stretches(label: Sentence) -> list[Stretch]:
 
 def uncovered(stretch: Stretch, others: Iterable[Stretch]) -> list[Stretch]:
     """List the parts of a stretch that lie in none of the others."""
-    (at, end), found = stretch, []
+    at, end = stretch
+    parts = []
     for start, stop in [*sorted(others), (end, end)]:
         if at < min(start, end):
-            found.append((at, min(start, end)))
+            parts.append((at, min(start, end)))
         at = max(at, stop)
-    return found
+    return parts
 
 
 def stretch_columns(text: str, stretch: Stretch, shows_row: bool = False) -> dict[str, str | int]:
     """Return the columns in which a batch shows a stretch. The rest of the row is left out unless `shows_row`."""
     start, end = stretch
-    before, after = (text[:start], text[end:]) if shows_row else ("…" * (start > 0), "…" * (end < len(text)))
+    if shows_row:
+        before = text[:start]
+        after = text[end:]
+    else:
+        before = "…" if start > 0 else ""
+        after = "…" if end < len(text) else ""
     shown = f"{before}【{text[start:end]}】{after}"
     return {"in_context": shown, "stretch": text[start:end], "stretch_start": start, "stretch_end": end}

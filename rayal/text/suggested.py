@@ -15,7 +15,7 @@ _CERTAIN = 255
 class SuggestedLabel(Sentence):
     """Such a label, as training sees it. `gaps` is what is trained on, and may leave a doubted gap unknown."""
 
-    given: bytes
+    given_gaps: bytes
     """These are the gaps as people gave them."""
     risks: bytes
     """For each gap this is the chance, out of 255, that the suggestion was left standing if it was wrong."""
@@ -40,4 +40,4 @@ def packed_risks(labels: Sequence[Sentence]) -> NDArray[np.float64]:
 
 def gaps_as_given(label: Sentence) -> bytes:
     """Return the gaps that people gave, whatever training doubts of them."""
-    return label.given if isinstance(label, SuggestedLabel) else label.gaps
+    return label.given_gaps if isinstance(label, SuggestedLabel) else label.gaps

@@ -76,7 +76,8 @@ class Driver(Program):
 @pytest.fixture(scope="module")
 def cluster(s3_server):
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        environment, dashboard = quiet_ray_environment(Path(folder)), free_port()
+        environment = quiet_ray_environment(Path(folder))
+        dashboard = free_port()
         with closing(Program("three_nodes.py", dashboard, free_port(), env=environment)) as nodes:
             jobs = f"--address=http://127.0.0.1:{dashboard}"
             yield SimpleNamespace(
@@ -167,8 +168,9 @@ def test_a_job_may_upload_the_whole_checkout(cluster, job):
 
 
 def test_a_submitted_round_gives_the_local_batch(cluster, job, team):
-    given = {name: f"{job.bucket}/{name}.txt" for name in ("train", "validation", "test")}
-    local, remote = team(), team(f"{job.bucket}/campaign", pool=f"{job.bucket}/pool.parquet", **given)
+    label_urls = {name: f"{job.bucket}/{name}.txt" for name in ("train", "validation", "test")}
+    local = team()
+    remote = team(f"{job.bucket}/campaign", pool=f"{job.bucket}/pool.parquet", **label_urls)
     status, log = submit(cluster, "run_round.py", remote.location)
     assert status == 0, log
     assert remote.rows(f"{remote.location}/batches/round-0001.jsonl") == local.rows()
@@ -190,7 +192,9 @@ def test_the_batch_survives_a_worker_a_node_and_the_driver(cluster, job):
 
 
 def test_the_batch_survives_a_tenth_of_requests_failing(joined, job, monkeypatch):
-    dice, answer, failed = random.Random(0), DomainDispatcherApplication.__call__, []
+    dice = random.Random(0)
+    answer = DomainDispatcherApplication.__call__
+    failed = []
 
     def flaky(self, request, start):
         if dice.random() >= 0.1:
@@ -208,7 +212,8 @@ def test_the_batch_survives_a_tenth_of_requests_failing(joined, job, monkeypatch
 
 
 def test_workers_build_a_pool_and_write_it_segmented(joined, job, gold, scorer):
-    lines, root = list(gold)[:500], job.bucket
+    lines = list(gold)[:500]
+    root = job.bucket
     files.write(f"{root}/raw.txt", "\n".join(lines + lines).encode())
     assert joined.run("pool", "build", f"{root}/raw.txt", "--out", f"{root}/built").status == 0
     assert joined.run("segment", f"{root}/model", "--pool", f"{root}/built", "--out", f"{root}/cut").status == 0
@@ -230,7 +235,8 @@ def test_what_workers_cannot_use_is_refused_at_the_start(cluster, joined, job, d
 @pytest.fixture(scope="module")
 def mishaps(cluster, joined, data, gold, tmp_path_factory):
     """One round is tried through a run of bad luck. The cluster is left with a worker that works."""
-    folder, rounds = tmp_path_factory.mktemp("mishaps"), {}
+    folder = tmp_path_factory.mktemp("mishaps")
+    rounds = {}
     pool = write_pool(folder / "pool.parquet", list(gold)[:600], row_group_size=50)
     team, twin = (Team(folder / name, data, gold, folder, {"pool": pool}) for name in ("campaign", "twin"))
 
@@ -239,7 +245,8 @@ def mishaps(cluster, joined, data, gold, tmp_path_factory):
         asked = meanwhile and wait_for(lambda: cluster.ask("waiting"))
         if meanwhile:
             cluster.ask(meanwhile)
-        outcome, left = joined.outcome(), cluster.ask("requested")
+        outcome = joined.outcome()
+        left = cluster.ask("requested")
         rounds[name] = SimpleNamespace(outcome=outcome, asked=asked, left=left, status=team.campaign.status())
 
     cluster.ask("request")

@@ -53,7 +53,8 @@ def script(path, body):
 
 def test_a_node_reinstalls_the_newest_wheel_with_the_pinned_boto3(tmp_path):
     for age, name in enumerate(["other-3.0", "rayal-1.1", "rayal-1.2", "rayal-1.0"]):
-        (wheel := tmp_path / f"{name}.whl").touch()
+        wheel = tmp_path / f"{name}.whl"
+        wheel.touch()
         os.utime(wheel, (1000 - age, 1000 - age))
     shutil.copy(ROOT / "constraints.txt", tmp_path)
     script(tmp_path / "python", 'echo "$@"; while [ $# != 0 ]; do [ ! -f "$2" ] || cat "$2"; shift; done')
@@ -117,7 +118,7 @@ def test_the_ray_job_fits_kuberays_definition():
     job = load("jobs/kuberay.yaml")
     definition = yaml.safe_load(Path(os.environ["RAYAL_KUBERAY_CRD"]).read_text())["spec"]
     assert job["kind"] == definition["names"]["kind"]
-    schemas = {f"{definition['group']}/{one['name']}": one["schema"] for one in definition["versions"]}
+    schemas = {f"{definition['group']}/{version['name']}": version["schema"] for version in definition["versions"]}
     jsonschema.Draft4Validator(closed(schemas[job["apiVersion"]]["openAPIV3Schema"])).validate(job)
 
 

@@ -48,7 +48,8 @@ def pool(hosts, answers):
 
 def with_mishaps(hosts):
     """Run a round that loses a host as it starts to teach, and then the store. Return its log."""
-    job, log = hosts.submit("round", CAMPAIGN), []
+    job = hosts.submit("round", CAMPAIGN)
+    log = []
     for line in job.stdout:
         log.append(line)
         if line.startswith("The sample has"):

@@ -46,7 +46,7 @@ def test_tasks_wait_for_their_results_to_be_taken():
 
 def test_a_task_runs_its_own_tasks_on_its_own_thread():
     def nested(*_):
-        return {found for _, found in inline().map("inner", thread_id, None, range(8))} == {thread_id()}
+        return {thread for _, thread in inline().map("inner", thread_id, None, range(8))} == {thread_id()}
 
     assert list(results(nested, None, range(4))) == [True] * 4
 
@@ -68,7 +68,8 @@ def test_ctrl_c_or_a_failure_stops_the_tasks_that_are_running(error):
             time.sleep(0.01)
         finished.append(item)
 
-    finished, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    finished = []
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(error):
         list(results(endless, threading.Barrier(THREADS), range(THREADS)))
     signal.signal(signal.SIGINT, before)

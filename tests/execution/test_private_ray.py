@@ -92,8 +92,8 @@ def watched(data, tmp_path_factory):
 
 def test_ray_stays_on_loopback(watched):
     calls = (watched.folder / "trace").read_text()
-    found = re.findall(r'(\w+)\(\d+, .*?htons\((\d+)\).*?(?:inet_addr\(|AF_INET6, )"([^"]+)"', calls)
-    addresses = [(call, port, ipaddress.ip_address(host.removeprefix("::ffff:"))) for call, port, host in found]
+    socket_calls = re.findall(r'(\w+)\(\d+, .*?htons\((\d+)\).*?(?:inet_addr\(|AF_INET6, )"([^"]+)"', calls)
+    addresses = [(call, port, ipaddress.ip_address(host.removeprefix("::ffff:"))) for call, port, host in socket_calls]
     assert {"bind", "connect"} <= {call for call, _, _ in addresses}
     assert [item for item in addresses if not item[2].is_loopback or item[1] in ("9", "53", "80")] == []
 

@@ -10,7 +10,8 @@ from rayal.execution import waits
 from rayal.execution.tasks import Losses
 from rayal.execution.waits import Stall, results_of
 
-IDLE, SLOW = Stall("a node", "Add one"), Stall("a task", "Raise --patience", may_be_working=True)
+IDLE = Stall("a node", "Add one")
+SLOW = Stall("a task", "Raise --patience", may_be_working=True)
 MINUTE, HOUR = 60, 3600
 
 
@@ -61,7 +62,9 @@ def test_a_slow_task_may_be_given_all_the_time_it_needs(play):
 
 
 def test_memory_kills_thin_the_tasks_out_before_they_count():
-    losses, at_once, tried = Losses("scan"), 64, []
+    losses = Losses("scan")
+    at_once = 64
+    tried = []
     with pytest.raises(RayalError, match="out of memory 3 times"):  # noqa: PT012
         while True:
             tried.append(at_once)

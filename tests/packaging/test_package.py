@@ -24,20 +24,20 @@ from rayal.packaging.weights import weights_of
 
 
 @pytest.fixture(scope="module")
-def made(data, tmp_path_factory):
+def built(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("dist")
     flags = "--test", data / "test.txt", "--licence", "CC BY 4.0", "--json"
     return cli("package", data / "model", "--name", "shop_segmenter", "--out", out, *flags).json
 
 
 @pytest.fixture(scope="module")
-def site(made, scorer, tmp_path_factory):
+def site(built, scorer, tmp_path_factory):
     """A folder in which pip has installed the shrunk wheel, and an exact one that has rules."""
     folder = tmp_path_factory.mktemp("site")
     (folder / "own.txt").write_text("ไอโฟนสิบห้า\nตา|กลม\n", "utf-8")
     ruled = rayal.package(scorer, folder, name="Ruled", dictionary=folder / "own.txt", rules=["all"])
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile", "--target", folder]
-    subprocess.run([*pip, made["path"], ruled["path"]], check=True, capture_output=True)
+    subprocess.run([*pip, built["path"], ruled["path"]], check=True, capture_output=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         yield folder
@@ -53,17 +53,17 @@ def contents(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def test_the_shrunk_wheel_cuts_as_the_model_does(shop, scorer, corpus, made):
+def test_the_shrunk_wheel_cuts_as_the_model_does(shop, scorer, corpus, built):
     lines = [sentence.text for sentence in corpus.test]
     assert shop.segment_many(lines) == scorer.segment_many(lines)
-    assert made["test"]["same_sentences"] == 1
+    assert built["test"]["same_sentences"] == 1
 
 
-def test_the_size_and_f1_are_given_before_and_after(made, data):
-    assert made["bytes_before"] == (data / "model").stat().st_size > 3 * made["bytes"]
-    assert made["bytes"] == Path(made["path"]).stat().st_size
-    assert made["test"]["word_f1_before"] == rayal.evaluate(data / "model", data / "test.txt").word_f1
-    assert made["test"]["word_f1"] == pytest.approx(made["test"]["word_f1_before"], abs=0.001)
+def test_the_size_and_f1_are_given_before_and_after(built, data):
+    assert built["bytes_before"] == (data / "model").stat().st_size > 3 * built["bytes"]
+    assert built["bytes"] == Path(built["path"]).stat().st_size
+    assert built["test"]["word_f1_before"] == rayal.evaluate(data / "model", data / "test.txt").word_f1
+    assert built["test"]["word_f1"] == pytest.approx(built["test"]["word_f1_before"], abs=0.001)
 
 
 def test_a_costly_pruning_is_warned_of(data, tmp_path):
@@ -75,10 +75,8 @@ def test_a_costly_pruning_is_warned_of(data, tmp_path):
 
 
 def test_the_wheel_carries_its_rules(site, data, lines):
-    ruled, model = (
-        importlib.import_module("Ruled"),
-        rayal.load(data / "model", dictionary=site / "own.txt", rules=["all"]),
-    )
+    ruled = importlib.import_module("Ruled")
+    model = rayal.load(data / "model", dictionary=site / "own.txt", rules=["all"])
     query = "ไอโฟนสิบห้า 1,299.50 ตากลม"
     assert ruled.segment(query) == ["ไอโฟนสิบห้า", " ", "1,299.50", " ", "ตา", "กลม"]
     assert ruled.segment_many([*lines, query]) == model.segment_many([*lines, query])
@@ -90,10 +88,12 @@ def test_many_threads_get_the_same_answers(shop, lines):
         assert list(threads.map(shop.segment, lines * 4)) == shop.segment_many(lines) * 4
 
 
-@pytest.mark.parametrize(("function", "given"), [("segment_many", "ไปมา"), ("segment", b"a"), ("segment_many", [None])])
-def test_the_wrong_type_is_refused(shop, function, given):
+@pytest.mark.parametrize(
+    ("function", "argument"), [("segment_many", "ไปมา"), ("segment", b"a"), ("segment_many", [None])]
+)
+def test_the_wrong_type_is_refused(shop, function, argument):
     with pytest.raises(TypeError, match=r"segment\.|must be a str"):
-        getattr(shop, function)(given)
+        getattr(shop, function)(argument)
 
 
 def test_the_command_answers_each_line_at_once_and_keeps_bad_bytes(site, shop, lines):
@@ -114,8 +114,8 @@ def test_the_command_gives_offsets(site, shop, lines, tmp_path):
     assert (row["tokens"], [tuple(span) for span in row["spans"]]) == (shop.segment(lines[0]), shop.spans(lines[0]))
 
 
-def test_the_wheel_imports_only_numpy_and_the_standard_library(made):
-    files = contents(made["path"])
+def test_the_wheel_imports_only_numpy_and_the_standard_library(built):
+    files = contents(built["path"])
     nodes = [node for name, data in files.items() if name.endswith(".py") for node in ast.walk(ast.parse(data))]
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
@@ -126,14 +126,14 @@ def test_the_wheel_imports_only_numpy_and_the_standard_library(made):
     assert re.findall(rb"Requires-Dist: (\w+)", b"".join(files.values())) == [b"numpy"]
 
 
-def test_the_wheel_holds_no_hash_of_a_sentence(made, scorer):
-    whole = b"".join(contents(made["path"]).values())
+def test_the_wheel_holds_no_hash_of_a_sentence(built, scorer):
+    whole = b"".join(contents(built["path"]).values())
     assert not any(array[:2].tobytes() in whole for array in (scorer.known.ids, scorer.known.keys, scorer.contexts))
 
 
-def test_the_card_says_what_is_inside(made, scorer):
-    card = contents(made["path"])["shop_segmenter/MODEL_CARD.md"].decode()
-    facts = f"{scorer.training['sentences']:,}", f"{made['test']['word_f1']:.3f}", "CC BY 4.0", "a hash of each"
+def test_the_card_says_what_is_inside(built, scorer):
+    card = contents(built["path"])["shop_segmenter/MODEL_CARD.md"].decode()
+    facts = f"{scorer.training['sentences']:,}", f"{built['test']['word_f1']:.3f}", "CC BY 4.0", "a hash of each"
     assert all(fact in card for fact in facts)
 
 
@@ -212,29 +212,32 @@ def test_the_recipe_for_onnx_cuts_as_the_wheel_does(shop, scorer, lines, tmp_pat
 def test_a_saved_spacy_pipeline_loads_again(shop, lines, tmp_path):
     recipe("import spacy")["nlp"].to_disk(tmp_path / "pipeline")
     script = "import spacy, sys; print('|'.join(t.text for t in spacy.load(sys.argv[1])(sys.argv[2])))"
-    text, site = lines[0].replace(" ", ""), Path(shop.__file__).parents[1]
+    text = lines[0].replace(" ", "")
+    site = Path(shop.__file__).parents[1]
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "pipeline", text], cwd=site, text=True)
     assert printed.strip().split("|") == shop.segment(text)
 
 
-def test_the_wheel_works_as_a_zip_and_says_its_version(made, shop, lines):
+def test_the_wheel_works_as_a_zip_and_says_its_version(built, shop, lines):
     script = "import json, sys, shop_segmenter as s; print(json.dumps([s.__version__, s.segment(sys.argv[1])]))"
-    printed = subprocess.check_output([sys.executable, "-c", script, lines[0]], env={"PYTHONPATH": made["path"]})
-    assert json.loads(printed) == [made["version"], shop.segment(lines[0])]
+    printed = subprocess.check_output([sys.executable, "-c", script, lines[0]], env={"PYTHONPATH": built["path"]})
+    assert json.loads(printed) == [built["version"], shop.segment(lines[0])]
 
 
 def test_the_wheels_pipe_text_is_rayals(site, data, tmp_path):
     (tmp_path / "in.txt").write_text("ก|ข\\ค <NE>ไป</NE> ก｜ข\tมา\n", "utf-8")
-    own = subprocess.check_output([sys.executable, "-m", "shop_segmenter", tmp_path / "in.txt"], cwd=site, text=True)
-    assert own == cli("segment", data / "model", tmp_path / "in.txt", "--inline").out
+    by_wheel = subprocess.check_output(
+        [sys.executable, "-m", "shop_segmenter", tmp_path / "in.txt"], cwd=site, text=True
+    )
+    assert by_wheel == cli("segment", data / "model", tmp_path / "in.txt", "--inline").out
 
 
 def test_the_test_of_a_package_obeys_its_dictionary(scorer, corpus, tmp_path):
     labels = corpus.test[:100]
     joined = ["".join(label.tokens[:2]) for label in labels if " " not in label.tokens[:2]]
-    made = rayal.package(scorer, tmp_path, name="joined", test=labels, dictionary=joined)
-    assert made["test"]["word_f1"] == rayal.evaluate(scorer, labels, dictionary=joined).word_f1
-    assert made["test"]["word_f1"] < rayal.evaluate(scorer, labels).word_f1 - 0.05
+    built = rayal.package(scorer, tmp_path, name="joined", test=labels, dictionary=joined)
+    assert built["test"]["word_f1"] == rayal.evaluate(scorer, labels, dictionary=joined).word_f1
+    assert built["test"]["word_f1"] < rayal.evaluate(scorer, labels).word_f1 - 0.05
 
 
 def test_a_name_or_a_number_that_occurred_once_is_not_in_a_package(corpus, tmp_path):

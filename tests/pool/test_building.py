@@ -22,8 +22,10 @@ def crawl(gold, tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "_PIECE_BYTES", 10_000)
     monkeypatch.setattr(sources, "_BLOCK_ROWS", 100)
     monkeypatch.setattr(repeats, "_ROWS_FOR_ONE_TASK", 50)
-    dice, firsts = random.Random(0), {}
-    (folder := tmp_path / "crawl").mkdir()
+    dice = random.Random(0)
+    firsts = {}
+    folder = tmp_path / "crawl"
+    folder.mkdir()
     for part in range(6):
         texts = dice.choices(list(gold)[:1500], k=400)
         rows = [{"text": text, "domain": "web", "url": f"{part}/{line}"} for line, text in enumerate(texts)]
@@ -50,7 +52,8 @@ def out(request, tmp_path):
 
 def failing_once(monkeypatch, module, name):
     """Makes a function fail at its third call, as storage might."""
-    function, calls = getattr(module, name), []
+    function = getattr(module, name)
+    calls = []
 
     def failing(*arguments):
         calls.append(arguments)

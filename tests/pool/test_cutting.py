@@ -24,9 +24,10 @@ def rows(text, size):
 @seeded
 @given(TEXTS, st.integers(2, 30))
 def test_only_whitespace_is_lost_and_no_cluster_is_cut(text, size):
-    found, allowed = list(spans(text, size)), Packed.of([text]).decisions()
-    assert (found[0][0], found[-1][1]) == (0, len(text))
-    for (_, end), (start, _) in pairwise(found):
+    row_spans = list(spans(text, size))
+    allowed = Packed.of([text]).decisions()
+    assert (row_spans[0][0], row_spans[-1][1]) == (0, len(text))
+    for (_, end), (start, _) in pairwise(row_spans):
         assert end <= start
         assert not text[end:start].strip()
         assert allowed[end - 1]
@@ -37,8 +38,8 @@ def test_only_whitespace_is_lost_and_no_cluster_is_cut(text, size):
 @seeded
 @given(TEXTS, st.integers(2, 30))
 def test_no_cut_leaves_a_row_that_a_pool_would_drop(text, size):
-    found = rows(text, size)
-    assert len(found) == 1 or not Packed.of(found).undecidable().any()
+    cut_rows = rows(text, size)
+    assert len(cut_rows) == 1 or not Packed.of(cut_rows).undecidable().any()
 
 
 @seeded

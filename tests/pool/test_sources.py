@@ -26,18 +26,21 @@ def each(pattern):
 
 
 def arrow(texts, new=pa.ipc.new_stream, codec=None):
-    table, out = pa.table({"Text": texts}), io.BytesIO()
+    table = pa.table({"Text": texts})
+    out = io.BytesIO()
     with new(out, table.schema, options=pa.ipc.IpcWriteOptions(compression=codec)) as writer:
         writer.write(table)
     return out.getvalue()
 
 
 def parquet(texts, **options):
-    pq.write_table(pa.table({"text": texts}), out := io.BytesIO(), compression="zstd", **options)
+    out = io.BytesIO()
+    pq.write_table(pa.table({"text": texts}), out, compression="zstd", **options)
     return out.getvalue()
 
 
-PLAIN, JSONL = each("{text}"), each('{{"id": {n}, "text": "{text}"}}')
+PLAIN = each("{text}")
+JSONL = each('{{"id": {n}, "text": "{text}"}}')
 LEIPZIG = {"c/tha_web_2020_10K-sentences.txt": each("{n}\t{text}"), "c/tha_web_2020_10K-words.txt": each("{n}\tขนม\t9")}
 SOURCES = {
     "a.txt.bz2": archives.packed(".bz2", PLAIN),
@@ -190,7 +193,8 @@ def test_tsv_that_quotes_a_whole_column_is_unquoted():
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_tsv_from_a_writer_that_quotes_reads_back(texts, quoting):
-    csv.writer(out := io.StringIO(), delimiter="\t", quoting=quoting).writerows([["id", "text"], *enumerate(texts)])
+    out = io.StringIO()
+    csv.writer(out, delimiter="\t", quoting=quoting).writerows([["id", "text"], *enumerate(texts)])
     assert tsv_texts(out.getvalue()) == texts
 
 

@@ -24,7 +24,8 @@ SAMPLE = 20_000
 @pytest.fixture
 def reads(monkeypatch):
     """Counts the times that each file of a pool is opened for its rows."""
-    counts, parquet_file = Counter(), rows.parquet_file
+    counts = Counter()
+    parquet_file = rows.parquet_file
 
     def counted(part):
         counts[part.file.url.rpartition("/")[2]] += 1
@@ -114,7 +115,8 @@ def test_a_first_batch_is_drawn_from_the_whole_pool_if_the_head_runs_out(plain, 
 
 
 def test_a_campaigns_cache_does_not_grow_from_round_to_round(plain):
-    team, sizes = plain(), []
+    team = plain()
+    sizes = []
     for _ in range(4):
         team.play()
         sizes.append(len(list((team.location / "cache").iterdir())))
@@ -122,7 +124,9 @@ def test_a_campaigns_cache_does_not_grow_from_round_to_round(plain):
 
 
 def test_other_columns_are_read_only_from_the_shards_of_the_chosen_rows(gold, tmp_path, monkeypatch):
-    lines, wide_reads, runs = list(gold), [], rows._runs
+    lines = list(gold)
+    wide_reads = []
+    runs = rows._runs
 
     def noted(parquet, part, names):
         wide_reads.extend(name for name in names if name == "page")

@@ -42,7 +42,8 @@ def cut(rules, text, model_breaks):
     ],
 )
 def test_a_pattern_makes_one_token_whatever_the_model_says(name, before, whole, after):
-    rules, text = Rules(built_in=[name]), before + whole + after
+    rules = Rules(built_in=[name])
+    text = before + whole + after
     assert cut(rules, text, False) == f"{before}|{whole}|{after}"
     assert cut(rules, text, True) == "|".join([*before, whole, *after])
 

@@ -30,7 +30,8 @@ def failing(error, calls):
 def test_a_selection_outlasts_passing_errors(data, scorer, monkeypatch, pauses):
     files.write("memory://flaky/pool.parquet", (data / "pool.parquet").read_bytes())
     expected = rayal.select(data / "pool.parquet", scorer=scorer, n=9, compute=INLINE).table
-    calls, read = itertools.count(), MemoryFileSystem.cat_file
+    calls = itertools.count()
+    read = MemoryFileSystem.cat_file
 
     def flaky(*args, **options):
         if next(calls) % 3 < 2:
@@ -95,7 +96,8 @@ def test_a_url_with_credentials_is_refused_and_never_shown(url, tmp_path):
 
 
 def test_many_results_are_stored_and_found_on_s3(bucket):
-    cache, keys = Cache(f"{bucket}/work"), [f"scan-{number}" for number in range(60)]
+    cache = Cache(f"{bucket}/work")
+    keys = [f"scan-{number}" for number in range(60)]
     with cache.storing() as store:
         for number in range(0, 60, 2):
             store(keys[number], [number])

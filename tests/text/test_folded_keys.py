@@ -42,7 +42,8 @@ def merged(texts):
     groups = defaultdict(list)
     for text, key in zip(texts, keys(texts), strict=True):
         groups[key].append(text)
-    return [forms for group in groups.values() if len(group) > 1 and len(forms := set(map(plain, group))) > 1]
+    distinct_forms = (set(map(plain, group)) for group in groups.values() if len(group) > 1)
+    return [forms for forms in distinct_forms if len(forms) > 1]
 
 
 def test_no_two_marks_fold_together():
@@ -58,8 +59,10 @@ def test_two_characters_fold_together_only_as_runs_of_one_sign():
 
 @pytest.mark.parametrize("block", [0x0300, 0x0580, 0x0600, 0x0900, 0x0D00, 0x0F00, 0x1A00])
 def test_two_marks_keep_their_order_and_number_unless_unicode_says_otherwise(block):
-    own = [mark for mark in MARKS if block <= ord(mark) < block + 0x100 and mark != "\u0345"]  # that folds to a letter
-    texts = [f"ཀ{first}{second}" for first, second in product(["", *own], own)]
+    marks = [
+        mark for mark in MARKS if block <= ord(mark) < block + 0x100 and mark != "\u0345"
+    ]  # that folds to a letter
+    texts = [f"ཀ{first}{second}" for first, second in product(["", *marks], marks)]
     assert merged(texts) == []
     assert keys(texts) == keys([unicodedata.normalize("NFD", text) for text in texts])
 

@@ -15,7 +15,8 @@ def sentences(count, length=50, seed=0, letters=THAI):
     return ["".join(chance.choices(letters, k=length)) for _ in range(count)]
 
 
-LEARNT, OTHER = sentences(300), sentences(300, seed=1)
+LEARNT = sentences(300)
+OTHER = sentences(300, seed=1)
 SEEN = Seen.of(LEARNT)
 
 
@@ -71,7 +72,8 @@ def test_a_footer_that_many_rows_have_does_not_count():
 
 
 def test_a_validation_sentence_is_met_but_not_learnt():
-    seen, texts = Seen.of(LEARNT, OTHER[:1]), Packed.of(OTHER[:2])
+    seen = Seen.of(LEARNT, OTHER[:1])
+    texts = Packed.of(OTHER[:2])
     assert (seen.has_met(texts).tolist(), seen.has_learnt(texts).tolist()) == ([True, False], [False, False])
 
 

@@ -103,9 +103,10 @@ def test_f1_equals_counting_spans(gold, random):
             if not sentence.text[a:b].isspace() and UNKNOWN not in gold[index].gaps[max(a - 1, 0) : b]
         }
 
-    true, guessed = words(gold), words(guesses)
-    found = score(Packed.of([s.text for s in gold]), pack_gaps(gold), pack_gaps(guesses) == BREAK)
-    assert found.word_f1 == pytest.approx(2 * len(true & guessed) / max(len(true) + len(guessed), 1))
+    true = words(gold)
+    guessed = words(guesses)
+    scores = score(Packed.of([s.text for s in gold]), pack_gaps(gold), pack_gaps(guesses) == BREAK)
+    assert scores.word_f1 == pytest.approx(2 * len(true & guessed) / max(len(true) + len(guessed), 1))
 
 
 def test_junk_is_learnt_from_the_labels(corpus):

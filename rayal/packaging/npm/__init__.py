@@ -80,11 +80,14 @@ def _package(name: str, version: str, key: str, packaged: dict[str, Any], card: 
 
 
 def _tarred(files: Mapping[str, str]) -> bytes:
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+    tarred = io.BytesIO()
+    with tarfile.open(fileobj=tarred, mode="w") as archive:
         for path, text in files.items():
+            data = text.encode()
             entry = tarfile.TarInfo(f"package/{path}")
-            entry.size = len(data := text.encode())
+            entry.size = len(data)
             archive.addfile(entry, io.BytesIO(data))
-    with gzip.GzipFile(fileobj=(compressed := io.BytesIO()), mode="wb", compresslevel=6, mtime=0) as stream:
-        stream.write(buffer.getvalue())  # `gzip.compress` would name this machine's system in the header
+    compressed = io.BytesIO()
+    with gzip.GzipFile(fileobj=compressed, mode="wb", compresslevel=6, mtime=0) as stream:
+        stream.write(tarred.getvalue())  # `gzip.compress` would name this machine's system in the header
     return compressed.getvalue()
