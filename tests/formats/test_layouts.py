@@ -283,3 +283,37 @@ def test_u_feff_as_a_file_s_first_token_is_no_space(tmp_path):
 
 def test_u_feff_alone_among_tagged_lines_ends_a_sentence(tmp_path):
     assert read(tmp_path, "ครู\tO\nอ่าน\tO\n\ufeff\nเด็ก\tO\nวิ่ง\tO\n") == [["ครู", "อ่าน"], ["เด็ก", "วิ่ง"]]
+
+
+def conll_2012(gap):
+    blocks = [
+        "".join(
+            gap.join(
+                ["news/00/a_0001", "0", str(number), word, "NN", "(NP*)", "-", "Speaker#1", *"*" * len(words), "-\n"]
+            )
+            for number, word in enumerate(words)
+        )
+        for words in (*CHINESE, ["#", "1"])
+    ]
+    return "#begin document (news/00/a_0001); part 000\n" + "\n".join(blocks) + "\n#end document\n"
+
+
+@pytest.mark.parametrize("name", ["a.gold_conll", "a.conll", "a.txt"])
+@pytest.mark.parametrize("gap", ["   ", "\t"])
+def test_conll_2012_is_read_by_its_fourth_column(tmp_path, name, gap):
+    (tmp_path / name).write_text(conll_2012(gap), "utf-8")
+    assert [label.tokens for label in read_labels([str(tmp_path / name)], ReadOptions())] == [*CHINESE, ["#", "1"]]
+
+
+TAGGED_LINES = "\n".join("".join(f"{word}\tNN\n" for word in words) for words in CHINESE * 3)
+
+
+def test_a_markdown_fence_is_no_token(tmp_path):
+    (tmp_path / "a.txt").write_text(f"```txt\n{TAGGED_LINES}```\n", "utf-8")
+    assert [label.tokens for label in read_labels([str(tmp_path / "a.txt")], ReadOptions())] == CHINESE * 3
+
+
+@pytest.mark.parametrize("title", ["Sales report\n\n", "Values\t\n"])
+def test_a_title_above_tagged_tokens_is_refused(tmp_path, title):
+    with pytest.raises(rayal.InputError, match=r"line 1: this line has no tab.*Remove it if it is a title"):
+        read(tmp_path, title + TAGGED_LINES)

@@ -24,7 +24,9 @@ from rayal.io.archives import head_of
 from rayal.io.source import Source, check_decoded, with_head
 from rayal.text.sentence import MAX_CODE_POINTS
 
-_END = re.compile(r"EOS|</?(?:s|p|doc|text)(?: [^<>]*)?>|-DOCSTART-(?:\s.*)?")
+_END = re.compile(r"EOS|</?(?:s|p|doc|text)(?: [^<>]*)?>|-DOCSTART-(?:\s.*)?|#(?:begin|end) document\b.*|```\w*")
+_CONLL_2012 = re.compile(r"\S+\s+[0-9]{1,6}\s+([0-9]{1,6})\s+\S+\s+\S")
+"""The start of a line of OntoNotes: a document, its part, the word's number, the word and its tag."""
 _COMMENT = re.compile(r"# \w[\w .]*=.*|[*+] (?:\d+ )?-?\d+[DPAI]\b.*")  # the second is a phrase of CaboCha's or KNP's
 _HEADINGS = {"word", "words", "token", "char", "character", "form", "surface", "id"}
 _SHORT_TAG = re.compile(r"[^a-z]+|[A-Za-z][a-z]{0,3}\d?|[BIMES]-\S+")  # after a space, a longer one may be a word
@@ -52,9 +54,13 @@ class ConllStyle:
     has_spaces: bool = False
     """A line of only spaces is a token, since empty lines end the sentences."""
     is_sure: bool = False
+    is_conll_2012: bool = False
+    """Only the word and its tag are read, since the other columns vary in number from one sentence to the next."""
 
     def cells(self, line: str) -> list[str]:
         """Cuts a line into its columns. A token that is a space stays one."""
+        if self.is_conll_2012:
+            return re.split("[ \t]+", line.strip(" \t"))[3:5] if _CONLL_2012.match(line) else [""]
         if self.separator is None:
             return [line.strip(" \t") or line]
         if self.separator == "/":
@@ -166,6 +172,8 @@ def style_of(head: Sequence[str]) -> ConllStyle | None:
     """Gives the way that these lines hold a token each, or None if they do not."""
     if orchid.is_orchid(head):
         return ConllStyle("/", columns=2, is_sure=True)
+    if _is_conll_2012(head):
+        return ConllStyle(" ", columns=2, is_sure=True, is_conll_2012=True)
     for separator in _possible_separators(head):
         style = _style_with(separator, head)
         blocks = list(style.sentences(head))
@@ -178,6 +186,12 @@ def style_of(head: Sequence[str]) -> ConllStyle | None:
             may_be_word_list = not has_sentence_ends and len(rows) >= _LONGEST_SENTENCE and max(map(len, words)) != 1
             return replace(style, is_sure=not may_be_word_list)
     return None
+
+
+def _is_conll_2012(head: Sequence[str]) -> bool:
+    lines = [line for line in head if line.strip() and not line.startswith("#")]
+    word_numbers = [[match[1]] for match in map(_CONLL_2012.match, lines) if match]
+    return _are_numbered(word_numbers, nearly_all=0.9 * len(lines))
 
 
 def _possible_separators(head: Sequence[str]) -> Iterator[str | None]:
@@ -318,13 +332,26 @@ def read(source: Source) -> Iterator[Record]:
     if misplaced := style.misplaced_words(head):
         number, problem = misplaced
         raise bad_file(source.name, problem.cause, problem.remedy, number)
+    token_lines = style.token_lines(head)
+    if style.separator == "\t":
+        _check_no_title(source.name, token_lines)
     first_tokens = []
-    for _, line in style.token_lines(head):
+    for _, line in token_lines:
         with suppress(RowError):
             first_tokens.append(style.token(line))
     tagging = Tagging.of(first_tokens)
     for block in style.sentences(lines):
         yield _record(block, style, tagging)
+
+
+def _check_no_title(name: str, token_lines: Sequence[NumberedLine]) -> None:
+    """Refuses a title above lines that all have tags after a tab, since it would be read as a token."""
+    have_tags = ["\t" in line.rstrip() for _, line in token_lines]
+    title_lines = have_tags.count(False)
+    is_above_the_rest = not any(have_tags[:title_lines])
+    if 0 < 10 * title_lines <= len(token_lines) and is_above_the_rest:
+        remedy = "Remove it if it is a title, or else put a tab and a tag after its word"
+        raise bad_file(name, "this line has no tab and tag, as the lines below have", remedy, token_lines[0][0])
 
 
 def _record(block: Sequence[NumberedLine], style: ConllStyle, tagging: Tagging) -> Record:
