@@ -35,6 +35,7 @@ HEADINGS = ("word", "words", "headword", "term", "token", "lemma", "คำ", "�
 _COMMENT = re.compile(r"(?:^\s*(?://|```|;;|#(?!\s*[,;\t]))|\s#\s).*")
 _MAY_COMMENT = re.compile("[/`;#]").search
 _HASHTAG = re.compile(r"#\w\S*")
+_VISIBLE = re.compile(r"\S")
 _NUMBER = re.compile(r"[-+.,%()\d\s]*(?:\d[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _BLANKS = " \t\r\n\xa0\u3000\u200b\ufeff"
@@ -70,9 +71,24 @@ def entries_in(url: str, data: bytes, encoding: str | None, has_cuts: bool = Fal
     """Gives the entries of every table in a file. With `has_cuts`, a pipe cuts an entry and never parts two columns."""
     entries = []
     for name, stream in without_notes(url, archives.members(url, io.BytesIO(data))):
-        for grid in _grids(Source(name, stream, encoding), has_cuts):
-            entries += _words(name, [cells for _, cells in sheet.without_total(enumerate(grid))])
+        grids = _grids(Source(name, stream, encoding), has_cuts)
+        tables = [[cells for _, cells in sheet.without_total(enumerate(grid))] for grid in grids]
+        has_headed_table = any(_header_of(table) is not None for table in tables)
+        for number, table in enumerate(tables, 1):
+            if has_headed_table and _is_sheet_of_notes(table):
+                log.warning("%s: sheet %d is passed over as notes. If it has words, head them `word`", name, number)
+            else:
+                entries += _words(name, table)
     return entries
+
+
+def _is_sheet_of_notes(grid: Grid) -> bool:
+    """Says whether a table has no header, and at least half of its rows hold a phrase and no mere word."""
+    if _header_of(grid) is not None:
+        return False
+    rows = ([cell for cell in row if not _NUMBER.fullmatch(cell)] for row in grid)
+    are_phrases = [all(len(cell.split()) > 1 for cell in row) for row in rows if row]
+    return any(are_phrases) and 2 * sum(are_phrases) >= len(are_phrases)
 
 
 def _grids(source: Source, has_cuts: bool) -> Iterator[Grid]:
@@ -80,7 +96,7 @@ def _grids(source: Source, has_cuts: bool) -> Iterator[Grid]:
     kind = word_list_format(source)
     if kind == "xlsx":
         for page in xlsx.grids(source):
-            yield [[cell if isinstance(cell, str) else "" for cell in cells] for _, cells in sheet.without_total(page)]
+            yield [list(map(_cell_as_text, cells)) for _, cells in sheet.without_total(page)]
     elif kind == "parquet":
         yield _json_grid([row for _, row in parquet.rows(source)])
     elif kind == "jsonl":
@@ -89,25 +105,45 @@ def _grids(source: Source, has_cuts: bool) -> Iterator[Grid]:
         yield _text_grid(source, kind in ("csv", "tsv"), has_cuts)
 
 
-def _lines(source: Source) -> Iterator[str]:
+def _cell_as_text(cell: object) -> str:
+    """Gives a workbook's cell as CSV would hold it. The numbers show which row is the header."""
+    return str(cell) if type(cell) in (str, int, float) else ""
+
+
+def _numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
     for number, line in source.numbered():
         try:
-            yield check_decoded(line)
+            yield number, check_decoded(line)
         except RowError as problem:
             raise bad_file(source.name, problem.cause, problem.remedy, number) from None
 
 
 def _json_items(source: Source) -> list[object]:
-    """Gives the entries of a JSON array, the keys of a JSON object, or the lines of JSONL."""
-    lines = list(_lines(source))
-    try:
-        is_whole = archives.inner_name(source.name).lower().endswith(".json")
-        value = json.loads("\n".join(lines)) if is_whole else [json.loads(line) for line in lines]
-    except (ValueError, RecursionError) as error:
-        raise bad_file(source.name, f"it is not valid JSON ({brief(error)})", _REMEDY) from None
-    if isinstance(value, dict):
-        value = next((value[key] for key in HEADINGS if isinstance(value.get(key), list | dict)), value)
-    return list(value) if isinstance(value, list | dict) else []
+    """Gives the entries of a JSON array, the keys of a JSON object, or the values on the lines of JSONL."""
+    values = list(_json_values(source))
+    is_named_json = archives.inner_name(source.name).lower().endswith(".json")
+    if len(values) != 1 or not (is_named_json or isinstance(values[0], list)):
+        return values
+    [document] = values
+    if isinstance(document, dict):
+        document = next((document[key] for key in HEADINGS if isinstance(document.get(key), list | dict)), document)
+    return list(document) if isinstance(document, list | dict) else []
+
+
+def _json_values(source: Source) -> Iterator[object]:
+    """Yields the values that follow one another in a file, on one line each or on several."""
+    numbered_lines = list(_numbered_lines(source))
+    text = "\n".join(line for _, line in numbered_lines)
+    decoder = json.JSONDecoder()
+    end = 0
+    while start := _VISIBLE.search(text, end):
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            number, _ = numbered_lines[text.count("\n", 0, getattr(error, "pos", start.start()))]
+            cause = f"it is not valid JSON ({getattr(error, 'msg', brief(error))})"
+            raise bad_file(source.name, cause, "Correct it, or list the words one a line in a .txt", number) from None
+        yield value
 
 
 def _json_grid(items: Sequence[object]) -> Grid:
@@ -125,7 +161,7 @@ def _json_grid(items: Sequence[object]) -> Grid:
 
 def _text_grid(source: Source, is_sheet: bool, has_cuts: bool) -> Grid:
     """Cuts the lines at the separator that most of them have. A space is one only beside counts or tags."""
-    uncommented = (_uncommented(line, has_cuts) if _MAY_COMMENT(line) else line for line in _lines(source))
+    uncommented = (_uncommented(line, has_cuts) if _MAY_COMMENT(line) else line for _, line in _numbered_lines(source))
     lines = lexicons.without_front_matter([line for line in uncommented if line.strip(_BLANKS)])
     if words := lexicons.words_of(lines):
         return [[word] for word in words]
@@ -163,8 +199,8 @@ def _uncommented(line: str, has_cuts: bool) -> str:
 
 def _words(name: str, grid: Grid) -> list[str]:
     """Gives the cells of the column that is headed as the words, or else of the one that looks most like them."""
-    header = sheet.header_index(grid, HEADINGS)
-    if header is not None and _is_header(grid, header):
+    header = _header_of(grid)
+    if header is not None:
         names = [*map(column_name, grid[header])]
         place = names.index(next(heading for heading in HEADINGS if heading in names))
         words = _column([row for row in grid[header:] if row != grid[header]], place)
@@ -173,6 +209,11 @@ def _words(name: str, grid: Grid) -> list[str]:
     if all(map(str.isascii, words)) and 0 < 2 * len(set(words)) <= len(words):
         raise bad_file(name, "its entries repeat, so they are tags rather than words", _REMEDY)
     return words
+
+
+def _header_of(grid: Grid) -> int | None:
+    index = sheet.header_index(grid, HEADINGS)
+    return index if index is not None and _is_header(grid, index) else None
 
 
 def _is_header(grid: Grid, index: int) -> bool:

@@ -42,6 +42,9 @@ KEPT = {
     "packed.txt.xz": lzma.compress(lines("{word}").encode()),
     "packed.csv.gz": gzip.compress(lines("{word},{n}").encode()),
     "table.parquet": parquet.write([{"id": 1, "form": word} for word in WORDS]),
+    "array.jsonl": json.dumps([{"word": word} for word in WORDS], indent=1),
+    "array-on-a-line.jsonl": json.dumps(WORDS),
+    "lines.json": lines('{{"word": "{word}"}}'),
 }
 
 
@@ -64,6 +67,22 @@ def test_every_sheet_of_a_workbook_is_read(tmp_path):
         other.append([None, word, 7])
     book.save(tmp_path / "words.xlsx")
     assert read_words([str(tmp_path / "words.xlsx")], None) == sorted(WORDS)
+
+
+def test_a_workbooks_notes_and_upper_headings_are_not_words(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    book.active.append(["Exported from the glossary"])
+    page = book.create_sheet()
+    for row in [["Details", "Figures"], ["word", "count"], *([word, 7] for word in WORDS)]:
+        page.append(row)
+    book.save(tmp_path / "words.xlsx")
+    assert read_words([str(tmp_path / "words.xlsx")], None) == sorted(WORDS)
+    assert "sheet 1 is passed over" in caplog.text
+
+
+def test_bad_json_is_refused_with_its_line(tmp_path):
+    with pytest.raises(rayal.InputError, match=r"words\.jsonl, line 7: it is not valid JSON"):
+        read(tmp_path / "words.jsonl", lines('{{"word": "{word}"}}') + '\n{"word": "ปลา",}\n')
 
 
 def test_a_word_may_hold_a_space(tmp_path):
