@@ -148,7 +148,7 @@ SIGNS = (
 
 
 def check_plain_text(name: str, rows: Sequence[NumberedText], may_be_labels: bool, unit: str) -> None:
-    """Refuses the file that starts with these rows, if they are not plain text."""
+    """Refuses the file that these rows are from, if they are not plain text."""
     if finding := first_finding(rows, may_be_labels):
         raise not_plain_text(name, finding, unit)
 

@@ -22,7 +22,6 @@ from rayal.io import archives
 from rayal.io.source import Source
 from rayal.pool.live_files import holds_no_rows
 from rayal.pool.long_texts import cut_table
-from rayal.pool.plain_text import NumberedText, check_plain_text
 from rayal.pool.pool import Columns, open_pool, same_name
 from rayal.pool.rows import Chunk, as_text, read_part, tidy_domains, usable
 from rayal.pool.shards import FilePart
@@ -30,6 +29,7 @@ from rayal.pool.source_cells import CellFinder, Cells
 from rayal.pool.source_files import SourceFile, is_parquet, whole_files
 from rayal.pool.source_rows import source_rows
 from rayal.pool.table_logs import check_not_a_table
+from rayal.pool.text_check import TextCheck
 from rayal.storage import files
 from rayal.storage.urls import own_link
 
@@ -37,8 +37,6 @@ log = logging.getLogger(__name__)
 
 _BLOCK_ROWS, _BLOCK_CODE_POINTS = 8192, 8 << 20
 _WARNINGS, _MOST_BAD_ROWS = 5, 1000
-_ROWS_JUDGED, _BYTES_JUDGED = 1000, 2000
-_FILES_JUDGED_FULLY, _ROWS_JUDGED_LATER = 20, 100  # so that a folder of thousands costs little time
 
 
 class _NoColumnError(InputError):
@@ -67,7 +65,7 @@ class SourceReader:
     """This many of the pool's sources come before those that it reads."""
     bad_rows: Counter[str] = field(default_factory=Counter)
     """The number of rows left out of each file."""
-    _judged: set[str] = field(default_factory=set)
+    _files_read: int = 0
 
     def chunks(self, file: SourceFile) -> Iterator[Chunk]:
         """Rows take the domain that the user gave, or else their own, or else their file's name."""
@@ -89,12 +87,14 @@ class SourceReader:
                 if member == name or not holds_no_rows(member, partial(archives.head_of, inner)):
                     members.append(member)
                     source = Source(member, inner, self.options.encoding)
-                    yield from self._found(source, domain, is_named and member == name, beside_data)
+                    yield from self._text_or_warning(source, domain, is_named and member == name, beside_data)
         if held_out := held_out_files(members):
             cause = "this is test or validation text, in an archive that has a train split too"
             raise bad_file(min(held_out), cause, "Unpack the archive and give its folder, of which only train is read")
 
-    def _found(self, source: Source, domain: str | None, is_named: bool, beside_data: bool) -> Iterator[Chunk]:
+    def _text_or_warning(
+        self, source: Source, domain: str | None, is_named: bool, beside_data: bool
+    ) -> Iterator[Chunk]:
         """A file that came with a folder or an archive, and holds no text, is passed over with a warning."""
         try:
             yield from self._text(source, domain)
@@ -106,46 +106,58 @@ class SourceReader:
             log.warning("A file is passed over. %s", error)
 
     def _parquet(self, part: FilePart, columns: Columns, domain: str | None) -> Iterator[Chunk]:
-        read = 0
+        name = part.file.url
+        text_check = self._text_check(name, "row")
+        rows_read = 0
         for table in read_part(part, columns):
-            lines = range(read + 1, read + len(table) + 1)
-            read += len(table)
-            yield from self._usable(_with_domains(table, columns, domain, part.file.url), part.file.url, lines, "row")
+            numbers = range(rows_read + 1, rows_read + len(table) + 1)
+            rows_read += len(table)
+            yield from self._usable(_with_domains(table, columns, domain, name), name, numbers, text_check)
+        if text_check:
+            text_check.finish()
 
-    def _usable(self, table: pa.Table, name: str, lines: Sequence[int], unit: str) -> Iterator[Chunk]:
-        """Texts are cut first, so that one over the limit for a sentence is not dropped."""
-        if not self.options.as_is and name not in self._judged:
-            self._judge(table.column(0), name, lines, unit)
+    def _usable(
+        self, table: pa.Table, name: str, lines: Sequence[int], text_check: TextCheck | None
+    ) -> Iterator[Chunk]:
+        """Gives the rows that can be labelled. Texts are cut first, so that one over the limit is not dropped."""
+        if text_check:
+            text_check.add(table.column(0), lines)
         cut = self.options.cut
         return map(usable, cut_table(table, name, lines, cut) if cut else [table])
 
-    def _judge(self, texts: pa.ChunkedArray, name: str, lines: Sequence[int], unit: str) -> None:
-        """Refuses a file whose first texts are not plain text."""
-        count = _ROWS_JUDGED if self.files_before + len(self._judged) < _FILES_JUDGED_FULLY else _ROWS_JUDGED_LATER
-        self._judged.add(name)
-        numbered = zip(lines, texts[:count].to_pylist(), strict=False)
-        rows = [NumberedText(line, text[:_BYTES_JUDGED].decode(errors="ignore")) for line, text in numbered if text]
-        check_plain_text(name, rows, may_be_labels=not headless.is_number(self.options.text_column), unit=unit)
+    def _text_check(self, name: str, unit: str) -> TextCheck | None:
+        """Gives the check that the next file is plain text, unless the user has said that it is."""
+        if self.options.as_is:
+            return None
+        files_before = self.files_before + self._files_read
+        self._files_read += 1
+        may_be_labels = not headless.is_number(self.options.text_column)
+        return TextCheck(name, unit, files_before, may_be_labels)
 
     def _text(self, source: Source, domain: str | None) -> Iterator[Chunk]:
+        """Reads any file but Parquet. A few bad rows are left out, but a file of mostly bad rows was misread."""
         options, name = self.options, source.name
         finder = CellFinder(column_name(options.text_column), column_name(options.domain_column or "domain"), domain)
         rows = unwrapped(source_rows(source, finder.text_path, options.as_is), (finder.text_path,))
-        count, first_error = 0, None
+        text_check = self._text_check(name, "line")
+        rows_read = 0
+        first_error = None
         for block in _blocks(rows, finder):
-            count += len(block.lines) + len(block.problems)
+            rows_read += len(block.lines) + len(block.problems)
             table, lines, problems = _table_of(block, finder)
             for line, problem in problems:
                 first_error = first_error or bad_file(name, problem.cause, problem.remedy, line)
                 self._leave_out(name, line, problem)
-            if self.bad_rows[name] > _MOST_BAD_ROWS and 2 * self.bad_rows[name] > count:
+            if self.bad_rows[name] > _MOST_BAD_ROWS and 2 * self.bad_rows[name] > rows_read:
                 break
             if lines:
-                yield from self._usable(_with_tidy_domains(table, name), name, lines, "line")
-        if first_error and 2 * self.bad_rows[name] > count:  # not a few bad rows, but a misread file
+                yield from self._usable(_with_tidy_domains(table, name), name, lines, text_check)
+        if first_error and 2 * self.bad_rows[name] > rows_read:
             raise first_error
-        if count:
+        if rows_read:
             self._check_columns_found(name, finder)
+        if text_check:
+            text_check.finish()
 
     def _leave_out(self, name: str, line: int, problem: RowError) -> None:
         self.bad_rows[name] += 1

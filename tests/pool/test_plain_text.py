@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 from itertools import cycle, islice
 from urllib.parse import quote
 
@@ -114,6 +115,21 @@ def test_the_refusal_shows_a_row_of_parquet(build, tmp_path):
 def test_every_file_of_a_large_folder_is_checked(build):
     contents = {f"in/{number:02}.txt": lines("{text}") for number in range(30)}
     build(contents | {"in/last.txt": lines("{who}: {text}")}).refused("last.txt", "senders")
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.parquet"])
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [("<p>{text}</p>", "markup"), ("ภาค{n}\n00:00:0{n},000 --> 00:00:09,000\n{text}\n{text}", "times")],
+)
+def test_a_source_that_goes_bad_after_its_first_rows_is_refused(build, tmp_path, name, pattern, cause):
+    good_rows = LINES * 2500
+    texts = good_rows + (lines(pattern) * 1500).splitlines()
+    content = write_pool(tmp_path / "rows", texts).read_bytes() if name == "a.parquet" else "\n".join(texts)
+    outcome = build({name: content})
+    outcome.refused(name, cause)
+    assert int(re.search(r"(?:line|row) (\d+)", outcome.err)[1]) > len(good_rows)
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("text", ["{text}", "ครับ"])
