@@ -57,4 +57,4 @@ def test_loading_every_format_imports_nothing_heavy():
     program = "import sys; from rayal.formats.names import batch_formats; batch_formats(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "rayal.formats.tables.parquet" in loaded
-    assert not {"numpy", "pyarrow", "fsspec", "openpyxl", "charset_normalizer"} & set(loaded)
+    assert not {"numpy", "pyarrow", "fsspec", "openpyxl", "chardet"} & set(loaded)

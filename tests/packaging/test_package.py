@@ -1,12 +1,16 @@
 """`rayal package`, and the wheel that it writes, installed by pip."""
 
 import ast
+import base64
 import importlib
+import io
 import json
 import re
 import subprocess
 import sys
+import tarfile
 import zipfile
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -119,16 +123,36 @@ def test_the_wheel_imports_only_numpy_and_the_standard_library(built):
     nodes = [node for name, data in files.items() if name.endswith(".py") for node in ast.walk(ast.parse(data))]
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
-    assert {module.split(".")[0] for module in modules} - sys.stdlib_module_names == {
-        "numpy",
-        "spacy",
-    }  # only when spaCy calls
+    libraries = {module.split(".")[0] for module in modules} - sys.stdlib_module_names
+    assert libraries == {"numpy", "spacy"}  # spaCy only when it is the caller
     assert re.findall(rb"Requires-Dist: (\w+)", b"".join(files.values())) == [b"numpy"]
 
 
-def test_the_wheel_holds_no_hash_of_a_sentence(built, scorer):
-    whole = b"".join(contents(built["path"]).values())
-    assert not any(array[:2].tobytes() in whole for array in (scorer.known.ids, scorer.known.keys, scorer.contexts))
+def decoded_bytes(path, format):
+    """Return all that a package holds, with its archive and the encoding of its arrays undone."""
+    if format == "onnx":
+        return Path(path).read_bytes()
+    if format == "wheel":
+        files = contents(path)
+        [arrays] = re.findall(rb'ARRAYS = b"(.+)"', files["probe/data.py"])
+        return b"".join([*files.values(), *contents(io.BytesIO(zlib.decompress(base64.b64decode(arrays)))).values()])
+    with tarfile.open(path) as archive:
+        text = b"".join(archive.extractfile(member).read() for member in archive)
+    return text + b"".join(map(base64.b64decode, re.findall(rb'"((?:[\w+/=]{4}){8,})"', text)))
+
+
+@pytest.mark.parametrize("format", ["wheel", "npm", "onnx"])
+def test_a_package_holds_no_hash_of_a_sentence(scorer, tmp_path, format):
+    package = decoded_bytes(rayal.package(scorer, tmp_path, name="probe", format=format)["path"], format)
+
+    def is_inside(hashes):
+        assert len(hashes) > 2
+        return hashes[1:3].tobytes() in package
+
+    assert is_inside(weights_of(scorer, "model").words), "the search must be able to find hashes that are there"
+    seen = scorer.seen
+    of_sentences = scorer.known.ids, scorer.known.keys, scorer.contexts, scorer.learnt, seen.passages, seen.lines
+    assert not any(map(is_inside, of_sentences))
 
 
 def test_the_card_says_what_is_inside(built, scorer):

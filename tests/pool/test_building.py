@@ -82,7 +82,7 @@ def test_a_failed_build_is_no_pool_and_resumes_without_reading_again(crawl, out,
     failing_once(monkeypatch, build, "write_piece")
     with pytest.raises(rayal.RayalError, match="went away"):
         rayal.build_pool(crawl[0], out, compute=INLINE)
-    with pytest.raises(rayal.InputError):
+    with pytest.raises(rayal.InputError, match=r"no such file|has not finished"):
         rayal.inspect_pool(out)
     monkeypatch.setattr(pieces, "SourceReader", None)
     rayal.build_pool(crawl[0], out, compute=INLINE)
