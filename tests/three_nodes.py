@@ -17,7 +17,7 @@ os.dup2(2, 1)  # Ray prints too
 dashboard, agent = map(int, sys.argv[1:])
 numbers = itertools.count()
 workers = []
-placeholders = []
+placement_groups = []
 
 
 def small():
@@ -43,15 +43,15 @@ def replace():
 
 def hold():
     """Take every CPU, as another job might."""
-    placeholders.append(ray.util.placement_group([{"CPU": 1}] * len(workers)))
-    assert placeholders[-1].wait(120)
+    placement_groups.append(ray.util.placement_group([{"CPU": 1}] * len(workers)))
+    assert placement_groups[-1].wait(120)
 
 
 def remove_all():
     while workers:
         cluster.remove_node(workers.pop())
-    while placeholders:
-        ray.util.remove_placement_group(placeholders.pop())
+    while placement_groups:
+        ray.util.remove_placement_group(placement_groups.pop())
 
 
 def waiting():
@@ -71,9 +71,7 @@ def requested():
     asked = get_cluster_resource_state(internal_kv_get_gcs_client()).cluster_resource_constraints
     old = [] if asked else json.loads(_internal_kv_get(b"autoscaler_resource_request") or "[]")
     new = [
-        wanted.request.resources_bundle["CPU"] * wanted.count
-        for constraint in asked
-        for wanted in constraint.resource_requests
+        bundle.request.resources_bundle["CPU"] * bundle.count for asker in asked for bundle in asker.resource_requests
     ]
     return sum(bundle["CPU"] for bundle in old) + sum(new)
 

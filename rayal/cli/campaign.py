@@ -2,26 +2,21 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import rayal
 from rayal.cli import options
 from rayal.cli.groups import settings_of
-from rayal.cli.terminal import finish, table
+from rayal.cli.terminal import finish, show_details, table
 from rayal.messages.progress import duration
 from rayal.messages.wording import many
 from rayal.stats.accuracy import in_words
 from rayal.stats.wording import UNKNOWN, is_telling, share
 
-_SAYS = {
-    "selected": "selected: round {round} has {issued} to label, in {batch}",
-    "waiting": "waiting: {pending} still out. `rayal export --set pending` writes them",
-    "busy": "busy: another process is working on this campaign",
-    "finished": "finished: {reason}",
-}
-
+if TYPE_CHECKING:
+    from rayal.campaign.rounds.round import RoundResult
 
 _ALWAYS = ("accepted", "unchanged", "skipped", "rejected", "unanswered")
 
@@ -46,7 +41,7 @@ def init(
 
     Its other settings are in CAMPAIGN/campaign.toml.
     """
-    made = rayal.Campaign.init(
+    result = rayal.Campaign.init(
         campaign,
         pool=pool,
         train=train,
@@ -57,22 +52,22 @@ def init(
         **reading,
         **settings,
     )
-    sizes = {"seed": made["seed_sentences"], "validation": made["validation_sentences"], "test": made["test_sentences"]}
-    lines = [f"Copied in {many(size, part + ' sentence')}." for part, size in sizes.items() if size]
-    if made["partial"]:
-        lines.append("The rounds will ask about stretches of a few words, and not about whole rows.")
-    cost = made["first_batch"]
-    money = f", and cost about {cost['money']:,.2f}" * bool(cost["money"])
-    lines.append(
+    command = "serve" if settings.get("team") else "round"
+    next_step = f"The settings are in {result['campaign']}/campaign.toml. Next, run: rayal {command} {campaign}"
+    finish(result, as_json, *_init_lines(result), next_step)
+
+
+def _init_lines(result: Mapping[str, Any]) -> Iterator[str]:
+    for part in ("seed", "validation", "test"):
+        if size := result[f"{part}_sentences"]:
+            yield f"Copied in {many(size, part + ' sentence')}."
+    if result["partial"]:
+        yield "The rounds will ask about stretches of a few words, and not about whole rows."
+    cost = result["first_batch"]
+    money = f", and cost about {cost['money']:,.2f}" if cost["money"] else ""
+    yield (
         f"The first batch will have about {many(cost['sentences'], 'row')} and {cost['code_points']:,} code points. "
         f"It should take about {duration(3600 * cost['hours'])} of work{money}."
-    )
-    command = "serve" if settings.get("team") else "round"
-    finish(
-        made,
-        as_json,
-        *lines,
-        f"The settings are in {made['campaign']}/campaign.toml. Next, run: rayal {command} {campaign}",
     )
 
 
@@ -84,16 +79,39 @@ def run_round(
     seed: options.OtherSeed = None,
     *,
     compute: options.ComputeFlags,
+    verbose: options.Verbose = False,
     as_json: options.Json = False,
 ) -> None:
     """Take in the inbox, and select the next batch when it is due. Safe to run at any time."""
+    show_details(verbose)
     result = rayal.Campaign(campaign).round(word=word, seed=seed, compute=compute)
-    counts = {
-        "issued": many(result.get("issued") or 0, "sentence"),
-        "pending": many(result["pending"], "sentence", "is"),
-    }
-    shares = [f"  {name}: {url}" for name, url in result["shares"].items() if result["status"] == "selected"]
-    finish(result, as_json, _SAYS[result["status"]].format_map({**result, **counts}), *shares)
+    finish(result, as_json, *_round_lines(campaign, result))
+
+
+def _round_lines(campaign: str, result: "RoundResult") -> list[str]:
+    """Say where the campaign stands, and what to do next. Scripts go by the first word, which is the status."""
+    send_back = f"put the answers in {campaign.rstrip('/')}/inbox, and run: rayal round {campaign}"
+    match result["status"]:
+        case "selected":
+            batch = f"round {result['round']}" if result["round"] else "the first batch"
+            return [
+                f"selected: {batch} has {many(result['issued'], 'sentence')} to label, in {result['batch']}",
+                *(f"  {name}: {url}" for name, url in result["shares"].items()),
+                f"Next, have them labelled, {send_back}",
+            ]
+        case "waiting":
+            return [
+                f"waiting: {many(result['pending'], 'sentence', 'is')} still out",
+                f"Next, {send_back}",
+                "To send them out again, use `rayal export --set pending`. To stop waiting, use `rayal cancel`.",
+            ]
+        case "finished":
+            return [
+                f"finished: {result['reason']}",
+                f"Next, write the model: rayal train --campaign {campaign} --out model.safetensors",
+            ]
+        case "busy":
+            return ["busy: another process is working on this campaign. Try again later"]
 
 
 def ingest(
@@ -109,7 +127,8 @@ def ingest(
     """Take in annotators' answers, or add labels of your own."""
     result = rayal.Campaign(campaign).ingest(files, annotator=annotator, add=add, dry_run=dry_run, **reading)
     counts = [f"{count:,} {key}" for key, count in result.items() if type(count) is int and (count or key in _ALWAYS)]
-    finish(result, as_json, ", ".join(counts) + " (a dry run: nothing was stored)" * dry_run)
+    note = " (a dry run: nothing was stored)" if dry_run else ""
+    finish(result, as_json, ", ".join(counts) + note)
 
 
 def report(
@@ -123,22 +142,30 @@ def report(
 ) -> None:
     """Say how accurate the model is, what was spent and saved, and whether to go on."""
     facts = rayal.Campaign(campaign).report(out, half_samples=half_samples, seed=seed, compute=compute)
-    finish(facts, as_json, *_lines(facts), *[f"Wrote {out}"] * bool(out))
+    lines = list(_report_lines(facts))
+    if out:
+        lines.append(f"Wrote {out}")
+    finish(facts, as_json, *lines)
 
 
-def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
-    for one in facts["summary"].values():
-        yield f"{one['question']} {one['answer']}."
-        yield _indented(one["detail"])
+def _report_lines(facts: Mapping[str, Any]) -> Iterator[str]:
+    for topic in facts["summary"].values():
+        yield f"{topic['question']} {topic['answer']}."
+        yield _indented(topic["detail"])
     yield "Does choosing sentences save anything?"
     yield _indented(f"{facts['verdict']['sentence']} {facts['net_saving'] or ''}")
-    if shown := [(name, facts["gains"][unit]["sure"]) for unit, name in _UNITS.items() if unit in facts["gains"]]:
-        cells = [
-            [name, *(map(share, (one["median"], one["low"], one["high"])) if is_telling(one) else (UNKNOWN, "", ""))]
-            for name, one in shown
-        ]
-        yield textwrap.indent(table(["saved in", "about", "at least", "at most"], cells), "  ")
-    yield from (f"Warning: {warning}" for warning in facts["warnings"])
+    gains = facts["gains"]
+    savings = [[name, *_saving_cells(gains[unit]["sure"])] for unit, name in _UNITS.items() if unit in gains]
+    if savings:
+        yield textwrap.indent(table(["saved in", "about", "at least", "at most"], savings), "  ")
+    for warning in facts["warnings"]:
+        yield f"Warning: {warning}"
+
+
+def _saving_cells(gain: Mapping[str, Any]) -> list[str]:
+    if not is_telling(gain):
+        return [UNKNOWN, "", ""]
+    return [share(gain["median"]), share(gain["low"]), share(gain["high"])]
 
 
 def _indented(text: str) -> str:

@@ -38,7 +38,8 @@ class _Lines(logging.Handler):
 @contextmanager
 def reporting() -> Iterator[None]:
     """Send rayal's log to standard error, with progress bars if that is a terminal."""
-    logger, handler = logging.getLogger("rayal"), _Lines()
+    logger = logging.getLogger("rayal")
+    handler = _Lines()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     if sys.stderr.isatty():
@@ -47,6 +48,12 @@ def reporting() -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
+
+
+def show_details(is_wanted: bool) -> None:
+    """Have the log include what each step did, for the rest of this command."""
+    if is_wanted:
+        logging.getLogger("rayal").setLevel(logging.DEBUG)
 
 
 @contextmanager
