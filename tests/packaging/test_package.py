@@ -123,7 +123,8 @@ def test_the_wheel_imports_only_numpy_and_the_standard_library(built):
     nodes = [node for name, data in files.items() if name.endswith(".py") for node in ast.walk(ast.parse(data))]
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
-    libraries = {module.split(".")[0] for module in modules} - sys.stdlib_module_names
+    outside = {module.split(".")[0] for module in modules} - {"shop_segmenter"}  # PyInstaller's hook names the package
+    libraries = outside - sys.stdlib_module_names
     assert libraries == {"numpy", "spacy"}  # spaCy only when it is the caller
     assert re.findall(rb"Requires-Dist: (\w+)", b"".join(files.values())) == [b"numpy"]
 
