@@ -1,1 +1,1 @@
-"""This package draws charts, and writes the self-contained pages that hold them."""
+"""Charts, and the self-contained pages that hold them."""

@@ -1,4 +1,4 @@
-"""This module draws the charts of a campaign's report, as SVG."""
+"""The charts of a campaign's report, as SVG."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""This module writes a campaign's report and a batch's preview. Each is one file that loads nothing."""
+"""A campaign's report and a batch's preview. Each is one file that loads nothing."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -31,11 +31,14 @@ def preview_page(manifest: Mapping[str, Any], samples: list[DoubtfulSample]) -> 
 def _render(template: str, pool: ProfileSummary | None, **values: object) -> bytes:
     environment = Environment(loader=PackageLoader("rayal.report"), autoescape=True, undefined=StrictUndefined)
     environment.filters["many"] = many
-    environment.filters["as"] = lambda value, form: (
-        "no bound" if value is None else format(value, form).replace("-", "−")
-    )
+    environment.filters["as"] = _formatted
     palette = dict(zip(list(pool["domains"])[:_DOMAINS_SHOWN], COLOURS, strict=False)) if pool else {}
     environment.globals.update(
         charts=campaign_charts, wording=wording, palette=palette, accuracy_in_words=accuracy_in_words
     )
     return environment.get_template(template).render(values).encode()
+
+
+def _formatted(number: float | None, form: str) -> str:
+    """Write a number with a true minus sign. None is the end of an interval that has none."""
+    return "no bound" if number is None else format(number, form).replace("-", "−")

@@ -86,7 +86,10 @@ def _sampling_variance(counts: SentenceCounts, f1: float) -> float:
 
 
 def _student_quantile(freedom: int) -> float:
-    """Return the 97.5% point of Student's distribution, by the first terms of its series."""
+    """Return the 97.5% point of Student's distribution, by the first terms of its series.
+
+    scipy has it exactly, but importing scipy takes twice as long as all the rest of `status`.
+    """
     z = _NORMAL_QUANTILE
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 

@@ -2,7 +2,10 @@
 
     seconds = per_item + per_code_point * code points shown + per_correction * corrections
 
-It is fitted from sums of whole numbers, so a campaign can keep them up to date in every commit, and it needs no numpy.
+The default constants are assumptions. Once enough answers have been timed, they are fitted to those times by weighted,
+non-negative least squares. The fit works from the normal equations, whose terms are sums of whole numbers, so that a
+campaign can keep them up to date in every commit. It does without scipy, since `status` and a round that only waits
+both fit the model, and importing scipy's solver would take several times as long as all the rest of either.
 """
 
 import math
@@ -15,8 +18,9 @@ LEAST_TIMED = 30
 PAUSE = 8
 """An item that took this many times as long as is usual for its size is taken to hold a pause."""
 
-_WEIGHT, _SWEEPS = 100_000, 1000
-_TYPICAL = (1, 50, 1)
+_WEIGHT = 100_000  # over an item's expected seconds, this gives its weight as a whole number
+_SWEEPS = 1000
+_TYPICAL = (1, 50, 1)  # the items, code points and corrections of a typical item
 _PULL = 0.001  # the defaults weigh this much of an item, which settles only what the times leave open
 
 
@@ -39,27 +43,36 @@ def timing(code_points: int, corrections: int, milliseconds: int) -> tuple[int, 
     The pace is the base-2 logarithm of its time over the default model's, rounded. The terms are a count, and then the
     rows of the normal equations. A longer item's time varies more, so it has less weight.
     """
-    sizes, expected = (1, code_points, corrections), CostModel().seconds(1, code_points, corrections)
-    pace = round(math.log2(min(max(milliseconds / 1000 / expected, 2**-5), 2**8)))
+    sizes = (1, code_points, corrections)
+    expected = CostModel().seconds(*sizes)
+    slowness = min(max(milliseconds / 1000 / expected, 2**-5), 2**8)
+    pace = round(math.log2(slowness))
     weight = math.ceil(_WEIGHT / expected)
     return pace, [1, *(weight * size * other for size in sizes for other in (*sizes, milliseconds))]
 
 
 def fit(sums_by_pace: Mapping[int, Sequence[int]]) -> CostModel:
-    """Fit by non-negative least squares, leaving out the paces that are `PAUSE` times the median one or slower."""
+    """Fit the model, leaving out the paces that are `PAUSE` times the median one or slower."""
     paces = sorted(sums_by_pace)
-    below = list(accumulate(sums_by_pace[pace][0] for pace in paces))
-    if not below or below[-1] < LEAST_TIMED:
+    items_up_to = list(accumulate(sums_by_pace[pace][0] for pace in paces))
+    timed_items = items_up_to[-1] if paces else 0
+    if timed_items < LEAST_TIMED:
         return CostModel()
-    median = next(pace for pace, count in zip(paces, below, strict=True) if 2 * count >= below[-1])
-    kept = (sums_by_pace[pace] for pace in paces if 2 ** (pace - median) < PAUSE)
-    count, *sums = map(sum, zip(*kept, strict=True))
-    default = [1000 * seconds for seconds in CostModel()[:3]]
-    found = list(default)
-    for _ in range(_SWEEPS):  # coordinate descent
+    median = next(pace for pace, items in zip(paces, items_up_to, strict=True) if 2 * items >= timed_items)
+    without_pauses = (sums_by_pace[pace] for pace in paces if 2 ** (pace - median) < PAUSE)
+    count, *sums = map(sum, zip(*without_pauses, strict=True))
+    per_item, per_code_point, per_correction = _solve(sums, count)
+    return CostModel(per_item / 1000, per_code_point / 1000, per_correction / 1000, count)
+
+
+def _solve(sums: Sequence[int], count: int) -> list[float]:
+    """Solve the normal equations for the three constants, in milliseconds and none below 0, by coordinate descent."""
+    defaults = [1000 * seconds for seconds in CostModel()[:3]]
+    constants = list(defaults)
+    for _ in range(_SWEEPS):
         for at in range(3):
             *row, target = sums[4 * at : 4 * at + 4]
             pull = _PULL * _TYPICAL[at] ** 2 * sums[0] / count
-            others = sum(row[other] * found[other] for other in range(3) if other != at)
-            found[at] = max((target + pull * default[at] - others) / (row[at] + pull), 0)
-    return CostModel(found[0] / 1000, found[1] / 1000, found[2] / 1000, count)
+            explained = sum(row[other] * constants[other] for other in range(3) if other != at)
+            constants[at] = max((target + pull * defaults[at] - explained) / (row[at] + pull), 0)
+    return constants

@@ -1,22 +1,26 @@
-"""This module fits a Bayesian power law to each arm's learning curve.
+"""Fits a Bayesian power law to each arm's learning curve.
 
 With x labels bought beyond a seed of size s, an arm's F1 is
 
     start + reach * (1 - (1 + worth * x / s) ** -exponent)
 
-The arms share their start. `worth` is what one of an arm's labels is worth in seed labels.
-The start and the reaches enter linearly, so they are integrated exactly; the other
-parameters are weighed over a fixed quasi-random sample of their prior.
+`start` is the F1 of the seed set alone, and `reach` is the most that more labels could add. `worth` is what one of the
+arm's labels is worth in seed labels. The arms share `start` and `exponent`. The fit allows for the points' errors being
+correlated, through the common test set and through the training text that two models share.
+
+The exponent and the two worths are a curve's *shape*. Shapes are weighed over a fixed quasi-random sample of their
+prior. The start and the reaches enter linearly, so for each shape they are integrated exactly.
 """
 
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.linalg import solve_triangular
+from scipy.special import ndtri, softmax
 from scipy.stats import qmc
 
 from rayal.settings.prior import Prior
@@ -24,7 +28,7 @@ from rayal.stats.uncertainty import Measurements
 
 ACTIVE, PASSIVE = 0, 1
 SURE = 0.99
-"""A conclusion is drawn only at this probability, which is high because users look after every round."""
+"""A conclusion is drawn only at this probability, which is high because each round's look risks a false alarm."""
 FORESEEN = 20
 """A conclusion is foreseen at most this many rounds ahead."""
 
@@ -84,16 +88,46 @@ class Curves:
 
     def as_prior(self) -> Prior:
         """Make a prior for another campaign. The spreads are widened, since it will not be quite like this one."""
-        logs, headroom = (
-            np.log([self.exponent, self.worth[ACTIVE] / self.worth[PASSIVE]]),
-            self.reach.mean(0) / (1 - self.start),
-        )
-        exponent, efficiency = np.exp(logs.mean(axis=1))
-        spreads = np.hypot([*logs.std(axis=1), headroom.std()], [0.2, 0.3, 0.1])
+        log_exponents = np.log(self.exponent)
+        log_efficiencies = np.log(self.worth[ACTIVE] / self.worth[PASSIVE])
+        headrooms = self.reach.mean(0) / (1 - self.start)
         return Prior(
-            exponent=exponent, exponent_spread=spreads[0], efficiency=efficiency, efficiency_spread=spreads[1],
-            headroom=np.clip(headroom.mean(), 0.01, 1), headroom_spread=spreads[2],
-        )  # fmt: skip
+            exponent=np.exp(log_exponents.mean()),
+            exponent_spread=np.hypot(log_exponents.std(), 0.2),
+            efficiency=np.exp(log_efficiencies.mean()),
+            efficiency_spread=np.hypot(log_efficiencies.std(), 0.3),
+            headroom=np.clip(headrooms.mean(), 0.01, 1),
+            headroom_spread=np.hypot(headrooms.std(), 0.1),
+        )
+
+
+class _LinearPosterior(NamedTuple):
+    """For each shape, the normal posterior of linear parameters whose prior is a standard normal."""
+
+    cholesky: NDArray[np.floating]
+    """The Cholesky factor L of its precision."""
+    pull: NDArray[np.floating]
+    """Its mean, multiplied by the transpose of L."""
+    log_evidence: Measurements
+    """How well the shape explains the points, with the linear parameters integrated out."""
+
+    @classmethod
+    def of(cls, design: Measurements, residuals: Measurements, covariance: Measurements) -> "_LinearPosterior":
+        """`design` has the axes shape, point and parameter. `residuals` are the points' from the prior's mean."""
+        identity = np.eye(len(covariance))
+        whiten = solve_triangular(np.linalg.cholesky(covariance + 1e-12 * identity), identity, lower=True)
+        design = whiten @ design
+        residuals = residuals @ whiten.T
+        cholesky = np.linalg.cholesky(np.eye(design.shape[2]) + design.transpose(0, 2, 1) @ design)
+        pull = np.linalg.solve(cholesky, np.einsum("spk,sp->sk", design, residuals)[..., None])
+        misfit = (residuals**2).sum(axis=1) - (pull**2).sum(axis=(1, 2))
+        log_determinant = np.log(cholesky.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        return cls(cholesky, pull, -misfit / 2 - log_determinant)
+
+    def draw(self, shapes: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.floating]:
+        """Draw the linear parameters once for each of these shapes."""
+        noisy_pull = self.pull[shapes] + random.standard_normal(self.pull[shapes].shape)
+        return np.linalg.solve(self.cholesky[shapes].transpose(0, 2, 1), noisy_pull)[..., 0]
 
 
 def fit(
@@ -105,34 +139,30 @@ def fit(
     prior: Prior,
 ) -> Curves:
     """Fit the curves to measured points, given each one's arm, size and F1, and the covariance of their errors."""
+    exponent, worth = _shapes_from(prior)
+    share_of_reach = 1 - (1 + worth[arms].T * sizes / seed_size) ** -exponent[:, None]
+
+    # The linear parameters are the start, the mean of the two reaches, and the gap between those.
+    design = np.stack([np.ones_like(share_of_reach), share_of_reach, share_of_reach * (0.5 - arms)], axis=2)
+    error_at_start = max(1 - float(f1s.min()), 1e-4)
+    prior_means = np.array([f1s.min(), prior.headroom * error_at_start, 0])
+    prior_spreads = error_at_start * np.array([1, prior.headroom_spread, _REACH_GAP])
+    posterior = _LinearPosterior.of(design * prior_spreads, f1s - design @ prior_means, covariance)
+
+    random = np.random.default_rng(0)
+    shapes = random.choice(_SHAPES, _DRAWS, p=softmax(posterior.log_evidence))
+    start, mean_reach, gap = (prior_means + prior_spreads * posterior.draw(shapes, random)).T
+    reach = np.array([mean_reach + gap / 2, mean_reach - gap / 2])
+    return Curves(seed_size, start, reach, worth[:, shapes], exponent[shapes])
+
+
+def _shapes_from(prior: Prior) -> tuple[Measurements, Measurements]:
+    """Return a sample of the prior: each shape's exponent, and each arm's worth in it."""
     normal = _normal_sample()
     exponent = prior.exponent * np.exp(prior.exponent_spread * normal[0])
-    edge = (np.log(prior.efficiency) + prior.efficiency_spread * normal[1]) / 2
-    worth = np.exp(_WORTH_SPREAD * normal[2] + np.array([edge, -edge]))
-    rise = 1 - (1 + worth[arms].T * sizes / seed_size) ** -exponent[:, None]
-
-    # The linear parameters, each scaled to a standard normal: the start, the mean reach, the gap between reaches.
-    error = max(1 - float(f1s.min()), 1e-4)
-    centre, scales = (
-        np.array([f1s.min(), prior.headroom * error, 0]),
-        error * np.array([1, prior.headroom_spread, _REACH_GAP]),
-    )
-    design = np.stack([np.ones_like(rise), rise, rise * (0.5 - arms)], axis=2)
-    whiten = np.linalg.inv(np.linalg.cholesky(covariance + 1e-12 * np.eye(len(sizes))))
-    columns, residuals = whiten @ (design * scales), (f1s - design @ centre) @ whiten.T
-    precision = np.linalg.cholesky(np.eye(3) + columns.transpose(0, 2, 1) @ columns)
-    pull = np.linalg.solve(precision, np.einsum("spk,sp->sk", columns, residuals)[..., None])
-    evidence = ((pull**2).sum(axis=(1, 2)) - (residuals**2).sum(axis=1)) / 2 - np.log(
-        precision[:, range(3), range(3)]
-    ).sum(1)
-
-    random, chances = np.random.default_rng(0), np.exp(evidence - evidence.max())
-    drawn = random.choice(_SHAPES, _DRAWS, p=chances / chances.sum())
-    standard = np.linalg.solve(
-        precision[drawn].transpose(0, 2, 1), pull[drawn] + random.standard_normal((_DRAWS, 3, 1))
-    )
-    start, reach, gap = (centre + scales * standard[..., 0]).T
-    return Curves(seed_size, start, np.array([reach + gap / 2, reach - gap / 2]), worth[:, drawn], exponent[drawn])
+    log_efficiency = np.log(prior.efficiency) + prior.efficiency_spread * normal[1]
+    worth = np.exp(_WORTH_SPREAD * normal[2] + np.array([log_efficiency / 2, -log_efficiency / 2]))
+    return exponent, worth
 
 
 def rounds_to_know(chance: float, rounds: int) -> int | None:
@@ -147,8 +177,8 @@ def rounds_to_know(chance: float, rounds: int) -> int | None:
 
 def interval(draws: Measurements, tail: float = 0.05) -> Interval:
     """Sum up draws by their median and the interval that leaves out this share at each end."""
-    found = np.quantile(draws, [0.5, tail, 1 - tail], method="nearest").tolist()
-    median, low, high = (value if np.isfinite(value) else None for value in found)
+    quantiles = np.quantile(draws, [0.5, tail, 1 - tail], method="nearest").tolist()
+    median, low, high = (value if np.isfinite(value) else None for value in quantiles)
     return {"median": median, "low": low, "high": high}
 
 

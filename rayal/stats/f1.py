@@ -1,4 +1,4 @@
-"""This module computes word F1 and boundary F1."""
+"""Word F1 and boundary F1."""
 
 from dataclasses import dataclass
 
@@ -37,26 +37,34 @@ def score(texts: Packed, gold: NDArray[np.uint8], breaks: NDArray[np.bool_]) -> 
 
 def word_counts(texts: Packed, gold: NDArray[np.uint8], breaks: NDArray[np.bool_]) -> NDArray[np.int64]:
     """Count each sentence's right, predicted and true words. A word that touches an unknown gap is not counted."""
-    last = np.zeros(len(texts.codes), np.bool_)
-    last[texts.offsets[1:][texts.lengths > 0] - 1] = True
-    true_ends, predicted_ends = (gold == BREAK) | last, breaks | last
-    visible = _running(character_classes()[texts.codes] != WHITE_SPACE)
-    unknown, wrong = _running(gold == UNKNOWN), _running(true_ends != predicted_ends)
+    is_last = np.zeros(len(texts.codes), np.bool_)
+    is_last[texts.offsets[1:][texts.lengths > 0] - 1] = True
+    is_true_end = (gold == BREAK) | is_last
+    is_predicted_end = breaks | is_last
+    visible_before = _count_before(character_classes()[texts.codes] != WHITE_SPACE)
+    unknown_before = _count_before(gold == UNKNOWN)
+    wrong_before = _count_before(is_true_end != is_predicted_end)
 
-    def words(is_end: NDArray[np.bool_]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Return each word's end, and the position of the gap before it."""
+    def counted_words(is_end: NDArray[np.bool_]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Return the position of the gap before each word that counts, and the word's end."""
         ends = np.flatnonzero(is_end) + 1
         starts = np.concatenate([[0], ends])[:-1]
-        before = np.maximum(starts - 1, 0)
-        counted = (visible[ends] > visible[starts]) & (unknown[ends] == unknown[before])
-        return before[counted], ends[counted]
+        gaps_before = np.maximum(starts - 1, 0)
+        is_visible = visible_before[ends] > visible_before[starts]
+        is_known = unknown_before[ends] == unknown_before[gaps_before]
+        return gaps_before[is_visible & is_known], ends[is_visible & is_known]
 
-    before, predicted = words(predicted_ends)
-    columns = (predicted[wrong[predicted] == wrong[before]], predicted, words(true_ends)[1])
-    return np.stack([np.diff(np.searchsorted(ends, texts.offsets, side="right")) for ends in columns], axis=1)
+    def count_by_text(ends: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.diff(np.searchsorted(ends, texts.offsets, side="right"))
+
+    gaps_before, predicted_ends = counted_words(is_predicted_end)
+    _, true_ends = counted_words(is_true_end)
+    right_ends = predicted_ends[wrong_before[predicted_ends] == wrong_before[gaps_before]]
+    return np.stack([count_by_text(ends) for ends in (right_ends, predicted_ends, true_ends)], axis=1)
 
 
-def _running(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _count_before(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """Count the flags before each position, so that a difference of two counts those of a range."""
     return np.concatenate([[0], np.cumsum(flags)])
 
 

@@ -1,4 +1,8 @@
-"""The sampling gain is the share of labels that choosing saved. Sizes leave out the seed."""
+"""The paper's two measures of the sampling gain, which is the share of labels that choosing saved.
+
+If the active arm needed 600 sentences to match what the passive arm did with 1,000, the gain is 40%. Sizes leave out
+the seed set.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +37,7 @@ class Gain:
     status: GainStatus
     gain: float | None = None
     active: float | None = None
-    """This is the size at which the active arm passed the passive arm's F1."""
+    """The size at which the active arm passed the passive arm's F1."""
     passive: float | None = None
 
     def facts(self) -> GainFacts:
@@ -77,8 +81,6 @@ def first_vs_final(active: Curve, passive: Curve, interpolate: bool = False) -> 
 def _gain(active: float | None, passive: float) -> Gain:
     if passive == 0:  # random labels did not improve on the seed, so there is nothing to match
         return Gain("inconclusive")
-    return (
-        Gain("not reached", passive=passive)
-        if active is None
-        else Gain("reached", 1 - active / passive, active, passive)
-    )
+    if active is None:
+        return Gain("not reached", passive=passive)
+    return Gain("reached", 1 - active / passive, active, passive)

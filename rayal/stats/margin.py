@@ -15,7 +15,7 @@ from rayal.compiled import inner, kernel
 Floats = NDArray[np.float64]
 
 LEAST_CERTAINTY = 1e-6
-"""This is the floor under min |z|: a logit of zero would give a margin of zero, and a log of minus infinity."""
+"""The floor under min |z|: a logit of zero would give a margin of zero, and a log of minus infinity."""
 
 
 def margins(logits: NDArray[np.float32], offsets: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -23,7 +23,8 @@ def margins(logits: NDArray[np.float32], offsets: NDArray[np.int64]) -> tuple[ND
 
     A logit of minus infinity is no decision. A sentence with none has a log margin of zero.
     """
-    log_margins, tokens = np.empty(len(offsets) - 1), np.empty(len(offsets) - 1, np.int64)
+    log_margins = np.empty(len(offsets) - 1)
+    tokens = np.empty(len(offsets) - 1, np.int64)
     _margins(logits, doubts(logits), offsets, log_margins, tokens)
     return log_margins, tokens
 

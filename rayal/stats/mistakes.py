@@ -1,7 +1,6 @@
 """Explain a word F1: how sure it is, which words are lost, and whether another segmenter does better."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from math import sqrt
 from statistics import NormalDist
@@ -63,7 +62,7 @@ class Comparison(TypedDict):
     difference: float
     interval: tuple[float, float]
     broken: Changes
-    """These are right in the other, and wrong in the first."""
+    """The runs that are right in the other, and wrong in the first."""
     mended: Changes
 
 
@@ -80,8 +79,10 @@ def word_scores(counts: WordCounts) -> WordScores:
 def compared(gold: Sequence[Sentence], cuts: Sequence[Sequence[Sentence]], both: Sequence[WordCounts]) -> Comparison:
     """Compare by a paired bootstrap. Both get the same resamples, so that a sentence which both find hard cancels."""
     counts, other = both
-    signs, theirs = np.array([1, -1]), word_scores(other)["word_f1"]
-    margin = _SPREADS * sqrt(max(signs @ bootstrap_covariance([counts, other]) @ signs, 0))
+    signs = np.array([1, -1])
+    variance_of_difference = signs @ bootstrap_covariance([counts, other]) @ signs
+    margin = _SPREADS * sqrt(max(variance_of_difference, 0))
+    theirs = word_scores(other)["word_f1"]
     difference = word_scores(counts)["word_f1"] - theirs
     return Comparison(
         word_f1=theirs,
@@ -93,15 +94,37 @@ def compared(gold: Sequence[Sentence], cuts: Sequence[Sequence[Sentence]], both:
 
 
 def _wrong_only_in(gold: Sequence[Sentence], cuts: Sequence[Sentence], others: Sequence[Sentence]) -> Changes:
-    found: dict[tuple[str, str], Mistake] = {}
-    for label, cut, other in zip(gold, cuts, others, strict=True):
-        for run in differing_runs(label, cut) if cut != other else ():
-            if only(other, run) == only(label, run):
-                true, wrong = ("|".join(part_of(one, run).tokens) for one in (label, cut))
-                first = Mistake(label=true, cut=wrong, count=0, example=_example(label.text, run))
-                found.setdefault((true, wrong), first)["count"] += 1
-    commonest = sorted(found.values(), key=lambda one: -one["count"])
-    return Changes(count=sum(one["count"] for one in commonest), commonest=commonest)
+    """Gather the runs that `cuts` has wrong and `others` has right."""
+    runs = (
+        (label, cut, run)
+        for label, cut, other in zip(gold, cuts, others, strict=True)
+        if cut != other
+        for run in differing_runs(label, cut)
+        if only(other, run) == only(label, run)
+    )
+    commonest = [mistake for _, mistake in _counted(runs)]
+    return Changes(count=sum(mistake["count"] for mistake in commonest), commonest=commonest)
+
+
+def _counted(runs: Iterable[tuple[Sentence, Sentence, Stretch]]) -> list[tuple[Kind, Mistake]]:
+    """Count the mistakes in these runs of a label and its cut. The commonest is first, and has its first example."""
+    mistakes: dict[tuple[Kind, str, str], Mistake] = {}
+    for label, cut, run in runs:
+        true = part_of(label, run)
+        predicted = part_of(cut, run)
+        true_text = "|".join(true.tokens)
+        predicted_text = "|".join(predicted.tokens)
+        key = _kind_of(true, predicted), true_text, predicted_text
+        if key not in mistakes:
+            mistakes[key] = Mistake(label=true_text, cut=predicted_text, count=0, example=_example(label.text, run))
+        mistakes[key]["count"] += 1
+    return sorted(((kind, mistake) for (kind, _, _), mistake in mistakes.items()), key=lambda pair: -pair[1]["count"])
+
+
+def _kind_of(true: Sentence, predicted: Sentence) -> Kind:
+    if BREAK not in true.gaps:
+        return "splits"
+    return "joins" if BREAK not in predicted.gaps else "shifts"
 
 
 def _example(text: str, run: Stretch) -> str:
@@ -117,38 +140,38 @@ def scores_on(is_wanted: Callable[[str], bool], gold: Sequence[Sentence], cuts: 
     """Score only the words that are wanted, whether they are labelled or predicted."""
     rows = []
     for label, cut in zip(gold, cuts, strict=True):
-        padded = bytes([BREAK]) + label.gaps
-        true, predicted = (
-            {
-                (start, end)
-                for start, end in one.spans
-                if is_wanted(word := label.text[start:end]) and word.strip() and UNKNOWN not in padded[start : end + 1]
-            }
-            for one in (label, cut)
-        )
+        true = _wanted_spans(label, label, is_wanted)
+        predicted = _wanted_spans(cut, label, is_wanted)
         rows.append((len(true & predicted), len(predicted), len(true)))
     return word_scores(np.array(rows))
 
 
+def _wanted_spans(cut: Sentence, label: Sentence, is_wanted: Callable[[str], bool]) -> set[Stretch]:
+    """Return the cut's wanted words, less whitespace and any word that touches a gap which the label leaves unknown."""
+    gap_before = bytes([BREAK]) + label.gaps
+    spans = set()
+    for start, end in cut.spans:
+        word = label.text[start:end]
+        if is_wanted(word) and word.strip() and UNKNOWN not in gap_before[start : end + 1]:
+            spans.add((start, end))
+    return spans
+
+
 def commonest_mistakes(gold: Sequence[Sentence], cuts: Sequence[Sentence]) -> Mistakes:
-    counts, examples = Counter[tuple[Kind, str, str]](), dict[tuple[Kind, str, str], str]()
-    for label, cut in zip(gold, cuts, strict=True):
-        for start, end in differing_runs(label, cut):
-            true, predicted = part_of(label, (start, end)), part_of(cut, (start, end))
-            kind: Kind = "splits" if BREAK not in true.gaps else "joins" if BREAK not in predicted.gaps else "shifts"
-            counts[key := (kind, "|".join(true.tokens), "|".join(predicted.tokens))] += 1
-            if key not in examples:
-                examples[key] = _example(label.text, (start, end))
-    found = Mistakes(splits=[], joins=[], shifts=[])
-    for key, count in counts.most_common():
-        found[key[0]].append(Mistake(label=key[1], cut=key[2], count=count, example=examples[key]))
-    return found
+    """List every mistake of each kind, the commonest first."""
+    runs = ((label, cut, run) for label, cut in zip(gold, cuts, strict=True) for run in differing_runs(label, cut))
+    by_kind = Mistakes(splits=[], joins=[], shifts=[])
+    for kind, mistake in _counted(runs):
+        by_kind[kind].append(mistake)
+    return by_kind
 
 
 def differing_runs(label: Sentence, cut: Sentence) -> Iterator[Stretch]:
     """Yield each fully labelled run, between two breaks that both have, inside which the two differ."""
-    if label.gaps != cut.gaps:
-        shared = [at for at, gaps in enumerate(zip(label.gaps, cut.gaps, strict=True), 1) if gaps == (BREAK, BREAK)]
-        for start, end in pairwise([0, *shared, len(label.text)]):
-            if UNKNOWN not in (true := label.gaps[start : end - 1]) and true != cut.gaps[start : end - 1]:
-                yield start, end
+    if label.gaps == cut.gaps:
+        return
+    shared_breaks = [at for at, gaps in enumerate(zip(label.gaps, cut.gaps, strict=True), 1) if gaps == (BREAK, BREAK)]
+    for start, end in pairwise([0, *shared_breaks, len(label.text)]):
+        true_gaps = label.gaps[start : end - 1]
+        if UNKNOWN not in true_gaps and true_gaps != cut.gaps[start : end - 1]:
+            yield start, end

@@ -51,7 +51,8 @@ class Profile:
 
     def within(self, least: int | str, most: int | str) -> Profile:
         """Return the lengths between two limits, of which only a number counts."""
-        low, high = least if isinstance(least, int) else 0, most if isinstance(most, int) else math.inf
+        low = least if isinstance(least, int) else 0
+        high = most if isinstance(most, int) else math.inf
         return Profile(Counter({length: count for length, count in self.lengths.items() if low <= length <= high}))
 
     def add(self, other: Profile) -> None:
@@ -80,7 +81,8 @@ class Profile:
 
     def quantile(self, share: float) -> int:
         """Return the least length that at least this share of the lines do not exceed."""
-        below, wanted = 0, share * self.lines
+        wanted = share * self.lines
+        below = 0
         for length in sorted(self.lengths):
             below += self.lengths[length]
             if below >= wanted:

@@ -6,14 +6,12 @@ from typing import Any, Generic, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import t
+from scipy.stats import sem, t
 
-from rayal.stats.gains import Curve, GainStatus, first_vs_final
+from rayal.stats.gains import Curve, Gain, GainStatus, first_vs_final
 
 Measurements = NDArray[np.float64]
 _SENTENCE_RESAMPLES = 1000
-
-
 _TRIAL_RESAMPLES = 2000
 Value = TypeVar("Value")
 
@@ -23,12 +21,14 @@ def bootstrap_covariance(counts: Sequence[NDArray[Any]], seed: int = 0) -> Measu
 
     Every model gets the same resample. Each model has a row for each sentence: its right, predicted and true words.
     """
-    right = np.stack([2.0 * one[:, 0] for one in counts], axis=1)
-    words = np.stack([1.0 * one[:, 1:].sum(axis=1) for one in counts], axis=1)
-    random, size, f1s = np.random.default_rng(seed), len(right), []
+    twice_right = np.stack([2.0 * model_counts[:, 0] for model_counts in counts], axis=1)
+    words = np.stack([1.0 * model_counts[:, 1:].sum(axis=1) for model_counts in counts], axis=1)
+    random = np.random.default_rng(seed)
+    sentences = len(words)
+    f1s = []
     for _ in range(_SENTENCE_RESAMPLES):
-        times = np.bincount(random.integers(size, size=size), minlength=size).astype(float)
-        f1s.append(times @ right / np.maximum(times @ words, 1))
+        times_drawn = np.bincount(random.integers(sentences, size=sentences), minlength=sentences).astype(float)
+        f1s.append(times_drawn @ twice_right / np.maximum(times_drawn @ words, 1))
     return np.atleast_2d(np.cov(np.array(f1s).T))
 
 
@@ -37,9 +37,9 @@ class Noise:
     """The two variances that training adds to one model's F1."""
 
     sample: float
-    """This comes from which sentences happen to be in the seed and the batches."""
+    """From which sentences happen to be in the seed and the batches."""
     training: float
-    """This comes from the training run's own randomness."""
+    """From the training run's own randomness."""
 
 
 def half_sampling(f1s: Measurements) -> Noise:
@@ -83,23 +83,29 @@ class MeanGain(TypedDict):
 def band(values: ArrayLike) -> Band[Any]:
     """Return Student's interval for the mean over the first axis, shaped as one trial's values are."""
     trials = np.asarray(values, float)
-    mean, count = trials.mean(axis=0), len(trials)
-    if count < 2:
+    mean = trials.mean(axis=0)
+    if len(trials) < 2:
         return {"mean": mean.tolist(), "low": None, "high": None}
-    spread = t.ppf(0.975, count - 1) * trials.std(axis=0, ddof=1) / np.sqrt(count)
+    spread = t.ppf(0.975, len(trials) - 1) * sem(trials, axis=0)
     return {"mean": mean.tolist(), "low": (mean - spread).tolist(), "high": (mean + spread).tolist()}
 
 
 def mean_gain(active: Sequence[Curve], passive: Sequence[Curve]) -> MeanGain:
     """Measure first-vs-final on the trials' mean curves, interpolated. The interval resamples the trials in pairs."""
-    curves = np.array(active, float), np.array(passive, float)
+    active_curves = np.array(active, float)
+    passive_curves = np.array(passive, float)
+    count = len(active)
 
-    def gain(trials: NDArray[np.int64]) -> float:
-        found = first_vs_final(curves[0][trials].mean(axis=0).tolist(), curves[1][trials].mean(axis=0).tolist(), True)
-        return -np.inf if found.gain is None else found.gain
+    def gain_of(trials: NDArray[np.int64]) -> Gain:
+        mean_active = active_curves[trials].mean(axis=0).tolist()
+        mean_passive = passive_curves[trials].mean(axis=0).tolist()
+        return first_vs_final(mean_active, mean_passive, interpolate=True)
 
-    count, random = len(active), np.random.default_rng(0)
-    whole = first_vs_final(curves[0].mean(axis=0).tolist(), curves[1].mean(axis=0).tolist(), interpolate=True)
-    resampled = [gain(random.integers(count, size=count)) for _ in range(_TRIAL_RESAMPLES)] if count > 1 else [-np.inf]
-    low, high = (float(x) if np.isfinite(x) else None for x in np.quantile(resampled, [0.025, 0.975], method="nearest"))
+    low = high = None
+    if count > 1:
+        random = np.random.default_rng(0)
+        gains = (gain_of(random.integers(count, size=count)).gain for _ in range(_TRIAL_RESAMPLES))
+        ends = np.quantile([-np.inf if gain is None else gain for gain in gains], [0.025, 0.975], method="nearest")
+        low, high = (float(end) if np.isfinite(end) else None for end in ends)
+    whole = gain_of(np.arange(count))
     return {"status": whole.status, "gain": whole.gain, "low": low, "high": high, "size": whole.active}

@@ -1,18 +1,20 @@
-"""This module works out every fact of a campaign's report."""
+"""Works out every fact of a campaign's report."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
+from scipy.special import ndtri
 
 from rayal.campaign.analysis import conclusion, summary
 from rayal.campaign.analysis.report_facts import BatchFacts, Change, Difference, PointFacts, ReportFacts, SeriesFacts
 from rayal.campaign.curves import stop_advice
 from rayal.campaign.curves.prior import prior_of
-from rayal.campaign.curves.series import Series, grouped, model_series
+from rayal.campaign.curves.series import Series, are_comparable, grouped, model_series
 from rayal.campaign.curves.units import cost_unit
-from rayal.campaign.log.events import Finished, Revised, Selected, Undone
+from rayal.campaign.log.events import Event, Finished, RegimeStarted, Revised, Selected, Undone
 from rayal.campaign.log.store import Store
 from rayal.campaign.rounds.due import plans_no_batch
 from rayal.campaign.status import Status, problems, status
@@ -28,24 +30,34 @@ from rayal.stats.curves import interval
 from rayal.stats.profile import ProfileSummary
 from rayal.stats.uncertainty import half_sampling
 
-_Z90 = 1.645
+_Z90 = float(ndtri(0.95))
+"""A 90% interval reaches this many standard errors each way."""
 
 
 def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | None) -> ReportFacts:
     """Work out the report. If given, `half_samples` and `seed` stand in for the campaign's own settings."""
     settings = store.settings()
-    settings = settings if half_samples is None else settings.model_copy(update={"half_samples": half_samples})
-    prior, unit, state = prior_of(settings, runner), cost_unit(settings), status(store)
-    every = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
-    every = [series for series in every if series.test.labels]
-    described = [_describe(series, prior) for series in every]
-    current = model_series(store, store.evaluations, settings, runner, seed) if every else None
-    at = _comparison(every)
-    compared, gains = (every[at], described[at]["gains"]) if every else (None, {})
+    if half_samples is not None:
+        settings = settings.model_copy(update={"half_samples": half_samples})
+    prior = prior_of(settings, runner)
+    unit = cost_unit(settings)
+    state = status(store)
+
+    all_series = [Series(store, group, settings, runner, seed) for group in grouped(store, store.evaluations)]
+    all_series = [series for series in all_series if series.test.labels]
+    described = [_describe(series, prior) for series in all_series]
+    current = compared = None
+    gains = {}
+    if all_series:
+        current = model_series(store, store.evaluations, settings, runner, seed)
+        place = _place_of_comparison(all_series)
+        compared = all_series[place]
+        gains = described[place]["gains"]
+
     verdict = conclusion.conclude(compared, gains, settings)
     advice = stop_advice.advice(current, prior) if current else None
     finished = list(store.events(Finished))[-1].reason if state["status"] == "finished" else None
-    is_stale = bool(every) and store.labels_changed(store.evaluations[-1].based_on, len(store.history))
+    is_stale = bool(all_series) and store.labels_changed(store.evaluations[-1].based_on, len(store.history))
     far_off = [f"{name} is far off: {why}." for name, why in state["far_off"].items()]
     return {
         "campaign": store.url,
@@ -68,25 +80,25 @@ def assess(store: Store, runner: Runner, half_samples: int | None, seed: int | N
         "labelled": state["labelled"],
         "pending": state["pending"],
         "spent": state["spent"],
-        "effort": {arm: one["effort"] for arm, one in state["arms"].items()} | {"all": state["effort"]},
+        "effort": {arm: figures["effort"] for arm, figures in state["arms"].items()} | {"all": state["effort"]},
         "annotators": annotators(store, None, None, False)["annotators"],
         "cost_model": state["cost_model"],
         "gains": gains,
         "series": described,
         "changes": _changes(store),
-        "batches": [_batch(one) for one in store.rounds],
-        "f1_by_domain": _by_domain(store, every[-1]) if every else {},
+        "batches": [_batch(selected) for selected in store.rounds],
+        "f1_by_domain": _by_domain(store, all_series[-1]) if all_series else {},
         "samples": _samples(store),
         "prior": prior.model_dump(),
         "posterior": compared.fit(unit, prior).as_prior().model_dump() if compared else None,
     }
 
 
-def _comparison(every: Sequence[Series]) -> int:
+def _place_of_comparison(all_series: Sequence[Series]) -> int:
     """Find the curves on which the arms were last compared. They still stand once the control is turned off."""
-    firsts = [series.evaluations[0] for series in every]
-    alike = (at for at, one in enumerate(firsts) if (one.model, one.regime) == (firsts[-1].model, firsts[-1].regime))
-    return max(alike, key=lambda at: len(firsts[at].points), default=0)
+    firsts = [series.evaluations[0] for series in all_series]
+    like_the_current = (place for place, first in enumerate(firsts) if are_comparable(first, firsts[-1]))
+    return max(like_the_current, key=lambda place: len(firsts[place].points))
 
 
 def _spending(state: Status) -> summary.Spending:
@@ -97,7 +109,7 @@ def _spending(state: Status) -> summary.Spending:
 
 def _describe(series: Series, prior: Prior) -> SeriesFacts:
     first, noise = series.evaluations[0], series.noise
-    rounds = [one.round for one in series.evaluations for _ in one.points]
+    rounds = [evaluation.round for evaluation in series.evaluations for _ in evaluation.points]
     return {
         "model": first.model,
         "test": series.test.name[:12],
@@ -110,7 +122,9 @@ def _describe(series: Series, prior: Prior) -> SeriesFacts:
 
 
 def _points(series: Series, rounds: list[int], prior: Prior) -> Iterator[PointFacts]:
-    covariance, money, fitted = series.covariance("sentences"), series.sizes("money"), series.fit("sentences", prior)
+    covariance = series.covariance("sentences")
+    money = series.sizes("money")
+    fitted = series.fit("sentences", prior)
     for at, point in enumerate(series.points):
         spread = _Z90 * float(np.sqrt(covariance[at, at]))
         noise = half_sampling(series.half_f1s[at]) if series.half_f1s else None
@@ -141,51 +155,71 @@ def _differences(series: Series, rounds: list[int]) -> Iterator[Difference]:
     for at, point in enumerate(series.points):
         if point.arm == "passive" and point.sentences:  # its evaluation's active point is the one before
             lead = series.points[at - 1].word_f1 - point.word_f1
-            spread = _Z90 * float(np.sqrt(covariance[at, at] + covariance[at - 1, at - 1] - 2 * covariance[at, at - 1]))
+            variance = covariance[at, at] + covariance[at - 1, at - 1] - 2 * covariance[at, at - 1]
+            spread = _Z90 * float(np.sqrt(variance))
             yield {"round": rounds[at], "lead": lead, "low": lead - spread, "high": lead + spread}
 
 
 def _changes(store: Store) -> list[Change]:
     """List the switches of model, the revisions and the regimes, each with the number of rounds before it."""
-    found = []
-    for before, after in zip(store.rounds, store.rounds[1:], strict=False):
-        if any(before.settings[key] != after.settings[key] for key in ("model", "mix")):
-            found.append((before.round, f"scorer: {'a mix' if after.settings['mix'] else after.settings['model']}"))
-        if before.evaluation.model != after.evaluation.model:
-            found.append((before.round, f"evaluation model: {after.evaluation.model}"))
+    changes = []
+    for before, after in pairwise(store.rounds):
+        changes += [Change(after_round=before.round, change=switch) for switch in _switches(before, after)]
     rounds = 0
     for logged in store.history:
-        rounds += logged.event.type == "selected"
-        if isinstance(logged.event, Revised) and logged.event.added:
-            found.append((rounds, f"{many(logged.event.added, 'label')} added"))
-        elif isinstance(logged.event, Revised):
-            found.append((rounds, f"revision to guideline {logged.event.guideline}"))
-        elif isinstance(logged.event, Undone) or logged.event.type == "regime":
-            found.append((rounds, "a revision undone" if isinstance(logged.event, Undone) else "new regime"))
-    return [{"after_round": rounds, "change": change} for rounds, change in sorted(found, key=lambda item: item[0])]
+        if isinstance(logged.event, Selected):
+            rounds += 1
+        elif change := _change_of_labels(logged.event):
+            changes.append(Change(after_round=rounds, change=change))
+    return sorted(changes, key=lambda change: change["after_round"])
+
+
+def _switches(before: Selected, after: Selected) -> Iterator[str]:
+    if any(before.settings[key] != after.settings[key] for key in ("model", "mix")):
+        yield f"scorer: {'a mix' if after.settings['mix'] else after.settings['model']}"
+    if before.evaluation.model != after.evaluation.model:
+        yield f"evaluation model: {after.evaluation.model}"
+
+
+def _change_of_labels(event: Event) -> str | None:
+    match event:
+        case Revised() if event.added:
+            return f"{many(event.added, 'label')} added"
+        case Revised():
+            return f"revision to guideline {event.guideline}"
+        case Undone():
+            return "a revision undone"
+        case RegimeStarted():
+            return "new regime"
+    return None
 
 
 def _batch(selected: Selected) -> BatchFacts:
-    profiles: dict[str, ProfileSummary] = {arm: one["profiles"]["batch"] for arm, one in selected.facts.items()}
+    profiles: dict[str, ProfileSummary] = {arm: facts["profiles"]["batch"] for arm, facts in selected.facts.items()}
+    profiles["pool"] = next(iter(selected.facts.values()))["profiles"]["pool"]
     active = selected.facts.get("active")
     return {
         "round": selected.round,
         "length_penalty": active.get("length_penalty") if active else None,
         "replica_batches": active.get("replica_batches") if active else None,
-        "profiles": profiles | {"pool": next(iter(selected.facts.values()))["profiles"]["pool"]},
+        "profiles": profiles,
     }
 
 
 def _by_domain(store: Store, series: Series) -> dict[str, dict[str, float]]:
-    domains = {entry.text: entry.domain for entry in store.ledger().parts["test"].values()}
-    rows = defaultdict(list)
+    """Return each domain's number of test sentences, and each arm's latest word F1 on them."""
+    domain_of_text = {entry.text: entry.domain for entry in store.ledger().parts["test"].values()}
+    rows_by_domain = defaultdict(list)
     for row, label in enumerate(series.test.labels):
-        rows[domains[label.text]].append(row)
-    found: dict[str, dict[str, float]] = {name: {"sentences": len(rows[name])} for name in sorted(filter(None, rows))}
-    for point, counts in series.scored[-len(series.evaluations[-1].points) :]:
-        for name in found:
-            found[name][point.arm] = word_f1_of(counts[rows[name]].tolist())
-    return found
+        if domain := domain_of_text[label.text]:
+            rows_by_domain[domain].append(row)
+    latest_points = series.scored[-len(series.evaluations[-1].points) :]
+    figures: dict[str, dict[str, float]] = {}
+    for domain, rows in sorted(rows_by_domain.items()):
+        figures[domain] = {"sentences": len(rows)}
+        for point, counts in latest_points:
+            figures[domain][point.arm] = word_f1_of(counts[rows].tolist())
+    return figures
 
 
 def _samples(store: Store) -> list[DoubtfulSample]:

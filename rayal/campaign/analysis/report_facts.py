@@ -1,4 +1,4 @@
-"""These are the facts of a campaign's report, as `rayal report --json` prints them. No key may be renamed."""
+"""The facts of a campaign's report, as `rayal report --json` prints them. No key may be renamed."""
 
 from typing import TypedDict
 
@@ -108,11 +108,11 @@ class ReportFacts(TypedDict):
     pending: int
     spent: Work
     effort: dict[str, Effort]
-    """This is what "all" the delivered rows took, and what each arm's took."""
+    """What "all" the delivered rows took, and what each arm's took."""
     annotators: dict[str, Annotator]
     cost_model: dict[str, float]
     gains: dict[str, Gains]
-    """These are the gains of the current series, which is the last."""
+    """The gains of the current series, which is the last."""
     series: list[SeriesFacts]
     changes: list[Change]
     batches: list[BatchFacts]

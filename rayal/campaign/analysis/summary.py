@@ -6,7 +6,7 @@ from rayal.campaign import budget
 from rayal.campaign.analysis.conclusion import Conclusion, Gains, amount, more_rounds
 from rayal.campaign.curves.next_batch import upcoming
 from rayal.campaign.curves.series import Series
-from rayal.campaign.curves.stop_advice import Advice, NextBatch
+from rayal.campaign.curves.stop_advice import Advice, Needed, NextBatch
 from rayal.campaign.curves.units import Unit, cost_unit
 from rayal.campaign.labels.effort import Effort, timing_note
 from rayal.campaign.settings import CampaignSettings
@@ -68,58 +68,68 @@ def accuracy(series: Series | None, measured: Accuracy | None, is_stale: bool) -
 
 def spent(spending: Spending, settings: CampaignSettings) -> Finding:
     """Give everything that has been delivered, and then what is still out."""
-    question, own = "What has been spent?", spending.effort
+    question = "What has been spent?"
+    effort = spending.effort
     worth = f", worth {amount(spending.money_out, 'money', settings)}" if spending.money_out else ""
     out = f"{many(spending.rows_out, 'row', 'is')} still out{worth}." if spending.rows_out else ""
-    if not own["rows"]:
+    if not effort["rows"]:
         return _finding(question, "Nothing yet", out or "No batch has been sent out.")
-    price = f", worth {amount(money, 'money', settings)}" if (money := spending.retracted["money"]) else ""
-    unpaid = " Their hours are counted here, but not their price." if price else ""
-    count = spending.retracted["sentences"]
-    retracted = f"Of those, {many(count, 'row', 'was')} retracted{price}.{unpaid}" if count else ""
     return _finding(
         question,
-        _cost(spending.money, own["hours"], settings, is_estimate=own["timed"] != 1),
-        f"That bought {many(own['rows'], 'row')} with {many(own['corrections'], 'correction')}, "
+        _cost(spending.money, effort["hours"], settings, is_estimate=effort["timed"] != 1),
+        f"That bought {many(effort['rows'], 'row')} with {many(effort['corrections'], 'correction')}, "
         "counting every batch, second opinion and check.",
-        retracted,
-        timing_note(own["timed"], spending.fitted_to),
+        _retracted(spending.retracted, settings),
+        timing_note(effort["timed"], spending.fitted_to),
         out,
     )
+
+
+def _retracted(work: budget.PricedWork, settings: CampaignSettings) -> str:
+    if not work["sentences"]:
+        return ""
+    rows = f"Of those, {many(work['sentences'], 'row', 'was')} retracted"
+    if not work["money"]:
+        return f"{rows}."
+    price = amount(work["money"], "money", settings)
+    return f"{rows}, worth {price}. Their hours are counted here, but not their price."
 
 
 def next_batch(series: Series | None, advice: Advice | None, is_planned: bool) -> Finding:
     """Give what the batch after those that were issued should add, and what it would take."""
     question = "What would the next batch buy?"
     rounds = series.rounds_bought if series else 0
-    if series and rounds:
-        batch = upcoming(series).cost
-        takes = _cost(batch["money"], batch["hours"], series.settings, True)
-        subject = "It" if is_planned else "No further batch is planned. Another"
-        cost = f"{subject} would be about {batch['sentences']:,} rows, and take {takes}."
-    else:
-        cost = ""
-    if advice and advice["stop"] and not advice["next_batch"]:
+    cost = _cost_of_next_batch(series, is_planned) if series and rounds else ""
+    if advice and advice["next_batch"]:
+        gain = advice["next_batch"]["f1_gain"]
+        median, low, high = (10_000 * (value or 0) for value in (gain["median"], gain["low"], gain["high"]))
+        target = _outlook_for_target(advice["needed"]) if advice["needed"] else ""
+        if median < 0.5:
+            return _finding(question, "Next to nothing", "It should add under one right word in 10,000.", cost, target)
+        answer = f"About {many(round(median), 'more right word')} in 10,000"
+        return _finding(question, answer, f"The likely range is {round(low):,} to {round(high):,}.", cost, target)
+    if advice and advice["stop"]:
         return _finding(question, "None is needed", "The model has reached your target.", cost)
-    if not advice or not advice["next_batch"]:
-        if rounds >= 2 and advice:
-            return _finding(question, "Not known", f"{_sentence(advice['reason'])}.", cost)
-        wait = more_rounds(2 - rounds + (series is None))
-        why = f"It takes two batches of labels to see how fast the model improves, so this will be known in {wait}."
-        return _finding(question, "Too early to say", why, cost)
-    gain = advice["next_batch"]["f1_gain"]
-    median, low, high = (10_000 * (value or 0) for value in (gain["median"], gain["low"], gain["high"]))
-    target = ""
-    if needed := advice["needed"]:
-        more = needed["sentences"]["median"]
-        outlook = (
-            "is probably out of reach" if more is None else f"needs about {_roughly(more):,.0f} more chosen sentences"
-        )
-        target = f"Your target of {needed['target_f1']:g} {outlook}."
-    if median < 0.5:
-        return _finding(question, "Next to nothing", "It should add under one right word in 10,000.", cost, target)
-    answer = f"About {many(round(median), 'more right word')} in 10,000"
-    return _finding(question, answer, f"The likely range is {round(low):,} to {round(high):,}.", cost, target)
+    if advice and rounds >= 2:
+        return _finding(question, "Not known", f"{_sentence(advice['reason'])}.", cost)
+    wait = more_rounds(2 - rounds if series else 3)
+    why = f"It takes two batches of labels to see how fast the model improves, so this will be known in {wait}."
+    return _finding(question, "Too early to say", why, cost)
+
+
+def _cost_of_next_batch(series: Series, is_planned: bool) -> str:
+    batch = upcoming(series).cost
+    takes = _cost(batch["money"], batch["hours"], series.settings, is_estimate=True)
+    subject = "It" if is_planned else "No further batch is planned. Another"
+    return f"{subject} would be about {batch['sentences']:,} rows, and take {takes}."
+
+
+def _outlook_for_target(needed: Needed) -> str:
+    target = f"Your target of {needed['target_f1']:g}"
+    sentences = needed["sentences"]["median"]
+    if sentences is None:
+        return f"{target} is probably out of reach."
+    return f"{target} needs about {_roughly(sentences):,.0f} more chosen sentences."
 
 
 def go_on(series: Series | None, advice: Advice | None, verdict: Conclusion, finished: str | None) -> Finding:
@@ -174,11 +184,15 @@ def _in_ten_thousand(f1_gain: float | None) -> int:
 
 
 def net_saving(series: Series | None, gains: dict[str, Gains], verdict: Conclusion) -> str | None:
-    """Set the saving against the cost of the control arm, which was bought only to measure it."""
+    """Set the saving against the cost of the control arm, which was bought only to measure it.
+
+    This extends the passive arm's curve beyond its last point, so its interval is wide.
+    """
     if series is None or verdict["answer"] not in ("saving", "losing", "inconclusive"):
         return None
     unit: Unit = cost_unit(series.settings)
-    net, control = gains[unit]["net"], series.curve("passive", unit)[-1][0]
+    net = gains[unit]["net"]
+    control, _ = series.curve("passive", unit)[-1]
 
     def signed(value: float) -> str:
         return f"{amount(_roughly(abs(value)), unit, series.settings)} {'ahead' if value >= 0 else 'behind'}"
@@ -196,15 +210,17 @@ def net_saving(series: Series | None, gains: dict[str, Gains], verdict: Conclusi
 
 
 def _cost(money: float | None, hours: float, settings: CampaignSettings, is_estimate: bool) -> str:
-    time = "about " * is_estimate + amount(hours, "hours", settings)
+    time = amount(hours, "hours", settings)
+    if is_estimate:
+        time = f"about {time}"
     return f"{amount(money, 'money', settings)} and {time}" if money else f"{time} of work"
 
 
 def _room(series: Series) -> float:
     """Return about how many more sentences than the model has learnt from the budget allows."""
     settings, tally, point = series.settings, series.store.tally, series.points[-1]
-    each = series.sizes(settings.budget_unit)[-1] / point.sentences
-    return float(budget.left(settings, tally) / each + tally["pending"])
+    budget_a_sentence = series.sizes(settings.budget_unit)[-1] / point.sentences
+    return float(budget.left(settings, tally) / budget_a_sentence + tally["pending"])
 
 
 def _roughly(forecast: float) -> float:

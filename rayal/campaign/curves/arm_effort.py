@@ -23,22 +23,29 @@ class ArmEffort(NamedTuple):
 
 def arm_efforts(store: Store, evaluations: Sequence[Evaluation]) -> Iterator[ArmEffort]:
     """Yield the effort behind each point of these evaluations, which are in the order of their commits."""
-    model, replay = cost_model(store.tally["timings"]), Replay(store.blobs)
-    for one in evaluations:
-        for logged in store.history[replay.commits : one.based_on]:
+    model = cost_model(store.tally["timings"])
+    replay = Replay(store.blobs)
+    for evaluation in evaluations:
+        for logged in store.history[replay.commits : evaluation.based_on]:
             replay.apply(logged)
-        is_both = len(one.points) == 1
-        yield from (effort_of(replay.ledger.own(None if is_both else point.arm), model) for point in one.points)
+        has_control = len(evaluation.points) > 1
+        for point in evaluation.points:
+            yield effort_of(replay.ledger.own(point.arm if has_control else None), model)
 
 
 def effort_of(entries: Iterable[Entry], model: CostModel) -> ArmEffort:
     """Count one answer to each sentence and cut long pauses short, so that chance favours neither arm."""
-    corrections, seconds, scatter = 0, 0.0, 0.0
+    corrections = 0
+    seconds = 0.0
+    squared_scatter = 0.0
     for entry in entries:
-        if row := next((row for row in rows_of(entry) if not (row.skipped or row.retracted)), None):
-            usual = model.seconds(1, row.shown, row.corrections)
-            taken = usual if row.seconds is None else min(row.seconds, PAUSE * usual)
-            corrections += row.corrections
-            seconds += taken
-            scatter += (taken - usual) ** 2
-    return ArmEffort(corrections, seconds / 3600, math.sqrt(scatter) / seconds if seconds else 0.0)
+        first_answer = next((row for row in rows_of(entry) if not (row.skipped or row.retracted)), None)
+        if first_answer is None:
+            continue
+        usual = model.seconds(1, first_answer.shown, first_answer.corrections)
+        taken = usual if first_answer.seconds is None else min(first_answer.seconds, PAUSE * usual)
+        corrections += first_answer.corrections
+        seconds += taken
+        squared_scatter += (taken - usual) ** 2
+    hours_error = math.sqrt(squared_scatter) / seconds if seconds else 0.0
+    return ArmEffort(corrections, seconds / 3600, hours_error)

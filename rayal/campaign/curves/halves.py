@@ -1,4 +1,9 @@
-"""Half-sampling trains on complementary halves of a training set, to see how much F1 owes to the sample."""
+"""Half-sampling trains on complementary halves of a training set, to see how much F1 owes to the sample.
+
+Each split costs three half-sized trainings: one on each half, and one more on the first half from another seed, which
+shows the noise of training itself. The half-sized models are not taught. The method cannot see that another run of the
+campaign would have chosen other sentences, so its errors hold only for the selections that were made.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -41,8 +46,8 @@ def half_sample(
     settings = for_one_model(trainer.settings)
     study = _Study(kind, trainer.labels, is_seed, trainer.validation, test, settings)
     runs = [(pair, *run) for pair in range(pairs) for run in _RUNS]
-    found = dict(trainer.runner.map("halves", train_on_half, study, runs, resources_of(kind, trainer.settings.device)))
-    return np.array([found[index] for index in range(len(runs))]).reshape(pairs, len(_RUNS))
+    f1s = dict(trainer.runner.map("halves", train_on_half, study, runs, resources_of(kind, trainer.settings.device)))
+    return np.array([f1s[index] for index in range(len(runs))]).reshape(pairs, len(_RUNS))
 
 
 def for_one_model(settings: Training) -> Training:
@@ -55,9 +60,11 @@ def for_one_model(settings: Training) -> Training:
 
 def halves(texts: Sequence[str], is_seed: NDArray[np.bool_], seed: int, pair: int) -> NDArray[np.int64]:
     """Put each text in half 0 or 1. The seed set is split by itself, so both arms get the same halves of it."""
-    places, half = draws(id_words(Utf8.of(texts)), seed + 1, pair), np.zeros(len(texts), np.int64)
+    random_numbers = draws(id_words(Utf8.of(texts)), seed + 1, pair)
+    half = np.zeros(len(texts), np.int64)
     for rows in (np.flatnonzero(is_seed), np.flatnonzero(~is_seed)):
-        half[rows[np.argsort(places[rows])[len(rows) // 2 :]]] = 1
+        shuffled = rows[np.argsort(random_numbers[rows])]
+        half[shuffled[len(rows) // 2 :]] = 1
     return half
 
 
@@ -67,4 +74,5 @@ def train_on_half(study: _Study, run: tuple[int, int, int]) -> float:
     sides = halves([label.text for label in study.labels.sentences], study.is_seed, study.settings.seed, pair)
     job = Trainer(study.labels.only(sides == half), study.validation, study.settings, inline()).job(study.kind)
     model = trained(job, replica_seed(study.settings.seed, len(_RUNS) * pair + variant))
-    return evaluate(for_scanning(model, job.device)[0], study.test).word_f1
+    on_device, _ = for_scanning(model, job.device)
+    return evaluate(on_device, study.test).word_f1

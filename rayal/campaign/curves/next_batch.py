@@ -15,10 +15,10 @@ class Upcoming(NamedTuple):
     """What the next batch takes, and what it adds to the training labels."""
 
     cost: budget.Cost
-    """This counts its random rows, second opinions and checks too."""
+    """It counts its random rows, second opinions and checks too."""
     labels: float
     labels_before: int
-    """These are the bought labels that come before it: those that are back, and those that are out."""
+    """The bought labels that come before it: those that are back, and those that are out."""
 
 
 def upcoming(series: Series) -> Upcoming:

@@ -1,4 +1,9 @@
-"""A series turns a campaign's evaluations into learning curves, with their errors."""
+"""A series turns a campaign's evaluations into learning curves, with their errors.
+
+Every model on a curve is scored on today's test labels, so a curve stays whole as the test set grows or is mended. A
+point's error has three sources: which sentences are in the test set, which a bootstrap estimates, and which were
+trained on and the randomness of training, which half-sampling estimates.
+"""
 
 import math
 from collections.abc import Sequence
@@ -35,27 +40,45 @@ Scored = tuple[Point, NDArray[np.float64]]
 
 
 def grouped(store: Store, live: Sequence[Evaluation]) -> list[list[Evaluation]]:
-    """Group into curves the evaluations that share a model, a regime and their arms. The current one is last."""
+    """Group into curves the evaluations that share a model, a regime and their arms. The current curve is last.
 
-    def curve_of(one: Evaluation) -> tuple[str, int, int]:
-        return one.model, one.regime, len(one.points)
-
+    `live` evaluations are those that rounds made. Those of `rayal reevaluate` are added to them. Where several have
+    the same numbers of labels, the latest stands.
+    """
+    redone = [evaluation for event in store.events(Reevaluated) for evaluation in event.evaluations]
+    in_order = sorted([*live, *redone], key=lambda evaluation: (evaluation.based_on, evaluation.labels_of or 0))
     groups: dict[tuple[str, int, int], dict[tuple[int, ...], Evaluation]] = {}
-    redone = [one for event in store.events(Reevaluated) for one in event.evaluations]
-    for one in sorted([*live, *redone], key=lambda one: (one.based_on, one.labels_of or 0)):
-        groups.setdefault(curve_of(one), {})[tuple(point.sentences for point in one.points)] = one
-    return [list(groups[key].values()) for key in sorted(groups, key=lambda key: key == curve_of(live[-1]))]
+    for evaluation in in_order:
+        sizes = tuple(point.sentences for point in evaluation.points)
+        groups.setdefault(_curve_of(evaluation), {})[sizes] = evaluation
+    current_last = sorted(groups, key=lambda curve: curve == _curve_of(live[-1]))
+    return [list(groups[curve].values()) for curve in current_last]
+
+
+def _curve_of(evaluation: Evaluation) -> tuple[str, int, int]:
+    return evaluation.model, evaluation.regime, len(evaluation.points)
+
+
+def are_comparable(first: Evaluation, second: Evaluation) -> bool:
+    """Say whether two evaluations are of the same kind of model, in the same regime."""
+    return (first.model, first.regime) == (second.model, second.regime)
 
 
 def model_series(
     store: Store, live: Sequence[Evaluation], settings: CampaignSettings, runner: Runner, seed: int | None = None
 ) -> "Series":
     """Return the curve of the campaign's model. It ends with the latest of the live evaluations."""
-    own = [one for one in live if (one.model, one.regime) == (live[-1].model, live[-1].regime)]
-    by_size = {one.current.sentences: one.model_copy(update={"points": [one.current]}) for one in own}
-    by_size[live[-1].current.sentences] = by_size.pop(live[-1].current.sentences)
-    is_halved = len(live[-1].points) == 1  # beside a control, the arms' curves take that time
-    settings = settings if is_halved else settings.model_copy(update={"half_samples": 0})
+    latest = live[-1]
+    by_size = {
+        evaluation.current.sentences: evaluation.model_copy(update={"points": [evaluation.current]})
+        for evaluation in live
+        if are_comparable(evaluation, latest)
+    }
+    # After a retraction, the latest evaluation can have the size of an earlier one. It still goes last.
+    by_size[latest.current.sentences] = by_size.pop(latest.current.sentences)
+    has_control = len(latest.points) > 1
+    if has_control:  # the time for half-sampling then goes to the arms' curves
+        settings = settings.model_copy(update={"half_samples": 0})
     return Series(store, list(by_size.values()), settings, runner, seed)
 
 
@@ -68,9 +91,9 @@ class Series:
     settings: CampaignSettings
     runner: Runner
     seed: int | None = None
-    """If given, this random seed trains the half-sized models in place of each round's own."""
+    """If set, this random seed trains the half-sized models in place of each round's own."""
     as_of: int | None = None
-    """If given, the test labels are those of this commit, and not today's."""
+    """If set, the test labels are those of this commit, and not today's."""
 
     @cached_property
     def test(self) -> TestSet:
@@ -102,18 +125,22 @@ class Series:
         """Return the relative standard error of the ratio of the arms' latest sizes. Only hours have one."""
         if unit != "hours":
             return 0.0
-        return math.hypot(*{p.arm: own.hours_error for p, own in zip(self.points, self.efforts, strict=True)}.values())
+        efforts = zip(self.points, self.efforts, strict=True)
+        latest_errors = {point.arm: effort.hours_error for point, effort in efforts}
+        return math.hypot(*latest_errors.values())
 
     def sizes(self, unit: str) -> Measurements:
         """Return how much each point's arm had bought, in this unit."""
         if unit == "money":
-            return np.array([self.settings.price(p.sentences, p.code_points, p.gaps) for p in self.points], float)
-        return np.array([getattr(one, unit) for one in (self.efforts if unit in _EFFORTS else self.points)], float)
+            prices = [self.settings.price(point.sentences, point.code_points, point.gaps) for point in self.points]
+            return np.array(prices, float)
+        records = self.efforts if unit in _EFFORTS else self.points
+        return np.array([getattr(record, unit) for record in records], float)
 
     def curve(self, arm: str, unit: str) -> list[tuple[float, float]]:
-        return [
-            (size, p.word_f1) for size, p in zip(self.sizes(unit).tolist(), self.points, strict=True) if p.arm == arm
-        ]
+        """Return the arm's points, each as its size in this unit and its word F1."""
+        sized_points = zip(self.sizes(unit).tolist(), self.points, strict=True)
+        return [(size, point.word_f1) for size, point in sized_points if point.arm == arm]
 
     @cached_property
     def test_covariance(self) -> Measurements:
@@ -122,17 +149,18 @@ class Series:
     @cached_property
     def half_f1s(self) -> list[Measurements]:
         """Each point has the test F1s of its half-sized models. The list is empty if there is no half-sampling."""
-        pairs, found = self.settings.half_samples, []
+        pairs = self.settings.half_samples
         if not pairs or min(point.trained_on for point in self.points) < _LEAST_TO_HALVE:
             return []
-        for one in self.evaluations:
-            recorded = self.store.settings_at(one.based_on) or self.settings
-            models = Models.then(self.store, one, recorded.with_seed(self.seed), self.runner)
+        f1s = []
+        for evaluation in self.evaluations:
+            recorded = self.store.settings_at(evaluation.based_on) or self.settings
+            models = Models.then(self.store, evaluation, recorded.with_seed(self.seed), self.runner)
             seed_texts = {label.text for label in labels_of(models.ledger.common())}
-            for point in one.points:
+            for point in evaluation.points:
                 trainer = models.trainer(point.arm)
-                found.append(half_sample(trainer, one.model, seed_texts, self.test.labels, pairs))
-        return found
+                f1s.append(half_sample(trainer, evaluation.model, seed_texts, self.test.labels, pairs))
+        return f1s
 
     @cached_property
     def noise(self) -> Noise:
@@ -147,31 +175,33 @@ class Series:
 
     def covariance(self, unit: str) -> Measurements:
         """Return the covariance of the points' errors, from the test set and from training."""
-        return self.test_covariance + training_covariance(
-            self.arms, self.sizes(unit), self._seed_size(unit), self.noise
-        )
+        from_training = training_covariance(self.arms, self.sizes(unit), self._seed_size(unit), self.noise)
+        return self.test_covariance + from_training
 
     def fit(self, unit: str, prior: Prior) -> curves.Curves:
         """Fit both arms' learning curves, with sizes in this unit."""
-        # While an arm has no label of its own, or no new one, it has the same model: that is one observation.
-        first = {point.model_blob: index for index, point in reversed(list(enumerate(self.points)))}
-        rows = sorted(first.values())
-        f1s, covariance = np.array([point.word_f1 for point in self.points]), self.covariance(unit)
-        return curves.fit(
-            self.arms[rows],
-            self.sizes(unit)[rows],
-            f1s[rows],
-            covariance[np.ix_(rows, rows)],
-            self._seed_size(unit),
-            prior,
-        )
+        rows = self._first_point_of_each_model()
+        f1s = np.array([point.word_f1 for point in self.points])
+        covariance = self.covariance(unit)[np.ix_(rows, rows)]
+        return curves.fit(self.arms[rows], self.sizes(unit)[rows], f1s[rows], covariance, self._seed_size(unit), prior)
+
+    def _first_point_of_each_model(self) -> list[int]:
+        """While an arm has no label of its own, or no new one, it has the same model. That is one observation."""
+        first_points: dict[str, int] = {}
+        for index, point in enumerate(self.points):
+            first_points.setdefault(point.model_blob, index)
+        return list(first_points.values())
 
     def _seed_size(self, unit: str) -> float:
+        """Return the size of the seed set in this unit, as if it had been bought at the rate of the other labels."""
         sentences, code_points = self.evaluations[-1].seed_sentences, self.evaluations[-1].seed_code_points
-        if unit in _EFFORTS and (bought := self.sizes(unit).sum()):  # as if the seed had been bought at the same rate
-            return float(code_points * bought / self.sizes("code_points").sum())
-        sizes = {"sentences": sentences, "money": self.settings.price(sentences, code_points, code_points - sentences)}
-        return sizes.get(unit, code_points)
+        if unit == "sentences":
+            return sentences
+        if unit == "money":
+            return self.settings.price(sentences, code_points, code_points - sentences)
+        if unit in _EFFORTS and (effort := self.sizes(unit).sum()):
+            return float(code_points * effort / self.sizes("code_points").sum())
+        return code_points
 
 
 @dataclass(frozen=True)
@@ -185,24 +215,28 @@ def on_test(
     store: Store, evaluations: Sequence[Evaluation], test: TestSet, device: str, runner: Runner
 ) -> list[Scored]:
     """Return every point of these evaluations, which share a kind of model, as it scores on these labels."""
-    name = test.name
-    stale = sorted({point.model_blob for one in evaluations if one.test != name for point in one.points})
-    fresh = {}
-    if stale:
-        job, needs = _Test(store.blobs.url, test, device), resources_of(evaluations[0].model, device)
-        fresh = {stale[at]: found for at, found in runner.map("rescore", rescore, job, stale, needs, job.blobs)}
+    test_name = test.name
+    on_other_labels = (evaluation for evaluation in evaluations if evaluation.test != test_name)
+    stale_blobs = sorted({point.model_blob for evaluation in on_other_labels for point in evaluation.points})
+    new_marks = {}
+    if stale_blobs:
+        job = _Test(store.blobs.url, test, device)
+        resources = resources_of(evaluations[0].model, device)
+        for index, marks in runner.map("rescore", rescore, job, stale_blobs, resources, job.blobs):
+            new_marks[stale_blobs[index]] = marks
 
-    def now(point: Point) -> Scored:
-        if point.model_blob not in fresh:
+    def scored(point: Point) -> Scored:
+        if point.model_blob not in new_marks:
             return point, np.array(store.blobs.get_json(point.counts_blob), float)
-        scores = fresh[point.model_blob]._asdict()
+        scores = new_marks[point.model_blob]._asdict()
         counts = scores.pop("counts")
         return point.model_copy(update=scores), counts
 
-    return [now(point) for one in evaluations for point in one.points]
+    return [scored(point) for evaluation in evaluations for point in evaluation.points]
 
 
 def rescore(test: _Test, blob: str) -> Marks:
     """Score one stored model."""
     model = stored.from_bytes(Blobs(test.blobs).get(blob), blob).model
-    return test.test_set.marks(for_scanning(model, test.device)[0])
+    on_device, _ = for_scanning(model, test.device)
+    return test.test_set.marks(on_device)

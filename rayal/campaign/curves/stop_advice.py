@@ -1,4 +1,8 @@
-"""This module advises whether a campaign should stop, from what its next batch would add and cost."""
+"""Whether a campaign should stop, from what its next batch would add and cost.
+
+It stops by itself in two cases, if the lead has set them: the test F1 has reached `target_f1`, or the next batch costs
+more than its expected gain times `value_per_f1_point`.
+"""
 
 from typing import TypedDict
 
@@ -16,6 +20,7 @@ from rayal.stats.curves import ACTIVE, Curves, Interval, interval
 
 _LEAST_ROUNDS = 2
 _ENOUGH_WORDS = 2000
+"""While a test set that is being bought has fewer words, the low end of its F1's interval must reach the target."""
 
 
 class NextBatch(TypedDict):
@@ -23,7 +28,7 @@ class NextBatch(TypedDict):
 
     f1_gain: Interval
     hour_gain: Interval
-    """This is what the first hour of work on it should add."""
+    """What the first hour of work on it should add."""
     price: float | None
     value: float | None
 
@@ -47,7 +52,7 @@ class Advice(TypedDict):
 
 def advice(series: Series, prior: Prior) -> Advice:
     """From the curve of the campaign's model, advise stopping at the target, or when a batch is not worth its cost."""
-    settings, unit, latest = series.settings, cost_unit(series.settings), series.points[-1]
+    settings, latest = series.settings, series.points[-1]
     if 0 < settings.target_f1 <= latest.word_f1:
         doubt = _doubt_of_target(series)
         reason = doubt or f"word F1 {latest.word_f1:.3f} has reached the target of {settings.target_f1:g}"
@@ -55,8 +60,15 @@ def advice(series: Series, prior: Prior) -> Advice:
     if series.rounds_bought < _LEAST_ROUNDS:
         reason = "it takes two rounds of labels to see how fast the model improves"
         return Advice(stop=False, next_batch=None, needed=None, reason=reason)
+    return _forecast(series, prior)
 
-    curves, size = series.fit(unit, prior), series.curve("active", unit)[-1][0]
+
+def _forecast(series: Series, prior: Prior) -> Advice:
+    """Read off the fitted curve what the next batch should add, and weigh that against its price."""
+    settings, latest = series.settings, series.points[-1]
+    unit = cost_unit(settings)
+    curves = series.fit(unit, prior)
+    size, _ = series.curve("active", unit)[-1]
     batch = upcoming(series)
 
     def rise_from(labels: float) -> NDArray[np.float64]:
@@ -79,7 +91,7 @@ def advice(series: Series, prior: Prior) -> Advice:
 
 
 def _doubt_of_target(series: Series) -> str | None:
-    """A test set that is still being bought can pass the target by luck."""
+    """Return why the target may not truly be met. A test set that is still being bought can pass it by luck."""
     if overlap_warning(series.store, series.evaluations[-1]):
         return "the test set overlaps the training labels, so its F1 cannot meet the target"
     point, counts = series.scored[-1]

@@ -22,11 +22,12 @@ def report_labels(store: Store) -> None:
     bought = (entry for entries in ledger.parts.values() for entry in entries.values() if not entry.is_given)
     winners = (entry.winner for entry in bought if entry.state == "labelled")
     new_labels = sum(winner.round == ledger.rounds for winner in winners if winner)
+    training_labels = sum(entry.state == "labelled" for entry in ledger.training())
     sizes = store.tally["given"]
     log.info(
         "%s come in since the last batch. The campaign has %s for training, %s for validation and %s for testing.",
         many(new_labels, "label", "has") if new_labels else "No label has",
-        f"{sizes['seed'] + store.tally['labelled']:,}",
+        f"{training_labels:,}",
         f"{sizes['validation']:,}",
         f"{sizes['test']:,}",
     )
