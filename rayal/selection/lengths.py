@@ -1,4 +1,9 @@
-"""Matches a batch's lengths to the pool's when no length penalty does, by taking the best of each band of lengths."""
+"""Matches a batch's lengths to the pool's, so that it costs what the pool's rows cost.
+
+The pick has already bisected for the length penalty whose batch has the nearest mean length. That batch stands if its
+mean is within 15% of the pool's, and its median within 18%. Otherwise the batch takes the best sentences of each *band*
+of lengths, in the pool's proportions. The scan keeps a shortlist for each band, so this needs no second scan.
+"""
 
 import logging
 import math
@@ -66,7 +71,7 @@ def matched(
         return pick
     bands = _Bands(picker, candidates, depths, target)
     tried = [(_misfit(_profile(picker, pick), target), pick)]
-    low, high = -3.0, 3.0
+    low, high = -3.0, 3.0  # base-2 logarithms of the power
     for _ in range(7):
         middle = (low + high) / 2
         banded = picker.fill(size, BAND_PENALTY, partial(bands.offers, 2**middle))
@@ -74,21 +79,24 @@ def matched(
             return banded
         if not len(banded.rows):
             break
-        found = _profile(picker, banded)
-        tried.append((_misfit(found, target), _by_score(banded, candidates)))
-        if abs(found.mean_length / target.mean_length - 1) <= _CLOSE * _MEAN_TOLERANCE / 2:
+        lengths = _profile(picker, banded)
+        tried.append((_misfit(lengths, target), _by_score(banded, candidates)))
+        if abs(lengths.mean_length / target.mean_length - 1) <= _CLOSE * _MEAN_TOLERANCE / 2:
             break
-        low, high = (middle, high) if found.mean_length < target.mean_length else (low, middle)
+        if lengths.mean_length < target.mean_length:
+            low = middle
+        else:
+            high = middle
     return min(tried, key=lambda item: item[0])[1]
 
 
 def warn_if_unlike(batch: Profile, target: Profile) -> None:
     """Warn that a batch will not cost what the pool's rows do."""
     if batch.lines >= _FEWEST_TO_WARN and _misfit(batch, target) > 1:
-        figures = (f"{x:,.0f}" for one in (batch, target) for x in (one.mean_length, one.quantile(0.5)))
+        figures = (batch.mean_length, batch.quantile(0.5), target.mean_length, target.quantile(0.5))
         log.warning(
             "The batch's lengths (mean %s, median %s) could not be matched to the pool's (mean %s, median %s). %s",
-            *figures,
+            *(f"{figure:,.0f}" for figure in figures),
             advice("To bound what it costs, set ", Setting("code_points"), " or ", Setting("max_length"), "."),
         )
 
@@ -132,7 +140,8 @@ def _profile(picker: Picker, pick: Pick) -> Profile:
 
 def _misfit(batch: Profile, target: Profile) -> float:
     """Return the greater of the errors in the mean and in the median, each as a share of its tolerance."""
-    mean, median = batch.mean_length / target.mean_length, batch.quantile(0.5) / target.quantile(0.5)
+    mean = batch.mean_length / target.mean_length
+    median = batch.quantile(0.5) / target.quantile(0.5)
     return max(abs(mean - 1) / _MEAN_TOLERANCE, abs(median - 1) / _MEDIAN_TOLERANCE)
 
 

@@ -22,9 +22,11 @@ from rayal.text.id_hashes import scramble
 from rayal.text.packed import Packed
 
 GRAM = 5
-_TENTHS = 7
+_TENTHS = 7  # the least Jaccard similarity of near-duplicates
 _COUNTERS = 1 << 22
 _LINK = 6
+_NEXT, _TAG, _PLACE, _TEXT_END, _TEXT_SIZE, _ROW = range(_LINK)
+"""The fields of a link."""
 _SHORT = 32  # code points: in a text any longer, five spoilt grams leave a near-duplicate
 
 INDEXED, IN_SET, HAS_LIKE = 1, 2, 4
@@ -68,9 +70,13 @@ class SimilarTexts(NamedTuple):
         """Return an empty set with room for all the texts. Room that is never used takes no memory."""
         grams = len(texts.codes) + len(texts)
         links = grams * (10 - _TENTHS) // 10 + len(texts) + 2
-        heads, states = np.zeros(1 << links.bit_length(), np.int32), np.zeros(len(texts), np.uint8)
         return cls(
-            rarity, heads, np.empty((links, _LINK), np.int32), np.empty(grams, np.uint64), np.array([0, 1]), states
+            rarity=rarity,
+            heads=np.zeros(1 << links.bit_length(), np.int32),
+            links=np.empty((links, _LINK), np.int32),
+            grams=np.empty(grams, np.uint64),
+            used=np.array([0, 1]),  # link 0 stands for the end of a list
+            states=np.zeros(len(texts), np.uint8),
         )
 
     @classmethod
@@ -86,9 +92,9 @@ class SimilarTexts(NamedTuple):
 
     def resembled_by(self, texts: Packed) -> NDArray[np.bool_]:
         """Say which of the texts are near-duplicates of one in the set."""
-        found = np.empty(len(texts), np.bool_)
-        _find_all(self, texts.codes, texts.offsets, room_for(texts), found)
-        return found
+        resembles = np.empty(len(texts), np.bool_)
+        _find_all(self, texts.codes, texts.offsets, room_for(texts), resembles)
+        return resembles
 
 
 def room_for(texts: Packed) -> Grams:
@@ -118,16 +124,22 @@ def put_grams(text: NDArray[np.uint32], rarity: Rarity, room: Grams) -> int:
 def index(similar: SimilarTexts, row: int, grams: Grams) -> None:
     """Put a text in the index. Its flags are left to the caller."""
     stored, link = similar.used[0], similar.used[1]
-    own = similar.grams[stored:]
+    free_room = similar.grams[stored:]
     for at in range(len(grams)):
-        own[at] = grams[at]
+        free_room[at] = grams[at]
     for at in range(_indexed(len(grams))):
-        slot, entry = grams[at] & np.uint64(len(similar.heads) - 1), similar.links[link]
-        entry[0], entry[1], entry[2] = similar.heads[slot], _tag(grams[at]), stored + at
-        entry[3], entry[4], entry[5] = stored + len(grams), len(grams), row
+        slot = _slot_of(similar, grams[at])
+        entry = similar.links[link]
+        entry[_NEXT] = similar.heads[slot]
+        entry[_TAG] = _tag(grams[at])
+        entry[_PLACE] = stored + at
+        entry[_TEXT_END] = stored + len(grams)
+        entry[_TEXT_SIZE] = len(grams)
+        entry[_ROW] = row
         similar.heads[slot] = link
         link += 1
-    similar.used[0], similar.used[1] = stored + len(grams), link
+    similar.used[0] = stored + len(grams)
+    similar.used[1] = link
 
 
 @inner
@@ -136,22 +148,26 @@ def search(similar: SimilarTexts, text: NDArray[np.uint32], room: Grams, count: 
 
     Each link waits for memory, so the lists of all its grams are followed in step, in the rest of the room.
     """
-    grams, lists, left, found = room[:count], room[count:], 0, 0
+    grams, lists = room[:count], room[count:]
+    open_lists = flags = 0
     for at in range(_indexed(count)):
-        left += _follow(similar, similar.heads[grams[at] & np.uint64(len(similar.heads) - 1)], at, lists, left)
-    while left:
-        following, left = lists[:left], 0
+        open_lists += _follow(similar, similar.heads[_slot_of(similar, grams[at])], at, lists, open_lists)
+    while open_lists:
+        following = lists[:open_lists]
+        open_lists = 0
         for place in following:
-            at, entry = int(np.int64(place >> np.uint64(32))), similar.links[np.uint32(place)]
-            left += _follow(similar, entry[0], at, lists, left)
-            if entry[1] == _tag(grams[at]) and _overlap(grams, at, similar.grams, entry[2], entry[3], entry[4]):
-                if _has_one_other_mark(similar, entry[5], text):
-                    continue
-                similar.states[entry[5]] |= HAS_LIKE
-                found |= similar.states[entry[5]]
-                if found & IN_SET:
-                    return found
-    return found
+            at = int(np.int64(place >> np.uint64(32)))
+            entry = similar.links[np.uint32(place)]
+            open_lists += _follow(similar, entry[_NEXT], at, lists, open_lists)
+            if entry[_TAG] != _tag(grams[at]):
+                continue
+            is_like = _overlap(grams, at, similar.grams, entry[_PLACE], entry[_TEXT_END], entry[_TEXT_SIZE])
+            if is_like and not _has_one_other_mark(similar, entry[_ROW], text):
+                similar.states[entry[_ROW]] |= HAS_LIKE
+                flags |= similar.states[entry[_ROW]]
+                if flags & IN_SET:
+                    return flags
+    return flags
 
 
 @inner
@@ -170,20 +186,22 @@ def _has_one_other_mark(similar: SimilarTexts, row: int, text: NDArray[np.uint32
 @inner
 def _follow(similar: SimilarTexts, link: int, at: int, lists: Grams, place: int) -> bool:
     """Note the next link in the list of the gram at `at`, and say whether there is one."""
-    prefetch(similar.links, link * _LINK + 2)
+    prefetch(similar.links, link * _LINK + _PLACE)
     lists[np.uint64(place)] = at << 32 | link
     return link != 0
 
 
 @inner
 def _overlap(grams: Grams, mine: int, store: Grams, theirs: int, end: int, size: int) -> bool:
-    """Two texts are compared from a gram that they share onwards: from the first such gram, that counts them all."""
-    needed, shared = (_TENTHS * (len(grams) + size) + 9 + _TENTHS) // (10 + _TENTHS), 0
+    """Say whether two texts share enough grams from these places on. From their first shared gram, that counts all."""
+    needed = (_TENTHS * (len(grams) + size) + 9 + _TENTHS) // (10 + _TENTHS)
+    shared = 0
     while shared < needed <= shared + min(len(grams) - mine, end - theirs):
-        a, b = grams[np.uint64(mine)], store[np.uint64(theirs)]
-        shared += a == b
-        mine += a <= b
-        theirs += a >= b
+        my_gram = grams[np.uint64(mine)]
+        their_gram = store[np.uint64(theirs)]
+        shared += my_gram == their_gram
+        mine += my_gram <= their_gram
+        theirs += my_gram >= their_gram
     return shared >= needed
 
 
@@ -204,14 +222,18 @@ def _count(codes: NDArray[np.uint32], counts: Rarity) -> None:
 
 @inner
 def _sort(grams: Grams, spare: Grams) -> None:
-    """This is a merge sort with no branch on the values, which could not be predicted."""
-    source, target, size, width = grams, spare, len(grams), 1
+    """Sort by merging, with no branch on the values, which could not be predicted."""
+    source, target = grams, spare
+    size = len(grams)
+    width = 1
     while width < size:
         for first in range(0, size, 2 * width):
-            middle, last = min(first + width, size), min(first + 2 * width, size)
+            middle = min(first + width, size)
+            last = min(first + 2 * width, size)
             left, right = first, middle
             for at in range(first, last):
-                a, b = source[np.uint64(left)], source[np.uint64(min(right, size - 1))]
+                a = source[np.uint64(left)]
+                b = source[np.uint64(min(right, size - 1))]
                 is_left = (left < middle) & ((right >= last) | (a <= b))
                 target[np.uint64(at)] = a if is_left else b
                 left += is_left
@@ -223,7 +245,13 @@ def _sort(grams: Grams, spare: Grams) -> None:
 
 @inner
 def _indexed(size: int) -> int:
+    """Return how many of a text's grams are indexed: enough that a near-duplicate must share one of them."""
     return size - (_TENTHS * size + 9) // 10 + 1
+
+
+@inner
+def _slot_of(similar: SimilarTexts, gram: np.uint64) -> np.uint64:
+    return gram & np.uint64(len(similar.heads) - 1)
 
 
 @inner
@@ -240,8 +268,12 @@ def _add_all(similar: SimilarTexts, codes: NDArray[np.uint32], offsets: NDArray[
 
 @inner
 def _find_all(
-    similar: SimilarTexts, codes: NDArray[np.uint32], offsets: NDArray[np.int64], room: Grams, found: NDArray[np.bool_]
+    similar: SimilarTexts,
+    codes: NDArray[np.uint32],
+    offsets: NDArray[np.int64],
+    room: Grams,
+    resembles: NDArray[np.bool_],
 ) -> None:
-    for row in range(len(found)):
+    for row in range(len(resembles)):
         text = codes[offsets[row] : offsets[row + 1]]
-        found[row] = search(similar, text, room, put_grams(text, similar.rarity, room)) & IN_SET != 0
+        resembles[row] = search(similar, text, room, put_grams(text, similar.rarity, room)) & IN_SET != 0

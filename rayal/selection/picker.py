@@ -16,6 +16,7 @@ from rayal.text.folded_keys import folded_keys
 from rayal.text.packed import Packed
 
 PENALTY_GRID = tuple(step / 4 for step in range(33))
+"""The length penalties among which `auto` chooses: 0 to 8, in steps of a quarter."""
 NEAR_DUPLICATE = "near_duplicate"
 """The reason that is given for a candidate that the pick passed over."""
 
@@ -66,16 +67,19 @@ class Picker:
 
         A candidate that `is_barred` is passed over as a near-duplicate is.
         """
-        self._depth, self._drop_copies = depth, drop_copies
+        self._depth = depth
+        self._drop_copies = drop_copies
         self._avoided = SimilarTexts.of(avoided, rarity_in(texts, avoided))
         self._hold(candidates, texts, is_barred)
         self._was_cut = np.zeros(0, np.int64)
         """The groups whose lists were cut short before this picker got them."""
 
     def _hold(self, candidates: Candidates, texts: Packed, is_barred: NDArray[np.bool_]) -> None:
+        self._candidates = candidates
+        self.texts = texts
         self._is_barred = is_barred
-        self._candidates, self.texts, self._groups = candidates, texts, candidates["group"].astype(np.int64)
-        self._keys = np.unique(candidates["key"], return_inverse=True)[1]
+        self._groups = candidates["group"].astype(np.int64)
+        _, self._keys = np.unique(candidates["key"], return_inverse=True)
         self._batch = SimilarTexts.none_of(texts, self._avoided.rarity)
         self._last_order: tuple[float, Indices] | None = None
 
@@ -95,23 +99,34 @@ class Picker:
 
         Its lists are `spread` times as deep as this one's. A part's key is always its folded key.
         """
-        parts, kept = copy.copy(self), []
-        parts._depth, groups = spread * self._depth, self._groups[rows]
+        depth = spread * self._depth
+        groups = self._groups[rows]
         was_cut = np.bincount(self._groups[self.order(0.0)]) == self._depth
+        best_of_groups = []
         for group in range(len(was_cut)):
-            own = np.flatnonzero(groups == group)
-            was_cut[group] |= len(own) > parts._depth
-            kept.append(own[_lowest(base[own], parts._depth)])
-        chosen = np.concatenate([rows[:0], *kept])
-        rows, (starts, ends) = rows[chosen], ranges[chosen].T
-        edges = np.column_stack([starts, ends]) + self.texts.offsets[rows, None]  # every other range is a part
-        texts = Packed(self.texts.codes, edges.ravel()).take(2 * np.arange(len(rows)))
+            members = np.flatnonzero(groups == group)
+            was_cut[group] |= len(members) > depth
+            best_of_groups.append(members[_lowest(base[members], depth)])
+        chosen = np.concatenate([rows[:0], *best_of_groups])
+
+        candidates, texts = self._as_candidates(rows[chosen], ranges[chosen], base[chosen])
+        parts = copy.copy(self)
+        parts._depth = depth
         parts._was_cut = np.flatnonzero(was_cut)
-        found = self._candidates[rows]
-        found["base"], found["size"], found["tie"] = base[chosen], ends - starts, starts << 32 | ends
-        found["key"] = folded_keys(texts)
-        parts._hold(found, texts, np.zeros(len(texts), np.bool_))
+        parts._hold(candidates, texts, np.zeros(len(texts), np.bool_))
         return parts, chosen
+
+    def _as_candidates(self, rows: Indices, ranges: Indices, base: NDArray[np.float64]) -> tuple[Candidates, Packed]:
+        """Return these ranges of these rows as candidates with these scores, and their texts."""
+        starts, ends = ranges.T
+        edges = ranges + self.texts.offsets[rows, None]
+        texts = Packed(self.texts.codes, edges.ravel()).take(2 * np.arange(len(rows)))  # every other range is a part
+        candidates = self._candidates[rows]
+        candidates["base"] = base
+        candidates["size"] = ends - starts
+        candidates["tie"] = starts << 32 | ends
+        candidates["key"] = folded_keys(texts)
+        return candidates, texts
 
     def order(self, penalty: float) -> Indices:
         """Return the candidates' rows, best first."""
@@ -129,56 +144,79 @@ class Picker:
         Under both quotas and a size in code points, this bisects for the most sentences whose shares fit.
         """
         pick, is_full = self._fill(size, penalty, offers)
-        if is_full and len(size.shares) > 1:
-            fits, too_many = 0, min(size.sentences, len(self.texts) + 1)
-            while too_many - fits > 1:
-                middle = (fits + too_many) // 2
-                is_full = self._fill(replace(size, sentences=middle), penalty, offers)[1]
-                fits, too_many = (fits, middle) if is_full else (middle, too_many)
-            pick = self._fill(replace(size, sentences=fits), penalty, offers)[0]
-        return pick
+        if not is_full or len(size.shares) == 1:
+            return pick
+
+        def overflows(sentences: int) -> bool:
+            return self._fill(replace(size, sentences=sentences), penalty, offers)[1]
+
+        fits = 0
+        too_many = min(size.sentences, len(self.texts) + 1)
+        while too_many - fits > 1:
+            middle = (fits + too_many) // 2
+            if overflows(middle):
+                too_many = middle
+            else:
+                fits = middle
+        return self._fill(replace(size, sentences=fits), penalty, offers)[0]
 
     def _fill(self, size: Size, penalty: float, offers: Offers | None) -> tuple[Pick, bool]:
-        """Share the batch out between the groups. What a group cannot fill goes to the others."""
+        """Share the batch out between the groups, and say whether the code points ran out.
+
+        What a group cannot fill goes to the others, unless a deeper scan might have filled it.
+        """
         listed = np.bincount(self._groups[self.order(penalty)], minlength=len(size.shares))
         listed[self._was_cut] = self._depth
         exhausted: dict[int, int] = {}
         while True:
             quotas = apportion(size.sentences, size.shares, exhausted)
-            walk = Walk(
-                self._groups,
-                self._keys,
-                self._keys[self._is_barred],
-                self.texts,
-                self._avoided,
-                self._batch,
-                self._drop_copies,
-                quotas,
-                size.code_points,
-            )
-            if offers is None:
-                walk.offer(self.order(penalty))
-            else:
-                walk.follow(offers)
-            rows, passed_over, is_full = walk.taken, walk.passed_over, walk.is_full
+            walk = self._walk(quotas, size.code_points, penalty, offers)
+            rows = walk.taken
             filled = np.bincount(self._groups[rows], minlength=len(quotas))
-            short = np.flatnonzero(filled < quotas)
-            cut_short = not is_full and bool((listed[short] == self._depth).any())
-            if is_full or cut_short or not len(short):
-                return Pick(rows, scores(self._candidates[rows], penalty), penalty, passed_over, cut_short), is_full
-            exhausted |= {int(group): int(filled[group]) for group in short}
+            short_groups = np.flatnonzero(filled < quotas)
+            cut_short = not walk.is_full and bool((listed[short_groups] == self._depth).any())
+            if walk.is_full or cut_short or not len(short_groups):
+                pick = Pick(rows, scores(self._candidates[rows], penalty), penalty, walk.passed_over, cut_short)
+                return pick, walk.is_full
+            exhausted |= {int(group): int(filled[group]) for group in short_groups}
+
+    def _walk(self, quotas: Sequence[int], code_points: int, penalty: float, offers: Offers | None) -> Walk:
+        """Make one attempt at a batch with these quotas."""
+        walk = Walk(
+            groups=self._groups,
+            keys=self._keys,
+            barred_keys=self._keys[self._is_barred],
+            texts=self.texts,
+            avoided=self._avoided,
+            batch=self._batch,
+            drop_copies=self._drop_copies,
+            quotas=quotas,
+            code_points=code_points,
+        )
+        if offers is None:
+            walk.offer(self.order(penalty))
+        else:
+            walk.follow(offers)
+        return walk
 
     def nearest_length(self, size: Size, penalties: Sequence[float], mean_length: float) -> Pick:
         """Find the batch whose mean length is nearest the target. A higher penalty shortens it, so bisect."""
-        tried: list[tuple[float, Pick]] = []
-        low, high = 0, len(penalties) - 1
+
+        def excess_of(pick: Pick) -> float:
+            return self._candidates["size"][pick.rows].sum() / max(len(pick.rows), 1) - mean_length
+
+        tried = []
+        low = 0
+        high = len(penalties) - 1
         while low <= high:
             middle = (low + high) // 2
             pick = self.top(size, penalties[middle])
-            excess = self._candidates["size"][pick.rows].sum() / max(len(pick.rows), 1) - mean_length
-            tried.append((abs(excess), pick))
-            low, high = (middle + 1, high) if excess > 0 else (low, middle - 1)
-        return min(tried, key=lambda item: (item[0], item[1].penalty))[1]
+            tried.append(pick)
+            if excess_of(pick) > 0:
+                low = middle + 1
+            else:
+                high = middle - 1
+        return min(tried, key=lambda pick: (abs(excess_of(pick)), pick.penalty))
 
 
 def _lowest(values: NDArray[np.float64], count: int) -> Indices:
@@ -194,7 +232,8 @@ def apportion(total: int, shares: Sequence[float], limits: Mapping[int, int] | N
     """
     limits = limits or {}
     weights = [Fraction(0 if group in limits else str(share)) for group, share in enumerate(shares)]
-    left, whole = total - sum(limits.values()), sum(weights)
+    left = total - sum(limits.values())
+    whole = sum(weights)
     exact = [left * weight / whole if whole else Fraction(0) for weight in weights]
     counts = [math.floor(part) for part in exact]
     by_remainder = sorted(range(len(shares)), key=lambda group: counts[group] - exact[group])

@@ -36,10 +36,10 @@ def pieces_of(texts: Packed, logits: NDArray[np.float32]) -> Packed:
 
 def addresses(texts: Packed) -> NDArray[np.bool_]:
     """Say which code points are part of a web address."""
-    found = np.zeros(len(texts.codes), np.bool_)
+    in_address = np.zeros(len(texts.codes), np.bool_)
     marks = np.flatnonzero((texts.codes | 1) == ord("/"))  # full stops too
-    _addresses(texts.codes, texts.offsets, marks, found)
-    return found
+    _addresses(texts.codes, texts.offsets, marks, in_address)
+    return in_address
 
 
 def stretches_of(
@@ -50,7 +50,8 @@ def stretches_of(
     A stretch's worth is the sum of the `values` of its core's gaps, over its length plus the `overhead`.
     """
     room = len(texts) if best else CORE_PIECES * len(pieces)
-    bounds, worth = np.empty((room, 5), np.int64), np.empty(room)
+    bounds = np.empty((room, 5), np.int64)
+    worth = np.empty(room)
     count = _stretches(
         texts.codes, texts.offsets, pieces.offsets, character_classes(), values, closed, overhead, best, bounds, worth
     )
@@ -59,7 +60,9 @@ def stretches_of(
 
 @kernel
 def _cut(offsets: NDArray[np.int64], logits: NDArray[np.float32], cuts: NDArray[np.int64]) -> int:
-    count, cuts[0] = 1, 0
+    """Write the pieces' offsets into `cuts`, and return how many there are."""
+    cuts[0] = 0
+    count = 1
     for row in range(len(offsets) - 1):
         last, end = offsets[row], offsets[row + 1]
         for at in range(last + 1, end + 1):  # the gap before `at`
@@ -79,36 +82,41 @@ def _cut(offsets: NDArray[np.int64], logits: NDArray[np.float32], cuts: NDArray[
 
 
 @inner
-def _in_address(code: np.uint32) -> bool:
+def _is_visible_ascii(code: np.uint32) -> bool:
     return bool(ord(" ") < code < 0x7F)
+
+
+@inner
+def _shows_address(codes: NDArray[np.uint32], text_start: int, at: int) -> bool:
+    """Say whether the full stop or slash here ends `www.`, `://`, or a full stop, two or three letters and `/`."""
+    if at - 3 < text_start:
+        return False
+    third_last, second_last, last = codes[at - 3], codes[at - 2], codes[at - 1]
+    if codes[at] == ord("."):
+        return bool(third_last == second_last == last == ord("w"))
+    if second_last == ord(":") and last == ord("/"):
+        return True
+    follows_full_stop = third_last == ord(".") or (at - 3 > text_start and codes[at - 4] == ord("."))
+    return bool(follows_full_stop and ord("a") <= min(second_last, last) and max(second_last, last) <= ord("z"))
 
 
 @kernel
 def _addresses(
-    codes: NDArray[np.uint32], offsets: NDArray[np.int64], marks: NDArray[np.int64], found: NDArray[np.bool_]
+    codes: NDArray[np.uint32], offsets: NDArray[np.int64], marks: NDArray[np.int64], in_address: NDArray[np.bool_]
 ) -> None:
-    """An address is a run of visible ASCII that holds `://`, `www.`, or a full stop, two or three letters and `/`."""
+    """Flag each run of visible ASCII in which one of the `marks` shows an address."""
     row = 0
     for at in marks:
         while offsets[row + 1] <= at:
             row += 1
-        if found[at] or at - 3 < offsets[row]:
+        if in_address[at] or not _shows_address(codes, offsets[row], at):
             continue
-        a, b, c = codes[at - 3], codes[at - 2], codes[at - 1]
-        if codes[at] == ord("."):
-            is_address = a == b == c == ord("w")
-        else:
-            dotted = a == ord(".") or (at - 3 > offsets[row] and codes[at - 4] == ord("."))
-            is_address = (b == ord(":") and c == ord("/")) or (
-                dotted and ord("a") <= min(b, c) <= max(b, c) <= ord("z")
-            )
-        if is_address:
-            start, end = at, at
-            while start > offsets[row] and _in_address(codes[start - 1]):
-                start -= 1
-            while end < offsets[row + 1] and _in_address(codes[end]):
-                end += 1
-            found[start:end] = True
+        start = end = at
+        while start > offsets[row] and _is_visible_ascii(codes[start - 1]):
+            start -= 1
+        while end < offsets[row + 1] and _is_visible_ascii(codes[end]):
+            end += 1
+        in_address[start:end] = True
 
 
 @inner
@@ -126,61 +134,79 @@ def _is_open(closed: NDArray[np.bool_], start: int, end: int) -> bool:
     return start == end
 
 
+@inner
+def _has_words(
+    codes: NDArray[np.uint32], classes: NDArray[np.uint8], start: int, core_start: int, core_end: int, end: int
+) -> bool:
+    """Say whether a stretch's core holds a letter, or holds a digit and has a letter in its context."""
+    if _holds(codes, classes, core_start, core_end, UPPER, KATAKANA):
+        return True
+    has_digit = _holds(codes, classes, core_start, core_end, DIGIT, DIGIT)
+    return has_digit and _holds(codes, classes, start, end, UPPER, KATAKANA)
+
+
 @kernel
 def _stretches(
     codes: NDArray[np.uint32], offsets: NDArray[np.int64], cuts: NDArray[np.int64], classes: NDArray[np.uint8],
     values: NDArray[np.float64], closed: NDArray[np.bool_], overhead: float, best: bool,
     bounds: NDArray[np.int64], worth: NDArray[np.float64],
 ) -> int:  # fmt: skip
-    count, last, sums = 0, 0, np.zeros(len(codes) + 1)
+    """Fill in `bounds` and `worth` as `stretches_of` describes, and return the number of stretches.
+
+    A text's pieces run from cut `first` to cut `last`, and a core from cut `left` to cut `right`. Only a stretch whose
+    worth is above `floor` is listed. Each test of that uses a bound on the worth that is cheaper than the next test's.
+    """
+    count = last = 0
+    sums = np.zeros(len(codes) + 1)
     for row in range(len(offsets) - 1):
-        first, base = last, offsets[row]
+        first, text_start = last, offsets[row]
         while cuts[last] < offsets[row + 1]:
             last += 1
-        total, own = 0.0, values[base : offsets[row + 1]]
-        for at in range(len(own)):  # each text's sums start from zero, so that their rounding is its own
-            total += own[at]
+        text_values = values[text_start : offsets[row + 1]]
+        total = 0.0
+        for at in range(len(text_values)):  # each text's sums start from zero, so that their rounding is its own
+            total += text_values[at]
             sums[np.uint64(at + 1)] = total
-        # Seeking only the best, start from a bound that it usually beats, since most cores then need no closer look.
-        for floor in (total / (len(own) + overhead) / 2 if best else 0.0, 0.0):
-            found = False
+        # Seeking only the best, start from a floor that it usually beats, since most cores then need no closer look.
+        hopeful_floor = total / (len(text_values) + overhead) / 2 if best else 0.0
+        for floor in (hopeful_floor, 0.0):
+            has_stretch = False
             for left in range(first, last):
                 core_start = cuts[np.uint64(left)]
-                before = sums[np.uint64(core_start - base)]
-                reach = sums[np.uint64(cuts[np.uint64(min(left + CORE_PIECES, last))] - base)] - before
-                if reach <= floor * (cuts[np.uint64(left + 1)] - cuts[np.uint64(max(left - 1, first))] + overhead):
-                    continue
+                value_before = sums[np.uint64(core_start - text_start)]
+                furthest_end = cuts[np.uint64(min(left + CORE_PIECES, last))]
+                most_value = sums[np.uint64(furthest_end - text_start)] - value_before
                 outer = max(left - 1, first)
+                least_length = cuts[np.uint64(left + 1)] - cuts[np.uint64(outer)]
+                if most_value <= floor * (least_length + overhead):
+                    continue
                 # Nobody can see an edge that is a space.
                 while outer > first and classes[codes[cuts[outer]]] == WHITE_SPACE:
                     outer -= 1
                 start = cuts[outer]
                 for right in range(left + 1, min(left + CORE_PIECES, last) + 1):
-                    core_end, outer = cuts[right], min(right + 1, last)
-                    value = sums[core_end - base] - before
+                    core_end = cuts[right]
+                    value = sums[core_end - text_start] - value_before
+                    outer = min(right + 1, last)
                     if value <= floor * (cuts[outer] - start + overhead):
                         continue
                     while outer < last and classes[codes[cuts[outer] - 1]] == WHITE_SPACE:
                         outer += 1
                     end = cuts[outer]
-                    if (
-                        value > floor * (end - start + overhead)
-                        and end - start <= LONGEST_STRETCH
-                        and (
-                            _holds(codes, classes, core_start, core_end, UPPER, KATAKANA)
-                            or (
-                                _holds(codes, classes, core_start, core_end, DIGIT, DIGIT)
-                                and _holds(codes, classes, start, end, UPPER, KATAKANA)
-                            )
-                        )
-                        and _is_open(closed, start, end)
-                    ):
-                        count -= best and found
-                        bounds[count, ROW], bounds[count, START], bounds[count, END] = row, start, end
-                        bounds[count, CORE_START], bounds[count, CORE_END] = core_start, core_end
-                        worth[count], found = value / (end - start + overhead), True
-                        floor = worth[count] if best else 0.0
-                        count += 1
-            if found or not best:
+                    if value <= floor * (end - start + overhead) or end - start > LONGEST_STRETCH:
+                        continue
+                    if not _has_words(codes, classes, start, core_start, core_end, end):
+                        continue
+                    if not _is_open(closed, start, end):
+                        continue
+                    if best and has_stretch:  # this one replaces the text's best so far
+                        count -= 1
+                    bounds[count, ROW], bounds[count, START], bounds[count, END] = row, start, end
+                    bounds[count, CORE_START], bounds[count, CORE_END] = core_start, core_end
+                    worth[count] = value / (end - start + overhead)
+                    floor = worth[count] if best else 0.0
+                    has_stretch = True
+                    count += 1
+            if has_stretch or not best:
                 break
     return count

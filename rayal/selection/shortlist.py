@@ -73,21 +73,22 @@ def _beat(
     slope: Floats,
     penalties: Floats,
     cutoffs: Cutoffs,
-    found: NDArray[np.bool_],
+    is_hopeful: NDArray[np.bool_],
 ) -> None:
-    for row in range(len(found)):
+    for row in range(len(is_hopeful)):
         if 0 <= groups[row] < len(cutoffs):
             limits, beats = cutoffs[groups[row]], False
             for index in range(len(penalties)):
                 beats |= base[row] + penalties[index] * slope[row] <= limits[index]
-            found[row] = beats
+            is_hopeful[row] = beats
 
 
 class _Group:
     """One group's candidates, laid out so that finding its best under a penalty sorts nothing."""
 
     def __init__(self, candidates: Candidates, rows: Indices, depth: Depth) -> None:
-        self._candidates, self.number = candidates, int(candidates["group"][rows[0]])
+        self._candidates = candidates
+        self.number = int(candidates["group"][rows[0]])
         self._depth = depth[self.number % len(depth)] if isinstance(depth, tuple) else depth
         keys = candidates["key"][rows]
         by_key = np.argsort(keys)
@@ -105,7 +106,7 @@ class _Group:
     def best(self, penalty: float) -> tuple[Indices, float]:
         """Return the best rows with distinct keys, in no order, and the cutoff."""
         rows, score = self._rows, self._base + penalty * self._slope
-        if len(self._starts):
+        if len(self._starts):  # of the candidates that share a key, only the first with the lowest score counts
             shared = score[self._unique :]
             lowest = np.flatnonzero(shared == np.repeat(np.minimum.reduceat(shared, self._starts), self._sizes))
             winners = self._unique + lowest[np.searchsorted(lowest, self._starts)]
@@ -113,25 +114,28 @@ class _Group:
         if not 0 < self._depth <= len(rows):
             return rows[: self._depth], np.inf
         cutoff = np.partition(score, self._depth - 1)[self._depth - 1]
-        better, tied = rows[np.flatnonzero(score < cutoff)], rows[score == cutoff]
+        better = rows[np.flatnonzero(score < cutoff)]
+        tied = rows[score == cutoff]
         if len(tied) > 1:
             tied = tied[np.lexsort([self._candidates[name][tied] for name in ("tie", "low", "high")])]
         return np.concatenate([better, tied[: self._depth - len(better)]]), cutoff
 
 
 def _groups(candidates: Candidates, depth: Depth) -> Iterator[_Group]:
+    if not len(candidates):
+        return
     order = np.argsort(candidates["group"], kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(candidates["group"][order])) + 1) if len(order) else ():
+    for rows in np.split(order, np.flatnonzero(np.diff(candidates["group"][order])) + 1):
         yield _Group(candidates, rows, depth)
 
 
 def _in_order(candidates: Candidates, score: NDArray[np.float64], rows: Indices) -> Indices:
+    """Sort the rows by score. Only the few with equal scores pay for the slower sort by id."""
     rows = rows[np.argsort(score[rows])]
     equal = np.diff(score[rows]) == 0
     if equal.any():
         places = np.flatnonzero(np.concatenate([equal, [False]]) | np.concatenate([[False], equal]))
         tied = candidates[rows[places]]
-        rows[places] = rows[places][
-            np.lexsort((tied["group"], tied["tie"], tied["low"], tied["high"], score[rows[places]]))
-        ]
+        order = np.lexsort((tied["group"], tied["tie"], tied["low"], tied["high"], score[rows[places]]))
+        rows[places] = rows[places][order]
     return rows

@@ -26,6 +26,7 @@ Offers = Callable[[list[int]], Iterable[int]]
 """Gives rows in the order in which to consider them, none twice. It may watch the list of those taken so far."""
 
 _TAKEN, _PASSED_OVER, _WANTED, _CODE_POINTS = range(4)
+"""The places of a walk's counts: the rows taken and passed over, and the rows and code points still wanted."""
 
 
 class Walk:
@@ -64,10 +65,12 @@ class Walk:
     def follow(self, offers: Offers) -> None:
         """Consider one row at a time, since each may depend on those taken."""
         taken: list[int] = []
-        one = np.zeros(1, np.int64)
-        for row in islice(offers(taken), self._lists.shape[1]) if self._counts[_WANTED] else ():
-            one[0] = row
-            if self._offer(one) > len(taken):
+        if not self._counts[_WANTED]:
+            return
+        single_row = np.zeros(1, np.int64)
+        for row in islice(offers(taken), self._lists.shape[1]):
+            single_row[0] = row
+            if self._offer(single_row) > len(taken):
                 taken.append(row)
             if self.is_full or not self._counts[_WANTED]:
                 break
@@ -92,14 +95,16 @@ def _offer(
     batch: SimilarTexts, drop_copies: bool, scratch: Grams, room: Indices, has_key: NDArray[np.bool_], lists: Indices,
     counts: Indices, rows: Indices,
 ) -> int:  # fmt: skip
+    """Take or pass over each row, and return how many are taken in all. `room` is each group's quota left."""
     for row in rows:
         if not counts[_WANTED]:
             break
         if not room[groups[row]]:
             continue
-        text, is_copy = codes[offsets[row] : offsets[row + 1]], has_key[keys[row]]  # two groups may list the same key
+        text = codes[offsets[row] : offsets[row + 1]]
+        is_copy = has_key[keys[row]]  # two groups may list the same key
         count = likes = 0
-        if batch.states[row] != INDEXED:
+        if batch.states[row] != INDEXED:  # otherwise an earlier walk took it, and found nothing like it
             count = put_grams(text, batch.rarity, scratch)
             for similar in (avoided, batch):
                 likes = search(similar, text, scratch, count)

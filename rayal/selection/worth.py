@@ -1,4 +1,15 @@
-"""What a label for each gap is worth, and the greedy order in which to buy items that hold such gaps."""
+"""What a label for each gap is worth, and the greedy order in which to buy items that hold such gaps.
+
+A gap's *context* is the three code points on each side of it, and its *piece* is the text between the nearest sure
+breaks. Its value is the chance that the model has it wrong, times its context's count in the pool to the power 3/4.
+Models are surer than they should be, so that chance is worked out from `USUAL_SLOPE` times the logit.
+
+The value falls to a twentieth if the context already has a label. It falls so again each time that the batch buys the
+context, or each time that it buys a doubt in a copy of the piece, whichever has happened more often. So a new word is
+bought once, and not once for each of its neighbours.
+
+An item's *worth* is the sum of its gaps' values, over the seconds that it should take.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +35,7 @@ PAID = 0.05
 CONTEXT_SHARE = 0.5
 """How much of its value a gap keeps in a stretch's context. That is labelled too, but the doubt belongs in the core."""
 COST = CostModel()
-"""An item is worth its value over the seconds that this gives it."""
+"""The default speeds price an item, even in a campaign that has fitted its own."""
 SHORTLISTED = 20
 """The scan values a context in about this many of the pool's rows."""
 SURE = 7.0
@@ -72,13 +83,14 @@ class GapValues:
         frequencies: Frequencies | None,
         ids: NDArray[np.uint64] | None = None,
     ) -> GapValues:
-        """A gap's value is the chance that the model has it wrong, times its context's frequency to the power 3/4.
+        """Value the doubtful gaps. With no frequencies, every context counts the same.
 
         The scan passes each text's id. A context then counts in only about `SHORTLISTED` of the pool's rows, drawn by
         hash, or the commonest doubts would fill the shortlist and leave the pick nothing else to buy.
         """
         places = np.flatnonzero(np.abs(logits) < SURE)
-        odds, contexts = doubts(logits[places] * np.float32(USUAL_SLOPE)), contexts_at(texts, places)
+        contexts = contexts_at(texts, places)
+        odds = doubts(logits[places] * np.float32(USUAL_SLOPE))
         chances = odds / (1 + odds)
         if frequencies is None:
             return cls(places, contexts, chances, chances)
@@ -86,8 +98,10 @@ class GapValues:
         counts = np.abs(signed)
         values = chances * np.sqrt(counts * np.sqrt(counts)) * np.where(signed < 0, PAID, 1.0)
         if ids is not None:
-            draws = scramble(np.repeat(ids, np.diff(np.searchsorted(places, texts.offsets))) ^ contexts)
-            values *= (draws >> np.uint64(32)) * counts <= 2**32 * max(SHORTLISTED * frequencies.share, 1)
+            id_of_gap = np.repeat(ids, np.diff(np.searchsorted(places, texts.offsets)))
+            draws = scramble(id_of_gap ^ contexts) >> np.uint64(32)
+            is_drawn = draws * counts <= 2**32 * max(SHORTLISTED * frequencies.share, 1)
+            values *= is_drawn
         return cls(places, contexts, values, chances)
 
     def sums(self, offsets: Places) -> Floats:
@@ -111,8 +125,8 @@ class WorthQueue:
         wrong = np.concatenate([[0], np.cumsum((gaps.chances * 2**24).astype(np.int64))])
         corrections = (wrong[self._bounds[:, 3]] - wrong[self._bounds[:, 0]]) / 2**24
         self._costs = least_cost(bounds[:, 3] - bounds[:, 0]) + COST.per_correction * corrections
-        own = np.searchsorted(pieces.offsets, gaps.places, side="right") - 1
-        words = folded_keys(pieces)[own]
+        piece_of_gap = np.searchsorted(pieces.offsets, gaps.places, side="right") - 1
+        words = folded_keys(pieces)[piece_of_gap]
         self._doubted = gaps.chances > 1 / (1 + np.exp(USUAL_SLOPE * SURE_BREAK))
         """Buying such a gap pays for its piece, wherever else that occurs."""
         self._contexts, self._words = (np.unique(keys, return_inverse=True)[1] for keys in (gaps.contexts, words))
@@ -125,27 +139,29 @@ class WorthQueue:
         seen = np.zeros(len(self._values), np.bool_)
         state = self._bounds, self._costs, self._values, self._contexts, self._words, contexts_left, words_left, seen
         _value_all(self.worth, *state)
-        fresh = self._order[np.argsort(-self.worth[self._order], kind="stable")]
-        alone = -self.worth[fresh]
-        waiting: list[tuple[float, int]] = []
+        ranking = self._order[np.argsort(-self.worth[self._order], kind="stable")]
+        first_worths = self.worth[ranking]
+        # The heap holds minus the last known worth, and the rank, of each item that has been reached and not offered.
+        heap: list[tuple[float, int]] = []
         reached = 0
-        while waiting or reached < len(fresh):
-            if not waiting or (reached < len(fresh) and alone[reached] < waiting[0][0]):
-                heapq.heappush(waiting, (-_worth(fresh[reached], *state), reached))
+        while heap or reached < len(ranking):
+            may_next_be_best = reached < len(ranking) and (not heap or first_worths[reached] > -heap[0][0])
+            if may_next_be_best:
+                heapq.heappush(heap, (-_worth(ranking[reached], *state), reached))
                 reached += 1
                 continue
-            bound, rank = waiting[0]
-            item = int(fresh[rank])
+            minus_last_worth, rank = heap[0]
+            item = int(ranking[rank])
             self.worth[item] = worth = _worth(item, *state)
-            if worth < -bound:
-                heapq.heapreplace(waiting, (-worth, rank))
+            if worth < -minus_last_worth:  # it has fallen, so another may now be better
+                heapq.heapreplace(heap, (-worth, rank))
                 continue
-            heapq.heappop(waiting)
+            heapq.heappop(heap)
             yield item
             if taken and taken[-1] == item:
-                own = slice(self._bounds[item, 0], self._bounds[item, 3])
-                contexts_left[self._contexts[own]] *= PAID
-                words_left[self._words[own][self._doubted[own]]] *= PAID
+                gaps = slice(self._bounds[item, 0], self._bounds[item, 3])
+                contexts_left[self._contexts[gaps]] *= PAID
+                words_left[self._words[gaps][self._doubted[gaps]]] *= PAID
 
 
 @inner
@@ -153,6 +169,7 @@ def _worth(
     item: int, bounds: Places, costs: Floats, values: Floats, contexts: Places, words: Places,
     contexts_left: Floats, words_left: Floats, seen: NDArray[np.bool_],
 ) -> float:  # fmt: skip
+    """Return an item's worth as things stand. A context that it repeats counts once; `seen` is room to note that."""
     total = 0.0
     for gap in range(bounds[item, 0], bounds[item, 3]):
         if not seen[contexts[gap]]:

@@ -50,18 +50,26 @@ class SimulatedAnnotator:
         return [label | {"id": shown_id(row)} for row, label in zip(rows, labels, strict=True)]
 
     def _answer(self, row: BatchRow, gold: Sentence) -> Sentence:
-        right, suggested = asked_of(row, gold).gaps, gaps_from_text(row["suggestion"])
+        right = _gaps_asked(row, gold)
+        suggested = gaps_from_text(row["suggestion"])
+        shown = np.frombuffer(suggested, np.uint8) if suggested else _gaps_asked(row, _at_spaces(gold.text))
+        is_wrong = shown != right
+        chance_of_overlooking = self.overlooks if suggested else 0.0
+        is_overlooked = is_wrong & (_dice(gold, self.seed + 1) < chance_of_overlooking)
+
         self._texts.add(gold.text)
         self.work["items"] += 1
         self.work["sentences"] = len(self._texts)
         self.work["code_points"] += shown_length(row)
-        self.work["gaps"] += len(right) - right.count(UNKNOWN)
-        shown = np.frombuffer(suggested or asked_of(row, _at_spaces(gold.text)).gaps, np.uint8)
-        is_wrong = shown != np.frombuffer(right, np.uint8)
-        is_overlooked = is_wrong & (_dice(gold, self.seed + 1) < self.overlooks) & bool(suggested)
+        self.work["gaps"] += int((right != UNKNOWN).sum())
         self.work["corrections"] += int((is_wrong & ~is_overlooked).sum())
-        given = np.frombuffer(asked_of(row, with_slips(gold, self.slips, self.seed)).gaps, np.uint8)
-        return Sentence(gold.text, np.where(is_overlooked, shown, given).tobytes())
+
+        intended = _gaps_asked(row, with_slips(gold, self.slips, self.seed))
+        return Sentence(gold.text, np.where(is_overlooked, shown, intended).tobytes())
+
+
+def _gaps_asked(row: BatchRow, label: Sentence) -> np.ndarray:
+    return np.frombuffer(asked_of(row, label).gaps, np.uint8)
 
 
 def with_slips(gold: Sentence, rate: float, seed: int) -> Sentence:
@@ -73,6 +81,7 @@ def with_slips(gold: Sentence, rate: float, seed: int) -> Sentence:
 
 
 def _dice(gold: Sentence, seed: int) -> np.ndarray:
+    """Return a random number for each gap, which depends only on the text and the seed."""
     return np.random.default_rng([seed, *sentence_id(gold.text).encode()]).random(len(gold.gaps))
 
 

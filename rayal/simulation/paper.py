@@ -1,4 +1,8 @@
-"""This module replays the paper's live experiment as a real campaign with gold labels as the annotators."""
+"""Replays the paper's live experiment as a real campaign, whose simulated annotator answers from gold labels.
+
+The perceptron chooses the first rounds (figure 1a), and the network is then trained on the same sentences (1b). The
+guideline changes, the old labels are revised, the test set grows, and the network chooses the later rounds (2).
+"""
 
 import json
 import logging
@@ -10,6 +14,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypedDict
 
+import numpy as np
 import pyarrow as pa
 
 from rayal.campaign import settings_file
@@ -72,52 +77,24 @@ class PaperResult(TypedDict):
 
 def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, compute: Compute | None) -> PaperResult:
     """Play the campaign. Each step looks at it first, so a rerun goes on from where the last one stopped."""
-    extra, pool = _split(labels, scenario)
-    gold, guideline = (
-        {sentence.text: sentence for sentence in pool},
-        Guideline.touching(labels["train"], _REVISED_SHARE),
-    )
+    further_test, pool = _split(labels, scenario)
+    gold = {sentence.text: sentence for sentence in pool}
+    guideline = Guideline.touching(labels["train"], _REVISED_SHARE)
+    settings = _settings_for(scenario, out)
+    store = _opened(labels, list(gold), scenario, settings, out)
 
-    def saved(name: str, sentences: list[Sentence]) -> list[str]:
-        files.write(files.join(out, "inputs", f"{name}.txt"), pipe.write(sentences))
-        return [files.join(out, "inputs", f"{name}.txt")]
-
-    settings = CampaignSettings(
-        pool=files.absolute(files.join(out, "inputs", "pool.parquet")), n=scenario.n, replicas=scenario.replicas,
-        seed=scenario.seed, budget=sys.maxsize // 16, model="perceptron", suggestions=False, strategy="margin",
-        control=True, teach=False, batch_format="jsonl",
-    )  # fmt: skip
-    store = Store(files.join(out, "campaign"))
-    stamp = digest([scenario, *(sha256(pipe.write(part)) for part in labels.values())]).encode()
-    if store.history and files.read(files.join(out, "inputs", "stamp")) != stamp:
-        raise InputError(f"{out}: this holds a run with other labels or settings. Name a new folder.")
-    if not store.history:
-        files.write(files.join(out, "inputs", "stamp"), stamp)
-        files.write(settings.pool, parquet.write_table(pa.table({"text": list(gold)})))
-        sets = {
-            part: saved(part, labels[name]) for part, name in (("seed", "train"), ("validation",) * 2, ("test",) * 2)
-        }
-        create(store.url, settings, sets, ReadOptions("pipe"))
-        store.refresh()
     if not any(store.events(Revised)):
         _play(store, settings, scenario.rounds_before, gold.__getitem__, compute)
         if not any(store.events(Reevaluated)):
             reevaluate(store, "feedforward", False, None, compute)
-        old = [label for part in PARTS for label in store.ledger().labels(part)]
-        revise(
-            store, saved("revision", [guideline.apply(label) for label in old]), "compounds", ReadOptions("pipe"), False
-        )
+        revised = [guideline.apply(label) for part in PARTS for label in store.ledger().labels(part)]
+        revise(store, _saved(out, "revision", revised), "compounds", ReadOptions("pipe"), False)
     if not any(store.events(RegimeStarted)):
-        start_regime(
-            store, saved("more-test", [guideline.apply(s) for s in extra]) if extra else [], ReadOptions("pipe")
-        )
-    _play(
-        store,
-        settings.model_copy(update={"model": "feedforward"}),
-        scenario.rounds_before + scenario.rounds_after,
-        lambda text: guideline.apply(gold[text]),
-        compute,
-    )
+        test_files = _saved(out, "more-test", list(map(guideline.apply, further_test))) if further_test else []
+        start_regime(store, test_files, ReadOptions("pipe"))
+    on_network = settings.model_copy(update={"model": "feedforward"})
+    all_rounds = scenario.rounds_before + scenario.rounds_after
+    _play(store, on_network, all_rounds, lambda text: guideline.apply(gold[text]), compute)
 
     [revision] = store.events(Revised)
     with campaign_runner(store, compute) as runner:  # each figure is on the test labels of its own time
@@ -133,14 +110,54 @@ def replay(labels: dict[str, list[Sentence]], scenario: Scenario, out: str, comp
     }
 
 
+def _settings_for(scenario: Scenario, out: str) -> CampaignSettings:
+    return CampaignSettings(
+        pool=files.absolute(files.join(out, "inputs", "pool.parquet")),
+        n=scenario.n,
+        replicas=scenario.replicas,
+        seed=scenario.seed,
+        budget=sys.maxsize // 16,
+        model="perceptron",
+        suggestions=False,
+        strategy="margin",
+        control=True,
+        teach=False,
+        batch_format="jsonl",
+    )
+
+
+def _opened(
+    labels: dict[str, list[Sentence]], pool: list[str], scenario: Scenario, settings: CampaignSettings, out: str
+) -> Store:
+    """Open the campaign of an earlier run with the same inputs, or else start it."""
+    store = Store(files.join(out, "campaign"))
+    stamp_url = files.join(out, "inputs", "stamp")
+    stamp = digest([scenario, *(sha256(pipe.write(part)) for part in labels.values())]).encode()
+    if store.history:
+        if files.read(stamp_url) != stamp:
+            raise InputError(f"{out}: this holds a run with other labels or settings. Name a new folder.")
+        return store
+    files.write(stamp_url, stamp)
+    files.write(settings.pool, parquet.write_table(pa.table({"text": pool})))
+    sets = {"seed": labels["train"], "validation": labels["validation"], "test": labels["test"]}
+    create(store.url, settings, {part: _saved(out, part, sets[part]) for part in sets}, ReadOptions("pipe"))
+    store.refresh()
+    return store
+
+
+def _saved(out: str, name: str, sentences: list[Sentence]) -> list[str]:
+    """Write labels among the run's inputs, and return them as a list of files."""
+    url = files.join(out, "inputs", f"{name}.txt")
+    files.write(url, pipe.write(sentences))
+    return [url]
+
+
 def _split(labels: dict[str, list[Sentence]], scenario: Scenario) -> tuple[list[Sentence], list[Sentence]]:
     """Split the gold labels into later test labels and the pool. Neither holds a copy of anything else."""
-    given = [sentence for name in ("train", "validation", "test") for sentence in labels[name]]
-    every = given + random.Random(scenario.seed).sample(labels["gold"], len(labels["gold"]))
-    first = {
-        key: row for row, key in reversed(list(enumerate(folded_keys(Packed.of([s.text for s in every])).tolist())))
-    }
-    distinct = [every[row] for row in sorted(first.values()) if row >= len(given)]
+    in_sets = [sentence for name in ("train", "validation", "test") for sentence in labels[name]]
+    sentences = in_sets + random.Random(scenario.seed).sample(labels["gold"], len(labels["gold"]))
+    _, first_rows = np.unique(folded_keys(Packed.of([sentence.text for sentence in sentences])), return_index=True)
+    distinct = [sentences[row] for row in sorted(first_rows.tolist()) if row >= len(in_sets)]
     cut = max(scenario.test_size - len(labels["test"]), 0)
     if len(distinct) < cut + 2 * scenario.n * (scenario.rounds_before + scenario.rounds_after):
         raise InputError(f"{len(distinct):,} gold sentences are too few. Give more, or lower --test-size or -n.")
@@ -155,7 +172,8 @@ def _play(
         budget = store.tally["spent"]["sentences"] if len(store.rounds) >= rounds else settings.budget
         toml = settings_file.to_toml(settings.model_copy(update={"budget": budget}))
         files.write(store.path(settings_file.FILE), toml.encode())
-        if (result := run_round(store, compute))["status"] == "finished":
+        result = run_round(store, compute)
+        if result["status"] == "finished":
             break
         if result["status"] == "busy":
             raise RayalError(f"{store.url}: another process is running this scenario. Wait for it.")
@@ -192,7 +210,8 @@ class Guideline:
             for pair in pairwise(sentence.tokens):
                 if not any(token.isspace() for token in pair):
                     holders[pair].add(row)
-        compounds, touched = [], set[int]()
+        compounds = []
+        touched = set[int]()
         for pair, _ in Counter({pair: len(rows) for pair, rows in holders.items()}).most_common():
             if len(touched) >= share * len(labels):
                 break
@@ -205,5 +224,8 @@ class Guideline:
         tokens = sentence.tokens
         joined = tokens[:1]
         for pair in pairwise(tokens):
-            joined.append(joined.pop() + pair[1] if pair in self.compounds else pair[1])
+            if pair in self.compounds:
+                joined[-1] += pair[1]
+            else:
+                joined.append(pair[1])
         return Sentence.from_tokens(joined)

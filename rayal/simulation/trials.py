@@ -41,9 +41,9 @@ class TrialPoint(SimulatedWork):
     """The whole bill of a run after one batch, and what its model was worth then."""
 
     word_f1: float
-    """This is on the simulation's test labels."""
+    """Measured on the simulation's test labels."""
     reported_f1: float
-    """This is what the campaign itself said, from the test set that it had."""
+    """What the campaign itself said, from the test set that it had."""
 
 
 @dataclass(frozen=True)
@@ -69,32 +69,36 @@ class Run:
 
 
 def parse_strategy(name: str) -> tuple[str, str]:
-    """`coverage:perceptron` has the perceptron score for the evaluated model."""
+    """Split a name into its strategy and any scorer. `coverage:perceptron` has the perceptron choose the batches."""
     strategy, _, scorer = name.partition(":")
-    if strategy not in (known := [*STRATEGIES, "partial"]):
+    known = [*STRATEGIES, "partial"]
+    if strategy not in known:
         raise InputError(f"--strategy cannot be {name!r}: it should be one of {', '.join(known)}.")
     return strategy, scorer
 
 
-def seed_set_of(given: Sequence[Sentence], every: Sequence[Sentence], trial: int, seed: int) -> Sequence[Sentence]:
-    """The first trial starts from the given seed set, and each other from as many random sentences."""
-    return random.Random(f"{seed} {trial}").sample(every, len(given)) if trial else given
+def seed_set_of(first: Sequence[Sentence], sentences: Sequence[Sentence], trial: int, seed: int) -> Sequence[Sentence]:
+    """Return a trial's seed set. The first trial has the user's, and each other has as many random sentences."""
+    return random.Random(f"{seed} {trial}").sample(sentences, len(first)) if trial else first
 
 
 def run_trial(study: Study, run: Run) -> list[TrialPoint]:
     """Play the campaign. It ends early if its pool runs out."""
-    own, points = study.settings, list[TrialPoint]()
-    settings = _settings(own, run)
-    annotator, gold = SimulatedAnnotator(own.slips, settings.seed, own.overlooks), _gold(run.pool)
+    simulating = study.settings
+    settings = _settings(simulating, run)
+    annotator = SimulatedAnnotator(simulating.slips, settings.seed, simulating.overlooks)
+    gold = _gold(run.pool)
+    points = []
     with tempfile.TemporaryDirectory(prefix="rayal-trial-") as folder, quiet():
         store = _created(folder, settings, run.seed_set, study)
         runner = inline(Cache(store.path("cache")))
-        for number in range(own.rounds + 1):
+        for number in range(simulating.rounds + 1):
             settings = store.settings()
-            if number == own.rounds:  # the budget is spent, so this round only trains and measures
+            if number == simulating.rounds:  # the budget is spent, so this round only trains and measures
                 settings = settings.model_copy(update={"budget": annotator.work["items"]})
             advance(store, settings, runner, is_holder=lambda: True)
-            if not isinstance(event := store.history[-1].event, SetsOrdered):
+            event = store.history[-1].event
+            if not isinstance(event, SetsOrdered):
                 points.append(_point(store, annotator.work, study.test, runner))
             if not isinstance(event, BatchEvent):
                 break
@@ -103,22 +107,35 @@ def run_trial(study: Study, run: Run) -> list[TrialPoint]:
     return points
 
 
-def _settings(own: Simulating, run: Run) -> CampaignSettings:
+def _settings(simulating: Simulating, run: Run) -> CampaignSettings:
     strategy, scorer = parse_strategy(run.strategy)
-    return CampaignSettings.model_validate(
-        {"pool": run.pool, "budget": sys.maxsize // 16, "batch_format": "jsonl", "seed": own.seed * 1000 + run.trial}
-        | {"n": own.n, "code_points": own.code_points, "replicas": own.replicas, "teach": own.teach}
-        | {"model": scorer or own.model, "evaluation_model": own.model if scorer else ""}
-        | ({"strategy": "coverage", "partial": True} if strategy == "partial" else {"strategy": strategy})
-    )
+    values = {
+        "pool": run.pool,
+        "budget": sys.maxsize // 16,
+        "batch_format": "jsonl",
+        "seed": simulating.seed * 1000 + run.trial,
+        "n": simulating.n,
+        "code_points": simulating.code_points,
+        "replicas": simulating.replicas,
+        "teach": simulating.teach,
+        "model": scorer or simulating.model,
+        "evaluation_model": simulating.model if scorer else "",
+        "strategy": strategy,
+    }
+    if strategy == "partial":
+        values |= {"strategy": "coverage", "partial": True}
+    return CampaignSettings.model_validate(values)
 
 
 def _created(folder: str, settings: CampaignSettings, seed_set: Sequence[Sentence], study: Study) -> Store:
-    """A campaign with a seed set is given the test set too. One that starts from nothing buys its own."""
-    given = {"seed": seed_set, "validation": study.validation, "test": study.test if seed_set else ()}
-    urls = {part: [files.join(folder, f"{part}.jsonl")] if labels else [] for part, labels in given.items()}
-    for part in filter(urls.get, given):
-        files.write(urls[part][0], _as_lines(label_rows(given[part], lists=True)))
+    """Start the campaign. One with a seed set is given the test set too, and one with none buys its own."""
+    sets = {"seed": seed_set, "validation": study.validation, "test": study.test if seed_set else ()}
+    urls: dict[str, list[str]] = {part: [] for part in sets}
+    for part, labels in sets.items():
+        if labels:
+            url = files.join(folder, f"{part}.jsonl")
+            files.write(url, _as_lines(label_rows(labels, lists=True)))
+            urls[part].append(url)
     return Store.open(create(files.join(folder, "campaign"), settings, urls, _AS_JSONL)["campaign"])
 
 
@@ -146,7 +163,7 @@ def _gold(url: str) -> dict[str, Sentence]:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """A run's hundreds of steps are of no interest one by one."""
+    """Show neither progress nor the log. A run's hundreds of steps are of no interest one by one."""
     token = display.set(silent)
     try:
         with unlogged():

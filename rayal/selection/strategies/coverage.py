@@ -35,11 +35,14 @@ class ByCoverage(Strategy):
         return -gaps.sums(texts.offsets) / least_cost(texts.lengths), np.zeros(len(texts))
 
     def depth(self, n: int) -> int:
+        """The scan ranks rows as if each were bought alone, so the greedy pick needs many to choose from."""
         return min(30 * n, 2 * n + 100_000) + 1000
 
     def pick(self, picker: Picker, size: Size, penalties: Sequence[float], mean_length: float) -> Pick:
         texts = picker.texts
-        logits, bounds = self.model.logits(texts), np.column_stack([texts.offsets[:-1]] * 2 + [texts.offsets[1:]] * 2)
+        logits = self.model.logits(texts)
+        starts, ends = texts.offsets[:-1], texts.offsets[1:]
+        bounds = np.column_stack([starts, starts, ends, ends])  # a whole row is all core
         gaps = GapValues.of(texts, logits, self.frequencies)
         queue = WorthQueue(gaps, pieces_of(texts, logits), bounds, picker.order(0))
         pick = picker.fill(size, 0.0, queue.offers)

@@ -1,4 +1,8 @@
-"""The margin strategy selects the sentences whose two likeliest labellings are closest in probability."""
+"""The margin strategy selects the sentences whose two likeliest labellings are closest in probability.
+
+This is the paper's method. The margin falls exponentially with length, so the score has a penalty for length. With the
+paper's penalty of 1 it still buys the longest and strangest lines, which is why there are guards, and `lengths.py`.
+"""
 
 from dataclasses import dataclass
 

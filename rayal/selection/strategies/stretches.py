@@ -1,4 +1,13 @@
-"""With `--partial`, margin and coverage both choose the stretches that have the most value for their cost."""
+"""With `--partial`, margin and coverage both choose the stretches that have the most value for their cost.
+
+A stretch's worth is worked out as coverage works out a sentence's, but a gap in its context counts half. Under margin,
+every context has the same weight. These rules keep the money from being wasted:
+
+- A row can give several stretches, in one batch or in later ones, but they never overlap or touch.
+- No stretch is a copy of another in the batch, or of one that was bought before.
+- A gap has no value if there is no letter or digit beside it, or if it lies within a run of one character.
+- The junk filter judges each stretch as well as its row, and no stretch holds any part of a web address.
+"""
 
 from __future__ import annotations
 
@@ -46,9 +55,12 @@ class Bought:
 
     @classmethod
     def of(cls, stretches: Mapping[str, Sequence[Stretch]]) -> Bought:
-        rows = np.repeat(id_words(Utf8.of(list(stretches)))[:, 0], [len(own) for own in stretches.values()])
-        ranges = np.array([one for own in stretches.values() for one in own], np.int64).reshape(-1, 2)
-        parts = Packed.of([text[start:end] for text, own in stretches.items() for start, end in own])
+        """Index the stretches, which are given by their row's text."""
+        pairs = [(text, stretch) for text in stretches for stretch in stretches[text]]
+        row_ids = id_words(Utf8.of(list(stretches)))[:, 0]
+        rows = np.repeat(row_ids, list(map(len, stretches.values())))
+        ranges = np.array([stretch for _, stretch in pairs], np.int64).reshape(-1, 2)
+        parts = Packed.of([text[start:end] for text, (start, end) in pairs])
         order = np.argsort(rows, kind="stable")
         return cls(rows[order], ranges[order], np.unique(folded_keys(parts)), Fingerprints.of(list(stretches)).keys)
 
@@ -59,9 +71,9 @@ class Bought:
     def close(self, texts: Packed, ids: NDArray[np.uint64], closed: NDArray[np.bool_]) -> None:
         """Mark the bought code points of these texts, and one more on each side, so that no two stretches touch."""
         for row in np.flatnonzero(among(ids, self.rows)):
-            own = closed[texts.offsets[row] : texts.offsets[row + 1]]
+            closed_in_row = closed[texts.offsets[row] : texts.offsets[row + 1]]
             for start, end in self.ranges[self.rows.searchsorted(ids[row]) : self.rows.searchsorted(ids[row], "right")]:
-                own[max(start - 1, 0) : end + 1] = True
+                closed_in_row[max(start - 1, 0) : end + 1] = True
 
 
 @dataclass(frozen=True)
@@ -82,10 +94,12 @@ class InStretches(Strategy):
         return cls(inputs.model, frequencies, Bought.of(inputs.bought), guards)
 
     def rank(self, texts: Packed, ids: NDArray[np.uint64]) -> tuple[Floats, Floats]:
-        logits, worth = self.model.logits(texts), np.zeros(len(texts))
+        logits = self.model.logits(texts)
         gaps = GapValues.of(texts, logits, self.frequencies, ids[:, 0]) if self.frequencies else None
-        values, closed = _values(texts, logits, gaps), self._closed(texts, ids[:, 0])
+        values = _values(texts, logits, gaps)
+        closed = self._closed(texts, ids[:, 0])
         best = stretches_of(texts, pieces_of(texts, logits), values, closed, _OVERHEAD, best=True)
+        worth = np.zeros(len(texts))
         worth[best.bounds[:, ROW]] = best.worth
         return -worth, np.zeros(len(texts))
 
@@ -93,40 +107,52 @@ class InStretches(Strategy):
         return min(10 * n, 2 * n + 100_000) + 1000
 
     def pick(self, picker: Picker, size: Size, penalties: Sequence[float], mean_length: float) -> Pick:
-        rows = picker.order(0.0)
-        rows = rows[~self.bought.copies(picker.texts, picker.ids)[rows]]
-        texts, ids = picker.texts.take(rows), picker.ids[rows]
-        logits = self.model.logits(texts)
-        pieces, gaps = pieces_of(texts, logits), GapValues.of(texts, logits, self.frequencies)
-        values = _values(texts, logits, gaps if self.frequencies else None)
-        bounds, worth = stretches_of(texts, pieces, values, self._closed(texts, ids), _OVERHEAD, best=False)
-        own_rows, ranges = rows[bounds[:, ROW]], bounds[:, [START, END]] - texts.offsets[bounds[:, [ROW]]]
-        parts, kept = picker.of_parts(own_rows, ranges, -worth, _STRETCHES_A_ROW)
-        own_rows, ranges = own_rows[kept], ranges[kept]
-        gaps = replace(gaps, values=values[gaps.places])
-        queue = WorthQueue(gaps, pieces, bounds[kept, START:], self._allowed(parts))
-        avoided: dict[int, bool] = {}
+        parts, queue, rows, ranges = self._stretches_among(picker)
+        is_avoided: dict[int, bool] = {}
 
         def offers(taken: list[int]) -> Iterator[int]:
-            by_text = defaultdict[int, list[Stretch]](list)  # two domains may each list the same text
+            """Pass on the queue's stretches, but for those of an avoided row and those that touch one that is taken."""
+            taken_by_id = defaultdict[int, list[Stretch]](list)  # two domains may each list the same text
             for item in queue.offers(taken):
-                row, (start, end) = int(own_rows[item]), ranges[item].tolist()
-                others = by_text[int(picker.ids[row])]
-                if row not in avoided:
-                    avoided[row] = picker.is_avoided(row)
-                if not avoided[row] and all(end < first or last < start for first, last in others):
-                    yield item
-                    if taken and taken[-1] == item:
-                        others.append((start, end))
+                row = int(rows[item])
+                start, end = ranges[item].tolist()
+                if row not in is_avoided:
+                    is_avoided[row] = picker.is_avoided(row)
+                taken_in_row = taken_by_id[int(picker.ids[row])]
+                touches_another = any(first <= end and start <= last for first, last in taken_in_row)
+                if is_avoided[row] or touches_another:
+                    continue
+                yield item
+                if taken and taken[-1] == item:
+                    taken_in_row.append((start, end))
 
         pick = parts.fill(size, 0.0, offers)
         return replace(
             pick,
-            rows=own_rows[pick.rows],
+            rows=rows[pick.rows],
             scores=-queue.worth[pick.rows],
-            near_duplicates=np.array([row for row, is_avoided in avoided.items() if is_avoided], np.int64),
+            near_duplicates=np.array([row for row in is_avoided if is_avoided[row]], np.int64),
             stretches=[(start, end) for start, end in ranges[pick.rows].tolist()],
         )
+
+    def _stretches_among(self, picker: Picker) -> tuple[Picker, WorthQueue, NDArray[np.int64], NDArray[np.int64]]:
+        """Return the shortlisted rows' best stretches as a picker and as a queue, with each one's row and range."""
+        listed = picker.order(0.0)
+        listed = listed[~self.bought.copies(picker.texts, picker.ids)[listed]]
+        texts = picker.texts.take(listed)
+        logits = self.model.logits(texts)
+        pieces = pieces_of(texts, logits)
+        gaps = GapValues.of(texts, logits, self.frequencies)
+        values = _values(texts, logits, gaps if self.frequencies else None)
+        closed = self._closed(texts, picker.ids[listed])
+        bounds, worth = stretches_of(texts, pieces, values, closed, _OVERHEAD, best=False)
+
+        rows = listed[bounds[:, ROW]]
+        ranges = bounds[:, [START, END]] - texts.offsets[bounds[:, [ROW]]]
+        parts, kept = picker.of_parts(rows, ranges, -worth, _STRETCHES_A_ROW)
+        gaps = replace(gaps, values=values[gaps.places])
+        queue = WorthQueue(gaps, pieces, bounds[kept, START:], self._allowed(parts))
+        return parts, queue, rows[kept], ranges[kept]
 
     def _closed(self, texts: Packed, ids: NDArray[np.uint64]) -> NDArray[np.bool_]:
         """Say which code points no stretch may hold."""
@@ -165,11 +191,12 @@ def _chances(logits: NDArray[np.float32], weight: float, odds: Floats) -> None:
 def _mute(codes: NDArray[np.uint32], offsets: NDArray[np.int64], classes: NDArray[np.uint8], values: Floats) -> None:
     """Take the value from a gap within a run of one character, and from one with no letter or digit beside it."""
     for row in range(len(offsets) - 1):
-        text, own = codes[offsets[row] : offsets[row + 1]], values[offsets[row] : offsets[row + 1]]
+        text = codes[offsets[row] : offsets[row + 1]]
+        row_values = values[offsets[row] : offsets[row + 1]]
         was_wordy, run = False, 0
         for at in range(len(text)):
             is_wordy = bool(_WORDY >> classes[text[at]] & 1)
-            if at:
+            if at:  # these multiply, since a branch on the text could not be predicted
                 run = (run + 1) * (text[at] == text[at - 1])
-                own[at - 1] *= (is_wordy | was_wordy) & (run < 2)
+                row_values[at - 1] *= (is_wordy | was_wordy) & (run < 2)
             was_wordy = is_wordy
