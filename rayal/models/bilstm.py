@@ -1,4 +1,4 @@
-"""This character BiLSTM in torch is a worked example of a custom model. It is installed under the name `bilstm`."""
+"""A character BiLSTM in torch, as a worked example of a custom model. It is installed under the name `bilstm`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,8 @@ _EPOCHS, _MIN_STEPS, _BATCH = 4, 120, 32
 class BiLSTM(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.characters, self.pairs = nn.Embedding(_CHARACTERS, _WIDTH // 2), nn.Embedding(_PAIRS, _WIDTH // 2)
+        self.characters = nn.Embedding(_CHARACTERS, _WIDTH // 2)
+        self.pairs = nn.Embedding(_PAIRS, _WIDTH // 2)
         nn.init.zeros_(self.pairs.weight)  # a pair that training never saw says nothing
         self.forwards, self.backwards = (nn.LSTM(_WIDTH, _WIDTH, batch_first=True) for _ in range(2))
         self.output = nn.Sequential(nn.Linear(2 * _WIDTH, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, 1))
@@ -36,12 +37,14 @@ class BiLSTM(nn.Module):
         lengths = torch.tensor([len(text) for text in texts], device=device)
         mirror = (lengths[:, None] - 1 - torch.arange(inputs.shape[1], device=device)) % inputs.shape[1]
         mirror = mirror[..., None].expand_as(inputs)
-        behind, ahead = self.forwards(inputs)[0], self.backwards(inputs.gather(1, mirror))[0].gather(1, mirror)
+        behind, _ = self.forwards(inputs)
+        mirrored, _ = self.backwards(inputs.gather(1, mirror))
+        ahead = mirrored.gather(1, mirror)
         return self.output(torch.cat([behind[:, :-1], ahead[:, 1:]], 2))[..., 0]
 
 
 class BiLSTMSegmenter:
-    """This class wraps the torch module in the four methods that rayal calls."""
+    """Wraps the torch module in the four methods that rayal calls."""
 
     resources: ClassVar[dict[str, float]] = {"CPU": 1}
 
@@ -75,14 +78,15 @@ class BiLSTMSegmenter:
 
     def logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        found: dict[int, NDArray[np.float32]] = {}
+        logits: dict[int, NDArray[np.float32]] = {}
         while order:  # longest first, in batches of about the same number of code points
             size = max(16_384 // len(texts[order[-1]]), 1)
-            order, batch = order[:-size], order[-size:]
+            batch = order[-size:]
+            order = order[:-size]
             with torch.inference_mode():
                 rows = self.module([texts[index] for index in batch]).cpu().numpy()
-            found |= {index: row[: len(texts[index]) - 1] for index, row in zip(batch, rows, strict=True)}
-        return [found[index] for index in range(len(texts))]
+            logits |= {index: row[: len(texts[index]) - 1] for index, row in zip(batch, rows, strict=True)}
+        return [logits[index] for index in range(len(texts))]
 
     def save(self) -> bytes:
         return safetensors.torch.save({name: value.cpu().clone() for name, value in self.module.state_dict().items()})

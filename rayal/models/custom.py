@@ -28,7 +28,7 @@ from rayal.text.sentence import Sentence
 
 GROUP = "rayal.models"
 TRUSTED = "RAYAL_MODELS"
-_KEPT = 16
+_KEPT = 16  # loaded models that a process keeps
 _loaded: dict[tuple[str, str, bytes], CustomModel] = {}
 
 
@@ -62,14 +62,14 @@ def find_class(name: str) -> type[CustomModel]:
         known = ", ".join([*KINDS, *sorted(installed)])
         raise InputError(f"There is no model named {name!r}. Choose one of {known}, or give module:Class.")
     try:
-        found = (installed.get(name) or EntryPoint(name, name, GROUP)).load()
+        model_class = (installed.get(name) or EntryPoint(name, name, GROUP)).load()
     except Exception as error:
         remedy = "Install it, or put its folder on PYTHONPATH, on every node"
         raise InputError(f"The model {name!r} cannot be imported ({brief(error)}). {remedy}.") from None
-    missing = [method for method in ("train", "logits", "save", "load") if not callable(getattr(found, method, None))]
-    if missing or not isinstance(found, type):
+    has_methods = all(callable(getattr(model_class, method, None)) for method in ("train", "logits", "save", "load"))
+    if not (has_methods and isinstance(model_class, type)):
         raise InputError(f"{name!r} is not a model class: it needs the methods train, logits, save and load.")
-    return found
+    return model_class
 
 
 def check_trusted(model: Model, file: str) -> None:
@@ -77,16 +77,14 @@ def check_trusted(model: Model, file: str) -> None:
     for member in getattr(model, "members", ()):
         check_trusted(member, file)
     module, _, attribute = model.kind.partition(":")
-    trusted = (
-        [*os.environ.get(TRUSTED, "").split(","), *(point.value for point in entry_points(group=GROUP))]
-        if attribute
-        else []
-    )
-    if attribute and module not in sys.modules and model.kind not in trusted:
+    if not attribute or module in sys.modules:
+        return
+    listed = os.environ.get(TRUSTED, "").split(",")
+    installed = [point.value for point in entry_points(group=GROUP)]
+    if model.kind not in listed + installed:
         cause = f"it is a custom model, and running it would import {model.kind}"
-        raise bad_file(
-            file, cause, f"If you trust that code, set {TRUSTED}={shlex.quote(model.kind)} in the environment"
-        )
+        remedy = f"If you trust that code, set {TRUSTED}={shlex.quote(model.kind)} in the environment"
+        raise bad_file(file, cause, remedy)
 
 
 @dataclass(frozen=True)
@@ -102,11 +100,7 @@ class Plugin:
         lines = [joined[start:end] for start, end in pairwise(texts.offsets.tolist()) if end > start]
         if not lines:
             return np.zeros(0, np.float32)
-        if self._key not in _loaded:
-            if len(_loaded) >= _KEPT:
-                del _loaded[next(iter(_loaded))]
-            _loaded[self._key] = find_class(self.kind).load(self.data.tobytes(), self.device)
-        parts = [np.asarray(part, np.float32) for part in _loaded[self._key].logits(lines)]
+        parts = [np.asarray(part, np.float32) for part in self._instance().logits(lines)]
         if [part.shape for part in parts] != [(len(line) - 1,) for line in lines]:
             raise InputError(f"The model {self.kind!r} must give n - 1 logits for each text of n code points.")
         end = np.zeros(1, np.float32)
@@ -114,6 +108,14 @@ class Plugin:
         if not np.isfinite(logits).all():
             raise InputError(f"The model {self.kind!r} gives non-finite logits. Train it again.")
         return np.where(texts.decisions(), logits, np.float32(-np.inf))
+
+    def _instance(self) -> CustomModel:
+        """Return the user's own object, which each process loads once."""
+        if self._key not in _loaded:
+            if len(_loaded) >= _KEPT:
+                del _loaded[next(iter(_loaded))]
+            _loaded[self._key] = find_class(self.kind).load(self.data.tobytes(), self.device)
+        return _loaded[self._key]
 
     @cached_property
     def _key(self) -> tuple[str, str, bytes]:
@@ -140,9 +142,10 @@ class CustomKind(ModelKind[Plugin, WeightedSentences]):
         return Plugin(self.name, np.frombuffer(trained.save(), np.uint8))
 
     def resources(self, device: str) -> Resources:
-        """Nothing asks a custom model to be safe on threads."""
-        own = dict(getattr(find_class(self.name), "resources", {}))
-        return ({"GPU": 1} if device == "cuda" else {}) | own or ALONE
+        """A class that asks for nothing still runs alone, since nothing asks it to be safe on threads."""
+        resources: Resources = {"GPU": 1} if device == "cuda" else {}
+        resources |= getattr(find_class(self.name), "resources", {})
+        return resources or ALONE
 
     def code(self) -> str:
         with suppress(TypeError, OSError):  # a class that was typed at a prompt has no file

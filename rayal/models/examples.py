@@ -20,7 +20,8 @@ from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 
 _AT_ONCE = 10_000  # sentences, which bounds the memory beside the result
 _FOLDS = 10
-_SHARED = -1
+_SHARED = -1  # the owner of a word that more than one fold has
+_FEWEST_ROWS = 1 << 14
 _RARELY_MET = 6
 """An update adds no shorter word to the known ones, since it would be found inside many others."""
 
@@ -34,16 +35,16 @@ class Examples:
     rows: NDArray[np.uint32]
     present: NDArray[np.bool_]
     breaks: NDArray[np.bool_] | NDArray[np.float32]
-    """This says whether a break follows each position. A student is told the chance of one."""
+    """Whether a break follows each position. A student is told the chance of one."""
     weights: NDArray[np.float32]
-    """This weighs the gap after each position. It is zero unless that gap is a decision with a label."""
+    """The weight of the gap after each position. It is zero unless that gap is a decision with a label."""
     word_list: Lexicon | None = None
     start: Parameters | None = None
-    """These are the weights of a base, from which a network's training starts."""
+    """The weights of a base, from which a network's training starts."""
     new: Sequence[Sentence] | None = None
     """If the base is only to be updated, these are the labels that it has not learnt."""
     holds: Holds | None = None
-    """These say which runs a model of these examples keeps whole."""
+    """Which runs a model of these examples keeps whole."""
 
     @classmethod
     def of(
@@ -60,40 +61,54 @@ class Examples:
         A base keeps its known words and its word list, and the meaning of every row of its table.
         """
         order = stream_order(sentences)
-        sentences = [sentences[i] for i in order]
-        texts, gaps = Packed.of([s.text for s in sentences]), pack_gaps(sentences)
+        sentences = [sentences[index] for index in order]
+        sentence_weights = np.ones(len(order), np.float32) if weights is None else np.array(weights, np.float32)[order]
+        texts = Packed.of([sentence.text for sentence in sentences])
+        gaps = pack_gaps(sentences)
         if base and new is not None:
-            added = {word for label in new for word in words_of(label) if len(word) >= _RARELY_MET}
-            added = {word for word in added if not may_identify(word)}
-            lexicon = Lexicon.of(sorted({*base.lexicon.listed(), *added})) if added else base.lexicon
+            lexicon = _with_long_words(base.lexicon, new)
             shapes = lexicon.shapes(texts)
         else:
-            lexicon, shapes = _held_out_shapes(
-                sentences, folds_of_sentences(sentences), texts, base.lexicon.listed() if base else []
-            )
-        table_rows = min(1 << max(len(gaps).bit_length() - 1, 14), most_rows)
+            lexicon, shapes = _held_out_shapes(sentences, texts, base.lexicon.listed() if base else [])
+        word_list = _joined(word_list, base.word_list if base else None)
+
+        table_rows = min(max(_power_of_two_below(len(gaps)), _FEWEST_ROWS), most_rows)
+        start = base.widened(table_rows, word_list is not None) if base else None
+        if start:
+            table_rows = len(start["table"])
 
         size = len(gaps) + PADDING * (len(texts) + 1)
-        word_list = _joined(word_list, base.word_list if base else None)
-        start = base.widened(table_rows, word_list is not None) if base else None
-        table_rows = len(start["table"]) if start else table_rows
-        rows = np.zeros((size, FEATURES + (word_list is not None)), np.uint32)
-        present, breaks, gap_weights = np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size, np.float32)
-        own_weights = np.ones(len(order), np.float32) if weights is None else np.array(weights, np.float32)[order]
+        rows = np.zeros((size, FEATURES if word_list is None else FEATURES + 1), np.uint32)
+        present = np.zeros(size, np.bool_)
+        breaks = np.zeros(size, np.bool_)
+        gap_weights = np.zeros(size, np.float32)
         for first, last in pairwise([*range(0, len(texts), _AT_ONCE), len(texts)]):
-            part, own = texts.slice(first, last), slice(texts.offsets[first], texts.offsets[last])
-            places = own.start + PADDING * (first + 1) + places_of(part)
-            rows[places] = feature_rows(part, shapes[own], table_rows, word_list.shapes(part) if word_list else None)
-            present[places], breaks[places] = True, gaps[own] == BREAK
-            is_labelled = part.decisions() & (gaps[own] != UNKNOWN)
-            gap_weights[places] = is_labelled * np.repeat(own_weights[first:last], part.lengths)
+            part = texts.slice(first, last)
+            span = slice(texts.offsets[first], texts.offsets[last])
+            places = span.start + PADDING * (first + 1) + places_of(part)
+            rows[places] = feature_rows(part, shapes[span], table_rows, word_list.shapes(part) if word_list else None)
+            present[places] = True
+            breaks[places] = gaps[span] == BREAK
+            is_labelled = part.decisions() & (gaps[span] != UNKNOWN)
+            gap_weights[places] = is_labelled * np.repeat(sentence_weights[first:last], part.lengths)
         return cls(lexicon, table_rows, rows, present, breaks, gap_weights, word_list, start, new)
 
 
-def _joined(one: Lexicon | None, other: Lexicon | None) -> Lexicon | None:
-    if one and other and not np.array_equal(one.words, other.words):
-        return Lexicon.of(sorted({*one.listed(), *other.listed()}))
-    return one or other
+def _power_of_two_below(number: int) -> int:
+    return 1 << max(number.bit_length() - 1, 0)
+
+
+def _with_long_words(lexicon: Lexicon, labels: Sequence[Sentence]) -> Lexicon:
+    """Return the lexicon with those words of the labels that an update may add."""
+    words = {word for label in labels for word in words_of(label)}
+    added = {word for word in words if len(word) >= _RARELY_MET and not may_identify(word)}
+    return Lexicon.of(sorted({*lexicon.listed(), *added})) if added else lexicon
+
+
+def _joined(first: Lexicon | None, second: Lexicon | None) -> Lexicon | None:
+    if first and second and not np.array_equal(first.words, second.words):
+        return Lexicon.of(sorted({*first.listed(), *second.listed()}))
+    return first or second
 
 
 def stream_order(sentences: Sequence[Sentence]) -> list[int]:
@@ -108,16 +123,21 @@ def folds_of_sentences(sentences: Sequence[Sentence]) -> list[int]:
 
 
 def _held_out_shapes(
-    sentences: Sequence[Sentence], folds: list[int], texts: Packed, known: Sequence[str]
+    sentences: Sequence[Sentence], texts: Packed, known: Sequence[str]
 ) -> tuple[Lexicon, NDArray[np.uint16]]:
-    """Match each fold against the other folds' words, or the model would learn that every word is known."""
+    """Return the known words, and each gap's shape by the words of the other nine tenths of the sentences.
+
+    Matched against its own words too, a sentence would teach the model that every word is known.
+    """
+    folds = folds_of_sentences(sentences)
     owner = dict.fromkeys(known, _SHARED)
     for sentence, fold in zip(sentences, folds, strict=True):
         for word in words_of(sentence):
             if owner.setdefault(word, fold) != fold:
                 owner[word] = _SHARED
     listed = sorted(word for word in filter(Lexicon.holds, owner) if owner[word] == _SHARED or not may_identify(word))
-    lexicon, owners = Lexicon.of(listed), np.array([owner[word] for word in listed])
+    lexicon = Lexicon.of(listed)
+    owners = np.array([owner[word] for word in listed])
     edges = np.searchsorted(folds, range(_FOLDS + 1))
     parts = [
         Lexicon(lexicon.words[owners != fold]).shapes(texts.slice(edges[fold], edges[fold + 1]))

@@ -1,4 +1,11 @@
-"""The features of a position are defined here once, for training and for scoring."""
+"""The features of a position are defined here once, for training and for scoring.
+
+They are the class of its character; the 1-, 2-, 3- and 4-gram around it, each hashed; and its gap's *shape*, which is
+the lengths of the longest known words that end at, start at and span it.
+
+A word list adds a second shape. Its words are never merged with those of the labels, which would lower F1 where the two
+follow different conventions. As a feature of their own, training finds out how far they can be trusted.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,13 +45,14 @@ def feature_rows(
     texts: Packed, shapes: NDArray[np.uint16], table_rows: int, listed: NDArray[np.uint16] | None = None
 ) -> NDArray[np.uint32]:
     """Return the table rows of every position, a column for each feature. `listed` holds a word list's shapes."""
-    first_listed = table_rows - SHAPES * (listed is not None)
+    first_listed = table_rows if listed is None else table_rows - SHAPES
     stream, places = laid_out(texts)
     size = len(stream) - MARGIN
     grams = np.empty((GRAMS, size), np.uint32)
     hash_grams(stream, size, first_listed, grams.reshape(-1))
-    rows = np.empty((len(places), FEATURES + (listed is not None)), np.uint32)
-    rows[:, 0], rows[:, FEATURES - 1] = character_classes()[texts.codes], CLASSES + shapes
+    rows = np.empty((len(places), FEATURES if listed is None else FEATURES + 1), np.uint32)
+    rows[:, 0] = character_classes()[texts.codes]
+    rows[:, FEATURES - 1] = CLASSES + shapes
     if listed is not None:
         rows[:, FEATURES] = first_listed + listed.astype(np.uint32)
     for gram in range(GRAMS):
@@ -73,9 +81,11 @@ def hash_grams(stream: NDArray[np.uint32], size: int, table_rows: int, grams: ND
     quarter = len(grams) // GRAMS
     ones, twos, threes, fours = grams, grams[quarter:], grams[2 * quarter :], grams[3 * quarter :]
     for at in range(size):
-        one = _extend(np.uint64(1), codes[at])
-        two = _extend(one, following[at])
-        three = _extend(two, stream[at])
-        four = _extend(three, after_that[at])
-        ones[at], twos[at] = _row(one, shared_rows), _row(two, shared_rows)
-        threes[at], fours[at] = _row(three, shared_rows), _row(four, shared_rows)
+        unigram = _extend(np.uint64(1), codes[at])
+        bigram = _extend(unigram, following[at])
+        trigram = _extend(bigram, stream[at])
+        four_gram = _extend(trigram, after_that[at])
+        ones[at] = _row(unigram, shared_rows)
+        twos[at] = _row(bigram, shared_rows)
+        threes[at] = _row(trigram, shared_rows)
+        fours[at] = _row(four_gram, shared_rows)

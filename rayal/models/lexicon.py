@@ -25,7 +25,8 @@ from rayal.text.sentence import UNKNOWN, Sentence
 WORD_LIST = "word_list"
 """The model file gives this name to the tensor of a word list."""
 
-_AS_LONG_AS_A_NAME, _NOT_OF_A_WORD = 13, re.compile(r"[\d\s@]")
+_AS_LONG_AS_A_NAME = 13
+_NOT_OF_A_WORD = re.compile(r"[\d\s@]")
 
 
 def may_identify(word: str) -> bool:
@@ -69,7 +70,7 @@ class Lexicon:
 
     @staticmethod
     def holds(word: str) -> bool:
-        """Single characters are left out, since the 1-grams already know them."""
+        """Say whether a word has a length that counts. The 1-grams already know the single characters."""
         return 2 <= len(word) <= LONGEST
 
     @staticmethod

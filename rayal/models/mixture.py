@@ -43,11 +43,11 @@ class Mixture:
         """Mix the models. Those that know the same words share one lexicon, so its large tables are built once."""
         lexicons: dict[bytes, Lexicon] = {}
 
-        def one(lexicon: Lexicon) -> Lexicon:
+        def common(lexicon: Lexicon) -> Lexicon:
             return lexicons.setdefault(lexicon.words.tobytes(), lexicon)
 
         shared = (
-            member.with_words(one(member.lexicon), member.word_list and one(member.word_list))
+            member.with_words(common(member.lexicon), member.word_list and common(member.word_list))
             if isinstance(member, UsesLexicon)
             else member
             for member in members
@@ -56,12 +56,13 @@ class Mixture:
 
     def logits(self, texts: Packed) -> NDArray[np.float32]:
         # Both chances are summed: one minus a sum near one would lose the doubt that selection looks for.
-        chances, is_scored = np.zeros((2, len(texts.codes))), np.ones(len(texts.codes), np.bool_)
+        chance_of_break, chance_of_none = np.zeros((2, len(texts.codes)))
+        is_scored = np.ones(len(texts.codes), np.bool_)
         for member, weight in zip(self.members, self.weights, strict=True):
             logits = member.logits(texts)
-            _add(logits, doubts(logits), weight, chances[0], chances[1])
+            _add(logits, doubts(logits), weight, chance_of_break, chance_of_none)
             is_scored &= logits != -np.inf
-        return np.where(is_scored, np.log(chances[0] / chances[1]), -np.inf).astype(np.float32)
+        return np.where(is_scored, np.log(chance_of_break / chance_of_none), -np.inf).astype(np.float32)
 
     def arrays(self) -> Arrays:
         """A word list can be large, so one that the members share is stored once, outside their parts."""
@@ -107,6 +108,7 @@ def _add(
     yes: NDArray[np.float64],
     no: NDArray[np.float64],
 ) -> None:
+    """Add one member's weighted chances of a break, and of none, to the sums."""
     for at in range(len(logits)):
         likelier = weight / (1 + odds[at])
         yes[at] += likelier if logits[at] > 0 else likelier * odds[at]

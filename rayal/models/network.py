@@ -1,4 +1,9 @@
-"""This module holds the feed-forward network's weights, which the kernel runs. It imports no torch."""
+"""The feed-forward network's weights, which the kernel runs. This imports no torch.
+
+Each of a position's features picks a row of 8 floats from a table, and the rows are summed. To get a gap's logit, the
+sums of the 8 positions around it go through one ReLU layer of 16 units. The table grows with the training text, from
+2**14 to 2**22 rows.
+"""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -43,8 +48,9 @@ class FeedForward:
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, so nothing of another shape may reach it.
+        fewest_rows = RESERVED_ROWS + 1 + self._listed_rows
         shapes = {
-            "table": (max(self.table.size // EMBEDDING, RESERVED_ROWS + SHAPES * bool(self.word_list) + 1), EMBEDDING),
+            "table": (max(self.table.size // EMBEDDING, fewest_rows), EMBEDDING),
             "hidden": (INPUTS, UNITS),
             "hidden_bias": (UNITS,),
             "output": (UNITS,),
@@ -56,6 +62,11 @@ class FeedForward:
                 raise ValueError(f"{name} must be a contiguous float32 array of shape {shape}")
         if self.holds is not None and (self.holds.shape != (KINDS, KINDS) or self.holds.dtype != np.int8):
             raise ValueError(f"holds must be an int8 array of shape {(KINDS, KINDS)}")
+
+    @property
+    def _listed_rows(self) -> int:
+        """The rows at the table's end that are for the word list's shapes."""
+        return SHAPES if self.word_list else 0
 
     @property
     def network(self) -> Self:
@@ -92,9 +103,11 @@ class FeedForward:
 
         An n-gram's row is its hash scaled to the number of rows, so repeating each row keeps every n-gram's value.
         """
-        fixed, hashed, listed = np.split(self.table, [RESERVED_ROWS, len(self.table) - SHAPES * bool(self.word_list)])
-        listed = listed if self.word_list else np.zeros((SHAPES * has_list, EMBEDDING), np.float32)
-        table = np.concatenate([fixed, hashed.repeat(max(round(table_rows / len(self.table)), 1), axis=0), listed])
+        fixed, hashed, listed = np.split(self.table, [RESERVED_ROWS, len(self.table) - self._listed_rows])
+        if has_list and not self.word_list:
+            listed = np.zeros((SHAPES, EMBEDDING), np.float32)
+        repeats = max(round(table_rows / len(self.table)), 1)
+        table = np.concatenate([fixed, hashed.repeat(repeats, axis=0), listed])
         dense = ("hidden", "hidden_bias", "output", "output_bias")
         return {"table": table, **{name: getattr(self, name) for name in dense}}
 

@@ -42,7 +42,8 @@ def normalised(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:
     dropped = np.empty(len(texts.codes), np.int64)
     if not may_change(texts.codes):
         return texts, dropped[:0]
-    codes, offsets = np.empty_like(texts.codes), np.zeros_like(texts.offsets)
+    codes = np.empty_like(texts.codes)
+    offsets = np.zeros_like(texts.offsets)
     count = _normalise(texts.codes, texts.offsets, codes, offsets, dropped)
     return Packed(codes[: offsets[-1]], offsets), dropped[:count]
 
@@ -65,9 +66,9 @@ def normalised_sentences(sentences: Sequence[Sentence]) -> list[Sentence]:
     """Return the labelled sentences that a model which normalises learns from."""
     seen, places = as_seen(Packed.of([sentence.text for sentence in sentences]))
     joined = seen.codes.tobytes().decode("utf-32-le", "surrogatepass")
-    gaps = at_places(pack_gaps(sentences), places, NO_BREAK)
-    labels, ends = gaps.tobytes(), seen.offsets.tolist()
-    return [Sentence(joined[a:b], labels[a : max(b - 1, a)]) for a, b in pairwise(ends)]
+    gaps = at_places(pack_gaps(sentences), places, NO_BREAK).tobytes()
+    ranges = pairwise(seen.offsets.tolist())
+    return [Sentence(joined[start:end], gaps[start : max(end - 1, start)]) for start, end in ranges]
 
 
 def normalises_arrays(normalises: bool) -> Arrays:
@@ -77,12 +78,13 @@ def normalises_arrays(normalises: bool) -> Arrays:
 
 @inner
 def may_change(codes: NDArray[np.uint32]) -> bool:
-    """The loop has no branch, so that it vectorises. Most texts pay for nothing else."""
-    found, following = len(codes) > 0 and codes[-1] <= _CARRIAGE_RETURN, codes[1:]
+    """Say whether normalising could change the text. The loop has no branch, and most texts pay for nothing else."""
+    has_sign = len(codes) > 0 and codes[-1] <= _CARRIAGE_RETURN
+    following = codes[1:]
     for at in range(len(following)):
         code = codes[at]
-        found |= (code <= _CARRIAGE_RETURN) | (code == NIKHAHIT) | ((code == SARA_E) & (following[at] == SARA_E))
-    return found
+        has_sign |= (code <= _CARRIAGE_RETURN) | (code == NIKHAHIT) | ((code == SARA_E) & (following[at] == SARA_E))
+    return has_sign
 
 
 @inner
@@ -104,7 +106,10 @@ def _normalise(
 
 @inner
 def normalise_text(text: NDArray[np.uint32], start: int, seen: NDArray[np.uint32], dropped: NDArray[np.int64]) -> int:
-    count, size, joined = 0, len(text), -1  # `joined` is where the second half of a pair lies
+    """Write the text as it is `seen`, and the places of the code points that are `dropped`. Count those."""
+    size = len(text)
+    count = 0
+    joined = -1  # where the second half of a pair lies
     for at in range(size):
         code = text[at]
         if code == NIKHAHIT and at + 1 < size:
@@ -115,7 +120,8 @@ def normalise_text(text: NDArray[np.uint32], start: int, seen: NDArray[np.uint32
             is_dropped = code == SARA_E and vowel < size and text[vowel] == SARA_E
             is_dropped &= (at == 0 or text[at - 1] != SARA_E) and (at + 2 >= size or text[at + 2] != SARA_E)
         if is_dropped:
-            dropped[count], joined = start + at, vowel
+            dropped[count] = start + at
+            joined = vowel
             count += 1
         elif at == joined:
             seen[at - count] = SARA_AM if code == SARA_AA else SARA_AE
@@ -129,6 +135,7 @@ def normalise_text(text: NDArray[np.uint32], start: int, seen: NDArray[np.uint32
 def spread(
     seen: NDArray[np.float32], codes: NDArray[np.uint32], dropped: NDArray[np.int64], logits: NDArray[np.float32]
 ) -> None:
+    """Give each code point as typed its logit, from those of the text as it was `seen`."""
     start = 0
     for count in range(len(dropped) + 1):
         end = dropped[count] if count < len(dropped) else len(codes)

@@ -1,4 +1,7 @@
-"""The averaged perceptron is linear in the network's features, with a weight for each place in the window."""
+"""The averaged perceptron is linear in the network's features, with a weight for each place in the window.
+
+Platt scaling, fitted on the validation set's doubtful gaps, turns its sums into log-odds.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,7 @@ from rayal.models.runs import HOLDS, Holds, holds_arrays, is_learnt
 from rayal.models.spec import ModelKind, Outline, TrainingJob, TrainingSet
 from rayal.runtime.weights import EMBEDDING, INPUTS, PADDING, UNITS, WINDOW
 from rayal.text.packed import Packed, pack_gaps
-from rayal.text.sentence import UNKNOWN, Sentence
+from rayal.text.sentence import BREAK, UNKNOWN, Sentence
 
 EPOCHS = 5
 _RUN = 32
@@ -50,7 +53,8 @@ class Perceptron:
     @cached_property
     def network(self) -> FeedForward:
         """Write the same function as a network, to share its kernel: a sum is relu(sum) - relu(-sum)."""
-        hidden, output = np.zeros((INPUTS, UNITS), np.float32), np.zeros(UNITS, np.float32)
+        hidden = np.zeros((INPUTS, UNITS), np.float32)
+        output = np.zeros(UNITS, np.float32)
         hidden[:: EMBEDDING + 1, :2] = 1, -1
         slope, offset = self.calibration
         output[:2] = slope, -slope
@@ -65,8 +69,14 @@ class Perceptron:
         return replace(self, lexicon=lexicon, word_list=word_list)
 
     def arrays(self) -> Arrays:
-        own: Arrays = {"lexicon": self.lexicon.words, "table": self.table, "calibration": self.calibration}
-        return own | word_list_arrays(self.word_list) | normalises_arrays(self.normalises) | holds_arrays(self.holds)
+        return {
+            "lexicon": self.lexicon.words,
+            "table": self.table,
+            "calibration": self.calibration,
+            **word_list_arrays(self.word_list),
+            **normalises_arrays(self.normalises),
+            **holds_arrays(self.holds),
+        }
 
 
 class PerceptronKind(ModelKind[Perceptron, Examples]):
@@ -79,9 +89,14 @@ class PerceptronKind(ModelKind[Perceptron, Examples]):
         return train_perceptron(job.material, job.validation, seed)
 
     def load(self, outline: Outline, arrays: Arrays) -> Perceptron:
-        lexicon, word_list = Lexicon(arrays["lexicon"]), word_list_in(arrays)
-        weights = arrays["table"], arrays["calibration"]
-        return Perceptron(lexicon, *weights, word_list, NORMALISES in arrays, arrays.get(HOLDS))
+        return Perceptron(
+            lexicon=Lexicon(arrays["lexicon"]),
+            table=arrays["table"],
+            calibration=arrays["calibration"],
+            word_list=word_list_in(arrays),
+            normalises=NORMALISES in arrays,
+            holds=arrays.get(HOLDS),
+        )
 
 
 KIND = PerceptronKind()
@@ -91,19 +106,21 @@ def train_perceptron(examples: Examples, validation: Sequence[Sentence], seed: i
     """Train one replica, and calibrate it on the validation set."""
     random = np.random.default_rng(seed)
     starts = np.concatenate([random.permutation(np.arange(0, len(examples.weights), _RUN)) for _ in range(EPOCHS)])
-    table, lagged = np.zeros((examples.table_rows, WINDOW), np.float32), np.zeros((examples.table_rows, WINDOW))
+    table = np.zeros((examples.table_rows, WINDOW), np.float32)
+    lagged = np.zeros((examples.table_rows, WINDOW))
     stream: tuple[Any, ...] = tuple(
         map(read_only, (examples.rows, examples.present, examples.breaks, examples.weights))
     )
     steps = _learn(counted(examples.rows), starts, table, lagged, *stream)
     averaged = rounded((table - lagged / steps).astype(np.float32))
 
-    texts, gold = Packed.of([sentence.text for sentence in validation]), pack_gaps(validation)
+    texts = Packed.of([sentence.text for sentence in validation])
+    gold = pack_gaps(validation)
     uncalibrated = np.array([1, 0], np.float32)
     raw = Perceptron(examples.lexicon, averaged, uncalibrated, examples.word_list, True, examples.holds)
     sums = raw.network.logits(texts)
     known = is_learnt(sums) & (gold != UNKNOWN)
-    return replace(raw, calibration=_calibration(sums[known].astype(float), gold[known] == 1))
+    return replace(raw, calibration=_calibration(sums[known].astype(float), gold[known] == BREAK))
 
 
 def _calibration(sums: NDArray[np.float64], breaks: NDArray[np.bool_]) -> NDArray[np.float32]:
@@ -117,7 +134,8 @@ def _platt(sums: NDArray[np.float64], breaks: NDArray[np.bool_]) -> NDArray[np.f
     """Fit Platt scaling by Newton's method. Its softened targets keep the slope finite when nothing is wrong."""
     ones = breaks.sum()
     targets = np.where(breaks, (ones + 1) / (ones + 2), 1 / (len(breaks) - ones + 2))
-    inputs, fit = np.stack([sums, np.ones_like(sums)]), np.zeros(2)
+    inputs = np.stack([sums, np.ones_like(sums)])
+    fit = np.zeros(2)
     for _ in range(25):
         chance = 0.5 + 0.5 * np.tanh((fit[0] * sums + fit[1]) / 2)
         # einsum keeps BLAS, whose sums depend on its threads, out of the weights.
@@ -137,7 +155,7 @@ def _learn(
     breaks: NDArray[np.bool_],
     weights: NDArray[np.float32],
 ) -> int:
-    """`lagged` sums each update times its step, from which the average over all steps follows."""
+    """Train, and count the steps. `lagged` sums each update times its step, from which their average follows."""
     step = 1
     for start in starts:
         for gap in range(start, min(start + _RUN, len(weights))):

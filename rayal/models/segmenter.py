@@ -135,8 +135,8 @@ def predict(model: Model, texts: Sequence[str]) -> Iterator[tuple[Sentence, NDAr
     packed = Packed.of(texts)
     logits = model.logits(packed)
     for text, start in zip(texts, packed.offsets.tolist(), strict=False):
-        own = logits[start : start + max(len(text) - 1, 0)]
-        yield Sentence(text, (own > 0).tobytes()), own
+        gap_logits = logits[start : start + max(len(text) - 1, 0)]
+        yield Sentence(text, (gap_logits > 0).tobytes()), gap_logits
 
 
 def evaluate(model: Model, gold: Sequence[Sentence]) -> Scores:
@@ -147,8 +147,10 @@ def evaluate(model: Model, gold: Sequence[Sentence]) -> Scores:
 
 def trivial_f1(gold: Sequence[Sentence]) -> float:
     """Return the best word F1 without learning: break nowhere, everywhere, at spaces, or between classes."""
-    texts, gaps = Packed.of([sentence.text for sentence in gold]), pack_gaps(gold)
+    texts = Packed.of([sentence.text for sentence in gold])
+    gaps = pack_gaps(gold)
     classes = character_classes()[texts.codes]
+    # A mark takes the class of the letter that it stands on.
     bases = classes[np.maximum.accumulate(np.where(classes == MARK, 0, np.arange(len(classes))))]
     following = np.roll(bases, -1)
     rules = (False, True, (bases == WHITE_SPACE) | (following == WHITE_SPACE), bases != following)

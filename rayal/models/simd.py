@@ -49,8 +49,10 @@ def _loader(width: int) -> Any:
     return intrinsic(lambda _typing, array, _index: (LanesType(width)(array, types.int64), emit))
 
 
-load, load_wide = _loader(LANES), _loader(2 * LANES)
-"""These return the eight floats, or the sixteen, that start at `array[index]`."""
+load = _loader(LANES)
+"""Returns the eight floats that start at `array[index]`."""
+load_wide = _loader(2 * LANES)
+"""Returns the sixteen floats that start at `array[index]`."""
 
 
 @intrinsic

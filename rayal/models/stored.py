@@ -5,6 +5,7 @@ renaming a field cannot change them.
 """
 
 import json
+from typing import Any
 
 import safetensors
 import safetensors.numpy
@@ -58,33 +59,46 @@ def from_bytes(data: bytes, name: str) -> Segmenter:
     """Read a model file, which any error will call by this name."""
     try:
         arrays = safetensors.numpy.load(data)
-        header = json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["rayal"])
+        header = _header_of(data)
         if header["version"] > VERSION:
             raise bad_file(name, f"the model has format version {header['version']}", "Upgrade rayal to open it")
         if header["fold_version"] > FOLD_VERSION:
             raise bad_file(name, "the model knows its sentences by newer hashes", "Upgrade rayal to open it")
-        model = stored_kind_named(header["kind"]).load(header, part("model", arrays))
-        if header["version"] < _FIRST_SEALED:
-            arrays |= {key: hashes_of_sums(arrays[key]) for key in ("labelled.words", "listed.words") if key in arrays}
-        ids, keys, is_old = arrays["known.ids"], arrays["known.keys"], header["fold_version"] == OLD_FOLD_VERSION
-        known = Fingerprints(ids, keys[:0], keys) if is_old else Fingerprints(ids, keys)
-        segmenter = Segmenter(
-            model,
-            JunkFilter(scripts=arrays["junk.scripts"], seen=arrays["junk.seen"], limits=arrays["junk.limits"]),
-            known,
-            arrays["labelled.contexts"],
-            header["training"],
-            arrays.get("labelled.words"),
-            arrays.get("listed.words", ids[:0]),
-            arrays.get("labelled.cuts", ids[:0]),
-            _seen_in(arrays) if "seen.keys" in arrays else Seen(validated=known.keys_only()),
-        )
+        segmenter = _segmenter_of(header, arrays)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         cause = f"this is not a rayal model, or it is damaged ({brief(error)})"
         raise bad_file(name, cause, "Give a file that `rayal train` wrote") from None
-    if not is_finite(model):
+    if not is_finite(segmenter.model):
         raise bad_file(name, "the model has non-finite weights", "Train it again")
     return segmenter
+
+
+def _header_of(data: bytes) -> dict[str, Any]:
+    """Return rayal's part of the file's metadata. safetensors reads metadata only from a path, and not from bytes."""
+    size = int.from_bytes(data[:8], "little")
+    metadata = json.loads(data[8 : 8 + size])["__metadata__"]
+    return json.loads(metadata["rayal"])
+
+
+def _segmenter_of(header: Any, arrays: Arrays) -> Segmenter:
+    """Build the segmenter. A file of an earlier version lacks some of the tensors."""
+    if header["version"] < _FIRST_SEALED:
+        arrays |= {key: hashes_of_sums(arrays[key]) for key in ("labelled.words", "listed.words") if key in arrays}
+    ids, keys = arrays["known.ids"], arrays["known.keys"]
+    no_hashes = ids[:0]
+    has_old_keys = header["fold_version"] == OLD_FOLD_VERSION
+    known = Fingerprints(ids, no_hashes, keys) if has_old_keys else Fingerprints(ids, keys)
+    return Segmenter(
+        model=stored_kind_named(header["kind"]).load(header, part("model", arrays)),
+        junk_filter=JunkFilter(scripts=arrays["junk.scripts"], seen=arrays["junk.seen"], limits=arrays["junk.limits"]),
+        known=known,
+        contexts=arrays["labelled.contexts"],
+        training=header["training"],
+        labelled_words=arrays.get("labelled.words"),
+        listed_words=arrays.get("listed.words", no_hashes),
+        learnt=arrays.get("labelled.cuts", no_hashes),
+        seen=_seen_in(arrays) if "seen.keys" in arrays else Seen(validated=known.keys_only()),
+    )
 
 
 def _arrays_of_seen(seen: Seen) -> Arrays:

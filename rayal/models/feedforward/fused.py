@@ -1,7 +1,7 @@
-"""This is one training step of the network, compiled for a CPU. The tests hold it to autograd's step.
+"""One training step of the network, compiled for a CPU. The tests hold it to autograd's step.
 
 A step is so small that torch's dispatch would cost several times its arithmetic. This one
-updates the weights in place.
+updates the weights in place. A name that starts with `d_` is the loss's gradient with respect to the rest of the name.
 """
 
 import numpy as np
@@ -25,9 +25,11 @@ def step(
     """Take one step. `dense` holds the dense layers' weights and biases, each flat, and `moments` Adam's state."""
     hidden, hidden_bias, output, output_bias = dense
     gradient = np.zeros(moments.shape[1], np.float32)
-    d_hidden, d_rest = gradient[: len(hidden)], gradient[len(hidden) :]
+    d_hidden = gradient[: len(hidden)]
+    d_rest = gradient[len(hidden) :]
     positions, d_positions = np.zeros((2, len(rows) + WINDOW, EMBEDDING), np.float32)
-    sums, transposed = np.empty((len(windows), UNITS), np.float32), np.empty((UNITS, INPUTS), np.float32)
+    sums = np.empty((len(windows), UNITS), np.float32)
+    transposed = np.empty((UNITS, INPUTS), np.float32)
     for unit in range(UNITS):
         for k in range(INPUTS):
             transposed[unit, k] = hidden[k * UNITS + unit]
@@ -47,6 +49,7 @@ def step(
 
 @inner
 def embed(table: Singles, rows: NDArray[np.uint32], scales: Singles, positions: Singles, features: int) -> None:
+    """Sum each position's rows of the table, each scaled by its dropout."""
     for at in range(len(rows)):
         for feature in range(2, FEATURES - 1):  # the longer n-grams' rows are seldom in the processor's cache
             prefetch(table, rows[np.uint64(min(at + 16, len(rows) - 1)), feature] * EMBEDDING)
@@ -84,37 +87,44 @@ def _output_gradients(
         d_rest[2 * UNITS] += errors[gap]
     d_hidden_bias = d_output = zeros(load_wide(output, 0))
     for gap in range(len(sums)):
-        own = load_wide(sums, gap * UNITS)
-        d_own = where_positive(own, times(load_wide(output, 0), errors[gap]))
-        store(sums, gap * UNITS, d_own)
-        d_hidden_bias = add(d_hidden_bias, d_own)
-        d_output = add(d_output, times(where_positive(own, own), errors[gap]))
+        gap_sums = load_wide(sums, gap * UNITS)
+        d_gap_sums = where_positive(gap_sums, times(load_wide(output, 0), errors[gap]))
+        store(sums, gap * UNITS, d_gap_sums)
+        d_hidden_bias = add(d_hidden_bias, d_gap_sums)
+        d_output = add(d_output, times(where_positive(gap_sums, gap_sums), errors[gap]))
     store(d_rest, 0, d_hidden_bias)
     store(d_rest, UNITS, d_output)
 
 
 @inner
 def _hidden_gradient(positions: Singles, windows: NDArray[np.int64], d_sums: Singles, d_hidden: Singles) -> None:
+    """Sum the hidden weights' gradient over the gaps. Four inputs go together, so that their sums stay in registers."""
     for k in range(0, INPUTS, 4):
         a = b = c = d = zeros(load_wide(d_hidden, 0))
         for gap in range(len(windows)):
-            own, at = load_wide(d_sums, gap * UNITS), windows[gap] * EMBEDDING + k
-            a, b = fma(positions, at, own, a), fma(positions, at + 1, own, b)
-            c, d = fma(positions, at + 2, own, c), fma(positions, at + 3, own, d)
+            d_gap_sums = load_wide(d_sums, gap * UNITS)
+            at = windows[gap] * EMBEDDING + k
+            a = fma(positions, at, d_gap_sums, a)
+            b = fma(positions, at + 1, d_gap_sums, b)
+            c = fma(positions, at + 2, d_gap_sums, c)
+            d = fma(positions, at + 3, d_gap_sums, d)
         for index, total in enumerate((a, b, c, d)):
             store(d_hidden, (k + index) * UNITS, total)
 
 
 @inner
 def _position_gradient(windows: NDArray[np.int64], d_sums: Singles, transposed: Singles, d_positions: Singles) -> None:
+    """Add each gap's gradient to the positions of its window, whose 64 inputs are held as four vectors."""
     totals = d_positions[-WINDOW:]  # these rows are spare
     for gap in range(len(windows)):
         a = b = c = d = zeros(load_wide(transposed, 0))
         for unit in range(UNITS):
-            own, at = gap * UNITS + unit, unit * INPUTS
-            a, b = fma(d_sums, own, load_wide(transposed, at), a), fma(d_sums, own, load_wide(transposed, at + 16), b)
-            c = fma(d_sums, own, load_wide(transposed, at + 32), c)
-            d = fma(d_sums, own, load_wide(transposed, at + 48), d)
+            sum_at = gap * UNITS + unit
+            at = unit * INPUTS
+            a = fma(d_sums, sum_at, load_wide(transposed, at), a)
+            b = fma(d_sums, sum_at, load_wide(transposed, at + 16), b)
+            c = fma(d_sums, sum_at, load_wide(transposed, at + 32), c)
+            d = fma(d_sums, sum_at, load_wide(transposed, at + 48), d)
         for index, total in enumerate((a, b, c, d)):
             store(totals, 16 * index, total)
         for at in range(0, INPUTS, EMBEDDING):  # in eights, as the last gap stored them
@@ -128,8 +138,11 @@ def _adagrad(
     columns: tuple[int, ...],
 ) -> None:  # fmt: skip
     """Apply Adagrad use by use, with one accumulator a row, so the sparse gradient is never sorted."""
-    used, places = np.empty(rows.size, np.uint32), np.empty(rows.size, np.uint32)
-    steps, sizes, count = np.empty(rows.size, np.float32), np.empty(rows.size, np.float32), np.uint64(0)
+    used = np.empty(rows.size, np.uint32)
+    places = np.empty(rows.size, np.uint32)
+    steps = np.empty(rows.size, np.float32)
+    sizes = np.empty(rows.size, np.float32)
+    count = np.uint64(0)
     for at in range(len(rows)):
         square = np.float32(0)
         for lane in range(EMBEDDING):
@@ -138,7 +151,10 @@ def _adagrad(
         for feature in range(len(columns)):  # list the uses that were not dropped
             row, scale = rows[at, feature], scales[at, feature]
             prefetch(squares, row)
-            used[count], places[count], steps[count], sizes[count] = row, at, scale, square * scale * scale
+            used[count] = row
+            places[count] = at
+            steps[count] = scale
+            sizes[count] = square * scale * scale
             count += np.uint64(scale > 0)
     for use in range(count):
         squares[used[use]] += sizes[use]
@@ -147,7 +163,8 @@ def _adagrad(
     for use in range(count):  # apart, so that the roots and divisions vectorise
         steps[use] = -rate * steps[use] / np.sqrt(sizes[use])
     for use in range(count):
-        gradient, place = load(d_positions, places[use] * EMBEDDING), used[use] * EMBEDDING
+        gradient = load(d_positions, places[use] * EMBEDDING)
+        place = used[use] * EMBEDDING
         store(table, place, fma(steps, use, gradient, load(table, place)))
 
 

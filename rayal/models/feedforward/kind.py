@@ -1,4 +1,4 @@
-"""This is the spec of the feed-forward network, which is the default kind."""
+"""The spec of the feed-forward network, which is the default kind."""
 
 from rayal.models.examples import Examples
 from rayal.models.feedforward.update import network_of

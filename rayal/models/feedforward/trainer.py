@@ -12,12 +12,8 @@ from rayal.models.network import FeedForward, Parameters
 from rayal.runtime.weights import EMBEDDING, INPUTS, UNITS
 
 TABLE_RATE = 0.05
-
-
 DENSE_RATE = 0.01
-
-
-FIRST_SQUARE = 1e-8
+FIRST_SQUARE = 1e-8  # where Adagrad's accumulators start
 
 
 def initial_weights(table_rows: int, seed: int) -> Parameters:
@@ -33,6 +29,7 @@ def initial_weights(table_rows: int, seed: int) -> Parameters:
 
 
 def train_network(examples: Examples, seed: int) -> FeedForward:
+    """Train from the examples' base, or from random weights. The rates fall to zero over the second half."""
     start = examples.start
     weights = {name: start[name].copy() for name in start} if start else initial_weights(examples.table_rows, seed)
     trainer = FusedTrainer(weights)

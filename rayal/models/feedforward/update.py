@@ -1,7 +1,8 @@
 """Updates a released network with a few more labels, so that it cuts those rightly and little else changes.
 
-The dense layers stay as they are. The table takes a short, gentle pass over all the labels. Then only the rows of the
-longest n-grams move, which few other texts share, until the new labels are cut as they say.
+The dense layers stay as they are. First the table trains on all the labels for two epochs, at a twentieth of the usual
+rate. Then only the rows of the longest n-grams move, which few other texts share, until the new labels are cut as they
+say.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ _FULL_SHARE = 0.1
 MENDING_RATE, MOST_MENDING = 0.03, 60
 _LONGEST_GRAMS = 4  # the feature's column
 _MENDING_SQUARE, _FROZEN = 1e-2, 1e30
+"""Adagrad divides a row's step by the root of its accumulator, so a huge one freezes the row."""
 
 GapTest = Callable[[NDArray[np.float32]], NDArray[np.bool_]]
 
@@ -71,7 +73,8 @@ def _miscut(network: FeedForward, labels: Sequence[Sentence], is_judged: GapTest
     """Return the labels that have a judged gap at which the network is wrong."""
     if not labels:
         return []
-    texts, gaps = Packed.of([label.text for label in labels]), pack_gaps(labels)
+    texts = Packed.of([label.text for label in labels])
+    gaps = pack_gaps(labels)
     logits = network.logits(texts)
     wrong = is_judged(logits) & (gaps != UNKNOWN) & ((gaps == BREAK) != (logits > 0))
     return [labels[row] for row in np.unique(np.searchsorted(texts.offsets, np.flatnonzero(wrong), side="right") - 1)]
