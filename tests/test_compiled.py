@@ -69,7 +69,8 @@ def run(*arguments, **environment):
 
 def edit(path, old, new):
     """Change the file and keep its time, as a quick edit or an unpacked archive can."""
-    before, text = path.stat(), path.read_text()
+    before = path.stat()
+    text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from scipy.special import expit
 from support import INLINE, ROOT, cli, finished, jsonl, spawn
 
 import rayal
@@ -80,8 +81,8 @@ def test_mixing_equals_brute_force(data, scorer):
     ]
     labellings = sorted(map(math.prod, itertools.product(*[(p, 1 - p) for p in chances])))
     packed = Packed.of([text])
-    found = margins(Mixture((scorer.model, other.model), weights).logits(packed), packed.offsets)[0]
-    assert found == pytest.approx([math.log(labellings[-1] - labellings[-2])], abs=1e-5)
+    log_margins, _ = margins(Mixture((scorer.model, other.model), weights).logits(packed), packed.offsets)
+    assert log_margins == pytest.approx([math.log(labellings[-1] - labellings[-2])], abs=1e-5)
 
 
 def test_a_schedule_follows_the_training_size():
@@ -101,12 +102,8 @@ def test_a_schedule_can_be_a_plain_switch():
 def batch(data, tmp_path):
     def select(*flags):
         out = tmp_path / "b.jsonl"
-        assert (
-            cli(
-                "select", "--pool", data / "pool.parquet", "-n", 20, "--out", out, "--overwrite", "--inline", *flags
-            ).status
-            == 0
-        )
+        done = cli("select", "--pool", data / "pool.parquet", "-n", 20, "--out", out, "--overwrite", "--inline", *flags)
+        assert done.status == 0
         return jsonl(out)
 
     return select
@@ -121,7 +118,8 @@ def mix(data, tmp_path_factory):
 
 
 def test_a_mixs_weights_are_scaled_to_sum_to_one(mix):
-    assert [(one["model"], one["weight"]) for one in mix.facts["mix"]] == [("feedforward", 0.75), ("perceptron", 0.25)]
+    weights = [(member["model"], member["weight"]) for member in mix.facts["mix"]]
+    assert weights == [("feedforward", 0.75), ("perceptron", 0.25)]
 
 
 def test_a_kinds_replicas_share_its_weight(mix):
@@ -138,8 +136,8 @@ def test_a_mix_of_one_kind_selects_as_that_kind(data, batch):
 
 
 def select_with_three_replicas(data, **options):
-    given = {"train": data / "train.txt", "validation": data / "validation.txt", "replicas": 3, "n": 50}
-    return rayal.select(data / "pool.parquet", compute=INLINE, **given, **options)
+    arguments = {"train": data / "train.txt", "validation": data / "validation.txt", "replicas": 3, "n": 50}
+    return rayal.select(data / "pool.parquet", compute=INLINE, **arguments, **options)
 
 
 @pytest.fixture(scope="module")
@@ -148,8 +146,8 @@ def compared(data):
 
 
 def test_the_replicas_batches_overlap_in_part(compared):
-    found = compared.manifest["replica_batches"]
-    assert 0 < found["least_overlap"] <= found["mean_overlap"] < 1
+    facts = compared.manifest["replica_batches"]
+    assert 0 < facts["least_overlap"] <= facts["mean_overlap"] < 1
 
 
 def test_the_best_replicas_batch_is_the_one_selected(compared):
@@ -173,7 +171,8 @@ def test_the_perceptron_is_accurate(corpora, perceptron):
 
 def test_the_perceptron_is_calibrated(corpora, perceptron):
     test = read_labels([str(corpora / "best/test.txt")], ReadOptions())
-    chances, breaks = 1 / (1 + np.exp(-perceptron.model.logits(Packed.of([s.text for s in test])))), pack_gaps(test)
+    chances = expit(perceptron.model.logits(Packed.of([sentence.text for sentence in test])))
+    breaks = pack_gaps(test)
     for low in np.arange(0.1, 0.9, 0.2):
         chosen = (low <= chances) & (chances < low + 0.2)
         assert breaks[chosen].mean() == pytest.approx(chances[chosen].mean(), abs=0.04)

@@ -41,8 +41,8 @@ KIND = ConstantKind()
 
 def test_a_new_kind_is_trained_stored_and_loaded(data, tmp_path, monkeypatch):
     monkeypatch.setitem(KINDS.places, "constant", f"{__name__}:KIND")
-    made = rayal.train(data / "train.txt", data / "validation.txt", tmp_path / "m", model="constant", compute=INLINE)
-    assert rayal.load(tmp_path / "m").logits("ab") == [made.training["sentences"]]
+    model = rayal.train(data / "train.txt", data / "validation.txt", tmp_path / "m", model="constant", compute=INLINE)
+    assert rayal.load(tmp_path / "m").logits("ab") == [model.training["sentences"]]
 
 
 def test_a_mixture_is_no_kind_to_train():

@@ -29,6 +29,8 @@ def test_the_tensors_keep_their_names(mixed):
     assert set(safetensors.numpy.load(mixed)) == {
         *("junk.scripts", "junk.seen", "junk.limits", "known.ids", "known.keys", "labelled.contexts"),
         *("labelled.words", "listed.words", "labelled.cuts"),
+        *("seen.keys", "seen.passages", "seen.stock", "seen.openings", "seen.lines"),
+        *("seen.validated_keys", "seen.validated_old_keys"),
         "model.0.data",
         *(f"model.1.{name}" for name in ("lexicon", "table", "hidden", "hidden_bias", "output", "output_bias")),
         *(f"model.2.{name}" for name in ("lexicon", "table", "calibration")),

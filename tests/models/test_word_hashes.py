@@ -37,6 +37,7 @@ def test_each_bit_of_a_sum_flips_each_bit_of_its_hash_half_the_time():
 def test_a_package_holds_no_words_sum(scorer):
     sums = sums_of_words(scorer.model.lexicon.words)
     contents = b"".join(array.tobytes() for array in weights_of(scorer, "model"))
+    assert all(hashed.tobytes() in contents for hashed in scorer.model.lexicon.hashes())
     assert not any(summed.tobytes()[2:] in contents for summed in sums)
 
 
@@ -69,5 +70,7 @@ def test_a_student_keeps_no_such_word_though_its_row_is_repeated():
 def test_a_model_file_has_no_contexts_that_spell_out_such_a_word(corpus):
     labels = [*corpus.train, ["ติดต่อ", SECRETS[0], "นะ"]]
     segmenter = rayal.train(labels, corpus.test[:50], replicas=1, compute=INLINE)
-    contexts = contexts_at(Packed.of([f"ติดต่อ{SECRETS[0]}นะ"]), np.arange(5, 6 + len(SECRETS[0])))
+    text = Packed.of([f"ติดต่อ{SECRETS[0]}นะ"])
+    assert contexts_at(text, np.array([1]))[0] in segmenter.contexts
+    contexts = contexts_at(text, np.arange(5, 6 + len(SECRETS[0])))
     assert not np.isin(contexts, segmenter.contexts).any()

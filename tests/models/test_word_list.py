@@ -39,7 +39,8 @@ def test_a_list_makes_up_for_few_labels(folder, data, kind):
 def test_the_model_file_carries_the_list_once(folder, data, corpus, tmp_path, mix):
     sets, path = (folder / "few.txt", data / "validation.txt"), tmp_path / "model"
     trained = rayal.train(*sets, path, words=folder / "words.txt", mix=mix, **QUICK)
-    content, loaded = path.read_bytes(), rayal.load(path)
+    content = path.read_bytes()
+    loaded = rayal.load(path)
     assert [name for name in safetensors.numpy.load(content) if "word_list" in name] == ["model.word_list"]
     assert loaded.logits(corpus.test[0].text) == trained.logits(corpus.test[0].text)
     assert stored.to_bytes(loaded) == content
@@ -59,24 +60,24 @@ def test_the_model_file_carries_the_list_once(folder, data, corpus, tmp_path, mi
 )
 def test_maximal_matching(cut):
     listed = ["ไป", "มา", "ไปมา", "หา", "หาม", "มเหสี", "เห", "He", "中国"]
-    [found] = maximal_matches(listed, [cut.replace("|", "")])
-    assert "|".join(found.tokens) == cut
+    [match] = maximal_matches(listed, [cut.replace("|", "")])
+    assert "|".join(match.tokens) == cut
 
 
 def test_a_first_batch_has_the_lists_cuts(folder, data, words):
     batch = rayal.select(data / "pool.parquet", strategy="random", n=20, words=folder / "words.txt", compute=INLINE)
     cuts = ["|".join(cut.tokens) for cut in maximal_matches(words, batch.table["text"].to_pylist())]
     assert batch.table["suggestion"].to_pylist() == cuts
-    assert [one["url"] for one in batch.manifest["inputs"]["words"]] == [str(folder / "words.txt")]
+    assert [file["url"] for file in batch.manifest["inputs"]["words"]] == [str(folder / "words.txt")]
 
 
 def test_select_trains_as_train_does(folder, data):
-    given = {"train": [f"{folder}/few.txt:3", data / "test.txt"], "validation": data / "validation.txt"}
-    given |= {"words": folder / "words.txt", "model": "perceptron"} | QUICK
-    batch = rayal.select(data / "pool.parquet", n=5, **given)
-    again = rayal.select(data / "pool.parquet", n=5, scorer=rayal.train(**given), compute=INLINE)
+    arguments = {"train": [f"{folder}/few.txt:3", data / "test.txt"], "validation": data / "validation.txt"}
+    arguments |= {"words": folder / "words.txt", "model": "perceptron"} | QUICK
+    batch = rayal.select(data / "pool.parquet", n=5, **arguments)
+    again = rayal.select(data / "pool.parquet", n=5, scorer=rayal.train(**arguments), compute=INLINE)
     assert batch.manifest["scorer"]["sha256"] == again.manifest["scorer"]["sha256"]
-    assert [one.get("weight") for one in batch.manifest["inputs"]["train"]] == [3, None]
+    assert [file.get("weight") for file in batch.manifest["inputs"]["train"]] == [3, None]
 
 
 def test_a_trained_scorer_takes_no_list(folder, data):
@@ -89,12 +90,14 @@ def test_the_heavier_file_decides_a_disagreement(tmp_path, heavier):
     cuts = ["ab|cd|ef", "abcd|ef"]
     for index, cut in enumerate(cuts):
         (tmp_path / f"{index}.txt").write_text(cut)
-    files = [f"{tmp_path}/{index}.txt" + ":5" * (index == heavier) for index in range(2)]
+    files = [f"{tmp_path}/{index}.txt" for index in range(2)]
+    files[heavier] += ":5"
     assert "|".join(rayal.train(files, [["ef", "ef"]], **QUICK).segment("abcdef")) == cuts[heavier]
 
 
 def test_a_campaign_keeps_its_list_for_its_first_batch_and_its_models(team, folder, words, tmp_path):
-    (moved := tmp_path / "words.txt").write_bytes((folder / "words.txt").read_bytes())
+    moved = tmp_path / "words.txt"
+    moved.write_bytes((folder / "words.txt").read_bytes())
     team = team(train=None, words=moved, model="perceptron", n=40)
     moved.unlink()
     with pytest.raises(rayal.InputError, match="no training labels yet"):

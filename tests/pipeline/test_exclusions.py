@@ -13,14 +13,14 @@ EXACT, COPIES, NEAR_COPIES = (1, 0, 0), (1, 1, 0), (1, 1, 1)
         ("held_out", NEAR_COPIES, NEAR_COPIES, NEAR_COPIES),
         ("excluded", NEAR_COPIES, NEAR_COPIES, EXACT),
         ("labelled", COPIES, COPIES, EXACT),
-        ("own", NEAR_COPIES, EXACT, EXACT),
+        ("taken", NEAR_COPIES, EXACT, EXACT),
     ],
 )
 def test_what_each_kind_of_text_keeps_out(role, guarded, at_random, turned_off):
     def kept_out(**settings):
         texts = Fingerprints.of(["กินข้าว"]) if role == "labelled" else ["กินข้าว"]
-        found = Exclusions.of(Selecting(**settings), **{role: texts})
-        return len(found.known.ids), len(found.known.keys), len(found.avoided)
+        exclusions = Exclusions.of(Selecting(**settings), **{role: texts})
+        return len(exclusions.known.ids), len(exclusions.known.keys), len(exclusions.avoided)
 
     assert kept_out() == guarded
     assert kept_out(strategy="random") == at_random

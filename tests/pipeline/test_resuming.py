@@ -10,14 +10,15 @@ from rayal.selection.strategies import STRATEGIES
 
 
 def test_a_failed_select_resumes(data, tmp_path, monkeypatch):
-    given = {
+    arguments = {
         "train": data / "train.txt",
         "validation": data / "validation.txt",
         "replicas": 2,
         "n": 9,
         "compute": INLINE,
     }
-    doomed, read = [open_pool(str(data / "pool.parquet"), shard_bytes=2**20 // 10).shards[3]], scan.read_shard
+    doomed = [open_pool(str(data / "pool.parquet"), shard_bytes=2**20 // 10).shards[3]]
+    read = scan.read_shard
 
     def failing(shard, columns):
         if shard in doomed:
@@ -27,10 +28,10 @@ def test_a_failed_select_resumes(data, tmp_path, monkeypatch):
 
     monkeypatch.setattr(scan, "read_shard", failing)
     with pytest.raises(rayal.RayalError):
-        rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **given)
-    batch = rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **given)
+        rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **arguments)
+    batch = rayal.select(data / "pool.parquet", tmp_path / "b.csv", shard_mib=0.1, **arguments)
     assert batch.manifest["reused"] == {"head": 1, "train": 2, "scan": 3}
-    assert batch.table == rayal.select(data / "pool.parquet", **given).table
+    assert batch.table == rayal.select(data / "pool.parquet", **arguments).table
     assert sorted(path.name for path in tmp_path.iterdir()) == ["b.csv", "b.csv.manifest.json"]
 
 
@@ -44,7 +45,8 @@ def test_a_second_run_reuses_every_step(data, tmp_path, strategy):
     def stored():
         return {path.name: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
 
-    first, written = run(), stored()
+    first = run()
+    written = stored()
     second = run()
     assert second.table == first.table
     steps = Counter(name.rpartition("-")[0] for name in written)

@@ -68,7 +68,7 @@ def with_known(corpus, lines, tmp_path):
 
 def test_known_sentences_and_their_copies_are_never_selected(scorer, lines, with_known):
     batch = select(with_known[1], scorer, n=200)
-    assert set(texts(batch)) <= set(lines)
+    assert set() < set(texts(batch)) <= set(lines)
     assert batch.manifest["left_out"]["known"] == 100
 
 
@@ -214,7 +214,8 @@ def test_bad_input_is_refused_before_training(data, tmp_path, monkeypatch, flag,
 
 
 def test_the_batch_resembles_a_real_pool_and_holds_no_junk(corpora, tmp_path):
-    dice, real = random.Random(0), []
+    dice = random.Random(0)
+    real = []
     for path in sorted((corpora / "thai-pool").glob("*.xz")):
         real += lzma.decompress(path.read_bytes()).decode().split("\n")[:-1:5]
     chinese = (corpora / "ud-chinese-pud/test.txt").read_text("utf-8").replace("|", "").splitlines()

@@ -37,7 +37,7 @@ def report(team, *flags):
     json.dumps(facts, allow_nan=False)
     page = Page(out)
     assert facts["verdict"]["sentence"].replace("`", "") in page.text
-    assert all(one["answer"] in page.text for one in facts["summary"].values())
+    assert all(finding["answer"] in page.text for finding in facts["summary"].values())
     assert not page.links
     assert not {"script", "img", "link"} & {*page.tags}
     return facts, page
@@ -94,7 +94,8 @@ def test_it_says_when_the_first_comparison_comes(stages):
 
 def test_the_first_screen_gives_the_f1_and_all_that_was_delivered(stages):
     team, reports = stages
-    status, summary = team.campaign.status(), reports[3][0]["summary"]
+    status = team.campaign.status()
+    summary = reports[3][0]["summary"]
     assert f"{100 * status['word_f1']:.1f} of 100 words" in summary["accuracy"]["answer"]
     assert f"{status['delivered']['money']:,.0f} THB and about" in summary["spent"]["answer"]
     assert "No row was timed" in summary["spent"]["detail"]
@@ -135,14 +136,20 @@ def test_partial_annotation_is_judged_in_hours_and_not_in_gaps(start):
 def test_the_terminal_gives_the_same_four_answers(stages):
     team, reports = stages
     printed = cli("report", team.location, "--inline").out
-    assert all(f"{one['question']} {one['answer']}" in printed for one in reports[3][0]["summary"].values())
+    for finding in reports[3][0]["summary"].values():
+        assert f"{finding['question']} {finding['answer']}" in printed
 
 
 def test_a_second_report_trains_nothing(stages):
     team, reports = stages
-    cached = sorted((team.location / "cache").iterdir())
+
+    def times_of_writing():
+        return {path.name: path.stat().st_mtime_ns for path in (team.location / "cache").iterdir()}
+
+    cached = times_of_writing()
+    assert any(name.startswith("halves") for name in cached)
     assert report(team)[0] == reports[3][0]
-    assert sorted((team.location / "cache").iterdir()) == cached
+    assert times_of_writing() == cached
 
 
 @pytest.fixture(scope="module")
@@ -163,7 +170,7 @@ def test_nothing_is_concluded_without_a_control_arm(changed):
 
 
 def test_curves_are_joined_across_test_labels_but_never_across_models(changed):
-    curves = [(one["model"], len(one["points"])) for one in changed[0]["series"]]
+    curves = [(series["model"], len(series["points"])) for series in changed[0]["series"]]
     assert curves == [("perceptron", 2), ("feedforward", 2)]
 
 
@@ -262,7 +269,9 @@ def test_the_page_fits_a_phone_in_a_browser(hostile, tmp_path):
     measure = "document.title = 'width ' + this.contentDocument.documentElement.scrollWidth"
     frame.write_text(f'<iframe src="report.html" width="360" height="9000" onload="{measure}"></iframe>')
     flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
-    flags += " --disable-sync --disable-quic --allow-file-access-from-files" + " --no-sandbox" * (os.geteuid() == 0)
+    flags += " --disable-sync --disable-quic --allow-file-access-from-files"
+    if os.geteuid() == 0:
+        flags += " --no-sandbox"
     offline = "--host-resolver-rules=MAP * ~NOTFOUND"
     command = ["chromium", *flags.split(), offline, f"--user-data-dir={tmp_path}/profile", "--dump-dom", frame.as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout

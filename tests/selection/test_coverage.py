@@ -18,25 +18,25 @@ from rayal.text.ids import sentence_id
 from rayal.text.packed import Packed
 
 
+def chance_wrong(logit):
+    return 1 / (1 + math.exp(USUAL_SLOPE * abs(logit)))
+
+
 def test_coverage_equals_plain_greedy(corpus, scorer, gold, tmp_path):
     def gaps(text):
         """Each decision's context, the folded key of its piece, and the chance that it is wrong."""
-        padded, packed = f"\0\0{text}\0\0", Packed.of([text])
+        padded = f"\0\0{text}\0\0"
+        packed = Packed.of([text])
         pieces = pieces_of(packed, scorer.model.logits(packed))
         words = folded_keys(pieces).repeat(pieces.lengths)
         logits = enumerate(scorer.logits(text))
-        return [
-            (padded[at : at + 6], words[at], 1 / (1 + math.exp(USUAL_SLOPE * abs(z))))
-            for at, z in logits
-            if z is not None
-        ]
+        return [(padded[at : at + 6], words[at], chance_wrong(z)) for at, z in logits if z is not None]
 
     lines = {text: gaps(text) for text in sorted(list(gold)[:150], key=sentence_id)}
-    counts = Counter(context for found in lines.values() for context, _, _ in found)
-    lines = {
-        text: [gap for gap in found if gap[2] > 1 / (1 + math.exp(USUAL_SLOPE * 7))] for text, found in lines.items()
-    }
-    labelled, bought = {context for sentence in corpus.train for context, _, _ in gaps(sentence.text)}, Counter()
+    counts = Counter(context for line_gaps in lines.values() for context, _, _ in line_gaps)
+    lines = {text: [gap for gap in line_gaps if gap[2] > chance_wrong(7)] for text, line_gaps in lines.items()}
+    labelled = {context for sentence in corpus.train for context, _, _ in gaps(sentence.text)}
+    bought = Counter()
 
     def worth(text):
         first = {context: (word, chance) for context, word, chance in reversed(lines[text])}
@@ -51,11 +51,9 @@ def test_coverage_equals_plain_greedy(corpus, scorer, gold, tmp_path):
     for row in batch:
         best = max(lines, key=worth)
         assert (row["text"], -row["score"]) == (best, pytest.approx(worth(best), rel=0.02))
-        found = lines.pop(best)
-        bought.update(
-            {c for c, _, _ in found}
-            | {word for _, word, chance in found if chance > 1 / (1 + math.exp(USUAL_SLOPE * 3))}
-        )
+        best_gaps = lines.pop(best)
+        bought.update({context for context, _, _ in best_gaps})
+        bought.update({word for _, word, chance in best_gaps if chance > chance_wrong(3)})
 
 
 @pytest.mark.parametrize("strategy", ["margin", "coverage", "random"])

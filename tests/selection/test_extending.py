@@ -113,7 +113,7 @@ def test_an_added_format_is_chosen_by_its_extension(select, tmp_path):
 def test_a_second_run_with_them_reuses_every_step(select, tmp_path):
     select(work=tmp_path / "work", dropped=tmp_path / "1.jsonl")
     again = select(work=tmp_path / "work", dropped=tmp_path / "2.jsonl")
-    assert again.manifest["reused"] == {"survey": 1, "scan": 1, "dropped": 1}
+    assert again.manifest["reused"] == {"head": 1, "scan": 1, "dropped": 1}
 
 
 def test_they_give_the_same_batch_on_ray(select, modules, data, tmp_path):

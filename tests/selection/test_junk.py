@@ -17,12 +17,14 @@ def plain(corpus):
 
 @pytest.fixture(scope="module")
 def queries(plain):
-    dice, brands = random.Random(0), ("Zentro Max 12", "kumo air pro", "VeloPhone ultra", "😍🔥😍😍🎉🔥🔥😍🎉")
+    dice = random.Random(0)
+    brands = ("Zentro Max 12", "kumo air pro", "VeloPhone ultra", "😍🔥😍😍🎉🔥🔥😍🎉")
     return [f"{dice.choice(brands)} {text[:7]}" for text in plain[:100]]
 
 
 def junk_among(lines, scorer, folder, **options):
-    pool, listed = write_pool(folder / "pool.parquet", lines), folder / "dropped.jsonl"
+    pool = write_pool(folder / "pool.parquet", lines)
+    listed = folder / "dropped.jsonl"
     limits = {"min_length": "off", "max_length": "off"}
     rayal.select(pool, scorer=scorer, n=2, dropped=listed, compute=INLINE, **limits, **options)
     return {row["text"] for row in jsonl(listed) if row["reason"] == "junk"}
@@ -39,7 +41,8 @@ def test_a_brand_that_is_rare_in_the_pool_goes(scorer, plain, queries, tmp_path)
 
 
 def test_nothing_is_learnt_from_known_sentences(scorer, plain, queries, tmp_path):
-    (known := tmp_path / "known.txt").write_text("\n".join(queries), "utf-8")
+    known = tmp_path / "known.txt"
+    known.write_text("\n".join(queries), "utf-8")
     query = "Orbita Mini Plus " + plain[0][:7]
     assert junk_among([*plain, *queries, query], scorer, tmp_path, exclude=known) == {query}
 
@@ -55,9 +58,9 @@ def shops():
 def test_names_in_another_script_stay_if_the_labels_hold_some(plain, shops, corpus, tmp_path, part):
     sets = {"train": [s.tokens for s in corpus.train[:40]], "validation": [s.tokens for s in corpus.validation[:20]]}
     sets[part] += [name.partition(" ") for name in shops[:4]]
-    given = {name: write_jsonl(tmp_path / f"{name}.jsonl", [{"tokens": t} for t in own]) for name, own in sets.items()}
+    files = {name: write_jsonl(tmp_path / f"{name}.jsonl", [{"tokens": t} for t in sets[name]]) for name in sets}
     junk = {"https://example.org/menu", "这是一个很长的句子"}
-    assert junk_among([*plain, *shops[4:], *junk], rayal.train(**given, replicas=1, compute=INLINE), tmp_path) == junk
+    assert junk_among([*plain, *shops[4:], *junk], rayal.train(**files, replicas=1, compute=INLINE), tmp_path) == junk
 
 
 def test_slang_stays_where_it_is_common(scorer, plain):
@@ -91,7 +94,8 @@ def test_words_that_begin_as_mojibake_does_are_not_mojibake():
 
 
 def test_chinese_mojibake_is_not_learnt():
-    dice, letters = random.Random(0), "我们今天去学校他明不来这里是一本好书你在家看电影吃饭喝水"
+    dice = random.Random(0)
+    letters = "我们今天去学校他明不来这里是一本好书你在家看电影吃饭喝水"
     lines = ["".join(dice.choices(letters, k=dice.randint(3, 20))) for _ in range(900)]
     garbled = [text.encode().decode("gbk", "ignore") for text in lines]
     adapted = JunkFilter.learn(Packed.of(lines)).adapted(lines + garbled)

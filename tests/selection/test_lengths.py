@@ -18,7 +18,8 @@ SPREADS = {
 
 
 def lines_of(corpus, spread):
-    dice, words = random.Random(0), [word for _, sentence in corpus.pool for word in sentence.tokens]
+    dice = random.Random(0)
+    words = [word for _, sentence in corpus.pool for word in sentence.tokens]
     lengths = [int(SPREADS[spread](dice)) for _ in range(1500)]
     return ["".join(dice.choices(words, k=length))[:length] for length in lengths]
 
@@ -75,7 +76,8 @@ def test_rows_that_the_user_ruled_out_are_not_matched(posts, scorer):
 def test_bands_give_one_batch_for_any_sharding(posts, scorer, tmp_path, options):
     lines, domains, pool = posts
     turned = write_pool(tmp_path / "pool.parquet", lines[::-1], 100, domain=domains[::-1])
-    whole, sharded = select(pool, scorer, **options), select(turned, scorer, shard_mib=0.05, **options)
+    whole = select(pool, scorer, **options)
+    sharded = select(turned, scorer, shard_mib=0.05, **options)
     assert whole.table == sharded.table
     assert whole.manifest["left_out_examples"] == sharded.manifest["left_out_examples"]
 

@@ -15,11 +15,14 @@ from rayal.text.packed import Packed, Utf8
 def test_merging_shards_equals_sorting_the_whole_pool(seed, depth, shards):
     random = np.random.default_rng(seed)
     distinct = np.zeros(150, CANDIDATE)
-    distinct["high"], distinct["low"] = random.integers(5, size=150), random.permutation(150)
+    distinct["high"] = random.integers(5, size=150)
+    distinct["low"] = random.permutation(150)
     distinct["key"] = random.integers(90, size=150)
-    distinct["base"], distinct["slope"] = -random.integers(12, size=150), np.log(random.integers(1, 6, size=150))
+    distinct["base"] = -random.integers(12, size=150)
+    distinct["slope"] = np.log(random.integers(1, 6, size=150))
     pool = distinct[random.integers(150, size=400)]  # duplicates, spread over the shards
-    pool["tie"], pool["group"] = random.integers(3, size=400), random.integers(2, size=400)
+    pool["tie"] = random.integers(3, size=400)
+    pool["group"] = random.integers(2, size=400)
 
     merged, cutoffs = pool[:0], NO_CUTOFFS
     for shard in np.array_split(pool, shards):
@@ -30,7 +33,8 @@ def test_merging_shards_equals_sorting_the_whole_pool(seed, depth, shards):
 
     rows = pool.tolist()
     for penalty in PENALTY_GRID:
-        expected, keys = [], {0: set(), 1: set()}
+        expected = []
+        keys = {0: set(), 1: set()}
         for row in sorted(rows, key=lambda r: (r[4] + penalty * r[5], *r[:3], r[7])):
             if row[3] not in keys[row[7]] and len(keys[row[7]]) < depth:
                 keys[row[7]].add(row[3])
@@ -41,12 +45,11 @@ def test_merging_shards_equals_sorting_the_whole_pool(seed, depth, shards):
 @given(st.text("abc", min_size=1, max_size=40), st.lists(st.tuples(st.integers(0, 40), st.text("abcd", max_size=4))))
 def test_near_duplicates_equal_comparing_every_pair(base, edits):
     lines = [base, *(base[:at] + new + base[at + 1 :] or "a" for at, new in edits)]
-    packed, candidates = Packed.of(lines), np.zeros(len(lines), CANDIDATE)
+    packed = Packed.of(lines)
+    candidates = np.zeros(len(lines), CANDIDATE)
     candidates["base"] = candidates["key"] = np.arange(len(lines))
-    picker, rows = (
-        Picker(candidates, packed, len(lines), Packed.of([]), True, np.zeros(len(lines), bool)),
-        list(range(len(lines))),
-    )
+    picker = Picker(candidates, packed, len(lines), Packed.of([]), True, np.zeros(len(lines), bool))
+    rows = list(range(len(lines)))
     for order in (rows[::3], rows[::-1], rows[1::2], rows):  # each walk builds on what the earlier ones found
         kept = []
         for row in order:

@@ -55,7 +55,8 @@ def choose(scorer, tmp_path):
         settings = Selecting(**{"partial": True, "junk_filter": False, "min_length": "off"} | settings)
         excluded = Exclusions.of(settings, **exclusions or {})
         batch = select(survey, replace(scorer, model=model), excluded, settings, inline())
-        return [(text, *one) for text, one in zip(batch.table["text"].to_pylist(), batch.stretches, strict=True)]
+        rows = zip(batch.table["text"].to_pylist(), batch.stretches, strict=True)
+        return [(text, start, end) for text, (start, end) in rows]
 
     return chosen
 
@@ -78,14 +79,16 @@ def test_the_longest_row_gives_several_stretches(choose, strategy):
 
 @BOTH
 def test_stretches_never_touch_within_a_batch_or_across_batches(choose, scorer, gold, strategy):
-    posts, bought = ["".join(list(gold)[at : at + 8]) for at in range(0, 40, 8)], {}
+    posts = ["".join(list(gold)[at : at + 8]) for at in range(0, 40, 8)]
+    bought = {}
     for _ in range(3):
-        exclusions = {"stretches": bought, "own": list(bought), "labelled": Fingerprints.of(list(bought))}
+        exclusions = {"stretches": bought, "taken": list(bought), "labelled": Fingerprints.of(list(bought))}
         chosen = choose(posts, scorer.model, exclusions, n=15, strategy=strategy)
         assert len(chosen) == 15
         for text, *stretch in chosen:
             bought.setdefault(text, []).append(tuple(stretch))
-    assert all(first[1] < second[0] for own in bought.values() for first, second in combinations(sorted(own), 2))
+    pairs = [pair for stretches in bought.values() for pair in combinations(sorted(stretches), 2)]
+    assert all(first[1] < second[0] for first, second in pairs)
 
 
 def test_a_stretch_is_not_bought_from_another_rows_copy_of_it(choose):
@@ -99,6 +102,7 @@ def test_a_stretch_is_not_bought_from_another_rows_copy_of_it(choose):
 
 def test_a_bought_row_typed_another_way_is_left_alone(choose):
     row = "one two thRee four five"
+    assert choose([f"  {row}"], n=5)
     assert not choose([f"  {row}"], exclusions={"stretches": {row: [(0, 13)]}}, n=5)
 
 
@@ -155,7 +159,7 @@ def test_a_size_in_code_points_counts_the_stretches_alone(choose):
 def test_quotas_count_stretches_and_the_sharding_changes_nothing(corpus, scorer, tmp_path, strategy):
     batches = []
     for step, group, shard_mib in (1, None, 100), (-1, 70, 0.02):
-        domains, texts = zip(*((domain, one.text) for domain, one in corpus.pool[::step]), strict=True)
+        domains, texts = zip(*((domain, sentence.text) for domain, sentence in corpus.pool[::step]), strict=True)
         pool = write_pool(tmp_path / f"{step}.parquet", texts, group, domain=domains)
         settings = {"strategy": strategy, "partial": True, "n": 20, "quota": "news=1,chat=3", "shard_mib": shard_mib}
         batches.append(rayal.select(pool, scorer=scorer, compute=INLINE, **settings).table.to_pylist())
@@ -165,9 +169,11 @@ def test_quotas_count_stretches_and_the_sharding_changes_nothing(corpus, scorer,
 
 @given(st.lists(st.text("ab1 -", min_size=1, max_size=70), min_size=1, max_size=4), st.integers(0, 99))
 def test_the_scans_best_stretch_is_the_best_of_all(texts, seed):
-    packed, draw = Packed.of(texts), np.random.default_rng(seed)
+    packed = Packed.of(texts)
+    draw = np.random.default_rng(seed)
     logits = np.where(packed.decisions(), draw.normal(seed % 5 - 2, 3, len(packed.codes)), -np.inf).astype(np.float32)
-    values, closed = draw.random(len(logits)) ** 8, draw.random(len(logits)) < 0.03
+    values = draw.random(len(logits)) ** 8
+    closed = draw.random(len(logits)) < 0.03
     pieces = pieces_of(packed, logits)
     best, every = (stretches_of(packed, pieces, values, closed, 20.0, best) for best in (True, False))
     assert pieces.lengths.max() <= LONGEST_PIECE
@@ -180,7 +186,7 @@ def test_the_scans_best_stretch_is_the_best_of_all(texts, seed):
 
 
 @pytest.mark.parametrize(
-    ("text", "found"),
+    ("text", "address"),
     [
         ("ดูhttp://a.example/xนะ", "http://a.example/x"),
         ("at www.example.org now", "www.example.org"),
@@ -188,5 +194,5 @@ def test_the_scans_best_stretch_is_the_best_of_all(texts, seed):
         ("12.5 km/h and 1/2/2020", ""),
     ],
 )
-def test_web_addresses(text, found):
-    assert "".join(np.array(list(text))[addresses(Packed.of([text]))]) == found
+def test_web_addresses(text, address):
+    assert "".join(np.array(list(text))[addresses(Packed.of([text]))]) == address

@@ -19,7 +19,8 @@ def test_corrections_are_the_gaps_that_were_suggested_wrongly():
 
 
 def test_a_row_with_no_suggestion_counts_as_cut_at_its_spaces():
-    annotator, gold = SimulatedAnnotator(slips=0, seed=0), Sentence.from_tokens(["ab", "c", " ", "d"])
+    annotator = SimulatedAnnotator(slips=0, seed=0)
+    gold = Sentence.from_tokens(["ab", "c", " ", "d"])
     annotator.answer([row(None) | {"text": gold.text}], {gold.text: gold})
     assert annotator.work["corrections"] == 1
 
@@ -43,7 +44,8 @@ def test_no_slip_parts_a_mark_from_its_letter():
 
 
 def test_a_rows_slips_do_not_depend_on_what_was_answered_before():
-    early, late = SimulatedAnnotator(0.5, seed=3), SimulatedAnnotator(0.5, seed=3)
+    early = SimulatedAnnotator(0.5, seed=3)
+    late = SimulatedAnnotator(0.5, seed=3)
     late.answer([row("0") | {"text": "xy"}], {"xy": Sentence("xy", b"\0")})
-    answers = [one.answer([row("01010")], {GOLD.text: GOLD})[0]["tokens"] for one in (early, late)]
+    answers = [annotator.answer([row("01010")], {GOLD.text: GOLD})[0]["tokens"] for annotator in (early, late)]
     assert answers[0] == answers[1] != GOLD.tokens

@@ -43,8 +43,8 @@ def runs(data, tmp_path_factory):
 def from_nothing(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("nothing")
     (out / "gold.txt").write_text("\n".join((data / "gold.txt").read_text("utf-8").splitlines()[:500]), "utf-8")
-    given = ("--no-teach", "--test", data / "test.txt", "--gold", out / "gold.txt")
-    result = cli("simulate", "segmentation", *given, "--rounds", 3, "--trials", 1, "--out", out, "--inline", "--json")
+    flags = ("--no-teach", "--test", data / "test.txt", "--gold", out / "gold.txt")
+    result = cli("simulate", "segmentation", *flags, "--rounds", 3, "--trials", 1, "--out", out, "--inline", "--json")
     return SimpleNamespace(out=out, result=result.json)
 
 
@@ -56,7 +56,8 @@ def test_a_simulation_from_no_labels_has_the_bill_of_the_real_campaign(from_noth
     team = plain(pool=next(from_nothing.out.glob("cache/gold-*.parquet")))
     team.play(3)
     team.round()
-    status, point = team.campaign.status(), from_nothing.result["curves"]["coverage"][0][-1]
+    status = team.campaign.status()
+    point = from_nothing.result["curves"]["coverage"][0][-1]
     assert (point["items"], point["code_points"]) == (status["effort"]["rows"], status["effort"]["code_points"])
     assert point["reported_f1"] == status["word_f1"]
 
@@ -128,7 +129,8 @@ def paper(data, tmp_path_factory):
 
 
 def test_the_papers_scenario_gives_its_three_figures(paper):
-    shapes = {name: (one["model"], len(one["curves"]["active"])) for name, one in paper.result["figures"].items()}
+    figures = paper.result["figures"]
+    shapes = {name: (figure["model"], len(figure["curves"]["active"])) for name, figure in figures.items()}
     assert shapes == {"1a": ("perceptron", 3), "1b": ("feedforward", 3), "2": ("feedforward", 2)}
     assert len(list(paper.out.glob("figure-*.png"))) == 3
 

@@ -19,8 +19,8 @@ def sentences(dice, count):
 def test_the_interval_holds_the_truth_nineteen_times_in_twenty(count):
     dice = np.random.default_rng(count)
     truth = word_f1_of(sentences(dice, 200_000))
-    given = list(filter(None, (accuracy_of(sentences(dice, count)) for _ in range(1000))))
-    assert 0.92 < np.mean([found["low"] <= truth <= found["high"] for found in given]) < 0.99
+    shown = list(filter(None, (accuracy_of(sentences(dice, count)) for _ in range(1000))))
+    assert 0.92 < np.mean([interval["low"] <= truth <= interval["high"] for interval in shown]) < 0.99
 
 
 def test_a_handful_of_sentences_give_no_accuracy():
@@ -32,8 +32,8 @@ def test_an_interval_that_says_nothing_gives_no_accuracy():
 
 
 def test_a_faultless_test_set_leaves_room_for_faults():
-    found = accuracy_of([[10, 10, 10]] * 20)
-    assert found["low"] < 0.97 < found["word_f1"] == found["high"] == 1
+    faultless = accuracy_of([[10, 10, 10]] * 20)
+    assert faultless["low"] < 0.97 < faultless["word_f1"] == faultless["high"] == 1
 
 
 def test_other_doubts_widen_the_interval():

@@ -50,15 +50,17 @@ def test_a_constant_that_the_times_say_nothing_of_keeps_its_default(sizes):
 
 
 def fitted_curves(lead):
-    sizes, arms = np.repeat([100.0, 200, 300], 2), np.array([0, 1] * 3)
+    sizes = np.repeat([100.0, 200, 300], 2)
+    arms = np.array([0, 1] * 3)
     f1s = 0.9 + 0.01 * np.log1p(sizes / 100) * (1 + lead * (arms == 0))
     return curves.fit(arms, sizes, f1s, 1e-6 * np.eye(6), 100, Prior())
 
 
 @pytest.mark.parametrize("lead", np.linspace(-0.4, 0.4, 17))
 def test_the_shown_interval_excludes_zero_exactly_when_a_conclusion_is_drawn(lead):
-    found = fitted_curves(lead)
-    shown, chance = curves.interval(found.sure_gain(300), 1 - curves.SURE), found.chance_of_gain(300)
+    fit = fitted_curves(lead)
+    shown = curves.interval(fit.sure_gain(300), 1 - curves.SURE)
+    chance = fit.chance_of_gain(300)
     assert ((shown["low"] or -1) > 0, (shown["high"] or -1) < 0) == (chance >= curves.SURE, chance <= 1 - curves.SURE)
 
 

@@ -57,8 +57,8 @@ def test_a_band_is_students_interval():
 
 def test_the_mean_gains_interval_resamples_the_trials():
     passive = [[(0, 0.90), (100, 0.92)], [(0, 0.90), (100, 0.92)]]
-    found = mean_gain([[(0, 0.90), (50, 0.93)], [(0, 0.90), (50, 0.95)]], passive)
-    assert (found["gain"], found["low"], found["high"]) == pytest.approx((0.75, 2 / 3, 0.8))
+    gain = mean_gain([[(0, 0.90), (50, 0.93)], [(0, 0.90), (50, 0.95)]], passive)
+    assert (gain["gain"], gain["low"], gain["high"]) == pytest.approx((0.75, 2 / 3, 0.8))
 
 
 def test_the_bootstrap_equals_drawing_new_test_sets():
@@ -69,7 +69,8 @@ def test_the_bootstrap_equals_drawing_new_test_sets():
         first = random.binomial(words, 0.9)
         return [np.stack([right, words, words], axis=1) for right in (first, random.binomial(first, 0.98))]
 
-    true = np.cov(np.array([[one[:, 0].sum() / one[:, 1].sum() for one in test_set()] for _ in range(1500)]).T)
+    f1s = [[counts[:, 0].sum() / counts[:, 1].sum() for counts in test_set()] for _ in range(1500)]
+    true = np.cov(np.array(f1s).T)
     np.testing.assert_allclose(bootstrap_covariance(test_set()), true, rtol=0.25)
 
 
@@ -81,7 +82,8 @@ def test_half_sampling_tells_the_sample_from_training_noise():
 
 
 def test_both_arms_get_the_same_halves_of_the_seed():
-    seed, is_seed = [f"seed {i}" for i in range(20)], np.arange(30) < 20
+    seed = [f"seed {i}" for i in range(20)]
+    is_seed = np.arange(30) < 20
     active, passive = (halves(seed + [f"{arm} {i}" for i in range(10)], is_seed, 0, 3) for arm in "ap")
     assert active[:20].tolist() == passive[:20].tolist()
     assert (active[:20].sum(), active[20:].sum()) == (10, 5)
@@ -100,12 +102,12 @@ def test_the_labels_needed_invert_the_curve():
 
 
 def test_intervals_cover_the_truth():
-    found = coverage(1000)
-    print(found)
-    assert all(0.85 <= share <= 0.95 for share in found.values()), found
+    shares = coverage(1000)
+    print(shares)
+    assert all(0.85 <= share <= 0.95 for share in shares.values()), shares
 
 
 def test_identical_arms_seldom_claim_a_gain():
-    found = false_claims(1000 if os.environ.get("RAYAL_TEST_LONG") else 100)
-    print(found)
-    assert found <= 0.07
+    share = false_claims(1000 if os.environ.get("RAYAL_TEST_LONG") else 100)
+    print(share)
+    assert share <= 0.07

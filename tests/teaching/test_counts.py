@@ -17,19 +17,20 @@ def neighbours(texts, gram):
 
 
 def by_brute_force(texts, before, following, length):
-    found = neighbours(texts, before[-length:])
-    total = found.total()
+    followers = neighbours(texts, before[-length:])
+    total = followers.total()
     if len(before) < length or total < 2:
         return [0, 0, 0, 0]
-    entropy = -sum(count / total * math.log(count / total) for count in found.values())
-    return [math.log(total), entropy, math.log(len(found)), math.log(found[following] / total)]
+    entropy = -sum(count / total * math.log(count / total) for count in followers.values())
+    return [math.log(total), entropy, math.log(len(followers)), math.log(followers[following] / total)]
 
 
 def test_the_statistics_agree_with_brute_force():
     dice = random.Random(0)
     texts = ["".join(dice.choices(["กา", "ก", "\0", "😀ขา", "ขากา"], k=dice.randint(0, 6))) for _ in range(40)]
-    mirrored, packed = [text[::-1] for text in texts], Packed.of(texts)
-    found = GramCounts.of(packed, inline()).statistics(packed, were_counted=True).reshape(-1, LONGEST, 8) * UNIT
+    mirrored = [text[::-1] for text in texts]
+    packed = Packed.of(texts)
+    statistics = GramCounts.of(packed, inline()).statistics(packed, were_counted=True).reshape(-1, LONGEST, 8) * UNIT
     for text, start in zip(texts, packed.offsets, strict=False):
         for gap in range(1, len(text)):
             expected = [
@@ -37,7 +38,9 @@ def test_the_statistics_agree_with_brute_force():
                 + by_brute_force(mirrored, text[gap:][::-1], text[gap - 1], length)
                 for length in range(1, LONGEST + 1)
             ]
-            assert found[start + gap - 1] == pytest.approx(np.array(expected), abs=0.09)  # each is stored in a byte
+            assert statistics[start + gap - 1] == pytest.approx(
+                np.array(expected), abs=0.09
+            )  # each is stored in a byte
 
 
 def test_a_text_that_was_not_counted_adds_itself():

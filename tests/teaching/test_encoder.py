@@ -76,7 +76,8 @@ def test_the_most_doubtful_texts_are_cut_again_until_the_time_is_up(teacher, cor
     texts = Packed.of([sentence.text for _, sentence in corpus.pool[:1500]])
     certainty = np.random.default_rng(0).permutation(len(texts)) / 256
     logits = np.repeat(certainty, texts.lengths).astype(np.float16)
-    before, rows = logits.copy(), cut_again(teacher, texts, logits, 1e-9, inline())
+    before = logits.copy()
+    rows = cut_again(teacher, texts, logits, 1e-9, inline())
     is_done = np.isin(np.arange(len(texts)), rows)
     assert 0 < len(rows) < len(texts) / 2
     assert certainty[is_done].max() < certainty[~is_done].min()
@@ -93,7 +94,8 @@ def test_time_is_counted_once_while_tasks_overlap_and_not_while_none_runs():
 def test_an_encoder_is_used_only_if_it_is_no_worse(small, folder, monkeypatch, f1, is_used, tmp_path_factory):
     teachers_then_encoders = iter([0.5, f1])
     monkeypatch.setattr(steps.PoolTeaching, "_word_f1", lambda *_: next(teachers_then_encoders))
-    files, work = (small / "train.txt", small / "validation.txt"), tmp_path_factory.getbasetemp() / "encoder-work"
+    files = small / "train.txt", small / "validation.txt"
+    work = tmp_path_factory.getbasetemp() / "encoder-work"
     options = {"sample": 3000, "teacher": str(folder), "model": "perceptron", "replicas": 1, "compute": INLINE}
     pool = rayal.train(*files, pool=small / "pool.parquet", work=work, **options).training["pool"]
     assert pool["encoder"]["sentences"] == pool["sentences"] * is_used
@@ -108,7 +110,8 @@ def test_a_lone_mark_for_a_words_start_ends_no_piece(folder, tmp_path):
 
 
 def test_a_tokenizer_may_be_only_a_sentencepiece_file(folder, corpus, tmp_path):
-    texts, model = [sentence.text for sentence in corpus.train], io.BytesIO()
+    texts = [sentence.text for sentence in corpus.train]
+    model = io.BytesIO()
     options = {"vocab_size": 100, "character_coverage": 1.0, "minloglevel": 2}
     sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(texts), model_writer=model, **options)
     without_a_tokenizer(shutil.copytree(folder, tmp_path, dirs_exist_ok=True))
@@ -187,7 +190,8 @@ def with_other_weights(folder):
     "spoil", [pickled, with_code, without_a_tokenizer, truncated, with_other_weights, of_characters]
 )
 def test_an_unsafe_or_damaged_encoder_is_refused_before_training(small, folder, spoil, tmp_path):
-    spoil(copy := shutil.copytree(folder, tmp_path / "encoder"))
+    copy = shutil.copytree(folder, tmp_path / "encoder")
+    spoil(copy)
     labels = ["--train", small / "train.txt", "--validation", small / "validation.txt", "--inline"]
     out = ["--out", tmp_path / "model", "--verbose"]
     done = cli("train", *labels, "--pool", small / "pool.parquet", "--teacher", copy, *out)

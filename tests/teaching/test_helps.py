@@ -25,14 +25,15 @@ def paired(sentence):
 
 @pytest.fixture(scope="module")
 def files(corpus, tmp_path_factory):
-    folder, dice = tmp_path_factory.mktemp("helps"), random.Random(0)
+    folder = tmp_path_factory.mktemp("helps")
+    dice = random.Random(0)
     others = [sentence for _, sentence in corpus.pool[:1200]]
-    noise = [Sentence(one.text, bytes(dice.random() < 0.3 for _ in one.gaps)) for one in others[:100]]
+    noise = [Sentence(label.text, bytes(dice.random() < 0.3 for _ in label.gaps)) for label in others[:100]]
     parts = {"own": corpus.train[:25], "more": corpus.train[25:40], "validation": corpus.validation[:150]}
     parts |= {"few": corpus.validation[:2], "foreign": map(paired, others), "noise": noise}
     for name, labels in parts.items():
         (folder / name).write_bytes(pipe.write(labels))
-    (folder / "words").write_text("\n".join({word for one in others for word in one.tokens}), "utf-8")
+    (folder / "words").write_text("\n".join({word for label in others for word in label.tokens}), "utf-8")
     (folder / "chinese").write_text("我们\n今天\n学校\n", "utf-8")
     for name in ("foreign", "noise"):
         trained(folder, name, out=folder / f"{name}.model")
@@ -45,14 +46,14 @@ def trained(files, *sources, validation="validation", **options):
 
 
 def uses(model):
-    return {one["name"] or one["help"]: one["use"] for one in model.training["helps"]}
+    return {facts["name"] or facts["help"]: facts["use"] for facts in model.training["helps"]}
 
 
 def test_a_base_in_another_convention_ends_in_that_of_the_labels(files):
     model = trained(files, "own", base=files / "foreign.model")
     others = trained(files, "own"), rayal.load(files / "foreign.model")
     assert uses(model) == {"base": "kept"}
-    assert model.training["word_f1"] > max(one.training["word_f1"] for one in others) + 0.02
+    assert model.training["word_f1"] > max(other.training["word_f1"] for other in others) + 0.02
 
 
 def test_the_result_is_one_network_that_packages(files, tmp_path):
@@ -87,7 +88,8 @@ def test_folds_of_the_labels_decide_where_the_validation_set_is_too_small(files)
 
 @pytest.mark.parametrize("order", [("own", "foreign"), ("foreign", "own")])
 def test_labels_in_another_convention_become_the_base(files, order):
-    assert uses(model := trained(files, *order)) == {"foreign": "base"}
+    model = trained(files, *order)
+    assert uses(model) == {"foreign": "base"}
     assert model.training["sentences"] == 25
 
 
@@ -106,15 +108,16 @@ def test_a_word_list_is_kept_only_if_it_helps(files, name, use):
 
 
 def test_the_output_says_what_was_kept_and_why(files, tmp_path):
-    given = ("--train", files / "own", "--validation", files / "validation", "--base", files / "foreign.model")
-    said = cli("train", *given, "--label-format", "pipe", "--out", tmp_path / "model", "--replicas", 1, "--inline").out
-    assert re.match(r"Kept the base: \+0\.\d+ of word F1 on 150 held-out sentences", said)
+    flags = ("--train", files / "own", "--validation", files / "validation", "--base", files / "foreign.model")
+    out = cli("train", *flags, "--label-format", "pipe", "--out", tmp_path / "model", "--replicas", 1, "--inline").out
+    # The base has learnt one of the 150 validation sentences.
+    assert re.match(r"Kept the base: \+0\.\d+ of word F1 on 149 held-out sentences", out)
 
 
 def test_select_leaves_out_labels_that_harm(files, data):
-    given = {"validation": files / "validation", "label_format": "pipe", "n": 5, "replicas": 1, "compute": INLINE}
+    common = {"validation": files / "validation", "label_format": "pipe", "n": 5, "replicas": 1, "compute": INLINE}
     batches = [
-        rayal.select(data / "pool.parquet", train=[files / "own", *more], **given) for more in ([], [files / "noise"])
+        rayal.select(data / "pool.parquet", train=[files / "own", *more], **common) for more in ([], [files / "noise"])
     ]
     assert batches[0].manifest["scorer"]["word_f1"] == batches[1].manifest["scorer"]["word_f1"]
 
@@ -128,9 +131,12 @@ def test_a_model_that_is_no_network_is_told_how_to_become_a_base(files, tmp_path
 def test_a_base_makes_the_first_batchs_suggestions(plain, files):
     base = rayal.load(files / "foreign.model")
     team = plain(base=files / "foreign.model")
-    rows, seed = team.play(), team.labels(set="seed")
+    rows = team.play()
     assert all(row["suggestion"] for row in rows)
-    assert all(row["suggestion"] == "|".join(base.segment(row["text"])) for row in rows if row["text"] in seed)
+    seed = team.labels(set="seed")
+    seed_rows = [row for row in rows if row["text"] in seed]
+    assert seed_rows
+    assert all(row["suggestion"] == "|".join(base.segment(row["text"])) for row in seed_rows)
 
 
 def test_a_seed_set_in_another_convention_does_not_spoil_a_campaign(plain, files, data, tmp_path):
@@ -145,7 +151,8 @@ def test_a_seed_set_in_another_convention_does_not_spoil_a_campaign(plain, files
 
 
 def test_chance_alone_seldom_passes_for_evidence():
-    random, passed = np.random.default_rng(0), 0
+    random = np.random.default_rng(0)
+    passed = 0
     for _ in range(1000):
         words = random.integers(3, 20, 30)
         counts = [np.stack([random.binomial(words, 0.9), words, words], axis=1)[None] for _ in range(2)]

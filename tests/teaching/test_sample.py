@@ -31,7 +31,8 @@ def test_held_out_text_and_its_copies_are_left_out(corpus, tmp_path):
 
 
 def test_a_held_out_sentence_is_found_inside_a_row_however_it_is_spaced(corpus):
-    text, (other, third) = max((s.text for s in corpus.test[:9]), key=len), (s.text * 4 for s in corpus.train[:2])
+    text = max((sentence.text for sentence in corpus.test[:9]), key=len)
+    other, third = (sentence.text * 4 for sentence in corpus.train[:2])
     lines = [other + text + third, f"{other} {text[:5]} {text[5:]}", other + third]
     assert HeldOut([text]).given_away_by(lines).tolist() == [True, True, False]
 

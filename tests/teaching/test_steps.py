@@ -39,10 +39,8 @@ def test_a_student_that_wins_is_kept_and_named(small, taught, tmp_path):
     assert (pool["kept"], facts["model"], facts["sentences"]) == ("student", "feedforward", 50)
     assert pool["labels_only_word_f1"] < pool["student_word_f1"] == facts["word_f1"]
     assert rayal.evaluate(folder / "model", small / "validation.txt").word_f1 == facts["word_f1"]
-    assert (
-        "Kept what the pool taught"
-        in cli(*command(small, tmp_path / "model", "--work", folder / "work", "--inline")).out
-    )
+    again = cli(*command(small, tmp_path / "model", "--work", folder / "work", "--inline"))
+    assert "Kept what the pool taught" in again.out
 
 
 def test_a_student_with_nothing_to_show_is_not_kept(small, corpus, tmp_path):
@@ -50,8 +48,8 @@ def test_a_student_with_nothing_to_show_is_not_kept(small, corpus, tmp_path):
     (tmp_path / "train.txt").write_bytes(pipe.write(corpus.train[:100]))
     plain = rayal.train(tmp_path / "train.txt", small / "validation.txt", replicas=1, compute=INLINE)
     (tmp_path / "easy.txt").write_bytes(pipe.write(s for s in corpus.validation if plain.segment(s.text) == s.tokens))
-    given = {"pool": small / "pool.parquet", "sample": 2000, "replicas": 1, "compute": INLINE}
-    kept = rayal.train(tmp_path / "train.txt", tmp_path / "easy.txt", **given)
+    options = {"pool": small / "pool.parquet", "sample": 2000, "replicas": 1, "compute": INLINE}
+    kept = rayal.train(tmp_path / "train.txt", tmp_path / "easy.txt", **options)
     assert (kept.training["pool"]["kept"], kept.training["helps"][0]["use"]) == ("labels_only", "left_out")
     alone = rayal.train(tmp_path / "train.txt", tmp_path / "easy.txt", replicas=1, compute=INLINE)
     assert np.array_equal(kept.model.table, alone.model.table)
@@ -74,8 +72,9 @@ def test_no_teacher_count_or_student_sees_held_out_text_even_inside_a_row(small,
         return run(runner, step, function, shared, items, *more, **options)
 
     monkeypatch.setattr(Runner, "map", spy)
-    given = {"pool": tmp_path / "pool.parquet", "exclude": small / "test.txt", "replicas": 1, "compute": INLINE}
-    rayal.train(tmp_path / "train.txt", small / "validation.txt", **given)
+    options = {"pool": tmp_path / "pool.parquet", "exclude": small / "test.txt", "replicas": 1, "compute": INLINE}
+    rayal.train(tmp_path / "train.txt", small / "validation.txt", **options)
+    assert secrets
     assert any(others[-1].text in text for text in seen)
     assert not any(secret.text in text for secret in secrets for text in seen)
 
@@ -132,5 +131,6 @@ def test_a_teacher_needs_a_pool(small, tmp_path):
 
 
 def test_the_student_knows_every_labelled_word_and_the_commonest_of_the_cuts():
-    labels, cuts = [Sentence.from_tokens(["rare"])], [Sentence.from_tokens(["a", "a", "a", "once", "twice", "twice"])]
+    labels = [Sentence.from_tokens(["rare"])]
+    cuts = [Sentence.from_tokens(["a", "a", "a", "once", "twice", "twice"])]
     assert known_words(labels, cuts, 1) == ["rare", "twice"]

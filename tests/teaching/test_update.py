@@ -34,12 +34,14 @@ def test_an_update_changes_a_third_as_much_at_the_same_f1(first, labels):
 
 @pytest.mark.parametrize("start", [0, 1500], ids=["with the old labels", "alone"])
 def test_an_update_gets_its_new_labels_right(first, labels, start):
-    second, new = rayal.train(labels[start:1530], labels[-300:], base=first, **QUICK), labels[1500:1530]
+    second = rayal.train(labels[start:1530], labels[-300:], base=first, **QUICK)
+    new = labels[1500:1530]
     assert second.segment_many([label.text for label in new]) == [label.tokens for label in new]
 
 
 def test_an_update_follows_a_label_that_was_revised(first, labels):
-    place, tokens = next((at, one.tokens) for at, one in enumerate(labels) if "".join(one.tokens[:3]).isalpha())
+    place = next(at for at, label in enumerate(labels) if "".join(label.tokens[:3]).isalpha())
+    tokens = labels[place].tokens
     revised = [*labels[:place], ["".join(tokens[:2]), *tokens[2:]], *labels[place + 1 : 1500]]
     assert rayal.train(revised, labels[-300:], base=first, **QUICK).segment("".join(tokens)) == revised[place]
 

@@ -13,8 +13,9 @@ def test_each_code_point_is_answered_for_once_with_its_context(random):
     for windows in batches(texts, 700, random):
         assert windows.places.shape[1] <= WIDTH
         for places, is_owned in zip(windows.places, windows.owned, strict=True):
-            [row], own = set(rows[places]), places[is_owned]
-            assert places[0] == max(own[0] - MARGIN, texts.offsets[row])
-            assert places[-1] == min(own[-1] + MARGIN, texts.offsets[row + 1] - 1)
-            owned += own.tolist()
+            [row] = set(rows[places])
+            answered = places[is_owned]
+            assert places[0] == max(answered[0] - MARGIN, texts.offsets[row])
+            assert places[-1] == min(answered[-1] + MARGIN, texts.offsets[row + 1] - 1)
+            owned += answered.tolist()
     assert sorted(owned) == list(range(len(texts.codes)))
