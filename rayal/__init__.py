@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from rayal.text.rules import Rules
     from rayal.text.sentence import Sentence
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Batch",
     "Campaign",
