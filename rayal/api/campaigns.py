@@ -152,7 +152,7 @@ class Campaign:
         if urls := urls_of(files):
             intake.take_files(urls)
         elif annotator:
-            raise InputError("--annotator needs files. In the inbox, put each annotator's in a folder of their name.")
+            raise InputError("--annotator needs files, since the inbox may hold several people's. Name the files.")
         else:
             intake.take_inbox()
         if intake.errors:
