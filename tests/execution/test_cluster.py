@@ -217,8 +217,9 @@ def test_workers_build_a_pool_and_write_it_segmented(joined, job, gold, scorer):
     files.write(f"{root}/raw.txt", "\n".join(lines + lines).encode())
     assert joined.run("pool", "build", f"{root}/raw.txt", "--out", f"{root}/built").status == 0
     assert joined.run("segment", f"{root}/model", "--pool", f"{root}/built", "--out", f"{root}/cut").status == 0
-    written = pq.read_table(io.BytesIO(files.read(f"{root}/cut/part-00000.parquet")))
-    assert written["tokens"].to_pylist() == scorer.segment_many(lines)
+    parts = [pq.read_table(io.BytesIO(files.read(url))) for url in folders.find(f"{root}/cut")]
+    assert len(parts) > 1
+    assert [tokens for part in parts for tokens in part["tokens"].to_pylist()] == scorer.segment_many(lines)
 
 
 def test_what_workers_cannot_use_is_refused_at_the_start(cluster, joined, job, data, tmp_path):
