@@ -20,7 +20,7 @@ def misplaced_words(rows: Sequence[Sequence[str]], token_column: int) -> RowErro
     tokens = columns[token_column]
     if _share(tokens, str.isspace) > _MOST_SPACES:
         cause = "most lines are indented, so the first column holds no words"
-        return RowError(cause, "Start each line with its word, and keep only the words' lines and blank ones")
+        return RowError(cause, "Keep only the words, one a line with no indent, and a blank line after each sentence")
     for place, column in enumerate(columns):
         if place != token_column and _holds_the_words(column, tokens):
             example = tokens[0][:30]
@@ -32,7 +32,10 @@ def misplaced_words(rows: Sequence[Sequence[str]], token_column: int) -> RowErro
 
 
 def _holds_the_words(column: Sequence[str], tokens: Sequence[str]) -> bool:
-    """Words in ASCII look like tags, so only ids and a few tags in capitals give way to those."""
+    """Says whether a column holds words, while the column that was taken for the tokens does not.
+
+    Latin words look like tags, so a column of them counts only if the tokens are plainly ids or a few capital tags.
+    """
     if _share(column, _is_foreign_word) > 0.5:
         return _share(tokens, _is_foreign_word) <= 1 - _NEARLY_ALL and not _are_features(column)
     are_ids = _share(tokens, _is_id) >= _NEARLY_ALL
@@ -41,7 +44,7 @@ def _holds_the_words(column: Sequence[str], tokens: Sequence[str]) -> bool:
 
 
 def _are_features(column: Sequence[str]) -> bool:
-    """MeCab and its kin describe even a Latin word in Japanese or Korean, in a list with commas."""
+    """Says whether a column has lists with commas, in which MeCab describes even a Latin word in Japanese."""
     return _share(column, lambda cell: "," in cell[1:]) > 0.5
 
 
