@@ -37,7 +37,7 @@ _SEED_SENTENCES = 1000
 
 
 def corpus(pinned: Mapping[str, tuple[str, str]] = PINNED) -> Corpus:
-    """Part of TUD's training set is the seed. The rest of it, PUD and Wisesight are the pool."""
+    """Gives the real corpus. Part of TUD's training set is the seed; the rest, PUD and Wisesight are the pool."""
     parts = {name: read_labels([str(fetch(*pin))], ReadOptions()) for name, pin in pinned.items()}
     domains = {"tud": parts["tud-train"][_SEED_SENTENCES:], "pud": parts["pud"], "wisesight": parts["wisesight"]}
     pool = [(domain, sentence) for domain, sentences in domains.items() for sentence in sentences]

@@ -30,7 +30,7 @@ _LOOK_SECONDS = (15, 45)  # that nodes have to say what they can see, before a m
 
 
 def open_and_run(shared: Pickled, item: Pickled) -> Pickled:
-    """This is the task that the private Ray runs. Its shared pickle holds the function and the shared value."""
+    """Run one task of the private Ray, whose shared pickle holds the function and the shared value."""
     restore_home()
     function, value = shared.value
     return Pickled.of(function(value, item.value))
@@ -100,7 +100,7 @@ class RayExecutor:
         return None
 
     def warm_up(self, function: Callable[[], None]) -> None:
-        """A cluster's workers were not started for this run, so each prepares in its first task."""
+        """Do nothing. A cluster's workers were not started for this run, so each prepares in its first task."""
 
     def close(self) -> None:
         self._stack.close()

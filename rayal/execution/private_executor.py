@@ -92,6 +92,6 @@ class PrivateExecutor:
 
 
 def warm_up(function: Callable[[], None], _worker: int) -> None:
-    """This is the task that prepares one worker. What it loads stays, so the garbage collector may skip it."""
+    """Prepare one worker. What it loads stays for good, so the garbage collector is told to skip it."""
     function()
     gc.freeze()

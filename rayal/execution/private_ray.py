@@ -65,6 +65,7 @@ def restore_home() -> None:
 
 
 def _environment(folder: Path) -> dict[str, str]:
+    """Return the private process's environment: a home and a token of its own, and no address but loopback."""
     inherited = {name: value for name, value in os.environ.items() if name not in ("RAY_ADDRESS", "RAY_REDIS_ADDRESS")}
     return inherited | {
         "HOME": str(folder),
@@ -88,7 +89,7 @@ def _environment(folder: Path) -> dict[str, str]:
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """Ray has nothing to save, and its own shutdown would leave workers running for a while."""
+    """Kill the private Ray. It has nothing to save, and its own shutdown would leave workers running for a while."""
     with uninterrupted(), process:
         _end_session(process.pid)
 

@@ -60,7 +60,7 @@ def doubts(sample: Sequence[Placed]) -> Iterator[Doubt]:
 
 
 def _is_plain_word(token: str) -> bool:
-    """Addresses and hashtags may hold any sign, so they say nothing of markup."""
+    """Says whether a token is judged for markup. An address or a hashtag is not, since it may hold any sign."""
     return not (token.isspace() or ADDRESS.match(token) or _HASHTAG.match(token))
 
 

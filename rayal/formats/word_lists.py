@@ -257,7 +257,7 @@ def _likeliest(columns: list[list[str]]) -> list[str]:
 
 
 def _are_readings_of(readings: Sequence[str], spellings: Sequence[str]) -> bool:
-    """An input method's list has kana first, and then the ideographs that they stand for."""
+    """Says whether one column is kana and the next their ideographs, as in an input method's list."""
     are_ideographs = 2 * sum(bool(_HAN.search(word)) for word in spellings) > len(spellings)
     if not are_ideographs or not all(map(_KANA.fullmatch, readings)):
         return False

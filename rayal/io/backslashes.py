@@ -38,8 +38,9 @@ def csv_rows(lines: Iterable[str], delimiter: str, is_spaced: bool) -> Iterator[
         yield len(row_lines), cells
     del reader, ahead  # or `tee` would keep the rest of the file for them
     sample = [*row_lines, *islice(behind, _LINES_TRIED)]
-    has_escapes = _soundness(sample, delimiter, is_spaced, True) > _soundness(sample, delimiter, is_spaced, False)
-    yield from _rows(chain(sample, behind), delimiter, is_spaced, has_escapes)
+    with_escapes = _soundness(sample, delimiter, is_spaced, has_escapes=True)
+    without_escapes = _soundness(sample, delimiter, is_spaced, has_escapes=False)
+    yield from _rows(chain(sample, behind), delimiter, is_spaced, has_escapes=with_escapes > without_escapes)
 
 
 def _rows(lines: Iterable[str], delimiter: str, is_spaced: bool, has_escapes: bool) -> Iterator[CountedRow]:
@@ -57,7 +58,7 @@ def _rows(lines: Iterable[str], delimiter: str, is_spaced: bool, has_escapes: bo
 
 
 def _with_plain_backslashes_doubled(line: str) -> str:
-    """A writer escapes only inside quotes, while `escapechar` would drop a backslash from any cell."""
+    """Doubles each backslash that escapes nothing, which the csv module's `escapechar` would otherwise drop."""
     if '"' not in line:
         return line.replace("\\", "\\\\")
     return _BACKSLASH.sub(lambda match: match[1] or "\\\\", line)

@@ -33,7 +33,7 @@ def _quoted_row(lines: Sequence[str], separator: str) -> tuple[int, list[str] | 
 
 
 def _are_whole_rows(lines: Sequence[str], separator: str) -> bool:
-    """Two stray quotes balance too, but then the lines that hold them have the same columns."""
+    """Says whether the lines are rows with stray quotes, not one quoted cell. Such rows have the same columns."""
     between_cells = re.compile(re.escape(separator) + "(?! )")
     first_count = len(between_cells.findall(lines[0]))
     last_count = len(between_cells.findall(lines[-1]))

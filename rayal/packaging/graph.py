@@ -94,25 +94,37 @@ def _where_allowed(op: Graph, weights: Weights, codes: str, logits: str) -> str:
 
 def _normalised(op: Graph, codes: str) -> tuple[str, str, str]:
     """Return what a model that normalises sees, which positions it keeps, and which gaps lie inside a pair."""
-    runs = op.shifted(op.padded(codes, 1, 2, EDGE), 4)
-    e_before, e_current, e_following, e_after_that = (op("Equal", run, spelling.SARA_E) for run in runs)
-    _, current, following, after_that = runs
-    ae = op("And", op("And", e_current, e_following), op("Not", op("Or", e_before, e_after_that)))
-    is_nikhahit = op("Equal", current, spelling.NIKHAHIT)
-    am = op("And", is_nikhahit, op("Equal", following, spelling.SARA_AA))
-    is_tone = op(
-        "And", op("Greater", following, spelling.FIRST_TONE - 1), op("Less", following, spelling.LAST_TONE + 1)
-    )
-    toned_am = op("And", op("And", is_nikhahit, is_tone), op("Equal", after_that, spelling.SARA_AA))
-    seen = codes
-    for pair, reach, letter in ((ae, 1, spelling.SARA_AE), (am, 1, spelling.SARA_AM), (toned_am, 2, spelling.SARA_AM)):
-        seen = op("Where", op.trimmed(op.padded(pair, reach, 0, False), 0, reach), letter, seen)
+    starts_ae, starts_am, starts_toned_am = _pair_starts(op, codes)
+    seen = op("Where", _moved_on(op, starts_ae, 1), spelling.SARA_AE, codes)
+    seen = op("Where", _moved_on(op, starts_am, 1), spelling.SARA_AM, seen)
+    seen = op("Where", _moved_on(op, starts_toned_am, 2), spelling.SARA_AM, seen)
     for blank in spelling.BLANKS:
         seen = op("Where", op("Equal", codes, blank), spelling.SPACE, seen)
-    dropped = op("Or", ae, op("Or", am, toned_am))
+    dropped = op("Or", starts_ae, op("Or", starts_am, starts_toned_am))
     kept = op("Not", dropped)
-    inside = op("Or", dropped, op.trimmed(op.padded(toned_am, 1, 0, False), 0, 1))
+    inside = op("Or", dropped, _moved_on(op, starts_toned_am, 1))
     return op("Compress", seen, kept, axis=0), kept, inside
+
+
+def _pair_starts(op: Graph, codes: str) -> tuple[str, str, str]:
+    """Say where SARA AE is typed as two SARA E, where SARA AM is typed in two parts, and where a tone parts those."""
+    runs = op.shifted(op.padded(codes, 1, 2, EDGE), 4)
+    e_before, e_current, e_following, e_after_that = (op("Equal", run, spelling.SARA_E) for run in runs)
+    starts_ae = op("And", op("And", e_current, e_following), op("Not", op("Or", e_before, e_after_that)))
+
+    _, current, following, after_that = runs
+    is_nikhahit = op("Equal", current, spelling.NIKHAHIT)
+    starts_am = op("And", is_nikhahit, op("Equal", following, spelling.SARA_AA))
+
+    from_first_tone = op("Greater", following, spelling.FIRST_TONE - 1)
+    tone_follows = op("And", from_first_tone, op("Less", following, spelling.LAST_TONE + 1))
+    starts_toned_am = op("And", op("And", is_nikhahit, tone_follows), op("Equal", after_that, spelling.SARA_AA))
+    return starts_ae, starts_am, starts_toned_am
+
+
+def _moved_on(op: Graph, mask: str, places: int) -> str:
+    """Return the mask with each entry moved so many places towards the end."""
+    return op.trimmed(op.padded(mask, places, 0, False), 0, places)
 
 
 def _score(op: Graph, weights: Weights, codes: str) -> str:
@@ -120,9 +132,13 @@ def _score(op: Graph, weights: Weights, codes: str) -> str:
     substrings = _substrings(op, codes)
     classes = op.paged(weights.pages, weights.classes, codes)
     rows = [op("Mod", classes, CLASSES), *_gram_rows(op, codes, weights.gram_rows)]
-    for first_row, words in ((CLASSES, weights.words), (len(weights.table) - SHAPES, weights.word_list)):
-        if words.size or first_row == CLASSES:
-            rows.append(op("Add", _shapes(op, _lengths_of_words(op, substrings, words)), first_row))
+
+    def shape_rows(words: Any, first_row: int) -> str:
+        return op("Add", _shapes(op, _lengths_of_words(op, substrings, words)), first_row)
+
+    rows.append(shape_rows(weights.words, CLASSES))
+    if weights.word_list.size:
+        rows.append(shape_rows(weights.word_list, len(weights.table) - SHAPES))
     return _logits(op, weights, rows, op("Equal", codes, EDGE))
 
 
@@ -144,7 +160,7 @@ def _gram_rows(op: Graph, codes: str, gram_rows: int) -> list[str]:
 
 
 def _substrings(op: Graph, codes: str) -> str:
-    """Row k holds the hash of the k + 1 codes from each position."""
+    """Return the hash of every substring that could be a word. Row k has those of k + 1 codes."""
     runs = op.shifted(op("Add", op.padded(codes, 0, LONGEST - 1, EDGE), 1), LONGEST)
     terms = op("Reshape", op("Concat", *runs, axis=0), [LONGEST, -1])
     sums = op("CumSum", op("Mul", terms, FACTORS.view(np.int64)[:, None]), 0)
@@ -183,14 +199,14 @@ def _shapes(op: Graph, lengths: str) -> str:
     return shape
 
 
-def _logits(op: Graph, weights: Weights, features: list[str], beyond: str) -> str:
+def _logits(op: Graph, weights: Weights, features: list[str], is_edge: str) -> str:
     """Sum each position's table rows, and run the hidden layer over each window. Edges count as zeros."""
     rows = op("Reshape", op("Concat", *features, axis=0), [len(features), -1])
     values = op("Cast", op("Gather", weights.table, rows), to=FLOAT)
     if len(weights.units) > 1:
         steps = op("Cast", op("Gather", weights.steps, rows), to=INT)
         values = op("Mul", values, op("Gather", weights.units[:, None], steps))
-    positions = op("Where", op("Unsqueeze", beyond, [1]), np.float32(0), op("ReduceSum", values, [0], keepdims=0))
+    positions = op("Where", op("Unsqueeze", is_edge, [1]), np.float32(0), op("ReduceSum", values, [0], keepdims=0))
     windows = op("Concat", *op.shifted(positions, WINDOW), axis=1)
     units = op("Relu", op("Add", op("MatMul", windows, weights.hidden), weights.hidden_bias))
     return op("Add", op("Reshape", op("MatMul", units, weights.output[:, None]), [-1]), weights.output_bias)
@@ -208,15 +224,26 @@ def _bonded(op: Graph, classes: str) -> str:
     return op("Or", op("Or", has(current, BOND_AFTER), has(following, BOND_BEFORE)), paired)
 
 
-def _joined(op: Graph, classes: str, beyond: str) -> str:
+def _joined(op: Graph, classes: str, is_edge: str) -> str:
     """Say where no break can fall: after the text's end, before a combining mark, or inside an emoji."""
     current, following = op.shifted(classes, 2)
+    is_last_or_marked = op("Or", op.trimmed(is_edge, 1, 0), op("Equal", following, MARK))
+    return op("Or", is_last_or_marked, op("Or", _in_emoji(op, current, following), _in_flag(op, current, following)))
+
+
+def _in_emoji(op: Graph, current: str, following: str) -> str:
+    """Say which gaps lie beside a joiner that follows a pictograph and its marks, and leads to the next."""
     is_joiner = op("Equal", current, JOINER)
+    is_base = op("Not", op("Or", op("Equal", current, MARK), is_joiner))
+    follows_pictograph = op("Equal", op.latest(current, is_base), PICTOGRAPH)
+    joins_pictograph = op("And", op("Equal", following, PICTOGRAPH), is_joiner)
+    return op("And", follows_pictograph, op("Or", op("Equal", following, JOINER), joins_pictograph))
+
+
+def _in_flag(op: Graph, current: str, following: str) -> str:
+    """Say which gaps lie between the halves of a flag, which is after an odd number of halves in a row."""
     is_half = op("Equal", current, FLAG_HALF)
-    base = op.latest(current, op("Not", op("Or", op("Equal", current, MARK), is_joiner)))
-    goes_on = op("Or", op("Equal", following, JOINER), op("And", op("Equal", following, PICTOGRAPH), is_joiner))
-    in_emoji = op("And", op("Equal", base, PICTOGRAPH), goes_on)
-    halves = op("CumSum", op("Cast", is_half, to=INT), 0)
-    is_open = op("Equal", op("Mod", op("Sub", halves, op.latest(halves, op("Not", is_half))), 2), 1)
-    in_flag = op("And", is_open, op("Equal", following, FLAG_HALF))
-    return op("Or", op("Or", op.trimmed(beyond, 1, 0), op("Equal", following, MARK)), op("Or", in_emoji, in_flag))
+    halves_so_far = op("CumSum", op("Cast", is_half, to=INT), 0)
+    halves_in_a_row = op("Sub", halves_so_far, op.latest(halves_so_far, op("Not", is_half)))
+    is_open = op("Equal", op("Mod", halves_in_a_row, 2), 1)
+    return op("And", is_open, op("Equal", following, FLAG_HALF))

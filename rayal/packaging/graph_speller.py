@@ -62,6 +62,7 @@ def given_back(op: Graph, scored: str, places: str, typed_codes: str) -> str:
 
 
 def with_runs_whole(op: Graph, weights: Weights, traits: str, logits: str) -> str:
+    """Return the logits with each held gap shut or open, as `runs.hold_gaps` leaves them."""
     kinds = op("BitwiseAnd", traits, KIND_MASK)
     bases = op.latest(kinds, op("Not", op("Equal", kinds, PASSED_OVER)))
     before = op.trimmed(bases, PADDING, _UNSCORED)
@@ -74,6 +75,7 @@ def with_runs_whole(op: Graph, weights: Weights, traits: str, logits: str) -> st
 
 
 def _taken_apart(op: Graph, weights: Weights, codes: str, traits: str) -> tuple[str, str]:
+    """Return the pieces of all the codes, and for each the place of the typed code whose gap follows it."""
     rows = op("BitwiseAnd", op("Div", traits, 1 << speller.ROW_SHIFT), speller.ROW_MASK)
     pieces = op("Cast", op("Gather", weights.pieces.view(np.int32), rows), to=INT)
     is_itself = op("And", op("Unsqueeze", op("Equal", rows, 0), [1]), np.arange(MOST_PIECES) == 0)
@@ -94,6 +96,7 @@ def _is_below(op: Graph, numbers: str, count: int) -> str:
 
 
 def _with_subscripts(op: Graph, codes: str, ranks: str) -> str:
+    """Return the ranks, with a Khmer coeng and its letter sharing one, so that they move together."""
     current, following = op.shifted(codes, 2)
     letters = op("Sub", following, speller.FIRST_SUBSCRIPT)
     is_subscript = op("And", op("Equal", current, speller.COENG), _is_below(op, letters, speller.SUBSCRIPTS))
@@ -103,6 +106,7 @@ def _with_subscripts(op: Graph, codes: str, ranks: str) -> str:
 
 
 def _in_order(op: Graph, codes: str, ranks: str) -> str:
+    """Return the codes with each letter's marks sorted by rank."""
     clusters = op("CumSum", op("Cast", op("Equal", ranks, 0), to=INT), 0)
     return op("Gather", codes, op.sorting_order(op("Add", op("Mul", clusters, 1 << RANK_SHIFT), ranks)))
 

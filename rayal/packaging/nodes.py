@@ -30,14 +30,14 @@ class Graph:
         return name
 
     def constant(self, value: Any) -> str:
-        """Equal constants are stored once."""
+        """Return the name of a constant. Equal ones are stored once."""
         tensor = numpy_helper.from_array(np.asarray(value))
         key = tensor.SerializeToString()
         tensor.name = f"c{len(self.constants)}"
         return self.constants.setdefault(key, tensor).name
 
     def padded(self, values: str, before: int, after: int, fill: Any) -> str:
-        """Concat takes an empty vector in every runtime, which Pad does not."""
+        """Add entries at both ends. This uses Concat, which unlike Pad takes an empty vector in every runtime."""
         return self("Concat", np.full(before, fill), values, np.full(after, fill), axis=0)
 
     def trimmed(self, values: str, first: int, last: int) -> str:

@@ -136,7 +136,7 @@ class _PieceWriter:
         self._tables, self._ids, self._bytes = [], [], 0
 
     def _can_join(self, schema: pa.Schema) -> bool:
-        """A column may change its type between two sources, which then get separate pieces."""
+        """Say whether rows of this schema fit the piece. A column may have another type in the next source."""
         try:
             pa.unify_schemas([*{table.schema for table in self._tables}, schema])
         except pa.ArrowException:

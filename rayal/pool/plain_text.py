@@ -175,7 +175,7 @@ def _findings(rows: Sequence[NumberedText], may_be_labels: bool) -> Iterator[Fin
 
 
 def _are_many(marked: Sequence[NumberedText], rows: Sequence[NumberedText], share: float, fewest_rows: int = 2) -> bool:
-    """One odd row says nothing of a file that has others."""
+    """Says whether more than a share of the rows are marked. One odd row says nothing of a file that has others."""
     return len(marked) > share * len(rows) and len(marked) >= min(fewest_rows, len(rows))
 
 
@@ -195,7 +195,7 @@ def _mojibake(rows: Sequence[NumberedText]) -> Finding | None:
 
 
 def _senders(rows: Sequence[NumberedText]) -> Finding | None:
-    """In a chat, most rows start with a name, and a few names take turns."""
+    """Finds a chat, in which most rows start with a name, and a few names take turns."""
     signed = [row for row in rows if _SENDER.match(row.text)]
     if 2 * len(signed) <= len(rows):
         return None

@@ -157,7 +157,7 @@ def parquet_file(part: FilePart) -> Iterator[pq.ParquetFile]:
 
 @lru_cache(8)
 def _metadata_of(file: PoolFile) -> pq.FileMetaData:
-    """A file's parts usually follow one another, so a worker fetches its footer once."""
+    """Gives a file's footer. It is cached, since a worker usually reads a file's parts one after another."""
     with _opened(file.url, file.size) as stream:
         return pq.read_metadata(stream)
 
@@ -289,7 +289,7 @@ def _values_in(metadata: pq.FileMetaData, place: int) -> int:
 
 
 def _other_fields(schema: pa.Schema, text: Leaf) -> list[pa.Field]:
-    """Beside nested texts only plain values are kept, since each is repeated for every text."""
+    """Gives the columns to keep beside the text. Beside nested texts, which repeat them, only plain ones are kept."""
     fields = [field for field in schema if field.name != text.column and not field.name.startswith("__index_level_")]
     return [field for field in fields if not (text.is_nested and pa.types.is_nested(field.type))]
 

@@ -104,7 +104,7 @@ class CellFinder:
         return list(texts_and_domains(row, self.text_path, self.domain_path))
 
     def _other_cells(self, row: Row, text_count: int) -> Row:
-        """Beside nested texts only plain values are kept, since each is repeated for every text."""
+        """Returns the cells to keep beside each text. Beside nested texts, which repeat them, only plain ones are."""
         if text_count == 1 and self.text_path in row:
             return row
         text_column = self.text_path.partition(".")[0]

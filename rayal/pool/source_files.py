@@ -55,7 +55,7 @@ def whole_files(pool: Pool) -> list[FilePart]:
 
 
 def is_parquet(url: str) -> bool:
-    """A whole file is known by its bytes, and a damaged one by its name."""
+    """Say whether a file is Parquet by its first bytes, or by its name, so that a damaged one is refused as such."""
     if own_link(url).lower().endswith(FORMATS["parquet"].extensions):
         return True
     with files.opened(url, read_ahead=1) as stream:

@@ -68,7 +68,7 @@ class SourceReader:
     _files_read: int = 0
 
     def chunks(self, file: SourceFile) -> Iterator[Chunk]:
-        """Rows take the domain that the user gave, or else their own, or else their file's name."""
+        """Yields a file's rows. Their domain is the one that the user gave, or their own, or else the file's name."""
         if file.parquet:
             yield from self._parquet(*file.parquet, file.domain)
         elif is_parquet(file.url):
@@ -95,7 +95,7 @@ class SourceReader:
     def _text_or_warning(
         self, source: Source, domain: str | None, is_named: bool, beside_data: bool
     ) -> Iterator[Chunk]:
-        """A file that came with a folder or an archive, and holds no text, is passed over with a warning."""
+        """Reads a file. One that holds no text is passed over with a warning, unless the user named it."""
         try:
             yield from self._text(source, domain)
         except (NotTextError, _NoColumnError) as error:

@@ -166,9 +166,11 @@ class Survey:
         return max(head_share, _share_for(code_points, pool_code_points))
 
     def _suffices(self, findings: Findings, code_points: int) -> bool:
+        """Say whether the findings' sample holds the head, and so many code points."""
         return findings.share >= self._share(code_points, findings.profile.code_points)
 
     def _cut(self, findings: Findings, code_points: int) -> Findings:
+        """Return the findings with no more of a sample than the head and so many code points need."""
         return findings.cut_to(self._share(code_points, findings.profile.code_points))
 
 

@@ -51,7 +51,7 @@ def check_no_log_beside(table_folders: Collection[str]) -> None:
 
 
 def check_one_transaction(names: Collection[str]) -> None:
-    """Databricks marks even a plain export with its transaction, so only a folder that has several is refused."""
+    """Refuses a folder that Databricks wrote in several transactions. Even a plain export is marked with one."""
     transactions = defaultdict(set)
     for name in names:
         if part := _TRANSACTION.fullmatch(name):

@@ -46,10 +46,10 @@ class TextCheck:
             self._judge(sorted(self._sample.values()))
 
     def _add_to_sample(self, texts: pa.ChunkedArray, lines: Sequence[int]) -> None:
-        """A row's key is its number times the golden ratio, modulo 1.
+        """Keeps the rows with the lowest keys, where a key is the row's number times the golden ratio, modulo 1.
 
-        The rows with the lowest keys are spread evenly, but unlike every nth row they fall in step with no pattern,
-        such as the four lines of a subtitle.
+        Those rows are spread evenly, but unlike every nth row they fall in step with no pattern, such as the four
+        lines of a subtitle.
         """
         keys = np.arange(self._rows_seen, self._rows_seen + len(texts), dtype=np.uint64) * MULTIPLIER
         places = np.argsort(keys)[: self._size]

@@ -35,7 +35,7 @@ def library_name() -> str | None:
 
 
 def _vector_instructions() -> set[str]:
-    """numpy names an x86 processor's features one by one, or from release 2.4 by their level."""
+    """Return the processor's vector instructions. numpy names x86 features singly, or from 2.4 by their level."""
     extensions = np.show_config(mode="dicts").get("SIMD Extensions", {})
     features = {*extensions.get("baseline", ()), *extensions.get("found", ())}
     vectors = {"neon"}  # every 64-bit ARM has it
@@ -59,7 +59,7 @@ def load_library() -> ctypes.CDLL | None:
 
 
 def _load_from_archive(name: str) -> ctypes.CDLL:
-    """A system loads only real files, so a library in a zip is copied out. Windows will not let the copy go."""
+    """Load a library that is in a zip, from a temporary copy. Windows will not delete the copy while it is in use."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         copy = Path(folder, name)
         copy.write_bytes(pkgutil.get_data(__package__, name) or b"")

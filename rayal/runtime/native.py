@@ -23,7 +23,7 @@ class NativeTokenizer(Tokenizer):
         self._kernel = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(address)
 
     def answer(self, text: str, question: int) -> list[Any]:
-        """The usual case does not go through `borrow`, whose calls would take a tenth of a short text's time."""
+        """Answer for one text. The usual case skips `borrow`, whose calls would take a tenth of a short text's time."""
         if not isinstance(text, str) or len(text) > _LONGEST_USUAL:
             check_texts([text])
             return self._ask(text, question, len(text))

@@ -65,7 +65,7 @@ def _find_tokens(room: Room, start: int, end: int, spans: NDArray[np.int32], lon
         spans[count + 1] = min(at + 1, start + longest)
         is_last = breaks[at] | (stream[at + 1] == EDGE)
         count += 2 * is_last
-        start += (at + 1 - start) & -int(is_last)
+        start += (at + 1 - start) & -int(is_last)  # moves on only after a token's last code point
         if count + 2 >= len(spans):
             break
     spans[count] = start
@@ -77,12 +77,18 @@ def _add_parts(room: Room, origin: int, size: int, count: int) -> int:
     has_word = _find_words(room, origin, size)
     if not (has_word or _is_space(room, origin) or _is_space(room, origin + size - 1)):
         return count
-    known, pieces, is_cut = room.token.known, room.token.pieces, room.token.is_cut
+    pieces, is_cut = room.token.pieces, room.token.is_cut
     for at in range(size + 1):
         pieces[at] = 0
         is_cut[at] = (at == 0) | (at == size)
     _cover(room, origin, 0, size)
-    spans = room.spans
+    _cover_pieces(room, origin, size)
+    return _write_parts(room, origin, size, count)
+
+
+def _cover_pieces(room: Room, origin: int, size: int) -> None:
+    """Cover in turn each piece that is a known word, and is long enough to hold others."""
+    known, pieces, is_cut = room.token.known, room.token.pieces, room.token.is_cut
     for start in range(size):
         if not is_cut[start] or known[start] | pieces[start] == 0:
             continue
@@ -91,13 +97,20 @@ def _add_parts(room: Room, origin: int, size: int, count: int) -> int:
             is_known = known[start] >> bit & 1 != 0
             if is_known and pieces[start] >> bit & 1 and end - start > 2:
                 _cover(room, origin, start, end)
+
+
+def _write_parts(room: Room, origin: int, size: int, count: int) -> int:
+    """Add the span of each piece and known word that lies between two cuts, and return the new count of entries."""
+    known, pieces, is_cut = room.token.known, room.token.pieces, room.token.is_cut
+    spans = room.spans
     for start in range(size):
         if not is_cut[start] or known[start] | pieces[start] == 0:
             continue
         for end in range(size, start, -1):
             spans[count] = origin + start
             spans[count + 1] = origin + end
-            count += 2 * ((known[start] | pieces[start]) >> end - start - 1 & is_cut[end])
+            is_part = (known[start] | pieces[start]) >> end - start - 1 & is_cut[end]
+            count += 2 * is_part  # any other span is written over
     return count
 
 
@@ -177,11 +190,13 @@ def _find_best_way(room: Room, origin: int, first: int, last: int) -> bool:
 
 
 def _doubt(room: Room, gap: int) -> int:
+    """Return the cost of a break at this gap, which is higher the less the model believes in one."""
     logit = min(max(room.text.logits[gap], -_MOST_DOUBT), _MOST_DOUBT)
     return -math.floor(logit)
 
 
 def _is_sure(room: Room, origin: int, start: int, end: int, first: int, last: int) -> bool:
+    """Say whether a word beside unknown letters counts: it is long, or the model could cut at both its ends."""
     starts_clearly = start == first or _is_clear(room, origin + start - 1)
     ends_clearly = end == last or _is_clear(room, origin + end - 1)
     return end - start >= SURE_PIECE or (starts_clearly and ends_clearly)
@@ -192,6 +207,7 @@ def _is_clear(room: Room, gap: int) -> bool:
 
 
 def _add_rest(room: Room, origin: int, start: int, end: int, whole_size: int) -> None:
+    """Add the letters between two known words as a piece, without their outer spaces, if they are enough."""
     if end - start < LEAST_REST:
         return
     start += _is_space(room, origin + start)

@@ -93,7 +93,7 @@ def _match_end(pattern: int, kinds: Kinds, start: int) -> int:
 
 
 def _url_end(kinds: Kinds, start: int) -> int:
-    """An address leaves out closing punctuation. Only a bracket that opens inside it closes inside it."""
+    """Match a web address, less any closing punctuation. A closing bracket is part of it only if it opened there."""
     at = max(_after(kinds, start, _HTTP), _after(kinds, start, _HTTPS), _after(kinds, start, _FTP))
     if at == 0 and not _is_in(kinds, start - 1, _LETTER | _ASCII_DIGIT):
         at = _after(kinds, start, _WWW)
@@ -131,7 +131,7 @@ def _email_end(kinds: Kinds, start: int) -> int:
 
 
 def _hashtag_end(kinds: Kinds, start: int) -> int:
-    """The sign of C# starts nothing. After kana or an ideograph, a second sign closes the tag."""
+    """Match a hashtag. The sign of C# starts none. After kana or an ideograph, a second sign closes the tag."""
     if _sort(kinds, start) != HASH_SIGN or _sort(kinds, start - 1) == CASED:
         return 0
     if not CASED <= _sort(kinds, start + 1) <= DIGIT_OR_UNDERSCORE:
@@ -160,7 +160,7 @@ def _phone_end(kinds: Kinds, start: int) -> int:
 
 
 def _phone_prefix_end(kinds: Kinds, start: int) -> int:
-    """A phone number starts with a plus or a zero and then a digit, or with an area code in brackets."""
+    """Match how a phone number starts: a plus or a zero and then a digit, or an area code in brackets."""
     if _is_in(kinds, start - 1, _DIGIT):
         return 0
     if _is_in(kinds, start, _PLUS | _ZERO) and _is_in(kinds, start + 1, _DIGIT):
@@ -184,7 +184,7 @@ def _number_end(kinds: Kinds, start: int) -> int:
 
 
 def _separates_thousands(kinds: Kinds, at: int) -> bool:
-    """After an ASCII digit, a full-width comma is the sentence's."""
+    """Say whether this is a number's comma. A full-width one after an ASCII digit belongs to the sentence."""
     sign = _sign(kinds, at)
     return sign == _COMMA or (sign == _WIDE_COMMA and not _is_in(kinds, at - 1, _ASCII_DIGIT))
 

@@ -78,7 +78,7 @@ def _loaded_tokenizer() -> Tokenizer:
 
 
 def _stored_tables() -> Tables:
-    """The arrays are a module, so they go wherever the code does: into a zip, or into a frozen program."""
+    """Read the model's arrays. They are a module, so they go wherever the code does: a zip, or a frozen program."""
     from .data import ARRAYS
 
     arrays = np.load(io.BytesIO(zlib.decompress(base64.b64decode(ARRAYS))))

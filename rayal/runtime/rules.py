@@ -42,7 +42,11 @@ def apply_rules(room: Room, size: int, use: int) -> None:
 
 
 def _find_word_ends(room: Room, size: int) -> None:
-    """A word can end at a text's ends, and at any gap that is allowed, but for at a bound vowel or inside `s24`."""
+    """Note the gaps at which a dictionary word may start or end.
+
+    Those are a text's ends and every allowed gap, except beside a vowel that is bound to its consonant, and inside a
+    run of digits and cased letters such as `s24`.
+    """
     text = room.text
     stream, kinds, allowed, can_end_word = text.stream, text.kinds, text.allowed, text.can_end_word
     for at in range(size - 1):
@@ -54,6 +58,7 @@ def _find_word_ends(room: Room, size: int) -> None:
 
 
 def _add_breaks(room: Room, size: int) -> None:
+    """Apply the rules `script` and `space`, which put a break where the script changes, and beside white space."""
     text = room.text
     kinds, allowed, breaks = text.kinds, text.allowed, text.breaks
     parts_scripts = room.tables.rules.built_in & _SCRIPT_RULE != 0
@@ -72,6 +77,7 @@ def _add_breaks(room: Room, size: int) -> None:
 
 
 def _cut_matches(room: Room, size: int, use: int) -> None:
+    """Go from left to right, and cut the longest dictionary word or match of a pattern that starts at each place."""
     match_ends, can_end_word = room.text.match_ends, room.text.can_end_word
     has_dictionary = len(room.tables.rules.entry_codes) > 0
     start = PADDING
@@ -89,7 +95,10 @@ def _cut_matches(room: Room, size: int, use: int) -> None:
 
 
 def _cut_match(room: Room, start: int, end: int, entry_end: int) -> None:
-    """Cut a match as the entry says that ends at this place of the dictionary, or if that is 0, keep it whole."""
+    """Put breaks at a match's two ends. Inside, cut it as its dictionary entry says, or else keep it whole.
+
+    `entry_end` is where that entry ends in the dictionary's codes, or 0 for the match of a pattern.
+    """
     text = room.text
     allowed, breaks, firsts = text.allowed, text.breaks, text.firsts
     for at in range(start, end - 1):
@@ -121,6 +130,7 @@ def _longest_entry(room: Room, start: int, use: int) -> tuple[int, int]:
             at += 1
         stored_end = trie[state] >> _BITS_A_USE * use & (1 << _BITS_A_USE) - 1
         is_match = (stored_end != 0) & (firsts[at + 1] == letter) & can_end_word[at]
+        # These products keep the longest match without a branch, which no processor could predict.
         word_end = max(word_end, (at + 1) * is_match)
         entry_end += (stored_end - entry_end) * is_match
     return word_end, entry_end
@@ -143,7 +153,10 @@ def fill_trie(rules: RuleTables) -> None:
 
 
 def _extended(prefix_hash: int, code: int) -> int:
-    """An edge's place depends on the letters alone, so a processor can fetch the next before it has read this one."""
+    """Return the hash of a prefix with one more letter, which places its edge in the trie's table.
+
+    It depends on the letters alone, so a processor can fetch the next edge before it has read this one.
+    """
     return (prefix_hash + code + 1) * 0x5BD1E995 >> 13 & 0x7FFFFFFF
 
 

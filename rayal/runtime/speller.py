@@ -95,6 +95,7 @@ def _is_below(numbers: Codes, count: int) -> NDArray[np.bool_]:
 
 
 def _with_subscripts(codes: Codes, ranks: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return the ranks, with a Khmer coeng and its letter sharing one, so that they move together."""
     letters = codes[1:] - FIRST_SUBSCRIPT
     coengs = np.flatnonzero((codes[:-1] == COENG) & _is_below(letters, SUBSCRIPTS))
     ranks[coengs] = ranks[coengs + 1] = letters[coengs] + 1
@@ -102,5 +103,6 @@ def _with_subscripts(codes: Codes, ranks: NDArray[np.int64]) -> NDArray[np.int64
 
 
 def _in_order(codes: Codes, ranks: NDArray[np.int64]) -> Codes:
+    """Return the codes with each letter's marks sorted by rank."""
     clusters = np.cumsum(ranks == 0)
     return codes[np.argsort(clusters << RANK_SHIFT | ranks, kind="stable")]

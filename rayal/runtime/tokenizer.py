@@ -84,6 +84,7 @@ class StepwiseTokenizer(Tokenizer):
         return folded
 
     def _cut(self, room: LentRoom, stream: Stream, question: int) -> None:
+        """Lay the stream in the room, score it, and apply the rules. For parts, also find its known words."""
         text = room.bundle.text
         size = len(stream)
         is_text = stream != EDGE
@@ -145,6 +146,7 @@ def letters_of(stream: Stream, speller: Speller | None) -> tuple[Stream, NDArray
 
 
 def _read_letters(room: Room, size: int, respells: int) -> int:
+    """Write the stream's letters in the room, as a model sees them, and return their count."""
     letters, firsts = letters_of(room.text.stream[:size], room.tables.speller if respells else None)
     room.text.letters[: len(letters)] = letters
     room.text.firsts[: len(firsts)] = firsts
@@ -152,6 +154,7 @@ def _read_letters(room: Room, size: int, respells: int) -> int:
 
 
 def _interpreted(room: LentRoom) -> Room:
+    """Return the room with memoryviews for arrays, which is made once for each room."""
     if "interpreted" not in vars(room):
         vars(room)["interpreted"] = for_interpreter(room.bundle)
     return vars(room)["interpreted"]

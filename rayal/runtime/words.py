@@ -49,7 +49,10 @@ def hashes_of_sums(sums: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def sums_of_substrings(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Row k holds the sum of the k + 1 codes from each position. The last LONGEST - 1 positions start none."""
+    """Return the sum of every substring that could be a word. Row k has those of k + 1 codes, by their starts.
+
+    The last LONGEST - 1 positions start none.
+    """
     return np.add.accumulate(shifted(codes + np.uint64(1), LONGEST) * FACTORS[:, None])
 
 

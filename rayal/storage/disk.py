@@ -20,7 +20,7 @@ class NoHardLinksError(InputError):
 
 
 def write(path: Path, data: bytes, overwrite: bool) -> None:
-    """Without `overwrite`, raises FileExistsError if the file is there."""
+    """Writes a temporary file and moves it into place. Without `overwrite`, a taken name raises FileExistsError."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except FileExistsError:
@@ -62,7 +62,7 @@ def _put_in_place(temporary: Path, path: Path, data: bytes, overwrite: bool) -> 
 
 
 def _sync(descriptor: int) -> None:
-    """On macOS, `fsync` leaves the data in the drive's own cache. Only some of its file systems can do more."""
+    """Flushes a file to the disk. On macOS, `fsync` stops at the drive's cache, so the full flush is tried first."""
     if hasattr(fcntl, "F_FULLFSYNC"):
         try:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

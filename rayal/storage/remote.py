@@ -23,7 +23,7 @@ _SECRET = re.compile(
 
 
 def check_no_secret(url: str) -> None:
-    """A URL is written to logs, manifests and settings, so it may hold no password."""
+    """Refuses a URL that holds a password or a signature, since URLs are written to logs, manifests and settings."""
     if _SECRET.search(url):
         remedy = "Give them in the environment, or in fsspec's configuration"
         raise bad_file(_SECRET.sub("…", url), "this URL holds credentials", remedy)
@@ -58,7 +58,7 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def _is_forbidden(error: BaseException) -> bool:
-    """gcsfs says so only in its message, and Azure's errors carry the status."""
+    """Says whether access was denied, which gcsfs tells only in its message, and Azure in a status."""
     statuses = (getattr(error, name, None) for name in ("code", "status_code"))
     return str(error).startswith("Forbidden") or any(status in (401, 403) for status in statuses)
 

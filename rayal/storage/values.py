@@ -86,16 +86,8 @@ class _Encoder:
         if isinstance(value, np.ndarray):
             index = self._kept(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
             return ["array", index, self.tree(dtype_to_descr(value.dtype)), value.shape]
-        if isinstance(value, Enum):
-            return ["enum", *self._place(kind), self.tree(value.value)]
-        if isinstance(value, BaseModel):
-            fields = self._fields(dict(value))
-            return ["model", *self._place(kind), fields, [] if self.for_key else sorted(value.model_fields_set)]
-        if dataclasses.is_dataclass(kind):
-            fields = self._fields({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
-            return ["dataclass", *self._place(kind), fields]
-        if isinstance(value, tuple) and hasattr(value, "_fields"):
-            return ["namedtuple", *self._place(kind), [self.tree(item) for item in value]]
+        if instance := self._instance_tree(value):
+            return instance
         if kind in (list, tuple):
             return [kind.__name__, [self.tree(item) for item in value]]
         if kind in (set, frozenset):
@@ -109,22 +101,41 @@ class _Encoder:
         if isinstance(value, pa.Schema):
             return ["schema", self._kept(value.serialize().to_pybytes())]
         if isinstance(value, pa.Table):
-            sink = pa.BufferOutputStream()
-            options = pa.ipc.IpcWriteOptions(compression=None if self.for_key else "zstd")
-            with pa.ipc.new_stream(sink, value.schema, options=options) as writer:
-                writer.write_table(value)
-            return ["table", self._kept(sink.getvalue().to_pybytes())]
+            return ["table", self._kept(self._table_bytes(value))]
         raise TypeError(f"a {kind.__name__} is not among the kinds of data that the cache holds")
+
+    def _instance_tree(self, value: Any) -> list[object] | None:
+        """Gives the tree of a value that is rebuilt by the name of its class, or None for any other."""
+        kind = type(value)
+        if isinstance(value, Enum):
+            return ["enum", *self._place(kind), self.tree(value.value)]
+        if isinstance(value, BaseModel):
+            fields = self._fields(dict(value))
+            return ["model", *self._place(kind), fields, [] if self.for_key else sorted(value.model_fields_set)]
+        if dataclasses.is_dataclass(kind):
+            fields = self._fields({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+            return ["dataclass", *self._place(kind), fields]
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return ["namedtuple", *self._place(kind), [self.tree(item) for item in value]]
+        return None
+
+    def _table_bytes(self, table: pa.Table) -> bytes:
+        sink = pa.BufferOutputStream()
+        options = pa.ipc.IpcWriteOptions(compression=None if self.for_key else "zstd")
+        with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+            writer.write_table(table)
+        return sink.getvalue().to_pybytes()
 
     def _fields(self, values: dict[str, object]) -> dict[str, object]:
         return {name: self.tree(value) for name, value in values.items()}
 
     def _kept(self, buffer: bytes | memoryview) -> int:
+        """Sets a buffer aside, and gives its index."""
         self.buffers.append(buffer)
         return len(self.buffers) - 1
 
     def _place(self, kind: type) -> tuple[str, str]:
-        """A key also holds a hash of the class's file, so that an edited strategy reuses nothing of the old one."""
+        """Gives a class's module and name. A key adds a hash of its code, so an edited strategy reuses no result."""
         if not self.for_key and _find_class(kind.__module__, kind.__qualname__) is not kind:
             raise TypeError(f"{kind.__qualname__} could not be found again: define it at the top of a module")
         return kind.__module__, kind.__qualname__ + (_code_of(kind) if self.for_key else "")

@@ -63,7 +63,7 @@ class Workshop:
                 os.rename(os.path.dirname(self.made("any")), self.out)
 
     def _copy(self, names: Sequence[str]) -> None:
-        """The store copies each file by itself. If that is cut short, the workshop still has them all."""
+        """Have the store copy the files into `out`. If that is cut short, the workshop still has them all."""
         filesystem, path = files.resolve(self.out)
 
         def copy(name: str) -> None:

@@ -80,7 +80,7 @@ def among(values: NDArray[np.uint64], ordered: NDArray[np.uint64]) -> NDArray[np
 
 @kernel
 def _among(values: NDArray[np.uint64], ordered: NDArray[np.uint64], is_present: NDArray[np.bool_]) -> None:
-    """All the binary searches take each step together, so none waits on a branch or on memory."""
+    """Search for all the values at once, a step of each at a time, so that none waits on a branch or on memory."""
     places = np.zeros(len(values), np.uint64)
     size = len(ordered)
     while size > 1:

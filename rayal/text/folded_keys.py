@@ -42,7 +42,10 @@ def folded_keys(texts: Packed) -> NDArray[np.uint64]:
 
 @cache
 def _ranks() -> NDArray[np.uint16]:
-    """The marks on a letter are sorted by rank, as Unicode sorts them by combining class. None passes a rank of 0."""
+    """Return the rank by which a letter's marks are sorted: Unicode's combining class, or a loose mark's own.
+
+    No mark moves past one of rank 0.
+    """
     ranks = np.zeros(ALPHABETS_END, np.uint16)
     marks = np.concatenate([codes_by_category()[category] for category in ("Mn", "Mc")])
     ranks[marks] = [unicodedata2.combining(chr(mark)) for mark in marks.tolist()]
@@ -52,6 +55,7 @@ def _ranks() -> NDArray[np.uint16]:
 
 @inner
 def _joined(key: np.uint64, cluster: np.uint64) -> np.uint64:
+    """Return the key with one more cluster mixed in."""
     return (key ^ key >> np.uint64(29)) * MULTIPLIER + cluster
 
 
@@ -81,7 +85,11 @@ def _marked(cluster: np.uint64, marks: NDArray[np.int64], count: int) -> np.uint
 def _repeated(
     key: np.uint64, single: np.uint64, double: np.uint64, cluster: np.uint64, classes: NDArray[np.uint8]
 ) -> tuple[np.uint64, np.uint64, np.uint64]:
-    """Take in a cluster that equals the last. `single` and `double` are the key after a run's first and second."""
+    """Take in a cluster that equals the last, and return the new `key`, `single` and `double`.
+
+    `single` and `double` are what the key was after the first and the second cluster of a run. A letter's second
+    copy counts, and a third puts the key back to `single`. A repeat of anything else changes nothing.
+    """
     if key in (single, double):
         return single, single, double
     if cluster >= MARK_BIT or (UPPER <= classes[cluster] <= KATAKANA and classes[cluster] != MODIFIER):
@@ -104,7 +112,7 @@ def _key(
     cluster = last = single = double = key
     for at in range(len(text)):
         entry = table[text[np.uint64(at)]]
-        if (entry ^ SARA_E) | (np.int64(cluster) ^ SARA_E) == 0:
+        if (entry ^ SARA_E) | (np.int64(cluster) ^ SARA_E) == 0:  # both are SARA E
             cluster = np.uint64(SARA_AE)
             continue
         while entry:
@@ -115,11 +123,12 @@ def _key(
             if count and (not is_mark or count == _MOST_HELD):
                 cluster = _marked(cluster, marks, count)
                 count = 0
-            if is_mark & bit >= _THAI_MARKS:
+            if is_mark & bit >= _THAI_MARKS:  # a mark that is not Thai
                 if not sorts:
                     return key, False
                 count = _hold(part ^ MARK_BIT, ranks, marks, count)
                 continue
+            # Below, `a & is_mark | b & ~is_mark` is `a` for a mark and `b` for a base, without a branch.
             if (cluster ^ last) | is_mark:
                 key = key & is_mark | _joined(key, cluster) & ~is_mark
             else:
@@ -128,7 +137,9 @@ def _key(
             marked = cluster | np.uint64(MARK_BIT) << (bit & np.uint64(63))
             cluster = marked & is_mark | np.uint64(part) & ~is_mark
     cluster = _marked(cluster, marks, count)
-    return _repeated(key, single, double, cluster, classes)[0] if cluster == last else _joined(key, cluster), True
+    if cluster == last:
+        return _repeated(key, single, double, cluster, classes)[0], True
+    return _joined(key, cluster), True
 
 
 @inner
@@ -136,7 +147,7 @@ def _fold(
     codes: NDArray[np.uint32], offsets: NDArray[np.int64], table: NDArray[np.int64], ranks: NDArray[np.uint16],
     classes: NDArray[np.uint8], marks: NDArray[np.int64], keys: NDArray[np.uint64],
 ) -> None:  # fmt: skip
-    """The first call is compiled with no sorting in it, which leaves its loop enough registers."""
+    """Write each text's key. The first try is compiled without the sorting of marks, and so has enough registers."""
     for row in range(len(keys)):
         text = codes[offsets[row] : offsets[row + 1]]
         key, is_finished = _key(text, table, ranks, classes, marks, False)

@@ -22,9 +22,10 @@ def old_folded_keys(texts: Packed) -> NDArray[np.uint64]:
 
 @inner
 def _absorb(part: int, key: np.uint64, cluster: np.uint64, last: np.uint64) -> tuple[np.uint64, np.uint64, np.uint64]:
-    """A cluster is a base and the *set* of its marks, so their order and doubling are lost.
+    """Take in one part of a code point, and return the new key, the open cluster and the last finished one.
 
-    Masks stand in for branches, which Thai's marks would make unpredictable.
+    A cluster is a base and the *set* of its marks, so their order and doubling are lost. Masks stand in for branches,
+    which Thai's marks would make unpredictable.
     """
     is_mark = np.uint64(-(part >> 20))
     stays = is_mark | np.uint64(-np.int64(cluster == last))

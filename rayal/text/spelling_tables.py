@@ -1,5 +1,6 @@
 """Builds the tables of `runtime/speller.py` from one fixed release of Unicode. Stored models depend on them."""
 
+from enum import IntEnum, auto
 from functools import cache
 
 import numpy as np
@@ -97,20 +98,33 @@ def _ranks(accents: set[int]) -> dict[int, int]:
     return {code: rank for rank, code in enumerate(ordered, SUBSCRIPTS + 1)}
 
 
-def _stage(code: int, accents: set[int]) -> int:
-    """Order marks as they are mostly typed, so that most text needs no change. What binds the next letter is last."""
+class _Stage(IntEnum):
+    """The order of a letter's marks. It is the one in which they are mostly typed, so most text needs no change."""
+
+    ACCENT = auto()
+    OF_THE_CONSONANT = auto()
+    VOWEL_DRAWN_FIRST = auto()
+    VOWEL = auto()
+    TONE_OR_OTHER = auto()
+    FINAL = auto()
+    BINDS_NEXT_LETTER = auto()
+
+
+def _stage(code: int, accents: set[int]) -> _Stage:
     name = unicodedata2.name(chr(code))
     if code in accents:
-        return 0
+        return _Stage.ACCENT
     if code in bonds.STACKERS or code in bonds.OPENERS:
-        return 6
+        return _Stage.BINDS_NEXT_LETTER
     if any(word in name for word in _OF_A_CONSONANT):
-        return 1
+        return _Stage.OF_THE_CONSONANT
     if code in _VOWELS_DRAWN_FIRST:
-        return 2
+        return _Stage.VOWEL_DRAWN_FIRST
     if "VOWEL" in name and code not in _AM:
-        return 3
-    return 5 if code in _AM or "VISARGA" in name else 4
+        return _Stage.VOWEL
+    if code in _AM or "VISARGA" in name:
+        return _Stage.FINAL
+    return _Stage.TONE_OR_OTHER
 
 
 def _pairs(decompositions: Decompositions, ranks: dict[int, int]) -> Pairs:

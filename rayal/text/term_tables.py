@@ -70,7 +70,7 @@ def _changes() -> dict[int, str]:
 
 
 def _without_case(letter: str) -> str:
-    """A capital that is newer than this Python is known by its name, so that every Python folds alike."""
+    """Return a letter's small form. A capital newer than this Python is looked up by name, so all Pythons agree."""
     if letter.lower() != letter or unicodedata2.category(letter) != "Lu":
         return letter.casefold()
     try:

@@ -29,7 +29,7 @@ _FOR_STRETCHES = (
 
 
 def read_guideline(url: str | None) -> str | None:
-    """The text of a guideline's file, or None if none is named."""
+    """Gives the text of a guideline's file, or None if none is named."""
     if not url:
         return None
     remedy = "Save it as plain text, in UTF-8"
@@ -47,12 +47,12 @@ def read_guideline(url: str | None) -> str | None:
 
 
 def with_guideline(table: pa.Table, guideline: str | None) -> pa.Table:
-    """The batch with the guideline in its metadata, where any format's writer can find it."""
+    """Gives the batch with the guideline in its metadata, where any format's writer can find it."""
     return table.replace_schema_metadata({_GUIDELINE: guideline.encode()}) if guideline else table
 
 
 def briefing_lines(table: pa.Table) -> list[str]:
-    """The instructions for a sheet, and then its guideline, a line at a time."""
+    """Gives the instructions for a sheet, and then its guideline, a line at a time."""
     guideline = (table.schema.metadata or {}).get(_GUIDELINE, b"").decode()
     lines: list[str] = list(HOW_TO_ANSWER)
     if "stretch" in table.column_names:

@@ -66,7 +66,7 @@ def _holds_no_data(cells: Sequence[Any], names: list[str]) -> bool:
 
 
 def _by_name(names: Sequence[str], cells: Sequence[Any]) -> Row:
-    """A cell under no heading is named by its column's number, unless it is empty."""
+    """Gives the cells by their headings. One under no heading is named by its column's number, unless it is empty."""
     row = {}
     for number, (name, cell) in enumerate(zip_longest(names, cells), 1):
         if name:

@@ -256,6 +256,7 @@ def _first_untagged(rows: Sequence[Sequence[str]], columns: int, nearly_all: flo
 
 
 def _has_capital_tags(style: ConllStyle, cells: Sequence[str]) -> bool:
+    """Says whether the line has tags, and all are in capitals or are the placeholder `_`."""
     tags = style.tags(cells)
     return bool(tags) and all(tag == "_" or (is_tag(tag) and tag == tag.upper()) for tag in tags)
 
@@ -281,7 +282,7 @@ def _is_tagged(style: ConllStyle, cells: Sequence[str]) -> bool:
 
 
 def _are_tags_after_spaces(style: ConllStyle, word: str, others: Sequence[str]) -> bool:
-    """Spaces also stand between the words of a sentence, so what follows the token must plainly be tags."""
+    """Says whether what follows a token is plainly tags, and not more words of a sentence."""
     if style.columns >= _JUMAN_COLUMNS:
         return len(others) > 2 and JAPANESE_TAG.fullmatch(others[2]) is not None
     if len(others) + 1 != style.columns:

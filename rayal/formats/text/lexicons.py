@@ -32,7 +32,7 @@ def words_of(lines: Sequence[str]) -> list[str] | None:
 
 
 def _is_hunspell(lines: Sequence[str]) -> bool:
-    """Hunspell's first line counts the entries, roughly, and an entry may have flags after a slash."""
+    """Says whether the first line counts the entries, or is a rough count above entries with flags after a slash."""
     if len(lines) < 2 or not lines[0].strip().isdecimal():
         return False
     return int(lines[0]) == len(lines) - 1 or any("/" in line for line in lines)
@@ -59,7 +59,7 @@ def _have_counts_or_latin_tags(lines: Sequence[str]) -> bool:
 
 
 def _end_in_repeated_tags(lines: Sequence[str]) -> bool:
-    """A tag in the words' own script shows only in that many lines end with the same one."""
+    """Says whether many lines end with the same field, which is the only sign of a tag in the words' own script."""
     if len(lines) <= 2 or any(len(line.split()) < 2 for line in lines):
         return False
     [(_, repeats)] = Counter(line.split()[-1] for line in lines).most_common(1)

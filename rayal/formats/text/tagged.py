@@ -41,6 +41,7 @@ class TagStyle:
     """The tags look like nothing else."""
 
     def pieces(self, line: str) -> list[str]:
+        """Cuts a line into words that still carry their tags."""
         if self.in_pipes:
             return [piece for piece in line.rstrip().split("|") if piece]
         return _BETWEEN_SPACES.findall(_INSIDE_A_COMPOUND.sub(r"\1 ", line))
@@ -63,6 +64,7 @@ class TagStyle:
         return [(self._text(word, group_count > 0), tags) for word, tags in map(self._token, self.pieces(line))]
 
     def _token(self, piece: str) -> Token:
+        """Parts a word from whatever follows its mark. A number such as `1/2`, or a word with no mark, has no tags."""
         if token := self.split(piece):
             return token
         if self.mark not in piece or _NUMBER.fullmatch(piece):
@@ -73,6 +75,7 @@ class TagStyle:
         return word, tags
 
     def _text(self, word: str, has_groups: bool) -> str:
+        """Gives a word without KyTea's escapes, and without the `[` that opens a group."""
         if self.in_pipes:
             return word
         word = word if word.isspace() else _ESCAPE.sub(r"\1", word.lstrip())
@@ -130,7 +133,7 @@ def _tags_a_word(mark: str, pieces: Sequence[str]) -> int:
 
 
 def _have_one_tag(pieces: Sequence[str]) -> bool:
-    """In a short file, words such as `1/2` and `/` can be common enough to pass for a second tag."""
+    """Says whether most pieces have a second slash that starts no tag, because it is part of a word such as `1/2`."""
     return 2 * sum(not is_tag(piece.split("/")[-2]) for piece in pieces if piece.count("/") > 1) > len(pieces)
 
 

@@ -151,7 +151,7 @@ def _fit(text: str, spans: Sequence[MarkedSpan], quotes: Sequence[object]) -> bo
 
 
 def _is_quote(quote: object, text: str) -> bool:
-    """A browser collapses the white space in what it quotes, and Label Studio spells a line end out."""
+    """Says whether a span quotes this text. A browser collapses white space, and Label Studio spells line ends out."""
     return isinstance(quote, str) and quote.split() in (text.split(), text.replace("\n", "\\n").split())
 
 

@@ -62,7 +62,7 @@ def build(name: str, version: str | None, contents: Contents) -> Built:
 
 
 def _package(name: str, version: str, key: str, packaged: dict[str, Any], card: str) -> bytes:
-    """`index.js` finds the script's functions by the key, which no other package in a program may have."""
+    """Return the tarball. `index.js` finds the script's functions by the key, which must be this package's alone."""
     source = resources.files(__name__)
     wrapper, module, types = ((source / file).read_text("utf-8") for file in ("core.js", "index.js", "index.d.ts"))
     packaged = packaged | {"version": version, "key": key}

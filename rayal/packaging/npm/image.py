@@ -59,12 +59,12 @@ def _aligned(address: int) -> int:
 
 
 def _scaled(weights: Weights) -> list[Any]:
-    """A scaled table has a byte for each weight, and says in which unit each row counts."""
+    """Return the table as a byte for each weight, with the unit in which each row counts."""
     return ["scaled", encoded(weights.table), encoded(weights.steps), encoded(weights.units)]
 
 
 def _shortest_form(table: NDArray[Any]) -> list[Any]:
-    """A paged table has each distinct page once. A sparse one has only the items that differ from a filler."""
+    """Return the table in its shortest form: plain, paged (each distinct page once), or sparse (no filler items)."""
     forms: list[list[Any]] = [["plain", encoded(table)]]
     items = table.view(np.uint8).reshape(len(table), -1)
     for filler in (0, 255):

@@ -64,7 +64,10 @@ def page_data(table: pa.Table) -> PageData:
 
 
 def _key(items: Sequence[Item], commit: str | None) -> str:
-    """The same rows make a new page at a later commit, since the lead may have undone their rulings by then."""
+    """Gives the key under which a browser keeps the page's work.
+
+    The same rows get another key at a later commit, since the lead may have undone their rulings by then.
+    """
     return hashlib.sha256((json.dumps(items) + (commit or "")).encode()).hexdigest()[:16]
 
 
