@@ -1,7 +1,6 @@
 """Carry labels over to a text that differs only in its whitespace, and in a `?` typed at each unsure gap."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from rayal.text.sentence import BREAK, NO_BREAK, UNKNOWN, Sentence
@@ -36,9 +35,15 @@ def realign(labels: Sentence, text: str) -> Sentence | None:
         if unqueried is None:
             return None
         labels = unqueried
+    typed_gaps = _padded_gaps(labels)
     gaps = bytearray()
-    for run in _runs_between_letters(labels, text, is_spacing):
-        gaps += _gaps_of_spacing(run)
+    for (start, end), (text_start, text_end) in zip(
+        _runs(labels.text, is_spacing), _runs(text, is_spacing), strict=True
+    ):
+        if end - start == text_end - text_start:
+            gaps += typed_gaps[start : end + 1]
+        else:
+            gaps += _gaps_of_other_spacing(labels.text[start:end], typed_gaps[start : end + 1], text_end - text_start)
     return Sentence(text, bytes(gaps[1:-1]).replace(bytes([_QUERIED]), bytes([UNKNOWN])))
 
 
@@ -55,13 +60,22 @@ class _Run(NamedTuple):
     is_at_an_end: bool
 
 
-def _runs_between_letters(labels: Sentence, text: str, is_filler: Callable[[str], bool]) -> Iterator[_Run]:
-    """Yield the runs of fillers, the empty ones too. The two texts must be the same apart from those."""
-    padded_gaps = bytes([BREAK]) + labels.gaps + bytes([BREAK])  # entry i is the gap before character i
+def _padded_gaps(labels: Sentence) -> bytes:
+    """Return the gaps with a break at each end, so that entry i is the gap before character i."""
+    return bytes([BREAK]) + labels.gaps + bytes([BREAK])
+
+
+def _runs_between_letters(labels: Sentence, text: str) -> Iterator[_Run]:
+    """Yield the runs of spacing and question marks. The two texts must be the same apart from those."""
+
+    def is_filler(character: str) -> bool:
+        return is_spacing(character) or character in _QUERIES
+
+    typed_gaps = _padded_gaps(labels)
     for (start, end), (text_start, text_end) in zip(_runs(labels.text, is_filler), _runs(text, is_filler), strict=True):
         yield _Run(
             typed=labels.text[start:end],
-            typed_gaps=padded_gaps[start : end + 1],
+            typed_gaps=typed_gaps[start : end + 1],
             original=text[text_start:text_end],
             next_letter=labels.text[end : end + 1],
             is_at_an_end=text_start == 0 or text_end == len(text),
@@ -69,27 +83,26 @@ def _runs_between_letters(labels: Sentence, text: str, is_filler: Callable[[str]
 
 
 def _runs(text: str, is_filler: Callable[[str], bool]) -> Iterator[tuple[int, int]]:
+    """Return the start and end of the fillers before, between and after the other characters. Most runs are empty."""
     letters = [place for place, character in enumerate(text) if not is_filler(character)]
-    return ((before + 1, after) for before, after in pairwise([-1, *letters, len(text)]))
+    return zip([0, *(place + 1 for place in letters)], [*letters, len(text)], strict=True)
 
 
-def _gaps_of_spacing(run: _Run) -> bytes:
-    """Return the gaps of the text's own spacing. If the labels have more or less, it is one token or none."""
-    if len(run.typed_gaps) == len(run.original) + 1:
-        return run.typed_gaps
+def _gaps_of_other_spacing(typed: str, typed_gaps: bytes, spaces: int) -> bytes:
+    """Return the gaps between two letters, where the text has so many spaces and the labels have more or fewer."""
     # A space typed where the text has none is someone separating two words.
-    has_added_space = not run.original and run.typed.strip(_INVISIBLE)
-    if _QUERIED in run.typed_gaps:
+    has_added_space = not spaces and typed.strip(_INVISIBLE)
+    if _QUERIED in typed_gaps:
         gap = UNKNOWN
-    elif BREAK in run.typed_gaps or has_added_space:
+    elif BREAK in typed_gaps or has_added_space:
         gap = BREAK
-    elif UNKNOWN in run.typed_gaps:
+    elif UNKNOWN in typed_gaps:
         gap = UNKNOWN
     else:
         gap = NO_BREAK
-    if not run.original:
+    if not spaces:
         return bytes([gap])
-    return bytes([gap, *[NO_BREAK] * (len(run.original) - 1), gap])
+    return bytes([gap, *[NO_BREAK] * (spaces - 1), gap])
 
 
 def _without_queries(labels: Sentence, text: str) -> Sentence | None:
@@ -98,7 +111,7 @@ def _without_queries(labels: Sentence, text: str) -> Sentence | None:
         return None
     pieces = []
     gaps = bytearray()
-    for run in _runs_between_letters(labels, text, lambda sign: is_spacing(sign) or sign in _QUERIES):
+    for run in _runs_between_letters(labels, text):
         mended = _run_without_queries(run)
         if mended is None:
             return None
