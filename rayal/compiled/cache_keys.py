@@ -21,7 +21,7 @@ from numba.extending import is_jitted
 _LIBRARIES = sys.stdlib_module_names | {"llvmlite", "numba", "numpy"}  # their versions stand for their code
 
 HELPERS: set[Callable[..., Any]] = set()
-"""These are the plain functions that kernels may call. Like a kernel, each counts without the rest of its file."""
+"""The plain functions that kernels may call. Like a kernel, each counts without the rest of its file."""
 
 
 def code_key(kernel: Any) -> str:
@@ -53,7 +53,7 @@ def _is_library(module: str | None) -> bool:
 
 
 class _Description:
-    """This lists a value and all that it refers to, in plain values that are the same in every process."""
+    """Lists a value and all that it refers to, in plain values that are the same in every process."""
 
     def __init__(self) -> None:
         self._seen: dict[object, int] = {}

@@ -87,7 +87,7 @@ class _UncompiledLibrary(JITCodeLibrary):
 
 
 class _KernelCache(FunctionCache):
-    """This is numba's cache, with files whose names say all that their code depends on."""
+    """numba's cache, with files whose names say all that their code depends on."""
 
     def __init__(self, kernel: Any) -> None:
         super().__init__(kernel.py_func)

@@ -20,4 +20,4 @@ KINDS: Registry[ModelKind[Any, Any]] = Registry(
         "perceptron": "rayal.models.perceptron:KIND",
     }
 )
-"""These are the built-in kinds that a user can train. Any other name is taken for a custom model."""
+"""The built-in kinds that a user can train. Any other name is taken for a custom model."""

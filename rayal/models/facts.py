@@ -28,7 +28,7 @@ class ModelFacts(TypedDict):
     update: NotRequired["UpdateFacts"]
     accuracy: NotRequired[Accuracy | None]
     measured_on: NotRequired[Literal["test", "validation"]]
-    """This names the set that gave `accuracy`. A campaign's model has its test set's."""
+    """The set that gave `accuracy`. A campaign's model has its test set's."""
 
 
 class HelpFacts(TypedDict):
@@ -77,10 +77,10 @@ class UpdateFacts(TypedDict):
 
     kept: Literal["update", "afresh"]
     recut: float
-    """This is the share of sentences that the update cuts otherwise than the base does."""
+    """The share of sentences that the update cuts otherwise than the base does."""
     recut_afresh: float
     gain: float
-    """This is the update's validation word F1, less that of the model trained afresh."""
+    """The update's validation word F1, less that of the model trained afresh."""
 
 
 class TrainingFacts(ModelFacts):

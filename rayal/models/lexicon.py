@@ -106,7 +106,7 @@ class Lexicon:
 
     @cached_property
     def word_set(self) -> WordSet:
-        """These are the words as the kernel looks them up."""
+        """The words as the kernel looks them up."""
         return word_set(self.hashes(), self.sieve())
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rayal.text.packed import Packed
 
 Arrays = dict[str, NDArray[Any]]
-"""These are tensors by the names that they have in the model file."""
+"""Tensors, by the names that they have in the model file."""
 
 
 class Model(Protocol):

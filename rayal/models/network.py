@@ -25,7 +25,7 @@ from rayal.runtime.weights import EMBEDDING, INPUTS, RESERVED_ROWS, SHAPES, UNIT
 from rayal.text.packed import Packed
 
 Parameters = dict[str, NDArray[np.float32]]
-"""These are the network's five arrays, named and ordered as in `FeedForward`."""
+"""The network's five arrays, named and ordered as in `FeedForward`."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class FeedForward:
     normalises: bool = False
     """Whether it reads text as `rayal.models.normalisation` describes. Training always gives one that does."""
     holds: Holds | None = None
-    """These say which runs it keeps whole. A model that has them also respells text, and training always gives one."""
+    """Which runs it keeps whole. A model that has them also respells text, and training always gives one."""
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, so nothing of another shape may reach it.
@@ -77,7 +77,7 @@ class FeedForward:
 
     @cached_property
     def tables(self) -> Tables:
-        """This is the network as the kernel reads it, with no rules."""
+        """The network as the kernel reads it, with no rules."""
         layers = map(aligned_copy, (self.table, self.hidden, self.hidden_bias, self.output, self.output_bias))
         holds = np.zeros(0, np.int8) if self.holds is None else np.ascontiguousarray(self.holds)
         tables = reading_tables()._replace(

@@ -42,7 +42,7 @@ class Perceptron:
     table: NDArray[np.float32]
     """Column j of a row is its weight at the window's position j."""
     calibration: NDArray[np.float32]
-    """These are the slope and the offset that turn a sum into log-odds."""
+    """The slope and the offset that turn a sum into log-odds."""
     word_list: Lexicon | None = None
     normalises: bool = False
     holds: Holds | None = None

@@ -32,7 +32,7 @@ from rayal.text.spelling_tables import speller
 _KEY_RANK_SHIFT = 50  # a mark's key is its rank, its place in its run, and its code
 
 Tables = tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.int64]]
-"""These are the fields of a `Speller`, each of them flat."""
+"""The fields of a `Speller`, each of them flat."""
 
 
 def respelt(texts: Packed) -> tuple[Packed, NDArray[np.int64]]:

@@ -39,21 +39,21 @@ class Segmenter:
     model: Model = field(repr=False)
     junk_filter: JunkFilter = field(repr=False)
     known: Fingerprints = field(repr=False)
-    """These are its training and validation sentences, which no batch that it scores may hold."""
+    """Its training and validation sentences, which no batch that it scores may hold."""
     contexts: NDArray[np.uint32] = field(repr=False)
-    """These are hashes of the contexts of the gaps that it was trained on."""
+    """Hashes of the contexts of the gaps that it was trained on."""
     training: TrainingFacts
-    """This says how it was trained: the seed, every replica's validation F1, and which replica this is."""
+    """How it was trained: the seed, every replica's validation F1, and which replica this is."""
     labelled_words: NDArray[np.uint64] | None = field(default=None, repr=False)
-    """These are hashes of the words of its labels. Releases before 0.3.0 did not record them."""
+    """Hashes of the words of its labels. A model file before format version 3 has none."""
     listed_words: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
-    """These are hashes of the user's word list, which gives parts even if the model does better without it."""
+    """Hashes of the user's word list, which gives parts even if the model does better without it."""
     learnt: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
-    """These are the sorted hashes of its labels, cuts included, by which an update knows a revised one."""
+    """The sorted hashes of its labels, cuts included, by which an update knows a revised one."""
     seen: Seen = field(default_factory=Seen, repr=False)
-    """This knows the text that it and its bases have met, on which it is never scored."""
+    """The text that it and its bases have met, on which it is never scored."""
     rules: Rules = field(default_factory=Rules, repr=False, compare=False)
-    """These overrule the model when text is segmented. They are not stored, and no selection sees them."""
+    """Rules that overrule the model when text is segmented. They are not stored, and no selection sees them."""
 
     def with_rules(self, rules: Rules) -> Segmenter:
         """Return a segmenter that has the same model, and obeys these rules in place of any others."""

@@ -17,7 +17,7 @@ from rayal.models.runs import holds_of
 from rayal.text.sentence import Sentence
 
 Resources = dict[str, float]
-"""This is what a task asks Ray for, such as `{"GPU": 1}`."""
+"""What a task asks Ray for, such as `{"GPU": 1}`."""
 
 ALONE: Resources = {"alone": 0}
 """A task that uses a process's global state, such as torch's seed, asks for this, so that no thread runs beside it.
@@ -44,7 +44,7 @@ class TrainingSet:
     sentences: Sequence[Sentence]
     weights: Sequence[float] | None
     word_list: Lexicon | None = None
-    """This is the user's word list, whose convention need not be that of the labels."""
+    """The user's word list, whose convention need not be that of the labels."""
     base: FeedForward | None = None
     """A network's training starts from this model."""
     new: Sequence[Sentence] | None = None
@@ -99,7 +99,7 @@ class TrainingJob(Generic[Material]):
     validation: Sequence[Sentence]
     device: str
     code: str
-    """This is the kind's `code()`, so that editing a custom model does not reuse its cached results."""
+    """The kind's `code()`, so that editing a custom model does not reuse its cached results."""
 
 
 class StoredKind(ABC, Generic[Trained]):

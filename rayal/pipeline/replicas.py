@@ -93,6 +93,7 @@ class Trainer:
 
     @property
     def train(self) -> Sequence[Sentence]:
+        """The training sentences."""
         return self.labels.sentences
 
     def best(self, kind: str) -> Segmenter:
@@ -112,7 +113,7 @@ class Trainer:
         heaviest = max(shares, key=shares.__getitem__)
         if len(models) == 1:
             return self._segmenter(models[0], self._facts(heaviest))
-        mixture = Mixture.of(tuple(models), tuple(weights))
+        mixture = Mixture.of(models, weights)
         facts: ModelFacts = {
             **self._facts(heaviest),
             "model": mixture.kind,
@@ -145,10 +146,10 @@ class Trainer:
 
     def _replicas(self, kind: str) -> _Replicas:
         if kind not in self._trained:
-            self._trained[kind] = self._train(kind)
+            self._trained[kind] = self._train_replicas(kind)
         return self._trained[kind]
 
-    def _train(self, kind: str) -> _Replicas:
+    def _train_replicas(self, kind: str) -> _Replicas:
         """Train the kind's replicas in parallel. Those that will not be needed are let go as better ones arrive."""
         settings = self.settings
         if self.labels.word_list and kind not in KINDS:

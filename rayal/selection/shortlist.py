@@ -90,27 +90,19 @@ class _Group:
         self._candidates = candidates
         self.number = int(candidates["group"][rows[0]])
         self._depth = depth[self.number % len(depth)] if isinstance(depth, tuple) else depth
-        keys = candidates["key"][rows]
-        by_key = np.argsort(keys)
-        is_copy = np.zeros(len(rows), np.bool_)
-        repeats = np.flatnonzero(np.diff(keys[by_key]) == 0)
-        is_copy[by_key[repeats]] = is_copy[by_key[repeats + 1]] = True
+        is_copy = _are_repeated(candidates["key"][rows])
         copies = candidates[rows[is_copy]]
         order = np.lexsort([copies[name] for name in ("tie", "low", "high", "key")])
         self._rows = np.concatenate([rows[~is_copy], rows[is_copy][order]])
         """Those that share a key come last, with each key's rows together and in the order that settles ties."""
-        self._base, self._slope = candidates["base"][self._rows], candidates["slope"][self._rows]
+        self._base = candidates["base"][self._rows]
+        self._slope = candidates["slope"][self._rows]
         self._unique = len(rows) - len(copies)
-        _, self._starts, self._sizes = np.unique(copies["key"][order], return_index=True, return_counts=True)
+        _, self._key_starts, self._key_sizes = np.unique(copies["key"][order], return_index=True, return_counts=True)
 
     def best(self, penalty: float) -> tuple[Indices, float]:
         """Return the best rows with distinct keys, in no order, and the cutoff."""
-        rows, score = self._rows, self._base + penalty * self._slope
-        if len(self._starts):  # of the candidates that share a key, only the first with the lowest score counts
-            shared = score[self._unique :]
-            lowest = np.flatnonzero(shared == np.repeat(np.minimum.reduceat(shared, self._starts), self._sizes))
-            winners = self._unique + lowest[np.searchsorted(lowest, self._starts)]
-            rows, score = (np.concatenate([array[: self._unique], array[winners]]) for array in (rows, score))
+        rows, score = self._best_of_each_key(penalty)
         if not 0 < self._depth <= len(rows):
             return rows[: self._depth], np.inf
         cutoff = np.partition(score, self._depth - 1)[self._depth - 1]
@@ -119,6 +111,27 @@ class _Group:
         if len(tied) > 1:
             tied = tied[np.lexsort([self._candidates[name][tied] for name in ("tie", "low", "high")])]
         return np.concatenate([better, tied[: self._depth - len(better)]]), cutoff
+
+    def _best_of_each_key(self, penalty: float) -> tuple[Indices, Floats]:
+        """Return one row for each key, with its score. Of rows that share a key, the first with the lowest wins."""
+        score = self._base + penalty * self._slope
+        if not len(self._key_starts):
+            return self._rows, score
+        copies_score = score[self._unique :]
+        lowest_of_key = np.minimum.reduceat(copies_score, self._key_starts)
+        with_lowest = np.flatnonzero(copies_score == np.repeat(lowest_of_key, self._key_sizes))
+        winners = self._unique + with_lowest[np.searchsorted(with_lowest, self._key_starts)]
+        rows = np.concatenate([self._rows[: self._unique], self._rows[winners]])
+        return rows, np.concatenate([score[: self._unique], score[winners]])
+
+
+def _are_repeated(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    by_key = np.argsort(keys)
+    repeats = np.flatnonzero(np.diff(keys[by_key]) == 0)
+    is_repeated = np.zeros(len(keys), np.bool_)
+    is_repeated[by_key[repeats]] = True
+    is_repeated[by_key[repeats + 1]] = True
+    return is_repeated
 
 
 def _groups(candidates: Candidates, depth: Depth) -> Iterator[_Group]:

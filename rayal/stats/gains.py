@@ -57,11 +57,13 @@ def last_vs_max(active: Curve, passive: Curve) -> Gain:
     if not passive:
         return Gain("inconclusive")
     size, best = max(passive, key=lambda point: point[1])
-    above = [f1 > best for _, f1 in active]
-    crossings = [active[at][0] for at in range(len(active)) if above[at] and not (at and above[at - 1])]
-    if crossings and (not above[-1] or all(above)):  # it fell back, or it passed before the curve begins
+    is_above = [f1 > best for _, f1 in active]
+    if not any(is_above):
+        return _gain(None, size)
+    if not is_above[-1] or all(is_above):  # it fell back, or it passed before the curve begins
         return Gain("inconclusive", passive=size)
-    return _gain(crossings[-1] if crossings else None, size)
+    last_below = max(at for at, above in enumerate(is_above) if not above)
+    return _gain(active[last_below + 1][0], size)
 
 
 def first_vs_final(active: Curve, passive: Curve, interpolate: bool = False) -> Gain:

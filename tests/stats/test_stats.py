@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pytest
 from curve_worlds import World, coverage, false_claims
@@ -107,7 +105,8 @@ def test_intervals_cover_the_truth():
     assert all(0.85 <= share <= 0.95 for share in shares.values()), shares
 
 
-def test_identical_arms_seldom_claim_a_gain():
-    share = false_claims(1000 if os.environ.get("RAYAL_TEST_LONG") else 100)
+@pytest.mark.parametrize("campaigns", [100, pytest.param(1000, marks=pytest.mark.long)])
+def test_identical_arms_seldom_claim_a_gain(campaigns):
+    share = false_claims(campaigns)
     print(share)
     assert share <= 0.07

@@ -45,14 +45,14 @@ class Conclusion(TypedDict):
 
 def gains(series: Series, prior: Prior) -> dict[str, Gains]:
     """Return the gains in each unit. There are none until both arms have bought labels."""
-    units = ["sentences", "code_points", "gaps", "corrections", "hours", cost_unit(series.settings)]
+    units: list[Unit] = ["sentences", "code_points", "gaps", "corrections", "hours", cost_unit(series.settings)]
     if not series.settings.partial:  # whole rows have as many gaps as code points, or nearly
         units.remove("gaps")
     by_unit = {unit: _gains_in(unit, series, prior) for unit in dict.fromkeys(units)}
     return {unit: unit_gains for unit, unit_gains in by_unit.items() if unit_gains}
 
 
-def _gains_in(unit: str, series: Series, prior: Prior) -> Gains | None:
+def _gains_in(unit: Unit, series: Series, prior: Prior) -> Gains | None:
     active = series.curve("active", unit)
     passive = series.curve("passive", unit)
     if not passive:

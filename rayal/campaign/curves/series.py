@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from rayal.campaign.curves.arm_effort import ArmEffort, arm_efforts
 from rayal.campaign.curves.halves import half_sample
-from rayal.campaign.labels.entry import labels_of
+from rayal.campaign.curves.units import Unit
+from rayal.campaign.labels.entry import Arm, labels_of
 from rayal.campaign.labels.ledger import ARMS
 from rayal.campaign.labels.sureness import overlooking_in
 from rayal.campaign.log.events import Evaluation, Point, Reevaluated
@@ -121,7 +122,7 @@ class Series:
         """The number of the active arm's points that have labels of its own."""
         return sum(point.arm == "active" and point.sentences > 0 for point in self.points)
 
-    def size_error(self, unit: str) -> float:
+    def size_error(self, unit: Unit) -> float:
         """Return the relative standard error of the ratio of the arms' latest sizes. Only hours have one."""
         if unit != "hours":
             return 0.0
@@ -129,7 +130,7 @@ class Series:
         latest_errors = {point.arm: effort.hours_error for point, effort in efforts}
         return math.hypot(*latest_errors.values())
 
-    def sizes(self, unit: str) -> Measurements:
+    def sizes(self, unit: Unit) -> Measurements:
         """Return how much each point's arm had bought, in this unit."""
         if unit == "money":
             prices = [self.settings.price(point.sentences, point.code_points, point.gaps) for point in self.points]
@@ -137,7 +138,7 @@ class Series:
         records = self.efforts if unit in _EFFORTS else self.points
         return np.array([getattr(record, unit) for record in records], float)
 
-    def curve(self, arm: str, unit: str) -> list[tuple[float, float]]:
+    def curve(self, arm: Arm, unit: Unit) -> list[tuple[float, float]]:
         """Return the arm's points, each as its size in this unit and its word F1."""
         sized_points = zip(self.sizes(unit).tolist(), self.points, strict=True)
         return [(size, point.word_f1) for size, point in sized_points if point.arm == arm]
@@ -173,12 +174,12 @@ class Series:
         variance = float(self.test_covariance.diagonal().mean())
         return Noise(variance / 4, variance / 4)
 
-    def covariance(self, unit: str) -> Measurements:
+    def covariance(self, unit: Unit) -> Measurements:
         """Return the covariance of the points' errors, from the test set and from training."""
         from_training = training_covariance(self.arms, self.sizes(unit), self._seed_size(unit), self.noise)
         return self.test_covariance + from_training
 
-    def fit(self, unit: str, prior: Prior) -> curves.Curves:
+    def fit(self, unit: Unit, prior: Prior) -> curves.Curves:
         """Fit both arms' learning curves, with sizes in this unit."""
         rows = self._first_point_of_each_model()
         f1s = np.array([point.word_f1 for point in self.points])
@@ -192,7 +193,7 @@ class Series:
             first_points.setdefault(point.model_blob, index)
         return list(first_points.values())
 
-    def _seed_size(self, unit: str) -> float:
+    def _seed_size(self, unit: Unit) -> float:
         """Return the size of the seed set in this unit, as if it had been bought at the rate of the other labels."""
         sentences, code_points = self.evaluations[-1].seed_sentences, self.evaluations[-1].seed_code_points
         if unit == "sentences":

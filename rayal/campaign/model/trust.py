@@ -7,8 +7,9 @@ _HARMLESS_SHARE = 0.02  # honest samples share a few stock phrases, which differ
 
 
 def overlap_warning(store: Store, evaluation: Evaluation | None = None) -> str | None:
-    """Says so if an earlier release trained the model on enough of the test set to flatter it."""
-    shared, size = evaluation.test_overlap if evaluation else 0, store.tally["given"]["test"]
+    """Return a warning if the evaluated model was trained on enough of the test set to flatter it."""
+    shared = evaluation.test_overlap if evaluation else 0
+    size = store.tally["given"]["test"]
     if shared <= _HARMLESS_SHARE * size:
         return None
     return f"The model was trained on {shared:,} of the {size:,} test sentences. The next round leaves them out."

@@ -115,6 +115,7 @@ def _commit_round(
 def _teach_if_put_off(
     store: Store, settings: CampaignSettings, compute: Compute | None, issued: BatchEvent | None
 ) -> None:
+    """Do a teaching that a round left until after its batch. If it fails, the round has still succeeded."""
     if not is_teaching_put_off(store, settings):
         return
     from rayal.campaign.rounds.new_student import teach_afterwards

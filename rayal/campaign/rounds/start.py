@@ -66,7 +66,8 @@ def _sets_to_buy(missing: list[Part], ledger: Ledger) -> list[Part]:
 
 def check_labels_settled(store: Store) -> None:
     """Refuse to go on while every gap of the training labels is in dispute, since no model could learn from them."""
-    if store.tally["disputes"] < store.tally["given"]["seed"]:
+    has_undisputed_seed_label = store.tally["disputes"] < store.tally["given"]["seed"]
+    if has_undisputed_seed_label:  # the usual case, which the tally shows without reading a label
         return
     labels = labels_of(store.ledger().training())
     if all(set(label.gaps) <= {UNKNOWN} for label in labels):
