@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from annotators import texts
 from support import cli, jsonl, write_jsonl
 from tiny import copied, slipped, tiny_team
 
@@ -14,8 +15,11 @@ PRICED = {"price_per_sentence": 1, "checks": 0}
 @pytest.fixture(scope="module")
 def started(corpus, gold, tmp_path_factory):
     kinds = {"nobody": {}, "one": {"team": ["a"]}, "two": {"team": ["a", "b"], "overlap": 0.5}}
-    made = {kind: tiny_team(tmp_path_factory.mktemp(kind), corpus, gold, **PRICED | own) for kind, own in kinds.items()}
-    return {kind: (team, team.rows()) for kind, team in made.items()}
+    teams = {
+        kind: tiny_team(tmp_path_factory.mktemp(kind), corpus, gold, **PRICED | settings)
+        for kind, settings in kinds.items()
+    }
+    return {kind: (team, team.rows()) for kind, team in teams.items()}
 
 
 @pytest.fixture
@@ -36,11 +40,12 @@ def of(person, rows):
 
 
 def pay(team):
-    return {name: one["pay"] for name, one in team.campaign.annotators()["annotators"].items() if one["pay"]}
+    return {name: person["pay"] for name, person in team.campaign.annotators()["annotators"].items() if person["pay"]}
 
 
 def send(team, name, rows):
-    (path := team.location / "inbox" / name).parent.mkdir(parents=True, exist_ok=True)
+    path = team.location / "inbox" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
     write_jsonl(path, rows)
     return team.campaign.ingest()
 
@@ -63,15 +68,28 @@ def test_a_redo_that_repeats_the_retracted_answers_counts_and_is_paid_once(out, 
     assert (team.campaign.status()["outstanding"]["sentences"], sum(pay(team).values())) == (0, len(rows))
 
 
-def test_pipe_text_answers_the_batch_in_its_name(out):
-    team, rows = out("one")
-    lines = "".join(f"{row['segmented']}\n" for row in team.answered(rows))
-    (team.location / "inbox/round-0001.txt").write_text(lines, "utf-8")
+def pipe_text(team, name, answers):
+    path = team.location / "inbox" / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(f"{row['segmented']}\n" for row in answers), "utf-8")
+    return path
+
+
+@pytest.mark.parametrize("kind", ["nobody", "one"])
+def test_pipe_text_that_may_be_a_redo_or_an_old_file_is_held_whatever_its_name(out, kind):
+    team, rows = out(kind)
+    answers = team.answered(rows)
+    pipe_text(team, "round-0001.txt", answers)
     team.campaign.ingest()
     team.campaign.retract(delivery=1)
-    for name, accepted in (("copy.txt", 0), ("redo-0001.txt", len(rows))):
-        (team.location / "inbox" / name).write_text(lines, "utf-8")
-        assert team.campaign.ingest()["accepted"] == accepted
+    pipe_text(team, "copy.txt", answers)
+    assert team.campaign.ingest()["unchanged"] == len(rows)
+    pipe_text(team, "redo-0001.txt", answers[::-1])
+    result = team.campaign.ingest()
+    assert (result["rejected"], team.labels()) == (len(rows), {})
+    assert sent_back(team, result) == {"accepted": len(rows)}
+    status = team.campaign.status()
+    assert (status["outstanding"]["sentences"], status["rejected"], sum(pay(team).values())) == (0, 0, len(rows))
 
 
 def test_retracting_a_draft_keeps_the_rows_of_the_final_sheet(out):
@@ -92,11 +110,13 @@ def test_a_copy_does_not_keep_a_retracted_delivery_alive(out):
 @pytest.mark.parametrize("name", ["old.jsonl", "old.txt"])
 def test_a_converted_sheet_is_no_second_opinion(out, name):
     team, rows = out("two")
-    own = of("a", rows)
-    send(team, "a.jsonl", [own[0] | {"segmented": "skip"}, *team.answered(own[1:])])
+    share = of("a", rows)
+    send(team, "a.jsonl", [share[0] | {"segmented": "skip"}, *team.answered(share[1:])])
     before = pay(team), team.campaign.status()["outstanding"]
     cli("convert", team.location / "inbox/a.jsonl", "--out", team.location / "inbox" / name)
-    assert team.campaign.ingest()["unchanged"] == len(own) - 1
+    result = team.campaign.ingest()
+    unplaced = len(texts(share[1:]) & texts(of("b", rows)))
+    assert (result["unchanged"], result["rejected"]) == (len(share) - 1 - unplaced, unplaced)
     assert (pay(team), team.campaign.status()["outstanding"]) == before
 
 
@@ -115,20 +135,47 @@ def test_a_misspelt_name_with_no_issue_is_held_until_the_lead_corrects_it(out):
     assert (pay(team), team.campaign.status()["rejected"]) == ({"a": len(answers)}, 0)
 
 
-def test_a_file_with_no_name_is_from_the_one_person_who_has_all_its_rows(out):
+@pytest.mark.parametrize("name", ["answers.txt", "b/answers.txt", "round-0001-b.txt", "a/round-0001-a.txt"])
+def test_a_row_with_no_issue_is_its_one_holders_or_else_is_held(out, name):
     team, rows = out("two")
-    team.deliver([{"segmented": row["segmented"]} for row in team.answered(of("b", rows))])
+    share = of("b", rows)
+    doubled = texts(share) & texts(of("a", rows))
+    path = pipe_text(team, name, team.answered(share))
+    assert team.campaign.ingest()["rejected"] == len(doubled) > 0
+    assert pay(team) == {"b": len(share) - len(doubled)}
+    assert team.campaign.ingest(path, annotator="b")["accepted"] == len(doubled)
+    assert (pay(team), team.campaign.status()["rejected"]) == ({"b": len(share)}, 0)
+
+
+def test_the_issue_alone_says_whose_a_row_is(out):
+    team, rows = out("two")
+    send(team, "a/r1.jsonl", [row | {"annotator": None} for row in team.answered(of("b", rows))])
     assert pay(team) == {"b": len(of("b", rows))}
 
 
-def test_a_renamed_folder_is_no_new_voter(out):
+def test_a_folder_names_nobody(out):
     team, rows = out("nobody")
-    send(team, "a/r1.jsonl", wrong(team, rows[:4]))
-    (team.location / "inbox/a").rename(team.location / "inbox/a-done")
-    result = send(team, "a-done/r1.jsonl", wrong(team, rows[:2]) + team.answered(rows[2:]))
-    assert (result["rejected"], pay(team)) == (len(rows) - 2, {"a": 4})
+    send(team, "a/r1.jsonl", wrong(team, rows))
+    [note] = send(team, "b/r1.jsonl", team.answered(rows))["notes"]
+    assert "--annotator" in note
+    assert (team.labels(), pay(team)) == (said(team.answered(rows)), {"": len(rows)})
+
+
+def test_an_unsigned_change_to_a_named_persons_answer_is_held(out):
+    team, rows = out("nobody")
+    team.deliver(wrong(team, rows[:4]), annotator="a")
+    result = send(team, "r1.jsonl", wrong(team, rows[:2]) + team.answered(rows[2:4]))
+    assert (result["unchanged"], result["rejected"], pay(team)) == (2, 2, {"a": 4})
     sent_back(team, result, annotator="a")
-    assert (team.labels(), pay(team)) == (said(wrong(team, rows[:2]) + team.answered(rows[2:])), {"a": len(rows)})
+    assert (team.labels(), pay(team)) == (said(wrong(team, rows[:2]) + team.answered(rows[2:4])), {"a": 4})
+
+
+def test_a_retracted_persons_unsigned_file_brings_no_label_back(out):
+    team, rows = out("nobody")
+    team.deliver(wrong(team, rows), annotator="a")
+    team.campaign.retract("a")
+    assert send(team, "old.jsonl", wrong(team, rows)[::-1])["accepted"] == 0
+    assert (team.labels(), pay(team)) == ({}, {})
 
 
 @pytest.mark.parametrize("is_sheet_first", [False, True])
@@ -165,8 +212,9 @@ def test_a_later_skip_takes_back_its_persons_label_and_keeps_its_comment(out, is
     skip = from_the_page([row | {"segmented": "skip", "comment": "not Thai"}], 6, 5)
     for answers in [label + skip] if is_one_file else [label, skip]:
         team.deliver(answers)
-    team.campaign.export(path := team.scratch / "answers.jsonl", set="answers")
-    assert (team.labels(), [one["comment"] for one in jsonl(path)]) == ({}, ["not Thai"])
+    path = team.scratch / "answers.jsonl"
+    team.campaign.export(path, set="answers")
+    assert (team.labels(), [answer["comment"] for answer in jsonl(path)]) == ({}, ["not Thai"])
 
 
 def test_a_row_that_was_passed_uncut_is_no_label(corpus, gold, tmp_path):
@@ -206,13 +254,15 @@ def test_status_and_the_pay_sheet_agree_after_a_retraction(out):
 def test_an_older_export_reverts_nothing(out, name):
     team, rows = out("one")
     team.deliver(wrong(team, rows))
-    team.campaign.export(path := team.scratch / name, set="bought")
+    path = team.scratch / name
+    team.campaign.export(path, set="bought")
     team.deliver(team.answered(rows))
     assert (team.campaign.revise(path)["changed"], team.labels()) == (0, said(team.answered(rows)))
 
 
 def exported(team):
-    team.campaign.export(path := team.scratch / "labels.jsonl", set="bought", overwrite=True)
+    path = team.scratch / "labels.jsonl"
+    team.campaign.export(path, set="bought", overwrite=True)
     return jsonl(path)
 
 
@@ -231,7 +281,8 @@ def test_only_the_gaps_that_the_lead_changed_are_ruled_on(out):
 def test_a_ruling_that_is_sent_again_reverts_no_later_one(out, command):
     team, [row, *_] = out("one")
     team.deliver(team.answered([row]))
-    [old], good = exported(team), team.gold[row["text"]]
+    [old] = exported(team)
+    good = team.gold[row["text"]]
     ruling = {"id": f"d-{old['id']}", "segmented": slipped(good), "was": old["was"]}
     getattr(team.campaign, command)(team.file([ruling]))
     team.campaign.revise(team.file([exported(team)[0] | {"tokens": good.split("|")}]))
@@ -244,7 +295,8 @@ def test_a_tie_stays_in_dispute_when_another_gap_is_mended(out):
     pair = [
         row
         for row in rows
-        if row["text"] == next(one for one in of("a", rows) if one["id"] in {b["id"] for b in of("b", rows)})["text"]
+        if row["text"]
+        == next(row_of_a for row_of_a in of("a", rows) if row_of_a["id"] in {b["id"] for b in of("b", rows)})["text"]
     ]
     team.deliver(team.answered(pair[:1]) + wrong(team, pair[1:]))
     [old] = exported(team)
@@ -257,9 +309,10 @@ def test_a_tie_at_the_edge_of_a_stretch_is_a_dispute_that_a_ruling_settles(corpu
     settings = {"team": ["a", "b"], "overlap": 1, "checks": 0, "partial": True, "strategy": "coverage"}
     team = tiny_team(tmp_path, corpus, gold, **settings)
     rows = team.rows()
-    first, second = [row for row in rows if row["id"] == next(one["id"] for one in rows if one["stretch_start"])]
+    first, second = [row for row in rows if row["id"] == next(other["id"] for other in rows if other["stretch_start"])]
     team.deliver([first | {"segmented": "ok"}, second | {"segmented": "~" + second["suggestion"]}])
-    team.campaign.disputes(path := team.scratch / "d.jsonl")
+    path = team.scratch / "d.jsonl"
+    team.campaign.disputes(path)
     team.campaign.revise(team.file([row | {"segmented": mark + row["suggestion"]} for row in jsonl(path)]))
     label = Store(str(team.location)).ledger().issued(first["id"]).label
     assert (label.gaps[first["stretch_start"] - 1], team.campaign.status()["disputes"]) == (gap, 0)
