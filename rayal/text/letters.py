@@ -1,7 +1,8 @@
 """Hashes of the runs of letters in texts, by which one text is found inside another.
 
 A passage is sixteen letters in a row, of which only two bits each are kept, so that nobody can spell a text out again
-from its passages. A digit leaves no bits at all. Spacing is left out.
+from its passages. A digit leaves no bits at all. Spacing is left out, and SARA AM and SARA AE are each one letter
+however they were typed, as they are to a model.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rayal.runtime.spelling import FIRST_TONE, LAST_TONE, NIKHAHIT, SARA_AA, SARA_AE, SARA_AM, SARA_E
 from rayal.runtime.weights import DIGIT, WHITE_SPACE
 from rayal.text.characters import character_classes
 from rayal.text.packed import Packed
@@ -52,7 +54,9 @@ class Letters:
     def of(cls, texts: Packed) -> Letters:
         classes = character_classes()[texts.codes]
         widths = np.where(classes == WHITE_SPACE, 0, 1 + (texts.codes >= _FIRST_WIDE))
-        hashes = np.repeat(texts.codes * _MIXER, widths)
+        codes, first_halves = _with_vowels_joined(texts)
+        widths[first_halves] = 0
+        hashes = np.repeat(codes * _MIXER, widths)
         second_halves = np.cumsum(widths)[widths == 2] - 1
         hashes[second_halves] <<= np.uint32(2)
         rows = np.repeat(np.repeat(np.arange(len(texts)), texts.lengths), widths)
@@ -85,6 +89,21 @@ class Letters:
         sums = np.zeros(len(self.hashes) + 1, np.uint64)
         np.cumsum(self.hashes * _powers(_BASE, len(self.hashes)), out=sums[1:])
         return (sums[ends] - sums[starts]) * _powers(_INVERSE_BASE, len(self.hashes))[starts]
+
+
+def _with_vowels_joined(texts: Packed) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """Write each vowel that was typed in two halves in place of its second. Return the codes, and the first halves."""
+    codes = np.pad(texts.codes, (0, 2))
+    firsts = np.flatnonzero((codes == NIKHAHIT) | (codes == SARA_E))
+    is_nikhahit = codes[firsts] == NIKHAHIT
+    has_tone_between = is_nikhahit & (codes[firsts + 1] >= FIRST_TONE) & (codes[firsts + 1] <= LAST_TONE)
+    seconds = firsts + 1 + has_tone_between
+    is_pair = codes[seconds] == np.where(is_nikhahit, SARA_AA, SARA_E)
+    firsts, seconds = firsts[is_pair], seconds[is_pair]
+    is_in_one_text = seconds < texts.offsets[np.searchsorted(texts.offsets, firsts, side="right")]
+    firsts, seconds = firsts[is_in_one_text], seconds[is_in_one_text]
+    codes[seconds] = np.where(codes[firsts] == NIKHAHIT, SARA_AM, SARA_AE)
+    return codes[:-2], firsts
 
 
 def _powers(base: int, count: int) -> NDArray[np.uint64]:

@@ -35,6 +35,18 @@ def test_any_long_enough_part_of_a_learnt_text_has_been_seen(length):
     assert all(learnt(SEEN, [text[start : start + length] for text, start in zip(LEARNT, starts, strict=True)]))
 
 
+@pytest.mark.parametrize(("usual", "other"), [("แ", "เเ"), ("ำ", "\u0e4dา"), ("\u0e49ำ", "\u0e4d\u0e49า")])
+def test_a_part_of_a_learnt_text_has_been_seen_in_either_spelling(usual, other):
+    start, end = sentences(2, length=15, letters="กขคงจฉชซญด")
+    assert learnt(Seen.of([f"ก่อน{start}{usual}{end}หลัง"]), [f"{start}{other}{end}"]) == [True]
+    assert learnt(Seen.of([f"ก่อน{start}{other}{end}หลัง"]), [f"{start}{usual}{end}"]) == [True]
+
+
+def test_no_vowel_is_joined_across_two_texts():
+    text = "เ" + LEARNT[0][:25].replace("เ", "ก")
+    assert learnt(Seen.of([f"ก่อน{text}หลัง"]), ["เ", text]) == [False, True]
+
+
 def test_a_phrase_of_a_learnt_text_has_not():
     assert not any(learnt(SEEN, [text[:19] for text in LEARNT]))
 
