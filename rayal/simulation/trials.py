@@ -43,7 +43,7 @@ class TrialPoint(SimulatedWork):
     word_f1: float
     """Measured on the simulation's test labels."""
     reported_f1: float
-    """What the campaign itself said, from the test set that it had."""
+    """What the campaign itself measured, even while its test set was too small for `status` to show that."""
 
 
 @dataclass(frozen=True)

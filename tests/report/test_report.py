@@ -11,7 +11,7 @@ from annotators import EXPERIMENT, Team
 from support import INLINE, cli, write_jsonl, write_pool
 
 from rayal.campaign.log.store import Store
-from rayal.cli.campaign import _lines as report_lines
+from rayal.cli.campaign import _report_lines
 from rayal.report.page import campaign_page
 
 MARKUP = '<img src=x onerror="alert(1)">$\\x{'
@@ -188,7 +188,7 @@ def test_a_saving_that_could_be_anything_is_not_printed(stages, low, capsys):
     for gains in (facts["gains"], facts["series"][0]["gains"]):
         for gain in gains.values():
             gain["sure"] = {"median": -3.5, "low": low, "high": 0.8}
-    for shown in ("\n".join(report_lines(facts)), campaign_page(facts).decode()):
+    for shown in ("\n".join(_report_lines(facts)), campaign_page(facts).decode()):
         assert "cannot tell yet" in shown
         assert not re.search(r"[-−]\d{3,}%", shown)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support import cli
 
+from rayal.campaign.log.store import Store
 from rayal.errors import InputError
 from rayal.formats.tables import covtype
 from rayal.simulation.paper import Guideline
@@ -59,7 +60,7 @@ def test_a_simulation_from_no_labels_has_the_bill_of_the_real_campaign(from_noth
     status = team.campaign.status()
     point = from_nothing.result["curves"]["coverage"][0][-1]
     assert (point["items"], point["code_points"]) == (status["effort"]["rows"], status["effort"]["code_points"])
-    assert point["reported_f1"] == status["word_f1"]
+    assert point["reported_f1"] == Store(str(team.location)).evaluations[-1].current.word_f1
 
 
 def test_a_curve_has_a_point_for_the_seed_and_for_each_round(runs):
