@@ -54,7 +54,10 @@ def check_recovery(folder, rows, expected):
         assert rayal.Campaign(folder).status()["rounds"] == 2
     result = rayal.Campaign(folder).round(compute=INLINE)
     assert (result["round"], result["labelled"], jsonl(result["batch"])) == (2, len(texts(rows)), expected)
-    assert cached == {path: path.stat().st_mtime_ns for path in cached}  # finished work was not done again
+    # A round removes the results that it has no more use for. What it keeps, it did not work out again.
+    kept = {path: path.stat().st_mtime_ns for path in cached if path.exists()}
+    assert kept
+    assert kept.items() <= cached.items()
     assert rayal.Campaign(folder).verify()["ok"]
 
 

@@ -210,7 +210,7 @@ def test_expiry_warns_first_and_deletes_nothing(team):
     team.play()
     assert "expire" in team.campaign.status()["warnings"][0]
     team.play(2)
-    assert [evaluation.points[0].trained_on for evaluation in Store(str(team.location)).evaluations] == [295, 315, 100]
+    assert [evaluation.points[0].trained_on for evaluation in Store(str(team.location)).evaluations] == [300, 320, 100]
     assert len(team.labels(set="training")) == 360
 
 

@@ -244,7 +244,9 @@ class Life:
         self.store = Store(str(place.rename(self.team.location)))
         for file in since:
             known = [self.model.issues.get(row["id"]) for row, _ in file["answers"]]
-            if all(batches in (None, [file["batch"]]) for batches in known):
+            earlier = (vote for row, _ in file["answers"] for vote in self.model.own(row, file["voter"], file["batch"]))
+            would_be_held = not file["is_served"] and any(vote.stamp for vote in earlier)
+            if all(batches in (None, [file["batch"]]) for batches in known) and not would_be_held:
                 self.take(file)
 
     def cancel(self):

@@ -21,7 +21,8 @@ def test_a_campaign_runs_to_its_budget(experiment, data):
     assert len(team.labels(arm="active", set="training")) == 350
 
     best = team.campaign.export(team.scratch / "best.safetensors")
-    assert rayal.evaluate(best["path"], data / "test.txt").word_f1 == best["word_f1"]
+    segment = rayal.load(best["path"]).segment  # a function is scored on every sentence, as the campaign's model was
+    assert rayal.evaluate(segment, data / "test.txt").word_f1 == best["word_f1"]
     team.set(budget=110)
     assert len(team.rows()) in range(5, 13)
     assert [selected.settings["budget"] for selected in Store(str(team.location)).rounds] == [100, 100, 100, 110]
