@@ -6,7 +6,7 @@ from rayal.selection.held_out import HeldOut
 from rayal.text.packed import Packed
 from rayal.text.seen import Seen
 
-THAI = "กขคงจฉชซญดตถทธนบปผพฟมยรลวสหอฮะาเแโไ"
+THAI = "กขคงจฉชซญดตถทธนบปผพฟมยรลวสหอฮะาใแโไ"  # no SARA E, since two in a row are one letter
 FOOTER = "ติดตามข่าวสารเพิ่มเติมได้ที่เพจของร้านทุกวัน"
 
 
@@ -43,7 +43,7 @@ def test_a_part_of_a_learnt_text_has_been_seen_in_either_spelling(usual, other):
 
 
 def test_no_vowel_is_joined_across_two_texts():
-    text = "เ" + LEARNT[0][:25].replace("เ", "ก")
+    text = "เ" + LEARNT[0][:25]
     assert learnt(Seen.of([f"ก่อน{text}หลัง"]), ["เ", text]) == [False, True]
 
 
