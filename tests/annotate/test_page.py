@@ -87,7 +87,7 @@ def correct(tab, wanted, how):
     if how == "keys":
         for at in shown:
             keys = ["Space", "ArrowRight"] if at in wrong else ["ArrowRight"]
-        press(tab, *keys)
+            press(tab, *keys)
         press(tab, "Enter")
     else:
         tab.wait_for_timeout(0 if wrong else PAUSE)
@@ -406,7 +406,7 @@ def test_axe_finds_no_fault_of_contrast_or_labels(show, screen, scheme):
     tab = show(items, screen, color_scheme=scheme)
     tab.evaluate(AXE.read_text("utf-8"))
     for keys in (["Enter"], ["g"], ["g", "Enter"]):
-        press(tab, *keys)
+            press(tab, *keys)
         violations = tab.evaluate("axe.run({rules: {'target-size': {enabled: true}}})")["violations"]
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in violations] == []
 
