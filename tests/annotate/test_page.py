@@ -406,7 +406,7 @@ def test_axe_finds_no_fault_of_contrast_or_labels(show, screen, scheme):
     tab = show(items, screen, color_scheme=scheme)
     tab.evaluate(AXE.read_text("utf-8"))
     for keys in (["Enter"], ["g"], ["g", "Enter"]):
-            press(tab, *keys)
+        press(tab, *keys)
         violations = tab.evaluate("axe.run({rules: {'target-size': {enabled: true}}})")["violations"]
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in violations] == []
 

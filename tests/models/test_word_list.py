@@ -113,8 +113,8 @@ def test_a_campaign_keeps_its_list_for_its_first_batch_and_its_models(team, fold
 
 
 @pytest.mark.parametrize("partial", [False, True])
-def test_training_on_a_campaign_takes_the_labels_of_both_arms(experiment, tmp_path, partial):
-    team = experiment(model="perceptron", partial=partial, control=True)
+def test_training_on_a_campaign_takes_the_labels_of_both_arms(team, tmp_path, partial):
+    team = team(model="perceptron", partial=partial, control=True)
     team.play()
     flags = ("--model", "perceptron", "--replicas", 1, "--inline", "--json")
     shipped = cli("train", "--campaign", team.location, "--out", tmp_path / "shipped", *flags)
