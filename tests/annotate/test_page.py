@@ -87,7 +87,7 @@ def correct(tab, wanted, how):
     if how == "keys":
         for at in shown:
             keys = ["Space", "ArrowRight"] if at in wrong else ["ArrowRight"]
-        press(tab, *keys)
+            press(tab, *keys)
         press(tab, "Enter")
     else:
         tab.wait_for_timeout(0 if wrong else PAUSE)
