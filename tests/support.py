@@ -148,12 +148,12 @@ def family(pid):
 
 
 def alive(processes):
-    processes = []
+    running = []
     for process in processes:
         with suppress(psutil.Error):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                processes.append(process)
-    return processes
+                running.append(process)
+    return running
 
 
 def quiet_ray_environment(home):
