@@ -150,6 +150,7 @@ def run() -> None:
     """Run `main` in a process of its own. Importing and exiting are both much quicker with less garbage collection."""
     gc.set_threshold(50_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # on a busy machine, torch's threads would spin for minutes
     try:
         main()
     finally:
