@@ -118,7 +118,8 @@ def once(event_type, command):
 def revised(taken_in, corpus):
     """A new guideline has changed a few of the seed's labels."""
     folder = shutil.copytree(taken_in, taken_in.parent / "revised")
-    rayal.Campaign(folder).revise([list(label.text) for label in corpus.train[:5]], "v2")
+    labels = [label.tokens for label in corpus.train if len(label.tokens) > 3 and " " not in label.text][:5]
+    rayal.Campaign(folder).revise([["".join(words[:2]), *words[2:]] for words in labels], "v2")
     return folder
 
 

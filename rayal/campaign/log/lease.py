@@ -72,6 +72,13 @@ class Lease:
         except RayalError:  # a full disk
             files.remove(_url(self._folder, self._number))
 
+    def withdraw(self) -> None:
+        """Remove the file of a claim whose writing failed, which would block every round until it lapsed."""
+        url = _url(self._folder, self._number)
+        with suppress(RayalError):
+            if str(self._holder["nonce"]).encode() in files.read(url):  # or else it is a rival's
+                files.remove(url)
+
 
 @contextmanager
 def leased(url: str, seconds: float) -> Iterator[Lease | None]:
@@ -131,6 +138,9 @@ def _acquire(url: str, seconds: float) -> Lease | None:
         lease.renew(first=True)
     except FileExistsError:
         return None
+    except RayalError:
+        lease.withdraw()
+        raise
     for number in numbers:
         files.remove(_url(url, number))
     if holder:
