@@ -26,7 +26,9 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-SLOW_FILES = {f"test_{name}.py" for name in ("cluster", "crashes", "killed_commands", "private_ray", "walkthrough")}
+SLOW_FILES = {
+    f"test_{name}.py" for name in ("cluster", "crashes", "killed_commands", "private_ray", "readme", "walkthrough")
+}
 
 
 def pytest_collection_modifyitems(items):

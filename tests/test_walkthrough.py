@@ -13,6 +13,8 @@ from support import ROOT
 
 import rayal
 
+pytestmark = pytest.mark.long
+
 BUILD, SERVE = "rayal pool build", "rayal serve campaign\n"
 SHORTEN = "sed -i '3001,$d' raw.txt\n"
 """Learning from the demo's whole pool would take most of the time, and the README's test does that."""

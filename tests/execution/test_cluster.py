@@ -144,6 +144,7 @@ def stored(job, name, step):
     return [key for key in folders.listing(f"{job.bucket}/.{name}.work") if key.startswith(step)]
 
 
+@pytest.mark.long
 def test_a_stopped_job_resumes_and_gives_the_local_batch(cluster, job, s3_server):
     arguments = ("select_batch.py", *job.flags, "--out", f"{job.bucket}/job.jsonl")
     assert submit(cluster, *arguments, options=("--no-wait", "--submission-id", "first"))[0] == 0
@@ -158,6 +159,7 @@ def test_a_stopped_job_resumes_and_gives_the_local_batch(cluster, job, s3_server
     assert not stored(job, "job.jsonl", "")
 
 
+@pytest.mark.long
 def test_a_job_may_upload_the_whole_checkout(cluster, job):
     """Its copy of rayal is then the one that runs, and compiles its kernels in the job's temporary folder."""
     flags = ("--pool", f"{job.bucket}/pool.parquet", "--scorer", f"{job.bucket}/model", "-n", 40, "--out")
@@ -176,6 +178,7 @@ def test_a_submitted_round_gives_the_local_batch(cluster, job, team):
     assert remote.rows(f"{remote.location}/batches/round-0001.jsonl") == local.rows()
 
 
+@pytest.mark.long
 def test_the_batch_survives_a_worker_a_node_and_the_driver(cluster, job):
     arguments = ("select", *job.flags, "--out", f"{job.bucket}/hard.jsonl", "--address", cluster.address, "--json")
     driver = spawn(*arguments, env=cluster.env)
@@ -224,7 +227,7 @@ def test_workers_build_a_pool_and_write_it_segmented(joined, job, gold, scorer):
 
 def test_what_workers_cannot_use_is_refused_at_the_start(cluster, joined, job, data, tmp_path):
     status, log = submit(cluster, "select_batch.py", *job.flags, "--out", "batch.jsonl")
-    assert (status, "working directory" in log, "Best of" in log) == (1, True, False)
+    assert (status, "working directory" in log, "The pool has" in log) == (1, True, False)
     local = ("select", "--scorer", data / "model", "--out", tmp_path / "b.jsonl")
     private = "/proc/self/cwd/pool.parquet"  # the nodes share a disk, but this path means another place to each process
     joined.run(*local, "--pool", private).refused("cannot see", "shared storage")

@@ -88,6 +88,7 @@ def test_the_table_gives_each_measure_of_effort(runs):
     assert "gaps" not in shown
 
 
+@pytest.mark.long
 def test_posts_are_longer_rows_from_the_same_seed_sets(runs):
     posts = cli(*runs.job, "--trials", 2, "--strategy", "random", "--posts").json
     assert posts["reused"] == 0

@@ -102,6 +102,7 @@ def test_the_teachers_cuts_are_not_remembered_as_labels(small, taught):
     assert batch.manifest["left_out"]["known"] == 100  # the validation set, and none of the lines that were cut
 
 
+@pytest.mark.long
 def test_a_killed_run_resumes_on_ray_to_the_same_model(small, taught, tmp_path):
     work = tmp_path / ".model.work"
     process = spawn(*command(small, tmp_path / "model", "--inline"))
