@@ -1,4 +1,8 @@
-"""The one place that settles the format of a file, from its name, its first lines and what the user has said."""
+"""The one place that settles the format of a file, from its name, its first lines and what the user has said.
+
+Throughout, `named` is the format that the file's extension stands for, and `stated` is the user's --label-format.
+The keys of `DESCRIPTIONS` are the formats that are plain text, as against tables.
+"""
 
 import io
 import json
@@ -40,7 +44,7 @@ def chosen_format(source: Source, stated: str | None) -> str:
         return certain
     named = format_of(source.name)
     if stated and named in ("xlsx", "parquet") and not head_of(source.stream).startswith((*ZIP, PARQUET)):
-        named = None  # it is not even a damaged one
+        named = None  # it does not even start as such a file does, so the name is wrong
     if settled := _settled_without_reading(named, stated):
         return settled
 
@@ -54,6 +58,7 @@ def chosen_format(source: Source, stated: str | None) -> str:
 
 
 def _settled_without_reading(named: str | None, stated: str | None) -> str | None:
+    """Gives the format if the name or the flag leaves no doubt, or None if the first lines must be looked at."""
     if named is None:
         return stated if stated not in DESCRIPTIONS else None
     if named in _JSON:
@@ -169,7 +174,10 @@ class NotTextError(InputError):
 
 
 def pool_format(source: Source) -> str:
-    """Give the format of a pool's source, or "arrow". Its first lines say more than its name, which may say nothing."""
+    """Give the format of a pool's source. Under a name such as .txt or .json, its first lines decide.
+
+    Beside the formats of labels there are "arrow", and "lines" for plain text. Any JSON document is "label-studio".
+    """
     head = head_of(source.stream)
     named = format_of(source.name)
     if head.startswith((signatures.ARROW_FILE, signatures.ARROW_STREAM)):

@@ -41,7 +41,10 @@ from rayal.text.suggested import packed_risks
 log = logging.getLogger(__name__)
 
 _SETTLED_RISK = 0.05
-"""A context counts as labelled if the chance that all its labels were overlooked mistakes is no more than this."""
+"""A gap's context, the few code points around it, need not be bought again once it has a label that can be trusted.
+
+An annotator may have overlooked a wrong suggestion there. This is the highest chance that all of them did so.
+"""
 
 
 @dataclass(frozen=True)
@@ -82,13 +85,13 @@ class Trainer:
     settings: Training
     runner: Runner
     helps: Sequence[HelpFacts] = ()
-    """How it was decided what `labels` holds. Each model records this."""
+    """Which base, word list and files of labels were kept or left out, and why. Each model records this."""
     word_list: Lexicon | None = None
     """The user's word list, whether or not `labels` holds it."""
     inherited: Seen = field(default_factory=Seen)
     """What the base has seen."""
     left_out: Sequence[str] = ()
-    """These texts have labels that would give a held-out sentence away. They are not learnt, nor chosen again."""
+    """These labelled texts overlap a validation or test sentence. They are not learnt, nor chosen again."""
     _trained: dict[str, _Replicas] = field(default_factory=dict)
 
     @property
@@ -102,7 +105,10 @@ class Trainer:
         return self._segmenter(replicas.models[replicas.best], self._facts(kind))
 
     def scorer(self, replica: int | None = None) -> Segmenter:
-        """Return the settings' mix of kinds: each as its best replica, the mean of them all, or the one named."""
+        """Return the model that the settings describe, which is one kind or a weighted mix of kinds.
+
+        Each kind is its best replica, or under `combine = "mean"` all of them. Given `replica`, it is just that one.
+        """
         shares = self.settings.shares_at(len(self.train))
         models: list[Model] = []
         weights: list[float] = []
@@ -201,7 +207,8 @@ class Trainer:
 
     @cached_property
     def _common(self) -> _Common:
-        # The junk filter learns from the validation set too, since no earlier junk filter had a say in that.
+        # Chosen labels have passed an earlier junk filter, and so share its bias. The validation set does not, so the
+        # new filter learns from that too.
         texts = sorted(sentence.text for sentence in (*self.train, *self.validation))
         private = private_words(self.train)
         labelled_words = {word for sentence in self.train for word in words_of(sentence)} - private
@@ -223,7 +230,7 @@ def _hashes_of(words: Lexicon | None) -> NDArray[np.uint64]:
 def _settled_contexts(labels: Sequence[Sentence], private: set[str]) -> NDArray[np.uint32]:
     """Return the contexts that need not be asked about again: those that are unlikely to be wrong in every label.
 
-    Those of the private words are left out, since they would spell the words.
+    `private` holds the rare words that could identify someone. Their contexts are left out, as they would spell them.
     """
     texts = Packed.of([label.text for label in labels])
     is_labelled = texts.decisions() & (pack_gaps(labels) != UNKNOWN)

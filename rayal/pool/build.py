@@ -1,6 +1,7 @@
 """Build a pool in three steps of tasks: read the sources, find the repeated texts, and write the rest.
 
-Only names and counts pass through the driver. The rows and their ids wait in the workshop.
+Only names and counts pass through the driver. Between steps the rows wait in files, called pieces, in the workshop: a
+hidden folder that becomes the output only when it is whole.
 """
 
 from collections.abc import Iterable, Sequence
@@ -72,7 +73,7 @@ def _pool_to_add_to(url: str) -> Pool:
 
 
 def _suited(compute: Compute | None, readings: Sequence[Reading], out: str) -> Compute:
-    """Says where to build. One task reads a file, so more workers help only with the files beside the largest."""
+    """Says whether to build inline. One task reads a file, so Ray could save only the time of all but the largest."""
     sizes = [sum(file.size for file in reading.files) for reading in readings]
     seconds = (sum(sizes) - max(sizes, default=0)) / _SOURCE_BYTES_A_SECOND
     urls = [out, *(file.url for reading in readings for file in reading.files)]
@@ -91,7 +92,7 @@ def _new_rows(readings: Sequence[Reading], options: SourceOptions, workshop: Wor
 
 
 def _in_order(results: Iterable[tuple[int, Stored]]) -> Stored:
-    """Adds up what the tasks have stored. Its pieces are in the order of the tasks."""
+    """Adds up what the tasks have stored. Tasks end in any order, so their pieces are put back in order."""
     total = Stored()
     pieces = {}
     for task, stored in results:

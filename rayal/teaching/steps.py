@@ -6,7 +6,7 @@ The steps have the names of their progress bars.
 2. `read` and `count` learn what that text says about words: two language models, and counts of n-grams.
 3. `teacher` trains a BiLSTM on the labels, with that knowledge as its input.
 4. `cut` has the teacher cut the sample.
-5. With an encoder, `tune` trains a second teacher, and `recut` has it cut the most doubtful lines again.
+5. With a pretrained encoder, `tune` trains a second teacher, and `recut` has it cut the most doubtful lines again.
 6. `student` trains the fast network on the labels and the cuts. It is kept if the validation set prefers it.
 
 No step sees a held-out sentence, or text that would give one away. A teacher's cut is never stored as a label.
@@ -81,8 +81,8 @@ class PoolTeaching:
     def improved(self, trainer: Trainer, last: Model | None = None) -> Segmenter:
         """Return the student, unless the validation set prefers the trainer's model of the labels alone.
 
-        `last` is a better model of these labels, if there is one. The student keeps the other model's known sentences,
-        contexts and junk filter: a teacher's cuts are not labels.
+        `last` is a campaign's previous student, updated with these labels. Its logits are blended with the teacher's.
+        The student keeps the known sentences, contexts and junk filter of the labels alone: cuts are not labels.
         """
         labels_only = trainer.scorer()
         texts, left_out = self._texts_to_cut(labels_only, trainer.labels)
@@ -113,7 +113,7 @@ class PoolTeaching:
 
     @cached_property
     def _counted(self) -> list[str]:
-        """The texts that the knowledge is learnt from."""
+        """The texts from which the language models and the counts of n-grams are learnt."""
         further = sorted({*self.further_texts}.difference(self._sample.texts))
         return [*self._sample.texts, *compress(further, ~self.held_out.given_away_by(further))]
 
@@ -127,7 +127,10 @@ class PoolTeaching:
         return [replica_seed(self.training.seed, index) for index in range(replicas)]
 
     def _texts_to_cut(self, labels_only: Segmenter, labels: TrainingSet) -> tuple[Packed, dict[str, int]]:
-        """Return as much of the sample as these labels repay, less junk and labelled lines, and what was left out."""
+        """Return the lines for the teacher to cut, and how many were left out for each reason.
+
+        They are the start of the sample, in proportion to the labels, less junk and lines that have a label.
+        """
         labelled = [label.text for label in labels.sentences]
         size = max(_FEWEST_CUTS, _CUTS_FOR_EACH * sum(map(len, labelled)))
         texts = Packed.of(self._sample.texts)
@@ -199,7 +202,7 @@ class PoolTeaching:
 
 
 def _is_worth_keeping(evidence: Evidence) -> bool:
-    """Say whether to keep a student. A validation set too small to show the usual gain must show a clear loss."""
+    """Keep a student that gains. If the validation set is too small to tell, keep any that is not clearly worse."""
     is_too_small = evidence.margin > _USUAL_GAIN
     return not evidence.harms if is_too_small else evidence.gain > 0
 

@@ -1,6 +1,11 @@
 """The junk filter says whether a line is written the way the labelled text is, and the pool around it.
 
-A model is least sure of what it has never seen, so without it junk would top every batch.
+A model is least sure of what it has never seen, so without the filter junk would top every batch.
+
+- A character is *native* if it is in one of the *main scripts*, which are those of the labelled text.
+- A *guest* is a kind of character that the pool often mixes with those, such as digits, emoji or Latin letters.
+- A *telltale* is a pair of characters that a native letter turns into when its UTF-8 is read in the wrong encoding.
+- An *echo* is a character that comes again three places later, as the lead bytes of misread UTF-8 do.
 """
 
 from __future__ import annotations
@@ -20,8 +25,8 @@ from rayal.text.packed import Packed
 _MAIN_SCRIPT_SHARE, _LINE_SHARE = 0.2, 0.02  # of the labelled letters, and of the labelled lines
 _SLOT_BITS = 18
 _SMOOTHING = 10  # keeps one odd pair from condemning a short line
-_BLANK, _FOREIGN, _NATIVE, _GUEST, _BROKEN = 0, 1, 2, 3, 4
-_TIMES_SEEN, _TELLTALE = 3, 4  # the bits of a slot
+_BLANK, _FOREIGN, _NATIVE, _GUEST, _BROKEN = 0, 1, 2, 3, 4  # a character's role; only _BROKEN has the third bit
+_TIMES_SEEN, _TELLTALE = 3, 4  # masks of a slot, the byte that is kept for a hashed character or pair
 _TELLTALE_RUN = 5
 _FEWEST_LINES = 3  # nothing is learnt from fewer of the pool's lines
 _GUEST_SHARE, _PAIR_SHARE = 0.005, 0.0005  # of the pool's lines
@@ -91,7 +96,7 @@ class JunkFilter:
         is_sound = (shares[:, _IN_MAIN_SCRIPTS] > 0) & (shares[:, _IS_NOT_PROSE] == 0)
         is_sound &= (shares[:, _ODDITIES] <= lenient_limits).all(axis=1)
         is_native = self._roles == _NATIVE
-        if is_native[ord("一")] or is_native[ord("가")]:  # such mojibake is foreign to any other script
+        if is_native[ord("一")] or is_native[ord("가")]:  # only then can misread ideographs pass as native
             is_sound &= ~misread_as_ideographs(sample, is_native)
         return is_sound
 
@@ -127,7 +132,7 @@ class JunkFilter:
 
 
 def _main_scripts(texts: Packed) -> NDArray[np.int64]:
-    """Return the commonest script, any other with a good share of the letters, and those of whole lines."""
+    """Return the commonest script, any with a good share of the letters, and any in which enough lines are written."""
     scripts = _scripts()[texts.codes]
     letters = np.bincount(scripts[scripts > 0], minlength=1)
     enough = max(min(_MAIN_SCRIPT_SHARE * letters.sum(), letters.max()), 1)

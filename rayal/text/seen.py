@@ -1,7 +1,11 @@
 """What a model has seen, held as hashes. No model is scored on such text.
 
-A copy of a learnt text is known by its folded key. A text that stood inside a learnt one is known by its passages,
-all of which are stored. A text that holds a learnt line is known by that line's first passage, length and hash.
+A text's *folded key* is a hash that ignores how it was typed. A *passage* is a short hash of a run of its letters; see
+`letters`. There are three ways to have seen a text:
+
+- It is a copy of a learnt text, and so has its folded key.
+- It stood inside a learnt text, so all of its passages are stored.
+- It holds a line of a learnt text. That line is found by its first passage and length, and confirmed by its hash.
 """
 
 from __future__ import annotations
@@ -23,7 +27,7 @@ from rayal.text.sentence import Sentence
 _STOCK_TEXTS = 3
 """What stands in this many texts is stock text, such as a footer. A fair test set holds that too."""
 _STOCK_SHARE = 0.05
-"""A line that this share of some texts hold is stock text among them, and so gives nothing away."""
+"""`overlaps` also takes a learnt line for stock text if this share of the texts that it is asked about hold it."""
 _MOST_LEARNT = 0.2
 """A text cannot test a model if this share of it is learnt text, stock text aside."""
 _HALF = np.uint64(32)
@@ -166,7 +170,7 @@ def _passages_with_holders(windows: Windows) -> tuple[NDArray[np.uint32], NDArra
     pairs = windows.passages.astype(np.uint64) << _HALF | windows.rows.astype(np.uint64)
     is_new = np.ones(len(pairs), np.bool_)
     is_new[1:] = pairs[1:] != pairs[:-1]
-    distinct_pairs, _ = np.unique(pairs[is_new], return_counts=True)  # this way sorts, which is quicker
+    distinct_pairs, _ = np.unique(pairs[is_new], return_counts=True)  # the counts make numpy sort, which is quicker
     return np.unique((distinct_pairs >> _HALF).astype(np.uint32), return_counts=True)
 
 

@@ -78,7 +78,7 @@ def advance(
     check_store(store.url)
     check_models(settings)
     read_guideline(settings.guideline_file)  # a bad one is refused before the work
-    if missing_sets(store):
+    if missing_sets(store):  # no model can be trained and measured yet, so the batch is of random rows
         order_sets(store, settings, runner, is_holder, is_ahead)
         return
     check_labels_settled(store)
@@ -99,7 +99,7 @@ def advance(
 
 
 def _teach_and_propose(store: Store, models: Models, is_ahead: bool) -> tuple[Models, _Proposal | Finished]:
-    """Return the round's outcome, and the models that it rests on."""
+    """Learn from the pool if that is due, and propose a batch or an end. Return the models used, and that outcome."""
     if budget.left(models.settings, store.tally):
         _ = models.source.pool  # a damaged pool is found before any training
     if models.is_teaching_due and not _teaches_after_batch(models.settings, is_ahead):
@@ -164,7 +164,8 @@ def _empty_pool_reason(settings: CampaignSettings) -> str:
 def _affordable_order(store: Store, proposal: _Proposal) -> Order | None:
     """Return as much of the order as the budget covers, or None if the budget is spent.
 
-    A batch that was cut to fit can cost less than was expected. What that leaves over is no reason for another.
+    The last batch may have been cut to fit the budget, and then have cost less than was expected. If the remainder
+    covers only a small part of this order, the budget counts as spent, so that a campaign does not end in tiny batches.
     """
     settings = proposal.source.settings
     name = BatchKind.ROUND.batch_name(len(store.rounds) + 1)
