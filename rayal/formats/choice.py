@@ -97,7 +97,8 @@ def _table_format(head: Sequence[str]) -> str | None:
     first_lines = head[:_ROWS_ABOVE_A_HEADER]
     start = "\n".join(first_lines)
     if _JSON_START.match(start):
-        has_an_object_a_line = start.lstrip().startswith("{") and head[0].rstrip().endswith("}")
+        first_line = start.lstrip().partition("\n")[0].rstrip()
+        has_an_object_a_line = first_line.startswith("{") and first_line.endswith("}")
         return "jsonl" if has_an_object_a_line else "label-studio"
     for line in first_lines:
         if "|" in line:

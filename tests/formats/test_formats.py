@@ -294,3 +294,9 @@ def test_published_files(corpora, pattern, count):
     if "ud-thai" in pattern:
         records = [record for _, some in read_records([str(corpora / pattern)], ReadOptions()) for record in some]
         assert all(record.text == record.labels.text for record in records)
+
+
+def test_json_lines_under_a_text_name_may_start_with_a_blank_line(tmp_path):
+    (tmp_path / "rows.txt").write_text('\n{"tokens": ["ab", "c"]}\n{"tokens": ["d", "ef"]}\n')
+    labels = read_labels([str(tmp_path / "rows.txt")], ReadOptions())
+    assert [label.tokens for label in labels] == [["ab", "c"], ["d", "ef"]]

@@ -112,7 +112,12 @@ class Receipt:
         return Version()
 
     def _note_rejected(self, row: DeliveryRow, refusals: Sequence[Refusal]) -> None:
-        """Record which rows are rejected. A copy of a useful file is passed over, as they may have been mended."""
+        """Record the delivery's rejected rows, which `status` counts until they are mended.
+
+        A row that matched a sentence is recorded by that sentence and its person. The others are only counted, as
+        `unmatched`, under their file's name. Nothing is recorded for a copy of a file that once brought answers,
+        since its rejected rows may have been mended since.
+        """
         row["unmatched"] = {}
         if "copy_of" in row and self.ledger.brought[row["copy_of"]]:
             return

@@ -40,13 +40,14 @@ def earlier_answers(reply: Reply, place: Place) -> list[Answer]:
 
 
 def verdict(reply: Reply, place: Place, version: Version) -> Verdict:
+    """Say how the reply stands to its person's earlier answers to the same issue."""
     earlier = earlier_answers(reply, place)
     standing = next((answer for answer in reversed(earlier) if answer.counts and answer.issue == place.issue), None)
     if reply.answered_at:
         return _on_page_answer(reply, reply.answered_at, earlier, standing)
     if standing and standing.as_typed == reply.gaps:
         return Verdict.NEW if _adds_a_remark(reply, earlier) else Verdict.REPEAT
-    if place.voter == LEAD and reply.record.was:  # `ties.ruled` has already taken out what it ruled before
+    if place.voter == LEAD and reply.record.was:  # a row that says what it `was` only gets here if the lead changed it
         return Verdict.NEW
     alike = [answer for answer in earlier if answer.as_typed == reply.gaps]
     if standing is None:
@@ -55,7 +56,10 @@ def verdict(reply: Reply, place: Place, version: Version) -> Verdict:
 
 
 def _adds_a_remark(reply: Reply, earlier: Sequence[Answer]) -> bool:
-    """Whether the reply has a remark that is new. A remark alone is not worth unpinning a label for."""
+    """Whether the reply has a remark that is new.
+
+    A label from release 0.1.0 is counted afresh once its sentence gets a new answer, and a remark must not cause that.
+    """
     remarks = {name: reply.details[name] for name in REMARKS if name in reply.details}
     is_new = any(all(getattr(answer, name) != remark for answer in earlier) for name, remark in remarks.items())
     return is_new and not reply.match.entry.is_pinned

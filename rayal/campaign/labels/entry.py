@@ -90,7 +90,10 @@ class Entry:
     is_added: bool = False
     """Whether the lead brought this sentence and its label after the campaign began."""
     pinned: dict[LabelsKey, bytes | None] | None = None
-    """Labels that hold in place of the vote, each for as long as the entry has just the answers of its key."""
+    """The labels that an earlier release's rules gave, which the migration keeps in place of today's vote.
+
+    Each holds for as long as the entry has just the answers of its key.
+    """
 
     @property
     def is_given(self) -> bool:
