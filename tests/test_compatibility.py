@@ -19,7 +19,7 @@ from rayal.text.sentence import UNKNOWN
 from rayal.text.stretches import part_of
 
 
-@pytest.fixture(params=[1, 2, 3])
+@pytest.fixture(params=[1, 2, 3, 4])
 def sample(request, tmp_path):
     with tarfile.open(ROOT / f"tests/fixtures/version-{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
@@ -128,7 +128,7 @@ def test_a_budget_for_each_arm_becomes_one_budget_with_as_much_left(sample):
     assert tomllib.loads(toml.read_text())["budget"] == before["budget"]
 
 
-@pytest.mark.parametrize("sample", [3], indirect=True)
+@pytest.mark.parametrize("sample", [3, 4], indirect=True)
 class TestAServedCampaign:
     def test_it_opens_whole(self, sample):
         assert rayal.Campaign(sample / "served").verify()["ok"]

@@ -11,9 +11,9 @@ import rayal
 
 ERROR_BARS = {"noise", "low", "high", "half_sampling", "probability", "fitted", "saved"}
 """These come from models that are trained again."""
-RELEASES = ["0.1.0", "0.3.0"]
-CHANGED_SINCE_THE_RELEASE = {"margin-partial", "coverage", "coverage-partial"}
-"""These read a logit as a less certain one, as people's corrections show it to be. Empty this set at a release."""
+RELEASES = ["0.1.0", "0.3.0", "0.4.0"]
+CHANGED_SINCE_THE_RELEASE = set()
+"""The batches that have changed on purpose. Empty this set at a release."""
 
 
 @pytest.fixture
