@@ -104,6 +104,7 @@ def test_a_stored_campaign_goes_on(sample):
 
 
 @pytest.mark.parametrize("sample", [1, 2], indirect=True)
+@pytest.mark.long
 def test_a_stored_campaign_keeps_the_settings_that_it_never_stated(sample):
     (sample / "campaign/campaign.toml").write_text('pool = "../pool.parquet"\nbudget = 30\nn = 4')
     campaign = rayal.Campaign(sample / "campaign")

@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.long
+
 SOURCES = {
     "sizes.py": "import numpy as np\nSCALE = 10\nOFFSET = 100\nTABLE = np.array([1000])\n",
     "deep/er/helpers.py": """

@@ -32,6 +32,7 @@ def work(server, gold, person, leave=0):
     return {item["id"] for item in items}
 
 
+@pytest.mark.long
 def test_the_next_batch_comes_while_people_still_have_rows(served, gold):
     server, campaign = served()
     first = work(server, gold, "a", leave=1) | work(server, gold, "b", leave=1)
@@ -65,6 +66,7 @@ def test_someone_who_stays_away_stops_nobody_and_gets_no_heap_of_rows(served, go
     assert 0 < campaign.annotators()["annotators"]["b"]["out"] <= 3 * len(done[0])
 
 
+@pytest.mark.long
 def test_beside_cron_no_row_is_issued_twice_and_the_budget_holds(served, gold):
     server, campaign = served("--budget", 90)
 

@@ -110,6 +110,7 @@ def test_labels_from_before_a_revision_can_be_exported(lived, long_life):
     assert everything(lived, as_of=2) == long_life[1]
 
 
+@pytest.mark.long
 def test_reevaluating_gives_each_rounds_own_score_under_its_own_model(lived):
     scores = [evaluation.points[0].word_f1 for evaluation in Store(str(lived.location)).evaluations]
     rows = lived.campaign.reevaluate("perceptron", compute=INLINE)["evaluations"]
@@ -117,6 +118,7 @@ def test_reevaluating_gives_each_rounds_own_score_under_its_own_model(lived):
     assert [new == old for new, old in zip(redone[:3], scores, strict=False)] == [True, True, False]
 
 
+@pytest.mark.long
 def test_todays_labels_put_every_round_on_one_test_set(lived):
     redone = lived.campaign.reevaluate("perceptron", todays_labels=True, compute=INLINE)["evaluations"]
     assert len({row["test"] for row in redone}) == 1

@@ -14,6 +14,8 @@ from support import INLINE, ROOT, jsonl, write_jsonl
 
 import rayal
 
+pytestmark = pytest.mark.long
+
 
 def state(folder):
     """What users can see of a campaign, apart from where it lies."""
@@ -123,7 +125,6 @@ def revised(taken_in, corpus):
     return folder
 
 
-@pytest.mark.long
 class TestTheOtherCommands:
     def test_cancelling(self, answered, tmp_path):
         source = shutil.copytree(answered, tmp_path / "source", ignore=shutil.ignore_patterns("[0-9].jsonl"))

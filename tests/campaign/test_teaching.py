@@ -169,6 +169,7 @@ def test_where_people_wait_the_batch_goes_out_first(started, taught, tmp_path):
     assert team.campaign.status()["word_f1"] == taught.campaign.status()["word_f1"]
 
 
+@pytest.mark.long
 def test_a_killed_teaching_resumes_on_ray_to_the_same_batch(started, taught, tmp_path):
     team = copied(started, tmp_path)
     process = spawn("round", team.location, "--inline")

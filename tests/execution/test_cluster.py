@@ -34,6 +34,8 @@ from support import (
 
 from rayal.storage import files, folders
 
+pytestmark = pytest.mark.long
+
 SHARD_BYTES = 10_000
 
 
@@ -144,7 +146,6 @@ def stored(job, name, step):
     return [key for key in folders.listing(f"{job.bucket}/.{name}.work") if key.startswith(step)]
 
 
-@pytest.mark.long
 def test_a_stopped_job_resumes_and_gives_the_local_batch(cluster, job, s3_server):
     arguments = ("select_batch.py", *job.flags, "--out", f"{job.bucket}/job.jsonl")
     assert submit(cluster, *arguments, options=("--no-wait", "--submission-id", "first"))[0] == 0
@@ -159,7 +160,6 @@ def test_a_stopped_job_resumes_and_gives_the_local_batch(cluster, job, s3_server
     assert not stored(job, "job.jsonl", "")
 
 
-@pytest.mark.long
 def test_a_job_may_upload_the_whole_checkout(cluster, job):
     """Its copy of rayal is then the one that runs, and compiles its kernels in the job's temporary folder."""
     flags = ("--pool", f"{job.bucket}/pool.parquet", "--scorer", f"{job.bucket}/model", "-n", 40, "--out")
@@ -178,7 +178,6 @@ def test_a_submitted_round_gives_the_local_batch(cluster, job, team):
     assert remote.rows(f"{remote.location}/batches/round-0001.jsonl") == local.rows()
 
 
-@pytest.mark.long
 def test_the_batch_survives_a_worker_a_node_and_the_driver(cluster, job):
     arguments = ("select", *job.flags, "--out", f"{job.bucket}/hard.jsonl", "--address", cluster.address, "--json")
     driver = spawn(*arguments, env=cluster.env)

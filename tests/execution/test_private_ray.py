@@ -188,6 +188,7 @@ def test_what_a_task_logs_reaches_the_user(executor, caplog):
     assert caplog.messages == ["line 3 is left out"]
 
 
+@pytest.mark.long
 def test_a_task_that_always_runs_out_of_memory_fails_with_a_remedy(monkeypatch, caplog):
     monkeypatch.setenv("RAY_memory_usage_threshold", "0.0001")  # the memory then always counts as full
     monkeypatch.setenv("RAY_memory_monitor_refresh_ms", "20")
@@ -210,6 +211,7 @@ def test_what_the_machine_lacks_is_refused(executor):
         (signal.SIGKILL, "train", -9),
     ],
 )
+@pytest.mark.long
 def test_stopping_leaves_no_process_and_no_file(data, tmp_path, scratch, stop, when, status):
     environment = os.environ | {"TMPDIR": str(scratch)}
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a suite that runs in the background ignores it
@@ -259,6 +261,7 @@ def test_the_package_uses_no_private_name_of_ray():
                 assert not [word.arg for word in call.keywords if (word.arg or "").startswith("_")], path
 
 
+@pytest.mark.long
 def test_a_terminal_gets_bars_and_a_summary_and_old_folders_go(data, tmp_path, scratch):
     (scratch / "rayal-ray-killed").mkdir()
     (scratch / "rayal-ray-killed/in-use").touch()

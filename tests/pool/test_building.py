@@ -72,12 +72,14 @@ def test_the_first_of_equal_texts_stays(crawl, out):
     assert (built["rows"], built["duplicates"]) == (len(crawl[1]), 2400 - len(crawl[1]))
 
 
+@pytest.mark.long
 def test_what_is_appended_repeats_nothing(crawl, out):
     rayal.build_pool(f"{crawl[0]}/[0-2].jsonl.gz", out, compute=INLINE)
     rayal.build_pool(crawl[0], out, append=True, compute=INLINE)
     assert sorted(rows_in(out), key=str) == sorted(crawl[1], key=str)
 
 
+@pytest.mark.long
 def test_a_failed_build_is_no_pool_and_resumes_without_reading_again(crawl, out, monkeypatch):
     failing_once(monkeypatch, build, "write_piece")
     with pytest.raises(rayal.RayalError, match="went away"):

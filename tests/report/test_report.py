@@ -208,6 +208,7 @@ def priced(start):
     return team
 
 
+@pytest.mark.long
 def test_a_campaign_stops_when_a_batch_is_not_worth_its_price(priced):
     assert "costs 400" in priced.round()["reason"]
     assert len(Store(str(priced.location)).rounds) == 3

@@ -116,6 +116,7 @@ def test_a_second_run_with_them_reuses_every_step(select, tmp_path):
     assert again.manifest["reused"] == {"head": 1, "scan": 1, "dropped": 1}
 
 
+@pytest.mark.long
 def test_they_give_the_same_batch_on_ray(select, modules, data, tmp_path):
     inline = select(out=tmp_path / "inline.list")
     command = [sys.executable, "-c", ON_RAY, data / "pool.parquet", tmp_path / "ray.list", data / "model"]

@@ -63,18 +63,21 @@ def test_a_simulation_from_no_labels_has_the_bill_of_the_real_campaign(from_noth
     assert point["reported_f1"] == Store(str(team.location)).evaluations[-1].current.word_f1
 
 
+@pytest.mark.long
 def test_a_curve_has_a_point_for_the_seed_and_for_each_round(runs):
     seed, first, second = (point["sentences"] for point in runs.first["curves"]["margin"][0])
     assert (seed, first) == (0, 160)
     assert 160 < second <= 320
 
 
+@pytest.mark.long
 def test_partial_annotation_shows_less_text_than_random_in_as_many_items(runs):
     partial, random = (runs.first["curves"][name][0][-1] for name in ("partial:perceptron", "random"))
     assert partial["items"] == random["items"]
     assert partial["code_points"] < random["code_points"] / 2
 
 
+@pytest.mark.long
 def test_hours_come_from_the_stated_cost_model(runs):
     point, cost = runs.first["curves"]["margin"][0][-1], runs.first["cost_model"]
     seconds = [cost[f"per_{unit}"] * point[f"{unit}s"] for unit in ("item", "code_point", "correction")]
@@ -82,6 +85,7 @@ def test_hours_come_from_the_stated_cost_model(runs):
     assert point["hours"] == pytest.approx(sum(seconds) / 3600)
 
 
+@pytest.mark.long
 def test_the_table_gives_each_measure_of_effort(runs):
     shown = cli(*runs.job[:-1], "--trials", 2).out
     assert re.search("items +code points shown +corrections +hours", shown)
@@ -97,6 +101,7 @@ def test_posts_are_longer_rows_from_the_same_seed_sets(runs):
         assert joined[-1]["code_points"] > 2 * plain[-1]["code_points"]
 
 
+@pytest.mark.long
 def test_slips_spoil_the_labels_and_not_the_count_of_corrections(runs):
     sloppy = cli(*runs.job, "--trials", 1, "--strategy", "random", "--slips", 0.4).json["curves"]["random"][0]
     careful = runs.first["curves"]["random"][0]
@@ -104,20 +109,24 @@ def test_slips_spoil_the_labels_and_not_the_count_of_corrections(runs):
     assert sloppy[-1]["word_f1"] < careful[-1]["word_f1"]
 
 
+@pytest.mark.long
 def test_a_rerun_reuses_finished_trials(runs):
     assert (runs.second["reused"], runs.second["curves"]["margin"][0]) == (2, runs.first["curves"]["margin"][0])
 
 
+@pytest.mark.long
 def test_a_trials_strategies_share_a_seed_set_and_trials_do_not(runs):
     starts = [[trial[0]["word_f1"] for trial in runs.second["curves"][name]] for name in ("random", "margin")]
     assert starts[0] == starts[1] != starts[1][::-1]
 
 
+@pytest.mark.long
 def test_the_results_and_their_chart_are_written(runs):
     assert json.loads(runs.written) == runs.second
     assert (runs.out / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.long
 def test_an_unknown_strategy_is_told_the_known_ones(runs):
     cli(*runs.job, "--strategy", "best").refused("coverage")
 
@@ -130,6 +139,7 @@ def paper(data, tmp_path_factory):
     return SimpleNamespace(out=out, job=job, result=cli(*job).json)
 
 
+@pytest.mark.long
 def test_the_papers_scenario_gives_its_three_figures(paper):
     figures = paper.result["figures"]
     shapes = {name: (figure["model"], len(figure["curves"]["active"])) for name, figure in figures.items()}
@@ -137,10 +147,12 @@ def test_the_papers_scenario_gives_its_three_figures(paper):
     assert len(list(paper.out.glob("figure-*.png"))) == 3
 
 
+@pytest.mark.long
 def test_the_papers_scenario_enlarges_the_test_set(paper):
     assert paper.result["test_sentences"] == 700
 
 
+@pytest.mark.long
 def test_the_papers_scenario_gives_the_same_when_run_again(paper):
     assert cli(*paper.job).json == paper.result
 

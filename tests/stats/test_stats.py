@@ -99,6 +99,7 @@ def test_the_labels_needed_invert_the_curve():
     assert np.isinf(curves.size_for(ACTIVE, 2.0)).all()
 
 
+@pytest.mark.long
 def test_intervals_cover_the_truth():
     shares = coverage(1000)
     print(shares)

@@ -91,6 +91,7 @@ def test_time_is_counted_once_while_tasks_overlap_and_not_while_none_runs():
 
 
 @pytest.mark.parametrize(("f1", "is_used"), [(0.4, False), (0.6, True)])
+@pytest.mark.long
 def test_an_encoder_is_used_only_if_it_is_no_worse(small, folder, monkeypatch, f1, is_used, tmp_path_factory):
     teachers_then_encoders = iter([0.5, f1])
     monkeypatch.setattr(steps.PoolTeaching, "_word_f1", lambda *_: next(teachers_then_encoders))
@@ -137,6 +138,7 @@ def test_a_worker_refuses_other_weights_than_the_driver_checked(folder, tmp_path
         checked.encoder()
 
 
+@pytest.mark.long
 def test_a_model_on_the_hub_is_loaded_at_one_commit(folder, tmp_path):
     """The hub's cache stands in for the hub. Its branch moves on to a commit that holds nothing."""
     repository, commit = tmp_path / "models--owner--encoder", "a" * 40

@@ -43,6 +43,7 @@ def test_a_student_that_wins_is_kept_and_named(small, taught, tmp_path):
     assert "Kept what the pool taught" in again.out
 
 
+@pytest.mark.long
 def test_a_student_with_nothing_to_show_is_not_kept(small, corpus, tmp_path):
     """The labels alone already get the validation set right."""
     (tmp_path / "train.txt").write_bytes(pipe.write(corpus.train[:100]))
