@@ -23,8 +23,9 @@ test-cluster: .venv/.installed-dev .venv-seaweedfs/bin/weed
 benchmark-cluster: .venv/.installed-dev .venv-seaweedfs/bin/weed
 	$(SEALED) $(BIN)/python benchmarks/cluster.py $(ARGUMENTS)
 
+# SeaweedFS 4.18 keeps more than a core busy while it is idle.
 .venv-seaweedfs/bin/weed:
-	micromamba create --yes --quiet --prefix ./.venv-seaweedfs --channel conda-forge seaweedfs
+	micromamba create --yes --quiet --prefix ./.venv-seaweedfs --channel conda-forge seaweedfs=4.09
 
 wheel: .venv/.installed-dev
 	$(BIN)/python -m build

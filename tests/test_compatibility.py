@@ -150,13 +150,11 @@ class TestAServedCampaign:
 
 
 RELEASED = set((ROOT / "tests/fixtures/interface.txt").read_text().splitlines())
-
-CHANGED = {"campaign.toml per_arm", "campaign.toml per_arm = false"}
-"""The released lines that no longer hold. The changelog must give an upgrade step for each."""
+"""A line may be taken out of this file only when the changelog gives an upgrade step for it."""
 
 
 def test_every_released_command_flag_function_argument_and_default_stays():
-    assert {line for line in RELEASED if " --json ." not in line} - declared() == CHANGED
+    assert {line for line in RELEASED if " --json ." not in line} - declared() == set()
 
 
 def test_every_documented_json_key_stays(tmp_path):
