@@ -143,12 +143,13 @@ class Store:
         return [row for event in self.events(Received) for row in event.deliveries(self._delivery_rows)]
 
     def write_digest(self) -> None:
-        """Bring the digest up to date with the log and the deliveries."""
+        """Bring the digest up to date with the log, the deliveries and the tally. Reading each copies it there."""
         if self.digest.url:
             with suppress(RayalError):
                 if self.log.has_unlisted_entries:
                     self.refresh()
                 self.deliveries()
+                _ = self.tally
                 self.digest.write()
 
     def unreadable(self) -> list[str]:
