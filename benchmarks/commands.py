@@ -54,7 +54,7 @@ what-if campaign --round 1
 reevaluate campaign --model perceptron
 cancel campaign
 release campaign
-revise campaign --word ที่|สุด --guideline second
+revise campaign --word รัฐ|บาล --guideline second
 relabel campaign
 undo campaign
 retract campaign --annotator a

@@ -39,8 +39,8 @@ class Bench:
 
     def counts(self, train: list[Sentence], training_seed: int) -> WordCounts:
         """Train one model, and return its right, predicted and true words in each test sentence."""
-        trainer = Trainer(TrainingSet(train, None), self.validation, Training(replicas=1), self.runner)
-        model = trainer.lesson("feedforward").train(training_seed)
+        settings = Training(replicas=1, seed=training_seed)
+        model = Trainer(TrainingSet(train, None), self.validation, settings, self.runner).best("feedforward").model
         texts = Packed.of([sentence.text for sentence in self.test])
         return word_counts(texts, pack_gaps(self.test), model.logits(texts) > 0)
 

@@ -28,8 +28,8 @@ def write_crawl(pool: Path, folder: Path, copies: int) -> None:
                     out.write(json.dumps(row | page | {"text": text}, ensure_ascii=False) + "\n")
 
 
-def text_of(document: Any) -> str:
-    return document.text
+def text_of(document: Any) -> bytes:
+    return document.text.encode()
 
 
 def with_datatrove(crawl: str, out: str) -> None:
