@@ -89,8 +89,7 @@ def test_sigkill_at_every_write_of_ingest(due):
     assert (status, write > 8) == (1, True)
 
 
-@pytest.mark.parametrize("moments", [2, 100])
-@pytest.mark.long
+@pytest.mark.parametrize("moments", [2, pytest.param(100, marks=pytest.mark.long)])
 def test_sigkill_at_random_moments_on_ray(due, moments):
     team, rows, expected = due
     started = time.monotonic()
